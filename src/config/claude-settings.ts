@@ -15,15 +15,8 @@ export function translated(raw: JsonObject, path: string, report: Report): JsonO
   };
 }
 
-function permissionsOf(written: JsonObject, path: string, { problems, remarks }: Report): JsonObject {
-  const { disableBypassPermissionsMode, disableAutoMode: _, ...permissions } = written;
-  if (disableBypassPermissionsMode) {
-    problems.push({
-      path: `${path} (permissions.disableBypassPermissionsMode)`,
-      message: "Not enforced: Gaffer still accepts --dangerously-skip-permissions.",
-      fix: "Use deny and ask rules, which hold in every mode.",
-    });
-  }
+function permissionsOf(written: JsonObject, path: string, { remarks }: Report): JsonObject {
+  const { disableAutoMode: _, ...permissions } = written;
   if (permissions.defaultMode === "auto") {
     remarks.push({
       path: `${path} (permissions.defaultMode)`,

@@ -63,6 +63,7 @@ export async function loadConfig(options: ConfigOptions, env: Environment, cwd: 
   const config: Config = {
     ...{ projectDir: project.dir, projectDirs: projectDirsOf(project), sources: [...(options.settingSources ?? [])] },
     ...{ trusted, withheld, layers, settings: mergeLayers(layers), hooks: hooksOf(layers) },
+    managed: {},
     ...{ plugins: [], mcpServers: [], folders: [], ...report },
   };
   config.folders = definitionFolders(config, env);

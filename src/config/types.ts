@@ -2,7 +2,7 @@ import type { HookSource } from "../core/links.ts";
 import type { PermissionMode } from "../core/mode.ts";
 import type { Effort } from "../core/model.ts";
 
-export type Scope = "builtin" | "user" | "project" | "local" | "plugin";
+export type Scope = "builtin" | "managed" | "user" | "project" | "local" | "plugin";
 
 export interface CheckSetting {
   command: string;
@@ -61,9 +61,14 @@ export interface Settings {
     deny?: string[];
     defaultMode?: PermissionMode;
     additionalDirectories?: string[];
+    disableBypassPermissionsMode?: "disable";
   };
+  /** Counts only in managed settings. No allow rule from anywhere else is used. */
+  allowManagedPermissionRulesOnly?: boolean;
   hooks?: Record<string, unknown>;
   disableAllHooks?: boolean;
+  /** Counts only in managed settings. */
+  allowManagedHooksOnly?: boolean;
   /** `budget` is in characters. `dedupe: false` repeats identical injections in full. */
   hookContext?: { budget?: number; dedupe?: boolean };
   verify?: {
@@ -84,7 +89,13 @@ export interface Settings {
   enableAllProjectMcpServers?: boolean;
   enabledMcpjsonServers?: string[];
   disabledMcpjsonServers?: string[];
-  sandbox?: { mode?: "auto" | "on" | "off"; network?: boolean; writable?: string[]; unreadable?: string[] };
+  sandbox?: {
+    mode?: "auto" | "on" | "off";
+    network?: boolean;
+    writable?: string[];
+    readOnly?: string[];
+    unreadable?: string[];
+  };
   dispatch?: {
     tracker?: { board?: string; github?: string; gitea?: string; project?: string; column?: string };
     label?: string;
@@ -187,6 +198,8 @@ export interface Config {
   layers: Layer[];
   /** All layers merged. */
   settings: Settings;
+  /** The administrator's layers alone, merged. They outrank flags and options too. */
+  managed: Settings;
   plugins: Plugin[];
   /** Those of the settings, weakest first, then the plugins'. */
   hooks: HookSource[];
