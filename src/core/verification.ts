@@ -49,6 +49,8 @@ export interface Verification {
   new_tests?: NewTests[];
   /** Marks that the change adds to code, which silence a checker or ask whether a test is running. */
   suppressions?: { file: string; mark: string }[];
+  /** Unattended work ran without a sandbox, so it could have read the key that signs attestations. */
+  unconfined?: true;
   /** The file that holds the signed attestation. */
   attestation?: string;
 }

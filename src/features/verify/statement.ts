@@ -10,9 +10,17 @@ const PREDICATE_TYPE = "https://in-toto.io/attestation/test-result/v0.1";
 export type Attested = NonNullable<ReturnType<typeof readStatement>>;
 
 /** The predicate has no field for commands or times, so those are annotations. */
-export function statementOf({ tree, ignore = [], checks, changed_tests, new_tests }: Verification): Buffer {
+export function statementOf(verification: Verification): Buffer {
+  const { tree, ignore = [], checks, changed_tests, new_tests, unconfined } = verification;
   const names = (flaky: boolean) => checks.filter((one) => !!one.flaky === flaky).map((one) => one.name ?? one.command);
-  const annotations = { version: 1, ignore, time: new Date().toISOString(), accepted_tests: changed_tests, new_tests };
+  const annotations = {
+    version: 1,
+    ignore,
+    time: new Date().toISOString(),
+    accepted_tests: changed_tests,
+    new_tests,
+    unconfined,
+  };
   const predicate = {
     result: names(true).length > 0 ? "WARNED" : "PASSED",
     configuration: checks.map((check) => ({
@@ -33,7 +41,13 @@ export function readStatement(body: Buffer) {
   const texts = z.array(z.string());
   const subject = z.object({
     digest: z.object({ gitTree: z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/) }),
-    annotations: z.object({ version: z.literal(1), ignore: texts, time: z.string(), accepted_tests: texts.optional() }),
+    annotations: z.object({
+      version: z.literal(1),
+      ignore: texts,
+      time: z.string(),
+      accepted_tests: texts.optional(),
+      unconfined: z.literal(true).optional(),
+    }),
   });
   const check = z.object({
     command: z.string(),
