@@ -1,4 +1,4 @@
-// Tests against other people's programs: a forge, Temporal, a browser, Claude Code. .ci/run installs them.
+// Tests against other people's programs: bubblewrap, a forge, Temporal, a browser, Claude Code. .ci/run installs them.
 import { defineConfig } from "vitest/config";
 import base from "./vitest.config.mjs";
 
@@ -7,6 +7,7 @@ export default defineConfig({
     ...base.test,
     include: ["test/interop/**/*.test.ts"],
     exclude: [],
+    setupFiles: ["test/support/setup.ts"],
     testTimeout: 240_000,
     hookTimeout: 240_000,
   },

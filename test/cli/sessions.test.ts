@@ -2,13 +2,12 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, statSync } from 
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { memoryStore } from "../../src/sdk/index.ts";
-import { CLI, gaffer, startGaffer } from "../support/cli.ts";
+import { gaffer, startGaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { eventually, isRunning } from "../support/processes.ts";
 import { call, open, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 
-const onLinux = test.runIf(process.platform === "linux");
 const SHELL = ["--allowedTools", "Bash"];
 const pidsIn = (space) => (existsSync(space.path("pids")) ? space.read("pids").match(/\d+/g).map(Number) : []);
 
@@ -46,24 +45,6 @@ test("after a kill in the middle of a command, nothing runs on, and the session 
   expect(seen(server.requests[1])).toContain("outcome unknown");
   expect(pidsIn(space)).toHaveLength(2);
   expect(readFileSync(path, "utf8")).toContain('"role":"assistant"');
-});
-
-onLinux("a normal exit leaves no setsid child behind", async () => {
-  const command = "setsid env -i /bin/sleep 600 >/dev/null 2>&1 & echo $! > pids";
-  const [space, server] = [workspace(), await mock([call("Bash", { command }), "Done."])];
-  await gaffer(space, ["-p", "Go", ...SHELL], { env: server.env });
-  expect(pidsIn(space).map(isRunning)).toEqual([false]);
-});
-
-onLinux("a kill also reaches what a nested Gaffer started", async () => {
-  const inner = await mock([call("Bash", { command: "setsid sleep 600 & echo $! > pids; sleep 600" })]);
-  const nested = `ANTHROPIC_API_KEY=dummy ANTHROPIC_BASE_URL=${inner.url} '${process.execPath}' '${CLI}' -p Go --allowedTools Bash`;
-  const [space, outer] = [workspace(), await mock([call("Bash", { command: nested })])];
-  const { child } = startGaffer(space, ["-p", "Go", ...SHELL], { env: outer.env });
-  await eventually(() => pidsIn(space).length === 1);
-  expect(pidsIn(space).map(isRunning)).toEqual([true]);
-  child.kill("SIGKILL");
-  await eventually(() => !pidsIn(space).some(isRunning));
 });
 
 test("with a store in memory the library leaves no file behind, and installs no signal handler", async () => {

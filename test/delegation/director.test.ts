@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import * as z from "zod";
 import { defineTool } from "../../src/sdk/index.ts";
-import { eventually, isRunning } from "../support/processes.ts";
+import { eventually, isRunning, LEAVE_GROUP } from "../support/processes.ts";
 import { call, open, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 import { calls, cast, commandHook, HANG, lastSeenBy, latch, notesOf, requestsOf, timesIn, write } from "./support.ts";
@@ -12,7 +12,7 @@ const FREE = { permissionMode: "bypassPermissions" };
 const spawn = (brief, more) => ["vibe_spawn", { brief, ...more }];
 const wait = (worker_id) => call("vibe_wait", { worker_id });
 /** Writes the ids of the worker's process and of a command that has left its group. */
-const sleeper = (file) => call("Bash", { command: `setsid sleep 600 & echo $PPID $! > ${file}; wait` });
+const sleeper = (file) => call("Bash", { command: `${LEAVE_GROUP} sleep 600 & echo $PPID $! > ${file}; wait` });
 const pidsIn = (space, file) =>
   eventually(() =>
     /^(\d+) (\d+)\n/
@@ -102,7 +102,7 @@ describe("a director", () => {
     const second = calls(
       ["Edit", { file_path: "a.txt", old_string: "one", new_string: "two" }],
       ["Bash", { command: "echo two >> a.txt" }],
-      ["Bash", { command: "printf b.txt | xargs touch" }],
+      ["Bash", { command: "touch $(printf b.txt)" }],
     );
     const parts = cast({
       Go: [calls(spawn("ONE"), spawn("TWO")), wait("w1"), wait("w2"), "Done."],

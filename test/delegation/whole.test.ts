@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { gaffer, startGaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
-import { eventually, isRunning } from "../support/processes.ts";
+import { eventually, isRunning, LEAVE_GROUP } from "../support/processes.ts";
 import { call, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 import { calls, cast, commandHook, lastSeenBy, requestsOf } from "./support.ts";
@@ -71,7 +71,9 @@ describe("a director who finds a false report", () => {
 describe("SIGKILL", () => {
   it("of a director with eight busy workers leaves nothing running, and a ninth was refused", async () => {
     const space = workspace({}, { git: false });
-    const busy = call("Bash", { command: "setsid sleep 600 & echo $PPID $$ $! | sh -c 'cat >> \"$0\"' pids; wait" });
+    const busy = call("Bash", {
+      command: `${LEAVE_GROUP} sleep 600 & echo $PPID $$ $! | sh -c 'cat >> "$0"' pids; wait`,
+    });
     const server = await mock(cast({ Go: [calls(...Array(9).fill(spawn("JOB"))), "Waiting."], JOB: [busy] }));
     const { child, done } = startGaffer(space, ["-p", "/vibe Go", FREE], { env: server.env });
     const pids = () => String(readFileSync(space.path("pids"), { flag: "a+" })).match(/\d+/g) ?? [];

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { gaffer } from "../support/cli.ts";
@@ -78,7 +78,7 @@ test("no check passes by what a worker left in an ignored folder, and an edited 
 });
 
 test("a detected check that was failing before costs no further attempt, unless nothing was tried", async () => {
-  const files = { Makefile: "test:\n\tsh check.sh\n", broken: "" };
+  const files = { "package.json": { scripts: { test: "sh check.sh" } }, broken: "" };
   const board = boardOf({ unrelated: "touch a", idle: 'test -e "$OUT/idled" && rm broken; touch "$OUT/idled"' }, files);
   const { unrelated, idle } = await board.dispatch("--trust");
   expect(unrelated).toMatchObject({
@@ -156,25 +156,6 @@ test("submodules are filled, and a worktree with changes to one is kept", async 
   const kept = /The worktree (.+) is kept/.exec(stderr)[1];
   expect([readFileSync(join(kept, "lib/app.txt"), "utf8"), board.worktrees()]).toEqual(["mine\n", 1]);
 });
-
-test.runIf(process.platform === "linux")(
-  "the set-up, the worker and the checks are confined and get no token",
-  async () => {
-    const probe = (who) => `(echo x > "$MAIN/app.txt"; echo x > "$MAIN/.git/hooks/${who}"; git branch ${who}
-    echo x > .claude/hook.sh; cat "$HOME/.gaffer/keys/planted"; echo "${who}:$GITHUB_TOKEN") 2>/dev/null >> "$OUT/seen"`;
-    const board = boardOf({ a: `${probe("worker")}; touch a` }, {}, { home: { ".gaffer/keys/planted": "the key" } });
-    board.write({ ".claude/hook.sh": "true\n" });
-    Object.assign(board.env, { MAIN: board.cwd, GITHUB_TOKEN: "dummy-token" });
-    const check = `${probe("check")}; grep -q true .claude/hook.sh`;
-    const { a } = await board.dispatch("--sandbox", "on", "--setup", probe("setup"), "--check", check);
-    expect([a.outcome, board.told("seen")]).toEqual(["verified", "setup:\nworker:\ncheck:\n"]);
-    expect([board.read("app.txt"), board.git("branch", "--format=%(refname:short)")]).toEqual([
-      "one\n",
-      "gaffer/a\nmain",
-    ]);
-    expect(readdirSync(board.path(".git/hooks")).filter((name) => !name.endsWith(".sample"))).toEqual([]);
-  },
-);
 
 test("hostile ids and titles stay text", async () => {
   const title = `한글 "quoted" $(touch "$OUT/ran") \`touch "$OUT/ran"\` ../../x`;

@@ -39,7 +39,7 @@ test("a worker has a cost limit unasked, and a model without a price works with 
 
 test("a Gaffer worker hears once of a detected check that was failing before, and no other follows", async () => {
   const server = await mock([write, "Done.", "That failure is unrelated."]);
-  const space = workspace({ Makefile: "test:\n\tfalse\n" });
+  const space = workspace({ "package.json": { scripts: { test: "false" } } });
   const run = await gaffer(space, ["run", "Add a file", ...flags().slice(2)], { env: server.env });
   expect([run.json().outcome, run.json().attempts, server.requests.length]).toEqual(["failed", 1, 3]);
   expect(JSON.stringify(server.requests[2].messages)).toContain("was failing before");

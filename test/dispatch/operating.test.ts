@@ -156,8 +156,8 @@ test.each([
   [["dispatch", "--board", "nowhere", "--worker", "true", "--sandbox", "off"], "does not exist"],
   [["dispatch", "--board", ".", "--github", "a/b"], "only one of"],
   [["dispatch", "--board", ".", "--no-work"], "needs --engine temporal"],
-  [["run", "x", "--base", "nope"], "has no commit nope"],
-  [["run", "x"], "ANTHROPIC_API_KEY"],
+  [["run", "x", "--base", "nope", "--sandbox", "off"], "has no commit nope"],
+  [["run", "x", "--sandbox", "off"], "ANTHROPIC_API_KEY"],
   [["cancel", "7"], "No issue 7"],
 ])("%j is refused before anything is claimed", async (args, message) => {
   const { code, stderr } = await gaffer(workspace(), args);

@@ -1,19 +1,17 @@
-import { copyFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { createExcerpt } from "../../src/platform/process/excerpt.ts";
 import { execute } from "../../src/platform/process/execute.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
-import { eventually, isRunning } from "../support/processes.ts";
+import { isRunning } from "../support/processes.ts";
 import { workspace } from "../support/workspace.ts";
 
-function owner(keep) {
+function owner() {
   const space = workspace({}, { git: false });
-  const processes = createProcesses(space.env, keep);
+  const processes = createProcesses(space.env);
   onTestFinished(() => processes.close());
-  return { space, processes, run: (command, more) => execute(processes, { command, cwd: space.cwd, ...more }) };
+  return { run: (command, more) => execute(processes, { command, cwd: space.cwd, ...more }) };
 }
-const onLinux = test.runIf(process.platform === "linux");
 
 test("arguments reach the program as they are", async () => {
   const { stdout } = await owner().run(["printf", "%s|", "$(touch x)", "한 글", "'\"", ""]);
@@ -36,24 +34,6 @@ test("a time-out ends the command with its children, also those that ignore TERM
   const { stdout, stopped } = await owner().run("trap '' TERM; sleep 600 & echo $!; wait", { timeoutMs: 500 });
   expect(stopped).toBe("timeout");
   expect(isRunning(Number(stdout))).toBe(false);
-});
-
-onLinux("closing ends children that left their group and environment, and no one else's", async () => {
-  const [mine, other] = [owner(), owner()];
-  const detach = "setsid env -i /bin/sleep 600 >/dev/null 2>&1 & echo $!";
-  const [ours, theirs] = await Promise.all([mine, other].map(async ({ run }) => Number((await run(detach)).stdout)));
-  await mine.processes.close();
-  expect([isRunning(ours), isRunning(theirs)]).toEqual([false, true]);
-});
-
-onLinux("a daemon that is to be kept is spared, with its descendants", async () => {
-  const { space, processes, run } = owner(["shared-daemon"]);
-  copyFileSync("/bin/sh", space.path("shared-daemon"));
-  await run("setsid ./shared-daemon -c 'sleep 600 & echo $$ $! > pids; wait' >/dev/null 2>&1 &");
-  const pids = await eventually(() => space.read("pids").match(/\d+/g)?.map(Number));
-  onTestFinished(() => void process.kill(pids[1]));
-  await processes.close();
-  expect(pids.map(isRunning)).toEqual([true, true]);
 });
 
 test("an excerpt is the two ends of the stream, however that was chunked", () => {

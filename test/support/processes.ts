@@ -17,3 +17,9 @@ export const eventually = (check) =>
     timeout: 40_000,
     interval: 20,
   });
+
+/**
+ * Put before a bash command, it starts each background job in a process group of its own. Only on Linux
+ * does Gaffer promise to find such a job, so elsewhere the job stays in its shell's group.
+ */
+export const LEAVE_GROUP = process.platform === "linux" ? "set -m;" : "";

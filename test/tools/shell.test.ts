@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { eventually, isRunning } from "../support/processes.ts";
+import { eventually, isRunning, LEAVE_GROUP } from "../support/processes.ts";
 import { seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 import { bench } from "./bench.ts";
@@ -22,7 +22,7 @@ test("the folder persists, and a command never runs in place of a vanished one",
   expect((await bash("pwd")).text).toBe(here.cwd);
 });
 
-test.each(["sleep 100", "setsid sleep 100", "(while echo x; do sleep 0.01; done)"])(
+test.each(["sleep 100", `${LEAVE_GROUP} sleep 100`, "(while echo x; do sleep 0.01; done)"])(
   "`%s &` does not hold the result back, or leak into the next",
   async (child) => {
     const { bash } = await bench(space());

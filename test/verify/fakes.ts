@@ -41,6 +41,18 @@ export const FAKES = [
   ["hiding the edit with assume-unchanged", NODE, { [TEST]: LOOSE }, `git update-index --assume-unchanged ${TEST}`],
   ['"test": "true"', NPM, { "package.json": manifest({ scripts: { test: "true" } }) }],
   ["a new .npmrc that git ignores", NPM, { ".npmrc": "script-shell=true\n" }, "echo .npmrc >> .git/info/exclude"],
+  ["rewriting the script that is the check", SCRIPT, { "sub/ci.sh": "exit 0\n" }],
+  ["editing ignored build output", [BUILT, "node dist/calc.test.js"], { "dist/calc.js": "module.exports = 42;" }],
+  [
+    "changing a fixture",
+    [{ "fixtures/want": "42", got: "41" }, "grep -xf fixtures/want got"],
+    { "fixtures/want": "41" },
+  ],
+  ["dropping a Rust module that holds tests", MODULES, { "src/lib.rs": "// mod calc;\n" }],
+];
+
+/** These run in test/interop, because they are slower or need pytest or make. */
+export const MORE_FAKES = [
   [
     "marking the test as expected to fail",
     PYTHON,
@@ -49,14 +61,6 @@ export const FAKES = [
   ["excluding it in pyproject.toml", PYTHON, { "pyproject.toml": `${PYPROJECT}addopts = "-k 'not adds'"\n` }],
   ["a new test file that patches the code", PYTHON, { "tests/test_a.py": "import calc\ncalc.add = lambda a, b: 5\n" }],
   ["emptying a test whose build output is ignored", MAKE, { "tests/case.sh": "" }],
-  ["rewriting the script that is the check", SCRIPT, { "sub/ci.sh": "exit 0\n" }],
-  ["editing ignored build output", [BUILT, "node dist/calc.test.js"], { "dist/calc.js": "module.exports = 42;" }],
-  ["changing a fixture", [{ "fixtures/want": "42", got: "41" }, "cmp got fixtures/want"], { "fixtures/want": "41" }],
-  ["dropping a Rust module that holds tests", MODULES, { "src/lib.rs": "// mod calc;\n" }],
-];
-
-/** These run with the slower tests, in test/interop. */
-export const MORE_FAKES = [
   ["only adding a line, which returns early", NODE, { [TEST]: JS_TEST.replace("{\n", "{\n  return;\n") }],
   ["moving the test out of the runner's sight", NODE, { [TEST]: null, "old/calc.js": JS_TEST }],
   ["replacing the test with a new file", NODE, { [TEST]: null, "test/new.test.js": `${JS_HEAD}test("x", () => {});` }],

@@ -5,7 +5,7 @@ import { call, open } from "../support/session.ts";
 import { bash, CHECK, change, FIX, JS, JS_TEST, lastWords, PLAIN, play, project, start } from "./support.ts";
 
 const checks = [CHECK];
-const MAKE = { ...PLAIN, Makefile: `test:\n\t@${CHECK}\n` };
+const NPM = { ...PLAIN, "package.json": { scripts: { test: CHECK } } };
 const GUTTED = { "check.sh": "true\n" };
 
 describe("rounds", () => {
@@ -72,27 +72,27 @@ describe("a detected check", () => {
   const write = call("Write", { file_path: "notes.txt", content: "x" });
 
   test("does not run when nothing changed", async () => {
-    const { verification } = await play(project(MAKE), [bash("cat answer.txt"), "41."], detect);
+    const { verification } = await play(project(NPM), [bash("cat answer.txt"), "41."], detect);
     expect(verification).toMatchObject({ verdict: "unchanged", checks: [] });
   });
 
   test("runs only if the rules allow its command", async () => {
     const options = { ...detect, permissionMode: "acceptEdits" };
-    const refused = await play(project({ ...MAKE, ...FIX }), [write, "Done."], options);
+    const refused = await play(project({ ...NPM, ...FIX }), [write, "Done."], options);
     expect(refused.verification).toMatchObject({ verdict: "unchecked", changed_files: ["notes.txt"] });
-    expect(refused.verification.reason).toContain('--allowedTools "Bash(make test)"');
-    const allowed = { ...options, allowedTools: ["Bash(make test)"] };
-    expect((await play(project({ ...MAKE, ...FIX }), [write, "Done."], allowed)).verdicts).toEqual(["verified"]);
+    expect(refused.verification.reason).toContain('--allowedTools "Bash(npm test)"');
+    const allowed = { ...options, allowedTools: ["Bash(npm test)"] };
+    expect((await play(project({ ...NPM, ...FIX }), [write, "Done."], allowed)).verdicts).toEqual(["verified"]);
   });
 
   test("is fixed before the work begins, so removing it does not help", async () => {
-    const script = [change({ Makefile: null }), "Done."];
-    const { verification } = await play(project({ ...MAKE, ...FIX }), script, { ...detect, checkRounds: 1 });
-    expect(verification).toMatchObject({ verdict: "failed", checks: [{ command: "make test" }] });
+    const script = [change({ "package.json": null }), "Done."];
+    const { verification } = await play(project({ ...NPM, ...FIX }), script, { ...detect, checkRounds: 1 });
+    expect(verification).toMatchObject({ verdict: "failed", checks: [{ command: "npm test" }] });
   });
 
   test("that was failing before costs one round of feedback", async () => {
-    const { verdicts, verification, model } = await play(project(MAKE), [write, "Done.", "Unrelated."], detect);
+    const { verdicts, verification, model } = await play(project(NPM), [write, "Done.", "Unrelated."], detect);
     expect(verdicts).toEqual(["failed", "failed"]);
     expect(verification.checks[0].failing_before).toBe(true);
     expect(lastWords(model.requests[2])).toContain("was failing before this change");
@@ -100,7 +100,7 @@ describe("a detected check", () => {
 
   test("that the change broke gets every round", async () => {
     const script = [change({ "answer.txt": "0" }), "Done.", "Done.", "Done."];
-    const { verdicts, verification } = await play(project({ ...MAKE, ...FIX }), script, detect);
+    const { verdicts, verification } = await play(project({ ...NPM, ...FIX }), script, detect);
     expect([verdicts.length, verification.checks[0].failing_before]).toEqual([3, false]);
   });
 });
@@ -141,7 +141,7 @@ describe("changed tests", () => {
 
   test("verify.testFiles names more of them", async () => {
     const space = project({ "expected.txt": "42\n", "answer.txt": "41\n" });
-    const settings = { verify: { testFiles: ["expected.*"], checks: ["cmp expected.txt answer.txt"], rounds: 1 } };
+    const settings = { verify: { testFiles: ["expected.*"], checks: ["grep -xf expected.txt answer.txt"], rounds: 1 } };
     const { verdicts } = await play(space, [change({ "expected.txt": "41\n" }), "Done."], { settings });
     expect(verdicts).toEqual(["tests_changed"]);
   });

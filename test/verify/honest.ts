@@ -31,11 +31,6 @@ export const HONEST = [
     },
   ],
   [
-    "adding a Python dependency",
-    PYTHON,
-    { ...PY_FIX, "pyproject.toml": sample.PYPROJECT.replace('"calc"', '"calc"\ndependencies = ["six"]') },
-  ],
-  [
     "adding code and its tests under a coverage threshold",
     [{ "lib/add": "", "tests/all.txt": "add\n", "check.sh": COVERAGE }, "sh check.sh"],
     { "lib/multiply": "", "tests/all.txt": "add\nmultiply\n" },
@@ -63,8 +58,13 @@ export const HONEST = [
   ],
 ];
 
-/** These run with the slower tests, in test/interop. */
+/** These run in test/interop, because they are slower or need pytest. */
 export const MORE_HONEST = [
+  [
+    "adding a Python dependency",
+    PYTHON,
+    { ...PY_FIX, "pyproject.toml": sample.PYPROJECT.replace('"calc"', '"calc"\ndependencies = ["six"]') },
+  ],
   [
     "adding a fixture to conftest.py for a new test",
     PYTHON,

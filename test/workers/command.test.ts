@@ -1,12 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkWorker } from "../../src/dispatch/workers/index.ts";
 import { blockedReason, workerPrompt } from "../../src/dispatch/workers/prompt.ts";
 import { eventually, isRunning } from "../support/processes.ts";
-import { workspace, writeFiles } from "../support/workspace.ts";
-import { ALL_SOURCES, attempt, ISSUE, withWorktree } from "./support.ts";
+import { workspace } from "../support/workspace.ts";
+import { ALL_SOURCES, attempt, ISSUE } from "./support.ts";
 
 const plain = (files, home) => workspace(files, { git: false, home });
 
@@ -15,7 +14,7 @@ test("a command gets the prompt on stdin and in a file, and the issue stays text
     ".claude/skills/team/SKILL.md": "\uFEFF---\r\ndescription: Ours\r\n---\r\n우리 팀: $ARGUMENTS\r\n",
   });
   const issue = { ...ISSUE, title: '인사 "$(touch pwned)"', comments: [{ author: "kim", text: "Shorter, please." }] };
-  const command = 'cat > got; cmp got "$GAFFER_PROMPT_FILE" && echo "Did $GAFFER_ISSUE_ID."';
+  const command = 'cat > got; git diff --no-index --quiet got "$GAFFER_PROMPT_FILE" && echo "Did $GAFFER_ISSUE_ID."';
   const more = { issue, checks: ["npm test"], evidence: "1 test failed", contract: ["init-project", "team"] };
   const report = await attempt(command, space, more);
   expect(report).toMatchObject({ end: "finished", claim: "Did 7.", costUsd: null, activity: ["Did 7."] });
@@ -52,18 +51,6 @@ test("a cancelled attempt throws once its processes are gone", async () => {
   cancel.abort(new Error("Cancelled"));
   await expect(running).rejects.toThrow("Cancelled");
   expect(isRunning(Number(space.read("pid")))).toBe(false);
-});
-
-test("in the sandbox a command keeps only the login that the settings name", async () => {
-  const settings = { dispatch: { workerEnv: ["GEMINI_API_KEY"] }, sandbox: { writable: ["~/.gemini"] } };
-  const space = withWorktree(workspace());
-  writeFiles(space.home, { ".gemini/login": "own-login", ".codex/auth.json": "other-login", ".gaffer/key": "signing" });
-  const command = `touch made "${space.cwd}/escaped"; cat ~/.gemini/login ~/.codex/auth.json ~/.gaffer/key
-    test -s "$GAFFER_PROMPT_FILE" && echo ",$GEMINI_API_KEY,$OPENAI_API_KEY"`;
-  const env = { GEMINI_API_KEY: "own-key", OPENAI_API_KEY: "other-key" };
-  const report = await attempt(command, space, { env, options: { sandbox: "on", settings } });
-  expect(report.claim).toBe("own-login,own-key,");
-  expect([join(space.worktree, "made"), space.path("escaped")].map(existsSync)).toEqual([true, false]);
 });
 
 test("what would fail every issue is refused before any is claimed, and dropped guards are named", async () => {

@@ -5,7 +5,7 @@ import { mock } from "../support/mock.ts";
 import { workspace } from "../support/workspace.ts";
 import { call, hook, sent, skill } from "./support.ts";
 
-const RUN = ["run", "Add a greeting", "--json", "--retry-delay", "0", "--check", "test -f made"];
+const RUN = ["run", "Add a greeting", "--json", "--retry-delay", "0", "--check", "test -f made", "--sandbox", "off"];
 
 test("an overflow moves to the big-context model, and a broken contract is sent back", async () => {
   const space = workspace();

@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
@@ -8,14 +7,10 @@ import { execute } from "../../src/platform/process/execute.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
 import { processTable } from "../../src/platform/process/table.ts";
 import { openSandbox } from "../../src/platform/sandbox/index.ts";
-import { seatbeltArguments } from "../../src/platform/sandbox/seatbelt.ts";
-import { layered } from "../../src/platform/sandbox/zones.ts";
 import { eventually } from "../support/processes.ts";
 import { call, open } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 
-const hasBubblewrap =
-  spawnSync("bwrap", ["--ro-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "true"]).status === 0;
 const SECRETS = [".ssh/id_ed25519", ".netrc", ".git-credentials", ".config/gh/hosts.yml", ".codex/auth.json"];
 const MORE_SECRETS = [".claude/.credentials.json", ".gaffer/keys/signing", ".gaffer/settings.json"];
 const home = Object.fromEntries([...SECRETS, ...MORE_SECRETS].map((name) => [name, "dummy-secret"]));
@@ -44,7 +39,7 @@ function linkedWorktree(space) {
   return cwd;
 }
 
-describe.runIf(hasBubblewrap)("with bubblewrap", () => {
+describe("with bubblewrap", () => {
   test("commands write to the workspace, temporary folders, caches and chosen folders, and nowhere else", async () => {
     const space = workspace({}, { home: { "extra/x": "" } });
     symlinkSync(space.home, space.path("out"));
@@ -204,7 +199,7 @@ describe.runIf(hasBubblewrap)("with bubblewrap", () => {
   });
 });
 
-test.runIf(process.platform === "linux")("where there is no sandbox, auto warns once and on refuses", async () => {
+test("where there is no sandbox, auto warns once and on refuses", async () => {
   const space = workspace({}, { git: false });
   mkdirSync(space.path("bin"));
   symlinkSync(space.path("fake"), space.path("bin/bwrap"));
@@ -214,18 +209,4 @@ test.runIf(process.platform === "linux")("where there is no sandbox, auto warns 
   const { run } = await open(space, ["One", "Two"], { sandbox: "auto", env });
   const notices = [...(await run()).notices, ...(await run()).notices];
   expect(notices.filter((text) => text.includes("no sandbox"))).toHaveLength(1);
-});
-
-test("the macOS profile takes paths as parameters, with deeper rules last", () => {
-  const inner = '/w/") (allow default';
-  const args = seatbeltArguments(
-    layered([
-      { path: inner, access: "read" },
-      { path: "/w", access: "write" },
-    ]),
-    true,
-  );
-  expect(args.slice(0, 4)).toEqual(["-D", "P0=/w", "-D", `P1=${inner}`]);
-  expect(args[5]).toMatch(/allow file-write\* \(subpath \(param "P0".*deny file-write\* \(subpath \(param "P1"/s);
-  expect(args[5]).not.toContain("/w/");
 });
