@@ -8,7 +8,7 @@ import { UsageError } from "../core/errors.ts";
 import { createProcesses, type Environment, type Processes } from "../platform/process/spawn.ts";
 import { realIfPresent } from "../platform/real-path.ts";
 import { repositoryAt } from "../platform/sandbox/repository.ts";
-import { withoutSecrets } from "../platform/sandbox/usual-places.ts";
+import { redactorFor } from "../platform/secrets/index.ts";
 import { makePrivateDir, workspaceHome } from "../platform/state.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import type { Engine } from "./engine.ts";
@@ -33,6 +33,7 @@ export interface Office {
   home: string;
   env: Environment;
   config: Config;
+  /** Their redactor is the one for all of the dispatcher's work. */
   processes: Processes;
   engine: Engine;
   /** For new claims. */
@@ -46,8 +47,6 @@ export interface Office {
   retry(id: string, changes?: Partial<Policy>): Promise<void>;
   close(): Promise<void>;
 }
-
-const MIN_SECRET_LENGTH = 8;
 
 export async function openOffice(options: OfficeOptions = {}): Promise<Office> {
   const { env = process.env } = options;
@@ -67,7 +66,7 @@ export async function openOffice(options: OfficeOptions = {}): Promise<Office> {
 
   // Linked worktrees share their branches, and so their claims.
   const home = realpathSync(makePrivateDir(join(workspaceHome(env, findProject(cwd, env).main ?? root), "dispatch")));
-  const processes = createProcesses(env);
+  const processes = createProcesses(env, [], redactorFor(env, config));
   const trackers = new Map<string, Promise<Tracker | undefined>>();
   const trackerFor = (board: Board) => {
     const key = JSON.stringify(board);
@@ -87,7 +86,7 @@ export async function openOffice(options: OfficeOptions = {}): Promise<Office> {
       ? await (await import("./temporal/index.ts")).temporalEngine({
           ...{ root, home, env, warn, remoteOf },
           lostAfterMs: lostAfter * 1000,
-          redact: redactor(env, config),
+          redact: processes.redactor.redactStrictly,
         })
       : (await import("./local/engine.ts")).localEngine(join(home, "queue.db"));
 
@@ -105,12 +104,4 @@ export async function openOffice(options: OfficeOptions = {}): Promise<Office> {
     },
     close: () => engine.close().finally(processes.close),
   };
-}
-
-function redactor(env: Environment, { settings }: Config): (text: string) => string {
-  const all = { ...env, ...settings.env };
-  const keyNames = Object.values(settings.providers ?? {}).flatMap(({ apiKeyEnv }) => apiKeyEnv ?? []);
-  const names = Object.keys(withoutSecrets(all, keyNames));
-  const secrets = names.map((name) => all[name] ?? "").filter((value) => value.length >= MIN_SECRET_LENGTH);
-  return (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
 }

@@ -26,10 +26,12 @@ export interface Assembly<Options = unknown> {
   child?: Identity["child"];
   config: Config;
   state: State;
-  /** For the harness's own commands, and the user's hooks and servers. */
+  /** For the harness's own commands, and in attended work the user's hooks and servers. */
   processes: Processes;
   /** For the model's commands and the checks: the same, but in the sandbox if there is one. */
   confined: Processes;
+  /** Set in unattended work, where hooks and stdio MCP servers run the worker's files and so are confined too. */
+  confinedFor?(kind: "hooks" | "servers"): Processes;
   models: Models;
   /** Parts fill in what they offer. Call through this object, as the order of filling is not fixed. */
   links: Links;

@@ -2,6 +2,7 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { constants } from "node:os";
+import { type Redactor, redactorFor } from "../secrets/index.ts";
 import { groupIsAlive, sweep } from "./sweep.ts";
 import { newPrefix, setTag, tagFor } from "./tag.ts";
 import { startWatchdog, type Watchdog } from "./watchdog.ts";
@@ -31,6 +32,8 @@ export interface Child {
 /** The processes of one owner. None outlives `close`, or the death of this process. */
 export interface Processes {
   readonly env: Environment;
+  /** For what these processes print. It can know more secrets than `env` holds. */
+  readonly redactor: Redactor;
   spawn(program: Program): Child;
   close(): Promise<void>;
 }
@@ -38,7 +41,11 @@ export interface Processes {
 const GRACE_MS = 500;
 const PRUNE_MS = 500;
 
-export function createProcesses(env: Environment, keep: readonly string[] = []): Processes {
+export function createProcesses(
+  env: Environment,
+  keep: readonly string[] = [],
+  redactor = redactorFor(env),
+): Processes {
   const prefix = newPrefix();
   const groups = new Set<number>();
   let serial = 0;
@@ -55,6 +62,7 @@ export function createProcesses(env: Environment, keep: readonly string[] = []):
 
   return {
     env,
+    redactor,
     spawn(program) {
       if (closed) throw new Error("The session is closed, so no process can be started.");
       watchdog ??= startWatchdog(prefix, keep);

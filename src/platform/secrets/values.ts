@@ -1,0 +1,86 @@
+// Finds the secrets in a variable, and rates how safely each can be told from ordinary text.
+import { existsSync } from "node:fs";
+import { unescape as percentDecode } from "node:querystring";
+import { isSecretName } from "./names.ts";
+
+/** Plain data, so that it can be sent to a worker's process. */
+export interface Secret {
+  /** The variable or header that it was found in. */
+  name: string;
+  value: string;
+  /** For a part of the variable's value: the parameter that it was assigned to there. */
+  parameter?: string;
+  /** For a password in a URL: the user's name before it. */
+  user?: string;
+}
+
+/**
+ * - `distinctive`: text that holds it is a copy of the secret.
+ * - `ambiguous`: short or a plain word, so source code could hold it by chance.
+ * - `stock`: a default or an example that everyone knows, such as `postgres`.
+ */
+export type Rating = "distinctive" | "ambiguous" | "stock";
+
+const MIN_CHARS = 4;
+export const MIN_DISTINCTIVE_CHARS = 8;
+/** From this length on, even a value of plain words is unlikely to turn up by chance. */
+const LONG_CHARS = 16;
+
+const SWITCH = /^(true|false|none|null|undefined|enabled|disabled|required|optional|auto|basic|bearer)$/i;
+const REFERENCE = /^\$(\{.*\}|[A-Z_]+|\(.*\))$/;
+const STOCK = new RegExp(
+  "^(test(ing)?|dummy|fake|mock|example|sample|demo|placeholder|change-?(me|it)|default|local(host)?|development|" +
+    "secret|pass(word)?|token|admin|root|user|guest|postgres|mysql|mariadb|mongo|redis|minio(admin)?|ollama|empty|x+)$",
+  "i",
+);
+
+const URL_LOGIN = /:\/\/([^\s:/?#@]*)(?::([^\s/]+))?@/g;
+/** `password=…` in a query, a connection string or a list of options, and `"password": "…"` in JSON. */
+const ASSIGNMENT = /(?<![\w.-])([\w.-]+)(?:=["']?([^\s&;,"']+)|"\s*:\s*"([^"]+))/g;
+const HEADER_LINE = /^([\w-]+): *(\S.*)$/gm;
+const AUTHORIZATION = /(?:^|authorization[:=] *)(bearer|basic|token) +([\w.~+/=-]{8,})(?![^\r\n"',])/gim;
+
+export function rate(value: string): Rating {
+  if (STOCK.test(value)) return "stock";
+  if (value.length >= LONG_CHARS) return "distinctive";
+  const isWordOrNumber = /^([A-Z]?[a-z_.-]+|[A-Z_.-]+|[\d.]+)$/.test(value);
+  return value.length < MIN_DISTINCTIVE_CHARS || isWordOrNumber ? "ambiguous" : "distinctive";
+}
+
+/** The whole value if `isSecret`, and in any case the passwords and tokens inside it. */
+export function secretsInVariable(name: string, given: string, isSecret = isSecretName(name)): Secret[] {
+  const value = given.trim();
+  const found: Secret[] = isSecret ? [{ name, value }] : [];
+  for (const [, user = "", password] of value.matchAll(URL_LOGIN)) {
+    if (password) found.push({ name, user, value: password }, { name, user, value: percentDecode(password) });
+    // A token can stand in the place of the user's name.
+    if (user.length >= 2 * LONG_CHARS) found.push({ name, value: user });
+  }
+  for (const [, parameter = "", bare, quoted] of value.matchAll(ASSIGNMENT)) {
+    if (isSecretName(parameter)) found.push({ name, parameter, value: bare ?? quoted ?? "" });
+  }
+  for (const [, parameter = "", content = ""] of isSecret ? value.matchAll(HEADER_LINE) : []) {
+    if (isSecretName(parameter)) found.push({ name, parameter, value: content });
+  }
+  for (const [, scheme = "", token = ""] of value.matchAll(AUTHORIZATION)) {
+    found.push({ name, value: token });
+    if (scheme.toLowerCase() === "basic") found.push(...basicLogin(name, token));
+  }
+  return found.filter((secret) => canBeSecret(secret.value));
+}
+
+function basicLogin(name: string, encoded: string): Secret[] {
+  const [, user, value] = /^([ -9;-~]*):([ -~]+)$/.exec(Buffer.from(encoded, "base64").toString()) ?? [];
+  return value ? [{ name, user, value }] : [];
+}
+
+function canBeSecret(value: string): boolean {
+  return value.length >= MIN_CHARS && !SWITCH.test(value) && !REFERENCE.test(value) && !isPath(value);
+}
+
+/** A key in base64 can start with a slash too, but it has capitals and no dot. */
+function isPath(value: string): boolean {
+  if (/^[\w./-]+\.(pem|key|crt|p12|json|ya?ml|txt)$/.test(value)) return true;
+  if (!/^(~|\.{0,2})\//.test(value)) return false;
+  return /^[^A-Z+=]+$|^[^+=]*\.[^+=]*$/.test(value) || existsSync(value);
+}
