@@ -2,12 +2,15 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseRule, ruleProblem } from "../../src/config/rule-syntax.ts";
+import { findCheckouts } from "../../src/features/permissions/checkouts.ts";
 import { coversCommand, specifierForCommand } from "../../src/features/permissions/command-rules.ts";
 import { coversPath, specifierFor } from "../../src/features/permissions/path-rules.ts";
 import { fitsWildcard, rulesFrom } from "../../src/features/permissions/rules.ts";
 import { parseScript } from "../../src/platform/shell/index.ts";
 
-const PLACES = { cwd: "/no/such/project", home: "/no/such/home", working: ["/no/such/project"] };
+const PROJECT = { cwd: "/no/such/project", env: { HOME: "/no/such/home" }, projectDirs: [] };
+const CHECKOUTS = findCheckouts(PROJECT);
+const PLACES = { ...PROJECT, home: PROJECT.env.HOME, working: [PROJECT.cwd], checkouts: () => CHECKOUTS };
 const ORIGIN = { source: "test", root: PLACES.cwd };
 const MANY = { numRuns: 300 };
 const made = (pieces, maxLength, minLength = 0) =>

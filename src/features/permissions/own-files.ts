@@ -14,9 +14,10 @@ export async function isOwnFile({ named, real }: Target, places: Places, whole =
   const own = await places.own();
   const isOwn = (path: string) => {
     // A workspace can itself lie in such a folder, as the dispatcher's worktrees do.
-    const root = places.working.filter((folder) => isInside(folder, path)).sort((a, b) => b.length - a.length)[0];
-    const holdsWorkspace = (place: string) => place !== places.cwd && isInside(place, places.cwd);
-    const exempt = (place: string) => holdsWorkspace(place) && isInside(places.cwd, path);
+    const workspaces = [places.cwd, places.checkouts().own].filter((folder) => isInside(folder, path));
+    const roots = [...workspaces, ...places.working.filter((folder) => isInside(folder, path))];
+    const root = roots.sort((a, b) => b.length - a.length)[0];
+    const exempt = (place: string) => workspaces.some((folder) => place !== folder && isInside(place, folder));
     if (own.some((place) => isInside(place, path) && !exempt(place))) return true;
     if (whole && own.some((place) => isInside(path, place) && existsSync(place))) return true;
     return OWN_NAME.test(root ? relative(root, path) : path);

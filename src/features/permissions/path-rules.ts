@@ -1,9 +1,10 @@
-// Read(…) and Edit(…) specifiers, which are gitignore patterns.
+// Which files a Read(…) or Edit(…) rule covers.
 import { isAbsolute, join, relative, resolve } from "node:path";
-import ignore from "ignore";
 import { isInside } from "../../platform/files.ts";
 import { realPath } from "../../platform/real-path.ts";
-import type { Places } from "./policy.ts";
+import { type Checkouts, holds, rootOf } from "./checkouts.ts";
+import { type Pattern, patternsOf } from "./path-patterns.ts";
+import type { Bases } from "./policy.ts";
 import type { Rule } from "./rules.ts";
 
 /** A file by the name that was used for it, and by where that leads. */
@@ -12,60 +13,71 @@ export interface Target {
   real: string;
 }
 
-/** The folders that a pattern can be relative to. */
-type Bases = Pick<Places, "cwd" | "home" | "working">;
-type Matcher = (path: string) => boolean;
+/** A folder in which a rule can cover something, and how many levels down. With 0, it covers the folder itself. */
+export type Reach = Pick<Pattern, "folder" | "depth">;
 
 /** Compiled once, because a search asks about every hit. */
-const matchers = new WeakMap<Rule, Matcher>();
+const compiled = new WeakMap<Rule, { patterns: Pattern[]; exemptions: Pattern[] }>();
 
 export function targetAt(folder: string, path: string): Target {
   return { named: resolve(folder, path), real: realPath(isAbsolute(path) ? path : `${folder}/${path}`) };
 }
 
 /** An allow rule has to cover both a link and its target. For any other rule, either is enough. */
-export function coversPath(rule: Rule, { named, real }: Target, places: Bases): boolean {
-  const matches = matchers.get(rule) ?? compile(rule, places);
-  matchers.set(rule, matches);
-  if (named === real) return matches(real);
-  return rule.kind === "allow" ? matches(named) && matches(real) : matches(named) || matches(real);
+export function coversPath(rule: Rule, { named, real }: Target, bases: Bases): boolean {
+  const { patterns, exemptions } = compile(rule, bases);
+  const roots = rule.kind === "allow" ? undefined : bases.checkouts().all();
+  const matches = (pattern: Pattern, path: string) =>
+    roots ? matchesInAnyCheckout(pattern, path, roots, bases.checkouts()) : pattern.matches(path);
+  const covers = (path: string) =>
+    patterns.some((pattern) => matches(pattern, path)) && !exemptions.some((pattern) => matches(pattern, path));
+  if (named === real) return covers(real);
+  return rule.kind === "allow" ? covers(named) && covers(real) : covers(named) || covers(real);
+}
+
+/** False if the rule covers no file of this name, unless it covers the folder that holds the file. */
+export function mayCoverName(rule: Rule, name: string, bases: Bases): boolean {
+  return compile(rule, bases).patterns.some((pattern) => pattern.endsIn(name));
+}
+
+/** Where to look for the files that a deny or ask rule covers, in the checkouts with these roots and outside them. */
+export function reachOf(rule: Rule, bases: Bases, roots: readonly string[]): Reach[] {
+  const { own, original } = bases.checkouts();
+  const all = bases.checkouts().all();
+  const found = compile(rule, bases).patterns.flatMap(({ folder, depth }): Reach[] => {
+    const home = rootOf(all, folder);
+    if (home) return [home, ...roots].map((root) => ({ folder: join(root, relative(home, folder)), depth }));
+    const inCopy = original && holds(folder, original) ? [{ folder: own, depth }] : [];
+    return [{ folder, depth }, ...inCopy];
+  });
+  return [...new Map(found.map((reach) => [`${reach.depth} ${reach.folder}`, reach])).values()];
 }
 
 /** The specifier that covers this one path. */
-export function specifierFor(path: string, { cwd }: Places): string {
+export function specifierFor(path: string, { cwd }: Pick<Bases, "cwd">): string {
   const escaped = (text: string) => text.replace(/[*?[\]\\]/g, "\\$&");
   return isInside(cwd, path) ? `./${escaped(relative(cwd, path))}` : `/${escaped(path)}`;
 }
 
-function compile(rule: Rule, places: Bases): Matcher {
-  const covers = patternMatcher(rule.specifier ?? "//", rule, places);
-  const exemptions = rule.exemptions.map((pattern) => patternMatcher(pattern, rule, places));
-  return (path) => covers(path) && !exemptions.some((exempts) => exempts(path));
+function compile(rule: Rule, bases: Bases) {
+  const result = compiled.get(rule) ?? {
+    patterns: patternsOf(rule.specifier ?? "//", rule, bases),
+    exemptions: rule.exemptions.flatMap((specifier) => patternsOf(specifier, rule, bases)),
+  };
+  compiled.set(rule, result);
+  return result;
 }
 
-function patternMatcher(pattern: string, { kind, root }: Rule, { cwd, home, working }: Bases): Matcher {
-  // A guard must not be got round by the case of a name, on file systems that ignore it.
-  const ignorecase = kind !== "allow" && process.platform === "darwin";
-  const [, anchor, rest = ""] = /^(\/\/|\/|~(?:\/|$)|\.(?:\/|$)|(?=\.\.(?:\/|$)))?(.*)$/s.exec(pattern) ?? [];
-  // A pattern that matches a folder covers all that is in it, so these endings add nothing.
-  const segments = rest.replace(/(\/\*\*|\/)+$/, "").split("/");
-  const climbs = segments[0] === "..";
-  if (anchor || climbs || (kind === "allow" && rest.replace(/\/$/, "").includes("/"))) {
-    const base = anchor === "//" ? "/" : anchor === "/" ? root : anchor?.startsWith("~") ? home : cwd;
-    const firstGlob = segments.findIndex((segment) => /[*?[\\]/.test(segment));
-    const fixed = join(base, ...(firstGlob < 0 ? segments : segments.slice(0, firstGlob)));
-    // For an allow rule, a link inside the base must not widen what the rule covers.
-    const alias = kind === "allow" && anchor !== "//" ? join(realPath(base), relative(base, fixed)) : realPath(fixed);
-    const glob = firstGlob < 0 ? "**" : segments.slice(firstGlob).join("/");
-    return below([fixed, alias], glob, ignorecase);
+/** Whether the pattern covers the path, or the same file in the checkout that the pattern was written for. */
+function matchesInAnyCheckout(pattern: Pattern, path: string, roots: string[], { own, original }: Checkouts): boolean {
+  const root = rootOf(roots, path);
+  const home = rootOf(roots, pattern.folder);
+  if (root === undefined || root === home) return pattern.matches(path);
+  const matchesIn = (other: string) => pattern.matches(other + path.slice(root.length));
+  // Where Gaffer puts its copy is not the user's choice, so a rule on that place, such as ~/.gaffer, is not about it.
+  if (root === own && original !== undefined && (home === undefined || home === original)) {
+    return matchesIn(original) || (pattern.matches(path) && !pattern.matches(own));
   }
-  return below(kind === "allow" ? [cwd] : working, segments.join("/"), ignorecase, "**/");
-}
-
-function below(bases: string[], glob: string, ignorecase: boolean, prefix = "/"): Matcher {
-  const folders = [...new Set(bases)];
-  if (glob === "**") return (path) => folders.some((folder) => isInside(folder, path));
-  const patterns = ignore({ ignorecase, allowRelativePaths: true }).add({ pattern: prefix + glob });
-  return (path) =>
-    folders.some((folder) => path !== folder && isInside(folder, path) && patterns.ignores(relative(folder, path)));
+  // A rule on a whole checkout keeps the agent out of that one, and leaves the user's other worktrees alone.
+  return pattern.matches(path) || (home !== undefined && !pattern.matches(home) && matchesIn(home));
 }

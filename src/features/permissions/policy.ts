@@ -2,14 +2,23 @@ import type { Ruling } from "../../core/call.ts";
 import type { PermissionMode } from "../../core/mode.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
+import type { Checkouts } from "./checkouts.ts";
 import type { Rule } from "./rules.ts";
 
-/** The folders that rules and modes speak of. */
-export interface Places {
+/** The folders that a path rule can be relative to. */
+export interface Bases {
   cwd: string;
   home: string;
   /** The workspace and the additional directories, by their real paths. */
   working: string[];
+  /** The folders that the project's settings are read from. */
+  projectDirs: readonly string[];
+  /** A function, so that a session without path rules never looks. */
+  checkouts(): Checkouts;
+}
+
+/** The folders that rules and modes speak of. */
+export interface Places extends Bases {
   /** Readable too: plugins and the session's state. A function, as naming the state may create it. */
   readable(): string[];
   /** Readable too, along with whatever the links in them lead to. */

@@ -8,6 +8,8 @@ export interface Origin {
   source: string;
   /** What a `/pattern` is relative to. */
   root: string;
+  /** Set for a project's own settings, whose `root` is that project's folder. */
+  ofProject?: boolean;
 }
 
 export interface Rule extends RuleParts, Origin {
