@@ -42,17 +42,21 @@ export interface ConfigOptions {
   untrusted?: "refuse" | "restrict";
   /** @internal Takes the place of the error for a settings file that cannot be read. Never for a session. */
   onUnreadable?(problem: Problem): void;
+  /** @internal `cwd` is in a copy of this checkout's project files. It has that checkout's trust and local settings. */
+  copyOf?: string;
 }
 
 /** Reads all that the user's files say, and runs nothing. `cwd` must be a real path. */
 export async function loadConfig(options: ConfigOptions, env: Environment, cwd: string): Promise<Config> {
   const report: Report = { problems: [], remarks: [] };
   const withheld: Withheld[] = [];
-  const project = findProject(cwd, env);
+  const found = findProject(cwd, env);
+  const original = options.copyOf === undefined ? found : findProject(options.copyOf, env);
+  const project = original === found ? found : { ...found, main: original.main ?? original.root };
   const claude = options.settingSources && readClaudeState(env, report.problems);
   // A host that asks for no files answers for the folder itself.
   const trusted = claude
-    ? options.trust || (await isTrusted(project, env, claude, report.problems))
+    ? options.trust || (await isTrusted(original, env, claude, report.problems))
     : options.trust !== false;
 
   const read = await readLayers(options, env, cwd, project, report);
@@ -73,7 +77,7 @@ export async function loadConfig(options: ConfigOptions, env: Environment, cwd: 
   if (!trusted && config.folders.some(({ scope }) => scope === "project")) {
     withheld.push(...(await (await import("./definition-trust.ts")).withheldDefinitions(config)));
   }
-  if (withheld.length > 0 && options.untrusted !== "restrict") throw refusalOf(project.root, withheld);
+  if (withheld.length > 0 && options.untrusted !== "restrict") throw refusalOf(original.root, withheld);
   config.problems.push(...withheld.map(problemOf));
   return config;
 }

@@ -32,6 +32,7 @@ const HARMLESS: Record<string, (value: unknown) => boolean> = {
   "sandbox.mode": (mode) => mode === "on",
   "sandbox.network": (value) => value === false,
   "sandbox.readOnly": always,
+  "sandbox.unsetEnv": always,
   "sandbox.unreadable": always,
   "dispatch.protectedPaths": always,
 };

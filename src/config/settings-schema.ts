@@ -66,6 +66,8 @@ function guardKeys() {
       network: z.boolean(),
       writable: texts(),
       readOnly: texts(),
+      readable: texts(),
+      unsetEnv: texts(),
       unreadable: texts(),
     }).describe("Confinement of the model's commands."),
   };

@@ -94,6 +94,9 @@ export interface Settings {
     network?: boolean;
     writable?: string[];
     readOnly?: string[];
+    readable?: string[];
+    /** Variables that commands in the sandbox do not get. */
+    unsetEnv?: string[];
     unreadable?: string[];
   };
   dispatch?: {
@@ -104,7 +107,7 @@ export interface Settings {
     retryDelay?: number;
     contract?: string | string[];
     worker?: string;
-    /** Variables that a worker which is a command keeps in the sandbox, such as its own model key. */
+    /** Secret-like variables that workers, checks, hooks and MCP servers keep in unattended work. */
     workerEnv?: string[];
     setup?: string;
     engine?: "local" | "temporal";
