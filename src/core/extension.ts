@@ -122,6 +122,8 @@ export interface Extension {
   beforeTool?(call: Call): Maybe<Partial<Ruling> & { input?: Record<string, unknown> }>;
   /** Wraps each question to the user. A throw counts as a refusal. */
   aroundAsk?(question: Question, next: (question: Question) => Promise<Answer>): Promise<Answer>;
+  /** @internal The call is approved, and its tool runs next. A throw becomes the call's result. */
+  beforeRun?(call: Call): Done;
   /** After a tool ran, also if it failed. May replace the result. A throw is shown, and the result stands. */
   afterTool?(call: Call, result: CallResult): Maybe<CallResult>;
   /** After all calls of one reply, refused ones too. */
