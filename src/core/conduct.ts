@@ -3,6 +3,7 @@ import { type Ending, endingOf } from "./ending.ts";
 import { messageOf } from "./errors.ts";
 import type { Findings, Terminal } from "./event.ts";
 import { accept } from "./intake.ts";
+import { markInterruption, recordWaiting, withdrawPrompt } from "./interruption.ts";
 import { loop } from "./loop.ts";
 import type { Content } from "./message.ts";
 import type { Kernel, Run } from "./run.ts";
@@ -18,9 +19,13 @@ export async function conduct(
   const { log } = kernel.host;
   const startedAt = Date.now();
   const firstEntry = log.entries.length;
-  const ending = await work(kernel, run, input, startUp).catch((error): Ending => {
-    return run.signal.aborted ? { reason: "aborted" } : endingOf(error);
-  });
+  const onFailure = (error: unknown): Ending => {
+    if (!run.signal.aborted) return endingOf(error);
+    // Before `onEnd`, which can be slow enough for the process to be killed meanwhile.
+    if (run.cameWithPrompt) withdrawPrompt(kernel, firstEntry, run.cameWithPrompt);
+    return { reason: "aborted" };
+  };
+  const ending = await work(kernel, run, input, startUp).catch(onFailure).catch(endingOf);
   const outcome = await conclude(kernel, run, ending);
   const { text, stopReason, turns } = run;
   const denials = [...run.denials, ...(outcome.denials ?? [])];
@@ -28,6 +33,7 @@ export async function conduct(
   const terminal: Terminal = { type: "terminal", ...outcome, text, stopReason, turns, denials, ...totals };
   try {
     closeOpenCalls(log);
+    if (terminal.reason === "aborted") markInterruption(log);
     log.append(terminal);
     return terminal;
   } catch (error) {
@@ -38,6 +44,7 @@ export async function conduct(
 async function work(kernel: Kernel, run: Run, input: string | Content[] | undefined, startUp: () => Promise<void>) {
   const { host, inbox } = kernel;
   closeOpenCalls(host.log);
+  markInterruption(host.log);
   await startUp();
   const tools = host.tools().map((tool) => tool.name);
   host.emit({ type: "start", sessionId: host.identity.sessionId, model: host.model().id, tools });
@@ -47,6 +54,10 @@ async function work(kernel: Kernel, run: Run, input: string | Content[] | undefi
     if (refusal !== undefined) return { reason: "prompt_blocked", message: refusal } satisfies Ending;
     if (output && inbox.waking) host.emit({ type: "notice", level: "info", text: output });
     else run.text = output ?? "";
+    if (run.signal.aborted && inbox.waking) {
+      recordWaiting(kernel, (item) => !item.typed);
+      run.signal.throwIfAborted();
+    }
   }
   return inbox.waking ? loop(kernel, run) : (run.halted ?? ({ reason: "completed" } satisfies Ending));
 }

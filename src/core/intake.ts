@@ -62,7 +62,7 @@ export function deliverContext({ inbox, host }: Kernel, tokens: number): void {
   }
 }
 
-function record(host: Host, item: InboxItem): void {
+export function record(host: Host, item: InboxItem): void {
   const { source, key } = item;
   const own = source === "user";
   const message = { role: "user" as const, content: own ? toContent(item.content) : labelled(item) };

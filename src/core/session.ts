@@ -1,3 +1,4 @@
+import { startTimer, unlessAborted } from "./abort.ts";
 import type { Agent } from "./agent.ts";
 import { type Channel, createChannel } from "./channel.ts";
 import { conduct } from "./conduct.ts";
@@ -21,6 +22,11 @@ export interface Session extends Agent {
   commands(): Omit<Command, "run">[];
   /** Runs an instant command, such as `/mode plan`, even during a run. Returns what it printed. */
   command(line: string): Promise<string | undefined>;
+  /**
+   * @internal Aborts the run. If the model has not replied in it, the user's input leaves the conversation, and so do
+   * the messages of the sources that `cameWithPrompt` accepts. A note of `withdrawalTopic` says that this happened.
+   */
+  withdraw(cameWithPrompt: (source: string) => boolean): void;
 }
 
 /** How a session reaches its host. */
@@ -45,10 +51,15 @@ interface Active {
   finished?: Promise<void>;
 }
 
+const CLOSED = "This session is closed.";
+/** How long `close` waits for an instant command that is still running. */
+const COMMAND_GRACE_MS = 5_000;
+
 export function openSession(options: CoreOptions): Session {
   const { sessionId, cwd, child, store, onEvent } = options;
   const lifetime = new AbortController();
   const held: Event[] = [];
+  const runningCommands = new Set<Promise<unknown>>();
   let active: Active | undefined;
   let closing: Promise<void> | undefined;
 
@@ -57,7 +68,12 @@ export function openSession(options: CoreOptions): Session {
     else if (!onEvent && event.type !== "wake") held.push(event);
     onEvent?.(event);
   };
-  const log = createLog(store, sessionId, (entry) => {
+  // A tool or a timer can outlast the session, and a store of the host's may not guard itself.
+  const write = (entry: Entry) => {
+    if (lifetime.signal.aborted) throw new UsageError(CLOSED);
+    store.write(entry);
+  };
+  const log = createLog({ existing: store.existing, write }, sessionId, (entry) => {
     if (entry.type === "note") emit({ type: "note", topic: entry.topic, data: entry.data });
     if (entry.type === "user" || entry.type === "assistant") emit({ type: "message", entry });
   });
@@ -84,7 +100,7 @@ export function openSession(options: CoreOptions): Session {
   };
 
   function begin(input: Parameters<Agent["prompt"]>[0]): Active {
-    if (closing) throw new UsageError("This session is closed.");
+    if (closing) throw new UsageError(CLOSED);
     if (active) throw new UsageError("A run is in progress. Use send() to steer it, or wait for its terminal event.");
     const { run, abort, release } = newRun(options.limits?.timeLimitMs);
     const current: Active = { run, abort, events: createChannel() };
@@ -103,6 +119,7 @@ export function openSession(options: CoreOptions): Session {
   async function shutDown() {
     active?.abort();
     await active?.finished;
+    await unlessAborted(Promise.allSettled(runningCommands), AbortSignal.abort(), COMMAND_GRACE_MS).catch(() => {});
     const failures: unknown[] = [];
     for (const extension of kernel.extensions.toReversed()) {
       await Promise.resolve()
@@ -127,22 +144,33 @@ export function openSession(options: CoreOptions): Session {
         await finished;
       }
     },
-    send: (content, source = "user") => void inbox.push({ source, content, typed: source === "user" }),
+    send(content, source = "user") {
+      if (!closing) inbox.push({ source, content, typed: source === "user" });
+    },
     answer: questions.answer,
     abort: () => active?.abort(),
+    withdraw(cameWithPrompt) {
+      if (active) active.run.cameWithPrompt = cameWithPrompt;
+      active?.abort();
+    },
     close: () => (closing ??= shutDown()),
     commands: () => commandsOf(kernel.extensions),
     async command(line) {
+      if (closing) throw new UsageError(CLOSED);
       const { command, args = "" } = readPrompt(kernel.extensions, line);
       if (!command?.instant) throw new UsageError(`${line} is not an instant command. Pass it to prompt().`);
-      return command.run(args);
+      const running = Promise.resolve(command.run(args));
+      runningCommands.add(running);
+      return running.finally(() => runningCommands.delete(running));
     },
   };
 }
 
 function newRun(timeLimitMs: number | undefined) {
-  const [whole, tools] = [new AbortController(), new AbortController()];
-  const timer = timeLimitMs === undefined ? undefined : setTimeout(() => tools.abort(), timeLimitMs);
+  const whole = new AbortController();
+  const tools = new AbortController();
+  // `Infinity` reaches a session in another process as null.
+  const cancelTimer = typeof timeLimitMs === "number" ? startTimer(timeLimitMs, () => tools.abort()) : undefined;
   const run: Run = { id: newId(), signal: whole.signal, toolSignal: tools.signal, turns: 0, text: "", denials: [] };
   let over = false;
   return {
@@ -154,7 +182,7 @@ function newRun(timeLimitMs: number | undefined) {
     },
     release() {
       over = true;
-      clearTimeout(timer);
+      cancelTimer?.();
     },
   };
 }

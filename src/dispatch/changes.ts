@@ -1,4 +1,5 @@
 import { EventEmitter, once } from "node:events";
+import { startTimer } from "../core/abort.ts";
 import type { Engine } from "./engine.ts";
 
 /** An engine's `changed`, and the function that ends every such wait early. */
@@ -9,10 +10,10 @@ export function watchChanges(): Pick<Engine, "changed"> & { announce(): void } {
     async changed(ms, signal) {
       const over = new AbortController();
       const end = () => over.abort();
-      const timer = setTimeout(end, signal.aborted ? 0 : ms);
+      const cancelTimer = startTimer(signal.aborted ? 0 : ms, end);
       signal.addEventListener("abort", end);
       await once(changes, "change", { signal: over.signal }).catch(() => {});
-      clearTimeout(timer);
+      cancelTimer();
       signal.removeEventListener("abort", end);
     },
   };

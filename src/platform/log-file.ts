@@ -18,10 +18,13 @@ export function openLogFile(path: string): LogStore {
     const bytes = readFileSync(file);
     // After a crash or a failed write the last line may be half there. The next record starts afresh.
     let torn = bytes.length > 0 && bytes.at(-1) !== NEWLINE;
+    // The number of a closed descriptor is reused, so it may by then belong to any other file of this process.
+    let closed = false;
     return {
       path,
       existing: parseLog(bytes, path).filter(isWhole),
       write(entry) {
+        if (closed) throw new Error(`Cannot write the session log ${path}: it is closed.`);
         const line = Buffer.from(`${torn ? "\n" : ""}${JSON.stringify(entry)}\n`);
         torn = true;
         try {
@@ -32,6 +35,8 @@ export function openLogFile(path: string): LogStore {
         torn = false;
       },
       close() {
+        if (closed) return;
+        closed = true;
         closeSync(file);
         lock.release();
       },

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import { textOf } from "../core/message.ts";
 import { oneLine } from "../core/text.ts";
+import { withoutWithdrawn } from "../core/view.ts";
 import { readStart } from "./files.ts";
 import { parseLog } from "./log-file.ts";
 import type { Environment } from "./process/spawn.ts";
@@ -40,7 +41,8 @@ export function* storedSessions(env: Environment, cwd: string): Generator<Stored
     const entries = parseLog(readStart(path, PEEK_BYTES), path);
     const said = entries.filter((entry) => entry.type === "user");
     if (said.length === 0 && stat.size <= PEEK_BYTES) continue;
-    const first = said.find((entry) => entry.source === "user") ?? said.at(-1);
+    const kept = withoutWithdrawn(entries).filter((entry) => entry.type === "user");
+    const first = [...kept, ...said].find((entry) => entry.source === "user") ?? said.at(-1);
     const title = first ? oneLine(textOf(first.message.content), 100) : "";
     const parentSessionId = entries[0]?.type === "session" ? entries[0].parentSessionId : undefined;
     yield { id, path, updatedAt: stat.mtime.toISOString(), title, parentSessionId };

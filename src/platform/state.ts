@@ -11,7 +11,7 @@ export type Owner = "user" | "workspace" | "session";
 export interface State {
   /** False when the folders are temporary and go away on `close`. */
   readonly durable: boolean;
-  /** Makes the folder and returns it. */
+  /** Makes the folder and returns it. Throws after `close`. */
   dir(owner: Owner, ...inside: string[]): string;
   /** The same path, without making it. */
   path(owner: Owner, ...inside: string[]): string;
@@ -52,7 +52,7 @@ export function durableState(env: Environment, cwd: string, sessionId: string): 
   const workspace = workspaceHome(env, cwd);
   const roots = { user: gafferHome(env), workspace, session: join(workspace, "sessions", sessionId) };
   const path: State["path"] = (owner, ...inside) => join(roots[owner], ...inside);
-  return { durable: true, path, dir: (owner, ...inside) => makePrivateDir(path(owner, ...inside)), close() {} };
+  return stateAt(path, true, () => {});
 }
 
 export function temporaryState(env: Environment): State {
@@ -61,11 +61,24 @@ export function temporaryState(env: Environment): State {
     root ??= mkdtempSync(join(env.TMPDIR || tmpdir(), "gaffer-"));
     return join(root, owner, ...inside);
   };
+  return stateAt(path, false, () => {
+    if (root) rmSync(root, { recursive: true, force: true });
+  });
+}
+
+function stateAt(path: State["path"], durable: boolean, cleanUp: () => void): State {
+  let closed = false;
   return {
-    durable: false,
+    durable,
     path,
-    dir: (owner, ...inside) => makePrivateDir(path(owner, ...inside)),
-    close: () => void (root && rmSync(root, { recursive: true, force: true })),
+    dir(owner, ...inside) {
+      if (closed) throw new Error("The session is closed, so nothing can be stored.");
+      return makePrivateDir(path(owner, ...inside));
+    },
+    close() {
+      closed = true;
+      cleanUp();
+    },
   };
 }
 

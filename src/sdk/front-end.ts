@@ -7,6 +7,7 @@ export { modeOf, type PermissionMode } from "../core/mode.ts";
 export type { Choice } from "../core/question.ts";
 export { addSpending, chargeOf, noUsage, promptTokens, type Spending } from "../core/spending.ts";
 export { count, listOf, oneLine, printable } from "../core/text.ts";
+export { withdrawalTopic, withoutWithdrawn } from "../core/view.ts";
 export { compactionTopic, contextUsageTopic } from "../features/context/index.ts";
 export {
   directorTopic,

@@ -28,7 +28,7 @@ const KEYS = [
   ["↑ ↓", "Earlier input"],
   ["@file", "Complete a path, and attach the file"],
   ["!command", "Run it yourself, and show the model its output"],
-  ["Esc", "Interrupt"],
+  ["Esc", "Interrupt. Before any reply, take the prompt back"],
   ["Shift-Tab", "Change the permission mode"],
   ["Ctrl-O", "The whole transcript, with thinking and output"],
   ["Ctrl-C", "Clear the draft or interrupt; twice to quit"],

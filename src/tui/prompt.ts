@@ -37,12 +37,18 @@ export function promptView(parts: Parts): View {
   });
   folder.habits.history().forEach(field.remember);
   field.editor.setAutocompleteProvider(completion(parts.commands, folder.files));
+  turns.onCancelled((text) => {
+    field.set(field.isEmpty() ? text : `${text}\n${field.editor.getExpandedText()}`);
+    screen.refresh();
+  });
 
   function onCtrlC(): void {
     if (field.isEmpty()) turns.interrupt();
-    // A draft that was cleared by mistake is one ↑ away.
-    field.remember(field.editor.getExpandedText());
-    field.set("");
+    else {
+      // A draft that was cleared by mistake is one ↑ away.
+      field.remember(field.editor.getExpandedText());
+      field.set("");
+    }
     armQuit();
   }
 

@@ -11,6 +11,7 @@ import {
   type Terminal,
   textOf,
   type Verification,
+  withoutWithdrawn,
 } from "../sdk/front-end.ts";
 import { type Call, resultLines } from "./render/calls.ts";
 import { cardLines } from "./render/card.ts";
@@ -24,7 +25,7 @@ type Message = Extract<Entry, { type: "user" }>;
 
 /** Context that the harness gives the model as a matter of course. */
 const ROUTINE =
-  /^(instructions|memory|permissions|plan|tools|context|gate|output|director|skill|file|shell|hook:(SessionStart|UserPromptSubmit))(:|$)/;
+  /^(instructions|memory|permissions|plan|tools|context|gate|output|director|skill|file|shell|interrupt|hook:(SessionStart|UserPromptSubmit))(:|$)/;
 /** These are shown from their notes, which come sooner. */
 const CHILD = /^(worker|subagent|teammate|mail):/;
 
@@ -120,5 +121,5 @@ export function createTranscript(prose: Prose, cwd: string, expanded: boolean) {
 }
 
 export function transcriptOf(entries: readonly Entry[], prose: Prose, cwd: string, expanded: boolean): Block[] {
-  return entries.flatMap(createTranscript(prose, cwd, expanded).record);
+  return withoutWithdrawn(entries).flatMap(createTranscript(prose, cwd, expanded).record);
 }

@@ -1,5 +1,5 @@
 // One piece of work at a time: a run, or a command of the user's. What comes meanwhile steers it, or waits.
-import { type Event, messageOf, oneLine, type Seat, textOf } from "../sdk/front-end.ts";
+import { type Event, messageOf, oneLine, type Seat, textOf, withdrawalTopic } from "../sdk/front-end.ts";
 import type { Feed } from "./feed.ts";
 import { SPIN_MS } from "./render/text.ts";
 import type { Ui } from "./ui.ts";
@@ -15,13 +15,16 @@ interface Task {
   work(signal: AbortSignal): Promise<unknown>;
 }
 
-export function createTurns({ screen, loadColours }: Ui, { session, hasMail }: Seat, feed: Feed) {
+export function createTurns({ screen, loadColours }: Ui, { session, hasMail, cancel }: Seat, feed: Feed) {
   let queue: Task[] = [];
   let steering: string[] = [];
   let current: (Task & { since: number; stop: AbortController }) | undefined;
   /** After an interrupt or an error, mail waits for the user's next word. */
   let mayGoOn = true;
   let closed = false;
+  /** The user's texts that the current run has taken. They go back to the editor if it is cancelled before a reply. */
+  let taken: string[] = [];
+  let toEditor: (text: string) => void = () => {};
 
   function runOf(input?: string): Task {
     async function work(signal: AbortSignal) {
@@ -42,6 +45,7 @@ export function createTurns({ screen, loadColours }: Ui, { session, hasMail }: S
     const task = hasMail() && (late.length > 0 || (mayGoOn && queue.length === 0)) ? runOf() : queue.shift();
     if (!task) return;
     if (task.input !== undefined) feed.echo(task.input);
+    taken = task.input === undefined ? late : [task.input];
     current = { ...task, since: Date.now(), stop: new AbortController() };
     const ticker = setInterval(screen.refresh, SPIN_MS);
     await task.work(current.stop.signal).catch((error) => {
@@ -59,8 +63,24 @@ export function createTurns({ screen, loadColours }: Ui, { session, hasMail }: S
     void proceed();
   }
 
+  /** A command such as /compact gives the model no prompt, so there is nothing to edit. */
+  function onWithdrawn(hadMessages: boolean): void {
+    const texts = [...(current?.isCommand && !hadMessages ? taken.slice(1) : taken), ...steering];
+    taken = [];
+    steering = [];
+    giveBack(texts);
+  }
+
+  function giveBack(texts: readonly string[]): void {
+    if (texts.length > 0) toEditor(texts.join("\n"));
+  }
+
   return {
     add,
+    /** Sets who gets the text of cancelled prompts. */
+    onCancelled(listener: (text: string) => void): void {
+      toEditor = listener;
+    },
     /** Starts hooks and servers now, so that the first prompt does not wait for them. */
     warmUp: () => add({ work: runOf().work }),
     /** A command needs a run to itself. Other text joins the current one at its next step. */
@@ -76,17 +96,22 @@ export function createTurns({ screen, loadColours }: Ui, { session, hasMail }: S
         // The sender may not be done yet.
         setImmediate(proceed);
       }
+      const withdrawal = withdrawalTopic.read(event);
+      if (withdrawal) onWithdrawn(withdrawal.uuids.length > 0);
       if (event.type !== "message" || event.entry.type !== "user" || event.entry.source !== "user") return;
       const at = steering.indexOf(textOf(event.entry.message.content));
       // Any before it were refused by a hook.
-      steering.slice(0, at + 1).forEach(feed.echo);
-      steering = steering.slice(at + 1);
+      const delivered = steering.splice(0, at + 1);
+      delivered.forEach(feed.echo);
+      taken.push(...delivered);
     },
     /** A command that waited for finished work, such as `!git commit`, must not run on half of it. */
     interrupt(): void {
+      cancel();
       current?.stop.abort();
       const dropped = queue.flatMap(({ input, isCommand }) => (isCommand && input) || []);
-      queue = queue.filter(({ isCommand }) => !isCommand);
+      giveBack(queue.flatMap(({ input, isCommand }) => (!isCommand && input) || []));
+      queue = queue.filter(({ input }) => input === undefined);
       for (const input of dropped) feed.say(`Not run: ${oneLine(input, 200)} (↑ brings it back)`, "warning");
     },
     /** When the current work began. Starting up counts only once it keeps the user waiting. */

@@ -92,7 +92,11 @@ test("an interrupt at an approval leaves the call with one result, ahead of the 
   const { session, model } = bare([call("write"), "Fine"], { tools: [tool("write", "write")], approver: "events" });
   for await (const event of session.prompt("Go")) if (event.type === "question") session.abort();
   await run(session, "Never mind");
-  expect(model.requests[1].messages.at(-1).content.map((block) => block.type)).toEqual(["tool_result", "text"]);
+  expect(model.requests[1].messages.at(-1).content).toMatchObject([
+    { type: "tool_result" },
+    { text: expect.stringContaining("was interrupted") },
+    { text: "Never mind" },
+  ]);
 });
 
 test("text sent during a run reaches the next request, and keeps a finishing run going", async () => {

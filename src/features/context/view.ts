@@ -2,6 +2,7 @@
 import { type Entry, fold, type Log, type MessageEntry } from "../../core/log.ts";
 import { callsOf, type Message } from "../../core/message.ts";
 import { promptTokens } from "../../core/spending.ts";
+import { EMPTY_MESSAGE, withdrawalTopic } from "../../core/view.ts";
 import { tokensOf, totalTokens } from "./size.ts";
 import { type Block, type Excerpt, type Rewrite, rewriteTopic, type Span } from "./topics.ts";
 import { blockMessage, excerptOf, fromHarness } from "./wording.ts";
@@ -12,6 +13,8 @@ export interface Item extends Span {
   source: string;
   message: Message;
   tokens: number;
+  /** Of the log entry. A block has none. */
+  uuid?: string;
   /** The tool that a result comes from. */
   tool?: string;
   block?: Block;
@@ -52,15 +55,17 @@ export function foldView(log: Pick<Log, "entries">): () => View {
 function advance(view: View, entry: Entry): View {
   if (entry.type === "user" || entry.type === "assistant") addMessage(view, entry);
   if (entry.type === "terminal") view.settled = view.originals.length;
+  const withdrawal = withdrawalTopic.read(entry);
+  if (withdrawal) return withEmptied(view, withdrawal.uuids);
   const rewrite = rewriteTopic.read(entry);
   return rewrite ? rewritten(view, rewrite) : view;
 }
 
 function addMessage(view: View, entry: MessageEntry): void {
-  const { message } = entry;
+  const { message, uuid } = entry;
   const ref = view.originals.length + 1;
   const source = entry.type === "user" ? entry.source : "assistant";
-  const item = { first: ref, last: ref, source, message, tokens: tokensOf(message), tool: toolOf(view, message) };
+  const item = { first: ref, last: ref, uuid, source, message, tokens: tokensOf(message), tool: toolOf(view, message) };
   if (message.role === "assistant") {
     const reported = promptTokens(message.usage);
     if (reported > 0) view.count = { model: message.model, reported, viewTokens: view.tokens, rewrites: view.rewrites };
@@ -70,6 +75,21 @@ function addMessage(view: View, entry: MessageEntry): void {
   view.originals.push(item);
   view.items.push(item);
   view.tokens += item.tokens;
+}
+
+/** Withdrawn messages keep their refs, which later rewrites count on, and lose their content. */
+function withEmptied(view: View, uuids: readonly string[]): View {
+  const isWithdrawn = ({ uuid }: Item) => uuid !== undefined && uuids.includes(uuid);
+  const emptied = (item: Item): Item =>
+    isWithdrawn(item) ? { ...item, source: "withdrawn", message: EMPTY_MESSAGE, tokens: 0 } : item;
+  const items = view.items.map(emptied);
+  return {
+    ...view,
+    items,
+    originals: view.originals.map(emptied),
+    instructions: view.instructions.filter((item) => !isWithdrawn(item)),
+    tokens: totalTokens(items) + (view.pinned?.tokens ?? 0),
+  };
 }
 
 function toolOf(view: View, message: Message): string | undefined {
@@ -126,7 +146,7 @@ export function messagesOf(view: View, offered: readonly Message[], withRefs: bo
   for (const item of view.items) {
     const whole = aligned && item === view.originals[item.first - 1];
     const message = (whole && offered[item.first - 1]) || item.message;
-    messages.push(withRefs && !item.block ? tagged(message, item.first) : message);
+    if (item.message !== EMPTY_MESSAGE) messages.push(withRefs && !item.block ? tagged(message, item.first) : message);
     if (view.pinned?.after === item.last) messages.push(view.pinned.message);
   }
   return messages.concat(offered.slice(view.originals.length));

@@ -1,5 +1,6 @@
 // Options for a session in another process. What is data is copied. What is code stays here, and is called over the pipe.
 import { UsageError } from "../../core/errors.ts";
+import { serializable } from "../../core/json.ts";
 import type { Entry } from "../../core/log.ts";
 import type { Usage } from "../../core/message.ts";
 import type { Model, ModelRequest } from "../../core/model.ts";
@@ -81,8 +82,11 @@ function askOf(approver: Approver) {
 }
 
 function runOf(tool: Tool) {
-  return ({ input, callId, cwd }: { input: unknown; callId: string; cwd: string }, { signal, part }: CallContext) =>
-    tool.run(tool.schema.parse(input), { callId, cwd, signal, progress: part });
+  return async (call: { input: unknown; callId: string; cwd: string }, { signal, part }: CallContext) => {
+    const { input, callId, cwd } = call;
+    const output = await tool.run(tool.schema.parse(input), { callId, cwd, signal, progress: part });
+    return typeof output === "object" ? { ...output, data: serializable(output?.data) } : output;
+  };
 }
 
 /** A price is asked for at once too. The rates serve for estimates, and each reply brings its exact price. */

@@ -15,6 +15,8 @@ type ChooseChecks = (command: string, signal: AbortSignal) => Promise<CheckChoic
 
 const MAX_MENTIONS = 10;
 const MAX_TOLD_CHARS = 20_000;
+/** The senders of what a prompt brings with it: attached files, a skill, recalled notes and its hooks' context. */
+const OF_A_PROMPT = /^(file|skill|memory|hook:UserPromptSubmit|hook:UserPromptExpansion)(:|$)/;
 
 export async function openSeat(folder: Folder, options: SessionOptions, chooseChecks: ChooseChecks) {
   const { cwd, config } = folder;
@@ -64,6 +66,8 @@ export async function openSeat(folder: Folder, options: SessionOptions, chooseCh
     model: () => host.model(),
     /** Whether something is waiting that `session.prompt()` would deal with. */
     hasMail: () => host.inbox.waking,
+    /** Aborts the run, and takes its prompt out of the conversation unless the model has replied. */
+    cancel: () => session.withdraw((source) => OF_A_PROMPT.test(source)),
     /** Gives the model context with its next request. */
     tell(source: string, text: string): void {
       host.inbox.push({ source, content: clip(text, MAX_TOLD_CHARS), passive: true });
