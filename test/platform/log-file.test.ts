@@ -50,3 +50,15 @@ test("no line of rubbish hides the records around it", () => {
     }),
   );
 });
+
+test("a closed log refuses a write, and closing it again leaves the next log's descriptor alone", () => {
+  const space = workspace({}, { git: false });
+  const closed = openLogFile(space.path("a.jsonl"));
+  closed.close();
+  const next = openLogFile(space.path("b.jsonl"));
+  expect(() => closed.write(note("late"))).toThrow("it is closed");
+  closed.close();
+  next.write(note("own"));
+  next.close();
+  expect(readLogFile(space.path("b.jsonl"))).toEqual([note("own")]);
+});
