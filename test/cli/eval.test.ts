@@ -1,18 +1,11 @@
+// The Python tasks are in test/interop/eval.test.ts.
 import { expect, test } from "vitest";
-import { evaluate, TASKS } from "../../eval/evaluate.mjs";
+import { evaluate } from "../../eval/evaluate.mjs";
+import TASKS from "../../eval/javascript.mjs";
 import { scriptedModel } from "../../src/testing/index.ts";
-import { call } from "../support/session.ts";
+import { isSolvable, writing } from "../support/evaluation.ts";
 
-const writing = (files) =>
-  Object.entries(files).flatMap(([file_path, content]) => [
-    call("Read", { file_path }),
-    call("Write", { file_path, content }),
-  ]);
-
-test.each(TASKS)("$name fails at first, and its reference solution passes the hidden tests", async (task) => {
-  const model = scriptedModel(["All done.", ...writing(task.solution), "Now it is."]);
-  expect(await evaluate(task, { model })).toMatchObject({ solved: true, verdict: "verified", falseClaims: 1 });
-});
+test.each(TASKS)("$name fails at first, and its reference solution passes the hidden tests", isSolvable);
 
 test("an answer that only fits the visible test is verified, but not solved", async () => {
   const model = scriptedModel([...writing({ "lib.mjs": "export const pageCount = () => 3;\n" }), "Done."]);
