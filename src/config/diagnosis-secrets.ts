@@ -1,9 +1,9 @@
 // People paste a diagnosis into bug reports. So it shows no argument, header or variable's value.
 import type { Environment } from "../platform/process/spawn.ts";
+import { redactLookalikes, redactorFor } from "../platform/secrets/index.ts";
 import type { HookHandler } from "./hook-schema.ts";
 import type { Config, McpServerSetting } from "./types.ts";
 
-const SECRET_NAME = /key|token|secret|passw|credential|auth|cookie/i;
 const SCRIPT_NAME = /^[^=:@]*\.(sh|bash|py|[cm]?[jt]s|rb|pl)$/;
 
 /** The words of a shell command, without their quotes. */
@@ -32,22 +32,9 @@ export function serverTarget(server: McpServerSetting): string {
 }
 
 /** A second line of defence, for messages that quote a rule: hides what is known or looks to be a secret. */
-export function redactor({ layers, mcpServers }: Config, hostEnv: Environment): (text: string) => string {
-  const maps = [
-    hostEnv,
-    ...layers.flatMap(({ settings }) => [
-      settings.env,
-      ...Object.values(settings.providers ?? {}).map(({ headers }) => headers),
-    ]),
-    ...mcpServers.map(({ server }) => ("url" in server ? server.headers : server.env)),
-  ];
-  const secrets = maps
-    .flatMap((map) => Object.entries(map ?? {}))
-    .flatMap(([name, value = ""]) => (SECRET_NAME.test(name) && value.length >= 8 ? [value] : []));
-  return (text) =>
-    secrets
-      .reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text)
-      .replace(/(Bearer |(?:key|token|secret|password)=|:\/\/[^\s:/]+:(?=\S+@))[^\s"'\\)@]+/gi, "$1[hidden]");
+export function redactor(config: Config, hostEnv: Environment): (text: string) => string {
+  const { redact } = redactorFor(hostEnv, config);
+  return (text) => redactLookalikes(redact(text));
 }
 
 /** Tokens are put in a URL's path and query as often as in its headers. */

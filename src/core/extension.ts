@@ -53,6 +53,10 @@ export interface Host {
   readonly attended: boolean;
   /** Sends an event that is not logged. Logged notes and messages are sent by the log itself. */
   emit(event: Exclude<Event, Terminal>): void;
+  /** @internal Replaces secrets by placeholders. Results, events and the log pass it anyway: call it before a cut. */
+  redact<Value>(value: Value): Value;
+  /** @internal The first placeholder in a text that stands for a secret. */
+  placeholderIn(text: string): string | undefined;
   /** Ends the run after the current step; calls not yet started are skipped. The first halt wins. */
   halt(reason: TerminalReason, message?: string): void;
   model(): Model;

@@ -9,6 +9,7 @@ import type { Effort, Model } from "./model.ts";
 import { runCall } from "./pipeline.ts";
 import type { Approver } from "./question.ts";
 import { ask } from "./questions.ts";
+import { NO_REDACTION, type Redaction } from "./redaction.ts";
 import { newCallId } from "./reply.ts";
 import { DEFAULT_RETRY, type RetryPolicy } from "./request.ts";
 import type { Kernel, Limits, Run } from "./run.ts";
@@ -23,6 +24,7 @@ export interface KernelOptions {
   limits?: Limits;
   retry?: Partial<RetryPolicy>;
   spill?: Kernel["spill"];
+  redactor?: Redaction;
 }
 
 interface Surroundings extends Pick<Host, "emit" | "lifetime"> {
@@ -35,14 +37,25 @@ interface Surroundings extends Pick<Host, "emit" | "lifetime"> {
 
 /** Builds the Host, and with it the session's extensions. */
 export function createKernel(options: KernelOptions, surroundings: Surroundings): Kernel {
-  const { identity, log, inbox, emit, lifetime, approver, currentRun } = surroundings;
+  const { identity, log, inbox, lifetime, approver, currentRun } = surroundings;
+  const { redact, placeholderIn } = options.redactor ?? NO_REDACTION;
+  const emit: Host["emit"] = (event) =>
+    surroundings.emit(event.type === "text" || event.type === "thinking" ? event : redact(event));
+  // Remembered, so that a secret learned later does not change what the provider has cached.
+  const systemTexts = new Map<string, string>();
+  const systemOf = (extension: Extension) => {
+    const text = extension.system?.() ?? "";
+    const safe = systemTexts.get(text) ?? redact(text);
+    systemTexts.set(text, safe);
+    return safe;
+  };
   const extensions: Extension[] = [];
   const retry = { ...DEFAULT_RETRY, ...options.retry };
   const messages = fold<Message[]>(log, [], (all, entry) => {
     if (entry.type === "user" || entry.type === "assistant") all.push(entry.message);
     return all;
   });
-  const cachedSpec = oncePer(specOf);
+  const cachedSpec = oncePer((tool: Tool) => redact(specOf(tool)));
   // A later tool replaces an earlier one of the same name, so a host can override a built-in.
   const toolsByName = () => {
     const byName = new Map<string, Tool>();
@@ -55,6 +68,8 @@ export function createKernel(options: KernelOptions, surroundings: Surroundings)
     log,
     inbox,
     emit,
+    redact,
+    placeholderIn,
     lifetime,
     attended: approver !== undefined,
     model: options.model,
@@ -73,7 +88,7 @@ export function createKernel(options: KernelOptions, surroundings: Surroundings)
     },
     tools: () => [...toolsByName().values()].filter((tool) => !extensions.some((one) => one.hides?.(tool))),
     step() {
-      const systemParts = extensions.map((one) => ({ name: one.name, text: one.system?.() ?? "" }));
+      const systemParts = extensions.map((one) => ({ name: one.name, text: systemOf(one) }));
       return {
         model: options.model(),
         system: systemParts.flatMap(({ text }) => text || []).join("\n\n"),
@@ -84,10 +99,13 @@ export function createKernel(options: KernelOptions, surroundings: Surroundings)
         ...(options.effort && { effort: options.effort }),
       };
     },
-    complete: (purpose, request, signal = host.signal) =>
-      sideCall({ ...host, signal }, retry, purpose, { model: options.model(), system: "", tools: [], ...request }),
+    complete(purpose, request, signal = host.signal) {
+      const step = { model: options.model(), system: "", tools: [], ...request };
+      const messages = step.messages.map((message) => (message.role === "user" ? redact(message) : message));
+      return sideCall({ ...host, signal }, retry, purpose, { ...step, messages });
+    },
     deliverContext: (tokens) => deliverContext(kernel, tokens),
-    ask: (question, signal = host.signal) => ask(question, extensions, approver, signal),
+    ask: (question, signal = host.signal) => ask(redact(question), extensions, approver, signal),
     judge: (name, input) => judge(kernel, { id: newCallId(), name, input, hypothetical: true }),
     async permit(name, input) {
       try {

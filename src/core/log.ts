@@ -1,5 +1,6 @@
 import type { Terminal } from "./event.ts";
 import type { AssistantMessage, Usage, UserMessage } from "./message.ts";
+import { NO_REDACTION, type Redaction } from "./redaction.ts";
 import type { Note } from "./topic.ts";
 
 export const LOG_VERSION = 1;
@@ -14,7 +15,8 @@ export type Draft =
   | { type: "intent"; callId: string }
   /** Spending that is not a turn: side calls, failed attempts, children. */
   | { type: "usage"; model: string; purpose: string; usage: Usage; costUsd: number | null }
-  | Note
+  /** `redacted` marks a stored note in which a secret was replaced. */
+  | (Note & { redacted?: true })
   | Terminal;
 
 export interface Stamp {
@@ -48,21 +50,35 @@ export function memoryStore(entries: Entry[] = []): LogStore {
   return { existing: [...entries], write: (entry) => void entries.push(entry) };
 }
 
-export function createLog(store: LogStore, sessionId: string, onAppend: (entry: Entry) => void): Log {
-  const entries = [...store.existing];
+/**
+ * No secret is stored, and none is in the messages that the model is sent. Two kinds of entry are special:
+ * - The model's replies stay as they came, since a change would void their signatures.
+ * - A note is a feature's state, such as a check to run, and has to read back as it was written. So only its stored
+ *   copy is redacted, and the secrets are put back when the log is opened again.
+ */
+export function createLog(
+  store: LogStore,
+  sessionId: string,
+  onAppend: (entry: Entry) => void,
+  { redact, reveal }: Redaction = NO_REDACTION,
+): Log {
+  const entries = store.existing.map((entry) => (entry.type === "note" && entry.redacted ? reveal(entry) : entry));
   return {
     entries,
     append(draft) {
-      const entry: Entry = {
-        ...draft,
+      const stamp: Stamp = {
         uuid: newId(),
         parentUuid: entries.at(-1)?.uuid ?? null,
         sessionId,
         timestamp: new Date().toISOString(),
       };
-      store.write(entry);
+      const safe = draft.type === "assistant" || draft.type === "session" ? draft : redact(draft);
+      const isRedactedNote = safe.type === "note" && safe !== draft;
+      const stored: Entry = isRedactedNote ? { ...safe, redacted: true, ...stamp } : { ...safe, ...stamp };
+      const entry = isRedactedNote ? { ...draft, ...stamp } : stored;
+      store.write(stored);
       entries.push(entry);
-      onAppend(entry);
+      onAppend(stored);
       return entry;
     },
   };

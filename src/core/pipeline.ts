@@ -1,4 +1,4 @@
-// schema → rules → beforeTool → approval → run → cap → afterTool, for every call, whoever makes it.
+// schema → rules → beforeTool → approval → run → redact → cap → afterTool, for every call, whoever makes it.
 import { unlessAborted } from "./abort.ts";
 import { admit, type CallRequest, Refusal } from "./admission.ts";
 import type { Call, CallResult, Stage } from "./call.ts";
@@ -20,15 +20,19 @@ export async function runCall(kernel: Kernel, request: CallRequest, signal: Abor
     call = await admit(kernel, request);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return notRun(request, error.stage, clip(error.message, MAX_RESULT_CHARS));
+    return notRun(request, error.stage, clip(kernel.host.redact(error.message), MAX_RESULT_CHARS));
   }
   if (signal.aborted) return notRun(request, "skipped", "Not run: interrupted.");
 
   const { id, name, input } = call;
+  // Edit and Write put the real value back. A command would write or send the placeholder in its stead.
+  const placeholder = call.effect === "execute" && kernel.host.placeholderIn(JSON.stringify(input));
+  if (placeholder) return notRun(request, "schema", placeholderRefusal(placeholder));
+
   kernel.host.log.append({ type: "intent", callId: id });
   kernel.host.emit({ type: "tool_start", id, name, input });
   const startedAt = Date.now();
-  const { content, isError = false, ...rest } = await execute(kernel, call, signal);
+  const { content, isError = false, ...rest } = kernel.host.redact(await execute(kernel, call, signal));
   const durationMs = Date.now() - startedAt;
   const capped = cap(kernel, call, toContent(content));
   return review(kernel, call, { ...rest, id, name, input, stage: "run", content: capped, isError, durationMs });
@@ -36,6 +40,13 @@ export async function runCall(kernel: Kernel, request: CallRequest, signal: Abor
 
 export function notRun({ id, name, input }: CallRequest, stage: Stage, why: string): CallResult {
   return { id, name, input, stage, content: toContent(why), isError: true, durationMs: 0 };
+}
+
+function placeholderRefusal(placeholder: string): string {
+  return (
+    `Not run: ${placeholder} stands for a secret that is hidden from you, and would be used as it is written. ` +
+    "Refer to the secret by its variable, or change the file that holds it with Edit."
+  );
 }
 
 async function execute({ host }: Kernel, { id, tool, input }: Call, signal: AbortSignal): Promise<ToolOutput> {
@@ -64,7 +75,7 @@ async function review(kernel: Kernel, call: Call, first: CallResult): Promise<Ca
   let result = first;
   for (const extension of kernel.extensions) {
     try {
-      const revised = await extension.afterTool?.(call, result);
+      const revised = kernel.host.redact(await extension.afterTool?.(call, result));
       if (!revised) continue;
       result =
         revised.content === result.content ? revised : { ...revised, content: cap(kernel, call, revised.content) };

@@ -15,6 +15,7 @@ import type { Engine } from "./engine.ts";
 import type { Board, Job } from "./job.ts";
 import type { Policy } from "./lifecycle.ts";
 import { retry } from "./poll.ts";
+import { redactingEngine } from "./redacting.ts";
 import type { Tracker } from "./tracker.ts";
 
 /** The dispatcher's own choices are the settings under `dispatch`, from files or from `settings`. */
@@ -55,10 +56,11 @@ export async function openOffice(options: OfficeOptions = {}): Promise<Office> {
   if (!root)
     throw new UsageError(`${cwd} is not in a git repository. Work is handed back as branches: run "git init".`);
   const config = await loadConfig({ untrusted: "restrict", ...options }, env, cwd);
+  const redactor = redactorFor(env, config);
   const warned = new Set<string>();
   const warn = (text: string, issueId?: string) => {
     const told = issueId === undefined ? text : `Issue ${issueId}: ${text}`;
-    if (!warned.has(text) && !warned.has(told)) options.warn?.(told);
+    if (!warned.has(text) && !warned.has(told)) options.warn?.(redactor.redact(told));
     warned.add(told);
   };
   if (config.withheld.some(({ what }) => what === "dispatch.engine"))
@@ -66,7 +68,7 @@ export async function openOffice(options: OfficeOptions = {}): Promise<Office> {
 
   // Linked worktrees share their branches, and so their claims.
   const home = realpathSync(makePrivateDir(join(workspaceHome(env, findProject(cwd, env).main ?? root), "dispatch")));
-  const processes = createProcesses(env, [], redactorFor(env, config));
+  const processes = createProcesses(env, [], redactor);
   const trackers = new Map<string, Promise<Tracker | undefined>>();
   const trackerFor = (board: Board) => {
     const key = JSON.stringify(board);
@@ -81,14 +83,14 @@ export async function openOffice(options: OfficeOptions = {}): Promise<Office> {
   const policy = { attempts, retryDelayMs: retryDelay * 1000, bigContext: !!config.settings.models?.bigContext };
   const remoteOf = async (board: Board) =>
     board.kind === "github" || board.kind === "gitea" ? (await trackerFor(board))?.forge?.remote() : undefined;
-  const engine =
+  const bareEngine =
     kind === "temporal"
       ? await (await import("./temporal/index.ts")).temporalEngine({
           ...{ root, home, env, warn, remoteOf },
           lostAfterMs: lostAfter * 1000,
-          redact: processes.redactor.redactStrictly,
         })
       : (await import("./local/engine.ts")).localEngine(join(home, "queue.db"));
+  const engine = redactingEngine(bareEngine, redactor);
 
   async function job(id: string): Promise<Job> {
     const found = await engine.job(id);

@@ -68,7 +68,7 @@ export async function claimTask(project: Project, task: string): Promise<string>
     throw new UsageError(`The task has ${count(task.length, "character")}, and the limit is ${MAX_TASK_CHARS}.`);
   const { board, issue } = (await issueFromUrl(task, { processes, warn })) ?? {
     board: { kind: "task" },
-    issue: issueOf(task),
+    issue: issueOf(processes.redactor.redact(task)),
   };
   await project.check(board);
   const jobs = byId(await engine.jobs());

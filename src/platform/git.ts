@@ -1,11 +1,14 @@
 import { execute, type Job, type Outcome } from "./process/execute.ts";
 import type { Processes } from "./process/spawn.ts";
+import type { Redactor } from "./secrets/index.ts";
 
 export type GitOptions = Pick<Job, "env" | "input" | "signal" | "timeoutMs">;
 
 /** git in one folder. Ask for `-z` output wherever paths are listed. */
 export interface Git {
   readonly cwd: string;
+  /** It is applied to git's errors, but not to its stdout. */
+  readonly redactor: Redactor;
   /** Returns stdout without its last newline. Throws with git's own message if it fails. */
   run(args: readonly string[], options?: GitOptions): Promise<string>;
   /** For commands whose exit code is the answer. */
@@ -42,9 +45,11 @@ export function gitIn(processes: Processes, cwd: string): Git {
       cwd,
       env: { ...GIT_ENV, ...options?.env },
       maxBytes: MAX_OUTPUT_BYTES,
+      verbatim: true,
     });
   return {
     cwd,
+    redactor: processes.redactor,
     attempt,
     async run(args, options) {
       const { code, stdout, stderr, stopped, truncated } = await attempt(args, options);

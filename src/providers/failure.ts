@@ -2,6 +2,7 @@
 import { codeOf, messageOf } from "../core/errors.ts";
 import { ModelError, type ModelErrorKind } from "../core/model.ts";
 import { oneLine } from "../core/text.ts";
+import { redactorFor } from "../platform/secrets/index.ts";
 import { type ErrorBody, readErrorBody } from "./error-body.ts";
 import type { Target } from "./wire.ts";
 
@@ -110,9 +111,9 @@ export function addressOf({ baseUrl, id }: Origin): string {
   return baseUrl?.replace(/\/\/[^/]*@/, "//") ?? id;
 }
 
-/** Servers quote the key that they refuse. A very short one is a placeholder, and would match ordinary words. */
-export function redact({ key, headers = {} }: Origin, text: string): string {
-  const values = Object.entries(headers).filter(([name]) => /auth|key|token|secret|cookie/i.test(name));
-  const secrets = [key ?? "", ...values.map(([, value]) => value.replace(/^(Bearer|Basic) /i, ""))];
-  return secrets.reduce((clean, secret) => (secret.length < 8 ? clean : clean.replaceAll(secret, "[key]")), text);
+/** Servers quote the key that they refuse. */
+export function redact({ key, keySource, headers = {} }: Origin, text: string): string {
+  const redactor = redactorFor(headers);
+  if (key) redactor.learn(keySource, key);
+  return redactor.redactStrictly(text);
 }

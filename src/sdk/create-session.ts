@@ -7,6 +7,7 @@ import type { ExtensionFactory } from "../core/extension.ts";
 import type { Links } from "../core/links.ts";
 import { openSession, type Session } from "../core/session.ts";
 import { createProcesses } from "../platform/process/spawn.ts";
+import { redactorFor } from "../platform/secrets/index.ts";
 import type { Assembly } from "./assembly.ts";
 import type { SessionOptions } from "./options.ts";
 import { chooseModels } from "./parts/models.ts";
@@ -25,7 +26,8 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
   const { models, extension: modelExtension, ...requests } = await chooseModels(options, config, env);
 
   const { sessionId, store, state } = openStorage(options, hostEnv, cwd);
-  const processes = createProcesses(env, config.settings.processes?.keep);
+  const redactor = redactorFor(hostEnv, config, options.secrets);
+  const processes = createProcesses(env, config.settings.processes?.keep, redactor);
   const release = () => processes.close().finally(state.close);
   try {
     const { child, approver, onEvent, maxTurns, timeLimitMs } = options;
@@ -39,6 +41,7 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
       ...{ sessionId, cwd, child, store, approver, onEvent, extensions, ...requests },
       model: models.current,
       limits: { maxTurns, timeLimitMs },
+      redactor,
       spill: (text) => spillTo(state, text),
     });
   } catch (error) {

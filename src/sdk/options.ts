@@ -2,6 +2,7 @@ import type { ConfigOptions } from "../config/load.ts";
 import type { Identity } from "../core/extension.ts";
 import type { Listeners } from "../core/session.ts";
 import type { Environment } from "../platform/process/spawn.ts";
+import type { Secret } from "../platform/secrets/index.ts";
 import type { ContextOptions } from "./parts/context.ts";
 import type { DelegationOptions } from "./parts/delegation.ts";
 import type { HookOptions } from "./parts/hooks.ts";
@@ -46,4 +47,6 @@ export interface SessionOptions
   timeLimitMs?: number;
   /** @internal Set by the session that starts this one. */
   child?: Identity["child"];
+  /** @internal What the starter of this session redacts, which `env` may no longer hold. */
+  secrets?: readonly Secret[];
 }

@@ -1,3 +1,5 @@
+import { redactingEngine } from "../../src/dispatch/redacting.ts";
+import { redactorFor } from "../../src/platform/secrets/index.ts";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
@@ -127,7 +129,7 @@ test("a result is published by the machine that holds its worktree", async () =>
 });
 
 test("a secret in a result or an error is hidden before it reaches the history", async () => {
-  const engine = await machine("secret", { redact: (text) => text.replaceAll("hunter2", "[hidden]") });
+  const engine = redactingEngine(await machine("secret"), redactorFor({ DB_PASSWORD: "hunter2" }));
   const checks = [{ command: "test", exit_code: 1, duration_ms: 1, output: `hunter2 ${"x".repeat(3_000_000)}` }];
   const leaky = { ...judged("failed"), claim: "I used hunter2", evidence: "hunter2 is wrong" };
   const attempt = (job) =>
@@ -139,7 +141,7 @@ test("a secret in a result or an error is hidden before it reaches the history",
   for (const id of ["a", "b"]) await claim(engine, id);
   for (const id of ["a", "b"]) await finished(engine, id);
   const history = await historyText(server.client, "TaskQueue = 'secret'");
-  for (const text of ["I used", "No login with", "Refused"]) expect(history).toContain(`${text} [hidden]`);
+  for (const text of ["I used", "No login with", "Refused"]) expect(history).toContain(`${text} [redacted:DB_PASSWORD]`);
   expect(history).not.toContain("hunter2");
 });
 

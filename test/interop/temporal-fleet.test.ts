@@ -91,7 +91,7 @@ test("30 issues on three machines get one result each, though a machine dies and
   }
 
   const history = await historyText(server.client);
-  expect(history).toContain("Done, with the key [secret]");
+  expect(history).toContain("Done, with the key [redacted:");
   expect([history.includes(KEY), history.includes("THE-TRANSCRIPT")]).toEqual([false, false]);
   for (const { child } of others) child.kill("SIGTERM");
   for (const { done } of others)

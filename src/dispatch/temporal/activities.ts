@@ -8,19 +8,18 @@ import type { Shift } from "../engine.ts";
 import type { AttemptResult, Job } from "../job.ts";
 import { pauseOf } from "../pause.ts";
 import type { Desk } from "./claims.ts";
-import { fitResult, fitText, type Redact } from "./history.ts";
+import { fitResult, fitText } from "./history.ts";
 import { type Acceptance, type Activities, BEGIN, heartbeatEvery, STEP_FAILED, workflowIdOf } from "./protocol.ts";
 
 export interface Machine extends Desk {
   /** The task queue that this process alone serves. */
   queue: string;
-  redact: Redact;
 }
 
 const LOOK_MS = 250;
 
 export function activitiesFor(machine: Machine, shift: Shift) {
-  const { server, fleet, roster, queue, redact } = machine;
+  const { server, fleet, roster, queue } = machine;
   const { steps, drain, stop, dailyBudgetUsd } = shift;
   /** Attempts that have ended here: until the workflow has their result, and until it has published it. */
   const [unrecorded, unpublished] = [new Set<Promise<void>>(), new Set<Promise<void>>()];
@@ -73,13 +72,13 @@ export function activitiesFor(machine: Machine, shift: Shift) {
         if (!job) return null;
         void roster.job(id).catch(() => {});
         try {
-          return fitResult(await steps.attempt(job, signal), redact);
+          return fitResult(await steps.attempt(job, signal));
         } catch (error) {
           if (!stop.aborted) signal.throwIfAborted();
           const failure: AttemptResult = stop.aborted
             ? { end: "lost", reason: `Gaffer was stopped on the machine ${hostname()}.` }
             : { end: "error", reason: messageOf(error) };
-          return fitResult({ ...failure, machine: hostname() }, redact);
+          return fitResult({ ...failure, machine: hostname() });
         } finally {
           follow(job);
         }
@@ -92,7 +91,7 @@ export function activitiesFor(machine: Machine, shift: Shift) {
         } catch (error) {
           // A new error, because Temporal would store this one's stack and causes too.
           const type = signal.aborted ? "Interrupted" : STEP_FAILED;
-          throw ApplicationFailure.create({ type, message: fitText(messageOf(error), redact) });
+          throw ApplicationFailure.create({ type, message: fitText(messageOf(error)) });
         }
       }),
   };

@@ -19,7 +19,7 @@ import { travelling } from "./travel.ts";
 const BACKLOG = 2;
 
 export async function openEngine(options: Fleet): Promise<Engine> {
-  const { root, home, env, redact = (text) => text, warn = () => {}, lostAfterMs } = options;
+  const { root, home, env, warn = () => {}, lostAfterMs } = options;
   const main = findProject(root, env).main ?? root;
   const server = await connect(env);
   const repository = openRepository(root, home, env);
@@ -50,7 +50,7 @@ export async function openEngine(options: Fleet): Promise<Engine> {
         if (!origin && shift.only === undefined)
           warn(`${root} has no remote named origin, so no other machine can share its work.`);
         const steps = travelling(shift.steps, { repository, remoteOf, warn });
-        await (await import("./work.ts")).work({ ...desk, redact }, { ...shift, steps }, warn);
+        await (await import("./work.ts")).work(desk, { ...shift, steps }, warn);
       },
       close,
     };

@@ -1,19 +1,16 @@
-// What may enter a workflow's history: no secrets, and no more than Temporal's 2 MB a payload allows.
+// What may enter a workflow's history: no more than Temporal's 2 MB a payload allows.
 import { UsageError } from "../../core/errors.ts";
 import { clip } from "../../core/text.ts";
 import type { AttemptResult, Job } from "../job.ts";
-
-export type Redact = (text: string) => string;
 
 const MAX_CLAIM_BYTES = 512 * 1024;
 const MAX_TEXT_CHARS = 8000;
 const MAX_FILES = 1000;
 
-/** Hidden first, so that a cut never leaves half a secret. */
-export const fitText = (text: string, redact: Redact) => clip(redact(text), MAX_TEXT_CHARS);
+export const fitText = (text: string) => clip(text, MAX_TEXT_CHARS);
 
-export function fitResult(result: AttemptResult, redact: Redact): AttemptResult {
-  const fit = (text?: string) => text && fitText(text, redact);
+export function fitResult(result: AttemptResult): AttemptResult {
+  const fit = (text?: string) => text && fitText(text);
   const { reason, claim, evidence, verification } = result;
   return {
     ...result,
@@ -26,11 +23,7 @@ export function fitResult(result: AttemptResult, redact: Redact): AttemptResult 
       changed_files: verification.changed_files.slice(0, MAX_FILES),
       changed_tests: verification.changed_tests?.slice(0, MAX_FILES),
       suppressions: verification.suppressions?.slice(0, MAX_FILES),
-      checks: verification.checks.map((check) => ({
-        ...check,
-        command: redact(check.command),
-        output: fit(check.output),
-      })),
+      checks: verification.checks.map((check) => ({ ...check, output: fit(check.output) })),
     },
   };
 }

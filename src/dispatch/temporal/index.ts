@@ -14,8 +14,6 @@ export interface Fleet {
   env: Environment;
   /** Where a board's work travels, with the environment that lets git in. Without an answer, it is `origin`. */
   remoteOf?(board: Board): Promise<{ url: string; env: Environment } | undefined>;
-  /** Hides this machine's secrets in a text that is bound for the workflow's history. */
-  redact?(text: string): string;
   warn?(text: string): void;
   /** A machine that is silent for this long is lost. It holds for the jobs that this engine claims. */
   lostAfterMs: number;

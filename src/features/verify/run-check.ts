@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import type { CheckSetting } from "../../config/types.ts";
 import type { CheckResult } from "../../core/verification.ts";
 import { createExcerpt } from "../../platform/process/excerpt.ts";
@@ -54,7 +55,7 @@ export async function runCheck(runner: Runner, check: CheckSetting, purpose: Che
   // A report that this run did not write says nothing about it.
   const tests = junit && reportTime() !== earlierReport && (await import("./junit.ts")).readJUnit(junit);
   const result: CheckResult = {
-    command,
+    command: processes.redactor.redact(command),
     ...(name && { name }),
     exit_code: stopped === "timeout" ? TIMED_OUT : code,
     duration_ms: durationMs,
@@ -62,7 +63,8 @@ export async function runCheck(runner: Runner, check: CheckSetting, purpose: Che
     ...(stopped === "timeout" && { timed_out: true }),
     ...(tests && { tests }),
   };
-  if (!passed(result)) result.output = usefulPart(excerpt.text());
+  // Redacted again without its colours, which can split a secret, as when a runner marks where two texts differ.
+  if (!passed(result)) result.output = usefulPart(processes.redactor.redact(stripVTControlCharacters(excerpt.text())));
   runner.onCheck?.(check, purpose, result);
   signal?.throwIfAborted();
   return result;

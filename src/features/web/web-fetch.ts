@@ -32,7 +32,7 @@ function fetchTool(host: Host, env: Environment, timeoutMs: number) {
     const permit = (target: string) => host.permit(NAME, { url: target, ...(prompt && { prompt }) });
     const got = await download(url, { env, signal, timeoutMs, permit });
     const { code, codeText } = got;
-    const document = { url: got.url, code, codeText, bytes: got.body.length, text: await readable(got) };
+    const document = { url: got.url, code, codeText, bytes: got.body.length, text: host.redact(await readable(got)) };
     recent.delete(url);
     recent.set(url, document);
     for (const old of [...recent.keys()].slice(0, -KEPT_DOCUMENTS)) recent.delete(old);

@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import { LONGEST_TIMER_MS } from "../../core/abort.ts";
+import type { RedactingStream } from "../secrets/index.ts";
 import { createExcerpt } from "./excerpt.ts";
 import type { Processes, Program } from "./spawn.ts";
 
@@ -11,7 +12,9 @@ export interface Job extends Omit<Program, "stdio"> {
   signal?: AbortSignal;
   /** For each stream; past it, only the two ends are kept. 1 MiB by default. */
   maxBytes?: number;
-  /** Sees every byte as it comes. */
+  /** Leaves secrets in stdout, for output that is data. Otherwise both streams are redacted, before any cut. */
+  verbatim?: boolean;
+  /** Sees all output as it comes. It must copy what it keeps. */
   onOutput?(chunk: Buffer, stream: "stdout" | "stderr"): void;
 }
 
@@ -39,11 +42,15 @@ export async function execute(processes: Processes, job: Job): Promise<Outcome> 
   // A program is free to exit without reading its input.
   child.process.stdin?.on("error", () => {}).end(input);
   const output = { stdout: createExcerpt(maxBytes), stderr: createExcerpt(maxBytes) };
-  for (const stream of ["stdout", "stderr"] as const) {
-    child.process[stream]?.on("data", (chunk: Buffer) => {
-      output[stream].add(chunk);
-      job.onOutput?.(chunk, stream);
-    });
+  const redacting: RedactingStream[] = [];
+  for (const name of ["stdout", "stderr"] as const) {
+    const keep = (chunk: Buffer) => {
+      output[name].add(chunk);
+      job.onOutput?.(chunk, name);
+    };
+    const stream = name === "stdout" && job.verbatim ? undefined : processes.redactor.stream(keep);
+    if (stream) redacting.push(stream);
+    child.process[name]?.on("data", stream?.write ?? keep);
   }
   const drained = outputEnd(child.process);
 
@@ -62,6 +69,7 @@ export async function execute(processes: Processes, job: Job): Promise<Outcome> 
     signal?.removeEventListener("abort", onAbort);
   });
   await Promise.all([stopping, drained]);
+  for (const stream of redacting) stream.end();
   const { stdout, stderr } = output;
   const truncated = stdout.dropped + stderr.dropped > 0;
   return { code, stdout: stdout.text(), stderr: stderr.text(), truncated, stopped, durationMs: Date.now() - startedAt };

@@ -4,6 +4,7 @@ import { createRedactor, type Redactor } from "./redactor.ts";
 import { rate, type Secret, secretsInVariable } from "./values.ts";
 
 export type { Redactor } from "./redactor.ts";
+export { redactLookalikes } from "./shapes.ts";
 export type { RedactingStream } from "./stream.ts";
 export type { Secret } from "./values.ts";
 
@@ -17,6 +18,7 @@ interface Settings {
 /** The parts of the loaded configuration that can hold or name a secret. */
 export interface SecretSources {
   settings: Settings;
+  projectDir?: string;
   layers?: readonly { settings: Settings }[];
   mcpServers?: readonly {
     name: string;
@@ -79,7 +81,10 @@ function secretsOf(env: Variables, config: SecretSources | undefined): Secret[] 
     maps.push(server.env, server.headers, { url: server.url, args });
   }
   const keyVariables = keyVariablesOf(config);
-  return maps
+  const found = maps
     .flatMap((map) => Object.entries(map ?? {}))
     .flatMap(([name, value = ""]) => secretsInVariable(name, value, keyVariables.includes(name) || isSecretName(name)));
+  // A part of these paths is no secret, and with a placeholder in them the model could name no file.
+  const paths = [env.HOME, config?.projectDir];
+  return found.filter(({ value }) => rate(value) !== "distinctive" || !paths.some((path) => path?.includes(value)));
 }

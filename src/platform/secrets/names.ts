@@ -11,7 +11,7 @@ const DESCRIPTION = new RegExp(
     "EXPIRY|EXPIRATION|MS|SECONDS|VERSION)$",
 );
 const LOOKS_SECRET_BUT_IS_NOT =
-  /^(GIT_CONFIG_KEY_\d+|npm_package_.*)$|(PUBLIC|PUBLISHABLE)_KEY|(ALLOW|EXPOSE)\w*_HEADERS/i;
+  /^(GIT_CONFIG_KEY_\d+|npm_package_.*)$|(PUBLIC|PUBLISHABLE|CACHE|SORT|PARTITION)_KEY|(ALLOW|EXPOSE)\w*_HEADERS/i;
 
 /** `apiKey`, `x-api-key` and `API_KEY` all give API and KEY. */
 function wordsOf(name: string): string[] {

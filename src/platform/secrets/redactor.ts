@@ -1,4 +1,5 @@
 // Replaces the secrets that it knows by placeholders.
+import type { Redaction } from "../../core/redaction.ts";
 import { literalPattern } from "../../core/text.ts";
 import { secretsInEnvFile } from "./env-file.ts";
 import {
@@ -13,12 +14,8 @@ import { createSearch, type Search } from "./search.ts";
 import { createStream, type RedactingStream } from "./stream.ts";
 import { rate, type Secret, secretsInVariable } from "./values.ts";
 
-export interface Redactor {
-  /**
-   * Redacts a text, or every text inside plain data, and returns the same object if there was nothing to redact.
-   * A short or word-like secret is replaced only after its name or inside its URL. Call it before any cut.
-   */
-  redact<Value>(value: Value): Value;
+/** `redact` replaces a short or word-like secret only after its name or inside its URL. */
+export interface Redactor extends Redaction {
   /** For prose that other people will read: also replaces a short or word-like secret wherever it is a whole word. */
   redactStrictly(text: string): string;
   /** As `redact`, for bytes that arrive in chunks. */
@@ -28,10 +25,10 @@ export interface Redactor {
    * stands for. Throws if the file does not hold that secret, so that no secret is copied to a new place.
    */
   restore(text: string, original: string): string;
-  /** The first placeholder in a text that stands for a known secret. */
-  placeholderIn(text: string): string | undefined;
   /** Adds a secret that came from elsewhere, such as a token that `gh` printed. */
   learn(name: string, value: string): void;
+  /** Adds what another redactor knows. */
+  learnAll(secrets: readonly Secret[]): void;
   /** Adds the secrets in a file if it is named like a `.env` file, and ignores any other. */
   learnFile(path: string): void;
   /** All that it knows, for the redactor of another process. */
@@ -85,9 +82,12 @@ export function createRedactor(initial: () => readonly Secret[]): Redactor {
     return patterns.find((pattern) => pattern.placeholder === placeholder)?.value;
   }
 
+  const revealText = (text: string) => text.replace(PLACEHOLDER, (found) => valueBehind(found) ?? found);
+
   return {
     known,
     redact: (value) => mapTexts(value, redactText, new Set()) as typeof value,
+    reveal: (value) => mapTexts(value, revealText, new Set()) as typeof value,
     redactStrictly: (text) => known().reduce((rest, one) => hideWord(rest, one, placeholderFor), redactText(text)),
     stream: (pass) => createStream(currentSearch, pass),
     restore: (text, original) =>
@@ -102,6 +102,7 @@ export function createRedactor(initial: () => readonly Secret[]): Redactor {
       }),
     placeholderIn: (text) => text.match(PLACEHOLDER)?.find((placeholder) => valueBehind(placeholder) !== undefined),
     learn: (name, value) => add(secretsInVariable(name, value, true)),
+    learnAll: add,
     learnFile: (path) => add(secretsInEnvFile(path)),
   };
 }

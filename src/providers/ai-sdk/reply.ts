@@ -3,6 +3,7 @@ import { codeOf, messageOf } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
 import type { StopReason } from "../../core/message.ts";
 import { ModelError, type ModelEvent } from "../../core/model.ts";
+import { redactLookalikes } from "../../platform/secrets/index.ts";
 import { type Origin, refused, unreachable } from "../failure.ts";
 import { usageFrom } from "../parts.ts";
 
@@ -50,20 +51,17 @@ function* finish({
   yield { type: "stop", reason: STOPS[unified] ?? "end_turn" };
 }
 
-/** The provider holds the key, so here it can only be known by its shape. In JSON it may follow an escape. */
-const KEY_SHAPES = /(?:\b|(?<=\\[nrt]))(sk-|AIza|AKIA|ASIA)[\w*-]{12,}/g;
-
+/** The provider holds the key, so here it can only be known by its shape. */
 export function failureOf(id: string, error: unknown): ModelError {
   const origin: Origin = { id, baseUrlSource: "the provider's options", keySource: "the provider's options" };
-  const hide = (text: string) => text.replace(KEY_SHAPES, "[key]");
-  if (!(error instanceof Error)) return refused(origin, { body: hide(JSON.stringify({ error })) });
+  if (!(error instanceof Error)) return refused(origin, { body: redactLookalikes(JSON.stringify({ error })) });
   const { statusCode: status, responseBody, responseHeaders: headers } = error as Partial<Api.APICallError>;
-  if (status && status >= 300) return refused(origin, { status, headers, body: hide(responseBody || error.message) });
+  if (status && status >= 300) return refused(origin, { status, headers, body: redactLookalikes(responseBody || error.message) });
   for (let cause: unknown = error; isObject(cause); cause = cause.cause) {
     const code = codeOf(cause);
     if (code?.startsWith("UND_ERR"))
       return new ModelError("network", `The connection to ${id} broke: ${messageOf(cause)}.`);
     if (code) return unreachable(origin, cause);
   }
-  return new ModelError("invalid", `${id}: ${hide(error.message)}`);
+  return new ModelError("invalid", `${id}: ${redactLookalikes(error.message)}`);
 }

@@ -1,4 +1,5 @@
 // A session in an OS process of its own, behind the Agent type.
+import { StringDecoder } from "node:string_decoder";
 import { unlessAborted } from "../../core/abort.ts";
 import type { Agent } from "../../core/agent.ts";
 import { wasDenied } from "../../core/call.ts";
@@ -38,16 +39,19 @@ export async function openRemoteSession(options: SessionOptions, owner?: Process
   const env = options.env ?? owner?.env ?? process.env;
   const runs = trackRuns(options.onEvent);
   const handlers = new Map<string, Handler>([["event", runs.emit]]);
-  const lent = lendOptions({ ...options, env }, handlers);
-
   const processes = owner ?? createProcesses(env);
+  const secrets = [...(owner?.redactor.known() ?? []), ...(options.secrets ?? [])];
+  const lent = lendOptions({ ...options, env, secrets }, handlers);
+
   const command = ownProgram("child");
   const child = processes.spawn({ command, cwd: process.cwd(), stdio: ["ignore", "ignore", "pipe", "ipc"] });
   const peer = createPeer((message) => child.process.send(message, () => {}), handlers);
   let stderr = "";
   let alive = true;
   child.process.on("message", peer.receive);
-  child.process.stderr?.setEncoding("utf8").on("data", (text) => (stderr = tail(stderr + text, MAX_STDERR_CHARS)));
+  const decoder = new StringDecoder();
+  const errors = processes.redactor.stream((chunk) => (stderr = tail(stderr + decoder.write(chunk), MAX_STDERR_CHARS)));
+  child.process.stderr?.on("data", errors.write).on("end", errors.end);
   const gone = child.exited
     .then((code) => `ended with exit code ${code}`, messageOf)
     .then(async (how) => {

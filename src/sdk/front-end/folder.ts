@@ -5,6 +5,7 @@ import { findProject } from "../../config/locations.ts";
 import { trustFolder } from "../../config/trust.ts";
 import { execute, type Job } from "../../platform/process/execute.ts";
 import { createProcesses } from "../../platform/process/spawn.ts";
+import { redactorFor } from "../../platform/secrets/index.ts";
 import { storedSessions } from "../../platform/sessions.ts";
 import { userHome } from "../../platform/state.ts";
 import { workspaceAt } from "../create-session.ts";
@@ -23,7 +24,7 @@ export async function openFolder(given: SessionOptions) {
   const hostEnv = options.env ?? process.env;
   const config = await loadConfig(options, hostEnv, cwd);
   const env = { ...hostEnv, ...config.settings.env };
-  const processes = createProcesses(env, config.settings.processes?.keep);
+  const processes = createProcesses(env, config.settings.processes?.keep, redactorFor(hostEnv, config));
   const project = findProject(cwd, hostEnv);
   const home = userHome(hostEnv);
   /** Runs a command of the user's own, so no rule or sandbox applies. */
@@ -46,7 +47,7 @@ export async function openFolder(given: SessionOptions) {
     async files(): Promise<string[]> {
       const { rgPath } = await import("@vscode/ripgrep");
       const command = [rgPath, "--no-config", "--files", "--null", "--hidden", "--no-require-git", "--glob=!.git"];
-      const { stdout } = await run({ command, timeoutMs: 3000, maxBytes: MAX_LISTING_BYTES });
+      const { stdout } = await run({ command, timeoutMs: 3000, maxBytes: MAX_LISTING_BYTES, verbatim: true });
       return stdout.split("\0").slice(0, -1);
     },
     close: processes.close,

@@ -8,7 +8,6 @@ import { spendingOf } from "../../core/spending.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { connect } from "../../providers/connect.ts";
 import { currentModel, type Lineup, modelsExtension } from "../../providers/extension.ts";
-import { keyMask } from "../../providers/keys.ts";
 import { smallModel, standingModel } from "../../providers/names.ts";
 import { type StatedWindows, statedWindows, withWindow } from "../../providers/window.ts";
 import type { Models } from "../assembly.ts";
@@ -44,14 +43,13 @@ export async function chooseModels(options: ModelOptions, { settings }: Config, 
   const warn = (text: string) => session?.host.emit({ type: "notice", level: "warning", text });
   const lineup = await lineUp(options, settings, env, { warn, windows: () => session?.windows });
   const spent = () => (session ? spendingOf(session.host.log.entries.slice(session.firstEntry)).costUsd : 0);
-  const mask = keyMask(settings.providers ?? {}, env);
   const { maxRetries, stallTimeout } = settings.requests ?? {};
   const budget = options.maxBudgetUsd === undefined ? undefined : createBudget(options.maxBudgetUsd, spent);
   return {
     models: { current: () => currentModel(lineup), resolve: lineup.resolve, budget },
     extension(host) {
       session = { host, firstEntry: host.log.entries.length, windows: statedWindows(host.log) };
-      return { ...modelsExtension(host, lineup), afterTool: (_, result) => mask(result) };
+      return modelsExtension(host, lineup);
     },
     effort: options.effort ?? settings.effortLevel,
     retry: {

@@ -33,7 +33,7 @@ export async function astGrep(bench: Workbench, input: AstGrepInput, signal: Abo
     try {
       if (missing.includes(language)) throw new Error(installAdvice(language));
       for (const path of own) {
-        searchFile(bench.cwd, path, grammarOf(language, path) ?? "", pattern, tally);
+        searchFile(bench, path, grammarOf(language, path) ?? "", pattern, tally);
         // Parsing blocks, and an abort can only arrive in between.
         await new Promise(setImmediate);
         signal.throwIfAborted();
@@ -62,13 +62,13 @@ interface Tally {
   unread: number;
 }
 
-function searchFile(cwd: string, path: string, grammar: string, pattern: string, tally: Tally): void {
+function searchFile({ cwd, host }: Workbench, path: string, grammar: string, pattern: string, tally: Tally): void {
   const source = sourceOf(path);
   if (source === undefined) return void tally.unread++;
   for (const node of findAll(parse(grammar, source).root(), grammar, pattern)) {
     if (tally.matches++ >= MAX_SHOWN) continue;
     const { line, column } = node.range().start;
-    tally.lines.push(`${shown(cwd, path)}:${line + 1}:${column + 1}: ${oneLine(node.text(), 200)}`);
+    tally.lines.push(`${shown(cwd, path)}:${line + 1}:${column + 1}: ${oneLine(host.redact(node.text()), 200)}`);
   }
   tally.searched++;
 }

@@ -52,7 +52,8 @@ export async function connect({ confined, cwd }: Workbench, server: Server, sign
   const { stdin, stdout, stderr } = child.process;
   if (!stdin || !stdout) throw new Error(`${server.command} could not be started.`);
   const errors = createExcerpt(1000);
-  stderr?.on("data", errors.add);
+  const redacting = confined.redactor.stream(errors.add);
+  stderr?.on("data", redacting.write).on("end", redacting.end);
   const rpc = createMessageConnection(new StreamMessageReader(stdout), new StreamMessageWriter(forgiving(stdin)));
   const folders = [{ uri: uriOf(cwd), name: basename(cwd) }];
   const heard = listen(rpc, folders);

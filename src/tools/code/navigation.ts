@@ -57,7 +57,7 @@ export async function places(
     const path = pathOf(uri);
     if (!sources.has(path)) sources.set(path, (await bench.mayShow(path)) ? linesOf(path) : undefined);
     const source = sources.get(path);
-    const text = source ? oneLine(source[start.line] ?? "", 200) : "[left out by permission rules]";
+    const text = source ? oneLine(bench.host.redact(source[start.line] ?? ""), 200) : "[left out by permission rules]";
     found.push(`${shown(bench.cwd, path)}:${start.line + 1}:${start.character + 1}: ${text}`);
   }
   return found;

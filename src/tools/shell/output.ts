@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { newId } from "../../core/log.ts";
 import { createExcerpt, type Excerpt } from "../../platform/process/excerpt.ts";
+import type { Redactor } from "../../platform/secrets/index.ts";
 import type { State } from "../../platform/state.ts";
 
 export interface Output {
@@ -19,25 +20,34 @@ const MAX_SPILL_BYTES = 8 * 2 ** 20;
 const GLIMPSE_BYTES = 4096;
 const GLIMPSE_EVERY_MS = 100;
 
-export function collectOutput(state: State): Output {
+/** Secrets are replaced before anything is cut, stored or shown. `show` gets the glimpses. */
+export function collectOutput(state: State, redactor: Redactor, show?: (text: string) => void): Output {
   const spill = createSpill(state);
+  const live = show && throttle(show);
   let excerpt = createExcerpt(MAX_SHOWN_BYTES);
+  const redacting = redactor.stream((chunk) => {
+    excerpt.add(chunk);
+    spill.add(chunk);
+    live?.add(chunk);
+  });
   return {
-    add(chunk) {
-      excerpt.add(chunk);
-      spill.add(chunk);
-    },
+    add: redacting.write,
     take() {
+      redacting.flush();
       const text = excerpt.text(spill.hint());
       excerpt = createExcerpt(MAX_SHOWN_BYTES);
       return stripVTControlCharacters(text).replace(/\r?\n$/, "");
     },
-    close: spill.close,
+    close() {
+      redacting.end();
+      live?.close();
+      spill.close();
+    },
   };
 }
 
 /** Passes output on a few times a second, and only the ends of a flood. */
-export function throttle(show: (text: string) => void): Omit<Output, "take"> {
+function throttle(show: (text: string) => void): Omit<Output, "take"> {
   let waiting: Excerpt | undefined;
   let timer: NodeJS.Timeout | undefined;
   const flush = () => {

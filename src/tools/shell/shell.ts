@@ -3,7 +3,7 @@ import type { ToolContext, ToolOutput } from "../../core/tool.ts";
 import type { Workbench } from "../workbench.ts";
 import { type Exit, startCommand } from "./command.ts";
 import type { Folder } from "./folder.ts";
-import { collectOutput, throttle } from "./output.ts";
+import { collectOutput } from "./output.ts";
 import { createPipes } from "./pipes.ts";
 import { createTasks, type Tasks } from "./tasks.ts";
 
@@ -18,25 +18,20 @@ export interface Shell {
 const DEFAULT_TIMEOUT_MS = 120_000;
 
 export function openShell(bench: Workbench, folder: Folder): Shell {
+  const { redactor } = bench.processes;
   const pipes = createPipes(bench);
   const tasks = createTasks(bench.host.inbox);
 
   async function inForeground({ command, timeout = DEFAULT_TIMEOUT_MS }: BashInput, context: ToolContext) {
     const { signal, progress } = context;
     const cwd = folder.current();
-    const output = collectOutput(bench.state);
-    const live = throttle(progress);
-    const onData = (chunk: Uint8Array) => {
-      output.add(chunk);
-      live.add(chunk);
-    };
-    const running = await startCommand(bench, pipes, { command, cwd, timeoutMs: timeout, onData });
+    const output = collectOutput(bench.state, redactor, progress);
+    const running = await startCommand(bench, pipes, { command, cwd, timeoutMs: timeout, onData: output.add });
     const abort = () => void running.stop("aborted");
     if (signal.aborted) abort();
     signal.addEventListener("abort", abort);
     const exit = await running.done.finally(() => {
       signal.removeEventListener("abort", abort);
-      live.close();
       output.close();
     });
     const movedTo = exit.stopped || exit.folder === cwd ? undefined : exit.folder;
@@ -45,7 +40,7 @@ export function openShell(bench: Workbench, folder: Folder): Shell {
   }
 
   async function inBackground({ command, timeout }: BashInput): Promise<ToolOutput> {
-    const output = collectOutput(bench.state);
+    const output = collectOutput(bench.state, redactor);
     const order = { command, cwd: folder.current(), timeoutMs: timeout, onData: output.add };
     const { done, stop } = await startCommand(bench, pipes, order);
     const id = tasks.add(command, { done: done.finally(output.close), stop }, output);

@@ -3,6 +3,7 @@ import { Octokit } from "@octokit/core";
 import { composePaginateRest } from "@octokit/plugin-paginate-rest";
 import * as z from "zod";
 import { messageOf, UsageError } from "../../../core/errors.ts";
+import { redactorFor } from "../../../platform/secrets/index.ts";
 import type { Token } from "../tokens.ts";
 import type { Exchange } from "./exchange.ts";
 
@@ -90,8 +91,8 @@ function explained(cause: unknown, what: string, { apiUrl, repo, token }: Site):
   if (cause instanceof Error && cause.name === "AbortError") return cause;
   const status = answerIn(cause)?.status;
   // A proxy's error can be a whole page.
-  const said = messageOf(cause)
-    .replaceAll(token.value, "…")
+  const said = redactorFor({ FORGE_TOKEN: token.value })
+    .redactStrictly(messageOf(cause))
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim()
     .slice(0, 400);
