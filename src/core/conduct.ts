@@ -30,7 +30,15 @@ export async function conduct(
   const { text, stopReason, turns } = run;
   const denials = [...run.denials, ...(outcome.denials ?? [])];
   const totals = { durationMs: Date.now() - startedAt, ...spendingOf(log.entries.slice(firstEntry)) };
-  const terminal: Terminal = { type: "terminal", ...outcome, text, stopReason, turns, denials, ...totals };
+  const terminal = kernel.host.redact<Terminal>({
+    type: "terminal",
+    ...outcome,
+    text,
+    stopReason,
+    turns,
+    denials,
+    ...totals,
+  });
   try {
     closeOpenCalls(log);
     if (terminal.reason === "aborted") markInterruption(log);

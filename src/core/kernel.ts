@@ -2,9 +2,8 @@ import { admit, judge, Refusal } from "./admission.ts";
 import type { Extension, ExtensionFactory, Host, Identity } from "./extension.ts";
 import type { Drain, Inbox } from "./inbox.ts";
 import { deliverContext } from "./intake.ts";
-import { fold, type Log } from "./log.ts";
+import type { Log } from "./log.ts";
 import { oncePer } from "./memo.ts";
-import type { Message } from "./message.ts";
 import type { Effort, Model } from "./model.ts";
 import { runCall } from "./pipeline.ts";
 import type { Approver } from "./question.ts";
@@ -15,6 +14,7 @@ import { DEFAULT_RETRY, type RetryPolicy } from "./request.ts";
 import type { Kernel, Limits, Run } from "./run.ts";
 import { specOf, type Tool } from "./tool.ts";
 import { sideCall } from "./turn.ts";
+import { conversationOf } from "./view.ts";
 
 export interface KernelOptions {
   /** Asked before each request, so the model can change during a session. */
@@ -51,10 +51,7 @@ export function createKernel(options: KernelOptions, surroundings: Surroundings)
   };
   const extensions: Extension[] = [];
   const retry = { ...DEFAULT_RETRY, ...options.retry };
-  const messages = fold<Message[]>(log, [], (all, entry) => {
-    if (entry.type === "user" || entry.type === "assistant") all.push(entry.message);
-    return all;
-  });
+  const messages = conversationOf(log);
   const cachedSpec = oncePer((tool: Tool) => redact(specOf(tool)));
   // A later tool replaces an earlier one of the same name, so a host can override a built-in.
   const toolsByName = () => {
@@ -101,8 +98,8 @@ export function createKernel(options: KernelOptions, surroundings: Surroundings)
     },
     complete(purpose, request, signal = host.signal) {
       const step = { model: options.model(), system: "", tools: [], ...request };
-      const messages = step.messages.map((message) => (message.role === "user" ? redact(message) : message));
-      return sideCall({ ...host, signal }, retry, purpose, { ...step, messages });
+      const safe = step.messages.map((message) => (message.role === "user" ? redact(message) : message));
+      return sideCall({ ...host, signal }, retry, purpose, { ...step, messages: safe });
     },
     deliverContext: (tokens) => deliverContext(kernel, tokens),
     ask: (question, signal = host.signal) => ask(redact(question), extensions, approver, signal),

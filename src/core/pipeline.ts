@@ -4,6 +4,7 @@ import { admit, type CallRequest, Refusal } from "./admission.ts";
 import type { Call, CallResult, Stage } from "./call.ts";
 import { messageOf } from "./errors.ts";
 import { OUTCOME_UNKNOWN } from "./history.ts";
+import { serializable } from "./json.ts";
 import { type Content, textOf, toContent } from "./message.ts";
 import type { Kernel } from "./run.ts";
 import { clip } from "./text.ts";
@@ -49,17 +50,23 @@ function placeholderRefusal(placeholder: string): string {
   );
 }
 
-async function execute({ host }: Kernel, { id, tool, input }: Call, signal: AbortSignal): Promise<ToolOutput> {
+async function execute({ host, extensions }: Kernel, call: Call, signal: AbortSignal): Promise<ToolOutput> {
+  const { id, tool, input } = call;
   const progress = (text: string) => host.emit({ type: "tool_progress", id, text });
   try {
+    for (const extension of extensions) await extension.beforeRun?.(call);
     const running = Promise.resolve(tool.run(input, { callId: id, cwd: host.identity.cwd, signal, progress }));
     const output = await unlessAborted(running, signal, GRACE_MS);
     if (typeof output === "string") return { content: output };
-    if (typeof output?.content === "string" || Array.isArray(output?.content)) return output;
+    if (typeof output?.content === "string" || Array.isArray(output?.content)) return withPlainData(output);
     throw new Error(`${tool.name} ran, but returned neither a string nor an object with "content".`);
   } catch (error) {
     return { content: signal.aborted ? OUTCOME_UNKNOWN : messageOf(error), isError: true };
   }
+}
+
+function withPlainData<Result extends { data?: unknown }>(result: Result): Result {
+  return result.data === undefined ? result : { ...result, data: serializable(result.data) };
 }
 
 function cap({ limits, spill }: Kernel, { tool }: Call, content: Content[]): Content[] {
@@ -75,8 +82,9 @@ async function review(kernel: Kernel, call: Call, first: CallResult): Promise<Ca
   let result = first;
   for (const extension of kernel.extensions) {
     try {
-      const revised = kernel.host.redact(await extension.afterTool?.(call, result));
-      if (!revised) continue;
+      const given = await extension.afterTool?.(call, result);
+      if (!given) continue;
+      const revised = kernel.host.redact(withPlainData(given));
       result =
         revised.content === result.content ? revised : { ...revised, content: cap(kernel, call, revised.content) };
     } catch (error) {

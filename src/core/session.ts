@@ -73,10 +73,11 @@ export function openSession(options: CoreOptions): Session {
     if (lifetime.signal.aborted) throw new UsageError(CLOSED);
     store.write(entry);
   };
-  const log = createLog({ existing: store.existing, write }, sessionId, (entry) => {
+  const announce = (entry: Entry) => {
     if (entry.type === "note") emit({ type: "note", topic: entry.topic, data: entry.data });
     if (entry.type === "user" || entry.type === "assistant") emit({ type: "message", entry });
-  });
+  };
+  const log = createLog({ existing: store.existing, write }, sessionId, announce, options.redactor);
   const resumed = log.entries.some((entry) => entry.type === "user");
   if (log.entries.length === 0) {
     log.append({ type: "session", version: LOG_VERSION, cwd, parentSessionId: child?.parentSessionId });

@@ -1,5 +1,3 @@
-import { redactingEngine } from "../../src/dispatch/redacting.ts";
-import { redactorFor } from "../../src/platform/secrets/index.ts";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
@@ -8,7 +6,9 @@ import { createServer as createTlsServer } from "node:tls";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { sleep } from "../../src/core/abort.ts";
 import { newJob } from "../../src/dispatch/pick.ts";
+import { redactingEngine } from "../../src/dispatch/redacting.ts";
 import { temporalEngine } from "../../src/dispatch/temporal/index.ts";
+import { redactorFor } from "../../src/platform/secrets/index.ts";
 import { issue, judged, onShift } from "../dispatch/engine-contract.ts";
 import { bundleOnce, freePort, historyText, startTemporal } from "../support/temporal.ts";
 import { workspace } from "../support/workspace.ts";
@@ -141,7 +141,8 @@ test("a secret in a result or an error is hidden before it reaches the history",
   for (const id of ["a", "b"]) await claim(engine, id);
   for (const id of ["a", "b"]) await finished(engine, id);
   const history = await historyText(server.client, "TaskQueue = 'secret'");
-  for (const text of ["I used", "No login with", "Refused"]) expect(history).toContain(`${text} [redacted:DB_PASSWORD]`);
+  for (const text of ["I used", "No login with", "Refused"])
+    expect(history).toContain(`${text} [redacted:DB_PASSWORD]`);
   expect(history).not.toContain("hunter2");
 });
 

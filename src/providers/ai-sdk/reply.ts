@@ -56,7 +56,8 @@ export function failureOf(id: string, error: unknown): ModelError {
   const origin: Origin = { id, baseUrlSource: "the provider's options", keySource: "the provider's options" };
   if (!(error instanceof Error)) return refused(origin, { body: redactLookalikes(JSON.stringify({ error })) });
   const { statusCode: status, responseBody, responseHeaders: headers } = error as Partial<Api.APICallError>;
-  if (status && status >= 300) return refused(origin, { status, headers, body: redactLookalikes(responseBody || error.message) });
+  if (status && status >= 300)
+    return refused(origin, { status, headers, body: redactLookalikes(responseBody || error.message) });
   for (let cause: unknown = error; isObject(cause); cause = cause.cause) {
     const code = codeOf(cause);
     if (code?.startsWith("UND_ERR"))
