@@ -1,5 +1,6 @@
 // Agent definitions from every scope. Loading them runs nothing.
 import { basename } from "node:path";
+import { UsageError } from "../core/errors.ts";
 import type { HookSource } from "../core/links.ts";
 import { PERMISSION_MODES, type PermissionMode } from "../core/mode.ts";
 import { EFFORTS, type Effort } from "../core/model.ts";
@@ -9,6 +10,7 @@ import { type Definition, readDefinitions } from "./definitions.ts";
 import { objectOf } from "./json.ts";
 import { readOption } from "./layers.ts";
 import type { ConfigOptions } from "./load.ts";
+import { allowsScope } from "./managed-policy.ts";
 import type { Config, Report, Scope } from "./types.ts";
 import { pluginVariables } from "./variables.ts";
 
@@ -41,9 +43,9 @@ export interface AgentDefinition {
   path: string;
 }
 
-const PRECEDENCE: readonly Scope[] = ["local", "project", "user", "plugin"];
+const PRECEDENCE: readonly Scope[] = ["managed", "local", "project", "user", "plugin"];
 
-/** Of two agents with one name the stronger stays: `options.agents`, the project's, the user's. */
+/** Of two agents with one name the stronger stays: the administrator's, `options.agents`, the project's, the user's. */
 export async function loadAgents(
   config: Config,
   options: Pick<ConfigOptions, "agents"> = {},
@@ -61,6 +63,9 @@ export async function loadAgents(
 
 async function givenAgents({ agents }: Pick<ConfigOptions, "agents">, config: Config, report: Report) {
   if (!agents) return [];
+  if (!allowsScope(config, "agents", "local")) {
+    throw new UsageError("Managed settings forbid --agents, with strictPluginOnlyCustomization.");
+  }
   const { path, raw } = await readOption(agents, "--agents", config.projectDir, report);
   return Object.entries(raw).map(([name, value]): Definition => {
     const fields = fieldsOf({ ...objectOf(value), name }, `${path} (${name})`, report);

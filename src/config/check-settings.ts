@@ -1,10 +1,14 @@
 // Turns what a settings file holds into settings, and says what had to be left out.
 import type { JsonObject } from "../core/json.ts";
 import { translated } from "./claude-settings.ts";
+import { brokenPolicy, judgeManagedFlaws } from "./managed-check.ts";
 import { ruleProblem } from "./rule-syntax.ts";
 import { type Flaw, nameOf, salvage } from "./salvage.ts";
 import { settingsSchema } from "./settings-schema.ts";
-import type { Report, Settings } from "./types.ts";
+import { isMisspelling } from "./spelling.ts";
+import type { Layer, Report, Settings } from "./types.ts";
+
+type Source = Omit<Layer, "settings">;
 
 const RULE_LISTS = ["allow", "ask", "deny"] as const;
 
@@ -18,21 +22,25 @@ const MISPLACED: [RegExp, string][] = [
   [/^apiKeyHelper$/, "Put the key into an environment variable."],
 ];
 
-/** Returns a checker, so that one schema serves all the files of a session. */
-export function settingsChecker(report: Report): (raw: JsonObject, path: string) => Settings {
+/** Returns a checker, so that one schema serves all the files of a session. It throws Unreadable for a broken policy. */
+export function settingsChecker(report: Report): (raw: JsonObject, source: Source) => Settings {
   const schema = settingsSchema();
-  return ({ $schema: _, ...raw }, path) => {
-    const { value: settings = {}, flaws } = salvage(schema, translated(raw, path, report));
-    for (const flaw of flaws) {
-      const fix = fixFor(flaw, Object.keys(schema.shape));
-      const place = `${path} (${nameOf(flaw.place)})`;
-      const message = flaw.expected ? `Skipped: ${flaw.expected}.` : "Skipped: Gaffer has no such setting.";
-      if (fix) report.problems.push({ path: place, message, fix });
-      else report.remarks.push({ path: place, message, fix: "Nothing to do if it is meant for another tool." });
-    }
-    dropBadRules(settings, path, report);
+  return ({ $schema: _, ...raw }, source) => {
+    const { value: settings = {}, flaws } = salvage(schema, translated(raw, source, report));
+    const known = Object.keys(schema.shape);
+    if (source.scope === "managed") report.problems.push(...judgeManagedFlaws(flaws, source.path));
+    else for (const flaw of flaws) reportFlaw(flaw, known, source.path, report);
+    dropBadRules(settings, source, report);
     return settings;
   };
+}
+
+function reportFlaw(flaw: Flaw, known: string[], path: string, report: Report): void {
+  const fix = fixFor(flaw, known);
+  const place = `${path} (${nameOf(flaw.place)})`;
+  const message = flaw.expected ? `Skipped: ${flaw.expected}.` : "Skipped: Gaffer has no such setting.";
+  if (fix) report.problems.push({ path: place, message, fix });
+  else report.remarks.push({ path: place, message, fix: "Nothing to do if it is meant for another tool." });
 }
 
 /** Undefined for a key that is most likely one of Claude Code's own, of which there are many. */
@@ -40,26 +48,17 @@ function fixFor({ place, expected }: Flaw, known: string[]): string | undefined 
   if (expected) return "Correct the value.";
   if (place.length > 1) return "Correct the key or remove it; settings.schema.json lists the keys.";
   const key = String(place[0]);
-  const meant = known.find((name) => isTypo(stem(key), stem(name)));
+  const meant = known.find((name) => isMisspelling(key, name));
   return meant ? `Did you mean "${meant}"?` : MISPLACED.find(([pattern]) => pattern.test(key))?.[1];
 }
 
-/** Without case, separators, doubled letters and a plural's s, which are what people get wrong most. */
-function stem(key: string): string {
-  return key.toLowerCase().replace(/[-_\s]|(.)(?=\1)|s$/g, "");
-}
-
-/** Whether the words are at most one added, missing or wrong letter, or one swap, apart. */
-function isTypo(one: string, other: string): boolean {
-  const shortened = (word: string) => [word, ...[...word].map((_, at) => word.slice(0, at) + word.slice(at + 1))];
-  return Math.abs(one.length - other.length) <= 1 && shortened(one).some((word) => shortened(other).includes(word));
-}
-
-function dropBadRules({ permissions }: Settings, path: string, { problems }: Report): void {
+function dropBadRules({ permissions }: Settings, { path, scope }: Source, { problems }: Report): void {
   for (const list of RULE_LISTS) {
     if (!permissions?.[list]) continue;
     permissions[list] = permissions[list].filter((rule) => {
       const problem = ruleProblem(rule);
+      if (problem && scope === "managed" && list !== "allow")
+        throw brokenPolicy(`${path} (permissions.${list})`, problem);
       const fix = "Correct the rule.";
       if (problem) problems.push({ path: `${path} (permissions.${list})`, message: `Skipped: ${problem}`, fix });
       return !problem;

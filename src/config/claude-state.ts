@@ -1,6 +1,6 @@
 // Claude Code's own record of servers and trusted folders. It is read, and never written.
 import { join } from "node:path";
-import { messageOf } from "../core/errors.ts";
+import { userErrorMessage } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { readText } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
@@ -25,7 +25,7 @@ export function readClaudeState(env: Environment, problems: Problem[]): ClaudeSt
     state = objectOf(JSON.parse(readText(path, MAX_BYTES)?.trim() || "{}"));
   } catch (error) {
     // JSON.parse quotes the text near the fault, and this file holds credentials.
-    const cause = error instanceof SyntaxError ? "it is not valid JSON" : messageOf(error);
+    const cause = error instanceof SyntaxError ? "it is not valid JSON" : userErrorMessage(error);
     const message = `Its servers and trusted folders are not used: ${cause}.`;
     problems.push({ path, message, fix: "Correct the file, or move it away." });
   }

@@ -1,8 +1,8 @@
 // Finds and reads the files of one folder of skills, commands or agents. There may be hundreds, at every start.
-import { type Dirent, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { type Dirent, lstatSync, readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { messageOf } from "../core/errors.ts";
-import { isFolder, isInside, readText } from "../platform/files.ts";
+import { userErrorMessage } from "../core/errors.ts";
+import { isFolder, isInside, readStrictText } from "../platform/files.ts";
 import { realIfPresent } from "../platform/real-path.ts";
 import type { DefinitionFolder, FolderContents } from "./types.ts";
 
@@ -60,10 +60,7 @@ function addFile(reading: Reading, path: string, pathName: string): boolean {
     const stat = lstatSync(path, { throwIfNoEntry: false });
     if (!stat) return false;
     if (stat.isSymbolicLink() && !mayFollow(reading, path)) return true;
-    // Node reads plain UTF-8 much faster than bytes. Links, other encodings and faults take the careful way.
-    const quick = stat.isFile() && stat.size <= MAX_BYTES ? readFileSync(path, "utf8") : undefined;
-    const isClean = quick !== undefined && !quick.includes("\r") && !/^[\uFEFF\uFFFD]/.test(quick);
-    const text = isClean ? quick : readText(path, MAX_BYTES);
+    const text = readStrictText(path, MAX_BYTES);
     if (text === undefined) throw new Error("it is a link that leads nowhere.");
     reading.files.push({ path, pathName, text });
   } catch (error) {
@@ -94,7 +91,7 @@ function visibleEntries(reading: Reading, folder: string): Dirent[] {
 }
 
 function skip({ problems }: Reading, path: string, error: unknown): void {
-  problems.push({ path, message: `Skipped: ${messageOf(error)}`, fix: "Correct it, or move it away." });
+  problems.push({ path, message: `Skipped: ${userErrorMessage(error)}`, fix: "Correct it, or move it away." });
 }
 
 function leadsToFolder(entry: Dirent, path: string): boolean {

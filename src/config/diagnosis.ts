@@ -12,6 +12,7 @@ import { readHooks } from "./hook-schema.ts";
 import { loadInstructions, type MayRead } from "./instructions.ts";
 import { type ConfigOptions, loadConfig } from "./load.ts";
 import { memoryFolders } from "./locations.ts";
+import { allowsHooks } from "./managed-policy.ts";
 import { listingLine, skillListing } from "./skill-listing.ts";
 import { loadSkills, type Skill, type SkillOptions } from "./skills.ts";
 import type { Config, Problem, Scope } from "./types.ts";
@@ -118,7 +119,7 @@ export async function diagnose(
     plugins: config.plugins.map(({ name, root }) => ({ name, scope: "plugin", path: root })),
     hooks: handlers.map((handler) => {
       const { event, matcher, type, scope, path } = handler;
-      const active = !config.settings.disableAllHooks && config.hooks.some((source) => source.path === path);
+      const active = allowsHooks(config, handler) && config.hooks.some((source) => source.path === path);
       return { event, matcher, type, target: redact(hookTarget(handler)), scope: scope as Scope, path, active };
     }),
     mcpServers: serverEntries(whole, config, redact),

@@ -1,6 +1,6 @@
 // Reads hooks as users write them. One bad entry is reported and skipped; the rest stay in force.
 import * as z from "zod";
-import { messageOf } from "../core/errors.ts";
+import { userErrorMessage } from "../core/errors.ts";
 import { isObject } from "../core/json.ts";
 import type { HookSource } from "../core/links.ts";
 import { ruleProblem } from "./rule-syntax.ts";
@@ -157,7 +157,7 @@ function matcherFault(matcher: unknown): Fault | undefined {
     compileMatcher(matcher);
     return undefined;
   } catch (error) {
-    return { message: `its matcher is invalid (${messageOf(error)}).`, fix };
+    return { message: `its matcher is invalid (${userErrorMessage(error)}).`, fix };
   }
 }
 

@@ -1,7 +1,7 @@
 // Where instruction files are looked for, in the order in which they load.
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { messageOf } from "../core/errors.ts";
+import { userErrorMessage } from "../core/errors.ts";
 import { isFolder, isInside } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { realIfPresent } from "../platform/real-path.ts";
@@ -11,10 +11,19 @@ import type { Config, Problem } from "./types.ts";
 
 export interface Place {
   path: string;
-  scope: "user" | "project" | "local";
+  scope: "managed" | "user" | "project" | "local";
   /** The folder that the file speaks for. A rule's `paths` are relative to it. */
   root: string;
   isRule?: boolean;
+}
+
+export function managedPlaces({ managedFolder, projectDir: root }: Config, problems: Problem[]): Place[] {
+  if (!managedFolder) return [];
+  const rules = rulesIn(join(managedFolder, ".claude", "rules"), problems);
+  return [
+    { path: join(managedFolder, "CLAUDE.md"), scope: "managed", root },
+    ...rules.map((path): Place => ({ path, scope: "managed", root, isRule: true })),
+  ];
 }
 
 export function userPlaces(config: Config, env: Environment, problems: Problem[]): Place[] {
@@ -49,7 +58,9 @@ export function placesIn(folder: string, config: Config, env: Environment, probl
     ...[...new Set(ruleNames)].map((name) => ({ path: locate(name), scope: "project" as const, isRule: true })),
     { path: locate("CLAUDE.local.md"), scope: "local" },
   ];
-  return places.filter(({ scope }) => config.sources.includes(scope)).map((place) => ({ ...place, root: folder }));
+  return places
+    .filter(({ scope }) => config.sources.some((source) => source === scope))
+    .map((place) => ({ ...place, root: folder }));
 }
 
 /** AGENTS.md stands in where a folder has no CLAUDE.md. */
@@ -73,7 +84,7 @@ function rulesIn(folder: string, problems: Problem[], visited = new Set<string>(
   } catch (error) {
     problems.push({
       path: folder,
-      message: `Its rules are not loaded: ${messageOf(error)}.`,
+      message: `Its rules are not loaded: ${userErrorMessage(error)}.`,
       fix: "Make it a readable folder.",
     });
     return [];

@@ -1,12 +1,12 @@
 // Loads CLAUDE.md, AGENTS.md and rules, with what they import.
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { messageOf } from "../core/errors.ts";
-import { isFolder, isInside, readText } from "../platform/files.ts";
+import { userErrorMessage } from "../core/errors.ts";
+import { isFolder, isInside, readStrictText } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { realIfPresent } from "../platform/real-path.ts";
 import { userHome } from "../platform/state.ts";
-import { foldersDownTo, type Place, placesIn, userPlaces } from "./instruction-places.ts";
+import { foldersDownTo, managedPlaces, type Place, placesIn, userPlaces } from "./instruction-places.ts";
 import { readGlobs, readInstructionText } from "./instruction-text.ts";
 import { findProject } from "./locations.ts";
 import type { Config, Problem } from "./types.ts";
@@ -37,18 +37,23 @@ interface Loading extends Instructions {
   visited: Set<string>;
 }
 
-/** The instructions of the user, and of the working folder and all above it. */
+/** The instructions of the user, of the working folder and all above it, and last the administrator's, which win. */
 export async function loadInstructions(
   config: Config,
   cwd: string,
   env: Environment,
   mayRead?: MayRead,
 ): Promise<Instructions> {
-  if (config.sources.length === 0) return { files: [], problems: [] };
-  return load({ config, env, mayRead }, (problems) => [
+  const folders = config.sources.length > 0 ? foldersDownTo(cwd, findProject(cwd, env)) : [];
+  const instructions = await load({ config, env, mayRead }, (problems) => [
     ...userPlaces(config, env, problems),
-    ...foldersDownTo(cwd, findProject(cwd, env)).flatMap((folder) => placesIn(folder, config, env, problems)),
+    ...folders.flatMap((folder) => placesIn(folder, config, env, problems)),
+    ...managedPlaces(config, problems),
   ]);
+  const inline = config.layers.find(({ scope, settings }) => scope === "managed" && settings.claudeMd);
+  const text = inline?.settings.claudeMd;
+  if (text) instructions.files.push({ path: inline.path, scope: "managed", root: config.projectDir, text });
+  return instructions;
 }
 
 /** The instructions of one subfolder. */
@@ -86,11 +91,10 @@ async function include(loading: Loading, entry: Place & Partial<InstructionFile>
   }
   let written: string;
   try {
-    written = readText(path) ?? "";
+    written = readStrictText(path) ?? "";
   } catch (error) {
-    return skip(messageOf(error), "Make it a readable text file.");
+    return skip(userErrorMessage(error), "Correct it, or move it away.");
   }
-  if (written.includes("\0")) return skip("it is not text.", "Save it as UTF-8.");
 
   loading.visited.add(visit);
   const { body, globs = place.globs } = isRule ? await readRule(loading, path, written) : { body: written };
@@ -103,7 +107,8 @@ async function include(loading: Loading, entry: Place & Partial<InstructionFile>
 }
 
 function needsTrust({ trusted, projectDirs }: Config, { scope, root }: Place, real: string) {
-  return !trusted && scope !== "user" && ![root, ...projectDirs].some((folder) => isInside(folder, real));
+  const isProjects = scope === "project" || scope === "local";
+  return !trusted && isProjects && ![root, ...projectDirs].some((folder) => isInside(folder, real));
 }
 
 async function readRule(

@@ -1,8 +1,8 @@
 // JSON as people write it: comments, trailing commas, a key that is given twice.
 import type { Node, ParseError } from "jsonc-parser";
-import { messageOf, UsageError } from "../core/errors.ts";
+import { UsageError, userErrorMessage } from "../core/errors.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
-import { readText } from "../platform/files.ts";
+import { readStrictText } from "../platform/files.ts";
 import type { Problem } from "./types.ts";
 
 /** A file of which nothing can be used. Its message never quotes the file, which may hold secrets. */
@@ -29,9 +29,9 @@ export function stringsOf(value: unknown): string[] {
 export async function readJson(path: string, problems: Problem[]): Promise<JsonObject | undefined> {
   let text: string | undefined;
   try {
-    text = readText(path);
+    text = readStrictText(path);
   } catch (error) {
-    throw new Unreadable(path, `Cannot be read: ${messageOf(error)}`);
+    throw new Unreadable(path, `Cannot be read: ${userErrorMessage(error)}`);
   }
   return text === undefined ? undefined : parseJson(text, path, problems);
 }

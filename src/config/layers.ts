@@ -7,6 +7,7 @@ import { gafferHome } from "../platform/state.ts";
 import { joinValues, parseJson, readJson, Unreadable } from "./json.ts";
 import type { ConfigOptions } from "./load.ts";
 import { claudeHome, inMainCheckout, type Project, projectFolders } from "./locations.ts";
+import { ASK_ADMINISTRATOR, findManagedFolder, managedSettingsFiles } from "./managed-files.ts";
 import type { Layer, Report, Settings } from "./types.ts";
 
 type Source = Omit<Layer, "settings">;
@@ -34,16 +35,39 @@ export async function readLayers(
 ) {
   const sources: readonly string[] = options.settingSources ?? [];
   const read = (files: Source[]) => readFiles(files, options, report);
+  const managedFolder = unlessUnreadable(options, () => findManagedFolder(env));
+  const managedPaths = managedFolder && unlessUnreadable(options, () => managedSettingsFiles(managedFolder));
+  const managed = await read((managedPaths || []).map((path) => ({ scope: "managed", path, root: project.dir })));
   const given = await readGiven(options, cwd, report);
   const inProject = sources.length > 0 ? projectFiles(project, env) : [];
   const ofProject = await read(inProject.filter(({ scope }) => sources.includes(scope)));
   const ofUser = await read(sources.includes("user") ? userFiles(env) : []);
 
-  const anything = [...given, ...ofProject, ...ofUser].some(({ raw }) => Object.keys(raw).length > 0);
+  const anything = [...managed, ...given, ...ofProject, ...ofUser].some(({ raw }) => Object.keys(raw).length > 0);
   const check = anything ? (await import("./check-settings.ts")).settingsChecker(report) : () => ({});
   const checked = (layers: RawLayer[]): Layer[] =>
-    layers.map(({ raw, ...source }) => ({ ...source, settings: check(raw, source.path) }));
-  return { given: checked(given), project: checked(ofProject), user: checked(ofUser) };
+    layers.map(({ raw, ...source }) => {
+      const settings = unlessUnreadable(options, () => check(raw, source));
+      return { ...source, settings: settings ?? {} };
+    });
+  return {
+    managedFolder,
+    managed: checked(managed),
+    given: checked(given),
+    project: checked(ofProject),
+    user: checked(ofUser),
+  };
+}
+
+/** Unreadable stops the start, unless the caller only wants to hear of it. */
+function unlessUnreadable<Value>({ onUnreadable }: ConfigOptions, read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof Unreadable) || !onUnreadable) throw error;
+    onUnreadable(error.problem);
+    return undefined;
+  }
 }
 
 function userFiles(env: Environment): Source[] {
@@ -79,7 +103,8 @@ async function readFiles(files: Source[], { onUnreadable }: ConfigOptions, repor
       if (raw) layers.push({ ...file, raw });
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      const { path, message, fix } = error.problem;
+      const { path, message } = error.problem;
+      const fix = file.scope === "managed" ? ASK_ADMINISTRATOR : error.problem.fix;
       const refusal = new Unreadable(path, `${message} It may hold deny rules, so no session starts.`, fix);
       if (!onUnreadable) throw refusal;
       onUnreadable(refusal.problem);

@@ -5,6 +5,8 @@ import { gafferHome } from "../platform/state.ts";
 import { readClaudeState } from "./claude-state.ts";
 import { mergeLayers, readLayers } from "./layers.ts";
 import { claudeHome, findProject, projectDirsOf, projectFolders } from "./locations.ts";
+import { refuseSideloading, underPolicy } from "./managed-layers.ts";
+import { allowsScope } from "./managed-policy.ts";
 import { loadMcpServers } from "./mcp-servers.ts";
 import type { PluginContents } from "./plugin-contents.ts";
 import { problemOf, refusalOf, restrictLayer, withoutBypass } from "./restrict.ts";
@@ -63,12 +65,23 @@ export async function loadConfig(options: ConfigOptions, env: Environment, cwd: 
   const ofProject = read.project
     .map((layer) => withoutBypass(layer, report.problems))
     .map((layer) => (trusted ? layer : restrictLayer(layer, withheld)));
-  const layers = [...read.given, ...ofProject, ...read.user];
+  const layers = underPolicy([...read.managed, ...read.given, ...ofProject, ...read.user], report.problems);
+  refuseSideloading(options, layers);
   const config: Config = {
-    ...{ projectDir: project.dir, projectDirs: projectDirsOf(project), sources: [...(options.settingSources ?? [])] },
-    ...{ trusted, withheld, layers, settings: mergeLayers(layers), hooks: hooksOf(layers) },
-    managed: {},
-    ...{ plugins: [], mcpServers: [], folders: [], ...report },
+    projectDir: project.dir,
+    projectDirs: projectDirsOf(project),
+    sources: [...(options.settingSources ?? [])],
+    trusted,
+    withheld,
+    layers,
+    settings: mergeLayers(layers),
+    managed: mergeLayers(layers.filter(({ scope }) => scope === "managed")),
+    managedFolder: read.managedFolder,
+    hooks: hooksOf(layers),
+    plugins: [],
+    mcpServers: [],
+    folders: [],
+    ...report,
   };
   config.folders = definitionFolders(config, env);
   const plugins = await addPlugins(config, options, env, cwd);
@@ -86,16 +99,20 @@ function hooksOf(layers: readonly Layer[]): Config["hooks"] {
   return layers.toReversed().flatMap(({ settings: { hooks }, scope, path }) => (hooks ? [{ hooks, scope, path }] : []));
 }
 
-function definitionFolders({ sources, projectDirs, trusted }: Config, env: Environment): DefinitionFolder[] {
+function definitionFolders(config: Config, env: Environment): DefinitionFolder[] {
+  const { sources, projectDirs, trusted, managedFolder } = config;
   const kinds = ["skills", "commands", "agents"] as const;
   const inside = (parents: string[], origin: Pick<DefinitionFolder, "scope" | "confinedTo">) =>
     parents.flatMap((parent) => kinds.map((kind) => ({ kind, path: join(parent, kind), ...origin })));
   const ofUser = sources.includes("user") ? [gafferHome(env), claudeHome(env)] : [];
   const ofProject = sources.includes("project") ? projectDirs.flatMap((dir) => projectFolders(dir, env)) : [];
   return [
+    ...inside(managedFolder ? [join(managedFolder, ".claude")] : [], { scope: "managed" }),
     ...inside(ofUser, { scope: "user" }),
     ...inside(ofProject, { scope: "project", confinedTo: trusted ? undefined : projectDirs }),
-  ].filter(({ path }) => isFolder(path));
+  ].filter(
+    ({ kind, scope, path }) => allowsScope(config, kind === "agents" ? kind : "skills", scope) && isFolder(path),
+  );
 }
 
 async function addPlugins(config: Config, options: ConfigOptions, env: Environment, cwd: string) {
@@ -116,7 +133,10 @@ async function addLanguageServers(config: Config, { plugin, lspServers }: Plugin
   for (const { path, entries } of lspServers) {
     const check = (await import("./check-settings.ts")).settingsChecker(config);
     const variables = { ...env, ...config.settings.env, ...pluginVariables(plugin) };
-    const settings = check({ lspServers: expandVariables(entries, variables) }, path);
+    const settings = check(
+      { lspServers: expandVariables(entries, variables) },
+      { scope: "plugin", path, root: plugin.root },
+    );
     config.settings = mergeLayers([config, { settings }]);
   }
 }

@@ -1,7 +1,7 @@
 // What the administrator's settings allow, for the features that have to obey them.
 import { UsageError } from "../core/errors.ts";
 import type { HookSource } from "../core/links.ts";
-import type { Config, Settings } from "./types.ts";
+import type { Config, Scope, Settings } from "./types.ts";
 
 type SandboxMode = NonNullable<Settings["sandbox"]>["mode"];
 
@@ -11,13 +11,18 @@ export function bypassDisabledBy({ layers }: Pick<Config, "layers">): string | u
 }
 
 /** Whether hooks from a file may run. Functions that a host passes as hooks always do. */
-export function allowsHooks({ settings, managed }: Config, { scope, plugin }: Omit<HookSource, "hooks">): boolean {
+export function allowsHooks(config: Config, { scope }: Omit<HookSource, "hooks">): boolean {
+  const { settings, managed } = config;
   if (managed.disableAllHooks) return false;
-  const isManagedPlugin = Object.entries(managed.enabledPlugins ?? {}).some(
-    ([id, enabled]) => enabled && plugin && id.startsWith(`${plugin.name}@`),
-  );
-  if (scope === "managed" || isManagedPlugin) return true;
-  return !settings.disableAllHooks && !managed.allowManagedHooksOnly;
+  if (scope === "managed") return true;
+  return !settings.disableAllHooks && !managed.allowManagedHooksOnly && allowsScope(config, "hooks", scope as Scope);
+}
+
+/** Whether strictPluginOnlyCustomization lets this kind of thing come from that scope. */
+export function allowsScope({ managed }: Config, kind: "skills" | "agents" | "hooks" | "mcp", scope: Scope): boolean {
+  const locked = managed.strictPluginOnlyCustomization;
+  const isLocked = Array.isArray(locked) ? locked.includes(kind) : locked;
+  return !isLocked || scope === "managed" || scope === "plugin" || scope === "builtin";
 }
 
 /**

@@ -4,10 +4,12 @@ import { join } from "node:path";
 import { isObject, type JsonObject } from "../core/json.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import type { ClaudeState } from "./claude-state.ts";
-import { objectOf, stringsOf, tryJson } from "./json.ts";
+import { objectOf, readJson, stringsOf, tryJson, Unreadable } from "./json.ts";
 import { readOption } from "./layers.ts";
 import type { ConfigOptions } from "./load.ts";
 import { inMainCheckout, type Project } from "./locations.ts";
+import { ASK_ADMINISTRATOR } from "./managed-files.ts";
+import { allowsScope } from "./managed-policy.ts";
 import type { PluginContents } from "./plugin-contents.ts";
 import type { Config, McpServerSource, Plugin, Scope } from "./types.ts";
 
@@ -30,18 +32,68 @@ interface Surroundings {
 
 /** Adds to the config's `problems` and `withheld`. */
 export async function loadMcpServers(config: Config, around: Surroundings): Promise<McpServerSource[]> {
-  const entries: ServerEntry[] = [];
-  for (const given of around.options.mcpConfig ?? []) {
-    const { path, raw } = await readOption(given, "--mcp-config", around.cwd, config);
-    entries.unshift(...entriesOf(serversIn(raw), "local", path));
+  const entries = await ofAdministrator(config, around.options);
+  const given: ServerEntry[] = [];
+  for (const value of around.options.mcpConfig ?? []) {
+    const { path, raw } = await readOption(value, "--mcp-config", around.cwd, config);
+    given.unshift(...entriesOf(serversIn(raw), "local", path));
   }
+  entries.push(...given);
   if (!around.options.strictMcpConfig) entries.push(...(await configured(config, around)));
-  if (entries.length === 0) return [];
+  return usableServers(entries, config, around.env);
+}
 
+/** The servers that an agent's definition brings. Adds to the config's `problems`. */
+export function serversOfAgent(
+  written: unknown,
+  origin: Pick<ServerEntry, "scope" | "path">,
+  config: Config,
+  env: Environment,
+) {
+  const maps = [written].flat().filter(isObject).reverse();
+  const entries = maps.flatMap((map) => entriesOf(serversIn(map), origin.scope, origin.path));
+  return usableServers(entries, config, env);
+}
+
+async function usableServers(entries: ServerEntry[], config: Config, env: Environment): Promise<McpServerSource[]> {
+  if (entries.length === 0) return [];
   const { checkServer } = await import("./mcp-server-check.ts");
-  const variables = { ...around.env, ...config.settings.env, CLAUDE_PROJECT_DIR: config.projectDir };
+  const { listThatBlocks } = await import("./mcp-policy.ts");
+  const variables = { ...env, ...config.settings.env, CLAUDE_PROJECT_DIR: config.projectDir };
+  const exclusive = managedServersFile(config);
+  const blocked = ({ path, name }: ServerEntry, by: string) => {
+    const fix = "Remove the server, or have that setting changed.";
+    config.problems.push({ path: `${path} (${name})`, message: `The server is blocked by ${by}.`, fix });
+    return [];
+  };
   const strongest = entries.filter((entry, at) => entries.findIndex(({ name }) => name === entry.name) === at);
-  return strongest.flatMap((entry) => checkServer(entry, variables, config) ?? []);
+  return strongest.flatMap((entry) => {
+    if (exclusive && entry.path !== exclusive) return blocked(entry, exclusive);
+    if (!allowsScope(config, "mcp", entry.scope)) return blocked(entry, "strictPluginOnlyCustomization");
+    const source = checkServer(entry, variables, config);
+    const list = source && listThatBlocks(source, config, env);
+    return list ? blocked(entry, list) : (source ?? []);
+  });
+}
+
+/** Where this file exists, its servers are the only ones. */
+function managedServersFile({ managedFolder }: Config): string | undefined {
+  const path = managedFolder && join(managedFolder, "managed-mcp.json");
+  return path && existsSync(path) ? path : undefined;
+}
+
+async function ofAdministrator(config: Config, { onUnreadable }: ConfigOptions): Promise<ServerEntry[]> {
+  const path = managedServersFile(config);
+  if (!path) return [];
+  try {
+    return entriesOf(serversIn((await readJson(path, config.problems)) ?? {}), "managed", path);
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    const refusal = new Unreadable(error.problem.path, error.problem.message, ASK_ADMINISTRATOR);
+    if (!onUnreadable) throw refusal;
+    onUnreadable(refusal.problem);
+    return [];
+  }
 }
 
 async function configured(config: Config, { cwd, project, claude, plugins }: Surroundings): Promise<ServerEntry[]> {

@@ -16,18 +16,26 @@ interface Location {
   name?: string;
   /** The marketplace's entry, which may stand in for a manifest. */
   entry?: JsonObject;
+  /** Whether managed settings switch it on. */
+  isManaged?: boolean;
 }
 
-type Known = Pick<Config, "layers" | "settings" | "projectDir" | "projectDirs" | "problems">;
+type Known = Pick<Config, "layers" | "settings" | "managed" | "projectDir" | "projectDirs" | "problems">;
 
-/** A plugin in `dirs` replaces an installed one of the same name. */
+/** A plugin in `dirs` replaces an installed one of the same name, unless managed settings switch that on. */
 export async function loadPlugins(dirs: readonly string[], known: Known, env: Environment): Promise<PluginContents[]> {
   const missing = dirs.find((dir) => !isFolder(dir));
   if (missing) throw new UsageError(`There is no folder ${missing}. Give --plugin-dir the folder of a plugin.`);
-  const locations: Location[] = [...dirs.map((root) => ({ root })), ...(await locateEnabled(known, env))];
+  const enabled = await locateEnabled(known, env);
+  const locations: Location[] = [
+    ...enabled.filter(({ isManaged }) => isManaged),
+    ...dirs.map((root) => ({ root })),
+    ...enabled.filter(({ isManaged }) => !isManaged),
+  ];
   const plugins = new Map<string, PluginContents>();
-  for (const { root, name, entry } of locations) {
+  for (const { root, name, entry, isManaged } of locations) {
     const contents = await readPlugin(realIfPresent(root), { ...(name && { name }), ...entry }, env, known.problems);
+    if (isManaged) contents.hooks = contents.hooks.map((source) => ({ ...source, scope: "managed" }));
     if (!plugins.has(contents.plugin.name)) plugins.set(contents.plugin.name, contents);
   }
   return [...plugins.values()];
@@ -49,7 +57,7 @@ async function locateEnabled(known: Known, env: Environment): Promise<Location[]
     const copy = installedCopy(installed[id], known.projectDirs);
     // A marketplace in a local folder runs in place; any other from its installed copy.
     const root = local ? (listed.root ?? copy) : copy;
-    if (root) locations.push({ root, name, entry: listed.entry });
+    if (root) locations.push({ root, name, entry: listed.entry, isManaged: known.managed.enabledPlugins?.[id] });
     else known.problems.push(notInstalled(id, known));
   }
   return locations;

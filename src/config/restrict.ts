@@ -1,6 +1,7 @@
 // What is left of a project's settings while its folder is not trusted.
 import { UsageError } from "../core/errors.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
+import { chosenCloud } from "../platform/cloud-choice.ts";
 import type { Layer, Problem, Withheld } from "./types.ts";
 
 const always = () => true;
@@ -21,6 +22,16 @@ const HARMLESS: Record<string, (value: unknown) => boolean> = {
   catalogue: (entries) => Object.values(entries as JsonObject).every((entry) => isObject(entry) && !entry.price),
   autoMemoryEnabled: (value) => value === false,
   disabledMcpjsonServers: always,
+  deniedMcpServers: always,
+  disableSkillShellExecution: (value) => value === true,
+  // These have no effect outside managed settings.
+  allowManagedHooksOnly: always,
+  allowManagedMcpServersOnly: always,
+  allowManagedPermissionRulesOnly: always,
+  "sandbox.allowManagedReadPathsOnly": always,
+  strictPluginOnlyCustomization: always,
+  disableSideloadFlags: always,
+  claudeMd: always,
   enableAllProjectMcpServers: (value) => value === false,
   "permissions.deny": always,
   "permissions.ask": always,
@@ -57,7 +68,11 @@ export function restrictLayer(layer: Layer, withheld: Withheld[]): Layer {
     }
     return kept;
   };
-  return { ...layer, settings: restrict(layer.settings, "") };
+  const settings = restrict(layer.settings, "");
+  // Without this variable, the project's code would go to a provider that its owners did not choose.
+  const cloud = chosenCloud(layer.settings.env ?? {});
+  if (cloud) settings.env = { [cloud.variable]: "1" };
+  return { ...layer, settings };
 }
 
 /** A file that is shared through git cannot switch off every prompt, even in a trusted folder. */

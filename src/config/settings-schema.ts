@@ -16,7 +16,8 @@ const whole = () => z.int().positive();
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape).partial();
 
 export function settingsSchema() {
-  return section({ ...modelKeys(), ...guardKeys(), ...extensionKeys(), ...workKeys() }) satisfies z.ZodType<Settings>;
+  const keys = { ...modelKeys(), ...guardKeys(), ...policyKeys(), ...extensionKeys(), ...workKeys() };
+  return section(keys) satisfies z.ZodType<Settings>;
 }
 
 function modelKeys() {
@@ -67,9 +68,29 @@ function guardKeys() {
       writable: texts(),
       readOnly: texts(),
       readable: texts(),
+      allowManagedReadPathsOnly: z.boolean(),
       unsetEnv: texts(),
       unreadable: texts(),
     }).describe("Confinement of the model's commands."),
+  };
+}
+
+function policyKeys() {
+  const server = section({ serverName: text(), serverCommand: z.array(z.string()), serverUrl: text() }).refine(
+    (pattern) => Object.keys(pattern).length === 1,
+    "expected one of serverName, serverCommand and serverUrl",
+  );
+  return {
+    allowedMcpServers: z.array(server).describe("If set, no other MCP server starts."),
+    deniedMcpServers: z.array(server).describe("MCP servers that never start."),
+    availableModels: texts().describe("If set, no other model is used."),
+    disableSkillShellExecution: z.boolean().describe("Runs no command from the text of a skill."),
+    allowManagedMcpServersOnly: z.boolean().describe("In managed settings: no other allowedMcpServers counts."),
+    strictPluginOnlyCustomization: z
+      .union([z.boolean(), texts()])
+      .describe("In managed settings: which of skills, agents, hooks and mcp may come only from plugins."),
+    disableSideloadFlags: z.boolean().describe("In managed settings: refuses --plugin-dir, --agents and --mcp-config."),
+    claudeMd: z.string().describe("In managed settings: instructions for every session."),
   };
 }
 

@@ -30,6 +30,8 @@ export interface Skill extends BuiltinSkill {
   aliases: string[];
   /** False if its shell commands may not run. Its `allowedTools` and `hooks` are then left out too. */
   trusted: boolean;
+  /** Whether the setting disableSkillShellExecution keeps its shell commands from running. */
+  shellDisabled?: boolean;
   modelInvocable: boolean;
   userInvocable: boolean;
   argumentHint?: string;
@@ -46,10 +48,11 @@ export interface Skill extends BuiltinSkill {
   plugin?: Plugin;
 }
 
-/** Of two with one name the first stays: the user's before the project's, and a skill before a command. */
+/** Of two with one name the first stays: the administrator's, then a skill before a command, and the user's before the project's. */
 export async function loadSkills(config: Config, options: SkillOptions = {}): Promise<Report & { skills: Skill[] }> {
   const report: Report = { problems: [], remarks: [] };
-  const folders = ["skills", "commands"].flatMap((kind) => config.folders.filter((folder) => folder.kind === kind));
+  const byKind = ["skills", "commands"].flatMap((kind) => config.folders.filter((folder) => folder.kind === kind));
+  const folders = byKind.toSorted((a, b) => Number(b.scope === "managed") - Number(a.scope === "managed"));
   const written = (await readDefinitions(folders, report)).map((definition) => skillOf(definition, config, report));
   const all = [
     ...written,
@@ -93,6 +96,7 @@ function skillOf(definition: Definition, config: Config, report: Report): Skill 
     path,
     plugin,
     trusted,
+    shellDisabled: config.settings.disableSkillShellExecution && scope !== "managed",
     body,
     description: descriptionOf(definition),
     modelInvocable: fields.flag("disable-model-invocation") !== true,

@@ -43,6 +43,13 @@ export interface LanguageServerSetting {
   initializationOptions?: unknown;
 }
 
+/** Picks MCP servers by one of these: the name, the whole command line, or an address in which `*` is any text. */
+export interface McpServerPattern {
+  serverName?: string;
+  serverCommand?: string[];
+  serverUrl?: string;
+}
+
 /** One schema for every scope. Times are in seconds. */
 export interface Settings {
   model?: string;
@@ -89,12 +96,26 @@ export interface Settings {
   enableAllProjectMcpServers?: boolean;
   enabledMcpjsonServers?: string[];
   disabledMcpjsonServers?: string[];
+  allowedMcpServers?: McpServerPattern[];
+  deniedMcpServers?: McpServerPattern[];
+  /** Aliases, ids, or the starts of ids. No other model is used. */
+  availableModels?: string[];
+  disableSkillShellExecution?: boolean;
+  /** This and the next three count only in managed settings. */
+  allowManagedMcpServersOnly?: boolean;
+  /** All, or some of `skills`, `agents`, `hooks` and `mcp`, may come only from plugins and the administrator. */
+  strictPluginOnlyCustomization?: boolean | string[];
+  disableSideloadFlags?: boolean;
+  /** Instructions for every session. */
+  claudeMd?: string;
   sandbox?: {
     mode?: "auto" | "on" | "off";
     network?: boolean;
     writable?: string[];
     readOnly?: string[];
     readable?: string[];
+    /** Counts only in managed settings. `readable` from anywhere else is not used. */
+    allowManagedReadPathsOnly?: boolean;
     /** Variables that commands in the sandbox do not get. */
     unsetEnv?: string[];
     unreadable?: string[];
@@ -203,11 +224,13 @@ export interface Config {
   settings: Settings;
   /** The administrator's layers alone, merged. They outrank flags and options too. */
   managed: Settings;
+  /** Where the administrator's files are, if there are any. */
+  managedFolder?: string;
   plugins: Plugin[];
   /** Those of the settings, weakest first, then the plugins'. */
   hooks: HookSource[];
   mcpServers: McpServerSource[];
-  /** The user's, then the project's, then the plugins'. */
+  /** The administrator's, the user's, the project's, then the plugins'. */
   folders: DefinitionFolder[];
   withheld: Withheld[];
   problems: Problem[];

@@ -13,31 +13,52 @@ import { isAbsolute, relative, sep } from "node:path";
 import { codeOf } from "../core/errors.ts";
 import { newId } from "../core/log.ts";
 
+const MAX_TEXT_BYTES = 4 * 2 ** 20;
+
 /**
- * A text file as people save it, read as clean text: no BOM, LF line ends, UTF-16 decoded.
+ * A text file as people save it, read as clean text: no BOM, LF line ends, UTF-16 decoded. Other bytes become U+FFFD.
  * Undefined if it does not exist. Throws if it cannot be read, or is past `maxBytes`.
  */
-export function readText(path: string, maxBytes = 4 * 2 ** 20): string | undefined {
-  let bytes: Buffer;
+export function readText(path: string, maxBytes = MAX_TEXT_BYTES): string | undefined {
+  const bytes = readBytes(path, maxBytes);
+  return bytes && withPlainLineEnds(decodeText(bytes));
+}
+
+/** Like `readText`, for instructions and settings, which must not be garbled: throws if the file is not Unicode text. */
+export function readStrictText(path: string, maxBytes = MAX_TEXT_BYTES): string | undefined {
+  const bytes = readBytes(path, maxBytes);
+  if (!bytes) return undefined;
+  try {
+    const text = decodeText(bytes, { fatal: true });
+    if (!text.includes("\0")) return withPlainLineEnds(text);
+  } catch (error) {
+    if (codeOf(error) !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
+  }
+  throw new Error(`${path} is not UTF-8 text. Save it as UTF-8.`);
+}
+
+const BYTE_ORDER_MARKS: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
+
+/** UTF-8, or UTF-16 if a BOM says so. The BOM is dropped. With `fatal`, other bytes throw. */
+export function decodeText(bytes: Buffer, options?: { fatal: boolean }): string {
+  return new TextDecoder(BYTE_ORDER_MARKS[bytes.toString("hex", 0, 2)], options).decode(bytes);
+}
+
+function withPlainLineEnds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
+}
+
+function readBytes(path: string, maxBytes: number): Buffer | undefined {
   try {
     const stat = statSync(path, { throwIfNoEntry: false });
     if (!stat) return undefined;
     if (!stat.isFile()) throw new Error(`${path} is not a regular file.`);
     if (stat.size > maxBytes) throw new Error(`${path} has ${stat.size} bytes, and the limit is ${maxBytes}.`);
-    bytes = readFileSync(path);
+    return readFileSync(path);
   } catch (error) {
     if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
     throw error;
   }
-  return decodeText(bytes).replace(/\r\n?/g, "\n");
-}
-
-/** UTF-8, or UTF-16 if a BOM says so. The BOM is dropped. */
-export function decodeText(bytes: Buffer): string {
-  const even = () => Buffer.from(bytes.subarray(2, bytes.length - (bytes.length % 2)));
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return even().toString("utf16le");
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return even().swap16().toString("utf16le");
-  return bytes.toString().replace(/^\uFEFF/, "");
 }
 
 /** Replaces a file whole, so that a reader or a crash sees either the old content or the new. */

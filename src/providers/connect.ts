@@ -3,7 +3,7 @@ import type { Environment } from "../platform/process/spawn.ts";
 import { type Facts, lookUp } from "./catalogue.ts";
 import { endpointOf, type Providers } from "./endpoints.ts";
 import { limitsOf } from "./limits.ts";
-import { readModelName, vendorOf } from "./names.ts";
+import { checkAvailable, readModelName, vendorOf } from "./names.ts";
 import { recovering } from "./recovery.ts";
 import { soundEvents } from "./sound-events.ts";
 import type { Wire, WireName } from "./wire.ts";
@@ -15,6 +15,8 @@ export interface Connection {
   overrides: Record<string, Facts>;
   /** Wins over all else. */
   window?: number;
+  /** If set, no other model may be used. */
+  available?: readonly string[];
   warn(text: string): void;
 }
 
@@ -29,6 +31,7 @@ const WIRES: Record<WireName, () => Promise<{ stream: Wire }>> = {
 export async function connect(given: string, connection: Connection): Promise<Model> {
   const { env, providers, overrides, warn } = connection;
   const { provider, name } = readModelName(given, providers, env);
+  if (connection.available) checkAvailable(provider, name, connection.available);
   const id = `${provider}/${name}`;
   const endpoint = endpointOf(provider, providers, env);
   // A vendor's model has the same limits at another provider, but not the same price.

@@ -1,5 +1,6 @@
 // From what the user calls a model to a provider and that provider's name for it.
 import { UsageError } from "../core/errors.ts";
+import { chosenCloud } from "../platform/cloud-choice.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import aliases from "./catalogue/aliases.json" with { type: "json" };
 import { keyVariable, MissingKey, type Providers, providerNames } from "./endpoints.ts";
@@ -21,6 +22,7 @@ const DEFAULTS = new Map([
 ]);
 
 export function readModelName(given: string, providers: Providers, env: Environment) {
+  refuseOtherProvider(env);
   // Claude Code's settings ask for the long window with this suffix. Here the catalogue knows the window.
   const text = given.trim().replace(/\[1m\]$/i, "");
   if (text === "default") return readModelName(defaultModel(providers, env), providers, env);
@@ -39,12 +41,37 @@ export function readModelName(given: string, providers: Providers, env: Environm
   );
 }
 
+/** Every model that is chosen by name passes here, so no request can leave the user's cloud account. */
+function refuseOtherProvider(env: Environment): void {
+  const cloud = chosenCloud(env);
+  if (!cloud) return;
+  throw new UsageError(
+    `${cloud.variable} chooses ${cloud.name}, which Gaffer does not support, and it will not send your work to ` +
+      "another provider instead. For unattended work, use --worker claude. If another provider is allowed, " +
+      `set ${cloud.variable} to 0 where it is set: in your shell, or under "env" in settings.`,
+  );
+}
+
+/** Throws a UsageError unless an entry of the setting availableModels covers the model. */
+export function checkAvailable(provider: string, name: string, available: readonly string[]): void {
+  const covers = (entry: string) => {
+    const text = entry.replace(/\[1m\]$/i, "").replace(/^opusplan$/, "opus");
+    if (ALIASES.some((alias) => alias === text)) return provider === "anthropic" && name.includes(`-${text}`);
+    const id = text.includes("/") || vendorOf(text) === undefined ? text : `${vendorOf(text)}/${text}`;
+    return `${provider}/${name}-`.startsWith(`${id}-`) || (provider === "anthropic" && name === text);
+  };
+  if (available.some(covers)) return;
+  const choices = available.join(", ") || "none";
+  throw new UsageError(`The setting availableModels does not allow ${provider}/${name}. It allows: ${choices}.`);
+}
+
 export function vendorOf(name: string): string | undefined {
   return VENDORS.find(([shape]) => shape.test(name))?.[1];
 }
 
 /** The model when no option names one. ANTHROPIC_MODEL outranks the setting, but never moves work to another provider. */
 export function standingModel(setting: string | undefined, providers: Providers, env: Environment): string {
+  refuseOtherProvider(env);
   const name = setting ?? defaultModel(providers, env);
   const pinned = env.ANTHROPIC_MODEL?.trim();
   if (!pinned || readModelName(name, providers, env).provider !== "anthropic") return name;

@@ -1,8 +1,8 @@
 // A board that is a folder of `<id>.md` files. It is only ever read.
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, messageOf, UsageError } from "../../core/errors.ts";
-import { readText } from "../../platform/files.ts";
+import { codeOf, UsageError, userErrorMessage } from "../../core/errors.ts";
+import { readStrictText } from "../../platform/files.ts";
 import type { Issue } from "../job.ts";
 import type { Tracker } from "../tracker.ts";
 import { MAX_ISSUE_BYTES } from "./context.ts";
@@ -36,7 +36,9 @@ export function folderTracker(folder: string, warn: (text: string) => void): Tra
       const listing = list(folder);
       const issues: Issue[] = [];
       for (const id of listing.keys()) {
-        const issue = await issueOf(id, listing).catch((error) => warn(`Issue ${id} is skipped. ${messageOf(error)}`));
+        const issue = await issueOf(id, listing).catch((error) =>
+          warn(`Issue ${id} is skipped. ${userErrorMessage(error)}`),
+        );
         if (issue) issues.push(issue);
       }
       return issues;
@@ -55,7 +57,7 @@ function list(folder: string): Listing {
     }
   } catch (error) {
     const cause = { ENOENT: "does not exist", ENOTDIR: "is not a folder" }[codeOf(error) ?? ""];
-    const what = cause ?? `cannot be read (${messageOf(error)})`;
+    const what = cause ?? `cannot be read (${userErrorMessage(error)})`;
     throw new UsageError(`The board ${folder} ${what}. A board is a folder of <id>.md files.`);
   }
   return listing;
@@ -66,13 +68,13 @@ async function read(
 ): Promise<(IssueFile & { path: string; createdAt: string }) | undefined> {
   const [path, twin] = paths;
   if (twin) throw new Error(`${path} and ${twin} have the same id. Rename one.`);
-  const text = path && readText(path, MAX_ISSUE_BYTES);
+  const text = path && readStrictText(path, MAX_ISSUE_BYTES);
   if (path === undefined || text === undefined) return undefined;
   // An edit does not make an issue younger, where the file system knows when a file was made.
   const { birthtimeMs, mtimeMs } = statSync(path);
   const createdAt = new Date(Math.min(birthtimeMs || mtimeMs, mtimeMs)).toISOString();
   const file = await parseIssueFile(text).catch((error) => {
-    throw new Error(`${path}: ${messageOf(error)}`);
+    throw new Error(`${path}: ${userErrorMessage(error)}`);
   });
   return { ...file, path, createdAt };
 }

@@ -20,7 +20,6 @@ const MAX_TITLE = 120;
 
 /** Throws if the issue cannot be taken as it is meant: above all, if its blockers are in doubt. */
 export async function parseIssueFile(text: string): Promise<IssueFile> {
-  if (/[\0\uFFFD]/.test(text)) throw new Error("It is not UTF-8 text. Save it as UTF-8.");
   const { data, body, found, problems } = await parseFrontMatter(withJoinedKeys(text));
   const fatal = problems.find((problem) => !found || /"(blocked.?by|depends.?on)"/i.test(problem));
   if (fatal) throw new Error(fatal);

@@ -20,7 +20,7 @@ import { foldersOf, ruleCovers } from "./on-demand.ts";
 const START_SHARE = 0.2;
 const DEMAND_SHARE = 0.1;
 const FILE_TOOLS = ["Read", "Write", "Edit"];
-const MEMORY_TYPES = { user: "User", project: "Project", local: "Local" };
+const MEMORY_TYPES = { managed: "Managed", user: "User", project: "Project", local: "Local" };
 const LEAD = "Follow these instructions from the user and the project. Where they disagree, the later one holds.";
 
 interface Setup {

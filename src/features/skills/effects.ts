@@ -2,7 +2,7 @@
 import type { Skill } from "../../config/skills.ts";
 import { expandVariables } from "../../config/variables.ts";
 import type { Call, Ruling } from "../../core/call.ts";
-import { messageOf } from "../../core/errors.ts";
+import { userErrorMessage } from "../../core/errors.ts";
 import type { Host, Step } from "../../core/extension.ts";
 import type { Links } from "../../core/links.ts";
 import { type Model, ofSameProvider } from "../../core/model.ts";
@@ -50,7 +50,7 @@ async function modelFor({ model: name, path }: Skill, host: Host, resolveModel: 
   try {
     return ofSameProvider(await resolveModel(name), host.model());
   } catch (error) {
-    const text = `${path}: its model ${name} is not used. ${messageOf(error)}`;
+    const text = `${path}: its model ${name} is not used. ${userErrorMessage(error)}`;
     host.emit({ type: "notice", level: "info", text });
     return undefined;
   }

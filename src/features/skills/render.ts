@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { INLINE_SHELL } from "../../config/definition-trust.ts";
 import type { Skill } from "../../config/skills.ts";
 import { pluginVariables } from "../../config/variables.ts";
-import { messageOf } from "../../core/errors.ts";
+import { userErrorMessage } from "../../core/errors.ts";
 import { isFile } from "../../platform/files.ts";
 import { fill, type Values } from "./placeholders.ts";
 
@@ -66,9 +66,10 @@ async function shellOutput(
 ): Promise<string> {
   try {
     if (!skill.trusted) throw new Error("the folder is not trusted");
+    if (skill.shellDisabled) throw new Error("the setting disableSkillShellExecution forbids it");
     return await runShell(fill(command, values, "shell").text);
   } catch (error) {
-    const text = `\`${command}\` was not run: ${messageOf(error)}`;
+    const text = `\`${command}\` was not run: ${userErrorMessage(error)}`;
     warn(`${skill.path}: ${text}`);
     return `[${text}]`;
   }

@@ -1,9 +1,9 @@
 // An agent's definition as options: for a child, and for the session that `--agent` starts.
 import type { AgentDefinition } from "../../config/agents.ts";
-import { loadConfig } from "../../config/load.ts";
-import type { Config, McpServerSetting } from "../../config/types.ts";
+import { bypassDisabledBy } from "../../config/managed-policy.ts";
+import { serversOfAgent } from "../../config/mcp-servers.ts";
+import type { Config } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
-import { isObject } from "../../core/json.ts";
 import { findAgent, noSuchAgent } from "../../features/delegation/definitions.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { readModelName, smallModel, standingModel } from "../../providers/names.ts";
@@ -17,7 +17,7 @@ export async function asAgent(options: SessionOptions, name: string, config: Con
   if (!definition) throw new UsageError(`--agent: ${noSuchAgent(agents, name)}`);
   const { permissionMode, scope } = definition;
   // As in settings, a repository cannot switch approvals off.
-  const mayChoose = permissionMode !== "bypassPermissions" || scope !== "project";
+  const mayChoose = permissionMode !== "bypassPermissions" || (scope !== "project" && !bypassDisabledBy(config));
   return {
     ...(await withDefinition(options, definition, config, env)),
     model: options.model ?? modelFor(definition, options, config, env),
@@ -75,10 +75,7 @@ async function skillTexts({ skills: names = [], path }: AgentDefinition, config:
 
 /** A bare name is one of the session's servers, which the agent has anyway. */
 async function addServers({ mcpServers, scope, path }: AgentDefinition, config: Config, env: Environment) {
-  const mcpConfig = [mcpServers].flat().filter(isObject) as Record<string, McpServerSetting>[];
-  if (mcpConfig.length === 0) return;
-  const own = await loadConfig({ mcpConfig, strictMcpConfig: true }, env, config.projectDir);
+  const own = await serversOfAgent(mcpServers, { scope, path }, config, env);
   const isNew = ({ name }: { name: string }) => !config.mcpServers.some((known) => known.name === name);
-  config.mcpServers.push(...own.mcpServers.filter(isNew).map((server) => ({ ...server, scope, path })));
-  config.problems.push(...own.problems.map((problem) => ({ ...problem, path })));
+  config.mcpServers.push(...own.filter(isNew));
 }

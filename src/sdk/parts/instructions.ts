@@ -3,13 +3,14 @@ import type { Part } from "../assembly.ts";
 import { type PermissionOptions, readGuard } from "./permissions.ts";
 
 export interface InstructionOptions {
-  /** Leaves out CLAUDE.md, AGENTS.md and rules. */
+  /** Leaves out CLAUDE.md, AGENTS.md and rules, except the administrator's. */
   instructions?: false;
 }
 
 export const instructionsPart: Part<InstructionOptions & PermissionOptions> = async (assembly) => {
-  const { options, config, env, links } = assembly;
-  if (options.instructions === false || config.sources.length === 0) return [];
+  const { options, env, links } = assembly;
+  const config = options.instructions === false ? { ...assembly.config, sources: [] } : assembly.config;
+  if (config.sources.length === 0 && !config.managedFolder) return [];
   const { instructionsExtension } = await import("../../features/instructions/extension.ts");
   const byRules = readGuard(assembly);
   // An import shows the model a file, so what keeps a Read from it, such as the sandbox, keeps the import from it too.

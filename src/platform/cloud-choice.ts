@@ -1,0 +1,18 @@
+// The variables with which Claude Code's users send their requests through a cloud account of their own.
+import type { Environment } from "./process/spawn.ts";
+
+const CLOUDS = {
+  CLAUDE_CODE_USE_BEDROCK: "Amazon Bedrock",
+  CLAUDE_CODE_USE_MANTLE: "Amazon Bedrock",
+  CLAUDE_CODE_USE_ANTHROPIC_AWS: "Claude Platform on AWS",
+  CLAUDE_CODE_USE_VERTEX: "Google Vertex AI",
+  CLAUDE_CODE_USE_FOUNDRY: "Microsoft Foundry",
+};
+
+/** Any value that does not plainly say no is a choice. */
+export function chosenCloud(env: Environment): { variable: string; name: string } | undefined {
+  for (const [variable, name] of Object.entries(CLOUDS)) {
+    if (!/^(0|false|no|off|)$/i.test(env[variable]?.trim() ?? "")) return { variable, name };
+  }
+  return undefined;
+}
