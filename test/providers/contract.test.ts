@@ -59,7 +59,7 @@ describe.each([...WIRES, "ai-sdk"])("on %s", (wire) => {
     for (const kind of Object.values(kinds)) {
       const { terminal, events } = await run();
       expect(terminal).toMatchObject({ reason: "model_error", modelError: { kind } });
-      expect(terminal.message).toMatch(/^[^\n]+No: \[key\][^\n]+$/);
+      expect(terminal.message).toMatch(/^[^\n]+No: \[redacted(:\w+)?\][^\n]+$/);
       expect(JSON.stringify([events, entries])).not.toContain(KEY);
     }
   });

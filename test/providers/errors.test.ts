@@ -90,7 +90,7 @@ test("a key that a tool comes across is not logged, reported or sent on", async 
   const { run, server, entries, space } = await talk("anthropic", [{ calls }, "Done"], setup);
   space.write({ ".env": `A=${KEY}\nB=${setup.env.LAB_KEY}\n` });
   const { events, results } = await run();
-  expect(results[0].text).toMatch(/A=\[the value of ANTHROPIC_API_KEY, hidden\]\n.*B=\[the value of LAB_KEY/);
+  expect(results[0].text).toMatch(/A=\[redacted:ANTHROPIC_API_KEY\]\n.*B=\[redacted:LAB_KEY\]/);
   expect(JSON.stringify([events, entries, server.requests[1].body])).not.toMatch(new RegExp(`${KEY}|lab-1`));
 });
 

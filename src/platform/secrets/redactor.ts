@@ -31,6 +31,8 @@ export interface Redactor extends Redaction {
   learnAll(secrets: readonly Secret[]): void;
   /** Adds the secrets in a file if it is named like a `.env` file, and ignores any other. */
   learnFile(path: string): void;
+  /** The texts that `redact` looks for, for a search by another program. None holds a line break. */
+  searchTexts(): string[];
   /** All that it knows, for the redactor of another process. */
   known(): Secret[];
 }
@@ -103,6 +105,10 @@ export function createRedactor(initial: () => readonly Secret[]): Redactor {
     placeholderIn: (text) => text.match(PLACEHOLDER)?.find((placeholder) => valueBehind(placeholder) !== undefined),
     learn: (name, value) => add(secretsInVariable(name, value, true)),
     learnAll: add,
+    searchTexts() {
+      add([]);
+      return patterns.map(({ before, value, after }) => before + value + after);
+    },
     learnFile: (path) => add(secretsInEnvFile(path)),
   };
 }
@@ -113,7 +119,8 @@ function patternsOf(secret: Secret, placeholderFor: PlaceholderFor): Pattern[] {
   const pattern = (value: string, before = "", after = "") => {
     return { before, value, after, placeholder: placeholderFor(secret.name, value) };
   };
-  const forms = rate(secret.value) === "ambiguous" ? escapedForms(secret.value) : [];
+  const forms =
+    rate(secret.value) === "ambiguous" ? escapedForms(secret.value).filter((form) => !form.includes("\n")) : [];
   const inContext = forms.flatMap((form) =>
     contextsOf(secret).map(({ before, after }) => pattern(form, before, after)),
   );

@@ -39,13 +39,17 @@ export async function diagnose(connection: Connection, files: string[], signal: 
 }
 
 /** One line for each diagnostic. Hints are editor decoration, and are left out. */
-export function describeVerdicts(cwd: string, verdicts: Verdicts): { line: string; isError: boolean }[] {
+export function describeVerdicts(
+  cwd: string,
+  verdicts: Verdicts,
+  redact: (text: string) => string,
+): { line: string; isError: boolean }[] {
   const lines = new Map<string, boolean>();
   for (const [file, diagnostics = []] of verdicts) {
     for (const { range, severity = 1, code, message } of diagnostics) {
       const kind = SEVERITIES[severity];
       const place = `${shown(cwd, file)}:${range.start.line + 1}:${range.start.character + 1}`;
-      const text = oneLine(typeof message === "string" ? message : message.value, 500);
+      const text = oneLine(redact(typeof message === "string" ? message : message.value), 500);
       if (kind) lines.set(`${place}: ${kind}${code === undefined ? "" : ` ${code}`}: ${text}`, kind === "error");
     }
   }

@@ -66,7 +66,7 @@ async function aboutFile(input: LspInput, reach: () => Promise<Asking>): Promise
   if (action === "symbols") return listed(await fileSymbols(await reach(), file), "No symbols.");
   if (action === "diagnostics") {
     const { bench, connection, signal } = await reach();
-    return report(bench.cwd, await diagnose(connection, [file], signal));
+    return report(bench, await diagnose(connection, [file], signal));
   }
   const position = positionOf(input);
   const asking = await reach();
@@ -101,7 +101,7 @@ async function aboutWorkspace(survey: Survey, { action, query, symbol }: LspInpu
     const found = await diagnose(connection, checked, signal);
     for (const file of files) verdicts.set(file, found.get(file));
   });
-  return [...report(survey.bench.cwd, verdicts), ...notes];
+  return [...report(survey.bench, verdicts), ...notes];
 }
 
 /** Does `work` for each server's files, and returns notes on what was left out. Throws if nothing could be done. */
@@ -131,8 +131,8 @@ async function eachLanguage(survey: Survey, work: (server: Server, files: string
   return [...problems.map((problem) => `[${problem}]`), ...withheldNote(withheld)];
 }
 
-function report(cwd: string, verdicts: Verdicts): string[] {
-  const found = describeVerdicts(cwd, verdicts).sort((a, b) => Number(b.isError) - Number(a.isError));
+function report({ cwd, host }: Workbench, verdicts: Verdicts): string[] {
+  const found = describeVerdicts(cwd, verdicts, host.redact).sort((a, b) => Number(b.isError) - Number(a.isError));
   const errors = found.filter(({ isError }) => isError).length;
   const open = [...verdicts].flatMap(([file, verdict]) => (verdict ? [] : [shown(cwd, file)]));
   const checked = count(verdicts.size - open.length, "file");
