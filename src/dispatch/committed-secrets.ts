@@ -1,0 +1,42 @@
+// A worker can copy a secret into a tracked file, as `cp .env .env.example` does. Such work must not be pushed.
+import { listOf } from "../core/text.ts";
+import type { Git } from "../platform/git.ts";
+import type { Redactor } from "../platform/secrets/index.ts";
+import type { AttemptResult } from "./job.ts";
+
+/** A result whose commit adds a secret is marked so, and loses its verdict, so that the next attempt can mend it. */
+export async function withoutCommittedSecrets(
+  result: AttemptResult,
+  git: Git,
+  redactor: Redactor,
+): Promise<AttemptResult> {
+  const { base, commit } = result;
+  const places = base && commit ? await secretsAdded(git, redactor, base, commit) : [];
+  if (places.length === 0) return result;
+  if (result.end !== "judged") return { ...result, holdsSecret: true };
+  const reason = `The work is not published, since it commits a secret: ${listOf(places)}.`;
+  const evidence = `${reason} Take the secret out, and have the program read it from its environment.`;
+  return { ...result, end: "error", holdsSecret: true, reason, evidence, verification: undefined, envelope: undefined };
+}
+
+/** What the base holds already is no news to anyone who can see the repository. */
+async function secretsAdded(git: Git, redactor: Redactor, base: string, commit: string): Promise<string[]> {
+  const texts = redactor.searchTexts();
+  if (texts.length === 0) return [];
+  const commits = (await git.run(["rev-list", commit, "--not", base])).split("\n").filter(Boolean);
+  const found = commits.length > 0 ? await grep(git, texts, commits) : [];
+  if (found.length === 0) return [];
+  const inBase = new Set((await grep(git, texts, [base])).map(({ text }) => text));
+  const added = found.filter(({ text }) => !inBase.has(text));
+  return [...new Set(added.map(({ path, text }) => `${redactor.placeholderIn(redactor.redact(text))} in ${path}`))];
+}
+
+/** The texts go to git on its stdin, as other users can read a program's arguments. */
+async function grep(git: Git, texts: string[], commits: string[]): Promise<{ path: string; text: string }[]> {
+  const matching = ["--fixed-strings", "--text", "--no-textconv", "--no-recurse-submodules", "-f", "-"];
+  const printing = ["--only-matching", "--null", "--full-name", "--no-line-number", "--no-column", "--no-color"];
+  const args = ["grep", ...matching, ...printing, ...commits, "--", ":/"];
+  const { code, stdout, stderr } = await git.attempt(args, { input: texts.join("\n") });
+  if (code > 1) throw new Error(`The work could not be searched for secrets: ${stderr.trim()}`);
+  return [...stdout.matchAll(/[0-9a-f]+:([^\0]*)\0([^\n]*)\n/g)].map(([, path = "", text = ""]) => ({ path, text }));
+}
