@@ -8,6 +8,8 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 60_000,
     maxWorkers: 2,
+    // Loading the source anew for each file costs about a second, and the source has no global state.
+    isolate: false,
     reporters: ["default", "./test/support/summary-reporter.mjs"],
   },
 });

@@ -8,6 +8,8 @@ export default defineConfig({
     include: ["test/interop/**/*.test.ts"],
     exclude: [],
     setupFiles: ["test/support/setup.ts"],
+    // These replace functions of Temporal's modules.
+    isolate: true,
     testTimeout: 240_000,
     hookTimeout: 240_000,
   },

@@ -11,8 +11,9 @@ const BASE_SYSTEM = `sh sed grep [ base64 basename cat chmod cksum comm cp cut d
   fold head id ln ls mkdir mkfifo mktemp mv nice nl nohup od paste printenv printf pwd readlink realpath rm rmdir seq
   sleep sort split stat tail tee test touch tr true uname uniq wc whoami yes`;
 
+const fullPath = process.env.PATH;
 // Node's own folder comes first, because a version manager's shims would need the manager on PATH.
-const folders = [dirname(process.execPath), ...process.env.PATH.split(delimiter)];
+const folders = [dirname(process.execPath), ...fullPath.split(delimiter)];
 const bin = mkdtempSync(join(tmpdir(), "gaffer-test-bin-"));
 for (const name of `${REQUIRED} ${BASE_SYSTEM}`.split(/\s+/)) {
   const program = folders.map((folder) => join(folder, name)).find(existsSync);
@@ -20,4 +21,7 @@ for (const name of `${REQUIRED} ${BASE_SYSTEM}`.split(/\s+/)) {
   symlinkSync(program, join(bin, name));
 }
 process.env.PATH = bin;
-afterAll(() => rmSync(bin, { recursive: true, force: true }));
+afterAll(() => {
+  process.env.PATH = fullPath;
+  rmSync(bin, { recursive: true, force: true });
+});
