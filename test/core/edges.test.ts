@@ -7,8 +7,9 @@ import { scriptedModel } from "../../dist/lib/testing.js";
 import { sleep, startTimer } from "../../src/core/abort.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
-import { run } from "../support/session.ts";
+import { call, run } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
+import { tool } from "./bare.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -90,4 +91,35 @@ test("--time-limit takes a year", async () => {
     code: 0,
     stdout: "Done\n",
   });
+});
+
+test("a tool's data that is not JSON is made so, for the log, hooks and events", async () => {
+  const shared = { n: 1 };
+  const cycle = { twice: [shared, shared] };
+  cycle.self = cycle;
+  const throwing = {
+    get value() {
+      throw new Error("No");
+    },
+  };
+  const cases = [
+    [{ id: 2n ** 70n }, { id: "1180591620717411303424" }],
+    [cycle, { twice: [shared, shared], self: "[circular]" }],
+    [throwing, undefined],
+    [() => {}, undefined],
+    [Symbol("s"), undefined],
+    [{ at: new Date(0) }, { at: new Date(0) }],
+  ];
+  const tools = [tool("Odd", "read", ({ at }) => ({ content: "ok", data: cases[at][0] }))];
+  const revise = () => ({ name: "revise", afterTool: ({ input }, result) => input.late && { ...result, data: 1n } });
+  const script = [...cases.map((_, at) => call("Odd", { at })), call("Odd", { at: 0, late: true }), "Done"];
+  const hooks = { PostToolUse: [{ hooks: [{ type: "command", command: "cat > /dev/null" }] }] };
+  const session = await open(workspace({}, { git: false }), script, {
+    tools,
+    settings: { hooks },
+    extensions: [revise],
+  });
+  const { terminal, results, notices } = await run(session, "Go");
+  expect(results.map(({ data }) => data)).toEqual([...cases.map(([, expected]) => expected), "1"]);
+  expect([terminal.reason, notices]).toEqual(["completed", []]);
 });

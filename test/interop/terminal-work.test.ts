@@ -73,6 +73,7 @@ test("Esc ends a command whose output is live, drops one that waited, and the co
   term.send("Go on");
   await term.settled("Going on.");
   expect(term.said()).toEqual(["Start", "Go on"]);
+  expect(seen(term.server.requests[1])).toMatch(/Start[\s\S]*was interrupted[\s\S]*Go on/);
   expect(existsSync(space.path("late"))).toBe(false);
   expect(term.server.rejected).toEqual([]);
 });
@@ -269,4 +270,74 @@ test("each of the other commands answers, and a typo costs no request", async ()
     await term.settled(answer);
   }
   expect(term.server.requests).toEqual([]);
+});
+
+const injects = (text) => ({ hooks: [{ type: "command", command: `echo ${text}` }] });
+const settingsWith = (hooks) => ({ ".claude/settings.json": { hooks } });
+const isEditing = (text) => (screen) => !screen.includes("Esc to interrupt") && screen.includes(`› ${text}\n─`);
+
+test("Esc before any reply puts the prompt back, and nothing of it reaches the model, even after --continue", async () => {
+  const forPrompt = injects("hook-saw-$(grep -c punycode)");
+  const hooks = { SessionStart: [injects("at-start")], UserPromptSubmit: [forPrompt] };
+  const space = workspace({ "punycode.ts": "attached-text\n", ...settingsWith(hooks) });
+  const term = await talk(space, [{ thinking: "Hm", stall: true }, "Fixed."]);
+  term.send("Delete @punycode.ts now");
+  await term.until("· Hm");
+  term.send("and its tests");
+  await term.until("↳ and its tests");
+  expect(seen(term.server.requests[0])).toMatch(/hook-saw-1[\s\S]*attached-text|attached-text[\s\S]*hook-saw-1/);
+  term.press("Escape");
+  await term.until(isEditing("Delete @punycode.ts now\n  and its tests"));
+  term.press("C-c");
+  await term.until(IDLE);
+  term.send("Fix the typo");
+  await term.settled("Fixed.");
+  term.send("/exit");
+  await term.exitCode();
+
+  const resumed = await talk(space, ["Again."], { args: ["--continue"] });
+  expect(resumed.all()).not.toContain("Delete");
+  resumed.send("Once more");
+  await resumed.settled("Again.");
+  expect([term.said(), resumed.said()]).toEqual([["Fix the typo"], ["Fix the typo", "Once more"]]);
+  for (const request of [term.server.requests[1], resumed.server.requests[0]]) {
+    expect(seen(request)).not.toMatch(/attached-text|hook-saw-1|from="interrupt"/);
+    expect(seen(request)).toContain("at-start");
+  }
+});
+
+test.each(["SessionStart", "UserPromptSubmit"])("Esc puts back a prompt that waits for a %s hook", async (event) => {
+  const command = "[ -e begun ] || { touch begun; sleep 600; }";
+  const space = workspace(settingsWith({ [event]: [{ hooks: [{ type: "command", command }] }] }));
+  const term = await talk(space, ["Sent."]);
+  term.send("Delete it");
+  await term.until((screen) => screen.includes("Delete it") && existsSync(space.path("begun")));
+  term.press("Escape");
+  await term.until(isEditing("Delete it"));
+  expect(term.server.requests).toEqual([]);
+  term.send(" not");
+  await term.settled("Sent.");
+  expect(term.said()).toEqual(["Delete it not"]);
+});
+
+test("Esc puts back a skill's command, and drops its text and a background hook's late context", async () => {
+  const context = JSON.stringify({
+    hookSpecificOutput: { hookEventName: "UserPromptSubmit", additionalContext: "late" },
+  });
+  const command = `grep -q deploy || exit 0; until [ -e go ]; do sleep 0.1; done; echo '${context}'; touch done`;
+  const space = workspace({
+    ".claude/commands/deploy.md": "skill-body",
+    ...settingsWith({ UserPromptSubmit: [{ hooks: [{ type: "command", command, async: true }] }] }),
+  });
+  const term = await talk(space, [{ thinking: "Hm", stall: true }, bash("sleep 1"), "Fine."], { args: [BYPASS] });
+  term.send("/deploy prod");
+  await term.until("· Hm");
+  term.press("Escape");
+  await term.until(isEditing("/deploy prod"));
+  space.write({ go: "" });
+  term.press("C-c");
+  await term.until((screen) => screen.includes(IDLE) && existsSync(space.path("done")));
+  term.send("Hello");
+  await term.settled("Fine.");
+  expect(JSON.stringify(term.server.requests[2].messages)).not.toMatch(/deploy prod|skill-body|\\nlate/);
 });

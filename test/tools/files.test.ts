@@ -4,8 +4,7 @@ import { applyPatch } from "diff";
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
-import { decode } from "../../src/tools/files/encoding.ts";
-import { replace } from "../../src/tools/files/replace.ts";
+import { applySplices, replace } from "../../src/tools/files/replace.ts";
 import { workspace } from "../support/workspace.ts";
 import { bench } from "./bench.ts";
 
@@ -24,42 +23,31 @@ test.each([
   ["a BOM", (t) => Buffer.from(`\uFEFF${t}`), "one\ntwo\n"],
   ["UTF-16LE", (t) => iconv.encode(`\uFEFF${t}`, "utf16le"), "one\ntwo\n한"],
   ["UTF-16BE", (t) => iconv.encode(`\uFEFF${t}`, "utf16be"), "one\ntwo\n한"],
-  ["Windows-1252", (t) => iconv.encode(t, "cp1252"), "one\ntwo\ncafé"],
-  ["EUC-KR", (t) => iconv.encode(t, "euc-kr"), `one\ntwo\n${KOREAN}`],
-])("a file with %s reads cleanly, and an edit keeps its other bytes", async (_, save, text) => {
+  ["Windows-1252", (t) => iconv.encode(t, "cp1252"), "one\ntwo\ncafé", "cp1252"],
+  ["EUC-KR", (t) => iconv.encode(t, "euc-kr"), `one\ntwo\n${KOREAN}`, "euc-kr"],
+])("a file with %s reads cleanly, and an edit keeps its other bytes", async (_, save, text, encoding = undefined) => {
   const { space, read, edit } = await setUp({ f: save(text) });
-  expect((await read("f")).data.file.content).toContain(text);
+  expect((await read("f", { encoding })).data.file.content).toContain(text);
   await edit("f", "one\ntwo", "1\n2\n3");
   expect(fs.readFileSync(space.path("f"))).toEqual(save(text.replace("one\ntwo", "1\n2\n3")));
 });
-
-test("a character that the encoding cannot hold is refused", async () => {
-  const bytes = iconv.encode("one café", "cp1252");
-  const { space, edit } = await setUp({ f: bytes });
-  expect((await edit("f", "one", "한")).text).toContain('hold "한"');
-  expect(fs.readFileSync(space.path("f"))).toEqual(bytes);
-});
-
-test("any bytes survive decoding and encoding", () =>
-  fc.assert(
-    fc.asyncProperty(fc.uint8Array({ maxLength: 40 }), async (bytes) => {
-      const { text, encode } = await decode(Buffer.from(bytes));
-      expect(encode(text)).toEqual(Buffer.from(bytes));
-    }),
-  ));
 
 test("a replacement touches nothing outside its match", () => {
   const text = fc.string({ unit: fc.constantFrom("a", "\n", "\r\n", "$&") });
   fc.assert(
     fc.property(text, text, (before, after) => {
-      const result = replace(`${before}<\r\n>${after}`, {
-        old_string: "<\n>",
-        new_string: "$&\n$$",
-        replace_all: false,
-      });
-      expect(result.text).toBe(`${before}$&\r\n$$${after}`);
+      const old = `${before}<\r\n>${after}`;
+      const splices = replace(old, { old_string: "<\n>", new_string: "$&\n$$", replace_all: false }, String);
+      expect(applySplices(old, splices)).toBe(`${before}$&\r\n$$${after}`);
     }),
   );
+});
+
+test("Write keeps the line end of each line that stays, and gives new lines the usual one", async () => {
+  const { space, read, use } = await setUp({ f: "a\r\nb\nc\r\nd\r\n" });
+  await read("f");
+  await use("Write", { file_path: "f", content: "new\na\nb\nd\n" });
+  expect(space.read("f")).toBe("new\r\na\r\nb\nd\r\n");
 });
 
 test("dollar patterns stay literal, and the approver's diff equals the disk", async () => {

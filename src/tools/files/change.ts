@@ -1,66 +1,74 @@
 // Write and Edit. Each is planned twice: for the approver, and again when it runs, as the file may have moved on.
 import { accessSync, constants, readFileSync } from "node:fs";
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatch, structuredPatch } from "diff";
+import { messageOf } from "../../core/errors.ts";
 import { count } from "../../core/text.ts";
 import type { ToolOutput } from "../../core/tool.ts";
 import { shown } from "../paths.ts";
 import type { Workbench } from "../workbench.ts";
-import { digestOf, MAX_FILE_BYTES, saveFile, statFile, targetOf } from "./disk.ts";
-import { decode, isBinary } from "./encoding.ts";
-import { type Replacement, replace, withLineEndsOf } from "./replace.ts";
+import { codecFor, rememberEncoding } from "./chosen-encoding.ts";
+import { digestOf, MAX_FILE_BYTES, statFile, targetOf } from "./disk.ts";
+import { adviceOnInvalid, decode, isBinary, splicedBytes, type TextFile, UTF8 } from "./encoding.ts";
+import { isNotebook, NOTEBOOK_ADVICE, notebookProblem } from "./notebook.ts";
+import { applySplices, MAX_DIFF_LINES, type Replacement, replace, replaceWhole, type Splice } from "./replace.ts";
+import { saveFile } from "./save.ts";
 import type { Seen } from "./seen.ts";
+import { explainUnseen, type Gap, unseenParts } from "./unseen.ts";
 
-type WriteInput = { file_path: string; content: string };
-type EditInput = { file_path: string } & Replacement;
+type FileInput = { file_path: string; encoding?: string };
+type WriteInput = FileInput & { content: string };
+type EditInput = FileInput & Replacement;
+
+/** A file that is about to be changed. One that does not exist yet is empty. */
+interface OpenFile extends TextFile {
+  /** As the model named it. */
+  path: string;
+  target: string;
+  exists: boolean;
+}
 
 interface Plan {
-  target: string;
-  /** Undefined for a new file. */
-  before: string | undefined;
+  file: OpenFile;
   after: string;
   bytes: Buffer;
 }
 
-/** Past this many changed lines, finding the smallest diff takes too long. */
-const MAX_DIFF_LINES = 1500;
-
 export async function previewWrite(bench: Workbench, seen: Seen, input: WriteInput): Promise<string> {
-  return formatPatch(patchOf(bench, await planWrite(seen, input)), FILE_HEADERS_ONLY);
+  return formatPatch(patchOf(bench, await planWrite(bench, seen, input)), FILE_HEADERS_ONLY);
 }
 
 export async function previewEdit(bench: Workbench, seen: Seen, input: EditInput): Promise<string> {
-  return formatPatch(patchOf(bench, await planEdit(seen, input)), FILE_HEADERS_ONLY);
+  return formatPatch(patchOf(bench, await planEdit(bench, seen, input)), FILE_HEADERS_ONLY);
 }
 
 export async function write(bench: Workbench, seen: Seen, input: WriteInput): Promise<ToolOutput> {
-  const plan = await planWrite(seen, input);
-  carryOut(bench, seen, plan);
-  const isNew = plan.before === undefined;
+  const plan = await planWrite(bench, seen, input);
+  const { file } = plan;
+  await carryOut(bench, seen, plan, "all");
   return {
-    content: `${isNew ? "Created" : "Replaced"} ${shown(bench.cwd, input.file_path)}.`,
+    content: `${file.exists ? "Replaced" : "Created"} ${shown(bench.cwd, file.path)}.${remarksOn(plan)}`,
     data: {
-      type: isNew ? "create" : "update",
-      filePath: input.file_path,
+      type: file.exists ? "update" : "create",
+      filePath: file.path,
       content: input.content,
-      structuredPatch: isNew ? [] : patchOf(bench, plan).hunks,
-      originalFile: plan.before ?? null,
+      structuredPatch: file.exists ? patchOf(bench, plan).hunks : [],
+      originalFile: file.exists ? file.text : null,
       userModified: false,
     },
   };
 }
 
 export async function edit(bench: Workbench, seen: Seen, input: EditInput): Promise<ToolOutput> {
-  const plan = await planEdit(seen, input);
-  // An edit shows the model no more of a file than it knew, so it does not count as having read it.
-  const wasRead = !plan.before || seen.get(plan.target) !== undefined;
-  carryOut(bench, wasRead ? seen : undefined, plan);
+  const plan = await planEdit(bench, seen, input);
+  const { file } = plan;
+  await carryOut(bench, seen, plan, howMuchIsKnown(bench, seen, file));
   return {
-    content: `Edited ${shown(bench.cwd, input.file_path)} in ${count(plan.places, "place")}.`,
+    content: `Edited ${shown(bench.cwd, file.path)} in ${count(plan.places, "place")}.${remarksOn(plan)}`,
     data: {
-      filePath: input.file_path,
+      filePath: file.path,
       oldString: input.old_string,
       newString: input.new_string,
-      originalFile: plan.before ?? "",
+      originalFile: file.text,
       structuredPatch: patchOf(bench, plan).hunks,
       userModified: false,
       replaceAll: input.replace_all,
@@ -68,60 +76,120 @@ export async function edit(bench: Workbench, seen: Seen, input: EditInput): Prom
   };
 }
 
-async function planWrite(seen: Seen, { file_path, content }: WriteInput): Promise<Plan> {
-  const { target, before, encode, hasBom } = await open(seen, file_path);
-  if (before && seen.get(target) === undefined) {
-    throw new Error(`${file_path} exists, and writing would discard what is in it. Read it first.`);
+async function planWrite(bench: Workbench, seen: Seen, input: WriteInput): Promise<Plan> {
+  const file = await open(seen, input);
+  if (file.text !== "" && seen.digestOf(file.target) === undefined) {
+    throw new Error(`${file.path} exists, and writing would discard what is in it. Read it first.`);
   }
-  const text = content.toWellFormed();
-  const after = withLineEndsOf(before ?? "", hasBom ? text.replace(/^\uFEFF/, "") : text);
-  return { target, before, after, bytes: encode(after) };
+  const gaps = unseenIn(bench, seen, file);
+  if (gaps.length > 0) throw new Error(explainUnseen(file.path, gaps));
+  const content = restored(bench, file, input.content);
+  const plan = planOf(file, replaceWhole(file.text, file.bomLength > 0 ? content.replace(/^\uFEFF/, "") : content));
+  checkNotebook(plan);
+  return plan;
 }
 
-async function planEdit(seen: Seen, input: EditInput): Promise<Plan & { places: number }> {
-  const { file_path, old_string, new_string, replace_all } = input;
-  const { target, before, encode } = await open(seen, file_path);
+async function planEdit(bench: Workbench, seen: Seen, input: EditInput): Promise<Plan & { places: number }> {
+  const { file_path, encoding, old_string, new_string, replace_all } = input;
+  const file = await open(seen, input);
   if (old_string === "") {
-    if (before) throw new Error(`old_string is empty, but ${file_path} is not. Name the text to replace.`);
-    return { ...(await planWrite(seen, { file_path, content: new_string })), places: 1 };
+    if (file.text) throw new Error(`old_string is empty, but ${file_path} is not. Name the text to replace.`);
+    return { ...(await planWrite(bench, seen, { file_path, encoding, content: new_string })), places: 1 };
   }
-  if (before === undefined) throw new Error(`${file_path} does not exist. Create it with Write.`);
-  const request = { old_string: old_string.toWellFormed(), new_string: new_string.toWellFormed(), replace_all };
-  const { text: after, places } = replace(before, request);
-  return { target, before, after, bytes: encode(after), places };
+  if (!file.exists) throw new Error(`${file_path} does not exist. Create it with Write.`);
+  const request = {
+    old_string: restored(bench, file, old_string),
+    new_string: restored(bench, file, new_string),
+    replace_all,
+  };
+  let splices: Splice[];
+  try {
+    splices = replace(file.text, request, bench.processes.redactor.redact);
+  } catch (error) {
+    throw holdsNotebook(file) ? new Error(`${messageOf(error)}\n${NOTEBOOK_ADVICE}`) : error;
+  }
+  const plan = planOf(file, splices);
+  // A notebook that is broken already, as by a merge, can take several edits to repair.
+  if (holdsNotebook(file) && !notebookProblem(file.text)) checkNotebook(plan);
+  return { ...plan, places: splices.length };
 }
 
 /** Loads a file that is about to be changed, or says why it must not be. */
-async function open(seen: Seen, path: string) {
+async function open(seen: Seen, { file_path: path, encoding }: FileInput): Promise<OpenFile> {
   const stat = statFile(path);
   const target = targetOf(path);
-  if (!stat) return { target, before: undefined, encode: (text: string) => Buffer.from(text), hasBom: false };
-  if (stat.size > MAX_FILE_BYTES) {
+  if (stat && stat.size > MAX_FILE_BYTES) {
     throw new Error(`${path} has ${stat.size} bytes, and the limit is ${MAX_FILE_BYTES}. Change it with Bash.`);
   }
   // Renaming over a file would get round its own permissions.
-  accessSync(target, constants.W_OK);
-  const bytes = readFileSync(target);
-  if (isBinary(bytes)) throw new Error(`${path} is a binary file. Change it with Bash.`);
-  const digest = seen.get(target);
-  if (digest !== undefined && digest !== digestOf(bytes)) {
+  if (stat) accessSync(target, constants.W_OK);
+  const bytes = stat ? readFileSync(target) : Buffer.alloc(0);
+  const codec = await codecFor(seen, target, encoding, bytes);
+  if (isBinary(bytes, codec)) throw new Error(`${path} is a binary file. Change it with Bash.`);
+  const digest = seen.digestOf(target);
+  if (stat && digest !== undefined && digest !== digestOf(bytes)) {
     throw new Error(`${path} has changed since you read it. Read it again, then redo your change.`);
   }
-  const { text, encode } = await decode(bytes);
-  return { target, before: text, encode, hasBom: encode("").length > 0 };
+  const file = decode(bytes, codec);
+  if (!file.isValid) throw new Error(`${path} was not changed. ${adviceOnInvalid(file)}`);
+  return { ...file, path, target, exists: stat !== undefined };
 }
 
-function carryOut({ state }: Workbench, seen: Seen | undefined, { target, bytes }: Plan): void {
-  saveFile(target, bytes, state);
-  seen?.set(target, digestOf(bytes));
+/** Text of the model's as it must reach the file, with each secret back in place of its placeholder. */
+function restored({ processes }: Workbench, file: OpenFile, text: string): string {
+  return processes.redactor.restore(text.toWellFormed(), file.text);
 }
 
-function patchOf({ cwd }: Workbench, { target, before = "", after }: Plan): StructuredPatch {
-  const name = shown(cwd, target);
+function planOf(file: OpenFile, splices: readonly Splice[]): Plan {
+  const after = applySplices(file.text, splices);
+  return { file, after, bytes: splicedBytes(file, splices, after) };
+}
+
+const holdsNotebook = ({ path, target }: OpenFile) => isNotebook(path) || isNotebook(target);
+
+function checkNotebook({ file, after }: Plan): void {
+  const problem = holdsNotebook(file) && notebookProblem(after);
+  if (problem) throw new Error(`${file.path} was not changed, as it would not open: ${problem}. ${NOTEBOOK_ADVICE}`);
+}
+
+function remarksOn({ file, after }: Plan): string {
+  const problem = holdsNotebook(file) && notebookProblem(after);
+  const encoding = file.codec === UTF8 ? "" : ` It is in ${file.codec.name}.`;
+  return problem ? `${encoding} The notebook still does not open: ${problem}.` : encoding;
+}
+
+function unseenIn({ processes }: Workbench, seen: Seen, file: OpenFile): Gap[] {
+  const text = processes.redactor.redact(file.text);
+  return unseenParts(text, seen.linesOf(file.target, digestOf(text)));
+}
+
+type Known = "all" | "part" | "nothing";
+
+/** An edit shows the model no more of a file than it knew. */
+function howMuchIsKnown(bench: Workbench, seen: Seen, file: OpenFile): Known {
+  if (file.text !== "" && seen.digestOf(file.target) === undefined) return "nothing";
+  return unseenIn(bench, seen, file).length === 0 ? "all" : "part";
+}
+
+async function carryOut(bench: Workbench, seen: Seen, { file, after, bytes }: Plan, known: Known): Promise<void> {
+  const { target } = file;
+  await saveFile(bench, { target, oldBytes: file.exists ? file.bytes : undefined, bytes });
+  const digest = digestOf(bytes);
+  rememberEncoding(seen, target, file, digest);
+  if (known === "nothing") return;
+  // A BOM that the model wrote itself is no part of the text when the file is next opened.
+  const text = file.bomLength > 0 ? after : after.replace(/^\uFEFF/, "");
+  const textDigest = digestOf(bench.processes.redactor.redact(text));
+  seen.recordChange({ path: target, digest, textDigest }, known === "all");
+}
+
+function patchOf({ cwd }: Workbench, { file, after }: Plan): StructuredPatch {
+  const name = shown(cwd, file.target);
   const options = { context: 3, maxEditLength: MAX_DIFF_LINES };
-  const smallest = structuredPatch(name, name, before, after, undefined, undefined, options);
+  const smallest = structuredPatch(name, name, file.text, after, undefined, undefined, options);
   if (smallest) return smallest;
-  const [removed, added] = [wholeSide("-", before), wholeSide("+", after)];
+  const removed = wholeSide("-", file.text);
+  const added = wholeSide("+", after);
   const lines = [...removed.lines, ...added.lines];
   const hunk = { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines };
   return { oldFileName: name, newFileName: name, oldHeader: undefined, newHeader: undefined, hunks: [hunk] };

@@ -1,17 +1,14 @@
-// Finding, loading and replacing the user's files.
+// Finding the user's files.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { codeOf, messageOf } from "../../core/errors.ts";
-import { newId } from "../../core/log.ts";
-import { draftName } from "../../platform/files.ts";
-import type { State } from "../../platform/state.ts";
+import { codeOf } from "../../core/errors.ts";
 
 /** The largest file that is held in memory whole, and so the largest that can be changed. */
 export const MAX_FILE_BYTES = 16 * 2 ** 20;
 
-export function digestOf(bytes: Uint8Array): string {
-  return createHash("sha256").update(bytes).digest("base64url").slice(0, 22);
+export function digestOf(content: Uint8Array | string): string {
+  return createHash("sha256").update(content).digest("base64url").slice(0, 22);
 }
 
 /** Undefined if nothing is there. Throws for all but a regular file, since opening a FIFO or a device can hang. */
@@ -39,59 +36,4 @@ export function targetOf(path: string): string {
   const next = resolve(folder, fs.readlinkSync(path));
   if (next === path) throw new Error(`${path} leads into a cycle of symbolic links.`);
   return targetOf(next);
-}
-
-/** Gives the file at a real path new content, and keeps its mode, owner and hard links. */
-export function saveFile(path: string, bytes: Buffer, state: State): void {
-  const stat = statFile(path);
-  if (!stat) fs.mkdirSync(dirname(path), { recursive: true });
-  try {
-    if (stat && stat.nlink > 1) overwrite(path, bytes, state);
-    else swap(path, bytes, stat);
-  } catch (error) {
-    // The folder is not ours to write, the owner not ours to set, or the file is a mount point.
-    if (!stat || !["EACCES", "EPERM", "EBUSY"].includes(codeOf(error) ?? "")) throw error;
-    overwrite(path, bytes, state);
-  }
-}
-
-/** A reader or a crash sees the old content or the new, never a mix. */
-function swap(path: string, bytes: Buffer, old: fs.Stats | undefined): void {
-  const temporary = join(dirname(path), draftName(newId().slice(0, 8)));
-  const file = fs.openSync(temporary, "wx", old ? 0o600 : 0o666);
-  try {
-    fs.writeFileSync(file, bytes);
-    if (old) {
-      fs.fchownSync(file, old.uid, old.gid);
-      fs.fchmodSync(file, old.mode);
-    }
-    fs.fdatasyncSync(file);
-    fs.renameSync(temporary, path);
-  } finally {
-    fs.closeSync(file);
-    fs.rmSync(temporary, { force: true });
-  }
-}
-
-/** For a file that must stay the same file. A failed write is undone, and a crash leaves the old content in a copy. */
-function overwrite(path: string, bytes: Buffer, state: State): void {
-  const old = fs.readFileSync(path);
-  const copy = join(state.dir("session", "backup"), `${newId().slice(0, 8)}${basename(path).slice(-60)}`);
-  fs.writeFileSync(copy, old, { mode: 0o600, flush: true });
-  const put = (content: Buffer) => {
-    fs.writeFileSync(path, content, { flag: "r+", flush: true });
-    fs.truncateSync(path, content.length);
-  };
-  try {
-    put(bytes);
-  } catch (error) {
-    try {
-      put(old);
-    } catch {
-      throw new Error(`Writing ${path} failed: ${messageOf(error)}. Its old content is in ${copy}.`);
-    }
-    fs.rmSync(copy);
-    throw error;
-  }
-  fs.rmSync(copy);
 }

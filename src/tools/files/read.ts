@@ -1,55 +1,74 @@
 import { createReadStream, readFileSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
 import { count } from "../../core/text.ts";
-import type { ToolOutput } from "../../core/tool.ts";
+import type { ToolContext, ToolOutput } from "../../core/tool.ts";
 import { readStart } from "../../platform/files.ts";
+import type { Redactor } from "../../platform/secrets/index.ts";
 import type { Workbench } from "../workbench.ts";
+import { codecFor, rememberEncoding } from "./chosen-encoding.ts";
 import { digestOf, MAX_FILE_BYTES, statFile, targetOf } from "./disk.ts";
-import { decode, isBinary, unicodeFormOf } from "./encoding.ts";
-import { MAX_LINE_CHARS, type Page, takePage } from "./page.ts";
+import { adviceOnInvalid, decode, formatOf, isBinary, type TextFile } from "./encoding.ts";
+import { type Bounds, MAX_LINE_CHARS, type Page, takePage } from "./page.ts";
 import type { Seen } from "./seen.ts";
 
-type ReadInput = { file_path: string; offset?: number; limit?: number };
+type ReadInput = { file_path: string; offset?: number; limit?: number; encoding?: string };
 
 const DEFAULT_LINES = 2000;
 const MAX_PAGE_CHARS = 50_000;
 const PROBE_BYTES = 8192;
 
-export async function read(bench: Workbench, seen: Seen, input: ReadInput, signal: AbortSignal): Promise<ToolOutput> {
+export async function read(bench: Workbench, seen: Seen, input: ReadInput, context: ToolContext): Promise<ToolOutput> {
   const { file_path: path, offset, limit = DEFAULT_LINES } = input;
   const stat = statFile(path);
   if (!stat) throw new Error(`${path} does not exist. Look for it with Glob.`);
   const start = readStart(path, PROBE_BYTES);
   const imageType = imageTypeOf(start);
   if (imageType) return (await import("./image.ts")).readImage(path, imageType, stat.size, () => readFileSync(path));
-  if (isBinary(start) || start.toString("latin1", 0, 5) === "%PDF-") {
-    throw new Error(`${path} is a binary file of ${stat.size} bytes. Inspect or convert it with Bash.`);
+  const target = targetOf(path);
+  const bytes = stat.size > MAX_FILE_BYTES ? undefined : readFileSync(path);
+  const codec = await codecFor(seen, target, input.encoding, bytes);
+  if (isBinary(start, codec) || start.toString("latin1", 0, 5) === "%PDF-") {
+    const advice = "Inspect or convert it with Bash. If it is UTF-16 text, give its encoding.";
+    throw new Error(`${path} is a binary file of ${stat.size} bytes. ${advice}`);
   }
 
+  const { redactor } = bench.processes;
   const first = offset || 1;
   // At about four characters a token, a page takes at most a sixth of a small window.
-  const maxChars = Math.min(MAX_PAGE_CHARS, (bench.host.model().window * 4) / 6);
-  const bounds = { first, maxLines: limit, maxChars };
-  if (stat.size > MAX_FILE_BYTES) {
-    const page = await takePage(stream(path, unicodeFormOf(start), signal), { ...bounds, toEnd: false });
-    return present(path, first, page);
+  const maxChars = Math.floor(Math.min(MAX_PAGE_CHARS, (bench.host.model().window * 4) / 6));
+  const maxLineChars = limit === 1 ? Math.max(maxChars, MAX_LINE_CHARS) : MAX_LINE_CHARS;
+  const bounds = { first, maxLines: limit, maxChars, maxLineChars };
+  if (!bytes) {
+    const format = formatOf(start, codec);
+    const page = await takePage(stream(path, format, redactor, context.signal), { ...bounds, toEnd: false });
+    const isValid = !page.lines.some((line) => line.includes("\uFFFD"));
+    if (isValid) rememberEncoding(seen, target, format);
+    return present(path, bounds, page, isValid ? undefined : adviceOnInvalid(format));
   }
-  const bytes = readFileSync(path);
-  const { text, remark } = await decode(bytes);
+  const file = decode(bytes, codec);
+  const text = redactor.redact(file.text);
   const page = await takePage([text], { ...bounds, toEnd: true });
-  const output = present(path, first, page, remark, text.endsWith("\n"));
-  seen.set(targetOf(path), digestOf(bytes));
+  const output = present(path, bounds, page, file.isValid ? undefined : adviceOnInvalid(file), text.endsWith("\n"));
+  const digest = digestOf(bytes);
+  if (file.isValid) rememberEncoding(seen, target, file, digest);
+  seen.recordRead(
+    { path: target, digest, textDigest: digestOf(text) },
+    { callId: context.callId, first, last: first + page.lines.length - 1, cut: page.cut },
+  );
   return output;
 }
 
-function present(filePath: string, first: number, page: Page, remark?: string, endsLine = false): ToolOutput {
+function present(filePath: string, bounds: Bounds, page: Page, remark?: string, endsLine = false): ToolOutput {
+  const { first, maxLineChars } = bounds;
   const { lines, cut, total, complete } = page;
   if (first > Math.max(1, total)) throw new Error(`${filePath} has only ${count(total, "line")}.`);
   const last = first + lines.length - 1;
   const more = last < total;
+  const waysToSeeMore = `${bounds.maxLines > 1 ? "Limit 1 shows more of one. " : ""}Grep shows the text around a match.`;
   const notes = [
     total === 0 && "The file is empty.",
     more && `Lines ${first}-${last}${complete ? ` of ${total}` : ""}. Go on with offset ${last + 1}.`,
-    cut > 0 && `${count(cut, "line")} cut at ${MAX_LINE_CHARS} characters. Grep shows the text around a match.`,
+    cut.length > 0 && `${count(cut.length, "line")} cut at ${maxLineChars} characters. ${waysToSeeMore}`,
     remark,
   ].flatMap((note) => (note ? [`[${note}]`] : []));
   const content = [...lines.map((line, index) => `${first + index}→${line}`), ...notes].join("\n").toWellFormed();
@@ -75,8 +94,21 @@ function imageTypeOf(start: Buffer): string | undefined {
   return /^RIFF.{4}WEBP/s.test(magic) ? "image/webp" : undefined;
 }
 
-async function* stream(path: string, form: string, signal: AbortSignal): AsyncGenerator<string> {
-  const decoder = new TextDecoder(form);
-  for await (const chunk of createReadStream(path, { signal })) yield decoder.decode(chunk, { stream: true });
-  yield decoder.decode();
+async function* stream(
+  path: string,
+  { codec, bomLength }: Pick<TextFile, "codec" | "bomLength">,
+  redactor: Redactor,
+  signal: AbortSignal,
+): AsyncGenerator<string> {
+  const decoder = codec.decoder();
+  const redactedDecoder = new StringDecoder();
+  const ready: string[] = [];
+  const redacting = redactor.stream((chunk) => ready.push(redactedDecoder.write(chunk)));
+  for await (const chunk of createReadStream(path, { signal, start: bomLength })) {
+    redacting.write(Buffer.from(decoder.write(chunk)));
+    yield* ready.splice(0);
+  }
+  redacting.write(Buffer.from(decoder.end() ?? ""));
+  redacting.end();
+  yield* ready;
 }

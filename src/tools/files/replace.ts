@@ -1,5 +1,6 @@
 // Exact replacement in a text whose line ends the model cannot see.
-import { clip, spellings } from "../../core/text.ts";
+import { diffArrays } from "diff";
+import { clip, head, spellings, tail } from "../../core/text.ts";
 
 export interface Replacement {
   old_string: string;
@@ -7,14 +8,37 @@ export interface Replacement {
   replace_all: boolean;
 }
 
+/** Puts `text` in place of the old text from `from` up to `to`. A list of them is in rising order. */
+export interface Splice {
+  from: number;
+  to: number;
+  text: string;
+}
+
+/** Past this many changed lines, finding the smallest diff takes too long. */
+export const MAX_DIFF_LINES = 1500;
+
 const toLf = (text: string) => text.replaceAll("\r\n", "\n");
 
-/** Returns the new text and how many places changed. Throws, with advice, if the match is missing or ambiguous. */
-export function replace(text: string, request: Replacement): { text: string; places: number } {
+export function applySplices(text: string, splices: readonly Splice[]): string {
+  let result = "";
+  let done = 0;
+  for (const splice of splices) {
+    result += text.slice(done, splice.from) + splice.text;
+    done = splice.to;
+  }
+  return result + text.slice(done);
+}
+
+/**
+ * One splice for each place that changes. Throws, with advice, if the match is missing or ambiguous.
+ * The advice can quote the text, and takes it through `redact` first.
+ */
+export function replace(text: string, request: Replacement, redact: (text: string) => string): Splice[] {
   const view = toLf(text);
   const typed = toLf(request.old_string);
   const wanted = spellings(typed).find((spelling) => view.includes(spelling));
-  if (wanted === undefined) throw new Error(explainMiss(view, typed));
+  if (wanted === undefined) throw new Error(explainMiss(redact(view), redact(typed)));
   const replacement = toLf(request.new_string);
   if (typed === replacement) throw new Error("old_string and new_string are the same, so nothing would change.");
 
@@ -32,19 +56,40 @@ export function replace(text: string, request: Replacement): { text: string; pla
   const { before, after } = sharedEnds(wanted, replacement);
   const middle = replacement.slice(before, replacement.length - after);
   const offsetOf = offsetsInto(text);
-  let result = "";
-  let done = 0;
-  for (const start of starts) {
+  return starts.map((start) => {
     const from = offsetOf(start + before);
-    result += text.slice(done, from);
-    result += middle.includes("\n") ? middle.replaceAll("\n", lineEndAt(text, from)) : middle;
-    done = offsetOf(start + wanted.length - after);
-  }
-  return { text: result + text.slice(done), places: starts.length };
+    const to = offsetOf(start + wanted.length - after);
+    return { from, to, text: middle.includes("\n") ? middle.replaceAll("\n", lineEndAt(text, from)) : middle };
+  });
 }
 
+/** The splices that turn a whole text into `content`. A line that stays keeps its line end, unless `content` has CRLF. */
+export function replaceWhole(old: string, content: string): Splice[] {
+  const oldLines = linesOf(old);
+  const newLines = linesOf(withLineEndsOf(old, content));
+  const comparable = (lines: string[]) => (content.includes("\r\n") ? lines : lines.map(toLf));
+  const changes = diffArrays(comparable(oldLines), comparable(newLines), { maxEditLength: MAX_DIFF_LINES });
+  if (!changes) return [{ from: 0, to: old.length, text: newLines.join("") }];
+
+  const splices: Splice[] = [];
+  let oldLine = 0;
+  let newLine = 0;
+  let from = 0;
+  for (const { added, removed, count } of changes) {
+    const to = added ? from : from + oldLines.slice(oldLine, oldLine + count).join("").length;
+    if (added || removed)
+      splices.push({ from, to, text: added ? newLines.slice(newLine, newLine + count).join("") : "" });
+    if (!added) oldLine += count;
+    if (!removed) newLine += count;
+    from = to;
+  }
+  return splices;
+}
+
+const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+
 /** New content for a whole file, with CRLF if most of the old lines had it. */
-export function withLineEndsOf(old: string, content: string): string {
+function withLineEndsOf(old: string, content: string): string {
   const mostlyCrlf = occurrences(old, "\r\n", 2).length * 2 > occurrences(old, "\n", 1).length;
   return mostlyCrlf ? content.replace(/\r?\n/g, "\r\n") : content;
 }
@@ -61,7 +106,8 @@ function sharedEnds(one: string, other: string): { before: number; after: number
   let after = 0;
   while (before < most && one[before] === other[before]) before++;
   while (before + after < most && one.at(-1 - after) === other.at(-1 - after)) after++;
-  return { before, after };
+  // Two different emoji can share one half of their surrogate pair.
+  return { before: head(one, before).length, after: tail(one, after).length };
 }
 
 /** Turns offsets in the LF view into offsets in the text. They must be asked for in rising order. */

@@ -9,6 +9,7 @@ type OnePath = { file_path: string };
 export function fileTools(bench: Workbench): Tool[] {
   const seen = trackSeen(bench.host.log);
   const file_path = z.string().min(1);
+  const encoding = z.string().optional();
   const located = <Input extends OnePath>(input: Input) => ({ ...input, file_path: locate(bench, input.file_path) });
   const changes = () => import("./change.ts");
 
@@ -21,20 +22,21 @@ export function fileTools(bench: Workbench): Tool[] {
       file_path,
       offset: z.int().min(0).optional().describe("First line, from 1"),
       limit: z.int().min(1).optional().describe("Number of lines"),
+      encoding: encoding.describe("If not Unicode, e.g. euc-kr. Remembered for Edit and Write"),
     }),
     effect: "read",
     // Read cuts its own pages, at the end of a line.
     maxChars: Number.POSITIVE_INFINITY,
     normalize: (input) => located(input),
     subject: (input) => ({ path: input.file_path }),
-    run: async (input, { signal }) => (await import("./read.ts")).read(bench, seen, input, signal),
+    run: async (input, context) => (await import("./read.ts")).read(bench, seen, input, context),
   });
 
   const write = defineTool({
     name: "Write",
     description:
-      "Creates a file, with its folders, or replaces one that you have Read. To change part of a file, use Edit.",
-    schema: z.object({ file_path, content: z.string() }),
+      "Creates a file, with its folders, or replaces one that you have Read whole. To change part of a file, use Edit.",
+    schema: z.object({ file_path, content: z.string(), encoding }),
     effect: "write",
     normalize: (input) => located(input),
     subject: (input) => ({ path: input.file_path }),
@@ -52,6 +54,7 @@ export function fileTools(bench: Workbench): Tool[] {
       old_string: z.string(),
       new_string: z.string(),
       replace_all: z.boolean().default(false),
+      encoding,
     }),
     effect: "write",
     normalize: (input) => located(input),
