@@ -1,5 +1,5 @@
 // Each command's flags and help. Its code loads only when it runs.
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { addBoardFlags, addEngineFlag, addWorkFlags } from "./dispatch/flags.ts";
 import { amount, collect, portNumber, wholeNumber } from "./flag-values.ts";
 import { addSessionFlags, sessionOptions } from "./session-flags.ts";
@@ -133,7 +133,8 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
     declare: (command) =>
       command
         .argument("[tour]", "board (the default), gate or vibe")
-        .option("--model <name>", "use a real model in place of the script"),
+        .option("--model <name>", "use a real model in place of the script")
+        .addOption(new Option("--sandbox <mode>", "for a real model in the board tour").choices(["on", "off"])),
     run: async (command) => (await import("./commands/demo.ts")).demoCommand(command.args[0], command.opts()),
   },
 };

@@ -20,8 +20,15 @@ const sandboxed = { sandbox: "on", permissionMode: "bypassPermissions" };
 async function confine(space, { cwd = space.cwd, settings = {}, env = {} } = {}) {
   const config = await loadConfig({ settings }, space.env, cwd);
   const warnings = [];
+  const hints = [];
   const outer = createProcesses({ ...space.env, ...env });
-  const { processes } = await openSandbox(outer, { mode: "on", cwd, config, warn: (text) => warnings.push(text) });
+  const { processes } = await openSandbox(outer, {
+    mode: "on",
+    cwd,
+    config,
+    warn: (text) => warnings.push(text),
+    onHint: (text) => hints.push(text),
+  });
   onTestFinished(() => processes.close());
   const sh = (command) => execute(processes, { command, cwd });
   /** Those of the commands that succeed. */
@@ -29,7 +36,7 @@ async function confine(space, { cwd = space.cwd, settings = {}, env = {} } = {})
     const script = commands.map((command, at) => `(${command}) >/dev/null 2>&1 && echo ${at}`).join("\n");
     return (await sh(script)).stdout.split("\n").flatMap((at) => (at ? [commands[at]] : []));
   };
-  return { processes, sh, succeeding, warnings };
+  return { processes, sh, succeeding, warnings, hints };
 }
 
 function linkedWorktree(space) {

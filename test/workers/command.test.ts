@@ -57,7 +57,7 @@ test("what would fail every issue is refused before any is claimed, and dropped 
   const space = plain({}, { ".claude/settings.json": { permissions: { deny: ["Bash(rm *)"] } } });
   const place = { cwd: space.cwd, env: { ...space.env, PATH: space.root }, contract: [] };
   const check = (name, more, options) =>
-    checkWorker(name, { ...place, ...more, options: { settingSources: ALL_SOURCES, ...options } });
+    checkWorker(name, { ...place, ...more, options: { settingSources: ALL_SOURCES, sandbox: "off", ...options } });
   await expect(check("gaffer")).rejects.toThrow(/no key is set.*--worker/s);
   await expect(check("codex")).rejects.toThrow("npm install -g @openai/codex");
   await expect(check("true", { contract: ["taem"] })).rejects.toThrow("taem, which does not exist");

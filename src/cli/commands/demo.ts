@@ -1,6 +1,12 @@
 import { UsageError } from "../../core/errors.ts";
+import type { SessionOptions } from "../../sdk/options.ts";
 
-type Tour = (model: string | undefined) => Promise<number>;
+interface Flags {
+  model?: string;
+  sandbox?: SessionOptions["sandbox"];
+}
+
+type Tour = (model: string | undefined, sandbox: SessionOptions["sandbox"]) => Promise<number>;
 
 const TOURS: Readonly<Record<string, () => Promise<Tour>>> = {
   board: async () => (await import("../demo/board.ts")).boardTour,
@@ -8,8 +14,8 @@ const TOURS: Readonly<Record<string, () => Promise<Tour>>> = {
   vibe: async () => (await import("../demo/vibe.ts")).vibeTour,
 };
 
-export async function demoCommand(name = "board", flags: { model?: string } = {}): Promise<number> {
+export async function demoCommand(name = "board", flags: Flags = {}): Promise<number> {
   const load = Object.hasOwn(TOURS, name) ? TOURS[name] : undefined;
   if (!load) throw new UsageError(`There is no tour named "${name}". There are: ${Object.keys(TOURS).join(", ")}.`);
-  return (await load())(flags.model);
+  return (await load())(flags.model, flags.sandbox);
 }

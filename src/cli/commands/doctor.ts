@@ -5,6 +5,7 @@ import { userHome } from "../../platform/state.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { readGuard } from "../../sdk/parts/permissions.ts";
 import { showComparison } from "../doctor/compare.ts";
+import { examineSandbox } from "../doctor/sandbox.ts";
 import { showDiagnosis, showProblems } from "../doctor/show.ts";
 import { printJson } from "../output.ts";
 
@@ -20,6 +21,8 @@ export async function doctorCommand(options: SessionOptions, flags: Flags): Prom
   const env = options.env ?? process.env;
   const cwd = realIfPresent(options.cwd ?? ".");
   const found = await diagnose(options, env, cwd, (config) => readGuard({ options, config, cwd, env }));
+  const sandbox = await examineSandbox(options, env, cwd);
+  const shown = { ...found, problems: [...found.problems, ...(sandbox.problem ? [sandbox.problem] : [])] };
   const home = userHome(env);
   const short = (path: string) => {
     if (path.startsWith(`${found.projectDir}/`)) return relative(cwd, path);
@@ -27,10 +30,10 @@ export async function doctorCommand(options: SessionOptions, flags: Flags): Prom
   };
   const compare =
     flags.compare && (await (await import("../../dispatch/workers/compare.ts")).compare(flags, options, env, cwd));
-  if (flags.json) printJson({ ...found, compare });
+  if (flags.json) printJson({ ...found, sandbox, compare });
   else if (compare) {
     showComparison(compare);
-    showProblems(found, short);
-  } else showDiagnosis(found, short);
+    showProblems(shown, short);
+  } else showDiagnosis(shown, sandbox.works, short);
   return found.problems.some(({ severity }) => severity === "error") ? 2 : 0;
 }

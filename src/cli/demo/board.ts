@@ -4,6 +4,9 @@ import type { ModelRequest } from "../../core/model.ts";
 import { openProject } from "../../dispatch/project.ts";
 import type { JobReport } from "../../dispatch/report.ts";
 import { runBoard } from "../../dispatch/run.ts";
+import { createProcesses } from "../../platform/process/spawn.ts";
+import { sandboxFault } from "../../platform/sandbox/index.ts";
+import type { SessionOptions } from "../../sdk/options.ts";
 import { startMockServer } from "../../testing/mock-server.ts";
 import type { Reply } from "../../testing/script.ts";
 import { showProgress } from "../dispatch/progress.ts";
@@ -12,6 +15,8 @@ import { EXIT } from "../exit-code.ts";
 import { print } from "../output.ts";
 import { watchSignals } from "../signals.ts";
 import { inSample, type Sample } from "./sample.ts";
+
+type Mode = SessionOptions["sandbox"];
 
 const FILES = {
   "package.json": `{ "name": "sample", "type": "module", "scripts": { "test": "node stats.test.js" } }\n`,
@@ -56,7 +61,7 @@ function play({ messages }: ModelRequest): Reply | string {
 }
 
 /** Three issues: one verified at once, one after a false claim, and one blocked. */
-export async function boardTour(model: string | undefined): Promise<number> {
+export async function boardTour(model: string | undefined, sandbox: Mode): Promise<number> {
   const server = model ? undefined : await startMockServer(play, { record: false });
   print(
     "Three issues on a board. Each gets a worktree and a worker, and the dispatcher runs the tests itself.",
@@ -66,16 +71,27 @@ export async function boardTour(model: string | undefined): Promise<number> {
     print("The model here is a script that lies once, and nothing is spent. The workers, git and the tests are real.");
   print();
   const scripted = server && { ...server.env, ANTHROPIC_AUTH_TOKEN: undefined };
-  return inSample(FILES, (sample) =>
-    tour({ ...sample, env: { ...sample.env, ...scripted } }, model ?? "sonnet"),
-  ).finally(() => server?.close());
+  return inSample(FILES, async (sample) => {
+    const env = { ...sample.env, ...scripted };
+    return tour({ ...sample, env }, model ?? "sonnet", server ? await sandboxForScript(env) : sandbox);
+  }).finally(() => server?.close());
 }
 
-async function tour({ cwd, env }: Sample, model: string): Promise<number> {
+/** The script's calls are known, so it can do without a sandbox. A real model cannot. */
+async function sandboxForScript(env: Sample["env"]): Promise<Mode> {
+  const processes = createProcesses(env);
+  const fault = await sandboxFault(processes).finally(processes.close);
+  if (!fault) return "on";
+  print(`This machine has no sandbox, so the script runs without one. Real work needs one: ${fault.remedy}\n`);
+  return "off";
+}
+
+async function tour({ cwd, env }: Sample, model: string, sandbox: Mode): Promise<number> {
   const interruption = watchSignals();
   const { warn, onActivity, onTick, close } = showProgress();
   const project = await openProject({
     ...{ cwd, env, model, warn, onActivity, stop: interruption.signal, checks: ["npm test --silent"] },
+    sandbox,
     // A worker's own gate would catch the false claim first. With one round, it comes before the dispatcher's.
     checkRounds: 1,
     settings: { dispatch: { tracker: { board: join(cwd, "issues") }, retryDelay: 0 } },

@@ -8,7 +8,7 @@ type Row = (string | number)[];
 const STYLES: Record<Finding["severity"], Style> = { error: "red", warning: "yellow", note: "dim" };
 
 /** `short` abbreviates a path. */
-export function showDiagnosis(found: Diagnosis, short: (path: string) => string): void {
+export function showDiagnosis(found: Diagnosis, sandboxWorks: boolean, short: (path: string) => string): void {
   const section = <Entry extends { scope: string; path: string }>(
     title: string,
     entries: readonly Entry[],
@@ -22,6 +22,7 @@ export function showDiagnosis(found: Diagnosis, short: (path: string) => string)
   const unless = (active: boolean) => (active ? "" : " (not in force)");
 
   print(`${found.projectDir} is ${found.trusted ? "trusted" : "not trusted"}.`);
+  print(sandboxWorks ? "The sandbox works." : "There is no working sandbox.");
   section("Settings, strongest first", found.settings, ({ keys }) => [count(keys.length, "key")]);
   section("Instructions", found.instructions, ({ tokens, onDemand }) => [
     `${tokens} tokens${onDemand ? ", on demand" : ""}`,

@@ -6,7 +6,8 @@ import { isInside, readText } from "../../platform/files.ts";
 import { markIsAlive, processMark } from "../../platform/lock.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { openSandbox } from "../../platform/sandbox/index.ts";
-import type { Site } from "./worktree.ts";
+import { deniedByRules } from "../../sdk/parts/sandbox.ts";
+import { type Site, startOf } from "./worktree.ts";
 
 const STRAGGLERS_MS = 30_000;
 
@@ -28,17 +29,35 @@ export async function withProcesses<Result>(site: Site, use: (processes: Process
   }
 }
 
-export function withSandbox<Result>(site: Site, use: (processes: Processes) => Promise<Result>): Promise<Result> {
-  const { sandbox: mode, config, options, repository, warn } = site.shop;
+/**
+ * For the set-up and the checks, which get no secret-like variable even with the sandbox off. As commands fail, `hints`
+ * gathers the settings that would give them what they lacked. `registries` is only for files that no worker has touched.
+ */
+export function withSandbox<Result>(
+  site: Site,
+  use: (processes: Processes, hints: readonly string[]) => Promise<Result>,
+  { registries = false } = {},
+): Promise<Result> {
+  const { sandbox: mode, config, options, repository, env } = site.shop;
   return withProcesses(site, async (outer) => {
-    if (mode === "off") return use(outer);
     const own = config.projectDirs.filter((dir) => isInside(repository.root, dir));
     const mirrored = own.map((dir) => join(site.path, relative(repository.root, dir)));
+    const hints: string[] = [];
     const { processes } = await openSandbox(outer, {
-      ...{ mode, warn, cwd: site.path, writable: options.additionalDirectories },
+      mode,
+      registries,
+      unattended: true,
+      cwd: site.path,
+      writable: options.additionalDirectories,
       config: { ...config, projectDir: site.path, projectDirs: [...mirrored, ...config.projectDirs] },
+      denied: mode === "off" ? undefined : await deniedByRules({ options, config, env, cwd: startOf(site) }),
+      warn: site.shop.warn,
+      onHint(hint) {
+        hints.push(hint);
+        site.shop.warn(hint);
+      },
     });
-    return use(processes).finally(processes.close);
+    return use(processes, hints).finally(processes.close);
   });
 }
 

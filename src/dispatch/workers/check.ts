@@ -1,9 +1,13 @@
 // Finds what would make every attempt fail, before any issue is claimed.
+
+import { bypassDisabledBy } from "../../config/managed-policy.ts";
 import { UsageError } from "../../core/errors.ts";
-import { createProcesses } from "../../platform/process/spawn.ts";
+import { listOf } from "../../core/text.ts";
+import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
 import { isOnPath } from "../../platform/program.ts";
+import { noSandbox, sandboxFault } from "../../platform/sandbox/index.ts";
 import { chooseModels } from "../../sdk/parts/models.ts";
-import { confinementOf } from "./confinement.ts";
+import { filesWithUnwrappedHooks } from "./claude/shell-prefix.ts";
 import { loadSetup, type Place, type Setup } from "./setup.ts";
 
 const PACKAGES = new Map([
@@ -16,9 +20,14 @@ export async function check(name: string, place: Place): Promise<string[]> {
   if (!name.trim()) throw new UsageError("--worker takes gaffer, claude, codex or a command, and is empty.");
   const setup = await loadSetup(place);
   const { settings } = setup.config;
+  const forbidding = bypassDisabledBy(setup.config);
+  if (forbidding && setup.permissionMode === "bypassPermissions") {
+    throw new UsageError(`${forbidding} disables the mode bypassPermissions. Choose another, or leave the flag out.`);
+  }
   if (name === "gaffer") {
     const { models } = await chooseModels(options, setup.config, { ...env, ...settings.env });
     if (settings.models?.bigContext) await models.resolve(settings.models.bigContext);
+    if (setup.sandbox === "on") await requireSandbox(name, setup, env);
     return [];
   }
   if (PACKAGES.has(name) && !isOnPath(name, env)) {
@@ -27,7 +36,9 @@ export async function check(name: string, place: Place): Promise<string[]> {
         `Install it with \`npm install -g ${PACKAGES.get(name)}\` and log in, or choose another --worker.`,
     );
   }
-  if (name === "claude") return sandboxWarnings(setup, place);
+  if (setup.sandbox === "on") await requireSandbox(name, setup, env);
+  if (name === "claude") return [];
+  // The sandbox holds any worker to the Read and Edit deny rules, but to no other.
   const guards = setup.config.hooks.length + (settings.permissions?.deny?.length ?? 0);
   return [
     guards + (options.disallowedTools?.length ?? 0) > 0 &&
@@ -37,13 +48,17 @@ export async function check(name: string, place: Place): Promise<string[]> {
   ].filter((warning) => warning !== false);
 }
 
-/** The dispatcher warns of a missing sandbox itself. Claude Code's can be missing where ours is not. */
-async function sandboxWarnings(setup: Setup, place: Place): Promise<string[]> {
-  const processes = createProcesses(place.env);
-  try {
-    const cause = (await confinementOf("claude", setup, { ...place, processes }))?.unenforced;
-    return cause?.includes("socat") ? [cause] : [];
-  } finally {
-    await processes.close();
+async function requireSandbox(name: string, { config }: Setup, env: Environment): Promise<void> {
+  const processes = createProcesses(env);
+  const fault = await sandboxFault(processes, config.settings.sandbox?.network).finally(processes.close);
+  if (fault) throw noSandbox(fault, config);
+  if (name !== "claude") return;
+  if (process.platform === "linux" && !isOnPath("socat", env)) {
+    const cause = "Claude Code's needs socat, which is not on the PATH.";
+    throw noSandbox({ cause, remedy: "Install the socat package." }, config);
   }
+  const files = filesWithUnwrappedHooks(config);
+  if (files.length === 0) return;
+  const cause = `Claude Code would start the hooks that have "args" outside it, in ${listOf(files)}.`;
+  throw noSandbox({ cause, remedy: 'Write each as one "command", or choose another --worker.' }, config);
 }

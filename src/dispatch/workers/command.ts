@@ -2,10 +2,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { oneLine, tail } from "../../core/text.ts";
-import { realIfPresent } from "../../platform/real-path.ts";
-import { openSandbox } from "../../platform/sandbox/index.ts";
 import { makePrivateDir } from "../../platform/state.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
+import { workerSandbox } from "./confinement.ts";
 import { exitReason, type Reader, runProgram } from "./program.ts";
 import { blockedReason, workerPrompt } from "./prompt.ts";
 import { loadSetup } from "./setup.ts";
@@ -17,9 +16,10 @@ const TRY_LATER = 75;
 
 const IN_SANDBOX =
   "\nIt ran in the sandbox. If it lacked its key or a folder, name those in dispatch.workerEnv or sandbox.writable.";
+const WITHOUT_SECRETS = "\nIt got no secret-like variable. If it lacked its key, name that in dispatch.workerEnv.";
 
 export async function commandWorker(command: string, assignment: Assignment): Promise<WorkerReport> {
-  const { issue, options, onActivity } = assignment;
+  const { issue, options } = assignment;
   const setup = await loadSetup({ ...assignment, env: assignment.processes.env });
   const input = workerPrompt(assignment, { skillTexts: skillTexts(setup) });
   const given = makePrivateDir(join(assignment.folder, "given"));
@@ -30,15 +30,11 @@ export async function commandWorker(command: string, assignment: Assignment): Pr
     GAFFER_MODEL: typeof options.model === "string" ? options.model : undefined,
     GAFFER_MAX_BUDGET_USD: (options.maxBudgetUsd ?? assignment.costLimitUsd)?.toString(),
   };
-  if (setup.sandbox === "off") return runProgram(assignment, { command, input, env }, reader(""));
-
-  const { processes } = await openSandbox(assignment.processes, {
-    ...{ mode: setup.sandbox, cwd: realIfPresent(assignment.cwd), config: setup.config, warn: onActivity },
-    writable: [given, ...setup.folders],
-    login: { variables: setup.config.settings.dispatch?.workerEnv ?? [] },
-  });
+  const { processes, withheld } = await workerSandbox(assignment, setup, { writable: [given], isAgent: true });
   try {
-    return await runProgram({ ...assignment, processes }, { command, input, env }, reader(IN_SANDBOX));
+    const lacksSome = Object.keys(withheld).length > 0;
+    const advice = setup.sandbox === "on" ? IN_SANDBOX : lacksSome ? WITHOUT_SECRETS : "";
+    return await runProgram({ ...assignment, processes }, { command, input, env }, reader(advice));
   } finally {
     await processes.close();
   }

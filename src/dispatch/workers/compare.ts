@@ -2,8 +2,9 @@
 
 import { type Diagnosis, diagnose } from "../../config/diagnosis.ts";
 import { loadConfig } from "../../config/load.ts";
+import { sandboxMode } from "../../config/managed-policy.ts";
 import { splitRules } from "../../config/rule-syntax.ts";
-import type { Settings } from "../../config/types.ts";
+import type { Config, Settings } from "../../config/types.ts";
 import { count } from "../../core/text.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
@@ -32,7 +33,8 @@ export async function compare(
 ): Promise<Comparison> {
   // A worker starts in the same folder of its worktree, which is given this checkout's project files.
   const found = await diagnose(withShippedSkills(options), env, cwd);
-  const { settings } = await loadConfig({ ...options, untrusted: "restrict", onUnreadable() {} }, env, cwd);
+  const config = await loadConfig({ ...options, untrusted: "restrict", onUnreadable() {} }, env, cwd);
+  const { settings } = config;
   const name = chosen.worker ?? settings.dispatch?.worker ?? "gaffer";
   // A command line can hold a key.
   const worker = PROGRAMS.has(name) ? name : "command";
@@ -40,7 +42,7 @@ export async function compare(
   return {
     worker,
     axes: axes(found, worker, contract),
-    guards: [...lostGuards(found, settings, worker, options), ...ownGuards(settings, worker, contract, options)],
+    guards: [...lostGuards(found, settings, worker, options), ...ownGuards(config, worker, contract, options)],
   };
 }
 
@@ -97,10 +99,11 @@ function lostGuards(found: Diagnosis, settings: Settings, worker: string, option
   ];
 }
 
-function ownGuards(settings: Settings, worker: string, contract: string[], options: SessionOptions) {
+function ownGuards(config: Config, worker: string, contract: string[], options: SessionOptions) {
+  const { settings } = config;
   const mode = options.permissionMode ?? settings.permissions?.defaultMode;
   const asks = mode !== "bypassPermissions" && mode !== "dontAsk" && !options.permissionMode;
-  const sandbox = options.sandbox ?? settings.sandbox?.mode;
+  const sandbox = sandboxMode(config, options.sandbox);
   const seesSkills = contract.length > 0 && readsOurFiles(worker);
   return [
     ...only("interactive", "permission prompts", asks && "No one is there to answer a worker."),

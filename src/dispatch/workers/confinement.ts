@@ -1,55 +1,44 @@
-// Claude Code and Codex must reach their logins and run hooks, so they cannot run inside our sandbox.
+// The sandbox of unattended work. Claude Code and Codex must reach their logins, so they cannot run inside ours.
 // Each has one of its own for its commands, which is given our limits.
-import { UsageError } from "../../core/errors.ts";
-import type { Processes } from "../../platform/process/spawn.ts";
-import { isOnPath } from "../../platform/program.ts";
+import { sandboxMode } from "../../config/managed-policy.ts";
+import type { Config } from "../../config/types.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
-import { openSandbox } from "../../platform/sandbox/index.ts";
+import { openSandbox, type Sandbox, type SandboxRequest } from "../../platform/sandbox/index.ts";
 import type { Zone } from "../../platform/sandbox/zones.ts";
+import type { SessionOptions } from "../../sdk/options.ts";
+import { deniedByRules } from "../../sdk/parts/sandbox.ts";
+import type { Assignment } from "../worker.ts";
 import type { Setup } from "./setup.ts";
 
-export interface Confinement {
-  /** Layered. */
-  zones: readonly Zone[];
-  network: boolean;
-  /** Variables that commands must not see. */
-  secrets: string[];
-  /** Why commands cannot be confined here, if they cannot. */
-  unenforced?: string;
+/** No one is there to read a warning, so `auto` means `on`. Throws a UsageError if managed settings forbid `off`. */
+export function unattendedMode(config: Config, requested: SessionOptions["sandbox"]): "on" | "off" {
+  return sandboxMode(config, requested) === "off" ? "off" : "on";
 }
 
-interface Surroundings {
-  cwd: string;
-  processes: Processes;
-}
-
-/** Undefined if the sandbox is off. Throws a UsageError if it must be on and cannot. */
-export async function confinementOf(
-  worker: string,
+/** Throws a UsageError if the sandbox is on and does not work. */
+export async function workerSandbox(
+  { processes, options, warn, cwd: start }: Assignment,
   { sandbox: mode, config, folders }: Setup,
-  { cwd, processes }: Surroundings,
-): Promise<Confinement | undefined> {
-  if (mode === "off") return undefined;
-  let unenforced: string | undefined;
-  const sandbox = await openSandbox(processes, {
-    ...{ mode, config, cwd: realIfPresent(cwd), writable: folders },
-    warn: (text) => (unenforced = text),
-  });
-  if (worker === "claude" && process.platform === "linux" && !isOnPath("socat", processes.env)) {
-    const cause = "Claude Code's needs socat, which is not on the PATH. Install the socat package.";
-    if (mode === "on") throw new UsageError(`There is no sandbox: ${cause} To run without one, use --sandbox off.`);
-    unenforced ??= `There is no sandbox, so commands run unconfined: ${cause}`;
-  }
-  const env = sandbox.processes.env;
-  return {
-    zones: sandbox.zones,
-    network: config.settings.sandbox?.network ?? true,
-    secrets: Object.keys(env).filter((name) => env[name] === undefined),
-    unenforced,
-  };
+  more: Pick<SandboxRequest, "writable" | "isAgent"> = {},
+): Promise<Sandbox> {
+  const cwd = realIfPresent(start);
+  const denied = mode === "on" ? await deniedByRules({ options, config, cwd, env: processes.env }) : undefined;
+  const writable = [...folders, ...(more.writable ?? [])];
+  return openSandbox(processes, { ...more, mode, cwd, config, warn, denied, writable, unattended: true });
+}
+
+/** The overlay for an agent's own process: no secret-like variable but those that it logs in with. */
+export function withOwnLogin({ withheld }: Sandbox, isLogin: (name: string) => boolean): Sandbox["withheld"] {
+  const isProxy = (name: string) => /^(https?|all)_proxy$/i.test(name);
+  return Object.fromEntries(Object.entries(withheld).filter(([name]) => !isLogin(name) && !isProxy(name)));
+}
+
+/** The variables that an agent's commands must not see. */
+export function removedVariables({ withheld }: Sandbox): string[] {
+  return Object.keys(withheld).filter((name) => withheld[name] === undefined);
 }
 
 /** A command needs its own `/proc`, which every sandbox gives it. Only file tools are kept out. */
-export function commandZones({ zones }: Confinement): Zone[] {
+export function commandZones({ zones }: Sandbox): Zone[] {
   return zones.filter(({ path }) => path !== "/proc");
 }

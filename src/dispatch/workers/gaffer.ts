@@ -3,6 +3,8 @@ import type { Event, Terminal } from "../../core/event.ts";
 import type { Verdict } from "../../core/verification.ts";
 import { skillUseTopic } from "../../features/skills/index.ts";
 import { checkEnded, checkStarted, claimJudged } from "../../features/verify/index.ts";
+import type { Processes } from "../../platform/process/spawn.ts";
+import { withoutSecretVariables } from "../../platform/sandbox/variables.ts";
 import { openRemoteSession } from "../../sdk/child/remote.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { chooseModels } from "../../sdk/parts/models.ts";
@@ -26,7 +28,8 @@ export async function gafferWorker(assignment: Assignment): Promise<WorkerReport
   const maxBudgetUsd = assignment.options.maxBudgetUsd ?? (await costLimitOf(assignment, setup));
   return withinLimits(assignment, async ({ signal, alive, passed }) => {
     const onEvent = (event: Event) => event.type === "notice" && event.level === "warning" && warn(event.text);
-    const session = await openRemoteSession({ ...sessionOptions(assignment, setup), maxBudgetUsd, onEvent }, processes);
+    const options = { ...sessionOptions(assignment, setup), maxBudgetUsd, onEvent };
+    const session = await openRemoteSession(options, withoutSecretsInProcess(processes, setup));
     if (session.logPath) assignment.onTranscript(session.logPath);
     let killer: NodeJS.Timeout | undefined;
     const stop = () => {
@@ -61,6 +64,12 @@ export async function gafferWorker(assignment: Assignment): Promise<WorkerReport
   });
 }
 
+/** The session gets its model key with its options. In its process's environment, a command could find it in /proc. */
+function withoutSecretsInProcess(processes: Processes, { config }: Setup): Processes {
+  const env = withoutSecretVariables(processes.env, config);
+  return { ...processes, spawn: (program) => processes.spawn({ ...program, env: { ...program.env, ...env } }) };
+}
+
 /** A session refuses a budget that it could not keep, and a limit that the user did not ask for must not stop it. */
 async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignment, { config }: Setup) {
   if (costLimitUsd === undefined) return undefined;
@@ -78,11 +87,15 @@ async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignmen
 function sessionOptions({ options, cwd, processes, checks, contract, overflowEnds }: Assignment, setup: Setup) {
   return {
     ...withShippedSkills(options),
-    ...{ cwd, env: processes.env, sandbox: setup.sandbox, requiredSkills: contract },
+    cwd,
+    env: processes.env,
+    sandbox: setup.sandbox,
+    unattended: true,
+    requiredSkills: contract,
     ...{ sessionId: undefined, resume: undefined, timeLimitMs: undefined },
     additionalDirectories: setup.folders,
     settings: [...[options.settings ?? []].flat(), { env: setup.blankTokens }],
-    permissionMode: options.permissionMode ?? "bypassPermissions",
+    permissionMode: setup.permissionMode,
     checks: options.checks ?? (options.detectChecks ? undefined : checks.length > 0 && checks),
     compaction: overflowEnds ? false : options.compaction,
   } satisfies SessionOptions;

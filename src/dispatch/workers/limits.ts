@@ -1,5 +1,5 @@
 // The time and silence limits of one attempt.
-import { LONGEST_TIMER_MS } from "../../core/abort.ts";
+import { LONGEST_TIMER_MS, startTimer } from "../../core/abort.ts";
 import type { Assignment } from "../worker.ts";
 
 export interface Limits {
@@ -25,7 +25,7 @@ export async function withinLimits<Result>(
     stop.abort();
   };
   const after = (ms: number, act: () => void) => setTimeout(act, Math.min(ms, LONGEST_TIMER_MS));
-  const deadline = after(timeLimitMs, () => end(stopped("at its time limit of", timeLimitMs, "timeLimit")));
+  const cancelDeadline = startTimer(timeLimitMs, () => end(stopped("at its time limit of", timeLimitMs, "timeLimit")));
   const silence = after(silenceLimitMs, () => {
     if (!quietIsFine) end(stopped("after a silence of", silenceLimitMs, "silenceLimit"));
   });
@@ -41,7 +41,8 @@ export async function withinLimits<Result>(
       },
     });
   } finally {
-    for (const timer of [deadline, silence]) clearTimeout(timer);
+    cancelDeadline();
+    clearTimeout(silence);
     signal.removeEventListener("abort", onAbort);
     signal.throwIfAborted();
   }

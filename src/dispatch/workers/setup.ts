@@ -2,13 +2,16 @@
 import { BUILTIN_SKILLS } from "../../config/builtin-skills.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findProject } from "../../config/locations.ts";
+import { bypassDisabledBy } from "../../config/managed-policy.ts";
 import { findSkill, loadSkills, type Skill } from "../../config/skills.ts";
 import type { Config } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
+import type { PermissionMode } from "../../core/mode.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { withoutForgeTokens } from "../trackers/tokens.ts";
+import { unattendedMode } from "./confinement.ts";
 
 export interface Place {
   cwd: string;
@@ -19,7 +22,8 @@ export interface Place {
 
 export interface Setup {
   config: Config;
-  sandbox: "auto" | "on" | "off";
+  sandbox: "on" | "off";
+  permissionMode: PermissionMode;
   /** Writable beside the working folder, which may be only a part of the worktree. */
   folders: string[];
   /** Lay this over the settings' `env`, which an agent that reads them would take forge tokens from. */
@@ -43,7 +47,10 @@ export async function loadSetup({ cwd, env, options, contract }: Place): Promise
   const { root } = findProject(realIfPresent(cwd), env);
   const tokens = Object.keys(withoutForgeTokens({})).filter((name) => config.settings.env?.[name]);
   return {
-    ...{ config, skills, sandbox: options.sandbox ?? config.settings.sandbox?.mode ?? "auto" },
+    config,
+    skills,
+    sandbox: unattendedMode(config, options.sandbox),
+    permissionMode: options.permissionMode ?? (bypassDisabledBy(config) ? "acceptEdits" : "bypassPermissions"),
     folders: [...(root === realIfPresent(cwd) ? [] : [root]), ...(options.additionalDirectories ?? [])],
     blankTokens: Object.fromEntries(tokens.map((name) => [name, ""])),
   };

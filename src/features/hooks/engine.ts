@@ -4,6 +4,7 @@ import { unlessAborted } from "../../core/abort.ts";
 import type { Call } from "../../core/call.ts";
 import { messageOf } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
+import { withdrawalTopic } from "../../core/view.ts";
 import { createInjector, type Injector } from "./injection.ts";
 import { type Fields, payloadBuilder } from "./payload.ts";
 import type { Registry } from "./registry.ts";
@@ -59,11 +60,15 @@ export function createEngine(session: HookSession, registry: Registry): Engine {
   }
 
   async function runInBackground(handler: Extract<HookHandler, { type: "command" }>, firing: Firing) {
+    const { promptId } = host;
     const finished = await runHook(session, handler, { ...firing, signal: closing.signal });
     const { code, stdout, stderr = "" } = finished.reply;
     const { title, context, block } = finished;
     if (closing.signal.aborted)
       return notify("warning", `${title} was still running as the session closed, and was ended.`);
+    const isForPrompt = handler.event === "UserPromptSubmit" || handler.event === "UserPromptExpansion";
+    const withdrawals = isForPrompt ? host.log.entries.flatMap((entry) => withdrawalTopic.read(entry) ?? []) : [];
+    if (withdrawals.some((withdrawal) => withdrawal.promptId === promptId)) return;
     if (handler.asyncRewake && code === 2) {
       const text = `${title} reports:\n${stderr.trim() || stdout.trim()}`;
       notify("warning", oneLine(text, 500));

@@ -8,6 +8,7 @@ import {
   readHooks,
 } from "../../config/hook-schema.ts";
 import { findProject, type Project } from "../../config/locations.ts";
+import { allowsHooks } from "../../config/managed-policy.ts";
 import { warnOf } from "../../config/problem.ts";
 import type { Config, Problem } from "../../config/types.ts";
 import type { Call } from "../../core/call.ts";
@@ -35,7 +36,6 @@ export function createRegistry(
 ): Registry {
   const { child } = host.identity;
   const project = findProject(config.projectDir, env);
-  const enabled = !config.settings.disableAllHooks;
   const handlers: HookHandler[] = [];
   const usedTopic = defineTopic<string>("hook-used");
   const used = fold(host.log, new Set<string>(), (keys, entry) => {
@@ -57,12 +57,14 @@ export function createRegistry(
   }
 
   function all() {
-    for (const { source, inherited } of enabled ? added.slice(addedRead) : []) read(source, child && !inherited);
+    for (const { source, inherited } of added.slice(addedRead)) {
+      if (allowsHooks(config, source)) read(source, child && !inherited);
+    }
     addedRead = added.length;
     return handlers;
   }
 
-  for (const source of enabled ? config.hooks : []) read(source);
+  for (const source of config.hooks) if (allowsHooks(config, source)) read(source);
   if (inProcess) read({ hooks: inProcess, scope: "library", path: "(the option hooks)" });
 
   return {
@@ -90,7 +92,8 @@ export function createRegistry(
 /** The folder whose `.claude` holds the hook. One from the main checkout works on the session's worktree. */
 function projectDirOf({ path, scope }: HookSource, config: Config, { root, main }: Project): string {
   const holds = (dir: string) => [".claude", ".gaffer"].some((name) => isInside(join(dir, name), path));
-  const folder = (scope === "user" ? undefined : config.projectDirs.find(holds)) ?? config.projectDir;
+  const folder =
+    (scope === "user" || scope === "managed" ? undefined : config.projectDirs.find(holds)) ?? config.projectDir;
   return main && !isInside(root, folder) ? join(root, relative(main, folder)) : folder;
 }
 

@@ -34,8 +34,8 @@ export async function runCommand(
     ? [handler.command, ...handler.args].map((word) => expand(word, env, cwd, projectDirs))
     : shellCommand(anchorScripts(handler.command, cwd, projectDirs), handler.shell);
   const input = `${JSON.stringify(payload)}\n`;
-  const job = { command, cwd, env, input, signal, maxBytes: MAX_OUTPUT_BYTES };
-  const { stdout, stderr, code, stopped } = await execute(session.processes, job);
+  const job = { command, cwd, env, input, signal, maxBytes: MAX_OUTPUT_BYTES, verbatim: true };
+  const { stdout, stderr, code, stopped } = await execute(session.processes(), job);
   return { stdout, stderr, code: stopped ? undefined : code };
 }
 

@@ -26,7 +26,7 @@ export async function runModel(
     return toReply(handler, await links.delegate(brief, { model: handler.model, signal, ofHook: true }));
   }
   const model = handler.model ? await session.resolveModel(handler.model) : host.model();
-  const content = toContent(question(handler, payload, model.window));
+  const content = toContent(question(handler, host.redact(payload), model.window));
   const reply = await host.complete("hook", { model, system: FORMAT, messages: [{ role: "user", content }] }, signal);
   return toReply(handler, textOf(reply.content));
 }

@@ -34,10 +34,21 @@ export async function runHook(session: HookSession, handler: HookHandler, firing
   const { event, statusMessage } = handler;
   const activity = { id: newId(), event, name, hook: labelOf(handler), statusMessage };
   session.host.emit(hookActivityTopic.note(activity));
-  const reply = await withinTime(session, handler, firing);
+  const verbatim = await withinTime(session, handler, firing);
+  const reply = session.host.redact(verbatim);
   session.host.emit(hookActivityTopic.note({ ...activity, result: resultOf(reply, signal) }));
-  const verdict = signal.aborted ? {} : readReply(handler, reply);
+  const verdict = signal.aborted ? {} : verdictOf(session, handler, verbatim, reply);
   return { ...verdict, handler, reply, title: `${name} hook [${activity.hook}]` };
+}
+
+/** The verdict is read from what the hook really printed. Only a call's new input keeps its secrets, as it needs them. */
+function verdictOf({ host }: HookSession, handler: HookHandler, verbatim: Reply, redacted: Reply): Verdict {
+  const verdict = readReply(handler, verbatim);
+  // These quote a part of the output, and a secret that is cut in two would not be recognised.
+  const quoting = verbatim === redacted ? verdict : readReply(handler, redacted);
+  const block = verdict.block && (quoting.block ?? verdict.block);
+  const warning = verdict.warning && (quoting.warning ?? verdict.warning);
+  return { ...host.redact({ ...verdict, block, warning }), updatedInput: verdict.updatedInput };
 }
 
 async function withinTime(session: HookSession, handler: HookHandler, { payload, signal }: Firing): Promise<Reply> {

@@ -11,7 +11,7 @@ export interface HookSetup {
   config: Config;
   env: Environment;
   state: State;
-  processes: Processes;
+  processes(): Processes;
   links: Links;
   resolveModel(name: string): Promise<Model>;
   inProcess?: InProcessHooks;

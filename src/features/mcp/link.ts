@@ -65,7 +65,7 @@ export function createLink(setting: McpServerSetting, surroundings: Surroundings
     expired: (error) => error instanceof SdkHttpError && [400, 404].includes(error.status) && !!transport.sessionId,
     survives: (error) =>
       error instanceof SdkHttpError || (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult),
-    explain: (error) => transport.obituary?.() ?? oneLine(describe(error), 400),
+    explain: (error) => transport.obituary?.() ?? oneLine(surroundings.processes.redactor.redact(describe(error)), 400),
     async close() {
       if (transport instanceof StreamableHTTPClientTransport) {
         await unlessAborted(transport.terminateSession(), AbortSignal.timeout(FAREWELL_MS)).catch(() => {});

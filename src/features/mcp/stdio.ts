@@ -1,4 +1,5 @@
 // The client's own stdio transport would start the server out of the watchdog's sight.
+import { StringDecoder } from "node:string_decoder";
 import { deserializeMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { unlessAborted } from "../../core/abort.ts";
 import { oneLine, tail } from "../../core/text.ts";
@@ -32,7 +33,7 @@ export function stdioTransport(processes: Processes, program: Program): StdioTra
     for (const line of lines) {
       const message = parse(line);
       if (message) transport.onmessage?.(message);
-      else keepNoise(`${line}\n`);
+      else keepNoise(`${processes.redactor.redact(line)}\n`);
     }
     if (partial.length <= MAX_MESSAGE_CHARS) return;
     cause = `It sent a message of more than ${MAX_MESSAGE_CHARS / 2 ** 20} MiB.`;
@@ -55,7 +56,9 @@ export function stdioTransport(processes: Processes, program: Program): StdioTra
       child = processes.spawn({ ...program, stdio: "pipe" });
       const { process: server, exited } = child;
       server.stdout?.setEncoding("utf8").on("data", receive);
-      server.stderr?.setEncoding("utf8").on("data", keepNoise);
+      const decoder = new StringDecoder();
+      const errors = processes.redactor.stream((chunk) => keepNoise(decoder.write(chunk)));
+      server.stderr?.on("data", errors.write).on("close", errors.end);
       // A write to a dead server fails, and its exit tells the story better.
       server.stdin?.on("error", () => {});
       const drained = new Promise((resolve) => server.once("close", resolve));

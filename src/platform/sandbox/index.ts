@@ -1,120 +1,186 @@
-// Confines commands: a Processes that starts each one inside the system's sandbox.
-import { existsSync, mkdirSync, rmdirSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
-import { messageOf, UsageError } from "../../core/errors.ts";
-import { execute } from "../process/execute.ts";
-import type { Processes, Program } from "../process/spawn.ts";
+// Confines commands: a Processes that starts each one inside the system's sandbox, and without secret variables.
+import { UsageError } from "../../core/errors.ts";
+import { listOf } from "../../core/text.ts";
+import type { Child, Environment, Processes, Program } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
-import { bubblewrapArguments } from "./bubblewrap.ts";
-import { type Limits, zonesFor } from "./limits.ts";
-import { lendOwnBranch } from "./own-branch.ts";
-import { configWithoutCredentials, removeLinks, repositoryAt, repositoryZones } from "./repository.ts";
-import { seatbeltArguments } from "./seatbelt.ts";
-import { withoutSecrets } from "./usual-places.ts";
-import { type Access, accessAt, layered, type Zone, zonesOf } from "./zones.ts";
+import { userHome } from "../state.ts";
+import { nameOf, variableHints, watchForBreakage } from "./advice.ts";
+import { createEnclosure, type Enclosure } from "./enclosure.ts";
+import { type Limits, type Opening, type SandboxSetup, zonesFor } from "./limits.ts";
+import { type Fault, probeSandbox } from "./probe.ts";
+import { registryVariables } from "./registries.ts";
+import { repositoryAt } from "./repository.ts";
+import { temporaryFolders } from "./usual-places.ts";
+import {
+  agentVariables,
+  variableAmong,
+  withoutLoginVariables,
+  withoutOwnSecrets,
+  withoutSecretVariables,
+} from "./variables.ts";
+import { type Access, accessAt, layered, withoutStandIns, type Zone, zonesOf } from "./zones.ts";
+
+export type { Opening } from "./limits.ts";
 
 export interface SandboxRequest extends Limits {
-  /** Where the system has no sandbox, `auto` warns and `on` throws a UsageError. */
-  mode: "auto" | "on";
+  /** Where the system has no sandbox, `auto` warns and `on` throws a UsageError. `off` only withholds variables. */
+  mode: "auto" | "on" | "off";
   warn(text: string): void;
+  /** Gets each piece of advice on a command that the limits broke. By default it is given as a warning. */
+  onHint?(hint: string): void;
 }
 
 export interface Sandbox {
   /** Closing it also closes the Processes that it was made from. */
   processes: Processes;
-  /** False when `auto` found no sandbox. Commands then only lose the keys in their environment. */
-  enforced: boolean;
+  /** The same for hooks or servers. */
+  opened(opening: Opening): Processes;
+  /** Absent if the mode is `off`, or `auto` found no sandbox. */
+  enclosure?: Enclosure;
+  /** The overlay that takes the secrets out of the environment. */
+  withheld: Environment;
   /** What the limits allow at an absolute path, for code that touches files itself. */
   accessTo(path: string): Access;
   /** The same limits as data, for a program that has a sandbox of its own. */
   zones: readonly Zone[];
 }
 
-type Wrap = (zones: readonly Zone[], program: Program) => string[];
-
-const PROBE_TIMEOUT_MS = 20_000;
+/** A hook that exits with this refuses something, and has not failed. */
+const REFUSAL = 2;
 
 export async function openSandbox(outer: Processes, request: SandboxRequest): Promise<Sandbox> {
-  const { config, cwd, warn } = request;
-  const repository = repositoryAt(cwd);
-  const zones = layered([...(await zonesFor(request, outer.env)), ...(repository ? repositoryZones(repository) : [])]);
-  const wrap = await findSandbox(outer, zones, request);
-  const mounts = wrap && process.platform === "linux";
-  const cleanConfig = mounts && repository && configWithoutCredentials(repository);
-  const lend = mounts && repository?.top === cwd ? lendOwnBranch(repository, outer) : undefined;
-  const placeholders = placeholdersIn(config.projectDir, mounts ? zones : []);
-  const keyNames = Object.values(config.settings.providers ?? {}).flatMap(({ apiKeyEnv }) => apiKeyEnv ?? []);
-  const kept = (request.login?.variables ?? []).map((name) => [name, outer.env[name]]);
-  const scrub = { ...withoutSecrets(outer.env, keyNames), ...Object.fromEntries(kept) };
-  const forFiles = layered([...zones, ...zonesOf("none", ["/proc", ...(cleanConfig ? [cleanConfig.path] : [])])]);
+  const { config, mode, unattended } = request;
+  const { zones, enclosure } = mode === "off" ? { zones: [] } : await openEnclosure(outer, request);
+  const withheld = unattended
+    ? withoutSecretVariables(outer.env, config, keptForRegistries(request, outer.env))
+    : withoutLoginVariables(outer.env, config);
+  const names = Object.keys(withheld).filter((name) => outer.env[name] !== undefined);
+  const offline = enclosure !== undefined && config.settings.sandbox?.network === false;
+  const told = new Set<string>();
+  const tell = (program: Program, hints: readonly string[]) => {
+    for (const hint of hints.filter((one) => !told.has(one))) {
+      told.add(hint);
+      (request.onHint ?? request.warn)(`${nameOf(redacted(program, outer))}: ${hint}`);
+    }
+  };
+
+  function spawn(program: Program, opening?: Opening): Child {
+    const own = unattended ? ownSecretsOf(program, names, request, outer.env) : {};
+    if (opening)
+      tell(
+        program,
+        variableHints([program.command, Object.keys(own)].flat().join(" "), [
+          ...new Set([...names, ...Object.keys(own)]),
+        ]),
+      );
+    const given = unattended ? { ...withheld, ...program.env, ...own } : { ...program.env, ...withheld };
+    const entry = enclosure?.enter(opening);
+    const command = entry ? [...entry.prefix, ...wordsOf(program)] : program.command;
+    const child = outer.spawn({ ...program, command, env: given });
+    const limits = { zones: entry?.zones ?? [], variables: unattended ? names : [], offline };
+    watchForBreakage(child, program, limits, (hints, code) => {
+      const isUnexplained = opening && code !== undefined && code !== REFUSAL && hints.length === 0;
+      tell(program, isUnexplained ? generalHints(request, names) : hints);
+    });
+    if (!entry) return child;
+    const exited = child.exited.finally(entry.leave);
+    // A caller that only reads the pipes must not bring the process down.
+    exited.catch(() => {});
+    return { ...child, exited };
+  }
 
   const processes: Processes = {
-    env: { ...outer.env, ...scrub },
-    spawn(program) {
-      const env = { ...program.env, ...scrub };
-      if (!wrap) return outer.spawn({ ...program, env });
-      placeholders.make();
-      const loan = lend?.();
-      const command = wrap([...zones, ...(cleanConfig ? [cleanConfig] : []), ...(loan?.zones ?? [])], program);
-      const child = outer.spawn({ ...program, command, env });
-      if (!loan) return child;
-      const exited = child.exited.finally(() => loan.settle().catch((error) => warn(messageOf(error))));
-      // A caller that only reads the pipes must not bring the process down.
-      exited.catch(() => {});
-      return { ...child, exited };
-    },
+    ...outer,
+    env: { ...outer.env, ...withheld },
+    spawn: (program) => spawn(program),
     async close() {
       await outer.close();
-      placeholders.remove();
-      if (lend && repository) removeLinks(repository);
+      enclosure?.close();
     },
   };
-  const accessTo = (path: string) => accessAt(forFiles, realPath(path));
-  return { processes, enforced: wrap !== undefined, accessTo, zones: forFiles };
-}
-
-/** Tries the sandbox once with the real limits, as containers and some distributions forbid what it needs. */
-async function findSandbox(outer: Processes, zones: Zone[], { mode, cwd, config, warn }: SandboxRequest) {
-  const network = config.settings.sandbox?.network ?? true;
-  const onMac = process.platform === "darwin";
-  const folders = onMac ? ["/usr/bin"] : (outer.env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  const tool = folders
-    .map((folder) => realPath(join(folder, onMac ? "sandbox-exec" : "bwrap")))
-    // A copy that commands could replace would confine nothing.
-    .find((path) => existsSync(path) && accessAt(zones, path) !== "write");
-  let cause = onMac ? "sandbox-exec is missing." : "bwrap is not on the PATH. Install the bubblewrap package.";
-  if (tool) {
-    const wrap: Wrap = (all, { command, shell = "/bin/sh", cwd: folder }) => [
-      tool,
-      ...(onMac ? seatbeltArguments(all, network) : bubblewrapArguments(all, network, folder)),
-      ...(typeof command === "string" ? [shell, "-c", command] : command),
-    ];
-    const command = wrap(zones, { command: "true", cwd });
-    const { code, stderr } = await execute(outer, { command, cwd, timeoutMs: PROBE_TIMEOUT_MS });
-    if (code === 0) return wrap;
-    cause = `${tool} does not work here (${stderr.trim() || `exit code ${code}`}).`;
-  }
-  if (mode === "on") throw new UsageError(`There is no sandbox: ${cause} To run without one, use --sandbox off.`);
-  warn(`There is no sandbox, so commands run unconfined: ${cause}`);
-  return undefined;
-}
-
-/** Only what exists can be mounted read-only, so missing settings folders are held by empty ones, which git ignores. */
-function placeholdersIn(project: string, zones: readonly Zone[]) {
-  const wanted = accessAt(zones, project) === "write" ? [".claude", ".gaffer"].map((name) => join(project, name)) : [];
-  const made = new Set<string>();
   return {
-    make() {
-      for (const path of wanted) if (!existsSync(path) && mkdirSync(path, { recursive: true })) made.add(path);
-    },
-    remove() {
-      for (const path of made) {
-        try {
-          rmdirSync(path);
-        } catch {
-          // The user has put something there in the meantime.
-        }
-      }
-    },
+    processes,
+    enclosure,
+    withheld,
+    zones,
+    opened: (opening) => ({ ...processes, spawn: (program) => spawn(program, opening) }),
+    accessTo: (path) => (mode === "off" ? "write" : accessAt(zones, realPath(path))),
   };
+}
+
+async function openEnclosure(
+  processes: Processes,
+  request: SandboxRequest,
+): Promise<{ zones: Zone[]; enclosure?: Enclosure }> {
+  const { cwd, config, mode, warn } = request;
+  const repository = repositoryAt(cwd);
+  const zonesNow = await zonesFor(request, repository, processes);
+  const atStart = zonesNow();
+  const hiding = atStart.find(({ path, access }) => path === cwd && access === "none");
+  if (hiding) throw new UsageError(`The sandbox would hide the workspace ${cwd}, because of ${hiding.source}.`);
+  const zones = layered([...withoutStandIns(atStart), ...zonesOf("none", ["/proc"])]);
+  const found = await probeSandbox(processes, atStart, config.settings.sandbox?.network ?? true);
+  if ("wrap" in found) {
+    return {
+      zones,
+      enclosure: createEnclosure({ cwd, config, warn, repository, processes, zonesNow, wrap: found.wrap }),
+    };
+  }
+  if (mode === "on") throw noSandbox(found, config);
+  warn(`There is no sandbox, so commands run unconfined: ${found.cause} ${found.remedy}`);
+  return { zones };
+}
+
+/** Tries the system's sandbox without a workspace, and changes no file. Undefined if it works. */
+export async function sandboxFault(processes: Processes, network = true): Promise<Fault | undefined> {
+  const { env } = processes;
+  const zones = layered([...zonesOf("write", temporaryFolders(env)), ...zonesOf("read", [userHome(env)])]);
+  const found = await probeSandbox(processes, zones, network);
+  return "wrap" in found ? undefined : found;
+}
+
+export function noSandbox({ cause, remedy }: Fault, config: Pick<SandboxSetup, "managed">): UsageError {
+  return new UsageError(`There is no sandbox: ${cause} ${remedy} ${wayWithout(config)}`);
+}
+
+export function wayWithout({ managed }: Pick<SandboxSetup, "managed">): string {
+  const isRequired = (managed.sandbox?.mode ?? "off") !== "off";
+  return isRequired ? "The managed settings require one." : "To run without one, use --sandbox off.";
+}
+
+/** For a failure whose output points at nothing that was withheld. */
+function generalHints(
+  { mode, config }: Pick<SandboxRequest, "mode" | "config">,
+  withheld: readonly string[],
+): string[] {
+  const unusual = withheld.filter((name) => !agentVariables(config).includes(name));
+  return [
+    ...(unusual.length > 0
+      ? [`It ran without ${listOf(unusual)}. If it needs one, name it in dispatch.workerEnv.`]
+      : []),
+    ...(mode === "off"
+      ? []
+      : ["It ran in the sandbox. If it needs more files, see sandbox.readable and sandbox.writable."]),
+  ];
+}
+
+/** Never a model's key or a forge's token, even if a project's `.npmrc` asks for one. */
+function keptForRegistries({ registries, config, cwd }: Limits, env: Environment): string[] {
+  const names = registries ? registryVariables(env, [cwd, ...config.projectDirs]) : [];
+  return names.filter((name) => !agentVariables(config).includes(name));
+}
+
+/** A server's settings can hand it a secret, as a variable or as an argument. */
+function ownSecretsOf(program: Program, names: string[], { config }: Limits, env: Environment): Environment {
+  const passed = typeof program.command === "string" ? undefined : variableAmong(program.command, names, env);
+  if (passed) throw new Error(`Its arguments hold the value of ${passed}. ${variableHints(passed, names).join(" ")}`);
+  return withoutOwnSecrets(program.env ?? {}, env, config);
+}
+
+function redacted(program: Program, { redactor }: Processes): Program {
+  return { ...program, command: redactor.redact(program.command) };
+}
+
+function wordsOf({ command, shell = "/bin/sh" }: Program): readonly string[] {
+  return typeof command === "string" ? [shell, "-c", command] : command;
 }

@@ -18,7 +18,7 @@ const IN_PROJECT = [".claude", ".gaffer", ".mcp.json", ".git/hooks", ".git/confi
 const IN_PLUGIN = ["hooks", ".claude-plugin", ".mcp.json"];
 const RUNNER = /(^|\/)((ba|da|z)?sh|node|python[\d.]*|ruby|perl|php|pwsh|source|\.)$/;
 const LAUNCHER = /(^|\/)(uvx?|npx|bunx?|deno|tsx|ts-node|pnpm|yarn|poetry|go|dart)$/;
-const SCRIPT = /\.(sh|bash|py|[cm]?[jt]s|rb|pl|php|ps1|go|dart)$/;
+export const SCRIPT = /\.(sh|bash|py|[cm]?[jt]s|rb|pl|php|ps1|go|dart)$/;
 
 /** Files and folders, existing or not, each by its name and by its real path. */
 export async function ownFiles(setup: Setup, cwd: string, env: Environment): Promise<string[]> {
@@ -30,12 +30,16 @@ export async function ownFiles(setup: Setup, cwd: string, env: Environment): Pro
     ...setup.layers.map((layer) => layer.path).filter(isAbsolute),
     ...[gafferHome(env), join(home, ".claude"), join(home, ".claude.json")],
     ...(env.CLAUDE_CONFIG_DIR ? [resolve(env.CLAUDE_CONFIG_DIR)] : []),
-    ...(await hookScripts(setup, projects, { ...env, HOME: home })),
+    ...(await hookScripts(setup, cwd, env)),
   ];
   return [...new Set(paths.flatMap((path) => [path, realPath(path)]))];
 }
 
-async function hookScripts({ hooks, settings }: Setup, projects: string[], env: Environment): Promise<string[]> {
+/** The programs and scripts that hooks and the status line name. */
+export async function hookScripts(setup: Setup, start: string, given: Environment): Promise<string[]> {
+  const { hooks, settings } = setup;
+  const projects = [...new Set([start, ...setup.projectDirs])];
+  const env = { ...given, HOME: userHome(given) };
   const lines = [
     ...hooks.flatMap(({ hooks, plugin }) => commandsIn(hooks).map((line) => ({ line, root: plugin?.root }))),
     ...commandsIn(settings.statusLine).map((line) => ({ line, root: undefined })),

@@ -1,7 +1,7 @@
 // What of a git repository the sandbox guards. It reads git's files, so that finding out runs nothing.
-import { existsSync, mkdirSync, readdirSync, statSync, unlinkSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { readText, writeAtomically } from "../files.ts";
+import { existsSync, readdirSync, statSync, unlinkSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { isFolder, readText } from "../files.ts";
 import { realPath } from "../real-path.ts";
 import { type Zone, zonesOf } from "./zones.ts";
 
@@ -29,18 +29,39 @@ export function repositoryAt(folder: string): Repository | undefined {
 export function repositoryZones({ top, own, shared, standIns }: Repository): Zone[] {
   const guarded = [standIns, ...["hooks", "config", "config.worktree", "worktrees"].map((name) => join(shared, name))];
   const elsewhere = shared === join(top, ".git") ? [] : [join(top, ".git"), shared];
-  return zonesOf("read", [...guarded, ...elsewhere, ...(own === shared ? [] : [join(own, "HEAD")])]);
+  const ofSubmodules = submoduleRecords(own).flatMap((record) => [join(record, "hooks"), join(record, "config")]);
+  const zones = zonesOf("read", [
+    ...guarded,
+    ...ofSubmodules,
+    ...elsewhere,
+    ...(own === shared ? [] : [join(own, "HEAD")]),
+  ]);
+  return zones.map((zone) => ({ ...zone, source: "its guard on the repository, which only --sandbox off lifts" }));
 }
 
-/** CI systems and people put tokens into the config, as a header or inside a remote's address. */
-export function configWithoutCredentials({ shared, standIns }: Repository): Zone | undefined {
-  const path = join(shared, "config");
-  const text = existsSync(path) ? (readText(path) ?? "") : "";
-  const clean = text.replace(/^[ \t]*extraheader\s*=.*\n?/gim, "").replace(/(https?:\/\/)[^/\s@]+@/g, "$1");
-  if (clean === text) return undefined;
-  mkdirSync(standIns, { recursive: true });
-  writeAtomically(join(standIns, "config"), clean);
-  return { path, access: "read", standIn: join(standIns, "config") };
+/** The top folders of the repository's other checkouts: the main one, and linked worktrees. */
+export function otherCheckouts({ top, shared }: Repository): string[] {
+  // A submodule's records lie in its parent, and name the checkout.
+  const named = /^\s*worktree\s*=\s*"?(.+?)"?\s*$/m.exec(readText(join(shared, "config")) ?? "")?.[1];
+  const main = named ? [resolve(shared, named)] : basename(shared) === ".git" ? [dirname(shared)] : [];
+  const linked = foldersIn(join(shared, "worktrees")).flatMap((record) => {
+    const marker = readText(join(record, "gitdir"))?.trim();
+    return marker ? [dirname(resolve(record, marker))] : [];
+  });
+  return [...main, ...linked].map((path) => realPath(path)).filter((path) => path !== realPath(top));
+}
+
+/** The git folders of the submodules, at any depth. A submodule's name may have slashes. */
+export function submoduleRecords(gitFolder: string): string[] {
+  const search = (folder: string): string[] =>
+    existsSync(join(folder, "HEAD")) ? [folder, ...submoduleRecords(folder)] : foldersIn(folder).flatMap(search);
+  return foldersIn(join(gitFolder, "modules")).flatMap(search);
+}
+
+export function foldersIn(folder: string): string[] {
+  if (!isFolder(folder)) return [];
+  const entries = readdirSync(folder, { withFileTypes: true });
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
 }
 
 /** git follows links among its own files, so one left by a command would send a later write anywhere. */

@@ -1,5 +1,5 @@
 // The sandbox on macOS.
-import type { Zone } from "./zones.ts";
+import { foldersToPin, type Zone } from "./zones.ts";
 
 const BASE = [
   "(version 1)",
@@ -23,6 +23,10 @@ export function seatbeltArguments(zones: readonly Zone[], network: boolean): str
     const sockets = access === "none" ? [`(deny network-outbound (remote unix-socket ${place}))`] : [];
     return [reading, `(${access === "write" ? "allow" : "deny"} file-write* ${place})`, ...sockets];
   });
-  const profile = [...BASE, ...(network ? [] : NO_NETWORK), ...rules].join("\n");
-  return [...zones.flatMap(({ path }, at) => ["-D", `P${at}=${path}`]), "-p", profile, "--"];
+  // Rules go by path, so a guarded file would lose its guard if a folder above it were renamed.
+  const pinned = foldersToPin(zones);
+  const pins = pinned.map((_, at) => `(deny file-write-unlink (literal (param "P${zones.length + at}")))`);
+  const profile = [...BASE, ...(network ? [] : NO_NETWORK), ...rules, ...pins].join("\n");
+  const paths = [...zones.map(({ path }) => path), ...pinned];
+  return [...paths.flatMap((path, at) => ["-D", `P${at}=${path}`]), "-p", profile, "--"];
 }

@@ -4,6 +4,7 @@ import { hooksExtension } from "../../features/hooks/extension.ts";
 import type { HookSetup } from "../../features/hooks/setup.ts";
 import { addedHooksTopic } from "../../features/hooks/topics.ts";
 import type { InProcessHooks } from "../../features/hooks/types.ts";
+import type { Processes } from "../../platform/process/spawn.ts";
 import type { Part } from "../assembly.ts";
 
 export type { HookFunction, HookInput, HookOutput, InProcessHooks } from "../../features/hooks/types.ts";
@@ -21,7 +22,11 @@ export interface HookOptions {
   agentHooks?: HookSource;
 }
 
-export const hooksPart: Part<HookOptions> = ({ options, config, env, state, processes, links, models }) => {
+export const hooksPart: Part<HookOptions> = (assembly) => {
+  const { options, config, env, state, links, models } = assembly;
+  // Asked for only when a hook runs, since it makes folders.
+  let confined: Processes | undefined;
+  const processes = () => (confined ??= assembly.confinedFor?.("hooks") ?? assembly.processes);
   const { hooks: inProcess, setup: trigger, handover, hookSources = [], agentHooks } = options;
   const given = [
     ...hookSources.map((source) => ({ source, inherited: true })),

@@ -9,10 +9,12 @@ const NO_SERVERS: Command = {
   run: () => "No MCP server is configured. Add one to .mcp.json, or pass --mcp-config.",
 };
 
-export const mcpPart: Part<DelegationOptions> = async ({ options, config, processes, env, cwd, lent }) => {
+export const mcpPart: Part<DelegationOptions> = async (assembly) => {
+  const { options, config, env, cwd, lent } = assembly;
   // A child uses its parent's connections.
   const servers = config.mcpServers.filter(({ name }) => !options.inherited?.servers.includes(name));
   if (servers.length === 0) return [() => ({ name: "mcp", commands: () => [NO_SERVERS] })];
   const { mcp } = await import("../../features/mcp/mcp.ts");
+  const processes = assembly.confinedFor?.("servers") ?? assembly.processes;
   return [lentAs(lent.tools, mcp(servers, { processes, env, cwd, projectDir: config.projectDir }))];
 };

@@ -1,31 +1,48 @@
+import { appendFileSync } from "node:fs";
+import { claudeHome } from "../../config/locations.ts";
+import { sandboxMode } from "../../config/managed-policy.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { ExtensionFactory } from "../../core/extension.ts";
 import { sandboxGuard } from "../../features/sandbox/index.ts";
-import type { Part } from "../assembly.ts";
-import { type PermissionOptions, workingFolders } from "./permissions.ts";
+import type { Processes } from "../../platform/process/spawn.ts";
+import type { Opening, Sandbox } from "../../platform/sandbox/index.ts";
+import { makePrivateDir } from "../../platform/state.ts";
+import type { Assembly, Part } from "../assembly.ts";
+import { deniedPaths, type PermissionOptions, workingFolders } from "./permissions.ts";
 
 export interface SandboxOptions {
   /** Confines the model's commands and the checks. `auto` warns where there is no sandbox, and `on` refuses. */
   sandbox?: "auto" | "on" | "off";
+  /** @internal For a worker and its children. Hooks and servers are confined too, and no program gets a secret. */
+  unattended?: boolean;
 }
 
 export const sandboxPart: Part<SandboxOptions & PermissionOptions> = async (assembly) => {
   const { options, config, cwd, state, child } = assembly;
-  const mode = options.sandbox ?? config.settings.sandbox?.mode ?? "off";
-  if (mode === "off") return [];
-  if (mode !== "auto" && mode !== "on") throw new UsageError(`--sandbox takes auto, on or off, not ${mode}.`);
+  const { unattended, sandbox: requested } = options;
+  if (requested !== undefined && !["auto", "on", "off"].includes(requested)) {
+    throw new UsageError(`--sandbox takes auto, on or off, not ${requested}.`);
+  }
+  const mode = sandboxMode(config, requested) ?? "off";
+  if (mode === "off" && !unattended) return [];
 
   const early: string[] = [];
   let show = (text: string): void => void early.push(text);
   const { openSandbox } = await import("../../platform/sandbox/index.ts");
-  const sandbox = await openSandbox(assembly.processes, {
-    ...{ mode, cwd, config, warn: (text) => show(text) },
+  const limits = mode !== "off" && {
     writable: [...workingFolders(assembly), state.dir("session", "output"), state.dir("session", "scratch")],
     unreadable: [state.path("user"), state.path("workspace"), state.path("session")],
-  });
+    denied: await deniedByRules(assembly),
+  };
+  const warn = (text: string) => show(text);
+  const sandbox = await openSandbox(assembly.processes, { mode, cwd, config, unattended, warn, ...limits });
   assembly.confined = sandbox.processes;
+  if (unattended) {
+    assembly.confinedFor = (kind) => sandbox.opened(mode === "off" ? NOTHING : openingFor(kind, assembly));
+    assembly.processes = forHarness(assembly.processes, sandbox);
+  }
   const extension: ExtensionFactory = ({ emit }) => ({
-    ...sandboxGuard(sandbox, config.settings.sandbox?.network ?? true),
+    ...sandboxGuard(sandbox, mode === "off" || config.settings.sandbox?.network !== false),
     onStart() {
       show = (text) => emit({ type: "notice", level: "warning", text });
       // A child's parent has said so already.
@@ -34,3 +51,38 @@ export const sandboxPart: Part<SandboxOptions & PermissionOptions> = async (asse
   });
   return [extension];
 };
+
+export async function deniedByRules(setup: Parameters<typeof deniedPaths>[0]) {
+  return { read: await deniedPaths(setup, "Read"), edit: await deniedPaths(setup, "Edit") };
+}
+
+const NOTHING: Opening = { readable: [], writable: [] };
+
+function openingFor(kind: "hooks" | "servers", { config, env, state }: Assembly): Opening {
+  const pluginData = config.plugins.map(({ dataDir }) => makePrivateDir(dataDir));
+  if (kind === "servers") return { readable: [], writable: pluginData };
+  const ownFolder = state.dir("session", "hooks");
+  // Only a file that exists can be made writable.
+  const envFile = state.path("session", "env.sh");
+  appendFileSync(envFile, "", { mode: 0o600 });
+  return {
+    // The transcripts of this session and its children.
+    readable: [state.path("workspace", "sessions"), state.path("session")],
+    writable: [...pluginData, ownFolder, envFile],
+    state: { folder: claudeHome(env), scratch: state.dir("session", "stand-ins") },
+  };
+}
+
+/**
+ * The harness's own commands stay outside the sandbox, but need no secret, and a command could read one from their
+ * environment. Its git runs no hook or monitor, since the worker could have written the script.
+ */
+function forHarness(outer: Processes, { withheld, processes }: Sandbox): Processes {
+  const gitSettings = [processes.env.GIT_CONFIG_PARAMETERS, "'core.hooksPath=/dev/null'", "'core.fsmonitor=false'"];
+  const overlay = { ...withheld, GIT_CONFIG_PARAMETERS: gitSettings.filter(Boolean).join(" ") };
+  return {
+    ...outer,
+    env: { ...outer.env, ...overlay },
+    spawn: (program) => outer.spawn({ ...program, env: { ...overlay, ...program.env } }),
+  };
+}

@@ -1,16 +1,19 @@
 // `claude -p` as the worker, under its own login.
+
+import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { splitRules } from "../../../config/rule-syntax.ts";
 import type { Config } from "../../../config/types.ts";
 import type { SessionOptions } from "../../../sdk/options.ts";
 import type { Assignment, WorkerReport } from "../../worker.ts";
-import { confinementOf } from "../confinement.ts";
+import { withOwnLogin, workerSandbox } from "../confinement.ts";
 import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
 import { contractName, loadSetup, type Setup } from "../setup.ts";
 import { PLUGIN, pluginName, settingSources, writePlugins } from "./plugin.ts";
 import { sandboxSetting, watchPlaceholders } from "./sandbox.ts";
+import { givenFolder, isClaudeLogin, writeShellPrefix } from "./shell-prefix.ts";
 import { claudeReader } from "./stream.ts";
 
 const STREAM = ["--output-format", "stream-json", "--verbose", "--include-hook-events", "--include-partial-messages"];
@@ -20,30 +23,45 @@ export async function claudeWorker(assignment: Assignment): Promise<WorkerReport
   const { cwd, folder, options, processes, overflowEnds } = assignment;
   const setup = await loadSetup({ ...assignment, env: processes.env });
   const { config } = setup;
-  const confinement = await confinementOf("claude", setup, assignment);
-  const plugins = writePlugins(folder, setup, processes.env, confinement);
+  const ours = await workerSandbox(assignment, setup);
+  const confined = setup.sandbox === "on";
+  const network = config.settings.sandbox?.network ?? true;
+  const plugins = writePlugins(folder, setup, processes.env, confined ? ours.zones : undefined);
+  const sessionId = randomUUID();
+  const prefix = writeShellPrefix(assignment, ours, config, sessionId);
+  const withheld = withOwnLogin(ours, (name) => isClaudeLogin(name, { ...processes.env, ...config.settings.env }));
+  // It would take these from the settings files again.
+  const blanked = Object.keys(withheld).filter((name) => config.settings.env?.[name]);
+  const ownEnv = {
+    ...Object.fromEntries(blanked.map((name) => [name, ""])),
+    ...setup.blankTokens,
+    CLAUDE_CODE_SHELL_PREFIX: prefix.path,
+  };
   const file = (name: string, content: object) => {
     writeFileSync(join(folder, name), JSON.stringify(content), { mode: 0o600 });
     return join(folder, name);
   };
-  const sandbox = confinement && !confinement.unenforced ? sandboxSetting(confinement) : undefined;
-  const offline = confinement?.network === false ? ["WebFetch", "WebSearch"] : [];
+  const sandbox = confined ? sandboxSetting(ours, network, givenFolder(assignment)) : undefined;
+  const offline = confined && !network ? ["WebFetch", "WebSearch"] : [];
   const permissions = { deny: [...rulesOf("deny", config), ...offline], ask: rulesOf("ask", config) };
   const servers = (options.mcpConfig ?? []).map((given, index) =>
     typeof given === "string" ? given : file(`mcp-${index}.json`, { mcpServers: given }),
   );
   const command = [
     ...["claude", "-p", ...STREAM, "--setting-sources", settingSources(setup).join(",")],
-    ...["--settings", file("settings.json", { sandbox, permissions, env: setup.blankTokens })],
+    ...["--settings", file("settings.json", { sandbox, permissions, env: ownEnv })],
+    ...flag("--session-id", sessionId),
     ...[...plugins.folders, ...(options.pluginDirs ?? [])].flatMap((plugin) => ["--plugin-dir", plugin]),
     ...flag("--mcp-config", servers),
     ...flag("--add-dir", setup.folders),
     ...flag("--agent", config.settings.agent),
-    ...permissionFlags(options, config),
+    ...permissionFlags(options, setup),
     ...sessionFlags(options),
     ...flag("--max-budget-usd", options.maxBudgetUsd ?? assignment.costLimitUsd),
   ];
   const env = {
+    ...withheld,
+    CLAUDE_CODE_SHELL_PREFIX: prefix.path,
     GAFFER_PROJECT_DIR: config.projectDir,
     // A subagent in the background would report back as a second prompt, and fire the prompt's hooks again.
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
@@ -55,6 +73,7 @@ export async function claudeWorker(assignment: Assignment): Promise<WorkerReport
   try {
     return await runProgram(assignment, { command, env, input }, claudeReader(nameInContract(setup)));
   } finally {
+    await prefix.close();
     removePlaceholders?.();
   }
 }
@@ -67,7 +86,7 @@ function nameInContract(setup: Setup): (used: string) => string {
 }
 
 /** Claude Code refuses to skip permissions as root. There it gets allow rules, and what those miss is refused. */
-function permissionFlags({ permissionMode = "bypassPermissions", allowedTools = [] }: SessionOptions, config: Config) {
+function permissionFlags({ allowedTools = [] }: SessionOptions, { config, permissionMode }: Setup) {
   const given = allowedTools.flatMap(splitRules);
   if (permissionMode !== "bypassPermissions")
     return ["--permission-mode", permissionMode, ...flag("--allowedTools", given)];

@@ -2,11 +2,12 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { claudeHome } from "../../../config/locations.ts";
+import { allowsHooks } from "../../../config/managed-policy.ts";
 import type { Skill } from "../../../config/skills.ts";
 import { isInside, readText } from "../../../platform/files.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { ownProgram } from "../../../platform/program.ts";
-import type { Confinement } from "../confinement.ts";
+import type { Zone } from "../../../platform/sandbox/zones.ts";
 import type { Setup } from "../setup.ts";
 
 export const PLUGIN = "gaffer";
@@ -17,7 +18,7 @@ interface Plugins {
   contract: string[];
 }
 
-export function writePlugins(folder: string, setup: Setup, env: Environment, confinement?: Confinement): Plugins {
+export function writePlugins(folder: string, setup: Setup, env: Environment, zones?: readonly Zone[]): Plugins {
   const folders = new Set<string>();
   const write = (plugin: string, path: string, content: string | object) => {
     const root = join(folder, "plugins", plugin);
@@ -39,9 +40,9 @@ export function writePlugins(folder: string, setup: Setup, env: Environment, con
   for (const [index, { hooks }] of unreadHooks(setup, env).entries()) {
     write(`${PLUGIN}-hooks-${index + 1}`, "hooks/hooks.json", { hooks });
   }
-  if (confinement) {
+  if (zones) {
     const [command, guard] = ownProgram("claude-guard");
-    const args = [guard, write(PLUGIN, "zones.json", confinement.zones)];
+    const args = [guard, write(PLUGIN, "zones.json", zones)];
     const hooks = [{ type: "command", command, args, onFailure: "block" }];
     const matcher = "Read|Write|Edit|MultiEdit|NotebookEdit|Glob|Grep";
     write(PLUGIN, "hooks/hooks.json", { hooks: { PreToolUse: [{ matcher, hooks }] } });
@@ -69,9 +70,10 @@ function isClaudes(path: string, setup: Setup, env: Environment): boolean {
 
 /** Those of Gaffer's own files and flags, and of files that Claude Code passes over as they have comments. */
 function unreadHooks(setup: Setup, env: Environment) {
-  const { hooks, settings } = setup.config;
+  const { config } = setup;
   const isRead = (path: string) => isClaudes(path, setup, env) && isStrictJson(path);
-  return settings.disableAllHooks ? [] : hooks.filter(({ plugin, path }) => !plugin && !isRead(path));
+  const allowed = config.hooks.filter((source) => allowsHooks(config, source));
+  return allowed.filter(({ plugin, path, scope }) => !plugin && scope !== "managed" && !isRead(path));
 }
 
 function isStrictJson(path: string): boolean {

@@ -2,12 +2,12 @@
 import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isFolder, isInside } from "../../../platform/files.ts";
+import type { Sandbox } from "../../../platform/sandbox/index.ts";
 import type { Access } from "../../../platform/sandbox/zones.ts";
-import { type Confinement, commandZones } from "../confinement.ts";
+import { commandZones, removedVariables } from "../confinement.ts";
 
-export function sandboxSetting(confinement: Confinement) {
-  const { network, secrets } = confinement;
-  const zones = commandZones(confinement).filter(({ path }) => existsSync(path));
+export function sandboxSetting(sandbox: Sandbox, network: boolean, readable: string) {
+  const zones = commandZones(sandbox).filter(({ path }) => existsSync(path));
   const paths = (access: Access) => zones.filter((zone) => zone.access === access).map(({ path }) => path);
   const [writable, readOnly, hidden] = [paths("write"), paths("read"), paths("none")];
   const below = (folders: string[]) => (path: string) => folders.some((folder) => isInside(folder, path));
@@ -31,9 +31,9 @@ export function sandboxSetting(confinement: Confinement) {
       allowWrite: writable,
       denyWrite: [...new Set(denied)],
       denyRead: hidden,
-      allowRead: [...writable, ...readOnly].filter(below(hidden)),
+      allowRead: [...writable, ...readOnly, readable].filter(below(hidden)),
     },
-    credentials: { envVars: secrets.map((name) => ({ name, mode: "deny" })) },
+    credentials: { envVars: removedVariables(sandbox).map((name) => ({ name, mode: "deny" })) },
   };
 }
 

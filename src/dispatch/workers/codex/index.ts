@@ -1,26 +1,37 @@
 // `codex exec` as the worker, under its own login.
 import { existsSync } from "node:fs";
+import type { Sandbox } from "../../../platform/sandbox/index.ts";
 import { lookUp } from "../../../providers/catalogue.ts";
 import type { Assignment, WorkerReport } from "../../worker.ts";
-import { type Confinement, commandZones, confinementOf } from "../confinement.ts";
+import { commandZones, removedVariables, withOwnLogin, workerSandbox } from "../confinement.ts";
 import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
-import { loadSetup } from "../setup.ts";
+import { loadSetup, type Setup } from "../setup.ts";
 import { skillTexts } from "../skill-texts.ts";
+import { writeWrapper } from "../wrapper.ts";
+import { isCodexLogin, wrappedServers } from "./own-settings.ts";
 import { codexReader } from "./stream.ts";
 
 export async function codexWorker(assignment: Assignment): Promise<WorkerReport> {
+  const setup = await loadSetup({ ...assignment, env: assignment.processes.env });
+  const sandbox = await workerSandbox(assignment, setup);
+  const wrapper = writeWrapper(assignment.folder, sandbox, { readable: [], writable: [] });
+  return run(assignment, setup, sandbox, wrapper.path).finally(wrapper.close);
+}
+
+async function run(assignment: Assignment, setup: Setup, sandbox: Sandbox, wrapper: string): Promise<WorkerReport> {
   const { options, processes } = assignment;
-  const setup = await loadSetup({ ...assignment, env: processes.env });
-  const confinement = await confinementOf("codex", setup, assignment);
-  const confined = confinement && !confinement.unenforced;
+  const confined = setup.sandbox === "on";
+  const network = setup.config.settings.sandbox?.network ?? true;
+  const env = withOwnLogin(sandbox, (name) => isCodexLogin(name, processes.env));
   const model = typeof options.model === "string" ? options.model.replace(/^openai(-chat)?\//, "") : undefined;
   const settings = {
     approval_policy: "never",
     model_reasoning_effort: options.effort === "max" ? "xhigh" : options.effort,
     developer_instructions: options.appendSystemPrompt,
-    "shell_environment_policy.exclude": confinement?.secrets,
-    ...(confined && { default_permissions: "gaffer", "permissions.gaffer": profile(confinement) }),
+    "shell_environment_policy.exclude": removedVariables(sandbox),
+    mcp_servers: await wrappedServers(assignment, wrapper, env),
+    ...(confined && { default_permissions: "gaffer", "permissions.gaffer": profile(sandbox, network) }),
   };
   const command = [
     ...["codex", "exec", "--json", ...(model ? ["--model", model] : [])],
@@ -31,14 +42,14 @@ export async function codexWorker(assignment: Assignment): Promise<WorkerReport>
   const listed = model ? (await lookUp("openai", model)).price : undefined;
   const price = setup.config.settings.catalogue?.[model ?? ""]?.price ?? listed;
   const input = workerPrompt(assignment, { skillTexts: skillTexts(setup) });
-  return runProgram(assignment, { command, input }, codexReader(price));
+  return runProgram(assignment, { command, env, input }, codexReader(price));
 }
 
 /** As with ours, the deeper of two paths decides. */
-function profile(confinement: Confinement) {
-  const zones = commandZones(confinement).filter(({ path }) => existsSync(path));
+function profile(sandbox: Sandbox, network: boolean) {
+  const zones = commandZones(sandbox).filter(({ path }) => existsSync(path));
   const paths = zones.map(({ path, access }) => [path, access === "none" ? "deny" : access]);
-  return { filesystem: { "/": "read", ...Object.fromEntries(paths) }, network: { enabled: confinement.network } };
+  return { filesystem: { "/": "read", ...Object.fromEntries(paths) }, network: { enabled: network } };
 }
 
 /** On one line. Strings, booleans and lists of those are the same as in JSON. */

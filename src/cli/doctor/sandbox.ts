@@ -1,0 +1,23 @@
+// Tries the sandbox, which unattended work needs.
+import type { Finding } from "../../config/diagnosis.ts";
+import { loadConfig } from "../../config/load.ts";
+import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
+import { sandboxFault, wayWithout } from "../../platform/sandbox/index.ts";
+import type { SessionOptions } from "../../sdk/options.ts";
+
+export async function examineSandbox(
+  options: SessionOptions,
+  env: Environment,
+  cwd: string,
+): Promise<{ works: boolean; problem?: Finding }> {
+  const config = await loadConfig({ ...options, untrusted: "restrict", onUnreadable() {} }, env, cwd);
+  const { mode, network } = config.settings.sandbox ?? {};
+  const processes = createProcesses(env);
+  const fault = await sandboxFault(processes, network).finally(processes.close);
+  // Whoever has turned it off has nothing to mend.
+  if (!fault || mode === "off") return { works: !fault };
+  const refused = mode === "on" ? "No session will start" : "gaffer run and gaffer dispatch will not start";
+  const message = `${fault.cause} ${refused} without a sandbox.`;
+  const fix = `${fault.remedy} ${wayWithout(config)}`;
+  return { works: false, problem: { severity: "warning", path: "sandbox", message, fix } };
+}

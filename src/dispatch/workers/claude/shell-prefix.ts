@@ -1,0 +1,67 @@
+// Claude Code's sandbox holds only its Bash tool. Its hooks and MCP servers reach ours through its shell prefix.
+import { join } from "node:path";
+import { readHooks } from "../../../config/hook-schema.ts";
+import { claudeHome } from "../../../config/locations.ts";
+import { allowsHooks } from "../../../config/managed-policy.ts";
+import type { Config } from "../../../config/types.ts";
+import { chosenCloud } from "../../../platform/cloud-choice.ts";
+import type { Environment } from "../../../platform/process/spawn.ts";
+import { realIfPresent } from "../../../platform/real-path.ts";
+import type { Opening, Sandbox } from "../../../platform/sandbox/index.ts";
+import { makePrivateDir } from "../../../platform/state.ts";
+import type { Assignment } from "../../worker.ts";
+import { quoted, unsetting, type Wrapper, writeScript, writeWrapper } from "../wrapper.ts";
+
+const CLOUD_LOGINS: [cloud: RegExp, variables: RegExp][] = [
+  [/Amazon|AWS/, /^AWS_/],
+  [/Google/, /^(GOOGLE|GCLOUD|CLOUDSDK)_/],
+  [/Microsoft/, /^AZURE_/],
+];
+
+/** Its `path` takes one argument, a shell command. It lies in `folder/given`, which commands must be able to read. */
+export function writeShellPrefix(assignment: Assignment, sandbox: Sandbox, config: Config, sessionId: string): Wrapper {
+  const { folder, processes } = assignment;
+  const opening = sandbox.enclosure ? openingFor(assignment, config, sessionId) : { readable: [], writable: [] };
+  const wrapper = writeWrapper(folder, sandbox, opening);
+  const path = join(givenFolder(assignment), "shell-prefix");
+  const theirs = processes.env.CLAUDE_CODE_SHELL_PREFIX;
+  const shell = theirs ? `/bin/sh -c ${quoted(`${theirs} "$0"`)}` : '"$shell" -c';
+  writeScript(path, [
+    unsetting(sandbox),
+    "shell=$CLAUDE_CODE_SHELL",
+    '[ -n "$shell" ] || shell=$SHELL',
+    'case "$shell" in *bash | *zsh) ;; *) shell=bash ;; esac',
+    // The Bash tool's commands are written for that shell. Hooks and servers, which are told the project's folder, are not.
+    '[ -z "$CLAUDE_PROJECT_DIR" ] || shell=/bin/sh',
+    // Inside Claude Code's own sandbox the wrapper is hidden, and is not needed.
+    `[ "$SANDBOX_RUNTIME" = 1 ] && [ ! -e ${quoted(wrapper.path)} ] && exec ${shell} "$1"`,
+    `exec ${quoted(wrapper.path)} ${shell} "$1"`,
+  ]);
+  return { path, close: wrapper.close };
+}
+
+export const givenFolder = ({ folder }: Assignment): string => makePrivateDir(join(folder, "given"));
+
+function openingFor({ cwd, folder, processes: { env } }: Assignment, config: Config, sessionId: string): Opening {
+  const home = claudeHome(env);
+  const transcripts = join(home, "projects", realIfPresent(cwd).replace(/[^a-zA-Z0-9]/g, "-"));
+  const pluginData = config.plugins.length > 0 ? [join(home, "plugins", "data")] : [];
+  return {
+    readable: [makePrivateDir(transcripts), makePrivateDir(join(folder, "plugins"))],
+    writable: [join(home, "session-env", sessionId), ...pluginData].map(makePrivateDir),
+    state: { folder: home, scratch: folder },
+  };
+}
+
+/** The files with a hook that has `args`. Claude Code starts such a hook without a shell, and so without the prefix. */
+export function filesWithUnwrappedHooks(config: Config): string[] {
+  const hasArgs = (source: Config["hooks"][number]) =>
+    readHooks(source).handlers.some((handler) => handler.type === "command" && handler.args);
+  return config.hooks.filter((source) => allowsHooks(config, source) && hasArgs(source)).map(({ path }) => path);
+}
+
+/** What Claude Code logs in with. A cloud's variables count only if that cloud is chosen. */
+export function isClaudeLogin(name: string, env: Environment): boolean {
+  const ofCloud = CLOUD_LOGINS.find(([cloud]) => cloud.test(chosenCloud(env)?.name ?? ""))?.[1];
+  return /^(ANTHROPIC|CLAUDE_CODE|OTEL)_/.test(name) || ofCloud?.test(name) === true;
+}

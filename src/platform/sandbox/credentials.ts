@@ -1,0 +1,92 @@
+// Where machines usually keep credentials. The package managers' own files are in registries.ts.
+import { readdirSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { isFolder } from "../files.ts";
+import type { Environment } from "../process/spawn.ts";
+import { userHome } from "../state.ts";
+import { absolute, below, list } from "./usual-places.ts";
+
+/** Each path is relative to the home folder. */
+const AT_HOME = {
+  keys: `.ssh .gnupg .password-store .pki .age .sigstore .minisign .local/share/keyrings .local/share/kwalletd
+    Library/Keychains .op .1password .android/adbkey .subversion/auth`,
+  general: `.netrc _netrc .authinfo .authinfo.gpg .env .env.local .envrc .secrets .git-credentials
+    .git-credential-cache .cache/git/credential .gitcookies .gcm .hgrc .curlrc .wgetrc .msmtprc .fetchmailrc`,
+  clouds: `.aws .azure .oci .aliyun .bluemix .boto .s3cfg .passwd-s3fs .gsutil .mc .fly .vercel .netlify .railway
+    .wrangler/config .cloudflared .doppler .infisical .supabase/access-token .databrickscfg .modal.toml .sentryclirc`,
+  operations: `.kube .minikube .talos .docker/config.json .docker/run .docker/contexts .dockercfg .vault-token .terraformrc
+    .terraform.d/credentials.tfrc.json .tofurc .pulumi/credentials.json .chef .ansible/galaxy_token .vault_pass
+    .circleci .travis .tsh`,
+  databases: `.pgpass .pg_service.conf .postgresql .my.cnf .mylogin.cnf .mongodb .cassandra .odbc.ini .snowsql .snowflake
+    .dbt/profiles.yml .local/share/DBeaverData`,
+  agents: `.claude.json .claude.json.backup .codex .gemini .copilot .cursor/mcp.json .continue .qwen .aider.conf.yml
+    .pi/agent/auth.json .local/share/opencode/auth.json .mcp-auth .ollama/id_ed25519`,
+  data: `.cache/huggingface/token .cache/huggingface/stored_tokens .huggingface/token .kaggle`,
+  // People export keys in these, and type them at prompts.
+  shells: `.bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .zlogin .bashrc.local .zshrc.local
+    .pam_environment .history .histfile .bash_sessions .zsh_sessions .viminfo .lesshst .local/share/fish
+    .local/share/atuin .local/share/nvim/shada .local/state/nvim/shada .ipython/profile_default/history.sqlite`,
+  browsers: `.mozilla .thunderbird snap/firefox snap/chromium Library/Cookies Library/Safari`,
+};
+/** Relative to ~/.config, XDG_CONFIG_HOME and the like on macOS. */
+const IN_CONFIG = list(`
+  gh hub glab-cli tea git/credentials github-copilot gcloud temporalio doctl hcloud linode-cli scw openstack rclone
+  configstore netlify com.vercel.cli .wrangler heroku stripe ngrok op sops/age helm/repositories.yaml helm/registry
+  containers/auth.json argocd anthropic io.datasette.llm/keys.json fish/config.fish fish/fish_variables environment.d
+  google-chrome Google/Chrome chromium BraveSoftware microsoft-edge Firefox Slack`);
+const OF_CLAUDE = list(`
+  .credentials.json .claude.json .config.json settings.json settings.local.json backups projects history.jsonl
+  shell-snapshots session-env file-history paste-cache ide debug`);
+const HISTORY_FILE = /^\.[\w.-]*(_history|history)$/i;
+
+/** Each of these sockets leads to a program outside that would act for whoever connects. */
+const IN_RUNTIME = list("bus systemd gnupg keyring gcr docker.sock podman containers/auth.json ssh-agent.socket");
+const OF_SYSTEM = list(`
+  /var/run/docker.sock /run/podman /run/containerd /run/dbus /run/systemd/private /run/secrets /run/credentials
+  /etc/shadow /etc/gshadow /etc/ssl/private /etc/kubernetes /etc/rancher/k3s/k3s.yaml /etc/krb5.keytab`);
+
+/** Variables that move one of those files. */
+const PATH_VARIABLES = list(`
+  GH_CONFIG_DIR GLAB_CONFIG_DIR CODEX_HOME NETRC GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG SSH_AUTH_SOCK GNUPGHOME
+  TEMPORAL_CONFIG_FILE TEMPORAL_TLS_CLIENT_KEY_PATH AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE
+  AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CONFIG_DIR AZURE_FEDERATED_TOKEN_FILE REGISTRY_AUTH_FILE PGPASSFILE PGSERVICEFILE
+  TF_CLI_CONFIG_FILE SOPS_AGE_KEY_FILE ANSIBLE_VAULT_PASSWORD_FILE PASSWORD_STORE_DIR RCLONE_CONFIG HF_TOKEN_PATH
+  HISTFILE CREDENTIALS_DIRECTORY`);
+
+export function configFolders(env: Environment): string[] {
+  return absolute([...below(userHome(env), [".config", "Library/Application Support"]), env.XDG_CONFIG_HOME]);
+}
+
+export function secretPlaces(env: Environment): string[] {
+  const home = userHome(env);
+  const uid = process.getuid?.();
+  return absolute([
+    ...below(home, [...Object.values(AT_HOME).flatMap(list), ...historiesIn(home)]),
+    ...configFolders(env).flatMap((folder) => below(folder, IN_CONFIG)),
+    ...[join(home, ".claude"), env.CLAUDE_CONFIG_DIR].flatMap((folder) => below(folder, OF_CLAUDE)),
+    ...below(env.XDG_RUNTIME_DIR, IN_RUNTIME),
+    ...below(env.DOCKER_CONFIG, ["config.json"]),
+    ...below(env.HF_HOME, ["token", "stored_tokens"]),
+    ...PATH_VARIABLES.map((name) => env[name]),
+    ...(env.KUBECONFIG ?? "").split(delimiter),
+    join(env.TMUX_TMPDIR ?? "/tmp", `tmux-${uid}`),
+    `/tmp/krb5cc_${uid}`,
+    ...OF_SYSTEM,
+  ]).filter((path) => !path.startsWith("/dev/"));
+}
+
+/** Those of shells, and of the prompts of languages and databases. */
+function historiesIn(home: string): string[] {
+  try {
+    return isFolder(home) ? readdirSync(home).filter((name) => HISTORY_FILE.test(name)) : [];
+  } catch {
+    // Commands cannot list it either, though they could guess these.
+    return [".bash_history", ".zsh_history"];
+  }
+}
+
+/** Files such as `.env.local`, `prod.env` and `.envrc`, but not the samples that projects commit. */
+export function isEnvFile(name: string): boolean {
+  const isSample = /[._-](example|sample|template|tmpl|dist|defaults)([._-]|$)/i.test(name);
+  return /^\.env(rc)?([._-]|$)|\.env$|^\.dev\.vars$|^\.flaskenv$/i.test(name) && !isSample;
+}

@@ -1,0 +1,38 @@
+// Copies of configuration files without their credentials, which commands find in place of the originals.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isFile, readText, writeAtomically } from "../files.ts";
+import type { Environment } from "../process/spawn.ts";
+import { realPath } from "../real-path.ts";
+import { gafferHome, hashOf, makePrivateDir } from "../state.ts";
+import type { Zone } from "./zones.ts";
+
+export type Cleaner = (text: string) => string;
+
+/** No zone is needed for a file that is missing or has nothing to take out. One that cannot be read is hidden. */
+export function cleanCopy(file: string, clean: Cleaner, env: Environment): Zone[] {
+  if (!isFile(file)) return [];
+  const path = realPath(file);
+  const text = textOf(path);
+  if (text === undefined) return [{ path, access: "none" }];
+  const cleaned = clean(text);
+  if (cleaned.trim() === text.trim()) return [];
+  // Named by its content, so that sessions share one copy and none replaces a file that another has mounted.
+  const standIn = join(makePrivateDir(join(gafferHome(env), "stand-ins")), hashOf(cleaned));
+  if (!existsSync(standIn)) writeAtomically(standIn, cleaned);
+  return [{ path, access: "read", standIn }];
+}
+
+/** Undefined for whatever cannot be read as a text file. */
+export function textOf(path: string): string | undefined {
+  try {
+    return readText(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Over HTTP the user's name alone can be a token. In `ssh://git@host` it is needed. */
+export function withoutLogins(text: string): string {
+  return text.replace(/(https?:\/\/)[^/\s"']+@/gi, "$1").replace(/(:\/\/[^/\s:@"']*):[^/\s"']+@/g, "$1@");
+}
