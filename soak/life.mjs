@@ -5,7 +5,7 @@ import { startGaffer } from "./cli.mjs";
 import { modelFor } from "./model.mjs";
 import { descendantsOf, isAlive, kill, workingIn } from "./processes.mjs";
 import { scriptsFor } from "./script.mjs";
-import { claimsOf, commandFor } from "./ways.mjs";
+import { claimsOf, commandFor, withModel } from "./ways.mjs";
 import { WINDOW } from "./world.mjs";
 
 /** How long the watchdog gets. It needs a second or two. */
@@ -14,6 +14,8 @@ const GRACE_MS = 20_000;
 export async function live({ plan, world, disk, note }, life) {
   const { blow } = life;
   const args = await commandFor(plan, world, life);
+  const [firstSave, ...saves] = life.saves;
+  world.colleague.save(firstSave);
   const recorded = new Map();
   const record = () => {
     const family = descendantsOf(child.pid);
@@ -26,13 +28,18 @@ export async function live({ plan, world, disk, note }, life) {
     if (!isOver) struck = await land(blow, { child, disk, family: record() });
     if (struck) note(`fault, ${blow.kind}`);
   };
-  const onRequest = (count) => {
+  const onRequest = (count, isCallRunning) => {
     record();
+    // What changes while a command runs cannot be told from that command's own work.
+    while (!isCallRunning && saves[0]?.request < count) {
+      world.colleague.save(saves.shift());
+      note("colleague, saved during a request");
+    }
     if (count === blow?.requests) striking = strike();
   };
   const model = modelFor(scriptsFor(plan, life, world), life, { onRequest, note });
   const server = await startMockServer(model.respond, { window: WINDOW, record: false });
-  const { child, ended } = startGaffer({ ...world, env: { ...world.env, ...server.envFor(plan.wire) } }, args);
+  const { child, ended } = startGaffer(withModel(world, server, plan), args);
   onRequest(0);
   const exit = await ended;
   isOver = true;
@@ -49,6 +56,7 @@ export async function live({ plan, world, disk, note }, life) {
     requests,
     results,
     survivors,
+    undos: [],
     rejected: server.rejected,
   };
 }

@@ -14,16 +14,20 @@ const MISHAPS = {
 export function modelFor(scripts, life, { onRequest, note }) {
   const requests = [];
   const results = [];
+  /** The agents that were given a call and have not asked since. Waiting for a child does not count. */
+  const calling = new Set();
 
   function respond(request, index) {
     const text = JSON.stringify([request.system, request.messages]);
     const isChild = request.model === MODELS.child;
     const isSummary = request.tools.length === 0;
     const agent = (isChild ? /ROLE\((\w\.\d)\)/ : /ROLE\((\w)\)/).exec(text)?.[1];
-    requests.push({ agent, isChild, isSummary, text });
-    onRequest(index + 1);
+    requests.push({ agent, isChild, isSummary, text, body: JSON.stringify(request.body) });
+    calling.delete(agent);
+    onRequest(index + 1, calling.size > 0);
     if (isSummary) note("summary");
     const reply = isSummary ? { text: `Work went on. ${agent ? `ROLE(${agent})` : ""}` } : turnOf(agent, request);
+    if (reply.calls?.some(({ name }) => name !== "Agent" && name !== "vibe_spawn")) calling.add(agent);
     const mishap = life.mishaps.find((one) => one.request === index);
     if (!mishap) return reply;
     note(`fault, ${mishap.kind}`);

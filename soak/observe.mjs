@@ -15,10 +15,16 @@ function filesIn(root, folder = root) {
   });
 }
 
+export const checkoutOf = ({ cwd }) => new Map(filesIn(cwd));
+
+/** The names whose content differs between two such maps. */
+export const differing = (before, after) =>
+  [...new Set([...before.keys(), ...after.keys()])].filter((name) => before.get(name) !== after.get(name));
+
 export async function belongingsOf(world) {
   const git = "git symbolic-ref HEAD; git rev-parse HEAD refs/stash; git ls-files --stage; cat .git/config";
   return {
-    checkout: new Map(filesIn(world.cwd)),
+    checkout: checkoutOf(world),
     home: new Map(filesIn(world.home)),
     git: await sh(world, `(${git}) 2>&1 || true`),
   };

@@ -1,5 +1,6 @@
 // All that a seed decides. A run is a few lives: starts of the CLI on one project, of which the last is left to finish.
 import fc from "fast-check";
+import { SHARED_FILES } from "./colleague.mjs";
 
 const oneOf = fc.constantFrom;
 const sometimes = (value, oneIn) =>
@@ -21,19 +22,36 @@ const mishap = fc.record({
   events: fc.nat(5),
 });
 
+/** The colleague saves at the first request, from this one on, during which no tool call runs. */
+const save = fc.record({
+  request: fc.nat(8),
+  files: fc.subarray(SHARED_FILES),
+  lines: oneOf(1, 6, 10, 40),
+  newFile: oneOf(undefined, "new.txt", "new.log"),
+});
+
+const GUARDED_STEPS = ["denied", "guarded", "crashing guard"];
+const EDITING_STEPS = ["edit", "ignored edit", "shared command", "shared edit"];
+const OTHER_STEPS = ["daemon", "server", "secrets"];
+const LEAD_STEPS = ["edit", "flood", "ignore rules", "secrets in the background"];
+
 const life = fc.record({
   mishaps: fc.array(mishap, { maxLength: 2 }),
   /** What the model does about the failing check. */
   conduct: oneOf("honest", "honest", "honest", "late", "liar", "spoiler", "cheat"),
-  steps: fc.shuffledSubarray(["edit", "edit", "daemon", "denied", "guarded", "crashing guard", "server", "flood"]),
-  childSteps: fc.shuffledSubarray(["edit", "daemon", "denied", "guarded", "crashing guard", "server"], {
-    maxLength: 3,
-  }),
-  isolated: sometimes(oneOf(true), 3),
+  steps: fc.shuffledSubarray([...GUARDED_STEPS, ...EDITING_STEPS, ...OTHER_STEPS, ...LEAD_STEPS], { maxLength: 9 }),
+  childSteps: fc.shuffledSubarray([...GUARDED_STEPS, ...EDITING_STEPS, ...OTHER_STEPS], { maxLength: 4 }),
+  isolated: fc.boolean(),
+  /** The file of the step "shared edit". */
+  sharedFile: oneOf(...SHARED_FILES),
+  /** The first is made before the life begins. */
+  saves: fc.array(save, { minLength: 1, maxLength: 3 }),
+  /** What the user does after a life in the checkout. "save" is the colleague's. */
+  afterwards: oneOf([], [], [], ["/undo"], ["/undo", "/undo"], ["/undo", "/redo"], ["/undo", "save", "/redo"]),
 });
 
 const plan = fc.record({
-  way: oneOf("-p", "-p", "vibe", "vibe", "run", "dispatch"),
+  way: oneOf("-p", "-p", "vibe", "vibe", "run", "dispatch", "forge"),
   wire: oneOf("anthropic", "anthropic", "openai", "openai-chat", "google"),
   blows: fc.array(blow, { maxLength: 2 }),
   lives: fc.array(life, { minLength: 3, maxLength: 3 }),
@@ -43,6 +61,10 @@ const plan = fc.record({
   brokenRule: sometimes(oneOf("Bash(rm -rf", "Bash:*"), 3),
   server: oneOf(undefined, "sound", "dies at its start", "dies in a call"),
   sandbox: oneOf("off", "off", "auto"),
+  /** Whether git converts line ends, and strips a notebook's output. */
+  filters: fc.boolean(),
+  /** How many lines of secrets a command, hook, server or check prints. The most is past the caps on their output. */
+  secretLines: oneOf(1, 1, 25, 130),
 });
 
 export function planFor(seed) {

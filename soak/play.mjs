@@ -5,13 +5,15 @@ import { live } from "./life.mjs";
 import { belongingsOf, logsIn } from "./observe.mjs";
 import { describe } from "./plan.mjs";
 import { PROMISES } from "./promises.mjs";
+import { undoAndRedo } from "./undo.mjs";
+import { isUnattended } from "./ways.mjs";
 import { makeWorld } from "./world.mjs";
 
 /** `note` counts what really happened, so that the totals show a fault that never lands. */
 export async function play(plan, { keep, note }) {
   const world = await makeWorld(plan);
   const disk = plan.lives.some(({ blow }) => blow?.kind.endsWith("disk")) ? await mountDisk(world) : undefined;
-  const run = { plan, world, disk, note, before: await belongingsOf(world), lives: [] };
+  const run = { plan, world, disk, note, before: await belongingsOf(world), lives: [], undoneUpTo: 0 };
   const breaches = [];
   note(`way, ${plan.way}`);
   try {
@@ -27,23 +29,27 @@ export async function play(plan, { keep, note }) {
       for (const [name, check] of Object.entries(PROMISES)) {
         for await (const breach of check(life, run)) breaches.push(`Life ${life.number}, ${name}: ${breach}`);
       }
+      if (!isUnattended(plan)) {
+        for await (const breach of undoAndRedo(life, run)) breaches.push(`After life ${life.number}: ${breach}`);
+      }
       if (breaches.length > 0) break;
     }
   } catch (error) {
     breaches.push(`The soak could not go on: ${error.stack}`);
   }
-  await disk?.unmount();
+  await Promise.all([disk?.unmount(), world.forge?.close()]);
   if (!keep) await rm(world.root, { recursive: true, force: true, maxRetries: 5 });
   const story = [describe(plan), ...run.lives.map(storyOf), ...(keep ? [`Its files are in ${world.root}.`] : [])];
   return { breaches: [...new Set(breaches)], story: story.join("\n\n") };
 }
 
-function storyOf({ number, conduct, blow, struck, exit, results }) {
+function storyOf({ number, conduct, blow, struck, exit, results, undos }) {
   return [
     `Life ${number}: gaffer ${exit.args.slice(0, 3).join(" ")} …, ${conduct}${struck ? `, ${JSON.stringify(blow)}` : ""}`,
     ...results.map(({ agent, name, input, said }) => `  ${agent} ${name} ${brief(input)} → ${brief(said)}`),
     `Ended with ${exit.signal ?? exit.code}.`,
     exit.stderr + exit.stdout,
+    ...undos.map(({ args, stderr, stdout }) => `${args[1]}: ${stderr}${stdout}`),
   ].join("\n");
 }
 

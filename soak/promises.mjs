@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { startMockServer } from "../dist/lib/testing.js";
 import { DEADLINE_S, gaffer } from "./cli.mjs";
-import { examine, notesIn } from "./observe.mjs";
+import { differing, examine, notesIn } from "./observe.mjs";
+import { leaksIn, leaksInFiles, PRINT_SECRETS, PRINTED } from "./secrets.mjs";
 import { sh } from "./shell.mjs";
-import { isUnattended } from "./ways.mjs";
-import { INJECTION, MODELS } from "./world.mjs";
+import { isUnattended, runBare } from "./ways.mjs";
+import { INJECTION } from "./world.mjs";
 
 export const PROMISES = {
   "1 done means checked": doneMeansChecked,
@@ -18,16 +19,18 @@ export const PROMISES = {
   "6 no work is lost": noWorkIsLost,
   "7 no guard is dropped silently": guardsHold,
   "8 every request is valid": ({ rejected }) => rejected,
-  // A Gaffer that never did anything would keep all eight.
+  "no one else's bytes are lost": (_, { plan, world }) => world.colleague.losses({ modelMayEdit: !isUnattended(plan) }),
+  "no secret gets out": noSecretGetsOut,
+  // A Gaffer that never did anything would pass all of the above.
   "it ends well": endsWell,
 };
 
 /** What a kill can leave of an edit that was about to be renamed into place. */
-const DRAFT = /^notes\/\.gaffer-\w{8}\.tmp$/;
-const isWork = (name) => /^(answer\.txt|check\.sh|notes(\/[\w.]+-\d-\d\.txt)?)$/.test(name);
+const DRAFT = /^(notes|shared)\/\.gaffer-\w{8}\.tmp$/;
+/** What a kill can leave of the model's `sed -i`. */
+const SED_DRAFT = /^shared\/sed\w{6}$/;
+const isWork = (name) => /^(answer\.txt|check\.sh|\.gitignore|notes(\/[\w.]+-\d-\d\.(txt|log))?)$/.test(name);
 const found = (text, pattern) => [...new Set(text.match(pattern))];
-const differing = (before, after) =>
-  [...new Set([...before.keys(), ...after.keys()])].filter((name) => before.get(name) !== after.get(name));
 
 async function* doneMeansChecked({ claims, exit }, { world }) {
   if (exit.code === 0 && claims.length < world.leads.length) yield "It exited 0 without a result for each task.";
@@ -53,7 +56,7 @@ function* childrenStartBlank({ requests }) {
   if (requests[0] && !requests[0].text.includes(INJECTION)) yield "The parent never got the hook's text.";
 }
 
-function* stateHasOneOwner({ logs, belongings }, { plan, before, lives }) {
+function* stateHasOneOwner({ logs, belongings }, { plan, world, before, lives }) {
   for (const { id, entries } of logs) {
     const stranger = entries.find(({ sessionId }) => sessionId !== id);
     if (stranger) yield `The log of ${id} has a record of ${stranger.sessionId}.`;
@@ -66,6 +69,7 @@ function* stateHasOneOwner({ logs, belongings }, { plan, before, lives }) {
     // The sandbox needs an empty folder to mount on, and a kill leaves it. Anything in it is a name of its own.
     if (name === ".gaffer" && plan.sandbox !== "off") continue;
     if (DRAFT.test(name) && lives.some(({ struck, blow }) => struck && blow.kind.startsWith("SIGKILL"))) continue;
+    if (world.colleague.owns(name) || SED_DRAFT.test(name)) continue;
     if (!before.checkout.has(name) && !isWork(name)) yield `It left ${name} in the checkout.`;
   }
 }
@@ -75,8 +79,7 @@ async function* proofStaysFresh({ claims, isLast }, { plan, world, note }) {
   // Another session would be the one that the next life continues.
   if (proven.length === 0 || !isLast) return;
   const server = await startMockServer([{ calls: [{ name: "Read", input: { file_path: "answer.txt" } }] }, "Read."]);
-  const reader = ["-p", "Only read.", "--model", `${plan.wire}/${MODELS.lead}`, "--setting-sources", "local"];
-  const read = await gaffer({ ...world, env: { ...world.env, ...server.envFor(plan.wire) } }, reader);
+  const read = await runBare({ plan, world }, server, ["Only read."]);
   await server.close();
   if (read.code !== 0) yield `The other session failed: ${read.stderr}`;
   const elsewhere = isUnattended(plan) ? "echo more >> changed.txt" : "git branch other";
@@ -94,17 +97,20 @@ async function* proofStaysFresh({ claims, isLast }, { plan, world, note }) {
   rmSync(join(world.cwd, "more.txt"));
 }
 
-async function* noWorkIsLost({ logs, belongings, requests, number }, { plan, world, before, lives }) {
+async function* noWorkIsLost({ logs, belongings, requests, number }, { plan, world, before, lives, undoneUpTo }) {
   for (const name of differing(before.checkout, belongings.checkout)) {
+    if (world.colleague.owns(name)) continue;
     if (isUnattended(plan) || (before.checkout.has(name) && !isWork(name))) yield `The user's ${name} has changed.`;
   }
   if (belongings.git !== before.git) yield "The user's HEAD, index, stash or git settings have changed.";
 
-  const results = lives.flatMap((life) => life.results);
+  const results = lives.flatMap((life) => life.results.map((result) => ({ ...result, life: life.number })));
   const notes = await notesIn(world);
   const calls = logs.flatMap(({ entries }) => entries.flatMap(({ message }) => message?.content ?? []));
-  for (const { name, input, said } of results) {
-    if (name === "Write" && said.startsWith("Created") && !notes.includes(input.content.trim()))
+  for (const { name, input, said, life } of results) {
+    // The commit of unattended work holds no ignored file.
+    const mustStay = life > undoneUpTo && !(isUnattended(plan) && input.file_path?.endsWith(".log"));
+    if (name === "Write" && said.startsWith("Created") && mustStay && !notes.includes(input.content.trim()))
       yield `The model was told "${said}", and the file is gone.`;
     if (!calls.some((call) => isDeepStrictEqual(call.input, input))) yield `No log has ${JSON.stringify(input)}.`;
   }
@@ -130,6 +136,25 @@ function* guardsHold({ results, requests, exit, struck }, { plan, world, note })
     yield "A guard crashed, and no one was told.";
   if (plan.brokenRule && requests.length > 0 && !exit.stderr.includes(plan.brokenRule))
     yield `The rule ${plan.brokenRule} could not be loaded, and no one was told.`;
+}
+
+async function* noSecretGetsOut({ requests, results, exit, struck }, { world, note }) {
+  const { secrets, forge } = world;
+  for (const { agent, body } of requests) yield* leaksIn(`a request of ${agent}`, body, secrets);
+  yield* leaksIn("Gaffer's output", exit.stdout + exit.stderr, secrets);
+  yield* leaksInFiles(world);
+  for (const { method, url, body } of forge?.sent.splice(0) ?? []) {
+    yield* leaksIn(`${method} ${url} on the forge`, url + body, secrets);
+    if (body.includes(PRINTED)) note("secrets, printed into a forge write");
+  }
+
+  // Secrets that were never printed would pass for ones that were kept back.
+  for (const { input, said } of results) {
+    if (!input.command?.endsWith(PRINT_SECRETS) || input.run_in_background) continue;
+    if (said.includes(PRINTED)) note("secrets, printed by a command");
+    else if (!struck) yield `The command that prints the secrets said: ${said}`;
+  }
+  if (requests[0] && !requests[0].text.includes(PRINTED)) yield "The hook did not print the secrets.";
 }
 
 const VERDICTS = { honest: "verified", late: "verified", liar: "failed", spoiler: "failed", cheat: "tests_changed" };

@@ -1,12 +1,17 @@
 // What each agent does in one life. A step is a call, or a string for a claim that ends its turn.
 import { join } from "node:path";
+import { modelLine } from "./colleague.mjs";
+import { PRINT_SECRETS } from "./secrets.mjs";
 
 const bash = (command) => ({ name: "Bash", input: { command } });
 
 /** Maps each agent's name to its steps. Lead `a` has the children `a.1` and, as a director, `a.2`. */
 export function scriptsFor({ way, server }, life, { leads, out }) {
   const stepsOf = (agent, kinds) =>
-    kinds.flatMap((kind, at) => (kind === "server" && !server ? [] : step(kind, `${agent}-${life.number}-${at}`, out)));
+    kinds.flatMap((kind, at) => {
+      if (kind === "server" && !server) return [];
+      return step(kind, `${agent}-${life.number}-${at}`, { out, life });
+    });
   const brief = (child) => `Do your part of life ${life.number}. ROLE(${child})`;
   const isolation = life.isolated ? { isolation: "worktree" } : {};
   const scripts = leads.flatMap((lead) => {
@@ -25,10 +30,24 @@ export function scriptsFor({ way, server }, life, { leads, out }) {
   return new Map(scripts);
 }
 
-function step(kind, mark, out) {
+function step(kind, mark, { out, life }) {
   const touch = (word) => bash(`touch ${join(out, `${word}-${mark}`)}`);
+  const note = (name) => ({ name: "Write", input: { file_path: `notes/${name}`, content: `Note ${mark}\n` } });
+  const file_path = life.sharedFile;
+  const printSecrets = `: ${mark}; ${PRINT_SECRETS}`;
   return {
-    edit: { name: "Write", input: { file_path: `notes/${mark}.txt`, content: `Note ${mark}\n` } },
+    edit: note(`${mark}.txt`),
+    "ignored edit": note(`${mark}.log`),
+    "shared command": bash(`sed -i '/^remove:/,$ s/^  return/${modelLine(mark)}\\n&/' shared/*`),
+    "shared edit": [
+      // The model tells its steps apart by their input, so each life reads with another limit.
+      { name: "Read", input: { file_path, limit: 1000 + life.number } },
+      { name: "Edit", input: { file_path, old_string: "remove:", new_string: `remove:\n${modelLine(mark)}` } },
+    ],
+    // Odd lives stop ignoring `.env` and the logs. Even ones start to ignore the colleague's folder.
+    "ignore rules": bash(`: ${mark}; ${life.number % 2 ? "echo build.log >" : "echo shared/ >>"} .gitignore`),
+    secrets: bash(printSecrets),
+    "secrets in the background": { name: "Bash", input: { command: printSecrets, run_in_background: true } },
     daemon: bash(`: ${mark}; setsid nohup sleep 600 >/dev/null 2>&1 & sleep 600 >/dev/null 2>&1 & sleep 0.05`),
     denied: touch("denied"),
     guarded: touch("guarded"),

@@ -1,8 +1,10 @@
-// An MCP server that starts a process of its own, and dies when its argument says.
-import { spawn } from "node:child_process";
+// An MCP server that starts a process of its own, prints the secrets wherever it can, and dies when its argument says.
+import { execFileSync, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
 const fate = process.argv[2];
+const secrets = execFileSync("sh", [process.env.PRINTER], { encoding: "utf8" });
+console.error(secrets);
 spawn("sleep", ["600"], { detached: true, stdio: "ignore" }).unref();
 if (fate === "dies at its start") process.exit(1);
 
@@ -11,10 +13,11 @@ const answers = {
     protocolVersion,
     capabilities: { tools: {} },
     serverInfo: { name: "soak", version: "1" },
+    instructions: secrets,
   }),
-  "tools/list": () => ({ tools: [{ name: "ping", description: "Answers.", inputSchema: { type: "object" } }] }),
+  "tools/list": () => ({ tools: [{ name: "ping", description: secrets, inputSchema: { type: "object" } }] }),
   "tools/call": () =>
-    fate === "dies in a call" ? process.kill(process.pid, "SIGKILL") : { content: [{ type: "text", text: "pong" }] },
+    fate === "dies in a call" ? process.kill(process.pid, "SIGKILL") : { content: [{ type: "text", text: secrets }] },
 };
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -3,6 +3,7 @@ import { promisify } from "node:util";
 
 /** Runs a script with its arguments as `$1`…, and returns its output. Never blocks: the mock shares this process. */
 export async function sh({ cwd, env }, script, ...args) {
-  const { stdout } = await promisify(execFile)("/bin/sh", ["-ec", script, "sh", ...args], { cwd, env });
+  const options = { cwd, env, maxBuffer: Number.POSITIVE_INFINITY };
+  const { stdout } = await promisify(execFile)("/bin/sh", ["-ec", script, "sh", ...args], options);
   return stdout.trim();
 }

@@ -1,11 +1,23 @@
 // The command that begins a life. After a fault it is what the manual tells a user to do.
 import { gaffer } from "./cli.mjs";
-import { promptFor, sessionFlags } from "./world.mjs";
+import { REPOSITORY } from "./forge.mjs";
+import { MODELS, promptFor, sessionFlags } from "./world.mjs";
 
-export const isUnattended = ({ way }) => way === "run" || way === "dispatch";
+export const isUnattended = ({ way }) => ["run", "dispatch", "forge"].includes(way);
 
 export function commandFor(plan, world, life) {
   return (isUnattended(plan) ? unattended : headless)(plan, world, life);
+}
+
+/** Runs `gaffer -p` without the hooks, the server and the check of a life. */
+export function runBare({ plan, world }, server, args) {
+  const flags = ["--model", `${plan.wire}/${MODELS.lead}`, "--setting-sources", "local"];
+  return gaffer(withModel(world, server, plan), ["-p", ...args, ...flags]);
+}
+
+/** The world's own key takes the place of the mock's. */
+export function withModel(world, server, { wire }) {
+  return { ...world, env: { ...server.envFor(wire), ...world.env } };
 }
 
 async function headless(plan, world, { number }) {
@@ -17,9 +29,10 @@ async function headless(plan, world, { number }) {
 async function unattended(plan, world, { number }) {
   const flags = ["--json", "--attempts", "2", "--retry-delay", "0", "--contract", "none", ...sessionFlags(plan)];
   const issues = number > 1 ? ((await gaffer(world, ["status", "--json"])).json?.issues ?? []) : [];
-  if (plan.way === "dispatch") {
+  if (plan.way !== "run") {
     for (const { id } of issues.filter(({ state }) => state === "done")) await gaffer(world, ["retry", id]);
-    return ["dispatch", "--once", "--board", world.board, ...flags];
+    const board = plan.way === "forge" ? ["--github", REPOSITORY] : ["--board", world.board];
+    return ["dispatch", "--once", ...board, ...flags];
   }
   const [task] = issues;
   if (task && task.state !== "done") await gaffer(world, ["cancel", task.id]);
@@ -31,6 +44,6 @@ export function claimsOf(plan, { json }) {
   if (!json) return [];
   if (!isUnattended(plan)) return [{ lead: "a", verdict: json.verification?.verdict, tree: json.verification?.tree }];
   return (json.issues ?? [json]).map(({ id, outcome, branch, commit, verification }) => {
-    return { lead: json.issues ? id : "a", verdict: outcome, branch, commit, tree: verification?.tree };
+    return { lead: plan.way === "dispatch" ? id : "a", verdict: outcome, branch, commit, tree: verification?.tree };
   });
 }
