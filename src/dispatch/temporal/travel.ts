@@ -43,7 +43,7 @@ export function travelling(steps: Steps, { repository, remoteOf, warn }: Route):
       if (!base && job.board.kind === "folder") await takeBranch(trip, job);
       const result = await steps.attempt(job, signal);
       const last = job.attempts.at(-1);
-      if (!last || !result.commit) return result;
+      if (!last || !result.commit || result.holdsSecret) return result;
       const stays = warnOf(`The work on issue ${job.issue.id} is on this machine only`, signal);
       await push(repository, trip.remote, `+${result.commit}:${refOf(last)}`, signal).catch(stays);
       return result;
@@ -56,14 +56,15 @@ export function travelling(steps: Steps, { repository, remoteOf, warn }: Route):
       const publication = await steps.publish(job, signal);
       // On a local board the result is the branch, which is of no use on whichever machine made it.
       const isLocal = job.board.kind === "folder";
-      const result = unjudgedIn(publication, job) ?? commit;
+      const holdsSecret = job.attempts.findLast((attempt) => attempt.result?.commit)?.result?.holdsSecret;
+      const result = holdsSecret ? undefined : (unjudgedIn(publication, job) ?? commit);
       if (isLocal && result) await giveBranch(trip, job, result);
       if (isLocal && publication.attested)
         await pushNotes(repository, trip.remote, signal).catch(
           warnOf("Attestations could not be pushed, and stay in this clone", signal),
         );
       // The last commit holds the work of those before it. Unless it is on a branch now, its ref keeps it.
-      const pushed = job.attempts.filter(({ result }) => result?.commit);
+      const pushed = job.attempts.filter(({ result }) => result?.commit && !result.holdsSecret);
       const isOnBranch = isLocal ? result === commit : publication.pullUrl;
       for (const attempt of isOnBranch ? pushed : pushed.slice(0, -1)) {
         const stays = warnOf(`${refOf(attempt)} stays on the remote`, signal);

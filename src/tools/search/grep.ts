@@ -47,7 +47,7 @@ export async function grep(bench: Workbench, input: GrepInput, signal: AbortSign
     if (listsFiles) for (const file of files) page.add(shown(bench.cwd, file));
     if (listsFiles || files.length === 0) continue;
     const format = (record: Buffer) =>
-      mode === "count" ? formatCount(bench.cwd, record) : formatLine(bench.cwd, record, input["-n"] ?? true);
+      mode === "count" ? formatCount(bench.cwd, record) : formatLine(bench, record, input["-n"] ?? true);
     const args = [...matching, ...printingArgs(input), "--threads=1", "--with-filename", "--", ...files];
     await ripgrep(bench, { args, separator: "\n", signal, onRecord: (record) => page.add(format(record)) });
   }

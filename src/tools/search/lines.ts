@@ -1,5 +1,6 @@
 // ripgrep's output lines, as the model reads them.
 import { shown } from "../paths.ts";
+import type { Workbench } from "../workbench.ts";
 
 const MAX_LINE_BYTES = 600;
 const BYTES_BEFORE_HIT = 200;
@@ -11,20 +12,22 @@ export function formatCount(cwd: string, record: Buffer): string {
 }
 
 /** From `path NUL line:column:text` for a match, and `path NUL line-text` for context. Anything else is a remark. */
-export function formatLine(cwd: string, record: Buffer, numbered: boolean): string {
+export function formatLine({ cwd, host }: Workbench, record: Buffer, numbered: boolean): string {
   const pathEnd = record.indexOf(0);
   const position = /^(\d+)(?::(\d+):|-)/.exec(record.toString("latin1", pathEnd + 1, pathEnd + 48));
-  if (pathEnd < 0 || !position) return around(record, 0);
+  if (pathEnd < 0 || !position) return around(record, 0, host.redact);
   const [prefix, line, column] = position;
   const place = [shown(cwd, record.toString("utf8", 0, pathEnd)), ...(numbered ? [line] : [])];
-  const text = around(record.subarray(pathEnd + 1 + prefix.length), Number(column ?? 1) - 1);
+  const text = around(record.subarray(pathEnd + 1 + prefix.length), Number(column ?? 1) - 1, host.redact);
   return [...place, text].join(column ? ":" : "-");
 }
 
-/** A long line is cut to the part around its first hit. */
-function around(line: Buffer, hit: number): string {
-  if (line.length <= MAX_LINE_BYTES) return line.toString().replace(/\r$/, "");
-  const start = hit < line.length ? Math.max(0, hit - BYTES_BEFORE_HIT) : 0;
+/** A long line is cut to the part around its first hit. It is redacted first, or the cut could leave half a secret. */
+function around(original: Buffer, column: number, redact: (text: string) => string): string {
+  if (original.length <= MAX_LINE_BYTES) return original.toString().replace(/\r$/, "");
+  const line = Buffer.from(redact(original.toString()));
+  const hit = Buffer.byteLength(redact(original.toString("utf8", 0, column)));
+  const start = column < original.length ? Math.max(0, Math.min(hit, line.length) - BYTES_BEFORE_HIT) : 0;
   const end = start + MAX_LINE_BYTES;
   // A cut can fall inside a character.
   const part = line.toString("utf8", start, end).replace(/^\uFFFD+|[\uFFFD\r]+$/g, "");
