@@ -2,7 +2,7 @@ import { execute, type Job, type Outcome } from "./process/execute.ts";
 import type { Processes } from "./process/spawn.ts";
 import type { Redactor } from "./secrets/index.ts";
 
-export type GitOptions = Pick<Job, "env" | "input" | "signal" | "timeoutMs">;
+export type GitOptions = Pick<Job, "env" | "input" | "signal" | "timeoutMs" | "onOutput">;
 
 /** git in one folder. Ask for `-z` output wherever paths are listed. */
 export interface Git {
