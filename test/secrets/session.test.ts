@@ -132,11 +132,12 @@ test("a check whose command holds a secret is not stored, and still runs after a
   const secret = plantedSecret(randomFrom(8));
   const space = workspace({ "app.txt": "one\n" });
   const env = { ...space.env, API_KEY: secret };
-  const write = (content) => [call("Write", { file_path: `${content}.txt`, content }), "Done."];
-  const first = await open(space, write("two"), { ...ALLOWED, env, checks: [`test "$API_KEY" = '${secret}'`] });
-  expect((await first.run()).terminal.verification.verdict).toBe("verified");
+  const write = (name) => [call("Write", { file_path: name, content: "text" }), ...Array(5).fill("Done.")];
+  const checks = [`test -e three.txt && test "$API_KEY" = '${secret}'`];
+  const first = await open(space, write("two.txt"), { ...ALLOWED, env, checks });
+  expect((await first.run()).terminal.verification.verdict).toBe("failed");
   await first.session.close();
-  const second = await open(space, write("three"), { ...ALLOWED, env, resume: true });
+  const second = await open(space, write("three.txt"), { ...ALLOWED, env, resume: true });
   expect((await second.run()).terminal.verification.verdict).toBe("verified");
   const state = stateOf(space);
   const statements = Object.values(state).flatMap((text) => text.match(/(?<="payload": ?")[^"]+/g) ?? []);
