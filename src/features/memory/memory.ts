@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import * as z from "zod";
 import type { ExtensionFactory } from "../../core/extension.ts";
 import { fold } from "../../core/log.ts";
@@ -18,7 +19,10 @@ const shownTopic = defineTopic<{ ids: string[] }>("memory-shown");
 const idOf = ({ name, text }: Note) => hashOf(`${name}\n${text}`);
 
 export interface MemoryFolders {
+  /** Where notes are saved. */
   own: string;
+  /** The project's, if `own` belongs to one piece of work. It is only read. */
+  project?: string;
   /** Claude Code's, which is only read. */
   claude?: string;
 }
@@ -31,7 +35,9 @@ export function memory(folders: MemoryFolders): ExtensionFactory {
     });
     const markShown = (notes: Note[]) => void host.log.append(shownTopic.note({ ids: notes.map(idOf) }));
     const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
-    const allNotes = () => [...readNotes(folders.own, warn), ...readNotes(folders.claude, warn)];
+    const allNotes = () => [folders.own, folders.project, folders.claude].flatMap((folder) => readNotes(folder, warn));
+    // Notes that were saved for this piece of work bear on it whatever their words.
+    const isOfThisWork = (note: Note) => folders.project !== undefined && dirname(note.path) === folders.own;
     const isIndex = (note: Note) => note.path === `${folders.claude}/MEMORY.md`;
 
     async function find(query: string, known: (note: Note) => boolean): Promise<Recalled[]> {
@@ -41,7 +47,7 @@ export function memory(folders: MemoryFolders): ExtensionFactory {
       const { window } = host.model();
       const index = notes.filter((note) => isIndex(note) && !inView().has(idOf(note)) && !known(note));
       const topics = notes.filter((note) => !isIndex(note));
-      return [...index.map((note) => recallIndex(note, window)), ...recall(topics, query, window, known)];
+      return [...index.map((note) => recallIndex(note, window)), ...recall(topics, query, window, known, isOfThisWork)];
     }
 
     const waiting = new Map<string, () => boolean>();

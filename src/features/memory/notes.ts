@@ -1,8 +1,8 @@
 // One Markdown file a note: people can edit them, and sessions that save at once touch different files.
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../core/errors.ts";
-import { readText, writeAtomically } from "../../platform/files.ts";
+import { userErrorMessage } from "../../core/errors.ts";
+import { readStrictText, readText, writeAtomically } from "../../platform/files.ts";
 import { withLock } from "../../platform/lock.ts";
 import { makePrivateDir } from "../../platform/state.ts";
 
@@ -21,7 +21,7 @@ export function readNotes(folder: string | undefined, warn: (problem: string) =>
     try {
       return read();
     } catch (error) {
-      warn(`Memory in ${path} is skipped: ${messageOf(error)}`);
+      warn(`Memory in ${path} is skipped: ${userErrorMessage(error)}`);
       return [];
     }
   };
@@ -29,7 +29,7 @@ export function readNotes(folder: string | undefined, warn: (problem: string) =>
   return files.sort().flatMap((file) => {
     const path = join(folder, file);
     return guarded(path, () => {
-      const text = readText(path, MAX_FILE_BYTES)?.trim();
+      const text = readStrictText(path, MAX_FILE_BYTES)?.trim();
       return text ? [{ name: file.slice(0, -".md".length), path, text }] : [];
     });
   });
@@ -67,5 +67,5 @@ function locate(folder: string, given: string): Omit<Note, "text"> {
 }
 
 function missing(name: string): Error {
-  return new Error(`No note of yours is named ${name}. Claude Code's notes are read-only: save a correction instead.`);
+  return new Error(`No note of yours is named ${name}. Any other note is read-only here: save a correction instead.`);
 }

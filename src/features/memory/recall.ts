@@ -15,11 +15,20 @@ export interface Recalled {
   text: string;
 }
 
-/** The notes that bear on a query and are not yet `known`, within a budget that suits the window. */
-export function recall(notes: Note[], query: string, window: number, known: (note: Note) => boolean): Recalled[] {
+/**
+ * The notes that bear on a query and are not yet `known`, within a budget that suits the window.
+ * The `pinned` ones need not match.
+ */
+export function recall(
+  notes: Note[],
+  query: string,
+  window: number,
+  known: (note: Note) => boolean,
+  pinned: (note: Note) => boolean = () => false,
+): Recalled[] {
   let room = Math.min(NOTES.tokens, window * NOTES.share);
   const recalled: Recalled[] = [];
-  for (const note of relevant(notes, query).slice(0, MAX_NOTES)) {
+  for (const note of new Set([...relevant(notes, query).slice(0, MAX_NOTES), ...notes.filter(pinned)])) {
     if (known(note) || room < MIN_EXCERPT_TOKENS) continue;
     const text = excerpt(note, note.text, room);
     room -= estimateTokens(text);
