@@ -64,14 +64,20 @@ export interface AttemptResult {
   resetsAt?: number;
   /** The commit that the work is measured against. Fixed by the first attempt that gets this far. */
   base?: string;
+  /** The base as it was fetched, before the work of any blocker was merged into it. Its settings apply. */
+  fetched?: string;
   /** The parents of `commit`: the base, or the branch of an earlier claim and what is merged into it. */
   parents?: string[];
   /** Holds all work so far, whatever the verdict. Absent while there is none. */
   commit?: string;
+  /** The commit adds a secret to a file, so it must not be pushed. */
+  holdsSecret?: true;
   /** The signed attestation of a verified result, so that any machine can publish it. */
   envelope?: string;
   /** How many claims to be done the worker's own gate refused, before the one that is judged here. */
   sentBack?: number;
+  /** The memory notes that the issue's workers have saved, by file name, so that any machine can go on with them. */
+  notes?: Record<string, string>;
   costUsd?: number | null;
   /** The host's name, and the worker's log or output there. */
   machine?: string;

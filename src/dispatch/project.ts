@@ -2,20 +2,22 @@
 // To watch and steer, `openOffice` in office.ts is enough.
 import { relative, resolve } from "node:path";
 import { problemText } from "../config/problem.ts";
+import type { Config } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import { toChecks } from "../features/verify/index.ts";
-import { createProcesses } from "../platform/process/spawn.ts";
 import { realIfPresent } from "../platform/real-path.ts";
-import { openSandbox } from "../platform/sandbox/index.ts";
+import { redactorFor } from "../platform/secrets/index.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import { contractOf } from "./contract.ts";
 import type { Steps } from "./engine.ts";
 import { type Board, isOneOff } from "./job.ts";
 import { type Office, type OfficeOptions, openOffice } from "./office.ts";
 import { stepsIn, whileSweeping } from "./steps/index.ts";
-import { openRepository } from "./steps/repository.ts";
+import { localCommit } from "./steps/origin.ts";
+import { checkUsable, openRepository } from "./steps/repository.ts";
 import type { Workshop } from "./steps/workshop.ts";
 import { withoutForgeTokens } from "./trackers/index.ts";
+import { unattendedMode } from "./workers/confinement.ts";
 import { checkWorker, workerFor } from "./workers/index.ts";
 
 export interface ProjectOptions extends OfficeOptions {
@@ -39,17 +41,35 @@ export async function openProject(given: ProjectOptions = {}): Promise<Project> 
   const office = await openOffice({ untrusted: "refuse", ...given });
   const { root, cwd, home, config, engine, warn, trackerFor } = office;
   const settings = config.settings.dispatch ?? {};
-  const { concurrency = 4, contract, dailyBudgetUsd } = settings;
+  const { concurrency = 4, dailyBudgetUsd } = settings;
   const repository = openRepository(root, home, office.env);
   const close = () => office.close().finally(repository.processes.close);
-  const shop: Workshop = {
-    ...{ repository, home, config, warn, trackerFor, onActivity, subfolder: relative(root, cwd) },
-    env: withoutForgeTokens({ ...office.env, ...config.settings.env }),
-    options: withAbsolutePaths(session, cwd),
-    sandbox: session.sandbox ?? config.settings.sandbox?.mode ?? "auto",
-    worker: workerFor(settings.worker),
-    contractFor: (board) => contractOf(contract, { oneOff: isOneOff(board) }),
-  };
+  const { redactor } = office.processes;
+  // The worker and the sandbox were tried at the start, so no later settings choose them.
+  const worker = workerFor(settings.worker);
+  const sandbox = unattendedMode(config, session.sandbox);
+  function withConfig(current: Config): Workshop {
+    redactor.learnAll(redactorFor({}, current).known());
+    return {
+      repository,
+      home,
+      subfolder: relative(root, cwd),
+      hostEnv: office.env,
+      env: withoutForgeTokens({ ...office.env, ...current.settings.env }),
+      redactor,
+      config: current,
+      withConfig,
+      standingOf: () => "local",
+      options: withAbsolutePaths(session, cwd),
+      sandbox,
+      worker,
+      contractFor: (board) => contractOf(current.settings.dispatch?.contract, { oneOff: isOneOff(board) }),
+      trackerFor,
+      warn,
+      onActivity: (id, text) => onActivity(id, redactor.redact(text)),
+    };
+  }
+  const shop = withConfig(config);
   const steps = stepsIn(shop);
   for (const problem of config.problems) warn(problemText(problem));
   try {
@@ -91,13 +111,11 @@ export function withAbsolutePaths(options: SessionOptions, cwd: string): Session
 }
 
 async function check(shop: Workshop, board: Board): Promise<void> {
-  const { repository, config, options, env, sandbox: mode, warn } = shop;
+  const { repository, config, options, env, warn } = shop;
   const cwd = resolve(repository.root, shop.subfolder);
   toChecks(options.checks || []);
-  const base = config.settings.dispatch?.base ?? "HEAD";
-  const isLocal = board.kind === "task" || board.kind === "folder";
-  if (isLocal && (await repository.git.attempt(["rev-parse", "--verify", "--end-of-options", base])).code !== 0)
-    throw new UsageError(`${repository.root} has no commit ${base}. Make a commit, or name another with --base.`);
+  await checkUsable(repository);
+  if (board.kind === "task" || board.kind === "folder") await localCommit(shop);
   const warnings = await checkWorker(config.settings.dispatch?.worker, {
     cwd,
     env,
@@ -105,7 +123,4 @@ async function check(shop: Workshop, board: Board): Promise<void> {
     contract: shop.contractFor(board),
   });
   for (const text of warnings) warn(text);
-  if (mode === "off") return;
-  const processes = createProcesses(env);
-  await openSandbox(processes, { mode, warn, config, cwd: shop.home }).finally(processes.close);
 }

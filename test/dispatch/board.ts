@@ -46,3 +46,20 @@ export function withIssues(run) {
 
 /** For a worker's script: says that it has come this far, and waits to be told to go on. */
 export const pause = (name) => `echo $$ > "$OUT/${name}.reached"; until [ -e "$OUT/${name}" ]; do sleep 0.05; done`;
+
+/** Gives the checkout an upstream. Returns a function that commits files there, or with `null` deletes them. */
+export function withUpstream(space) {
+  const upstream = join(space.root, "upstream");
+  space.git("clone", "-q", ".", upstream);
+  space.git("remote", "add", "origin", upstream);
+  space.git("config", "branch.main.remote", "origin");
+  space.git("config", "branch.main.merge", "refs/heads/main");
+  return (files) => {
+    for (const [path, content] of Object.entries(files)) {
+      if (content === null) space.git("-C", upstream, "rm", "-q", path);
+      else writeFiles(upstream, { [path]: content });
+    }
+    space.git("-C", upstream, "add", "-A");
+    space.git("-C", upstream, "commit", "-qm", "Change");
+  };
+}

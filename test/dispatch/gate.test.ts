@@ -50,31 +50,29 @@ test("the gate refuses what a passing check does not show, and keeps the work", 
   expect(run.code).toBe(1);
 });
 
-test("no check passes by what a worker left in an ignored folder, and an edited dependency needs a person", async () => {
+test("no check passes by what a worker left in an ignored folder, nor by an edited dependency", async () => {
   const board = boardOf(
     {
       plants: "mkdir dist; touch dist/needed needs",
       breaks: "echo bad > app.txt",
       patches: "echo bad > app.txt; echo one > out/app.txt",
-      edits: "touch a; sed -i.old s/1/2/ node_modules/dep/index.js; rm node_modules/dep/*.old",
+      edits: "touch two; sed -i.old s/1/2/ node_modules/dep/index.js; rm node_modules/dep/*.old",
       installs: "touch a; cd node_modules; mkdir .cache; touch dep/index.js .package-lock.json .cache/run",
     },
     { ".gitignore": "dist/\nout/\nnode_modules/\n" },
   );
   const setup =
     "mkdir out; cp app.txt out; test -d node_modules || (mkdir -p node_modules/dep; echo 1 > node_modules/dep/index.js)";
-  const check = "grep -q one out/app.txt && (test ! -e needs || cat dist/needed)";
+  const check =
+    "grep -q one out/app.txt && (test ! -e needs || cat dist/needed) && (test ! -e two || grep 2 node_modules/dep/index.js)";
   const run = await board.dispatch("--attempts", "1", "--setup", setup, "--check", check);
-  expect(run.plants).toMatchObject({ outcome: "failed", reason: expect.stringContaining("git ignores dist/") });
+  expect(run.plants).toMatchObject({ outcome: "failed", reason: expect.stringContaining("The commit lacks dist/") });
   expect([run.breaks, run.patches, run.installs].map(({ outcome }) => outcome)).toEqual([
     "failed",
     "failed",
     "verified",
   ]);
-  expect(run.edits.verification).toMatchObject({
-    verdict: "tests_changed",
-    changed_tests: ["node_modules/dep/index.js"],
-  });
+  expect(run.edits).toMatchObject({ outcome: "failed", reason: expect.stringContaining("freshly installed") });
 });
 
 test("a detected check that was failing before costs no further attempt, unless nothing was tried", async () => {

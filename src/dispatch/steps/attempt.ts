@@ -6,14 +6,18 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import { listOf } from "../../core/text.ts";
 import { attest } from "../../features/verify/index.ts";
 import { without } from "../../platform/globs.ts";
+import { withoutCommittedSecrets } from "../committed-secrets.ts";
 import { readStored, store, transcriptNote, transcriptPathOf } from "../folders.ts";
 import { type Attempt, type AttemptResult, type Job, latest } from "../job.ts";
+import { redactResult } from "../redact-result.ts";
 import type { WorkerReport } from "../worker.ts";
+import { useBaseSettings } from "./base-settings.ts";
 import { commitIn, contentOf, save } from "./content.ts";
 import { checksOf, gate } from "./gate.ts";
 import { prepare } from "./prepare.ts";
 import { withProcesses } from "./processes.ts";
 import { commitMessage } from "./wording.ts";
+import { adoptNotes, memoryRules, notesOf } from "./worker-memory.ts";
 import { Hopeless } from "./workshop.ts";
 import { record, type Site, startOf, type Worktree, worktreeOf } from "./worktree.ts";
 
@@ -37,7 +41,11 @@ export async function attempt(site: Site, job: Job, signal: AbortSignal): Promis
     if (!worktree) {
       site.shop.onActivity(job.issue.id, "preparing the worktree");
       worktree = await prepare(site, job, signal);
-      report = store(reportFile, await work(site, job, worktree, folder, signal));
+      report = store(reportFile, site.shop.redactor.redact(await work(site, job, worktree, folder, signal)));
+    } else {
+      await useBaseSettings(site, worktree.fetched ?? worktree.base);
+      for (const path of Object.keys(worktree.installed))
+        site.shop.redactor.learnFile(join(site.shop.repository.root, path));
     }
     result = await conclude(site, job, worktree, report, signal);
   } catch (error) {
@@ -49,8 +57,24 @@ export async function attempt(site: Site, job: Job, signal: AbortSignal): Promis
   }
   const transcriptPath = transcriptPathOf(site.shop.home, job.issue.id, current);
   const { claim, sentBack, costUsd = transcriptPath ? null : undefined } = report ?? {};
-  const where = worktree && { base: worktree.base, parents: worktree.parents, commit: commitIn(worktree) };
-  return store(resultFile, { ...result, ...where, claim, sentBack, costUsd, transcriptPath, machine: hostname() });
+  const where = worktree && {
+    base: worktree.base,
+    fetched: worktree.fetched,
+    parents: worktree.parents,
+    commit: commitIn(worktree),
+  };
+  const whole = {
+    ...result,
+    ...where,
+    claim,
+    sentBack,
+    notes: notesOf(site),
+    costUsd,
+    transcriptPath,
+    machine: hostname(),
+  };
+  const publishable = await withoutCommittedSecrets(whole, site.shop.repository.git, site.shop.redactor);
+  return store(resultFile, redactResult(publishable, site.shop.redactor));
 }
 
 function work(site: Site, job: Job, worktree: Worktree, folder: string, signal: AbortSignal): Promise<WorkerReport> {
@@ -64,7 +88,8 @@ function work(site: Site, job: Job, worktree: Worktree, folder: string, signal: 
   // A session that finds the check itself can tell a failure that was there before, if it starts from the base.
   const ownChecks = detected && !commitIn(worktree) ? undefined : checks.length > 0 && checks;
   signal.throwIfAborted();
-  record(site, worktree, { unsaved: true });
+  record(site, worktree, { unsaved: true, rebuilt: false });
+  adoptNotes(site, job);
   writeFileSync(join(folder, "started"), "");
   shop.onActivity(issue.id, "starting the worker");
   return withProcesses(site, (processes) =>
@@ -73,10 +98,13 @@ function work(site: Site, job: Job, worktree: Worktree, folder: string, signal: 
       evidence: evidenceFor(job, worktree),
       checks: checks.map(({ command }) => command),
       options: {
-        ...{ ...options, sandbox: shop.sandbox, checks: ownChecks },
+        ...options,
+        sandbox: shop.sandbox,
+        checks: ownChecks,
+        disallowedTools: [...(options.disallowedTools ?? []), ...memoryRules(shop.env)],
         ...(big && { model: big, contextWindow: undefined }),
       },
-      overflowEnds: models?.bigContext !== undefined && !big,
+      overflowEnds: models?.bigContext !== undefined && job.policy?.bigContext !== false && !big,
       silenceLimitMs: (settings.silenceLimit ?? SILENCE_LIMIT_S) * 1000,
       costLimitUsd: (settings.costLimit ?? COST_LIMIT_USD) || undefined,
       onTranscript: (path) => store(transcriptNote(shop.home, issue.id, current), path),
@@ -116,6 +144,8 @@ async function conclude(
   const content = await contentOf(site, worktree);
   const { verification, ...findings } = await gate({ site, job, worktree, content, report }, signal);
   signal.throwIfAborted();
+  const wasUnconfined = job.attempts.some(({ result }) => result?.verification?.unconfined);
+  if (site.shop.sandbox === "off" || wasUnconfined) verification.unconfined = true;
   await save(site, worktree, content, commitMessage(job, verification));
   if (verification.verdict !== "verified") return { end: "judged", verification, ...findings };
 

@@ -1,12 +1,14 @@
-// Installs the main checkout's project scope in a worktree, with the files that git does not track.
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+// Installs in a worktree the project's files that only the user's checkout has: untracked, local and edited ones.
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { claudeHome } from "../../config/locations.ts";
-import { isInside } from "../../platform/files.ts";
+import { isFile, isInside } from "../../platform/files.ts";
 import { fields } from "../../platform/git.ts";
 import { realIfPresent, realPath } from "../../platform/real-path.ts";
 import { ownFiles } from "../../platform/sandbox/own-files.ts";
 import { gafferHome } from "../../platform/state.ts";
+import { emptySettingsFor, settingsCopy } from "./base-settings.ts";
+import { isWithin } from "./inventory.ts";
 import type { Workshop } from "./workshop.ts";
 import { type Site, type Stamps, stampsOf } from "./worktree.ts";
 
@@ -31,20 +33,25 @@ export async function bootstrap(site: Site, earlier: Stamps): Promise<Stamps> {
   const levels = shop.config.projectDirs.filter((dir) => isInside(root, dir)).map((dir) => relative(root, dir));
   const governing = (await governingPaths(shop)).flatMap((path) => filesAt(shop, path));
   const instructions = levels.flatMap((level) => INSTRUCTIONS.flatMap((name) => filesAt(shop, join(level, name))));
-  const included = existsSync(join(root, ".worktreeinclude"))
-    ? fields(await git.run(["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"]))
+  const includes = join(settingsCopy(site), ".worktreeinclude");
+  const included = existsSync(includes)
+    ? fields(await git.run(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${includes}`]))
     : [];
-  // A tracked file is the base's, unless the user has edited theirs.
-  const edited = new Set(
-    governing.length > 0 ? fields(await git.run(["diff-index", "-z", "--name-only", "HEAD", "--"])) : [],
-  );
-  const isDue = (path: string) => Object.hasOwn(earlier, path) || !existsSync(join(site.path, path));
+  const isDue = (path: string) =>
+    shop.standingOf(path) !== "base" && (Object.hasOwn(earlier, path) || !existsSync(join(site.path, path)));
   const files = [
-    ...governing.filter((path) => isDue(path) || edited.has(path)),
+    ...governing.filter((path) => isDue(path) || shop.standingOf(path) === "edited"),
     ...[...instructions, ...included.flatMap((path) => filesAt(shop, path))].filter(isDue),
   ];
-  const installed = [...new Set(files)].filter((path) => install(root, site.path, path));
+  const installed = [...new Set(files)].filter((path) => install(site, path));
   return { ...earlier, ...stampsOf(site.path, installed) };
+}
+
+/** Installs once more the files that went with the `removed` paths. */
+export function reinstall(site: Site, installed: Stamps, removed: readonly string[]): Stamps {
+  const files = Object.keys(installed).filter(isWithin(removed));
+  const again = files.filter((path) => isFile(join(site.shop.repository.root, path)) && install(site, path));
+  return { ...installed, ...stampsOf(site.path, again) };
 }
 
 /** Links are followed, so that a worker gets copies and never a way into the user's files. */
@@ -59,12 +66,15 @@ function filesAt(shop: Workshop, path: string, above: readonly string[] = []): s
 }
 
 /** Says whether it did. It writes through no link, as one could lead out of the worktree. */
-function install(root: string, top: string, path: string): boolean {
-  const folder = dirname(join(top, path));
-  if (realPath(folder) !== folder) return false;
-  mkdirSync(folder, { recursive: true });
-  const target = join(folder, basename(path));
+function install({ shop, path: top }: Site, path: string): boolean {
+  const isRemoved = shop.standingOf(path) === "removed";
+  const standIn = isRemoved ? emptySettingsFor(path) : undefined;
+  const target = join(top, path);
+  if ((isRemoved && !standIn) || realPath(dirname(target)) !== dirname(target)) return false;
+  mkdirSync(dirname(target), { recursive: true });
   rmSync(target, { recursive: true, force: true });
-  copyFileSync(join(root, path), target);
+  if (standIn) writeFileSync(target, standIn);
+  else copyFileSync(join(shop.repository.root, path), target);
+  shop.redactor.learnFile(target);
   return true;
 }

@@ -1,11 +1,14 @@
 // What of a worktree is the work, and how that becomes a commit.
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { listOf } from "../../core/text.ts";
 import { readText } from "../../platform/files.ts";
-import { joined } from "../../platform/git.ts";
+import { fields, gitIn, joined } from "../../platform/git.ts";
 import { type Change, openTrees, type Trees } from "../../platform/tree/index.ts";
+import { emptyFoldersIn, isWithin, leftOutFolder } from "./inventory.ts";
 import { flattenNested } from "./nested.ts";
 import { contains } from "./repository.ts";
+import { excludeToolFolders, withExcludes } from "./unignored.ts";
 import { isAsStamped, keepIndex, reclaim, record, type Site, type Worktree } from "./worktree.ts";
 
 /** A worktree's trees, whose snapshots hold the work alone. */
@@ -14,6 +17,10 @@ export interface Content extends Trees {
   current(): Promise<string>;
   /** New files in the agents' folders, such as a hook's log, which are no part of the work. */
   strays(): string[];
+  /** The package and cache folders that the project does not ignore, and that any snapshot so far has left out. */
+  toolFolders(): string[];
+  /** All that lies in the worktree and that the newest snapshot lacks. */
+  extras(): Promise<string[]>;
 }
 
 const AGENT_FOLDER = /(^|\/)\.(claude|gaffer)\//;
@@ -22,10 +29,12 @@ const AGENT_FOLDER = /(^|\/)\.(claude|gaffer)\//;
 export async function contentOf(site: Site, worktree: Worktree): Promise<Content> {
   await keepDetachedHead(site, worktree);
   reclaim(site, worktree);
-  const trees = await openTrees(site.shop.repository.processes, site.path, site.state);
+  const processes = withExcludes(site);
+  const trees = await openTrees(processes, site.path, site.state);
   const { installed, generated, base } = worktree;
   let newest: string | undefined;
   let leftOut: Change[] = [];
+  const toolFolders = new Set<string>();
 
   const isStray = ({ path, before }: Change) =>
     !before && AGENT_FOLDER.test(path) && !Object.hasOwn(installed, path) && !path.endsWith("/settings.json");
@@ -34,20 +43,34 @@ export async function contentOf(site: Site, worktree: Worktree): Promise<Content
     (!before && (Object.hasOwn(installed, path) || isAsStamped(site.path, generated, path)));
   async function snapshot(): Promise<string> {
     reclaim(site, worktree);
-    await flattenNested(site, worktree);
+    const excluded = await excludeToolFolders(site, base, await flattenNested(site, worktree));
+    for (const path of excluded) toolFolders.add(path);
     const whole = await trees.snapshot();
-    leftOut = (await trees.changes(base, whole)).filter((change) => isOurs(change) || isStray(change));
+    // A pattern such as `!*.js` in .gitignore outranks the excludes.
+    const isExcluded = isWithin(excluded);
+    const isToolFile = ({ path, before }: Change) => !before && isExcluded(path);
+    const changes = await trees.changes(base, whole);
+    leftOut = changes.filter((change) => isOurs(change) || isStray(change) || isToolFile(change));
     const undone = leftOut.map(({ path, before }) => before ?? { path });
     newest = await trees.edit(whole, undone);
     return newest;
   }
+  const newFilesLeftOut = () => leftOut.flatMap(({ path, before }) => (before ? [] : path));
+  async function extras(): Promise<string[]> {
+    const listUntracked = ["ls-files", "-z", "--others", "--exclude-standard", "--directory"];
+    const [ignored, untracked] = await Promise.all([trees.ignored(), gitIn(processes, site.path).run(listUntracked)]);
+    const known = [...ignored, ...newFilesLeftOut()];
+    return [...known, ...emptyFoldersIn(site.path, fields(untracked), known)];
+  }
   return {
     ...trees,
+    extras,
+    toolFolders: () => [...toolFolders],
     snapshot,
     current: async () => newest ?? snapshot(),
     strays: () => leftOut.filter(isStray).map(({ path }) => path),
     // The checks need these on other trees too.
-    ignored: async () => [...(await trees.ignored()), ...leftOut.flatMap(({ path, before }) => (before ? [] : path))],
+    ignored: async (names) => [...(await trees.ignored(names)), ...(names ? [] : newFilesLeftOut())],
   };
 }
 
@@ -64,17 +87,29 @@ export async function save(site: Site, worktree: Worktree, content: Content, mes
   const head =
     only && tree === (await git.run(["rev-parse", `${only}^{tree}`]))
       ? only
-      : await git.run(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], { input: message, env });
+      : await git.run(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], {
+          input: shop.redactor.redact(message),
+          env,
+        });
   await git.run(["update-ref", "--create-reflog", "-m", "gaffer: save", `refs/heads/${branch}`, head], { env });
   await git.run(["read-tree", "--reset", head]);
   keepIndex(site, worktree);
   for (const path of content.strays()) {
-    const kept = join(site.folder, "left-out", path);
+    const kept = join(leftOutFolder(site), path);
     rmSync(kept, { recursive: true, force: true });
     cpSync(join(site.path, path), kept, { verbatimSymlinks: true });
-    shop.warn(`New files in .claude and .gaffer stay out of commits. They are kept in ${shop.home}/issues/*/left-out.`);
+  }
+  warnOfStrays(site, content);
+  if (content.toolFolders().length > 0) {
+    const what = `Left out of the commit, as installed packages or caches: ${listOf(content.toolFolders())}.`;
+    shop.warn(`${what} What the worker wrote there is kept in ${leftOutFolder(site)}.`, worktree.id);
   }
   record(site, worktree, { head, tree, unsaved: false });
+}
+
+export function warnOfStrays({ shop }: Site, content: Content): void {
+  if (content.strays().length === 0) return;
+  shop.warn(`New files in .claude and .gaffer stay out of commits. They are kept in ${shop.home}/issues/*/left-out.`);
 }
 
 /** The commit that holds work, if there is any. */
@@ -93,7 +128,8 @@ async function writeTree(site: Site, worktree: Worktree, content: Content): Prom
   const paths = (gone: boolean) => joined(changes.flatMap(({ path, after }) => (!after === gone ? path : [])));
   const update = (flags: string[], input: string) =>
     input && site.git.run(["update-index", ...flags, "-z", "--stdin"], { input });
-  await update(["--force-remove"], paths(true));
+  // git would not read a file whose entry lies outside the sparse cone.
+  await update(["--force-remove"], paths(true) + (worktree.sparse ? paths(false) : ""));
   await update(["--add", "--remove", "--replace"], paths(false));
   return site.git.run(["write-tree"]);
 }

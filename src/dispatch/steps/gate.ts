@@ -4,13 +4,13 @@ import type { Verification } from "../../core/verification.ts";
 import { feedbackOn, judge, toChecks } from "../../features/verify/index.ts";
 import { matcher } from "../../platform/globs.ts";
 import type { Change } from "../../platform/tree/index.ts";
-import type { AttemptResult, Job } from "../job.ts";
+import { type AttemptResult, type Job, latest } from "../job.ts";
 import type { WorkerReport } from "../worker.ts";
-import type { Content } from "./content.ts";
-import { type Ignored, setAside, sortIgnored } from "./ignored.ts";
+import { type Content, warnOfStrays } from "./content.ts";
 import { withSandbox } from "./processes.ts";
 import { protectedAmong } from "./protection.ts";
-import { setUpAgain } from "./set-up.ts";
+import { type Rebuilt, rebuild, suitsBase } from "./rebuild.ts";
+import { setUpOf } from "./set-up.ts";
 import type { Workshop } from "./workshop.ts";
 import { isAsStamped, type Site, startOf, type Worktree } from "./worktree.ts";
 
@@ -51,49 +51,75 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
   }
 
   const changed = own.length > 0;
-  const ignored = await sortIgnored(site, worktree, changes);
-  const { added, built } = ignored;
-  setAside(site, added);
-  if (changed && built.length > 0) await setUpAgain(site, worktree, built, own, signal);
-  const measured = await measure(given, changed, ignored, signal);
+  const { measured, explanation } = await measureCommit(given, own, signal);
   // The checks run the worker's code, so the files are looked at as the checks left them.
   const last = await content.current();
   const refusals = await refusalsOf(given, last === tree ? changes : await content.changes(base, last), changed);
   const failure = measured.verdict === "failed" ? measured : undefined;
   if (failure || refusals.length > 0) {
-    const lacking =
-      failure && added.length > 0 && `git ignores ${listOf(added)}, which the worker made, so the checks did without.`;
-    const reason = [failure?.reason, lacking, ...refusals].filter(Boolean).join(" ");
-    const evidence = [failure && feedbackOn(failure, WAY_OUT), lacking, ...refusals].filter(Boolean).join("\n\n");
+    const causes = failure ? explanation : [];
+    const reason = [failure?.reason, ...causes, ...refusals].filter(Boolean).join(" ");
+    const feedback = failure && (failure.checks.length > 0 ? feedbackOn(failure, WAY_OUT) : failure.reason);
+    const evidence = [feedback, ...causes, ...refusals].filter(Boolean).join("\n\n");
     const failed = measured.checks.filter(({ output }) => output !== undefined);
     const wasRed = failed.length > 0 && failed.every((check) => check.failing_before) && refusals.length === 0;
-    return { verification: { ...measured, verdict: "failed", reason }, evidence, ...(wasRed && { hopeless: true }) };
+    // The worker may have mended the check with something that the commit lacks, and must hear of that once.
+    const hopeless = wasRed && (causes.length === 0 || latest(given.job, "verification") !== undefined);
+    return { verification: { ...measured, verdict: "failed", reason }, evidence, ...(hopeless && { hopeless }) };
   }
   if (changed) return { verification: measured };
   return { verification: { ...measured, verdict: "unchanged", reason: "The worker changed nothing." } };
 }
 
-function measure(
-  { site, job, worktree, content }: Submission,
-  changed: boolean,
-  { built, edited }: Ignored,
-  signal: AbortSignal,
-) {
+/** Runs the checks with nothing but the commit's files, and what the set-up and the installers make of them. */
+async function measureCommit(given: Submission, own: string[], signal: AbortSignal) {
+  const { site, worktree, content } = given;
+  const changed = own.length > 0;
+  if (checksOf(site.shop, worktree).checks.length === 0)
+    return { measured: await measure(given, changed, signal), explanation: [] };
+  const measureAfter = async ({ setUpFailure: reason }: Rebuilt): Promise<Verification> => {
+    if (!reason) return measure(given, changed, signal);
+    return { verdict: "failed", tree: await content.current(), changed_files: own, checks: [], reason };
+  };
+  warnOfStrays(site, content);
+  const rebuilding = { site, worktree, content, own, signal };
+  const first = await rebuild(rebuilding);
+  const measured = await measureAfter(first);
+  const outcome = { measured, explanation: first.explanation };
+  if (measured.verdict !== "failed" || first.ranSetUp || first.missing.length === 0 || !setUpOf(site)) return outcome;
+
+  // The set-up may make of the work what it did not make of the base.
+  const second = await rebuild(rebuilding, { always: true });
+  if (!first.missing.some((path) => worktree.prepared?.items[path])) return outcome;
+  return { measured: await measureAfter(second), explanation: [] };
+}
+
+function measure({ site, job, worktree, content }: Submission, changed: boolean, signal: AbortSignal) {
   const { shop, state } = site;
   const { ignore, testFiles, allowTestChanges } = shop.config.settings.verify ?? {};
   const { checks, detected } = checksOf(shop, worktree);
-  return withSandbox(site, (confined) =>
-    judge({
-      ...{ cwd: startOf(site), trees: content, state, processes: shop.repository.processes, confined, signal },
-      ...{ checks, ignore, testFiles, since: worktree.readyAt, editedDependencies: edited },
+  return withSandbox(site, async (confined, hints) => {
+    const verification = await judge({
+      cwd: startOf(site),
+      trees: content,
+      state,
+      processes: shop.repository.processes,
+      confined,
+      signal,
+      checks,
+      ignore,
+      testFiles,
+      since: worktree.readyAt,
       base: changed ? worktree.base : undefined,
-      // A check that the user named is the goal. And the base would be tried with this work's build and dependencies.
-      compareFailures: detected && changed && built.length + edited.length === 0,
+      // A check that the user named is the goal.
+      compareFailures: detected && changed && (await suitsBase(site, worktree, content)),
       allowTestChanges: shop.options.allowTestChanges ?? allowTestChanges,
       earlier: job.attempts.flatMap(({ result }) => result?.verification ?? []),
       onCheck: ({ command }, _, result) => result || shop.onActivity(job.issue.id, `checking: ${command}`),
-    }),
-  );
+    });
+    if (verification.verdict !== "failed" || hints.length === 0) return verification;
+    return { ...verification, reason: [verification.reason, ...hints].join(" ") };
+  });
 }
 
 async function refusalsOf(given: Submission, changes: Change[], changed: boolean): Promise<string[]> {

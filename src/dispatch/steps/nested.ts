@@ -25,13 +25,16 @@ export async function fillSubmodules(
   return { submodules, vendored: stampsOf(top, files) };
 }
 
-/** Turns each nested repository into a plain folder. Its history is kept beside the attempts. */
-export async function flattenNested(site: Site, { submodules }: Worktree): Promise<void> {
+/**
+ * Turns each nested repository into a plain folder. Its history is kept beside the attempts.
+ * Returns the untracked files that git does not ignore.
+ */
+export async function flattenNested(site: Site, { submodules }: Worktree): Promise<string[]> {
   for (const path of submodules) setAside(site, path);
   for (;;) {
     const untracked = fields(await site.git.run(["ls-files", "-z", "--others", "--exclude-standard"]));
     const nested = untracked.filter((path) => path.endsWith("/") && setAside(site, path.slice(0, -1)));
-    if (nested.length === 0) return;
+    if (nested.length === 0) return untracked;
   }
 }
 

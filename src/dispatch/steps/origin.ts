@@ -1,5 +1,5 @@
 // Where a claim starts from: the up-to-date base, and whatever work on the issue exists already.
-import { messageOf } from "../../core/errors.ts";
+import { messageOf, UsageError } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git.ts";
 import type { Job } from "../job.ts";
 import { safeName } from "../pick.ts";
@@ -37,12 +37,32 @@ async function localTip({ repository: { git } }: Workshop, job: Job): Promise<st
   return [newest ?? tip];
 }
 
-/** The named branch, else the one that is checked out; or its upstream, if that is ahead. */
-async function localBase({ repository, config, warn }: Workshop, signal: AbortSignal): Promise<string> {
-  const { git, root } = repository;
+/** The commit that `--base` names, else HEAD. Throws a UsageError that says why there is none. */
+export async function localCommit({ repository: { git, root }, config }: Workshop): Promise<string> {
   const name = config.settings.dispatch?.base ?? "HEAD";
-  const own = await commitOf(git, name);
-  if (!own) throw new Hopeless(`${root} has no commit ${name}. Make a commit, or name another with --base.`);
+  const { code, stdout, stderr } = await git.attempt([
+    "rev-parse",
+    "-q",
+    "--verify",
+    "--end-of-options",
+    `${name}^{commit}`,
+  ]);
+  if (code === 0) return stdout.trim();
+  if (stderr.trim()) throw new UsageError(`git cannot read the commit ${name} in ${root}:\n${stderr.trim()}`);
+  const remotes = await git.run(["for-each-ref", "--format=%(refname:short)", `refs/remotes/*/${name}`]);
+  if (name !== "HEAD" && remotes)
+    throw new UsageError(
+      `${root} has no local branch ${name}. Make it with "git branch ${name} ${remotes.split("\n")[0]}".`,
+    );
+  throw new UsageError(`${root} has no commit ${name}. Make a commit, or name another with --base.`);
+}
+
+/** The named branch, else the one that is checked out; or its upstream, if that is ahead. */
+async function localBase(shop: Workshop, signal: AbortSignal): Promise<string> {
+  const { repository, config, warn } = shop;
+  const { git } = repository;
+  const name = config.settings.dispatch?.base ?? "HEAD";
+  const own = await localCommit(shop);
   const ref = await git.run(["rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", name]);
   const format = "--format=%(upstream:remotename)%00%(upstream:remoteref)";
   const [url, upstream] = ref ? (await git.run(["for-each-ref", format, ref])).split("\0") : [];

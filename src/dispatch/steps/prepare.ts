@@ -5,14 +5,16 @@ import { detectCheck } from "../../features/verify/index.ts";
 import { commitOf, fields } from "../../platform/git.ts";
 import { makePrivateDir } from "../../platform/state.ts";
 import { type Job, latest } from "../job.ts";
-import { bootstrap } from "./bootstrap.ts";
-import { commitIn, keepCommit } from "./content.ts";
-import { ignoredIn } from "./ignored.ts";
+import { useBaseSettings } from "./base-settings.ts";
+import { bootstrap, governingPaths } from "./bootstrap.ts";
+import { commitIn, contentOf, keepCommit } from "./content.ts";
 import { fillSubmodules } from "./nested.ts";
 import { originOf } from "./origin.ts";
 import { restoreProtected } from "./protection.ts";
+import { describePrepared } from "./rebuild.ts";
 import { contains } from "./repository.ts";
-import { setUp } from "./set-up.ts";
+import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
+import { sparsenessOf, widenTo } from "./sparse.ts";
 import { clearAway } from "./tidy.ts";
 import { Hopeless } from "./workshop.ts";
 import {
@@ -21,6 +23,7 @@ import {
   record,
   removeWorktree,
   type Site,
+  setSparseness,
   startOf,
   type Worktree,
   worktreeOf,
@@ -31,6 +34,7 @@ export async function prepare(site: Site, job: Job, signal: AbortSignal): Promis
   const found = worktreeOf(site);
   // Anything else is left from an earlier claim, or has been overtaken on another machine.
   if (found?.claim === job.claim && [found.from, commitIn(found)].includes(from)) {
+    await useBaseSettings(site, found.fetched ?? found.base);
     await restoreProtected(site, found);
     record(site, found, { from, installed: await bootstrap(site, found.installed) });
     return found;
@@ -50,34 +54,75 @@ async function create(site: Site, job: Job, signal: AbortSignal): Promise<Worktr
   const { branch, claim } = job;
   const [known, from] = [latest(job, "base"), latest(job, "commit")];
   const origin = known ? { base: known, tips: [] } : await originOf(shop, job, signal);
+  const fetched = latest(job, "fetched") ?? origin.base;
+  await useBaseSettings(site, fetched);
+  const sparse = await sparsenessOf(shop);
   await addWorktree(site, branch, origin.base);
   const places = await git.run(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]);
   const [gitDir = "", commonDir = ""] = places.split("\n");
+  setSparseness(gitDir, sparse);
   await git.run(["reset", "-q", "--hard"], { signal });
   const base = known ?? (await mergeBlockers(site, job, origin.base));
+  if (shop.subfolder && startOf(site) === site.path)
+    shop.warn(
+      `The base has no folder ${shop.subfolder}, so the work and the checks start at the top of the repository.`,
+    );
   const onBase = detectCheck(startOf(site));
 
   const parents = latest(job, "parents") ?? (await independent(site, [...origin.tips, base]));
   const conflicts = await checkOut(site, from ? [from] : parents, base);
   const [head = "", tree = ""] = (await git.run(["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
+  if (sparse) {
+    const earlierWork = fields(await git.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, head]));
+    await widenTo(site, [...(await governingPaths(site.shop)), ...earlierWork]);
+  }
   const submodules = await fillSubmodules(site, signal);
   keepIndex(site, { gitDir });
   const worktree: Worktree = {
-    ...{ id: job.issue.id, claim, branch, gitDir, commonDir, base, parents, head, tree, from, conflicts },
-    ...{ ...submodules, installed: {}, generated: {}, ignored: [], unsaved: false, readyAt: 0 },
+    id: job.issue.id,
+    claim,
+    branch,
+    gitDir,
+    commonDir,
+    base,
+    fetched,
+    sparse,
+    parents,
+    head,
+    tree,
+    from,
+    conflicts,
+    ...submodules,
+    installed: {},
+    generated: {},
+    unsaved: false,
+    readyAt: 0,
   };
   await moveBranch(site, worktree);
   if (head !== base) await restoreProtected(site, worktree);
   worktree.installed = await bootstrap(site, {});
-  const generated = await setUp(site, worktree, signal).catch(async (error) => {
+  await setUp(site, worktree, signal).catch(async (error) => {
     await dropIfEmpty(site, worktree);
     throw error;
   });
-  worktree.ignored = await ignoredIn(site);
   // The set-up may have made the virtual environment that the same command runs in.
   const now = detectCheck(startOf(site));
-  record(site, worktree, { generated, detected: onBase && now?.endsWith(onBase) ? now : onBase, readyAt: Date.now() });
+  record(site, worktree, { detected: onBase && now?.endsWith(onBase) ? now : onBase, readyAt: Date.now() });
   return worktree;
+}
+
+async function setUp(site: Site, worktree: Worktree, signal: AbortSignal): Promise<void> {
+  const preparation = setUpOf(site);
+  if (!preparation) return;
+  site.shop.onActivity(worktree.id, `set-up: ${preparation.command}`);
+  const content = await contentOf(site, worktree);
+  const before = await content.snapshot();
+  const isUntouched = worktree.head === worktree.fetched;
+  const failure = await runPreparation(site, preparation, { signal, registries: isUntouched });
+  if (failure) throw new Error(failure);
+  worktree.generated = await writtenSince(site, content, before);
+  await content.snapshot();
+  worktree.prepared = await describePrepared(site, worktree, content);
 }
 
 function addWorktree({ shop, path }: Site, branch: string, start: string): Promise<unknown> {

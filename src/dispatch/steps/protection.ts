@@ -6,6 +6,7 @@ import { matcher } from "../../platform/globs.ts";
 import type { Change } from "../../platform/tree/index.ts";
 import { governingPaths } from "./bootstrap.ts";
 import { contentOf } from "./content.ts";
+import { setAside, takeInventory } from "./inventory.ts";
 import type { Workshop } from "./workshop.ts";
 import type { Site, Worktree } from "./worktree.ts";
 
@@ -19,6 +20,8 @@ const PROTECTED = [
   "/.github/actions",
 ];
 
+const AGENTS_OWN = /(^|\/)(\.claude|\.gaffer|\.mcp\.json|CLAUDE\.local\.md)(\/|$)/;
+
 /** The changes that no worker may make. A `!glob` in the settings lifts the protection. */
 export async function protectedAmong(shop: Workshop, changes: readonly Change[]): Promise<Change[]> {
   if (changes.length === 0) return [];
@@ -31,6 +34,17 @@ export async function protectedAmong(shop: Workshop, changes: readonly Change[])
 export async function restoreProtected(site: Site, worktree: Worktree): Promise<void> {
   const content = await contentOf(site, worktree);
   const changed = await protectedAmong(site.shop, await content.changes(worktree.base, await content.snapshot()));
+  // A file that stays out of the commit, such as a new settings.local.json, would govern the next worker too.
+  const extras = await takeInventory(
+    site,
+    worktree,
+    (await content.extras()).filter((path) => AGENTS_OWN.test(path)),
+  );
+  const made = worktree.prepared?.items ?? {};
+  setAside(
+    site,
+    Object.keys(extras).filter((path) => extras[path]?.fingerprint !== made[path]?.fingerprint),
+  );
   for (const { path } of changed.filter(({ before }) => !before)) rmSync(join(site.path, path), { force: true });
   const input = joined(changed.flatMap(({ before }) => before?.path ?? []));
   const restore = ["restore", `--source=${worktree.base}`, "--pathspec-from-file=-", "--pathspec-file-nul"];

@@ -1,5 +1,7 @@
 // The dispatcher's own git. It runs no hook, since a worker could have edited the script behind it.
+import { accessSync, constants } from "node:fs";
 import { join } from "node:path";
+import { messageOf, UsageError } from "../../core/errors.ts";
 import { oneAtATime } from "../../core/in-turn.ts";
 import { NOTES_REF } from "../../features/verify/index.ts";
 import { commitOf, type Git, gitIn, OWN_IDENTITY } from "../../platform/git.ts";
@@ -26,7 +28,7 @@ const SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
   "core.splitIndex=false",
-  "core.sparseCheckout=false",
+  "index.sparse=false",
   "submodule.recurse=false",
   "gc.auto=0",
   "maintenance.auto=false",
@@ -34,6 +36,8 @@ const SETTINGS = [
   "merge.verifySignatures=false",
   "rerere.enabled=false",
 ];
+/** The shell's exit code for a program that it cannot find. */
+const NOT_FOUND = 127;
 const NETWORK_MS = 300_000;
 const NOTE_PUSHES = 8;
 const TURN_MS = 3_600_000;
@@ -50,6 +54,20 @@ export function openRepository(root: string, home: string, env: Environment): Re
     identity: () => (identity ??= identityIn(git)),
     inTurn: (work) => inLine(() => withLock(join(home, "git.lock"), work, TURN_MS)),
   };
+}
+
+/** Throws a UsageError in git's own words if it refuses the repository, as it does one of another owner. */
+export async function checkUsable({ git, root }: Repository): Promise<void> {
+  const { code, stdout, stderr } = await git.attempt(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+  if (code === NOT_FOUND) throw new UsageError("git is not installed, or not on the PATH.");
+  if (code !== 0) throw new UsageError(`git cannot use the repository ${root}:\n${stderr.trim()}`);
+  // An older git prints back the flag that it does not know.
+  if (stdout.startsWith("--")) throw new UsageError("Unattended work needs git 2.31 or newer. Upgrade git.");
+  try {
+    accessSync(stdout.replace(/\n$/, ""), constants.W_OK);
+  } catch (error) {
+    throw new UsageError(`Work is handed back as a branch, and ${root} cannot take one: ${messageOf(error)}`);
+  }
 }
 
 export async function contains(git: Git, commit: string, ancestor: string): Promise<boolean> {

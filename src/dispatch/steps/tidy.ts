@@ -3,6 +3,7 @@ import { messageOf } from "../../core/errors.ts";
 import type { Job } from "../job.ts";
 import { commitIn, contentOf, save } from "./content.ts";
 import { editedInSubmodules } from "./gate.ts";
+import { setAside } from "./inventory.ts";
 import { commitMessage } from "./wording.ts";
 import { dropIfEmpty, hasRemains, removeWorktree, type Site, worktreeOf } from "./worktree.ts";
 
@@ -20,6 +21,12 @@ export async function clearAway(site: Site, job: Job, { saveAll = false } = {}):
       const changed = (await content.snapshot()) !== worktree.tree;
       if (changed && !worktree.unsaved && !saveAll) return kept("it was changed after the last attempt");
       if (changed) await save(site, worktree, content, commitMessage(job));
+      const made = worktree.prepared?.items ?? {};
+      if (!worktree.rebuilt)
+        setAside(
+          site,
+          content.toolFolders().filter((path) => !Object.hasOwn(made, path)),
+        );
       if (editedInSubmodules(site, worktree).length > 0)
         return kept("it holds changes to a submodule. Take what you need, and delete it");
     }

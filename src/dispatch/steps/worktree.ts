@@ -7,9 +7,9 @@ import { type Git, gitIn } from "../../platform/git.ts";
 import { gafferHome, makePrivateDir, type State } from "../../platform/state.ts";
 import { issueFolder, readStored, store } from "../folders.ts";
 import { safeName } from "../pick.ts";
+import type { PackageFolder } from "./installers.ts";
+import type { Inventory } from "./inventory.ts";
 import type { Workshop } from "./workshop.ts";
-
-const MAX_POINTER_BYTES = 8192;
 
 /** Where one issue's things are. */
 export interface Site {
@@ -25,6 +25,20 @@ export interface Site {
 /** Files by path, each with its size and time when we last knew what it held. */
 export type Stamps = Record<string, string>;
 
+/** The settings of a sparse checkout. */
+export interface Sparseness {
+  patterns: string;
+  cone: boolean;
+}
+
+/** What lay beside the commit's files when the set-up or an installer last ended. */
+export interface Prepared {
+  items: Inventory;
+  /** The snapshot that they were made from, and a digest of its manifests. */
+  tree: string;
+  manifests: string;
+}
+
 /** It is written once the worktree is ready for a worker. So a worktree without one holds no work. */
 export interface Worktree {
   id: string;
@@ -33,6 +47,9 @@ export interface Worktree {
   gitDir: string;
   commonDir: string;
   base: string;
+  /** The base without the work of blockers. */
+  fetched?: string;
+  sparse?: Sparseness;
   parents: string[];
   /** The commit that it is on, and that commit's tree. */
   head: string;
@@ -42,8 +59,11 @@ export interface Worktree {
   /** A worker has been in it since `head` was made. */
   unsaved: boolean;
   readyAt: number;
-  /** When the set-up last ended, if it has run again since. */
-  setUpAt?: number;
+  prepared?: Prepared;
+  /** The folders of packages that it has held. */
+  packageFolders?: PackageFolder[];
+  /** What the last worker left beside the commit's files has been moved away. */
+  rebuilt?: boolean;
   /** The test command, as the base defines it. */
   detected?: string;
   /** What the bootstrap installed, the set-up wrote, and the submodules hold. */
@@ -51,8 +71,6 @@ export interface Worktree {
   generated: Stamps;
   vendored: Stamps;
   submodules: string[];
-  /** What git ignored when it was ready. */
-  ignored: string[];
   /** Where the earlier work and the base disagree. */
   conflicts: string[];
 }
@@ -105,32 +123,47 @@ export function keepIndex({ folder }: Site, { gitDir }: Pick<Worktree, "gitDir">
 }
 
 /** Rewrites each file by which git finds its settings or skips a change, whatever a worker made of them. */
-export function reclaim({ path, folder }: Site, { gitDir, commonDir, branch }: Worktree): void {
+export function reclaim({ path, folder }: Site, { gitDir, commonDir, branch, sparse }: Worktree): void {
   mkdirSync(gitDir, { recursive: true });
   const files = {
     [join(path, ".git")]: `gitdir: ${gitDir}`,
     [join(gitDir, "gitdir")]: join(path, ".git"),
     [join(gitDir, "commondir")]: relative(gitDir, commonDir),
     [join(gitDir, "HEAD")]: `ref: refs/heads/${branch}`,
-    [join(gitDir, "config.worktree")]: "",
   };
-  for (const [file, text] of Object.entries(files)) {
-    const stat = lstatSync(file, { throwIfNoEntry: false });
-    if (stat?.isFile() && stat.size <= MAX_POINTER_BYTES && readFileSync(file, "utf8") === `${text}\n`) continue;
-    // Other git commands read these at any time, so a file is replaced whole.
-    if (stat?.isDirectory()) rmSync(file, { recursive: true });
-    writeAtomically(file, `${text}\n`, 0o644);
-  }
+  for (const [file, text] of Object.entries(files)) restoreFile(file, `${text}\n`);
+  setSparseness(gitDir, sparse);
   for (const name of ["index", "index.lock", "HEAD.lock", "MERGE_HEAD"])
     rmSync(join(gitDir, name), { recursive: true, force: true });
   copyIndex(join(folder, "index"), join(gitDir, "index"));
+}
+
+/** Writes the worktree's own git settings, which say only this. */
+export function setSparseness(gitDir: string, sparse: Sparseness | undefined): void {
+  const settings = sparse ? `[core]\nsparseCheckout = true\nsparseCheckoutCone = ${sparse.cone}\n` : "\n";
+  restoreFile(join(gitDir, "config.worktree"), settings);
+  const info = join(gitDir, "info");
+  if (!sparse || !lstatSync(info, { throwIfNoEntry: false })?.isDirectory())
+    rmSync(info, { recursive: true, force: true });
+  if (!sparse) return;
+  mkdirSync(info, { recursive: true });
+  restoreFile(join(info, "sparse-checkout"), sparse.patterns);
+}
+
+function restoreFile(file: string, text: string): void {
+  const stat = lstatSync(file, { throwIfNoEntry: false });
+  if (stat?.isFile() && stat.size === Buffer.byteLength(text) && readFileSync(file, "utf8") === text) return;
+  // Other git commands read these at any time, so a file is replaced whole.
+  if (stat?.isDirectory()) rmSync(file, { recursive: true });
+  writeAtomically(file, text, 0o644);
 }
 
 /** The caller has made sure that it holds nothing unsaved. */
 export async function removeWorktree({ shop, path, folder }: Site): Promise<void> {
   const { git, inTurn } = shop.repository;
   rmSync(recordIn(folder), { force: true });
-  for (const one of [path, join(folder, "trees-v1")]) await rm(one, { recursive: true, force: true, maxRetries: 3 });
+  for (const one of [path, join(folder, "trees-v1"), join(folder, "settings")])
+    await rm(one, { recursive: true, force: true, maxRetries: 3 });
   // `prune` would drop the user's own records too.
   await inTurn(() => git.attempt(["worktree", "remove", "--force", "--force", "--", path]));
   rmSync(join(folder, "index"), { force: true });

@@ -1,0 +1,142 @@
+// An attempt runs under the settings of the base that was fetched. They are read from a copy that no worker can write.
+import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { loadConfig } from "../../config/load.ts";
+import { problemText } from "../../config/problem.ts";
+import type { Config } from "../../config/types.ts";
+import { messageOf } from "../../core/errors.ts";
+import { isFile, isInside } from "../../platform/files.ts";
+import { fields, joined } from "../../platform/git.ts";
+import { realPath } from "../../platform/real-path.ts";
+import { memoryVariables } from "./worker-memory.ts";
+import { Hopeless, type Standing } from "./workshop.ts";
+import type { Site } from "./worktree.ts";
+
+const SETTINGS_FILES = [
+  ".gaffer/settings.json",
+  ".gaffer/settings.local.json",
+  ".claude/settings.json",
+  ".claude/settings.local.json",
+  ".mcp.json",
+];
+
+export const settingsCopy = (site: Site): string => join(site.folder, "settings");
+
+/** Takes the place of a file that the base has removed, since a worktree that lacks one uses the checkout's. */
+export function emptySettingsFor(path: string): string | undefined {
+  if (!SETTINGS_FILES.some((name) => `/${path}`.endsWith(`/${name}`))) return undefined;
+  return path.endsWith(".mcp.json") ? '{ "mcpServers": {} }\n' : "{}\n";
+}
+
+/** From here on, `site.shop` has the settings of `commit`, with the checkout's untracked and local ones. */
+export async function useBaseSettings(site: Site, commit: string): Promise<void> {
+  const { shop } = site;
+  const { root } = shop.repository;
+  const copy = settingsCopy(site);
+  const standingOf = await compareWithCheckout(site, commit);
+  await writeCopy(site, commit, standingOf);
+  const onBase = (text: string) => text.replaceAll(`${copy}/`, `${commit.slice(0, 12)}:`);
+  const options = { ...shop.options, copyOf: root };
+  const loaded = await loadConfig(options, shop.hostEnv, join(copy, shop.subfolder)).catch((error) => {
+    throw new Hopeless(onBase(messageOf(error)));
+  });
+  const known = new Set(shop.config.problems.map(problemText));
+  for (const text of loaded.problems.filter(({ path }) => path.startsWith(copy)).map(problemText)) {
+    if (!known.has(text.replaceAll(copy, root))) shop.warn(onBase(text));
+  }
+  const configured = shop.withConfig(asIfInCheckout(loaded, copy, site));
+  site.shop = { ...configured, standingOf, env: { ...configured.env, ...memoryVariables(site) } };
+}
+
+function asIfInCheckout(config: Config, copy: string, { shop }: Site): Config {
+  const moved = (path: string) => (isInside(copy, path) ? join(shop.repository.root, relative(copy, path)) : path);
+  // The copy lacks the plugins that lie in the project's own folders.
+  const missing = shop.config.plugins.filter(({ name }) => !config.plugins.some((plugin) => plugin.name === name));
+  const theirHooks = shop.config.hooks.filter(({ plugin }) => missing.some(({ root }) => root === plugin?.root));
+  return {
+    ...config,
+    projectDir: moved(config.projectDir),
+    projectDirs: [...new Set(config.projectDirs.map(moved))],
+    layers: config.layers.map((layer) => ({ ...layer, path: moved(layer.path), root: moved(layer.root) })),
+    plugins: [...config.plugins, ...missing],
+    hooks: [...config.hooks, ...theirHooks],
+  };
+}
+
+async function compareWithCheckout({ shop }: Site, commit: string): Promise<(path: string) => Standing> {
+  const { git, root } = shop.repository;
+  const differing = async (from: string, filter: string) => {
+    const flags = ["-r", "-z", "--name-only", "--no-renames", `--diff-filter=${filter}`];
+    // HEAD can be a branch with no commit yet.
+    return new Set(fields((await git.attempt(["diff-tree", ...flags, from, commit, "--"])).stdout));
+  };
+  const fork = (await git.attempt(["merge-base", "HEAD", commit])).stdout.trim() || "HEAD";
+  const statusFlags = ["--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules"];
+  const [listing, status, removed, changed, added] = await Promise.all([
+    git.run(["ls-tree", "-r", "-z", "--name-only", commit]),
+    git.run(["status", ...statusFlags]),
+    differing(fork, "D"),
+    differing("HEAD", "MT"),
+    differing("HEAD", "A"),
+  ]);
+  const tracked = new Set(fields(listing));
+  const edited = new Set(fields(status).map((line) => line.slice("XY ".length)));
+  return (path) => {
+    if (!tracked.has(path)) return removed.has(path) ? "removed" : "local";
+    const isOwn = (edited.has(path) || added.has(path)) && existsSync(join(root, path));
+    if (!isOwn) return "base";
+    if (!changed.has(path) && !added.has(path)) return "edited";
+    shop.warn(`The base has a newer ${path}, which is used. Your uncommitted one counts again once you pull.`);
+    return "base";
+  };
+}
+
+async function writeCopy(site: Site, commit: string, standingOf: (path: string) => Standing): Promise<void> {
+  const { subfolder, repository } = site.shop;
+  const { git, root } = repository;
+  const copy = settingsCopy(site);
+  rmSync(copy, { recursive: true, force: true });
+  // The `.git` folder ends the search for a project's files.
+  for (const folder of [".git", subfolder]) mkdirSync(join(copy, folder), { recursive: true });
+  const paths = [
+    ".worktreeinclude",
+    ...levelsOf(subfolder).flatMap((level) => SETTINGS_FILES.map((name) => join(level, name))),
+  ];
+  const blobs = await blobsAt(site, commit, paths);
+  const entries: string[] = [];
+  for (const path of paths) {
+    const original = join(root, path);
+    const standings = [path, relative(root, realPath(original))].map(standingOf);
+    const blob = blobs.get(path);
+    if (blob && !standings.includes("edited")) {
+      entries.push(`100644 ${blob}\t${path}`);
+    } else if (isFile(original)) {
+      mkdirSync(dirname(join(copy, path)), { recursive: true });
+      if (standings.includes("removed")) writeFileSync(join(copy, path), emptySettingsFor(path) ?? "");
+      else copyFileSync(original, join(copy, path));
+    }
+  }
+  if (entries.length === 0) return;
+  const env = { GIT_INDEX_FILE: join(copy, ".git", "index") };
+  await git.run(["update-index", "-z", "--index-info"], { env, input: joined(entries) });
+  await git.run(["checkout-index", "--all", `--prefix=${copy}/`], { env });
+}
+
+/** From a folder up to the top of the repository. */
+function levelsOf(folder: string): string[] {
+  return folder === "" || folder === "." ? ["."] : [folder, ...levelsOf(dirname(folder))];
+}
+
+/** The ids of the files that the commit has at these paths. Links within it are followed. */
+async function blobsAt({ shop }: Site, commit: string, paths: string[]): Promise<Map<string, string>> {
+  const input = paths.map((path) => `${commit}:${path}\n`).join("");
+  const output = await shop.repository.git.run(["cat-file", "--batch-check", "--follow-symlinks"], { input });
+  // The answer for a link that leads nowhere, or out of the repository, has a second line.
+  const answers = output.replace(/^((?:symlink|dangling|loop|notdir) \d+)\n.*/gm, "$1").split("\n");
+  const blobs = new Map<string, string>();
+  for (const [at, path] of paths.entries()) {
+    const id = /^(\w+) blob \d+$/.exec(answers[at] ?? "")?.[1];
+    if (id) blobs.set(path, id);
+  }
+  return blobs;
+}

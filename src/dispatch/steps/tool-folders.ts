@@ -1,0 +1,95 @@
+// Tells installed packages and caches from source. A name that source could have, such as `build`, needs a second sign.
+import { lstatSync, readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { isFolder, readStart, readText } from "../../platform/files.ts";
+
+export type ToolFolder = "packages" | "cache";
+
+const names = (text: string) => new Set(text.trim().split(/\s+/));
+
+const PACKAGE_FOLDERS = names(`
+  node_modules bower_components jspm_packages .pnpm-store .venv .tox .nox .eggs __pypackages__ .dart_tool .fvm .terraform`);
+const CACHE_FOLDERS = names(`
+  __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints .cache .vite .vite-temp .vitest .turbo
+  .parcel-cache .next .nuxt .svelte-kit .nyc_output .gradle .stack-work dist-newstyle .zig-cache elm-stuff`);
+/** All that a virtual environment has at its top. */
+const IN_VIRTUALENV = names("pyvenv.cfg bin include lib lib64 share etc man .gitignore .lock CACHEDIR.TAG");
+
+/** A folder of this name is a tool's if one of these paths exists, relative to it. */
+const SIGNS: Record<string, { kind: ToolFolder; paths: string[] }> = {
+  vendor: { kind: "packages", paths: ["composer/installed.json"] },
+  bundle: { kind: "packages", paths: ["../../Gemfile"] },
+  deps: { kind: "packages", paths: ["../mix.exs"] },
+  Pods: { kind: "packages", paths: ["Manifest.lock"] },
+  target: { kind: "cache", paths: ["../Cargo.toml", "../pom.xml", "../build.sbt", "../project.clj"] },
+  _build: { kind: "cache", paths: ["../mix.exs", "../dune-project", "../rebar.config", "doctrees"] },
+  ".build": { kind: "cache", paths: ["../Package.swift"] },
+  obj: { kind: "cache", paths: ["project.assets.json"] },
+  coverage: { kind: "cache", paths: ["lcov.info", "coverage-final.json"] },
+  htmlcov: { kind: "cache", paths: ["status.json"] },
+};
+const BUILD_MARKERS = ["CACHEDIR.TAG", ".rustc_info.json", "CMakeCache.txt", "meson-private"];
+const BUILD_SOURCES = ["CMakeLists.txt", "meson.build"];
+const GRADLE_FILES = ["../build.gradle", "../build.gradle.kts"];
+/** Tests of module resolution keep packages that were written by hand. */
+const FIXTURES = /(^|\/)(_*fixtures?_*|testdata)\//;
+const NODE_RECEIPTS = [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
+const PYTHON_FOLDER = /\/(python|pypy)[\d.]+t?$/;
+const SCRIPT_START_BYTES = 4096;
+
+export const hasAny = (folder: string, paths: readonly string[]): boolean =>
+  isFolder(folder) && paths.some((path) => isFolder(dirname(join(folder, path))) && exists(join(folder, path)));
+
+const exists = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+
+export const isVirtualenv = (folder: string): boolean => hasAny(folder, ["pyvenv.cfg"]);
+
+export const isCacheName = (name: string): boolean => CACHE_FOLDERS.has(name);
+
+/** What the folder at `path`, below `top`, holds. Undefined if that may be source. */
+export function toolFolder(top: string, path: string): ToolFolder | undefined {
+  const folder = join(top, path);
+  const name = basename(path);
+  if (name === "node_modules" && FIXTURES.test(path) && !hasAny(folder, NODE_RECEIPTS)) return undefined;
+  if (PACKAGE_FOLDERS.has(name) || name.endsWith(".egg-info") || hasAny(folder, ["conda-meta"])) return "packages";
+  if (isVirtualenv(folder)) return holdsOnlyVirtualenv(folder) ? "packages" : undefined;
+  if (CACHE_FOLDERS.has(name)) return "cache";
+  const sign = Object.hasOwn(SIGNS, name) ? SIGNS[name] : undefined;
+  if (sign && hasAny(folder, sign.paths)) return sign.kind;
+  if (hasAny(folder, BUILD_MARKERS) && !hasAny(folder, BUILD_SOURCES)) return "cache";
+  return name === "build" && isFolder(folder) && isBuildOutput(folder) ? "cache" : undefined;
+}
+
+function holdsOnlyVirtualenv(folder: string): boolean {
+  const hasUsualTop = readdirSync(folder).every((name) => IN_VIRTUALENV.has(name));
+  return hasUsualTop && childrenOf(folder, "lib").every((path) => PYTHON_FOLDER.test(path));
+}
+
+/** As paths from `top`. It follows no link. */
+function childrenOf(top: string, path: string): string[] {
+  const isReal = lstatSync(join(top, path), { throwIfNoEntry: false })?.isDirectory();
+  return isReal ? readdirSync(join(top, path)).map((name) => `${path}/${name}`) : [];
+}
+
+function isBuildOutput(folder: string): boolean {
+  if (hasAny(folder, GRADLE_FILES)) return hasAny(folder, ["classes", "tmp", "intermediates"]);
+  return readdirSync(folder).some((name) => name.startsWith("bdist."));
+}
+
+/** The parts of a virtual environment that shares its folder with other files, as after `python -m venv .`. */
+export function virtualenvParts(folder: string): string[] {
+  const isLink = (path: string) => lstatSync(join(folder, path), { throwIfNoEntry: false })?.isSymbolicLink();
+  const isLauncher = (path: string) =>
+    /^bin\/(python[\d.]*|[aA]ctivate([._]\w+)*)$/.test(path) ||
+    (lstatSync(join(folder, path)).isFile() && readStart(join(folder, path), SCRIPT_START_BYTES).includes(folder));
+  const libraries = ["lib", "lib64", "include"]
+    .flatMap((name) => childrenOf(folder, name))
+    .filter((path) => PYTHON_FOLDER.test(path));
+  // A package's record names the programs and data that it put outside site-packages.
+  const recorded = libraries
+    .flatMap((library) => childrenOf(folder, `${library}/site-packages`))
+    .filter((path) => path.endsWith(".dist-info"))
+    .flatMap((path) => readText(join(folder, path, "RECORD"))?.match(/(?<=^\.\.\/\.\.\/\.\.\/)[^.,][^,]*/gm) ?? []);
+  const launchers = childrenOf(folder, "bin").filter(isLauncher);
+  return ["pyvenv.cfg", ...["lib64"].filter(isLink), ...libraries, ...recorded, ...launchers];
+}

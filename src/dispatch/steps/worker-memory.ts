@@ -1,0 +1,49 @@
+// A worker reads the project's memory, and saves to its issue's.
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { claudeHome } from "../../config/locations.ts";
+import { isFolder, writeAtomically } from "../../platform/files.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { realPath } from "../../platform/real-path.ts";
+import { gafferHome, makePrivateDir } from "../../platform/state.ts";
+import type { Job } from "../job.ts";
+import type { Site } from "./worktree.ts";
+
+const NOTE_NAME = /^[^./][^/]*\.md$/;
+const MAX_CARRIED_BYTES = 16_384;
+
+const notesFolder = (site: Site) => join(site.folder, "memory");
+
+/** A variable, so that it also reaches a Gaffer that the worker or a check starts. */
+export const memoryVariables = (site: Site): Environment => ({ GAFFER_MEMORY_DIR: notesFolder(site) });
+
+/** The issue's notes by file name, for the attempt's result. Those past the limit stay on this machine. */
+export function notesOf(site: Site): Record<string, string> | undefined {
+  const folder = notesFolder(site);
+  if (!isFolder(folder)) return undefined;
+  const notes = new Map<string, string>();
+  let room = MAX_CARRIED_BYTES;
+  for (const name of readdirSync(folder).filter((one) => NOTE_NAME.test(one))) {
+    const stat = lstatSync(join(folder, name));
+    if (!stat.isFile() || stat.size > room) continue;
+    room -= stat.size;
+    notes.set(name, readFileSync(join(folder, name), "utf8"));
+  }
+  return Object.fromEntries(notes);
+}
+
+/** Takes over the notes of the last attempt that had any, if it ran on another machine. */
+export function adoptNotes(site: Site, job: Job): void {
+  const last = [...job.earlier, ...job.attempts].findLast(({ result }) => result?.notes);
+  if (!last || existsSync(join(site.folder, last.key))) return;
+  const folder = makePrivateDir(notesFolder(site));
+  for (const [name, text] of Object.entries(last.result?.notes ?? {})) {
+    if (NOTE_NAME.test(name)) writeAtomically(join(folder, name), text);
+  }
+}
+
+/** Deny rules for the notes that other sessions read. Unlike the sandbox, they hold with `--sandbox off` too. */
+export function memoryRules(env: Environment): string[] {
+  const literal = (folder: string) => realPath(folder).replace(/[*?[\]{}()\\]/g, "\\$&");
+  return [`Edit(/${literal(gafferHome(env))}/memory/**)`, `Edit(/${literal(claudeHome(env))}/projects/*/memory/**)`];
+}
