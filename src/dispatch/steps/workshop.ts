@@ -31,7 +31,7 @@ export interface Workshop {
   /** Takes a path from the top of the checkout. */
   standingOf(path: string): Standing;
   options: SessionOptions;
-  sandbox: "auto" | "on" | "off";
+  sandbox: "on" | "off";
   worker: Worker;
   contractFor(board: Board): readonly string[];
   trackerFor(board: Board): Promise<Tracker | undefined>;
