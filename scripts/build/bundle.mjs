@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { lazyPackages } from "./lazy-packages.mjs";
 
 const manifest = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const unbundled = { ...manifest.dependencies, ...manifest.optionalDependencies, ...manifest.peerDependencies };
@@ -15,6 +16,7 @@ export const FOR_NODE = {
   mainFields: ["module", "main"],
   // These have native parts, or are the user's to install.
   external: Object.keys(unbundled).filter((name) => name !== "zod"),
+  plugins: [lazyPackages],
   metafile: true,
   write: false,
   logLevel: "warning",

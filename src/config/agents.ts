@@ -7,6 +7,7 @@ import { EFFORTS, type Effort } from "../core/model.ts";
 import { fieldsOf } from "./definition-fields.ts";
 import { isRestricted } from "./definition-trust.ts";
 import { type Definition, readDefinitions } from "./definitions.ts";
+import { guardKeyOf } from "./front-matter-keys.ts";
 import { objectOf } from "./json.ts";
 import { readOption } from "./layers.ts";
 import type { ConfigOptions } from "./load.ts";
@@ -52,7 +53,10 @@ export async function loadAgents(
 ): Promise<Report & { agents: AgentDefinition[] }> {
   const report: Report = { problems: [], remarks: [] };
   const folders = config.folders.filter(({ kind }) => kind === "agents");
-  const definitions = [...(await givenAgents(options, config, report)), ...(await readDefinitions(folders, report))];
+  const definitions = [
+    ...(await givenAgents(options, config, report)),
+    ...(await readDefinitions(folders, config, report)),
+  ];
   const agents = new Map<string, AgentDefinition>();
   for (const definition of definitions.sort((a, b) => PRECEDENCE.indexOf(a.scope) - PRECEDENCE.indexOf(b.scope))) {
     const agent = agentOf(definition, config, report);
@@ -68,7 +72,8 @@ async function givenAgents({ agents }: Pick<ConfigOptions, "agents">, config: Co
   }
   const { path, raw } = await readOption(agents, "--agents", config.projectDir, report);
   return Object.entries(raw).map(([name, value]): Definition => {
-    const fields = fieldsOf({ ...objectOf(value), name }, `${path} (${name})`, report);
+    const asMeant = Object.entries(objectOf(value)).map(([key, inner]) => [guardKeyOf(key) ?? key, inner]);
+    const fields = fieldsOf({ ...Object.fromEntries(asMeant), name }, `${path} (${name})`, report);
     const body = fields.text("prompt") ?? "";
     return { kind: "agents", scope: "local", path, pathName: name, hasFrontMatter: true, fields, body };
   });
@@ -78,7 +83,10 @@ function agentOf(definition: Definition, config: Config, report: Report): AgentD
   const { fields, scope, path, plugin } = definition;
   const name = fields.text("name") ?? basename(path).replace(/\.md$/i, "");
   const description = fields.text("description");
-  const tools = fields.rules("tools");
+  // Skills call this list `allowed-tools`, and people carry that name over.
+  const toolsKey = fields.has("tools") ? "tools" : "allowed-tools";
+  const tools = fields.rules(toolsKey);
+  const disallowedTools = fields.rules("disallowedTools");
   const skip = (list: Report["problems"], cause: string, fix: string): undefined => {
     list.push({ path, message: `The agent ${name} is skipped: ${cause}.`, fix });
   };
@@ -87,13 +95,19 @@ function agentOf(definition: Definition, config: Config, report: Report): AgentD
     return skip(report.remarks, "the file has no front matter", 'If it is an agent, give it "name" and "description".');
   }
   if (!description) return skip(report.problems, 'it has no "description"', "Say when it should be used.");
-  if (fields.raw("tools") && !tools) return skip(report.problems, "it would get every tool", 'Correct "tools".');
+  if (fields.has(toolsKey) && !tools) return skip(report.problems, "it would get every tool", `Correct "${toolsKey}".`);
+  if (fields.has("tools") && fields.has("allowed-tools")) {
+    return skip(report.problems, 'it has both "tools" and "allowed-tools"', 'Keep only "tools".');
+  }
+  if (fields.has("disallowedTools") && !disallowedTools) {
+    return skip(report.problems, "it would get tools that it should not have", 'Correct "disallowedTools".');
+  }
   return {
     name: plugin ? `${plugin.name}:${name}` : name,
     description,
     prompt: withPluginPaths(definition),
     tools: tools?.includes("*") ? undefined : tools,
-    disallowedTools: fields.rules("disallowedTools"),
+    disallowedTools,
     model: fields.text("model"),
     effort: fields.oneOf("effort", EFFORTS),
     maxTurns: fields.count("maxTurns"),

@@ -1,6 +1,7 @@
 // Typed reading of a definition's fields. A value of the wrong kind is reported, and counts as absent.
-import { plainKey } from "./front-matter.ts";
-import { splitAtCommas } from "./front-matter-value.ts";
+import { isObject } from "../core/json.ts";
+import { splitAtCommas } from "./front-matter-fields.ts";
+import { plainKey } from "./front-matter-keys.ts";
 import { splitRules } from "./rule-syntax.ts";
 import type { Report } from "./types.ts";
 
@@ -18,11 +19,13 @@ export function fieldsOf(data: Record<string, unknown>, path: string, { problems
     return value;
   };
   const listBy = (split: (text: string) => string[]) => (value: unknown) => {
-    const items = Array.isArray(value) ? value.map(textOf) : [textOf(value)];
-    return items.every((item) => item !== undefined) ? items.flatMap(split) : undefined;
+    const items = Array.isArray(value) ? value.map(itemText) : [textOf(value)];
+    // Joined first, since YAML splits `[Agent(a, b)]` at its comma.
+    return items.every((item) => item !== undefined) ? split(items.join(", ")) : undefined;
   };
   return {
     raw,
+    has: (key: string) => raw(key) !== undefined && raw(key) !== "",
     text: (key: string) => read(key, "text", textOf),
     flag: (key: string) => read(key, "true or false", flagOf),
     count: (key: string) => read(key, "a whole number above 0", countOf),
@@ -39,6 +42,14 @@ export function fieldsOf(data: Record<string, unknown>, path: string, { problems
 
 function textOf(value: unknown): string | undefined {
   return typeof value === "object" ? undefined : String(value).trim();
+}
+
+/** To YAML, a rule such as `Bash(echo a: b)` is a map. */
+function itemText(item: unknown): string | undefined {
+  if (item === null) return "";
+  const entries = isObject(item) ? Object.entries(item) : [];
+  const [key, value] = entries[0] ?? [];
+  return entries.length === 1 && key?.includes("(") ? `${key}: ${value}` : textOf(item);
 }
 
 function flagOf(value: unknown): boolean | undefined {

@@ -1,26 +1,18 @@
 // The parts of a project's skills, commands and agents that need trust.
 import { type Definition, readDefinitions } from "./definitions.ts";
-import { plainKey } from "./front-matter.ts";
 import type { Config, Withheld } from "./types.ts";
 
 /** A fenced block that opens with ```!, or !`command` at the start of a line or after a space. */
 export const INLINE_SHELL = /^[ \t]*```![ \t]*\n([\s\S]*?)\n[ \t]*```|(?<=^|\s)!`([^`\n]+)`/gm;
 
-/** Passes every file that could have such a part, so that the rest need not be parsed. */
-function isSuspect(text: string): boolean {
-  if (text.includes("!`") || text.includes("```!")) return true;
-  const frontMatter = text.slice(0, text.indexOf("\n---", text.indexOf("---")));
-  return /hooks|allowedtools|permissionmode|mcpservers/.test(plainKey(frontMatter));
-}
-
 export function isRestricted({ scope }: Pick<Definition, "scope">, { trusted }: Pick<Config, "trusted">): boolean {
   return scope === "project" && !trusted;
 }
 
-export async function withheldDefinitions({ folders }: Config): Promise<Withheld[]> {
-  const ofProject = folders.filter(({ scope }) => scope === "project");
+export async function withheldDefinitions(config: Config): Promise<Withheld[]> {
+  const ofProject = config.folders.filter(({ scope }) => scope === "project");
   // What is wrong with these files is reported when they are loaded for use.
-  const definitions = await readDefinitions(ofProject, { problems: [], remarks: [] }, isSuspect);
+  const definitions = await readDefinitions(ofProject, config, { problems: [], remarks: [] });
   return definitions.flatMap((one) => partsNeedingTrust(one).map((what) => ({ path: one.path, what })));
 }
 

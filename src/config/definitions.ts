@@ -2,7 +2,8 @@
 import { type Fields, fieldsOf } from "./definition-fields.ts";
 import { contentsOf } from "./definition-files.ts";
 import { parseFrontMatter } from "./front-matter.ts";
-import type { DefinitionFolder, Report } from "./types.ts";
+import type { Config, DefinitionFolder, Report } from "./types.ts";
+import { openYamlCache } from "./yaml-cache.ts";
 
 export interface Definition extends Pick<DefinitionFolder, "kind" | "scope" | "plugin"> {
   path: string;
@@ -12,12 +13,14 @@ export interface Definition extends Pick<DefinitionFolder, "kind" | "scope" | "p
   body: string;
 }
 
-/** `wanted` can skip a file before it is parsed. */
+/** A file is skipped if a key that holds something back cannot be read. */
 export async function readDefinitions(
   folders: readonly DefinitionFolder[],
+  { yamlCache }: Pick<Config, "yamlCache">,
   report: Report,
-  wanted: (text: string) => boolean = () => true,
 ): Promise<Definition[]> {
+  if (folders.length === 0) return [];
+  const cache = openYamlCache(yamlCache);
   const definitions: Definition[] = [];
   for (const folder of folders) {
     const { kind, scope, plugin } = folder;
@@ -25,12 +28,16 @@ export async function readDefinitions(
     report.problems.push(...contents.problems);
     report.remarks.push(...contents.remarks);
     for (const { path, pathName, text } of contents.files) {
-      if (!wanted(text)) continue;
-      const { data, body, found, problems } = await parseFrontMatter(text);
-      for (const message of problems) report.problems.push({ path, message, fix: "Correct the front matter." });
+      const { data, body, found, problems, fatal } = await parseFrontMatter(text, cache.read);
+      for (const problem of problems) {
+        const message = problem === fatal ? `Skipped: ${problem}` : problem;
+        report.problems.push({ path, message, fix: "Correct the front matter." });
+      }
+      if (fatal) continue;
       const fields = fieldsOf(data, path, report);
       definitions.push({ kind, scope, plugin, path, pathName, hasFrontMatter: found, fields, body });
     }
   }
+  cache.save();
   return definitions;
 }

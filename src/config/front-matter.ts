@@ -1,102 +1,116 @@
-// Real front matter is often not valid YAML, so it is read key by key: one bad value never costs the others.
-import { readSimply, readYaml, withoutComment } from "./front-matter-value.ts";
+// The YAML between two lines of `---` at the top of a Markdown file.
+import { isObject } from "../core/json.ts";
+import {
+  type Field,
+  hasDialogue,
+  isPlainText,
+  KEY_LINE,
+  readFields,
+  splitFields,
+  textOf,
+} from "./front-matter-fields.ts";
+import { guardKeyOf, isKnownKey, plainKey } from "./front-matter-keys.ts";
+import { readYaml, type YamlReader } from "./yaml.ts";
 
 export interface FrontMatter {
-  /** Text keys such as `description` are always strings, and so are the items of a plain list. */
   data: Record<string, unknown>;
   body: string;
   /** Whether the text had front matter at all. */
   found: boolean;
   /** What could not be read, each with its line. */
   problems: string[];
+  /** One of the problems, if it may cost a key that holds something back. The file must then not be used. */
+  fatal?: string;
 }
 
-interface Field {
-  key: string;
-  line: number;
-  /** What follows the colon, then the lines below it. */
-  lines: string[];
-}
+type Faults = Pick<FrontMatter, "problems" | "fatal">;
 
-/** Shown as written, even if YAML would read a list, a map or a number. */
-const TEXT_KEY = /^(name|title|description|when[-_]?to[-_]?use|argument[-_]?hint)$/i;
-const PROSE_KEY = /^(description|when[-_]?to[-_]?use)$/i;
-const KEY_LINE = /^["']?([A-Za-z_\u00c0-\uffff][\w.\u00c0-\uffff-]*)["']?[ \t]*:(.*)$/s;
+/** The library compares every key with every other. */
+const MAX_CHARACTERS = 100_000;
+const TOO_LONG = `The front matter has more than ${MAX_CHARACTERS} characters.`;
+const NEVER_CLOSED = "The front matter is never closed with a line of ---.";
 
-/** Descriptions hold sample dialogue such as `user: "go"`, so only one of these keys ends an unquoted one. */
-const KNOWN_KEYS = `name title description whentouse argumenthint arguments disablemodelinvocation userinvocable
-  allowedtools disallowedtools tools model effort context agent background hooks paths globs alwaysapply shell
-  metadata permissionmode maxturns skills mcpservers memory omitclaudemd isolation color initialprompt
-  autocompactwindow type priority blockedby labels version license author category tags keywords compatibility
-  source origin created updated`.split(/\s+/);
-
-/** One spelling for `allowed-tools`, `allowed_tools` and `allowedTools`. */
-export function plainKey(key: string): string {
-  return key.replace(/[-_]/g, "").toLowerCase();
-}
-
-/** Never throws. A text without front matter is all body. */
-export async function parseFrontMatter(source: string): Promise<FrontMatter> {
-  const text = (source.includes("\r") ? source.replace(/\r\n?/g, "\n") : source).replace(/^\uFEFF/, "");
+/** `text` is clean, as `readStrictText` gives it. A text without front matter is all body. */
+export async function parseFrontMatter(text: string, yaml: YamlReader = readYaml): Promise<FrontMatter> {
   const none = { data: {}, body: text, found: false, problems: [] };
-  const opening = /^\s*---[^\S\n]*\n/.exec(text)?.[0];
-  if (opening === undefined) return none;
-  const rest = text.slice(opening.length);
+  const opening = findOpening(text);
+  if (!opening) return none;
+  const rest = text.slice(opening.end);
   const closing = /^---[^\S\n]*(\n|$)/m.exec(rest);
-  if (!closing) {
-    const meant = KEY_LINE.test(rest.trimStart().split("\n", 1)[0] ?? "");
-    return meant ? { ...none, problems: ["The front matter is never closed with a line of ---."] } : none;
+  const lines = rest
+    .slice(0, closing?.index)
+    .split("\n")
+    .filter((line) => /^\s*[^\s#]/.test(line));
+  const keys = lines.map((line) => KEY_LINE.exec(line.trim())?.[1]);
+  // Below a heading, a line of dashes is more often an underline or a rule.
+  if (opening.headings && !(closing && keys[0] && keys.some((key) => key && isKnownKey(key)))) return none;
+  if (!closing || closing.index > MAX_CHARACTERS) {
+    const fatal = closing ? TOO_LONG : NEVER_CLOSED;
+    return keys[0] ? { ...none, problems: [fatal], fatal } : none;
   }
+
   // Text copied from a web page has no-break spaces, which would make a rule match nothing.
   const block = rest.slice(0, closing.index).replaceAll("\u00a0", " ");
-  const { fields, strays } = splitFields(block, opening.split("\n").length);
-  // Prose between two horizontal rules is not front matter.
-  if (fields.length === 0 && strays.length > 0) return none;
+  const faults: Faults = { problems: [] };
+  const entries = await readBlock(block, text.slice(0, opening.end).split("\n").length, yaml, faults);
+  if (!entries) return none;
+  const data = withKeysAsMeant(entries, faults);
+  return { data, body: opening.headings + rest.slice(closing.index + closing[0].length), found: true, ...faults };
+}
 
-  const problems = strays.map((line) => `Line ${line} of the front matter is not "key: value".`);
-  const values = new Map<string, unknown>();
-  for (const { key, line, lines } of fields) {
-    if (values.has(key)) problems.push(`Line ${line} sets "${key}" again, and replaces the earlier value.`);
-    const simple = readSimply(key === "name" ? lines.map(withoutComment) : lines, TEXT_KEY.test(key));
-    const read = simple ?? (await readYaml(lines));
-    // Its text is kept: to drop `tools` would hand an agent every tool.
-    values.set(key, "value" in read ? read.value : lines.join("\n").trim());
-    if ("error" in read) problems.push(`"${key}" on line ${line} cannot be read: ${read.error}`);
+/** Blank lines, HTML comments and headings may stand above the opening line. */
+function findOpening(text: string): { end: number; headings: string } | undefined {
+  const next = /\s*(?:<!--[\s\S]*?-->|(#.*\n)|(---[^\S\n]*\n))/y;
+  let headings = "";
+  for (let match = next.exec(text); match; match = next.exec(text)) {
+    if (match[2]) return { end: next.lastIndex, headings };
+    headings += match[1] ?? "";
   }
-  return {
-    data: Object.fromEntries(values),
-    body: rest.slice(closing.index + closing[0].length),
-    found: true,
-    problems,
-  };
+  return undefined;
 }
 
-function splitFields(block: string, firstLine: number) {
-  const fields: Field[] = [];
-  const strays: number[] = [];
-  let line = firstLine - 1;
-  const indent = /^([ \t]*)[^\s#]/m.exec(block)?.[1] ?? "";
-  for (const indented of block.split("\n")) {
-    line++;
-    const text = indented.startsWith(indent) ? indented.slice(indent.length) : indented;
-    const match = KEY_LINE.exec(text);
-    const key = match?.[1];
-    const value = match?.[2] ?? "";
-    const open = fields.at(-1);
-    if (key && startsField(key, value, open)) fields.push({ key, line, lines: [value] });
-    else if (text.startsWith("#")) continue;
-    else if (open && (/^($|[\s\]}-])/.test(text) || PROSE_KEY.test(open.key))) open.lines.push(text);
-    else if (text.trim()) strays.push(line);
+/** Undefined for prose between two horizontal rules. */
+async function readBlock(block: string, firstLine: number, yaml: YamlReader, faults: Faults) {
+  const whole = await yaml(block);
+  const { fields, strays } = splitFields(block, firstLine);
+  if ("value" in whole && isObject(whole.value) && !fields.some(hasDialogue)) {
+    const written = new Map(fields.filter(isPlainText).map((field) => [field.key, field]));
+    return Object.entries(whole.value).map(([key, value]): Entry => [key, asText(value, written.get(key))]);
   }
-  return { fields, strays };
+  if (fields.length === 0 && strays.length > 0) return undefined;
+
+  for (const { line, text } of strays) {
+    report(faults, `Line ${line} of the front matter is not "key: value".`, /[\w-]+/.exec(text)?.[0] ?? "");
+  }
+  return (await readFields(fields, yaml)).flatMap(([{ key, line }, result]): Entry[] => {
+    if ("value" in result) return [[key, result.value]];
+    report(faults, `"${key}" on line ${line} cannot be read: ${result.error}.`, key);
+    return [];
+  });
 }
 
-function startsField(key: string, value: string, open: Field | undefined): boolean {
-  const inProse = open !== undefined && isOpenProse(open);
-  if (!inProse && /^(\s|$)/.test(value)) return true;
-  return KNOWN_KEYS.includes(plainKey(key)) && !(inProse && key === "Context");
+type Entry = [key: string, value: unknown];
+
+/** To YAML, `argument-hint: [file]` is a list and `title: Fix #12` ends at the `#`. People mean the text. */
+function asText(value: unknown, field: Field | undefined): unknown {
+  if (!field) return value;
+  const own = field.lines.findIndex((line, index) => index > 0 && /^[^\s-]/.test(line));
+  const text = textOf(own < 0 ? field : { ...field, lines: field.lines.slice(0, own) });
+  return typeof value === "string" && !text.includes("#") ? value : text;
 }
 
-function isOpenProse({ key, lines }: Field): boolean {
-  return PROSE_KEY.test(key) && !/^\s*["'|>]/.test(lines[0] ?? "");
+function withKeysAsMeant(entries: readonly Entry[], faults: Faults): Record<string, unknown> {
+  const values = new Map<string, Entry>();
+  for (const [written, value] of entries) {
+    const key = guardKeyOf(written) ?? written;
+    if (key !== written) faults.problems.push(`"${written}" is read as "${key}".`);
+    if (values.has(plainKey(key))) report(faults, `"${key}" is set again further down.`, key);
+    values.set(plainKey(key), [key, value]);
+  }
+  return Object.fromEntries(values.values());
+}
+
+function report(faults: Faults, problem: string, key: string): void {
+  faults.problems.push(problem);
+  if (guardKeyOf(key)) faults.fatal ??= problem;
 }

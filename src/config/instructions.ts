@@ -10,6 +10,7 @@ import { foldersDownTo, managedPlaces, type Place, placesIn, userPlaces } from "
 import { readGlobs, readInstructionText } from "./instruction-text.ts";
 import { findProject } from "./locations.ts";
 import type { Config, Problem } from "./types.ts";
+import { openYamlCache, type YamlCache } from "./yaml-cache.ts";
 
 const MAX_IMPORT_DEPTH = 4;
 
@@ -35,6 +36,7 @@ interface Loading extends Instructions {
   mayRead: MayRead | undefined;
   /** Each file's real path, with the globs under which it was loaded. */
   visited: Set<string>;
+  yaml: YamlCache;
 }
 
 /** The instructions of the user, of the working folder and all above it, and last the administrator's, which win. */
@@ -65,8 +67,10 @@ async function load(
   setting: Pick<Loading, "config" | "env" | "mayRead">,
   findPlaces: (problems: Problem[]) => Place[],
 ): Promise<Instructions> {
-  const loading: Loading = { ...setting, files: [], problems: [], visited: new Set() };
+  const yaml = openYamlCache(setting.config.yamlCache);
+  const loading: Loading = { ...setting, files: [], problems: [], visited: new Set(), yaml };
   for (const place of findPlaces(loading.problems)) await include(loading, place, 0);
+  yaml.save();
   return { files: loading.files, problems: loading.problems };
 }
 
@@ -111,16 +115,13 @@ function needsTrust({ trusted, projectDirs }: Config, { scope, root }: Place, re
   return !trusted && isProjects && ![root, ...projectDirs].some((folder) => isInside(folder, real));
 }
 
-async function readRule(
-  { problems }: Loading,
-  path: string,
-  text: string,
-): Promise<{ body: string; globs?: string[] }> {
-  if (!/^\s*---/.test(text)) return { body: text };
+async function readRule(loading: Loading, path: string, text: string): Promise<{ body: string; globs?: string[] }> {
+  if (!text.includes("---")) return { body: text };
   const { parseFrontMatter } = await import("./front-matter.ts");
-  const { data, body, problems: faults } = await parseFrontMatter(text);
-  for (const message of faults) problems.push({ path, message, fix: "Correct the front matter." });
-  const globs = readGlobs(data.paths);
+  const { data, body, problems } = await parseFrontMatter(text, loading.yaml.read);
+  // A rule whose `paths` cannot be read is always in force, which loses nothing.
+  for (const message of problems) loading.problems.push({ path, message, fix: "Correct the front matter." });
+  const globs = readGlobs(Object.entries(data).find(([key]) => key.toLowerCase() === "paths")?.[1]);
   return { body, globs: globs.length > 0 ? globs : undefined };
 }
 

@@ -81,6 +81,7 @@ export async function loadConfig(options: ConfigOptions, env: Environment, cwd: 
     plugins: [],
     mcpServers: [],
     folders: [],
+    yamlCache: claude && join(gafferHome(env), "yaml-cache-v1.json"),
     ...report,
   };
   config.folders = definitionFolders(config, env);

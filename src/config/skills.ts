@@ -53,7 +53,7 @@ export async function loadSkills(config: Config, options: SkillOptions = {}): Pr
   const report: Report = { problems: [], remarks: [] };
   const byKind = ["skills", "commands"].flatMap((kind) => config.folders.filter((folder) => folder.kind === kind));
   const folders = byKind.toSorted((a, b) => Number(b.scope === "managed") - Number(a.scope === "managed"));
-  const written = (await readDefinitions(folders, report)).map((definition) => skillOf(definition, config, report));
+  const written = (await readDefinitions(folders, config, report)).flatMap((one) => skillOf(one, config, report) ?? []);
   const all = [
     ...written,
     ...(options.builtinSkills ?? []).filter(({ name }) => !findSkill(written, name)).map(builtin),
@@ -76,7 +76,7 @@ function builtin(skill: BuiltinSkill): Skill {
   return { ...open, ...skill, kind: "skill", scope: "builtin", path: "(built in)", aliases: [] };
 }
 
-function skillOf(definition: Definition, config: Config, report: Report): Skill {
+function skillOf(definition: Definition, config: Config, report: Report): Skill | undefined {
   const { fields, scope, path, plugin, kind } = definition;
   const { name, aliases } = namesOf(definition);
   const trusted = !isRestricted(definition, config);
@@ -88,6 +88,12 @@ function skillOf(definition: Definition, config: Config, report: Report): Skill 
       if (problem) report.problems.push({ path, message: `Skipped in "${key}": ${problem}`, fix: "Correct the rule." });
       return !problem;
     });
+  const disallowedTools = soundRules("disallowed-tools");
+  if (fields.has("disallowed-tools") && !disallowedTools) {
+    const message = "Skipped: it would run with tools that it should not have.";
+    report.problems.push({ path, message, fix: 'Correct "disallowed-tools".' });
+    return undefined;
+  }
   return {
     name,
     aliases,
@@ -99,12 +105,13 @@ function skillOf(definition: Definition, config: Config, report: Report): Skill 
     shellDisabled: config.settings.disableSkillShellExecution && scope !== "managed",
     body,
     description: descriptionOf(definition),
-    modelInvocable: fields.flag("disable-model-invocation") !== true,
+    // A value that cannot be read counts as the stricter one.
+    modelInvocable: !(fields.flag("disable-model-invocation") ?? fields.has("disable-model-invocation")),
     userInvocable: fields.flag("user-invocable") !== false,
     argumentHint: fields.text("argument-hint"),
     argumentNames: argumentNames(fields.raw("arguments")),
     allowedTools: trusted ? soundRules("allowed-tools") : undefined,
-    disallowedTools: soundRules("disallowed-tools"),
+    disallowedTools,
     hooks: hooks ? { hooks, scope, path, plugin } : undefined,
     model: fields.text("model"),
     effort: fields.oneOf("effort", EFFORTS),

@@ -232,6 +232,8 @@ export interface Config {
   mcpServers: McpServerSource[];
   /** The administrator's, the user's, the project's, then the plugins'. */
   folders: DefinitionFolder[];
+  /** The file that keeps parsed front matter between sessions. None for a host that asks for no files. */
+  yamlCache?: string;
   withheld: Withheld[];
   problems: Problem[];
   /** Not worth a warning in every session, such as keys that only other tools use. For `gaffer doctor`. */

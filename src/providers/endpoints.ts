@@ -53,12 +53,6 @@ export function providerNames(providers: Providers): string[] {
   return Object.keys({ ...BUILT_IN, ...providers });
 }
 
-/** Every variable that may hold some provider's key. */
-export function keyVariables(providers: Providers): string[] {
-  const named = [BUILT_IN, providers].flatMap(Object.values).flatMap(({ apiKeyEnv }: Provider) => apiKeyEnv ?? []);
-  return [...new Set(["ANTHROPIC_AUTH_TOKEN", ...named])];
-}
-
 /** The variable that holds a provider's key, if one is set. */
 export function keyVariable(provider: string, providers: Providers, env: Environment): string | undefined {
   const named = providers[provider]?.apiKeyEnv;

@@ -11,20 +11,29 @@ test.each([
   ["description: Say\\nthis: fix #12", { description: "Say\\nthis: fix #12" }],
   ['description: "Quoted"\nowner: me', { description: "Quoted", owner: "me" }],
   ["description: >-\n  One\n  two\n\n  three", { description: "One two\nthree" }],
-  ["description: |\n  One\n    two", { description: "One\n  two" }],
+  ["description: |\n  One\n    two", { description: "One\n  two\n" }],
   ["argument-hint: [a] [b]\nmodel: haiku", { "argument-hint": "[a] [b]", model: "haiku" }],
   ["argument-hint: [a]", { "argument-hint": "[a]" }],
   ["argument-hint: [file: path]", { "argument-hint": "[file: path]" }],
   ["name: 2024 # the year", { name: "2024" }],
   ["tools: []", { tools: [] }],
-  ["tools: [Read, 'a, b', Agent(a, b)] # few", { tools: ["Read", "a, b", "Agent(a, b)"] }],
+  ["tools: [Read, 'a, b'] # few", { tools: ["Read", "a, b"] }],
   ["tools:\n- Read\n# not Edit\n- Bash(git commit:*)", { tools: ["Read", "Bash(git commit:*)"] }],
   ["tools:\n  Read, Grep", { tools: "Read, Grep" }],
   ["paths: [src/**/*.{ts,tsx}, *.md]", { paths: ["src/**/*.{ts,tsx}", "*.md"] }],
   ["tools:\u00a0Bash(git\u00a0log)", { tools: "Bash(git log)" }],
   ["paths: **/*.ts", { paths: "**/*.ts" }],
-  ["blocked_by: 007\npriority: 2", { blocked_by: "007", priority: 2 }],
-  ["blocked_by: [#3, #4]", { blocked_by: ["#3", "#4"] }],
+  ["paths: !**/*.test.ts", { paths: "!**/*.test.ts" }],
+  ["paths:\n  - **/*.ts\n  - src/*.js", { paths: ["**/*.ts", "src/*.js"] }],
+  ['tools: "Read", "Grep"', { tools: ["Read", "Grep"] }],
+  ["title: Fix #12 in #general # a remark", { title: "Fix #12 in #general" }],
+  ["description: Hi\nowner: me", { description: "Hi", owner: "me" }],
+  ["description: Use when: a\nstatus:draft", { description: "Use when: a", status: "draft" }],
+  ["Disable model invocation: true", { "Disable model invocation": true }],
+  ["tools: &t [Read, Grep]\ndisallowedTools: *t", { tools: ["Read", "Grep"], disallowedTools: ["Read", "Grep"] }],
+  ["name: a: b\npaths: *.md\nx: &t [Read]\ntools: *t", { name: "a: b", paths: "*.md", x: ["Read"], tools: ["Read"] }],
+  ['model: !!str 5\nmaxTurns: 0x10\nname: "\\xe9"', { model: "5", maxTurns: 16, name: "é" }],
+  ['metadata:\n\tversion: "1"', { metadata: { version: "1" } }],
   ["name:tight\nbackground: True", { name: "tight", background: true }],
 ])("front matter %j reads as its author meant", async (text, data) => {
   expect(await parseFrontMatter(markdown(text))).toEqual({ data, body: "Body.\n", found: true, problems: [] });
@@ -36,9 +45,18 @@ test("nested hooks survive beside a hint that is not YAML", async () => {
   expect(data).toEqual({ "argument-hint": "[a] [b]", hooks });
 });
 
-test("a BOM and CRLF change nothing", async () => {
-  const text = markdown("name: 표\ndescription: x");
-  expect(await parseFrontMatter(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).toEqual(await parseFrontMatter(text));
+test.each(["\n\n", "<!-- markdownlint-disable -->\n", "\n<!--\n---\nname: b\n---\n-->\n\n<!-- two -->\n"])(
+  "front matter counts after %j",
+  async (above) => {
+    const text = markdown("name: a\nstatus: draft");
+    expect(await parseFrontMatter(above + text)).toEqual(await parseFrontMatter(text));
+  },
+);
+
+test("front matter counts below a heading, which stays, but an underlined section does not", async () => {
+  const below = await parseFrontMatter(`# Title\n${markdown("status: draft")}`);
+  expect(below).toMatchObject({ data: { status: "draft" }, body: "# Title\nBody.\n" });
+  expect((await parseFrontMatter(`# Title\n${markdown("Note: this is prose")}`)).found).toBe(false);
 });
 
 test("a value that cannot be read is reported with its line, and the other keys stay", async () => {

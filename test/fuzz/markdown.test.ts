@@ -4,6 +4,8 @@ import { expect, test } from "vitest";
 import { parseFrontMatter } from "../../src/config/front-matter.ts";
 import { readInstructionText } from "../../src/config/instruction-text.ts";
 import { parseIssueFile } from "../../src/dispatch/trackers/issue-file.ts";
+import { readStrictText } from "../../src/platform/files.ts";
+import { workspace } from "../support/workspace.ts";
 
 const made = (pieces, maxLength) => fc.array(fc.constantFrom(...pieces), { maxLength }).map((parts) => parts.join(""));
 const KEYS = ["title", "priority", "blocked_by", "blocked by", "status", "tools", "__proto__", "toString"];
@@ -12,9 +14,11 @@ const block = made(PIECES, 16);
 const MANY = { numRuns: 300 };
 
 test("any front matter reads the same with a BOM and CRLF", async () => {
+  const space = workspace({}, { git: false });
   const property = fc.asyncProperty(block, async (fields) => {
     const text = `---\n${fields}\n---\nBody.\n`;
-    expect(await parseFrontMatter(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).toEqual(await parseFrontMatter(text));
+    space.write({ "a.md": `\uFEFF${text.replaceAll("\n", "\r\n")}` });
+    expect(await parseFrontMatter(readStrictText(space.path("a.md")))).toEqual(await parseFrontMatter(text));
   });
   await fc.assert(property, MANY);
 });

@@ -1,5 +1,7 @@
 // One Markdown file of a local board.
-import { parseFrontMatter, plainKey } from "../../config/front-matter.ts";
+import { parseFrontMatter } from "../../config/front-matter.ts";
+import { plainKey } from "../../config/front-matter-keys.ts";
+import { readYaml } from "../../config/yaml.ts";
 import { rankOf } from "./priority.ts";
 
 export interface IssueFile {
@@ -14,21 +16,22 @@ export interface IssueFile {
 }
 
 export const MARKDOWN = /\.(md|markdown)$/i;
-const CLOSED = /^(closed|done|completed?|cancell?ed)$/i;
-const BLOCKER_KEYS = ["blockedby", "dependson"];
+const CLOSED = /^(closed|done|completed?|cancell?ed)$/;
+const OPEN = /^(open|opened|reopened|ready|new|todo|inprogress|null|~|)$/;
+const BLOCKER_KEYS = ["blockedby", "dependson", "blockers", "depends", "dependencies"];
+/** A list of blockers in YAML, with the lines below it. */
+const BLOCKER_FIELD = /^ *["']?(block|depend)[\w -]*["']? *:.*(\n[ \t]*-.*)*/gim;
 const MAX_TITLE = 120;
 
-/** Throws if the issue cannot be taken as it is meant: above all, if its blockers are in doubt. */
+/** Throws if the issue cannot be taken as it is meant: above all, if its status or its blockers are in doubt. */
 export async function parseIssueFile(text: string): Promise<IssueFile> {
-  const { data, body, found, problems } = await parseFrontMatter(withJoinedKeys(text));
-  const fatal = problems.find((problem) => !found || /"(blocked.?by|depends.?on)"/i.test(problem));
+  const { data, body, problems, fatal } = await parseFrontMatter(text, readIssueYaml);
   if (fatal) throw new Error(fatal);
   const valuesOf = (...keys: string[]) =>
     Object.entries(data).flatMap(([key, value]) => (keys.includes(plainKey(key)) ? (value ?? []) : []));
 
   const title = valuesOf("title").join(" ").replace(/\s+/g, " ").trim() || titleOf(body);
   if (!title) throw new Error("It has neither a title nor any text.");
-  const status = String(valuesOf("status", "state")[0]);
   const urgency = valuesOf("priority").join(", ");
   const priority = rankOf(urgency);
   if (urgency && priority === undefined) {
@@ -39,15 +42,25 @@ export async function parseIssueFile(text: string): Promise<IssueFile> {
     body: body.replace(/^\s*\n/, "").trimEnd(),
     priority,
     blockedBy: [...new Set(valuesOf(...BLOCKER_KEYS).flatMap(idsIn))],
-    state: CLOSED.test(status) ? "closed" : /^draft$/i.test(status) ? "draft" : "open",
+    state: stateOf(valuesOf("status", "state"), valuesOf("draft")),
     problems,
   };
 }
 
-/** People write `blocked by:`, which is no key to the front matter's reader. */
-function withJoinedKeys(text: string): string {
-  const joined = (block: string) => block.replace(/^( *)(blocked|depends) (by|on)(?= *:)/gim, "$1$2_$3");
-  return text.replace(/^\s*---.*?\n---/s, joined);
+/** Ids stay text, so `007` is not 7. In a list of blockers `#12` is an id, and not a comment. */
+function readIssueYaml(source: string) {
+  const withoutHashes = (field: string) => field.replace(/([:,[-]\s*)#(?=\S)/g, "$1").replace(/ #(?=\d)/g, ", ");
+  return readYaml(source.replace(BLOCKER_FIELD, withoutHashes), "failsafe");
+}
+
+/** A status that is not known may mean anything, such as "on hold", so it must not start the work. */
+function stateOf(statuses: readonly unknown[], draft: readonly unknown[]): IssueFile["state"] {
+  const words = statuses.map((status) => plainKey(String(status)));
+  if (words.some((word) => CLOSED.test(word))) return "closed";
+  if (words.includes("draft") || draft.some((value) => !/^(false|no|off|0|)$/i.test(String(value)))) return "draft";
+  const unknown = words.findIndex((word) => !OPEN.test(word));
+  if (unknown < 0) return "open";
+  throw new Error(`Its status ${JSON.stringify(statuses[unknown])} is not known. Write open, draft or done.`);
 }
 
 function titleOf(body: string): string {
@@ -64,5 +77,5 @@ function idsIn(value: unknown): string[] {
     .split(",")
     .map((id) => id.trim().replace(/^(#|\.\/|\[\[)|\]\]$/g, ""))
     .map((id) => id.replace(MARKDOWN, "").normalize("NFC"))
-    .filter((id) => !/^(none|false|)$/i.test(id));
+    .filter((id) => !/^(none|false|null|~|)$/i.test(id));
 }

@@ -51,7 +51,9 @@ export function instructionsExtension(host: Host, { config, env, links, mayRead 
   function fit(files: InstructionFile[], share: number): Fitted {
     const { id, window } = host.model();
     const budget = Math.floor(window * share);
-    const fitted = fitInstructions(files, budget);
+    // A secret that straddled a cut would no longer be recognised.
+    const redacted = files.map((file) => ({ ...file, text: host.redact(file.text) }));
+    const fitted = fitInstructions(redacted, budget);
     const names = fitted.cut.map((file) => file.path).join(", ");
     if (names)
       warn(
