@@ -1,8 +1,15 @@
 // A worker can copy a secret into a tracked file, as `cp .env .env.example` does. Such work must not be pushed.
 import { listOf } from "../core/text.ts";
-import type { Git } from "../platform/git.ts";
+import { fields, type Git } from "../platform/git.ts";
 import type { Redactor } from "../platform/secrets/index.ts";
 import type { AttemptResult } from "./job.ts";
+
+interface Hit {
+  path: string;
+  text: string;
+}
+
+const PATHS_PER_RUN = 500;
 
 /** A result whose commit adds a secret is marked so, and loses its verdict, so that the next attempt can mend it. */
 export async function withoutCommittedSecrets(
@@ -24,18 +31,26 @@ async function secretsAdded(git: Git, redactor: Redactor, base: string, commit: 
   const texts = redactor.searchTexts();
   if (texts.length === 0) return [];
   const commits = (await git.run(["rev-list", commit, "--not", base])).split("\n").filter(Boolean);
-  const found = commits.length > 0 ? await grep(git, texts, commits) : [];
+  const found: Hit[] = [];
+  for (const one of commits) {
+    // Only the changed files, since a partial clone would have to fetch the others.
+    const changed = fields(await git.run(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", base, one]));
+    for (let at = 0; at < changed.length; at += PATHS_PER_RUN) {
+      const pathspecs = changed.slice(at, at + PATHS_PER_RUN).map((path) => `:(top,literal)${path}`);
+      for (const hit of await grep(git, texts, one, pathspecs)) found.push(hit);
+    }
+  }
   if (found.length === 0) return [];
-  const inBase = new Set((await grep(git, texts, [base])).map(({ text }) => text));
+  const inBase = new Set((await grep(git, texts, base, [":/"])).map(({ text }) => text));
   const added = found.filter(({ text }) => !inBase.has(text));
   return [...new Set(added.map(({ path, text }) => `${redactor.placeholderIn(redactor.redact(text))} in ${path}`))];
 }
 
 /** The texts go to git on its stdin, as other users can read a program's arguments. */
-async function grep(git: Git, texts: string[], commits: string[]): Promise<{ path: string; text: string }[]> {
+async function grep(git: Git, texts: string[], commit: string, pathspecs: string[]): Promise<Hit[]> {
   const matching = ["--fixed-strings", "--text", "--no-textconv", "--no-recurse-submodules", "-f", "-"];
   const printing = ["--only-matching", "--null", "--full-name", "--no-line-number", "--no-column", "--no-color"];
-  const args = ["grep", ...matching, ...printing, ...commits, "--", ":/"];
+  const args = ["grep", ...matching, ...printing, commit, "--", ...pathspecs];
   const { code, stdout, stderr } = await git.attempt(args, { input: texts.join("\n") });
   if (code > 1) throw new Error(`The work could not be searched for secrets: ${stderr.trim()}`);
   return [...stdout.matchAll(/[0-9a-f]+:([^\0]*)\0([^\n]*)\n/g)].map(([, path = "", text = ""]) => ({ path, text }));

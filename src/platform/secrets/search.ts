@@ -62,8 +62,9 @@ export function createSearch(patterns: readonly Pattern[]): Search {
         for (const { needle, offset } of byHash.get(hash) ?? []) {
           const start = at - offset;
           const end = start + needle.bytes.length;
-          if (start < 0 || end > bytes.length || !agreesAt(bytes, start, needle.bytes)) continue;
-          found.push({ start, end, replacement: needle.replacement });
+          // The last byte settles most cases, also in a long run of the character that a pattern starts with.
+          if (start < 0 || end > bytes.length || bytes[end - 1] !== needle.bytes[needle.bytes.length - 1]) continue;
+          if (agreesAt(bytes, start, needle.bytes)) found.push({ start, end, replacement: needle.replacement });
         }
       }
       return found.sort((a, b) => a.start - b.start || b.end - a.end);
