@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { openFolder } from "../../src/sdk/front-end/folder.ts";
 import { defineTool } from "../../src/sdk/index.ts";
 import { calls, cast, commandHook, lastSeenBy } from "../delegation/support.ts";
 import { gaffer } from "../support/cli.ts";
@@ -158,4 +159,21 @@ test("a child redacts the secrets of the .env file that was copied to its worktr
   await run("Lead");
   expect(lastSeenBy(model, "Child: look")).toContain("SERVICE_TOKEN=[redacted:SERVICE_TOKEN]");
   expect(leaksIn({ requests: JSON.stringify(model.requests), ...stateOf(space) }, [secret])).toEqual([]);
+});
+
+test("a secret that a hook exports is redacted, and a typed one is not kept in the prompt history", async () => {
+  const random = randomFrom(10);
+  const [exported, typed] = [plantedSecret(random), plantedSecret(random)];
+  const space = workspace({}, { git: false, home: { "exports.sh": `export VAULT_TOKEN=${exported}\n` } });
+  const settings = { hooks: { SessionStart: commandHook('cat ~/exports.sh >> "$CLAUDE_ENV_FILE"') } };
+  const { run } = await open(space, [call("Bash", { command: "echo $VAULT_TOKEN" }), "Done."], {
+    ...ALLOWED,
+    settings,
+  });
+  expect((await run()).results[0].text).toBe("[redacted:VAULT_TOKEN]");
+
+  const folder = await openFolder({ cwd: space.cwd, env: { ...space.env, API_KEY: typed } });
+  folder.habits.remember(`Try ${typed}`);
+  expect(folder.habits.history()).toEqual([`Try ${typed}`]);
+  expect(leaksIn(stateOf(space), [typed])).toEqual([]);
 });

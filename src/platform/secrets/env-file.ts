@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { readText } from "../files.ts";
 import { type Secret, secretsInVariable } from "./values.ts";
 
-const FILE_NAME = /^\.env|\.env$|^\.(dev\.vars|flaskenv|npmrc)$/i;
+const FILE_NAME = /^\.env|\.env$|^\.(dev\.vars|flaskenv|npmrc)$|^env\.sh$/i;
 /** Node's `parseEnv` will not do: in Node 20, a line that it cannot read swallows the next variable. */
 const VARIABLE = /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|(.*))/gm;
 
@@ -12,11 +12,11 @@ const VARIABLE = /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"
 export function secretsInEnvFile(path: string): Secret[] {
   if (!FILE_NAME.test(basename(path)) || !statSync(path, { throwIfNoEntry: false })?.isFile()) return [];
   return [...(readText(path) ?? "").matchAll(VARIABLE)].flatMap(([, name = "", double, single, backtick, bare]) => {
-    // Programs disagree on escapes, and on whether a comment needs a space before it. Each reading is a secret.
+    // Programs disagree on escapes, and on where a bare value ends. Each reading is a secret.
     const readings =
       bare === undefined
         ? [double, double?.replace(/\\(["\\$])/g, "$1"), single, backtick]
-        : [bare.replace(/\s#.*/, ""), bare.replace(/#.*/, "")];
+        : [bare.replace(/\s#.*/, ""), bare.replace(/[#;].*/, "")];
     return readings.flatMap((value) => (value ? secretsInVariable(name, value) : []));
   });
 }

@@ -34,7 +34,7 @@ export async function openFolder(given: SessionOptions) {
     ...{ cwd, options, config, run },
     /** What a yes to the trust question covers. */
     root: project.main ?? project.root,
-    habits: openHabits(hostEnv, cwd, options.store === undefined),
+    habits: openHabits(hostEnv, cwd, options.store === undefined, processes.redactor),
     trust: () => trustFolder(cwd, hostEnv),
     /** Throws what opening a session would, if no model can be used. */
     tryModel: () => chooseModels(options, config, env),

@@ -1,5 +1,6 @@
 // What the terminal remembers of a workspace: what was typed there, and a no to the trust question.
 import { join } from "node:path";
+import type { Redaction } from "../../core/redaction.ts";
 import { readText, writeAtomically } from "../../platform/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { makePrivateDir, workspaceHome } from "../../platform/state.ts";
@@ -15,7 +16,7 @@ const MAX_HISTORY = 100;
 const MAX_INPUT_CHARS = 10_000;
 
 /** These are conveniences, so a file that cannot be read or written never stops a session. */
-export function openHabits(env: Environment, cwd: string, durable: boolean) {
+export function openHabits(env: Environment, cwd: string, durable: boolean, { redact, reveal }: Redaction) {
   const folder = workspaceHome(env, cwd);
   const path = join(folder, "terminal.json");
 
@@ -43,11 +44,12 @@ export function openHabits(env: Environment, cwd: string, durable: boolean) {
   }
 
   return {
-    history: () => read()?.history ?? [],
+    history: () => reveal(read()?.history ?? []),
     declinedTrust: () => read()?.declinedTrust ?? false,
     declineTrust: () => update(() => ({ declinedTrust: true })),
-    remember(input: string): void {
-      if (input.length > MAX_INPUT_CHARS) return;
+    remember(typed: string): void {
+      if (typed.length > MAX_INPUT_CHARS) return;
+      const input = redact(typed);
       update(({ history }) => ({ history: [...history.filter((line) => line !== input), input].slice(-MAX_HISTORY) }));
     },
   };

@@ -61,7 +61,9 @@ const MAX_REPORT_BYTES = 16 * 1024;
 export async function startCommand(bench: Workbench, pipes: Pipes, order: Order): Promise<Running> {
   const { state, confined } = bench;
   const { command, cwd, timeoutMs, onData } = order;
-  const script = Buffer.from(`${readText(state.path("session", "env.sh")) ?? ""}\0${command}\0`);
+  const hookVariables = state.path("session", "env.sh");
+  confined.redactor.learnFile(hookVariables);
+  const script = Buffer.from(`${readText(hookVariables) ?? ""}\0${command}\0`);
   const pipe = await pipes.open(onData);
   let exchange: number | undefined;
   let child: Child;
