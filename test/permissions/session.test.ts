@@ -145,7 +145,7 @@ test("output that was spilled to the session's state can be read back", async ()
 test("other features can grant rules for a while, and match rules against calls", async () => {
   const { cwd, env } = project();
   const links = {};
-  const config = { layers: [], settings: {}, projectDirs: [], plugins: [], hooks: [] };
+  const config = { layers: [], settings: {}, managed: {}, projectDirs: [], plugins: [], hooks: [] };
   const options = { disallowedTools: ["Bash(make clean)"] };
   const [factory] = permissionsPart({ options, config, cwd, env, links, state: { path: () => cwd } });
   const { judge } = factory({ log: { entries: [], append() {} }, identity: {} });

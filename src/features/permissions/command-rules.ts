@@ -1,10 +1,11 @@
 // Bash(…) specifiers, which are matched against one simple command at a time.
 import { basename } from "node:path";
-import type { SimpleCommand } from "../../platform/shell/index.ts";
+import type { SimpleCommand, Word } from "../../platform/shell/index.ts";
+import { gitArguments, programOf } from "../../platform/shell/wrappers.ts";
 import { fitsPhrase } from "./rules.ts";
 
 const HAS_SUBCOMMANDS = /^(git|gh|npm|npx|pnpm|yarn|bun|cargo|go|make|uv|pip|poetry|dart|flutter|dotnet|mvn|gradle)$/;
-const GIT_OPTIONS = /^git( (-[Cc] \S+|--[\w-]+(=\S+)?|-[pP]))+ /;
+const SUBCOMMAND = /^[a-z][\w-]*$/;
 
 const textsOf = ({ words }: SimpleCommand) => words.map((word) => word.text);
 
@@ -21,8 +22,32 @@ export function coversCommand(specifier: string, command: SimpleCommand): boolea
 export function touchesCommand(specifier: string, command: SimpleCommand): boolean {
   const [program = "", ...args] = textsOf(command);
   const short = [basename(program), ...args].join(" ");
-  const forms = [textsOf(command).join(" "), command.written, short, short.replace(GIT_OPTIONS, "git ")];
-  return [...forms, [...command.assignments, short].join(" ")].some((form) => fitsPhrase(specifier, form));
+  const forms = [textsOf(command).join(" "), command.written, short, [...command.assignments, short].join(" ")];
+  const bare = [basename(program), ...argumentsOf(command).map(({ text }) => text)].join(" ");
+  return [...forms, bare].some((form) => fitsPhrase(specifier, form));
+}
+
+/** Whether a subcommand that the rule names, as `push` in `git push *`, is worked out only as the command runs. */
+export function mayComputeSubcommand(specifier: string, command: SimpleCommand): boolean {
+  const [program, ...wanted] = specifier.replace(/:\*$/, " *").split(/ +/);
+  if (program !== programOf(command.words)) return false;
+  // git's own options come first, and an unquoted value among them can bring a subcommand along.
+  const args = argumentsOf(command);
+  const options = command.words.slice(1, command.words.length - args.length);
+  if (SUBCOMMAND.test(wanted[0] ?? "") && options.some(({ computed }) => computed === "words")) return true;
+  for (const [at, name] of wanted.entries()) {
+    const word = args[at];
+    if (!SUBCOMMAND.test(name)) return false;
+    if (!word) return command.fed;
+    const start = word.text.replace(/[*?[].*/s, "");
+    if (word.computed === "text" || word.computed === "words" || (word.glob && name.startsWith(start))) return true;
+    if (word.text !== name) return false;
+  }
+  return false;
+}
+
+function argumentsOf({ words }: SimpleCommand): Word[] {
+  return programOf(words) === "git" ? gitArguments(words.slice(1)).operands : words.slice(1);
 }
 
 export const exactly = (text: string): string => text.trim().replaceAll("*", "\\*");

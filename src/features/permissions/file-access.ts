@@ -2,17 +2,20 @@
 import { isInside } from "../../platform/files.ts";
 import { coversPath, specifierFor, type Target } from "./path-rules.ts";
 import type { Need, Policy } from "./policy.ts";
+import { inGitFolder } from "./repository.ts";
 import { isBare, type Rule } from "./rules.ts";
 
 export type Access = "read" | "write";
 
-/** The deny and ask rules on a path. What may not be read may not be written either. */
-export function guardsOn(target: Target, access: Access, { rules, places }: Policy): Rule[] {
+/** The deny and ask rules that speak of paths. What may not be read may not be written either. */
+export function guardsFor(access: Access, { rules }: Policy): Rule[] {
   const applies = ({ tool, kind }: Rule) =>
-    access === "read" ? tool === "Read" : tool === "Edit" || (tool === "Read" && kind === "deny");
-  return rules.filter(
-    (rule) => rule.kind !== "allow" && !isBare(rule) && applies(rule) && coversPath(rule, target, places),
-  );
+    access === "read" ? tool === "Read" : tool === "Edit" || tool === "Write" || (tool === "Read" && kind === "deny");
+  return rules.filter((rule) => rule.kind !== "allow" && !isBare(rule) && applies(rule));
+}
+
+export function guardsOn(target: Target, access: Access, policy: Policy): Rule[] {
+  return guardsFor(access, policy).filter((rule) => coversPath(rule, target, policy.places));
 }
 
 export function inWorkspace({ real }: Target, { places }: Policy): boolean {
@@ -22,7 +25,8 @@ export function inWorkspace({ real }: Target, { places }: Policy): boolean {
 /** Whether the mode or a path rule lets it through. */
 export function mayAccess(target: Target, access: Access, policy: Policy): boolean {
   const { mode, rules, places } = policy;
-  if ((access === "read" || mode === "acceptEdits") && inWorkspace(target, policy)) return true;
+  const byMode = access === "read" || (mode === "acceptEdits" && !inGitFolder(target, places));
+  if (byMode && inWorkspace(target, policy)) return true;
   const applies = (rule: Rule) => rule.tool === "Edit" || (access === "read" && rule.tool === "Read");
   if (
     rules.some((rule) => rule.kind === "allow" && !isBare(rule) && applies(rule) && coversPath(rule, target, places))
@@ -37,6 +41,10 @@ export function mayAccess(target: Target, access: Access, policy: Policy): boole
 export function whatAllows(target: Target, access: Access, policy: Policy): Need {
   const paths = [...new Set([target.named, target.real])];
   const rules = paths.map((path) => `${access === "read" ? "Read" : "Edit"}(${specifierFor(path, policy.places)})`);
+  if (access === "write" && inGitFolder(target, policy.places)) {
+    const why = `${target.named} is part of a git repository's own records, which acceptEdits does not cover. Use a git command.`;
+    return { why, caution: `${target.named} is part of a git repository's own records.`, rules };
+  }
   if (inWorkspace(target, policy)) {
     return { why: `Changing ${target.named} needs approval.`, rules, flag: "--permission-mode acceptEdits" };
   }

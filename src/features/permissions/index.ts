@@ -16,6 +16,13 @@ export interface PermissionSetup {
   rules: readonly Rule[];
   places: Places;
   env: Environment;
+  processes: Policy["processes"];
+  /** The settings file that disables the mode bypassPermissions, if one does. */
+  bypassDisabledBy?: string;
+  /** Managed settings say that no allow rule but theirs counts. */
+  onlyManagedAllows?: boolean;
+  /** What to tell the user at the start. */
+  warnings?: string[];
   /** Where approvals are saved. Without it they last for the session. */
   rememberIn?: string;
   /** Its `matchesRule` and `grant` are filled in. */
@@ -23,31 +30,35 @@ export interface PermissionSetup {
 }
 
 const DONT_ASK = "The mode is dontAsk, so no one is asked. Do not retry: find a permitted way, or say what you need.";
+const ONLY_MANAGED = "Only the managed settings can hold a rule that allows it.";
 
 export function permissions(host: Host, setup: PermissionSetup): Extension {
-  const { places, env, links, rememberIn } = setup;
-  const mode = startMode(host, setup.mode, setup.defaultMode);
+  const { places, env, processes, links, rememberIn, onlyManagedAllows } = setup;
+  const mode = startMode(host, setup.mode, setup.defaultMode, setup.bypassDisabledBy);
   const warn = (error: unknown) => host.emit({ type: "notice", level: "warning", text: messageOf(error) });
   let rules = setup.rules;
   const bans = rules.filter((rule) => rule.kind === "deny" && isBare(rule));
-  const policy = (): Policy => ({ mode: mode.current(), rules, places, env, attended: host.attended });
+  const policy = (): Policy => ({ mode: mode.current(), rules, places, env, processes, attended: host.attended });
   // Loaded with the first call, so that start-up does not pay for it.
   let loading: Promise<typeof import("./judge.ts")> | undefined;
   const engine = () => (loading ??= import("./judge.ts"));
 
   function allow(texts: readonly string[], source: string): () => void {
-    const added = rulesFrom("allow", texts, { source, root: places.cwd });
+    const added = rulesFrom("allow", onlyManagedAllows ? [] : texts, { source, root: places.cwd });
     rules = [...rules, ...added];
     return () => void (rules = rules.filter((rule) => !added.includes(rule)));
   }
 
   links.grant = (texts, source = "a skill or agent in use") => allow(texts, source);
   links.granted = () => rules.slice(setup.rules.length).map((rule) => rule.text);
-  links.matchesRule = async (text: string, call: Call) => {
+  links.matchesRule = async (text: string, call: Call, use?: "deny" | "allow") => {
     const [rule] = rulesFrom("ask", [text], { source: "a hook", root: places.cwd });
     // A condition that cannot be read must not switch a hook off.
-    return !rule || (await engine()).touches(rule, call, policy());
+    if (!rule) return use !== "allow";
+    // A hook can allow a call too, so only a rule that denies may reach beyond the working folder.
+    return (await engine()).touches({ ...rule, isLocal: use !== "deny" }, call, policy(), use);
   };
+  setup.warnings?.forEach(warn);
   try {
     if (rememberIn) allow(readRemembered(rememberIn), rememberIn);
   } catch (error) {
@@ -65,7 +76,13 @@ export function permissions(host: Host, setup: PermissionSetup): Extension {
     // A child's prompt is written by a model, which must not be able to choose the mode.
     commands: () => (host.identity.child ? [] : [mode.command, list]),
     hides: ({ name }) => bans.some((rule) => namesTool(rule, name)),
-    judge: async (call) => (await engine()).judge(call, policy()),
+    async judge(call) {
+      const ruling = await (await engine()).judge(call, policy());
+      if (!onlyManagedAllows || ruling.decision !== "open") return ruling;
+      // With no rules to offer, no front end offers to remember the approval.
+      const reason = ruling.reason?.replace(/The user can allow it with .*/s, ONLY_MANAGED);
+      return { ...ruling, reason, rules: undefined };
+    },
     async aroundAsk(question, next) {
       if (question.kind !== "approval") return next(question);
       if (mode.current() === "dontAsk") return { allow: false, reason: `${question.reason ?? ""} ${DONT_ASK}`.trim() };

@@ -1,15 +1,26 @@
 // A shell command passes when each of its parts does, and so does each file that they name.
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { type Call, type Ruling, strictest } from "../../core/call.ts";
 import { oneLine } from "../../core/text.ts";
-import { filesOf, onlyReads, parseScript, type Script, type SimpleCommand } from "../../platform/shell/index.ts";
+import {
+  type FileUse,
+  filesOf,
+  onlyReads,
+  parseScript,
+  type Script,
+  type SimpleCommand,
+  takesNoFiles,
+} from "../../platform/shell/index.ts";
 import { coversCommand, exactly, specifierForCommand, touchesCommand } from "./command-rules.ts";
 import { guardsOn, inWorkspace, mayAccess, whatAllows } from "./file-access.ts";
+import { judgeTrees, type TreeFindings, useOfPrintedNames } from "./judge-trees.ts";
 import { changesOwnFile, isOwnFile } from "./own-files.ts";
 import { ALLOW, type Need, needsApproval, objection, type Policy, whilePlanning } from "./policy.ts";
+import { inBareRepository } from "./repository.ts";
 import { fitsPhrase, isBare, namesTool, type Rule } from "./rules.ts";
-import { locate, type NamedFile } from "./shell-files.ts";
+import { createLocator, type Locator, type NamedFile, writes } from "./shell-files.ts";
+import { uncheckable } from "./uncheckable.ts";
 
 type Command = { command: string; cwd: string };
 
@@ -20,13 +31,18 @@ const GIT_SETTING_THAT_RUNS =
   /^git .*\bconfig\b.* (core\.(hookspath|fsmonitor|sshcommand|pager|editor)|(alias|filter|include|includeif|credential)\.\S+|diff\.\S*(external|textconv|command)) \S/is;
 
 const lineOf = ({ words }: SimpleCommand) => words.map((word) => word.text).join(" ");
-const writes = ({ access }: Pick<NamedFile, "access">) => access === "write" || access === "replace";
 const parse = ({ command, cwd }: Command, { env, places }: Policy) =>
-  parseScript(command, { cwd, env: { ...env, HOME: places.home } });
+  parseScript(command, { cwd, env: { ...env, HOME: places.home }, root: places.checkouts().own });
 
-/** Whether a specifier matches any part of the command. One that cannot be read might hold anything. */
-export function touchesScript(specifier: string, subject: Command, policy: Policy): boolean {
+/** Whether a rule's specifier matches any part of the command. One that cannot be read might hold anything. */
+export function touchesScript(rule: Rule, subject: Command, policy: Policy, use?: "deny" | "allow"): boolean {
+  const { specifier = "*" } = rule;
   const script = parse(subject, policy);
+  if (use === "allow") {
+    const direct = script.commands.filter(({ indirect }) => !indirect);
+    return script.complete && touches(specifier, subject, { ...script, commands: direct });
+  }
+  if (use === "deny" && uncheckable(script, [rule])) return true;
   return !script.complete || touches(specifier, subject, script);
 }
 
@@ -38,34 +54,50 @@ function touches(specifier: string, { command }: Command, { commands }: Script):
 
 export async function judgeCommand(call: Call, subject: Command, policy: Policy): Promise<Ruling> {
   const script = parse(subject, policy);
+  const locate = createLocator(script, policy);
   const own = policy.rules.filter((rule) => namesTool(rule, call.name));
-  const files = [...script.redirects, ...script.commands.flatMap(filesOf)].flatMap(locate);
-  const guards = own.filter((rule) => rule.kind !== "allow");
+  const guards = own.filter((rule) => rule.kind !== "allow" && !speaksOfInput(rule));
+  const uses = [...script.redirects, ...script.commands.flatMap(filesOf), ...script.mentions, ...printedNames(script)];
+  const files = uses.flatMap(locate);
   const reads = script.plain && script.commands.every(onlyReads) && !script.redirects.some(writes);
   const refusal = strictest([
-    objection([
-      ...guards.filter(({ specifier }) => specifier && touches(specifier, subject, script)),
-      ...files.flatMap((file) => guardsOn(file, writes(file) ? "write" : "read", policy)),
-    ]),
+    objection(guards.filter(({ specifier }) => specifier && touches(specifier, subject, script))),
+    objectionTo(files, policy),
     reads ? undefined : whilePlanning(policy, files.some(writes)),
     await ownFileIn(subject, script, files, policy),
-    !script.complete && guards.length > 0
-      ? { decision: "ask", reason: "The command cannot be parsed, so the deny and ask rules cannot be checked." }
-      : undefined,
+    uncheckable(script, guards),
+    locate.isIncomplete() ? TOO_MANY_MATCHES : undefined,
   ]);
-  if (refusal) return refusal;
+  if (refusal?.decision === "deny") return refusal;
 
   const allowing = own.filter((rule) => rule.kind === "allow");
   const whole = exactly(subject.command);
-  if (policy.mode === "bypassPermissions" || allowing.some(isBare)) return ALLOW;
-  const spelledOut = allowing.some((rule) => rule.specifier === whole);
+  const isAllowed =
+    policy.mode === "bypassPermissions" || allowing.some((rule) => isBare(rule) || rule.specifier === whole);
+  const trees = await judgeTrees(script, policy, locate, !isAllowed);
+  const reached = [...trees.files.values()].flat();
+  // A person who is asked should hear of a denied file before anything else.
+  const inTrees = strictest([
+    objectionTo(reached, policy),
+    trees.objection,
+    refusal,
+    await ownFileAmong(reached, policy),
+  ]);
+  if (inTrees) return inTrees;
+  if (isAllowed) return ALLOW;
+
+  const exactRule = [`${call.name}(${whole})`];
   if (!script.plain || script.commands.some(({ words }) => words.some((word) => !word.known))) {
     const why = "The command has variables, substitutions or syntax whose effect cannot be checked.";
-    return spelledOut ? ALLOW : needsApproval({ why, caution: why, rules: [`${call.name}(${whole})`] });
+    return needsApproval({ why, caution: why, rules: exactRule });
   }
-  if (spelledOut) return ALLOW;
+  if (trees.isIncomplete) {
+    const why = "The command goes through too many files to check where it reads and writes. Name smaller folders.";
+    return needsApproval({ why, caution: why, rules: exactRule });
+  }
+  const context = { tool: call.name, allowing, policy, locate, trees };
   const needs = [
-    ...script.commands.flatMap((one) => (one.indirect ? [] : needsOf(one, call.name, allowing, policy))),
+    ...script.commands.flatMap((one) => (one.indirect ? [] : needsOf(one, context))),
     ...script.redirects.flatMap(locate).flatMap((file) => needsOfFile(file, policy, hasBareEdit(policy))),
   ];
   const [first] = needs;
@@ -75,14 +107,52 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
   return needsApproval({ why: first.why, rules: needs.flatMap((need) => need.rules), flag, caution });
 }
 
-function needsOf(command: SimpleCommand, tool: string, allowing: Rule[], policy: Policy): Need[] {
-  const files = filesOf(command).flatMap(locate);
+const TOO_MANY_MATCHES: Ruling = {
+  decision: "ask",
+  reason: "A glob goes through too many files to check them against the deny and ask rules. Give a narrower one.",
+};
+
+/** As `Bash(run_in_background:true)` does. */
+const speaksOfInput = ({ specifier = "" }: Rule) => /^(run_in_background|timeout|description):(?!\*$)/.test(specifier);
+
+function objectionTo(files: NamedFile[], policy: Policy): Ruling | undefined {
+  return objection(files.flatMap((file) => guardsOn(file, writes(file) ? "write" : "read", policy)));
+}
+
+/** The paths in `echo name | xargs cat`, which are no mere text there. */
+function printedNames(script: Script): FileUse[] {
+  const printing = script.commands.filter((command) => command.printsArguments && takesNoFiles(command));
+  const access = printing.length > 0 ? useOfPrintedNames(script) : undefined;
+  if (!access) return [];
+  return printing.flatMap(({ words, folders }) =>
+    words
+      .slice(1)
+      .flatMap((word) =>
+        word.text
+          .split(/\s+|\\[n0]/)
+          .map((text): FileUse => ({ word: { ...word, text }, folders, access, ifPresent: true })),
+      ),
+  );
+}
+
+interface Context {
+  tool: string;
+  allowing: Rule[];
+  policy: Policy;
+  locate: Locator;
+  trees: TreeFindings;
+}
+
+function needsOf(command: SimpleCommand, { tool, allowing, policy, locate, trees }: Context): Need[] {
+  const files = [...filesOf(command).flatMap(locate), ...(trees.files.get(command) ?? [])];
   const allowed = allowing.some(({ specifier = "" }) => coversCommand(specifier, command));
   const edits = isFileEdit(command);
-  const reads = onlyReads(command) && !command.fed && !inBareRepository(command);
-  const passes = allowed || reads || (edits && policy.mode === "acceptEdits");
-  const forFiles = files.flatMap((file) => needsOfFile(file, policy, true));
-  if (passes) return forFiles;
+  const isRiskyGit = command.words[0]?.text === "git" && command.folders.some(inBareRepository);
+  const reads = onlyReads(command) && !command.fed && !isRiskyGit;
+  const byMode = edits && policy.mode === "acceptEdits";
+  // A rule for the command covers its edits anywhere in the workspace. The mode covers fewer.
+  const forFiles = files.flatMap((file) => needsOfFile(file, policy, allowed || !byMode));
+  if (allowed || reads || byMode) return forFiles;
   const why = `\`${oneLine(command.written || command.assignments.join(" "), 200)}\` needs approval.`;
   const flag = edits ? "--permission-mode acceptEdits" : undefined;
   return [{ why, rules: [`${tool}(${specifierForCommand(command)})`], flag }, ...forFiles];
@@ -110,22 +180,19 @@ function isFileEdit(command: SimpleCommand): boolean {
   return onlyReads({ ...command, words: [program, ...printing] });
 }
 
-/** git takes a folder with a HEAD for a repository, and obeys its config, which plain edits could have written. */
-function inBareRepository({ words, folders }: SimpleCommand): boolean {
-  const isBareRepository = (folder: string): boolean => {
-    if (existsSync(join(folder, ".git", "HEAD"))) return false;
-    return existsSync(join(folder, "HEAD")) || (folder !== dirname(folder) && isBareRepository(dirname(folder)));
-  };
-  return words[0]?.text === "git" && folders.some(isBareRepository);
-}
-
-async function ownFileIn({ command }: Command, { commands }: Script, files: NamedFile[], { places }: Policy) {
+async function ownFileAmong(files: NamedFile[], { places }: Policy): Promise<Ruling | undefined> {
   for (const file of files) {
     // Skills bring files to be used, and `.git` is mostly named in order to leave it out.
     const suspect = file.access === "unknown" && !/\/skills\/|\/\.git$/.test(file.named) && !isProse(file);
     if (!writes(file) && !suspect) continue;
     if (await isOwnFile(file, places, file.access === "replace")) return changesOwnFile(file.named);
   }
+  return undefined;
+}
+
+async function ownFileIn({ command }: Command, { commands }: Script, files: NamedFile[], policy: Policy) {
+  const named = await ownFileAmong(files, policy);
+  if (named) return named;
   const lines = commands.map(lineOf);
   if (lines.some((line) => GIT_SETTING_THAT_RUNS.test(line))) return changesOwnFile("git's config");
   const mentioned = lines.some((line) => INLINE_CODE.test(line)) && OWN_IN_CODE.exec(command)?.[0];

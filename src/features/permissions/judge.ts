@@ -27,11 +27,11 @@ export async function judge(call: Call, policy: Policy): Promise<Ruling> {
 }
 
 /** Whether a rule matches a call or any part of it. */
-export async function touches(rule: Rule, call: Call, policy: Policy): Promise<boolean> {
+export async function touches(rule: Rule, call: Call, policy: Policy, use?: "deny" | "allow"): Promise<boolean> {
   const { subject } = call;
   if (matches(rule, call, policy)) return true;
   if (!rule.specifier || !subject || !("command" in subject) || !namesTool(rule, call.name)) return false;
-  return (await import("./judge-command.ts")).touchesScript(rule.specifier, subject, policy);
+  return (await import("./judge-command.ts")).touchesScript(rule, subject, policy, use);
 }
 
 /** Everything but the specifiers of commands, which need the shell parser. */

@@ -18,6 +18,15 @@ export function modeNamed(name: string): PermissionMode {
   );
 }
 
+/** `disabledBy` is the settings file that sets disableBypassPermissionsMode, if one does. */
+export function refuseDisabledMode(mode: PermissionMode | undefined, disabledBy: string | undefined): void {
+  if (mode !== "bypassPermissions" || !disabledBy) return;
+  throw new UsageError(
+    `The mode bypassPermissions is disabled by permissions.disableBypassPermissionsMode in ${disabledBy}. ` +
+      "Use another mode, such as acceptEdits with allow rules.",
+  );
+}
+
 export const describeMode = (mode: PermissionMode): string => `The permission mode is ${mode}: ${MEANING[mode]}.`;
 
 /** Logs the mode that the session starts in, and offers the command that changes it. */
@@ -25,16 +34,20 @@ export function startMode(
   { log, inbox, identity }: Host,
   chosen: PermissionMode | undefined,
   fallback: PermissionMode,
+  bypassDisabledBy?: string,
 ) {
-  const current = modeOf(log);
+  const logged = modeOf(log);
+  // The end of plan mode brings back the mode from before, which a resumed log may hold from before the setting.
+  const current = (): PermissionMode => (bypassDisabledBy && logged() === "bypassPermissions" ? "default" : logged());
   let withdraw: (() => void) | undefined;
   const change = (mode: PermissionMode) => {
+    refuseDisabledMode(mode, bypassDisabledBy);
     log.append(modeTopic.note(mode));
     withdraw?.();
     withdraw = inbox.push({ source: "permissions", content: describeMode(mode), passive: true });
   };
 
-  const earlier = log.entries.some((entry) => modeTopic.read(entry)) ? current() : undefined;
+  const earlier = log.entries.some((entry) => modeTopic.read(entry)) ? logged() : undefined;
   // Bypassing is a decision about one run, so it is never inherited from the log.
   const first = chosen ?? (earlier === "bypassPermissions" ? undefined : earlier) ?? fallback;
   if (first !== earlier && earlier && identity.resumed) change(first);

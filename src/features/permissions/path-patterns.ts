@@ -48,7 +48,7 @@ function anchorFolders(anchor: string | undefined, climbs: boolean, rule: Rule, 
   if (anchor?.startsWith("~")) return [bases.home];
   const base = anchor === "/" ? rule.root : bases.cwd;
   const isBesideItsFile = anchor === "/" && base !== bases.cwd && !bases.projectDirs.includes(base);
-  if (rule.kind === "allow" || isBesideItsFile) return [base];
+  if (rule.kind === "allow" || rule.isLocal || isBesideItsFile) return [base];
   const folders = [base, ...projectFolders(rule, bases)];
   if (!climbs) return folders;
   // What lies beside the project does not lie beside its worktrees.
@@ -58,6 +58,7 @@ function anchorFolders(anchor: string | undefined, climbs: boolean, rule: Rule, 
 
 /** A project's rule is about that project. Any other rule is about each project that holds the working folder. */
 function projectFolders(rule: Rule, { cwd, projectDirs, checkouts }: Bases): string[] {
+  if (rule.isLocal) return [];
   if (rule.ofProject) return [rule.root];
   const { own } = checkouts();
   return [own, ...projectDirs.filter((folder) => holds(own, folder) && holds(folder, cwd))];

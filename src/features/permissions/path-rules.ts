@@ -26,7 +26,7 @@ export function targetAt(folder: string, path: string): Target {
 /** An allow rule has to cover both a link and its target. For any other rule, either is enough. */
 export function coversPath(rule: Rule, { named, real }: Target, bases: Bases): boolean {
   const { patterns, exemptions } = compile(rule, bases);
-  const roots = rule.kind === "allow" ? undefined : bases.checkouts().all();
+  const roots = rule.kind === "allow" || rule.isLocal ? undefined : bases.checkouts().all();
   const matches = (pattern: Pattern, path: string) =>
     roots ? matchesInAnyCheckout(pattern, path, roots, bases.checkouts()) : pattern.matches(path);
   const covers = (path: string) =>

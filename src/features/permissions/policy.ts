@@ -1,7 +1,7 @@
 import type { Ruling } from "../../core/call.ts";
 import type { PermissionMode } from "../../core/mode.ts";
 import { oneLine } from "../../core/text.ts";
-import type { Environment } from "../../platform/process/spawn.ts";
+import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import type { Checkouts } from "./checkouts.ts";
 import type { Rule } from "./rules.ts";
 
@@ -36,6 +36,8 @@ export interface Policy {
   places: Places;
   env: Environment;
   attended: boolean;
+  /** Starts programs as the model's commands are started, so within the sandbox if there is one. */
+  processes(): Processes;
 }
 
 export const ALLOW: Ruling = { decision: "allow" };

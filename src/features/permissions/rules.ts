@@ -17,6 +17,8 @@ export interface Rule extends RuleParts, Origin {
   text: string;
   /** Later `!pattern` rules of the same list, which take paths out of this one. */
   exemptions: string[];
+  /** Keeps a deny or ask rule's paths to this working folder and this checkout, as an allow rule's are. */
+  isLocal?: boolean;
 }
 
 /** Reads one list of rules. What is malformed is left out: whoever loaded the list reports it. */

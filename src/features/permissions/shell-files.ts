@@ -2,50 +2,101 @@
 import { existsSync, readdirSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import ignore from "ignore";
-import type { FileUse } from "../../platform/shell/index.ts";
-import { type Target, targetAt } from "./path-rules.ts";
+import type { FileUse, Script, Word } from "../../platform/shell/index.ts";
+import { guardsFor } from "./file-access.ts";
+import { mayCoverName, type Target, targetAt } from "./path-rules.ts";
+import type { Policy } from "./policy.ts";
+import { gitTopOf } from "./repository.ts";
+import { below, MAX_ENTRIES, walk } from "./walk.ts";
 
 export interface NamedFile extends Target {
+  /** As the program gets it. */
+  written: string;
   access: FileUse["access"];
 }
 
+export type Locator = ((use: FileUse) => NamedFile[]) & {
+  /** Whether some glob matched more files than could be looked at. */
+  isIncomplete(): boolean;
+};
+
 const MAX_MATCHES = 5000;
+const WILDCARD = /[*?[]/;
 
-export function locate({ word, folders, access }: FileUse): NamedFile[] {
-  const paths = folders.map((folder) => ({
-    folder,
-    names: [word.text, ...(word.glob ? expand(folder, word.text) : [])],
-  }));
-  return paths.flatMap(({ folder, names }) =>
-    names.map((name) => {
-      const { named, real } = targetAt(folder, name);
-      // After a link, `..` does not lead where the name suggests.
-      return { named: name.split("/").includes("..") ? real : named, real, access };
-    }),
-  );
-}
+export const writes = ({ access }: Pick<FileUse, "access">): boolean => access === "write" || access === "replace";
 
-/** May return more than the shell would. Past the limit it returns the root, which is in no workspace. */
-function expand(folder: string, pattern: string): string[] {
-  let paths = [isAbsolute(pattern) ? "" : folder];
-  for (const segment of pattern.split("/").filter(Boolean)) {
-    const fits = /[*?[]/.test(segment) ? nameMatcher(segment) : undefined;
-    paths = paths.flatMap((path) =>
-      (fits ? namesIn(`${path}/`).filter(fits) : [segment]).map((name) => `${path}/${name}`),
-    );
-    if (paths.length > MAX_MATCHES) return [...paths.slice(0, MAX_MATCHES), "/"];
+export function createLocator({ widensGlobs }: Script, policy: Policy): Locator {
+  const budget = { left: MAX_ENTRIES };
+  const rules = [...guardsFor("read", policy), ...guardsFor("write", policy)];
+  const mayBeGuarded = (path: string) =>
+    path.split("/").some((name) => name && rules.some((rule) => mayCoverName(rule, name, policy.places)));
+  const expansions = new Map<string, string[]>();
+
+  /** May return more than the shell would. */
+  function expand(folder: string, pattern: string): string[] {
+    let paths = [isAbsolute(pattern) ? "/" : ""];
+    const locate = (path: string) => (isAbsolute(path) ? path : `${folder}/${path}`);
+    const within = (path: string, name: string) => (path ? below(path, name) : name);
+    for (const segment of pattern.split("/").filter(Boolean)) {
+      const fits = WILDCARD.test(segment) ? nameMatcher(segment, widensGlobs) : undefined;
+      paths = paths.flatMap((path) => {
+        if (!fits) return within(path, segment);
+        if (budget.left < 0) return [];
+        if (segment === "**" && widensGlobs) {
+          const all = walk(targetAt(folder, path), path || ".", { followsLinks: false, enters: () => true, budget });
+          return [...all].map((entry) => entry.path);
+        }
+        const names = namesIn(locate(path));
+        budget.left -= names.length;
+        return names.filter(fits).map((name) => within(path, name));
+      });
+    }
+    // Past the limit, the root stands for the rest, as it is in no workspace.
+    const rest = paths.slice(MAX_MATCHES);
+    const kept = [...paths.slice(0, MAX_MATCHES), ...rest.filter(mayBeGuarded), ...(rest.length > 0 ? ["/"] : [])];
+    return kept.filter((path) => existsSync(locate(path)));
   }
-  return paths.filter((path) => existsSync(path));
+
+  function namesOf(word: Word, folder: string): string[] {
+    const texts = [word.text, ...(word.guesses ?? [])].filter(Boolean);
+    // The value of an unquoted variable is split into words, which are then matched against files.
+    const isSplit = word.computed === "words";
+    const names = isSplit ? [...texts, ...texts.flatMap((text) => text.split(/\s+/).filter(Boolean))] : texts;
+    const mayMatch = word.glob || (!word.known && word.guesses !== undefined);
+    const matches = names
+      .filter((name) => mayMatch && WILDCARD.test(name))
+      .flatMap((pattern) => {
+        const key = `${folder}\0${pattern}`;
+        if (!expansions.has(key)) expansions.set(key, expand(folder, pattern));
+        return expansions.get(key) ?? [];
+      });
+    return [...new Set([...names, ...matches])];
+  }
+
+  const locate = ({ word, folders, access, ifPresent, fromTop }: FileUse): NamedFile[] => {
+    const tops = fromTop ? folders.flatMap((folder) => gitTopOf(folder) ?? []) : [];
+    return [...new Set([...folders, ...tops])].flatMap((folder) =>
+      namesOf(word, folder).flatMap((written) => {
+        if (ifPresent && !existsSync(isAbsolute(written) ? written : `${folder}/${written}`)) return [];
+        const { named, real } = targetAt(folder, written);
+        // After a link, `..` does not lead where the name suggests.
+        return { named: written.split("/").includes("..") ? real : named, real, written, access };
+      }),
+    );
+  };
+  return Object.assign(locate, { isIncomplete: () => budget.left < 0 && rules.length > 0 });
 }
 
-function nameMatcher(segment: string): (name: string) => boolean {
+/** With `widely`, it also matches hidden names and ignores case, as shell options can make it. */
+function nameMatcher(segment: string, widely: boolean): (name: string) => boolean {
   // Shells differ on bracket expressions, so one stands for anything.
   const pattern = `/${segment
     .replace(/\[.*\]/s, "*")
     .replace(/\*+/g, "*")
     .replaceAll("\\", "?")}`;
-  const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add({ pattern });
-  return (name) => (!name.startsWith(".") || segment.startsWith(".")) && patterns.ignores(name);
+  const patterns = ignore({ ignorecase: widely, allowRelativePaths: true }).add({ pattern });
+  const takesHidden = (name: string) => segment.startsWith(".") || (widely && name !== "..");
+  return (name) => (!name.startsWith(".") || takesHidden(name)) && patterns.ignores(name);
 }
 
 function namesIn(folder: string): string[] {

@@ -2,9 +2,11 @@
 import { parseScript } from "./parse.ts";
 import { onlyReads } from "./read-only.ts";
 
-export { type FileUse, filesOf } from "./operands.ts";
-export { parseScript, type Script, type SimpleCommand } from "./parse.ts";
+export { filesOf, takesNoFiles } from "./operands.ts";
+export { parseScript, TAKES_NAMES } from "./parse.ts";
 export { onlyReads } from "./read-only.ts";
+export type { FileUse, HiddenProgram, Script, SimpleCommand } from "./script.ts";
+export type { Word } from "./words.ts";
 
 /** True only when every part of the command is known to change nothing. */
 export function isReadOnly(command: string): boolean {

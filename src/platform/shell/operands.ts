@@ -1,37 +1,37 @@
 // Which arguments of a command are files, and what it does to them.
-import { basename } from "node:path";
-import type { SimpleCommand } from "./parse.ts";
+import { basename, resolve } from "node:path";
+import { partOf } from "./options.ts";
 import { onlyReads } from "./read-only.ts";
-import { literal, type Word } from "./words.ts";
-import { programOf } from "./wrappers.ts";
-
-export interface FileUse {
-  word: Word;
-  /** Every folder that the word may be relative to. */
-  folders: string[];
-  /**
-   * `replace` is a write that reaches all that a folder holds. The last two are arguments that may not
-   * be files at all: with `pass` the program at most reads it, and with `unknown` it may do anything.
-   */
-  access: "read" | "write" | "replace" | "pass" | "unknown";
-}
+import type { FileUse, SimpleCommand } from "./script.ts";
+import { exclusionsIn, searchArguments } from "./tree-syntax.ts";
+import { literal, textsOf, type Word } from "./words.ts";
+import { gitArguments, programOf } from "./wrappers.ts";
 
 const NO_FILES = /^(echo|printf|basename|dirname|tr|seq|sleep|date|true|false|which|type|command|:)$/;
 /** Their first operand is a pattern or a script, unless an option supplies that. */
-const PATTERN_FIRST = /^([ef]?grep|rg|sed|jq)$/;
+const PATTERN_FIRST = /^(sed|jq)$/;
 const WRITERS = /^(touch|mkdir|rmdir|tee|truncate)$/;
 const REPLACERS = /^(rm|unlink|shred|chmod|chown|chgrp)$/;
 const COPIERS = /^(cp|mv|ln|install|rsync)$/;
+const MAX_FOLDERS = 16;
 const INTERPRETERS = /^((ba|da|z)?sh|node|python[\d.]*|ruby|perl|source|\.)$/;
 
+/** Whether its arguments are mere text to it. */
+export const takesNoFiles = ({ words }: SimpleCommand): boolean => NO_FILES.test(programOf(words));
+
 export function filesOf(command: SimpleCommand): FileUse[] {
-  const { words, folders } = command;
+  const { words } = command;
   const program = programOf(words);
-  const args = words.slice(1);
+  // To leave a file out is no use of it.
+  const exclusions = new Set(exclusionsIn(words));
+  const args = words.slice(1).filter((word) => !exclusions.has(word));
+  const folders = [...new Set([...command.folders, ...foldersOf(command)])];
   const use = (access: FileUse["access"], list: Word[]) => list.map((word) => ({ word, folders, access }));
-  if (NO_FILES.test(program)) return [];
+  if (takesNoFiles(command)) return [];
   const { operands, values } = sortOut(args);
-  const named = [...withoutPattern(program, args, operands), ...values];
+  const named = searchArguments(words)?.files ?? [...withoutPattern(program, args, operands), ...values];
+  const inRevisions = (access: FileUse["access"]): FileUse[] =>
+    program === "git" ? named.flatMap(afterColon).map((word) => ({ word, folders, access, fromTop: true })) : [];
 
   if (WRITERS.test(program)) return use("write", named);
   if (REPLACERS.test(program)) return use("replace", named);
@@ -51,11 +51,46 @@ export function filesOf(command: SimpleCommand): FileUse[] {
   const reads = onlyReads({ ...command, words: words.map((word) => ({ ...word, known: true })), assignments: [] });
   // Without operands, most readers take the folder that they run in.
   const here = program === "cd" ? [] : [literal(".")];
-  if (reads) return use("read", [...named, ...(program === "git" ? named.flatMap(afterColon) : []), ...here]);
+  if (reads) return [...use("read", [...named, ...here]), ...inRevisions("read")];
   // Staging a file or running a script uses it without changing it.
   if (program === "git" && /^(add|commit)$/.test(args[0]?.text ?? "")) return use("pass", named);
   const scripts = INTERPRETERS.test(program) && args[0] === operands[0] ? 1 : 0;
-  return [...use("pass", named.slice(0, scripts)), ...use("unknown", named.slice(scripts))];
+  const pieces = args.flatMap(piecesOf).map((word): FileUse => ({ word, folders, access: "pass", ifPresent: true }));
+  return [
+    ...use("pass", named.slice(0, scripts)),
+    ...use("unknown", named.slice(scripts)),
+    ...inRevisions("pass"),
+    ...pieces,
+  ];
+}
+
+/** Where the command looks for its files, once an option such as `git -C` has moved it. */
+export function foldersOf({ words, folders }: SimpleCommand): string[] {
+  const program = programOf(words);
+  if (!/^(git|tar|make|env|sudo)$/.test(program)) return folders;
+  const args = words.slice(1);
+  const moves = program === "git" ? gitArguments(args).values("-C") : directoryOptions(args);
+  let current = folders;
+  for (const move of moves) {
+    current = current.flatMap((folder) => textsOf(move).map((text) => resolve(folder, text))).slice(0, MAX_FOLDERS);
+  }
+  return current;
+}
+
+function directoryOptions(args: Word[]): Word[] {
+  return args.flatMap((word, at) => {
+    if (/^(-C|--directory|--chdir)$/.test(word.text)) return args[at + 1] ?? [];
+    const attached = /^(?:-C|--directory=|--chdir=)(.+)$/s.exec(word.text)?.[1];
+    return attached ? partOf(word, attached) : [];
+  });
+}
+
+/** Paths within an argument, as in `-d @file`, `-v file:/mount`, `file:///path` and sed's `r file`. */
+function piecesOf({ text }: Word): Word[] {
+  const readBySed = /^[\d$]*[rR] (\S+)$/.exec(text)?.[1];
+  if (readBySed) return [literal(readBySed)];
+  const pieces = /\s/.test(text) ? [] : text.replace(/^file:\/\//, ":").split(/[:@=,;<]/);
+  return pieces.length > 1 ? pieces.filter(Boolean).map(literal) : [];
 }
 
 /** Operands, and whatever may be a value: the rest of `--file=x`, `-fx` or `of=x`. */
@@ -64,7 +99,7 @@ function sortOut(args: Word[]): { operands: Word[]; values: Word[] } {
   const isOption = ({ text }: Word, at: number) => text.startsWith("-") && (end < 0 || at <= end);
   const values = args.flatMap((word) => {
     const value = /^(?:-*[\w-]+=|-[a-zA-Z]+?(?=[./]))(.+)$/s.exec(word.text)?.[1] ?? /^-f(.+)/s.exec(word.text)?.[1];
-    return value ? [{ ...word, text: value }] : [];
+    return value ? [partOf(word, value)] : [];
   });
   return { operands: args.filter((word, at) => word.text !== "" && !isOption(word, at)), values };
 }
@@ -79,7 +114,8 @@ function within(folder: Word, file: Word): Word {
   return { text: `${folder.text}/${basename(file.text)}`, known: folder.known && file.known, glob: folder.glob };
 }
 
-/** The path in `HEAD:path`. */
+/** The path in `HEAD:path`, `:0:path`, `:/path` and `:(top)path`. */
 function afterColon(word: Word): Word[] {
-  return word.text.includes(":") ? [{ ...word, text: word.text.slice(word.text.indexOf(":") + 1) }] : [];
+  const path = /^[^:]*:(?:\d:|\([^)]*\)|\/)?(.+)$/s.exec(word.text)?.[1];
+  return path ? [partOf(word, path)] : [];
 }

@@ -1,39 +1,36 @@
 // Flattens a script into the simple commands and redirects that it holds, at any depth.
 import { resolve } from "node:path";
-import { type AndOr, type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash";
+import {
+  type AndOr,
+  type Command,
+  forEachChild,
+  type Pipeline,
+  parse,
+  type Redirect,
+  type Redirection,
+  type SyntaxNode,
+} from "unbash";
 import type { Environment } from "../process/spawn.ts";
-import type { FileUse } from "./operands.ts";
-import { literal, type Word, wordsOf } from "./words.ts";
-import { isShell, launchedBy, scriptIn, unwrap } from "./wrappers.ts";
+import { hiddenBy, type Invocation, isInput } from "./hidden-programs.ts";
+import { commandsInCode, HOLDS_COMMAND, isInterpreter, pathsInCode, scriptSource, scriptsIn } from "./nested-code.ts";
+import type { Script, SimpleCommand } from "./script.ts";
+import {
+  hidesCodeInSubscript,
+  holdsCode,
+  remember,
+  type Setting,
+  setsAnyVariable,
+  settingOf,
+  settingsBy,
+} from "./variables.ts";
+import { joined, literal, textsOf, type Variables, type Word, wordsOf } from "./words.ts";
+import { launchedBy, programOf, unwrap } from "./wrappers.ts";
 
-export interface SimpleCommand {
-  /** The program and its arguments, without wrappers such as `timeout 5`. */
-  words: Word[];
-  /** As typed, with quotes and wrappers, but without assignments and redirects. */
-  written: string;
-  /** Assignments before it, other than those that only change the look of output or name a stage. */
-  assignments: string[];
-  /** Gets further arguments from xargs. */
-  fed: boolean;
-  /** Started by another command, such as `sudo` or `sh -c`, which is listed too. */
-  indirect: boolean;
-  /** Every folder that it may run in. */
-  folders: string[];
-}
-
-export interface Script {
-  commands: SimpleCommand[];
-  redirects: FileUse[];
-  /** False if it did not parse, or holds something whose effect the two lists do not show. */
-  plain: boolean;
-  /** False if some of it could not be read, so that commands may be missing. */
-  complete: boolean;
-}
-
-interface Walk {
+interface Walk extends Pick<SimpleCommand, "folders" | "hasInput" | "printsArguments"> {
   script: Script;
-  env: Environment;
-  folders: string[];
+  variables: Variables;
+  /** The texts that echo, printf and cat have been seen to print. */
+  printed: string[];
   /** How many `sh -c` and the like lie around this point. */
   depth: number;
 }
@@ -48,12 +45,40 @@ const OPAQUE = new Set<SyntaxNode["type"]>([
   ...(["Function", "Coproc", "Select", "For", "ArithmeticFor", "ArithmeticCommand", "ArithmeticExpansion"] as const),
   ...(["TestCommand", "ParameterExpansion", "FileDescriptorVariable"] as const),
 ]);
+/** Programs and options that take the names of files from the input. */
+export const TAKES_NAMES = /^(xargs|parallel|read|mapfile|readarray|cpio|pax|-T|-@|--files0?-from(=.*)?)$/;
 
-/** Never throws. `env` supplies `~`, and guesses at the values of variables. */
-export function parseScript(source: string, { cwd, env }: { cwd: string; env: Environment }): Script {
-  const script: Script = { commands: [], redirects: [], plain: true, complete: true };
+/** Never throws. `env` supplies `~`, and guesses at the values of variables. `root` is the top of the repository. */
+export function parseScript(
+  source: string,
+  { cwd, env, root }: { cwd: string; env: Environment; root?: string },
+): Script {
+  const variables: Variables = { env: { ...env, PWD: cwd }, assigned: new Map(), anyMayChange: false, root };
+  const first = readScript(source, cwd, variables);
+  // In a loop or a function, a variable is used before the line that sets it. So the second reading knows them all.
+  return variables.assigned.size > 0 || variables.anyMayChange ? readScript(source, cwd, variables) : first;
+}
+
+function readScript(source: string, cwd: string, variables: Variables): Script {
+  const script: Script = {
+    commands: [],
+    redirects: [],
+    mentions: [],
+    hiddenPrograms: [],
+    widensGlobs: false,
+    plain: true,
+    complete: true,
+  };
   try {
-    visit(parse(source), { script, env: { ...env, PWD: cwd }, folders: [cwd], depth: 0 });
+    visit(parse(source), {
+      script,
+      variables,
+      printed: [],
+      folders: [cwd],
+      depth: 0,
+      hasInput: false,
+      printsArguments: false,
+    });
   } catch {
     // Nested past the depth of the stack.
     script.complete = false;
@@ -62,12 +87,32 @@ export function parseScript(source: string, { cwd, env }: { cwd: string; env: En
 }
 
 function visit(node: SyntaxNode, walk: Walk): void {
-  const { script, folders } = walk;
+  const { script, printed } = walk;
+  const hiddenBefore = script.hiddenPrograms.length;
+  const printedBefore = printed.length;
+  visitNode(node, walk);
+  if (node.type !== "Pipeline" && node.type !== "Command") return;
+  // What `echo … | sh` prints is likely the code that runs.
+  if (script.hiddenPrograms.slice(hiddenBefore).some(({ kind }) => kind === "input")) {
+    for (const text of printed.splice(printedBefore)) addScript(literal(text), text, walk);
+  }
+}
+
+function visitNode(node: SyntaxNode, walk: Walk): void {
+  const { script, folders, hasInput, printsArguments } = walk;
   if (OPAQUE.has(node.type)) script.plain = false;
   if (node.type === "Script" && node.errors?.length) script.complete = false;
   if (node.type === "AndOr") return void visitChain(node, walk);
+  if (node.type === "Pipeline") return void visitPipeline(node, walk);
   if (node.type === "Redirect") addRedirect(node, walk);
+  if (node.type === "CommandExpansion") walk.printsArguments = true;
+  if (node.type === "ProcessSubstitution" && node.operator === ">") walk.hasInput = true;
+  if (node.type === "Redirected" && node.redirects.some(isInput)) walk.hasInput = true;
+  if (node.type === "Command" || node.type === "Redirected") addNamesInInput(node, walk);
+  addVariables(node, walk);
   forEachChild(node, (child) => visit(child, walk));
+  walk.hasInput = hasInput;
+  walk.printsArguments = printsArguments;
   if (node.type === "Command") addCommand(node, walk);
   if (node.type === "Subshell" || node.type === "CommandExpansion") walk.folders = folders;
   // A `cd` in a loop can lead anywhere.
@@ -88,42 +133,154 @@ function visitChain({ commands, operators }: AndOr, walk: Walk): void {
   }
 }
 
+function visitPipeline({ commands }: Pipeline, walk: Walk): void {
+  const { hasInput, printsArguments } = walk;
+  const lastTaker = commands.findLastIndex((command) => hasWord(command, TAKES_NAMES));
+  const lastCounter = commands.findLastIndex((command) => command.type === "Command" && command.name?.text === "wc");
+  for (const [at, command] of commands.entries()) {
+    walk.hasInput = hasInput || at > 0;
+    walk.printsArguments = at < lastTaker || (printsArguments && at >= lastCounter);
+    visit(command, walk);
+  }
+  walk.hasInput = hasInput;
+  walk.printsArguments = printsArguments;
+}
+
+function hasWord(node: SyntaxNode, pattern: RegExp): boolean {
+  let found = node.type === "Word" && pattern.test(node.value);
+  forEachChild(node, (child) => {
+    found ||= hasWord(child, pattern);
+  });
+  return found;
+}
+
+/** The texts of here-documents and here-strings. */
+function inputTexts(redirects: readonly Redirection[], { variables }: Walk): Word[] {
+  return redirects.flatMap((redirect) => {
+    if (redirect.type === "Redirect") return [];
+    if (redirect.type === "HereString") return redirect.target ? wordsOf(redirect.target, variables) : [];
+    const { body, delimiter } = redirect;
+    if (body.parts) return joined(body.parts, variables, true);
+    return literal(delimiter?.quoted ? body.text : body.text.replace(/\\([$`\\])/g, "$1"));
+  });
+}
+
+/** As in `xargs cat <<< name` and `while read f; do …; done < <(find .)`. */
+function addNamesInInput(node: Extract<SyntaxNode, { type: "Command" | "Redirected" }>, walk: Walk): void {
+  if (!hasWord(node, TAKES_NAMES)) return;
+  const names = inputTexts(node.redirects, walk).flatMap(({ text }) => text.split(/\s+/).map(literal));
+  addMentions(names, walk);
+  if (hasWord(node, /^<\(/)) walk.printsArguments = true;
+}
+
+function addMentions(words: Word[], { script, folders }: Walk, ifPresent?: true): void {
+  for (const word of words) if (word.text) script.mentions.push({ word, folders, access: "pass", ifPresent });
+}
+
+function addVariables(node: SyntaxNode, walk: Walk): void {
+  const { variables, script } = walk;
+  if (node.type === "Assignment") addSetting(settingOf(node, variables), walk);
+  if (node.type === "For" || node.type === "Select") {
+    const values = node.wordlist?.flatMap((word) => wordsOf(word, variables)) ?? [];
+    addSetting({ name: node.name.value, values }, walk);
+  }
+  if (node.type === "ParameterExpansion") {
+    const { operation } = node;
+    if (operation?.type === "Default" && operation.operator.endsWith("=")) {
+      addSetting({ name: node.parameter, values: wordsOf(operation.operand, variables) }, walk);
+    }
+    const expandsAsPrompt = operation?.type === "Transform" && operation.operand.text === "P";
+    if (expandsAsPrompt) script.hiddenPrograms.push({ written: node.text, kind: "code" });
+  }
+  if (node.type === "TestUnary" || node.type === "TestBinary") {
+    const operands = node.type === "TestUnary" ? [node.operand] : [node.left, node.right];
+    const hiding = operands.flatMap((word) => wordsOf(word, variables)).find(hidesCodeInSubscript);
+    if (hiding) script.hiddenPrograms.push({ written: hiding.text, kind: "code" });
+  }
+}
+
+function addSetting(setting: Setting, walk: Walk): void {
+  const { name, values } = setting;
+  remember(setting, walk.variables);
+  // A value with spaces is prose or a list, whose items count where the variable is used.
+  addMentions(
+    values.filter(({ text }) => !/\s/.test(text)),
+    walk,
+  );
+  if (/^(GLOBIGNORE|BASHOPTS)$/.test(name)) walk.script.widensGlobs = true;
+  if (holdsCode(setting)) walk.script.hiddenPrograms.push({ written: `${name}=…`, kind: "code" });
+  if (HOLDS_COMMAND.test(name)) for (const value of values) addScript(value, `${name}=…`, walk);
+}
+
 function addCommand(node: Command, walk: Walk): void {
   const typed = node.name ? [node.name, ...node.args] : [];
   const assigned = node.prefix.flatMap((one) => (one.type === "Assignment" ? [one.text] : []));
   const assignments = assigned.filter((text) => !HARMLESS_ASSIGNMENT.test(text));
   if (typed.length === 0 && assignments.length === 0) return;
-  const { words, fed } = unwrap(typed.flatMap((word) => wordsOf(word, walk.env)));
+  const { words, fed } = unwrap(typed.flatMap((word) => wordsOf(word, walk.variables)));
   const written = typed.map((word) => word.text).join(" ");
-  const { folders, depth } = walk;
-  addInner(words, walk);
-  for (const { type, ...input } of isShell(words) ? node.redirects : []) {
-    if ("body" in input) addScript(input.body.text, walk);
-    else if (type === "HereString" && input.target) addScript(input.target.value, walk);
-  }
-  walk.script.commands.push({ words, written, assignments, fed, indirect: depth > 0, folders });
-  walk.folders = union(folders, destinations(words, folders, walk) ?? [], walk);
+  const { folders } = walk;
+  addInvocation({ words, written, fed, redirects: node.redirects }, assignments, walk);
+  const moved = destinations(words, folders, walk);
+  if (moved) remember({ name: "PWD", values: moved.map(literal) }, walk.variables);
+  walk.folders = union(walk.folders, moved ?? [], walk);
 }
 
-function addInner(words: Word[], walk: Walk): void {
-  const source = scriptIn(words);
-  if (source !== undefined) addScript(source, walk);
-  for (const inner of launchedBy(words)) {
-    if (walk.depth >= MAX_DEPTH) return void (walk.script.complete = false);
-    addInner(inner, { ...walk, depth: walk.depth + 1 });
-    const written = inner.map((word) => word.text).join(" ");
-    const { folders } = walk;
-    walk.script.commands.push({ words: inner, written, assignments: [], fed: false, indirect: true, folders });
+/** Lists what the command starts, and then the command itself. */
+function addInvocation(invocation: Invocation, assignments: string[], walk: Walk): void {
+  const { words, written, fed, redirects } = invocation;
+  const { script, variables, folders, depth, printsArguments } = walk;
+  const hasInput = walk.hasInput || redirects.some(isInput);
+  const kind = hiddenBy(invocation, hasInput);
+  if (kind) script.hiddenPrograms.push({ written, kind });
+  if (setsAnyVariable(words)) variables.anyMayChange = true;
+  if (programOf(words) === "shopt" || words.some(({ text }) => text === "dotglob")) script.widensGlobs = true;
+  for (const setting of settingsBy(words)) addSetting(setting, walk);
+
+  const inputs = inputTexts(redirects, walk);
+  walk.printed.push(...printedBy(words, inputs));
+  const scripts = [...scriptsIn(words), ...(scriptSource(words)?.from === "input" ? inputs : [])];
+  for (const code of scripts) {
+    const endsIn = addScript(code, written, { ...walk, hasInput });
+    if (programOf(words) === "eval") walk.folders = endsIn;
   }
+  for (const { text } of isInterpreter(words) ? [...words.slice(1), ...inputs] : []) {
+    addMentions(pathsInCode(text), walk, true);
+    for (const inner of commandsInCode(text)) addLaunched({ words: inner, written, fed: false, redirects: [] }, walk);
+  }
+  for (const launch of launchedBy(words)) {
+    const known = script.hiddenPrograms.length;
+    addLaunched({ ...invocation, words: launch.words, fed: fed || launch.fed }, walk);
+    if (launch.doubtful) script.hiddenPrograms.length = known;
+  }
+  script.commands.push({ words, written, assignments, fed, indirect: depth > 0, folders, hasInput, printsArguments });
 }
 
-function addScript(source: string, walk: Walk): void {
+function printedBy(words: Word[], inputs: Word[]): string[] {
+  const program = programOf(words);
+  if (program === "cat") return inputs.map(({ text }) => text);
+  const texts = words.slice(1).map(({ text }) => text);
+  if (program === "printf") return texts.map((text) => text.replaceAll("\\n", "\n"));
+  return program === "echo" ? [texts.join(" ").replace(/^(-[neE]+ )+/, "")] : [];
+}
+
+function addLaunched(invocation: Invocation, walk: Walk): void {
+  const written = invocation.words.map((word) => word.text).join(" ");
   if (walk.depth >= MAX_DEPTH) walk.script.complete = false;
-  else visit(parse(source), { ...walk, depth: walk.depth + 1 });
+  else if (written) addInvocation({ ...invocation, written }, [], { ...walk, depth: walk.depth + 1 });
 }
 
-function addRedirect({ operator, target }: Redirect, { script, env, folders }: Walk): void {
-  for (const word of target ? wordsOf(target, env) : []) {
+/** Returns the folders that the code may end in. */
+function addScript(code: Word, written: string, walk: Walk): string[] {
+  if (code.computed) walk.script.hiddenPrograms.push({ written, kind: "code" });
+  const inner = { ...walk, depth: walk.depth + 1 };
+  if (walk.depth >= MAX_DEPTH) walk.script.complete = false;
+  else visit(parse(code.text), inner);
+  return inner.folders;
+}
+
+function addRedirect({ operator, target }: Redirect, { script, variables, folders }: Walk): void {
+  for (const word of target ? wordsOf(target, variables) : []) {
     const duplicates = operator.endsWith("&") && /^(\d+-?|-)$/.test(word.text);
     if (word.known && (duplicates || HARMLESS_DEVICE.test(word.text))) continue;
     // Bash opens a connection for these two.
@@ -133,16 +290,19 @@ function addRedirect({ operator, target }: Redirect, { script, env, folders }: W
 }
 
 /** Where a `cd` leads from each of the folders. Undefined for any other command. */
-function destinations(words: Word[], from: string[], { script, env }: Walk): string[] | undefined {
-  const [program, target = literal(env.HOME ?? "-"), ...more] = words;
+function destinations(words: Word[], from: string[], { script, variables }: Walk): string[] | undefined {
+  const [program, target = literal(variables.env.HOME ?? "-"), ...more] = words;
   if (program?.text !== "cd" && program?.text !== "pushd") return undefined;
   if (!target.known || target.glob || /^[-+]/.test(target.text) || more.length > 0) script.plain = false;
-  return from.map((folder) => resolve(folder, (more.at(-1) ?? target).text));
+  const names = textsOf(more.at(-1) ?? target).slice(0, MAX_FOLDERS);
+  return [...new Set(from.flatMap((folder) => names.map((name) => resolve(folder, name))))].slice(0, MAX_FOLDERS);
 }
 
 /** Returns `known` itself when nothing is added, so that a change can be told by identity. */
 function union(known: string[], more: string[], { script }: Walk): string[] {
   const all = [...new Set([...known, ...more])];
   if (all.length > MAX_FOLDERS) script.plain = false;
-  return all.length === known.length ? known : all.slice(-MAX_FOLDERS);
+  if (all.length === known.length) return known;
+  // The first is where the script started, which a failed or undone `cd` leaves it in.
+  return all.length > MAX_FOLDERS ? [...all.slice(0, 1), ...all.slice(1 - MAX_FOLDERS)] : all;
 }

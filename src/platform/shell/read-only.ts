@@ -1,5 +1,5 @@
 // The commands that are known to change nothing. What is not listed is taken to change something.
-import type { SimpleCommand } from "./parse.ts";
+import type { SimpleCommand } from "./script.ts";
 
 type Check = (args: string[]) => boolean;
 
@@ -87,7 +87,7 @@ const GUARDED = new Map<string, Check>([
 ]);
 
 /** Whether this one command, its redirects aside, is known to change nothing. */
-export function onlyReads({ words, assignments, fed }: SimpleCommand): boolean {
+export function onlyReads({ words, assignments, fed }: Pick<SimpleCommand, "words" | "assignments" | "fed">): boolean {
   const [program, ...args] = words;
   if (!program || assignments.length > 0 || !words.every((word) => word.known)) return false;
   if (ALWAYS.has(program.text)) return true;

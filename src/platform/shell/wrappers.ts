@@ -1,5 +1,6 @@
 // Programs whose job is to run another program.
 import { basename } from "node:path";
+import { readArguments, type Syntax } from "./options.ts";
 import type { Word } from "./words.ts";
 
 /** Wrappers that change nothing about what runs, each with the exact arguments that it may have. */
@@ -13,9 +14,47 @@ const TRANSPARENT = new Map([
   ["builtin", /^/],
   ["xargs", /^/],
 ]);
-const LAUNCHERS = new Set([...TRANSPARENT.keys(), "sudo", "doas", "env", "exec", "setsid", "watch", "flock", "ionice"]);
-const SHELLS = /^(ba|da|z|k)?sh$/;
-const MAX_LAUNCHER_WORDS = 12;
+
+interface Launcher extends Partial<Syntax> {
+  /** How many operands of its own come before the program. */
+  operands?: number;
+}
+
+const XARGS = { letters: "adEIJLnPs", names: "arg-file delimiter max-args max-procs max-chars process-slot-var" };
+const UV = {
+  letters: "pw",
+  names: "with with-requirements python project directory package extra group env-file from",
+};
+const NPX = { letters: "pcw", names: "package call workspace" };
+const PLAIN_LAUNCHERS = `nohup,command,builtin,setsid,busybox,unbuffer,fakeroot,caffeinate,valgrind,cross-env,bunx,
+  poetry run,pipenv run,pdm run,hatch run,bundle exec,pnpm exec,pnpm dlx,yarn exec,yarn dlx,git bisect run`;
+const LAUNCHERS = new Map<string, Launcher>([
+  ...PLAIN_LAUNCHERS.split(/,\s*/).map((name): [string, Launcher] => [name, {}]),
+  ["timeout", { letters: "ks", names: "kill-after signal", operands: 1 }],
+  ["time", { letters: "fo", names: "format output" }],
+  ["nice", { letters: "n", names: "adjustment" }],
+  ["ionice", { letters: "cn", names: "class classdata" }],
+  ["stdbuf", { letters: "ioe", names: "input output error" }],
+  ["sudo", { letters: "CDghpRrTtUu", names: "user group chdir chroot host prompt role type close-from" }],
+  ["doas", { letters: "uC" }],
+  ["env", { letters: "uCSPa", names: "unset chdir split-string argv0" }],
+  ["exec", { letters: "a" }],
+  ["flock", { letters: "wE", names: "timeout wait conflict-exit-code", operands: 1 }],
+  ["taskset", { operands: 1 }],
+  ["chrt", { operands: 1 }],
+  ["chroot", { names: "userspec groups", operands: 1 }],
+  ["unshare", { letters: "RwSG", names: "root wd setuid setgid" }],
+  ["strace", { letters: "abeEIoOpPsSuUX" }],
+  ["ltrace", { letters: "aADeFlnopsuwx" }],
+  ["xvfb-run", { letters: "efnpsw", names: "error-file auth-file server-num server-args wait" }],
+  ["direnv exec", { operands: 1 }],
+  ["conda run", { letters: "np", names: "name prefix cwd" }],
+  ["xargs", XARGS],
+  ["uv run", UV],
+  ["uvx", UV],
+  ["npx", NPX],
+  ["npm exec", NPX],
+]);
 
 export const programOf = (words: readonly Word[]): string => basename(words[0]?.text ?? "");
 
@@ -30,35 +69,69 @@ export function unwrap(words: Word[], fed = false): { words: Word[]; fed: boolea
   return unwrap(inner, fed || first?.text === "xargs");
 }
 
+/** A command that another one starts. */
+export interface Launch {
+  /** Empty if the launcher was given no program. */
+  words: Word[];
+  /** The launcher's own arguments, which come before the program. */
+  before: Word[];
+  /** Gets further arguments that no one can see. */
+  fed: boolean;
+  /** It is the program only if an option that we do not know takes a value. */
+  doubtful?: true;
+}
+
 /** Commands that these words may go on to start. It errs towards too many, so it serves only to refuse. */
-export function launchedBy(words: Word[]): Word[][] {
-  if (programOf(words) === "find") {
-    return words.flatMap(({ text }, at) =>
-      /^-(exec|ok)(dir)?$/.test(text) ? [untilTerminator(words.slice(at + 1))] : [],
-    );
+export function launchedBy(words: Word[]): Launch[] {
+  const program = programOf(words);
+  if (/^(find|fd|fdfind)$/.test(program)) return startedForEachFile(words);
+  const names = [program, ...words.slice(1, 3).map(({ text }) => text)];
+  const length = [1, 2, 3].find((count) => LAUNCHERS.has(names.slice(0, count).join(" ")));
+  const launcher = LAUNCHERS.get(names.slice(0, length).join(" "));
+  if (!length || !launcher) return [];
+  const args = words.slice(length);
+  const given = readArguments(args, { letters: "", names: "", ...launcher }, true);
+  if (program === "command" && given.has("-v", "-V")) return [];
+
+  const operands = given.operands.slice(launcher.operands ?? 0);
+  const start = operands.findIndex(({ text }) => !/^(-+$|[^\s=/]+=)/.test(text));
+  const inner = start < 0 ? [] : operands.slice(start);
+  const before = args.slice(0, args.length - inner.length);
+  if (program === "xargs") {
+    const mayReplace = before.some(({ text }) => /^(-\w*i|--r)/.test(text));
+    const attached = before.flatMap(({ text }) => /^(?:-i|--r[a-z]*=)(.+)/.exec(text)?.[1] ?? []);
+    const tokens = [...given.values("-I", "-J").map(({ text }) => text), ...attached, ...(mayReplace ? ["{}"] : [])];
+    return inner.length === 0 ? [] : [{ words: withPlaceholders(inner, tokens), before, fed: tokens.length === 0 }];
   }
-  if (!LAUNCHERS.has(programOf(words)) || /^command -[vV]$/.test(`${words[0]?.text} ${words[1]?.text}`)) return [];
-  const starts: Word[][] = [];
-  for (let at = 1; at < Math.min(words.length, MAX_LAUNCHER_WORDS); at++) {
-    if (/^-|^\w+=|^[\d.]+[smhd]?$/.test(words[at]?.text ?? "")) continue;
-    starts.push(words.slice(at));
-    // After an option this word may be that option's value, with the program still to come.
-    if (!words[at - 1]?.text.startsWith("-") && (at > 1 || programOf(words) !== "flock")) break;
-  }
-  return starts;
+  const launch = { words: inner, before, fed: false };
+  const last = given.options.at(-1);
+  const mayTakeValue = last && !last.value && before.at(-1) === last.words[0] && inner.length > 1;
+  if (!mayTakeValue) return [launch];
+  const others = launchedBy([...words.slice(0, length), ...inner.slice(1)]);
+  return [launch, ...others.map((other): Launch => ({ ...other, doubtful: true }))];
 }
 
-function untilTerminator(words: Word[]): Word[] {
-  const end = words.findIndex(({ text }) => text === ";" || text === "+");
-  return end < 0 ? words : words.slice(0, end);
+function startedForEachFile(words: Word[]): Launch[] {
+  const isFind = programOf(words) === "find";
+  const starts = isFind ? /^-(exec|ok)(dir)?$/ : /^(-[xX]|--exec(-batch)?)$/;
+  return words.flatMap(({ text }, at) => {
+    if (!starts.test(text)) return [];
+    const rest = words.slice(at + 1);
+    const end = rest.findIndex((word) => word.text === ";" || word.text === "+");
+    return { words: withPlaceholders(end < 0 ? rest : rest.slice(0, end), ["{}"]), before: [], fed: !isFind };
+  });
 }
 
-export const isShell = (words: readonly Word[]): boolean => SHELLS.test(programOf(words));
+/** Marks the words into which the launcher puts a file's name or a line of its input. */
+function withPlaceholders(words: Word[], tokens: string[]): Word[] {
+  return words.map((word) =>
+    tokens.some((token) => word.text.includes(token))
+      ? { ...word, computed: word.computed === "words" ? "words" : "text" }
+      : word,
+  );
+}
 
-/** The script that `sh -c` or `eval` is given. */
-export function scriptIn(words: readonly Word[]): string | undefined {
-  const texts = words.map((word) => word.text);
-  if (texts[0] === "eval") return texts.slice(1).join(" ");
-  const flag = isShell(words) ? texts.findIndex((text) => /^-[a-z]*c[a-z]*$/.test(text)) : -1;
-  return flag < 0 ? undefined : texts.slice(flag + 1).find((text) => !text.startsWith("-"));
+/** git's own options, which come before the subcommand, and the rest. */
+export function gitArguments(args: readonly Word[]) {
+  return readArguments(args, { letters: "Cc", names: "git-dir work-tree namespace config-env" }, true);
 }

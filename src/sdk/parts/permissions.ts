@@ -1,11 +1,12 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { bypassDisabledBy } from "../../config/managed-policy.ts";
 import { ruleProblem, splitRules } from "../../config/rule-syntax.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { PermissionMode } from "../../core/mode.ts";
 import { findCheckouts, holds } from "../../features/permissions/checkouts.ts";
-import { permissions } from "../../features/permissions/index.ts";
-import { modeNamed } from "../../features/permissions/modes.ts";
+import { type PermissionSetup, permissions } from "../../features/permissions/index.ts";
+import { modeNamed, refuseDisabledMode } from "../../features/permissions/modes.ts";
 import type { Bases, Places } from "../../features/permissions/policy.ts";
 import {
   isBare,
@@ -35,11 +36,25 @@ export interface PermissionOptions {
 
 export const permissionsPart: Part<PermissionOptions> = (assembly) => {
   const { options, config, env, state, links } = assembly;
-  const setup = {
-    ...{ rules: rulesOf(assembly), env, links, places: placesOf(assembly) },
-    mode: options.permissionMode && modeNamed(options.permissionMode),
+  const mode = options.permissionMode && modeNamed(options.permissionMode);
+  const disabledBy = bypassDisabledBy(config);
+  refuseDisabledMode(mode, disabledBy);
+  const onlyManagedAllows = config.managed.allowManagedPermissionRulesOnly;
+  const ignoresFlag = onlyManagedAllows && options.allowedTools?.length && !assembly.child;
+  const setup: PermissionSetup = {
+    env,
+    links,
+    mode,
+    onlyManagedAllows,
+    rules: rulesOf(assembly),
+    places: placesOf(assembly),
+    processes: () => assembly.confined,
     defaultMode: modeNamed(config.settings.permissions?.defaultMode ?? "default"),
-    rememberIn: state.durable ? state.path("workspace", "permissions.json") : undefined,
+    bypassDisabledBy: disabledBy,
+    warnings: ignoresFlag
+      ? ["--allowedTools is ignored: the managed settings set allowManagedPermissionRulesOnly."]
+      : [],
+    rememberIn: state.durable && !onlyManagedAllows ? state.path("workspace", "permissions.json") : undefined,
   };
   return [(host) => permissions(host, setup)];
 };
@@ -50,9 +65,10 @@ type RuleSetup = Pick<Assembly<PermissionOptions>, "options" | "config" | "cwd" 
 const PROJECT_SETTINGS = /\/\.(claude|gaffer)\/[^/]+$/;
 
 function rulesOf({ options, config, cwd }: RuleSetup): Rule[] {
+  const allowed = config.managed.allowManagedPermissionRulesOnly ? [] : options.allowedTools;
   return [
     ...optionRules("deny", options.disallowedTools, "--disallowedTools", cwd),
-    ...optionRules("allow", options.allowedTools, "--allowedTools", cwd),
+    ...optionRules("allow", allowed, "--allowedTools", cwd),
     ...config.layers.flatMap(({ settings, scope, path, root }) => {
       const ofProject = (scope === "project" || scope === "local") && PROJECT_SETTINGS.test(path);
       const origin = { source: path, root, ofProject: ofProject && config.projectDirs.includes(root) };
