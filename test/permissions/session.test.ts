@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { modeOf } from "../../src/core/mode.ts";
@@ -38,6 +38,19 @@ test("a hook's allow settles what is open, but not what an ask rule covers", asy
   const options = rules({ ask: ["Edit(*.lock)"] }, { extensions });
   const { results } = await (await open(project(), [write("b.txt"), write("b.lock"), "Done"], options)).run();
   expect(results.map((result) => result.stage)).toEqual(["run", "approval"]);
+});
+
+test("input that an approver revised is refused if it now meets an ask rule that no one was asked about", async () => {
+  const space = project();
+  const revisions = { "a.txt.new": "b.lock", "c.lock": "d.lock", "e.txt": "f.txt" };
+  const approver = ({ input }) => {
+    const file_path = revisions[basename(input.file_path)];
+    return { allow: true, input: { ...input, file_path } };
+  };
+  const script = [...Object.keys(revisions).map(write), "Done"];
+  const { results } = await (await open(space, script, rules({ ask: ["Edit(*.lock)"] }, { approver }))).run();
+  expect(Object.values(revisions).map((name) => existsSync(space.path(name)))).toEqual([false, true, true]);
+  expect(results[0]).toMatchObject({ stage: "rules", text: expect.stringContaining("needs approval of its own") });
 });
 
 test("a remembered approval holds at once and in later sessions, and sessions keep each other's", async () => {
@@ -161,4 +174,21 @@ test("other features can grant rules for a while, and match rules against calls"
     true,
     false,
   ]);
+});
+
+test("a rule that is matched for another feature is as wide as a deny rule, or as narrow as an allow rule, on request", async () => {
+  const space = workspace({ "pkg/a.txt": "" });
+  const cwd = space.path("pkg");
+  const links = {};
+  const config = { layers: [], settings: {}, managed: {}, projectDirs: [space.cwd], plugins: [], hooks: [] };
+  const [factory] = permissionsPart({ options: {}, config, cwd, env: space.env, links, state: { path: () => cwd } });
+  factory({ log: { entries: [], append() {} }, identity: {} });
+  const byUse = (rule, call) =>
+    Promise.all(["deny", undefined, "allow"].map((use) => links.matchesRule(rule, call, use)));
+  const bash = (command) => ({ name: "Bash", input: { command }, effect: "execute", subject: { command, cwd } });
+  const edit = { name: "Edit", input: {}, effect: "write", subject: { path: space.path("src/a.ts") } };
+  expect(await byUse("Edit(./src/**)", edit)).toEqual([true, false, false]);
+  expect(await byUse("Bash(git *)", bash("$X push"))).toEqual([true, false, false]);
+  expect(await byUse("Bash(git *)", bash("sudo git push"))).toEqual([true, true, false]);
+  expect(await byUse("Bash(npx *)", bash("npx tsc"))).toEqual([true, true, true]);
 });
