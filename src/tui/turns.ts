@@ -42,6 +42,8 @@ export function createTurns({ screen, loadColours }: Ui, { session, hasMail, can
     // Steering that came too late for its run is still in the inbox.
     const late = steering.splice(0);
     if (hasMail()) late.forEach(feed.echo);
+    // Or the run was interrupted while a hook had it.
+    else if (!mayGoOn) giveBack(late);
     const task = hasMail() && (late.length > 0 || (mayGoOn && queue.length === 0)) ? runOf() : queue.shift();
     if (!task) return;
     if (task.input !== undefined) feed.echo(task.input);

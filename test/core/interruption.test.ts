@@ -6,7 +6,7 @@ import { createSession } from "../../src/sdk/index.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
 import { gaffer, startGaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
-import { call, run, seen } from "../support/session.ts";
+import { call, open, run, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 import { tool } from "./bare.ts";
 
@@ -100,6 +100,23 @@ test("a withdrawn prompt is in no later request, and every other interrupted one
     },
   );
   await fc.assert(property, { seed: 14, numRuns: 60 });
+});
+
+test("a withdrawn prompt stays out of a summary, and out of what Recall finds", async () => {
+  const script = [
+    () => {
+      session.withdraw(() => false);
+      return "Too late";
+    },
+    "word ".repeat(2000),
+    "The summary",
+    call("Recall", { ref: "m1-m2" }),
+    "Done",
+  ];
+  const { session, model } = await open(workspace({}, { git: false }), script, { checks: false });
+  for (const prompt of ["Delete it", "Fix the typo", "/compact", "Go on"]) await run(session, prompt);
+  expect(seen(model.requests[4])).toMatch(/The summary[\s\S]*Fix the typo/);
+  expect(JSON.stringify(model.requests.slice(1))).not.toContain("Delete it");
 });
 
 test.each([

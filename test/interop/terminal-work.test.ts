@@ -341,3 +341,18 @@ test("Esc puts back a skill's command, and drops its text and a background hook'
   await term.settled("Fine.");
   expect(JSON.stringify(term.server.requests[2].messages)).not.toMatch(/deploy prod|skill-body|\\nlate/);
 });
+
+test("Esc puts back steering that a hook was still looking at", async () => {
+  const command = "grep -q tabs || exit 0; touch begun; sleep 600";
+  const space = workspace(settingsWith({ UserPromptSubmit: [{ hooks: [{ type: "command", command }] }] }));
+  const term = await talk(space, [bash("until [ -e go ]; do sleep 0.1; done")], { args: [BYPASS] });
+  term.send("Start");
+  await term.until("Bash until");
+  term.send("Use tabs");
+  await term.until("↳ Use tabs");
+  space.write({ go: "" });
+  await term.until(() => existsSync(space.path("begun")));
+  term.press("Escape");
+  await term.until(isEditing("Use tabs"));
+  expect(term.server.requests).toHaveLength(1);
+});
