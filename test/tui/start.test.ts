@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { redactorFor } from "../../src/platform/secrets/index.ts";
 import { workspaceHome } from "../../src/platform/state.ts";
 import { openHabits } from "../../src/sdk/front-end/habits.ts";
 import { gaffer } from "../support/cli.ts";
@@ -14,7 +15,7 @@ test("without a terminal, Gaffer says to use -p", async () => {
 
 test("history survives a damaged file, and leaves one from a later version alone", () => {
   const { env, cwd } = workspace({}, { git: false });
-  const habits = openHabits(env, cwd, true);
+  const habits = openHabits(env, cwd, true, redactorFor(env));
   const path = join(workspaceHome(env, cwd), "terminal.json");
   for (const input of ["one", "둘\nlines", "one"]) habits.remember(input);
   expect(habits.history()).toEqual(["둘\nlines", "one"]);

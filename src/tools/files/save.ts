@@ -9,7 +9,7 @@ import { draftName } from "../../platform/files.ts";
 import type { Workbench } from "../workbench.ts";
 import { statFile } from "./disk.ts";
 
-export interface Change {
+interface Change {
   /** A real path. */
   target: string;
   /** What the file held when the change was planned. Undefined for a new file. */
@@ -20,13 +20,14 @@ export interface Change {
 /** Keeps the file's mode, owner, extended attributes and hard links. */
 export async function saveFile(bench: Workbench, change: Change): Promise<void> {
   const stat = statFile(change.target);
-  if (stat && stat.nlink > 1) return overwrite(bench, change);
+  if (stat && stat.nlink > 1) return overwrite(bench, change, stat);
   try {
     await swap(bench, change, stat);
   } catch (error) {
-    // The folder is not ours to write, the owner not ours to set, or the file is a mount point.
-    if (!stat || !["EACCES", "EPERM", "EBUSY", "EROFS", "ENOENT"].includes(codeOf(error) ?? "")) throw error;
-    await overwrite(bench, change);
+    if (!stat) throw new Error(`${change.target} could not be created: ${messageOf(error)}`);
+    // There is no draft, its owner is not ours to set, or the file is a mount point.
+    if (!["ENOENT", "EACCES", "EPERM", "EBUSY"].includes(codeOf(error) ?? "")) throw error;
+    await overwrite(bench, change, stat);
   }
 }
 
@@ -62,7 +63,7 @@ async function swap(bench: Workbench, change: Change, old: fs.Stats | undefined)
 }
 
 /** For a file that must stay the same file. The old content waits in a copy until the write is complete. */
-async function overwrite(bench: Workbench, change: Change): Promise<void> {
+async function overwrite(bench: Workbench, change: Change, old: fs.Stats): Promise<void> {
   const { target, oldBytes = Buffer.alloc(0), bytes } = change;
   const copy = join(bench.state.dir("session", "backup"), `${newId().slice(0, 8)}${basename(target).slice(-60)}`);
   fs.writeFileSync(copy, oldBytes, { mode: 0o600, flush: true });
@@ -71,6 +72,8 @@ async function overwrite(bench: Workbench, change: Change): Promise<void> {
   const put = (content: Buffer) => {
     fs.writeFileSync(target, content, { flag: "r+", flush: true });
     fs.truncateSync(target, content.length);
+    // A write clears the setuid and setgid bits. Only the owner may set them again.
+    if (fs.statSync(target).mode !== old.mode) succeeds(() => fs.chmodSync(target, old.mode));
   };
   let isIntact = true;
   try {

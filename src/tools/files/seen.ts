@@ -4,7 +4,7 @@ import { callsOf, textOf } from "../../core/message.ts";
 import { defineTopic } from "../../core/topic.ts";
 import { viewCutTopic } from "../../core/view.ts";
 
-export interface Version {
+interface Version {
   path: string;
   /** Of the bytes. */
   digest: string;
@@ -13,7 +13,7 @@ export interface Version {
 }
 
 /** What one Read returned: the lines from `first` to `last`, of which those in `cut` were not whole. */
-export interface PageRead {
+interface PageRead {
   callId: string;
   first: number;
   last: number;
