@@ -43,13 +43,17 @@ export function newJob(issue: Issue, board: Board, jobs: ReadonlyMap<string, Job
   return {
     issue,
     board,
-    branch: `gaffer/${safeName(issue.id)}`,
+    branch: branchOf(issue.id),
     ...claimed,
     after,
     state: "queued",
     attempts: [],
     earlier,
   };
+}
+
+export function branchOf(id: string): string {
+  return `gaffer/${safeName(id)}`;
 }
 
 /** An id as one part of a branch name or path. If it had to be changed, a hash keeps it apart from others. */

@@ -5,8 +5,8 @@ import type { Engine } from "./engine.ts";
 import { type Board, byId, type Issue, isOn, type Job, samePlace } from "./job.ts";
 import type { Policy } from "./lifecycle.ts";
 import { describePause, pauseOf } from "./pause.ts";
-import { describeCycle, newJob, type Picked, pick } from "./pick.ts";
-import type { Tracker } from "./tracker.ts";
+import { branchOf, describeCycle, newJob, type Picked, pick } from "./pick.ts";
+import { EditedIssueError, type Tracker } from "./tracker.ts";
 
 export interface Poll {
   engine: Engine;
@@ -67,7 +67,9 @@ export async function poll(options: Poll): Promise<Set<string>> {
     if (pause) warn(describePause(pause));
     for (const { id } of pause ? [] : picked.ready) {
       if (engine.room() <= 0 || signal.aborted) break;
-      if (!(await claim(options, id, jobs, warn))) passedOver.add(id);
+      const result = await claim(options, id, jobs, warn);
+      if (result !== "claimed") passedOver.add(id);
+      if (result === "not ready") picked.ready = picked.ready.filter((issue) => issue.id !== id);
     }
 
     const mine = before.filter((job) => isOn(board, job));
@@ -89,7 +91,7 @@ export async function poll(options: Poll): Promise<Set<string>> {
 /** Takes a finished or stalled issue afresh, with what maintainers have said since. */
 export async function retry(engine: Engine, tracker: Tracker | undefined, old: Job, policy: Policy): Promise<void> {
   const { id } = old.issue;
-  const issue = tracker ? await tracker.get(id, old.branch) : old.issue;
+  const issue = tracker ? await tracker.get(id, old.branch, old) : old.issue;
   if (!issue) throw new UsageError(`Issue ${id} is closed, or no longer marked as ready.`);
   const jobs = byId(await engine.jobs());
   if (old.unattended) await engine.cancel(id);
@@ -103,17 +105,27 @@ async function reconcile({ engine, tracker, board }: Poll, issues: readonly Issu
   const markOf = (one: Board) => ("column" in one && one.column) || ("label" in one && one.label);
   for (const { issue, board: from, outcome } of await engine.jobs()) {
     const isOurs = samePlace(from, board) && markOf(from) === markOf(board);
-    if (outcome || !isOurs || listed.has(issue.id) || (await tracker.get(issue.id))) continue;
+    if (outcome || !isOurs || listed.has(issue.id) || (await isMarked(tracker, issue.id))) continue;
     if (await engine.cancel(issue.id))
       warn(`Issue ${issue.id} is closed or no longer marked as ready, so its work stops.`);
   }
 }
 
-/** Returns false if the issue may not be taken now. One bad issue never holds up those behind it. */
+/** An edit does not stop work that has begun, since the worker has the text from before it. */
+async function isMarked(tracker: Tracker, id: string): Promise<boolean> {
+  try {
+    return (await tracker.get(id)) !== undefined;
+  } catch (error) {
+    if (error instanceof EditedIssueError) return true;
+    throw error;
+  }
+}
+
+/** One bad issue never holds up those behind it. */
 async function claim({ engine, tracker, board, policy }: Poll, id: string, jobs: Map<string, Job>, warn: Poll["warn"]) {
   try {
     const issue = await tracker.get(id);
-    if (!issue || pick([issue], jobs).ready.length === 0) return false;
+    if (!issue || pick([issue], jobs).ready.length === 0) return "not ready";
     const job = { ...newJob(issue, board, jobs), policy };
     const pull = await tracker.forge?.findPull(job.branch);
     if (pull && pull.state !== "closed") {
@@ -123,9 +135,26 @@ async function claim({ engine, tracker, board, policy }: Poll, id: string, jobs:
     } else {
       await engine.claim(job, policy);
     }
-    return true;
+    return "claimed";
   } catch (error) {
+    if (error instanceof EditedIssueError) {
+      await askToMarkAgain(tracker, id, error, warn);
+      return "not ready";
+    }
     warn(`Issue ${id} could not be claimed: ${messageOf(error)}`);
-    return false;
+    return "failed";
+  }
+}
+
+/** One comment for each marking, however many dispatchers see it. */
+async function askToMarkAgain({ forge }: Tracker, id: string, refusal: EditedIssueError, warn: Poll["warn"]) {
+  warn(refusal.message);
+  try {
+    // Another dispatcher has done the work already, so no one is waiting for it.
+    const pull = await forge?.findPull(branchOf(id));
+    if (pull && pull.state !== "closed") return;
+    await forge?.putComment(id, `edited-${refusal.markedAt}`, refusal.message);
+  } catch (error) {
+    warn(`That could not be said on issue ${id}: ${messageOf(error)}`);
   }
 }

@@ -1,15 +1,30 @@
+import { UsageError } from "../core/errors.ts";
 import type { Environment } from "../platform/process/spawn.ts";
-import type { Issue, JobState, Outcome } from "./job.ts";
+import type { Issue, Job, JobState, Outcome } from "./job.ts";
+
+export type EarlierClaim = Pick<Job, "issue" | "claimedAt">;
+
+/** An issue is marked, but its text may no longer be what was marked. The message says why, and what to do. */
+export class EditedIssueError extends UsageError {
+  /** In epoch milliseconds. It tells this marking from a later one. */
+  readonly markedAt: number;
+
+  constructor(message: string, markedAt: number) {
+    super(message);
+    this.markedAt = markedAt;
+  }
+}
 
 /** Where issues come from. A method that cannot tell throws: it never answers "none" for "unknown". */
 export interface Tracker {
-  /** The issues that are marked ready, in any order. */
+  /** The issues that are marked ready, in any order. Only `get` checks their text, so a worker never gets it from here. */
   ready(): Promise<Issue[]>;
   /**
    * One issue as it is now. Undefined if it is closed, no longer marked, or was marked by someone
    * without write access. With `branch`, also maintainers' comments on it and on that branch's pull request.
+   * Throws `EditedIssueError` if someone without write access may have edited it since it was marked.
    */
-  get(id: string, branch?: string): Promise<Issue | undefined>;
+  get(id: string, branch?: string, earlier?: EarlierClaim): Promise<Issue | undefined>;
   /** Absent on a local board, where the result is the branch. */
   forge?: Forge;
 }
@@ -25,7 +40,10 @@ export interface Forge {
   remote(): Promise<{ url: string; defaultBranch: string; env: Environment }>;
   /** The newest pull request from this branch. */
   findPull(branch: string): Promise<Pull | undefined>;
-  /** Opens a pull request, or brings the open one from that branch up to date. */
+  /**
+   * Opens a pull request, or puts `body` in place of our last one in the open pull request from that branch.
+   * That keeps its title, its base, what people wrote, and a draft state that a person chose.
+   */
   putPull(pull: { branch: string; base: string; title: string; body: string; draft: boolean }): Promise<Pull>;
   /** Comments on an issue, or rewrites our comment with the same key. */
   putComment(id: string, key: string, body: string): Promise<void>;

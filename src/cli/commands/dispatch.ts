@@ -2,6 +2,7 @@ import { byId } from "../../dispatch/job.ts";
 import { describeCycle, pick } from "../../dispatch/pick.ts";
 import { openProject, type Project } from "../../dispatch/project.ts";
 import { openBoard, runBoard, unclaimedIn } from "../../dispatch/run.ts";
+import { EditedIssueError } from "../../dispatch/tracker.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
 import { showProgress } from "../dispatch/progress.ts";
 import { exitCodeFor, printIssues } from "../dispatch/results.ts";
@@ -36,6 +37,12 @@ async function rehearse(project: Project) {
   for (const cycle of cycles) project.warn(describeCycle(cycle));
   // The list alone does not say who marked an issue, nor all that blocks it.
   const issues = blocked.map(({ issue }) => issue);
-  for (const { id } of ready) issues.push(...[await tracker.get(id)].filter((issue) => issue !== undefined));
+  for (const { id } of ready) {
+    const issue = await tracker.get(id).catch((error) => {
+      if (!(error instanceof EditedIssueError)) throw error;
+      project.warn(error.message);
+    });
+    if (issue) issues.push(issue);
+  }
   return unclaimedIn(pick(issues, jobs));
 }

@@ -71,15 +71,15 @@ async function propose(site: Site, job: Job, forge: Forge, commit: string, signa
 
 async function explain({ shop }: Site, job: Job, forge: Forge, signal: AbortSignal): Promise<void> {
   const commit = latest(job, "commit");
-  let place: string | undefined;
-  if (commit) {
+  const holdsSecret = job.attempts.findLast(({ result }) => result?.commit)?.result?.holdsSecret;
+  let place = commit && `It is on the branch \`${job.branch}\` of the machine that did it.`;
+  if (commit && !holdsSecret) {
     try {
       await push(shop.repository, await forge.remote(), `+${commit}:${keptRef(job)}`, signal);
       place = `\`git fetch origin ${keptRef(job)}\` gets it.`;
     } catch (error) {
       signal.throwIfAborted();
       shop.warn(`The work on ${job.issue.id} could not be pushed: ${messageOf(error)}`);
-      place = `It is on the branch \`${job.branch}\` of the machine that did it.`;
     }
   }
   await forge.putComment(job.issue.id, job.claim, failureComment(job, place));

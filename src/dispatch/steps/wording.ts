@@ -8,14 +8,19 @@ const MAX_QUOTE_CHARS = 6000;
 
 const HEADLINES: Record<Outcome, string> = {
   verified: "**Verified.** Every check passed on exactly this tree.",
-  tests_changed: "**Draft: the checks pass, but not with the original tests.** A person should look at those changes.",
-  unchecked: "**Draft: no check ran,** so nothing is proven.",
+  tests_changed:
+    "**Not verified: the checks pass, but not with the original tests.** A person should look at those changes.",
+  unchecked: "**Not verified: no check ran,** so nothing is proven.",
   failed: "**The work did not pass.**",
   blocked: "**The worker says that it cannot do this.**",
   unchanged: "**Nothing was changed,** and no check fails.",
   error: "**The work could not be finished.**",
   cancelled: "**Cancelled.**",
 };
+
+const UNCONFINED =
+  "**This work ran without a sandbox** (`--sandbox off`). " +
+  "The worker could read the files of its machine, among them the key that signs attestations.";
 
 export function titleOf({ issue }: Job): string {
   return oneLine(printable(issue.title), 200) || `Issue ${oneLine(printable(issue.id), 100)}`;
@@ -34,6 +39,7 @@ export function pullBody(job: Job, attested: boolean): string {
   return paragraphs([
     `Closes #${job.issue.id}`,
     HEADLINES[job.outcome ?? "error"],
+    confinementOf(job),
     ...job.after.map(
       ({ id, branch }) => `This builds on \`${branch}\` (#${id}), and holds its commit. Merge that first.`,
     ),
@@ -46,10 +52,15 @@ export function pullBody(job: Job, attested: boolean): string {
 export function failureComment(job: Job, place: string | undefined): string {
   return paragraphs([
     HEADLINES[job.outcome ?? "error"],
+    confinementOf(job),
     ...claimAndEvidence(job),
     place && `The work so far is kept. ${place}`,
     `\`gaffer retry ${job.issue.id}\` takes the issue up again, with maintainers' comments.`,
   ]);
+}
+
+function confinementOf(job: Job): string | undefined {
+  return job.attempts.at(-1)?.result?.verification?.unconfined && UNCONFINED;
 }
 
 function claimAndEvidence(job: Job): (string | false | undefined)[] {

@@ -6,19 +6,24 @@ import type { Tracker } from "../tracker.ts";
 import type { TrackerContext } from "./context.ts";
 import { splitRepoUrl } from "./forge/address.ts";
 import { type Api, absentOn, type Query } from "./forge/api.ts";
-import type { Dialect } from "./forge/dialect.ts";
+import type { Dialect, HistoryEvent } from "./forge/dialect.ts";
 import { sameName } from "./forge/label-mark.ts";
 import * as shapes from "./forge/shapes.ts";
 import { forgeTracker } from "./forge/tracker.ts";
+import { bodyEditsOnGitea } from "./gitea-edits.ts";
 import { GITEA_TOKENS, tokenIn } from "./tokens.ts";
 
 const event = z.object({
   id: z.number(),
   type: z.string(),
   user: shapes.user,
+  created_at: shapes.time,
   body: z.string(),
+  old_title: z.string(),
+  new_title: z.string(),
   label: shapes.label.nullish(),
 });
+const DRAFT_PREFIX = "WIP: ";
 const lineComment = shapes.comment.extend({ position: z.number().optional() });
 
 export function giteaTracker(board: Board & { kind: "gitea" }, context: TrackerContext): Tracker {
@@ -37,13 +42,18 @@ export function giteaTracker(board: Board & { kind: "gitea" }, context: TrackerC
 
 const gitea: Dialect = {
   list,
-  async labellings(api, issue) {
-    const events = await list(api, `/issues/${issue}/timeline`, event);
-    // The body is "1" for a label that was added, and empty for one that was removed.
-    return events.flatMap(({ type, body, label, user }) =>
-      type === "label" && body === "1" && label ? { label: label.name, by: user } : [],
-    );
+  // Leaves out pull requests. To GitHub, `type` means something else.
+  issueFilter: { type: "issues" },
+  async history(api, issue) {
+    // Without a page, the timeline comes whole. Its pages can be empty in the middle, where it hides events from us.
+    const events = await list(api, `/issues/${issue}/timeline`, event, { page: undefined });
+    return events.flatMap(({ type, body, label, user: by, created_at: at, old_title, new_title }): HistoryEvent[] => {
+      if (type === "change_title") return [{ kind: "title", from: old_title, to: new_title, by, at }];
+      // The body is "1" for a label that was added, and empty for one that was removed.
+      return type === "label" && body === "1" && label ? [{ kind: "label", label: label.name, by, at }] : [];
+    });
   },
+  bodyEdits: ({ webPage }, issue) => bodyEditsOnGitea(webPage, issue),
   // A repository can have dependencies turned off.
   blockers: async (api, { number }) =>
     (await list(api, `/issues/${number}/dependencies`, shapes.blocker).catch(absentOn(404))) ?? [],
@@ -60,13 +70,11 @@ const gitea: Dialect = {
       comments.push(...(await list(api, `/pulls/${pull}/reviews/${id}/comments`, lineComment)));
     return comments.map((comment) => ({ ...comment, line: comment.position }));
   },
-  writePull(api, { branch, base, body, draft, ...rest }, open) {
-    // A draft is a title that starts so.
-    const text = { base, body, title: `${draft ? "WIP: " : ""}${rest.title}` };
-    return open
-      ? api.send("PATCH", `/pulls/${open.number}`, text)
-      : api.send("POST", "/pulls", { ...text, head: branch });
-  },
+  openPull: (api, { branch, base, title, body, draft }) =>
+    api.send("POST", "/pulls", { head: branch, base, title: draft ? DRAFT_PREFIX + title : title, body }),
+  setDraftFlag: async () => false,
+  draftTitle: { prefix: DRAFT_PREFIX, pattern: /^(WIP:|\[WIP\])\s*/i },
+  maxBodyLength: Number.POSITIVE_INFINITY,
   async addLabel(api, issue, name) {
     const known = (await list(api, "/labels", shapes.label)).find((label) => sameName(label.name, name));
     const { id } = known ?? shapes.label.parse(await api.send("POST", "/labels", { name, color: "#ededed" }));
@@ -79,7 +87,8 @@ const gitea: Dialect = {
 
 /**
  * Asks for pages until one brings nothing new, or ends with an item that is `enough`. Many lists have no `Link` header,
- * the server may cap the size of a page, and some lists ignore the page and come whole.
+ * the server may cap the size of a page, and some lists ignore the page and come whole. A `page` in the query applies
+ * to the first request only.
  */
 async function list<Item extends { id: unknown }>(
   api: Api,
@@ -91,7 +100,8 @@ async function list<Item extends { id: unknown }>(
   const items = new Map<unknown, Item>();
   for (let page = 1; ; page++) {
     const before = items.size;
-    const found = (await api.get(path, z.array(item).nullable(), { ...query, page, limit: 50 })) ?? [];
+    const paging = page === 1 ? { page, ...query } : { ...query, page };
+    const found = (await api.get(path, z.array(item).nullable(), { ...paging, limit: 50 })) ?? [];
     for (const one of found) items.set(one.id, one);
     const last = found.at(-1);
     if (!last || items.size === before || enough?.(last)) return [...items.values()];

@@ -1,10 +1,13 @@
 import * as z from "zod";
 import { type Api, absentOn, statusOf } from "./api.ts";
-import type { Dialect } from "./dialect.ts";
+import type { Dialect, WebPage } from "./dialect.ts";
 
 /** What every part of a forge's tracker works with. */
 export interface Connection {
   api: Api;
+  /** `owner/name`. */
+  repo: string;
+  webPage: WebPage;
   dialect: Dialect;
   warn(text: string): void;
 }

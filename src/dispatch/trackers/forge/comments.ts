@@ -1,25 +1,28 @@
 // Ours, which are written once each, and the maintainers', which a retry reads.
 import type { Issue } from "../../job.ts";
 import { type Connection, type MayWrite, writeAccess } from "./access.ts";
-import { pullFrom } from "./pulls.ts";
+import { beginMarker, findBlock, isEdited, makeBlock, withoutBlock } from "./block.ts";
+import { pullFrom } from "./find-pull.ts";
 import * as shapes from "./shapes.ts";
 import { asShown, fitBody } from "./text.ts";
 
-const MARKER = "<!-- gaffer:";
-
+/** What a person wrote around our block stays. If they changed the block itself, the comment is theirs from then on. */
 export async function putComment(connection: Connection, id: string, key: string, text: string): Promise<void> {
   const { api, dialect } = connection;
-  const marker = `${MARKER}${encodeURIComponent(key)} -->`;
-  const body = `${marker}\n${fitBody(text)}`;
+  const block = makeBlock(key, fitBody(text));
   const mayWrite = writeAccess(connection);
   for (const comment of await dialect.list(api, `/issues/${id}/comments`, shapes.comment)) {
-    if (!comment.body.startsWith(marker)) continue;
+    if (!comment.body.includes(beginMarker(key))) continue;
     // Anyone can type the marker, and could rewrite what we put under their name.
     if (!dialect.isRobot(comment.user ?? "") && !(await mayWrite(comment.user))) continue;
-    if (comment.body.trim() !== body.trim()) await api.send("PATCH", `/issues/comments/${comment.id}`, { body });
+    const old = findBlock(comment.body, key);
+    if (!old || isEdited(old) || old.checksum === findBlock(block)?.checksum) return;
+    const body = old.before + block + old.after;
+    if (body.length > dialect.maxBodyLength) continue;
+    await api.send("PATCH", `/issues/comments/${comment.id}`, { body });
     return;
   }
-  await api.send("POST", `/issues/${id}/comments`, { body });
+  await api.send("POST", `/issues/${id}/comments`, { body: block });
 }
 
 export async function maintainersComments(connection: Connection, mayWrite: MayWrite, id: string, branch: string) {
@@ -35,9 +38,9 @@ export async function maintainersComments(connection: Connection, mayWrite: MayW
 
   const timeOf = (comment: shapes.ForgeComment) => Date.parse(comment.submitted_at || comment.created_at);
   const comments: NonNullable<Issue["comments"]> = [];
-  for (const { user, body, path, line } of all.sort((a, b) => timeOf(a) - timeOf(b))) {
-    const text = asShown(body);
-    if (!user || !text || body.startsWith(MARKER) || !(await mayWrite(user))) continue;
+  for (const { user, body, path, line, minimized } of all.sort((a, b) => timeOf(a) - timeOf(b))) {
+    const text = asShown(withoutBlock(body));
+    if (!user || !text || minimized || !(await mayWrite(user))) continue;
     comments.push({ author: user, text: path ? `${path}${line ? `:${line}` : ""}: ${text}` : text });
   }
   return comments;

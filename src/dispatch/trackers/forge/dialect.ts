@@ -1,6 +1,10 @@
 import type * as z from "zod";
 import type { Api, Query } from "./api.ts";
+import type { Reply } from "./exchange.ts";
 import type { Blocker, ForgeComment, ForgeIssue, ForgeLabel, ForgePull } from "./shapes.ts";
+
+/** Reads an address of the website, below the repository's own. */
+export type WebPage = (path: string) => Promise<Reply>;
 
 export interface PullText {
   branch: string;
@@ -10,19 +14,38 @@ export interface PullText {
   draft: boolean;
 }
 
+/** Who did something, if that is a known account, and when, in epoch milliseconds. */
+export interface Action {
+  by?: string;
+  at: number;
+}
+
+/** A label was added, the title was changed, or GitHub's draft flag was. */
+export type HistoryEvent = Action &
+  ({ kind: "label"; label: string } | { kind: "title"; from: string; to: string } | { kind: "draft" });
+
 /** What one kind of forge does its own way. */
 export interface Dialect {
   /** Every page of a list. */
   list<Item extends { id: unknown }>(api: Api, path: string, item: z.ZodType<Item>, query?: Query): Promise<Item[]>;
-  /** Each time that a label was put on the issue, oldest first. */
-  labellings(api: Api, issue: number): Promise<{ label: string; by?: string }[]>;
+  /** Added to the query for a list of issues. */
+  issueFilter: Query;
+  /** Of an issue or a pull request, oldest first. */
+  history(api: Api, issue: number): Promise<HistoryEvent[]>;
+  /** The edits of an issue's body. Undefined if the forge does not show them. */
+  bodyEdits(forge: { api: Api; repo: string; webPage: WebPage }, issue: number): Promise<Action[] | undefined>;
   blockers(api: Api, issue: ForgeIssue): Promise<Blocker[]>;
   /** Newest first. They may include those of forks. */
   pullsFrom(api: Api, branch: string): Promise<ForgePull[]>;
   /** Comments on lines of code, from the reviews given. */
   lineComments(api: Api, pull: number, reviews: readonly ForgeComment[]): Promise<ForgeComment[]>;
-  /** Opens a pull request, or updates the one given. */
-  writePull(api: Api, text: PullText, open?: ForgePull): Promise<unknown>;
+  openPull(api: Api, text: PullText): Promise<unknown>;
+  /** False if the forge has no such flag, so that the title must say it. */
+  setDraftFlag(api: Api, pull: ForgePull, draft: boolean): Promise<boolean>;
+  /** How we start a draft's title where there is no flag, and what counts as such a start. */
+  draftTitle: { prefix: string; pattern: RegExp };
+  /** The most characters that a description or a comment may have. */
+  maxBodyLength: number;
   /** Makes the label first, if the repository lacks it. */
   addLabel(api: Api, issue: string, name: string): Promise<unknown>;
   /** How a label is named in an address. */
@@ -39,6 +62,6 @@ export interface Mark {
   description: string;
   /** The issues that may have the mark. */
   candidates(): Promise<ForgeIssue[]>;
-  /** Undefined if the issue lacks the mark; else who put it there, if that is a known person. */
-  on(issue: ForgeIssue, options: { fresh: boolean }): Promise<{ by?: string } | undefined>;
+  /** Undefined if the issue lacks the mark; else who put it there, and when. */
+  on(issue: ForgeIssue, options: { fresh: boolean }): Promise<Action | undefined>;
 }

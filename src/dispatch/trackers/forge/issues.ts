@@ -1,30 +1,70 @@
 // Which of a forge's issues count, and what they say.
 import { UsageError } from "../../../core/errors.ts";
 import type { Issue } from "../../job.ts";
-import type { Tracker } from "../../tracker.ts";
+import { type EarlierClaim, EditedIssueError, type Tracker } from "../../tracker.ts";
 import { MAX_ISSUE_BYTES } from "../context.ts";
 import { priorityOfLabels } from "../priority.ts";
 import { type Connection, type MayWrite, writeAccess } from "./access.ts";
 import { absentOn } from "./api.ts";
 import { maintainersComments } from "./comments.ts";
-import type { Mark } from "./dialect.ts";
+import type { Action, Mark } from "./dialect.ts";
+import { doubtAboutText } from "./edits.ts";
 import { sameName } from "./label-mark.ts";
+import type { MarkedBodies } from "./marked-bodies.ts";
 import * as shapes from "./shapes.ts";
-import { asShown } from "./text.ts";
+import { asShown, withoutInvisible } from "./text.ts";
+
+/** An issue is read a moment before it is claimed, and our clock may be ahead of the forge's. */
+const CLAIM_MARGIN_MS = 5 * 60_000;
 
 /** Without a mark, no issue is ready, and any open one can be had by its number. */
-export function forgeIssues(connection: Connection, mark: Mark | undefined): Pick<Tracker, "ready" | "get"> {
+export function forgeIssues(
+  connection: Connection,
+  mark: Mark | undefined,
+  markedBodies: MarkedBodies,
+): Pick<Tracker, "ready" | "get"> {
   const { api, dialect, warn } = connection;
+  /** For each issue whose text was refused, when it had been marked. Polls pass over it until it is marked again. */
+  const refused = new Map<number, number>();
+  const read = (id: string | number) => api.get(`/issues/${id}`, shapes.issue).catch(absentOn(404, 410));
 
-  async function counts(issue: shapes.ForgeIssue, mayWrite: MayWrite, fresh: boolean): Promise<boolean> {
-    if (issue.state !== "open" || issue.pull_request) return false;
-    if (!mark) return true;
-    const marked = await mark.on(issue, { fresh });
-    if (!marked) return false;
-    if (await mayWrite(marked.by)) return true;
-    const who = marked.by ? `${marked.by}, who is not known to have write access` : "no known person";
-    warn(`Issue ${issue.number} is skipped: it was ${mark.description} by ${who}. A maintainer can mark it again.`);
-    return false;
+  /** Undefined unless someone with write access put the mark there. */
+  async function markingOf(issue: shapes.ForgeIssue, mayWrite: MayWrite, fresh: boolean): Promise<Action | undefined> {
+    const marking = await mark?.on(issue, { fresh });
+    if (!marking || (await mayWrite(marking.by))) return marking;
+    const who = marking.by ? `${marking.by}, who is not known to have write access` : "no known person";
+    warn(`Issue ${issue.number} is skipped: it was ${mark?.description} by ${who}. A maintainer can mark it again.`);
+    return undefined;
+  }
+
+  /** The issue with the text that was marked, or undefined if it is not marked. Throws if it has another text. */
+  async function asMarked(found: shapes.ForgeIssue, mayWrite: MayWrite, earlier: EarlierClaim | undefined) {
+    const marking = await markingOf(found, mayWrite, true);
+    // Read again, since a text from before the marking is not the one that was marked.
+    const issue = marking && (await read(found.number));
+    if (!issue) return undefined;
+    markedBodies.note(issue, marking.at);
+    const knownBody = markedBodies.matches(issue, marking.at) || asShown(issue.body) === earlier?.issue.body;
+    const doubt = await doubtAboutText(connection, mayWrite, issue, { since: marking.at, knownBody });
+    if (!doubt) return issue;
+    refused.set(issue.number, marking.at);
+    throw new EditedIssueError(
+      `Issue ${issue.number} is skipped. After it was ${mark?.description}, ${doubt}. ` +
+        "A maintainer can read it, take the mark off, and mark it again.",
+      marking.at,
+    );
+  }
+
+  /** An issue that the user chose by its address has no mark, so the last claim stands for one. */
+  async function asChosen(issue: shapes.ForgeIssue, mayWrite: MayWrite, earlier: EarlierClaim | undefined) {
+    if (!earlier) return issue;
+    const knownBody = asShown(issue.body) === earlier.issue.body;
+    if (knownBody && withoutInvisible(issue.title) === earlier.issue.title) return issue;
+    const since = earlier.claimedAt - CLAIM_MARGIN_MS;
+    const doubt = await doubtAboutText(connection, mayWrite, issue, { since, knownBody });
+    if (!doubt) return issue;
+    const wayOut = `Read it, and then "gaffer run ${issue.html_url}" takes it as it is now.`;
+    throw new EditedIssueError(`After issue ${issue.number} was taken, ${doubt}. ${wayOut}`, since);
   }
 
   async function issueOf(issue: shapes.ForgeIssue): Promise<Issue> {
@@ -32,7 +72,7 @@ export function forgeIssues(connection: Connection, mark: Mark | undefined): Pic
     const open = (await dialect.blockers(api, issue)).filter((blocker) => blocker.state === "open");
     return {
       id: String(issue.number),
-      title: issue.title,
+      title: withoutInvisible(issue.title),
       body: asShown(issue.body),
       priority: priorityOfLabels(issue.labels.map((label) => label.name)),
       createdAt: issue.created_at,
@@ -45,8 +85,12 @@ export function forgeIssues(connection: Connection, mark: Mark | undefined): Pic
     async ready() {
       const mayWrite = writeAccess(connection);
       const issues = new Map<number, Issue>();
-      for (const issue of (await mark?.candidates()) ?? []) {
-        if (!(await counts(issue, mayWrite, false))) continue;
+      const candidates = ((await mark?.candidates()) ?? []).filter(isOpenIssue);
+      if (mark) markedBodies.keepOnly(candidates);
+      for (const issue of candidates) {
+        const marking = await markingOf(issue, mayWrite, false);
+        if (!marking || refused.get(issue.number) === marking.at) continue;
+        markedBodies.note(issue, marking.at);
         const excess = excessOf(issue);
         if (excess) warn(`Issue ${issue.number} is skipped. ${excess.message}`);
         // A page can repeat an issue, when a new one pushes the list down.
@@ -54,20 +98,26 @@ export function forgeIssues(connection: Connection, mark: Mark | undefined): Pic
       }
       return [...issues.values()];
     },
-    async get(id, branch) {
+    async get(id, branch, earlier) {
       if (!/^\d+$/.test(id)) return undefined;
       // First, because a token that has lost its access gets the same 404 as a deleted issue.
       const { full_name } = await api.get("", shapes.repository);
-      const issue = await api.get(`/issues/${id}`, shapes.issue).catch(absentOn(404, 410));
-      const mayWrite = writeAccess(connection);
+      const found = await read(id);
       // A transferred issue redirects to its new repository.
-      if (!issue || !sameName(repoOf(issue), full_name) || !(await counts(issue, mayWrite, true))) return undefined;
+      if (!found || !sameName(repoOf(found), full_name) || !isOpenIssue(found)) return undefined;
+      const mayWrite = writeAccess(connection);
+      const issue = await (mark ? asMarked : asChosen)(found, mayWrite, earlier);
+      if (!issue) return undefined;
       const excess = excessOf(issue);
       if (excess) throw excess;
       const comments = branch ? { comments: await maintainersComments(connection, mayWrite, id, branch) } : {};
       return { ...(await issueOf(issue)), ...comments };
     },
   };
+}
+
+function isOpenIssue(issue: shapes.ForgeIssue): boolean {
+  return issue.state === "open" && !issue.pull_request;
 }
 
 function repoOf({ html_url }: { html_url: string }): string {

@@ -1,20 +1,28 @@
 import type { Connection } from "./access.ts";
-import type { Mark } from "./dialect.ts";
+import type { Action, Mark } from "./dialect.ts";
 import * as shapes from "./shapes.ts";
 
 export function sameName(a: string, b: string): boolean {
   return a.normalize("NFC").toLowerCase() === b.normalize("NFC").toLowerCase();
 }
 
+export function creationOf(issue: shapes.ForgeIssue): Action {
+  return { by: issue.user, at: Date.parse(issue.created_at) };
+}
+
 export function labelMark({ api, dialect }: Connection, name: string): Mark {
   /** Spares a poll one request for each issue that has not changed. */
-  const labellers = new Map<number, { asOf: string; by?: string }>();
+  const labellers = new Map<number, Action & { asOf: string }>();
   return {
     description: `labelled "${name}"`,
     async candidates() {
       // The filter only saves pages. It splits at commas, and Gitea drops it if no such label exists.
       const labels = name.includes(",") ? undefined : name;
-      const issues = await dialect.list(api, "/issues", shapes.issue, { state: "open", type: "issues", labels });
+      const issues = await dialect.list(api, "/issues", shapes.issue, {
+        ...dialect.issueFilter,
+        state: "open",
+        labels,
+      });
       const listed = new Set(issues.map((issue) => issue.number));
       for (const number of labellers.keys()) if (!listed.has(number)) labellers.delete(number);
       return issues;
@@ -23,9 +31,11 @@ export function labelMark({ api, dialect }: Connection, name: string): Mark {
       if (!issue.labels.some((label) => sameName(label.name, name))) return undefined;
       const known = labellers.get(issue.number);
       if (!fresh && known?.asOf === issue.updated_at) return known;
-      const last = (await dialect.labellings(api, issue.number)).findLast(({ label }) => sameName(label, name));
+      const history = await dialect.history(api, issue.number);
+      const last = history.findLast((event) => event.kind === "label" && sameName(event.label, name));
       // Without a record the label came with the issue, as in an import.
-      const labeller = { asOf: issue.updated_at, by: last ? last.by : issue.user };
+      const { by, at } = last ?? creationOf(issue);
+      const labeller = { asOf: issue.updated_at, by, at };
       labellers.set(issue.number, labeller);
       return labeller;
     },

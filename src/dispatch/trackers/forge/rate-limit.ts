@@ -1,6 +1,7 @@
 // GitHub's rules for a polite client: one request at a time, a pause between writes, and silence while a limit holds.
 // Octokit's throttling plugin is not used, since nothing can end its waits, and they last up to an hour.
 import { sleep } from "../../../core/abort.ts";
+import { messageOf } from "../../../core/errors.ts";
 import { oneAtATime } from "../../../core/in-turn.ts";
 import type { Exchange, Reply } from "./exchange.ts";
 
@@ -10,6 +11,7 @@ export interface Manners {
   signal?: AbortSignal;
 }
 
+const LIMIT_HOLDS = "rate limit holds until";
 const MAX_TRIES = 4;
 const UNSTATED_WAIT_MS = 60_000;
 
@@ -37,13 +39,18 @@ export function withRateLimits(exchange: Exchange, manners: Manners): (patienceM
       const reply = await inTurn(() => tryOnce(url, init, tries));
       if (reply) return reply;
       const wait = limitedUntil - Date.now();
-      const limit = `rate limit holds until ${new Date(limitedUntil).toISOString()}`;
+      const limit = `${LIMIT_HOLDS} ${new Date(limitedUntil).toISOString()}`;
       if (wait > patienceMs || tries === MAX_TRIES) throw new Error(`its ${limit}.`);
       manners.warn(`Waiting for ${new URL(url).host}, whose ${limit}.`);
       // A timer may fire a moment early.
       await sleep(Math.max(0, wait) + 5, manners.signal);
     }
   };
+}
+
+/** Whether a request failed because it would not wait any longer. */
+export function isRateLimited(error: unknown): boolean {
+  return messageOf(error).includes(LIMIT_HOLDS);
 }
 
 /** How long to keep silent, or undefined if this reply is not about a limit. */

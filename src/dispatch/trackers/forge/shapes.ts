@@ -12,6 +12,9 @@ const text = z
   .nullish()
   .transform((value) => value ?? "");
 
+/** In epoch milliseconds, on the forge's clock. Forges give whole seconds. */
+export const time = z.iso.datetime({ offset: true }).transform((value) => Date.parse(value));
+
 export const label = z.object({ id: z.number(), name: z.string() });
 
 export const repository = z.object({ full_name: z.string(), default_branch: z.string() });
@@ -40,6 +43,8 @@ export const pull = z.object({
   id: z.number(),
   node_id: text,
   number: z.number(),
+  title: z.string(),
+  body: text,
   state: z.string(),
   draft: z.boolean().optional(),
   merged_at: z.string().nullish(),
@@ -57,6 +62,8 @@ export const comment = z.object({
   submitted_at: text,
   state: text,
   dismissed: z.boolean().optional(),
+  /** Set on GitHub if a maintainer has hidden it, as outdated for example. */
+  minimized: z.unknown().optional(),
   path: text,
   line: z.number().nullish(),
 });

@@ -10,18 +10,23 @@ const CODE_OR_COMMENT = /^ {0,3}(```|~~~).*?^ {0,3}\1|`[^`\n]+`|(<!--.*?-->|^ {0
 
 /** Without what the forge's page hides, since that is not what a maintainer read and approved. */
 export function asShown(markdown: string): string {
-  const text = markdown.replace(/\r\n?/g, "\n").replace(/[\u{e0000}-\u{e007f}]/gu, "");
+  const text = withoutInvisible(markdown.replace(/\r\n?/g, "\n"));
   if (!text.includes("<!--")) return text.trim();
   return text.replace(CODE_OR_COMMENT, (all, _fence, comment) => (comment ? "" : all)).trim();
 }
 
-/** The middle goes, since the end holds `Closes #n`. */
+/** Unicode's tag characters spell out text that a model reads and no page shows. */
+export function withoutInvisible(text: string): string {
+  return text.replace(/[\u{e0000}-\u{e007f}]/gu, "");
+}
+
+/** The middle goes, since the start and the end say the most. */
 export function fitBody(body: string): string {
   const bytes = Buffer.from(body);
   if (bytes.length <= MAX_BODY_BYTES) return body;
   const head = bytes.toString("utf8", 0, MAX_BODY_BYTES - KEPT_TAIL_BYTES - 200).replace(/\uFFFD+$/, "");
   const tail = bytes.toString("utf8", bytes.length - KEPT_TAIL_BYTES).replace(/^\uFFFD+/, "");
-  // A cut into or out of a code block would turn quoted output into Markdown, and `Closes #n` into code.
+  // A cut into or out of a code block would turn quoted output into Markdown, and prose into code.
   const [before, after] = [openFence(head), openFence(body.slice(0, body.length - tail.length))];
   return `${head}${before && `\n${before}`}${CUT}${after && `${after}\n`}${tail}`;
 }
@@ -32,7 +37,7 @@ export function fitTitle(title: string): string {
 }
 
 /** The fence of the code block that the text ends in, if any. */
-function openFence(text: string): string {
+export function openFence(text: string): string {
   let open = "";
   for (const [, fence = "", rest = ""] of text.matchAll(/^(`{3,80}|~{3,80})(.*)$/gm)) {
     if (!open) open = fence;

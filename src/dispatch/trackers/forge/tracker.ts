@@ -1,7 +1,9 @@
 // A tracker on a forge, put together from what all forges share and one dialect.
+import { join } from "node:path";
 import { UsageError } from "../../../core/errors.ts";
 import { oneAtATime } from "../../../core/in-turn.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
+import { gafferHome, hashOf } from "../../../platform/state.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { TrackerContext } from "../context.ts";
 import type { Connection } from "./access.ts";
@@ -9,9 +11,11 @@ import { apiOf, type Site } from "./api.ts";
 import { putComment } from "./comments.ts";
 import type { Dialect, Mark } from "./dialect.ts";
 import { exchangeWith } from "./exchange.ts";
+import { pullFrom } from "./find-pull.ts";
 import { forgeIssues } from "./issues.ts";
 import { labelMark } from "./label-mark.ts";
-import { pullFrom, pullOf, putPull } from "./pulls.ts";
+import { markedBodiesIn } from "./marked-bodies.ts";
+import { pullOf, putPull } from "./pulls.ts";
 import { withRateLimits } from "./rate-limit.ts";
 import * as shapes from "./shapes.ts";
 import { isStatusLabel, showStatus } from "./status-label.ts";
@@ -35,12 +39,26 @@ export function forgeTracker(board: ForgeBoard, { processes, warn = () => {}, si
   if (isStatusLabel(label)) throw new UsageError(`Gaffer shows a status with the label "${label}". Choose another.`);
   const exchange = exchangeWith(new URL(site.apiUrl).origin, processes.env);
   const limited = withRateLimits(exchange, { writeGapMs, warn, signal });
-  const polling = { api: apiOf(site, limited(POLL_PATIENCE_MS)), dialect, warn };
-  const publishing = { api: apiOf(site, limited(PUBLISH_PATIENCE_MS)), dialect, warn };
+  const connect = (patienceMs: number): Connection => {
+    const send = limited(patienceMs);
+    const request = { method: "GET", headers: { authorization: `token ${site.token.value}`, "user-agent": "gaffer" } };
+    const webPage = (path: string) => send(`${site.webUrl}/${site.repo}${path}`, request);
+    return { api: apiOf(site, send), repo: site.repo, webPage, dialect, warn };
+  };
+  const polling = connect(POLL_PATIENCE_MS);
+  const publishing = connect(PUBLISH_PATIENCE_MS);
+  const impatient = connect(0);
+  const mark = board.mark?.(polling) ?? (label ? labelMark(polling, label) : undefined);
+  const boardName = hashOf(`${site.webUrl}/${site.repo} ${mark?.description}`.toLowerCase());
+  const markedBodies = markedBodiesIn(join(gafferHome(processes.env), "marked-issues", boardName));
+  // A token from `gh` is in no variable.
+  processes.redactor.learn("FORGE_TOKEN", site.token.value);
+  // Here, and not where a request is sent: it comes before any cut, and leaves what people wrote as it is.
+  const redact = processes.redactor.redactStrictly;
   // Each write looks before it acts, so two at once could both find nothing.
   const inTurn = oneAtATime();
   return {
-    ...forgeIssues(polling, board.mark?.(polling) ?? (label ? labelMark(polling, label) : undefined)),
+    ...forgeIssues(polling, mark, markedBodies),
     forge: {
       async remote() {
         const { default_branch } = await publishing.api.get("", shapes.repository);
@@ -51,8 +69,9 @@ export function forgeTracker(board: ForgeBoard, { processes, warn = () => {}, si
         };
       },
       findPull: (branch) => pullFrom(publishing, branch).then((pull) => pull && pullOf(pull)),
-      putPull: (pull) => inTurn(() => putPull(publishing, pull)),
-      putComment: (id, key, body) => inTurn(() => putComment(publishing, id, key, body)),
+      putPull: (pull) =>
+        inTurn(() => putPull(publishing, impatient, { ...pull, title: redact(pull.title), body: redact(pull.body) })),
+      putComment: (id, key, body) => inTurn(() => putComment(publishing, id, key, redact(body))),
       showStatus: (id, status) => inTurn(() => showStatus(publishing, id, status)),
     },
   };

@@ -3,9 +3,10 @@ import * as z from "zod";
 import { UsageError } from "../../../core/errors.ts";
 import type { Connection } from "../forge/access.ts";
 import { absentOn } from "../forge/api.ts";
-import type { Mark } from "../forge/dialect.ts";
-import { sameName } from "../forge/label-mark.ts";
+import type { Action, Mark } from "../forge/dialect.ts";
+import { creationOf, sameName } from "../forge/label-mark.ts";
 import * as shapes from "../forge/shapes.ts";
+import { actor } from "./actor.ts";
 import { ISSUE_PLACE, PROJECT, PROJECT_ITEMS } from "./queries.ts";
 
 export interface Column {
@@ -42,7 +43,8 @@ const move = z.object({
   project: identity.nullable(),
   status: z.string(),
   wasAutomated: z.boolean(),
-  actor: shapes.user,
+  createdAt: shapes.time,
+  actor,
 });
 const projectItems = nodesOf(z.object({ project: identity, fieldValueByName: status }));
 const placeAnswer = z.object({
@@ -62,7 +64,7 @@ export function columnMark({ api }: Connection, repo: string, column: Column): M
   const isColumn = (name: string | undefined) => name !== undefined && sameName(name, column.name);
   /** When each item in the column last changed, and who had moved it then. That spares a poll one query an issue. */
   let listed = new Map<number, string>();
-  const movers = new Map<number, { asOf?: string; by?: string }>();
+  const movers = new Map<number, Action & { asOf?: string }>();
   let projectId: string | undefined;
 
   /** A column that was renamed must be an error, or all its issues would seem to have been taken out of it. */
@@ -106,7 +108,8 @@ export function columnMark({ api }: Connection, repo: string, column: Column): M
         issues.push(await api.get(`/issues/${number}`, shapes.issue).catch(absentOn(404, 410)));
       return issues.filter((issue) => issue !== undefined);
     },
-    async on({ number, user }, { fresh }) {
+    async on(marked, { fresh }) {
+      const { number } = marked;
       const known = movers.get(number);
       if (!fresh && known && known.asOf === listed.get(number)) return known;
       const id = projectId ?? (await findProject());
@@ -116,7 +119,8 @@ export function columnMark({ api }: Connection, repo: string, column: Column): M
       if (!isColumn(place?.fieldValueByName?.name)) return undefined;
       const last = issue.timelineItems.nodes.findLast((node) => node?.project?.id === id && isColumn(node.status));
       // A workflow that files every new issue there approves nothing, so then the author's own access decides.
-      const mover = { asOf: listed.get(number), by: last && !last.wasAutomated ? last.actor : user };
+      const action = last && !last.wasAutomated ? { by: last.actor, at: last.createdAt } : creationOf(marked);
+      const mover = { ...action, asOf: listed.get(number) };
       movers.set(number, mover);
       return mover;
     },

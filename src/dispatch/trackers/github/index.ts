@@ -4,16 +4,28 @@ import { messageOf } from "../../../core/errors.ts";
 import type { Board } from "../../job.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { TrackerContext } from "../context.ts";
-import { type Api, absentOn } from "../forge/api.ts";
-import type { Dialect, PullText } from "../forge/dialect.ts";
+import { absentOn } from "../forge/api.ts";
+import type { Dialect, HistoryEvent } from "../forge/dialect.ts";
 import * as shapes from "../forge/shapes.ts";
 import { forgeTracker } from "../forge/tracker.ts";
 import { columnMark, columnOf } from "./column-mark.ts";
+import { bodyEditsOnGithub } from "./edits.ts";
 import { MAKE_DRAFT, MAKE_READY } from "./queries.ts";
 import { addressOf, isHosted, tokenFor } from "./site.ts";
 
-const event = z.object({ event: z.string(), actor: shapes.user, label: z.object({ name: z.string() }).nullish() });
-const lineComment = shapes.comment.extend({ pull_request_review_id: z.number().nullish() });
+const event = z.object({
+  event: z.string(),
+  actor: shapes.user,
+  created_at: shapes.time,
+  label: z.object({ name: z.string().nullable() }).nullish(),
+  rename: z.object({ from: z.string(), to: z.string() }).nullish(),
+});
+const lineComment = shapes.comment.extend({
+  pull_request_review_id: z.number().nullish(),
+  original_line: z.number().nullish(),
+});
+const DRAFT_PREFIX = "[Draft] ";
+/** Some plans have no drafts in private repositories, and unproven work must still look unproven. */
 const NO_DRAFTS = /draft pull requests are not supported/i;
 
 export async function githubTracker(board: Board & { kind: "github" }, context: TrackerContext): Promise<Tracker> {
@@ -34,12 +46,16 @@ export async function githubTracker(board: Board & { kind: "github" }, context: 
 
 const github: Dialect = {
   list: (api, path, item, query) => api.linked(path, item, query),
-  async labellings(api, issue) {
+  issueFilter: {},
+  async history(api, issue) {
     const events = await api.linked(`/issues/${issue}/events`, event);
-    return events.flatMap(({ event, actor, label }) =>
-      event === "labeled" && label ? { label: label.name, by: actor } : [],
-    );
+    return events.flatMap(({ event, actor: by, created_at: at, label, rename }): HistoryEvent[] => {
+      if (event === "labeled" && label?.name) return [{ kind: "label", label: label.name, by, at }];
+      if (event === "renamed") return [{ kind: "title", from: rename?.from ?? "", to: rename?.to ?? "", by, at }];
+      return event === "convert_to_draft" || event === "ready_for_review" ? [{ kind: "draft", by, at }] : [];
+    });
   },
+  bodyEdits: ({ api, repo }, issue) => bodyEditsOnGithub(api, repo, issue),
   async blockers(api, { number, issue_dependencies_summary: summary }) {
     if (summary?.blocked_by === 0) return [];
     const blockers = api.linked(`/issues/${number}/dependencies/blocked_by`, shapes.blocker);
@@ -53,25 +69,31 @@ const github: Dialect = {
   },
   async lineComments(api, pull, reviews) {
     const comments = await api.linked(`/pulls/${pull}/comments`, lineComment);
-    return comments.filter(({ pull_request_review_id: id }) => !id || reviews.some((review) => review.id === id));
+    // A comment has no `line` once a later commit has changed that line.
+    return comments
+      .filter(({ pull_request_review_id: id }) => !id || reviews.some((review) => review.id === id))
+      .map((comment) => ({ ...comment, line: comment.line ?? comment.original_line }));
   },
-  writePull: (api, text, open) =>
-    writePull(api, text, open).catch((error) => {
-      // Some plans have no drafts in private repositories, and unproven work must still look unproven.
-      if (!text.draft || !NO_DRAFTS.test(messageOf(error))) throw error;
-      return writePull(api, { ...text, title: `[Draft] ${text.title}`, draft: false }, open);
+  openPull: (api, { branch, base, title, body, draft }) =>
+    api.send("POST", "/pulls", { head: branch, base, title, body, draft }).catch((error) => {
+      if (!draft || !NO_DRAFTS.test(messageOf(error))) throw error;
+      return api.send("POST", "/pulls", { head: branch, base, title: DRAFT_PREFIX + title, body });
     }),
+  async setDraftFlag(api, pull, draft) {
+    if (!draft && !pull.draft) return false;
+    try {
+      // REST cannot change it.
+      await api.graphql(draft ? MAKE_DRAFT : MAKE_READY, z.unknown(), { id: pull.node_id });
+      return true;
+    } catch (error) {
+      if (!NO_DRAFTS.test(messageOf(error))) throw error;
+      return false;
+    }
+  },
+  draftTitle: { prefix: DRAFT_PREFIX, pattern: /^\[Draft\]\s*/i },
+  maxBodyLength: 65_536,
   addLabel: (api, issue, name) => api.send("POST", `/issues/${issue}/labels`, { labels: [name] }),
   labelKey: (label) => encodeURIComponent(label.name),
   isRobot: (login) => login.endsWith("[bot]"),
   permissionHint: "The token needs push access, and read access to the repository's metadata.",
 };
-
-async function writePull(api: Api, { branch, draft, ...text }: PullText, open?: shapes.ForgePull): Promise<unknown> {
-  if (!open) return api.send("POST", "/pulls", { ...text, head: branch, draft });
-  const written = await api.send("PATCH", `/pulls/${open.number}`, text);
-  // REST cannot change whether it is a draft.
-  if (draft !== (open.draft ?? false))
-    await api.graphql(draft ? MAKE_DRAFT : MAKE_READY, z.unknown(), { id: open.node_id });
-  return written;
-}

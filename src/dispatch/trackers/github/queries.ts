@@ -2,6 +2,8 @@
 
 const STATUS = `fieldValueByName(name: "Status") { ... on ProjectV2ItemFieldSingleSelectValue { name } }`;
 
+const ACTOR = "{ __typename login }";
+
 export const PROJECT = `query ($owner: String!, $project: Int!) {
   repositoryOwner(login: $owner) {
     ... on ProjectV2Owner {
@@ -34,8 +36,17 @@ export const ISSUE_PLACE = `query ($owner: String!, $name: String!, $number: Int
     issue(number: $number) {
       projectItems(first: 100, includeArchived: false) { nodes { project { id } ${STATUS} } }
       timelineItems(last: 100, itemTypes: [PROJECT_V2_ITEM_STATUS_CHANGED_EVENT]) {
-        nodes { ... on ProjectV2ItemStatusChangedEvent { project { id } status wasAutomated actor { login } } }
+        nodes { ... on ProjectV2ItemStatusChangedEvent { project { id } status wasAutomated createdAt actor ${ACTOR} } }
       }
+    }
+  }
+}`;
+
+export const BODY_EDITS = `query ($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    issue(number: $number) {
+      includesCreatedEdit
+      userContentEdits(first: 100) { nodes { editedAt editor ${ACTOR} } }
     }
   }
 }`;

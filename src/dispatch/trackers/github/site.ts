@@ -38,7 +38,7 @@ export async function tokenFor(webUrl: string, processes: Processes): Promise<To
   const token = tokenIn(env, names);
   if (token) return token;
   const command = ["gh", "auth", "token", "--hostname", host];
-  const { code, stdout } = await execute(processes, { command, cwd: "/", timeoutMs: GH_TIMEOUT_MS });
+  const { code, stdout } = await execute(processes, { command, cwd: "/", timeoutMs: GH_TIMEOUT_MS, verbatim: true });
   if (code === 0 && stdout.trim()) return { value: stdout.trim(), source: '"gh auth token"' };
   throw new UsageError(`There is no token for ${host}. Set ${names[0]}, or run "gh auth login --hostname ${host}".`);
 }

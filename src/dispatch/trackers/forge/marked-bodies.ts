@@ -1,0 +1,38 @@
+// What each issue's body was when it was marked, for a forge that does not show edits. It is kept on disk, since an
+// issue can wait for days, and after any comment the forge no longer shows that its body is unchanged.
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { readText, writeAtomically } from "../../../platform/files.ts";
+import { makePrivateDir } from "../../../platform/state.ts";
+import type { ForgeIssue } from "./shapes.ts";
+import { asShown } from "./text.ts";
+
+export interface MarkedBodies {
+  /** Records the body, if nothing has happened to the issue since it was marked. */
+  note(issue: ForgeIssue, markedAt: number): void;
+  matches(issue: ForgeIssue, markedAt: number): boolean;
+  /** Forgets every other issue. */
+  keepOnly(issues: readonly ForgeIssue[]): void;
+}
+
+/** The folder has one file for each issue, named by its number: the time of the marking and the body's hash. */
+export function markedBodiesIn(folder: string): MarkedBodies {
+  const recordOf = (issue: ForgeIssue) => readText(join(folder, String(issue.number)));
+  const lineFor = (issue: ForgeIssue, markedAt: number) =>
+    `${markedAt} ${createHash("sha256").update(asShown(issue.body)).digest("hex")}\n`;
+  return {
+    note(issue, markedAt) {
+      // The first record of a marking stands, since an edit within the same second leaves the time as it was.
+      if (Date.parse(issue.updated_at) !== markedAt || recordOf(issue)?.startsWith(`${markedAt} `)) return;
+      writeAtomically(join(makePrivateDir(folder), String(issue.number)), lineFor(issue, markedAt));
+    },
+    matches: (issue, markedAt) => recordOf(issue) === lineFor(issue, markedAt),
+    keepOnly(issues) {
+      const kept = new Set(issues.map((issue) => String(issue.number)));
+      for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+        if (/^\d+$/.test(name) && !kept.has(name)) rmSync(join(folder, name), { force: true });
+      }
+    },
+  };
+}
