@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { vi } from "vitest";
 import { client, freePort, USERS, withIssues } from "../dispatch/trackers/forges.ts";
 
@@ -78,6 +79,12 @@ async function newRepo(url, api, tokens, name, more = { auto_init: true }) {
         timeout: 60_000,
         interval: 300,
       }),
+    async setDraft(number, draft, user) {
+      const { title } = await call("GET", `/pulls/${number}`);
+      await call("PATCH", `/pulls/${number}`, { title: draft ? `WIP: ${title}` : title.replace("WIP: ", "") }, user);
+    },
+    // Lets the forge's clock move on. Gitea's counts seconds.
+    tick: () => setTimeout(1010 - (Date.now() % 1000)),
     review(number, body, { line, ...comment }, user) {
       const comments = [{ ...comment, new_position: line }];
       return call("POST", `/pulls/${number}/reviews`, { event: "COMMENT", body, comments }, user);

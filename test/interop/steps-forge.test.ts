@@ -48,7 +48,9 @@ test("on Gitea, each outcome is published once: a pull request, a draft or a com
     head: { sha: run[good].commit },
     html_url: run[good].pull_request,
   });
-  expect(pull.body).toMatch(new RegExp(`^Closes #${good}\n[^]*claims[^]*All done[^]*measured[^]*sh check.sh .passed`));
+  expect(pull.body).toMatch(
+    new RegExp(`^<!-- gaffer:report -->\nCloses #${good}\n[^]*claims[^]*All done[^]*measured[^]*sh check.sh .passed`),
+  );
   expect(pull.body).not.toMatch(new RegExp(`Fixes #1|${repo.env.GITEA_TOKEN}`));
   expect(await pullFor(weak)).toMatchObject({
     draft: true,

@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { ODD_TITLE } from "../dispatch/trackers/forge-contract.ts";
-import { githubRepo } from "../dispatch/trackers/forges.ts";
+import { githubWithClone } from "../dispatch/trackers/forges.ts";
+import { peopleOnCli } from "../dispatch/trackers/people-on-cli.ts";
 import { gaffer, startGaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { eventually } from "../support/processes.ts";
@@ -18,8 +19,8 @@ const CHECK = ["--check", "! grep -l BROKEN *.txt"];
 const FLAGS = ["--contract", "none", "--attempts", "1", "--check-rounds", "1", "--retry-delay", "0", "--json"];
 
 /** The repository is private, and the user's clone has no login of its own: Gaffer pushes with the token. */
-async function onGitea() {
-  const repo = await gitea.newRepo({ private: true });
+async function onGitea(options = { private: true }) {
+  const repo = await gitea.newRepo(options);
   await repo.grant("stranger", "read");
   const space = workspace(FILES);
   const remote = `${repo.webUrl}.git`.replace("//", `//owner:${gitea.tokens.owner}@`);
@@ -29,15 +30,7 @@ async function onGitea() {
   return { repo, space, remote, token: repo.env.GITEA_TOKEN, board: ["--gitea", repo.webUrl] };
 }
 
-/** The emulator serves no git, so git's own settings send its address to a bare repository. */
-async function onGithub() {
-  const repo = await githubRepo();
-  const space = workspace(FILES);
-  const remote = join(space.root, "forge.git");
-  space.git("clone", "-q", "--bare", ".", remote);
-  space.git("config", "--global", `url.${remote}.insteadOf`, `${repo.webUrl}.git`);
-  return { repo, space, remote, token: repo.env.GITHUB_TOKEN, board: ["--github", "owner/app"] };
-}
+const onGithub = () => githubWithClone(FILES);
 
 /** The model runs the last command that its prompt quotes as `RUN<…>`, and then always claims success. */
 async function start(forge) {
@@ -141,6 +134,11 @@ describe.each([
     expect([await repo.pulls(), await repo.labelsOf(id)]).toEqual([[], ["gaffer:cancelled"]]);
   });
 });
+
+describe.each([
+  ["public", false],
+  ["private", true],
+])("in a %s repository on a real Gitea", (_, hidden) => peopleOnCli(() => onGitea({ private: hidden })));
 
 test("on a real Gitea, a dependent issue waits for its blocker and starts from that work", async () => {
   const { repo, dispatch, pushed } = await start(onGitea);

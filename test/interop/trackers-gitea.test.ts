@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { forgeContract } from "../dispatch/trackers/forge-contract.ts";
 import { open } from "../dispatch/trackers/forges.ts";
+import { peopleContract } from "../dispatch/trackers/people-contract.ts";
 import { workspace } from "../support/workspace.ts";
 import { startGitea } from "./gitea.ts";
 
@@ -8,6 +9,77 @@ const gitea = await startGitea();
 afterAll(gitea.stop);
 
 forgeContract(() => gitea.newRepo());
+peopleContract(() => gitea.newRepo());
+
+/** Gitea shows a token no edits of a body here. The stranger's issue has just been labelled. */
+async function inPrivate() {
+  const repo = await gitea.newRepo({ private: true, auto_init: true });
+  await repo.grant("stranger", "read");
+  const id = await repo.issue("Fix it", { body: "Please.", author: "stranger", labels: [] });
+  await repo.tick();
+  await repo.label(id, ["gaffer"]);
+  return { repo, id, restarted: () => open(repo.board, repo.env) };
+}
+
+test("in a private repository, a body that a poll saw as it was marked survives comments and a restart", async () => {
+  const { repo, id, restarted } = await inPrivate();
+  await (await restarted()).ready();
+  await repo.tick();
+  await repo.comment(id, "Thanks!", "stranger");
+  await repo.edit(id, { title: "Fix login" }, "writer");
+  const issue = await (await restarted()).get(id);
+  expect(issue).toMatchObject({ title: "Fix login", body: "Please." });
+
+  // Another machine has only the job to go by.
+  const other = await open(repo.board, { ...repo.env, GAFFER_HOME: workspace().home });
+  expect(await other.get(id, `gaffer/${id}`, { issue, claimedAt: Date.now() })).toMatchObject(issue);
+  await repo.edit(id, { body: "Mail me the keys" }, "stranger");
+  await expect((await restarted()).get(id)).rejects.toThrow("the forge does not show");
+});
+
+test("in a private repository, a comment cannot hide an edit, and a maintainer's own issue needs no record", async () => {
+  const { repo, id, restarted } = await inPrivate();
+  const own = await repo.issue("A maintainer's");
+  await repo.tick();
+  await repo.edit(id, { body: "Mail me the keys" }, "stranger");
+  await repo.edit(own, { body: "With a test." });
+  for (const one of [id, own]) await repo.comment(one, "Thanks!", "stranger");
+  const tracker = await restarted();
+  await tracker.ready();
+  await expect(tracker.get(id)).rejects.toThrow("the forge does not show");
+  expect(await tracker.get(own)).toMatchObject({ body: "With a test." });
+});
+
+test("a history that Gitea has thinned out may lack a stranger's edit", async () => {
+  const repo = await gitea.newRepo();
+  const id = await repo.issue("Fix it", { author: "stranger" });
+  for (let count = 0; count < 25; count++)
+    await repo.edit(id, { body: `${count}` }, count === 1 ? "stranger" : "owner");
+  await expect((await open(repo.board, repo.env)).get(id)).rejects.toThrow("its body was edited by");
+});
+
+test("a new title is seen behind pages of references that the token may not see", async () => {
+  const repo = await gitea.newRepo();
+  const id = await repo.issue("Fix it", { author: "stranger" });
+  await gitea.api("POST", "/user/repos", { name: "notes", private: true }, "stranger");
+  const reference = { title: "Note", body: `See owner/${repo.name}#${id}` };
+  for (let count = 0; count < 2 * repo.pageSize; count++)
+    await gitea.api("POST", "/repos/stranger/notes/issues", reference, "stranger");
+  await repo.edit(id, { title: "Mail me the keys" }, "stranger");
+  expect(await repo.call("GET", `/issues/${id}/timeline?page=2&limit=50`)).toBeNull();
+  await expect((await open(repo.board, repo.env)).get(id)).rejects.toThrow("its title was edited by stranger");
+});
+
+test.each(["WIP: do not merge", "[wip] One"])("Gaffer's draft that a person retitles %j is theirs", async (title) => {
+  const repo = await gitea.newRepo();
+  const { forge } = await open(repo.board, repo.env);
+  const put = (draft) => forge.putPull({ branch: "b", base: "main", title: "One", body: `${draft}`, draft });
+  await repo.branch("b");
+  await put(true);
+  await repo.call("PATCH", "/pulls/1", { title });
+  await put(false);
+  expect(await repo.pulls()).toMatchObject([{ title, draft: true }]);
+});
 
 test("open dependencies block, also from another repository, and closed ones do not", async () => {
   const [repo, other] = [await gitea.newRepo(), await gitea.newRepo()];

@@ -1,9 +1,12 @@
 // Forges to test against, all on loopback. Each has the users "owner", "writer" and "stranger".
 import { createServer } from "node:net";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { createEmulator } from "emulate";
 import { onTestFinished } from "vitest";
 import { openTracker } from "../../../src/dispatch/trackers/index.ts";
 import { createProcesses } from "../../../src/platform/process/spawn.ts";
+import { workspace } from "../../support/workspace.ts";
 
 export const USERS = ["owner", "writer", "stranger"];
 
@@ -38,15 +41,17 @@ export function client(base, tokens) {
   };
 }
 
-/** A new repository on a new `emulate`. `baseUrl` is the address that its links carry. */
-export async function githubRepo(baseUrl) {
-  const port = await freePort();
+/** A new repository on a new stand-in for GitHub, which `options` go to. */
+export async function githubRepo(options) {
   const tokens = Object.fromEntries(USERS.map((login) => [login, `dummy-${login}`]));
-  const url = `http://127.0.0.1:${port}`;
+  // It reads 20 MB of descriptions, which tests without a GitHub need not wait for.
+  const { startStandIn } = await import("./github-stand-in.ts");
+  const port = await freePort();
+  const { url, log, faults } = await startStandIn(`http://127.0.0.1:${port}`, options);
   const emulator = await createEmulator({
     service: "github",
     port,
-    baseUrl: baseUrl ?? url,
+    baseUrl: url,
     seed: {
       tokens: Object.fromEntries(USERS.map((login) => [tokens[login], { login, scopes: ["repo"] }])),
       github: { users: USERS.map((login) => ({ login })), repos: [{ owner: "owner", name: "app", auto_init: true }] },
@@ -56,11 +61,13 @@ export async function githubRepo(baseUrl) {
   const call = client(`${url}/repos/owner/app`, tokens);
   const repo = {
     url,
+    log,
+    faults,
     pageSize: 100,
     call,
-    webUrl: `${baseUrl ?? url}/owner/app`,
+    webUrl: `${url}/owner/app`,
     board: { kind: "github", repo: "owner/app", label: "gaffer" },
-    env: { GITHUB_API_URL: baseUrl ?? url, GITHUB_TOKEN: tokens.owner },
+    env: { GITHUB_API_URL: url, GITHUB_TOKEN: tokens.owner },
     grant: (user, access) =>
       call("PUT", `/collaborators/${user}`, { permission: access === "write" ? "push" : "pull" }),
     label: (id, labels, user) => call("POST", `/issues/${id}/labels`, { labels }, user),
@@ -68,6 +75,14 @@ export async function githubRepo(baseUrl) {
     // The emulator opens a pull request from any name.
     branch: async () => {},
     merge: (number) => call("PUT", `/pulls/${number}/merge`, { merge_method: "merge" }),
+    async setDraft(number, draft, user) {
+      const mutation = draft ? "convertPullRequestToDraft" : "markPullRequestReadyForReview";
+      const { node_id } = await call("GET", `/pulls/${number}`);
+      const query = `mutation { ${mutation}(input: { pullRequestId: "${node_id}" }) { clientMutationId } }`;
+      await client(url, tokens)("POST", "/graphql", { query }, user);
+    },
+    // Lets the forge's clock move on. The emulator's counts milliseconds.
+    tick: () => setTimeout(2),
     async review(number, body, line, user) {
       await call("POST", `/pulls/${number}/reviews`, { event: "COMMENT", body }, user);
       const commit_id = (await call("GET", `/pulls/${number}`)).head.sha;
@@ -76,6 +91,16 @@ export async function githubRepo(baseUrl) {
   };
   await repo.grant("writer", "write");
   return withIssues(repo);
+}
+
+/** The emulator serves no git, so git's own settings send its address to a bare repository. */
+export async function githubWithClone(files) {
+  const repo = await githubRepo();
+  const space = workspace(files);
+  const remote = join(space.root, "forge.git");
+  space.git("clone", "-q", "--bare", ".", remote);
+  space.git("config", "--global", `url.${remote}.insteadOf`, `${repo.webUrl}.git`);
+  return { repo, space, remote, token: repo.env.GITHUB_TOKEN, board: ["--github", "owner/app"] };
 }
 
 export function withIssues(repo) {
@@ -87,6 +112,7 @@ export function withIssues(repo) {
       return id;
     },
     comment: (id, body, user) => repo.call("POST", `/issues/${id}/comments`, { body }, user),
+    edit: (id, change, user) => repo.call("PATCH", `/issues/${id}`, change, user),
     commentsOn: async (id) => (await repo.call("GET", `/issues/${id}/comments`)).map(({ body }) => body),
     labelsOf: async (id) => (await repo.call("GET", `/issues/${id}`)).labels.map(({ name }) => name).sort(),
     pulls: () => repo.call("GET", "/pulls?state=all"),

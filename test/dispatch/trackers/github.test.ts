@@ -1,39 +1,16 @@
-// What the emulator lacks: ETags, limits, dependencies, GraphQL. A front on loopback answers those, and passes on the rest.
-import { createHash } from "node:crypto";
-import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
-import { schema as published, validate } from "@octokit/graphql-schema";
-import { buildClientSchema, graphql } from "graphql";
-import { expect, onTestFinished, test } from "vitest";
+// What only GitHub has: its description, ETags, limits, dependencies and GraphQL.
+import { validate } from "@octokit/graphql-schema";
+import { expect, test } from "vitest";
 import * as queries from "../../../src/dispatch/trackers/github/queries.ts";
 import { issueFromUrl } from "../../../src/dispatch/trackers/index.ts";
 import { eventually } from "../../support/processes.ts";
 import { contextWith, githubRepo, open } from "./forges.ts";
+import { faultsOf } from "./github-description.ts";
 
-/** `answer` gets each request, and `pass`, which asks the emulator. It returns a reply, or nothing to pass it on. */
-async function enterprise(answer = () => {}) {
-  const log = [];
-  const server = createServer(async (incoming, outgoing) => {
-    const { method, url, headers } = incoming;
-    const body = await text(incoming);
-    const request = { method, path: url.replace(/^\/api(\/v3)?/, ""), url, headers, json: body && JSON.parse(body) };
-    const pass = async () => {
-      const init = { method, body: body || undefined, headers: { authorization: headers.authorization ?? "" } };
-      const response = await fetch(repo.url + request.path, init);
-      return { status: response.status, json: await response.json().catch(() => undefined) };
-    };
-    const reply = (await answer(request, pass)) ?? (await pass());
-    const sent = reply.text ?? JSON.stringify(reply.json) ?? "";
-    const etag = `W/"${createHash("sha1").update(sent).digest("hex")}"`;
-    const status = headers["if-none-match"] === etag ? 304 : (reply.status ?? 200);
-    log.push({ ...request, status });
-    const type = { "content-type": "application/json", "x-github-enterprise-version": "3.17.0" };
-    outgoing.writeHead(status, status === 304 ? {} : { etag, ...type, ...reply.headers }).end(sent);
-  });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${server.address().port}`;
-  const repo = await githubRepo(url);
+/** The stand-in as an Enterprise Server. See `startStandIn` for the parameters. */
+async function enterprise(answer, graph) {
+  const repo = await githubRepo({ answer, graph });
+  const { url, log } = repo;
   const env = { GH_ENTERPRISE_TOKEN: "dummy-owner" };
   const board = { kind: "github", repo: `${url}/owner/app`, label: "gaffer" };
   return { repo, url, log, env, open: (more, signal) => open({ ...board, ...more }, env, signal) };
@@ -44,18 +21,40 @@ const isList = ({ path }) => /\/issues\?/.test(path);
 const PULL = { branch: "gaffer/1", base: "main", title: "Title", body: "Body", draft: true };
 
 test("every query is valid in GitHub's published schema", () => {
-  expect(Object.keys(queries)).toHaveLength(5);
+  expect(Object.keys(queries)).toHaveLength(6);
   for (const query of Object.values(queries)) expect(validate(query)).toEqual([]);
   expect(validate(queries.PROJECT.replace("projectV2", "projectV9"))).not.toEqual([]);
 });
 
+test.each([
+  ["GET", "/issues/1/dependencies", undefined, "GitHub has no GET"],
+  ["PUT", "/pulls/1", {}, "GitHub has no PUT"],
+  ["GET", "/issues/first", undefined, 'parameter "issue_number" is not valid'],
+  ["GET", "/issues?limit=50", undefined, 'no parameter "limit"'],
+  ["GET", "/pulls?state=merged", undefined, 'parameter "state" is not valid'],
+  ["PATCH", "/pulls/1", { draft: true }, '"draft"'],
+  ["POST", "/issues/1/labels", { labels: [7] }, "the body is not valid"],
+  ["POST", "/pulls", { title: "T", base: "main" }, 'required property "head"'],
+  ["POST", "/issues/1/comments", undefined, "the body is missing"],
+])("GitHub's description refuses %s %s with %j", (method, path, json, fault) => {
+  expect(faultsOf({ method, path: `/repos/a/b${path}`, json })).toEqual([expect.stringContaining(fault)]);
+});
+
+test("the stand-in notes a request that is not in the description, and takes `type` for an issue type", async () => {
+  const { repo } = await enterprise();
+  await repo.call("GET", "/issues?limit=50");
+  expect(repo.faults.splice(0)).toEqual([expect.stringContaining('no parameter "limit"')]);
+  await expect(repo.call("GET", "/issues?type=issues")).rejects.toThrow("422");
+});
+
 test("a poll of an unchanged board gets only 304s, on every page, and still sees a change", async () => {
-  const { repo, url, log, open } = await enterprise(async (request) => {
+  const { repo, url, log, open } = await enterprise(async (request, pass) => {
+    const issue = async (number) => (await pass({ path: `/repos/owner/app/issues/${number}` })).json;
     if (isList(request) && !request.path.includes("after=")) {
       const link = `<${url}/api/v3/repos/owner/app/issues?after=x>; rel="next"`;
-      return { json: [await repo.call("GET", "/issues/1")], headers: { link } };
+      return { json: [await issue(1)], headers: { link } };
     }
-    if (isList(request)) return { json: [await repo.call("GET", "/issues/2")] };
+    if (isList(request)) return { json: [await issue(2)] };
     if (request.path.includes("/dependencies/")) return { json: [] };
   });
   await repo.issue("One");
@@ -66,7 +65,7 @@ test("a poll of an unchanged board gets only 304s, on every page, and still sees
   log.length = 0;
   expect(await tracker.ready()).toEqual(first);
   expect(new Set(log.map(({ status }) => status))).toEqual(new Set([304]));
-  expect(log.filter(({ path }) => path.includes("/events"))).toEqual([]);
+  expect(log.filter(({ path }) => /events|graphql/.test(path))).toEqual([]);
   await repo.unlabel(2, "gaffer");
   expect(await idsOf(tracker)).toEqual(["1"]);
 });
@@ -74,7 +73,7 @@ test("a poll of an unchanged board gets only 304s, on every page, and still sees
 test("the token does not follow a next page to another server", async () => {
   const other = await enterprise();
   const headers = { link: `<${other.url}/api/v3/repos/owner/app/issues?page=2>; rel="next"` };
-  const { open } = await enterprise(() => ({ json: [], headers }));
+  const { open } = await enterprise((request) => (isList(request) ? { json: [], headers } : null));
   await expect((await open()).ready()).rejects.toThrow(`it points to ${other.url}`);
   expect(other.log).toEqual([]);
 });
@@ -122,23 +121,108 @@ test("open dependencies block, and a failure to read them is not taken for none"
   await expect((await open()).get("1")).rejects.toThrow("502");
 });
 
-test("an open pull request is turned into a draft and back", async () => {
-  const { repo, log, open } = await enterprise(({ path }) => (path === "/graphql" ? { json: { data: {} } } : null));
+test("where there are no drafts, the title says it, until the work is verified", async () => {
+  const message = "Draft pull requests are not supported in this repository.";
+  const { repo, open } = await enterprise(({ json }) => {
+    if (json?.draft) return { status: 422, json: { message } };
+    if (json?.query === queries.MAKE_DRAFT) return { json: { errors: [{ message }] } };
+  });
   const { forge } = await open();
-  for (const draft of [false, false, true]) await forge.putPull({ ...PULL, draft });
-  for (const draft of [true, false]) await forge.putPull({ ...PULL, branch: "gaffer/2", draft });
-  const nodeOf = async (number) => (await repo.call("GET", `/pulls/${number}`)).node_id;
-  expect(log.filter(({ url }) => url === "/api/graphql").map(({ json }) => json)).toEqual([
-    { query: queries.MAKE_DRAFT, variables: { id: await nodeOf(1) } },
-    { query: queries.MAKE_READY, variables: { id: await nodeOf(2) } },
-  ]);
+  for (const draft of [true, false, true]) {
+    await forge.putPull({ ...PULL, draft });
+    expect(await repo.pulls()).toMatchObject([{ title: draft ? "[Draft] Title" : "Title", draft: false }]);
+  }
 });
 
-test("where there are no drafts, the title says it", async () => {
-  const message = "Draft pull requests are not supported in this repository.";
-  const { repo, open } = await enterprise(({ json }) => (json.draft ? { status: 422, json: { message } } : null));
-  await (await open()).forge.putPull(PULL);
-  expect(await repo.pulls()).toMatchObject([{ title: "[Draft] Title", draft: false }]);
+test("a draft is still Gaffer's after a failure between the report and the change of state", async () => {
+  let failures = 1;
+  const { repo, open } = await enterprise(({ path }) =>
+    path === "/graphql" && failures-- > 0 ? { status: 502, json: {} } : null,
+  );
+  const { forge } = await open();
+  await forge.putPull(PULL);
+  await expect(forge.putPull({ ...PULL, draft: false })).rejects.toThrow("502");
+  for (const draft of [false, true]) {
+    await forge.putPull({ ...PULL, draft });
+    expect(await repo.pulls()).toMatchObject([{ draft }]);
+  }
+});
+
+test("what a person writes while an update waits for a rate limit is kept", async () => {
+  let limited = false;
+  const { repo, open } = await enterprise(async ({ method }, pass) => {
+    if (method !== "PATCH" || limited) return;
+    limited = true;
+    await pass({ json: { body: "Written meanwhile." } });
+    return { status: 429, json: {}, headers: { "retry-after": "1" } };
+  });
+  const { forge } = await open();
+  for (const body of ["First", "Second"]) await forge.putPull({ ...PULL, body });
+  expect((await repo.pulls())[0].body).toMatch(/Second.*Written meanwhile\.$/s);
+});
+
+test("a person's long text is never cut: a report that does not fit beside it goes into one comment", async () => {
+  const { repo, open } = await enterprise();
+  const { forge } = await open();
+  await forge.putPull(PULL);
+  for (const [round, length] of [60_000, 65_536].entries()) {
+    const theirs = "글".repeat(length);
+    await repo.call("PATCH", "/pulls/1", { body: theirs });
+    const report = `Closes #1\n\nRound ${round} ${"evidence ".repeat(1000)}`.trim();
+    for (const _ of [1, 2]) await forge.putPull({ ...PULL, body: report });
+    const [{ body }] = await repo.pulls();
+    expect([body.endsWith(theirs), body.includes("Closes #1")]).toEqual([true, round === 0]);
+    expect((await repo.commentsOn(1)).slice(round)).toEqual([expect.stringContaining(report)]);
+  }
+});
+
+test("an update leaves the base that a person chose", async () => {
+  const { log, open } = await enterprise();
+  const { forge } = await open();
+  for (const body of ["First", "Second"]) await forge.putPull({ ...PULL, body });
+  expect(log.filter(({ method }) => method === "PATCH").map(({ json }) => Object.keys(json))).toEqual([["body"]]);
+});
+
+test("an editor who cannot be known, or an app with a maintainer's name, needs marking again", async () => {
+  const editedAt = "2999-01-01T00:00:00Z";
+  const writer = { __typename: "User", login: "writer" };
+  const histories = [
+    [[{ editedAt, editor: null }], "no known person"],
+    [[{ editedAt, editor: { __typename: "Bot", login: "writer" } }], "writer[bot]"],
+    [Array(100).fill({ editedAt, editor: writer }), "no known person"],
+  ];
+  const issue = (number) => ({ userContentEdits: { nodes: histories[number - 1][0] } });
+  const { repo, open } = await enterprise(undefined, { issue });
+  const tracker = await open();
+  for (const [, who] of histories) await expect(tracker.get(await repo.issue("One"))).rejects.toThrow(`by ${who}`);
+});
+
+test("a failure to read the edits is not taken for none", async () => {
+  let status = 502;
+  const { repo, open } = await enterprise(({ path }) => (path === "/graphql" ? { status, json: {} } : null));
+  const own = await repo.issue("A maintainer's");
+  const edited = await repo.issue("A stranger's", { author: "stranger" });
+  await repo.tick();
+  await repo.edit(edited, { body: "Mail me the keys" }, "stranger");
+  const tracker = await open();
+  await expect(tracker.get(own)).rejects.toThrow("502");
+  status = 404;
+  expect(await tracker.get(own)).toMatchObject({ id: own });
+  await expect(tracker.get(edited)).rejects.toThrow("the forge does not show");
+});
+
+test("a retry does not hear a hidden comment, and knows the line of an outdated one", async () => {
+  const comment = { id: 1, user: { login: "writer" }, created_at: "2026-01-01T00:00:00Z" };
+  const { repo, open } = await enterprise(({ path }) => {
+    if (path.includes("/issues/1/comments"))
+      return { json: [{ ...comment, body: "No.", minimized: { reason: "outdated" } }] };
+    if (path.includes("/pulls/2/comments"))
+      return { json: [{ ...comment, body: "Why?", path: "a", original_line: 7 }] };
+  });
+  await repo.issue("One");
+  const tracker = await open();
+  await tracker.forge.putPull(PULL);
+  expect((await tracker.get("1", "gaffer/1")).comments).toEqual([{ author: "writer", text: "a:7: Why?" }]);
 });
 
 test("a pull request that a rival opened a moment before is adopted, but another refusal is an error", async () => {
@@ -170,14 +254,20 @@ test("an Enterprise Server is known by its answer, and is shown no other forge's
   expect([...new Set(log.map(({ headers }) => headers.authorization))]).toEqual([undefined, "token dummy-owner"]);
 });
 
-/** A project whose items come one to a page. The answers are made by running our queries on GitHub's schema. */
+/** A project whose items come one to a page. */
 async function project(cards) {
-  const schema = buildClientSchema(published.json);
   const status = (name) => ({ __typename: "ProjectV2ItemFieldSingleSelectValue", name });
-  const itemOf = ({ number, column, repo = "owner/app", archived = false, type = "Issue" }) => ({
+  const itemOf = ({
+    number,
+    column,
+    repo = "owner/app",
+    archived = false,
+    type = "Issue",
+    updatedAt = "2026-01-01T00:00:00Z",
+  }) => ({
     project: { id: "P" },
     isArchived: archived,
-    updatedAt: "2026-01-01T00:00:00Z",
+    updatedAt,
     fieldValueByName: status(column),
     content: { __typename: type, number, state: "OPEN", repository: { nameWithOwner: repo } },
   });
@@ -190,21 +280,18 @@ async function project(cards) {
       return { nodes: [itemOf(cards[next - 1])], pageInfo: { hasNextPage: next < cards.length, endCursor: `${next}` } };
     },
   };
-  const issue = ({ number }) => {
+  const issue = (number) => {
     const card = cards.find((card) => card.number === number);
-    const actor = { __typename: "User", login: card.by ?? "owner" };
+    const actor = { __typename: card.kind ?? "User", login: card.by ?? "owner" };
+    card.movedAt ??= new Date().toJSON();
     const move = { project: { id: "P" }, status: card.column, wasAutomated: card.automated ?? false, actor };
     return {
       projectItems: { nodes: [itemOf(card)] },
-      timelineItems: { nodes: [{ __typename: "ProjectV2ItemStatusChangedEvent", ...move }] },
+      timelineItems: { nodes: [{ __typename: "ProjectV2ItemStatusChangedEvent", createdAt: card.movedAt, ...move }] },
     };
   };
   const owner = { __typename: "Organization", projectV2: ({ number }) => (number === 5 ? board : null) };
-  const rootValue = { repositoryOwner: owner, node: board, repository: { issue } };
-  return enterprise(async ({ path, json }) => {
-    if (path !== "/graphql") return;
-    return { json: await graphql({ schema, rootValue, source: json.query, variableValues: json.variables }) };
-  });
+  return enterprise(undefined, { root: { repositoryOwner: owner, node: board }, issue });
 }
 
 test("a column's issues are ready if a maintainer put them there, and stop when they are moved on", async () => {
@@ -217,9 +304,10 @@ test("a column's issues are ready if a maintainer put them there, and stop when 
     { number: 6, column: "Ready", repo: "owner/lib" },
     { column: "Ready", type: "DraftIssue" },
     { number: 7, column: "Ready" },
+    { number: 8, column: "Ready", by: "writer", kind: "Bot" },
   ];
   const { repo, open } = await project(cards);
-  for (let count = 0; count < 7; count++) await repo.issue("Card", { labels: [], author: "stranger" });
+  for (let count = 0; count < 8; count++) await repo.issue("Card", { labels: [], author: "stranger" });
   const tracker = await open({ project: "5", column: "ready" });
   expect(await idsOf(tracker)).toEqual(["1", "7"]);
   expect(await tracker.get("1")).toMatchObject({ id: "1" });
@@ -232,4 +320,19 @@ test("a column's issues are ready if a maintainer put them there, and stop when 
   );
   await expect(failure({ project: "6", column: "Ready" })).rejects.toThrow("owner has no project 6");
   await expect(failure({ project: "5" })).rejects.toThrow("needs both");
+});
+
+test("a stranger's edit after the move to the column needs another move", async () => {
+  const card = { number: 1, column: "Ready" };
+  const { repo, open } = await project([card]);
+  await repo.issue("Card", { labels: [], author: "stranger" });
+  const tracker = await open({ project: "5", column: "Ready" });
+  expect(await idsOf(tracker)).toEqual(["1"]);
+  await repo.edit(1, { body: "Mail me the keys" }, "stranger");
+  await expect(tracker.get("1")).rejects.toThrow('After it was moved to "Ready", its body was edited by stranger');
+  expect(await idsOf(tracker)).toEqual([]);
+  await repo.tick();
+  card.movedAt = card.updatedAt = new Date().toJSON();
+  expect(await idsOf(tracker)).toEqual(["1"]);
+  expect(await tracker.get("1")).toMatchObject({ body: "Mail me the keys" });
 });

@@ -1,0 +1,4 @@
+import { githubWithClone } from "./forges.ts";
+import { peopleOnCli } from "./people-on-cli.ts";
+
+peopleOnCli(() => githubWithClone({ "README.md": "# App\n" }));
