@@ -1,7 +1,7 @@
 // Finds the Temporal server as Temporal's own tools do, and says what is wrong when it cannot be used.
 import { Client, Connection, isGrpcDeadlineError } from "@temporalio/client";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { messageOf, UsageError, userErrorMessage } from "../../core/errors.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 
 export interface Server {
@@ -55,6 +55,6 @@ function settingsIn(env: Environment) {
   try {
     return loadClientConnectConfig({ overrideEnvVars: Object.fromEntries(set) });
   } catch (error) {
-    throw new UsageError(`The TEMPORAL_ variables, or Temporal's profile, cannot be used: ${messageOf(error)}`);
+    throw new UsageError(`The TEMPORAL_ variables, or Temporal's profile, cannot be used: ${userErrorMessage(error)}`);
   }
 }

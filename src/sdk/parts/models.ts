@@ -70,7 +70,7 @@ interface Later {
 async function lineUp(options: ModelOptions, settings: Settings, env: Environment, { warn, windows }: Later) {
   const { providers = {}, catalogue: overrides = {}, models: tiers = {} } = settings;
   const window = options.contextWindow ?? settings.context?.window;
-  const connection = { env, providers, overrides, window, warn };
+  const connection = { env, providers, overrides, window, warn, available: settings.availableModels };
   // One object for each model, since it remembers what its provider has refused.
   const loaded = new Map<string, Model>();
   const load = async (given: string | Model): Promise<Model> => {
