@@ -51,9 +51,14 @@ export async function startForge({ token, title, body }) {
   return { url, sent, close };
 }
 
-/** The emulator has no GraphQL. Gaffer uses it to turn a draft into a ready pull request, or back. */
+/**
+ * The emulator has no GraphQL. Gaffer asks it who edited the issue, and no one has. It also uses it to turn a draft
+ * into a ready pull request or back, and reads nothing from that answer.
+ */
 function answerGraphql(response) {
-  response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ data: {} }));
+  const issue = { includesCreatedEdit: false, userContentEdits: { nodes: [] } };
+  response.writeHead(200, { "content-type": "application/json" });
+  response.end(JSON.stringify({ data: { repository: { issue } } }));
 }
 
 async function listen(server) {
