@@ -23,8 +23,11 @@ export interface Links {
   fireHook(event: string, fields: Record<string, unknown>, match?: string): Promise<HookOutcome>;
   /** Puts more hooks in force for the rest of the session. `inherited` ones are the parent's. */
   addHooks(source: HookSource, inherited?: true): void;
-  /** Whether a permission rule, such as `Bash(git *)`, matches a call or any part of it. */
-  matchesRule(rule: string, call: Call): Promise<boolean>;
+  /**
+   * Whether a permission rule, such as `Bash(git *)`, matches a call or any part of it. With `use`, it is read as widely
+   * as a deny rule or as narrowly as an allow rule.
+   */
+  matchesRule(rule: string, call: Call, use?: "deny" | "allow"): Promise<boolean>;
   /** Adds allow rules until the returned function is called. Deny and ask rules still win. */
   grant(rules: readonly string[], source?: string): () => void;
   /** Texts that must stay in the model's view, word for word, when the history is cut. */
@@ -40,6 +43,19 @@ export interface Links {
   ): Promise<string>;
   /** In a child: takes on the mode, hooks and allow rules that its parent has now. */
   followParent?(): Promise<void>;
+  /** Set in the top session. It records who changed which file. Paths are absolute. */
+  checkpoints?: {
+    /** Call it before a child's tool runs in this checkout, and the returned function afterwards. */
+    beginChildCall(call: Omit<Call, "tool">): Promise<() => Promise<void>>;
+    /** The same, around the harness's own write of these files. */
+    beginWrite(paths: string[]): Promise<() => Promise<void>>;
+    /** Looks at the files again. */
+    refresh(): Promise<void>;
+    /** As of the last look, the files that changed in this turn and that the session certainly did not edit. */
+    changedByOthers(): string[];
+    /** Tells it of a process that has just started. Those of the model's commands are of the kind `command`. */
+    watch(child: { exited: Promise<number>; isAlive(): boolean }, kind: "command" | "other"): void;
+  };
   /** Set once the session has had a child. */
   children?: {
     /** Waits for one, and returns its report or its state. Undefined if there is none of that id. */

@@ -73,6 +73,7 @@ async function copyIncluded(git: Git, path: string): Promise<void> {
   for (const name of stdout.split("\0").filter(Boolean)) {
     mkdirSync(dirname(join(path, name)), { recursive: true });
     cpSync(join(root, name), join(path, name), { recursive: true, verbatimSymlinks: true });
+    git.redactor.learnFile(join(root, name));
   }
 }
 

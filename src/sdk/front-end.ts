@@ -8,6 +8,7 @@ export type { Choice } from "../core/question.ts";
 export { addSpending, chargeOf, noUsage, promptTokens, type Spending } from "../core/spending.ts";
 export { count, listOf, oneLine, printable } from "../core/text.ts";
 export { withdrawalTopic, withoutWithdrawn } from "../core/view.ts";
+export { filesChanged } from "../features/checkpoints/index.ts";
 export { compactionTopic, contextUsageTopic } from "../features/context/index.ts";
 export {
   directorTopic,
@@ -19,7 +20,7 @@ export {
   workerTopic,
 } from "../features/delegation/index.ts";
 export { hookActivityTopic } from "../features/hooks/index.ts";
-export { checkEnded, checkStarted, claimJudged, filesChanged, remarksOn, summaryOf } from "../features/verify/index.ts";
+export { checkEnded, checkStarted, claimJudged, remarksOn, summaryOf } from "../features/verify/index.ts";
 export { readLogFile } from "../platform/log-file.ts";
 export { version } from "../platform/program.ts";
 export { MissingKey } from "../providers/endpoints.ts";

@@ -1,6 +1,7 @@
 import type { Part } from "./assembly.ts";
 import type { SessionOptions } from "./options.ts";
 import { askPart } from "./parts/ask.ts";
+import { checkpointsPart } from "./parts/checkpoints.ts";
 import { contextPart } from "./parts/context.ts";
 import { childrenPart, delegationPart } from "./parts/delegation.ts";
 import { hooksPart } from "./parts/hooks.ts";
@@ -23,7 +24,8 @@ import { webPart } from "./parts/web.ts";
 /**
  * The order of handlers at every seam. Permissions come before hooks, so that `dontAsk` refuses
  * before a PermissionRequest fires. The gate comes after all else that can send the model back, so
- * that it checks the final tree. Context is innermost, so that it measures the request as it is sent.
+ * that it checks the final tree. Checkpoints follow the hooks and the gate, so that they see what those wrote.
+ * Context is innermost, so that it measures the request as it is sent.
  */
 export const PARTS: readonly Part<SessionOptions>[] = [
   promptPart,
@@ -45,5 +47,6 @@ export const PARTS: readonly Part<SessionOptions>[] = [
   toolSearchPart,
   outputPart,
   verifyPart,
+  checkpointsPart,
   contextPart,
 ];

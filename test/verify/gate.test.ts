@@ -253,7 +253,7 @@ test("/diff shows the session's changes, and /undo puts the last ones back", asy
   await run();
   expect((await run("/diff")).terminal.text).toMatch(/-41\n\+42/);
   expect((await run("/ledger")).terminal.text).toMatch(/"Done\."\n +verified/);
-  expect((await run("/undo")).terminal.text).toContain("Put back 2 files");
+  expect((await run("/undo")).terminal.text).toContain("Put back 1 file: answer.txt.\nRemoved 1 file: new.txt.");
   expect([space.read("answer.txt"), existsSync(space.path("new.txt"))]).toEqual(["41\n", false]);
   expect((await run("/verify")).terminal.verification.verdict).toBe("failed");
 });

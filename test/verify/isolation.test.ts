@@ -26,7 +26,7 @@ test("ten sessions at once, in three projects with one home, each keep a ledger 
 });
 
 test("a session that only read is not credited with another's edits, nor made to check them", async () => {
-  const space = project({ ...PLAIN, Makefile: `test:\n\t@${CHECK}\n` });
+  const space = project({ ...PLAIN, "package.json": { scripts: { test: CHECK } } });
   const options = { detectChecks: true };
   let writer: Awaited<ReturnType<typeof play>> | undefined;
   const meanwhile = async () => {
@@ -40,8 +40,7 @@ test("a session that only read is not credited with another's edits, nor made to
 
 test("what a person edits while the model is still reading is not the model's change", async () => {
   const space = project(PLAIN);
-  // The delay outlasts the one before the early baseline.
-  const reading = { ...call("Read", { file_path: "answer.txt" }), delayMs: 600 };
+  const reading = call("Read", { file_path: "answer.txt" });
   const meanwhile = () => {
     space.write({ "check.sh": "grep -qx 43 answer.txt\n" });
     return change({ "answer.txt": "43\n" });

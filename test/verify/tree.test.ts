@@ -1,5 +1,4 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
-import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
 import { durableState } from "../../src/platform/state.ts";
@@ -76,18 +75,4 @@ test("the files that a sparse checkout leaves out do not count as deleted", asyn
   space.git("sparse-checkout", "set", "in");
   expect(existsSync(space.path("out"))).toBe(false);
   expect((await treesOf(space)).start).toBe(space.git("rev-parse", "HEAD^{tree}"));
-});
-
-test("a change is applied beside others' edits, and nothing is written if they collide", async () => {
-  const lines = (first, last) => `${first}\n${"-\n".repeat(10)}${last}\n`;
-  const space = workspace({ "a.txt": lines(1, 1) });
-  const { trees, start } = await treesOf(space);
-  space.write({ "a.txt": lines(2, 1), "new.txt": "n" });
-  const edited = await trees.snapshot();
-  space.write({ "a.txt": lines(3, 1) });
-  expect(await trees.apply(edited, start)).toEqual({ conflicts: ["a.txt"] });
-  expect(space.read("new.txt")).toBe("n");
-  space.write({ "a.txt": lines(2, 9) });
-  expect(await trees.apply(edited, start)).toEqual({ conflicts: [] });
-  expect([space.read("a.txt"), existsSync(join(space.cwd, "new.txt"))]).toEqual([lines(1, 9), false]);
 });

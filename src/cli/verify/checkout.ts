@@ -5,6 +5,7 @@ import { UsageError } from "../../core/errors.ts";
 import { detectCheck, toChecks, type Work } from "../../features/verify/index.ts";
 import { type Git, gitIn } from "../../platform/git.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
+import { redactorFor } from "../../platform/secrets/index.ts";
 import { durableState, type State } from "../../platform/state.ts";
 import { openTrees, type Trees } from "../../platform/tree/index.ts";
 import { workspaceAt } from "../../sdk/create-session.ts";
@@ -66,7 +67,8 @@ export async function withChecks<Result>(
   if (checks.length === 0) {
     throw new UsageError(`No check is known in ${cwd}. Name one with --check, or under verify.checks in the settings.`);
   }
-  const confined = createProcesses({ ...process.env, ...settings.env }, settings.processes?.keep);
+  const env = { ...process.env, ...settings.env };
+  const confined = createProcesses(env, settings.processes?.keep, redactorFor(env, { settings }));
   try {
     return await use({ ...checkout, ...rest, checks, rounds, confined, compareFailures: Boolean(command) });
   } finally {

@@ -22,7 +22,7 @@ export interface Presence {
 
 export type Checkout = ReturnType<typeof createCheckout>;
 
-export function createCheckout({ host, processes, state }: Scope) {
+export function createCheckout({ host, processes, state, mayCopy }: Scope) {
   const present = new Set<Presence>();
   let trees: Promise<Trees> | undefined;
 
@@ -42,7 +42,7 @@ export function createCheckout({ host, processes, state }: Scope) {
     enter,
     leave,
     cwd: host.identity.cwd,
-    trees: () => (trees ??= openTrees(processes, host.identity.cwd, state)),
+    trees: () => (trees ??= openTrees(processes, host.identity.cwd, state, mayCopy)),
     /** Another worker that is editing this file. */
     holderOf: (path: string, asker: Presence) =>
       [...present].find((other) => other !== asker && other.isWorker && other.files.has(path)),

@@ -5,51 +5,67 @@ import { join, relative, resolve } from "node:path";
 import type { Ruling } from "../../core/call.ts";
 import { messageOf } from "../../core/errors.ts";
 import { newId } from "../../core/log.ts";
+import { listOf } from "../../core/text.ts";
+import { openCopy } from "../../platform/checkpoints/copy.ts";
+import { readableName } from "../../platform/checkpoints/file-names.ts";
 import { isInside } from "../../platform/files.ts";
 import { gitIn } from "../../platform/git.ts";
-import { openTrees, type Trees } from "../../platform/tree/index.ts";
+import type { Trees } from "../../platform/tree/index.ts";
 import { addWorktree, removeWorktree } from "../../platform/worktree.ts";
-import type { Checkout, Presence } from "./checkout.ts";
+import { type Checkout, type Presence, reachOf } from "./checkout.ts";
 import type { CallFacts } from "./parent.ts";
 import type { ChangedFile } from "./report.ts";
 import type { Order, Scope } from "./setup.ts";
 
 export type Isolation = Awaited<ReturnType<typeof isolate>>;
 
+const MAX_NAMED = 8;
+
 /** Throws if there can be no worktree. It never falls back to the shared checkout. */
 export async function isolate(scope: Scope, { id }: Order, checkout: Checkout) {
-  const { host, processes, state } = scope;
+  const { host, links } = scope;
   const main = await checkout.trees();
-  const { path, remove } = await makeWorktree(scope, main, `${id}-${newId().slice(0, 8)}`);
-  const own = await openTrees(processes, path, state);
+  const { path, remove, isCurrent } = await makeWorktree(scope, main, `${id}-${newId().slice(0, 8)}`);
+  const copy = openCopy(main.root, path, scope);
+  if (!isCurrent) await copy.update();
+  await copy.markBase();
   const cwd = join(path, relative(main.root, host.identity.cwd));
   mkdirSync(cwd, { recursive: true });
-  /** All up to this tree is in the checkout. */
-  let base = await own.snapshot();
+  const namesOf = (names: readonly string[]) => listOf(names.map(readableName), MAX_NAMED);
   let isFresh = true;
   let released: Promise<void> | undefined;
 
-  /** Rules that name the checkout by an absolute path do not match in its copy. */
+  /** A command can write any file in the copy, so the rules for edits are applied when the change comes back. */
   async function isForbidden(file: string): Promise<boolean> {
     const input = { file_path: join(main.root, file), content: "", old_string: "", new_string: "" };
     const rulings = await Promise.all(["Edit", "Write"].map((tool) => host.judge(tool, input)));
     return rulings.every(({ decision }) => decision === "deny");
   }
 
-  async function apply(presence: Presence): Promise<string | undefined> {
-    const now = await own.snapshot();
-    const files = (await own.changes(base, now)).map((change) => change.path);
-    for (const file of files) if (await isForbidden(file)) return `the rules forbid changing ${file}`;
-    for (const file of files) presence.files.add(join(main.root, file));
-    const { conflicts } = await checkout.inTurn(() => main.apply(base, now));
-    if (conflicts.length > 0) return `it conflicts with other changes to ${conflicts.join(", ")}`;
-    base = now;
-    return undefined;
+  /** Returns how many files it changed, or throws why it changed none. */
+  async function apply(presence: Presence): Promise<number> {
+    const changes = await copy.changes();
+    if (changes.length === 0) return 0;
+    for (const { name } of changes) if (await isForbidden(name)) throw new Error(`the rules forbid changing ${name}`);
+    const files = changes.map(({ name }) => join(main.root, name));
+    for (const file of files) presence.files.add(file);
+    const conflicts = await checkout.inTurn(async () => {
+      const end = await links.checkpoints?.beginWrite(files);
+      return copy.mergeBack(changes).finally(end);
+    });
+    if (conflicts.length > 0) throw new Error(`it conflicts with other changes to ${namesOf(conflicts)}`);
+    return changes.length;
+  }
+
+  async function reasonToKeep(): Promise<string | undefined> {
+    if ((await copy.changes()).length > 0) return "its change was not applied";
+    const { output } = await copy.ignoredLeftovers();
+    return output.length > 0 ? `it holds files that git ignores: ${namesOf(output)}` : undefined;
   }
 
   async function release(killed: boolean) {
-    const isApplied = (await own.snapshot()) === base;
-    const why = killed ? `${id} was killed` : isApplied ? await remove() : "its change was not applied";
+    const why = killed ? `${id} was killed` : ((await reasonToKeep()) ?? (await remove()));
+    copy.close();
     if (why) host.emit({ type: "notice", level: "warning", text: `The worktree ${path} is kept, as ${why}.` });
   }
 
@@ -58,12 +74,14 @@ export async function isolate(scope: Scope, { id }: Order, checkout: Checkout) {
     moved: { from: main.root, to: path },
     /** Before a later turn, brings in what has changed in the checkout, unless work of its own is waiting. */
     async catchUp() {
-      if (!isFresh && (await own.snapshot()) === base) {
-        await main.checkout(await main.snapshot(), path, base);
-        base = await own.snapshot();
+      if (!isFresh && (await copy.changes()).length === 0) {
+        await copy.update();
+        await copy.markBase();
       }
       isFresh = false;
     },
+    /** A file that a call writes by name is part of the change, even if git ignores it. */
+    noteWrite: (call: CallFacts) => copy.include(reachOf(call).files),
     async judge({ name, input, subject }: CallFacts): Promise<Ruling | undefined> {
       if (!subject || !("path" in subject) || !("file_path" in input)) return undefined;
       if (!isInside(path, subject.path)) {
@@ -74,16 +92,28 @@ export async function isolate(scope: Scope, { id }: Order, checkout: Checkout) {
       return ruling.decision === "deny" || ruling.decision === "ask" ? ruling : undefined;
     },
     async changes(): Promise<ChangedFile[]> {
-      const changes = await own.changes(base, await own.snapshot());
-      return changes.map(({ path: file, status, added, removed }) => {
-        return { path: relative(cwd, join(path, file)), status, added, removed };
-      });
+      const files: ChangedFile[] = [];
+      for (const change of await copy.changes()) {
+        const status = !change.before ? "added" : change.after ? "modified" : "deleted";
+        const { added, removed } = await copy.patchOf(change);
+        files.push({ path: readableName(relative(cwd, join(path, change.name))), status, added, removed });
+      }
+      return files;
     },
     async settle(isDone: boolean, presence: Presence): Promise<{ text: string; refused: boolean }> {
-      const before = base;
-      const why = isDone ? await apply(presence).catch(messageOf) : "the agent did not finish";
-      if (why) return { text: `not applied, as ${why}. The work is kept in ${path}`, refused: true };
-      return { text: base === before ? "nothing to apply" : "applied to the checkout", refused: false };
+      try {
+        if (!isDone) throw new Error("the agent did not finish");
+        const applied = await apply(presence);
+        const { output, generated } = await copy.ignoredLeftovers();
+        const sentences = [
+          applied > 0 ? "applied to the checkout" : "nothing to apply",
+          output.length > 0 && `Not applied, as git ignores them: ${namesOf(output)}. They are kept in ${path}`,
+          generated.length > 0 && `Dependencies and caches go with the worktree: ${namesOf(generated)}`,
+        ];
+        return { text: sentences.filter(Boolean).join(". "), refused: false };
+      } catch (error) {
+        return { text: `not applied, as ${messageOf(error)}. The work is kept in ${path}`, refused: true };
+      }
     },
     release: (killed: boolean) =>
       (released ??= release(killed).catch((error) => {
@@ -92,7 +122,10 @@ export async function isolate(scope: Scope, { id }: Order, checkout: Checkout) {
   };
 }
 
-/** `remove` returns why it did not. A WorktreeCreate hook that prints a path takes git's place, in removing too. */
+/**
+ * `remove` returns why it did not. A WorktreeCreate hook that prints a path takes git's place, in removing too,
+ * and its folder is taken as it is (`isCurrent`).
+ */
 async function makeWorktree({ host, links, processes, state }: Scope, main: Trees, name: string) {
   const refusalToRemove = async (path: string) =>
     (await links.fireHook("WorktreeRemove", { worktree_path: path })).block;
@@ -102,7 +135,7 @@ async function makeWorktree({ host, links, processes, state }: Scope, main: Tree
   if (printed) {
     const path = realpathSync(resolve(host.identity.cwd, printed));
     if (isInside(path, main.root)) throw new Error(`A WorktreeCreate hook printed ${path}, which is no separate copy.`);
-    return { path, remove: () => refusalToRemove(path) };
+    return { path, remove: () => refusalToRemove(path), isCurrent: true };
   }
 
   const head = main.inGit ? await main.resolve("HEAD") : undefined;
@@ -113,11 +146,10 @@ async function makeWorktree({ host, links, processes, state }: Scope, main: Tree
   const folder = state.durable ? state.dir("session", "worktrees") : spareFolder();
   const { path, warnings } = await addWorktree(git, { path: join(folder, name), start: "HEAD" });
   for (const text of warnings) host.emit({ type: "notice", level: "warning", text });
-  await main.checkout(await main.snapshot(), path, head);
   async function remove() {
     const why = (await refusalToRemove(path)) ?? (await removeWorktree(git, path, { filesAreSaved: true }));
     if (!why && !state.durable) rmSync(folder, { recursive: true, force: true });
     return why;
   }
-  return { path, remove };
+  return { path, remove, isCurrent: false };
 }

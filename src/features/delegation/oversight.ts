@@ -9,7 +9,7 @@ import type { CallFacts, Guards } from "./parent.ts";
 import type { Scope } from "./setup.ts";
 import type { Trace } from "./trace.ts";
 
-export function oversee({ host, guards }: Scope, trace: () => Trace | undefined, isolation?: Isolation): Guards {
+export function oversee({ host, guards, links }: Scope, trace: () => Trace | undefined, isolation?: Isolation): Guards {
   const callOf = (facts: CallFacts): Call => ({
     ...facts,
     tool: host.tools().find(({ name }) => name === facts.name) ?? standIn(facts),
@@ -32,8 +32,17 @@ export function oversee({ host, guards }: Scope, trace: () => Trace | undefined,
       const reason = facts.hypothetical ? undefined : await trace()?.before(facts);
       return reason ? { decision: "deny", reason } : { ...strictest(rulings), input };
     },
+    async beforeRun(facts) {
+      for (const guard of guards) await guard.beforeRun?.(callOf(facts));
+      if (isolation) return isolation.noteWrite(facts);
+      await trace()?.takeBase();
+      const end = await links.checkpoints?.beginChildCall(facts);
+      const current = trace();
+      if (end && current) current.onCallEnd(facts.id, end);
+      else await end?.();
+    },
     async afterTool({ call, result }) {
-      trace()?.after(call, result);
+      await trace()?.after(call, result);
       let revised: CallResult | undefined;
       for (const guard of having("afterTool")) {
         revised = (await guard.afterTool?.(callOf(call), revised ?? result)) ?? revised;

@@ -9,6 +9,8 @@ export type CallFacts = Omit<Call, "tool">;
 export interface Guards {
   judge(call: CallFacts): Promise<Ruling | undefined>;
   beforeTool(call: CallFacts): Promise<(Partial<Ruling> & { input?: Record<string, unknown> }) | undefined>;
+  /** Only for calls that can change files. */
+  beforeRun(call: CallFacts): Promise<void>;
   afterTool(done: { call: CallFacts; result: CallResult }): Promise<CallResult | undefined>;
 }
 

@@ -60,6 +60,8 @@ export interface Needs {
   links: Links;
   state: State;
   processes: Processes;
+  /** Whether a copy of this file may be stored. */
+  mayCopy(path: string): Promise<boolean>;
   budget?: Budget;
   /** Asked about each call of a child, as they are about the session's own. */
   guards: readonly Extension[];

@@ -3,6 +3,7 @@ import type { Call } from "../../core/call.ts";
 import type { Extension, Host } from "../../core/extension.ts";
 import type { Links } from "../../core/links.ts";
 import { modeOf, modeTopic } from "../../core/mode.ts";
+import { mayWrite } from "../../platform/may-write.ts";
 import type { CallFacts, Parent } from "./parent.ts";
 
 export function toParent({ log }: Host, parent: Parent, links: Links): Extension {
@@ -33,6 +34,9 @@ export function toParent({ log }: Host, parent: Parent, links: Links): Extension
       return ruling;
     },
     beforeTool: (call) => parent.beforeTool(factsOf(call)),
+    async beforeRun(call) {
+      if (await mayWrite(call)) await parent.beforeRun(factsOf(call));
+    },
     afterTool: (call, result) => parent.afterTool({ call: factsOf(call), result }),
   };
 }

@@ -22,7 +22,7 @@ export function toolset(listed: readonly string[], links: Links): Extension {
     const own = rulesOn(call.name);
     if (own.some(({ specifier }) => specifier === undefined)) return true;
     const parts = own.length > 0 ? partsOf(call) : [];
-    const matches = (part: Call) => Promise.all(own.map(({ text }) => links.matchesRule(text, part)));
+    const matches = (part: Call) => Promise.all(own.map(({ text }) => links.matchesRule(text, part, "allow")));
     return parts.length > 0 && (await Promise.all(parts.map(matches))).every((found) => found.includes(true));
   }
 
@@ -46,5 +46,6 @@ function partsOf(call: Call): Call[] {
   const { subject } = call;
   if (!subject || !("command" in subject)) return [call];
   const { commands, complete } = parseScript(subject.command, { cwd: subject.cwd, env: {} });
-  return complete ? commands.map(({ written }) => ({ ...call, subject: { ...subject, command: written } })) : [];
+  const direct = commands.filter(({ indirect }) => !indirect);
+  return complete ? direct.map(({ written }) => ({ ...call, subject: { ...subject, command: written } })) : [];
 }

@@ -23,6 +23,8 @@ export function beginTrace(checkout: Checkout, { id, kind, isolated }: Order) {
   const claims = new Map<string, string[]>();
   /** Commands that began and have not been seen to end. */
   const begun = new Map<string, string>();
+  /** By the id of an open call: tells the checkpoints that it has ended. */
+  const endings = new Map<string, () => Promise<void>>();
   let base: Promise<string> | undefined;
   let calls = 0;
 
@@ -64,14 +66,20 @@ export function beginTrace(checkout: Checkout, { id, kind, isolated }: Order) {
       claims.set(call.id, fresh);
       for (const file of fresh) presence.files.add(file);
       presence.roamed ||= roams;
-      // Taken before the first call that can write, so that a child that only reads never pays for it.
-      base ??= checkout.trees().then((trees) => trees.snapshot());
-      await base.catch(() => {});
       return undefined;
     },
+    /** Before a call that can write, so that a child that only reads stores no file. */
+    async takeBase() {
+      base ??= checkout.trees().then((trees) => trees.snapshot());
+      await base.catch(() => {});
+    },
+    onCallEnd: (callId: string, end: () => Promise<void>) => void endings.set(callId, end),
     /** Unlike events, this also hears of the calls of the child's own children. */
-    after(call: CallFacts, result: CallResult) {
+    async after(call: CallFacts, result: CallResult) {
       const { subject, effect } = call;
+      const end = endings.get(call.id);
+      endings.delete(call.id);
+      await end?.();
       begun.delete(call.id);
       if (effect === "write" && !result.isError) for (const file of reachOf(call).files) written.add(file);
       if (subject && "command" in subject) evidence.commands.push({ command: subject.command, ...exitOf(result) });
@@ -92,6 +100,8 @@ export function beginTrace(checkout: Checkout, { id, kind, isolated }: Order) {
     async measure(isolation: Isolation | undefined): Promise<Evidence> {
       for (const command of begun.values()) evidence.commands.push({ command, ending: "cut off" });
       try {
+        // A child that was killed has not said that its calls ended.
+        await Promise.all([...endings.values()].map((end) => end()));
         evidence.files = await (isolation ? isolation.changes() : sharedChanges());
       } catch (error) {
         evidence.unmeasured = messageOf(error);

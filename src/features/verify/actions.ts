@@ -1,14 +1,12 @@
 // What the gate's slash commands do.
 import { UsageError } from "../../core/errors.ts";
-import { clip, count, listOf, oneLine } from "../../core/text.ts";
+import { count, oneLine } from "../../core/text.ts";
 import type { Verification } from "../../core/verification.ts";
 import { without } from "../../platform/globs.ts";
 import { readCheckChoice, storeCheckChoice } from "./choice.ts";
-import { changesOf, changeUndone, ledgerOf } from "./ledger.ts";
+import { ledgerOf } from "./ledger.ts";
 import { check, type Desk, enter } from "./verdicts.ts";
 import { commandsIn, describeVerification, summaryOf } from "./wording.ts";
-
-const MAX_DIFF_CHARS = 200_000;
 
 export async function verifyNow(desk: Desk, report: (verification: Verification) => void): Promise<string> {
   if (desk.plan().checks.length === 0) return chooseChecks(desk, "");
@@ -27,41 +25,6 @@ export function showLedger({ host }: Desk): string {
     return `${at + 1}. ${JSON.stringify(oneLine(claim, 100))}\n   ${verdict}: ${evidence}`;
   });
   return rows.join("\n") || "Nothing has been claimed in this session.";
-}
-
-/** Each file that the session touched, from before it first did to how it is now. */
-export async function showDiff({ host, tracker }: Desk): Promise<string> {
-  const changes = changesOf(host.log.entries);
-  const nothing = "This session has changed no files.";
-  if (changes.length === 0) return nothing;
-  const trees = await tracker.trees();
-  const now = await trees.snapshot();
-  let original = now;
-  for (const { before, after } of changes.toReversed()) {
-    const edits = (await trees.changes(before, after)).map((change) => change.before ?? { path: change.path });
-    original = await trees.edit(original, edits);
-  }
-  return clip(await trees.patch(original, now), MAX_DIFF_CHARS).trimEnd() || nothing;
-}
-
-export async function undo({ host, tracker }: Desk): Promise<string> {
-  const last = changesOf(host.log.entries).at(-1);
-  if (!last) return "There is nothing to undo.";
-  if (tracker.wrote) return "Nothing was undone, as this turn is still changing files. Try again when it has ended.";
-  const trees = await tracker.trees();
-  const now = await trees.snapshot();
-  const differing = async (tree: string) => new Set((await trees.changes(tree, now)).map(({ path }) => path));
-  const [sinceAfter, sinceBefore] = await Promise.all([differing(last.after), differing(last.before)]);
-  const edited = last.files.filter((path) => sinceAfter.has(path) && sinceBefore.has(path));
-  const { conflicts } = edited.length > 0 ? { conflicts: edited } : await trees.apply(last.after, last.before);
-  if (conflicts.length > 0) return `Nothing was undone, as these files have changed since: ${listOf(conflicts)}.`;
-
-  host.log.append(changeUndone.note(last));
-  // Putting files back can bring back work that was never proven, which must not pass for someone else's edit.
-  tracker.reopen(last);
-  const content = `The user undid your last change. These files are as they were before it: ${listOf(last.files)}.`;
-  host.inbox.push({ source: "gate", content, passive: true });
-  return `Put back ${count(last.files.length, "file")}: ${listOf(last.files)}.`;
 }
 
 export async function acceptTests(desk: Desk): Promise<string> {

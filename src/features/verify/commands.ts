@@ -17,16 +17,6 @@ export function gateCommands(desk: Desk, report: (verification: Verification) =>
       run: async () => (await actions()).showLedger(desk),
     },
     {
-      name: "diff",
-      description: "Show what this session changed",
-      run: async () => (await actions()).showDiff(desk),
-    },
-    {
-      name: "undo",
-      description: "Put back the files that the last turn changed",
-      run: async () => (await actions()).undo(desk),
-    },
-    {
       name: "accept-tests",
       description: "Accept the changed tests of the last verdict",
       instant: true,

@@ -5,12 +5,13 @@ import type { Extension, Host } from "../../core/extension.ts";
 import { oneLine } from "../../core/text.ts";
 import { defineTool } from "../../core/tool.ts";
 import type { Verification } from "../../core/verification.ts";
+import { mayWrite } from "../../platform/may-write.ts";
 import { gateCommands } from "./commands.ts";
 import { claimJudged, MAX_CLAIM_CHARS } from "./ledger.ts";
 import { type Plan, planFor } from "./plan.ts";
 import { deservesAnotherRound, type Rounds } from "./rounds.ts";
 import type { GateSetup } from "./setup.ts";
-import { canWrite, createTracker } from "./tracker.ts";
+import { createTracker } from "./tracker.ts";
 import type { Desk } from "./verdicts.ts";
 import { commandsIn, feedbackOn } from "./wording.ts";
 
@@ -27,7 +28,8 @@ const UNCHANGED: Verification = { verdict: "unchanged", tree: "", changed_files:
 const isUnproven = ({ verdict }: Verification) => /^(failed|tests_changed|blocked)$/.test(verdict);
 const loadVerdicts = () => import("./verdicts.ts");
 
-export function gate(host: Host, setup: GateSetup): Extension {
+/** `forChildren` hears of the calls of the session's children, whose changes are the session's too. */
+export function gate(host: Host, setup: GateSetup): { extension: Extension; forChildren: Extension } {
   const tracker = createTracker(host, setup);
   const newRun = (): RunState => ({ rounds: 0, told: [] });
   let run = newRun();
@@ -77,7 +79,16 @@ export function gate(host: Host, setup: GateSetup): Extension {
     ? `After you change files, the harness may run ${commandsIn(checks)}, which must pass.`
     : `When you stop, the harness runs ${commandsIn(checks)}, which must pass. You may run that too, exactly as written.`;
 
-  return {
+  const forChildren: Extension = {
+    name: "verify",
+    async beforeRun(call) {
+      if (!(await mayWrite(call))) return;
+      await tracker.prepareToWrite();
+      await tracker.begin(plan());
+      tracker.noteChildWrite();
+    },
+  };
+  const extension: Extension = {
     name: "verify",
     system: () => (checks.length > 0 ? notice : undefined),
     tools: () => [reportBlocked],
@@ -90,21 +101,25 @@ export function gate(host: Host, setup: GateSetup): Extension {
       run.tookTurn = true;
       run.verification = undefined;
       plan();
-      tracker.prefetch();
+      tracker.forgetUnusedBaseline();
       return next(step);
     },
     // Judges are asked before any hook runs, and a hook can write.
     async judge(call) {
-      if (host.promptId && !tracker.wrote && (await canWrite(call))) await tracker.baseline();
+      if (host.promptId && !tracker.wrote && (await mayWrite(call))) await tracker.prepareToWrite();
       return undefined;
     },
     async beforeTool(call) {
-      if (host.promptId && (tracker.wrote ? call.effect !== "read" : await canWrite(call))) await tracker.begin(plan());
+      tracker.noteDelegation(call);
+      if (host.promptId && (await mayWrite(call))) {
+        await tracker.begin(plan());
+        await tracker.leaveOutOthersChanges();
+      }
       await tracker.noteInstalled(call);
       return undefined;
     },
     async afterTool(call) {
-      if (host.promptId && (tracker.wrote || (await canWrite(call)))) tracker.noteWrite(call);
+      if (host.promptId && (await mayWrite(call))) tracker.noteWrite();
       return undefined;
     },
     async onStop(claim) {
@@ -126,6 +141,6 @@ export function gate(host: Host, setup: GateSetup): Extension {
         await tracker.record().finally(tracker.reset);
       }
     },
-    close: tracker.reset,
   };
+  return { extension, forChildren };
 }

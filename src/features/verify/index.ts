@@ -11,7 +11,7 @@ export { type CheckChoice, readCheckChoice } from "./choice.ts";
 export { detectCheck } from "./detect.ts";
 export { isDependency } from "./installed.ts";
 export { trustedKeys } from "./keys.ts";
-export { checkEnded, checkStarted, claimJudged, filesChanged, ledgerOf, NOTES_REF } from "./ledger.ts";
+export { checkEnded, checkStarted, claimJudged, ledgerOf, NOTES_REF } from "./ledger.ts";
 export { deservesAnotherRound, type Rounds } from "./rounds.ts";
 export { describeFreshness, describeVerification, feedbackOn, remarksOn, summaryOf } from "./wording.ts";
 export type { Freshness, Work };

@@ -1,7 +1,7 @@
 import type { KeyObject } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { UsageError, userErrorMessage } from "../../core/errors.ts";
 import { readText, writeAtomically } from "../../platform/files.ts";
 import { withLock } from "../../platform/lock.ts";
 import type { State } from "../../platform/state.ts";
@@ -45,6 +45,8 @@ function readKey(source: string, parse: (pem: string) => KeyObject): KeyObject {
     return key;
   } catch (error) {
     const name = isText ? "the given text" : source;
-    throw new UsageError(`Cannot read a key from ${name}: ${messageOf(error)}. It must be an Ed25519 key in PEM form.`);
+    throw new UsageError(
+      `Cannot read a key from ${name}: ${userErrorMessage(error)}. It must be an Ed25519 key in PEM form.`,
+    );
   }
 }

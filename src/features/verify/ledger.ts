@@ -1,8 +1,9 @@
 // What the gate records, and the folds that read it back. They see one session's log and nothing else.
 import type { CheckSetting } from "../../config/types.ts";
-import type { Entry } from "../../core/log.ts";
+import { type Entry, fold, type Log } from "../../core/log.ts";
 import { defineTopic } from "../../core/topic.ts";
 import type { CheckResult, Verification } from "../../core/verification.ts";
+import { filesChanged, filesRestored } from "../../platform/checkpoints/topics.ts";
 
 /** What a session's work is judged by. It is logged before the work begins. */
 export interface Terms {
@@ -26,12 +27,6 @@ export const NOTES_REF = "refs/notes/gaffer";
 
 export const MAX_CLAIM_CHARS = 2000;
 
-export interface FileChange {
-  before: string;
-  after: string;
-  files: string[];
-}
-
 /** A check is run on the work itself, or in a scratch copy for a comparison. */
 export type CheckPurpose = "work" | "original tests" | "starting tree" | "new tests";
 
@@ -39,9 +34,7 @@ export const workBegan = defineTopic<Terms>("verify.began");
 /** The tree as a run left it, so that later edits can be told from the session's own. */
 export const workLeft = defineTopic<{ tree: string }>("verify.left");
 export const claimJudged = defineTopic<Claim>("verify.claim");
-export const filesChanged = defineTopic<FileChange>("verify.changed");
 export const installedFileTouched = defineTopic<{ path: string; sha256: string }>("verify.installed");
-export const changeUndone = defineTopic<FileChange>("verify.undone");
 /** Not logged. */
 export const checkStarted = defineTopic<{ command: string; name?: string; purpose: CheckPurpose }>(
   "verify.check_start",
@@ -68,7 +61,7 @@ export interface Unproven extends Terms {
 }
 
 /** A step of the fold that finds work which has begun and is not yet proven. */
-export function unprovenAfter(open: Unproven | undefined, entry: Entry): Unproven | undefined {
+function unprovenAfter(open: Unproven | undefined, entry: Entry): Unproven | undefined {
   const terms = workBegan.read(entry);
   if (terms) return { ...terms, verification: open?.verification };
   const left = workLeft.read(entry);
@@ -80,13 +73,25 @@ export function unprovenAfter(open: Unproven | undefined, entry: Entry): Unprove
     : { ...open, verification };
 }
 
-/** The runs that changed files and were not undone, oldest first. */
-export function changesOf(entries: readonly Entry[]): FileChange[] {
-  const changes: FileChange[] = [];
-  for (const entry of entries) {
-    const change = filesChanged.read(entry);
-    if (change) changes.push(change);
-    else if (changeUndone.read(entry)) changes.pop();
-  }
-  return changes;
+/**
+ * The work that has begun and is not yet proven. /undo and /redo can bring back files that were never proven, so they
+ * also bring back the terms that held for those files.
+ */
+export function unprovenIn(log: Log): () => Unproven | undefined {
+  const byTurn = new Map<string, { undo?: Unproven; redo?: Unproven }>();
+  let atLastRunEnd: Unproven | undefined;
+  let current: { redo?: Unproven } | undefined;
+  return fold<Unproven | undefined>(log, undefined, (open, entry) => {
+    const turn = filesChanged.read(entry)?.turn;
+    if (turn && !byTurn.has(turn)) byTurn.set(turn, { undo: atLastRunEnd });
+    if (turn) current = byTurn.get(turn);
+    const restore = filesRestored.read(entry);
+    const next = (restore && byTurn.get(restore.turn)?.[restore.action]) ?? unprovenAfter(open, entry);
+    if (current) current.redo = next;
+    if (entry.type === "terminal") {
+      atLastRunEnd = next;
+      current = undefined;
+    }
+    return next;
+  });
 }

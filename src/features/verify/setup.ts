@@ -1,4 +1,5 @@
 import type { CheckSetting } from "../../config/types.ts";
+import type { Links } from "../../core/links.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import type { State } from "../../platform/state.ts";
 
@@ -14,6 +15,9 @@ export interface GateSetup {
   ignore: readonly string[];
   testFiles: readonly string[];
   state: State;
+  links: Links;
+  /** Whether a copy of this file may be stored. */
+  mayCopy(path: string): Promise<boolean>;
   processes: Processes;
   /** Asked for each time, as the sandbox may be put in place after the gate is built. */
   confined(): Processes;

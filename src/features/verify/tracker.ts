@@ -1,19 +1,10 @@
 // Keeps track of which changes to the workspace are this session's.
+import { relative } from "node:path";
 import type { Call } from "../../core/call.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Host } from "../../core/extension.ts";
-import { fold } from "../../core/log.ts";
-import type { Trees } from "../../platform/tree/index.ts";
-import {
-  type FileChange,
-  filesChanged,
-  installedFileTouched,
-  type Terms,
-  type Unproven,
-  unprovenAfter,
-  workBegan,
-  workLeft,
-} from "./ledger.ts";
+import type { Change, TreeEdit, Trees } from "../../platform/tree/index.ts";
+import { installedFileTouched, type Terms, unprovenIn, workBegan, workLeft } from "./ledger.ts";
 import type { GateSetup } from "./setup.ts";
 
 /** The tree as a run found it and the tree that its work is judged against, or why there is none. */
@@ -21,21 +12,32 @@ export type Baseline = { trees: Trees; start: string; base: string; since: numbe
 
 export type Tracker = ReturnType<typeof createTracker>;
 
-/** A real model takes longer than this to answer, and a run that is over sooner never pays for a baseline. */
-const PREFETCH_DELAY_MS = 250;
+interface RunState {
+  baseline?: Promise<Baseline>;
+  /** Snapshots store the files' content. Until the session is about to write, they store hashes only. */
+  storesContent?: true;
+  wrote?: true;
+  /** The terms are logged. */
+  began?: true;
+  /** They were logged for a check alone, with no work before it. */
+  beganWithoutWork?: true;
+}
+
 const INSTALLED = /[\s"/](node_modules|site-packages|\.?venv|vendor)["/]/;
 const DELEGATES = /^(Agent|SendMessage|vibe_.*)$/;
 
 export function createTracker(host: Host, setup: GateSetup) {
-  const unproven = fold<Unproven | undefined>(host.log, undefined, unprovenAfter);
+  const unproven = unprovenIn(host.log);
   let opening: Promise<Trees> | undefined;
-  /** Set once a child may be writing between our own calls. All changes from then on count as ours. */
+  let hasBackgroundChild = false;
+  /** Set once such a child has written, as it may go on between runs. What changes between runs then counts as ours. */
   let delegated: { left?: string } | undefined;
-  let run: { baseline?: Promise<Baseline>; timer?: NodeJS.Timeout; wrote?: true; began?: true } = {};
+  let run: RunState = {};
 
+  const mayCopy = async (path: string) => Boolean(run.storesContent || delegated) && setup.mayCopy(path);
   const trees = () =>
     (opening ??= import("../../platform/tree/index.ts")
-      .then(({ openTrees }) => openTrees(setup.processes, host.identity.cwd, setup.state))
+      .then(({ openTrees }) => openTrees(setup.processes, host.identity.cwd, setup.state, mayCopy))
       .catch((error) => {
         opening = undefined;
         throw error;
@@ -43,7 +45,11 @@ export function createTracker(host: Host, setup: GateSetup) {
   const baseline = () => (run.baseline ??= take().catch((error) => ({ problem: messageOf(error) })));
 
   async function take(): Promise<Baseline> {
-    const [open, since, store] = [unproven(), Date.now(), await trees()];
+    const open = run.beganWithoutWork ? undefined : unproven();
+    const since = Date.now();
+    const store = await trees();
+    // A run that was killed has left changes that no snapshot holds yet.
+    if (open && !open.left) run.storesContent = true;
     const start = await store.snapshot();
     if (!open) return { trees: store, start, base: delegated?.left ?? start, since };
     if (!(await store.resolve(open.base))) {
@@ -55,10 +61,44 @@ export function createTracker(host: Host, setup: GateSetup) {
     return { trees: store, start, base, since: open.since };
   }
 
+  /** What someone else has changed during this run, or git has in moving HEAD, becomes part of the originals. */
+  async function leaveOutOthersChanges(): Promise<void> {
+    const { checkpoints } = setup.links;
+    const found = await run.baseline;
+    if (!found || "problem" in found || !checkpoints?.changedByOthers().length) return;
+    const { trees: store, base, start } = found;
+    const now = await store.snapshot();
+    // The look comes second, so that it has seen every change that the snapshot holds.
+    await checkpoints.refresh();
+    const theirs = new Set(checkpoints.changedByOthers().map((path) => relative(store.root, path)));
+    const edits = (await store.changes(start, now)).filter(({ path }) => theirs.has(path));
+    const nextStart = await store.edit(start, edits.map(editOf));
+    const nextBase = await withOthersEdits(store, base, start, nextStart);
+    run.baseline = Promise.resolve({ ...found, start: nextStart, base: nextBase });
+    const open = unproven();
+    if (run.began && open && nextBase !== base) {
+      host.log.append(
+        workBegan.note({ base: nextBase, since: open.since, checks: open.checks, detected: open.detected }),
+      );
+    }
+  }
+
+  async function latestBaseline(): Promise<Baseline> {
+    // While the session has changed nothing, whatever happened since the baseline is someone else's.
+    if (!run.wrote && !delegated) run.baseline = undefined;
+    else {
+      await baseline();
+      await setup.links.checkpoints?.refresh();
+      await leaveOutOthersChanges();
+    }
+    return baseline();
+  }
+
   return {
     trees,
     unproven,
-    baseline,
+    latestBaseline,
+    leaveOutOthersChanges,
     /** Whether this run, or a child that outlived an earlier one, may have changed files. */
     get active() {
       return Boolean(run.wrote || delegated);
@@ -66,36 +106,26 @@ export function createTracker(host: Host, setup: GateSetup) {
     get wrote() {
       return Boolean(run.wrote);
     },
-    /** Before each request. After a turn that only read, what others changed meanwhile must not count as ours. */
-    prefetch() {
-      if (!run.timer) run.timer = setTimeout(baseline, PREFETCH_DELAY_MS);
-      else if (!run.wrote && !run.began && !delegated) {
-        clearTimeout(run.timer);
-        run.baseline = undefined;
-      }
+    /** Before each request. If the last reply's writes were refused, what others change next must not count as ours. */
+    forgetUnusedBaseline() {
+      if (!run.wrote && !run.began && !delegated) run.baseline = undefined;
     },
-    /** While the session has changed nothing, whatever happened since the baseline is someone else's. */
-    latestBaseline() {
-      if (!run.wrote && !delegated) run.baseline = undefined;
-      return baseline();
+    /** Takes the baseline, with the files' content, ahead of the run's first write. */
+    async prepareToWrite() {
+      if (!run.storesContent) {
+        run.storesContent = true;
+        run.baseline = undefined;
+        run.began = undefined;
+      }
+      await baseline();
     },
     /** Logs the terms, so that the work stays unproven even if the process dies. */
     async begin(checks: Pick<Terms, "checks" | "detected">) {
       const found = await baseline();
       if ("problem" in found || (run.began && unproven())) return;
       run.began = true;
+      run.beganWithoutWork = !run.storesContent && !delegated && !unproven() ? true : undefined;
       host.log.append(workBegan.note({ base: found.base, since: found.since, ...checks }));
-    },
-    /** After an undo: goes back to the terms that held before the undone run, if its predecessor left work unproven. */
-    reopen({ before }: FileChange) {
-      const { entries } = host.log;
-      const at = entries.findLastIndex((entry) => filesChanged.read(entry)?.before === before);
-      const runStart = entries.slice(0, at).findLastIndex((entry) => entry.type === "terminal");
-      const open = entries.slice(0, runStart + 1).reduce(unprovenAfter, undefined);
-      if (!open) return;
-      const { base, since, checks, detected } = open;
-      host.log.append(workBegan.note({ base, since, checks, detected }));
-      host.log.append(workLeft.note({ tree: before }));
     },
     /** Before a call edits an installed dependency, logs what it was. */
     async noteInstalled({ name, input, subject }: Call) {
@@ -106,45 +136,38 @@ export function createTracker(host: Host, setup: GateSetup) {
         host.log.append(installedFileTouched.note({ path, sha256: digestOf(path) }));
       }
     },
-    noteWrite({ name, input }: Call) {
-      run.wrote = true;
+    noteDelegation({ name, input }: Call) {
       const isAwaited = name === "Agent" && !input.run_in_background && !input.name;
-      if (DELEGATES.test(name) && !isAwaited) delegated ??= {};
+      if (DELEGATES.test(name) && !isAwaited) hasBackgroundChild = true;
     },
-    /** Logs what the run changed. */
+    noteWrite() {
+      run.wrote = true;
+    },
+    noteChildWrite() {
+      run.wrote = true;
+      if (hasBackgroundChild) delegated ??= {};
+    },
+    /** Logs the tree that the run leaves. */
     async record() {
-      const found = (run.began || run.wrote || delegated) && (await baseline());
-      if (!found || "problem" in found) return;
+      if (!delegated && !(run.began && unproven())) return;
+      const found = run.wrote || delegated ? await latestBaseline() : await baseline();
+      if ("problem" in found) return;
       const now = await found.trees.snapshot();
       if (delegated) delegated.left = now;
       if (run.began && unproven()) host.log.append(workLeft.note({ tree: now }));
-      if (now === found.start || !(run.wrote || delegated)) return;
-      const { without } = await import("../../platform/globs.ts");
-      const before = await without(found.trees, found.start, setup.ignore);
-      const after = await without(found.trees, now, setup.ignore);
-      const files = (await found.trees.changes(before, after)).map(({ path }) => path);
-      if (files.length > 0) host.log.append(filesChanged.note({ before, after, files }));
     },
     reset() {
-      clearTimeout(run.timer);
       run = {};
     },
   };
 }
 
-export async function canWrite({ name, effect, input }: Call): Promise<boolean> {
-  if (effect === "read" || effect === "session") return DELEGATES.test(name);
-  if (name !== "Bash" || typeof input.command !== "string") return true;
-  return !(await import("../../platform/shell/index.ts")).isReadOnly(input.command);
-}
+const editOf = ({ path, after }: Change): TreeEdit => after ?? { path };
 
-/** What others changed between two runs becomes part of the originals, unless this session changed that file too. */
+/** What others changed from `left` to `now` becomes part of the originals, unless this session changed that file too. */
 async function withOthersEdits(trees: Trees, base: string, left: string, now: string): Promise<string> {
   if (left === now) return base;
   const ours = new Set((await trees.changes(base, left)).map(({ path }) => path));
   const theirs = (await trees.changes(left, now)).filter(({ path }) => !ours.has(path));
-  return trees.edit(
-    base,
-    theirs.map(({ path, after }) => after ?? { path }),
-  );
+  return trees.edit(base, theirs.map(editOf));
 }

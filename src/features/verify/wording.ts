@@ -60,6 +60,8 @@ export function summaryOf(check: CheckResult): string {
   return `${check.name ?? check.command} (${facts.filter(Boolean).join(", ")}${counts})`;
 }
 
+const UNCONFINED = "The work ran without a sandbox, so it could have read the signing key.";
+
 const accepted = (files: readonly string[]) => `Changed tests were accepted: ${listOf(files)}.`;
 
 /** Things worth a person's glance that do not affect the verdict. */
@@ -84,6 +86,7 @@ export function describeVerification(verification: Verification): string {
     ...checks.map((check) => labelled("check", summaryOf(check))),
     ...(verdict === "unchanged" ? [] : [labelled("changed", listOf(changed_files) || "nothing was changed")]),
     ...remarksOn(verification).map((remark) => labelled("note", remark)),
+    ...(verification.unconfined ? [labelled("note", UNCONFINED)] : []),
   ].join("\n");
 }
 
@@ -97,6 +100,7 @@ export function describeFreshness({ status, reason, changed_files, attestation }
   lines.push(...checks.map((check) => labelled("check", summaryOf({ ...check, name: undefined }))));
   if (ignore.length > 0) lines.push(labelled("ignored", ignore.join(", ")));
   if (accepted_tests) lines.push(labelled("note", accepted(accepted_tests)));
+  if (attestation.unconfined) lines.push(labelled("note", UNCONFINED));
   lines.push(labelled("signed", `tree ${tree.slice(0, 10)} at ${time}, with key ${keyid.slice(0, 16)}`));
   return lines.join("\n");
 }

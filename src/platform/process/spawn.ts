@@ -3,7 +3,7 @@ import { type ChildProcess, type StdioOptions, spawn } from "node:child_process"
 import { existsSync } from "node:fs";
 import { constants } from "node:os";
 import { type Redactor, redactorFor } from "../secrets/index.ts";
-import { groupIsAlive, sweep } from "./sweep.ts";
+import { anyIsAlive, groupIsAlive, sweep } from "./sweep.ts";
 import { newPrefix, setTag, tagFor } from "./tag.ts";
 import { startWatchdog, type Watchdog } from "./watchdog.ts";
 
@@ -27,6 +27,8 @@ export interface Child {
   exited: Promise<number>;
   /** Ends it with all its descendants, and returns when they are gone. */
   stop(graceMs?: number): Promise<void>;
+  /** Whether it, or any of its descendants, still runs. */
+  isAlive(): boolean;
 }
 
 /** The processes of one owner. None outlives `close`, or the death of this process. */
@@ -75,8 +77,13 @@ export function createProcesses(
         watchdog.watch(groups.add(pid));
         child.once("exit", () => forgetOnceEmpty(pid));
       }
-      const stop = (graceMs = GRACE_MS) => sweep({ tag, keep, groups: pid && groups.has(pid) ? [pid] : [] }, graceMs);
-      return { process: child, exited: exitOf(child, cwd), stop };
+      const owned = () => ({ tag, keep, groups: pid && groups.has(pid) ? [pid] : [] });
+      return {
+        process: child,
+        exited: exitOf(child, cwd),
+        stop: (graceMs = GRACE_MS) => sweep(owned(), graceMs),
+        isAlive: () => anyIsAlive(owned()),
+      };
     },
     async close() {
       if (closed) return;

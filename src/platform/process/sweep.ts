@@ -21,7 +21,7 @@ export interface Owned {
 /** Sends TERM, then KILL, to what we provably started, and returns when it is gone. */
 export async function sweep(owned: Owned, graceMs: number): Promise<void> {
   const tags = new Set([owned.tag]);
-  const survivors = () => (process.platform === "linux" ? findByTag(owned, tags) : findByGroup(owned));
+  const survivors = () => find(owned, tags);
   const killAt = Date.now() + graceMs;
   const warned = new Set<number>();
   for (let left = survivors(); left.length > 0 && Date.now() < killAt + KILL_WAIT_MS; left = survivors()) {
@@ -32,6 +32,14 @@ export async function sweep(owned: Owned, graceMs: number): Promise<void> {
     }
     await sleep(POLL_MS);
   }
+}
+
+export function anyIsAlive(owned: Owned): boolean {
+  return find(owned, new Set([owned.tag])).length > 0;
+}
+
+function find(owned: Owned, tags: Set<string>): number[] {
+  return process.platform === "linux" ? findByTag(owned, tags) : findByGroup(owned);
 }
 
 export function groupIsAlive(group: number): boolean {

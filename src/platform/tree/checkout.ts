@@ -1,8 +1,8 @@
 // Writing the files of a tree into a folder.
-import { rmdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { joined } from "../git.ts";
-import { type Change, compare, DIFF, editTree } from "./content.ts";
+import { type Change, missingBlobs, type TreeFile } from "./content.ts";
 import { type Repository, withIndex } from "./repository.ts";
 import { GITLINK } from "./snapshot.ts";
 
@@ -10,38 +10,24 @@ import { GITLINK } from "./snapshot.ts";
 export async function writeChanges(repository: Repository, changes: readonly Change[], to: string, folder: string) {
   const files = changes.filter(({ before, after }) => before?.mode !== GITLINK && after?.mode !== GITLINK);
   for (const { path } of files.filter((change) => !change.after)) removeFile(folder, path);
-  const input = joined(files.filter((change) => change.after).map((change) => change.path));
-  if (!input) return;
+  const wanted = files.flatMap((change) => change.after ?? []);
+  if (wanted.length === 0) return;
   await withIndex(repository, async (git) => {
+    const write = (list: readonly TreeFile[]) => {
+      const input = joined(list.map(({ path }) => path));
+      return git.run(["checkout-index", "--force", `--prefix=${folder}/`, "-z", "--stdin"], { input });
+    };
     await git.run(["read-tree", to]);
-    await git.run(["checkout-index", "--force", `--prefix=${folder}/`, "-z", "--stdin"], { input });
+    await write(wanted).catch(async () => {
+      // Of a file with secrets only the hash is stored, so the working folder's own copy stands in.
+      const missing = await missingBlobs(repository, wanted);
+      await write(wanted.filter(({ id }) => !missing.has(id)));
+      for (const { path } of wanted.filter(({ id }) => missing.has(id))) {
+        const source = join(repository.root, path);
+        if (existsSync(source)) cpSync(source, join(folder, path), { verbatimSymlinks: true });
+      }
+    });
   });
-}
-
-/** Lays the change from `from` to `to` over the tree `onto`. Edits to different lines of a file are both kept. */
-export async function merge(repository: Repository, from: string, to: string, onto: string) {
-  const theirs = new Map((await compare(repository, from, onto)).map((change) => [change.path, change]));
-  const ours = await compare(repository, from, to);
-  const edits = ours.filter(({ path }) => !theirs.has(path)).map(({ path, after }) => after ?? { path });
-  const contested = ours.filter(({ path, after }) => {
-    const other = theirs.get(path);
-    return other && (other.after?.id !== after?.id || other.after?.mode !== after?.mode);
-  });
-  const start = await editTree(repository, onto, edits);
-  const conflicts: string[] = [];
-  const tree = await withIndex(repository, async (git, index) => {
-    await git.run(["read-tree", start]);
-    for (const { path } of contested) {
-      await git.run([...DIFF, "-p", "--binary", `--output=${index}.patch`, from, to, "--", `:(literal)${path}`]);
-      const { code } = await git.attempt(["apply", "--cached", "--whitespace=nowarn", `${index}.patch`]);
-      if (code !== 0) conflicts.push(path);
-    }
-    return git.run(["write-tree", "--missing-ok"]);
-  });
-  // A file that takes the place of a folder, or the reverse, pushes out whatever else was there.
-  const wanted = new Set(ours.map(({ path }) => path));
-  const displaced = (await compare(repository, onto, tree)).filter(({ path }) => !wanted.has(path));
-  return { tree, conflicts: [...conflicts, ...displaced.map(({ path }) => path)] };
 }
 
 function removeFile(folder: string, path: string): void {

@@ -59,17 +59,45 @@ export async function flatten(repository: Repository, tree: string): Promise<str
   return editTree(repository, tree, edits);
 }
 
-export async function compare({ git }: Repository, from: string, to: string, lines?: string): Promise<Change[]> {
+/** The ids of those files whose content is not stored. */
+export async function missingBlobs({ git }: Repository, files: readonly TreeFile[]): Promise<Set<string>> {
+  const input = files.map(({ id }) => `${id}\n`).join("");
+  const answers = await git.run(["cat-file", "--batch-check"], { input });
+  return new Set(answers.match(/^\w+(?= missing$)/gm));
+}
+
+/** The two trees without the changed files of which only a hash is stored, so that git can compare their lines. */
+export async function comparable(repository: Repository, from: string, to: string): Promise<[string, string]> {
+  const changes = await listChanges(repository, from, to);
+  const versions = changes.flatMap(({ before, after }) => [before, after].flatMap((file) => file ?? []));
+  const files = versions.filter(({ mode }) => mode !== GITLINK);
+  const missing = await missingBlobs(repository, files);
+  const removals = files.filter(({ id }) => missing.has(id)).map(({ path }) => ({ path }));
+  return Promise.all([editTree(repository, from, removals), editTree(repository, to, removals)]);
+}
+
+export async function compare(repository: Repository, from: string, to: string, lines?: string): Promise<Change[]> {
   if (from === to) return [];
+  const flags = ["--numstat", ...(lines ? [`-G${lines}`] : [])];
+  try {
+    return await listChanges(repository, from, to, flags);
+  } catch {
+    const counted = await listChanges(repository, ...(await comparable(repository, from, to)), flags);
+    if (lines) return counted;
+    const byPath = new Map(counted.map((change) => [change.path, change]));
+    return (await listChanges(repository, from, to)).map((change) => byPath.get(change.path) ?? change);
+  }
+}
+
+/** Without the flag `--numstat` no content is read, and every file counts as binary. */
+async function listChanges({ git }: Repository, from: string, to: string, flags: string[] = []): Promise<Change[]> {
   // First come two fields for each file, its record and its path, and then one each with the line counts.
-  const output = fields(
-    await git.run([...DIFF, "-z", "--raw", "--numstat", ...(lines ? [`-G${lines}`] : []), from, to]),
-  );
-  const total = output.length / 3;
+  const output = fields(await git.run([...DIFF, "-z", "--raw", ...flags, from, to]));
+  const total = output.length / (flags.includes("--numstat") ? 3 : 2);
   return Array.from({ length: total }, (_, at): Change => {
     const [oldMode = "", newMode = "", oldId = "", newId = "", letter] = output[2 * at]?.slice(1).split(" ") ?? [];
     const path = output[2 * at + 1] ?? "";
-    const [added, removed] = output[2 * total + at]?.split("\t") ?? [];
+    const [added = "-", removed] = output[2 * total + at]?.split("\t") ?? [];
     return {
       path,
       status: letter === "A" ? "added" : letter === "D" ? "deleted" : "modified",

@@ -2,10 +2,21 @@
 import { existsSync, realpathSync } from "node:fs";
 import { fields, resolveAs } from "../git.ts";
 import type { Processes } from "../process/spawn.ts";
+import { holdsSecrets } from "../secret-files.ts";
 import type { State } from "../state.ts";
-import { merge, writeChanges } from "./checkout.ts";
-import { type Change, compare, DIFF, editTree, flatten, listFiles, type TreeEdit, type TreeFile } from "./content.ts";
-import { locate } from "./repository.ts";
+import { writeChanges } from "./checkout.ts";
+import {
+  type Change,
+  comparable,
+  compare,
+  DIFF,
+  editTree,
+  flatten,
+  listFiles,
+  type TreeEdit,
+  type TreeFile,
+} from "./content.ts";
+import { locate, treeStore } from "./repository.ts";
 import { snapshot } from "./snapshot.ts";
 
 export type { Change, TreeEdit, TreeFile };
@@ -32,18 +43,21 @@ export interface Trees {
   edit(tree: string, edits: readonly TreeEdit[]): Promise<string>;
   /** Writes a tree into another folder: an empty one, or one that `holds` another tree. */
   checkout(tree: string, folder: string, holds?: string): Promise<void>;
-  /**
-   * Makes the change between two trees in the working folder, and keeps other edits.
-   * If any collide, it writes nothing and returns their paths.
-   */
-  apply(from: string, to: string): Promise<{ conflicts: string[] }>;
   /** What git ignores. A folder that is ignored whole is one entry, ending in a slash. With `names`, the files so named. */
   ignored(names?: readonly string[]): Promise<string[]>;
 }
 
-/** `cwd` must be a real path. Folders opened with one `state`, such as worktrees, can read each other's trees. */
-export async function openTrees(processes: Processes, cwd: string, state: State): Promise<Trees> {
-  const store = { processes, folder: state.dir("workspace", "trees-v1"), borrowed: new Set<string>() };
+/**
+ * `cwd` must be a real path. Folders opened with one `state`, such as worktrees, can read each other's trees.
+ * Of a file for which `mayCopy` is false, a snapshot stores only the hash.
+ */
+export async function openTrees(
+  processes: Processes,
+  cwd: string,
+  state: State,
+  mayCopy = async (path: string) => !holdsSecrets(path, processes.env),
+): Promise<Trees> {
+  const store = treeStore(processes, state);
   const repository = await locate(store, cwd);
   const { git, root, inGit } = repository;
   const ownState = [state.path("user"), state.path("workspace")].filter(existsSync).map((path) => realpathSync(path));
@@ -58,12 +72,15 @@ export async function openTrees(processes: Processes, cwd: string, state: State)
   const trees: Trees = {
     root,
     inGit,
-    snapshot: () => snapshot(repository, ownState),
+    snapshot: () => snapshot(repository, { exclude: ownState, mayCopy }),
     resolve: (rev) => resolveAs(git, rev, "tree"),
     changes: async (from, to, lines) => compare(repository, await flat(from), await flat(to), lines),
     async patch(from, to, { binary } = {}) {
       const flags = ["-c", "core.quotePath=false", ...DIFF, "-p", ...(binary ? ["--binary"] : [])];
-      const text = await git.run([...flags, await flat(from), await flat(to)]);
+      const sides = [await flat(from), await flat(to)] as const;
+      const text = await git
+        .run([...flags, ...sides])
+        .catch(async () => git.run([...flags, ...(await comparable(repository, ...sides))]));
       return text && `${text}\n`;
     },
     files: async (tree) => listFiles(repository, await flat(tree)),
@@ -76,18 +93,6 @@ export async function openTrees(processes: Processes, cwd: string, state: State)
     async checkout(tree, folder, holds) {
       const from = holds ?? (await git.run(["hash-object", "-t", "tree", "/dev/null"]));
       await writeChanges(repository, await trees.changes(from, tree), await flat(tree), folder);
-    },
-    async apply(from, to) {
-      const now = await flat(await trees.snapshot());
-      const { tree, conflicts } = await merge(repository, await flat(from), await flat(to), now);
-      const changes = await compare(repository, now, tree);
-      // An ignored file is in no tree, so it could not be brought back.
-      const ignored = new Set(changes.some((change) => !change.before) ? await trees.ignored() : []);
-      conflicts.push(
-        ...changes.filter(({ path }) => ignored.has(path) || ignored.has(`${path}/`)).map(({ path }) => path),
-      );
-      if (conflicts.length === 0) await writeChanges(repository, changes, tree, root);
-      return { conflicts };
     },
     async ignored(names) {
       const patterns = names?.map((name) => `:(glob)**/${name.replace(/[*?[\\]/g, "\\$&")}`);

@@ -1,12 +1,12 @@
 // git, set up so that it reads the user's repository and writes only to a store of ours.
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { newId } from "../../core/log.ts";
 import { writeAtomically } from "../files.ts";
 import { type Git, type GitOptions, gitIn } from "../git.ts";
 import { withLock } from "../lock.ts";
 import type { Environment, Processes } from "../process/spawn.ts";
-import { hashOf, makePrivateDir } from "../state.ts";
+import { hashOf, makePrivateDir, type State } from "../state.ts";
+import { makeTemporaryFolder } from "../temporary-folder.ts";
 
 export interface Store {
   processes: Processes;
@@ -37,6 +37,8 @@ const SETTINGS = [
   "core.checkStat=default",
   "core.safecrlf=false",
   "core.fsync=none",
+  // Larger files would be written to packs, which cannot be kept or dropped one by one.
+  "core.bigFileThreshold=1024g",
   "submodule.recurse=false",
 ];
 const TIME_LIMIT_MS = 120_000;
@@ -45,6 +47,10 @@ const TIME_LIMIT_MS = 120_000;
 const GENERATED = ["node_modules", ".venv", "venv", "__pycache__", ".pytest_cache", ".dart_tool", "target"];
 const MAX_PLAIN_FILES = 50_000;
 const MAX_PLAIN_BYTES = 2 ** 30;
+
+export function treeStore(processes: Processes, state: State): Store {
+  return { processes, folder: state.dir("workspace", "trees-v1"), borrowed: new Set() };
+}
 
 /** The repository around `cwd`. A folder that is in none, or that its repository ignores, stands alone. */
 export async function locate(store: Store, cwd: string): Promise<Repository> {
@@ -60,20 +66,31 @@ export async function locate(store: Store, cwd: string): Promise<Repository> {
   return { store, root, inGit: true, index: resolve(cwd, index), git: storeGit(store, root, {}) };
 }
 
-/** Runs `work` with an index file of its own, which does not exist yet. */
+/** Runs `work` with an index file of its own, which does not exist yet. Its folder is removed afterwards. */
 export async function withIndex<Result>(
   { store, git }: Repository,
   work: (git: Git, index: string) => Promise<Result>,
 ): Promise<Result> {
-  const index = join(store.folder, `index-${newId()}`);
+  const folder = makeTemporaryFolder(store.folder);
+  const index = join(folder, "index");
   try {
     return await work(
       wrap(git, [], () => ({ GIT_INDEX_FILE: index })),
       index,
     );
   } finally {
-    for (const suffix of ["", ".lock", ".patch"]) rmSync(index + suffix, { force: true });
+    rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** git that reads all objects of the store, and writes new ones to `objects` instead. */
+export function writingTo(objects: string, git: Git, store: Store): Git {
+  return wrap(git, [], () => objectFolders(objects, [join(store.folder, "objects"), ...store.borrowed]));
+}
+
+function objectFolders(own: string, borrowed: Iterable<string>): Environment {
+  const quoted = [...borrowed].map((path) => `"${path.replace(/["\\]/g, "\\$&")}"`);
+  return { GIT_OBJECT_DIRECTORY: own, GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted.join(":") };
 }
 
 async function plainFolder(store: Store, root: string): Promise<Repository> {
@@ -120,15 +137,10 @@ function entriesOf(folder: string) {
 
 function storeGit(store: Store, root: string, env: Environment): Git {
   const objects = makePrivateDir(join(store.folder, "objects"));
-  const quoted = (path: string) => `"${path.replace(/["\\]/g, "\\$&")}"`;
   return wrap(
     gitIn(store.processes, root),
     SETTINGS.flatMap((setting) => ["-c", setting]),
-    () => ({
-      ...env,
-      GIT_OBJECT_DIRECTORY: objects,
-      GIT_ALTERNATE_OBJECT_DIRECTORIES: [...store.borrowed].map(quoted).join(":"),
-    }),
+    () => ({ ...env, ...objectFolders(objects, store.borrowed) }),
   );
 }
 
@@ -137,6 +149,7 @@ function wrap(git: Git, flags: string[], env: () => Environment): Git {
     git.attempt([...flags, ...args], { timeoutMs: TIME_LIMIT_MS, ...options, env: { ...env(), ...options?.env } });
   return {
     cwd: git.cwd,
+    redactor: git.redactor,
     attempt,
     async run(args, options) {
       const { code, stdout, stderr, stopped, truncated } = await attempt(args, options);

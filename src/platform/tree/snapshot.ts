@@ -1,35 +1,72 @@
 // The fingerprint: a tree written through a temporary copy of the index, which keeps git's stat cache.
-import { copyFileSync, existsSync, lstatSync, renameSync, statSync, utimesSync } from "node:fs";
-import { join, relative } from "node:path";
+import { copyFileSync, existsSync, lstatSync, readdirSync, renameSync, statSync, utimesSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { draftName, isInside } from "../files.ts";
 import { fields, type Git, gitIn, joined } from "../git.ts";
-import { locate, type Repository, withIndex } from "./repository.ts";
+import { makePrivateDir } from "../state.ts";
+import { locate, type Repository, withIndex, writingTo } from "./repository.ts";
 
 export const GITLINK = "160000";
 /** A file that vanishes while git reads it makes `git add` give up. */
 const ADD_ATTEMPTS = 5;
 /** In `ls-files -v -s`, a lower-case tag means assume-unchanged, and S skip-worktree. */
 const FLAGGED = /(?<=^|\0)([a-zS]) \d{6} \w+ \d\t([^\0]+)/g;
+const ENTRY = /(?<=^|\0). \d{6} (\w+) \d\t([^\0]+)/g;
 const NESTED = /(?<=^|\0). 160000 \w+ \d\t([^\0]+)/g;
 
-/** `exclude` holds absolute paths. */
-export function snapshot(repository: Repository, exclude: readonly string[]): Promise<string> {
+/** Paths are absolute. */
+export interface SnapshotOptions {
+  exclude: readonly string[];
+  /** Whether the file's content may be stored. If not, the tree holds its hash alone. */
+  mayCopy(path: string): Promise<boolean>;
+}
+
+export function snapshot(repository: Repository, options: SnapshotOptions): Promise<string> {
   return withIndex(repository, async (git, index) => {
     copyIndex(repository.index, index);
-    const pathspecs = await pathspecsWithout(git, exclude);
-    const uncommitted = await addAll(git, pathspecs);
+    // Blobs are written here first, so that the store gets only whole ones, and only those that may be kept.
+    const incoming = makePrivateDir(join(dirname(index), "objects"));
+    const adding = writingTo(incoming, git, repository.store);
+    const pathspecs = await pathspecsWithout(git, options.exclude);
+    const uncommitted = await addAll(adding, pathspecs);
     const writeTree = () => git.run(["write-tree", "--missing-ok"]);
     const [listing, plain] = await Promise.all([git.run(["ls-files", "-z", "-v", "-s"]), writeTree()]);
 
     const unflagged = await clearFlags(repository, git, listing);
-    if (unflagged) await addAll(git, pathspecs);
+    if (unflagged) await addAll(adding, pathspecs);
+    const keptAll = await keepBlobs(repository, incoming, options, async () =>
+      unflagged ? git.run(["ls-files", "-z", "-v", "-s"]) : listing,
+    );
     const nested = [...uncommitted, ...[...listing.matchAll(NESTED)].map(([, path = ""]) => path)];
-    const links = await Promise.all(nested.map((path) => linkTo(repository, path, exclude)));
+    const links = await Promise.all(nested.map((path) => linkTo(repository, path, options)));
     if (nested.length > 0) await git.run(["update-index", "-z", "--index-info"], { input: joined(links.flat()) });
     const tree = unflagged || nested.length > 0 ? await writeTree() : plain;
-    if (!repository.inGit && nested.length === 0 && existsSync(index)) renameSync(index, repository.index);
+    // The next snapshot skips the files that a saved index has, so all their blobs must be in the store.
+    const canSaveIndex = !repository.inGit && keptAll && nested.length === 0;
+    if (canSaveIndex && existsSync(index)) renameSync(index, repository.index);
     return tree;
   });
+}
+
+/** Moves the blobs that may be kept into the store, and says whether that was all of them. */
+async function keepBlobs(
+  { store, root }: Repository,
+  incoming: string,
+  { mayCopy }: SnapshotOptions,
+  list: () => Promise<string>,
+): Promise<boolean> {
+  const folders = readdirSync(incoming).filter((name) => name.length === 2);
+  const waiting = new Set(
+    folders.flatMap((folder) => readdirSync(join(incoming, folder)).map((name) => folder + name)),
+  );
+  if (waiting.size === 0) return true;
+  for (const [, id = "", path = ""] of (await list()).matchAll(ENTRY)) {
+    if (!waiting.has(id) || !(await mayCopy(join(root, path)))) continue;
+    const folder = makePrivateDir(join(store.folder, "objects", id.slice(0, 2)));
+    renameSync(join(incoming, id.slice(0, 2), id.slice(2)), join(folder, id.slice(2)));
+    waiting.delete(id);
+  }
+  return waiting.size === 0;
 }
 
 /** git trusts a file's stat data only if it is older than the index, so the copy must not look newer. */
@@ -84,10 +121,10 @@ async function clearFlags({ store, root }: Repository, git: Git, listing: string
  * A clean nested repository keeps its link to a commit, as in a commit of the outer one.
  * Any other is linked to its own snapshot, so that edits inside it count.
  */
-async function linkTo({ store, root }: Repository, path: string, exclude: readonly string[]): Promise<string[]> {
+async function linkTo({ store, root }: Repository, path: string, options: SnapshotOptions): Promise<string[]> {
   if (!existsSync(join(root, path, ".git"))) return [];
   const nested = await locate(store, join(root, path));
   if (nested.root !== join(root, path)) return [];
-  const [tree, head] = await Promise.all([snapshot(nested, exclude), nested.git.attempt(["rev-parse", "HEAD^{tree}"])]);
+  const [tree, head] = await Promise.all([snapshot(nested, options), nested.git.attempt(["rev-parse", "HEAD^{tree}"])]);
   return head.stdout.trim() === tree ? [] : [`${GITLINK} ${tree}\t${path}`];
 }

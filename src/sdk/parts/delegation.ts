@@ -10,6 +10,7 @@ import { sessionLogPath } from "../../platform/sessions.ts";
 import { type Assembly, lentAs, type Part } from "../assembly.ts";
 import { agentsOf } from "../child/agents.ts";
 import type { SessionOptions } from "../options.ts";
+import { copyGuard } from "./checkpoints.ts";
 
 export interface DelegationOptions {
   /** Runs the session as this agent definition. */
@@ -49,6 +50,7 @@ export const delegationPart: Part<SessionOptions> = async (assembly) => {
     : await agentsOf(config, options);
   const needs = {
     ...{ agents, links, state, processes, guards: lent.guards, budget: models.budget, resolveModel: models.resolve },
+    mayCopy: copyGuard(assembly),
     replaced: (options.tools ?? []).map(({ name }) => name),
     logPathOf: (cwd: string, id: string) => (state.durable ? sessionLogPath(options.env ?? env, cwd, id) : undefined),
   };

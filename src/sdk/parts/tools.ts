@@ -1,5 +1,6 @@
 import { builtinTools } from "../../tools/extension.ts";
 import type { Part } from "../assembly.ts";
+import { watched } from "./checkpoints.ts";
 import type { HostOptions } from "./host.ts";
 
 export interface ToolOptions {
@@ -8,7 +9,8 @@ export interface ToolOptions {
 }
 
 export const toolsPart: Part<ToolOptions & HostOptions> = (assembly) => {
-  const { options, config, cwd, env, state, processes, confined, links } = assembly;
+  const { options, config, cwd, env, state, processes, links } = assembly;
+  const confined = watched(assembly.confined, links, "command");
   const isOffered = (name: string) =>
     options.builtinTools === undefined ||
     options.builtinTools.includes(name) ||

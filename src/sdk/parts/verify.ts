@@ -3,6 +3,8 @@ import { UsageError } from "../../core/errors.ts";
 import { toChecks } from "../../features/verify/case.ts";
 import { gate } from "../../features/verify/gate.ts";
 import type { Part } from "../assembly.ts";
+import { copyGuard, watched } from "./checkpoints.ts";
+import type { PermissionOptions } from "./permissions.ts";
 
 export interface VerifyOptions {
   /** What must pass. `false` turns the gate off. */
@@ -15,7 +17,7 @@ export interface VerifyOptions {
   allowTestChanges?: boolean;
 }
 
-export const verifyPart: Part<VerifyOptions> = (assembly) => {
+export const verifyPart: Part<VerifyOptions & PermissionOptions> = (assembly) => {
   const { options, child, state, processes } = assembly;
   const settings = assembly.config.settings.verify ?? {};
   const given = toChecks(options.checks || []);
@@ -30,8 +32,14 @@ export const verifyPart: Part<VerifyOptions> = (assembly) => {
       // The harness will run these whatever the mode, so the model may try them first. Plan mode still refuses.
       const exactRules = (checks || []).map(({ command }) => `Bash(${command.trim().replaceAll("*", "\\*")})`);
       assembly.links.grant(exactRules, "a check");
-      return gate(host, {
-        ...{ checks, rounds, state, processes, confined: () => assembly.confined },
+      const { extension, forChildren } = gate(host, {
+        checks,
+        rounds,
+        state,
+        processes,
+        links: assembly.links,
+        mayCopy: copyGuard(assembly),
+        confined: () => watched(assembly.confined, assembly.links, "other"),
         // In a conversation, the project's standing checks wait for a change; not every question runs them.
         always: checks !== false && checks.length > 0 && (given.length > 0 || !host.attended),
         detect: !child && options.detectChecks === true,
@@ -39,6 +47,8 @@ export const verifyPart: Part<VerifyOptions> = (assembly) => {
         ignore: settings.ignore ?? [],
         testFiles: settings.testFiles ?? [],
       });
+      assembly.lent.guards.push(forChildren);
+      return extension;
     },
   ];
 };

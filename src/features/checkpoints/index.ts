@@ -1,0 +1,1 @@
+export { filesChanged } from "../../platform/checkpoints/topics.ts";

@@ -1,0 +1,78 @@
+// Which files a call can change, as far as its input shows.
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import picomatch from "picomatch";
+import type { Call } from "../../core/call.ts";
+import { statAt } from "../../platform/checkpoints/file-state.ts";
+import { isInside } from "../../platform/files.ts";
+import { realPath } from "../../platform/real-path.ts";
+import { type FileUse, filesOf, onlyReads, parseScript, type SimpleCommand } from "../../platform/shell/index.ts";
+
+export interface Reach {
+  /** The paths that it names for writing. These are recorded even if git ignores them. */
+  paths: string[];
+  /** Whether it says that it writes this path: by name, by a glob, or as part of a folder. */
+  writes(path: string): boolean;
+  /** Whether it is a command or a program, so that all files must be looked at. */
+  isProgram: boolean;
+  /** Whether it runs something whose effect its input does not show. */
+  isOpaque: boolean;
+}
+
+/** `paths` must be real paths. */
+export function reachOfFiles(paths: string[]): Reach {
+  const named = withFolders(paths);
+  return { paths, writes: (path) => named.has(path), isProgram: false, isOpaque: false };
+}
+
+export function reachOf({ effect, subject }: Omit<Call, "tool">): Reach {
+  if (subject && "command" in subject) return reachOfCommand(subject.command, subject.cwd);
+  const named = reachOfFiles(subject && "path" in subject ? [realPath(subject.path)] : []);
+  return effect === "write" && named.paths.length > 0 ? named : { ...named, isProgram: true, isOpaque: true };
+}
+
+function reachOfCommand(command: string, cwd: string): Reach {
+  const { commands, redirects, plain } = parseScript(command, { cwd, env: {} });
+  const files = new Set<string>();
+  const folders: string[] = [];
+  const globs: string[] = [];
+  for (const { word, folders: bases, access } of [...commands.flatMap(filesOf), ...redirects].filter(isWrite)) {
+    if (!word.known) continue;
+    for (const base of bases.map((one) => realPath(one))) {
+      const path = resolve(base, word.text);
+      if (word.glob) {
+        const pattern = isAbsolute(word.text) ? path : resolve(base.replace(/[^\w/]/g, "\\$&"), word.text);
+        globs.push(pattern, `${pattern}/**`);
+        continue;
+      }
+      // Some programs change a link itself, and others the file that it leads to.
+      files.add(join(realPath(dirname(path)), basename(path)));
+      files.add(realPath(path));
+      if (access === "replace" || !statAt(path)) folders.push(realPath(path));
+    }
+  }
+  const named = withFolders(files);
+  const matchesGlob = picomatch(globs);
+  return {
+    paths: [...files].filter((path) => !path.startsWith("/dev/")),
+    writes: (path) => named.has(path) || matchesGlob(path) || folders.some((folder) => isInside(folder, path)),
+    isProgram: true,
+    isOpaque: !plain || !commands.every(showsItsEffect),
+  };
+}
+
+/** Writing a file makes the folders above it. */
+function withFolders(paths: Iterable<string>): Set<string> {
+  const all = new Set(paths);
+  // The loop also visits the folders that are added on the way.
+  for (const path of all) all.add(dirname(path));
+  return all;
+}
+
+const isWrite = ({ access }: FileUse) => access === "write" || access === "replace";
+
+function showsItsEffect(command: SimpleCommand): boolean {
+  if (onlyReads(command)) return true;
+  const uses = filesOf(command);
+  const isKnown = (use: FileUse) => use.word.known && !use.word.glob && (isWrite(use) || use.access === "read");
+  return !command.fed && uses.some(isWrite) && uses.every(isKnown);
+}

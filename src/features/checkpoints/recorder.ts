@@ -1,0 +1,139 @@
+// Looks at the files before and after each call that can write, and logs what changed and who changed it.
+import type { Call } from "../../core/call.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Host } from "../../core/extension.ts";
+import { oneAtATime } from "../../core/in-turn.ts";
+import { newId } from "../../core/log.ts";
+import { eachOnce } from "../../core/memo.ts";
+import { readableName } from "../../platform/checkpoints/file-names.ts";
+import { type CheckpointOptions, openCheckpoints } from "../../platform/checkpoints/index.ts";
+import { filesChanged } from "../../platform/checkpoints/topics.ts";
+import { isInside } from "../../platform/files.ts";
+import type * as Process from "../../platform/process/spawn.ts";
+import { realPath } from "../../platform/real-path.ts";
+import type { Interval, RunningCall } from "./attribution.ts";
+import { classify } from "./classify.ts";
+import { type Reach, reachOf, reachOfFiles } from "./reach.ts";
+import { createScanner, type Scan } from "./scanner.ts";
+
+export type Recorder = ReturnType<typeof createRecorder>;
+
+type Child = Pick<Process.Child, "exited" | "isAlive">;
+
+interface Program extends Interval {
+  /** Absent for whatever a child's command may have left running, which cannot be seen from here. */
+  child?: Child;
+}
+
+interface TurnState {
+  id: string;
+  byOthers: Set<string>;
+  bySession: Set<string>;
+}
+
+export function createRecorder(host: Host, options: CheckpointOptions) {
+  const { cwd } = host.identity;
+  const checkpoints = openCheckpoints(cwd, options);
+  const stateFolder = realPath(options.state.path("user"));
+  // A workspace can itself lie in Gaffer's state, as the worktree of an issue does.
+  const isPrivate = (path: string) =>
+    isInside(stateFolder, path) && !(isInside(stateFolder, cwd) && isInside(cwd, path));
+  const scanner = createScanner(checkpoints, cwd, isPrivate);
+  const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
+  const inOrder = oneAtATime();
+  const calls = new Set<RunningCall>();
+  let programs: Program[] = [];
+  let turn: TurnState | undefined;
+
+  async function record(scan: Scan): Promise<void> {
+    if (!turn) return;
+    const activity = { cwd, calls: [...calls], programs };
+    const { changes, skipped, byOthers, bySession } = await classify(scan, activity, checkpoints.blobs);
+    for (const path of byOthers) turn.byOthers.add(path);
+    for (const path of bySession) turn.bySession.add(path);
+    if (changes.length + skipped.length > 0) host.log.append(filesChanged.note({ turn: turn.id, changes, skipped }));
+  }
+
+  /** See `scanAll` for `targets`. */
+  async function lookAtAll(targets?: readonly string[]): Promise<void> {
+    const time = Date.now();
+    const ended = programs.filter(({ to, child }) => to !== undefined || child?.isAlive() === false);
+    let scan: Scan;
+    try {
+      scan = await scanner.scanAll(targets);
+    } catch (error) {
+      if (!targets || !turn) return;
+      warn(`What commands change here cannot be undone. ${messageOf(error)}`);
+      host.log.append(filesChanged.note({ turn: turn.id, changes: [], skipped: [{ path: cwd, reason: "unlisted" }] }));
+      return record(await scanner.scanPaths(targets));
+    }
+    await record(scan);
+    programs = programs.filter((program) => !ended.includes(program) || (program.to ?? time) > time);
+  }
+
+  async function lookAt({ paths, isProgram }: Reach): Promise<void> {
+    return isProgram ? lookAtAll(paths) : record(await scanner.scanPaths(paths));
+  }
+
+  async function beginTurn(): Promise<void> {
+    // With no turn open, what has changed since the last one is taken in without a record.
+    if (!turn) await lookAtAll();
+    turn ??= { id: newId(), byOthers: new Set(), bySession: new Set() };
+    turn.id = host.promptId ?? turn.id;
+  }
+
+  /** Returns the function to call when the work has ended. */
+  function begin(reach: Reach): Promise<() => Promise<void>> {
+    return inOrder(async () => {
+      await beginTurn();
+      await lookAt(reach);
+      const call: RunningCall = { reach, startedAt: Date.now() };
+      calls.add(call);
+      return () => {
+        call.endedAt = Date.now();
+        return inOrder(() => lookAt(reach)).finally(() => calls.delete(call));
+      };
+    });
+  }
+
+  return {
+    checkpoints,
+    beginTurn: () => inOrder(beginTurn),
+    beginCall: (call: Omit<Call, "tool">) => begin(reachOf(call)),
+    beginWrite: (paths: string[]) => begin(reachOfFiles(paths)),
+    async beginChildCall(call: Omit<Call, "tool">) {
+      const reach = reachOf(call);
+      const end = await begin(reach);
+      if (reach.isOpaque && !programs.some(({ child }) => !child)) programs.push({ from: Date.now() });
+      return end;
+    },
+    /** Whether the current run has begun to change files, or a child is changing them. */
+    isBusy: () => calls.size > 0 || (turn !== undefined && turn.id === host.promptId),
+    isInCommand: () => [...calls].some(({ reach }) => reach.isProgram),
+    /** Files that change while this process or its descendants run may be its work. */
+    watch(child: Child): void {
+      if (!turn) return;
+      const program: Program = { from: Date.now(), child };
+      programs.push(program);
+      const noteExit = () => {
+        if (!child.isAlive()) program.to = Date.now();
+      };
+      child.exited.then(noteExit, noteExit);
+    },
+    refresh: () => inOrder(async () => turn && lookAtAll()),
+    changedByOthers(): string[] {
+      return [...(turn?.byOthers ?? [])].filter((path) => !turn?.bySession.has(path)).map(readableName);
+    },
+    /** A child's call that is still running keeps the turn open. */
+    endTurn: () =>
+      inOrder(async () => {
+        if (!turn) return;
+        await lookAtAll();
+        if (calls.size > 0) return;
+        turn = undefined;
+        programs = programs.filter(({ child }) => child);
+        scanner.releaseCopies();
+      }),
+    close: () => inOrder(async () => checkpoints.blobs.close()),
+  };
+}

@@ -1,0 +1,65 @@
+// Takes changes back, file by file. A file that is no longer as a change left it stays as it is.
+import { type FileState, type FileVersion, sameVersion, versionOf } from "../../platform/checkpoints/file-state.ts";
+import type { Checkpoints } from "../../platform/checkpoints/index.ts";
+import type { FileChange } from "../../platform/checkpoints/topics.ts";
+import { writeVersions } from "../../platform/checkpoints/write.ts";
+
+export interface Reverted {
+  /** What was written. */
+  changes: FileChange[];
+  /** Paths that were left, as someone has changed them since. */
+  changedSince: string[];
+  /** Paths that were left, as it is not certain who changed them. */
+  uncertain: string[];
+  /** Why, for each path that could not be written. */
+  failures: Map<string, string>;
+}
+
+export interface RevertOptions {
+  includeUncertain?: boolean;
+  /** What an earlier pass over the same steps has written. */
+  alreadyReverted?: readonly FileChange[];
+}
+
+/** `steps` are oldest first. */
+export async function revert(
+  checkpoints: Checkpoints,
+  steps: readonly (readonly FileChange[])[],
+  { includeUncertain, alreadyReverted = [] }: RevertOptions = {},
+): Promise<Reverted> {
+  const onDisk = new Map<string, FileState | undefined>();
+  for (const { path } of steps.flat()) if (!onDisk.has(path)) onDisk.set(path, checkpoints.identify(path));
+  /** What each path will hold. */
+  const planned = new Map<string, FileVersion | undefined>(onDisk);
+  for (const { path, before, after } of alreadyReverted)
+    if (sameVersion(planned.get(path), after)) planned.set(path, before);
+
+  const left = new Map<string, "changed since" | "uncertain">();
+  for (const step of steps.toReversed()) {
+    for (const { path, before, after, uncertain } of step) {
+      if (left.has(path) || sameVersion(planned.get(path), before)) continue;
+      if (!sameVersion(planned.get(path), after)) left.set(path, "changed since");
+      else if (uncertain && !includeUncertain) left.set(path, "uncertain");
+    }
+    for (const { path, before, movedFrom } of step) {
+      // A moved file stays where it is unless it also comes back to where it was.
+      const obstacle = movedFrom && left.get(movedFrom);
+      if (obstacle && !left.has(path)) left.set(path, obstacle);
+      if (!left.has(path)) planned.set(path, before);
+    }
+  }
+
+  const writes = [...planned]
+    .filter(([path, version]) => version !== onDisk.get(path) && !sameVersion(version, onDisk.get(path)))
+    .map(([path, version]) => ({ path, version, current: onDisk.get(path) }));
+  const failures = await writeVersions(writes, ({ version }) => checkpoints.blobs.read(version?.id ?? ""));
+  const leftAs = (reason: string) => [...left].filter(([, why]) => why === reason).map(([path]) => path);
+  return {
+    changes: writes
+      .filter(({ path }) => !failures.has(path))
+      .map(({ path, current, version }) => ({ path, before: versionOf(current), after: versionOf(version) })),
+    changedSince: leftAs("changed since"),
+    uncertain: leftAs("uncertain"),
+    failures,
+  };
+}

@@ -1,0 +1,122 @@
+// Remembers the last state of each file, and finds what has changed since.
+import { dirname } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import {
+  type FileState,
+  hasChanged,
+  isFolderVersion,
+  sameStat,
+  statAt,
+} from "../../platform/checkpoints/file-state.ts";
+import { type GitMove, type GitPosition, moveBetween, positionOf } from "../../platform/checkpoints/git-moves.ts";
+import type { Checkpoints, ReadOptions } from "../../platform/checkpoints/index.ts";
+import { isInside } from "../../platform/files.ts";
+
+export interface Difference {
+  path: string;
+  before?: FileState;
+  after?: FileState;
+  /** git ignores it, or did until now, so its earlier content is not known. */
+  ignored?: boolean;
+}
+
+export interface Scan {
+  differences: Difference[];
+  moves: GitMove[];
+}
+
+interface Interest extends Pick<ReadOptions, "gitId" | "isTarget"> {
+  isWanted?: boolean;
+}
+
+/** Other work gets its turn after this many files. */
+const FILES_PER_SLICE = 500;
+
+/** Paths for which `isPrivate` holds are never looked at. */
+export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: (path: string) => boolean) {
+  /** A path with the value `undefined` is known not to exist. */
+  const known = new Map<string, FileState | undefined>();
+  let previous: { time: number; ignored: Set<string>; positions: GitPosition[] } | undefined;
+
+  /** Once a file's content is known, it is followed. Until then `stat` is enough, unless the content is wanted. */
+  async function look(path: string, { isWanted, isTarget, gitId }: Interest): Promise<Difference | undefined> {
+    const before = known.get(path);
+    const needsContent = isWanted || isTarget || before?.id !== undefined;
+    const after = needsContent ? await checkpoints.capture(path, { earlier: before, gitId, isTarget }) : statAt(path);
+    known.set(path, after);
+    return hasChanged(before, after) ? { path, before, after } : undefined;
+  }
+
+  function wasInIgnoredFolder(path: string): boolean {
+    for (let folder = dirname(path); folder !== dirname(folder); folder = dirname(folder)) {
+      if (previous?.ignored.has(folder)) return true;
+    }
+    return false;
+  }
+
+  return {
+    /** Looks at these files, and at their folders that do not exist yet. */
+    async scanPaths(paths: readonly string[]): Promise<Scan> {
+      const differences: Difference[] = [];
+      const all = new Set(paths.filter((path) => !isPrivate(path)));
+      for (const path of all) {
+        const isFirstLook = !known.has(path);
+        const difference = await look(path, { isTarget: true });
+        if (difference && !isFirstLook) differences.push(difference);
+        const folder = dirname(path);
+        if (!known.get(folder) && (known.has(folder) || !statAt(folder))) all.add(folder);
+      }
+      return { differences, moves: [] };
+    },
+
+    /**
+     * Looks at every file. Around a command, pass the paths that it names as `targets`: the content of those and of all
+     * files that are not ignored is then held. Otherwise nothing new is read or copied.
+     */
+    async scanAll(targets?: readonly string[]): Promise<Scan> {
+      const time = Date.now();
+      const { root, files, ignoredFiles, ignoredFolders, repositories } = await checkpoints.list();
+      const positions = await Promise.all(repositories.map(positionOf));
+      const ignored = new Set([...ignoredFiles, ...ignoredFolders]);
+      const paths = new Set([...files.keys(), ...ignored]);
+      // The loop also visits the folders that are added on the way.
+      for (const path of paths) if (dirname(path) !== root) paths.add(dirname(path));
+      const listed = new Set(paths);
+      const named = new Set(targets);
+      for (const path of [...known.keys(), ...named]) paths.add(path);
+
+      const differences: Difference[] = [];
+      let count = 0;
+      for (const path of paths) {
+        if (++count % FILES_PER_SLICE === 0) await setImmediate();
+        if (isPrivate(path)) continue;
+        const wasHidden = !known.has(path) && (!listed.has(path) || wasInIgnoredFolder(path));
+        const earlier = known.get(path);
+        // In a repository that is a whole home folder, untracked files outside the workspace are private.
+        const isWanted = targets && files.has(path) && (files.get(path) !== undefined || isInside(cwd, path));
+        const difference = await look(path, { isWanted, isTarget: named.has(path), gitId: files.get(path) });
+        const now = known.get(path);
+        if (!previous) continue;
+        if (wasHidden) {
+          if (now && now.changedAt >= previous.time)
+            differences.push({ path, before: { ...now, id: undefined }, after: now, ignored: true });
+        } else if (difference)
+          differences.push({ ...difference, ignored: ignored.has(path) || previous.ignored.has(path) });
+        else if (ignored.has(path) && isFolderVersion(now) && !sameStat(earlier, now)) {
+          differences.push({ path, before: earlier, after: now, ignored: true });
+        }
+      }
+
+      const moves: GitMove[] = [];
+      for (const position of positions) {
+        const earlier = previous?.positions.find(({ repository }) => repository.root === position.repository.root);
+        if (earlier) moves.push(await moveBetween(earlier, position));
+      }
+      previous = { time, ignored, positions };
+      return { differences, moves };
+    },
+
+    /** Lets go of the copies of content that no file has any more. */
+    releaseCopies: () => checkpoints.blobs.release(new Set([...known.values()].map((state) => state?.id))),
+  };
+}

@@ -1,0 +1,97 @@
+// The bytes of file versions, by their hashes. No git filter or line-end conversion ever touches them.
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { newId } from "../../core/log.ts";
+import type { State } from "../state.ts";
+import { makeTemporaryFolder } from "../temporary-folder.ts";
+
+/** Beyond this, a file is not copied ahead of a command that might change it. */
+const MAX_HELD_BYTES = 512 * 2 ** 20;
+
+export type Blobs = ReturnType<typeof openBlobs>;
+
+/** The id that git would give these bytes. It shows which files need no copy, because git has them already. */
+export function blobId(bytes: Buffer, algorithm = "sha1"): string {
+  return createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+}
+
+/**
+ * Bytes are first *held*, in case their file changes: in a temporary copy, or by git. Only those of a recorded
+ * change are *kept*, and outlast the session.
+ */
+export function openBlobs(state: State, readFromGit: (gitId: string) => Promise<Buffer | undefined>) {
+  const keptPath = (id: string) => state.path("workspace", "checkpoints-v1", id);
+  const heldSizes = new Map<string, number>();
+  const gitIds = new Map<string, string>();
+  let heldBytes = 0;
+  let heldFolder: string | undefined;
+  const heldPath = (name: string) => {
+    heldFolder ??= makeTemporaryFolder(state.dir("workspace", "checkpoints-v1"));
+    return join(heldFolder, name);
+  };
+
+  function write(path: string, bytes: Buffer): void {
+    const draft = heldPath(newId());
+    try {
+      writeFileSync(draft, bytes, { mode: 0o600 });
+      renameSync(draft, path);
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+
+  async function read(id: string): Promise<Buffer | undefined> {
+    if (heldSizes.has(id)) return readFileSync(heldPath(id));
+    if (existsSync(keptPath(id))) return readFileSync(keptPath(id));
+    const gitId = gitIds.get(id);
+    return gitId ? readFromGit(gitId) : undefined;
+  }
+
+  function forget(id: string): void {
+    heldBytes -= heldSizes.get(id) ?? 0;
+    heldSizes.delete(id);
+  }
+
+  return {
+    read,
+    has: (id: string) => heldSizes.has(id) || gitIds.has(id) || existsSync(keptPath(id)),
+    holdInGit: (id: string, gitId: string) => void gitIds.set(id, gitId),
+    /** Without room for the copy, the bytes are simply not held, and `keep` says so. */
+    hold(id: string, bytes: Buffer): void {
+      if (heldBytes + bytes.length > MAX_HELD_BYTES) return;
+      try {
+        write(heldPath(id), bytes);
+      } catch {
+        return;
+      }
+      heldSizes.set(id, bytes.length);
+      heldBytes += bytes.length;
+    },
+    /** Returns whether the bytes are now kept. */
+    async keep(id: string): Promise<boolean> {
+      try {
+        if (heldSizes.has(id)) renameSync(heldPath(id), keptPath(id));
+        forget(id);
+        const bytes = existsSync(keptPath(id)) ? undefined : await read(id);
+        if (bytes) write(keptPath(id), bytes);
+        return existsSync(keptPath(id));
+      } catch {
+        return false;
+      }
+    },
+    /** Removes the held copies that are not among `needed`. */
+    release(needed: ReadonlySet<string | undefined>): void {
+      for (const id of heldSizes.keys()) {
+        if (needed.has(id)) continue;
+        rmSync(heldPath(id), { force: true });
+        forget(id);
+      }
+    },
+    close(): void {
+      if (heldFolder) rmSync(heldFolder, { recursive: true, force: true });
+      heldFolder = undefined;
+      for (const id of heldSizes.keys()) forget(id);
+    },
+  };
+}

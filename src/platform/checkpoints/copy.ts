@@ -1,0 +1,135 @@
+// A second folder with the files of a checkout, such as a child's worktree, whose changes are merged back.
+import { basename, relative } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { isInside } from "../files.ts";
+import { realPath } from "../real-path.ts";
+import { readableName } from "./file-names.ts";
+import { bytesAt, type FileState, hasChanged, isFolderVersion, sameStat, sameVersion, statAt } from "./file-state.ts";
+import { type CheckpointOptions, openCheckpoints } from "./index.ts";
+import { filesBelow, GENERATED_FOLDERS, type Listing } from "./listing.ts";
+import { type CopyChange, planMerge } from "./merge.ts";
+import { patchOf } from "./patch.ts";
+import { type FileWrite, writeVersions } from "./write.ts";
+
+/** Other work gets its turn after this many files. */
+const FILES_PER_SLICE = 500;
+
+const isGenerated = (folder: string) => GENERATED_FOLDERS.includes(basename(folder));
+const fileOnly = (state: FileState | undefined) => (isFolderVersion(state) ? undefined : state);
+
+/** Both folders must be real paths. */
+export function openCopy(originalRoot: string, root: string, options: CheckpointOptions) {
+  const original = openCheckpoints(originalRoot, options);
+  const inOriginal = (path: string) => originalRoot + path.slice(root.length);
+  const inCopy = (path: string) => root + path.slice(originalRoot.length);
+  const copy = openCheckpoints(root, { ...options, mayCopy: (path) => options.mayCopy(inOriginal(path)) });
+  const stateFolder = realPath(options.state.path("user"));
+  const isOwnState = (path: string) => isInside(originalRoot, stateFolder) && isInside(stateFolder, path);
+  /** The copy's files as they were when they last agreed with the original's. */
+  const base = new Map<string, FileState | undefined>();
+  /** The last state seen of each file, which saves reading it again. */
+  const latest = new Map<string, FileState | undefined>();
+  /** Ignored files that were there before the work began, such as those of `.worktreeinclude`. */
+  let ignoredAtStart: Map<string, FileState | undefined> | undefined;
+  let foldersAtStart: string[] = [];
+
+  async function capture(paths: Iterable<string>, { files }: Listing): Promise<void> {
+    let count = 0;
+    for (const path of paths) {
+      if (++count % FILES_PER_SLICE === 0) await setImmediate();
+      latest.set(path, fileOnly(await copy.capture(path, { earlier: latest.get(path), gitId: files.get(path) })));
+    }
+  }
+
+  function ignoredFilesIn({ ignoredFiles, ignoredFolders }: Listing): string[] {
+    return [...ignoredFiles, ...ignoredFolders.filter((folder) => !isGenerated(folder)).flatMap(filesBelow)];
+  }
+
+  async function write(writes: readonly FileWrite[], load: Parameters<typeof writeVersions>[1]): Promise<void> {
+    const [failure] = await writeVersions(writes, load);
+    if (failure) throw new Error(`${readableName(failure[0])} could not be written: ${failure[1]}`);
+  }
+
+  return {
+    /** Gives the copy the exact files that the original has now, apart from ignored ones and those of submodules. */
+    async update(): Promise<void> {
+      const [source, target] = await Promise.all([original.list(), copy.list()]);
+      const nested = source.repositories.slice(1).map((repository) => repository.root);
+      const writes: FileWrite[] = [];
+      for (const path of new Set([...[...source.files.keys()].map(inCopy), ...target.files.keys(), ...base.keys()])) {
+        const from = inOriginal(path);
+        if (nested.some((folder) => isInside(folder, from))) continue;
+        const isUntracked = source.files.get(from) === undefined && !statAt(path);
+        if (isUntracked && (isOwnState(from) || !(await options.mayCopy(from)))) continue;
+        const version = fileOnly(original.identify(from));
+        const current = copy.identify(path);
+        if (!sameVersion(version, fileOnly(current))) writes.push({ path, current, version });
+      }
+      await write(writes, async ({ path }) => inOriginal(path));
+    },
+
+    /** From now on, changes are counted from the files as they are. */
+    async markBase(): Promise<void> {
+      const listing = await copy.list();
+      await capture(new Set([...listing.files.keys(), ...latest.keys()]), listing);
+      for (const [path, state] of latest) base.set(path, state);
+      if (ignoredAtStart) return;
+      ignoredAtStart = new Map(ignoredFilesIn(listing).map((path) => [path, statAt(path)]));
+      foldersAtStart = listing.ignoredFolders;
+    },
+
+    /** Makes these files count as part of the change, ignored or not. Call it before they are written. */
+    async include(paths: readonly string[]): Promise<void> {
+      for (const path of paths.filter((one) => isInside(root, one) && !base.has(one))) {
+        const isInGitFolder = relative(root, path).split("/").includes(".git");
+        // A file that a command has made since the base is new to the original.
+        const isOld =
+          ignoredAtStart?.has(path) || foldersAtStart.some((one) => isGenerated(one) && isInside(one, path));
+        if (!isInGitFolder) base.set(path, isOld ? fileOnly(await copy.capture(path, { isTarget: true })) : undefined);
+      }
+    },
+
+    async changes(): Promise<CopyChange[]> {
+      const listing = await copy.list();
+      // An ignored file of the user's is no part of the change merely because the ignore rules changed.
+      const listed = [...listing.files.keys()].filter((path) => !ignoredAtStart?.has(path));
+      const paths = new Set([...base.keys(), ...listed]);
+      await capture(paths, listing);
+      return [...paths]
+        .filter((path) => hasChanged(base.get(path), latest.get(path)))
+        .sort()
+        .map((path) => ({ name: path.slice(root.length + 1), before: base.get(path), after: latest.get(path) }));
+    },
+
+    async patchOf({ name, before, after }: CopyChange) {
+      const oldSide = before && { ...before, bytes: await copy.blobs.read(before.id ?? "") };
+      const newSide = after && { ...after, bytes: after.id ? bytesAt(`${root}/${name}`, after) : undefined };
+      return patchOf(name, oldSide, newSide);
+    },
+
+    /** Makes the changes in the original, and keeps what others have changed there. If any conflict, it writes nothing. */
+    async mergeBack(changes: readonly CopyChange[]): Promise<string[]> {
+      const sides = { root, originalRoot, original, readBase: copy.blobs.read };
+      const { writes, conflicts } = await planMerge(changes, sides, options);
+      if (conflicts.length > 0) return conflicts;
+      const merged = new Map(writes.map(({ path, content }) => [path, content]));
+      await write(writes, async ({ path }) => merged.get(path) ?? inCopy(path));
+      for (const { name, after } of changes) base.set(`${root}/${name}`, after);
+      return [];
+    },
+
+    /** Ignored files that were written in the copy and are in no change. `generated` are dependencies and caches. */
+    async ignoredLeftovers(): Promise<{ output: string[]; generated: string[] }> {
+      const listing = await copy.list();
+      const isLeftover = (path: string) => !base.has(path) && !sameStat(ignoredAtStart?.get(path), statAt(path));
+      const uncovered = [...(ignoredAtStart?.keys() ?? [])].filter((path) => listing.files.has(path));
+      const generated = listing.ignoredFolders.filter((one) => isGenerated(one) && !foldersAtStart.includes(one));
+      return {
+        output: [...ignoredFilesIn(listing), ...uncovered].filter(isLeftover).map((path) => relative(root, path)),
+        generated: generated.map((folder) => `${relative(root, folder)}/`),
+      };
+    },
+
+    close: () => copy.blobs.close(),
+  };
+}

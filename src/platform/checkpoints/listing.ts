@@ -1,0 +1,85 @@
+// Which files a workspace has. git supplies the names and the ignore rules, and never the content.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Git } from "../git.ts";
+import { locate, type Repository } from "../tree/repository.ts";
+import { GITLINK } from "../tree/snapshot.ts";
+import { nameFromBytes, onDisk } from "./file-names.ts";
+import { isFolderVersion, statAt } from "./file-state.ts";
+
+/** Paths are absolute. */
+export interface Listing {
+  /** Tracked files, each with the id of its blob in git's index, and untracked ones that are not ignored. */
+  files: Map<string, string | undefined>;
+  ignoredFiles: string[];
+  /** Folders that are ignored whole. Their files are not listed. */
+  ignoredFolders: string[];
+  /** The outer repository, then those nested in it. */
+  repositories: Repository[];
+}
+
+/** Installers and test runners fill these, so they count as ignored whatever the rules say. */
+export const GENERATED_FOLDERS = ["node_modules", ".venv", "__pycache__", ".pytest_cache", ".dart_tool"];
+
+const IGNORE_RULES = ["--exclude-standard", ...GENERATED_FOLDERS.map((name) => `--exclude=${name}/`)];
+const INDEX_ENTRY = /^. (\d{6}) (\w+) \d\t(.*)$/s;
+
+export async function listFiles(repository: Repository): Promise<Listing> {
+  const listing: Listing = { files: new Map(), ignoredFiles: [], ignoredFolders: [], repositories: [repository] };
+  // The loop also visits the nested repositories that are added on the way.
+  for (const one of listing.repositories) await addRepository(listing, one);
+  return listing;
+}
+
+async function addRepository(listing: Listing, { git, root, store }: Repository): Promise<void> {
+  const [entries, ignored] = await Promise.all([
+    namesFrom(git, ["ls-files", "-z", "-t", "--stage", "--cached", "--others", ...IGNORE_RULES]),
+    namesFrom(git, ["ls-files", "-z", "--others", "--ignored", "--directory", ...IGNORE_RULES]),
+  ]);
+  for (const entry of entries) {
+    const [, mode, blob, name = entry.slice("? ".length)] = INDEX_ENTRY.exec(entry) ?? [];
+    const path = `${root}/${name.replace(/\/$/, "")}`;
+    if (mode !== GITLINK && !name.endsWith("/")) {
+      listing.files.set(path, blob);
+      continue;
+    }
+    const nested = existsSync(join(path, ".git")) ? await locate(store, path) : undefined;
+    if (nested?.root === path) listing.repositories.push(nested);
+    // git does not look into the folder of a submodule that is not checked out.
+    else for (const file of filesBelow(path)) listing.files.set(file, undefined);
+  }
+  for (const [at, name] of ignored.entries()) {
+    if (!name.endsWith("/")) listing.ignoredFiles.push(`${root}/${name}`);
+    // A folder that merely holds nothing but ignored files is listed too, and is followed by them.
+    else if (!ignored[at + 1]?.startsWith(name)) listing.ignoredFolders.push(`${root}/${name.slice(0, -1)}`);
+  }
+}
+
+/** All that is not a folder below `folder`, without following links. */
+export function filesBelow(folder: string): string[] {
+  if (!isFolderVersion(statAt(folder))) return [];
+  return readdirSync(onDisk(folder), "buffer").flatMap((name) => {
+    const path = `${folder}/${nameFromBytes(name)}`;
+    return isFolderVersion(statAt(path)) ? filesBelow(path) : [path];
+  });
+}
+
+/** The fields of a git command's `-z` output. */
+export async function namesFrom(git: Git, args: readonly string[]): Promise<string[]> {
+  const output = await bytesFrom(git, args);
+  return output.toString("latin1").split("\0").slice(0, -1).map(decodeField);
+}
+
+function decodeField(field: string): string {
+  return /^[ -~\t]*$/.test(field) ? field : nameFromBytes(Buffer.from(field, "latin1"));
+}
+
+export async function bytesFrom(git: Git, args: readonly string[]): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  await git.run(args, {
+    onOutput(chunk, stream) {
+      if (stream === "stdout") chunks.push(chunk);
+    },
+  });
+  return Buffer.concat(chunks);
+}

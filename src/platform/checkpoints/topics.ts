@@ -1,0 +1,37 @@
+// What checkpoints write to the session's log.
+import { defineTopic } from "../../core/topic.ts";
+import type { FileVersion } from "./file-state.ts";
+
+/** A change that can be taken back: the bytes of both versions are kept. Paths are absolute. */
+export interface FileChange {
+  path: string;
+  /** Absent if nothing was there. */
+  before?: FileVersion;
+  after?: FileVersion;
+  /** Where the file was before a command moved it here. */
+  movedFrom?: string;
+  /** It changed while a program of the session ran, but someone else may have changed it. */
+  uncertain?: true;
+}
+
+/** Why a change is never taken back. */
+export type SkipReason = "others" | "git" | "ignored" | "existed" | "no copy" | "unlisted";
+
+export interface SkippedChange {
+  path: string;
+  reason: SkipReason;
+}
+
+/** What one look at the files found. `turn` is the id of the run. */
+export const filesChanged = defineTopic<{ turn: string; changes: FileChange[]; skipped: SkippedChange[] }>(
+  "checkpoint.changed",
+);
+
+export interface Restore {
+  action: "undo" | "redo";
+  turn: string;
+  /** What it wrote. */
+  changes: FileChange[];
+}
+
+export const filesRestored = defineTopic<Restore>("checkpoint.restored");

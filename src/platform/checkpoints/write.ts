@@ -1,0 +1,127 @@
+// Puts versions of files on disk, exactly, and never through a link.
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import { codeOf, messageOf } from "../../core/errors.ts";
+import { newId } from "../../core/log.ts";
+import { draftName } from "../files.ts";
+import { onDisk } from "./file-names.ts";
+import {
+  type FileState,
+  type FileVersion,
+  isFolderVersion,
+  isLinkVersion,
+  isRegularVersion,
+  sameStat,
+  statAt,
+} from "./file-state.ts";
+
+export interface FileWrite {
+  path: string;
+  /** What the caller saw there. If the file has changed since, it is not written. */
+  current: FileState | undefined;
+  /** Undefined removes it. */
+  version: FileVersion | undefined;
+}
+
+/** Gives the bytes of a write's version, or the path of a file that holds them. */
+export type ContentLoader = (write: FileWrite) => Promise<Buffer | string | undefined>;
+
+const PERMISSION_BITS = 0o7777;
+
+/** Returns why, for each path that was not written. A folder that still holds something stays, and is no failure. */
+export async function writeVersions(writes: readonly FileWrite[], load: ContentLoader): Promise<Map<string, string>> {
+  const failures = new Map<string, string>();
+  // A folder's content goes before the folder does, and comes after it.
+  const ordered = writes.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const removals = ordered.filter(({ version }) => !version).reverse();
+  for (const write of [...removals, ...ordered.filter(({ version }) => version)]) {
+    try {
+      const needsContent = write.version && !isFolderVersion(write.version);
+      const content = needsContent ? await load(write) : "";
+      if (content === undefined) throw new Error("its content is no longer stored");
+      writeVersion(write, content);
+    } catch (error) {
+      failures.set(write.path, messageOf(error));
+    }
+  }
+  return failures;
+}
+
+/** The first of a path's ancestors that exists and is no real folder, such as a link that leads elsewhere. */
+export function obstacleAbove(path: string): string | undefined {
+  for (let folder = dirname(path); folder !== dirname(folder); folder = dirname(folder)) {
+    const state = statAt(folder);
+    if (state && !isFolderVersion(state)) return folder;
+  }
+  return undefined;
+}
+
+function writeVersion({ path, current, version }: FileWrite, content: Buffer | string): void {
+  const obstacle = obstacleAbove(path);
+  if (obstacle) throw new Error(`${obstacle} is no longer a folder`);
+  const now = statAt(path);
+  const isAsSeen = isFolderVersion(current) ? isFolderVersion(now) : sameStat(current, now);
+  // Writing a file makes its folders, and writing one name of a hard link changes the others.
+  const isExpected = (isFolderVersion(now) && isFolderVersion(version)) || holdsAlready(path, now, content);
+  if (!isAsSeen && !isExpected) throw new Error("it changed just now");
+
+  const target = onDisk(path);
+  if (!version) {
+    if (isFolderVersion(now)) removeIfEmpty(target);
+    else fs.rmSync(target, { force: true });
+  } else if (isFolderVersion(version)) {
+    if (now && !isFolderVersion(now)) fs.rmSync(target);
+    fs.mkdirSync(target, { recursive: true });
+    fs.chmodSync(target, version.mode & PERMISSION_BITS);
+  } else if (isRegularVersion(now) && isRegularVersion(version) && fs.lstatSync(target).nlink > 1) {
+    // Replacing the file would cut its hard links.
+    fill(target, version, content);
+  } else replace(path, now, version, content);
+}
+
+/** A reader or a crash sees the old file or the new, never a mix. */
+function replace(path: string, now: FileState | undefined, version: FileVersion, content: Buffer | string): void {
+  const target = onDisk(path);
+  if (isFolderVersion(now)) fs.rmdirSync(target);
+  fs.mkdirSync(onDisk(dirname(path)), { recursive: true });
+  const draft = onDisk(join(dirname(path), draftName(newId().slice(0, 8))));
+  try {
+    fill(draft, version, content);
+    if (isRegularVersion(now)) copyOwner(target, draft);
+    fs.renameSync(draft, target);
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+function holdsAlready(path: string, state: FileState | undefined, content: Buffer | string): boolean {
+  return isRegularVersion(state) && typeof content !== "string" && content.equals(fs.readFileSync(onDisk(path)));
+}
+
+function fill(target: string | Buffer, version: FileVersion, content: Buffer | string): void {
+  if (isLinkVersion(version)) {
+    fs.symlinkSync(typeof content === "string" ? fs.readlinkSync(onDisk(content), "buffer") : content, target);
+    return;
+  }
+  if (typeof content === "string") fs.copyFileSync(onDisk(content), target, fs.constants.COPYFILE_FICLONE);
+  else fs.writeFileSync(target, content, { mode: 0o600 });
+  fs.chmodSync(target, version.mode & PERMISSION_BITS);
+}
+
+function copyOwner(from: string | Buffer, to: string | Buffer): void {
+  const { uid, gid } = fs.lstatSync(from);
+  try {
+    fs.lchownSync(to, uid, gid);
+  } catch (error) {
+    // Only root may give a file away.
+    if (codeOf(error) !== "EPERM") throw error;
+  }
+}
+
+function removeIfEmpty(folder: string | Buffer): void {
+  try {
+    fs.rmdirSync(folder);
+  } catch (error) {
+    if (codeOf(error) !== "ENOTEMPTY" && codeOf(error) !== "EEXIST") throw error;
+  }
+}

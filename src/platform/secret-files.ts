@@ -1,0 +1,13 @@
+// Files that Gaffer keeps no copy of, unless a call changes them by name.
+import { basename } from "node:path";
+import { oncePer } from "../core/memo.ts";
+import { isInside } from "./files.ts";
+import type { Environment } from "./process/spawn.ts";
+import { isEnvFile, secretPlaces } from "./sandbox/credentials.ts";
+
+const placesOf = oncePer(secretPlaces);
+
+export function holdsSecrets(path: string, env: Environment): boolean {
+  if (isEnvFile(basename(path))) return true;
+  return placesOf(env).some((place) => path.startsWith(place) && isInside(place, path));
+}

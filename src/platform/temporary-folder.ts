@@ -1,0 +1,17 @@
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { markIsAlive, processMark } from "./lock.ts";
+import { makePrivateDir } from "./state.ts";
+
+/**
+ * Makes a folder under `parent/tmp` for this process, which should remove it. Those that killed processes left there
+ * are removed now.
+ */
+export function makeTemporaryFolder(parent: string): string {
+  const home = makePrivateDir(join(parent, "tmp"));
+  for (const name of readdirSync(home)) {
+    const [owner = ""] = name.split(".");
+    if (!markIsAlive(owner)) rmSync(join(home, name), { recursive: true, force: true });
+  }
+  return mkdtempSync(join(home, `${processMark()}.`));
+}
