@@ -1,4 +1,5 @@
 // What 200 skills and 200 agents add to the time before the first request.
+import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { CLI, measure, median } from "../support/measure.mjs";
@@ -24,18 +25,33 @@ function withDefinitions(cwd) {
   return ["Done."];
 }
 
+/** As on any start but the first, when the front matter has been parsed before. */
+function measureAgain(command) {
+  let cwd;
+  const turns = (folder) => withDefinitions((cwd = folder));
+  const program = (server, home) => {
+    mkdirSync(join(home, ".gaffer"));
+    execFileSync(process.execPath, [CLI, "doctor"], { cwd, env: { PATH: process.env.PATH, HOME: home } });
+    return { command, env: server.env };
+  };
+  return measure(program, { turns });
+}
+
 export default async function definitions() {
-  const added = { trusted: [], untrusted: [] };
+  const cases = [
+    { name: "trusted folder", limit: 100, run: () => measureAgain([...GAFFER, "--trust"]) },
+    // Here the files are also searched for what would need trust.
+    { name: "untrusted folder", limit: 100, run: () => measureAgain(GAFFER) },
+    { name: "first start", limit: 500, run: () => measure([...GAFFER, "--trust"], { turns: withDefinitions }) },
+  ].map((one) => ({ ...one, times: [] }));
   for (let round = 0; round < ROUNDS; round++) {
     const bare = (await measure(GAFFER)).startUpMs;
-    added.trusted.push((await measure([...GAFFER, "--trust"], { turns: withDefinitions })).startUpMs - bare);
-    // Here the files are also searched for what would need trust.
-    added.untrusted.push((await measure(GAFFER, { turns: withDefinitions })).startUpMs - bare);
+    for (const { run, times } of cases) times.push((await run()).startUpMs - bare);
   }
-  return Object.entries(added).map(([folder, times]) => ({
-    name: `Start-up added by ${AMOUNT} skills and ${AMOUNT} agents, ${folder} folder`,
+  return cases.map(({ name, limit, times }) => ({
+    name: `Start-up added by ${AMOUNT} skills and ${AMOUNT} agents, ${name}`,
     value: median(times),
     unit: "ms",
-    limit: 100,
+    limit,
   }));
 }

@@ -2,10 +2,10 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { BUILTIN_SKILLS } from "../config/builtin-skills.ts";
-import { messageOf, UsageError } from "../core/errors.ts";
+import { UsageError, userErrorMessage } from "../core/errors.ts";
 import { PERMISSION_MODES, type PermissionMode } from "../core/mode.ts";
 import { EFFORTS, type Effort } from "../core/model.ts";
-import { readText } from "../platform/files.ts";
+import { readStrictText } from "../platform/files.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import { amount, collect, commaList, wholeNumber } from "./flag-values.ts";
 
@@ -137,10 +137,10 @@ function sourceList(text: string): Source[] {
 function fromFile(path: string | undefined): string | undefined {
   if (path === undefined) return undefined;
   try {
-    const text = readText(path);
+    const text = readStrictText(path);
     if (text === undefined) throw new Error("there is no such file.");
     return text;
   } catch (error) {
-    throw new UsageError(`Cannot read the system prompt ${path}: ${messageOf(error)}`);
+    throw new UsageError(`Cannot read the system prompt ${path}: ${userErrorMessage(error)}`);
   }
 }

@@ -1,6 +1,7 @@
 // Command hooks that cannot start. Such a hook only warns when it fires, so a gate among them lets everything through.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
+import { userErrorMessage } from "../core/errors.ts";
 import { isFile } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { userHome } from "../platform/state.ts";
@@ -79,7 +80,7 @@ function scriptFault(path: string, direct: boolean): Fault | undefined {
   try {
     const broken = matters.test(readFileSync(path, "latin1"));
     return broken ? [`runs ${path}, which has Windows line ends.`, "Save it with LF line ends."] : undefined;
-  } catch {
-    return [`runs ${path}, which cannot be read.`, "Correct its permissions."];
+  } catch (error) {
+    return [`runs ${path}, which cannot be read: ${userErrorMessage(error)}`, "Correct its permissions."];
   }
 }

@@ -28,6 +28,8 @@ type Faults = Pick<FrontMatter, "problems" | "fatal">;
 /** The library compares every key with every other. */
 const MAX_CHARACTERS = 100_000;
 const TOO_LONG = `The front matter has more than ${MAX_CHARACTERS} characters.`;
+/** A key without its colon, such as `status = draft` or `status draft`. */
+const MISTYPED_FIELD = /^([\w-]+)(?: *[=：]| +\S+ *$)/;
 const NEVER_CLOSED = "The front matter is never closed with a line of ---.";
 
 /** `text` is clean, as `readStrictText` gives it. A text without front matter is all body. */
@@ -37,20 +39,16 @@ export async function parseFrontMatter(text: string, yaml: YamlReader = readYaml
   if (!opening) return none;
   const rest = text.slice(opening.end);
   const closing = /^---[^\S\n]*(\n|$)/m.exec(rest);
-  const lines = rest
-    .slice(0, closing?.index)
-    .split("\n")
-    .filter((line) => /^\s*[^\s#]/.test(line));
-  const keys = lines.map((line) => KEY_LINE.exec(line.trim())?.[1]);
+  const written = rest.slice(0, closing?.index);
   // Below a heading, a line of dashes is more often an underline or a rule.
-  if (opening.headings && !(closing && keys[0] && keys.some((key) => key && isKnownKey(key)))) return none;
-  if (!closing || closing.index > MAX_CHARACTERS) {
+  if (opening.headings && !(closing && hasKnownKey(written))) return none;
+  if (!closing || written.length > MAX_CHARACTERS) {
     const fatal = closing ? TOO_LONG : NEVER_CLOSED;
-    return keys[0] ? { ...none, problems: [fatal], fatal } : none;
+    return startsWithKey(written) ? { ...none, problems: [fatal], fatal } : none;
   }
 
   // Text copied from a web page has no-break spaces, which would make a rule match nothing.
-  const block = rest.slice(0, closing.index).replaceAll("\u00a0", " ");
+  const block = written.replaceAll("\u00a0", " ");
   const faults: Faults = { problems: [] };
   const entries = await readBlock(block, text.slice(0, opening.end).split("\n").length, yaml, faults);
   if (!entries) return none;
@@ -69,6 +67,19 @@ function findOpening(text: string): { end: number; headings: string } | undefine
   return undefined;
 }
 
+function startsWithKey(block: string): boolean {
+  return KEY_LINE.test(/^[ \t]*([^\s#].*)/m.exec(block)?.[1] ?? "");
+}
+
+function hasKnownKey(block: string): boolean {
+  const { fields, strays } = splitFields(block, 1);
+  return strays.some(isMistypedGuard) || (startsWithKey(block) && fields.some(({ key }) => isKnownKey(key)));
+}
+
+function isMistypedGuard({ text }: { text: string }): boolean {
+  return guardKeyOf(MISTYPED_FIELD.exec(text)?.[1] ?? "") !== undefined;
+}
+
 /** Undefined for prose between two horizontal rules. */
 async function readBlock(block: string, firstLine: number, yaml: YamlReader, faults: Faults) {
   const whole = await yaml(block);
@@ -77,7 +88,7 @@ async function readBlock(block: string, firstLine: number, yaml: YamlReader, fau
     const written = new Map(fields.filter(isPlainText).map((field) => [field.key, field]));
     return Object.entries(whole.value).map(([key, value]): Entry => [key, asText(value, written.get(key))]);
   }
-  if (fields.length === 0 && strays.length > 0) return undefined;
+  if (fields.length === 0 && strays.length > 0 && !strays.some(isMistypedGuard)) return undefined;
 
   for (const { line, text } of strays) {
     report(faults, `Line ${line} of the front matter is not "key: value".`, /[\w-]+/.exec(text)?.[0] ?? "");
@@ -93,10 +104,10 @@ type Entry = [key: string, value: unknown];
 
 /** To YAML, `argument-hint: [file]` is a list and `title: Fix #12` ends at the `#`. People mean the text. */
 function asText(value: unknown, field: Field | undefined): unknown {
-  if (!field) return value;
+  if (!field || (typeof value === "string" && !field.lines.some((line) => line.includes("#")))) return value;
+  // Keys that are not known are no part of the text here, since YAML has read them.
   const own = field.lines.findIndex((line, index) => index > 0 && /^[^\s-]/.test(line));
-  const text = textOf(own < 0 ? field : { ...field, lines: field.lines.slice(0, own) });
-  return typeof value === "string" && !text.includes("#") ? value : text;
+  return textOf(own < 0 ? field : { ...field, lines: field.lines.slice(0, own) });
 }
 
 function withKeysAsMeant(entries: readonly Entry[], faults: Faults): Record<string, unknown> {

@@ -1,6 +1,6 @@
 import { fstatSync } from "node:fs";
 import * as z from "zod";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { UsageError, userErrorMessage } from "../../core/errors.ts";
 import type { Content } from "../../core/message.ts";
 import { decodeText } from "../../platform/files.ts";
 import { warn } from "../output.ts";
@@ -58,7 +58,7 @@ export async function* streamedPrompts(): AsyncGenerator<string | Content[]> {
     try {
       prompt = schema.parse(JSON.parse(line.trim())).message.content;
     } catch (error) {
-      const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+      const cause = error instanceof z.ZodError ? z.prettifyError(error) : userErrorMessage(error);
       const expected = '{"type":"user","message":{"role":"user","content":"…"}}';
       throw new UsageError(`Line ${number} of stdin is not of the form ${expected}: ${cause}`);
     }

@@ -20,7 +20,7 @@ const CLOSED = /^(closed|done|completed?|cancell?ed)$/;
 const OPEN = /^(open|opened|reopened|ready|new|todo|inprogress|null|~|)$/;
 const BLOCKER_KEYS = ["blockedby", "dependson", "blockers", "depends", "dependencies"];
 /** A list of blockers in YAML, with the lines below it. */
-const BLOCKER_FIELD = /^ *["']?(block|depend)[\w -]*["']? *:.*(\n[ \t]*-.*)*/gim;
+const BLOCKER_FIELD = /^ *["']?(block|depend)[\w -]*["']? *:.*(\n[ \t]*([-#].*)?$)*/gim;
 const MAX_TITLE = 120;
 
 /** Throws if the issue cannot be taken as it is meant: above all, if its status or its blockers are in doubt. */

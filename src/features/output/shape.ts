@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { messageOf, UsageError } from "../../core/errors.ts";
+import { UsageError, userErrorMessage } from "../../core/errors.ts";
 import type { JsonSchema } from "../../core/model.ts";
 
 /** What the final answer has to look like, as the input of a tool. */
@@ -16,7 +16,7 @@ interface Checker {
 
 export async function shapeOf(schema: z.ZodType | JsonSchema): Promise<Shape> {
   const { json, check } = await checkerOf(schema).catch((error) => {
-    throw new UsageError(`The output schema (--json-schema) is not usable: ${messageOf(error)}`);
+    throw new UsageError(`The output schema (--json-schema) is not usable: ${userErrorMessage(error)}`);
   });
   const isPlainObject =
     json.type === "object" && !["anyOf", "oneOf", "allOf", "not", "enum"].some((key) => key in json);
