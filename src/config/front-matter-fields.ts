@@ -46,7 +46,7 @@ function isKeyOutsideProse(key: string, value: string): boolean {
 
 /** A key with the wrong sign, such as `status = draft`. */
 function isAssignment(text: string): boolean {
-  const key = /^([\w-]+) *[=：]/.exec(text)?.[1];
+  const key = /^["']?([\w-]+)["']? *[=：]/.exec(text)?.[1];
   return key !== undefined && isKnownKey(key);
 }
 

@@ -29,7 +29,7 @@ type Faults = Pick<FrontMatter, "problems" | "fatal">;
 const MAX_CHARACTERS = 100_000;
 const TOO_LONG = `The front matter has more than ${MAX_CHARACTERS} characters.`;
 /** A key without its colon, such as `status = draft` or `status draft`. */
-const MISTYPED_FIELD = /^([\w-]+)(?: *[=：]| +\S+ *$)/;
+const MISTYPED_FIELD = /^["']?([\w-]+)["']?(?: *[=：]| +\S+ *$)/;
 const NEVER_CLOSED = "The front matter is never closed with a line of ---.";
 
 /** `text` is clean, as `readStrictText` gives it. A text without front matter is all body. */
