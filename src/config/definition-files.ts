@@ -58,7 +58,7 @@ function addMarkdownBelow(reading: Reading, folder: string, prefix: string, abov
 function addFile(reading: Reading, path: string, pathName: string): boolean {
   try {
     const stat = lstatSync(path, { throwIfNoEntry: false });
-    if (!stat) return false;
+    if (!stat || reading.removed?.includes(path)) return false;
     if (stat.isSymbolicLink() && !mayFollow(reading, path)) return true;
     const text = readStrictText(path, MAX_BYTES);
     if (text === undefined) throw new Error("it is a link that leads nowhere.");

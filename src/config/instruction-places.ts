@@ -6,7 +6,7 @@ import { isFolder, isInside } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { realIfPresent } from "../platform/real-path.ts";
 import { gafferHome, userHome } from "../platform/state.ts";
-import { claudeHome, findProject, inMainCheckout, type Project } from "./locations.ts";
+import { claudeHome, findProject, inMainCheckout, isInForce, type Project } from "./locations.ts";
 import type { Config, Problem } from "./types.ts";
 
 export interface Place {
@@ -46,7 +46,8 @@ export function placesIn(folder: string, config: Config, env: Environment, probl
   // Untracked files exist only in the main checkout of a linked worktree.
   const project = findProject(config.projectDir, env);
   const copies = [folder, ...(isInside(project.root, folder) ? inMainCheckout(project, folder) : [])];
-  const locate = (name: string) => copies.map((copy) => join(copy, name)).find(existsSync) ?? join(folder, name);
+  const locate = (name: string) =>
+    copies.map((copy) => join(copy, name)).find((path) => isInForce(project, path)) ?? join(folder, name);
   // The home folder's `.claude` is the user's, never a project's.
   const isHome = folder === realIfPresent(userHome(env));
   const main = mainFiles(isHome ? ["CLAUDE.md"] : ["CLAUDE.md", ".claude/CLAUDE.md"], locate);

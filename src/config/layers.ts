@@ -1,12 +1,11 @@
 // Reads the settings of every scope, and merges them.
-import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { JsonObject } from "../core/json.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { gafferHome } from "../platform/state.ts";
 import { joinValues, parseJson, readJson, Unreadable } from "./json.ts";
 import type { ConfigOptions } from "./load.ts";
-import { claudeHome, inMainCheckout, type Project, projectFolders } from "./locations.ts";
+import { claudeHome, inMainCheckout, isInForce, type Project, projectFolders } from "./locations.ts";
 import { ASK_ADMINISTRATOR, findManagedFolder, managedSettingsFiles } from "./managed-files.ts";
 import type { Layer, Report, Settings } from "./types.ts";
 
@@ -84,7 +83,9 @@ function projectFiles(project: Project, env: Environment): Source[] {
     const folders = [root, ...inMainCheckout(project, root)].flatMap((dir) => projectFolders(dir, env));
     return [".gaffer", ".claude"].flatMap((name): Source[] => {
       const files = (file: string) =>
-        folders.flatMap((folder) => (basename(folder) === name ? [join(folder, file)] : [])).filter(existsSync);
+        folders
+          .flatMap((folder) => (basename(folder) === name ? [join(folder, file)] : []))
+          .filter((path) => isInForce(project, path));
       return [
         ...files("settings.local.json").map((path) => ({ scope: "local" as const, path, root })),
         ...files("settings.json")

@@ -1,10 +1,10 @@
 import { join, resolve } from "node:path";
-import { isFolder } from "../platform/files.ts";
+import { isFolder, isInside } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { gafferHome } from "../platform/state.ts";
 import { readClaudeState } from "./claude-state.ts";
 import { mergeLayers, readLayers } from "./layers.ts";
-import { claudeHome, findProject, projectDirsOf, projectFolders } from "./locations.ts";
+import { claudeHome, findProject, projectDirsOf, projectFolders, removedFrom } from "./locations.ts";
 import { refuseSideloading, underPolicy } from "./managed-layers.ts";
 import { allowsScope } from "./managed-policy.ts";
 import { loadMcpServers } from "./mcp-servers.ts";
@@ -54,7 +54,8 @@ export async function loadConfig(options: ConfigOptions, env: Environment, cwd: 
   const withheld: Withheld[] = [];
   const found = findProject(cwd, env);
   const original = options.copyOf === undefined ? found : findProject(options.copyOf, env);
-  const project = original === found ? found : { ...found, main: original.main ?? original.root };
+  const main = original.main ?? original.root;
+  const project = original === found ? found : { ...found, main, removed: removedFrom(main, join(found.root, ".git")) };
   const claude = options.settingSources && readClaudeState(env, report.problems);
   // A host that asks for no files answers for the folder itself.
   const trusted = claude
@@ -85,6 +86,9 @@ export async function loadConfig(options: ConfigOptions, env: Environment, cwd: 
     ...report,
   };
   config.folders = definitionFolders(config, env);
+  for (const folder of config.folders) {
+    folder.removed = [...(project.removed ?? [])].filter((path) => isInside(folder.path, path));
+  }
   const plugins = await addPlugins(config, options, env, cwd);
   config.mcpServers = await loadMcpServers(config, { options, env, cwd, project, claude, plugins });
 

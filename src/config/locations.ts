@@ -16,7 +16,12 @@ export interface Project {
   levels: string[];
   /** The main checkout, if `root` is a linked worktree. */
   main?: string;
+  /** Files that the main checkout still has and that the worktree's newer base has removed, as absolute paths. */
+  removed?: ReadonlySet<string>;
 }
+
+/** In a worktree's git folder. The dispatcher lists `Project.removed` there, one path from the top a line. */
+export const REMOVED_LIST = "gaffer-removed";
 
 const PROJECT_FOLDERS = [".gaffer", ".claude"];
 
@@ -31,7 +36,7 @@ export function findProject(cwd: string, env: Environment): Project {
   // The search ends below the home folder, even if that is a repository of dotfiles.
   for (let dir = cwd; dir !== home; dir = dirname(dir)) {
     if (existsSync(join(dir, ".git"))) {
-      return { dir: marked[0] ?? dir, root: dir, levels: [...marked, dir], main: mainCheckout(dir) };
+      return { dir: marked[0] ?? dir, root: dir, levels: [...marked, dir], ...linkOf(dir) };
     }
     if (projectFolders(dir, env).length > 0 || existsSync(join(dir, ".mcp.json"))) marked.push(dir);
     if (dir === dirname(dir)) break;
@@ -44,6 +49,17 @@ export function findProject(cwd: string, env: Environment): Project {
 /** The same folder in the main checkout, if the project is a linked worktree. */
 export function inMainCheckout({ main, root }: Project, level: string): string[] {
   return main ? [join(main, relative(root, level))] : [];
+}
+
+/** Whether a project file exists and counts. */
+export function isInForce({ removed }: Project, path: string): boolean {
+  return existsSync(path) && !removed?.has(path);
+}
+
+/** Reads the list in `gitDir` of what counts no longer in the checkout `main`. */
+export function removedFrom(main: string, gitDir: string): Set<string> {
+  const paths = readText(join(gitDir, REMOVED_LIST))?.split("\n") ?? [];
+  return new Set(paths.filter(Boolean).map((path) => join(main, path)));
 }
 
 export function projectDirsOf(project: Project): string[] {
@@ -72,7 +88,7 @@ function isOwnFolder(dir: string): boolean {
 }
 
 /** Any folder can claim to be a worktree, and would gain trust by it. So the repository must point back. */
-function mainCheckout(root: string): string | undefined {
+function linkOf(root: string): Pick<Project, "main" | "removed"> | undefined {
   const link = join(root, ".git");
   if (isFolder(link)) return undefined;
   const target = /^gitdir: (.+)/.exec(readText(link) ?? "")?.[1];
@@ -81,5 +97,6 @@ function mainCheckout(root: string): string | undefined {
   const common = dirname(dirname(record));
   if (basename(dirname(record)) !== "worktrees" || basename(common) !== ".git") return undefined;
   const back = readText(join(record, "gitdir"))?.trim();
-  return back && realIfPresent(dirname(resolve(record, back))) === root ? dirname(common) : undefined;
+  if (!back || realIfPresent(dirname(resolve(record, back))) !== root) return undefined;
+  return { main: dirname(common), removed: removedFrom(dirname(common), record) };
 }

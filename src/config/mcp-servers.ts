@@ -7,7 +7,7 @@ import type { ClaudeState } from "./claude-state.ts";
 import { objectOf, readJson, stringsOf, tryJson, Unreadable } from "./json.ts";
 import { readOption } from "./layers.ts";
 import type { ConfigOptions } from "./load.ts";
-import { inMainCheckout, type Project } from "./locations.ts";
+import { inMainCheckout, isInForce, type Project } from "./locations.ts";
 import { ASK_ADMINISTRATOR } from "./managed-files.ts";
 import { allowsScope } from "./managed-policy.ts";
 import type { PluginContents } from "./plugin-contents.ts";
@@ -121,7 +121,9 @@ async function ofProject(config: Config, project: Project, recorded: (key: strin
   const rejected = [...disabledMcpjsonServers, ...recorded("disabledMcpjsonServers")];
   const entries: ServerEntry[] = [];
   for (const level of project.levels) {
-    const path = [level, ...inMainCheckout(project, level)].map((dir) => join(dir, ".mcp.json")).find(existsSync);
+    const path = [level, ...inMainCheckout(project, level)]
+      .map((dir) => join(dir, ".mcp.json"))
+      .find((file) => isInForce(project, file));
     if (path) entries.push(...entriesOf(serversIn((await tryJson(path, config.problems)) ?? {}), "project", path));
   }
   const wanted = entries.filter(

@@ -172,6 +172,8 @@ export interface DefinitionFolder {
   confinedTo?: readonly string[];
   /** Set once it has been read. */
   contents?: FolderContents;
+  /** @internal Files that are passed over. A list, since a child gets the configuration as JSON. */
+  removed?: readonly string[];
 }
 
 export interface FolderContents extends Report {
