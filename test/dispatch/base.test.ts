@@ -71,10 +71,11 @@ test("a worktree has the checkout's sparse cone, and the commit keeps the files 
   const files = { "in/a": "a\n", "out/b": "b\n", "out/c": "c\n", ".claude/notes.md": "" };
   const script = `ls -d in/* out/* .claude/* >> "$OUT/seen"
     if [ -e broken ]; then rm broken; else rm in/a; mkdir out; echo new | tee out/c > out/d; touch broken; fi`;
-  const board = boardOf({ a: script }, files);
+  const board = boardOf({ a: script, moves: "git sparse-checkout set out; rm out/b" }, files);
   board.git("sparse-checkout", "set", "--cone", "in");
   const { a } = await board.dispatch();
   expect(a).toMatchObject({ outcome: "verified", attempts: 2 });
+  expect(board.git("diff", "--name-status", "main", "gaffer/moves")).toBe("D\tout/b");
   expect(board.told("seen")).toBe(".claude/notes.md\nin/a\n.claude/notes.md\nout/c\nout/d\n");
   expect(board.git("diff", "--name-status", "main", "gaffer/a")).toBe("D\tin/a\nM\tout/c\nA\tout/d");
   expect([existsSync(board.path("out")), board.git("status", "--porcelain")]).toEqual([false, ""]);

@@ -37,6 +37,17 @@ test("a check passes by nothing that the commit lacks, and the set-up runs again
   expect(said(run.hides)).toMatch(/^failed: .*lacks \.claude\/x, empty\/, x\.gen, which the worker made/);
 });
 
+test("work that breaks the set-up can still be mended in a new worktree", async () => {
+  const board = boardOf({ a: "echo dep > requirements.txt; touch mended" }, { "requirements.txt": "dep\n" });
+  board.git("switch", "-qc", "gaffer/a");
+  board.write({ "requirements.txt": "unknown\n" });
+  board.commit();
+  board.git("switch", "-q", "main");
+  const { a } = await board.dispatch("--attempts", "1", "--setup", INSTALL);
+  expect(a.outcome).toBe("verified");
+  expect(board.told("a.prompt")).toContain("failed with exit code 4");
+});
+
 test("without a set-up, npm installs what is declared, and a worker that did not declare is sent back", async () => {
   const script = `if [ -e use.cjs ]; then npm install --offline ./odd; else npm install --offline --no-save ./odd; fi
     echo 'require("odd")' > use.cjs`;

@@ -61,7 +61,7 @@ for name in sys.argv[1:]:
 const MAKE_VENV = "python3 -m venv tools && tools/bin/pip install -r requirements.txt";
 
 test.each([
-  ["with a set-up", ["--setup", MAKE_VENV], ""],
+  ["with a set-up", ["--setup", `${MAKE_VENV} && basename "$PWD" >> "$OUT/set-ups"`], ""],
   ["without one", [], `${MAKE_VENV}; `],
 ])("pip, %s: only declared packages count, and the environment is not committed", async (_, setUp, install) => {
   const use = "tools/bin/pip install odd; echo import odd >> app.py; tools/bin/python -c 'import app'";
@@ -84,5 +84,5 @@ test.each([
   });
   expect(run.unsaved.reason).toContain("installed no odd.");
   expect(board.changedOn("gaffer/saves")).toEqual(["app.py", "requirements.txt"]);
-  expect(run.stderr.match(/plain.*(set-up|installing): .*venv/g)).toHaveLength(1);
+  expect(board.told("set-ups").match(/plain/g) ?? []).toHaveLength(install ? 0 : 1);
 });

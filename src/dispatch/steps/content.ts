@@ -8,6 +8,7 @@ import { type Change, openTrees, type Trees } from "../../platform/tree/index.ts
 import { emptyFoldersIn, isWithin, leftOutFolder } from "./inventory.ts";
 import { flattenNested } from "./nested.ts";
 import { contains } from "./repository.ts";
+import { followWorkersCone } from "./sparse.ts";
 import { excludeToolFolders, withExcludes } from "./unignored.ts";
 import { isAsStamped, keepIndex, reclaim, record, type Site, type Worktree } from "./worktree.ts";
 
@@ -28,6 +29,7 @@ const AGENT_FOLDER = /(^|\/)\.(claude|gaffer)\//;
 /** Call it when the worker is gone. */
 export async function contentOf(site: Site, worktree: Worktree): Promise<Content> {
   await keepDetachedHead(site, worktree);
+  if (worktree.unsaved) await followWorkersCone(site, worktree);
   reclaim(site, worktree);
   const processes = withExcludes(site);
   const trees = await openTrees(processes, site.path, site.state);

@@ -119,10 +119,12 @@ async function setUp(site: Site, worktree: Worktree, signal: AbortSignal): Promi
   const before = await content.snapshot();
   const isUntouched = worktree.head === worktree.fetched;
   const failure = await runPreparation(site, preparation, { signal, registries: isUntouched });
-  if (failure) throw new Error(failure);
+  if (failure && !commitIn(worktree)) throw new Error(failure);
   worktree.generated = await writtenSince(site, content, before);
   await content.snapshot();
-  worktree.prepared = await describePrepared(site, worktree, content);
+  // Earlier work may be the cause, and only a worker can mend that.
+  if (failure) worktree.setUpFailure = failure;
+  else worktree.prepared = await describePrepared(site, worktree, content);
 }
 
 function addWorktree({ shop, path }: Site, branch: string, start: string): Promise<unknown> {

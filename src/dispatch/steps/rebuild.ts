@@ -80,7 +80,7 @@ export async function rebuild(given: Rebuilding, { always = false } = {}): Promi
     after = await describePrepared(site, worktree, content);
   }
   const isWhole = !setUpFailure && installs.failures.length === 0;
-  record(site, worktree, { prepared: isWhole ? after : undefined, rebuilt: true });
+  record(site, worktree, { prepared: isWhole ? after : undefined, rebuilt: true, setUpFailure: undefined });
   const now = after?.items ?? {};
   const changed = touched.filter((path) => found[path]?.kind !== "cache" && !isCacheName(basename(path)));
   const explanation = [...explain(changed, found, now), ...installs.failures];

@@ -1,9 +1,10 @@
 // A worktree of a sparse checkout has the same files. Those outside the cone stay in the commit as the base has them.
-import { readFileSync } from "node:fs";
-import { isFile } from "../../platform/files.ts";
-import { fields, joined } from "../../platform/git.ts";
+import { lstatSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { isFile, isFolder } from "../../platform/files.ts";
+import { fields, type Git, type GitOptions, joined } from "../../platform/git.ts";
 import type { Workshop } from "./workshop.ts";
-import type { Site, Sparseness } from "./worktree.ts";
+import { copyIndex, keepIndex, reclaim, type Site, type Sparseness, type Worktree } from "./worktree.ts";
 
 /** Undefined if the user's checkout is a full one. */
 export async function sparsenessOf({ repository: { git } }: Workshop): Promise<Sparseness | undefined> {
@@ -19,9 +20,43 @@ export async function widenTo({ git }: Site, paths: readonly string[]): Promise<
   const wanted = new Set(paths);
   const isWanted = (path: string) =>
     path.split("/").some((_, at, steps) => wanted.has(steps.slice(0, at + 1).join("/")));
-  const skipped = fields(await git.run(["ls-files", "-z", "-t"])).filter((line) => line.startsWith("S "));
-  const input = joined(skipped.map((line) => line.slice("S ".length)).filter(isWanted));
+  const input = joined([...(await readIndex(git)).skipped].filter(isWanted));
   if (!input) return;
   await git.run(["update-index", "--no-skip-worktree", "-z", "--stdin"], { input });
   await git.run(["checkout-index", "--force", "--index", "-z", "--stdin"], { input });
+}
+
+/**
+ * The dispatcher's index takes the place of the worker's, which alone can say why a file is absent. A file that the
+ * worker left outside a cone of its own is written again, and one outside our cone that it deleted counts as deleted.
+ */
+export async function followWorkersCone(site: Site, worktree: Worktree): Promise<void> {
+  const { git } = site;
+  const patternsFile = join(worktree.gitDir, "info", "sparse-checkout");
+  const index = join(worktree.gitDir, "index");
+  if (!isFile(index) || !(worktree.sparse || isFile(patternsFile))) return;
+  const coneChanged = !isFile(patternsFile) || readFileSync(patternsFile, "utf8") !== worktree.sparse?.patterns;
+  const copy = join(site.folder, "workers-index");
+  copyIndex(index, copy);
+  reclaim(site, worktree);
+  // An index that git cannot read says nothing.
+  const theirs = await readIndex(git, { env: { GIT_INDEX_FILE: copy } }).catch(() => undefined);
+  rmSync(copy);
+  if (!theirs || theirs.all.size === 0) return;
+
+  const ours = await readIndex(git);
+  const isAbsent = (path: string) => !isFolder(dirname(join(site.path, path))) || !lstatSync(join(site.path, path), { throwIfNoEntry: false });
+  const hidden = [...theirs.skipped].filter((path) => ours.all.has(path) && !ours.skipped.has(path) && isAbsent(path));
+  const wasDeleted = (path: string) => !theirs.all.has(path) || (coneChanged && !theirs.skipped.has(path));
+  const deleted = [...ours.skipped].filter((path) => wasDeleted(path) && isAbsent(path));
+  if (hidden.length > 0) await git.run(["checkout-index", "--force", "-z", "--stdin"], { input: joined(hidden) });
+  if (deleted.length === 0) return;
+  await git.run(["update-index", "--no-skip-worktree", "-z", "--stdin"], { input: joined(deleted) });
+  keepIndex(site, worktree);
+}
+
+async function readIndex(git: Git, options?: GitOptions) {
+  const lines = fields(await git.run(["ls-files", "-z", "-t"], options));
+  const pathsOf = (some: string[]) => new Set(some.map((line) => line.slice("S ".length)));
+  return { all: pathsOf(lines), skipped: pathsOf(lines.filter((line) => line.startsWith("S "))) };
 }

@@ -60,6 +60,8 @@ export interface Worktree {
   unsaved: boolean;
   readyAt: number;
   prepared?: Prepared;
+  /** How the set-up failed on the earlier work that it began with, until the set-up runs again. */
+  setUpFailure?: string;
   /** The folders of packages that it has held. */
   packageFolders?: PackageFolder[];
   /** What the last worker left beside the commit's files has been moved away. */
@@ -180,7 +182,7 @@ export async function dropIfEmpty({ shop }: Site, { branch, base }: Worktree): P
 }
 
 /** git trusts a file's stat data only if it is older than the index, so the copy must not look newer. */
-function copyIndex(from: string, to: string): void {
+export function copyIndex(from: string, to: string): void {
   const seconds = Math.floor(statSync(from).mtimeMs / 1000);
   writeAtomically(to, readFileSync(from), 0o644);
   utimesSync(to, seconds, seconds);
