@@ -37,8 +37,31 @@ test("a dispatcher that runs on takes the tracked settings from each base, and t
   await running.done;
   const { later } = await board.status();
   expect(later.reason).toMatch(/^`test ! -e second` failed.* Protected paths .*: LICENSE\.$/);
-  expect(board.told("seen")).toBe("local new set up a {}\n");
+  expect(board.told("seen")).toBe("local new set up a\n");
   expect(board.git("diff", "--name-only", "gaffer/later^", "gaffer/later")).toBe("LICENSE\nsecond");
+});
+
+test("a Gaffer worker gets no instruction, skill, server or hook that the base has removed", async () => {
+  const skill = (name) => `---\ndescription: ${name}\n---\nDo it.\n`;
+  const hooks = { UserPromptSubmit: [{ hooks: [{ type: "command", command: "echo OLD-HOOK" }] }] };
+  const old = {
+    "CLAUDE.md": "OLD-MAIN\n",
+    ".claude/rules/old.md": "OLD-RULE\n",
+    ".claude/skills/old/SKILL.md": skill("OLD-SKILL"),
+    ".claude/settings.json": { hooks },
+    ".mcp.json": { mcpServers: { old: { command: "touch", args: ["OLD-SERVER"] } } },
+  };
+  const space = workspace(old);
+  const removals = Object.fromEntries(Object.keys(old).map((path) => [path, null]));
+  withUpstream(space)({ ...removals, "AGENTS.md": "NEW-MAIN\n", ".claude/skills/new/SKILL.md": skill("NEW-SKILL") });
+  space.write({ ".claude/rules/mine.md": "OWN-RULE\n" });
+  const server = await mock(["Nothing to do."]);
+  const args = ["run", "Task", "--trust", "--sandbox", "off", "--check", "true", "--model", "haiku", "--json"];
+  const run = await gaffer(space, args, { env: server.env });
+  const shown = JSON.stringify(server.requests[0]).match(/(OLD|NEW|OWN)-[A-Z]+/g);
+  expect([...new Set(shown)].sort()).toEqual(["NEW-MAIN", "NEW-SKILL", "OWN-RULE"]);
+  expect(run.json().outcome).toBe("unchanged");
+  expect(run.stderr).not.toMatch(/MCP|\bold\b/);
 });
 
 test("the base's settings need the checkout's trust, even if Gaffer's own folder lies in a trusted one", async () => {

@@ -124,7 +124,11 @@ function evidenceFor(job: Job, worktree: Worktree): string | undefined {
     `The base has moved on. Merging it left conflict markers to resolve in ${listOf(conflicts)}.`;
   const { evidence, reason } = (hasWork && job.earlier.at(-1)?.result) || {};
   const found = latest(job, "evidence") ?? (merge || evidence || reason);
-  return [found, worktree.setUpFailure, hasWork && `\`git diff ${base}\` shows the work so far.`].filter(Boolean).join("\n\n") || undefined;
+  return (
+    [found, worktree.setUpFailure, hasWork && `\`git diff ${base}\` shows the work so far.`]
+      .filter(Boolean)
+      .join("\n\n") || undefined
+  );
 }
 
 /** Without a report, the dispatcher died while the worker ran. */

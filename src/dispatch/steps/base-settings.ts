@@ -1,11 +1,12 @@
 // An attempt runs under the settings of the base that was fetched. They are read from a copy that no worker can write.
-import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { loadConfig } from "../../config/load.ts";
+import { REMOVED_LIST } from "../../config/locations.ts";
 import { problemText } from "../../config/problem.ts";
 import type { Config } from "../../config/types.ts";
 import { messageOf } from "../../core/errors.ts";
-import { isFile, isInside } from "../../platform/files.ts";
+import { isFile, isInside, writeAtomically } from "../../platform/files.ts";
 import { fields, joined } from "../../platform/git.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { memoryVariables } from "./worker-memory.ts";
@@ -20,12 +21,13 @@ const SETTINGS_FILES = [
   ".mcp.json",
 ];
 
+const PROJECT_FILE = /(^|\/)(\.(claude|gaffer)\/.+|\.mcp\.json|(CLAUDE|CLAUDE\.local|AGENTS)\.md)$/;
+
 export const settingsCopy = (site: Site): string => join(site.folder, "settings");
 
-/** Takes the place of a file that the base has removed, since a worktree that lacks one uses the checkout's. */
-export function emptySettingsFor(path: string): string | undefined {
-  if (!SETTINGS_FILES.some((name) => `/${path}`.endsWith(`/${name}`))) return undefined;
-  return path.endsWith(".mcp.json") ? '{ "mcpServers": {} }\n' : "{}\n";
+/** A worktree uses the checkout's file where it lacks one, so it must be told which the base has removed. */
+export function listRemovedIn(site: Site, gitDir: string): void {
+  writeAtomically(join(gitDir, REMOVED_LIST), readFileSync(join(settingsCopy(site), ".git", REMOVED_LIST)));
 }
 
 /** From here on, `site.shop` has the settings of `commit`, with the checkout's untracked and local ones. */
@@ -33,8 +35,9 @@ export async function useBaseSettings(site: Site, commit: string): Promise<void>
   const { shop } = site;
   const { root } = shop.repository;
   const copy = settingsCopy(site);
-  const standingOf = await compareWithCheckout(site, commit);
+  const { standingOf, removed } = await compareWithCheckout(site, commit);
   await writeCopy(site, commit, standingOf);
+  writeFileSync(join(copy, ".git", REMOVED_LIST), removed.filter((path) => PROJECT_FILE.test(path)).join("\n"));
   const onBase = (text: string) => text.replaceAll(`${copy}/`, `${commit.slice(0, 12)}:`);
   const options = { ...shop.options, copyOf: root };
   const loaded = await loadConfig(options, shop.hostEnv, join(copy, shop.subfolder)).catch((error) => {
@@ -63,7 +66,7 @@ function asIfInCheckout(config: Config, copy: string, { shop }: Site): Config {
   };
 }
 
-async function compareWithCheckout({ shop }: Site, commit: string): Promise<(path: string) => Standing> {
+async function compareWithCheckout({ shop }: Site, commit: string) {
   const { git, root } = shop.repository;
   const differing = async (from: string, filter: string) => {
     const flags = ["-r", "-z", "--name-only", "--no-renames", `--diff-filter=${filter}`];
@@ -81,14 +84,16 @@ async function compareWithCheckout({ shop }: Site, commit: string): Promise<(pat
   ]);
   const tracked = new Set(fields(listing));
   const edited = new Set(fields(status).map((line) => line.slice("XY ".length)));
-  return (path) => {
+  for (const path of edited) removed.delete(path);
+  function standingOf(path: string): Standing {
     if (!tracked.has(path)) return removed.has(path) ? "removed" : "local";
     const isOwn = (edited.has(path) || added.has(path)) && existsSync(join(root, path));
     if (!isOwn) return "base";
     if (!changed.has(path) && !added.has(path)) return "edited";
     shop.warn(`The base has a newer ${path}, which is used. Your uncommitted one counts again once you pull.`);
     return "base";
-  };
+  }
+  return { standingOf, removed: [...removed] };
 }
 
 async function writeCopy(site: Site, commit: string, standingOf: (path: string) => Standing): Promise<void> {
@@ -110,10 +115,9 @@ async function writeCopy(site: Site, commit: string, standingOf: (path: string) 
     const blob = blobs.get(path);
     if (blob && !standings.includes("edited")) {
       entries.push(`100644 ${blob}\t${path}`);
-    } else if (isFile(original)) {
+    } else if (isFile(original) && !standings.includes("removed")) {
       mkdirSync(dirname(join(copy, path)), { recursive: true });
-      if (standings.includes("removed")) writeFileSync(join(copy, path), emptySettingsFor(path) ?? "");
-      else copyFileSync(original, join(copy, path));
+      copyFileSync(original, join(copy, path));
     }
   }
   if (entries.length === 0) return;

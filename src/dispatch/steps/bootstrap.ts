@@ -1,5 +1,5 @@
 // Installs in a worktree the project's files that only the user's checkout has: untracked, local and edited ones.
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { claudeHome } from "../../config/locations.ts";
 import { isFile, isInside } from "../../platform/files.ts";
@@ -7,7 +7,7 @@ import { fields } from "../../platform/git.ts";
 import { realIfPresent, realPath } from "../../platform/real-path.ts";
 import { ownFiles } from "../../platform/sandbox/own-files.ts";
 import { gafferHome } from "../../platform/state.ts";
-import { emptySettingsFor, settingsCopy } from "./base-settings.ts";
+import { settingsCopy } from "./base-settings.ts";
 import { isWithin } from "./inventory.ts";
 import type { Workshop } from "./workshop.ts";
 import { type Site, type Stamps, stampsOf } from "./worktree.ts";
@@ -67,14 +67,11 @@ function filesAt(shop: Workshop, path: string, above: readonly string[] = []): s
 
 /** Says whether it did. It writes through no link, as one could lead out of the worktree. */
 function install({ shop, path: top }: Site, path: string): boolean {
-  const isRemoved = shop.standingOf(path) === "removed";
-  const standIn = isRemoved ? emptySettingsFor(path) : undefined;
   const target = join(top, path);
-  if ((isRemoved && !standIn) || realPath(dirname(target)) !== dirname(target)) return false;
+  if (shop.standingOf(path) === "removed" || realPath(dirname(target)) !== dirname(target)) return false;
   mkdirSync(dirname(target), { recursive: true });
   rmSync(target, { recursive: true, force: true });
-  if (standIn) writeFileSync(target, standIn);
-  else copyFileSync(join(shop.repository.root, path), target);
+  copyFileSync(join(shop.repository.root, path), target);
   shop.redactor.learnFile(target);
   return true;
 }

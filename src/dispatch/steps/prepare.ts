@@ -5,7 +5,7 @@ import { detectCheck } from "../../features/verify/index.ts";
 import { commitOf, fields } from "../../platform/git.ts";
 import { makePrivateDir } from "../../platform/state.ts";
 import { type Job, latest } from "../job.ts";
-import { useBaseSettings } from "./base-settings.ts";
+import { listRemovedIn, useBaseSettings } from "./base-settings.ts";
 import { bootstrap, governingPaths } from "./bootstrap.ts";
 import { commitIn, contentOf, keepCommit } from "./content.ts";
 import { fillSubmodules } from "./nested.ts";
@@ -36,6 +36,7 @@ export async function prepare(site: Site, job: Job, signal: AbortSignal): Promis
   if (found?.claim === job.claim && [found.from, commitIn(found)].includes(from)) {
     await useBaseSettings(site, found.fetched ?? found.base);
     await restoreProtected(site, found);
+    listRemovedIn(site, found.gitDir);
     record(site, found, { from, installed: await bootstrap(site, found.installed) });
     return found;
   }
@@ -61,6 +62,7 @@ async function create(site: Site, job: Job, signal: AbortSignal): Promise<Worktr
   const places = await git.run(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]);
   const [gitDir = "", commonDir = ""] = places.split("\n");
   setSparseness(gitDir, sparse);
+  listRemovedIn(site, gitDir);
   await git.run(["reset", "-q", "--hard"], { signal });
   const base = known ?? (await mergeBlockers(site, job, origin.base));
   if (shop.subfolder && startOf(site) === site.path)

@@ -45,7 +45,8 @@ export async function followWorkersCone(site: Site, worktree: Worktree): Promise
   if (!theirs || theirs.all.size === 0) return;
 
   const ours = await readIndex(git);
-  const isAbsent = (path: string) => !isFolder(dirname(join(site.path, path))) || !lstatSync(join(site.path, path), { throwIfNoEntry: false });
+  const isAbsent = (path: string) =>
+    !isFolder(dirname(join(site.path, path))) || !lstatSync(join(site.path, path), { throwIfNoEntry: false });
   const hidden = [...theirs.skipped].filter((path) => ours.all.has(path) && !ours.skipped.has(path) && isAbsent(path));
   const wasDeleted = (path: string) => !theirs.all.has(path) || (coneChanged && !theirs.skipped.has(path));
   const deleted = [...ours.skipped].filter((path) => wasDeleted(path) && isAbsent(path));
