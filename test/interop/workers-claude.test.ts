@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { preparePeer } from "../../bench/support/peers.mjs";
+import { SECRET, serverRunning } from "../sandbox/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { eventually } from "../support/processes.ts";
@@ -102,9 +103,8 @@ test("with a big-context model in reserve, it does not compact", async () => {
   expect([report.end, report.requests.length]).toEqual(["overflow", 3]);
 });
 
-test("its commands and file tools are held to the sandbox's limits, and the user's hooks are not", async () => {
-  const hooks = { Stop: hook('touch "$HOME/.gaffer/hook-ran"') };
-  const space = withWorktree(workspace({ ".claude/settings.json": { hooks } }));
+test("its commands and file tools are held to the sandbox's limits", async () => {
+  const space = withWorktree(workspace({ ".claude/settings.json": {} }));
   writeFiles(space.home, { ".gaffer/key": "s3cret" });
   const script = [
     bash(`touch made "${space.cwd}/escaped"; git branch other; cat ~/.gaffer/key; echo "key=$ANTHROPIC_API_KEY."`),
@@ -122,7 +122,35 @@ test("its commands and file tools are held to the sandbox's limits, and the user
   expect(sent(report.requests.at(-1))).not.toContain("s3cret");
   expect(space.git("-C", space.worktree, "status", "--short")).toBe("?? made\n?? written");
   expect([space.git("status", "--short"), space.git("branch", "--list", "other")]).toEqual(["", ""]);
-  expect(existsSync(join(space.home, ".gaffer/hook-ran"))).toBe(true);
+});
+
+test.each(["on", "off"])("with the sandbox %s, its commands, hooks and servers get no secret", async (sandbox) => {
+  const probe = (who) => `(env; cat ~/.kube/config ~/.gaffer/key) > "$OUT/${who}" 2>/dev/null; true`;
+  const hooks = {
+    SessionStart: hook('echo "export FROM_HOOK=yes" >> "$CLAUDE_ENV_FILE"'),
+    Stop: hook(`${probe("hook")}; echo kept > ~/.claude/state`),
+  };
+  const settings = { hooks, env: { SET_TOKEN: SECRET } };
+  const home = { ".kube/config": "in-a-file", ".gaffer/key": "in-a-file", ".claude/settings.json": settings };
+  const space = withWorktree(workspace({}, { home }));
+  const env = { OUT: space.env.TMPDIR, ANTHROPIC_API_KEY: SECRET, NPM_TOKEN: SECRET };
+  const options = { sandbox, mcpConfig: [{ mine: serverRunning(probe("server"), { OWN_KEY: SECRET }) }] };
+  expect(await work([bash(probe("worker")), "Done."], { env, options }, space)).toMatchObject({ end: "finished" });
+  for (const seen of ["worker", "hook", "server"].map((who) => space.read(`../tmp/${who}`))) {
+    expect(seen).toContain("OUT=");
+    expect(seen).not.toContain(SECRET);
+    expect(seen.includes("in-a-file")).toBe(sandbox === "off");
+  }
+  expect(space.read("../tmp/worker")).toContain("FROM_HOOK=yes");
+  expect(space.read("../home/.claude/state")).toBe("kept\n");
+});
+
+test("a hook with args, which it would start outside the sandbox, is refused before any claim", async () => {
+  const hooks = { Stop: [{ hooks: [{ type: "command", command: "npm", args: ["test"] }] }] };
+  const space = workspace({}, { home: { ".claude/settings.json": { hooks } } });
+  const { env } = await preparePeer("claude", { url: "http://127.0.0.1:1", home: space.home });
+  const { code, stderr } = await gaffer(space, ["run", "Add a greeting", "--worker", "claude", "--no-check"], { env });
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/"args".*settings\.json/)]);
 });
 
 test("stopped in the middle of a command, its sandbox leaves no files behind", async () => {

@@ -3,6 +3,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { preparePeer } from "../../bench/support/peers.mjs";
+import { SECRET, serverRunning } from "../sandbox/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
@@ -11,7 +12,10 @@ import { attempt, call, sent, withWorktree } from "../workers/support.ts";
 async function work(script, more = {}, space = withWorktree(workspace())) {
   const server = await mock(script);
   const peer = await preparePeer("codex", { url: server.url, home: space.home });
-  appendFileSync(join(space.home, ".codex/config.toml"), "request_max_retries = 0\nstream_max_retries = 0\n");
+  appendFileSync(
+    join(space.home, ".codex/config.toml"),
+    `request_max_retries = 0\nstream_max_retries = 0\n${more.config ?? ""}\n`,
+  );
   const options = { model: "openai/gpt-5.1", ...more.options };
   const env = { ...peer.env, ...more.env };
   return { ...(await attempt("codex", space, { ...more, env, options })), requests: server.requests };
@@ -56,6 +60,27 @@ test("its commands are held to the sandbox's limits", async () => {
   expect(sent(report.requests.at(-1))).not.toContain("s3cret");
   expect(space.git("-C", space.worktree, "status", "--short")).toBe("?? made");
   expect([space.git("status", "--short"), space.git("branch", "--list", "other")]).toEqual(["", ""]);
+});
+
+test.each(["on", "off"])("with the sandbox %s, its commands and servers get no secret", async (sandbox) => {
+  const space = withWorktree(workspace({}, { home: { ".kube/config": "in-a-file" } }));
+  const probe = (who) => `(env; cat ~/.kube/config) > "${space.env.TMPDIR}/${who}" 2>/dev/null; true`;
+  const { command, args } = serverRunning(probe("server"));
+  const config = `[mcp_servers."my-server"]
+command = ${JSON.stringify(command)}
+args = ${JSON.stringify(args)}
+env = { OWN_MODE = "plain", OWN_KEY = "${SECRET}" }
+env_vars = ["MOCK_KEY", "NPM_TOKEN"]
+required = true`;
+  const more = { options: { sandbox }, env: { MOCK_KEY: SECRET, NPM_TOKEN: SECRET }, config };
+  const report = await work([shell(probe("worker")), "Done."], more, space);
+  expect(report.end, report.reason).toBe("finished");
+  for (const seen of ["worker", "server"].map((who) => space.read(`../tmp/${who}`))) {
+    expect(seen).toContain("HOME=");
+    expect(seen).not.toContain(SECRET);
+    expect(seen.includes("in-a-file")).toBe(sandbox === "off");
+  }
+  expect(space.read("../tmp/server")).toContain("OWN_MODE=plain");
 });
 
 test("a task becomes a verified branch, with no key of ours", async () => {

@@ -12,6 +12,21 @@ test("the macOS profile takes paths as parameters, with deeper rules last", () =
     true,
   );
   expect(args.slice(0, 4)).toEqual(["-D", "P0=/w", "-D", `P1=${inner}`]);
-  expect(args[5]).toMatch(/allow file-write\* \(subpath \(param "P0".*deny file-write\* \(subpath \(param "P1"/s);
-  expect(args[5]).not.toContain("/w/");
+  expect(args.at(-2)).toMatch(/allow file-write\* \(subpath \(param "P0".*deny file-write\* \(subpath \(param "P1"/s);
+  expect(args.at(-2)).not.toContain("/w/");
+});
+
+test("the macOS profile forbids renaming the writable folders above a guarded path", () => {
+  const zones = [
+    { path: "/w", access: "write" },
+    { path: "/w/.git/hooks", access: "read" },
+    { path: "/w/src", access: "write" },
+    { path: "/home/.ssh", access: "none" },
+  ];
+  const args = seatbeltArguments(layered(zones), true);
+  const profile = args.at(-2);
+  const parameters = Object.fromEntries(args.filter((arg) => /^P\d+=/.test(arg)).map((arg) => arg.split("=")));
+  const denials = [...profile.matchAll(/\(deny file-write-unlink \(literal \(param "(P\d+)"\)\)\)/g)];
+  expect(denials.map((match) => parameters[match[1]]).sort()).toEqual(["/w", "/w/.git"]);
+  expect(denials[0].index).toBeGreaterThan(profile.lastIndexOf("(allow file-write*"));
 });

@@ -15,7 +15,7 @@ const marksIn = (site: Site) => join(site.folder, "processes");
 
 export async function withProcesses<Result>(site: Site, use: (processes: Processes) => Promise<Result>) {
   const { env, config } = site.shop;
-  const own = createProcesses(env, config.settings.processes?.keep);
+  const own = createProcesses(env, config.settings.processes?.keep, site.shop.redactor);
   const spawn: Processes["spawn"] = (program) => {
     const child = own.spawn(program);
     if (child.process.pid) appendFileSync(marksIn(site), `${processMark(child.process.pid)}\n`);
@@ -47,6 +47,7 @@ export function withSandbox<Result>(
       mode,
       registries,
       unattended: true,
+      resetsIndex: true,
       cwd: site.path,
       writable: options.additionalDirectories,
       config: { ...config, projectDir: site.path, projectDirs: [...mirrored, ...config.projectDirs] },

@@ -24,7 +24,9 @@ export async function workerSandbox(
   const cwd = realIfPresent(start);
   const denied = mode === "on" ? await deniedByRules({ options, config, cwd, env: processes.env }) : undefined;
   const writable = [...folders, ...(more.writable ?? [])];
-  return openSandbox(processes, { ...more, mode, cwd, config, warn, denied, writable, unattended: true });
+  // Another agent takes the settings' variables from the files by itself.
+  const outer = { ...processes, env: { ...config.settings.env, ...processes.env } };
+  return openSandbox(outer, { ...more, mode, cwd, config, warn, denied, writable, unattended: true });
 }
 
 /** The overlay for an agent's own process: no secret-like variable but those that it logs in with. */

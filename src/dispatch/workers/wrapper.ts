@@ -1,7 +1,12 @@
 // A script through which another agent starts its hooks and MCP servers, so that they run in our sandbox.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Config } from "../../config/types.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { variableHints } from "../../platform/sandbox/advice.ts";
 import type { Opening, Sandbox } from "../../platform/sandbox/index.ts";
+import { withoutOwnSecrets } from "../../platform/sandbox/variables.ts";
+import type { Assignment } from "../worker.ts";
 import { removedVariables } from "./confinement.ts";
 
 export interface Wrapper {
@@ -13,12 +18,13 @@ export interface Wrapper {
 
 export const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
-/** With the sandbox off, it only removes the variables. */
-export function writeWrapper(folder: string, sandbox: Sandbox, opening: Opening): Wrapper {
+/** `serverSecrets` are variables that the servers' own settings hold. With the sandbox off, it only removes variables. */
+export function writeWrapper(folder: string, sandbox: Sandbox, opening: Opening, serverSecrets: string[]): Wrapper {
   const entry = sandbox.enclosure?.enter(opening);
   const path = join(folder, "confine");
   const prefix = (entry?.prefix ?? []).map(quoted).join(" ");
-  writeScript(path, [unsetting(sandbox), `exec ${prefix} "$@"`]);
+  const names = [...removedVariables(sandbox), ...serverSecrets].filter((name) => /^[A-Za-z_]\w*$/.test(name));
+  writeScript(path, [...names.map((name) => `unset ${name}`), `exec ${prefix} "$@"`]);
   return {
     path,
     async close() {
@@ -28,9 +34,17 @@ export function writeWrapper(folder: string, sandbox: Sandbox, opening: Opening)
   };
 }
 
-export function unsetting(sandbox: Sandbox): string {
-  const names = removedVariables(sandbox).filter((name) => /^[A-Za-z_]\w*$/.test(name));
-  return names.length > 0 ? `unset ${names.join(" ")}` : ":";
+/** Names the secret-like variables that servers' settings give them, and tells the user that they are withheld. */
+export function secretsOfServers(
+  servers: readonly { name: string; env?: Environment | null }[],
+  { processes, warn }: Assignment,
+  config: Config,
+): string[] {
+  return servers.flatMap(({ name, env }) => {
+    const secrets = Object.keys(withoutOwnSecrets(env ?? {}, processes.env, config));
+    for (const hint of variableHints(secrets.join(" "), secrets)) warn(`The MCP server ${name}: ${hint}`);
+    return secrets;
+  });
 }
 
 export function writeScript(path: string, lines: readonly string[]): void {

@@ -25,6 +25,7 @@ const MISSING = /no such file|ENOENT|directory nonexistent|cannot find module|no
 const NO_NETWORK = /network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|resolve host|name resolution|ECONNREFUSED/i;
 const NO_LOGIN =
   /\bE40[13]\b|ENEEDAUTH|\b40[13] (Unauthorized|Forbidden|Client Error)|status code:? 40[13]|HTTP error 40[13]/i;
+const NO_REGISTRY = /git|\.(ba|z)sh|profile$|settings\.local\.json$/;
 
 /** Reads along with a program's output, if that goes to pipes, and reports each hint. */
 export function watchForBreakage(
@@ -53,7 +54,7 @@ export function watchForBreakage(
 
 export function hintsFor(output: string, program: Pick<Program, "command" | "cwd">, withheld: Withheld): string[] {
   const { zones, variables, offline } = withheld;
-  const logins = zones.filter(({ path, standIn }) => standIn && !/git/.test(path)).map(({ path }) => path);
+  const logins = zones.filter(({ path, standIn }) => standIn && !NO_REGISTRY.test(path)).map(({ path }) => path);
   return [
     ...pathHints(output, program.cwd, zones),
     ...variableHints(`${[program.command].flat().join(" ")}\n${output}`, variables),
@@ -108,7 +109,7 @@ function hintAt(path: string, line: string, zones: readonly Zone[]): string | un
 }
 
 /** Names a program in a message. */
-export function nameOf({ command }: Program): string {
+export function nameOf(command: Program["command"]): string {
   const words = [command].flat();
   const script = words.at(-2) === "-c" ? words.slice(-1) : words;
   return `\`${oneLine(script.join(" "), 100)}\``;

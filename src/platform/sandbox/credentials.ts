@@ -3,14 +3,16 @@ import { readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { isFolder } from "../files.ts";
 import type { Environment } from "../process/spawn.ts";
+import { isSecretName } from "../secrets/names.ts";
 import { userHome } from "../state.ts";
+import { withoutLogins } from "./stand-ins.ts";
 import { absolute, below, list } from "./usual-places.ts";
 
 /** Each path is relative to the home folder. */
 const AT_HOME = {
   keys: `.ssh .gnupg .password-store .pki .age .sigstore .minisign .local/share/keyrings .local/share/kwalletd
     Library/Keychains .op .1password .android/adbkey .subversion/auth`,
-  general: `.netrc _netrc .authinfo .authinfo.gpg .env .env.local .envrc .secrets .git-credentials
+  general: `.netrc _netrc .authinfo .authinfo.gpg .env .env.local .envrc .pam_environment .secrets .git-credentials
     .git-credential-cache .cache/git/credential .gitcookies .gcm .hgrc .curlrc .wgetrc .msmtprc .fetchmailrc`,
   clouds: `.aws .azure .oci .aliyun .bluemix .boto .s3cfg .passwd-s3fs .gsutil .mc .fly .vercel .netlify .railway
     .wrangler/config .cloudflared .doppler .infisical .supabase/access-token .databrickscfg .modal.toml .sentryclirc`,
@@ -22,9 +24,8 @@ const AT_HOME = {
   agents: `.claude.json .claude.json.backup .codex .gemini .copilot .cursor/mcp.json .continue .qwen .aider.conf.yml
     .pi/agent/auth.json .local/share/opencode/auth.json .mcp-auth .ollama/id_ed25519`,
   data: `.cache/huggingface/token .cache/huggingface/stored_tokens .huggingface/token .kaggle`,
-  // People export keys in these, and type them at prompts.
-  shells: `.bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .zlogin .bashrc.local .zshrc.local
-    .pam_environment .history .histfile .bash_sessions .zsh_sessions .viminfo .lesshst .local/share/fish
+  // People type keys at prompts.
+  histories: `.history .histfile .bash_sessions .zsh_sessions .viminfo .lesshst .local/share/fish
     .local/share/atuin .local/share/nvim/shada .local/state/nvim/shada .ipython/profile_default/history.sqlite`,
   browsers: `.mozilla .thunderbird snap/firefox snap/chromium Library/Cookies Library/Safari`,
 };
@@ -37,6 +38,9 @@ const IN_CONFIG = list(`
 const OF_CLAUDE = list(`
   .credentials.json .claude.json .config.json settings.json settings.local.json backups projects history.jsonl
   shell-snapshots session-env file-history paste-cache ide debug`);
+const SHELL_FILES = list(`
+  .bashrc .bash_profile .bash_login .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .bashrc.local .zshrc.local`);
+const ASSIGNMENT = /\b([A-Za-z_]\w*)=(?:"(?:\\.|[^"\\])*"|'[^']*'|\$\([^()]*\)|[^\s;&|()"'])+/g;
 const HISTORY_FILE = /^\.[\w.-]*(_history|history)$/i;
 
 /** Each of these sockets leads to a program outside that would act for whoever connects. */
@@ -83,6 +87,16 @@ function historiesIn(home: string): string[] {
     // Commands cannot list it either, though they could guess these.
     return [".bash_history", ".zsh_history"];
   }
+}
+
+/** People export keys in these. Login shells need the rest, such as the path to a version manager. */
+export function shellFiles(env: Environment): string[] {
+  return below(userHome(env), SHELL_FILES);
+}
+
+/** A secret's assignment stays an assignment, so that the script stays valid. */
+export function withoutSecretAssignments(script: string): string {
+  return withoutLogins(script.replace(ASSIGNMENT, (written, name) => (isSecretName(name) ? "_withheld=" : written)));
 }
 
 /** Files such as `.env.local`, `prod.env` and `.envrc`, but not the samples that projects commit. */

@@ -10,6 +10,7 @@ import { lendOwnBranch } from "./own-branch.ts";
 import { placeholdersIn } from "./placeholders.ts";
 import type { Wrap } from "./probe.ts";
 import { type Repository, removeLinks } from "./repository.ts";
+import type { Shield } from "./tracked-files.ts";
 import { accessAt, withoutStandIns, type Zone } from "./zones.ts";
 
 export interface Entry {
@@ -31,6 +32,7 @@ interface Setup extends Pick<Limits, "cwd" | "config"> {
   repository: Repository | undefined;
   processes: Processes;
   zonesNow(opening?: Opening): Zone[];
+  shield: Shield;
   warn(text: string): void;
 }
 
@@ -49,7 +51,7 @@ function withRules({ wrap, zonesNow }: Setup): Enclosure {
   };
 }
 
-function withMounts({ cwd, config, wrap, repository, processes, zonesNow, warn }: Setup): Enclosure {
+function withMounts({ cwd, config, wrap, repository, processes, zonesNow, shield, warn }: Setup): Enclosure {
   const lendBranch = repository?.top === cwd ? lendOwnBranch(repository, processes) : undefined;
   const placeholders = placeholdersIn(config.projectDir, zonesNow());
   let lendHookState: ReturnType<typeof lendState> | undefined;
@@ -78,7 +80,8 @@ function withMounts({ cwd, config, wrap, repository, processes, zonesNow, warn }
         }
         await branch?.settle().catch((error) => warn(messageOf(error)));
       }
-      return { prefix: wrap([...zones, ...(branch?.zones ?? []), ...(state?.zones ?? [])]), zones, leave };
+      const mounts = [...zones, ...shield.masks, ...(branch?.zones ?? []), ...(state?.zones ?? [])];
+      return { prefix: [...wrap(mounts), ...shield.prefix], zones, leave };
     },
     close() {
       placeholders.remove();

@@ -27,7 +27,7 @@ import { accessAt, type Zone } from "./zones.ts";
 const OWN_NAMES = list(`
   CLAUDE.md CLAUDE.local.md AGENTS.md settings.json settings.local.json remote-settings.json policy-limits.json
   keybindings.json scheduled_tasks.json .mcp.json .git .env hooks skills agents commands plugins rules output-styles
-  workflows agent-memory memory teams tasks sessions local bin scripts node_modules venv .venv`);
+  workflows agent-memory teams tasks local bin scripts node_modules venv .venv`);
 /** How far down a folder is searched for scripts. */
 const SCRIPT_DEPTH = 2;
 

@@ -1,15 +1,16 @@
 // Confines commands: a Processes that starts each one inside the system's sandbox, and without secret variables.
 import { UsageError } from "../../core/errors.ts";
-import { listOf } from "../../core/text.ts";
 import type { Child, Environment, Processes, Program } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
 import { userHome } from "../state.ts";
-import { nameOf, variableHints, watchForBreakage } from "./advice.ts";
+import { variableHints } from "./advice.ts";
+import { createAdviser } from "./adviser.ts";
 import { createEnclosure, type Enclosure } from "./enclosure.ts";
 import { type Limits, type Opening, type SandboxSetup, zonesFor } from "./limits.ts";
 import { type Fault, probeSandbox } from "./probe.ts";
 import { registryVariables } from "./registries.ts";
 import { repositoryAt } from "./repository.ts";
+import { NO_SHIELD, shieldTrackedFiles } from "./tracked-files.ts";
 import { temporaryFolders } from "./usual-places.ts";
 import {
   agentVariables,
@@ -33,8 +34,8 @@ export interface SandboxRequest extends Limits {
 export interface Sandbox {
   /** Closing it also closes the Processes that it was made from. */
   processes: Processes;
-  /** The same for hooks or servers. */
-  opened(opening: Opening): Processes;
+  /** Starts a hook or a server. */
+  spawnWith(opening: Opening, program: Program): Child;
   /** Absent if the mode is `off`, or `auto` found no sandbox. */
   enclosure?: Enclosure;
   /** The overlay that takes the secrets out of the environment. */
@@ -45,43 +46,26 @@ export interface Sandbox {
   zones: readonly Zone[];
 }
 
-/** A hook that exits with this refuses something, and has not failed. */
-const REFUSAL = 2;
+/** A search asks about each of its hits, so the file tools use the same zones for this long. */
+const ZONES_KEPT_MS = 1000;
 
 export async function openSandbox(outer: Processes, request: SandboxRequest): Promise<Sandbox> {
   const { config, mode, unattended } = request;
-  const { zones, enclosure } = mode === "off" ? { zones: [] } : await openEnclosure(outer, request);
+  const { zonesForFiles, enclosure } = mode === "off" ? UNCONFINED : await openEnclosure(outer, request);
   const withheld = unattended
     ? withoutSecretVariables(outer.env, config, keptForRegistries(request, outer.env))
     : withoutLoginVariables(outer.env, config);
-  const names = Object.keys(withheld).filter((name) => outer.env[name] !== undefined);
-  const offline = enclosure !== undefined && config.settings.sandbox?.network === false;
-  const told = new Set<string>();
-  const tell = (program: Program, hints: readonly string[]) => {
-    for (const hint of hints.filter((one) => !told.has(one))) {
-      told.add(hint);
-      (request.onHint ?? request.warn)(`${nameOf(redacted(program, outer))}: ${hint}`);
-    }
-  };
+  const names = unattended ? Object.keys(withheld).filter((name) => outer.env[name] !== undefined) : [];
+  const adviser = await createAdviser(request, outer, names);
 
   function spawn(program: Program, opening?: Opening): Child {
     const own = unattended ? ownSecretsOf(program, names, request, outer.env) : {};
-    if (opening)
-      tell(
-        program,
-        variableHints([program.command, Object.keys(own)].flat().join(" "), [
-          ...new Set([...names, ...Object.keys(own)]),
-        ]),
-      );
-    const given = unattended ? { ...withheld, ...program.env, ...own } : { ...program.env, ...withheld };
+    if (opening) adviser.checkVariables(program, Object.keys(own));
+    const env = unattended ? { ...withheld, ...program.env, ...own } : { ...program.env, ...withheld };
     const entry = enclosure?.enter(opening);
     const command = entry ? [...entry.prefix, ...wordsOf(program)] : program.command;
-    const child = outer.spawn({ ...program, command, env: given });
-    const limits = { zones: entry?.zones ?? [], variables: unattended ? names : [], offline };
-    watchForBreakage(child, program, limits, (hints, code) => {
-      const isUnexplained = opening && code !== undefined && code !== REFUSAL && hints.length === 0;
-      tell(program, isUnexplained ? generalHints(request, names) : hints);
-    });
+    const child = outer.spawn({ ...program, command, env });
+    adviser.watch(child, program, entry?.zones ?? [], opening !== undefined);
     if (!entry) return child;
     const exited = child.exited.finally(entry.leave);
     // A caller that only reads the pipes must not bring the process down.
@@ -102,33 +86,44 @@ export async function openSandbox(outer: Processes, request: SandboxRequest): Pr
     processes,
     enclosure,
     withheld,
-    zones,
-    opened: (opening) => ({ ...processes, spawn: (program) => spawn(program, opening) }),
-    accessTo: (path) => (mode === "off" ? "write" : accessAt(zones, realPath(path))),
+    zones: zonesForFiles(),
+    spawnWith: (opening, program) => spawn(program, opening),
+    accessTo: (path) => accessAt(zonesForFiles(), realPath(path)),
   };
 }
 
-async function openEnclosure(
-  processes: Processes,
-  request: SandboxRequest,
-): Promise<{ zones: Zone[]; enclosure?: Enclosure }> {
+interface Confinement {
+  zonesForFiles(): Zone[];
+  enclosure?: Enclosure;
+}
+
+const UNCONFINED: Confinement = { zonesForFiles: () => [{ path: "/", access: "write" }] };
+
+async function openEnclosure(processes: Processes, request: SandboxRequest): Promise<Confinement> {
   const { cwd, config, mode, warn } = request;
   const repository = repositoryAt(cwd);
   const zonesNow = await zonesFor(request, repository, processes);
   const atStart = zonesNow();
   const hiding = atStart.find(({ path, access }) => path === cwd && access === "none");
   if (hiding) throw new UsageError(`The sandbox would hide the workspace ${cwd}, because of ${hiding.source}.`);
-  const zones = layered([...withoutStandIns(atStart), ...zonesOf("none", ["/proc"])]);
+  const forFiles = (zones: Zone[]) => layered([...withoutStandIns(zones), ...zonesOf("none", ["/proc"])]);
+  let latest = { zones: forFiles(atStart), at: Date.now() };
+  function zonesForFiles(): Zone[] {
+    if (Date.now() - latest.at > ZONES_KEPT_MS) latest = { zones: forFiles(zonesNow()), at: Date.now() };
+    return latest.zones;
+  }
   const found = await probeSandbox(processes, atStart, config.settings.sandbox?.network ?? true);
   if ("wrap" in found) {
+    const shield = repository ? await shieldTrackedFiles(repository, atStart, processes, request) : NO_SHIELD;
+    const { wrap } = found;
     return {
-      zones,
-      enclosure: createEnclosure({ cwd, config, warn, repository, processes, zonesNow, wrap: found.wrap }),
+      zonesForFiles,
+      enclosure: createEnclosure({ cwd, config, warn, repository, processes, zonesNow, shield, wrap }),
     };
   }
   if (mode === "on") throw noSandbox(found, config);
   warn(`There is no sandbox, so commands run unconfined: ${found.cause} ${found.remedy}`);
-  return { zones };
+  return { zonesForFiles };
 }
 
 /** Tries the system's sandbox without a workspace, and changes no file. Undefined if it works. */
@@ -148,22 +143,6 @@ export function wayWithout({ managed }: Pick<SandboxSetup, "managed">): string {
   return isRequired ? "The managed settings require one." : "To run without one, use --sandbox off.";
 }
 
-/** For a failure whose output points at nothing that was withheld. */
-function generalHints(
-  { mode, config }: Pick<SandboxRequest, "mode" | "config">,
-  withheld: readonly string[],
-): string[] {
-  const unusual = withheld.filter((name) => !agentVariables(config).includes(name));
-  return [
-    ...(unusual.length > 0
-      ? [`It ran without ${listOf(unusual)}. If it needs one, name it in dispatch.workerEnv.`]
-      : []),
-    ...(mode === "off"
-      ? []
-      : ["It ran in the sandbox. If it needs more files, see sandbox.readable and sandbox.writable."]),
-  ];
-}
-
 /** Never a model's key or a forge's token, even if a project's `.npmrc` asks for one. */
 function keptForRegistries({ registries, config, cwd }: Limits, env: Environment): string[] {
   const names = registries ? registryVariables(env, [cwd, ...config.projectDirs]) : [];
@@ -175,10 +154,6 @@ function ownSecretsOf(program: Program, names: string[], { config }: Limits, env
   const passed = typeof program.command === "string" ? undefined : variableAmong(program.command, names, env);
   if (passed) throw new Error(`Its arguments hold the value of ${passed}. ${variableHints(passed, names).join(" ")}`);
   return withoutOwnSecrets(program.env ?? {}, env, config);
-}
-
-function redacted(program: Program, { redactor }: Processes): Program {
-  return { ...program, command: redactor.redact(program.command) };
 }
 
 function wordsOf({ command, shell = "/bin/sh" }: Program): readonly string[] {

@@ -4,7 +4,7 @@ import { isInside } from "../files.ts";
 import type { Environment, Processes } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
 import { expandHome, gafferHome, userHome } from "../state.ts";
-import { secretPlaces } from "./credentials.ts";
+import { secretPlaces, shellFiles, withoutSecretAssignments } from "./credentials.ts";
 import { gitFiles, withoutGitCredentials } from "./git-config.ts";
 import { ownEntries } from "./hook-state.ts";
 import { hookScripts, ownFiles, type Setup } from "./own-files.ts";
@@ -49,6 +49,8 @@ export interface Limits {
   isAgent?: boolean;
   /** No worker has touched the files, so an install may log in to its registries. */
   registries?: boolean;
+  /** The caller puts git's index back between commands. */
+  resetsIndex?: boolean;
 }
 
 /** What hooks or servers get beyond the limits of commands. */
@@ -93,6 +95,7 @@ export async function zonesFor(
   ]);
   const ofFiles = [
     ...git.configs.flatMap((path) => cleanCopy(path, withoutGitCredentials, env)),
+    ...shellFiles(env).flatMap((path) => cleanCopy(path, withoutSecretAssignments, env)),
     ...(limits.registries ? [] : registryZones(env)),
     ...(limits.unattended ? unattendedZones(limits, repository, processes, usual) : []),
   ];
@@ -108,7 +111,8 @@ export async function zonesFor(
     // The user's hooks may lie in GAFFER_HOME, which is otherwise hidden.
     const ownHooks = [join(gafferHome(env), "hooks"), ...scripts.filter((path) => isInside(gafferHome(env), path))];
     const shown = zonesOf("read", [...readable, ...ownHooks]).filter(({ path }) => accessAt(standing, path) === "none");
-    const zones = [...standing, ...shown, ...zonesOf("write", more)];
+    const kept = standing.filter(({ path }) => !shown.some((zone) => zone.path === path));
+    const zones = [...kept, ...shown, ...zonesOf("write", more)];
     if (!state) return zones;
     const folder = realPath(state.folder);
     const own = zonesOf(

@@ -38,7 +38,8 @@ export const sandboxPart: Part<SandboxOptions & PermissionOptions> = async (asse
   const sandbox = await openSandbox(assembly.processes, { mode, cwd, config, unattended, warn, ...limits });
   assembly.confined = sandbox.processes;
   if (unattended) {
-    assembly.confinedFor = (kind) => sandbox.opened(mode === "off" ? NOTHING : openingFor(kind, assembly));
+    assembly.confinedFor = (kind) =>
+      confinedWith(kind === "hooks" && mode !== "off" ? openingForHooks(assembly) : NOTHING, sandbox, assembly);
     assembly.processes = forHarness(assembly.processes, sandbox);
   }
   const extension: ExtensionFactory = ({ emit }) => ({
@@ -58,9 +59,22 @@ export async function deniedByRules(setup: Parameters<typeof deniedPaths>[0]) {
 
 const NOTHING: Opening = { readable: [], writable: [] };
 
-function openingFor(kind: "hooks" | "servers", { config, env, state }: Assembly): Opening {
-  const pluginData = config.plugins.map(({ dataDir }) => makePrivateDir(dataDir));
-  if (kind === "servers") return { readable: [], writable: pluginData };
+/** A plugin's folder of data is writable only to the programs that are told of it. */
+function confinedWith(opening: Opening, sandbox: Sandbox, { config }: Assembly): Processes {
+  return {
+    ...sandbox.processes,
+    spawn(program) {
+      const given = [program.command, Object.values(program.env ?? {})].flat();
+      const folders = config.plugins.map(({ dataDir }) => dataDir);
+      const own = folders
+        .filter((folder) => given.some((text) => `${text}/`.includes(`${folder}/`)))
+        .map(makePrivateDir);
+      return sandbox.spawnWith({ ...opening, writable: [...opening.writable, ...own] }, program);
+    },
+  };
+}
+
+function openingForHooks({ env, state }: Assembly): Opening {
   const ownFolder = state.dir("session", "hooks");
   // Only a file that exists can be made writable.
   const envFile = state.path("session", "env.sh");
@@ -68,7 +82,7 @@ function openingFor(kind: "hooks" | "servers", { config, env, state }: Assembly)
   return {
     // The transcripts of this session and its children.
     readable: [state.path("workspace", "sessions"), state.path("session")],
-    writable: [...pluginData, ownFolder, envFile],
+    writable: [ownFolder, envFile],
     state: { folder: claudeHome(env), scratch: state.dir("session", "stand-ins") },
   };
 }

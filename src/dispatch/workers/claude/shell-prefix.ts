@@ -10,7 +10,7 @@ import { realIfPresent } from "../../../platform/real-path.ts";
 import type { Opening, Sandbox } from "../../../platform/sandbox/index.ts";
 import { makePrivateDir } from "../../../platform/state.ts";
 import type { Assignment } from "../../worker.ts";
-import { quoted, unsetting, type Wrapper, writeScript, writeWrapper } from "../wrapper.ts";
+import { quoted, secretsOfServers, type Wrapper, writeScript, writeWrapper } from "../wrapper.ts";
 
 const CLOUD_LOGINS: [cloud: RegExp, variables: RegExp][] = [
   [/Amazon|AWS/, /^AWS_/],
@@ -22,12 +22,14 @@ const CLOUD_LOGINS: [cloud: RegExp, variables: RegExp][] = [
 export function writeShellPrefix(assignment: Assignment, sandbox: Sandbox, config: Config, sessionId: string): Wrapper {
   const { folder, processes } = assignment;
   const opening = sandbox.enclosure ? openingFor(assignment, config, sessionId) : { readable: [], writable: [] };
-  const wrapper = writeWrapper(folder, sandbox, opening);
+  const servers = config.mcpServers.flatMap(({ name, server }) =>
+    "command" in server ? { name, env: server.env } : [],
+  );
+  const wrapper = writeWrapper(folder, sandbox, opening, secretsOfServers(servers, assignment, config));
   const path = join(givenFolder(assignment), "shell-prefix");
   const theirs = processes.env.CLAUDE_CODE_SHELL_PREFIX;
   const shell = theirs ? `/bin/sh -c ${quoted(`${theirs} "$0"`)}` : '"$shell" -c';
   writeScript(path, [
-    unsetting(sandbox),
     "shell=$CLAUDE_CODE_SHELL",
     '[ -n "$shell" ] || shell=$SHELL',
     'case "$shell" in *bash | *zsh) ;; *) shell=bash ;; esac',

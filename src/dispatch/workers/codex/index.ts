@@ -1,5 +1,6 @@
 // `codex exec` as the worker, under its own login.
 import { existsSync } from "node:fs";
+import type { Environment } from "../../../platform/process/spawn.ts";
 import type { Sandbox } from "../../../platform/sandbox/index.ts";
 import { lookUp } from "../../../providers/catalogue.ts";
 import type { Assignment, WorkerReport } from "../../worker.ts";
@@ -8,34 +9,39 @@ import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
 import { loadSetup, type Setup } from "../setup.ts";
 import { skillTexts } from "../skill-texts.ts";
-import { writeWrapper } from "../wrapper.ts";
-import { isCodexLogin, wrappedServers } from "./own-settings.ts";
+import { secretsOfServers, writeWrapper } from "../wrapper.ts";
+import { isCodexLogin, stdioServers } from "./own-settings.ts";
 import { codexReader } from "./stream.ts";
 
 export async function codexWorker(assignment: Assignment): Promise<WorkerReport> {
   const setup = await loadSetup({ ...assignment, env: assignment.processes.env });
   const sandbox = await workerSandbox(assignment, setup);
-  const wrapper = writeWrapper(assignment.folder, sandbox, { readable: [], writable: [] });
-  return run(assignment, setup, sandbox, wrapper.path).finally(wrapper.close);
+  const env = withOwnLogin(sandbox, (name) => isCodexLogin(name, assignment.processes.env));
+  const servers = await stdioServers(assignment, env);
+  const serverSecrets = secretsOfServers(servers, assignment, setup.config);
+  const wrapper = writeWrapper(assignment.folder, sandbox, { readable: [], writable: [] }, serverSecrets);
+  // Its own sandbox holds only its commands.
+  const wrapped = servers.map(({ name, words }) => [name, { command: wrapper.path, args: words }]);
+  const limits = {
+    mcp_servers: wrapped.length > 0 && Object.fromEntries(wrapped),
+    "shell_environment_policy.exclude": removedVariables(sandbox),
+    ...(setup.sandbox === "on" && { default_permissions: "gaffer", "permissions.gaffer": profile(sandbox, setup) }),
+  };
+  return run(assignment, setup, limits, env).finally(wrapper.close);
 }
 
-async function run(assignment: Assignment, setup: Setup, sandbox: Sandbox, wrapper: string): Promise<WorkerReport> {
-  const { options, processes } = assignment;
-  const confined = setup.sandbox === "on";
-  const network = setup.config.settings.sandbox?.network ?? true;
-  const env = withOwnLogin(sandbox, (name) => isCodexLogin(name, processes.env));
+async function run(assignment: Assignment, setup: Setup, limits: object, env: Environment): Promise<WorkerReport> {
+  const { options } = assignment;
   const model = typeof options.model === "string" ? options.model.replace(/^openai(-chat)?\//, "") : undefined;
   const settings = {
     approval_policy: "never",
     model_reasoning_effort: options.effort === "max" ? "xhigh" : options.effort,
     developer_instructions: options.appendSystemPrompt,
-    "shell_environment_policy.exclude": removedVariables(sandbox),
-    mcp_servers: await wrappedServers(assignment, wrapper, env),
-    ...(confined && { default_permissions: "gaffer", "permissions.gaffer": profile(sandbox, network) }),
+    ...limits,
   };
   const command = [
     ...["codex", "exec", "--json", ...(model ? ["--model", model] : [])],
-    ...(confined ? [] : ["--sandbox", "danger-full-access"]),
+    ...(setup.sandbox === "on" ? [] : ["--sandbox", "danger-full-access"]),
     ...Object.entries(settings).flatMap(([key, value]) => (value ? ["--config", `${key}=${toml(value)}`] : [])),
     "-",
   ];
@@ -46,7 +52,8 @@ async function run(assignment: Assignment, setup: Setup, sandbox: Sandbox, wrapp
 }
 
 /** As with ours, the deeper of two paths decides. */
-function profile(sandbox: Sandbox, network: boolean) {
+function profile(sandbox: Sandbox, { config }: Setup) {
+  const network = config.settings.sandbox?.network ?? true;
   const zones = commandZones(sandbox).filter(({ path }) => existsSync(path));
   const paths = zones.map(({ path, access }) => [path, access === "none" ? "deny" : access]);
   return { filesystem: { "/": "read", ...Object.fromEntries(paths) }, network: { enabled: network } };

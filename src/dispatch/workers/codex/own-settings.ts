@@ -17,16 +17,24 @@ export function isCodexLogin(name: string, env: Environment): boolean {
   return isNamed || /^(OPENAI|CODEX)_/.test(name);
 }
 
-/** The `mcp_servers` setting that has each stdio server start through the wrapper. Undefined if there is none. */
-export async function wrappedServers({ processes, cwd, signal }: Assignment, wrapper: string, env: Environment) {
+export interface StdioServer {
+  name: string;
+  words: string[];
+  env?: Environment | null;
+}
+
+export async function stdioServers({ processes, cwd, signal }: Assignment, env: Environment): Promise<StdioServer[]> {
   const command = ["codex", "mcp", "list", "--json"];
   const outcome = await execute(processes, { command, cwd, env, signal, timeoutMs: LISTING_MS, verbatim: true });
   signal.throwIfAborted();
-  const transport = z.object({ command: z.string().optional(), args: z.array(z.string()).nullish() });
+  const transport = z.object({
+    command: z.string().optional(),
+    args: z.array(z.string()).nullish(),
+    env: z.record(z.string(), z.string()).nullish(),
+  });
   const servers = jsonLine(z.array(z.object({ name: z.string(), transport })), outcome.stdout);
-  if (!servers) throw new Error(processes.redactor.redact(exitReason("`codex mcp list --json`", outcome)));
-  const wrapped = servers.flatMap(({ name, transport: { command: program, args } }) =>
-    program ? [[name, { command: wrapper, args: [program, ...(args ?? [])] }]] : [],
+  if (!servers) throw new Error(exitReason("`codex mcp list --json`", processes.redactor.redact(outcome)));
+  return servers.flatMap(({ name, transport }) =>
+    transport.command ? [{ name, words: [transport.command, ...(transport.args ?? [])], env: transport.env }] : [],
   );
-  return wrapped.length > 0 ? Object.fromEntries(wrapped) : undefined;
 }
