@@ -53,7 +53,8 @@ export async function examine(world, commit) {
   const script = `
     export GIT_INDEX_FILE="$1.index" GIT_OBJECT_DIRECTORY="$1.objects" GIT_ALTERNATE_OBJECT_DIRECTORIES="$PWD/.git/objects"
     mkdir "$1.objects"
-    if [ -n "$2" ]; then git read-tree "$2"; else git add -A . ':!*.tmp'; fi
+    git read-tree "\${2:-HEAD}"
+    [ -n "$2" ] || git add -A . ':!*.tmp'
     git write-tree
     git checkout-index -a --prefix="$1/"
     cd "$1"; sh "$1.sh" >/dev/null && echo passes || echo fails`;
