@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { gaffer } from "../support/cli.ts";
 import { call, open } from "../support/session.ts";
 import { bash, CHECK, change, FIX, JS, JS_TEST, lastWords, PLAIN, play, project, start } from "./support.ts";
 
@@ -225,11 +226,32 @@ describe("what a run proves", () => {
   });
 
   test("files that keep changing are named", async () => {
-    const { verification } = await play(project(), ["Done."], { checks: ["echo x >> 기록.log"], checkRounds: 1 });
+    const { verification } = await play(project(), ["Done."], { checks: ["echo x >> 기록.txt"], checkRounds: 1 });
     expect(verification).toMatchObject({
       verdict: "failed",
-      reason: expect.stringMatching(/keep changing.*기록\.log/),
+      reason: expect.stringMatching(/keep changing.*기록\.txt/),
     });
+  });
+
+  test("a growing log is left out of the tree, unless it is committed", async () => {
+    const options = { checks: ["echo x | tee -a nohup.out"], checkRounds: 1 };
+    const { verification } = await play(project(), ["Done."], options);
+    expect(verification).toMatchObject({ verdict: "verified", ignore: ["/nohup.out"], changed_files: [] });
+    expect((await play(project({ "nohup.out": "" }), ["Done."], options)).verdicts).toEqual(["failed"]);
+  });
+
+  test("a change of line ends that git does not see makes the proof stale, and the check runs again", async () => {
+    const space = project({ ...PLAIN, ...FIX, ".gitattributes": "* text=auto\n" });
+    const options = { checks: [{ command: CHECK, inputs: ["*.sh"] }], checkRounds: 1 };
+    const { run, session } = await start(space, ["Done."], options);
+    await run();
+    const status = async (...args) => (await gaffer(space, ["verify", "--json", ...args])).json();
+    space.write({ "check.sh": PLAIN["check.sh"].replace("\n", "\r\n") });
+    expect(await status()).toMatchObject({ status: "stale", changed_files: ["check.sh"] });
+    expect([await session.command("/proof"), (await status("HEAD")).status]).toEqual(["stale", "fresh"]);
+    expect((await run("/verify")).terminal.verification.verdict).toBe("failed");
+    space.write({ "check.sh": PLAIN["check.sh"] });
+    expect((await status()).status).toBe("fresh");
   });
 
   test("a JUnit file gives the counts, is no part of the tree, and outweighs exit code 0", async () => {

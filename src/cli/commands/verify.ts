@@ -20,21 +20,23 @@ import { type Checkout, type VerifyFlags, withCheckout, withChecks } from "../ve
 
 export async function verifyCommand(rev: string | undefined, flags: VerifyFlags): Promise<number> {
   if (flags.hook) return (await import("../verify/stop-hook.ts")).stopHook(flags);
-  return withCheckout(process.cwd(), async (checkout) => {
-    const verification = flags.rerun ? await rerun(checkout, rev, flags) : undefined;
-    const checks = verification?.checks.map(({ command }) => command) ?? flags.check;
-    let found = await freshness({ ...checkout, rev, keys: flags.key, checks });
-    const failed = verification !== undefined && verification.verdict !== "verified";
-    // What was measured just now outweighs an earlier pass.
-    if (failed && found.status === "fresh") found = { status: "missing", tree: found.tree, changed_files: [] };
-    if (failed) found.reason = verification.reason;
-    await noteCommit(checkout, found);
+  return withCheckout(process.cwd(), (checkout) => report(checkout, rev, flags), { hashesOnly: true });
+}
 
-    if (flags.json) printJson({ ...found, verification });
-    else if (failed) printFailure(verification);
-    else printFreshness(found);
-    return found.status === "fresh" ? EXIT.ok : EXIT.unproven;
-  });
+async function report(checkout: Checkout, rev: string | undefined, flags: VerifyFlags): Promise<number> {
+  const verification = flags.rerun ? await rerun(checkout, rev, flags) : undefined;
+  const checks = verification?.checks.map(({ command }) => command) ?? flags.check;
+  let found = await freshness({ ...checkout, rev, keys: flags.key, checks });
+  const failed = verification !== undefined && verification.verdict !== "verified";
+  // What was measured just now outweighs an earlier pass.
+  if (failed && found.status === "fresh") found = { status: "missing", tree: found.tree, changed_files: [] };
+  if (failed) found.reason = verification.reason;
+  await noteCommit(checkout, found);
+
+  if (flags.json) printJson({ ...found, verification });
+  else if (failed) printFailure(verification);
+  else printFreshness(found);
+  return found.status === "fresh" ? EXIT.ok : EXIT.unproven;
 }
 
 function rerun(checkout: Checkout, rev: string | undefined, flags: VerifyFlags): Promise<Verification> {
@@ -46,7 +48,7 @@ function rerun(checkout: Checkout, rev: string | undefined, flags: VerifyFlags):
       onCheck: ({ command }, _, result) => !result && inform(`Running ${command}`, "dim"),
     });
     if (verification.verdict !== "verified") return verification;
-    const { envelope, path } = await attest(verification, checkout.state, checkout.trees.root);
+    const { envelope, path } = await attest(verification, checkout.state, checkout.trees.root, checkout.trees);
     // A damaged note would hide the new attestation, so it is replaced before anything is judged.
     const head = checkout.trees.inGit && (await commitOf(checkout.git, "HEAD"));
     const committed = head && (await checkout.trees.resolve(head));

@@ -33,11 +33,16 @@ export interface ProjectChecks extends Work {
   rounds: number;
 }
 
-export async function withCheckout<Result>(folder: string, use: (checkout: Checkout) => Promise<Result>) {
+/** With `hashesOnly`, no file's content is stored. That is enough unless tests are compared with earlier ones. */
+export async function withCheckout<Result>(
+  folder: string,
+  use: (checkout: Checkout) => Promise<Result>,
+  { hashesOnly = false } = {},
+) {
   const cwd = workspaceAt(folder);
   const [processes, state] = [createProcesses(process.env), durableState(process.env, cwd, "verify")];
   try {
-    const trees = await openTrees(processes, cwd, state);
+    const trees = await openTrees(processes, cwd, state, hashesOnly ? async () => false : undefined);
     return await use({ cwd, processes, state, trees, git: gitIn(processes, trees.root) });
   } finally {
     await processes.close();

@@ -72,7 +72,7 @@ async function judgeStop(checkout: Checkout, project: ProjectChecks, event: Stop
 
   const verification = await judge(work);
   const proven = verification.verdict === "verified";
-  if (proven) await attest(verification, state, trees.root);
+  if (proven) await attest(verification, state, trees.root, trees);
   const again = !proven && deservesAnotherRound(memory, verification, project.rounds);
   const settled = again ? undefined : await trees.snapshot();
   writeAtomically(path, JSON.stringify({ ...memory, settled, base: proven ? settled : base }));

@@ -4,6 +4,7 @@ import { count, oneLine } from "../../core/text.ts";
 import type { Verification } from "../../core/verification.ts";
 import { without } from "../../platform/globs.ts";
 import { readCheckChoice, storeCheckChoice } from "./choice.ts";
+import { convertedSince } from "./exact-bytes.ts";
 import { ledgerOf } from "./ledger.ts";
 import { check, type Desk, enter } from "./verdicts.ts";
 import { commandsIn, describeVerification, summaryOf } from "./wording.ts";
@@ -44,6 +45,7 @@ export async function proof(desk: Desk): Promise<"verified" | "stale" | "failed"
   const trees = await desk.tracker.trees();
   const now = await without(trees, await trees.snapshot(), measured.at(-1)?.ignore ?? []);
   const latest = measured.findLast(({ tree }) => tree === now);
+  if (latest?.attestation && (await convertedSince(trees, now, latest.attestation)).length > 0) return "stale";
   if (latest) return latest.verdict === "verified" ? "verified" : "failed";
   return measured.some(({ verdict }) => verdict === "verified") ? "stale" : "unchecked";
 }

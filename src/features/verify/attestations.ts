@@ -6,7 +6,9 @@ import { writeAtomically } from "../../platform/files.ts";
 import { type Git, OWN_IDENTITY } from "../../platform/git.ts";
 import { withLock } from "../../platform/lock.ts";
 import { hashOf, type State } from "../../platform/state.ts";
+import type { Trees } from "../../platform/tree/index.ts";
 import { seal, unseal } from "./envelope.ts";
+import { exactBytesPath, recordExactBytes } from "./exact-bytes.ts";
 import { signingKey, trustedKeys } from "./keys.ts";
 import { NOTES_REF } from "./ledger.ts";
 import { statementOf } from "./statement.ts";
@@ -14,13 +16,20 @@ import { statementOf } from "./statement.ts";
 const MAX_KEPT = 200;
 const MAX_ANCESTORS = 10_000;
 
-/** Signs a `verified` result, and keeps the envelope for the checkout whose top folder is `root`. */
-export async function attest(verification: Verification, state: State, root: string) {
+/**
+ * Signs a `verified` result, and keeps the envelope for the checkout whose top folder is `root`.
+ * Pass its `trees` if people go on working there, so that a change of bytes that git does not see makes it stale too.
+ */
+export async function attest(verification: Verification, state: State, root: string, trees?: Trees) {
   if (verification.verdict !== "verified") throw new Error(`A result of ${verification.verdict} cannot be attested.`);
   const envelope = seal(statementOf(verification), await signingKey(state));
   const path = join(state.dir("user", "attestations", hashOf(root)), `${Date.now()}-${verification.tree}.json`);
+  if (trees) await recordExactBytes(trees, verification.tree, path);
   writeAtomically(path, `${envelope}\n`);
-  for (const old of storedAttestations(state, root).slice(MAX_KEPT)) rmSync(old, { force: true });
+  for (const old of storedAttestations(state, root).slice(MAX_KEPT)) {
+    rmSync(old, { force: true });
+    rmSync(exactBytesPath(old), { force: true });
+  }
   return { envelope, path };
 }
 

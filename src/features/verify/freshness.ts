@@ -8,6 +8,7 @@ import type { State } from "../../platform/state.ts";
 import type { Trees } from "../../platform/tree/index.ts";
 import { nearestNoted, noteOn, storedAttestations } from "./attestations.ts";
 import { unseal } from "./envelope.ts";
+import { convertedSince } from "./exact-bytes.ts";
 import { trustedKeys } from "./keys.ts";
 import { NOTES_REF } from "./ledger.ts";
 import { type Attested, readStatement } from "./statement.ts";
@@ -43,6 +44,8 @@ interface Candidate {
   fault?: "damaged" | "unknown key";
 }
 
+const CONVERTED = "These files differ in line ends or in what a git filter removes, which a commit would not show.";
+
 export async function freshness({ trees, git, state, rev, keys = [], checks = [] }: Query): Promise<Freshness> {
   const trusted = trustedKeys(state, keys);
   // A snapshot also finds the submodules, whose files a commit's tree only links to.
@@ -75,6 +78,9 @@ export async function freshness({ trees, git, state, rev, keys = [], checks = []
     const tree = filtered.get(JSON.stringify(ignore)) ?? (await without(trees, whole, ignore));
     filtered.set(JSON.stringify(ignore), tree);
     if (tree !== attestation.tree) continue;
+    const converted = rev === undefined ? await convertedFiles(trees, tree, stored) : [];
+    if (converted.length > 0)
+      return { status: "stale", tree, changed_files: converted, reason: CONVERTED, attestation };
     const isCommitted = committed && tree === (await without(trees, committed, ignore));
     return { status: "fresh", tree, changed_files: [], attestation, ...(isCommitted && { commit }) };
   }
@@ -84,6 +90,17 @@ export async function freshness({ trees, git, state, rev, keys = [], checks = []
   const fetch = trees.inGit ? `, or fetch the notes with "git fetch origin ${NOTES_REF}:${NOTES_REF}"` : "";
   const reason = `${all.length > 0 ? "Only other checks are" : "Nothing is"} attested here. Run "gaffer verify --rerun"${fetch}.`;
   return { status: "missing", tree: whole, changed_files: [], reason };
+}
+
+/** Empty if the bytes on disk are those of one of this checkout's own attestations of the tree, or it has none. */
+async function convertedFiles(trees: Trees, tree: string, stored: readonly Candidate[]): Promise<string[]> {
+  let latest: string[] | undefined;
+  for (const { source } of stored.filter(({ attestation }) => attestation?.tree === tree)) {
+    const files = await convertedSince(trees, tree, source);
+    if (files.length === 0) return [];
+    latest ??= files;
+  }
+  return latest ?? [];
 }
 
 function examine(text: string, source: string, trusted: readonly KeyObject[], noted?: string): Candidate {

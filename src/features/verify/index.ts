@@ -2,6 +2,7 @@
 import type { Verification } from "../../core/verification.ts";
 import type { Git } from "../../platform/git.ts";
 import type { State } from "../../platform/state.ts";
+import type { Trees } from "../../platform/tree/index.ts";
 import type { Work } from "./case.ts";
 import type { Freshness, Query } from "./freshness.ts";
 import type { Scope } from "./survey.ts";
@@ -22,8 +23,8 @@ export async function judge(work: Work): Promise<Verification> {
 }
 
 /** Signs a `verified` result, and keeps the envelope for the checkout whose top folder is `root`. */
-export async function attest(verification: Verification, state: State, root: string) {
-  return (await import("./attestations.ts")).attest(verification, state, root);
+export async function attest(verification: Verification, state: State, root: string, trees?: Trees) {
+  return (await import("./attestations.ts")).attest(verification, state, root, trees);
 }
 
 /** Attaches an envelope to a commit, under refs/notes/gaffer. */

@@ -21,11 +21,11 @@ export async function judge(given: Work): Promise<Verification> {
   const checks = toChecks(given.checks);
   const work: Case = { ...given, trees, base, checks, ignore: ignoreFor(trees.root, given.cwd, checks, given.ignore) };
 
-  const { whole, tree, checks: results, moving } = await measure(work, start);
-  const isIgnored = matcher(work.ignore);
+  const { whole, tree, checks: results, moving, ignore } = await measure(work, start);
+  const isIgnored = matcher(ignore);
   const changes = given.base === undefined ? [] : await trees.changes(base, whole);
   const changed_files = changes.map(({ path }) => path).filter((path) => !isIgnored(path));
-  const facts = { tree, changed_files, checks: results, ...(work.ignore.length > 0 && { ignore: [...work.ignore] }) };
+  const facts = { tree, changed_files, checks: results, ...(ignore.length > 0 && { ignore }) };
 
   if (checks.length === 0) {
     if (changed_files.length === 0) return { verdict: "unchanged", ...facts };

@@ -4,7 +4,9 @@ import { relative, resolve } from "node:path";
 import type { CheckSetting } from "../../config/types.ts";
 import type { CheckResult, Verification } from "../../core/verification.ts";
 import { matcher, without } from "../../platform/globs.ts";
+import type { Change } from "../../platform/tree/index.ts";
 import type { Case } from "./case.ts";
+import { convertedIds } from "./exact-bytes.ts";
 import { passed, runCheck } from "./run-check.ts";
 import { touchesTests } from "./survey.ts";
 
@@ -15,34 +17,52 @@ export interface Measurement {
   checks: CheckResult[];
   /** The files that changed during the last try. */
   moving: string[];
+  /** The globs of `work.ignore`, and one for each log that was being written. */
+  ignore: string[];
 }
 
 type Past = Pick<Verification, "tree" | "checks"> & Partial<Pick<Verification, "verdict">>;
 
 const MAX_TRIES = 3;
+const LOG_FILE = /\.log$|(^|\/)nohup\.out$/;
+
+const globFor = (path: string) => `/${path.replace(/[*?[\]{}()]/g, "\\$&")}`;
 
 /** A check rewrites its JUnit file each time, so that can be no part of what it proves. */
 export function ignoreFor(root: string, cwd: string, checks: readonly CheckSetting[], ignore: readonly string[] = []) {
   const reports = checks.flatMap(({ junit }) => (junit ? relative(root, resolve(cwd, junit)) : []));
   const inside = reports.filter((path) => !path.startsWith("../"));
-  return [...ignore, ...inside.map((path) => `/${path.replace(/[*?[\]{}()]/g, "\\$&")}`)];
+  return [...ignore, ...inside.map(globFor)];
 }
 
 export async function measure(work: Case, start: string): Promise<Measurement> {
-  const { trees, ignore } = work;
+  const { trees } = work;
+  const ignore = [...work.ignore];
   const history: Past[] = [...(work.earlier ?? [])];
   let tree = await without(trees, start, ignore);
   for (let tries = 1; ; tries++) {
     const checks: CheckResult[] = [];
     for (const check of work.checks) checks.push(await resultOf(work, check, tree, history));
     const whole = await trees.snapshot();
+    const changes = await trees.changes(tree, await without(trees, whole, ignore));
+    const logs = checks.every(passed) ? await untrackedLogs(work, changes) : [];
+    ignore.push(...logs.map(globFor));
+    tree = await without(trees, tree, logs.map(globFor));
     const after = await without(trees, whole, ignore);
-    if (after === tree || !checks.every(passed)) return { whole, tree, checks, moving: [] };
-    const moving = (await trees.changes(tree, after)).map(({ path }) => path);
-    if (tries === MAX_TRIES) return { whole, tree: after, checks, moving };
+    if (after === tree || !checks.every(passed)) return { whole, tree, checks, moving: [], ignore };
+    const moving = changes.map(({ path }) => path).filter((path) => !logs.includes(path));
+    if (tries === MAX_TRIES) return { whole, tree: after, checks, moving, ignore };
     history.push({ tree, checks });
     tree = after;
   }
+}
+
+/** A log that grows while the checks run, as `nohup.out` does, is no part of the work unless it is committed. */
+async function untrackedLogs({ trees }: Case, changes: readonly Change[]): Promise<string[]> {
+  const logs = changes.map(({ path }) => path).filter((path) => LOG_FILE.test(path));
+  const head = logs.length > 0 && trees.inGit ? await trees.resolve("HEAD") : undefined;
+  const committed = new Set(head ? (await trees.files(head)).map(({ path }) => path) : []);
+  return logs.filter((path) => !committed.has(path));
 }
 
 async function resultOf(work: Case, check: CheckSetting, tree: string, history: readonly Past[]): Promise<CheckResult> {
@@ -78,5 +98,8 @@ async function digestOfInputs({ trees }: Case, { inputs }: CheckSetting, tree: s
   if (!inputs?.length) return undefined;
   const isInput = matcher(inputs);
   const files = (await trees.files(tree)).filter(({ path }) => isInput(path));
-  return files.length > 0 ? createHash("sha256").update(JSON.stringify(files)).digest("hex") : undefined;
+  if (files.length === 0) return undefined;
+  const converted = await convertedIds(trees, files);
+  const exact = files.map((file) => ({ ...file, id: converted[file.path] ?? file.id }));
+  return createHash("sha256").update(JSON.stringify(exact)).digest("hex");
 }

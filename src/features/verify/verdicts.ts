@@ -89,7 +89,8 @@ export async function enter(
   if (result.verdict === "verified" && setup.state.durable) {
     try {
       const { attest } = await import("./attestations.ts");
-      verification.attestation = (await attest(result, setup.state, (await tracker.trees()).root)).path;
+      const trees = await tracker.trees();
+      verification.attestation = (await attest(result, setup.state, trees.root, trees)).path;
     } catch (error) {
       host.emit({ type: "notice", level: "warning", text: `The result could not be signed: ${messageOf(error)}` });
     }

@@ -1,6 +1,6 @@
 // The content of a workspace as git trees. The user's index, HEAD, stash and objects are never written.
 import { existsSync, realpathSync } from "node:fs";
-import { fields, resolveAs } from "../git.ts";
+import { fields, joined, resolveAs } from "../git.ts";
 import type { Processes } from "../process/spawn.ts";
 import { holdsSecrets } from "../secret-files.ts";
 import type { State } from "../state.ts";
@@ -20,6 +20,8 @@ import { locate, treeStore } from "./repository.ts";
 import { snapshot } from "./snapshot.ts";
 
 export type { Change, TreeEdit, TreeFile };
+
+const CONVERSION = /^(text|eol|crlf|filter|ident|working-tree-encoding)$/;
 
 /** Trees are named by their hashes. Paths are relative to `root`, and reach into nested repositories. */
 export interface Trees {
@@ -43,6 +45,8 @@ export interface Trees {
   edit(tree: string, edits: readonly TreeEdit[]): Promise<string>;
   /** Writes a tree into another folder: an empty one, or one that `holds` another tree. */
   checkout(tree: string, folder: string, holds?: string): Promise<void>;
+  /** Those of the files that git may convert as it stores them, by a filter or for their line ends. */
+  convertible(files: readonly TreeFile[]): Promise<TreeFile[]>;
   /** What git ignores. A folder that is ignored whole is one entry, ending in a slash. With `names`, the files so named. */
   ignored(names?: readonly string[]): Promise<string[]>;
 }
@@ -93,6 +97,18 @@ export async function openTrees(
     async checkout(tree, folder, holds) {
       const from = holds ?? (await git.run(["hash-object", "-t", "tree", "/dev/null"]));
       await writeChanges(repository, await trees.changes(from, tree), await flat(tree), folder);
+    },
+    async convertible(files) {
+      if (files.length === 0) return [];
+      const input = joined(files.map(({ path }) => path));
+      const [autocrlf, answers] = await Promise.all([
+        git.attempt(["config", "core.autocrlf"]),
+        git.run(["check-attr", "-z", "--stdin", "--all"], { input }).then(fields),
+      ]);
+      if (/^(true|input|yes|on|1)\b/i.test(autocrlf.stdout)) return [...files];
+      // Each answer has three fields: the path, the attribute and its value.
+      const paths = new Set(answers.filter((_, at) => at % 3 === 0 && CONVERSION.test(answers[at + 1] ?? "")));
+      return files.filter(({ path }) => paths.has(path));
     },
     async ignored(names) {
       const patterns = names?.map((name) => `:(glob)**/${name.replace(/[*?[\\]/g, "\\$&")}`);
