@@ -1,6 +1,7 @@
 // Turns what a settings file holds into settings, and says what had to be left out.
-import type { JsonObject } from "../core/json.ts";
+import { isObject, type JsonObject } from "../core/json.ts";
 import { translated } from "./claude-settings.ts";
+import { joinValues } from "./json.ts";
 import { brokenPolicy, judgeManagedFlaws } from "./managed-check.ts";
 import { ruleProblem } from "./rule-syntax.ts";
 import { type Flaw, nameOf, salvage } from "./salvage.ts";
@@ -11,6 +12,23 @@ import type { Layer, Report, Settings } from "./types.ts";
 type Source = Omit<Layer, "settings">;
 
 const RULE_LISTS = ["allow", "ask", "deny"] as const;
+
+/** By section, the keys that count even when misspelt, since to skip one would drop a guard. */
+const GUARD_KEYS: Record<string, string[]> = {
+  "": [
+    "permissions",
+    "hooks",
+    "sandbox",
+    "allowedMcpServers",
+    "deniedMcpServers",
+    "allowManagedHooksOnly",
+    "allowManagedMcpServersOnly",
+    "allowManagedPermissionRulesOnly",
+  ],
+  "permissions.": ["deny", "ask", "disableBypassPermissionsMode"],
+  "sandbox.": ["enabled", "mode", "network", "filesystem", "unreadable", "readOnly"],
+  "sandbox.filesystem.": ["denyRead", "denyWrite"],
+};
 
 /** Keys that hold a guard or a server, but in the wrong place, and where they belong. */
 const MISPLACED: [RegExp, string][] = [
@@ -26,13 +44,33 @@ const MISPLACED: [RegExp, string][] = [
 export function settingsChecker(report: Report): (raw: JsonObject, source: Source) => Settings {
   const schema = settingsSchema();
   return ({ $schema: _, ...raw }, source) => {
-    const { value: settings = {}, flaws } = salvage(schema, translated(raw, source, report));
+    const meant = withGuardsAsMeant(raw, "", source.path, report);
+    const { value: settings = {}, flaws } = salvage(schema, translated(meant, source, report));
     const known = Object.keys(schema.shape);
     if (source.scope === "managed") report.problems.push(...judgeManagedFlaws(flaws, source.path));
     else for (const flaw of flaws) reportFlaw(flaw, known, source.path, report);
     dropBadRules(settings, source, report);
     return settings;
   };
+}
+
+function withGuardsAsMeant(section: JsonObject, prefix: string, path: string, report: Report): JsonObject {
+  const guards = GUARD_KEYS[prefix];
+  if (!guards) return section;
+  const values = new Map<string, unknown>();
+  for (const [written, value] of Object.entries(section)) {
+    const key = guards.find((guard) => isMisspelling(written, guard)) ?? written;
+    if (key !== written) {
+      report.problems.push({
+        path: `${path} (${prefix}${written})`,
+        message: `Read as "${key}".`,
+        fix: "Correct the key.",
+      });
+    }
+    const inner = isObject(value) ? withGuardsAsMeant(value, `${prefix}${key}.`, path, report) : value;
+    values.set(key, joinValues(values.get(key), inner));
+  }
+  return Object.fromEntries(values);
 }
 
 function reportFlaw(flaw: Flaw, known: string[], path: string, report: Report): void {

@@ -1,6 +1,7 @@
 // What `gaffer doctor` reports. It reads files, runs nothing, and holds no secret.
 import { readdirSync } from "node:fs";
 import { estimateTokens } from "../core/tokens.ts";
+import { chosenCloud } from "../platform/cloud-choice.ts";
 import { isFolder } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { gafferHome } from "../platform/state.ts";
@@ -91,6 +92,7 @@ export async function diagnose(
     ...whole.layers.flatMap(ruleAdvice),
     ...whole.mcpServers.flatMap((server) => serverAdvice(server, env, cwd)),
     ...skills.flatMap(skillAdvice),
+    ...cloudAdvice(env),
   ];
   const notes = [whole, ofSkills, ofAgents].flatMap((part) => part.remarks);
   const files = instructions.files.map(({ scope, path, text, globs }) => {
@@ -131,6 +133,13 @@ export async function diagnose(
     },
     problems: findings({ error: errors, warning: warnings, note: notes }, redact),
   };
+}
+
+function cloudAdvice(env: Environment): Problem[] {
+  const cloud = chosenCloud(env);
+  if (!cloud) return [];
+  const message = `It chooses ${cloud.name}, which Gaffer does not support, so no session starts.`;
+  return [{ path: cloud.variable, message, fix: "See docs/claude-code.md for what you can still do." }];
 }
 
 function total(entries: readonly { tokens: number }[]): number {

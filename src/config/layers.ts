@@ -6,7 +6,7 @@ import { gafferHome } from "../platform/state.ts";
 import { joinValues, parseJson, readJson, Unreadable } from "./json.ts";
 import type { ConfigOptions } from "./load.ts";
 import { claudeHome, inMainCheckout, isInForce, type Project, projectFolders } from "./locations.ts";
-import { ASK_ADMINISTRATOR, findManagedFolder, managedSettingsFiles } from "./managed-files.ts";
+import { ASK_ADMINISTRATOR, findManagedFolder, managedSettingsFiles, remotePolicyProblems } from "./managed-files.ts";
 import type { Layer, Report, Settings } from "./types.ts";
 
 type Source = Omit<Layer, "settings">;
@@ -37,6 +37,7 @@ export async function readLayers(
   const managedFolder = unlessUnreadable(options, () => findManagedFolder(env));
   const managedPaths = managedFolder && unlessUnreadable(options, () => managedSettingsFiles(managedFolder));
   const managed = await read((managedPaths || []).map((path) => ({ scope: "managed", path, root: project.dir })));
+  if (!managedFolder && sources.includes("user")) report.problems.push(...(await remotePolicyProblems(env)));
   const given = await readGiven(options, cwd, report);
   const inProject = sources.length > 0 ? projectFiles(project, env) : [];
   const ofProject = await read(inProject.filter(({ scope }) => sources.includes(scope)));

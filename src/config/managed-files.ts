@@ -3,7 +3,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, userErrorMessage } from "../core/errors.ts";
 import type { Environment } from "../platform/process/spawn.ts";
-import { Unreadable } from "./json.ts";
+import { tryJson, Unreadable } from "./json.ts";
+import { claudeHome } from "./locations.ts";
+import type { Problem } from "./types.ts";
 
 const SYSTEM_FOLDER = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
 const PROFILE = "com.anthropic.claudecode.plist";
@@ -29,6 +31,14 @@ export function managedSettingsFiles(folder: string): string[] {
   const dropIns = namesIn(join(folder, DROP_INS)).filter((name) => /^[^.].*\.json$/.test(name));
   const weakestFirst = ["managed-settings.json", ...dropIns.sort().map((name) => join(DROP_INS, name))];
   return weakestFirst.map((name) => join(folder, name)).reverse();
+}
+
+/** Claude Code keeps a copy of the policy that comes with its login. The user can change that, so it is no authority. */
+export async function remotePolicyProblems(env: Environment): Promise<Problem[]> {
+  const path = join(claudeHome(env), "remote-settings.json");
+  if (Object.keys((await tryJson(path, [])) ?? {}).length === 0) return [];
+  const message = "Gaffer does not enforce the managed settings that come with Claude Code's login.";
+  return [{ path, message, fix: `Ask your administrator to deploy them in ${SYSTEM_FOLDER} too.` }];
 }
 
 function namesIn(folder: string): string[] {

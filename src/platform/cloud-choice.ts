@@ -16,3 +16,6 @@ export function chosenCloud(env: Environment): { variable: string; name: string 
   }
   return undefined;
 }
+
+/** Lay this over an environment whose model is a scripted one on this machine. */
+export const NO_CLOUD: Environment = Object.fromEntries(Object.keys(CLOUDS).map((variable) => [variable, "0"]));

@@ -42,7 +42,7 @@ export function readModelName(given: string, providers: Providers, env: Environm
 }
 
 /** Every model that is chosen by name passes here, so no request can leave the user's cloud account. */
-function refuseOtherProvider(env: Environment): void {
+export function refuseOtherProvider(env: Environment): void {
   const cloud = chosenCloud(env);
   if (!cloud) return;
   throw new UsageError(

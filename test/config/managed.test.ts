@@ -101,6 +101,14 @@ test("every managed key that Gaffer does not enforce is named in a warning", asy
   expect(warnings).not.toContain("spinner");
 });
 
+test("a misspelt restriction counts, and a policy that comes only with a login is named", async () => {
+  const policy = { Permissions: { Deny: ["Bash"] }, sandbox: { Enabled: true, fileSystem: { deny_read: ["/a"] } } };
+  const { settings } = await load(managed(policy));
+  expect(settings).toEqual({ permissions: { deny: ["Bash"] }, sandbox: { mode: "on", unreadable: ["/a"] } });
+  const { problems } = await load(folder({}, { ".claude/remote-settings.json": policy }));
+  expect(said(problems)).toMatch(/remote-settings.json: Gaffer does not enforce/);
+});
+
 test("Claude Code's sandbox lists become Gaffer's", async () => {
   const sandbox = {
     enabled: true,

@@ -98,6 +98,7 @@ test("each bad entry is skipped with its file and place, and the rest stays in f
     permissions: { deny: [7, "Read(.env)", null], allow: ["Bash:*", "Edit"], ask: "Bash(git push *)", denny: [] },
     verify: { rounds: -1.5, checks: [{ name: "x" }, { command: "make", timeout: "long" }, { command: 1 }, "true"] },
     permision: {},
+    modle: "opus",
     theme: "dark",
   };
   const space = folder({}, { ".claude/settings.json": settings });
@@ -106,11 +107,12 @@ test("each bad entry is skipped with its file and place, and the rest stays in f
     permissions: { deny: ["Read(.env)"], allow: ["Edit"], ask: ["Bash(git push *)"] },
     verify: { checks: [{ command: "make" }, "true"] },
   });
-  const places = `model permissions.deny[0] permissions.deny[2] permissions.allow permissions.denny permision
+  const places = `model permissions.deny[0] permissions.deny[2] permissions.allow permissions.denny permision modle
     verify.rounds verify.checks[0] verify.checks[1].timeout verify.checks[2]`.split(/\s+/);
   const expected = places.map((place) => `${space.home}/.claude/settings.json (${place})`);
   expect(config.problems.map(({ path }) => path).sort()).toEqual(expected.sort());
-  expect(said(config.problems)).toContain('Did you mean "permissions"?');
+  expect(said(config.problems)).toContain('Read as "permissions".');
+  expect(said(config.problems)).toContain('Did you mean "model"?');
   expect(said(config.remarks)).toContain("(theme)");
 });
 

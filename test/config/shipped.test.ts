@@ -45,6 +45,14 @@ test.each(Object.keys(BUILDS))("a hook in a skill's front matter refuses a call,
   expect(stderr).not.toContain("front matter");
 });
 
+test("so does a hook in an agent's front matter", async () => {
+  const space = folder({}, { ".claude/agents/guarded.md": GUARDED });
+  const server = await mock(TOUCH);
+  await gaffer(space, ["-p", "Go", "--agent", "guarded", "--allowedTools", "Bash"], { env: server.env });
+  expect(seen(server.requests[1])).toContain("NOT TODAY");
+  expect(existsSync(space.path("made"))).toBe(false);
+});
+
 const EUC_KR = Buffer.from([0xbc, 0xba, 0xb0, 0xf8]);
 const legacy = (text) => Buffer.concat([Buffer.from(text), EUC_KR]);
 const utf16 = (text) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, "utf16le");

@@ -31,7 +31,7 @@ export function createEffects(host: Host, { links, resolveModel }: EffectNeeds) 
     async judge(call: Call): Promise<Ruling | undefined> {
       for (const { name, disallowedTools = [] } of active.keys()) {
         for (const rule of disallowedTools) {
-          if (await links.matchesRule(rule, call))
+          if (await links.matchesRule(rule, call, "deny"))
             return { decision: "deny", reason: `The skill ${name} forbids ${rule}.` };
         }
       }
