@@ -1,9 +1,10 @@
 // The dispatcher's own git. It runs no hook, since a worker could have edited the script behind it.
-import { accessSync, constants } from "node:fs";
-import { join } from "node:path";
+import { accessSync, constants, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { oneAtATime } from "../../core/in-turn.ts";
 import { NOTES_REF } from "../../features/verify/index.ts";
+import { isFolder } from "../../platform/files.ts";
 import { commitOf, type Git, gitIn, OWN_IDENTITY } from "../../platform/git.ts";
 import { withLock } from "../../platform/lock.ts";
 import { createProcesses, type Environment, type Processes } from "../../platform/process/spawn.ts";
@@ -93,7 +94,20 @@ export async function fetchRefs(repository: Repository, remote: Remote, refs: st
 
 export async function push({ git }: Repository, remote: Remote, refspec: string, signal: AbortSignal): Promise<void> {
   const flags = ["-q", "--no-verify", "--no-follow-tags", "--no-recurse-submodules"];
-  await git.run(["push", ...flags, "--", remote.url, refspec], { env: remote.env, signal, timeoutMs: NETWORK_MS });
+  const options = { env: remote.env, signal, timeoutMs: NETWORK_MS };
+  const commit = /^\+?([0-9a-f]+):/.exec(refspec)?.[1];
+  // Git LFS uploads a commit's large files in a hook, and none runs here.
+  if (commit && (await holdsLfsObjects(git))) await git.run(["lfs", "push", remote.url, commit], options);
+  await git.run(["push", ...flags, "--", remote.url, refspec], options);
+}
+
+async function holdsLfsObjects(git: Git): Promise<boolean> {
+  const { code } = await git.attempt(["config", "filter.lfs.clean"]);
+  if (code !== 0) return false;
+  const commonDir = await git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+  const storage = (await git.attempt(["config", "lfs.storage"])).stdout.trim() || "lfs";
+  const objects = resolve(commonDir, storage, "objects");
+  return isFolder(objects) && readdirSync(objects).length > 0;
 }
 
 /** All machines add to one ref, so a push that comes second merges and tries again. */

@@ -1,0 +1,25 @@
+import { expect, onTestFinished, test } from "vitest";
+import { gaffer } from "../support/cli.ts";
+import { workspace } from "../support/workspace.ts";
+import { startGitea } from "./gitea.ts";
+
+test("a file that a worker adds under Git LFS reaches the forge with its content", async () => {
+  const gitea = await startGitea();
+  onTestFinished(gitea.stop);
+  const repo = await gitea.newRepo();
+  await repo.call("POST", "/contents/.gitattributes", { content: btoa("*.bin filter=lfs -text\n") });
+  const clone = (...flags) => {
+    const space = workspace({}, { git: false });
+    space.git("lfs", "install", "--skip-repo");
+    space.git("clone", "-q", ...flags, repo.webUrl, ".");
+    return space;
+  };
+  const id = await repo.issue("Add data");
+  const work = ["--worker", "echo large > data.bin", "--check", "true", "--sandbox", "off", "--retry-delay", "0"];
+  const run = await gaffer(clone(), ["run", `${repo.webUrl}/issues/${id}`, ...work, "--json"], { env: repo.env });
+  expect(run.json()).toMatchObject({ outcome: "verified" });
+
+  const reviewer = clone("--branch", `gaffer/${id}`);
+  expect(reviewer.git("show", "HEAD:data.bin")).toContain("oid sha256:");
+  expect(reviewer.read("data.bin")).toBe("large\n");
+});
