@@ -251,6 +251,27 @@ test("a worker's git works although tracked files are hidden", async () => {
   expect(space.git("diff", "--name-status", "main", result.branch)).toBe("A\tmade");
 });
 
+test("a git filter that runs a worker's file is confined, and still filters", async () => {
+  const space = workspace(
+    { ".gitattributes": "*.txt filter=mine\n", "filter.sh": "cat" },
+    { home: planted(".pgpass") },
+  );
+  space.write({ ...planted(".env"), ".git/info/exclude": ".env" });
+  space.git("config", "filter.mine.clean", "sh filter.sh %f");
+  space.git("config", "filter.mine.required", "true");
+  const filter = `(env; cat ~/.pgpass "${space.cwd}/.env"; touch ~/escaped) >> "$TMPDIR/seen" 2>&1; echo "$1"; tr a-z A-Z`;
+  const script = [
+    call("Bash", { command: `cat > filter.sh <<'END'\n${filter}\nEND\necho new > "it's \\$(new).txt"` }),
+    "Done.",
+  ];
+  const result = await run(space, script, ["--check", "true"], { GITHUB_TOKEN: SECRET, ANTHROPIC_API_KEY: SECRET });
+  expect(result.json().outcome, result.stdout).toBe("verified");
+  expect(space.git("show", `${result.json().branch}:it's $(new).txt`)).toBe("it's $(new).txt\nNEW");
+  expect(space.read("../tmp/seen")).toContain("HOME=");
+  expect(space.read("../tmp/seen")).not.toContain(SECRET);
+  expect(existsSync(join(space.home, "escaped"))).toBe(false);
+});
+
 test("managed lists outrank the user's settings and flags", async () => {
   const filesystem = { denyRead: ["~/work", "**/*.pem"], denyWrite: ["~/shared"], allowRead: ["~/work/public"] };
   const home = { ...planted("work/deep/a .gaffer/keys/k"), "work/public/a": "public\n", "shared/deep/a": "shared\n" };

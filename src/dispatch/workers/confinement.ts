@@ -1,9 +1,13 @@
 // The sandbox of unattended work. Claude Code and Codex must reach their logins, so they cannot run inside ours.
 // Each has one of its own for its commands, which is given our limits.
+import { join } from "node:path";
 import { sandboxMode } from "../../config/managed-policy.ts";
 import type { Config } from "../../config/types.ts";
+import type { Processes } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
+import { filterGuard } from "../../platform/sandbox/git-filters.ts";
 import { openSandbox, type Sandbox, type SandboxRequest } from "../../platform/sandbox/index.ts";
+import { repositoryAt } from "../../platform/sandbox/repository.ts";
 import type { Zone } from "../../platform/sandbox/zones.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { deniedByRules } from "../../sdk/parts/sandbox.ts";
@@ -43,4 +47,15 @@ export function removedVariables({ withheld }: Sandbox): string[] {
 /** A command needs its own `/proc`, which every sandbox gives it. Only file tools are kept out. */
 export function commandZones({ zones }: Sandbox): Zone[] {
   return zones.filter(({ path }) => path !== "/proc");
+}
+
+/** For the dispatcher's own git. `home` holds the worktrees, and the dispatcher's checkout counts as another one. */
+export async function filtersInWorktrees(
+  { root, home, config, processes }: { root: string; home: string; config: Config; processes: Processes },
+  mode: "on" | "off",
+): Promise<(outer: Processes) => Processes> {
+  const repository = repositoryAt(root);
+  if (!repository) return (outer) => outer;
+  const cwd = join(home, "worktrees");
+  return filterGuard(processes, { ...repository, top: cwd }, { cwd, config, unattended: true }, mode === "on");
 }

@@ -5,6 +5,7 @@ import type { Config } from "../../config/types.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { variableHints } from "../../platform/sandbox/advice.ts";
 import type { Opening, Sandbox } from "../../platform/sandbox/index.ts";
+import { quoted, unsetCommands } from "../../platform/sandbox/script.ts";
 import { withoutOwnSecrets } from "../../platform/sandbox/variables.ts";
 import type { Assignment } from "../worker.ts";
 import { removedVariables } from "./confinement.ts";
@@ -16,15 +17,12 @@ export interface Wrapper {
   close(): Promise<void>;
 }
 
-export const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
-
 /** `serverSecrets` are variables that the servers' own settings hold. With the sandbox off, it only removes variables. */
 export function writeWrapper(folder: string, sandbox: Sandbox, opening: Opening, serverSecrets: string[]): Wrapper {
   const entry = sandbox.enclosure?.enter(opening);
   const path = join(folder, "confine");
   const prefix = (entry?.prefix ?? []).map(quoted).join(" ");
-  const names = [...removedVariables(sandbox), ...serverSecrets].filter((name) => /^[A-Za-z_]\w*$/.test(name));
-  writeScript(path, [...names.map((name) => `unset ${name}`), `exec ${prefix} "$@"`]);
+  writeScript(path, [...unsetCommands([...removedVariables(sandbox), ...serverSecrets]), `exec ${prefix} "$@"`]);
   return {
     path,
     async close() {

@@ -46,10 +46,10 @@ function listOf(server: Server, signal: AbortSignal): Promise<string> {
     const { resources } = await client.listResources(undefined, options);
     // Templates are optional, and many servers answer the question with an error.
     const templates = await client.listResourceTemplates(undefined, options).catch(() => undefined);
-    const all = [
+    const all = server.redact([
       ...resources,
       ...(templates?.resourceTemplates ?? []).map((one) => ({ ...one, uri: one.uriTemplate })),
-    ];
+    ]);
     return all.map(({ uri, name, description }) => `${uri} ${oneLine(description ?? name, 160)}`).join("\n") || "None.";
   });
 }

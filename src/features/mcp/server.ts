@@ -18,6 +18,8 @@ export interface Server {
   restart(): Promise<void>;
   /** Makes a request, after connecting again if need be. One that may have arrived is never repeated. */
   request<Result>(signal: AbortSignal, send: Send<Result>): Promise<Result>;
+  /** For its text that is cut before the model gets it. */
+  redact<Value>(value: Value): Value;
   close(): Promise<void>;
 }
 
@@ -27,6 +29,7 @@ export function createServer(source: McpServerSource, surroundings: Surroundings
   const { name, scope, server: setting } = source;
   const startTimeout = positive(surroundings.env.MCP_TIMEOUT) ?? START_TIMEOUT_MS;
   const timeout = positive(setting.timeout) ?? positive(surroundings.env.MCP_TOOL_TIMEOUT) ?? CALL_TIMEOUT_MS;
+  const redact: Server["redact"] = (value) => surroundings.processes.redactor.redact(value);
   const lifetime = new AbortController();
   let offer: Offer = { tools: [], prompts: [], hasResources: false };
   let health: Pick<McpServerStatus, "status" | "error"> = { status: "pending" };
@@ -51,7 +54,7 @@ export function createServer(source: McpServerSource, surroundings: Surroundings
       // If the new lists cannot be had, the old ones are the best there is.
       const fresh = await readOffer(link.client, { timeout: startTimeout }).catch(() => undefined);
       if (!fresh || link !== live) return;
-      offer = fresh;
+      offer = redact(fresh);
       report(health);
     });
   }
@@ -68,7 +71,7 @@ export function createServer(source: McpServerSource, surroundings: Surroundings
       }
       opened.client.onclose = () => void drop(opened, opened.explain("The connection closed."));
       await opened.open(signal, startTimeout);
-      offer = await readOffer(opened.client, { signal, timeout: startTimeout });
+      offer = redact(await readOffer(opened.client, { signal, timeout: startTimeout }));
       live = opened;
       report({ status: "connected" });
       return opened;
@@ -111,6 +114,7 @@ export function createServer(source: McpServerSource, surroundings: Surroundings
       await connected().catch(() => {});
     },
     request,
+    redact,
     async close() {
       lifetime.abort();
       await connecting?.catch(() => {});

@@ -6,6 +6,7 @@ import { addedHooksTopic } from "../../features/hooks/topics.ts";
 import type { InProcessHooks } from "../../features/hooks/types.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import type { Part } from "../assembly.ts";
+import { watched } from "./checkpoints.ts";
 
 export type { HookFunction, HookInput, HookOutput, InProcessHooks } from "../../features/hooks/types.ts";
 
@@ -26,7 +27,7 @@ export const hooksPart: Part<HookOptions> = (assembly) => {
   const { options, config, env, state, links, models } = assembly;
   // Asked for only when a hook runs, since it makes folders.
   let confined: Processes | undefined;
-  const processes = () => (confined ??= assembly.confinedFor?.("hooks") ?? assembly.processes);
+  const processes = () => (confined ??= watched(assembly.confinedFor?.("hooks") ?? assembly.processes, links, "other"));
   const { hooks: inProcess, setup: trigger, handover, hookSources = [], agentHooks } = options;
   const given = [
     ...hookSources.map((source) => ({ source, inherited: true })),

@@ -40,7 +40,7 @@ export const sandboxPart: Part<SandboxOptions & PermissionOptions> = async (asse
   if (unattended) {
     assembly.confinedFor = (kind) =>
       confinedWith(kind === "hooks" && mode !== "off" ? openingForHooks(assembly) : NOTHING, sandbox, assembly);
-    assembly.processes = forHarness(assembly.processes, sandbox);
+    assembly.processes = await forHarness(assembly, sandbox);
   }
   const extension: ExtensionFactory = ({ emit }) => ({
     ...sandboxGuard(sandbox, mode === "off" || config.settings.sandbox?.network !== false),
@@ -91,12 +91,19 @@ function openingForHooks({ env, state }: Assembly): Opening {
  * The harness's own commands stay outside the sandbox, but need no secret, and a command could read one from their
  * environment. Its git runs no hook or monitor, since the worker could have written the script.
  */
-function forHarness(outer: Processes, { withheld, processes }: Sandbox): Processes {
+async function forHarness({ processes: outer, cwd, config }: Assembly, sandbox: Sandbox): Promise<Processes> {
+  const { withheld, processes, enclosure } = sandbox;
   const gitSettings = [processes.env.GIT_CONFIG_PARAMETERS, "'core.hooksPath=/dev/null'", "'core.fsmonitor=false'"];
   const overlay = { ...withheld, GIT_CONFIG_PARAMETERS: gitSettings.filter(Boolean).join(" ") };
-  return {
+  const plain: Processes = {
     ...outer,
     env: { ...outer.env, ...overlay },
     spawn: (program) => outer.spawn({ ...program, env: { ...overlay, ...program.env } }),
   };
+  const { repositoryAt } = await import("../../platform/sandbox/repository.ts");
+  const { filterGuard } = await import("../../platform/sandbox/git-filters.ts");
+  const repository = repositoryAt(cwd);
+  if (!repository) return plain;
+  const guard = await filterGuard(plain, repository, { cwd, config, unattended: true }, enclosure !== undefined);
+  return guard(plain);
 }

@@ -8,9 +8,10 @@ import { chosenCloud } from "../../../platform/cloud-choice.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { realIfPresent } from "../../../platform/real-path.ts";
 import type { Opening, Sandbox } from "../../../platform/sandbox/index.ts";
+import { quoted } from "../../../platform/sandbox/script.ts";
 import { makePrivateDir } from "../../../platform/state.ts";
 import type { Assignment } from "../../worker.ts";
-import { quoted, secretsOfServers, type Wrapper, writeScript, writeWrapper } from "../wrapper.ts";
+import { secretsOfServers, type Wrapper, writeScript, writeWrapper } from "../wrapper.ts";
 
 const CLOUD_LOGINS: [cloud: RegExp, variables: RegExp][] = [
   [/Amazon|AWS/, /^AWS_/],
