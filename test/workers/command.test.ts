@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkWorker } from "../../src/dispatch/workers/index.ts";
 import { blockedReason, workerPrompt } from "../../src/dispatch/workers/prompt.ts";
+import { loadSetup } from "../../src/dispatch/workers/setup.ts";
 import { eventually, isRunning } from "../support/processes.ts";
 import { workspace } from "../support/workspace.ts";
 import { ALL_SOURCES, attempt, ISSUE } from "./support.ts";
@@ -61,6 +62,18 @@ test("what would fail every issue is refused before any is claimed, and dropped 
   await expect(check("gaffer")).rejects.toThrow(/no key is set.*--worker/s);
   await expect(check("codex")).rejects.toThrow("npm install -g @openai/codex");
   await expect(check("true", { contract: ["taem"] })).rejects.toThrow("taem, which does not exist");
+  await expect(check("codex", { env: { ...place.env, CLAUDE_CODE_USE_BEDROCK: "1" } })).rejects.toThrow("Bedrock");
+  const managing = (name, settings) => {
+    space.write({ [`${name}/managed-settings.json`]: settings });
+    return { env: { ...place.env, GAFFER_MANAGED_DIR: space.path(name) } };
+  };
+  await expect(check("true", managing("rules", { permissions: { deny: ["Bash(curl *)"] } }))).rejects.toThrow(
+    "not obey",
+  );
+  const noBypass = managing("mode", { permissions: { disableBypassPermissionsMode: "disable" } });
+  await expect(check("true", noBypass, { permissionMode: "bypassPermissions" })).rejects.toThrow("disables the mode");
+  const setup = await loadSetup({ ...place, ...noBypass, options: { settingSources: ALL_SOURCES } });
+  expect(setup.permissionMode).toBe("acceptEdits");
   expect(await check("true", { contract: ["team"] }, { maxBudgetUsd: 1 })).toEqual([
     expect.stringContaining("deny rules"),
     expect.stringContaining("--max-budget-usd"),

@@ -4,6 +4,7 @@ import type { ModelRequest } from "../../core/model.ts";
 import { openProject } from "../../dispatch/project.ts";
 import type { JobReport } from "../../dispatch/report.ts";
 import { runBoard } from "../../dispatch/run.ts";
+import { NO_CLOUD } from "../../platform/cloud-choice.ts";
 import { createProcesses } from "../../platform/process/spawn.ts";
 import { sandboxFault } from "../../platform/sandbox/index.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
@@ -70,7 +71,7 @@ export async function boardTour(model: string | undefined, sandbox: Mode): Promi
   if (server)
     print("The model here is a script that lies once, and nothing is spent. The workers, git and the tests are real.");
   print();
-  const scripted = server && { ...server.env, ANTHROPIC_AUTH_TOKEN: undefined };
+  const scripted = server && { ...server.env, ...NO_CLOUD, ANTHROPIC_AUTH_TOKEN: undefined };
   return inSample(FILES, async (sample) => {
     const env = { ...sample.env, ...scripted };
     return tour({ ...sample, env }, model ?? "sonnet", server ? await sandboxForScript(env) : sandbox);

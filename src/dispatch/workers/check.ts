@@ -6,6 +6,7 @@ import { listOf } from "../../core/text.ts";
 import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
 import { isOnPath } from "../../platform/program.ts";
 import { noSandbox, sandboxFault } from "../../platform/sandbox/index.ts";
+import { refuseOtherProvider } from "../../providers/names.ts";
 import { chooseModels } from "../../sdk/parts/models.ts";
 import { filesWithUnwrappedHooks } from "./claude/shell-prefix.ts";
 import { loadSetup, type Place, type Setup } from "./setup.ts";
@@ -30,6 +31,13 @@ export async function check(name: string, place: Place): Promise<string[]> {
     if (setup.sandbox === "on") await requireSandbox(name, setup, env);
     return [];
   }
+  if (name === "codex") refuseOtherProvider({ ...env, ...settings.env });
+  if (name !== "claude" && hasManagedGuards(setup)) {
+    throw new UsageError(
+      "The managed settings have hooks or permission rules, which this worker would not obey. " +
+        "Use --worker gaffer or --worker claude.",
+    );
+  }
   if (PACKAGES.has(name) && !isOnPath(name, env)) {
     throw new UsageError(
       `--worker ${name} needs the program ${name}, which is not on the PATH. ` +
@@ -38,7 +46,6 @@ export async function check(name: string, place: Place): Promise<string[]> {
   }
   if (setup.sandbox === "on") await requireSandbox(name, setup, env);
   if (name === "claude") return [];
-  // The sandbox holds any worker to the Read and Edit deny rules, but to no other.
   const guards = setup.config.hooks.length + (settings.permissions?.deny?.length ?? 0);
   return [
     guards + (options.disallowedTools?.length ?? 0) > 0 &&
@@ -46,6 +53,11 @@ export async function check(name: string, place: Place): Promise<string[]> {
     options.maxBudgetUsd !== undefined &&
       "Gaffer cannot hold this worker to --max-budget-usd. Only its time limit bounds what it spends.",
   ].filter((warning) => warning !== false);
+}
+
+function hasManagedGuards({ config: { managed } }: Setup): boolean {
+  const { deny = [], ask = [] } = managed.permissions ?? {};
+  return deny.length + ask.length + Object.keys(managed.hooks ?? {}).length > 0;
 }
 
 async function requireSandbox(name: string, { config }: Setup, env: Environment): Promise<void> {
