@@ -4,11 +4,13 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { newJob } from "../../src/dispatch/pick.ts";
+import { redactResult } from "../../src/dispatch/redact-result.ts";
 import { openRepository } from "../../src/dispatch/steps/repository.ts";
 import { addToArchive, readArchive } from "../../src/dispatch/temporal/archive.ts";
-import { fitClaim, fitText } from "../../src/dispatch/temporal/history.ts";
+import { fitClaim, fitResult } from "../../src/dispatch/temporal/history.ts";
 import { fleetNameOf } from "../../src/dispatch/temporal/name.ts";
 import { travelling } from "../../src/dispatch/temporal/travel.ts";
+import { redactorFor } from "../../src/platform/secrets/index.ts";
 import { workspace } from "../support/workspace.ts";
 import { issue } from "./engine-contract.ts";
 
@@ -32,9 +34,10 @@ test("a fleet's name stays text in a query, whatever the remote", () => {
 });
 
 test("cutting a long text never leaves a part of a secret", () => {
-  const hide = (text) => text.replaceAll("SSSSSSSSSS", "");
-  const around = (at) => `${"x".repeat(at)}SSSSSSSSSS${"x".repeat(9000)}`;
-  fc.assert(fc.property(fc.integer({ min: 3980, max: 4010 }), (at) => !fitText(around(at), hide).includes("S")));
+  const redactor = redactorFor({ api_key: "S".repeat(16) });
+  const stored = (claim) => fitResult(redactResult({ end: "judged", claim }, redactor)).claim;
+  const around = (at) => `${"x".repeat(at)}${"S".repeat(16)}${"x".repeat(9000)}`;
+  fc.assert(fc.property(fc.integer({ min: 3980, max: 4010 }), (at) => !stored(around(at)).includes("S")));
 });
 
 test("a large claim sheds its oldest attempts, and an issue past the limit is refused", () => {
