@@ -1,12 +1,12 @@
 // What the administrator's settings allow, for the features that have to obey them.
 import { UsageError } from "../core/errors.ts";
 import type { HookSource } from "../core/links.ts";
-import type { Config, Scope, Settings } from "./types.ts";
+import type { Config, Layer, Scope, Settings } from "./types.ts";
 
 type SandboxMode = NonNullable<Settings["sandbox"]>["mode"];
 
 /** The settings file that disables the mode bypassPermissions, if one does. Any scope may. */
-export function bypassDisabledBy({ layers }: Pick<Config, "layers">): string | undefined {
+export function bypassDisabledBy({ layers }: { layers: readonly Layer[] }): string | undefined {
   return layers.find(({ settings }) => settings.permissions?.disableBypassPermissionsMode)?.path;
 }
 
