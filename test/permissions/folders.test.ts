@@ -29,6 +29,11 @@ test("a recursive read that could reach a denied file needs a person, in any mod
     rg --hidden --no-ignore KEY app
     rg -g '.e*' KEY
     git grep --no-index KEY
+    git grep --no-index KEY -- . missing
+    git grep --no-index '(' -e KEY ')'
+    git diff app ../tmp
+    grep -r --exclude-d src KEY
+    rg -uu --dfa-size-limit 1M KEY
     git grep --untracked --no-exclude-standard KEY
     git diff --no-index empty app
     diff -rN app empty
@@ -65,6 +70,7 @@ test("a recursive read that could reach a denied file needs a person, in any mod
     git ls-files -o | xargs cat
     rg --files -uu | xargs cat
     ls | xargs grep -r KEY
+    grep -r KEY "$(dirname app/x)"
     D=app; grep -r KEY "$D"
     sh -c 'grep -r KEY .'
     tar cf - .
@@ -103,6 +109,11 @@ test("git's searches and patches are held against the files that they would show
   });
   space.write({ "conf/key": "two\n" });
   await holds(bash, { "git diff": "ask", "git diff --stat": "allow", "git diff src": "allow" });
+  const blob = space.git("rev-parse", "HEAD:conf/key");
+  await holds(bash, {
+    ...all("ask", [`git show ${blob}`, `git cat-file -p ${blob}`, "git status -vv", "git add -A && git diff --cached"]),
+    ...all("allow", [`git show ${space.git("rev-parse", "HEAD")}`, "git diff --cached", "git status -sb"]),
+  });
   expect((await ruling("Bash", { command: "git diff" })).reason).toContain("-- . ':!conf/key'");
 });
 
@@ -169,8 +180,8 @@ test("acceptEdits does not cover a repository's records, by any tool or spelling
     mkdir .git/x
     rm vendor/lib/.git/HEAD`);
   await holds(bash, {
-    ...all("open", commands),
-    ...all("ask", ["rm -rf .git", "rm -rf .", "rm -rf vendor", "mv vendor/lib src", "cp -r tpl/. .git"]),
+    ...all("open", [...commands, "rm -rf vendor", "mv vendor/lib src"]),
+    ...all("ask", ["rm -rf .git", "rm -rf .", "cp -r tpl/. .git"]),
     ...all("allow", ["cat .git/HEAD", "cp .git/HEAD x", "echo x > .gitignore", "rm -r tpl", "mkdir .github"]),
   });
   await holds(write, all("open", [".git/HEAD", ".git/info/exclude", "refs/heads/main", "vendor/lib/.git/HEAD"]));

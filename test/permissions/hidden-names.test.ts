@@ -43,6 +43,10 @@ test("a denied path counts wherever the text names it", async () => {
     cd src; cd "$(git rev-parse --show-toplevel)" && cat .env
     d=conf; cd $d && cat key
     eval 'cd conf'; cat key
+    cd con* && cat key
+    cd src && cd - && cat .env
+    pushd src && popd && cat .env
+    cd conf && cat /proc/self/cwd/key
     cat $(echo .env)
     echo "$(<.env)"
     echo .env | xargs cat
@@ -173,6 +177,30 @@ test("a program whose name is computed does not pass a Bash deny rule", async ()
 
   const withoutBashRule = await judgeIn(space, bypassing(["Read(.env)", "Bash(run_in_background:true)"]));
   await holds(withoutBashRule.bash, all("allow", ["$CC a.c", "echo ls | sh"]));
+});
+
+test("a command that nests past the limits is refused under any rule, and does not take forever", async () => {
+  const { bash } = await judgeIn(workspace({}, { git: false }), bypassing(["Read(.env)"]));
+  const commands = [
+    `${"sudo -x ".repeat(40)}cat .env`,
+    `A='${"eval $A;".repeat(20)}'; eval $A`,
+    `${"eval ".repeat(9)}cat .env`,
+  ];
+  for (const command of commands) expect(await bash(command)).toMatch(/ask|deny/);
+});
+
+test("what a variable might hold raises no false alarm", async () => {
+  const space = workspace({ ".env": "", "config.json": "", "guard.sh": "" }, { home: { "copy/old": "" } });
+  const hooks = { Stop: [{ hooks: [{ type: "command", command: "sh guard.sh" }] }] };
+  const settings = { hooks, permissions: { deny: ["Edit(./config.json)", "Read(secrets/**)"] } };
+  const { bash } = await judgeIn(space, { settings, permissionMode: "bypassPermissions" });
+  const commands = lines(`
+    rm -rf "$OUT"/* "$OUT/"
+    d=$(mktemp -d); echo {} > "$d/config.json"; cd "$d" && rm -rf *
+    for d in a b; do echo {} > $d/config.json; done
+    for kind in secrets pods; do echo $kind; done
+    cp -r . ~/copy`);
+  await holds(bash, all("allow", commands));
 });
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;

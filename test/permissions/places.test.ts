@@ -46,6 +46,10 @@ test("a deny rule gives a file the same ruling from every place, in every spelli
         const all = [
           ...(await Promise.all([judge.read(path), judge.write(path), judge.bash(`cat '${path}'`)])),
           await judge.decide("Grep", { pattern: "x", path }),
+          await judge.decide("Glob", { pattern: "*", path }),
+          await judge.decide("Edit", { file_path: path, old_string: "a", new_string: "b" }),
+          await judge.decide("ast_grep", { pattern: "x", path }),
+          await judge.decide("lsp", { action: "symbols", file: path }),
           await judge.read(space.path(file)),
         ];
         rulings[file] = [...new Set(all)].join(" or ");

@@ -4,22 +4,23 @@ import { dirname } from "node:path";
 import { type Call, type Ruling, strictest } from "../../core/call.ts";
 import { oneLine } from "../../core/text.ts";
 import {
-  type FileUse,
   filesOf,
   onlyReads,
   parseScript,
   type Script,
   type SimpleCommand,
-  takesNoFiles,
+  writes,
 } from "../../platform/shell/index.ts";
+import { printedNames } from "../../platform/shell/printed-names.ts";
+import { holds } from "./checkouts.ts";
 import { coversCommand, exactly, specifierForCommand, touchesCommand } from "./command-rules.ts";
-import { guardsOn, inWorkspace, mayAccess, whatAllows } from "./file-access.ts";
-import { judgeTrees, type TreeFindings, useOfPrintedNames } from "./judge-trees.ts";
+import { guardsFor, guardsOn, inWorkspace, mayAccess, whatAllows } from "./file-access.ts";
+import { judgeTrees, type TreeFindings } from "./judge-trees.ts";
 import { changesOwnFile, isOwnFile } from "./own-files.ts";
 import { ALLOW, type Need, needsApproval, objection, type Policy, whilePlanning } from "./policy.ts";
 import { inBareRepository } from "./repository.ts";
 import { fitsPhrase, isBare, namesTool, type Rule } from "./rules.ts";
-import { createLocator, type Locator, type NamedFile, writes } from "./shell-files.ts";
+import { createLocator, type Locator, type NamedFile } from "./shell-files.ts";
 import { uncheckable } from "./uncheckable.ts";
 
 type Command = { command: string; cwd: string };
@@ -57,6 +58,7 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
   const locate = createLocator(script, policy);
   const own = policy.rules.filter((rule) => namesTool(rule, call.name));
   const guards = own.filter((rule) => rule.kind !== "allow" && !speaksOfInput(rule));
+  const pathGuards = [...guardsFor("read", policy), ...guardsFor("write", policy)];
   const uses = [...script.redirects, ...script.commands.flatMap(filesOf), ...script.mentions, ...printedNames(script)];
   const files = uses.flatMap(locate);
   const reads = script.plain && script.commands.every(onlyReads) && !script.redirects.some(writes);
@@ -65,7 +67,7 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
     objectionTo(files, policy),
     reads ? undefined : whilePlanning(policy, files.some(writes)),
     await ownFileIn(subject, script, files, policy),
-    uncheckable(script, guards),
+    uncheckable(script, guards) ?? (script.complete ? undefined : uncheckable(script, pathGuards)),
     locate.isIncomplete() ? TOO_MANY_MATCHES : undefined,
   ]);
   if (refusal?.decision === "deny") return refusal;
@@ -81,7 +83,7 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
     objectionTo(reached, policy),
     trees.objection,
     refusal,
-    await ownFileAmong(reached, policy),
+    await ownFileAmong(await inUse(reached, policy), policy),
   ]);
   if (inTrees) return inTrees;
   if (isAllowed) return ALLOW;
@@ -116,22 +118,12 @@ const TOO_MANY_MATCHES: Ruling = {
 const speaksOfInput = ({ specifier = "" }: Rule) => /^(run_in_background|timeout|description):(?!\*$)/.test(specifier);
 
 function objectionTo(files: NamedFile[], policy: Policy): Ruling | undefined {
-  return objection(files.flatMap((file) => guardsOn(file, writes(file) ? "write" : "read", policy)));
-}
-
-/** The paths in `echo name | xargs cat`, which are no mere text there. */
-function printedNames(script: Script): FileUse[] {
-  const printing = script.commands.filter((command) => command.printsArguments && takesNoFiles(command));
-  const access = printing.length > 0 ? useOfPrintedNames(script) : undefined;
-  if (!access) return [];
-  return printing.flatMap(({ words, folders }) =>
-    words
-      .slice(1)
-      .flatMap((word) =>
-        word.text
-          .split(/\s+|\\[n0]/)
-          .map((text): FileUse => ({ word: { ...word, text }, folders, access, ifPresent: true })),
-      ),
+  return strictest(
+    files.map((file) => {
+      const ruling = objection(guardsOn(file, writes(file) ? "write" : "read", policy));
+      const advice = `The command reaches ${oneLine(file.written, 200)}. If you do not need that path, leave it out, with a narrower glob or list.`;
+      return ruling && { ...ruling, reason: `${ruling.reason} ${advice}` };
+    }),
   );
 }
 
@@ -178,6 +170,12 @@ function isFileEdit(command: SimpleCommand): boolean {
   if (program?.text !== "sed") return EDITING_PROGRAMS.test(program?.text ?? "");
   const printing = args.filter(({ text }, at) => text !== "-i" && !(text === "" && args[at - 1]?.text === "-i"));
   return onlyReads({ ...command, words: [program, ...printing] });
+}
+
+/** Leaves out what lands in a scratch copy of the project, whose `.git` and `.claude` govern no one. */
+async function inUse(files: NamedFile[], policy: Policy): Promise<NamedFile[]> {
+  const own = files.length > 0 ? await policy.places.own() : [];
+  return files.filter((file) => inWorkspace(file, policy) || own.some((place) => holds(place, file.real)));
 }
 
 async function ownFileAmong(files: NamedFile[], { places }: Policy): Promise<Ruling | undefined> {

@@ -20,7 +20,7 @@ export async function list(
     return execute(processes, {
       ...job,
       cwd,
-      command: [rgPath, "--no-config", "--no-messages", ...args, "--", ...roots],
+      command: [rgPath, "--no-messages", ...args, "--", ...roots],
     });
   };
   const git = () =>

@@ -1,6 +1,6 @@
 // The allow rules that the user chose to keep for a workspace.
 import { dirname } from "node:path";
-import { messageOf } from "../../core/errors.ts";
+import { userErrorMessage } from "../../core/errors.ts";
 import { readText, writeAtomically } from "../../platform/files.ts";
 import { withLock } from "../../platform/lock.ts";
 import { makePrivateDir } from "../../platform/state.ts";
@@ -12,12 +12,12 @@ export function readRemembered(path: string): string[] {
   try {
     const text = readText(path);
     if (text === undefined) return [];
-    const { version, allow } = JSON.parse(text);
+    const { version, allow } = JSON.parse(text) ?? {};
     if (version !== VERSION) throw new Error(`its version is ${version}, and this Gaffer knows version ${VERSION}`);
     if (Array.isArray(allow) && allow.every((rule) => typeof rule === "string")) return allow;
     throw new Error('"allow" is not a list of rules');
   } catch (error) {
-    throw new Error(`Cannot use the saved approvals in ${path}: ${messageOf(error)}. Mend or delete the file.`);
+    throw new Error(`Cannot use the saved approvals in ${path}: ${userErrorMessage(error)}. Mend or delete the file.`);
   }
 }
 

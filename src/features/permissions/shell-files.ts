@@ -23,8 +23,6 @@ export type Locator = ((use: FileUse) => NamedFile[]) & {
 const MAX_MATCHES = 5000;
 const WILDCARD = /[*?[]/;
 
-export const writes = ({ access }: Pick<FileUse, "access">): boolean => access === "write" || access === "replace";
-
 export function createLocator({ widensGlobs }: Script, policy: Policy): Locator {
   const budget = { left: MAX_ENTRIES };
   const rules = [...guardsFor("read", policy), ...guardsFor("write", policy)];
@@ -75,8 +73,14 @@ export function createLocator({ widensGlobs }: Script, policy: Policy): Locator 
 
   const locate = ({ word, folders, access, ifPresent, fromTop }: FileUse): NamedFile[] => {
     const tops = fromTop ? folders.flatMap((folder) => gitTopOf(folder) ?? []) : [];
-    return [...new Set([...folders, ...tops])].flatMap((folder) =>
-      namesOf(word, folder).flatMap((written) => {
+    // After `cd src*`.
+    const matched = folders.flatMap((folder) =>
+      WILDCARD.test(folder) && !existsSync(folder) ? expand("/", folder) : [],
+    );
+    return [...new Set([...folders, ...matched, ...tops])].flatMap((folder) =>
+      namesOf(word, folder).flatMap((name) => {
+        // That is the command's folder, and not ours.
+        const written = name.replace(/^\/proc\/(thread-)?self\/cwd(?=\/|$)/, ".");
         if (ifPresent && !existsSync(isAbsolute(written) ? written : `${folder}/${written}`)) return [];
         const { named, real } = targetAt(folder, written);
         // After a link, `..` does not lead where the name suggests.

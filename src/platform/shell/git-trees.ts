@@ -4,53 +4,98 @@ import type { SimpleCommand } from "./script.ts";
 import type { SearchArguments } from "./tree-syntax.ts";
 import type { Details, Listing, TreeUse } from "./tree-use.ts";
 import { literal, type Word } from "./words.ts";
-import { gitArguments } from "./wrappers.ts";
+import { gitArguments, programOf } from "./wrappers.ts";
 
 const HERE = [literal(".")];
 const texts = (words: Word[]) => words.map(({ text }) => text);
 const TRACKED_FILES: Listing = { program: "git", args: ["ls-files", "-z", "--full-name", ":/"], fromTop: true };
 const SHOWS_PATCH = /^(-[a-zA-Z]*[pu]$|-[UL]|-c$|--(patch|unified|cc$|word-diff|color-words|binary))/;
 const SHOWS_NO_PATCH = /^(-s$|--(stat|numstat|shortstat|name-only|name-status|summary|quiet|no-patch|raw|check))/;
+const SEARCH_SCOPE = /^--(no-index|untracked|cached|(no-)?exclude-standard|recurse-submodules)$/;
+const OBJECT_ID = /^[0-9a-f]{4,64}$/;
+
+/** What `git add` or `git commit -a` could put into a later patch. */
+export const CHANGED_FILES: Listing = {
+  program: "git",
+  args: ["ls-files", "-z", "--full-name", "--modified", "--others", "--exclude-standard", ":/"],
+  fromTop: true,
+};
+
+export function stagesFiles({ words }: SimpleCommand): boolean {
+  if (programOf(words) !== "git") return false;
+  const [subcommand, ...args] = texts(gitArguments(words.slice(1)).operands);
+  const takesAll = args.some((text) => /^(-[a-zA-Z]*[aAu]\w*|--all|--update|\.|:\/)$/.test(text));
+  return subcommand === "stash"
+    ? !/^(show|list)$/.test(args[0] ?? "")
+    : /^(add|commit)$/.test(subcommand ?? "") && takesAll;
+}
 
 export function gitTreeUse(command: SimpleCommand, search: SearchArguments | undefined): Details | undefined {
   const [subcommand, ...args] = gitArguments(command.words.slice(1)).operands;
-  if (!subcommand) return undefined;
   const has = (pattern: RegExp) => args.some(({ text }) => pattern.test(text));
-  const asking = (access: TreeUse["access"], own: string[], given: Word[], fromTop?: true): Details => {
-    // Only a command that is known to change nothing is run to learn its files.
-    const words = ["git", ...own].map(literal).concat(given.map((word) => ({ ...word, glob: false })));
-    const isSafe = onlyReads({ words, assignments: [], fed: false }) && !command.fed;
-    const listing: Listing = { program: "git", args: [...own, ...texts(given)], fromTop, fallback: TRACKED_FILES };
-    return { roots: HERE, access, listing: isSafe ? listing : TRACKED_FILES, exclusion: "-- . ':!PATH'" };
-  };
+  if (search) return grep(command, search, args);
+  switch (subcommand?.text) {
+    case "ls-files":
+      return asking(command, "list", ["ls-files", "-z"], args);
+    case "archive":
+    case "format-patch":
+      return { roots: HERE, access: "read", listing: TRACKED_FILES };
+    case "cat-file":
+      // An object's id does not say which file it holds.
+      return has(OBJECT_ID) || has(/^--batch/) ? { roots: HERE, access: "read", listing: TRACKED_FILES } : undefined;
+    case "status":
+      return has(/^(-[a-z]*v|--verb)/) ? patch(command, ["diff"], [literal("HEAD")]) : undefined;
+    case "stash":
+      return args[0]?.text === "show" ? patch(command, ["stash", "show"], args.slice(1)) : undefined;
+    case "diff":
+    case "show":
+    case "log":
+    case "diff-tree":
+      return patch(command, [subcommand.text], args);
+    default:
+      return undefined;
+  }
+}
 
-  if (search) {
-    const scope = texts(args).filter((text) =>
-      /^--(no-index|untracked|cached|(no-)?exclude-standard|recurse-submodules)$/.test(text),
-    );
-    const isBeyondIndex = search.has("--no-index", "--untracked");
-    const isUnclear = search.paths.some(({ known }) => !known) || !scope.some((text) => /index|untracked/.test(text));
-    if (isBeyondIndex && isUnclear) return { roots: [...search.paths, ...HERE], access: "read" };
-    // Every file with a line matches the empty pattern, so the answer tells nothing of what they hold.
-    return asking("read", ["grep", "-l", "-z", ...scope, "-e", ""], search.paths);
-  }
-  if (subcommand.text === "ls-files") return asking("list", ["ls-files", "-z"], args);
-  if (subcommand.text === "archive" || subcommand.text === "format-patch") {
-    return { roots: HERE, access: "read", listing: TRACKED_FILES };
-  }
-  if (subcommand.text === "diff" && has(/^--no-index$/)) {
-    return { roots: args.filter(({ text }) => !text.startsWith("-")), access: "read" };
-  }
-  const isStash = subcommand.text === "stash" && args[0]?.text === "show";
-  if (!isStash && !/^(diff|show|log|diff-tree)$/.test(subcommand.text)) return undefined;
+function grep(command: SimpleCommand, search: SearchArguments, args: Word[]): Details {
+  const scope = texts(args).filter((text) => SEARCH_SCOPE.test(text));
+  const paths = search.paths.filter(({ text }) => text !== "(" && text !== ")");
+  // Every file with a line matches the empty pattern, so the answer tells nothing of what they hold.
+  const own = ["grep", "-l", "-z", ...scope, "-e", ""];
+  if (!search.has("--no-index", "--untracked")) return asking(command, "read", own, paths);
+  const isClear = paths.every(({ known }) => known) && scope.some((text) => /index|untracked/.test(text));
+  return isClear ? asking(command, "read", [...own, "--"], paths) : { roots: [...paths, ...HERE], access: "read" };
+}
+
+function patch(command: SimpleCommand, subcommand: string[], args: Word[]): Details | undefined {
+  const has = (pattern: RegExp) => args.some(({ text }) => pattern.test(text));
   const operands = args.filter(({ text }) => !text.startsWith("-"));
-  const showsBlobs = operands.length > 0 && operands.every(({ text }) => /^[^:]*:[^!^(]/.test(text));
-  if (subcommand.text === "show" && showsBlobs) return undefined;
-  const showsPatch = has(SHOWS_PATCH) || (/^(diff|show)$/.test(subcommand.text) && !has(SHOWS_NO_PATCH));
+  const [name = ""] = subcommand;
+  if (name === "diff" && has(/^--no-index$/)) return { roots: operands, access: "read" };
+  const namesItsFiles = operands.length > 0 && operands.every(({ text }) => /^[^:]*:[^!^(]/.test(text));
+  if (name === "show" && namesItsFiles) return undefined;
+  const showsPatch = has(SHOWS_PATCH) || (/^(diff|show)$/.test(name) && !has(SHOWS_NO_PATCH));
   if (!showsPatch && !has(/^--name-only$/)) return undefined;
-  const own = [...(isStash ? ["stash", "show"] : [subcommand.text]), "--name-only", "-z", "--format="];
-  const shapesOutput = ({ text }: Word) =>
-    SHOWS_NO_PATCH.test(text) || /^--(format|pretty|oneline|graph|relative|line-prefix)/.test(text);
-  const given = args.slice(isStash ? 1 : 0).filter((word) => !shapesOutput(word));
-  return asking(showsPatch ? "read" : "list", own, given, true);
+  const given = args
+    .filter(
+      ({ text }) => !SHOWS_NO_PATCH.test(text) && !/^--(format|pretty|oneline|graph|relative|line-prefix)/.test(text),
+    )
+    // For the id of a file's contents this fails, and the fallback decides.
+    .map((word) => (name === "show" && OBJECT_ID.test(word.text) ? { ...word, text: `${word.text}^{commit}` } : word));
+  const own = [...subcommand, "--name-only", "-z", ...(name === "diff" ? [] : ["--format="])];
+  return { ...asking(command, showsPatch ? "read" : "list", own, given, true), roots: [...operands, ...HERE] };
+}
+
+/** Only a command that is known to change nothing is run to learn its files. */
+function asking(
+  { fed }: SimpleCommand,
+  access: TreeUse["access"],
+  own: string[],
+  given: Word[],
+  fromTop?: true,
+): Details {
+  const words = [...["git", ...own].map(literal), ...given.map((word) => ({ ...word, glob: false }))];
+  const isSafe = !fed && onlyReads({ words, assignments: [], fed });
+  const listing: Listing = { program: "git", args: [...own, ...texts(given)], fromTop, fallback: TRACKED_FILES };
+  return { roots: HERE, access, listing: isSafe ? listing : TRACKED_FILES, exclusion: "-- . ':!PATH'" };
 }

@@ -2,8 +2,8 @@
 import { parseScript } from "./parse.ts";
 import { onlyReads } from "./read-only.ts";
 
-export { filesOf, takesNoFiles } from "./operands.ts";
-export { parseScript, TAKES_NAMES } from "./parse.ts";
+export { filesOf, writes } from "./operands.ts";
+export { parseScript } from "./parse.ts";
 export { onlyReads } from "./read-only.ts";
 export type { FileUse, HiddenProgram, Script, SimpleCommand } from "./script.ts";
 export type { Word } from "./words.ts";

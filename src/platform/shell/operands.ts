@@ -16,6 +16,8 @@ const COPIERS = /^(cp|mv|ln|install|rsync)$/;
 const MAX_FOLDERS = 16;
 const INTERPRETERS = /^((ba|da|z)?sh|node|python[\d.]*|ruby|perl|source|\.)$/;
 
+export const writes = ({ access }: Pick<FileUse, "access">): boolean => access === "write" || access === "replace";
+
 /** Whether its arguments are mere text to it. */
 export const takesNoFiles = ({ words }: SimpleCommand): boolean => NO_FILES.test(programOf(words));
 

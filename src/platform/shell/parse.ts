@@ -31,11 +31,14 @@ interface Walk extends Pick<SimpleCommand, "folders" | "hasInput" | "printsArgum
   variables: Variables;
   /** The texts that echo, printf and cat have been seen to print. */
   printed: string[];
+  /** How many more words may be listed. Nested launchers and `eval` can multiply them. */
+  budget: { left: number };
   /** How many `sh -c` and the like lie around this point. */
   depth: number;
 }
 
 const MAX_DEPTH = 6;
+const MAX_ADDED_WORDS = 1000;
 const MAX_FOLDERS = 16;
 const HARMLESS_ASSIGNMENT =
   /^(NODE_ENV|CI|NO_COLOR|FORCE_COLOR|TERM|TZ|LANG|LC_[A-Z]+|RUST_BACKTRACE|RUST_LOG|GOOS|GOARCH|CGO_ENABLED|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE)=[\w.,:=-]*$/;
@@ -69,18 +72,20 @@ function readScript(source: string, cwd: string, variables: Variables): Script {
     plain: true,
     complete: true,
   };
+  const budget = { left: 2 * source.length + MAX_ADDED_WORDS };
   try {
     visit(parse(source), {
       script,
       variables,
       printed: [],
+      budget,
       folders: [cwd],
       depth: 0,
       hasInput: false,
       printsArguments: false,
     });
   } catch {
-    // Nested past the depth of the stack.
+    // Nested past the depth of the stack, or past the budget.
     script.complete = false;
   }
   return { ...script, plain: script.plain && script.complete && !source.includes("\0") };
@@ -173,8 +178,8 @@ function addNamesInInput(node: Extract<SyntaxNode, { type: "Command" | "Redirect
   if (hasWord(node, /^<\(/)) walk.printsArguments = true;
 }
 
-function addMentions(words: Word[], { script, folders }: Walk, ifPresent?: true): void {
-  for (const word of words) if (word.text) script.mentions.push({ word, folders, access: "pass", ifPresent });
+function addMentions(words: Word[], { script, folders }: Walk): void {
+  for (const word of words) if (word.text) script.mentions.push({ word, folders, access: "pass", ifPresent: true });
 }
 
 function addVariables(node: SyntaxNode, walk: Walk): void {
@@ -230,6 +235,8 @@ function addCommand(node: Command, walk: Walk): void {
 function addInvocation(invocation: Invocation, assignments: string[], walk: Walk): void {
   const { words, written, fed, redirects } = invocation;
   const { script, variables, folders, depth, printsArguments } = walk;
+  walk.budget.left -= words.length + 1;
+  if (walk.budget.left < 0) throw new RangeError("The script holds too many words.");
   const hasInput = walk.hasInput || redirects.some(isInput);
   const kind = hiddenBy(invocation, hasInput);
   if (kind) script.hiddenPrograms.push({ written, kind });
@@ -245,7 +252,7 @@ function addInvocation(invocation: Invocation, assignments: string[], walk: Walk
     if (programOf(words) === "eval") walk.folders = endsIn;
   }
   for (const { text } of isInterpreter(words) ? [...words.slice(1), ...inputs] : []) {
-    addMentions(pathsInCode(text), walk, true);
+    addMentions(pathsInCode(text), walk);
     for (const inner of commandsInCode(text)) addLaunched({ words: inner, written, fed: false, redirects: [] }, walk);
   }
   for (const launch of launchedBy(words)) {
@@ -292,7 +299,12 @@ function addRedirect({ operator, target }: Redirect, { script, variables, folder
 /** Where a `cd` leads from each of the folders. Undefined for any other command. */
 function destinations(words: Word[], from: string[], { script, variables }: Walk): string[] | undefined {
   const [program, target = literal(variables.env.HOME ?? "-"), ...more] = words;
-  if (program?.text !== "cd" && program?.text !== "pushd") return undefined;
+  if (!/^(cd|pushd|popd)$/.test(program?.text ?? "")) return undefined;
+  if (program?.text === "popd" || target.text === "-") {
+    script.plain = false;
+    const visited = [variables.env.PWD ?? "/", ...(variables.assigned.get("PWD") ?? []), ...from];
+    return [...new Set(visited)].slice(0, MAX_FOLDERS);
+  }
   if (!target.known || target.glob || /^[-+]/.test(target.text) || more.length > 0) script.plain = false;
   const names = textsOf(more.at(-1) ?? target).slice(0, MAX_FOLDERS);
   return [...new Set(from.flatMap((folder) => names.map((name) => resolve(folder, name))))].slice(0, MAX_FOLDERS);

@@ -29,7 +29,7 @@ export interface FileUse {
    * be files at all: with `pass` the program at most reads it, and with `unknown` it may do anything.
    */
   access: "read" | "write" | "replace" | "pass" | "unknown";
-  /** A piece of a longer text, which counts only if there is such a file. */
+  /** It may be any text, so it counts only if there is such a file. */
   ifPresent?: true;
   /** It may also be relative to the top of the repository, as in `git show HEAD:path`. */
   fromTop?: true;

@@ -11,7 +11,8 @@ const GREP = {
 const RIPGREP = {
   letters: "efmABCdEgjMrtT",
   names: `${CONTEXT} glob iglob type type-not type-add type-clear ignore-file max-depth max-filesize max-columns threads
-    encoding engine replace sort sortr color colors pre pre-glob context-separator path-separator`,
+    encoding engine replace sort sortr color colors pre pre-glob context-separator path-separator maxdepth generate
+    dfa-size-limit regex-size-limit field-context-separator field-match-separator hostname-bin hyperlink-format`,
 };
 const GIT_GREP = { letters: "efmABC", names: "after-context before-context context max-count max-depth threads" };
 const SYNTAX = new Map<string, Syntax>([
@@ -60,7 +61,7 @@ export interface SearchArguments extends Arguments {
 export function searchArguments(words: readonly Word[]): SearchArguments | undefined {
   const program = programOf(words);
   let given: Arguments;
-  if (/^z?[efr]?grep$/.test(program)) given = readArguments(words.slice(1), GREP);
+  if (/^z?[efr]?grep$/.test(program)) given = readArguments(words.slice(1).map(inFull), GREP);
   else if (program === "rg") given = readArguments(words.slice(1), RIPGREP);
   else if (program !== "git") return undefined;
   else {
@@ -77,6 +78,13 @@ export function searchArguments(words: readonly Word[]): SearchArguments | undef
   const read = given.values("-f", "--file", "--exclude-from", "--ignore-file", "--pre");
   const files = [...paths, ...spilling, ...read].filter((word) => program !== "git" || !isExcludingPathspec(word));
   return { ...given, paths, files };
+}
+
+/** grep takes any abbreviation, and the value of `--incl x` must not be mistaken for the pattern. */
+function inFull(word: Word): Word {
+  const names = GREP.names.split(/\s+/).map((name) => `--${name}`);
+  const isAbbreviated = /^--[a-z-]+$/.test(word.text) && word.text !== "--binary" && !names.includes(word.text);
+  return { ...word, text: (isAbbreviated && names.find((name) => name.startsWith(word.text))) || word.text };
 }
 
 const isExcludingPathspec = ({ text }: Word) => /^:\/?([!^]|\([^)]*exclude)/.test(text);

@@ -9,7 +9,10 @@ export interface Word {
   known: boolean;
   /** Whether the shell will replace it with the names of matching files. */
   glob: boolean;
-  /** More texts that it may stand for, such as the other items of a `for` list. They serve only to refuse. */
+  /**
+   * More texts that it may stand for, such as the other items of a `for` list. They serve only to refuse.
+   * The empty text is among them if nothing is known of its value.
+   */
   guesses?: string[];
   /**
    * How much of it only running the command can tell: the folder before a fixed file name, the `text` of this one
@@ -62,14 +65,20 @@ export function joined(parts: readonly WordPart[], variables: Variables, quoted 
   const glob = pieces.some((piece) => piece.glob);
   if (pieces.every((piece) => piece.known)) return { text, known: true, glob };
 
+  const rest = text.slice(pieces[0]?.text.length);
   let texts = [""];
-  for (const piece of pieces) {
-    texts = texts.flatMap((start) => textsOf(piece).map((end) => start + end)).slice(0, MAX_WORDS);
+  for (const [at, piece] of pieces.entries()) {
+    const ends = at === 0 && rest.startsWith("/") ? asFolder(piece, rest) : textsOf(piece);
+    texts = texts.flatMap((start) => ends.map((end) => start + end)).slice(0, MAX_WORDS);
   }
-  // The unknown folder in "$dir/name" may well be the current one.
-  if (pieces[0]?.computed && pieces[1]?.text.startsWith("/")) texts.push(`.${text.slice(pieces[0].text.length)}`);
   const guesses = [...new Set(texts)].filter((one) => one !== text);
   return { text, known: false, glob, guesses, computed: computedPart(pieces) };
+}
+
+/** The wholly unknown folder in "$dir/name" may well be the current one. Without a name, that says too little. */
+function asFolder(piece: Word, rest: string): string[] {
+  const hasName = /^\/+\.?[^/.*?[]/.test(rest);
+  return textsOf(piece).flatMap((text) => (text !== "" ? [text] : hasName ? ["."] : []));
 }
 
 function computedPart(pieces: Word[]): Word["computed"] {
@@ -109,6 +118,7 @@ function pieceOf(part: WordPart, variables: Variables, quoted: boolean): Word {
       const text = quoted ? hereDocumentIn(part.script) : undefined;
       if (text !== undefined) return literal(text);
       if (part.text === "$(nproc)") return fixed(part.text);
+      if (onlyCommand(part.script)?.name?.text === "mktemp") return computed([part.text], quoted);
       return computed([...guessOutput(part.script, variables), part.text, ""], quoted);
     }
     default:
