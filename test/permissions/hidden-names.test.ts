@@ -203,6 +203,14 @@ test("what a variable might hold raises no false alarm", async () => {
   await holds(bash, all("allow", commands));
 });
 
+test("a refusal holds no part of a secret that the command would have expanded", async () => {
+  const space = workspace({}, { git: false });
+  space.env.DEPLOY_TOKEN = "planted-4f9a81c07be2d356";
+  const { ruling } = await judgeIn(space, bypassing(["Bash(rm:*)"]));
+  const { reason } = await ruling("Bash", { command: 'sudo "$TOOL" --token "$DEPLOY_TOKEN"' });
+  expect(reason).toContain("--token $DEPLOY_TOKEN");
+});
+
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 const FRAMES = [
   (inner) => `true && ${inner}`,

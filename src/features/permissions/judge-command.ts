@@ -32,8 +32,18 @@ const GIT_SETTING_THAT_RUNS =
   /^git .*\bconfig\b.* (core\.(hookspath|fsmonitor|sshcommand|pager|editor)|(alias|filter|include|includeif|credential)\.\S+|diff\.\S*(external|textconv|command)) \S/is;
 
 const lineOf = ({ words }: SimpleCommand) => words.map((word) => word.text).join(" ");
-const parse = ({ command, cwd }: Command, { env, places }: Policy) =>
-  parseScript(command, { cwd, env: { ...env, HOME: places.home }, root: places.checkouts().own });
+
+function parse({ command, cwd }: Command, { env, places, processes }: Policy): Script {
+  // A refusal quotes the command with its variables filled in, so a secret one stays unknown.
+  const used = Object.entries(env).filter(
+    ([name, value = ""]) => command.includes(name) && processes().redactor.redact(value) === value,
+  );
+  return parseScript(command, {
+    cwd,
+    env: { ...Object.fromEntries(used), HOME: places.home },
+    root: places.checkouts().own,
+  });
+}
 
 /** Whether a rule's specifier matches any part of the command. One that cannot be read might hold anything. */
 export function touchesScript(rule: Rule, subject: Command, policy: Policy, use?: "deny" | "allow"): boolean {

@@ -9,7 +9,7 @@ const INTERPRETERS = /^(python[\d.]*|node|deno|bun|ruby|perl|php|[gm]?awk)$/;
 /** Variables and git settings whose value is a command. */
 export const HOLDS_COMMAND = /(pager|editor|visual|ssh_?command|external_diff|diff\.external|fsmonitor)$/i;
 
-export const isShell = (words: readonly Word[]): boolean => SHELLS.test(programOf(words));
+const isShell = (words: readonly Word[]): boolean => SHELLS.test(programOf(words));
 export const isInterpreter = (words: readonly Word[]): boolean => INTERPRETERS.test(programOf(words));
 
 /** Where a shell, or `source`, gets its script: from an argument's text, a file, or its standard input. */
