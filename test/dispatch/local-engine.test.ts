@@ -6,6 +6,7 @@ import { sleep } from "../../src/core/abort.ts";
 import { localEngine } from "../../src/dispatch/local/engine.ts";
 import { newJob, safeName } from "../../src/dispatch/pick.ts";
 import { poll } from "../../src/dispatch/poll.ts";
+import { EditedIssueError } from "../../src/dispatch/tracker.ts";
 import { eventually } from "../support/processes.ts";
 import { workspace } from "../support/workspace.ts";
 import { engineContract, issue, judged, onShift } from "./engine-contract.ts";
@@ -75,6 +76,24 @@ test("an issue that leaves the board stops its worker", async () => {
   const { polled, engine } = dispatch(issues, (_, signal) => issues.pop() && sleep(60_000, signal));
   await polled;
   expect((await engine.job("a")).outcome).toBe("cancelled");
+});
+
+test("an issue that is edited during its work is finished with the text that was claimed", async () => {
+  const issues = [issue("a")];
+  let refusals = 0;
+  const get = async () => {
+    if (issues[0]) return issues[0];
+    refusals++;
+    throw new EditedIssueError("It was edited.", 0);
+  };
+  const attempt = async () => {
+    issues.pop();
+    await eventually(() => refusals > 1);
+    return judged("verified");
+  };
+  const { polled, engine, warnings } = dispatch(issues, attempt, { tracker: { ready: async () => issues, get } });
+  await polled;
+  expect([(await engine.job("a")).outcome, warnings]).toEqual(["verified", []]);
 });
 
 test("the daily budget stops new work", async () => {

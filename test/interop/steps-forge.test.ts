@@ -100,6 +100,14 @@ test("on Gitea, a dispatcher that is killed after each push opens one pull reque
   expect([run.code, space.git("show", `${run[id].commit}:new`)]).toEqual([0, "line"]);
 }, 300_000);
 
+test("on Gitea, work that commits a secret is not pushed, not even to be kept", async () => {
+  const { repo, space, args } = await onGitea();
+  const id = await repo.issue("Leaks", { body: "do printf '%s%s' dummy-5f1c 9e7a3b2d4086 > token.txt" });
+  await gaffer(space, args, { env: { NPM_TOKEN: "dummy-5f1c9e7a3b2d4086" } });
+  expect(await repo.commentsOn(id)).toEqual([expect.stringMatching(/commits a secret.*of the machine that did it/s)]);
+  expect(space.git("ls-remote", "origin")).not.toContain("gaffer");
+}, 300_000);
+
 test("on the GitHub emulator, an issue becomes a pull request", async () => {
   const repo = await githubRepo();
   const space = workspace({ "check.sh": "test ! -e broken\n" });

@@ -1,4 +1,6 @@
-import { afterAll, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { forgeContract } from "../dispatch/trackers/forge-contract.ts";
 import { open } from "../dispatch/trackers/forges.ts";
 import { peopleContract } from "../dispatch/trackers/people-contract.ts";
@@ -48,6 +50,21 @@ test("in a private repository, a comment cannot hide an edit, and a maintainer's
   await tracker.ready();
   await expect(tracker.get(id)).rejects.toThrow("the forge does not show");
   expect(await tracker.get(own)).toMatchObject({ body: "With a test." });
+});
+
+test("a website behind a sign-in on another host counts as one that shows no edits", async () => {
+  const repo = await gitea.newRepo();
+  const { origin } = new URL(repo.webUrl);
+  const proxy = createServer(async ({ url, headers }, response) => {
+    if (!url.startsWith("/api/")) return response.writeHead(302, { location: `${origin}/user/login` }).end();
+    const answer = await fetch(origin + url, { headers: { authorization: headers.authorization } });
+    response.writeHead(answer.status, { "content-type": "application/json" }).end(await answer.text());
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => proxy.close().closeAllConnections());
+  const id = await repo.issue("A maintainer's");
+  const url = `http://127.0.0.1:${proxy.address().port}/owner/${repo.name}`;
+  expect(await (await open({ ...repo.board, url }, repo.env)).get(id)).toMatchObject({ id });
 });
 
 test("a history that Gitea has thinned out may lack a stranger's edit", async () => {

@@ -197,6 +197,15 @@ test("an editor who cannot be known, or an app with a maintainer's name, needs m
   for (const [, who] of histories) await expect(tracker.get(await repo.issue("One"))).rejects.toThrow(`by ${who}`);
 });
 
+test("the text that an issue was opened with is no edit, even if it was labelled in that second", async () => {
+  const revision = (login, editedAt) => ({ editedAt, editor: { __typename: "User", login } });
+  const nodes = [revision("writer", "2999-01-02T00:00:00Z"), revision("stranger", "2999-01-01T00:00:00Z")];
+  const { repo, open } = await enterprise(undefined, {
+    issue: () => ({ includesCreatedEdit: true, userContentEdits: { nodes } }),
+  });
+  expect(await (await open()).get(await repo.issue("One"))).toMatchObject({ title: "One" });
+});
+
 test("a failure to read the edits is not taken for none", async () => {
   let status = 502;
   const { repo, open } = await enterprise(({ path }) => (path === "/graphql" ? { status, json: {} } : null));

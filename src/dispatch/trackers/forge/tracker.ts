@@ -41,8 +41,10 @@ export function forgeTracker(board: ForgeBoard, { processes, warn = () => {}, si
   const limited = withRateLimits(exchange, { writeGapMs, warn, signal });
   const connect = (patienceMs: number): Connection => {
     const send = limited(patienceMs);
-    const request = { method: "GET", headers: { authorization: `token ${site.token.value}`, "user-agent": "gaffer" } };
-    const webPage = (path: string) => send(`${site.webUrl}/${site.repo}${path}`, request);
+    const headers = { authorization: `token ${site.token.value}`, "user-agent": "gaffer" };
+    // A redirect to a sign-in page, which may be on another host, only means that the page cannot be read.
+    const webPage = (path: string) =>
+      send(`${site.webUrl}/${site.repo}${path}`, { method: "GET", headers, redirect: "manual" });
     return { api: apiOf(site, send), repo: site.repo, webPage, dialect, warn };
   };
   const polling = connect(POLL_PATIENCE_MS);
@@ -50,7 +52,7 @@ export function forgeTracker(board: ForgeBoard, { processes, warn = () => {}, si
   const impatient = connect(0);
   const mark = board.mark?.(polling) ?? (label ? labelMark(polling, label) : undefined);
   const boardName = hashOf(`${site.webUrl}/${site.repo} ${mark?.description}`.toLowerCase());
-  const markedBodies = markedBodiesIn(join(gafferHome(processes.env), "marked-issues", boardName));
+  const markedBodies = markedBodiesIn(join(gafferHome(processes.env), "marked-issues-v1", boardName));
   // A token from `gh` is in no variable.
   processes.redactor.learn("FORGE_TOKEN", site.token.value);
   // Here, and not where a request is sent: it comes before any cut, and leaves what people wrote as it is.
