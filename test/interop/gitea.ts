@@ -101,6 +101,7 @@ HTTP_PORT = ${port}
 ROOT_URL = http://127.0.0.1:${port}/
 LOCAL_ROOT_URL = http://127.0.0.1:${port}/
 DISABLE_SSH = true
+LFS_START_SERVER = true
 OFFLINE_MODE = true
 [database]
 DB_TYPE = sqlite3

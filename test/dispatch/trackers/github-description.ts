@@ -1,11 +1,10 @@
 // Holds a REST request to GitHub's published OpenAPI description.
-import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { Validator } from "@cfworker/json-schema";
 
+const require = createRequire(import.meta.url);
 // The package's entry point would parse all of its ten descriptions.
-const file = createRequire(import.meta.url).resolve("@octokit/openapi/generated/api.github.com.json");
-const description = JSON.parse(readFileSync(file, "utf8"));
+const description = require("@octokit/openapi/generated/api.github.com.json");
 
 /** What the description does not allow in this request, as sentences. `path` includes the query. */
 export function faultsOf({ method, path, json }) {
