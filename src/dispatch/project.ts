@@ -17,7 +17,7 @@ import { localCommit } from "./steps/origin.ts";
 import { checkUsable, openRepository } from "./steps/repository.ts";
 import type { Workshop } from "./steps/workshop.ts";
 import { withoutForgeTokens } from "./trackers/index.ts";
-import { unattendedMode } from "./workers/confinement.ts";
+import { filtersInWorktrees, unattendedMode } from "./workers/confinement.ts";
 import { checkWorker, workerFor } from "./workers/index.ts";
 
 export interface ProjectOptions extends OfficeOptions {
@@ -42,12 +42,12 @@ export async function openProject(given: ProjectOptions = {}): Promise<Project> 
   const { root, cwd, home, config, engine, warn, trackerFor } = office;
   const settings = config.settings.dispatch ?? {};
   const { concurrency = 4, dailyBudgetUsd } = settings;
-  const repository = openRepository(root, home, office.env);
+  const sandbox = unattendedMode(config, session.sandbox);
+  const repository = openRepository(root, home, office.env, await filtersInWorktrees(office, sandbox));
   const close = () => office.close().finally(repository.processes.close);
   const { redactor } = office.processes;
   // The worker and the sandbox were tried at the start, so no later settings choose them.
   const worker = workerFor(settings.worker);
-  const sandbox = unattendedMode(config, session.sandbox);
   function withConfig(current: Config): Workshop {
     redactor.learnAll(redactorFor({}, current).known());
     return {

@@ -43,10 +43,16 @@ const NETWORK_MS = 300_000;
 const NOTE_PUSHES = 8;
 const TURN_MS = 3_600_000;
 
-export function openRepository(root: string, home: string, env: Environment): Repository {
+/** `guard` confines the filters that git starts. */
+export function openRepository(
+  root: string,
+  home: string,
+  env: Environment,
+  guard = (processes: Processes) => processes,
+): Repository {
   // This is how git hands `-c` on to the commands that it starts.
   const given = [env.GIT_CONFIG_PARAMETERS, ...SETTINGS.map((setting) => `'${setting}'`)];
-  const processes = createProcesses({ ...env, GIT_CONFIG_PARAMETERS: given.filter(Boolean).join(" ") });
+  const processes = guard(createProcesses({ ...env, GIT_CONFIG_PARAMETERS: given.filter(Boolean).join(" ") }));
   const git = gitIn(processes, root);
   const inLine = oneAtATime();
   let identity: Promise<Environment> | undefined;
