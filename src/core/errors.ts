@@ -13,7 +13,7 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 /** A bug in Gaffer, caught where a user's file, setting or input was being read. */
-export class InternalError extends Error {
+class InternalError extends Error {
   override name = "InternalError";
 }
 
