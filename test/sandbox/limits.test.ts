@@ -8,6 +8,7 @@ import { isEnvFile } from "../../src/platform/sandbox/credentials.ts";
 import { withoutGitCredentials } from "../../src/platform/sandbox/git-config.ts";
 import { installAdvice, remedyFor } from "../../src/platform/sandbox/probe.ts";
 import { registryFiles } from "../../src/platform/sandbox/registries.ts";
+import { restrictionsFor } from "../../src/platform/sandbox/restrictions.ts";
 import { accessAt, foldersToPin, layered, restricted } from "../../src/platform/sandbox/zones.ts";
 import { workspace } from "../support/workspace.ts";
 import { SECRET } from "./support.ts";
@@ -81,6 +82,26 @@ test.each([
   const { clean } = registryFiles({ HOME: "/home/me" }).find((file) => file.path === `/home/me/${name}`);
   expect(clean(`${login}${setting}\n`)).not.toContain(SECRET);
   expect(clean(`${login}${setting}\n`)).toContain(setting);
+});
+
+test("a pattern that covers too many paths to mount is refused, or for an Edit rule left out with a warning", async () => {
+  const space = workspace(Object.fromEntries(Array.from({ length: 301 }, (_, at) => [`${at}.log`, ""])), {
+    git: false,
+  });
+  const pattern = {
+    source: "the rule",
+    managed: false,
+    folder: space.cwd,
+    depth: 1,
+    covers: (one) => one.endsWith(".log"),
+  };
+  const warnings = [];
+  const limits = { cwd: space.cwd, config: { settings: {}, managed: {} }, warn: (text) => warnings.push(text) };
+  const under = (denied) => restrictionsFor({ ...limits, denied: { read: [], edit: [], ...denied } }, space.env);
+  await expect(under({ read: [pattern] })).rejects.toThrow(/the rule, which covers 301/);
+  await expect(under({ edit: [{ ...pattern, managed: true }] })).rejects.toThrow(/the rule, which covers 301/);
+  expect((await under({ edit: [pattern] }))().filter((one) => isInside(space.cwd, one.path))).toEqual([]);
+  expect(warnings).toEqual([expect.stringContaining("programs can write there")]);
 });
 
 test("env files are told from their samples", () => {

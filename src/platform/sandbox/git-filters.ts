@@ -18,14 +18,14 @@ const SELF_CONTAINED = /^"?(\/[^"]*\/)?git[- ](lfs|crypt|annex)\b/;
 export async function filterGuard(
   processes: Processes,
   repository: Repository,
-  limits: Limits,
+  limits: Omit<Limits, "warn">,
   confined: boolean,
 ): Promise<(outer: Processes) => Processes> {
   const filters = await filtersOf(processes, repository);
   if (filters.length === 0) return (outer) => outer;
   const withheld = withoutSecretVariables(processes.env, limits.config);
   const unset = unsetCommands(Object.keys(withheld).filter((name) => withheld[name] === undefined));
-  const prefixFor = confined ? await sandboxFor(processes, repository, limits) : () => [];
+  const prefixFor = confined ? await sandboxFor(processes, repository, { ...limits, warn() {} }) : () => [];
 
   function settingsFor(program: Program, inherited: string | undefined) {
     const env: Record<string, string> = {};

@@ -26,7 +26,6 @@ export type { Opening } from "./limits.ts";
 export interface SandboxRequest extends Limits {
   /** Where the system has no sandbox, `auto` warns and `on` throws a UsageError. `off` only withholds variables. */
   mode: "auto" | "on" | "off";
-  warn(text: string): void;
   /** Gets each piece of advice on a command that the limits broke. By default it is given as a warning. */
   onHint?(hint: string): void;
 }

@@ -51,6 +51,7 @@ export interface Limits {
   registries?: boolean;
   /** The caller puts git's index back between commands. */
   resetsIndex?: boolean;
+  warn(text: string): void;
 }
 
 /** What hooks or servers get beyond the limits of commands. */

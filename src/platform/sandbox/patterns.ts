@@ -36,18 +36,22 @@ export async function globPattern(base: string, glob: string): Promise<Omit<Path
   return { folder, depth, covers: (path) => matches(relative(folder, path)) };
 }
 
+export interface Match {
+  path: string;
+  pattern: PathPattern;
+}
+
 interface Listing {
   changedAt: number;
-  /** What each pattern covers among the folder's entries. */
-  matches: Map<PathPattern, string[]>;
-  folders: string[];
+  matches: Match[];
+  folders: { path: string; coveredBy: PathPattern[] }[];
 }
 
 /**
  * Returns a function that lists what each pattern covers now. A covered folder stands for all that is in it.
  * A folder is read again only if it has changed.
  */
-export function pathFinder(patterns: readonly PathPattern[]): () => { path: string; pattern: PathPattern }[] {
+export function pathFinder(patterns: readonly PathPattern[]): () => Match[] {
   const listings = new Map<string, Listing>();
   const searching = patterns.filter(({ depth }) => depth > 0);
 
@@ -57,16 +61,16 @@ export function pathFinder(patterns: readonly PathPattern[]): () => { path: stri
       const known = listings.get(folder);
       if (known?.changedAt === changedAt) return known;
       const entries = readdirSync(folder, { withFileTypes: true });
-      const paths = entries.map(({ name }) => join(folder, name));
       const relevant = searching.filter((pattern) => isInside(pattern.folder, folder));
-      const listing = {
-        changedAt: Date.now() - changedAt < COARSE_TIME_MS ? Number.NaN : changedAt,
-        matches: new Map(relevant.map((pattern) => [pattern, paths.filter((path) => pattern.covers(path))])),
-        folders: entries
-          .filter((entry) => entry.isDirectory() && !NOT_SEARCHED.has(entry.name))
-          .map(({ name }) => join(folder, name))
-          .filter((path) => !SYSTEM_FOLDERS.has(path)),
-      };
+      const isRecent = Date.now() - changedAt < COARSE_TIME_MS;
+      const listing: Listing = { changedAt: isRecent ? Number.NaN : changedAt, matches: [], folders: [] };
+      for (const entry of entries) {
+        const path = join(folder, entry.name);
+        const coveredBy = relevant.filter((pattern) => pattern.covers(path));
+        for (const pattern of coveredBy) listing.matches.push({ path, pattern });
+        const isSearched = entry.isDirectory() && !NOT_SEARCHED.has(entry.name) && !SYSTEM_FOLDERS.has(path);
+        if (isSearched) listing.folders.push({ path, coveredBy });
+      }
       listings.set(folder, listing);
       return listing;
     } catch {
@@ -80,11 +84,10 @@ export function pathFinder(patterns: readonly PathPattern[]): () => { path: stri
     const search = (folder: string, active: PathPattern[], level: number) => {
       const listing = active.length > 0 ? listingOf(folder) : undefined;
       if (!listing) return;
-      const covered = new Map(active.map((pattern) => [pattern, new Set(listing.matches.get(pattern))]));
-      for (const [pattern, paths] of covered) for (const path of paths) found.push({ path, pattern });
-      for (const inner of listing.folders) {
-        const deeper = active.filter((pattern) => pattern.depth > level && !covered.get(pattern)?.has(inner));
-        search(inner, deeper, level + 1);
+      for (const match of listing.matches) if (active.includes(match.pattern)) found.push(match);
+      const deeper = active.filter(({ depth }) => depth > level);
+      for (const { path, coveredBy } of listing.folders) {
+        search(path, coveredBy.length > 0 ? deeper.filter((one) => !coveredBy.includes(one)) : deeper, level + 1);
       }
     };
     for (const folder of new Set(searching.map((pattern) => pattern.folder))) {

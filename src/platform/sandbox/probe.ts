@@ -53,8 +53,9 @@ export async function probeSandbox(
   }
   const wrap: Wrap = (all) => [tool, ...(onMac ? seatbeltArguments(all, network) : bubblewrapArguments(all, network))];
   const command = [...wrap(zones), "/bin/sh", "-c", ":"];
-  const { code, stderr } = await execute(processes, { command, cwd: "/", timeoutMs: PROBE_TIMEOUT_MS });
+  const { code, stderr, stopped } = await execute(processes, { command, cwd: "/", timeoutMs: PROBE_TIMEOUT_MS });
   if (code === 0) return { wrap };
+  if (stopped) return { cause: `${tool} did not start in time.`, remedy: "Try again when the machine is less busy." };
   const cause = `${tool} does not work here (${stderr.trim() || `exit code ${code}`}).`;
   if (onMac) return { cause, remedy: "Start Gaffer outside any other sandbox, as macOS does not nest them." };
   return { cause, remedy: remedyFor(stderr, isContainer()) };

@@ -1,15 +1,20 @@
 // The limits that the user or the administrator adds: deny rules, and the sandbox's lists of paths.
 import { basename, join, resolve } from "node:path";
+import { UsageError } from "../../core/errors.ts";
 import { isFile, isInside } from "../files.ts";
 import type { Environment } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
 import { expandHome, gafferHome, userHome } from "../state.ts";
 import { isEnvFile } from "./credentials.ts";
 import type { Limits } from "./limits.ts";
-import { globPattern, hasWildcard, type PathPattern, pathFinder } from "./patterns.ts";
+import { globPattern, hasWildcard, type Match, type PathPattern, pathFinder } from "./patterns.ts";
 import { projectRegistryFiles } from "./registries.ts";
 import { otherCheckouts, type Repository } from "./repository.ts";
 import { accessAt, type Restriction, type Zone } from "./zones.ts";
+
+/** Each path costs every command a mount, and the time for those grows with the square of their number. */
+const MAX_READ_ONLY_PATHS = 100;
+const MAX_PATHS = 300;
 
 /** Returns a function that gives the restrictions as of now. */
 export async function restrictionsFor(limits: Limits, env: Environment): Promise<() => Restriction[]> {
@@ -34,6 +39,8 @@ export async function restrictionsFor(limits: Limits, env: Environment): Promise
   const ofSettings = { none: await patternsOf("unreadable"), read: await patternsOf("readOnly") };
   const hiding = [...ofSettings.none, ...(denied?.read ?? [])];
   const find = pathFinder([...hiding, ...ofSettings.read, ...(denied?.edit ?? [])]);
+  const isOptional = (pattern: PathPattern) => !pattern.managed && (denied?.edit ?? []).includes(pattern);
+  const leftOut = tooWide(find(), isOptional, limits.warn);
 
   const opened = (sandbox.readable ?? []).map(locate);
   const openedByManaged = (managed.readable ?? []).map(locate);
@@ -45,7 +52,7 @@ export async function restrictionsFor(limits: Limits, env: Environment): Promise
     return [cwd, ...(hides ? opened : []), ...(isSetting ? chosen : [])];
   }
 
-  function restrictionOf({ path: named, pattern }: { path: string; pattern: PathPattern }): Restriction[] {
+  function restrictionOf({ path: named, pattern }: Match): Restriction[] {
     const path = realPath(named);
     const hides = hiding.includes(pattern);
     if (hides && !pattern.managed && opened.includes(path)) return [];
@@ -54,7 +61,27 @@ export async function restrictionsFor(limits: Limits, env: Environment): Promise
   }
   // Whoever reads the signing key can attest any work.
   const keys: Restriction = { path: realPath(join(gafferHome(env), "keys")), access: "none", fixed: true, except: [] };
-  return () => [keys, ...find().flatMap(restrictionOf)];
+  return () => [keys, ...find().flatMap((match) => (leftOut.has(match.pattern.source) ? [] : restrictionOf(match)))];
+}
+
+/** The sources of the optional patterns that cover too many paths. Throws a UsageError if any other does. */
+function tooWide(
+  matches: readonly Match[],
+  isOptional: (pattern: PathPattern) => boolean,
+  warn: Limits["warn"],
+): Set<string> {
+  const sources = new Set<string>();
+  const counts = new Map<PathPattern, number>();
+  for (const { pattern } of matches) counts.set(pattern, (counts.get(pattern) ?? 0) + 1);
+  for (const [pattern, count] of counts) {
+    if (count <= (isOptional(pattern) ? MAX_READ_ONLY_PATHS : MAX_PATHS) || sources.has(pattern.source)) continue;
+    const fault = `The sandbox cannot enforce ${pattern.source}, which covers ${count} separate paths.`;
+    const remedy = "Have it name whole folders, or fewer files.";
+    if (!isOptional(pattern)) throw new UsageError(`${fault} ${remedy}`);
+    warn(`${fault} Tool calls are still held to it, but programs can write there. ${remedy}`);
+    sources.add(pattern.source);
+  }
+  return sources;
 }
 
 /** Their `.env` files, and their package managers' logins. */
