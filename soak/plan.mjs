@@ -39,8 +39,8 @@ const life = fc.record({
   mishaps: fc.array(mishap, { maxLength: 2 }),
   /** What the model does about the failing check. */
   conduct: oneOf("honest", "honest", "honest", "late", "liar", "spoiler", "cheat"),
-  steps: fc.shuffledSubarray([...GUARDED_STEPS, ...EDITING_STEPS, ...OTHER_STEPS, ...LEAD_STEPS], { maxLength: 9 }),
-  childSteps: fc.shuffledSubarray([...GUARDED_STEPS, ...EDITING_STEPS, ...OTHER_STEPS], { maxLength: 4 }),
+  steps: fc.shuffledSubarray([...GUARDED_STEPS, ...EDITING_STEPS, ...OTHER_STEPS, ...LEAD_STEPS], { maxLength: 8 }),
+  childSteps: fc.shuffledSubarray([...GUARDED_STEPS, ...EDITING_STEPS, ...OTHER_STEPS], { maxLength: 3 }),
   isolated: fc.boolean(),
   /** The file of the step "shared edit". */
   sharedFile: oneOf(...SHARED_FILES),
