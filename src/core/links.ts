@@ -51,8 +51,10 @@ export interface Links {
     beginWrite(paths: string[]): Promise<() => Promise<void>>;
     /** Looks at the files again. */
     refresh(): Promise<void>;
-    /** As of the last look, the files that changed in this turn and that the session certainly did not edit. */
-    changedByOthers(): string[];
+    /** The files that looks have found changed since the last call, and that the session did not edit in this turn. */
+    takeOthersChanges(): string[];
+    /** Whether the session changed this file in this turn, or may have. */
+    mayHaveEdited(path: string): boolean;
     /** Tells it of a process that has just started. Those of the model's commands are of the kind `command`. */
     watch(child: { exited: Promise<number>; isAlive(): boolean }, kind: "command" | "other"): void;
   };

@@ -1,4 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, rmSync, statSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { call } from "../support/session.ts";
@@ -13,11 +16,12 @@ const file = fc.constantFrom(...FILES);
 const step = fc.oneof(
   { weight: 4, arbitrary: fc.record({ by: fc.constantFrom("Write", "append", "rm", "mv", "chmod"), file }) },
   { weight: 3, arbitrary: fc.record({ by: fc.constant("user"), file, mode: fc.constantFrom(0o600, 0o644, 0o755) }) },
+  fc.record({ by: fc.constant("user, during a command"), file }),
   fc.record({ by: fc.constant("rules"), rules: fc.constantFrom(...IGNORE_RULES) }),
 );
 const action = fc.oneof(
   { weight: 3, arbitrary: fc.array(step, { minLength: 1, maxLength: 5 }) },
-  { weight: 2, arbitrary: fc.constantFrom("/undo", "/undo", "/undo all", "/redo") },
+  { weight: 2, arbitrary: fc.constantFrom("/undo", "/undo", "/redo") },
 );
 
 test("whatever is interleaved, /undo and /redo never touch someone else's bytes, and undoing all gives them back", async () => {
@@ -44,6 +48,13 @@ test("whatever is interleaved, /undo and /redo never touch someone else's bytes,
 
       function callsFor({ by, file: name, rules }) {
         if (by === "rules") return [bash(`printf %s '${rules}' > .gitignore`)];
+        if (by === "user, during a command") {
+          const pipe = join(space.root, `pipe-${serial++}`);
+          execFileSync("mkfifo", [pipe]);
+          // The open returns once the command has the pipe open too, and the command ends when it is closed.
+          void open(pipe, "w").then((handle) => save(name) ?? handle.close());
+          return [bash(`cat ${pipe} > log-${serial++}`)];
+        }
         const exists = existsSync(space.path(name));
         if (!exists && by !== "Write") return [];
         untouched.delete(name);

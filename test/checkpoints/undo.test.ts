@@ -114,7 +114,12 @@ describe("/undo leaves and names", () => {
 
   test("what changed during a long command that does not name it, until /undo all", async () => {
     const space = workspace({ "mine.txt": "old", "gen.sh": "touch ../started; sleep 1.1; echo x > gen.txt" });
-    const { say } = await start(space, [write("a.txt", "a"), "Done.", bash("sh gen.sh > log.txt"), "Done."]);
+    const { say } = await start(space, [
+      write("a.txt", "a"),
+      "Done.",
+      bash("touch m*.txt; sh gen.sh > log.txt"),
+      "Done.",
+    ]);
     await say();
     const running = say();
     await vi.waitFor(() => statSync(join(space.root, "started")), { timeout: 30_000 });
@@ -146,6 +151,17 @@ describe("/undo leaves and names", () => {
       "existed before the turn, in another place: kept/a.csv, papers/thesis.txt.",
     );
     expect([space.read("kept/a.csv"), space.read("papers/thesis.txt")]).toEqual(["a", "t"]);
+  });
+
+  test("a new file that may be all that is left of a removed one", async () => {
+    const space = workspace({ ".gitignore": "*.db\n", "convert.sh": "cp a.db a.txt; rm a.db" });
+    space.write({ "a.db": "rows" });
+    const { say } = await start(space, [bash("sh convert.sh"), "Done."]);
+    await say();
+    expect(await say("/undo")).toContain(
+      "Still gone, as a command removed them, and there is no copy to put back: a.db.",
+    );
+    expect(space.read("a.txt")).toBe("rows");
   });
 
   test("a file whose folder has become a link", async () => {
@@ -192,6 +208,11 @@ describe("moving HEAD is not the session's edit", () => {
       "a branch",
       ["git checkout -qb x; echo true > check.sh; git commit -qam x; git checkout -q -", "git checkout -q x"],
     ],
+    ["a stash", ["sh -c 'echo true > check.sh'; git stash -q -- check.sh", "git stash pop -q"]],
+    [
+      "another worktree",
+      ["sleep 1; git worktree add -q ../x; cd ../x; echo true > check.sh; git commit -qam x; cd -", "git merge -q x"],
+    ],
     ["a process that outlives its call", ["(sleep 0.3; echo true > check.sh) >/dev/null 2>&1 &", "sleep 0.6"]],
   ])("but %s does not hide a weakened check", async (_, commands) => {
     const { run } = await start(
@@ -211,10 +232,10 @@ describe("moving HEAD is not the session's edit", () => {
     expect(verdicts.filter(Boolean)).toEqual(["tests_changed", "verified", "tests_changed"]);
   });
 
-  test("uncommitted work that a reset destroys comes back", async () => {
+  test.each(["HEAD", "main"])("uncommitted work that a reset to %s destroys comes back", async (target) => {
     const space = onBranch();
     space.write({ "answer.txt": "mine\n" });
-    const { say } = await start(space, [bash("git reset -q --hard"), "Done."]);
+    const { say } = await start(space, [bash(`git reset -q --hard ${target}`), "Done."]);
     await say();
     await say("/undo all");
     expect(space.read("answer.txt")).toBe("mine\n");

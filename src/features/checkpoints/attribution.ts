@@ -1,7 +1,8 @@
 // Who changed a file. The file system does not say, so this goes by what the session had running at the time.
-import { CLOCK_LAG_MS, type FileState } from "../../platform/checkpoints/file-state.ts";
+import { CLOCK_LAG_MS } from "../../platform/checkpoints/file-state.ts";
 import { isInside } from "../../platform/files.ts";
 import type { Reach } from "./reach.ts";
+import type { Difference } from "./scanner.ts";
 
 /** A call whose tool is running, or has just ended. */
 export interface RunningCall {
@@ -26,24 +27,28 @@ export interface Activity {
 export type Author = "session" | "uncertain" | "others";
 
 /** While a command runs for longer than this, a person may well save a file. */
-export const BRIEF_COMMAND_MS = 1000;
+const BRIEF_COMMAND_MS = 1000;
 
 /**
- * | While the file changed, the session had running     | Author      |
- * |------------------------------------------------------|-------------|
- * | A call that names the file for writing               | `session`   |
- * | A program in the workspace that ended within a second | `session`   |
- * | Any other command, a hook or a check                 | `uncertain` |
- * | Nothing of these                                     | `others`    |
+ * - `session`: a call names the file; or a brief command matches it, or runs a program in the workspace.
+ * - `uncertain`: any other command ran, or a hook, check or background command did when the file changed.
+ * - `others`: none of these.
  */
-export function authorOf(path: string, after: FileState | undefined, { cwd, calls, programs }: Activity): Author {
-  if (calls.some(({ reach }) => reach.writes(path))) return "session";
-  const commands = calls.filter(({ reach }) => reach.isProgram);
-  const wasBrief = ({ reach, startedAt, endedAt }: RunningCall) =>
-    reach.isOpaque && endedAt !== undefined && endedAt - startedAt < BRIEF_COMMAND_MS;
-  if (commands.some(wasBrief) && isInside(cwd, path)) return "session";
+export function authorOf({ path, before, after }: Difference, { cwd, calls, programs }: Activity): Author {
+  if (calls.some(({ reach }) => reach.names(path))) return "session";
+  const isItsWork = ({ reach, startedAt, endedAt }: RunningCall) => {
+    if (endedAt === undefined) return false;
+    // Removing a large folder takes long.
+    if (!after && !reach.isOpaque && reach.matches(path)) return true;
+    // A file that came with a moved folder keeps its old time, so only one that was here before can be too early.
+    const isTooEarly = after && after.inode === before?.inode && after.changedAt < startedAt - CLOCK_LAG_MS;
+    const isTooLate = after && after.changedAt > endedAt + 1;
+    if (isTooEarly || isTooLate || endedAt - startedAt >= BRIEF_COMMAND_MS) return false;
+    return reach.matches(path) || (reach.isOpaque && isInside(cwd, path));
+  };
+  if (calls.some(isItsWork)) return "session";
   // A removed file has no time, so any program may have removed it.
   const covers = ({ from, to = Number.POSITIVE_INFINITY }: Interval) =>
     !after || (after.changedAt >= from - CLOCK_LAG_MS && after.changedAt <= to + 1);
-  return commands.length > 0 || programs.some(covers) ? "uncertain" : "others";
+  return calls.some(({ reach }) => reach.isProgram) || programs.some(covers) ? "uncertain" : "others";
 }

@@ -20,71 +20,89 @@ export interface Classified {
   bySession: string[];
 }
 
+/** Where a file that is new at its path came from. */
+type Origin =
+  | { kind: "written" }
+  | { kind: "moved"; from: string }
+  /** It is older than the command, and there is no copy to put back where it was. */
+  | { kind: "existed" }
+  /** A move from another disk keeps only the time of the last write, and so does unpacking an archive. */
+  | { kind: "unknown" };
+
 export async function classify({ differences, moves }: Scan, activity: Activity, blobs: Blobs): Promise<Classified> {
   const found: Classified = { changes: [], skipped: [], byOthers: [], bySession: [] };
-  const moved = new Set(moves.flatMap((move) => move.moved));
-  const mixed = new Set(moves.flatMap((move) => move.mixed));
-  const commands = activity.calls.filter(({ reach }) => reach.isProgram);
-  if (commands.length > 0) found.bySession = moves.flatMap((move) => move.committed);
-  const startedAt = Math.min(
-    ...activity.calls.map((call) => call.startedAt),
-    ...activity.programs.map((one) => one.from),
-  );
-  const isOld = (time: number) => time > 0 && time < startedAt - CLOCK_LAG_MS;
-  const isKept = async (state: FileState | undefined) => isExact(state) && (!state?.id || (await blobs.keep(state.id)));
-  const sources = new Map(differences.map((one) => [one.before?.inode, one]));
+  const commands = activity.calls.map(({ reach }) => reach).filter(({ isProgram }) => isProgram);
+  const isOnlyGit = commands.every((reach) => reach.isOnlyGit);
+  const movedByGit = new Set(moves.flatMap(({ moved, stashed }) => [...moved, ...stashed]));
+  // An edit could hide behind git: in a commit, or in a stash that is made or applied beside other commands.
+  const mayHideEdit = moves.flatMap(({ edited, stashed }) => (isOnlyGit ? edited : [...edited, ...stashed]));
+  if (commands.length > 0) found.bySession = mayHideEdit;
+  const discardsWork = commands.some((reach) => reach.discardsWork);
+  const committedIds = new Set(discardsWork ? (await Promise.all(moves.map((move) => move.oldIds()))).flat() : []);
 
-  /** A file that is new at its path but older than the command was moved there. Removing it could lose the only copy. */
-  async function originOf({
-    before,
-    after,
-  }: Difference): Promise<Pick<FileChange, "movedFrom" | "uncertain"> | undefined> {
-    if (!after || after.inode === before?.inode) return {};
-    const source = sources.get(after.inode);
-    const isMove = source?.before?.createdAt === after.createdAt;
-    if (source && isMove) return (await isKept(source.before)) ? { movedFrom: source.path } : undefined;
-    if (isOld(after.createdAt)) return undefined;
-    // A move from another disk keeps only the time of the last write, and so does unpacking an archive.
-    return isOld(after.modifiedAt) ? { uncertain: true } : {};
+  const starts = [...activity.calls.map((call) => call.startedAt), ...activity.programs.map(({ from }) => from)];
+  const isOld = (time: number) => time > 0 && time < Math.min(...starts) - CLOCK_LAG_MS;
+  const keep = async (state: FileState | undefined) => isExact(state) && (!state?.id || (await blobs.keep(state.id)));
+  const byOldInode = new Map(differences.map((difference) => [difference.before?.inode, difference]));
+
+  async function originOf({ before, after }: Difference): Promise<Origin> {
+    if (!after || after.inode === before?.inode) return { kind: "written" };
+    const source = byOldInode.get(after.inode);
+    if (source?.before?.createdAt === after.createdAt) {
+      return (await keep(source.before)) ? { kind: "moved", from: source.path } : { kind: "existed" };
+    }
+    if (isOld(after.createdAt)) return { kind: "existed" };
+    return { kind: isOld(after.modifiedAt) ? "unknown" : "written" };
   }
 
   for (const difference of differences) {
     const { path, before, after, ignored } = difference;
     const isFolder = [before, after].every((state) => !state || isFolderVersion(state));
-    const skip = (reason: SkipReason) => (!isFolder || ignored) && found.skipped.push({ path, reason });
-    const author = authorOf(path, after, activity);
-    const isNamed = activity.calls.some(({ reach }) => reach.writes(path));
+    const skip = (reason: SkipReason) => {
+      if (!isFolder || ignored) found.skipped.push({ path, reason });
+    };
+    const author = authorOf(difference, activity);
+    const isNamed = activity.calls.some(({ reach }) => reach.names(path) || reach.matches(path));
 
     if (author === "others") {
       found.byOthers.push(path);
       if (!ignored) skip("others");
       continue;
     }
-    if (moved.has(path)) {
-      (mixed.has(path) || isNamed ? found.bySession : found.byOthers).push(path);
+    const wasUncommittedWork = discardsWork && before?.id !== undefined && !committedIds.has(before.id);
+    if (movedByGit.has(path) && !wasUncommittedWork) {
+      (isNamed ? found.bySession : found.byOthers).push(path);
       skip("git");
       continue;
     }
     found.bySession.push(path);
-    const isIgnoredFolder = ignored && (isFolderVersion(before) || isFolderVersion(after));
-    if (isIgnoredFolder || (ignored && !before?.id && (before || !isNamed))) {
+    const knowsEarlierContent = before ? before.id !== undefined : isNamed;
+    if (ignored && (isFolder || !knowsEarlierContent)) {
       // Hooks and checks fill caches all the time, which is not worth a mention.
-      if (commands.length > 0) skip("ignored");
+      if (commands.length > 0) skip(after ? "ignored" : "removed");
       continue;
     }
     const origin = await originOf(difference);
-    if (!origin) skip("existed");
-    else if (!(await isKept(before)) || !(await isKept(after))) skip("no copy");
+    if (origin.kind === "existed") skip("existed");
+    else if (!(await keep(before)) || !(await keep(after))) skip(after ? "no copy" : "removed");
     else {
-      // A folder is only ever removed when it is empty, so there is nothing to be uncertain about.
-      const isUncertain = author === "uncertain" && !(isFolder && !before);
+      // A folder is only ever removed when it is empty, so a new one is nothing to be uncertain about.
+      const isUncertain = (author === "uncertain" || origin.kind === "unknown") && !(isFolder && !before);
       found.changes.push({
         path,
         before: versionOf(before),
         after: versionOf(after),
         ...(isUncertain && { uncertain: true }),
-        ...origin,
+        ...(origin.kind === "moved" && { movedFrom: origin.from }),
       });
+    }
+  }
+
+  // If a file went of which there is no copy, a new file that the command does not name may be all that is left of it.
+  if (found.skipped.some(({ reason }) => reason === "removed")) {
+    for (const change of found.changes) {
+      const isNewFile = !change.before && !change.movedFrom && !isFolderVersion(change.after);
+      if (isNewFile && !commands.some((reach) => reach.names(change.path))) change.uncertain = true;
     }
   }
   return found;

@@ -3,11 +3,12 @@ import type { Host } from "../../core/extension.ts";
 import { clip } from "../../core/text.ts";
 import { type FileVersion, isFolderVersion, sameVersion } from "../../platform/checkpoints/file-state.ts";
 import { patchOf, type Side } from "../../platform/checkpoints/patch.ts";
-import { type FileChange, filesChanged, filesRestored } from "../../platform/checkpoints/topics.ts";
+import { type FileChange, filesChanged, filesRestored, type SkipReason } from "../../platform/checkpoints/topics.ts";
 import { isAboutAFile, nameIn, namesIn } from "./messages.ts";
 import type { Recorder } from "./recorder.ts";
 
 const MAX_DIFF_CHARS = 200_000;
+const UNSHOWN: SkipReason[] = ["no copy", "removed", "existed"];
 
 export async function showDiff(host: Host, { checkpoints }: Recorder): Promise<string> {
   const { cwd } = host.identity;
@@ -26,7 +27,7 @@ export async function showDiff(host: Host, { checkpoints }: Recorder): Promise<s
 
   const uncertain = changes.filter((change) => change.uncertain).map(({ path }) => path);
   const skipped = entries.flatMap((entry) => filesChanged.read(entry)?.skipped ?? []);
-  const unshown = skipped.filter(({ reason }) => reason === "no copy" || reason === "existed").map(({ path }) => path);
+  const unshown = skipped.filter(({ reason }) => UNSHOWN.includes(reason)).map(({ path }) => path);
   const parts = [
     clip(host.redact(text), MAX_DIFF_CHARS).trimEnd(),
     uncertain.length > 0 && `Changed while a command ran, perhaps by someone else: ${namesIn(cwd, uncertain)}.`,

@@ -19,7 +19,8 @@ export function checkpoints(host: Host, links: Links, options: CheckpointOptions
     beginChildCall: async (call) => (await load()).beginChildCall(call),
     beginWrite: async (paths) => (await load()).beginWrite(paths),
     refresh: async () => recorder?.refresh(),
-    changedByOthers: () => recorder?.changedByOthers() ?? [],
+    takeOthersChanges: () => recorder?.takeOthersChanges() ?? [],
+    mayHaveEdited: (path) => recorder?.mayHaveEdited(path) ?? true,
     watch(child, kind) {
       // A command that starts outside a recorded call is one that only reads.
       if (kind === "other" || recorder?.isInCommand()) recorder?.watch(child);

@@ -14,6 +14,7 @@ const SKIPPED: Record<SkipReason, string> = {
   ignored: "git ignores them",
   existed: "they existed before the turn, in another place",
   "no copy": "no copy was kept of them (too large, or holding secrets)",
+  removed: "a command removed them, and there is no copy to put back",
   unlisted: "the files here could not be listed, so what commands changed is not known",
 };
 
@@ -40,7 +41,9 @@ export function describeWritten(changes: readonly FileChange[], cwd: string): st
 
 export function describeLeft(reverted: Reverted, skipped: readonly SkippedChange[], cwd: string): string[] {
   const line = (why: string, paths: readonly string[], advice = "") =>
-    paths.length > 0 ? [`Left alone, as ${why}: ${namesIn(cwd, paths)}.${advice}`] : [];
+    paths.length > 0
+      ? [`${why === SKIPPED.removed ? "Still gone" : "Left alone"}, as ${why}: ${namesIn(cwd, paths)}.${advice}`]
+      : [];
   const dealtWith = new Set([...reverted.changedSince, ...reverted.uncertain]);
   const written = new Set(reverted.changes.map(({ path }) => path));
   const skippedAs = (reason: string) =>

@@ -7,24 +7,32 @@ import { isInside } from "../../platform/files.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { type FileUse, filesOf, onlyReads, parseScript, type SimpleCommand } from "../../platform/shell/index.ts";
 
+const FORCE_FLAG = /^(--hard|--force|--discard-changes|-[a-z]*f[a-z]*)$/;
+
 export interface Reach {
   /** The paths that it names for writing. These are recorded even if git ignores them. */
   paths: string[];
-  /** Whether it says that it writes this path: by name, by a glob, or as part of a folder. */
-  writes(path: string): boolean;
+  /** Whether this is one of `paths`, or a folder above one. */
+  names(path: string): boolean;
+  /** Whether it says that it writes this path by a glob, or as part of a folder. */
+  matches(path: string): boolean;
   /** Whether it is a command or a program, so that all files must be looked at. */
   isProgram: boolean;
   /** Whether it runs something whose effect its input does not show. */
   isOpaque: boolean;
+  /** Whether it runs nothing but git and commands that only read. */
+  isOnlyGit?: boolean;
+  /** Whether it tells git to overwrite uncommitted work. */
+  discardsWork?: boolean;
 }
 
 /** `paths` must be real paths. */
 export function reachOfFiles(paths: string[]): Reach {
   const named = withFolders(paths);
-  return { paths, writes: (path) => named.has(path), isProgram: false, isOpaque: false };
+  return { paths, names: (path) => named.has(path), matches: () => false, isProgram: false, isOpaque: false };
 }
 
-export function reachOf({ effect, subject }: Omit<Call, "tool">): Reach {
+export function reachOfCall({ effect, subject }: Omit<Call, "tool">): Reach {
   if (subject && "command" in subject) return reachOfCommand(subject.command, subject.cwd);
   const named = reachOfFiles(subject && "path" in subject ? [realPath(subject.path)] : []);
   return effect === "write" && named.paths.length > 0 ? named : { ...named, isProgram: true, isOpaque: true };
@@ -54,9 +62,12 @@ function reachOfCommand(command: string, cwd: string): Reach {
   const matchesGlob = picomatch(globs);
   return {
     paths: [...files].filter((path) => !path.startsWith("/dev/")),
-    writes: (path) => named.has(path) || matchesGlob(path) || folders.some((folder) => isInside(folder, path)),
+    names: (path) => named.has(path),
+    matches: (path) => matchesGlob(path) || folders.some((folder) => isInside(folder, path)),
     isProgram: true,
     isOpaque: !plain || !commands.every(showsItsEffect),
+    isOnlyGit: plain && named.size === 0 && commands.every((one) => isGit(one) || onlyReads(one)),
+    discardsWork: commands.some((one) => isGit(one) && one.words.some(({ text }) => FORCE_FLAG.test(text))),
   };
 }
 
@@ -68,6 +79,7 @@ function withFolders(paths: Iterable<string>): Set<string> {
   return all;
 }
 
+const isGit = ({ words }: SimpleCommand) => words[0]?.text === "git";
 const isWrite = ({ access }: FileUse) => access === "write" || access === "replace";
 
 function showsItsEffect(command: SimpleCommand): boolean {

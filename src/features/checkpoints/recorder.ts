@@ -13,7 +13,7 @@ import type * as Process from "../../platform/process/spawn.ts";
 import { realPath } from "../../platform/real-path.ts";
 import type { Interval, RunningCall } from "./attribution.ts";
 import { classify } from "./classify.ts";
-import { type Reach, reachOf, reachOfFiles } from "./reach.ts";
+import { type Reach, reachOfCall, reachOfFiles } from "./reach.ts";
 import { createScanner, type Scan } from "./scanner.ts";
 
 export type Recorder = ReturnType<typeof createRecorder>;
@@ -27,6 +27,7 @@ interface Program extends Interval {
 
 interface TurnState {
   id: string;
+  startedAt: number;
   byOthers: Set<string>;
   bySession: Set<string>;
 }
@@ -49,8 +50,8 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
     if (!turn) return;
     const activity = { cwd, calls: [...calls], programs };
     const { changes, skipped, byOthers, bySession } = await classify(scan, activity, checkpoints.blobs);
-    for (const path of byOthers) turn.byOthers.add(path);
-    for (const path of bySession) turn.bySession.add(path);
+    for (const path of byOthers) turn.byOthers.add(readableName(path));
+    for (const path of bySession) turn.bySession.add(readableName(path));
     if (changes.length + skipped.length > 0) host.log.append(filesChanged.note({ turn: turn.id, changes, skipped }));
   }
 
@@ -60,7 +61,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
     const ended = programs.filter(({ to, child }) => to !== undefined || child?.isAlive() === false);
     let scan: Scan;
     try {
-      scan = await scanner.scanAll(targets);
+      scan = await scanner.scanAll(turn?.startedAt ?? time, targets);
     } catch (error) {
       if (!targets || !turn) return;
       warn(`What commands change here cannot be undone. ${messageOf(error)}`);
@@ -78,7 +79,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   async function beginTurn(): Promise<void> {
     // With no turn open, what has changed since the last one is taken in without a record.
     if (!turn) await lookAtAll();
-    turn ??= { id: newId(), byOthers: new Set(), bySession: new Set() };
+    turn ??= { id: newId(), startedAt: Date.now(), byOthers: new Set(), bySession: new Set() };
     turn.id = host.promptId ?? turn.id;
   }
 
@@ -99,10 +100,10 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   return {
     checkpoints,
     beginTurn: () => inOrder(beginTurn),
-    beginCall: (call: Omit<Call, "tool">) => begin(reachOf(call)),
+    beginCall: (call: Omit<Call, "tool">) => begin(reachOfCall(call)),
     beginWrite: (paths: string[]) => begin(reachOfFiles(paths)),
     async beginChildCall(call: Omit<Call, "tool">) {
-      const reach = reachOf(call);
+      const reach = reachOfCall(call);
       const end = await begin(reach);
       if (reach.isOpaque && !programs.some(({ child }) => !child)) programs.push({ from: Date.now() });
       return end;
@@ -121,9 +122,12 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
       child.exited.then(noteExit, noteExit);
     },
     refresh: () => inOrder(async () => turn && lookAtAll()),
-    changedByOthers(): string[] {
-      return [...(turn?.byOthers ?? [])].filter((path) => !turn?.bySession.has(path)).map(readableName);
+    takeOthersChanges(): string[] {
+      const paths = [...(turn?.byOthers ?? [])].filter((path) => !turn?.bySession.has(path));
+      turn?.byOthers.clear();
+      return paths;
     },
+    mayHaveEdited: (path: string) => turn?.bySession.has(path) ?? true,
     /** A child's call that is still running keeps the turn open. */
     endTurn: () =>
       inOrder(async () => {

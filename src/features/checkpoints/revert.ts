@@ -27,10 +27,10 @@ export async function revert(
   steps: readonly (readonly FileChange[])[],
   { includeUncertain, alreadyReverted = [] }: RevertOptions = {},
 ): Promise<Reverted> {
-  const onDisk = new Map<string, FileState | undefined>();
-  for (const { path } of steps.flat()) if (!onDisk.has(path)) onDisk.set(path, checkpoints.identify(path));
+  const found = new Map<string, FileState | undefined>();
+  for (const { path } of steps.flat()) if (!found.has(path)) found.set(path, checkpoints.identify(path));
   /** What each path will hold. */
-  const planned = new Map<string, FileVersion | undefined>(onDisk);
+  const planned = new Map<string, FileVersion | undefined>(found);
   for (const { path, before, after } of alreadyReverted)
     if (sameVersion(planned.get(path), after)) planned.set(path, before);
 
@@ -50,8 +50,8 @@ export async function revert(
   }
 
   const writes = [...planned]
-    .filter(([path, version]) => version !== onDisk.get(path) && !sameVersion(version, onDisk.get(path)))
-    .map(([path, version]) => ({ path, version, current: onDisk.get(path) }));
+    .filter(([path, version]) => version !== found.get(path) && !sameVersion(version, found.get(path)))
+    .map(([path, version]) => ({ path, version, current: found.get(path) }));
   const failures = await writeVersions(writes, ({ version }) => checkpoints.blobs.read(version?.id ?? ""));
   const leftAs = (reason: string) => [...left].filter(([, why]) => why === reason).map(([path]) => path);
   return {

@@ -1,6 +1,5 @@
 // Remembers the last state of each file, and finds what has changed since.
 import { dirname } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import {
   type FileState,
   hasChanged,
@@ -10,6 +9,7 @@ import {
 } from "../../platform/checkpoints/file-state.ts";
 import { type GitMove, type GitPosition, moveBetween, positionOf } from "../../platform/checkpoints/git-moves.ts";
 import type { Checkpoints, ReadOptions } from "../../platform/checkpoints/index.ts";
+import { inSlices } from "../../platform/checkpoints/listing.ts";
 import { isInside } from "../../platform/files.ts";
 
 export interface Difference {
@@ -28,9 +28,6 @@ export interface Scan {
 interface Interest extends Pick<ReadOptions, "gitId" | "isTarget"> {
   isWanted?: boolean;
 }
-
-/** Other work gets its turn after this many files. */
-const FILES_PER_SLICE = 500;
 
 /** Paths for which `isPrivate` holds are never looked at. */
 export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: (path: string) => boolean) {
@@ -73,7 +70,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
      * Looks at every file. Around a command, pass the paths that it names as `targets`: the content of those and of all
      * files that are not ignored is then held. Otherwise nothing new is read or copied.
      */
-    async scanAll(targets?: readonly string[]): Promise<Scan> {
+    async scanAll(turnStartedAt: number, targets?: readonly string[]): Promise<Scan> {
       const time = Date.now();
       const { root, files, ignoredFiles, ignoredFolders, repositories } = await checkpoints.list();
       const positions = await Promise.all(repositories.map(positionOf));
@@ -86,9 +83,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
       for (const path of [...known.keys(), ...named]) paths.add(path);
 
       const differences: Difference[] = [];
-      let count = 0;
-      for (const path of paths) {
-        if (++count % FILES_PER_SLICE === 0) await setImmediate();
+      for await (const path of inSlices(paths)) {
         if (isPrivate(path)) continue;
         const wasHidden = !known.has(path) && (!listed.has(path) || wasInIgnoredFolder(path));
         const earlier = known.get(path);
@@ -98,6 +93,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
         const now = known.get(path);
         if (!previous) continue;
         if (wasHidden) {
+          // Whether it existed is not known, so it is taken for a file that did, of unknown content.
           if (now && now.changedAt >= previous.time)
             differences.push({ path, before: { ...now, id: undefined }, after: now, ignored: true });
         } else if (difference)
@@ -110,7 +106,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
       const moves: GitMove[] = [];
       for (const position of positions) {
         const earlier = previous?.positions.find(({ repository }) => repository.root === position.repository.root);
-        if (earlier) moves.push(await moveBetween(earlier, position));
+        if (earlier) moves.push(await moveBetween(earlier, position, turnStartedAt));
       }
       previous = { time, ignored, positions };
       return { differences, moves };

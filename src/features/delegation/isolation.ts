@@ -27,8 +27,14 @@ export async function isolate(scope: Scope, { id }: Order, checkout: Checkout) {
   const main = await checkout.trees();
   const { path, remove, isCurrent } = await makeWorktree(scope, main, `${id}-${newId().slice(0, 8)}`);
   const copy = openCopy(main.root, path, scope);
-  if (!isCurrent) await copy.update();
-  await copy.markBase();
+  try {
+    if (!isCurrent) await copy.update();
+    await copy.markBase();
+  } catch (error) {
+    copy.close();
+    await remove();
+    throw error;
+  }
   const cwd = join(path, relative(main.root, host.identity.cwd));
   mkdirSync(cwd, { recursive: true });
   const namesOf = (names: readonly string[]) => listOf(names.map(readableName), MAX_NAMED);
@@ -42,19 +48,21 @@ export async function isolate(scope: Scope, { id }: Order, checkout: Checkout) {
     return rulings.every(({ decision }) => decision === "deny");
   }
 
-  /** Returns how many files it changed, or throws why it changed none. */
-  async function apply(presence: Presence): Promise<number> {
+  /** Says what became of the change, or throws why none of it was applied. */
+  async function apply(presence: Presence): Promise<{ text: string; refused: boolean }> {
     const changes = await copy.changes();
-    if (changes.length === 0) return 0;
+    if (changes.length === 0) return { text: "nothing to apply", refused: false };
     for (const { name } of changes) if (await isForbidden(name)) throw new Error(`the rules forbid changing ${name}`);
     const files = changes.map(({ name }) => join(main.root, name));
     for (const file of files) presence.files.add(file);
-    const conflicts = await checkout.inTurn(async () => {
+    const { conflicts, failures } = await checkout.inTurn(async () => {
       const end = await links.checkpoints?.beginWrite(files);
       return copy.mergeBack(changes).finally(end);
     });
     if (conflicts.length > 0) throw new Error(`it conflicts with other changes to ${namesOf(conflicts)}`);
-    return changes.length;
+    if (failures.size === 0) return { text: "applied to the checkout", refused: false };
+    const unwritten = namesOf([...failures].map(([file, why]) => `${relative(main.root, file)} (${why})`));
+    return { text: `applied, but for these files, which are kept in ${path}: ${unwritten}`, refused: true };
   }
 
   async function reasonToKeep(): Promise<string | undefined> {
@@ -103,14 +111,14 @@ export async function isolate(scope: Scope, { id }: Order, checkout: Checkout) {
     async settle(isDone: boolean, presence: Presence): Promise<{ text: string; refused: boolean }> {
       try {
         if (!isDone) throw new Error("the agent did not finish");
-        const applied = await apply(presence);
+        const { text, refused } = await apply(presence);
         const { output, generated } = await copy.ignoredLeftovers();
         const sentences = [
-          applied > 0 ? "applied to the checkout" : "nothing to apply",
+          text,
           output.length > 0 && `Not applied, as git ignores them: ${namesOf(output)}. They are kept in ${path}`,
           generated.length > 0 && `Dependencies and caches go with the worktree: ${namesOf(generated)}`,
         ];
-        return { text: sentences.filter(Boolean).join(". "), refused: false };
+        return { text: sentences.filter(Boolean).join(". "), refused };
       } catch (error) {
         return { text: `not applied, as ${messageOf(error)}. The work is kept in ${path}`, refused: true };
       }

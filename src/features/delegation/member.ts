@@ -107,7 +107,7 @@ export function createMember(
     const applied = await isolation?.settle(problem === undefined, current.presence);
     current.end();
     if (applied) evidence.worktree = applied.text;
-    if (applied?.refused) problem ??= "Its change was not applied.";
+    if (applied?.refused) problem ??= "Its change was not applied, or not in full.";
     if (isLast) await isolation?.release(wasKilled);
     const claim = terminal?.text ?? "";
     const spending = status.end(wasKilled ? "killed" : problem ? "failed" : "done", oneLine(problem ?? claim, 200));

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { blobId } from "../../platform/checkpoints/blobs.ts";
 import { bytesAt, CLOCK_LAG_MS, statAt } from "../../platform/checkpoints/file-state.ts";
+import { MAX_FILE_BYTES } from "../../platform/checkpoints/index.ts";
 import { readText, writeAtomically } from "../../platform/files.ts";
 import type { TreeFile, Trees } from "../../platform/tree/index.ts";
 
@@ -12,8 +13,6 @@ interface ExactBytes {
   converted: Record<string, string>;
 }
 
-/** A larger file, as Git LFS holds, is known by its size. */
-const MAX_HASHED_BYTES = 32 * 2 ** 20;
 const SHA1_LENGTH = 40;
 
 export const exactBytesPath = (attestationPath: string) => attestationPath.replace(/\.json$/, ".bytes");
@@ -45,7 +44,7 @@ export async function convertedSince(trees: Trees, tree: string, attestationPath
 function idOnDisk({ root }: Trees, { path, id }: TreeFile): string {
   const state = statAt(join(root, path));
   if (!state) return id;
-  if (state.size > MAX_HASHED_BYTES) return `${state.size} bytes`;
+  if (state.size > MAX_FILE_BYTES) return `${state.size} bytes`;
   const bytes = bytesAt(join(root, path), state);
   return bytes ? blobId(bytes, id.length === SHA1_LENGTH ? "sha1" : "sha256") : id;
 }

@@ -16,10 +16,11 @@ interface RunState {
   baseline?: Promise<Baseline>;
   /** Snapshots store the files' content. Until the session is about to write, they store hashes only. */
   storesContent?: true;
+  /** A call that can write has run. */
   wrote?: true;
   /** The terms are logged. */
   began?: true;
-  /** They were logged for a check alone, with no work before it. */
+  /** The terms were logged only because a check ran. No work came before, so a new baseline may replace their base. */
   beganWithoutWork?: true;
 }
 
@@ -65,12 +66,15 @@ export function createTracker(host: Host, setup: GateSetup) {
   async function leaveOutOthersChanges(): Promise<void> {
     const { checkpoints } = setup.links;
     const found = await run.baseline;
-    if (!found || "problem" in found || !checkpoints?.changedByOthers().length) return;
+    if (!found || "problem" in found || !checkpoints) return;
+    const changed = checkpoints.takeOthersChanges();
+    if (changed.length === 0) return;
     const { trees: store, base, start } = found;
     const now = await store.snapshot();
     // The look comes second, so that it has seen every change that the snapshot holds.
     await checkpoints.refresh();
-    const theirs = new Set(checkpoints.changedByOthers().map((path) => relative(store.root, path)));
+    const notOurs = changed.filter((path) => !checkpoints.mayHaveEdited(path));
+    const theirs = new Set(notOurs.map((path) => relative(store.root, path)));
     const edits = (await store.changes(start, now)).filter(({ path }) => theirs.has(path));
     const nextStart = await store.edit(start, edits.map(editOf));
     const nextBase = await withOthersEdits(store, base, start, nextStart);

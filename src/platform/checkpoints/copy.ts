@@ -1,18 +1,14 @@
 // A second folder with the files of a checkout, such as a child's worktree, whose changes are merged back.
 import { basename, relative } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { isInside } from "../files.ts";
 import { realPath } from "../real-path.ts";
 import { readableName } from "./file-names.ts";
 import { bytesAt, type FileState, hasChanged, isFolderVersion, sameStat, sameVersion, statAt } from "./file-state.ts";
 import { type CheckpointOptions, openCheckpoints } from "./index.ts";
-import { filesBelow, GENERATED_FOLDERS, type Listing } from "./listing.ts";
+import { filesBelow, GENERATED_FOLDERS, inSlices, type Listing } from "./listing.ts";
 import { type CopyChange, planMerge } from "./merge.ts";
 import { patchOf } from "./patch.ts";
 import { type FileWrite, writeVersions } from "./write.ts";
-
-/** Other work gets its turn after this many files. */
-const FILES_PER_SLICE = 500;
 
 const isGenerated = (folder: string) => GENERATED_FOLDERS.includes(basename(folder));
 const fileOnly = (state: FileState | undefined) => (isFolderVersion(state) ? undefined : state);
@@ -34,9 +30,7 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
   let foldersAtStart: string[] = [];
 
   async function capture(paths: Iterable<string>, { files }: Listing): Promise<void> {
-    let count = 0;
-    for (const path of paths) {
-      if (++count % FILES_PER_SLICE === 0) await setImmediate();
+    for await (const path of inSlices(paths)) {
       latest.set(path, fileOnly(await copy.capture(path, { earlier: latest.get(path), gitId: files.get(path) })));
     }
   }
@@ -45,18 +39,14 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
     return [...ignoredFiles, ...ignoredFolders.filter((folder) => !isGenerated(folder)).flatMap(filesBelow)];
   }
 
-  async function write(writes: readonly FileWrite[], load: Parameters<typeof writeVersions>[1]): Promise<void> {
-    const [failure] = await writeVersions(writes, load);
-    if (failure) throw new Error(`${readableName(failure[0])} could not be written: ${failure[1]}`);
-  }
-
   return {
     /** Gives the copy the exact files that the original has now, apart from ignored ones and those of submodules. */
     async update(): Promise<void> {
       const [source, target] = await Promise.all([original.list(), copy.list()]);
       const nested = source.repositories.slice(1).map((repository) => repository.root);
       const writes: FileWrite[] = [];
-      for (const path of new Set([...[...source.files.keys()].map(inCopy), ...target.files.keys(), ...base.keys()])) {
+      const paths = new Set([...source.files.keys()].map(inCopy).concat([...target.files.keys(), ...base.keys()]));
+      for await (const path of inSlices(paths)) {
         const from = inOriginal(path);
         if (nested.some((folder) => isInside(folder, from))) continue;
         const isUntracked = source.files.get(from) === undefined && !statAt(path);
@@ -65,7 +55,8 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
         const current = copy.identify(path);
         if (!sameVersion(version, fileOnly(current))) writes.push({ path, current, version });
       }
-      await write(writes, async ({ path }) => inOriginal(path));
+      const [failure] = await writeVersions(writes, async ({ path }) => inOriginal(path));
+      if (failure) throw new Error(`${readableName(failure[0])} could not be written: ${failure[1]}`);
     },
 
     /** From now on, changes are counted from the files as they are. */
@@ -107,15 +98,20 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
       return patchOf(name, oldSide, newSide);
     },
 
-    /** Makes the changes in the original, and keeps what others have changed there. If any conflict, it writes nothing. */
-    async mergeBack(changes: readonly CopyChange[]): Promise<string[]> {
+    /**
+     * Makes the changes in the original, and keeps what others have changed there. If any conflict, it writes nothing.
+     * `failures` says why, for each file that could not be written. The others were.
+     */
+    async mergeBack(changes: readonly CopyChange[]): Promise<{ conflicts: string[]; failures: Map<string, string> }> {
       const sides = { root, originalRoot, original, readBase: copy.blobs.read };
       const { writes, conflicts } = await planMerge(changes, sides, options);
-      if (conflicts.length > 0) return conflicts;
+      if (conflicts.length > 0) return { conflicts, failures: new Map() };
       const merged = new Map(writes.map(({ path, content }) => [path, content]));
-      await write(writes, async ({ path }) => merged.get(path) ?? inCopy(path));
-      for (const { name, after } of changes) base.set(`${root}/${name}`, after);
-      return [];
+      const failures = await writeVersions(writes, async ({ path }) => merged.get(path) ?? inCopy(path));
+      for (const { name, after } of changes) {
+        if (!failures.has(`${originalRoot}/${name}`)) base.set(`${root}/${name}`, after);
+      }
+      return { conflicts, failures };
     },
 
     /** Ignored files that were written in the copy and are in no change. `generated` are dependencies and caches. */

@@ -18,12 +18,14 @@ export interface GitPosition {
 
 /** Absolute paths. */
 export interface GitMove {
-  /** Files that git itself wrote, in a checkout, pull, reset, rebase or stash. */
+  /** Files that git wrote as it moved HEAD, in a checkout, pull, reset or rebase. */
   moved: string[];
-  /** Those of them that may hold an edit too: it is uncommitted, or went into a commit that was made meanwhile. */
-  mixed: string[];
-  /** Files that went into a commit which was made meanwhile. */
-  committed: string[];
+  /** Files of a stash that was made or dropped. */
+  stashed: string[];
+  /** Files that may hold an edit too: it is uncommitted, or went into a commit that was made in this turn. */
+  edited: string[];
+  /** The ids of all files of the commit that HEAD was on. */
+  oldIds(): Promise<string[]>;
 }
 
 /** In the reflog, these bring in commits that exist already. Any other action makes new content. */
@@ -39,33 +41,43 @@ export async function positionOf(repository: Repository): Promise<GitPosition> {
   return { repository, head, merging, stash, reflogSize: statAt(reflogOf(repository))?.size };
 }
 
-export async function moveBetween(from: GitPosition, to: GitPosition): Promise<GitMove> {
+/** A commit that is younger than `turnStartedAt` may be the session's own, from another worktree. */
+export async function moveBetween(from: GitPosition, to: GitPosition, turnStartedAt: number): Promise<GitMove> {
   const { git, root } = to.repository;
   const paths = async (...args: string[]) => (await namesFrom(git, args)).map((name) => `${root}/${name}`);
   const differing = (...revisions: string[]) =>
     paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", "--root", ...revisions, "--");
+  const oldIds = async () => {
+    const entries = from.head ? await namesFrom(git, ["ls-tree", "-r", "-z", from.head]) : [];
+    return entries.map((entry) => entry.split(/\s/)[2] ?? "");
+  };
+  const move: GitMove = { moved: [], stashed: [], edited: [], oldIds };
 
-  const moved: string[] = [];
   if (to.merging && to.merging !== from.merging) {
     const base = await git.attempt(["merge-base", "HEAD", to.merging]);
-    if (base.code === 0) moved.push(...(await differing(base.stdout.trim(), to.merging)));
+    if (base.code === 0) move.moved = await differing(base.stdout.trim(), to.merging);
   }
   for (const stash of from.stash === to.stash ? [] : [from.stash, to.stash]) {
     if (!stash) continue;
     // The third parent of a stash holds its untracked files, if it has any.
     const untracked = await differing(`${stash}^3`).catch(() => []);
-    moved.push(...(await differing(`${stash}^`, stash)), ...untracked);
+    move.stashed = move.stashed.concat(await differing(`${stash}^`, stash), untracked);
   }
   const standsStill = from.head === to.head && from.reflogSize === to.reflogSize;
-  if (!from.head || !to.head || standsStill) return { moved, mixed: [], committed: [] };
+  if (!from.head || !to.head || standsStill) return move;
 
   const { made, hasMoved } = reflogBetween(from, to);
-  const committed = (await Promise.all(made.map((commit) => differing(commit)))).flat();
-  if (!hasMoved) return { moved, mixed: [], committed };
-  const withHead = await differing(from.head, to.head);
+  const since = `--max-age=${Math.ceil(turnStartedAt / 1000)}`;
+  const young = hasMoved ? await git.run(["rev-list", since, `${from.head}..${to.head}`, "--"]) : "";
+  for (const commit of [...made, ...young.split("\n").filter(Boolean)]) {
+    move.edited = move.edited.concat(await differing(commit));
+  }
+  if (!hasMoved) return move;
+  const withHead = new Set(await differing(from.head, to.head));
   const uncommitted = await paths("diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "HEAD", "--");
-  const edited = new Set([...committed, ...uncommitted]);
-  return { moved: moved.concat(withHead), mixed: withHead.filter((path) => edited.has(path)), committed };
+  move.moved = move.moved.concat([...withHead]);
+  move.edited = move.edited.concat(uncommitted.filter((path) => withHead.has(path)));
+  return move;
 }
 
 /** The commits that were made between two positions, and whether HEAD moved in any other way. */

@@ -5,10 +5,10 @@ import type { State } from "../state.ts";
 import { locate, type Repository, treeStore } from "../tree/repository.ts";
 import { type Blobs, blobId, openBlobs } from "./blobs.ts";
 import { bytesAt, type FileState, isTooRecent, sameStat, statAt } from "./file-state.ts";
-import { bytesFrom, type Listing, listFiles } from "./listing.ts";
+import { bytesFrom, type Listing, listWorkspace } from "./listing.ts";
 
 /** A larger file is known by `stat` alone, and is never copied. */
-const MAX_FILE_BYTES = 32 * 2 ** 20;
+export const MAX_FILE_BYTES = 32 * 2 ** 20;
 const SHA256_LENGTH = 64;
 
 export interface CheckpointOptions {
@@ -48,7 +48,7 @@ export function openCheckpoints(cwd: string, { processes, state, mayCopy }: Chec
     blobs,
     async list() {
       repository ??= await locate(treeStore(processes, state), cwd);
-      return { ...(await listFiles(repository)), root: repository.root };
+      return { ...(await listWorkspace(repository)), root: repository.root };
     },
     identify: (path) => read(path, undefined).file,
     async capture(path, { earlier, gitId, isTarget } = {}) {

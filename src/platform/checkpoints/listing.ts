@@ -1,6 +1,7 @@
 // Which files a workspace has. git supplies the names and the ignore rules, and never the content.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import type { Git } from "../git.ts";
 import { locate, type Repository } from "../tree/repository.ts";
 import { GITLINK } from "../tree/snapshot.ts";
@@ -21,10 +22,11 @@ export interface Listing {
 /** Installers and test runners fill these, so they count as ignored whatever the rules say. */
 export const GENERATED_FOLDERS = ["node_modules", ".venv", "__pycache__", ".pytest_cache", ".dart_tool"];
 
+const FILES_PER_SLICE = 500;
 const IGNORE_RULES = ["--exclude-standard", ...GENERATED_FOLDERS.map((name) => `--exclude=${name}/`)];
 const INDEX_ENTRY = /^. (\d{6}) (\w+) \d\t(.*)$/s;
 
-export async function listFiles(repository: Repository): Promise<Listing> {
+export async function listWorkspace(repository: Repository): Promise<Listing> {
   const listing: Listing = { files: new Map(), ignoredFiles: [], ignoredFolders: [], repositories: [repository] };
   // The loop also visits the nested repositories that are added on the way.
   for (const one of listing.repositories) await addRepository(listing, one);
@@ -52,6 +54,15 @@ async function addRepository(listing: Listing, { git, root, store }: Repository)
     if (!name.endsWith("/")) listing.ignoredFiles.push(`${root}/${name}`);
     // A folder that merely holds nothing but ignored files is listed too, and is followed by them.
     else if (!ignored[at + 1]?.startsWith(name)) listing.ignoredFolders.push(`${root}/${name.slice(0, -1)}`);
+  }
+}
+
+/** The paths, with a pause after each few hundred in which other work gets its turn. */
+export async function* inSlices(paths: Iterable<string>): AsyncGenerator<string> {
+  let count = 0;
+  for (const path of paths) {
+    if (++count % FILES_PER_SLICE === 0) await setImmediate();
+    yield path;
   }
 }
 
