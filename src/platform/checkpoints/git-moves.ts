@@ -1,9 +1,9 @@
 // Tells the files that git changed by moving HEAD or the stash from those that someone edited.
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { namesFrom } from "../git-output.ts";
 import type { Repository } from "../tree/repository.ts";
 import { statAt } from "./file-state.ts";
-import { namesFrom } from "./listing.ts";
 
 /** Where a repository stands. */
 export interface GitPosition {

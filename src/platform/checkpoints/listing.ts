@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import type { Git } from "../git.ts";
+import { namesFrom } from "../git-output.ts";
 import { locate, type Repository } from "../tree/repository.ts";
 import { GITLINK } from "../tree/snapshot.ts";
 import { nameFromBytes, onDisk } from "./file-names.ts";
@@ -73,24 +73,4 @@ export function filesBelow(folder: string): string[] {
     const path = `${folder}/${nameFromBytes(name)}`;
     return isFolderVersion(statAt(path)) ? filesBelow(path) : [path];
   });
-}
-
-/** The fields of a git command's `-z` output. */
-export async function namesFrom(git: Git, args: readonly string[]): Promise<string[]> {
-  const output = await bytesFrom(git, args);
-  return output.toString("latin1").split("\0").slice(0, -1).map(decodeField);
-}
-
-function decodeField(field: string): string {
-  return /^[ -~\t]*$/.test(field) ? field : nameFromBytes(Buffer.from(field, "latin1"));
-}
-
-export async function bytesFrom(git: Git, args: readonly string[]): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  await git.run(args, {
-    onOutput(chunk, stream) {
-      if (stream === "stdout") chunks.push(chunk);
-    },
-  });
-  return Buffer.concat(chunks);
 }

@@ -1,8 +1,20 @@
 // The fingerprint: a tree written through a temporary copy of the index, which keeps git's stat cache.
-import { copyFileSync, existsSync, lstatSync, readdirSync, renameSync, statSync, utimesSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  renameSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { onDisk, readableName } from "../checkpoints/file-names.ts";
 import { draftName, isInside } from "../files.ts";
 import { fields, type Git, gitIn, joined } from "../git.ts";
+import { namesFrom } from "../git-output.ts";
 import { makePrivateDir } from "../state.ts";
 import { locate, type Repository, withIndex, writingTo } from "./repository.ts";
 
@@ -11,7 +23,6 @@ export const GITLINK = "160000";
 const ADD_ATTEMPTS = 5;
 /** In `ls-files -v -s`, a lower-case tag means assume-unchanged, and S skip-worktree. */
 const FLAGGED = /(?<=^|\0)([a-zS]) \d{6} \w+ \d\t([^\0]+)/g;
-const ENTRY = /(?<=^|\0). \d{6} (\w+) \d\t([^\0]+)/g;
 const NESTED = /(?<=^|\0). 160000 \w+ \d\t([^\0]+)/g;
 
 /** Paths are absolute. */
@@ -24,49 +35,69 @@ export interface SnapshotOptions {
 export function snapshot(repository: Repository, options: SnapshotOptions): Promise<string> {
   return withIndex(repository, async (git, index) => {
     copyIndex(repository.index, index);
-    // Blobs are written here first, so that the store gets only whole ones, and only those that may be kept.
+    // Blobs are written here first, so that an aborted write leaves nothing in the store.
     const incoming = makePrivateDir(join(dirname(index), "objects"));
-    const adding = writingTo(incoming, git, repository.store);
     const pathspecs = await pathspecsWithout(git, options.exclude);
-    const uncommitted = await addAll(adding, pathspecs);
+    const hashedOnly = new Set<string>();
+    const add = async () => {
+      for (const name of await addHashesOnly(git, pathspecs, options)) hashedOnly.add(readableName(name));
+      return addAll(writingTo(incoming, git, repository.store), pathspecs);
+    };
+    const uncommitted = await add();
     const writeTree = () => git.run(["write-tree", "--missing-ok"]);
     const [listing, plain] = await Promise.all([git.run(["ls-files", "-z", "-v", "-s"]), writeTree()]);
 
-    const unflagged = await clearFlags(repository, git, listing);
-    if (unflagged) await addAll(adding, pathspecs);
-    const keptAll = await keepBlobs(repository, incoming, options, async () =>
-      unflagged ? git.run(["ls-files", "-z", "-v", "-s"]) : listing,
-    );
+    const unflagged = await clearFlags(repository, git, listing, hashedOnly);
+    if (unflagged) await add();
+    moveBlobs(incoming, join(repository.store.folder, "objects"));
     const nested = [...uncommitted, ...[...listing.matchAll(NESTED)].map(([, path = ""]) => path)];
     const links = await Promise.all(nested.map((path) => linkTo(repository, path, options)));
     if (nested.length > 0) await git.run(["update-index", "-z", "--index-info"], { input: joined(links.flat()) });
     const tree = unflagged || nested.length > 0 ? await writeTree() : plain;
     // The next snapshot skips the files that a saved index has, so all their blobs must be in the store.
-    const canSaveIndex = !repository.inGit && keptAll && nested.length === 0;
+    const canSaveIndex = !repository.inGit && hashedOnly.size === 0 && nested.length === 0;
     if (canSaveIndex && existsSync(index)) renameSync(index, repository.index);
     return tree;
   });
 }
 
-/** Moves the blobs that may be kept into the store, and says whether that was all of them. */
-async function keepBlobs(
-  { store, root }: Repository,
-  incoming: string,
-  { mayCopy }: SnapshotOptions,
-  list: () => Promise<string>,
-): Promise<boolean> {
-  const folders = readdirSync(incoming).filter((name) => name.length === 2);
-  const waiting = new Set(
-    folders.flatMap((folder) => readdirSync(join(incoming, folder)).map((name) => folder + name)),
-  );
-  if (waiting.size === 0) return true;
-  for (const [, id = "", path = ""] of (await list()).matchAll(ENTRY)) {
-    if (!waiting.has(id) || !(await mayCopy(join(root, path)))) continue;
-    const folder = makePrivateDir(join(store.folder, "objects", id.slice(0, 2)));
-    renameSync(join(incoming, id.slice(0, 2), id.slice(2)), join(folder, id.slice(2)));
-    waiting.delete(id);
+/** Enters the changed files that may not be copied by their hashes, and marks them so that `git add` passes them by. */
+async function addHashesOnly(git: Git, pathspecs: string[], { mayCopy }: SnapshotOptions): Promise<string[]> {
+  const changed = await namesFrom(git, [
+    "ls-files",
+    "-z",
+    "--others",
+    "--modified",
+    "--exclude-standard",
+    "--",
+    ...pathspecs,
+  ]);
+  const names: string[] = [];
+  for (const name of new Set(changed)) {
+    const path = join(git.cwd, name);
+    if (!(await mayCopy(path)) && isReadableFile(path)) names.push(name);
   }
-  return waiting.size === 0;
+  if (names.length === 0) return [];
+  const input = Buffer.concat(names.map((name) => Buffer.from(onDisk(`${name}\0`))));
+  await git.run(["update-index", "--add", "--replace", "--remove", "--info-only", "-z", "--stdin"], { input });
+  await git.attempt(["update-index", "--assume-unchanged", "-z", "--stdin"], { input });
+  return names;
+}
+
+function isReadableFile(path: string): boolean {
+  try {
+    accessSync(onDisk(path), constants.R_OK);
+    return lstatSync(onDisk(path)).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function moveBlobs(from: string, to: string): void {
+  for (const folder of readdirSync(from).filter((name) => name.length === 2)) {
+    const target = makePrivateDir(join(to, folder));
+    for (const name of readdirSync(join(from, folder))) renameSync(join(from, folder, name), join(target, name));
+  }
 }
 
 /** git trusts a file's stat data only if it is older than the index, so the copy must not look newer. */
@@ -103,8 +134,14 @@ async function addAll(git: Git, pathspecs: string[]): Promise<string[]> {
 }
 
 /** Makes git look at the files that it was told to overlook. Says whether there were any. */
-async function clearFlags({ store, root }: Repository, git: Git, listing: string): Promise<boolean> {
-  const flagged = [...listing.matchAll(FLAGGED)].map(([, tag = "", path = ""]) => ({ tag, path }));
+async function clearFlags(
+  { store, root }: Repository,
+  git: Git,
+  listing: string,
+  except: Set<string>,
+): Promise<boolean> {
+  const entries = [...listing.matchAll(FLAGGED)].map(([, tag = "", path = ""]) => ({ tag, path }));
+  const flagged = entries.filter(({ path }) => !except.has(path));
   if (flagged.length === 0) return false;
   const setting = await gitIn(store.processes, root).attempt(["config", "--type=bool", "core.sparseCheckout"]);
   const isLeftOut = (tag: string, path: string) =>
