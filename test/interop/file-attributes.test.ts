@@ -1,17 +1,20 @@
 import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
 import { expect, test } from "vitest";
+import { edit, start } from "../checkpoints/support.ts";
 import { workspace } from "../support/workspace.ts";
-import { bench } from "../tools/bench.ts";
 
-test("a file that is replaced by a rename keeps its extended attributes", async () => {
-  const space = workspace({ f: "one" }, { git: false });
+test("Edit, /undo and /redo keep a file's extended attributes", async () => {
+  const space = workspace({ f: "one" });
   // Node has no call for them.
   const python = (code) => execFileSync("python3", ["-c", `import os; ${code}`], { cwd: space.cwd, encoding: "utf8" });
   python("os.setxattr('f', 'user.origin', b'kept')");
-  const { ino } = statSync(space.path("f"));
-  const { use } = await bench(space);
-  await use("Edit", { file_path: "f", old_string: "one", new_string: "1" });
-  expect([space.read("f"), python("print(os.getxattr('f', 'user.origin').decode())")]).toEqual(["1", "kept\n"]);
-  expect(statSync(space.path("f")).ino).not.toBe(ino);
+  const { say } = await start(space, [...edit("f", "one", "1"), "Done."]);
+  for (const [prompt, content] of [
+    ["Go", "1"],
+    ["/undo", "one"],
+    ["/redo", "1"],
+  ]) {
+    await say(prompt);
+    expect([space.read("f"), python("print(os.getxattr('f', 'user.origin').decode())")]).toEqual([content, "kept\n"]);
+  }
 });

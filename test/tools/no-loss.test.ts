@@ -158,13 +158,15 @@ test("a placeholder from before a resume is not written when its secret is no lo
 });
 
 test.each([
-  ["an existing file", "f", "fdatasyncSync"],
-  ["a new file in a new folder", "deep/er/new", "fdatasyncSync"],
-  ["a file with a hard link", "linked", "truncateSync"],
-])("a kill in the middle of writing %s leaves the folder as it was", async (_, name, killedAt) => {
+  ["the backup of a file", "f", 1],
+  ["a new file in a new folder", "deep/er/new", 1],
+  ["a file with a hard link", "linked", 2],
+])("a kill in the middle of writing %s leaves the folder as it was", async (_, name, nthTruncation) => {
   const space = workspace({ f: "old text", linked: "old text" }, { git: false });
   linkSync(space.path("linked"), space.path("twin"));
-  writeFiles(space.root, { "kill.cjs": `require("fs").${killedAt} = () => process.kill(process.pid, "SIGKILL");` });
+  const kill = `let count = 0;
+    require("fs").ftruncateSync = () => ++count === ${nthTruncation} && process.kill(process.pid, "SIGKILL");`;
+  writeFiles(space.root, { "kill.cjs": kill });
   const server = await mock([name.includes("/") ? write("new", name) : edit("old text", "new", name)]);
   const env = { ...server.env, NODE_OPTIONS: `--require ${join(space.root, "kill.cjs")}` };
   const { signal } = await gaffer(space, ["-p", "Go", "--permission-mode", "acceptEdits"], { env });

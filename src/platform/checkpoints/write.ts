@@ -1,9 +1,9 @@
 // Puts versions of files on disk, exactly, and never through a link.
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { codeOf, messageOf } from "../../core/errors.ts";
-import { newId } from "../../core/log.ts";
-import { draftName } from "../files.ts";
+import { scriptsDelivered } from "../process/if-killed.ts";
+import { renameIntoPlace, replaceFile } from "../replace-file.ts";
 import { onDisk } from "./file-names.ts";
 import {
   type FileState,
@@ -39,6 +39,7 @@ export async function writeVersions(writes: readonly FileWrite[], load: ContentL
       const needsContent = write.version && !isFolderVersion(write.version);
       const content = needsContent ? await load(write) : "";
       if (content === undefined) throw new Error("its content is no longer stored");
+      await scriptsDelivered();
       writeVersion(write, content);
     } catch (error) {
       failures.set(write.path, messageOf(error));
@@ -73,49 +74,20 @@ function writeVersion({ path, current, version }: FileWrite, content: Buffer | s
     if (now && !isFolderVersion(now)) fs.rmSync(target);
     fs.mkdirSync(target, { recursive: true });
     fs.chmodSync(target, version.mode & PERMISSION_BITS);
-  } else if (isRegularVersion(now) && isRegularVersion(version) && fs.lstatSync(target).nlink > 1) {
-    // Replacing the file would cut its hard links.
-    fill(target, version, content);
-  } else replace(path, now, version, content);
-}
-
-/** A reader or a crash sees the old file or the new, never a mix. */
-function replace(path: string, now: FileState | undefined, version: FileVersion, content: Buffer | string): void {
-  const target = onDisk(path);
-  if (isFolderVersion(now)) fs.rmdirSync(target);
-  fs.mkdirSync(onDisk(dirname(path)), { recursive: true });
-  const draft = onDisk(join(dirname(path), draftName(newId().slice(0, 8))));
-  try {
-    fill(draft, version, content);
-    if (isRegularVersion(now)) copyOwner(target, draft);
-    fs.renameSync(draft, target);
-  } finally {
-    fs.rmSync(draft, { force: true });
+  } else {
+    if (isFolderVersion(now)) fs.rmdirSync(target);
+    if (isLinkVersion(version)) {
+      const destination = typeof content === "string" ? fs.readlinkSync(onDisk(content), "buffer") : content;
+      renameIntoPlace(target, (draft) => fs.symlinkSync(destination, draft));
+    } else {
+      const bytes = typeof content === "string" ? { source: onDisk(content) } : content;
+      replaceFile(target, bytes, version.mode & PERMISSION_BITS);
+    }
   }
 }
 
 function holdsAlready(path: string, state: FileState | undefined, content: Buffer | string): boolean {
   return isRegularVersion(state) && typeof content !== "string" && content.equals(fs.readFileSync(onDisk(path)));
-}
-
-function fill(target: string | Buffer, version: FileVersion, content: Buffer | string): void {
-  if (isLinkVersion(version)) {
-    fs.symlinkSync(typeof content === "string" ? fs.readlinkSync(onDisk(content), "buffer") : content, target);
-    return;
-  }
-  if (typeof content === "string") fs.copyFileSync(onDisk(content), target, fs.constants.COPYFILE_FICLONE);
-  else fs.writeFileSync(target, content, { mode: 0o600 });
-  fs.chmodSync(target, version.mode & PERMISSION_BITS);
-}
-
-function copyOwner(from: string | Buffer, to: string | Buffer): void {
-  const { uid, gid } = fs.lstatSync(from);
-  try {
-    fs.lchownSync(to, uid, gid);
-  } catch (error) {
-    // Only root may give a file away.
-    if (codeOf(error) !== "EPERM") throw error;
-  }
 }
 
 function removeIfEmpty(folder: string | Buffer): void {

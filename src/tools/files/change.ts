@@ -44,7 +44,7 @@ export async function previewEdit(bench: Workbench, seen: Seen, input: EditInput
 export async function write(bench: Workbench, seen: Seen, input: WriteInput): Promise<ToolOutput> {
   const plan = await planWrite(bench, seen, input);
   const { file } = plan;
-  await carryOut(bench, seen, plan, "all");
+  carryOut(bench, seen, plan, "all");
   return {
     content: `${file.exists ? "Replaced" : "Created"} ${shown(bench.cwd, file.path)}.${remarksOn(plan)}`,
     data: {
@@ -61,7 +61,7 @@ export async function write(bench: Workbench, seen: Seen, input: WriteInput): Pr
 export async function edit(bench: Workbench, seen: Seen, input: EditInput): Promise<ToolOutput> {
   const plan = await planEdit(bench, seen, input);
   const { file } = plan;
-  await carryOut(bench, seen, plan, howMuchIsKnown(bench, seen, file));
+  carryOut(bench, seen, plan, howMuchIsKnown(bench, seen, file));
   return {
     content: `Edited ${shown(bench.cwd, file.path)} in ${count(plan.places, "place")}.${remarksOn(plan)}`,
     data: {
@@ -171,9 +171,9 @@ function howMuchIsKnown(bench: Workbench, seen: Seen, file: OpenFile): Known {
   return unseenIn(bench, seen, file).length === 0 ? "all" : "part";
 }
 
-async function carryOut(bench: Workbench, seen: Seen, { file, after, bytes }: Plan, known: Known): Promise<void> {
+function carryOut(bench: Workbench, seen: Seen, { file, after, bytes }: Plan, known: Known): void {
   const { target } = file;
-  await saveFile(bench, { target, oldBytes: file.exists ? file.bytes : undefined, bytes });
+  saveFile(target, file.exists ? file.bytes : undefined, bytes);
   const digest = digestOf(bytes);
   rememberEncoding(seen, target, file, digest);
   if (known === "nothing") return;

@@ -1,0 +1,37 @@
+// One idle shell, which finishes or takes back a step of this process if the process dies in the middle of it.
+import { spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { quoted } from "../sandbox/script.ts";
+import { setTag } from "./tag.ts";
+
+let input: Socket | undefined;
+
+/**
+ * Has `script` run when this process ends, in place of the script given before. It gets `paths` as $1, $2 and so on.
+ * It also runs after an orderly exit, so it must do nothing once the step is complete.
+ */
+export function runIfKilled(script: string, ...paths: (string | Buffer)[]): void {
+  // Latin-1 has one character for each byte, so any name passes through it unchanged.
+  const words = paths.map((path) => quoted(Buffer.from(path).toString("latin1")));
+  input ??= startShell();
+  input.write(`{ set -- ${words.join(" ")}; trap ${quoted(script)} EXIT; }\n`, "latin1");
+}
+
+/** To be awaited between many steps in a row. A script that waits behind a full pipe would die with this process. */
+export async function scriptsDelivered(): Promise<void> {
+  if (input?.writableLength) await new Promise((resolve) => input?.write("\n", resolve));
+}
+
+/** The shell reads its commands from a pipe, and so exits when this process does. */
+function startShell(): Socket {
+  const child = spawn("/bin/sh", [], { cwd: "/", env: {}, detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  const stdin = child.stdin as Socket;
+  const forget = () => {
+    if (input === stdin) input = undefined;
+  };
+  child.on("error", forget).on("exit", forget).unref();
+  stdin.on("error", forget).unref();
+  // Without our tag, it is not ended along with this process by a Gaffer that started us.
+  stdin.write(`${setTag("unlimited")}trap '' TERM HUP INT\n`);
+  return stdin;
+}
