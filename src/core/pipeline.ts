@@ -13,6 +13,7 @@ import type { ToolOutput } from "./tool.ts";
 const MAX_RESULT_CHARS = 30_000;
 /** How long a tool gets to wind down after its signal fires. */
 const GRACE_MS = 5_000;
+const INTERRUPTED = "Not run: interrupted.";
 
 /** Never throws for anything that a tool or a guard does; only when the log cannot be written. */
 export async function runCall(kernel: Kernel, request: CallRequest, signal: AbortSignal): Promise<CallResult> {
@@ -23,7 +24,7 @@ export async function runCall(kernel: Kernel, request: CallRequest, signal: Abor
     if (!(error instanceof Refusal)) throw error;
     return notRun(request, error.stage, clip(kernel.host.redact(error.message), MAX_RESULT_CHARS));
   }
-  if (signal.aborted) return notRun(request, "skipped", "Not run: interrupted.");
+  if (signal.aborted) return notRun(request, "skipped", INTERRUPTED);
 
   const { id, name, input } = call;
   // Edit and Write put the real value back. A command would write or send the placeholder in its stead.
@@ -33,7 +34,10 @@ export async function runCall(kernel: Kernel, request: CallRequest, signal: Abor
   kernel.host.log.append({ type: "intent", callId: id });
   kernel.host.emit({ type: "tool_start", id, name, input });
   const startedAt = Date.now();
-  const { content, isError = false, ...rest } = kernel.host.redact(await execute(kernel, call, signal));
+  const output = await execute(kernel, call, signal);
+  // Extensions end in `afterTool` what they began in `beforeRun`.
+  if (!output) return review(kernel, call, notRun(call, "skipped", INTERRUPTED));
+  const { content, isError = false, ...rest } = kernel.host.redact(output);
   const durationMs = Date.now() - startedAt;
   const capped = cap(kernel, call, toContent(content));
   return review(kernel, call, { ...rest, id, name, input, stage: "run", content: capped, isError, durationMs });
@@ -50,11 +54,17 @@ function placeholderRefusal(placeholder: string): string {
   );
 }
 
-async function execute({ host, extensions }: Kernel, call: Call, signal: AbortSignal): Promise<ToolOutput> {
+/** Undefined if the signal fired before the tool could start. */
+async function execute({ host, extensions }: Kernel, call: Call, signal: AbortSignal): Promise<ToolOutput | undefined> {
   const { id, tool, input } = call;
   const progress = (text: string) => host.emit({ type: "tool_progress", id, text });
   try {
     for (const extension of extensions) await extension.beforeRun?.(call);
+  } catch (error) {
+    if (!signal.aborted) return { content: messageOf(error), isError: true };
+  }
+  if (signal.aborted) return undefined;
+  try {
     const running = Promise.resolve(tool.run(input, { callId: id, cwd: host.identity.cwd, signal, progress }));
     const output = await unlessAborted(running, signal, GRACE_MS);
     if (typeof output === "string") return { content: output };

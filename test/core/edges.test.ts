@@ -9,7 +9,7 @@ import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { call, run } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
-import { tool } from "./bare.ts";
+import { bare, tool } from "./bare.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -93,7 +93,7 @@ test("--time-limit takes a year", async () => {
   });
 });
 
-test("a tool's data that is not JSON is made so, for the log, hooks and events", async () => {
+test("a tool's data that is not JSON is left out of the log, hooks and events", async () => {
   const shared = { n: 1 };
   const cycle = { twice: [shared, shared] };
   cycle.self = cycle;
@@ -103,8 +103,12 @@ test("a tool's data that is not JSON is made so, for the log, hooks and events",
     },
   };
   const cases = [
-    [{ id: 2n ** 70n }, { id: "1180591620717411303424" }],
-    [cycle, { twice: [shared, shared], self: "[circular]" }],
+    [{ id: 2n ** 70n }, undefined],
+    [cycle, undefined],
+    [
+      [shared, shared],
+      [shared, shared],
+    ],
     [throwing, undefined],
     [() => {}, undefined],
     [Symbol("s"), undefined],
@@ -120,6 +124,22 @@ test("a tool's data that is not JSON is made so, for the log, hooks and events",
     extensions: [revise],
   });
   const { terminal, results, notices } = await run(session, "Go");
-  expect(results.map(({ data }) => data)).toEqual([...cases.map(([, expected]) => expected), "1"]);
+  expect(results.map(({ data }) => data)).toEqual([...cases.map(([, expected]) => expected), undefined]);
   expect([terminal.reason, notices]).toEqual(["completed", []]);
+});
+
+test.each(["returns", "throws"])("a tool does not start if the run is aborted before `beforeRun` %s", async (how) => {
+  const work = vi.fn(() => "ok");
+  const afterTool = vi.fn();
+  async function beforeRun() {
+    session.abort();
+    await sleep(1);
+    if (how === "throws") throw new Error("Aborted");
+  }
+  const extensions = [() => ({ name: "slow", beforeRun, afterTool })];
+  const { session } = bare([call("Change"), "Done"], { tools: [tool("Change", "read", work)], extensions });
+  const { results } = await run(session, "Go");
+  expect(results).toMatchObject([{ stage: "skipped", isError: true, text: "Not run: interrupted." }]);
+  expect(work).not.toHaveBeenCalled();
+  expect(afterTool).toHaveBeenCalledOnce();
 });
