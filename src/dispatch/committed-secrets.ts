@@ -26,8 +26,8 @@ export async function withoutCommittedSecrets(
   return { ...result, end: "error", holdsSecret: true, reason, evidence, verification: undefined, envelope: undefined };
 }
 
-/** What the base holds already is no news to anyone who can see the repository. */
-async function secretsAdded(git: Git, redactor: Redactor, base: string, commit: string): Promise<string[]> {
+/** Each secret and its file. What the base holds already is no news to anyone who can see the repository. */
+export async function secretsAdded(git: Git, redactor: Redactor, base: string, commit: string): Promise<string[]> {
   const texts = redactor.searchTexts();
   if (texts.length === 0) return [];
   const commits = (await git.run(["rev-list", commit, "--not", base])).split("\n").filter(Boolean);

@@ -87,6 +87,7 @@ export async function openOffice(options: OfficeOptions = {}): Promise<Office> {
     kind === "temporal"
       ? await (await import("./temporal/index.ts")).temporalEngine({
           ...{ root, home, env, warn, remoteOf },
+          redactor,
           lostAfterMs: lostAfter * 1000,
         })
       : (await import("./local/engine.ts")).localEngine(join(home, "queue.db"));

@@ -56,17 +56,20 @@ test("the archive passes over a torn line, and refuses a newer format", () => {
   expect(() => readArchive(path)).toThrow("newer Gaffer");
 });
 
+const TOKEN = "Zq8vXw31JjQz7xWv";
+
 function machines() {
   const [one, two] = [workspace({ "a.txt": "a" }), workspace({}, { git: false })];
   const url = join(one.root, "remote.git");
   one.git("clone", "-q", "--bare", ".", url);
   two.git("clone", "-q", url, ".");
   const signal = new AbortController().signal;
-  const on = (space, attempt) => {
+  const on = (space, attempt, { publication = {}, warn = expect.unreachable } = {}) => {
     const repository = openRepository(space.cwd, space.home, space.env);
     onTestFinished(() => repository.processes.close());
-    const steps = { attempt: async (job) => attempt(job), publish: async () => ({}) };
-    const wrapped = travelling(steps, { repository, remoteOf: async () => ({ url }), warn: expect.unreachable });
+    const steps = { attempt: async (job) => attempt(job), publish: async () => publication };
+    const redactor = redactorFor({ API_TOKEN: TOKEN });
+    const wrapped = travelling(steps, { repository, remoteOf: async () => ({ url }), redactor, warn });
     return { attempt: (job) => wrapped.attempt(job, signal), publish: (job) => wrapped.publish(job, signal) };
   };
   const commit = (message) => one.git("commit-tree", "-p", "main", "-m", message, "main^{tree}");
@@ -93,4 +96,31 @@ test("a result replaces an earlier claim's commit and keeps it, but never one th
   expect(refs()).toBe(`${theirs}\trefs/heads/gaffer/a`);
   await on(one).publish({ ...job, earlier: [made("old-1", theirs)] });
   expect(refs()).toMatch(new RegExp(`^${theirs}\trefs/gaffer/saved/.*\n${ours}\trefs/heads/gaffer/a$`));
+});
+
+test("cancelled work is pushed unless one of its commits adds a secret", async () => {
+  const { one, on, refs } = machines();
+  const warnings = [];
+  const save = (text) => {
+    one.git("checkout", "-q", "-B", "gaffer/a");
+    one.write({ "notes.txt": text });
+    one.commit();
+    return one.git("rev-parse", "HEAD");
+  };
+  const publish = (saved, attempts) => {
+    one.git("checkout", "-q", "main");
+    const machine = on(one, undefined, { publication: { saved }, warn: (text) => warnings.push(text) });
+    return machine.publish(jobOf({ outcome: "cancelled", attempts }));
+  };
+  const base = one.git("rev-parse", "HEAD");
+  const clean = save("harmless");
+  await publish(clean, [{ key: "k-1" }]);
+  expect([refs(), warnings]).toEqual([`${clean}\trefs/heads/gaffer/a`, []]);
+
+  save(TOKEN);
+  const saved = save("removed again");
+  await publish(saved, [{ key: "k-1" }]);
+  await publish(saved, [{ key: "k-1", result: { end: "lost", base } }, { key: "k-2" }]);
+  expect(refs()).toBe(`${clean}\trefs/heads/gaffer/a`);
+  expect(warnings).toEqual(Array(2).fill(expect.stringContaining("[redacted:API_TOKEN] in notes.txt")));
 });

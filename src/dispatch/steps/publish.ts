@@ -1,7 +1,9 @@
 // Makes an outcome known: a branch with its attestation, and on a forge a pull request or a comment.
+import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { attachNote } from "../../features/verify/index.ts";
 import { commitOf } from "../../platform/git.ts";
+import { readStored } from "../folders.ts";
 import { type Job, latest, type Publication } from "../job.ts";
 import type { Forge } from "../tracker.ts";
 import { keepCommit } from "./content.ts";
@@ -9,13 +11,16 @@ import { keptRef } from "./origin.ts";
 import { contains, fetchRefs, push, pushNotes } from "./repository.ts";
 import { clearAway } from "./tidy.ts";
 import { failureComment, pullBody, titleOf } from "./wording.ts";
-import type { Site } from "./worktree.ts";
+import { recordIn, type Site, type Worktree } from "./worktree.ts";
 
 const FOR_REVIEW = ["verified", "tests_changed", "unchecked"];
 
 export async function publish(site: Site, job: Job, signal: AbortSignal): Promise<Publication> {
   const { shop, state } = site;
   const { git } = shop.repository;
+  // Cancelled work is searched for secrets afterwards, and this process may not be the one that copied the `.env` files.
+  const installed = readStored<Worktree>(recordIn(site.folder))?.installed ?? {};
+  for (const path of Object.keys(installed)) shop.redactor.learnFile(join(shop.repository.root, path));
   const kept = await clearAway(site, job);
   if (kept) shop.warn(kept);
   const commit = latest(job, "commit");

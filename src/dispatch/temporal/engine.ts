@@ -31,6 +31,7 @@ export async function openEngine(options: Fleet): Promise<Engine> {
     const archive = join(home, `fleet-${hashOf(`${server.place} ${fleet}`)}.jsonl`);
     const roster = openRoster(server, fleet, archive, warn);
     const desk = { server, fleet, roster };
+    const { redactor = processes.redactor } = options;
     const remoteOf = async (board: Board) =>
       (await options.remoteOf?.(board)) ?? (origin ? { url: "origin", env: {} } : undefined);
 
@@ -49,7 +50,7 @@ export async function openEngine(options: Fleet): Promise<Engine> {
       async work(shift) {
         if (!origin && shift.only === undefined)
           warn(`${root} has no remote named origin, so no other machine can share its work.`);
-        const steps = travelling(shift.steps, { repository, remoteOf, warn });
+        const steps = travelling(shift.steps, { repository, remoteOf, redactor, warn });
         await (await import("./work.ts")).work(desk, { ...shift, steps }, warn);
       },
       close,

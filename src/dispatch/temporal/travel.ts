@@ -1,6 +1,9 @@
 // Commits travel between machines through the git remote. A workflow's history holds only their ids.
 import { messageOf } from "../../core/errors.ts";
+import { listOf } from "../../core/text.ts";
 import { commitOf } from "../../platform/git.ts";
+import type { Redactor } from "../../platform/secrets/index.ts";
+import { secretsAdded } from "../committed-secrets.ts";
 import type { Steps } from "../engine.ts";
 import { type Attempt, type Board, isOneOff, type Job, latest, type Publication } from "../job.ts";
 import { contains, fetchRefs, push, pushNotes, type Remote, type Repository } from "../steps/repository.ts";
@@ -9,6 +12,7 @@ export interface Route {
   repository: Repository;
   /** Undefined if there is none, as when the fleet is one machine. */
   remoteOf(board: Board): Promise<Remote | undefined>;
+  redactor: Redactor;
   warn(text: string): void;
 }
 
@@ -24,7 +28,7 @@ const NETWORK_MS = 300_000;
 const refOf = ({ key }: Attempt) => `refs/gaffer/attempts/${key}`;
 const madeEarlier = ({ earlier }: Job) => earlier.flatMap(({ result }) => result?.commit ?? []);
 
-export function travelling(steps: Steps, { repository, remoteOf, warn }: Route): Steps {
+export function travelling(steps: Steps, { repository, remoteOf, redactor, warn }: Route): Steps {
   async function tripFor({ board }: Job, signal: AbortSignal): Promise<Trip | undefined> {
     const remote = isOneOff(board) ? undefined : await remoteOf(board);
     return remote && { repository, remote, signal };
@@ -33,6 +37,17 @@ export function travelling(steps: Steps, { repository, remoteOf, warn }: Route):
     signal.throwIfAborted();
     warn(`${what}: ${messageOf(error)}`);
   };
+
+  /** Work that has no result has not been searched for secrets yet. */
+  async function unlessItAddsSecret(job: Job, commit: string | undefined): Promise<string | undefined> {
+    const places = commit ? await secretsAdded(repository.git, redactor, latest(job, "base") ?? "HEAD", commit) : [];
+    if (places.length === 0) return commit;
+    warn(
+      `The unfinished work on issue ${job.issue.id} is not pushed, since it commits a secret: ${listOf(places)}. ` +
+        `It is on the branch ${job.branch} of this machine.`,
+    );
+    return undefined;
+  }
 
   return {
     async attempt(job, signal) {
@@ -57,7 +72,8 @@ export function travelling(steps: Steps, { repository, remoteOf, warn }: Route):
       // On a local board the result is the branch, which is of no use on whichever machine made it.
       const isLocal = job.board.kind === "folder";
       const holdsSecret = job.attempts.findLast((attempt) => attempt.result?.commit)?.result?.holdsSecret;
-      const result = holdsSecret ? undefined : (unjudgedIn(publication, job) ?? commit);
+      const unjudged = isLocal ? await unlessItAddsSecret(job, unjudgedIn(publication, job)) : undefined;
+      const result = holdsSecret ? undefined : (unjudged ?? commit);
       if (isLocal && result) await giveBranch(trip, job, result);
       if (isLocal && publication.attested)
         await pushNotes(repository, trip.remote, signal).catch(
