@@ -1,6 +1,6 @@
 // People paste a diagnosis into bug reports. So it shows no argument, header or variable's value.
 import type { Environment } from "../platform/process/spawn.ts";
-import { redactLookalikes, redactorFor } from "../platform/secrets/index.ts";
+import { redactorFor } from "../platform/secrets/index.ts";
 import type { HookHandler } from "./hook-schema.ts";
 import type { Config, McpServerSetting } from "./types.ts";
 
@@ -33,8 +33,7 @@ export function serverTarget(server: McpServerSetting): string {
 
 /** A second line of defence, for messages that quote a rule: hides what is known or looks to be a secret. */
 export function redactor(config: Config, hostEnv: Environment): (text: string) => string {
-  const { redact } = redactorFor(hostEnv, config);
-  return (text) => redactLookalikes(redact(text));
+  return redactorFor(hostEnv, config).redactMessage;
 }
 
 /** Tokens are put in a URL's path and query as often as in its headers. */

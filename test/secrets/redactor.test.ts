@@ -13,10 +13,12 @@ test("a variable is secret-like by a word of its name", () => {
     ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS GH_TOKEN GITHUB_PAT NPM_TOKEN AWS_SECRET_ACCESS_KEY
     AWS_ACCESS_KEY_ID PGPASSWORD MYSQL_PWD DB_PASS SSH_AUTH_SOCK GOOGLE_APPLICATION_CREDENTIALS npm_config__authToken
     SECRET_KEY_BASE SENTRY_DSN SLACK_WEBHOOK_URL GIT_ASKPASS OPENAI_APIKEY TF_VAR_db_password DOCKER_AUTH_CONFIG
-    TEMPORAL_TLS_CLIENT_KEY_DATA TEMPORAL_GRPC_META_AUTHORIZATION TEMPORAL_CODEC_AUTH CARGO_REGISTRY_TOKEN TOKEN2`);
+    TEMPORAL_TLS_CLIENT_KEY_DATA TEMPORAL_GRPC_META_AUTHORIZATION TEMPORAL_CODEC_AUTH CARGO_REGISTRY_TOKEN TOKEN2
+    OPENAI_API_KEY2 DB_PASS1 MYSQL_PWD2 MYSQL_PWD_PROD SLACK_WEBHOOK_URL_2 DBPASS s3Key SSHKey DB_PASSWORDS AUTH0_SECRET`);
   const plain = words(`
     PWD OLDPWD PATH GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL MAX_THINKING_TOKENS TOKENIZERS_PARALLELISM GIT_CONFIG_KEY_0
-    KEYBOARD_LAYOUT MONKEY PASSENGER_APP AUTH_ENABLED AUTH_URL TOKEN_LIMIT STRIPE_PUBLIC_KEY CACHE_KEY XAUTHORITY`);
+    KEYBOARD_LAYOUT MONKEY PASSENGER_APP AUTH_ENABLED AUTH_URL TOKEN_LIMIT STRIPE_PUBLIC_KEY CACHE_KEY XAUTHORITY
+    AUTH_URL_2 AUTH0_CLIENT_ID BYPASS2 COMPASS`);
   const env = Object.fromEntries([...secret, ...plain].map((name) => [name, "1"]));
   expect(secretVariables(env)).toEqual(secret);
 });
@@ -219,4 +221,65 @@ test("a reader who cannot wait gets a harmless ending at once, and the rest of a
   }
   stream.end();
   expect(shown).toBe("plan Z[redacted:API_TOKEN]");
+});
+
+test("a value that looks like a path is a secret unless its name or the disk says that it is one", () => {
+  const space = workspace({ "keys/Srv9.key": "" }, { git: false });
+  const isHidden = (name, value) =>
+    !redactorFor({ [name]: value })
+      .redact(`<${value}>`)
+      .includes(value);
+  const passwords = words(`
+    /k3.Xq9vLm27Tz /k3xq9vlm27tz /k3/Xq9v.Lm27Tz //k3.Xq9vLm27Tz ./k3.Xq9vLm27Tz ../k3.Xq9vLm27Tz ~/k3.Xq9vLm27Tz
+    k3Xq9vLm27Tz.key`);
+  for (const name of ["DB_PASSWORD", "AUTH_PROFILE"]) {
+    expect(passwords.filter((value) => !isHidden(name, value))).toEqual([]);
+  }
+  expect(isHidden("KEY_FILE", `${base64(VALUE)}/a`)).toBe(true);
+  expect(redactorFor({ OPTIONS: "-Ddb.password=/k3.Xq9vLm27Tz" }).redact("/k3.Xq9vLm27Tz")).toBe("[redacted:OPTIONS]");
+  const paths = [
+    ["TLS_KEY", space.path("keys/Srv9.key")],
+    ["TLS_KEY", space.path("keys/Missing9.key")],
+    ["TLS_KEY", "/missing/secrets/server.key"],
+    ["GOOGLE_APPLICATION_CREDENTIALS", "service-account.json"],
+    ...words("KEY_FILE KEY_FILE2 TOKEN_PATH SECRETS_DIR SSH_AUTH_SOCK").map((name) => [name, "/missing/Xq9v.27"]),
+    ["PASSWORD_FILE", "missing/db_password9"],
+  ];
+  expect(paths.filter(([name, value]) => isHidden(name, value))).toEqual([]);
+});
+
+test("an ID of plain words leaves source readable, and any other ID or passphrase is hidden", () => {
+  for (const name of words("SIGNING_KEY_ID SIGNING_KEY_ID_2 KEY_ALIAS API_KEY_HEADER")) {
+    for (const value of words(
+      "application_secret_key APPLICATION_SECRET_KEY applicationSecretKey app-signing-key-v2",
+    )) {
+      const { redact } = redactorFor({ [name]: value });
+      expect(redact(`const ${value} = 1;`)).toBe(`const ${value} = 1;`);
+      expect(redact(`${name}=${value}`)).toBe(`${name}=[redacted:${name}]`);
+    }
+  }
+  const hidden = {
+    AWS_ACCESS_KEY_ID: "AKIAQXZJVWQXZJVWQXZJ",
+    VAULT_SECRET_ID: "841771dc-11c9-bbc7-bcac-6a3945a69cd9",
+    DB_PASSWORD: "correct-horse-battery-staple",
+  };
+  expect(redactorFor(hidden).redact(Object.values(hidden))).toEqual(
+    Object.keys(hidden).map((name) => `[redacted:${name}]`),
+  );
+});
+
+test("a message loses whatever looks like a secret, and the guess is not kept", () => {
+  const { redact, redactMessage } = redactorFor({ API_TOKEN: "Kn0wn-value" });
+  const messages = [
+    `Bad key sk-${VALUE}.`,
+    `"a\\nAIza${VALUE}"`,
+    `(Bearer ${VALUE})`,
+    `at /?api_key=${VALUE}&a=1`,
+    `ftp://me:${VALUE}@host`,
+  ];
+  expect(leaksIn(messages.map(redactMessage), [VALUE])).toEqual([]);
+  expect(redactMessage("Bearer Kn0wn-value token=Kn0wn-value")).toBe(
+    "Bearer [redacted:API_TOKEN] token=[redacted:API_TOKEN]",
+  );
+  expect(redact(VALUE)).toBe(VALUE);
 });

@@ -177,3 +177,27 @@ test("a secret that a hook exports is redacted, and a typed one is not kept in t
   expect(folder.habits.history()).toEqual([`Try ${typed}`]);
   expect(leaksIn(stateOf(space), [typed])).toEqual([]);
 });
+
+test("an MCP server's results, errors and last words are redacted", async () => {
+  const secret = plantedSecret(randomFrom(11));
+  const space = workspace({}, { git: false });
+  const leaky = {
+    command: process.execPath,
+    args: [join(import.meta.dirname, "leaky-server.mjs")],
+    env: { SERVER_TOKEN: secret },
+  };
+  const names = ["text", "structured", "resource", "failure", "error", "crash", "flood"];
+  const server = await mock([...names.map((name) => call(`mcp__leaky__${name}`)), "Done."]);
+  const flags = [
+    "--mcp-config",
+    JSON.stringify({ mcpServers: { leaky } }),
+    "--output-format",
+    "stream-json",
+    "--verbose",
+  ];
+  const { stdout, stderr } = await gaffer(space, ["-p", "Go", ...flags, ...BYPASS], { env: server.env });
+  const results = server.requests.slice(1).map(({ messages }) => seen({ messages: messages.slice(-1) }));
+  expect(results).toEqual(names.map(() => expect.stringContaining("[redacted:SERVER_TOKEN]")));
+  const requests = JSON.stringify(server.requests.map(({ body }) => body));
+  expect(leaksIn({ requests, stdout, stderr, ...stateOf(space) }, [secret])).toEqual([]);
+});

@@ -4,7 +4,6 @@ import { createRedactor, type Redactor } from "./redactor.ts";
 import { rate, type Secret, secretsInVariable } from "./values.ts";
 
 export type { Redactor } from "./redactor.ts";
-export { redactLookalikes } from "./shapes.ts";
 export type { RedactingStream } from "./stream.ts";
 export type { Secret } from "./values.ts";
 
@@ -41,7 +40,7 @@ export function redactorFor(env: Variables, config?: SecretSources, inherited: r
  */
 export function secretVariables(env: Variables, config?: SecretSources): string[] {
   const named = [...PASSWORD_HELPERS, ...keyVariablesOf(config)];
-  const copied = secretsOf(env, config).filter(({ value }) => rate(value) === "distinctive");
+  const copied = secretsOf(env, config).filter((secret) => rate(secret) === "distinctive");
   return Object.entries(env).flatMap(([name, value]) => {
     if (value === undefined) return [];
     const holdsOne = secretsInVariable(name, value).length > 0 || copied.some((one) => value.includes(one.value));
@@ -86,5 +85,5 @@ function secretsOf(env: Variables, config: SecretSources | undefined): Secret[] 
     .flatMap(([name, value = ""]) => secretsInVariable(name, value, keyVariables.includes(name) || isSecretName(name)));
   // A part of these paths is no secret, and with a placeholder in them the model could name no file.
   const paths = [env.HOME, config?.projectDir];
-  return found.filter(({ value }) => rate(value) !== "distinctive" || !paths.some((path) => path?.includes(value)));
+  return found.filter((one) => rate(one) !== "distinctive" || !paths.some((path) => path?.includes(one.value)));
 }

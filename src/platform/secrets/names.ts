@@ -2,8 +2,11 @@
 
 const SECRET_WORD = /^(KEYS?|SECRETS|PASS|PW|PAT|CREDS?|AUTH|AUTHORIZATION|BEARER|JWT|COOKIE|DSN|SALT|HEADERS)$/;
 /** These are also written as the end of a longer word, as in PGPASSWORD. */
-const SECRET_ENDING =
-  /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|SSHPASS|(API|ACCESS|AUTH|SECRET|PRIVATE|LICENSE)KEY)\d*$/;
+const SECRET_ENDING = new RegExp(
+  "(TOKEN|SECRET|PASSWORDS?|PASSWD|PASSPHRASE|PASSCODE|CREDENTIALS?|" +
+    "(SSH|DB|PG|SQL|SMTP|MAIL|FTP|ADMIN|ROOT|USER)(PASS|PWD?)|" +
+    "(API|APP|ACCESS|AUTH|SECRET|PRIVATE|LICENSE|MASTER|SIGNING|ENCRYPTION|SSH)KEYS?)$",
+);
 /** As a name's last word, these say that the value describes a secret and is not one, as in AUTH_ENABLED. */
 const DESCRIPTION = new RegExp(
   "^(ENABLED?|DISABLED?|REQUIRED|MODE|TYPE|METHOD|SCHEME|PROVIDER|BACKEND|ALGORITHM|FORMAT|PREFIX|NAME|ENV|USER|" +
@@ -13,11 +16,19 @@ const DESCRIPTION = new RegExp(
 const LOOKS_SECRET_BUT_IS_NOT =
   /^(GIT_CONFIG_KEY_\d+|npm_package_.*)$|(PUBLIC|PUBLISHABLE|CACHE|SORT|PARTITION)_KEY|(ALLOW|EXPOSE)\w*_HEADERS/i;
 
-/** `apiKey`, `x-api-key` and `API_KEY` all give API and KEY. */
+/** As a name's last word, these say that the value identifies a secret. It may still be one, as AWS_ACCESS_KEY_ID is. */
+const IDENTIFIER = /^(IDS?|ALIAS|LABEL|REF|HEADER|FIELD|PARAM|PARAMETER|VAR|VARIABLE)$/;
+const LOCATION = /((?<!PRO)FILE|PATH|DIR|SOCK)$|^(FILENAME|DIRECTORY|FOLDER|SOCKET)$/;
+
+/** `apiKey`, `x-api-key`, `API_KEY` and `API_KEY2` all give API and KEY. */
 function wordsOf(name: string): string[] {
-  const separated = name.replace(/([a-z])([A-Z])/g, "$1_$2").toUpperCase();
-  return separated.split(/[^A-Z0-9]+/).filter(Boolean);
+  const separated = name.replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g, "_").toUpperCase();
+  // Auth0 is a company.
+  return separated.replaceAll("AUTH0", "AUTHZERO").match(/[A-Z]+/g) ?? [];
 }
+
+export const namesIdentifier = (name: string): boolean => IDENTIFIER.test(wordsOf(name).at(-1) ?? "");
+export const namesLocation = (name: string): boolean => LOCATION.test(wordsOf(name).at(-1) ?? "");
 
 export function isSecretName(name: string): boolean {
   if (LOOKS_SECRET_BUT_IS_NOT.test(name)) return false;
@@ -27,6 +38,6 @@ export function isSecretName(name: string): boolean {
   if (words.includes("WEBHOOK") && (last === "URL" || last === "WEBHOOK")) return true;
   if (DESCRIPTION.test(last)) return false;
   // MYSQL_PWD is a password. PWD alone is the shell's folder.
-  if (last === "PWD") return words.length > 1;
+  if (words.includes("PWD") && words.length > 1) return true;
   return words.some((word) => SECRET_WORD.test(word) || SECRET_ENDING.test(word));
 }

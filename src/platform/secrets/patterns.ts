@@ -36,12 +36,13 @@ export function createPlaceholders(): (name: string, text: string) => string {
 }
 
 /** The forms of a secret that can be replaced wherever they occur. None holds a line break. */
-export function distinctiveForms({ value, user }: Secret): string[] {
-  const rating = rate(value);
+export function distinctiveForms(secret: Secret): string[] {
+  const { value, user } = secret;
+  const rating = rate(secret);
   if (rating === "stock") return [];
   const login = user === undefined ? [] : [Buffer.from(`${user}:${value}`).toString("base64")];
   const forms =
-    rating === "ambiguous" ? login : [...escapedForms(value), ...linesOf(value), ...login, ...inBase64(value)];
+    rating === "ambiguous" ? login : [...escapedForms(value), ...linesOf(secret), ...login, ...inBase64(value)];
   return forms.filter((form) => form.length >= MIN_DISTINCTIVE_CHARS && !form.includes("\n"));
 }
 
@@ -67,9 +68,9 @@ export function escapedForms(value: string): string[] {
 }
 
 /** A key of many lines is found line by line, since it is printed with indents, line numbers or escaped line ends. */
-function linesOf(value: string): string[] {
-  const lines = value.split(/\r?\n|(?:\\r)?\\n/).map((line) => line.trim());
-  return lines.filter((line) => !FRAME_LINE.test(line) && rate(line) === "distinctive");
+function linesOf(secret: Secret): string[] {
+  const lines = secret.value.split(/\r?\n|(?:\\r)?\\n/).map((line) => line.trim());
+  return lines.filter((line) => !FRAME_LINE.test(line) && rate({ ...secret, value: line }) === "distinctive");
 }
 
 /**

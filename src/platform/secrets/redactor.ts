@@ -12,12 +12,14 @@ import {
 } from "./patterns.ts";
 import { createSearch, type Search } from "./search.ts";
 import { createStream, type RedactingStream } from "./stream.ts";
-import { rate, type Secret, secretsInVariable } from "./values.ts";
+import { rate, type Secret, secretsInMessage, secretsInVariable } from "./values.ts";
 
 /** `redact` replaces a short or word-like secret only after its name or inside its URL. */
 export interface Redactor extends Redaction {
   /** For prose that other people will read: also replaces a short or word-like secret wherever it is a whole word. */
   redactStrictly(text: string): string;
+  /** For a message that can quote a secret which Gaffer was never given: also replaces whatever looks like one. */
+  redactMessage(text: string): string;
   /** As `redact`, for bytes that arrive in chunks. */
   stream(pass: (chunk: Buffer) => void): RedactingStream;
   /**
@@ -91,6 +93,12 @@ export function createRedactor(initial: () => readonly Secret[]): Redactor {
     redact: (value) => mapTexts(value, redactText, new Set()) as typeof value,
     reveal: (value) => mapTexts(value, revealText, new Set()) as typeof value,
     redactStrictly: (text) => known().reduce((rest, one) => hideWord(rest, one, placeholderFor), redactText(text)),
+    redactMessage(text) {
+      const rest = redactText(text);
+      // They are guesses, so they are not kept for later texts.
+      const guessed = secretsInMessage(rest);
+      return guessed.length === 0 ? rest : createRedactor(() => guessed).redactStrictly(rest);
+    },
     stream: (pass) => createStream(currentSearch, pass),
     restore: (text, original) =>
       text.replace(PLACEHOLDER, (placeholder) => {
@@ -119,8 +127,7 @@ function patternsOf(secret: Secret, placeholderFor: PlaceholderFor): Pattern[] {
   const pattern = (value: string, before = "", after = "") => {
     return { before, value, after, placeholder: placeholderFor(secret.name, value) };
   };
-  const forms =
-    rate(secret.value) === "ambiguous" ? escapedForms(secret.value).filter((form) => !form.includes("\n")) : [];
+  const forms = rate(secret) === "ambiguous" ? escapedForms(secret.value).filter((form) => !form.includes("\n")) : [];
   const inContext = forms.flatMap((form) =>
     contextsOf(secret).map(({ before, after }) => pattern(form, before, after)),
   );
@@ -129,7 +136,7 @@ function patternsOf(secret: Secret, placeholderFor: PlaceholderFor): Pattern[] {
 
 /** A stock value such as `test` is replaced only in context even here, or no report would be readable. */
 function hideWord(text: string, secret: Secret, placeholderFor: PlaceholderFor): string {
-  const rating = rate(secret.value);
+  const rating = rate(secret);
   if (rating === "distinctive") return text;
   const contexts = contextsOf(secret).map(({ before }) => literalPattern(before));
   const start = rating === "stock" ? `(?<=${contexts.join("|")})` : "(?:(?<![A-Za-z0-9])|(?<=\\\\[nt]|\\[[\\d;]*m))";

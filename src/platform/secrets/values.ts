@@ -1,7 +1,9 @@
 // Finds the secrets in a variable, and rates how safely each can be told from ordinary text.
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { isSecretName } from "./names.ts";
+import { isSecretName, namesIdentifier, namesLocation } from "./names.ts";
 
 /** Plain data, so that it can be sent to a worker's process. */
 export interface Secret {
@@ -40,8 +42,16 @@ const ASSIGNMENT = /(?<![\w.-])([\w.-]+)(?:=["']?([^\s&;,"']+)|"\s*:\s*"([^"]+))
 const HEADER_LINE = /^([\w-]+): *(\S.*)$/gm;
 const AUTHORIZATION = /(?:^|authorization[:=] *)(bearer|basic|token) +([\w.~+/=-]{8,})(?![^\r\n"',])/gim;
 
-export function rate(value: string): Rating {
+/** A vendor's key, or a token after `Bearer`, in the middle of a sentence. In JSON one may follow an escape. */
+const TOKEN_IN_PROSE = /(?:\b|(?<=\\[nrt]))(?:sk-|AIza|AKIA|ASIA)[\w*-]{12,}|(?<=[Bb]earer )[^\s"'\\)@]+/g;
+
+const FILE_NAME = /^[\w./-]+\.(pem|key|crt|p12|json|ya?ml|txt)$/;
+const PLAIN_WORD = /^([A-Z]?[a-z]{1,15}|[A-Z]{1,15}|v?\d{1,4})$/;
+
+export function rate({ name, parameter = name, value }: Secret): Rating {
   if (STOCK.test(value)) return "stock";
+  const canBeInSource = namesIdentifier(parameter) || FILE_NAME.test(value) || /^(~|\.{0,2})\//.test(value);
+  if (canBeInSource && isPlainWords(value)) return "ambiguous";
   if (value.length >= LONG_CHARS) return "distinctive";
   const isWordOrNumber = /^([A-Z]?[a-z_.-]+|[A-Z_.-]+|[\d.]+)$/.test(value);
   return value.length < MIN_DISTINCTIVE_CHARS || isWordOrNumber ? "ambiguous" : "distinctive";
@@ -66,7 +76,20 @@ export function secretsInVariable(name: string, given: string, isSecret = isSecr
     found.push({ name, value: token });
     if (scheme.toLowerCase() === "basic") found.push(...basicLogin(name, token));
   }
-  return found.filter((secret) => canBeSecret(secret.value));
+  return found.filter(canBeSecret);
+}
+
+/** What looks like a secret in a message. In source code, too much does. */
+export function secretsInMessage(text: string): Secret[] {
+  const tokens = (text.match(TOKEN_IN_PROSE) ?? []).map((value) => ({ name: "secret", value }));
+  const found = [...tokens, ...secretsInVariable("secret", text, false)];
+  return found.filter(({ value }) => !value.includes("[redacted:"));
+}
+
+/** Such as `application_secret_key`, `signingKeyName` or `/run/secrets/db`. */
+function isPlainWords(value: string): boolean {
+  const words = value.split(/[_.:/~ -]+|(?<=[a-z]{3})(?=[A-Z][a-z]{2})/).filter(Boolean);
+  return words.every((word) => PLAIN_WORD.test(word));
 }
 
 function basicLogin(name: string, encoded: string): Secret[] {
@@ -74,13 +97,18 @@ function basicLogin(name: string, encoded: string): Secret[] {
   return value ? [{ name, user, value }] : [];
 }
 
-function canBeSecret(value: string): boolean {
-  return value.length >= MIN_CHARS && !SWITCH.test(value) && !REFERENCE.test(value) && !isPath(value);
+function canBeSecret(secret: Secret): boolean {
+  const { value } = secret;
+  return value.length >= MIN_CHARS && !SWITCH.test(value) && !REFERENCE.test(value) && !isPath(secret);
 }
 
-/** A key in base64 can start with a slash too, but it has capitals and no dot. */
-function isPath(value: string): boolean {
-  if (/^[\w./-]+\.(pem|key|crt|p12|json|ya?ml|txt)$/.test(value)) return true;
-  if (!/^(~|\.{0,2})\//.test(value)) return false;
-  return /^[^A-Z+=]+$|^[^+=]*\.[^+=]*$/.test(value) || existsSync(value);
+/** A password can look like a path, so its looks are not enough: the name or the disk must agree. */
+function isPath({ name, parameter = name, user, value }: Secret): boolean {
+  if (user !== undefined) return false;
+  // In CI, a variable such as KEY_FILE often holds the file's content: a PEM block, JSON or base64.
+  if (namesLocation(parameter) && /^[^\n{+=]*[./][^\n{+=]*$/.test(value)) return true;
+  if (!value.includes("/") && !FILE_NAME.test(value)) return false;
+  const path = value.replace(/^~(?=\/)/, homedir);
+  // The root, the home folder and the working folder always exist, and so prove nothing.
+  return existsSync(path) || (!/^[~./]*$/.test(dirname(value)) && existsSync(dirname(path)));
 }

@@ -3,7 +3,7 @@ import { codeOf, messageOf } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
 import type { StopReason } from "../../core/message.ts";
 import { ModelError, type ModelEvent } from "../../core/model.ts";
-import { redactLookalikes } from "../../platform/secrets/index.ts";
+import { redactorFor } from "../../platform/secrets/index.ts";
 import { type Origin, refused, unreachable } from "../failure.ts";
 import { usageFrom } from "../parts.ts";
 
@@ -54,15 +54,16 @@ function* finish({
 /** The provider holds the key, so here it can only be known by its shape. */
 export function failureOf(id: string, error: unknown): ModelError {
   const origin: Origin = { id, baseUrlSource: "the provider's options", keySource: "the provider's options" };
-  if (!(error instanceof Error)) return refused(origin, { body: redactLookalikes(JSON.stringify({ error })) });
+  const { redactMessage } = redactorFor({});
+  if (!(error instanceof Error)) return refused(origin, { body: redactMessage(JSON.stringify({ error })) });
   const { statusCode: status, responseBody, responseHeaders: headers } = error as Partial<Api.APICallError>;
   if (status && status >= 300)
-    return refused(origin, { status, headers, body: redactLookalikes(responseBody || error.message) });
+    return refused(origin, { status, headers, body: redactMessage(responseBody || error.message) });
   for (let cause: unknown = error; isObject(cause); cause = cause.cause) {
     const code = codeOf(cause);
     if (code?.startsWith("UND_ERR"))
       return new ModelError("network", `The connection to ${id} broke: ${messageOf(cause)}.`);
     if (code) return unreachable(origin, cause);
   }
-  return new ModelError("invalid", `${id}: ${redactLookalikes(error.message)}`);
+  return new ModelError("invalid", `${id}: ${redactMessage(error.message)}`);
 }
