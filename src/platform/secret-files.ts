@@ -5,9 +5,11 @@ import { isInside } from "./files.ts";
 import type { Environment } from "./process/spawn.ts";
 import { isEnvFile, secretPlaces } from "./sandbox/credentials.ts";
 
+const KEY_FILE = /^(id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.pgpass)$|\.(key|pem|p12|pfx)$/;
+
 const placesOf = oncePer(secretPlaces);
 
 export function holdsSecrets(path: string, env: Environment): boolean {
-  if (isEnvFile(basename(path))) return true;
+  if (isEnvFile(basename(path)) || KEY_FILE.test(basename(path))) return true;
   return placesOf(env).some((place) => path.startsWith(place) && isInside(place, path));
 }

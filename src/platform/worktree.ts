@@ -48,7 +48,9 @@ async function workIn(git: Git, path: string, filesAreSaved: boolean): Promise<s
   const inside = (...args: string[]) => git.run(["-C", path, "-c", "core.fsmonitor=false", ...args]);
   const status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
   if (!filesAreSaved && (await inside(...status))) return "it has uncommitted changes";
-  if (await inside("rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes")) {
+  // A commit that HEAD has left behind is known only to the worktree's reflog, which goes with it.
+  const visited = (await inside("rev-list", "--walk-reflogs", "HEAD")).split("\n").filter(Boolean);
+  if (await inside("rev-list", "-1", "HEAD", ...new Set(visited), "--not", "--branches", "--tags", "--remotes")) {
     return "it has commits that are on no branch";
   }
   const ownCommits = "git rev-list -1 HEAD --branches --not --remotes --tags";

@@ -90,6 +90,28 @@ test.each([
   expect(worktreesOf(space)).toHaveLength(1);
 });
 
+test.each([
+  ["git checkout -qf HEAD~1", "a.txt, b.txt"],
+  ["git checkout -- . && git clean -fdq", "a.txt, notes.md"],
+])("a child's `%s` is not taken for its work", async (command, names) => {
+  const space = workspace({ "a.txt": "a\n" });
+  space.write({ "b.txt": "b\n" });
+  space.commit();
+  space.write({ "a.txt": "mine\n", "notes.md": "n" });
+  const before = contentsOf(space.cwd);
+  expect((await delegate(space, [bash(command)])).report).toContain(`and not its edits, changed ${names}.`);
+  expect(contentsOf(space.cwd)).toEqual(before);
+});
+
+test.each([
+  ["a commit that it left behind", "touch x; git add x; git commit -qm x; git checkout -q HEAD~1"],
+  ["a repository of its own", "git init -q sub; touch sub/f"],
+])("a worktree with %s is kept", async (_, command) => {
+  const space = workspace();
+  await delegate(space, [bash(command)]);
+  expect(worktreesOf(space)).toHaveLength(1);
+});
+
 test("a child's script cannot bring in a file that the rules deny", async () => {
   const space = workspace({ "make.sh": "echo x > locked.txt" });
   const { report } = await delegate(space, [bash("sh make.sh")], { disallowedTools: ["Edit(locked.txt)"] });

@@ -79,6 +79,18 @@ describe("/undo gives back the very bytes", () => {
     expect(contentsOf(space.cwd)).toEqual(before);
   });
 
+  test("of the ignored files in a folder or glob that a command names, and of an edit on a new branch", async () => {
+    const space = workspace({ ".gitignore": "out/\n*.db\n.env\n", "app/a.txt": "a", "b.txt": "b" });
+    space.write({ "out/r.csv": "r", "data/a.db": "a", "app/.env": "A=1" });
+    const before = contentsOf(space.cwd);
+    const onBranch = "git checkout -qb fix && echo x > b.txt && git commit -qam x";
+    const commands = [onBranch, "cp -r out results && rm -rf out", "rm data/*.db", "mv app src"];
+    const { say } = await start(space, [...commands.map(bash), "Done."]);
+    await say();
+    await say("/undo all");
+    expect(contentsOf(space.cwd)).toEqual(before);
+  });
+
   test.each([
     ["outside git", () => workspace({ "a.txt": "a" }, { git: false }), "a.txt"],
     [
@@ -142,15 +154,22 @@ describe("/undo leaves and names", () => {
     expect(space.git("status", "--porcelain")).toBe("M mine.txt");
   });
 
+  test("what a hook wrote, which the gate still counts", async () => {
+    const space = workspace();
+    const settings = { hooks: { Stop: [{ hooks: [{ type: "command", command: "echo x > by-hook.txt" }] }] } };
+    const { say, run } = await start(space, [write("a.txt", "a"), "Done."], { settings });
+    expect((await run()).terminal.verification.changed_files).toEqual(["a.txt", "by-hook.txt"]);
+    expect(await say("/undo")).toContain("it may have been someone else: by-hook.txt.");
+    expect(await say("/undo all")).toContain("Removed 1 file: by-hook.txt.");
+  });
+
   test("files that were moved in from where no copy was kept", async () => {
-    const space = workspace({ ".gitignore": "data/\n" });
-    space.write({ "data/a.csv": "a", "../papers/thesis.txt": "t" });
-    const { say } = await start(space, [{ ...bash("mv data kept && mv ../papers ."), delayMs: 30 }, "Done."]);
+    const space = workspace({ ".gitignore": "data/\n", "move.sh": "mv data kept; mv ../thesis.txt ." });
+    space.write({ "data/a.csv": "a", "../thesis.txt": "t" });
+    const { say } = await start(space, [{ ...bash("sh move.sh"), delayMs: 30 }, "Done."]);
     await say();
-    expect(await say("/undo all")).toContain(
-      "existed before the turn, in another place: kept/a.csv, papers/thesis.txt.",
-    );
-    expect([space.read("kept/a.csv"), space.read("papers/thesis.txt")]).toEqual(["a", "t"]);
+    expect(await say("/undo all")).toContain("existed before the turn, in another place: kept/a.csv, thesis.txt.");
+    expect([space.read("kept/a.csv"), space.read("thesis.txt")]).toEqual(["a", "t"]);
   });
 
   test("a new file that may be all that is left of a removed one", async () => {
@@ -221,6 +240,18 @@ describe("moving HEAD is not the session's edit", () => {
       CHECKS,
     );
     expect((await run()).terminal.verification.verdict).toBe("tests_changed");
+  });
+
+  test("/undo does not bring back the markers of a conflict that the turn ran into", async () => {
+    const space = onBranch();
+    space.git("checkout", "-q", "main");
+    space.write({ "answer.txt": "43\n" });
+    space.commit();
+    const resolve = "echo 44 > answer.txt; git add answer.txt; git rebase --continue";
+    const { say } = await start(space, [bash("git rebase feature || true"), bash(resolve), "Done."]);
+    await say();
+    expect(await say("/undo all")).toContain("they had a merge conflict in this turn: answer.txt.");
+    expect(space.git("status", "--porcelain")).toBe("");
   });
 
   test("nor does /redo", async () => {

@@ -1,5 +1,5 @@
 // Sorts what a scan found into changes that /undo can take back, and changes that it must leave.
-import type { Blobs } from "../../platform/checkpoints/blobs.ts";
+import { dirname } from "node:path";
 import {
   CLOCK_LAG_MS,
   type FileState,
@@ -7,6 +7,7 @@ import {
   isFolderVersion,
   versionOf,
 } from "../../platform/checkpoints/file-state.ts";
+import type { Checkpoints } from "../../platform/checkpoints/index.ts";
 import type { FileChange, SkippedChange, SkipReason } from "../../platform/checkpoints/topics.ts";
 import { type Activity, authorOf } from "./attribution.ts";
 import type { Difference, Scan } from "./scanner.ts";
@@ -29,7 +30,12 @@ type Origin =
   /** A move from another disk keeps only the time of the last write, and so does unpacking an archive. */
   | { kind: "unknown" };
 
-export async function classify({ differences, moves }: Scan, activity: Activity, blobs: Blobs): Promise<Classified> {
+export async function classify(
+  { differences, moves }: Scan,
+  activity: Activity,
+  checkpoints: Checkpoints,
+): Promise<Classified> {
+  const { blobs } = checkpoints;
   const found: Classified = { changes: [], skipped: [], byOthers: [], bySession: [] };
   const commands = activity.calls.map(({ reach }) => reach).filter(({ isProgram }) => isProgram);
   const isOnlyGit = commands.every((reach) => reach.isOnlyGit);
@@ -55,8 +61,14 @@ export async function classify({ differences, moves }: Scan, activity: Activity,
     return { kind: isOld(after.modifiedAt) ? "unknown" : "written" };
   }
 
+  const edited = commands.length > 0 ? differences.filter(({ path }) => !movedByGit.has(path)) : [];
+  // A failure here shows below, as a file of which there is no copy.
+  await blobs.keepAllFromGit(edited.flatMap(({ before }) => before ?? [])).catch(() => {});
+  const foldersWithChanges = new Set(differences.map(({ path }) => dirname(path)));
+
   for (const difference of differences) {
-    const { path, before, after, ignored } = difference;
+    const { path, before, ignored, conflicted } = difference;
+    let { after } = difference;
     const isFolder = [before, after].every((state) => !state || isFolderVersion(state));
     const skip = (reason: SkipReason) => {
       if (!isFolder || ignored) found.skipped.push({ path, reason });
@@ -72,16 +84,18 @@ export async function classify({ differences, moves }: Scan, activity: Activity,
     const wasUncommittedWork = discardsWork && before?.id !== undefined && !committedIds.has(before.id);
     if (movedByGit.has(path) && !wasUncommittedWork) {
       (isNamed ? found.bySession : found.byOthers).push(path);
-      skip("git");
+      skip(conflicted ? "conflict" : "git");
       continue;
     }
     found.bySession.push(path);
     const knowsEarlierContent = before ? before.id !== undefined : isNamed;
-    if (ignored && (isFolder || !knowsEarlierContent)) {
+    const isCoveredByItsFiles = isNamed && foldersWithChanges.has(path) && !(before && after);
+    if (ignored && (isFolder ? !isCoveredByItsFiles : !knowsEarlierContent)) {
       // Hooks and checks fill caches all the time, which is not worth a mention.
       if (commands.length > 0) skip(after ? "ignored" : "removed");
       continue;
     }
+    if (!isExact(after) && isExact(before)) after = await checkpoints.capture(path);
     const origin = await originOf(difference);
     if (origin.kind === "existed") skip("existed");
     else if (!(await keep(before)) || !(await keep(after))) skip(after ? "no copy" : "removed");

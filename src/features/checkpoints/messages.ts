@@ -11,9 +11,10 @@ const MAX_NAMED = 50;
 const SKIPPED: Record<SkipReason, string> = {
   others: "someone else changed them",
   git: "git changed them in a checkout, pull, reset or stash",
+  conflict: "they had a merge conflict in this turn",
   ignored: "git ignores them",
   existed: "they existed before the turn, in another place",
-  "no copy": "no copy was kept of them (too large, or holding secrets)",
+  "no copy": "no copy was kept of them",
   removed: "a command removed them, and there is no copy to put back",
   unlisted: "the files here could not be listed, so what commands changed is not known",
 };

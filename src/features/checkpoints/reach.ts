@@ -3,16 +3,18 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { Call } from "../../core/call.ts";
 import { statAt } from "../../platform/checkpoints/file-state.ts";
+import { GENERATED_FOLDERS, walk } from "../../platform/checkpoints/listing.ts";
 import { isInside } from "../../platform/files.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { type FileUse, filesOf, onlyReads, parseScript, type SimpleCommand } from "../../platform/shell/index.ts";
 
+const MAX_MATCHED_FILES = 1000;
 const FORCE_FLAG = /^(--hard|--force|--discard-changes|-[a-z]*f[a-z]*)$/;
 
 export interface Reach {
-  /** The paths that it names for writing. These are recorded even if git ignores them. */
+  /** The paths that it names for writing, and the files of its globs and folders. Ignored ones are recorded too. */
   paths: string[];
-  /** Whether this is one of `paths`, or a folder above one. */
+  /** Whether it names this very path for writing, or one below it. */
   names(path: string): boolean;
   /** Whether it says that it writes this path by a glob, or as part of a folder. */
   matches(path: string): boolean;
@@ -43,6 +45,7 @@ function reachOfCommand(command: string, cwd: string): Reach {
   const files = new Set<string>();
   const folders: string[] = [];
   const globs: string[] = [];
+  const searched = new Set<string>();
   for (const { word, folders: bases, access } of [...commands.flatMap(filesOf), ...redirects].filter(isWrite)) {
     if (!word.known) continue;
     for (const base of bases.map((one) => realPath(one))) {
@@ -50,6 +53,7 @@ function reachOfCommand(command: string, cwd: string): Reach {
       if (word.glob) {
         const pattern = isAbsolute(word.text) ? path : resolve(base.replace(/[^\w/]/g, "\\$&"), word.text);
         globs.push(pattern, `${pattern}/**`);
+        searched.add(realPath(resolve(base, picomatch.scan(word.text).base)));
         continue;
       }
       // Some programs change a link itself, and others the file that it leads to.
@@ -60,15 +64,30 @@ function reachOfCommand(command: string, cwd: string): Reach {
   }
   const named = withFolders(files);
   const matchesGlob = picomatch(globs);
+  const matches = (path: string) => matchesGlob(path) || folders.some((folder) => isInside(folder, path));
+  const matched = [...searched, ...folders].flatMap(filesOfSmallFolder).filter(matches);
   return {
-    paths: [...files].filter((path) => !path.startsWith("/dev/")),
+    paths: [...files, ...matched].filter((path) => !path.startsWith("/dev/")),
     names: (path) => named.has(path),
-    matches: (path) => matchesGlob(path) || folders.some((folder) => isInside(folder, path)),
+    matches,
     isProgram: true,
     isOpaque: !plain || !commands.every(showsItsEffect),
     isOnlyGit: plain && named.size === 0 && commands.every((one) => isGit(one) || onlyReads(one)),
     discardsWork: commands.some((one) => isGit(one) && one.words.some(({ text }) => FORCE_FLAG.test(text))),
   };
+}
+
+/** None if there are more than are worth copying, or the folder cannot be read. */
+function filesOfSmallFolder(folder: string): string[] {
+  const files: string[] = [];
+  try {
+    for (const file of walk(folder, (one) => [".git", ...GENERATED_FOLDERS].includes(basename(one)))) {
+      if (files.push(file) > MAX_MATCHED_FILES) return [];
+    }
+    return files;
+  } catch {
+    return [];
+  }
 }
 
 /** Writing a file makes the folders above it. */

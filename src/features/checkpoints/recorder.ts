@@ -49,7 +49,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   async function record(scan: Scan): Promise<void> {
     if (!turn) return;
     const activity = { cwd, calls: [...calls], programs };
-    const { changes, skipped, byOthers, bySession } = await classify(scan, activity, checkpoints.blobs);
+    const { changes, skipped, byOthers, bySession } = await classify(scan, activity, checkpoints);
     for (const path of byOthers) turn.byOthers.add(readableName(path));
     for (const path of bySession) turn.bySession.add(readableName(path));
     if (changes.length + skipped.length > 0) host.log.append(filesChanged.note({ turn: turn.id, changes, skipped }));

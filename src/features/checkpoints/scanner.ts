@@ -18,6 +18,8 @@ export interface Difference {
   after?: FileState;
   /** git ignores it, or did until now, so its earlier content is not known. */
   ignored?: boolean;
+  /** git has just left conflict markers in it. */
+  conflicted?: boolean;
 }
 
 export interface Scan {
@@ -33,7 +35,7 @@ interface Interest extends Pick<ReadOptions, "gitId" | "isTarget"> {
 export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: (path: string) => boolean) {
   /** A path with the value `undefined` is known not to exist. */
   const known = new Map<string, FileState | undefined>();
-  let previous: { time: number; ignored: Set<string>; positions: GitPosition[] } | undefined;
+  let previous: { time: number; ignored: Set<string>; conflicted: Set<string>; positions: GitPosition[] } | undefined;
 
   /** Once a file's content is known, it is followed. Until then `stat` is enough, unless the content is wanted. */
   async function look(path: string, { isWanted, isTarget, gitId }: Interest): Promise<Difference | undefined> {
@@ -72,7 +74,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
      */
     async scanAll(turnStartedAt: number, targets?: readonly string[]): Promise<Scan> {
       const time = Date.now();
-      const { root, files, ignoredFiles, ignoredFolders, repositories } = await checkpoints.list();
+      const { root, files, conflicted, ignoredFiles, ignoredFolders, repositories } = await checkpoints.list();
       const positions = await Promise.all(repositories.map(positionOf));
       const ignored = new Set([...ignoredFiles, ...ignoredFolders]);
       const paths = new Set([...files.keys(), ...ignored]);
@@ -97,7 +99,11 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
           if (now && now.changedAt >= previous.time)
             differences.push({ path, before: { ...now, id: undefined }, after: now, ignored: true });
         } else if (difference)
-          differences.push({ ...difference, ignored: ignored.has(path) || previous.ignored.has(path) });
+          differences.push({
+            ...difference,
+            ignored: ignored.has(path) || previous.ignored.has(path),
+            conflicted: conflicted.has(path) && !previous.conflicted.has(path),
+          });
         else if (ignored.has(path) && isFolderVersion(now) && !sameStat(earlier, now)) {
           differences.push({ path, before: earlier, after: now, ignored: true });
         }
@@ -108,7 +114,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
         const earlier = previous?.positions.find(({ repository }) => repository.root === position.repository.root);
         if (earlier) moves.push(await moveBetween(earlier, position, turnStartedAt));
       }
-      previous = { time, ignored, positions };
+      previous = { time, ignored, conflicted, positions };
       return { differences, moves };
     },
 

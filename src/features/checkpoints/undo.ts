@@ -23,7 +23,10 @@ export async function undo(host: Host, recorder: Recorder, args: string): Promis
   if (!turn) return "There is nothing to undo.";
 
   const options = { includeUncertain, alreadyReverted: unfinished?.changes };
-  const reverted = await revert(recorder.checkpoints, turn.steps, options);
+  // Taking back the resolution of a conflict that the turn itself ran into would bring its markers back.
+  const conflicted = new Set(turn.skipped.filter(({ reason }) => reason === "conflict").map(({ path }) => path));
+  const steps = turn.steps.map((step) => step.filter(({ path }) => !conflicted.has(path)));
+  const reverted = await revert(recorder.checkpoints, steps, options);
   const written = announce(host, { action: "undo", turn: turn.id, changes: reverted.changes });
   const lines = [
     ...(written.length > 0 ? written : ["No file was put back."]),

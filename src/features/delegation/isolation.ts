@@ -39,6 +39,7 @@ export async function isolate(scope: Scope, { id }: Order, checkout: Checkout) {
   mkdirSync(cwd, { recursive: true });
   const namesOf = (names: readonly string[]) => listOf(names.map(readableName), MAX_NAMED);
   let isFresh = true;
+  let ranGit = false;
   let released: Promise<void> | undefined;
 
   /** A command can write any file in the copy, so the rules for edits are applied when the change comes back. */
@@ -52,6 +53,8 @@ export async function isolate(scope: Scope, { id }: Order, checkout: Checkout) {
   async function apply(presence: Presence): Promise<{ text: string; refused: boolean }> {
     const changes = await copy.changes();
     if (changes.length === 0) return { text: "nothing to apply", refused: false };
+    const byGit = ranGit ? await copy.madeByGit(changes) : [];
+    if (byGit.length > 0) throw new Error(`its git commands, and not its edits, changed ${namesOf(byGit)}`);
     for (const { name } of changes) if (await isForbidden(name)) throw new Error(`the rules forbid changing ${name}`);
     const files = changes.map(({ name }) => join(main.root, name));
     for (const file of files) presence.files.add(file);
@@ -89,7 +92,10 @@ export async function isolate(scope: Scope, { id }: Order, checkout: Checkout) {
       isFresh = false;
     },
     /** A file that a call writes by name is part of the change, even if git ignores it. */
-    noteWrite: (call: CallFacts) => copy.include(reachOf(call).files),
+    noteWrite(call: CallFacts): Promise<void> {
+      ranGit ||= call.subject !== undefined && "command" in call.subject && /\b(git|gh)\b/.test(call.subject.command);
+      return copy.include(reachOf(call).files);
+    },
     async judge({ name, input, subject }: CallFacts): Promise<Ruling | undefined> {
       if (!subject || !("path" in subject) || !("file_path" in input)) return undefined;
       if (!isInside(path, subject.path)) {

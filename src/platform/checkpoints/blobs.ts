@@ -9,6 +9,8 @@ import { makeTemporaryFolder } from "../temporary-folder.ts";
 /** Beyond this, a file is not copied ahead of a command that might change it. */
 const MAX_HELD_BYTES = 512 * 2 ** 20;
 
+const MAX_BATCH_BYTES = 32 * 2 ** 20;
+
 export type Blobs = ReturnType<typeof openBlobs>;
 
 /** The id that git would give these bytes. It shows which files need no copy, because git has them already. */
@@ -20,7 +22,7 @@ export function blobId(bytes: Buffer, algorithm = "sha1"): string {
  * Bytes are first *held*, in case their file changes: in a temporary copy, or by git. Only those of a recorded
  * change are *kept*, and outlast the session.
  */
-export function openBlobs(state: State, readFromGit: (gitId: string) => Promise<Buffer | undefined>) {
+export function openBlobs(state: State, readFromGit: (gitIds: string[]) => Promise<Map<string, Buffer>>) {
   const keptPath = (id: string) => state.path("workspace", "checkpoints-v1", id);
   const heldSizes = new Map<string, number>();
   const gitIds = new Map<string, string>();
@@ -45,7 +47,7 @@ export function openBlobs(state: State, readFromGit: (gitId: string) => Promise<
     if (heldSizes.has(id)) return readFileSync(heldPath(id));
     if (existsSync(keptPath(id))) return readFileSync(keptPath(id));
     const gitId = gitIds.get(id);
-    return gitId ? readFromGit(gitId) : undefined;
+    return gitId ? (await readFromGit([gitId])).get(gitId) : undefined;
   }
 
   function forget(id: string): void {
@@ -79,6 +81,25 @@ export function openBlobs(state: State, readFromGit: (gitId: string) => Promise<
       } catch {
         return false;
       }
+    },
+    /** Keeps those of the files that git holds, with one git process for many of them. */
+    async keepAllFromGit(files: readonly { id?: string; size: number }[]): Promise<void> {
+      const batch = new Map<string, string>();
+      let bytes = 0;
+      const flush = async () => {
+        const blobs = await readFromGit([...batch.keys()]);
+        for (const [gitId, content] of blobs) write(keptPath(batch.get(gitId) ?? gitId), content);
+        batch.clear();
+        bytes = 0;
+      };
+      for (const { id = "", size } of files) {
+        const gitId = gitIds.get(id);
+        if (!gitId || existsSync(keptPath(id))) continue;
+        batch.set(gitId, id);
+        bytes += size;
+        if (bytes > MAX_BATCH_BYTES) await flush();
+      }
+      if (batch.size > 0) await flush();
     },
     /** Removes the held copies that are not among `needed`. */
     release(needed: ReadonlySet<string | undefined>): void {

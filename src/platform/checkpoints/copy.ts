@@ -1,9 +1,11 @@
 // A second folder with the files of a checkout, such as a child's worktree, whose changes are merged back.
 import { basename, relative } from "node:path";
 import { isInside } from "../files.ts";
+import { namesFrom } from "../git-output.ts";
 import { realPath } from "../real-path.ts";
 import { readableName } from "./file-names.ts";
 import { bytesAt, type FileState, hasChanged, isFolderVersion, sameStat, sameVersion, statAt } from "./file-state.ts";
+import { type GitPosition, moveBetween, positionOf } from "./git-moves.ts";
 import { type CheckpointOptions, openCheckpoints } from "./index.ts";
 import { filesBelow, GENERATED_FOLDERS, inSlices, type Listing } from "./listing.ts";
 import { type CopyChange, planMerge } from "./merge.ts";
@@ -28,6 +30,10 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
   /** Ignored files that were there before the work began, such as those of `.worktreeinclude`. */
   let ignoredAtStart: Map<string, FileState | undefined> | undefined;
   let foldersAtStart: string[] = [];
+  let repositoriesAtStart: string[] = [];
+  let position: GitPosition | undefined;
+  /** The files that calls have written by name since the base. */
+  const named = new Set<string>();
 
   async function capture(paths: Iterable<string>, { files }: Listing): Promise<void> {
     for await (const path of inSlices(paths)) {
@@ -64,13 +70,17 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
       const listing = await copy.list();
       await capture(new Set([...listing.files.keys(), ...latest.keys()]), listing);
       for (const [path, state] of latest) base.set(path, state);
+      named.clear();
+      position = listing.repositories[0] && (await positionOf(listing.repositories[0]));
       if (ignoredAtStart) return;
+      repositoriesAtStart = listing.repositories.map((repository) => repository.root);
       ignoredAtStart = new Map(ignoredFilesIn(listing).map((path) => [path, statAt(path)]));
       foldersAtStart = listing.ignoredFolders;
     },
 
     /** Makes these files count as part of the change, ignored or not. Call it before they are written. */
     async include(paths: readonly string[]): Promise<void> {
+      for (const path of paths) named.add(path);
       for (const path of paths.filter((one) => isInside(root, one) && !base.has(one))) {
         const isInGitFolder = relative(root, path).split("/").includes(".git");
         // A file that a command has made since the base is new to the original.
@@ -90,6 +100,24 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
         .filter((path) => hasChanged(base.get(path), latest.get(path)))
         .sort()
         .map((path) => ({ name: path.slice(root.length + 1), before: base.get(path), after: latest.get(path) }));
+    },
+
+    /**
+     * The names of those changes that came from moving HEAD, or that put a file back to its committed state without
+     * naming it. Merged, they would roll the original back, or discard its uncommitted work.
+     */
+    async madeByGit(changes: readonly CopyChange[]): Promise<string[]> {
+      if (!position?.head) return [];
+      const { repository, head } = position;
+      const { moved } = await moveBetween(position, await positionOf(repository), Date.now());
+      const differing = await namesFrom(repository.git, ["diff", "-z", "--name-only", "--no-renames", head, "--"]);
+      const untracked = await namesFrom(repository.git, ["ls-files", "-z", "--others", "--exclude-standard"]);
+      const wasMoved = new Set(moved);
+      const isUncommitted = new Set([...differing, ...untracked]);
+      const { files } = await copy.list();
+      const isDiscarded = ({ name, after }: CopyChange) =>
+        !named.has(`${root}/${name}`) && !isUncommitted.has(name) && (!after || files.get(`${root}/${name}`));
+      return changes.filter((one) => wasMoved.has(`${root}/${one.name}`) || isDiscarded(one)).map(({ name }) => name);
     },
 
     async patchOf({ name, before, after }: CopyChange) {
@@ -120,8 +148,12 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
       const isLeftover = (path: string) => !base.has(path) && !sameStat(ignoredAtStart?.get(path), statAt(path));
       const uncovered = [...(ignoredAtStart?.keys() ?? [])].filter((path) => listing.files.has(path));
       const generated = listing.ignoredFolders.filter((one) => isGenerated(one) && !foldersAtStart.includes(one));
+      const repositories = listing.repositories.filter((one) => !repositoriesAtStart.includes(one.root));
+      const gitFolders = repositories.map((repository) => `${repository.root}/.git`);
       return {
-        output: [...ignoredFilesIn(listing), ...uncovered].filter(isLeftover).map((path) => relative(root, path)),
+        output: [...ignoredFilesIn(listing), ...uncovered, ...gitFolders]
+          .filter(isLeftover)
+          .map((path) => relative(root, path)),
         generated: generated.map((folder) => `${relative(root, folder)}/`),
       };
     },

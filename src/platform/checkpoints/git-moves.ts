@@ -66,32 +66,35 @@ export async function moveBetween(from: GitPosition, to: GitPosition, turnStarte
   const standsStill = from.head === to.head && from.reflogSize === to.reflogSize;
   if (!from.head || !to.head || standsStill) return move;
 
-  const { made, hasMoved } = reflogBetween(from, to);
+  const { made, jumps } = reflogBetween(from, to);
+  const hasMoved = jumps.length > 0;
   const since = `--max-age=${Math.ceil(turnStartedAt / 1000)}`;
   const young = hasMoved ? await git.run(["rev-list", since, `${from.head}..${to.head}`, "--"]) : "";
   for (const commit of [...made, ...young.split("\n").filter(Boolean)]) {
     move.edited = move.edited.concat(await differing(commit));
   }
   if (!hasMoved) return move;
-  const withHead = new Set(await differing(from.head, to.head));
+  const withHead = new Set<string>();
+  for (const jump of jumps) for (const path of await differing(...jump)) withHead.add(path);
   const uncommitted = await paths("diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "HEAD", "--");
   move.moved = move.moved.concat([...withHead]);
   move.edited = move.edited.concat(uncommitted.filter((path) => withHead.has(path)));
   return move;
 }
 
-/** The commits that were made between two positions, and whether HEAD moved in any other way. */
-function reflogBetween(from: GitPosition, to: GitPosition): { made: string[]; hasMoved: boolean } {
+/** The commits that were made between two positions, and each other move of HEAD, as its two ends. */
+function reflogBetween(from: GitPosition, to: GitPosition): { made: string[]; jumps: [string, string][] } {
   const { reflogSize: start = 0 } = from;
   const { reflogSize: end = 0 } = to;
   // Without a reflog there is no telling, so the new HEAD may be both.
-  if (end <= start) return { made: ["HEAD"], hasMoved: true };
+  if (end <= start) return { made: ["HEAD"], jumps: [[from.head ?? "HEAD", "HEAD"]] };
   const added = readFileSync(reflogOf(to.repository)).toString("utf8", start, end);
-  const entries = [...added.matchAll(/^\w+ (\w+) .*?\t(.*)$/gm)].map(([, commit = "", action = ""]) => {
-    return { commit, isMove: MOVING_ACTION.test(action) };
+  const entries = [...added.matchAll(/^(\w+) (\w+) .*?\t(.*)$/gm)].map(([, old = "", commit = "", action = ""]) => {
+    return { old, commit, isMove: MOVING_ACTION.test(action) };
   });
+  const moves = entries.filter(({ old, commit, isMove }) => isMove && old !== commit && !/^0+$/.test(old));
   return {
     made: entries.filter(({ isMove }) => !isMove).map(({ commit }) => commit),
-    hasMoved: entries.some(({ isMove }) => isMove),
+    jumps: moves.map(({ old, commit }) => [old, commit]),
   };
 }

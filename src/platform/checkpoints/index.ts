@@ -1,7 +1,7 @@
 // Exact versions of a folder's files: bytes and modes as they are on disk. /undo, /diff and a child's merge use these.
 // The gate uses git trees instead (../tree), since its verdict is about what a commit would hold.
 
-import { bytesFrom } from "../git-output.ts";
+import { blobsFrom } from "../git-output.ts";
 import type { Processes } from "../process/spawn.ts";
 import type { State } from "../state.ts";
 import { locate, type Repository, treeStore } from "../tree/repository.ts";
@@ -42,9 +42,7 @@ export interface Checkpoints {
 /** `cwd` must be a real path. */
 export function openCheckpoints(cwd: string, { processes, state, mayCopy }: CheckpointOptions): Checkpoints {
   let repository: Repository | undefined;
-  const blobs = openBlobs(state, async (gitId) => {
-    return repository && bytesFrom(repository.git, ["cat-file", "blob", gitId]).catch(() => undefined);
-  });
+  const blobs = openBlobs(state, async (gitIds) => (repository ? blobsFrom(repository.git, gitIds) : new Map()));
 
   return {
     blobs,

@@ -12,6 +12,8 @@ import { isFolderVersion, statAt } from "./file-state.ts";
 export interface Listing {
   /** Tracked files, each with the id of its blob in git's index, and untracked ones that are not ignored. */
   files: Map<string, string | undefined>;
+  /** Files in which a merge or rebase has stopped at a conflict. */
+  conflicted: Set<string>;
   ignoredFiles: string[];
   /** Folders that are ignored whole. Their files are not listed. */
   ignoredFolders: string[];
@@ -24,10 +26,16 @@ export const GENERATED_FOLDERS = ["node_modules", ".venv", "__pycache__", ".pyte
 
 const FILES_PER_SLICE = 500;
 const IGNORE_RULES = ["--exclude-standard", ...GENERATED_FOLDERS.map((name) => `--exclude=${name}/`)];
-const INDEX_ENTRY = /^. (\d{6}) (\w+) \d\t(.*)$/s;
+const INDEX_ENTRY = /^. (\d{6}) (\w+) (\d)\t(.*)$/s;
 
 export async function listWorkspace(repository: Repository): Promise<Listing> {
-  const listing: Listing = { files: new Map(), ignoredFiles: [], ignoredFolders: [], repositories: [repository] };
+  const listing: Listing = {
+    files: new Map(),
+    conflicted: new Set(),
+    ignoredFiles: [],
+    ignoredFolders: [],
+    repositories: [repository],
+  };
   // The loop also visits the nested repositories that are added on the way.
   for (const one of listing.repositories) await addRepository(listing, one);
   return listing;
@@ -39,10 +47,11 @@ async function addRepository(listing: Listing, { git, root, store }: Repository)
     namesFrom(git, ["ls-files", "-z", "--others", "--ignored", "--directory", ...IGNORE_RULES]),
   ]);
   for (const entry of entries) {
-    const [, mode, blob, name = entry.slice("? ".length)] = INDEX_ENTRY.exec(entry) ?? [];
+    const [, mode, blob, stage = "0", name = entry.slice("? ".length)] = INDEX_ENTRY.exec(entry) ?? [];
     const path = `${root}/${name.replace(/\/$/, "")}`;
     if (mode !== GITLINK && !name.endsWith("/")) {
       listing.files.set(path, blob);
+      if (stage !== "0") listing.conflicted.add(path);
       continue;
     }
     const nested = existsSync(join(path, ".git")) ? await locate(store, path) : undefined;
@@ -67,10 +76,14 @@ export async function* inSlices(paths: Iterable<string>): AsyncGenerator<string>
 }
 
 /** All that is not a folder below `folder`, without following links. */
-export function filesBelow(folder: string): string[] {
-  if (!isFolderVersion(statAt(folder))) return [];
-  return readdirSync(onDisk(folder), "buffer").flatMap((name) => {
+export const filesBelow = (folder: string): string[] => [...walk(folder)];
+
+/** The same one by one, leaving out the folders for which `skip` holds. */
+export function* walk(folder: string, skip = (_folder: string) => false): Generator<string> {
+  if (!isFolderVersion(statAt(folder)) || skip(folder)) return;
+  for (const name of readdirSync(onDisk(folder), "buffer")) {
     const path = `${folder}/${nameFromBytes(name)}`;
-    return isFolderVersion(statAt(path)) ? filesBelow(path) : [path];
-  });
+    if (isFolderVersion(statAt(path))) yield* walk(path, skip);
+    else yield path;
+  }
 }

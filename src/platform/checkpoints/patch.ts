@@ -16,6 +16,7 @@ export interface Patch {
 }
 
 const TIME_LIMIT_MS = 2000;
+const MAX_COMPARED_BYTES = 4 * 2 ** 20;
 
 export function patchOf(name: string, before: Side | undefined, after: Side | undefined): Patch {
   const header = [`diff --git a/${name} b/${name}`];
@@ -31,6 +32,8 @@ export function patchOf(name: string, before: Side | undefined, after: Side | un
   if (!oldBytes || !newBytes) return withoutLines("The content was not stored, so it cannot be compared");
   if (oldBytes.equals(newBytes)) return withoutLines();
   if (oldBytes.includes(0) || newBytes.includes(0)) return withoutLines("Binary files differ");
+
+  if (oldBytes.length + newBytes.length > MAX_COMPARED_BYTES) return withoutLines("The file is too large to compare");
 
   const oldName = before ? `a/${name}` : "/dev/null";
   const newName = after ? `b/${name}` : "/dev/null";

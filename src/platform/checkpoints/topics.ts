@@ -15,7 +15,7 @@ export interface FileChange {
 }
 
 /** Why a change is never taken back. */
-export type SkipReason = "others" | "git" | "ignored" | "existed" | "no copy" | "removed" | "unlisted";
+export type SkipReason = "others" | "git" | "conflict" | "ignored" | "existed" | "no copy" | "removed" | "unlisted";
 
 export interface SkippedChange {
   path: string;
