@@ -1,7 +1,11 @@
 // What bubblewrap keeps from all that runs a worker's files, on the built CLI.
 import { existsSync, lstatSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { loadConfig } from "../../src/config/load.ts";
+import { filtersInWorktrees } from "../../src/dispatch/workers/confinement.ts";
+import { gitIn } from "../../src/platform/git.ts";
+import { createProcesses } from "../../src/platform/process/spawn.ts";
 import { onStop, SECRET, serverRunning } from "../sandbox/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
@@ -270,6 +274,28 @@ test("a git filter that runs a worker's file is confined, and still filters", as
   expect(space.read("../tmp/seen")).toContain("HOME=");
   expect(space.read("../tmp/seen")).not.toContain(SECRET);
   expect(existsSync(join(space.home, "escaped"))).toBe(false);
+});
+
+test("a merge driver that runs a worker's file is confined, and still merges", async () => {
+  const driver = 'cat ~/.pgpass > "$1"; echo "merged $2 $MY_TOKEN" >> "$1"';
+  const space = workspace(
+    { ".gitattributes": "a merge=mine\n", "driver.sh": driver, a: "" },
+    { home: planted(".pgpass") },
+  );
+  space.git("config", "merge.mine.driver", "sh driver.sh %A %P");
+  const home = join(space.home, ".gaffer/dispatch");
+  const worktree = join(home, "worktrees/one");
+  space.git("worktree", "add", "-q", "-b", "one", worktree);
+  writeFiles(worktree, { a: "theirs" });
+  space.git("-C", worktree, "commit", "-qam", "Theirs");
+  space.write({ a: "ours" });
+  space.commit();
+  const processes = createProcesses({ ...space.env, MY_TOKEN: SECRET });
+  onTestFinished(() => processes.close());
+  const config = await loadConfig({}, space.env, space.cwd);
+  const guard = await filtersInWorktrees({ root: space.cwd, home, config, processes }, "on");
+  await gitIn(guard(processes), worktree).run(["merge", "--no-edit", "main"]);
+  expect(space.git("show", "one:a")).toBe("merged a");
 });
 
 test("managed lists outrank the user's settings and flags", async () => {

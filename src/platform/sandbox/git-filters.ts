@@ -1,5 +1,7 @@
 // The harness's own git runs outside the sandbox, but starts the user's filters in the worktree. There a filter such as
 // `python -m nbstripout` would load a worker's nbstripout.py, so each is started in the sandbox instead.
+// Merge drivers count as filters here.
+import { join } from "node:path";
 import { fields, gitIn } from "../git.ts";
 import type { Processes, Program } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
@@ -9,10 +11,11 @@ import type { Repository } from "./repository.ts";
 import { quoted, unsetCommands } from "./script.ts";
 import { temporaryFolders } from "./usual-places.ts";
 import { withoutSecretVariables } from "./variables.ts";
-import { withoutStandIns, type Zone } from "./zones.ts";
+import { layered, withoutStandIns, type Zone, zonesOf } from "./zones.ts";
 
 /** These load nothing from the worktree, and must reach their stores and keys. */
 const SELF_CONTAINED = /^"?(\/[^"]*\/)?git[- ](lfs|crypt|annex)\b/;
+const DRIVER_MARKS = ["%O", "%A", "%B", "%L", "%P", "%S", "%X", "%Y"];
 
 /** Returns a function that makes the same of any Processes. With `confined` false, filters only lose their secrets. */
 export async function filterGuard(
@@ -29,12 +32,17 @@ export async function filterGuard(
 
   function settingsFor(program: Program, inherited: string | undefined) {
     const env: Record<string, string> = {};
-    const prefix = prefixFor(program.cwd).map(quoted).join(" ");
     const settings = filters.map(({ key, command }, at) => {
-      // git puts a quoted path in place of %f, which must not end up inside other quotes.
-      const script = quoted(command.replace(/%[f%]/g, (mark) => (mark === "%f" ? '"$1"' : "%")));
-      env[`GAFFER_FILTER_${at}`] = [...unset, `exec ${prefix} /bin/sh -c ${script} sh "$@"`].join("\n");
-      return quoted(`${key}=/bin/sh -c "$GAFFER_FILTER_${at}" sh${key.endsWith(".process") ? "" : " %f"}`);
+      const isDriver = key.endsWith(".driver");
+      const prefix = prefixFor(program.cwd, isDriver).map(quoted).join(" ");
+      const marks = isDriver ? DRIVER_MARKS : key.endsWith(".process") ? [] : ["%f"];
+      // git puts a quoted path in place of each mark, which must not end up inside other quotes.
+      const script = command.replace(/%./g, (mark) => {
+        if (marks.includes(mark)) return `"$${marks.indexOf(mark) + 1}"`;
+        return mark === "%%" ? "%" : mark;
+      });
+      env[`GAFFER_FILTER_${at}`] = [...unset, `exec ${prefix} /bin/sh -c ${quoted(script)} sh "$@"`].join("\n");
+      return quoted(`${key}=/bin/sh -c "$GAFFER_FILTER_${at}" sh ${marks.join(" ")}`);
     });
     return { ...env, GIT_CONFIG_PARAMETERS: [inherited, ...settings].filter(Boolean).join(" ") };
   }
@@ -50,7 +58,12 @@ export async function filterGuard(
 }
 
 async function filtersOf(processes: Processes, { shared }: Repository): Promise<{ key: string; command: string }[]> {
-  const listing = ["config", "-z", "--get-regexp", String.raw`^filter\..*\.(clean|smudge|process)$`];
+  const listing = [
+    "config",
+    "-z",
+    "--get-regexp",
+    String.raw`^filter\..*\.(clean|smudge|process)$|^merge\..*\.driver$`,
+  ];
   const { stdout } = await gitIn(processes, shared).attempt(listing);
   // Of two values for one key, the later holds.
   const commands = new Map<string, string>();
@@ -62,7 +75,7 @@ async function filtersOf(processes: Processes, { shared }: Repository): Promise<
   return all.filter(({ command }) => command && !SELF_CONTAINED.test(command));
 }
 
-/** A filter's output is its stdout, so it may write only to temporary folders. */
+/** A filter's output is its stdout, so it may write only to temporary folders. A merge driver writes to a file. */
 async function sandboxFor(processes: Processes, repository: Repository, limits: Limits) {
   const zonesNow = await zonesFor(limits, repository, processes);
   const temporary = temporaryFolders(processes.env).map((path) => realPath(path));
@@ -75,5 +88,10 @@ async function sandboxFor(processes: Processes, repository: Repository, limits: 
   };
   const found = await probeSandbox(processes, zonesNow(), limits.config.settings.sandbox?.network ?? true);
   // With no working sandbox the work is refused, and until then no filter runs.
-  return (cwd: string) => ("wrap" in found ? found.wrap(zonesIn(cwd)) : ["false"]);
+  return (cwd: string, writes: boolean) => {
+    if (!("wrap" in found)) return ["false"];
+    if (!writes) return found.wrap(zonesIn(cwd));
+    const others = zonesIn(cwd).filter(({ path }) => path !== realPath(cwd));
+    return found.wrap(layered([...others, ...zonesOf("write", [cwd]), ...zonesOf("read", [join(cwd, ".git")])]));
+  };
 }
