@@ -1,16 +1,5 @@
-/** A timer that is set for longer fires at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-/** As `setTimeout`, for a delay of any length, `Infinity` too. Returns a function that cancels it. */
-export function startTimer(ms: number, onElapsed: () => void): () => void {
-  let timer: ReturnType<typeof setTimeout>;
-  const wait = (left: number) => {
-    const isLast = left <= LONGEST_TIMER_MS;
-    timer = isLast ? setTimeout(onElapsed, left) : setTimeout(wait, LONGEST_TIMER_MS, left - LONGEST_TIMER_MS);
-  };
-  wait(ms);
-  return () => clearTimeout(timer);
-}
+/** For any delay that a user can set. A timer of over 24.8 days, or of `Infinity`, would fire at once. */
+export const clampDelay = (ms: number): number => Math.min(ms, 2 ** 31 - 1);
 
 /** Settles as `work` does, or rejects as soon as the signal has been firing for `graceMs`. */
 export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal, graceMs = 0): Promise<Value> {
@@ -30,13 +19,13 @@ export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal, 
 
 /** Waits, and rejects if the signal fires first. */
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  let cancel = () => {};
+  let timer: ReturnType<typeof setTimeout> | undefined;
   const elapsed = new Promise<void>((resolve) => {
-    cancel = startTimer(ms, resolve);
+    timer = setTimeout(resolve, clampDelay(ms));
   });
   try {
     await (signal ? unlessAborted(elapsed, signal) : elapsed);
   } finally {
-    cancel();
+    clearTimeout(timer);
   }
 }

@@ -128,7 +128,10 @@ export interface Extension {
   aroundAsk?(question: Question, next: (question: Question) => Promise<Answer>): Promise<Answer>;
   /** @internal The call is approved, and its tool runs next. A throw becomes the call's result. */
   beforeRun?(call: Call): Done;
-  /** After a tool ran, also if it failed. May replace the result. A throw is shown, and the result stands. */
+  /**
+   * After a tool ran or failed, or an abort during `beforeRun` kept it from starting. May replace the result.
+   * A throw is shown, and the result stands.
+   */
   afterTool?(call: Call, result: CallResult): Maybe<CallResult>;
   /** After all calls of one reply, refused ones too. */
   afterBatch?(results: readonly CallResult[]): Done;

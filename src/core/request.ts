@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS, sleep, unlessAborted } from "./abort.ts";
+import { clampDelay, sleep, unlessAborted } from "./abort.ts";
 import type { Budget } from "./budget.ts";
 import { Halt } from "./ending.ts";
 import { messageOf } from "./errors.ts";
@@ -70,7 +70,7 @@ async function stream({ model, ...body }: Step, reply: PartialReply, context: Re
   context.signal.addEventListener("abort", forward);
   const { stallMs } = context.retry;
   const stalled = () => attempt.abort(new ModelError("network", `${model.id} sent nothing for ${stallMs / 1000} s.`));
-  const timer = setTimeout(stalled, Math.min(stallMs, LONGEST_TIMER_MS));
+  const timer = setTimeout(stalled, clampDelay(stallMs));
   const read = async () => {
     for await (const event of model.stream(body, attempt.signal)) {
       attempt.signal.throwIfAborted();

@@ -1,4 +1,4 @@
-import { startTimer, unlessAborted } from "./abort.ts";
+import { clampDelay, unlessAborted } from "./abort.ts";
 import type { Agent } from "./agent.ts";
 import { type Channel, createChannel } from "./channel.ts";
 import { conduct } from "./conduct.ts";
@@ -171,7 +171,7 @@ function newRun(timeLimitMs: number | undefined) {
   const whole = new AbortController();
   const tools = new AbortController();
   // `Infinity` reaches a session in another process as null.
-  const cancelTimer = typeof timeLimitMs === "number" ? startTimer(timeLimitMs, () => tools.abort()) : undefined;
+  const timer = typeof timeLimitMs === "number" ? setTimeout(() => tools.abort(), clampDelay(timeLimitMs)) : undefined;
   const run: Run = { id: newId(), signal: whole.signal, toolSignal: tools.signal, turns: 0, text: "", denials: [] };
   let over = false;
   return {
@@ -183,7 +183,7 @@ function newRun(timeLimitMs: number | undefined) {
     },
     release() {
       over = true;
-      cancelTimer?.();
+      clearTimeout(timer);
     },
   };
 }

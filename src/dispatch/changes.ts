@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import { startTimer } from "../core/abort.ts";
+import { clampDelay } from "../core/abort.ts";
 import type { Engine } from "./engine.ts";
 
 /** An engine's `changed`, and the function that ends every such wait early. */
@@ -10,10 +10,10 @@ export function watchChanges(): Pick<Engine, "changed"> & { announce(): void } {
     async changed(ms, signal) {
       const over = new AbortController();
       const end = () => over.abort();
-      const cancelTimer = startTimer(signal.aborted ? 0 : ms, end);
+      const timer = setTimeout(end, signal.aborted ? 0 : clampDelay(ms));
       signal.addEventListener("abort", end);
       await once(changes, "change", { signal: over.signal }).catch(() => {});
-      cancelTimer();
+      clearTimeout(timer);
       signal.removeEventListener("abort", end);
     },
   };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createSession, memoryStore } from "../../dist/lib/index.js";
 import { scriptedModel } from "../../dist/lib/testing.js";
-import { sleep, startTimer } from "../../src/core/abort.ts";
+import { sleep } from "../../src/core/abort.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { call, run } from "../support/session.ts";
@@ -73,14 +73,14 @@ test.each([Number.POSITIVE_INFINITY, 30 * DAY_MS])("time limits of %d ms do not 
   expect((await run(session, "Go")).terminal).toMatchObject({ reason: "completed", text: "Done" });
 });
 
-test("a timer of 60 days fires on the 60th", () => {
+test("a wait of 60 days lasts as long as a timer can", async () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
   const onElapsed = vi.fn();
-  startTimer(60 * DAY_MS, onElapsed);
-  vi.advanceTimersByTime(60 * DAY_MS - 1);
+  sleep(60 * DAY_MS).then(onElapsed);
+  await vi.advanceTimersByTimeAsync(24 * DAY_MS);
   expect(onElapsed).not.toHaveBeenCalled();
-  vi.advanceTimersByTime(1);
+  await vi.advanceTimersByTimeAsync(DAY_MS);
   expect(onElapsed).toHaveBeenCalledOnce();
 });
 

@@ -1,5 +1,5 @@
 // The time and silence limits of one attempt.
-import { LONGEST_TIMER_MS, startTimer } from "../../core/abort.ts";
+import { clampDelay } from "../../core/abort.ts";
 import type { Assignment } from "../worker.ts";
 
 export interface Limits {
@@ -24,8 +24,8 @@ export async function withinLimits<Result>(
     passed ??= why;
     stop.abort();
   };
-  const after = (ms: number, act: () => void) => setTimeout(act, Math.min(ms, LONGEST_TIMER_MS));
-  const cancelDeadline = startTimer(timeLimitMs, () => end(stopped("at its time limit of", timeLimitMs, "timeLimit")));
+  const after = (ms: number, act: () => void) => setTimeout(act, clampDelay(ms));
+  const deadline = after(timeLimitMs, () => end(stopped("at its time limit of", timeLimitMs, "timeLimit")));
   const silence = after(silenceLimitMs, () => {
     if (!quietIsFine) end(stopped("after a silence of", silenceLimitMs, "silenceLimit"));
   });
@@ -41,7 +41,7 @@ export async function withinLimits<Result>(
       },
     });
   } finally {
-    cancelDeadline();
+    clearTimeout(deadline);
     clearTimeout(silence);
     signal.removeEventListener("abort", onAbort);
     signal.throwIfAborted();

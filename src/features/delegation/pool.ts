@@ -1,5 +1,5 @@
 // A session's children: who they are, their results until those are delivered, and stopping them all.
-import { LONGEST_TIMER_MS } from "../../core/abort.ts";
+import { clampDelay } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Denial } from "../../core/event.ts";
 import { count } from "../../core/text.ts";
@@ -80,7 +80,7 @@ export function createPool(scope: Scope) {
     const statuses = (some: Iterable<Member>) => [...some].map((one) => one.status()).filter((one) => isMeant(one, id));
     const isOver = () => results.some(({ status }) => isMeant(status, id)) || statuses(working()).length === 0;
     const limit = new AbortController();
-    const timer = setTimeout(() => limit.abort(), Math.min(waitMs, LONGEST_TIMER_MS));
+    const timer = setTimeout(() => limit.abort(), clampDelay(waitMs));
     await waitUntil(isOver, AbortSignal.any([signal, limit.signal]));
     clearTimeout(timer);
     if (!isOver()) return `No result yet. It will come by itself.\n${listOf(statuses(working()))}`;

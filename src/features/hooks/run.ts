@@ -1,6 +1,6 @@
 // One run of one hook, of whatever type, under its time-out.
 import type { HookHandler } from "../../config/hook-schema.ts";
-import { LONGEST_TIMER_MS, unlessAborted } from "../../core/abort.ts";
+import { clampDelay, unlessAborted } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
 import { newId } from "../../core/log.ts";
 import { clip } from "../../core/text.ts";
@@ -54,7 +54,7 @@ function verdictOf({ host }: HookSession, handler: HookHandler, verbatim: Reply,
 async function withinTime(session: HookSession, handler: HookHandler, { payload, signal }: Firing): Promise<Reply> {
   const seconds = secondsFor(handler);
   const limit = new AbortController();
-  const timer = setTimeout(() => limit.abort(), Math.min(seconds * 1000, LONGEST_TIMER_MS));
+  const timer = setTimeout(() => limit.abort(), clampDelay(seconds * 1000));
   // No listener is added to the run's signal: Node warns past ten, and an event can have more hooks.
   const either = AbortSignal.any([signal, limit.signal]);
   const reply = await start(session, handler, payload, either).catch(

@@ -1,7 +1,7 @@
 // A configured server, over as many connections as it takes.
 import { type Client, ProtocolError, type RequestOptions } from "@modelcontextprotocol/client";
 import type { McpServerSource } from "../../config/types.ts";
-import { LONGEST_TIMER_MS, unlessAborted } from "../../core/abort.ts";
+import { clampDelay, unlessAborted } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
 import { createLink, isTimeout, type Link, type Surroundings } from "./link.ts";
 import { type Offer, readOffer } from "./offer.ts";
@@ -124,5 +124,5 @@ export function createServer(source: McpServerSource, surroundings: Surroundings
 }
 
 function positive(value: string | number | undefined): number | undefined {
-  return Number(value) >= 1 ? Math.min(Math.floor(Number(value)), LONGEST_TIMER_MS) : undefined;
+  return Number(value) >= 1 ? clampDelay(Math.floor(Number(value))) : undefined;
 }

@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
-import { LONGEST_TIMER_MS } from "../../core/abort.ts";
+import { clampDelay } from "../../core/abort.ts";
 import type { RedactingStream } from "../secrets/index.ts";
 import { createExcerpt } from "./excerpt.ts";
 import type { Processes, Program } from "./spawn.ts";
@@ -61,8 +61,7 @@ export async function execute(processes: Processes, job: Job): Promise<Outcome> 
     stopping ??= child.stop();
   };
   const onAbort = () => stop("aborted");
-  const timer =
-    timeoutMs === undefined ? undefined : setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS), "timeout");
+  const timer = timeoutMs === undefined ? undefined : setTimeout(stop, clampDelay(timeoutMs), "timeout");
   signal?.addEventListener("abort", onAbort);
   const code = await child.exited.finally(() => {
     clearTimeout(timer);

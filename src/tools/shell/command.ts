@@ -1,6 +1,6 @@
 // One command in one fresh bash.
 import { closeSync, existsSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
-import { LONGEST_TIMER_MS } from "../../core/abort.ts";
+import { clampDelay } from "../../core/abort.ts";
 import { newId } from "../../core/log.ts";
 import { readText } from "../../platform/files.ts";
 import type { Child } from "../../platform/process/spawn.ts";
@@ -85,8 +85,7 @@ export async function startCommand(bench: Workbench, pipes: Pipes, order: Order)
     stopped ??= cause;
     return (stopping ??= child.stop());
   };
-  const timer =
-    timeoutMs === undefined ? undefined : setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS), "timeout");
+  const timer = timeoutMs === undefined ? undefined : setTimeout(stop, clampDelay(timeoutMs), "timeout");
   const finish = async (file: number): Promise<Exit> => {
     try {
       const code = await child.exited.finally(() => clearTimeout(timer));

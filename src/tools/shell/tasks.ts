@@ -1,5 +1,5 @@
 // Commands that run in the background.
-import { LONGEST_TIMER_MS } from "../../core/abort.ts";
+import { clampDelay } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Inbox } from "../../core/inbox.ts";
 import { newId } from "../../core/log.ts";
@@ -93,7 +93,7 @@ function waitAtMost(work: Promise<void>, ms: number, signal: AbortSignal): Promi
       signal.removeEventListener("abort", finish);
       resolve();
     };
-    const timer = setTimeout(finish, signal.aborted ? 0 : Math.min(ms, LONGEST_TIMER_MS));
+    const timer = setTimeout(finish, signal.aborted ? 0 : clampDelay(ms));
     signal.addEventListener("abort", finish);
     work.then(finish);
   });
