@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { redactorFor, secretVariables, withoutSecrets } from "../../src/platform/secrets/index.ts";
@@ -282,4 +283,20 @@ test("a message loses whatever looks like a secret, and the guess is not kept", 
     "Bearer [redacted:API_TOKEN] token=[redacted:API_TOKEN]",
   );
   expect(redact(VALUE)).toBe(VALUE);
+});
+
+test("a password is found however a shell quotes it", () => {
+  const env = { DB_PASS: `${VALUE}'q$x1 "z\\\`!(a)` };
+  const { redact } = redactorFor(env);
+  const printed = {
+    bash: 'export -p; set; printf %q "$DB_PASS"; exec 2>&1; set -x; : "$DB_PASS"',
+    sh: "export -p; set",
+  };
+  for (const [shell, script] of Object.entries(printed)) {
+    const options = { env: { ...env, PATH: process.env.PATH }, encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] };
+    const output = execFileSync(shell, ["-c", script], options);
+    expect(output).toContain(VALUE);
+    expect(leaksIn({ [shell]: redact(output) }, [VALUE])).toEqual([]);
+  }
+  expect(leaksIn({ inspected: redact(inspect(env)) }, [VALUE])).toEqual([]);
 });

@@ -61,10 +61,18 @@ export function escapedForms(value: string): string[] {
     .replaceAll("<", "&lt;")
     .replaceAll(">", "&gt;")
     .replaceAll('"', "&quot;");
-  // Node and Python print strings in single quotes, and so escape only the backslash.
+  // Node and Python print strings in single quotes. They escape that quote only if no other kind is free.
   const inSingleQuotes = value.replaceAll("\\", "\\\\");
-  const forms = [value, inJson(value), inJson(inJson(value)), inSingleQuotes, inUrl, inForm, inXml];
-  return [...new Set(forms)];
+  const inCode = [inJson(value), inJson(inJson(value)), inSingleQuotes, inSingleQuotes.replaceAll("'", "\\'")];
+  const inShell = [
+    // As bash prints it in `export -p`, in `set` and `set -x`, and with `printf %q`.
+    value.replace(/[\\"$`]/g, "\\$&"),
+    value.replaceAll("'", "'\\''"),
+    value.replace(/[ !"$&'()*,;<>?[\\\]^`{|}]|^[#~]/g, "\\$&"),
+    // As dash and Python's shlex do.
+    value.replaceAll("'", `'"'"'`),
+  ];
+  return [...new Set([value, ...inCode, inUrl, inForm, inXml, ...inShell])];
 }
 
 /** A key of many lines is found line by line, since it is printed with indents, line numbers or escaped line ends. */
