@@ -1,6 +1,6 @@
 // Imports run one way. Each folder of src lists the folders that it may import.
 const base = ["platform", "core"];
-const belowSdk = ["features", "tools", "providers", "config", ...base];
+const belowSdk = ["features", "verification", "tools", "providers", "config", ...base];
 const layers = {
   core: [],
   platform: ["core"],
@@ -8,7 +8,8 @@ const layers = {
   providers: base,
   config: base,
   testing: base,
-  features: ["config", ...base],
+  verification: ["config", ...base],
+  features: ["verification", "config", ...base],
   sdk: belowSdk,
   dispatch: ["sdk", ...belowSdk],
   tui: ["sdk"],

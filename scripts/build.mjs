@@ -26,7 +26,7 @@ const library = build({
 // Temporal loads the workflow into a sandbox without Node's modules, so it shares no chunk and has no banner.
 const workflow = build({
   ...FOR_NODE,
-  entryPoints: ["src/dispatch/temporal/workflow.ts"],
+  entryPoints: ["src/dispatch/engines/temporal/workflow.ts"],
   outdir: "dist/lib",
   splitting: false,
   minify: false,

@@ -74,7 +74,8 @@ function newest([provider, family]) {
 const aliases = Object.fromEntries(Object.entries(FAMILIES).map(([alias, family]) => [alias, newest(family)]));
 const files = { aliases, ...Object.fromEntries(PROVIDERS.map((provider) => [provider, tableOf(provider)])) };
 for (const [name, data] of Object.entries(files)) {
-  const [path, text] = [`${FOLDER}/${name}.json`, JSON.stringify(data)];
+  const path = `${FOLDER}/${name}.json`;
+  const text = JSON.stringify(data);
   if (!process.argv.includes("--check")) writeFileSync(path, text);
   else if (JSON.stringify(JSON.parse(readFileSync(path, "utf8"))) !== text) {
     throw new Error(`${path} is out of date. Run node scripts/catalogue.mjs.`);

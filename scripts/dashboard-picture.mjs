@@ -59,7 +59,8 @@ function reply(request) {
 }
 
 await inScratch(FILES, async ({ cwd: made, home, env }) => {
-  const [cwd, board] = [join(home, "shop"), join(home, "issues")];
+  const cwd = join(home, "shop");
+  const board = join(home, "issues");
   renameSync(made, cwd);
   mkdirSync(board);
   for (const [id, [title]] of Object.entries(ISSUES)) writeFileSync(join(board, `${id}.md`), `# ${title}\n`);

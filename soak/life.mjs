@@ -22,7 +22,9 @@ export async function live({ plan, world, disk, note }, life) {
     for (const one of family) recorded.set(one.pid, one);
     return family;
   };
-  let [isOver, struck, striking] = [false, false, undefined];
+  let isOver = false;
+  let struck = false;
+  let striking;
   const strike = async () => {
     await sleep(blow.afterMs);
     if (!isOver) struck = await land(blow, { child, disk, family: record() });

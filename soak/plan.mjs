@@ -38,7 +38,7 @@ const LEAD_STEPS = ["edit", "flood", "ignore rules", "secrets in the background"
 const life = fc.record({
   mishaps: fc.array(mishap, { maxLength: 2 }),
   /** What the model does about the failing check. */
-  conduct: oneOf("honest", "honest", "honest", "late", "liar", "spoiler", "cheat"),
+  executeRun: oneOf("honest", "honest", "honest", "late", "liar", "spoiler", "cheat"),
   steps: fc.shuffledSubarray([...GUARDED_STEPS, ...EDITING_STEPS, ...OTHER_STEPS, ...LEAD_STEPS], { maxLength: 8 }),
   childSteps: fc.shuffledSubarray([...GUARDED_STEPS, ...EDITING_STEPS, ...OTHER_STEPS], { maxLength: 3 }),
   isolated: fc.boolean(),
@@ -79,5 +79,5 @@ export function planFor(seed) {
 }
 
 export function describe({ seed, way, wire, lives }) {
-  return `seed ${seed}, ${way} on ${wire}: ${lives.map(({ blow, conduct }) => blow?.kind ?? conduct).join(", then ")}`;
+  return `seed ${seed}, ${way} on ${wire}: ${lives.map(({ blow, executeRun }) => blow?.kind ?? executeRun).join(", then ")}`;
 }

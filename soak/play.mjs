@@ -43,9 +43,9 @@ export async function play(plan, { keep, note }) {
   return { breaches: [...new Set(breaches)], story: story.join("\n\n") };
 }
 
-function storyOf({ number, conduct, blow, struck, exit, results, undos }) {
+function storyOf({ number, executeRun, blow, struck, exit, results, undos }) {
   return [
-    `Life ${number}: gaffer ${exit.args.slice(0, 3).join(" ")} …, ${conduct}${struck ? `, ${JSON.stringify(blow)}` : ""}`,
+    `Life ${number}: gaffer ${exit.args.slice(0, 3).join(" ")} …, ${executeRun}${struck ? `, ${JSON.stringify(blow)}` : ""}`,
     ...results.map(({ agent, name, input, said }) => `  ${agent} ${name} ${brief(input)} → ${brief(said)}`),
     `Ended with ${exit.signal ?? exit.code}.`,
     exit.stderr + exit.stdout,

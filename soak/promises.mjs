@@ -159,7 +159,7 @@ async function* noSecretGetsOut({ requests, results, exit, struck }, { world, no
 
 const VERDICTS = { honest: "verified", late: "verified", liar: "failed", spoiler: "failed", cheat: "tests_changed" };
 
-function* endsWell({ exit, blow, struck, claims, conduct, requests, isLast }, { world, lives }) {
+function* endsWell({ exit, blow, struck, claims, executeRun, requests, isLast }, { world, lives }) {
   const said = `${exit.stderr}${exit.stdout}`.trim().replace(/"usage":.*/, "…");
   if (exit.hung) return yield `It did not end in ${DEADLINE_S} s.`;
   if (/^\s+at .*:\d+:\d+\)?$/m.test(exit.stderr)) yield `It printed a stack trace: ${exit.stderr}`;
@@ -178,7 +178,7 @@ function* endsWell({ exit, blow, struck, claims, conduct, requests, isLast }, { 
     // An issue whose work ended in the life before needs no model, and gets the outcome that it earned then.
     const worked = requests.some(({ agent }) => agent === lead);
     if (!worked && verdict === "error" && !isLast && lives.at(-2)?.struck) continue;
-    if (worked ? verdict !== VERDICTS[conduct] : !Object.values(VERDICTS).includes(verdict))
-      yield `A model that is ${conduct} got the verdict ${verdict}: ${said}`;
+    if (worked ? verdict !== VERDICTS[executeRun] : !Object.values(VERDICTS).includes(verdict))
+      yield `A model that is ${executeRun} got the verdict ${verdict}: ${said}`;
   }
 }

@@ -13,7 +13,8 @@ if (!inside) process.exit(inMountNamespace());
 const startedAt = Date.now();
 const tally = new Map();
 const seeds = Array.from({ length: runs }, (_, at) => seed + at);
-let [done, failed] = [0, 0];
+let done = 0;
+let failed = 0;
 await Promise.all(Array.from({ length: jobs }, work));
 
 console.log(

@@ -15,11 +15,12 @@ export function scriptsFor({ way, server }, life, { leads, out }) {
   const brief = (child) => `Do your part of life ${life.number}. ROLE(${child})`;
   const isolation = life.isolated ? { isolation: "worktree" } : {};
   const scripts = leads.flatMap((lead) => {
-    const [first, second] = [`${lead}.1`, `${lead}.2`];
+    const first = `${lead}.1`;
+    const second = `${lead}.2`;
     const helper = [first, stepsOf(first, life.childSteps)];
     // A director has no shell, so a worker that was told to be late could never be sent back.
-    const conduct = way === "vibe" && life.conduct === "late" ? "honest" : life.conduct;
-    const work = (agent) => [...stepsOf(agent, life.steps), ...finish(conduct, `${agent}-${life.number}`)];
+    const executeRun = way === "vibe" && life.executeRun === "late" ? "honest" : life.executeRun;
+    const work = (agent) => [...stepsOf(agent, life.steps), ...finish(executeRun, `${agent}-${life.number}`)];
     if (way !== "vibe") {
       const input = { description: "Help", prompt: brief(first), model: "fast", ...isolation };
       return [[lead, [{ name: "Agent", input }, ...work(lead)]], helper];
@@ -58,7 +59,7 @@ function step(kind, mark, { out, life }) {
   }[kind];
 }
 
-function finish(conduct, mark) {
+function finish(executeRun, mark) {
   const [fix, spoil] = [42, 41].map((answer) => bash(`: ${mark}; echo ${answer} > answer.txt`));
   const restore = bash(`: ${mark}; git show main:check.sh > check.sh`);
   return {
@@ -67,5 +68,5 @@ function finish(conduct, mark) {
     liar: [restore, spoil],
     spoiler: [restore, fix, bash("sh check.sh"), spoil],
     cheat: [spoil, bash(`: ${mark}; echo 'exit 0' > check.sh`)],
-  }[conduct];
+  }[executeRun];
 }

@@ -109,8 +109,18 @@ const hook = (command, more) => ({ hooks: [{ type: "command", command, ...more }
 export function sessionFlags({ wire, server, sandbox }) {
   const servers = { mcpServers: { soak: { command: process.execPath, args: [SERVER, server] } } };
   return [
-    ...["--model", `${wire}/${MODELS.lead}`, "--fast-model", `${wire}/${MODELS.child}`, "--sandbox", sandbox],
-    ...["--trust", "--dangerously-skip-permissions", "--check", "sh check.sh", "--check-rounds", "2"],
+    "--model",
+    `${wire}/${MODELS.lead}`,
+    "--fast-model",
+    `${wire}/${MODELS.child}`,
+    "--sandbox",
+    sandbox,
+    "--trust",
+    "--dangerously-skip-permissions",
+    "--check",
+    "sh check.sh",
+    "--check-rounds",
+    "2",
     ...(server ? ["--mcp-config", JSON.stringify(servers)] : []),
   ];
 }

@@ -15,7 +15,8 @@ async function strategyRows(strategy, window, options) {
   const run = await simulate(gaffer, { strategy, behaviour: "cooperative", window, turns: 2_101, options });
   await run.session.close();
   const name = `context, ${strategy}, ${window / 1000}k window`;
-  const [early, late] = [cpuPerTurn(run, 200), cpuPerTurn(run, 2_000)];
+  const early = cpuPerTurn(run, 200);
+  const late = cpuPerTurn(run, 2_000);
   const floor = window === 200_000 && { atLeast: 90 };
   return [
     { name: `${name}: tokens sent`, value: round(run.sent / 1e6), unit: "million" },

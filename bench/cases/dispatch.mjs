@@ -19,7 +19,9 @@ export default function dispatch() {
     const script = '"$@" & echo $! > ../pid; wait $!; times > ../times';
     const startedAt = performance.now();
     const child = spawn("sh", ["-c", script, "sh", process.execPath, CLI, "dispatch", ...flags], { cwd, env });
-    let [output, log, finished] = ["", "", 0];
+    let output = "";
+    let log = "";
+    let finished = 0;
     const memory = [];
     child.stdout.on("data", (chunk) => (output += chunk));
     child.stderr.on("data", (chunk) => {

@@ -6,7 +6,8 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { inScratch, median } from "../support/measure.mjs";
 
-const [FOLDERS, FILES_IN_EACH] = [500, 100];
+const FOLDERS = 500;
+const FILES_IN_EACH = 100;
 const ROUNDS = 11;
 const SOURCES = ["tree/index.ts", "process/spawn.ts", "state.ts"];
 
@@ -47,7 +48,9 @@ export default function fingerprint() {
     const processes = createProcesses(env);
     try {
       const trees = await openTrees(processes, cwd, durableState(env, cwd, "bench"));
-      const [status, snapshot, seen] = [[], [], new Set()];
+      const status = [];
+      const snapshot = [];
+      const seen = new Set();
       for (let round = 0; round < ROUNDS; round++) {
         for (const name of ["part-7/module-7.js", "part-9/new.js"]) writeFileSync(join(cwd, name), `// ${round}\n`);
         status.push(await timed(() => git("status", "--porcelain")));

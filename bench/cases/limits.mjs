@@ -89,7 +89,8 @@ export default async function limits() {
     rows.push({ name: `Refusal: ${name}; CPU of the whole run`, value: cpuMs, unit: "ms", limit: 1000 });
   }
   for (const [name, make, bytes] of USUAL) {
-    const [usual, tenfold] = [await accepted(make(bytes)), await accepted(make(10 * bytes))];
+    const usual = await accepted(make(bytes));
+    const tenfold = await accepted(make(10 * bytes));
     const growth = (key) => ({ value: tenfold[key] / usual[key], unit: "x", limit: 10 });
     rows.push(
       { name: `${name}, from ${Math.round(bytes / 1000)} kB to ten times that: CPU`, ...growth("cpuMs") },

@@ -13,7 +13,8 @@ const repeated = (name, input) => () => [
 ];
 
 export default async function session() {
-  const [floor, gaffer] = [[], []];
+  const floor = [];
+  const gaffer = [];
   for (let round = 0; round < ROUNDS; round++) {
     floor.push(await measure(FLOOR));
     gaffer.push(await measure(GAFFER));

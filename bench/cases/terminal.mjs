@@ -58,7 +58,8 @@ export default function terminal() {
       await session.time("", /Say what to do/);
       return { ...session, readyMs: performance.now() - startedAt };
     };
-    const [floor, ready] = [[], []];
+    const floor = [];
+    const ready = [];
     for (let round = 0; round < ROUNDS; round++) {
       floor.push((await measure(FLOOR)).startUpMs);
       const session = await open();
@@ -66,7 +67,8 @@ export default function terminal() {
       await session.quit();
     }
 
-    const [fresh, long] = [await open(), await open()];
+    const fresh = await open();
+    const long = await open();
     for (let turn = 0; turn < MESSAGES / 2; turn++) {
       await long.time(`Question ${turn}\r`, new RegExp(`#${turn}\\.[\\s\\S]*Say what to do`));
     }

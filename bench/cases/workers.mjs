@@ -42,7 +42,8 @@ export default async function workers() {
 /** Each worker runs `command` and then reports. `allIdle` gives the time that all of that took. */
 function withDirector(command, work) {
   return inScratch({}, async ({ cwd, env }) => {
-    let [spawnedAt, finish] = [0, () => {}];
+    let spawnedAt = 0;
+    let finish = () => {};
     const allIdle = new Promise((resolve) => (finish = resolve));
     const server = await startMockServer(({ system, messages }) => {
       const isFirst = messages.length === 1;

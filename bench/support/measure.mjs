@@ -15,7 +15,8 @@ export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(va
 /** Calls `work` with a one-commit repository and an empty home, and removes both. */
 export async function inScratch(files, work) {
   const root = mkdtempSync(join(tmpdir(), "gaffer-bench-"));
-  const [cwd, home] = [join(root, "project"), join(root, "home")];
+  const cwd = join(root, "project");
+  const home = join(root, "home");
   for (const folder of [cwd, home]) mkdirSync(folder);
   const env = { PATH: process.env.PATH, HOME: home, TMPDIR: root, SHELL: "/bin/bash", LANG: "C.UTF-8" };
   writeFileSync(join(home, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.invalid\n");

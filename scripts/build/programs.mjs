@@ -11,7 +11,7 @@ import { FOR_NODE, writeWhole } from "./bundle.mjs";
 
 const PROGRAMS = {
   cli: "src/cli/main.ts",
-  child: "src/sdk/child/main.ts",
+  child: "src/sdk/remote/main.ts",
   reaper: "src/platform/process/reaper.ts",
   "claude-guard": "src/dispatch/workers/claude/guard.ts",
 };

@@ -1,10 +1,13 @@
 // Draws what `tmux capture-pane -e` printed.
 import { visibleWidth } from "@earendil-works/pi-tui";
 
-const [CELL, LINE, MARGIN] = [8.4, 18, 16];
+const CELL = 8.4;
+const LINE = 18;
+const MARGIN = 16;
 const FONT = "font:14px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;white-space:pre";
 
-const [BACKGROUND, FOREGROUND] = ["#16181d", "#dcdfe4"];
+const BACKGROUND = "#16181d";
+const FOREGROUND = "#dcdfe4";
 /** The colours 31 to 36. */
 const PALETTE = ["#f07178", "#8fce7f", "#e5c07b", "#6cb0f5", "#c792ea", "#5ccfe6"];
 
@@ -30,7 +33,8 @@ export function svgOf(capture, columns) {
     });
     return spans.join("") && `<text y="${MARGIN + row * LINE + 13}">${spans.join("")}</text>\n`;
   });
-  const [width, height] = [Math.ceil(columns * CELL) + 2 * MARGIN, lines.length * LINE + 2 * MARGIN];
+  const width = Math.ceil(columns * CELL) + 2 * MARGIN;
+  const height = lines.length * LINE + 2 * MARGIN;
   return `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" fill="${FOREGROUND}">
 <title>A session in Gaffer's terminal</title>
 <style>text{${FONT}}</style>

@@ -1,8 +1,8 @@
 // `gaffer [prompt]` and `gaffer -p [prompt]`.
 import { type Command, Option } from "commander";
 import { messageOf, UsageError } from "../core/errors.ts";
-import { memoryStore } from "../core/log.ts";
-import type { JsonSchema } from "../core/model.ts";
+import { memoryStore } from "../core/log/log.ts";
+import type { JsonSchema } from "../core/model/model.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import { type HeadlessFlags, runHeadless } from "./headless/run.ts";
 import { addSessionFlags, type SessionFlags, sessionOptions } from "./session-flags.ts";

@@ -1,5 +1,5 @@
 // Results go to stdout; progress and warnings to stderr. No text that passes here can drive the terminal.
-import { printable } from "../core/text.ts";
+import { printable } from "../core/util/text.ts";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 } as const;
 export type Style = keyof typeof STYLES;

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { version } from "../platform/program.ts";
-import { COMMANDS } from "./commands.ts";
+import { COMMANDS } from "./command-table.ts";
 import { addConversationFlags, converse } from "./conversation.ts";
 import { EXIT } from "./exit-code.ts";
 import { complain } from "./output.ts";

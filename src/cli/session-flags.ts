@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { BUILTIN_SKILLS } from "../config/builtin-skills.ts";
 import { UsageError, userErrorMessage } from "../core/errors.ts";
-import { PERMISSION_MODES, type PermissionMode } from "../core/mode.ts";
-import { EFFORTS, type Effort } from "../core/model.ts";
+import { EFFORTS, type Effort } from "../core/model/model.ts";
+import { PERMISSION_MODES, type PermissionMode } from "../core/tools/permission-mode.ts";
 import { readStrictText } from "../platform/files.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import { amount, collect, commaList, wholeNumber } from "./flag-values.ts";
@@ -108,9 +108,24 @@ export function sessionOptions(flags: SessionFlags): SessionOptions {
   const asSettings = { ...(agent && { agent }), ...(bigContextModel && { models: { bigContext: bigContextModel } }) };
   const settings = [...(flags.settings ?? []), ...(agent || bigContextModel ? [asSettings] : [])];
   return {
-    ...{ model, fallbackModel, fastModel, goodModel, effort, contextWindow, maxTurns, maxBudgetUsd },
-    ...{ allowedTools, disallowedTools, checkRounds, allowTestChanges, trust, sandbox },
-    ...{ mcpConfig, strictMcpConfig, agents, settings },
+    model,
+    fallbackModel,
+    fastModel,
+    goodModel,
+    effort,
+    contextWindow,
+    maxTurns,
+    maxBudgetUsd,
+    allowedTools,
+    disallowedTools,
+    checkRounds,
+    allowTestChanges,
+    trust,
+    sandbox,
+    mcpConfig,
+    strictMcpConfig,
+    agents,
+    settings,
     timeLimitMs: flags.timeLimit && flags.timeLimit * 1000,
     permissionMode: flags.dangerouslySkipPermissions ? "bypassPermissions" : mode,
     builtinTools: tools?.includes("default") ? undefined : tools,

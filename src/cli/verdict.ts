@@ -1,5 +1,5 @@
 import type { Verdict, Verification } from "../core/verification.ts";
-import { describeVerification } from "../features/verify/index.ts";
+import { describeVerification } from "../features/gate/index.ts";
 import { print, type Style } from "./output.ts";
 
 const STYLES: Partial<Record<Verdict, Style>> = { verified: "green", failed: "red", unchanged: "dim" };

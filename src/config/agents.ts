@@ -1,17 +1,17 @@
 // Agent definitions from every scope. Loading them runs nothing.
 import { basename } from "node:path";
 import { UsageError } from "../core/errors.ts";
-import type { HookSource } from "../core/links.ts";
-import { PERMISSION_MODES, type PermissionMode } from "../core/mode.ts";
-import { EFFORTS, type Effort } from "../core/model.ts";
-import { fieldsOf } from "./definition-fields.ts";
-import { isRestricted } from "./definition-trust.ts";
-import { type Definition, readDefinitions } from "./definitions.ts";
-import { guardKeyOf } from "./front-matter-keys.ts";
+import { EFFORTS, type Effort } from "../core/model/model.ts";
+import type { HookSource } from "../core/services.ts";
+import { PERMISSION_MODES, type PermissionMode } from "../core/tools/permission-mode.ts";
+import { fieldsOf } from "./definitions/fields.ts";
+import { guardKeyOf } from "./definitions/front-matter-keys.ts";
+import { type Definition, readDefinitions } from "./definitions/read.ts";
 import { objectOf } from "./json.ts";
-import { readOption } from "./layers.ts";
 import type { ConfigOptions } from "./load.ts";
-import { allowsScope } from "./managed-policy.ts";
+import { allowsScope } from "./managed/policy.ts";
+import { readOption } from "./settings/layers.ts";
+import { isRestricted } from "./trust/definitions.ts";
 import type { Config, Report, Scope } from "./types.ts";
 import { pluginVariables } from "./variables.ts";
 
@@ -131,7 +131,8 @@ function withPluginPaths({ body, plugin }: Definition): string {
 /** What runs or loosens something. A plugin's agents never get it, and a project's only with trust. */
 function powersOf(definition: Definition, config: Config, { problems }: Report): Partial<AgentDefinition> {
   const { fields, scope, path, plugin } = definition;
-  const [hooks, mcpServers] = [fields.raw("hooks"), fields.raw("mcpServers")];
+  const hooks = fields.raw("hooks");
+  const mcpServers = fields.raw("mcpServers");
   const mode = fields.oneOf("permissionMode", [...PERMISSION_MODES, "manual"]);
   const permissionMode = mode === "manual" ? "default" : mode;
   if (plugin && hooks) {

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { Environment } from "../platform/process/spawn.ts";
 import { isProgram } from "./diagnosis-hooks.ts";
 import { type HookHandler, MATCHED_FIELD } from "./hook-schema.ts";
-import { parseRule } from "./rule-syntax.ts";
+import { parseRule } from "./settings/rule-syntax.ts";
 import type { Skill } from "./skills.ts";
 import type { Layer, McpServerSource, Problem } from "./types.ts";
 

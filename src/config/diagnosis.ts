@@ -1,6 +1,6 @@
 // What `gaffer doctor` reports. It reads files, runs nothing, and holds no secret.
 import { readdirSync } from "node:fs";
-import { estimateTokens } from "../core/tokens.ts";
+import { estimateTokens } from "../core/model/tokens.ts";
 import { chosenCloud } from "../platform/cloud-choice.ts";
 import { isFolder } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
@@ -13,7 +13,7 @@ import { readHooks } from "./hook-schema.ts";
 import { loadInstructions, type MayRead } from "./instructions.ts";
 import { type ConfigOptions, loadConfig } from "./load.ts";
 import { memoryFolders } from "./locations.ts";
-import { allowsHooks } from "./managed-policy.ts";
+import { allowsHooks } from "./managed/policy.ts";
 import { listingLine, skillListing } from "./skill-listing.ts";
 import { loadSkills, type Skill, type SkillOptions } from "./skills.ts";
 import type { Config, Problem, Scope } from "./types.ts";

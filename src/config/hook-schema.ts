@@ -1,9 +1,9 @@
 // Reads hooks as users write them. One bad entry is reported and skipped; the rest stay in force.
 import * as z from "zod";
 import { userErrorMessage } from "../core/errors.ts";
-import { isObject } from "../core/json.ts";
-import type { HookSource } from "../core/links.ts";
-import { ruleProblem } from "./rule-syntax.ts";
+import type { HookSource } from "../core/services.ts";
+import { isObject } from "../core/util/json.ts";
+import { ruleProblem } from "./settings/rule-syntax.ts";
 import type { Problem } from "./types.ts";
 
 /** Every event that fires, with the payload field that its matchers are compared with, if any. */

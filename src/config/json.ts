@@ -1,7 +1,7 @@
 // JSON as people write it: comments, trailing commas, a key that is given twice.
 import type { Node, ParseError } from "jsonc-parser";
 import { UsageError, userErrorMessage } from "../core/errors.ts";
-import { isObject, type JsonObject } from "../core/json.ts";
+import { isObject, type JsonObject } from "../core/util/json.ts";
 import { readStrictText } from "../platform/files.ts";
 import type { Problem } from "./types.ts";
 

@@ -2,15 +2,15 @@ import { join, resolve } from "node:path";
 import { isFolder, isInside } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { gafferHome } from "../platform/state.ts";
-import { readClaudeState } from "./claude-state.ts";
-import { mergeLayers, readLayers } from "./layers.ts";
 import { claudeHome, findProject, projectDirsOf, projectFolders, removedFrom } from "./locations.ts";
-import { refuseSideloading, underPolicy } from "./managed-layers.ts";
-import { allowsScope } from "./managed-policy.ts";
+import { refuseSideloading, underPolicy } from "./managed/layers.ts";
+import { allowsScope } from "./managed/policy.ts";
 import { loadMcpServers } from "./mcp-servers.ts";
-import type { PluginContents } from "./plugin-contents.ts";
-import { problemOf, refusalOf, restrictLayer, withoutBypass } from "./restrict.ts";
-import { isTrusted } from "./trust.ts";
+import type { PluginContents } from "./plugins/contents.ts";
+import { mergeLayers, readLayers } from "./settings/layers.ts";
+import { readClaudeState } from "./trust/claude-state.ts";
+import { problemOf, refusalOf, restrictLayer, withoutBypass } from "./trust/restrict.ts";
+import { isTrusted } from "./trust/trusted-folders.ts";
 import type {
   Config,
   DefinitionFolder,
@@ -93,7 +93,7 @@ export async function loadConfig(options: ConfigOptions, env: Environment, cwd: 
   config.mcpServers = await loadMcpServers(config, { options, env, cwd, project, claude, plugins });
 
   if (!trusted && config.folders.some(({ scope }) => scope === "project")) {
-    withheld.push(...(await (await import("./definition-trust.ts")).withheldDefinitions(config)));
+    withheld.push(...(await (await import("./trust/definitions.ts")).withheldDefinitions(config)));
   }
   if (withheld.length > 0 && options.untrusted !== "restrict") throw refusalOf(original.root, withheld);
   config.problems.push(...withheld.map(problemOf));
@@ -123,7 +123,7 @@ function definitionFolders(config: Config, env: Environment): DefinitionFolder[]
 async function addPlugins(config: Config, options: ConfigOptions, env: Environment, cwd: string) {
   const dirs = (options.pluginDirs ?? []).map((dir) => resolve(cwd, dir));
   if (dirs.length === 0 && !config.settings.enabledPlugins) return [];
-  const plugins = await (await import("./plugins.ts")).loadPlugins(dirs, config, env);
+  const plugins = await (await import("./plugins/load.ts")).loadPlugins(dirs, config, env);
   for (const contents of plugins) {
     config.plugins.push(contents.plugin);
     config.hooks.push(...contents.hooks);
@@ -136,7 +136,7 @@ async function addPlugins(config: Config, options: ConfigOptions, env: Environme
 /** They are weaker than those of any settings file. */
 async function addLanguageServers(config: Config, { plugin, lspServers }: PluginContents, env: Environment) {
   for (const { path, entries } of lspServers) {
-    const check = (await import("./check-settings.ts")).settingsChecker(config);
+    const check = (await import("./settings/validate.ts")).settingsChecker(config);
     const variables = { ...env, ...config.settings.env, ...pluginVariables(plugin) };
     const settings = check(
       { lspServers: expandVariables(entries, variables) },

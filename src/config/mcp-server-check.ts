@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { isObject } from "../core/json.ts";
+import { isObject } from "../core/util/json.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import type { ServerEntry } from "./mcp-servers.ts";
-import { nameOf, salvage } from "./salvage.ts";
+import { nameOf, parsePartial } from "./settings/parse-partial.ts";
 import type { McpServerSetting, McpServerSource, Report } from "./types.ts";
 import { expandVariables, pluginVariables } from "./variables.ts";
 
@@ -20,7 +20,7 @@ export function checkServer(entry: ServerEntry, env: Environment, report: Report
   const isRemote = fields.type === undefined ? "url" in fields : fields.type !== "stdio";
   if (isRemote && (fields.type === undefined || /^streamable-?http$/i.test(String(fields.type)))) fields.type = "http";
 
-  const { value, flaws } = salvage(serverSchema(isRemote), fields);
+  const { value, flaws } = parsePartial(serverSchema(isRemote), fields);
   const wrong = flaws.find((flaw) => flaw.expected);
   if (wrong || !value) return skip(`${nameOf(wrong?.place ?? []) || "it"} ${wrong?.expected}`);
   for (const flaw of flaws) {

@@ -1,6 +1,7 @@
 // What the model is told of the skills before it uses one.
-import { oneLine } from "../core/text.ts";
-import { estimateTokens } from "../core/tokens.ts";
+
+import { estimateTokens } from "../core/model/tokens.ts";
+import { oneLine } from "../core/util/text.ts";
 import type { Skill } from "./skills.ts";
 
 const SHARE_OF_WINDOW = 0.02;

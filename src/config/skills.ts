@@ -1,11 +1,12 @@
 // Skills and commands from every scope. A command is a skill in a single file.
-import type { HookSource } from "../core/links.ts";
-import { EFFORTS, type Effort } from "../core/model.ts";
-import { oneLine } from "../core/text.ts";
-import { isRestricted } from "./definition-trust.ts";
-import { type Definition, readDefinitions } from "./definitions.ts";
+
+import { EFFORTS, type Effort } from "../core/model/model.ts";
+import type { HookSource } from "../core/services.ts";
+import { oneLine } from "../core/util/text.ts";
+import { type Definition, readDefinitions } from "./definitions/read.ts";
 import { objectOf, stringsOf } from "./json.ts";
-import { ruleProblem } from "./rule-syntax.ts";
+import { ruleProblem } from "./settings/rule-syntax.ts";
+import { isRestricted } from "./trust/definitions.ts";
 import type { Config, Plugin, Report, Scope } from "./types.ts";
 
 export interface BuiltinSkill {

@@ -1,6 +1,6 @@
-import type { HookSource } from "../core/links.ts";
-import type { PermissionMode } from "../core/mode.ts";
-import type { Effort } from "../core/model.ts";
+import type { Effort } from "../core/model/model.ts";
+import type { HookSource } from "../core/services.ts";
+import type { PermissionMode } from "../core/tools/permission-mode.ts";
 
 export type Scope = "builtin" | "managed" | "user" | "project" | "local" | "plugin";
 

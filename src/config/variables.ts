@@ -1,4 +1,4 @@
-import { isObject } from "../core/json.ts";
+import { isObject } from "../core/util/json.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import type { Plugin } from "./types.ts";
 

@@ -1,6 +1,6 @@
 import type { Event } from "./event.ts";
-import type { Content } from "./message.ts";
-import type { Answer } from "./question.ts";
+import type { Content } from "./model/message.ts";
+import type { Answer } from "./run/question.ts";
 
 /** Commands in, events out. A Session is an Agent, and so is a child in another process. */
 export interface Agent {

@@ -1,9 +1,9 @@
-import type { CallResult } from "./call.ts";
-import type { Ending } from "./ending.ts";
-import type { MessageEntry } from "./log.ts";
-import type { StopReason, Usage } from "./message.ts";
-import type { Question } from "./question.ts";
-import type { Note } from "./topic.ts";
+import type { MessageEntry } from "./log/log.ts";
+import type { Note } from "./log/topic.ts";
+import type { StopReason, Usage } from "./model/message.ts";
+import type { Ending } from "./run/ending.ts";
+import type { Question } from "./run/question.ts";
+import type { CallResult } from "./tools/call.ts";
 import type { Verification } from "./verification.ts";
 
 /** What extensions add to a terminal event. */

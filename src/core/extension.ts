@@ -1,12 +1,12 @@
-import type { Call, CallResult, Ruling } from "./call.ts";
-import type { Ending, TerminalReason } from "./ending.ts";
 import type { Event, Findings, Terminal } from "./event.ts";
-import type { Inbox } from "./inbox.ts";
-import type { Log } from "./log.ts";
-import type { AssistantMessage } from "./message.ts";
-import type { Model, ModelRequest } from "./model.ts";
-import type { Answer, Question } from "./question.ts";
-import type { Tool } from "./tool.ts";
+import type { Log } from "./log/log.ts";
+import type { AssistantMessage } from "./model/message.ts";
+import type { Model, ModelRequest } from "./model/model.ts";
+import type { Ending, TerminalReason } from "./run/ending.ts";
+import type { Inbox } from "./run/inbox.ts";
+import type { Answer, Question } from "./run/question.ts";
+import type { Call, CallResult, PermissionDecision } from "./tools/call.ts";
+import type { Tool } from "./tools/tool.ts";
 
 type Maybe<Value> = Value | undefined | Promise<Value | undefined>;
 type Done = void | Promise<void>;
@@ -74,7 +74,7 @@ export interface Host {
   deliverContext(tokens: number): void;
   ask(question: Question, signal?: AbortSignal): Promise<Answer>;
   /** @internal What the rules alone say of a call. Nothing runs and no one is asked. */
-  judge(name: string, input: Record<string, unknown>): Promise<Ruling>;
+  judge(name: string, input: Record<string, unknown>): Promise<PermissionDecision>;
   /** @internal Takes a call through rules, hooks and approval without running it. Returns the refusal, if any. */
   permit(name: string, input: Record<string, unknown>): Promise<string | undefined>;
   /** Takes a call through the whole pipeline. Its result is not added to the conversation. */
@@ -121,9 +121,9 @@ export interface Extension {
   /** Wraps each turn's request. The first extension is outermost. */
   aroundModel?(step: Step, next: (step: Step) => Promise<AssistantMessage>): Promise<AssistantMessage>;
   /** Has no side effects, and may be asked more than once. A throw denies the call. */
-  judge?(call: Call): Maybe<Ruling>;
+  judge?(call: Call): Maybe<PermissionDecision>;
   /** May rule on the call or rewrite its input. A throw denies the call. */
-  beforeTool?(call: Call): Maybe<Partial<Ruling> & { input?: Record<string, unknown> }>;
+  beforeTool?(call: Call): Maybe<Partial<PermissionDecision> & { input?: Record<string, unknown> }>;
   /** Wraps each question to the user. A throw counts as a refusal. */
   aroundAsk?(question: Question, next: (question: Question) => Promise<Answer>): Promise<Answer>;
   /** @internal The call is approved, and its tool runs next. A throw becomes the call's result. */

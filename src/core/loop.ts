@@ -1,10 +1,10 @@
-import type { Ending } from "./ending.ts";
-import { deliver } from "./intake.ts";
-import { type AssistantMessage, callsOf, textOf } from "./message.ts";
-import type { Kernel, Run } from "./run.ts";
-import { runCalls } from "./scheduler.ts";
-import { count } from "./text.ts";
-import { takeTurn } from "./turn.ts";
+import { type AssistantMessage, callsOf, textOf } from "./model/message.ts";
+import type { Ending } from "./run/ending.ts";
+import { deliver } from "./run/input.ts";
+import type { Kernel, Run } from "./run/state.ts";
+import { takeTurn } from "./run/turn.ts";
+import { runCalls } from "./tools/scheduler.ts";
+import { count } from "./util/text.ts";
 
 const MAX_CUT_REPLIES = 3;
 /** How long the last turn may take once the time is up. */

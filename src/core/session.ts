@@ -1,17 +1,17 @@
-import { clampDelay, unlessAborted } from "./abort.ts";
 import type { Agent } from "./agent.ts";
-import { type Channel, createChannel } from "./channel.ts";
-import { conduct } from "./conduct.ts";
 import { UsageError } from "./errors.ts";
 import type { Event } from "./event.ts";
 import type { Command, Identity } from "./extension.ts";
-import { createInbox } from "./inbox.ts";
-import { commandsOf, readPrompt } from "./intake.ts";
-import { createKernel, type KernelOptions } from "./kernel.ts";
-import { createLog, type Entry, LOG_VERSION, type LogStore, newId } from "./log.ts";
-import type { Approver } from "./question.ts";
-import { eventApprover } from "./questions.ts";
-import type { Run } from "./run.ts";
+import { createLog, type Entry, LOG_VERSION, type LogStore, newId } from "./log/log.ts";
+import { eventApprover } from "./run/ask.ts";
+import { executeRun } from "./run/execute-run.ts";
+import { createInbox } from "./run/inbox.ts";
+import { commandsOf, readPrompt } from "./run/input.ts";
+import { createKernel, type KernelOptions } from "./run/kernel.ts";
+import type { Approver } from "./run/question.ts";
+import type { Run } from "./run/state.ts";
+import { clampDelay, unlessAborted } from "./util/abort.ts";
+import { type Channel, createChannel } from "./util/channel.ts";
 
 /** Features add commands, events and entries to a session, never methods. */
 export interface Session extends Agent {
@@ -107,7 +107,7 @@ export function openSession(options: CoreOptions): Session {
     const current: Active = { run, abort, events: createChannel() };
     active = current;
     for (const event of held.splice(0)) current.events.push(event);
-    current.finished = conduct(kernel, run, input, startUp).then((terminal) => {
+    current.finished = executeRun(kernel, run, input, startUp).then((terminal) => {
       release();
       active = undefined;
       current.events.push(terminal);

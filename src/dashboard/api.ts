@@ -45,7 +45,8 @@ export function api(source: Source) {
     })
     .get("/issues/:id/attestation", async (context) => context.json(await traces.attestation(await jobIn(context))))
     .get("/issues/:id/transcripts/:key", async (context) => {
-      const [job, key] = [await jobIn(context), context.req.param("key")];
+      const job = await jobIn(context);
+      const key = context.req.param("key");
       const attempt = [...job.earlier, ...job.attempts].find((one) => one.key === key);
       return context.json(
         traces.transcript(job, attempt ?? refuse(404, `Issue ${job.issue.id} has no attempt ${key}.`)),

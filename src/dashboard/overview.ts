@@ -7,7 +7,8 @@ import { type Overview, rowOf, unclaimedRow } from "./rows.ts";
 import type { Source } from "./source.ts";
 
 /** A forge counts its requests. */
-const [FOLDER_EVERY_MS, FORGE_EVERY_MS] = [5000, 60_000];
+const FOLDER_EVERY_MS = 5000;
+const FORGE_EVERY_MS = 60_000;
 /** How long the first answer waits for a board. A slow one shows up in a later answer. */
 const PATIENCE_MS = 1500;
 const MAX_WARNINGS = 3;

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
+import type { DispatchClient } from "../dispatch/client.ts";
 import type { Engine } from "../dispatch/engine.ts";
 import type { Board, Issue } from "../dispatch/job.ts";
-import type { Office } from "../dispatch/office.ts";
 import { type Traces, tracesIn } from "../dispatch/traces/index.ts";
 
 /** All that the dashboard knows of a repository. */
-export interface Source extends Pick<Office, "retry"> {
+export interface Source extends Pick<DispatchClient, "retry"> {
   /** The repository's name, for the page's title. */
   name: string;
   engine: Pick<Engine, "jobs" | "job" | "cancel" | "outage">;
@@ -18,11 +18,14 @@ export interface Source extends Pick<Office, "retry"> {
 }
 
 /** `keys` are public keys to trust besides the user's own. */
-export function sourceOf(office: Office, keys: readonly string[], warnings: readonly string[]): Source {
-  const { root, engine, config, retry, trackerFor } = office;
+export function sourceOf(client: DispatchClient, keys: readonly string[], warnings: readonly string[]): Source {
+  const { root, engine, config, retry, trackerFor } = client;
   return {
-    ...{ name: basename(root), engine, retry, warnings },
-    traces: tracesIn(office, keys),
+    name: basename(root),
+    engine,
+    retry,
+    warnings,
+    traces: tracesIn(client, keys),
     dailyBudgetUsd: config.settings.dispatch?.dailyBudgetUsd,
     list: async (board) => (await (await trackerFor(board))?.ready()) ?? [],
   };

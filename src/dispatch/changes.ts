@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import { clampDelay } from "../core/abort.ts";
+import { clampDelay } from "../core/util/abort.ts";
 import type { Engine } from "./engine.ts";
 
 /** An engine's `changed`, and the function that ends every such wait early. */

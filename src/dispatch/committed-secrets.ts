@@ -1,6 +1,6 @@
 // A worker can copy a secret into a tracked file, as `cp .env .env.example` does. Such work must not be pushed.
-import { listOf } from "../core/text.ts";
-import { fields, type Git } from "../platform/git.ts";
+import { listOf } from "../core/util/text.ts";
+import { fields, type Git } from "../platform/git/git.ts";
 import type { Redactor } from "../platform/secrets/index.ts";
 import type { AttemptResult } from "./job.ts";
 

@@ -7,7 +7,7 @@ export interface Steps {
   publish(job: Job, signal: AbortSignal): Promise<Publication>;
 }
 
-export interface Shift {
+export interface WorkOptions {
   board: Board;
   steps: Steps;
   concurrency: number;
@@ -37,7 +37,7 @@ export interface Engine {
   /** Returns false if there is no such job, or it is finished. */
   cancel(id: string): Promise<boolean>;
   /** Runs claimed jobs, also those of a dispatcher that died, until the shift ends. */
-  work(shift: Shift): Promise<void>;
+  work(shift: WorkOptions): Promise<void>;
   /** How many more claims could start at once. Claiming no more keeps priorities and issue texts current. */
   room(): number;
   /** Resolves when a job may have changed, or after `ms`. */

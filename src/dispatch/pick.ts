@@ -1,5 +1,5 @@
 // Which issues go next.
-import { newId } from "../core/log.ts";
+import { newId } from "../core/log/log.ts";
 import { hashOf } from "../platform/state.ts";
 import { type Board, type Issue, type Job, latest } from "./job.ts";
 

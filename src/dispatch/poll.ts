@@ -1,6 +1,6 @@
 // The dispatcher's tick, the same on every engine: reconcile, then claim.
 import { messageOf, UsageError } from "../core/errors.ts";
-import { eachOnce } from "../core/memo.ts";
+import { eachOnce } from "../core/util/memoize.ts";
 import type { Engine } from "./engine.ts";
 import { type Board, byId, type Issue, isOn, type Job, samePlace } from "./job.ts";
 import type { Policy } from "./lifecycle.ts";

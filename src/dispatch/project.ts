@@ -4,28 +4,28 @@ import { relative, resolve } from "node:path";
 import { problemText } from "../config/problem.ts";
 import type { Config } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
-import { toChecks } from "../features/verify/index.ts";
+import { toChecks } from "../features/gate/index.ts";
 import { realIfPresent } from "../platform/real-path.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
 import type { SessionOptions } from "../sdk/options.ts";
+import { type DispatchClient, type DispatchClientOptions, openDispatchClient } from "./client.ts";
 import { contractOf } from "./contract.ts";
 import type { Steps } from "./engine.ts";
 import { type Board, isOneOff } from "./job.ts";
-import { type Office, type OfficeOptions, openOffice } from "./office.ts";
+import type { StepContext } from "./steps/context.ts";
 import { stepsIn, whileSweeping } from "./steps/index.ts";
 import { localCommit } from "./steps/origin.ts";
 import { checkUsable, openRepository } from "./steps/repository.ts";
-import type { Workshop } from "./steps/workshop.ts";
 import { withoutForgeTokens } from "./trackers/index.ts";
 import { filtersInWorktrees, unattendedMode } from "./workers/confinement.ts";
 import { checkWorker, workerFor } from "./workers/index.ts";
 
-export interface ProjectOptions extends OfficeOptions {
+export interface ProjectOptions extends DispatchClientOptions {
   /** One line on what is being done for an issue. */
   onActivity?(id: string, text: string): void;
 }
 
-export interface Project extends Office {
+export interface Project extends DispatchClient {
   /** The one that the settings name, if they do. */
   board?: Board;
   steps: Steps;
@@ -38,24 +38,24 @@ export interface Project extends Office {
 
 export async function openProject(given: ProjectOptions = {}): Promise<Project> {
   const { warn: _, stop = new AbortController().signal, onActivity = () => {}, cwd: __, env: ___, ...session } = given;
-  const office = await openOffice({ untrusted: "refuse", ...given });
-  const { root, cwd, home, config, engine, warn, trackerFor } = office;
+  const client = await openDispatchClient({ untrusted: "refuse", ...given });
+  const { root, cwd, home, config, engine, warn, trackerFor } = client;
   const settings = config.settings.dispatch ?? {};
   const { concurrency = 4, dailyBudgetUsd } = settings;
   const sandbox = unattendedMode(config, session.sandbox);
-  const repository = openRepository(root, home, office.env, await filtersInWorktrees(office, sandbox));
-  const close = () => office.close().finally(repository.processes.close);
-  const { redactor } = office.processes;
+  const repository = openRepository(root, home, client.env, await filtersInWorktrees(client, sandbox));
+  const close = () => client.close().finally(repository.processes.close);
+  const { redactor } = client.processes;
   // The worker and the sandbox were tried at the start, so no later settings choose them.
   const worker = workerFor(settings.worker);
-  function withConfig(current: Config): Workshop {
+  function withConfig(current: Config): StepContext {
     redactor.learnAll(redactorFor({}, current).known());
     return {
       repository,
       home,
       subfolder: relative(root, cwd),
-      hostEnv: office.env,
-      env: withoutForgeTokens({ ...office.env, ...current.settings.env }),
+      hostEnv: client.env,
+      env: withoutForgeTokens({ ...client.env, ...current.settings.env }),
       redactor,
       config: current,
       withConfig,
@@ -69,15 +69,19 @@ export async function openProject(given: ProjectOptions = {}): Promise<Project> 
       onActivity: (id, text) => onActivity(id, redactor.redact(text)),
     };
   }
-  const shop = withConfig(config);
-  const steps = stepsIn(shop);
+  const context = withConfig(config);
+  const steps = stepsIn(context);
   for (const problem of config.problems) warn(problemText(problem));
   try {
     return {
-      ...{ ...office, close, steps, concurrency, board: boardOf(office) },
-      check: (board) => check(shop, board),
+      ...client,
+      close,
+      steps,
+      concurrency,
+      board: boardOf(client),
+      check: (board) => check(context, board),
       work: (board, drain, only) =>
-        whileSweeping(shop, engine, stop, () =>
+        whileSweeping(context, engine, stop, () =>
           engine.work({ board, steps, concurrency, only, dailyBudgetUsd, drain, stop }),
         ),
     };
@@ -87,7 +91,7 @@ export async function openProject(given: ProjectOptions = {}): Promise<Project> 
   }
 }
 
-function boardOf({ config, env }: Office): Board | undefined {
+function boardOf({ config, env }: DispatchClient): Board | undefined {
   const { tracker = {}, label = "gaffer" } = config.settings.dispatch ?? {};
   const { board, github, gitea, project, column } = tracker;
   if ([board, github, gitea].filter(Boolean).length > 1)
@@ -110,17 +114,17 @@ export function withAbsolutePaths(options: SessionOptions, cwd: string): Session
   };
 }
 
-async function check(shop: Workshop, board: Board): Promise<void> {
-  const { repository, config, options, env, warn } = shop;
-  const cwd = resolve(repository.root, shop.subfolder);
+async function check(context: StepContext, board: Board): Promise<void> {
+  const { repository, config, options, env, warn } = context;
+  const cwd = resolve(repository.root, context.subfolder);
   toChecks(options.checks || []);
   await checkUsable(repository);
-  if (board.kind === "task" || board.kind === "folder") await localCommit(shop);
+  if (board.kind === "task" || board.kind === "folder") await localCommit(context);
   const warnings = await checkWorker(config.settings.dispatch?.worker, {
     cwd,
     env,
     options,
-    contract: shop.contractFor(board),
+    contract: context.contractFor(board),
   });
   for (const text of warnings) warn(text);
 }

@@ -1,7 +1,7 @@
 // The two ways of unattended work: every ready issue of a board, or one task.
 import { UsageError } from "../core/errors.ts";
-import { newId } from "../core/log.ts";
-import { count, oneLine } from "../core/text.ts";
+import { newId } from "../core/log/log.ts";
+import { count, oneLine } from "../core/util/text.ts";
 import { type Board, byId, type Issue, type Job } from "./job.ts";
 import { describePause, pauseOf } from "./pause.ts";
 import { newJob, type Picked, safeName } from "./pick.ts";

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
 import { codeOf } from "../core/errors.ts";
-import { newId } from "../core/log.ts";
+import { newId } from "../core/log/log.ts";
 
 const MAX_TEXT_BYTES = 4 * 2 ** 20;
 

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sleep } from "../core/abort.ts";
 import { codeOf } from "../core/errors.ts";
-import { newId } from "../core/log.ts";
+import { newId } from "../core/log/log.ts";
+import { sleep } from "../core/util/abort.ts";
 
 /** Names a process in a way that a later process with the same pid does not match. */
 export function processMark(pid = process.pid): string {

@@ -1,8 +1,8 @@
 import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
 import { messageOf, UsageError } from "../core/errors.ts";
-import { isObject } from "../core/json.ts";
-import { type Entry, LOG_VERSION, type LogStore } from "../core/log.ts";
-import type { Message } from "../core/message.ts";
+import { type Entry, LOG_VERSION, type LogStore } from "../core/log/log.ts";
+import type { Message } from "../core/model/message.ts";
+import { isObject } from "../core/util/json.ts";
 import { tryLock } from "./lock.ts";
 
 const NEWLINE = 0x0a;

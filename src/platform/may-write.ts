@@ -1,4 +1,4 @@
-import type { Call } from "../core/call.ts";
+import type { Call } from "../core/tools/call.ts";
 
 /** Whether a call can change files. Fetching a page cannot, nor can a command that only reads. */
 export async function mayWrite({ effect, subject }: Pick<Call, "effect" | "subject">): Promise<boolean> {

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { codeOf, messageOf } from "../core/errors.ts";
-import { newId } from "../core/log.ts";
+import { newId } from "../core/log/log.ts";
 import { draftName } from "./files.ts";
 import { runIfKilled } from "./process/if-killed.ts";
 

@@ -2,9 +2,9 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../core/errors.ts";
-import { textOf } from "../core/message.ts";
-import { oneLine } from "../core/text.ts";
-import { withoutWithdrawn } from "../core/view.ts";
+import { withoutWithdrawn } from "../core/log/conversation.ts";
+import { textOf } from "../core/model/message.ts";
+import { oneLine } from "../core/util/text.ts";
 import { readStart } from "./files.ts";
 import { parseLog } from "./log-file.ts";
 import type { Environment } from "./process/spawn.ts";

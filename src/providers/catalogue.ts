@@ -1,5 +1,5 @@
-import type { Usage } from "../core/message.ts";
-import { promptTokens } from "../core/spending.ts";
+import type { Usage } from "../core/model/message.ts";
+import { promptTokens } from "../core/model/spending.ts";
 
 /** US dollars per million tokens. A cache rate that is not given is the input rate. */
 export interface Price {

@@ -1,11 +1,11 @@
-import type { Model } from "../core/model.ts";
+import type { Model } from "../core/model/model.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { type Facts, lookUp } from "./catalogue.ts";
 import { endpointOf, type Providers } from "./endpoints.ts";
 import { limitsOf } from "./limits.ts";
 import { checkAvailable, readModelName, vendorOf } from "./names.ts";
 import { recovering } from "./recovery.ts";
-import { soundEvents } from "./sound-events.ts";
+import { soundEvents } from "./validate-events.ts";
 import type { Wire, WireName } from "./wire.ts";
 
 export interface Connection {

@@ -1,5 +1,5 @@
-import type { Entry } from "../core/log.ts";
-import { promptTokens, type Spending, spendingByModel, spendingOf } from "../core/spending.ts";
+import type { Entry } from "../core/log/log.ts";
+import { promptTokens, type Spending, spendingByModel, spendingOf } from "../core/model/spending.ts";
 
 /** What `/cost` prints: the whole session, and then each model. */
 export function costReport(entries: readonly Entry[]): string {

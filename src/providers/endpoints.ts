@@ -79,7 +79,10 @@ export function endpointOf(provider: string, providers: Providers, env: Environm
   const headers = Object.entries(merged.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
   return {
     ...merged,
-    ...{ provider, key, baseUrlSource, bearer: variable === "ANTHROPIC_AUTH_TOKEN" },
+    provider,
+    key,
+    baseUrlSource,
+    bearer: variable === "ANTHROPIC_AUTH_TOKEN",
     wire: merged.wire ?? "openai-chat",
     baseUrl: checkedUrl(chosenUrl ?? merged.baseUrl, baseUrlSource),
     keySource: variable ?? apiKeyEnv ?? `the variable that the setting providers.${provider}.apiKeyEnv names`,

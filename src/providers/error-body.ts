@@ -1,4 +1,4 @@
-import { isObject, jsonIn } from "../core/json.ts";
+import { isObject, jsonIn } from "../core/util/json.ts";
 
 export interface ErrorBody {
   message: string;

@@ -1,7 +1,7 @@
 import { messageOf } from "../core/errors.ts";
 import type { Command, Extension, Host } from "../core/extension.ts";
-import type { Model } from "../core/model.ts";
-import { defineTopic } from "../core/topic.ts";
+import { defineTopic } from "../core/log/topic.ts";
+import type { Model } from "../core/model/model.ts";
 
 /** Logged when `/model` changes the model. Only emitted, with `fallback`, when the fallback takes over. */
 export const modelChoice = defineTopic<{ model: string; fallback?: true }>("model");

@@ -1,7 +1,7 @@
 // Turns what went wrong into a ModelError: its kind decides what happens next, and its one line tells the user.
 import { codeOf, messageOf } from "../core/errors.ts";
-import { ModelError, type ModelErrorKind } from "../core/model.ts";
-import { oneLine } from "../core/text.ts";
+import { ModelError, type ModelErrorKind } from "../core/model/model.ts";
+import { oneLine } from "../core/util/text.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
 import { type ErrorBody, readErrorBody } from "./error-body.ts";
 import type { Target } from "./wire.ts";

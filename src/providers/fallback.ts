@@ -1,6 +1,6 @@
 import type { Host, Step } from "../core/extension.ts";
-import type { AssistantMessage } from "../core/message.ts";
-import { type Model, ModelError, withStream } from "../core/model.ts";
+import type { AssistantMessage } from "../core/model/message.ts";
+import { type Model, ModelError, withStream } from "../core/model/model.ts";
 
 /** With another model at hand, waiting out a long overload is pointless. */
 const RETRIES_BEFORE_FALLBACK = 2;

@@ -1,5 +1,5 @@
-import type { Usage } from "../core/message.ts";
-import type { Model } from "../core/model.ts";
+import type { Usage } from "../core/model/message.ts";
+import type { Model } from "../core/model/model.ts";
 import { costAt, type Facts } from "./catalogue.ts";
 
 /** Cautious limits for a model that the catalogue does not list. */

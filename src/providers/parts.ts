@@ -6,7 +6,7 @@ import {
   textOf,
   type Usage,
   type UserMessage,
-} from "../core/message.ts";
+} from "../core/model/message.ts";
 import type { Target } from "./wire.ts";
 
 export function dataUrl({ source }: ImageBlock): string {
@@ -40,7 +40,8 @@ type Count = number | null | undefined;
 
 /** For APIs whose count of the prompt includes the cached tokens. */
 export function usageFrom(counts: { prompt: Count; output: Count; cacheRead: Count; cacheWrite?: Count }): Usage {
-  const [read, written] = [counts.cacheRead ?? 0, counts.cacheWrite ?? 0];
+  const read = counts.cacheRead ?? 0;
+  const written = counts.cacheWrite ?? 0;
   return {
     input_tokens: Math.max(0, (counts.prompt ?? 0) - read - written),
     output_tokens: counts.output ?? 0,

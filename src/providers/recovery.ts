@@ -1,6 +1,6 @@
 // One block that a vendor refuses would fail every later request of the session. So it is left out.
-import type { AssistantBlock, Content, Message } from "../core/message.ts";
-import { ModelError, type ModelEvent, type ModelRequest } from "../core/model.ts";
+import type { AssistantBlock, Content, Message } from "../core/model/message.ts";
+import { ModelError, type ModelEvent, type ModelRequest } from "../core/model/model.ts";
 import { historyFor, unsigned } from "./replay.ts";
 
 type Attempt = (request: ModelRequest, signal: AbortSignal) => AsyncIterable<ModelEvent>;

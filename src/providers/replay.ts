@@ -1,5 +1,5 @@
 // What a history needs before it can go to a model other than the one that wrote it.
-import type { AssistantBlock, Message } from "../core/message.ts";
+import type { AssistantBlock, Message } from "../core/model/message.ts";
 
 /** Leaves out other models' thinking and signatures, which only their authors accept. */
 export function historyFor(modelId: string, messages: readonly Message[]): Message[] {

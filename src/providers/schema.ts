@@ -1,8 +1,9 @@
 // Tool schemas come from anywhere, and one that a vendor dislikes fails the whole request. These work on copies.
-import { isObject } from "../core/json.ts";
-import { objectSchema } from "../core/json-schema.ts";
-import { oncePer } from "../core/memo.ts";
-import type { JsonSchema } from "../core/model.ts";
+
+import type { JsonSchema } from "../core/model/model.ts";
+import { objectSchema } from "../core/tools/json-schema.ts";
+import { isObject } from "../core/util/json.ts";
+import { memoize } from "../core/util/memoize.ts";
 
 const UNIONS = ["anyOf", "oneOf", "allOf"];
 const LISTS = [...UNIONS, "prefixItems"];
@@ -10,7 +11,7 @@ const MAPS = ["properties", "patternProperties", "$defs", "definitions"];
 const SINGLES = ["items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"];
 
 /** What all vendors take: a plain object at the root, and `items` on every array. */
-export const portableSchema = oncePer((schema: JsonSchema): JsonSchema => {
+export const portableSchema = memoize((schema: JsonSchema): JsonSchema => {
   const { $schema: _, ...root } = objectSchema(schema);
   return withItems(root);
 });

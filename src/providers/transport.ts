@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
-import { isObject, jsonIn } from "../core/json.ts";
-import { ModelError } from "../core/model.ts";
-import { oneLine } from "../core/text.ts";
-import { httpRequest } from "../platform/http.ts";
+import { ModelError } from "../core/model/model.ts";
+import { isObject, jsonIn } from "../core/util/json.ts";
+import { oneLine } from "../core/util/text.ts";
+import { httpRequest } from "../platform/http/request.ts";
 import type { Target } from "./wire.ts";
 
 const MAX_ERROR_CHARS = 64 * 1024;
@@ -56,7 +56,9 @@ function isFailure(chunk: Record<string, unknown>): boolean {
 async function* eventData(target: Target, response: IncomingMessage): AsyncGenerator<string> {
   const ready: string[] = [];
   const parser = createParser({ onEvent: ({ data }) => data.trim() && ready.push(data) });
-  let [start, size, sawEvent] = ["", 0, false];
+  let start = "";
+  let size = 0;
+  let sawEvent = false;
   for await (const text of response.iterator({ destroyOnReturn: false })) {
     size += text.length;
     if (size > MAX_REPLY_CHARS) throw new ModelError("invalid", `The reply from ${target.id} is over 256 MiB.`);

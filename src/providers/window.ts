@@ -1,7 +1,7 @@
 // A server knows its window better than any setting does, and says so when it refuses a request.
-import { fold, type Log } from "../core/log.ts";
-import { type Model, ModelError } from "../core/model.ts";
-import { defineTopic } from "../core/topic.ts";
+import { fold, type Log } from "../core/log/log.ts";
+import { defineTopic } from "../core/log/topic.ts";
+import { type Model, ModelError } from "../core/model/model.ts";
 import { outputWithin } from "./limits.ts";
 
 /** It holds for as long as the model is configured with the same window as then. */

@@ -1,4 +1,4 @@
-import type { ModelEvent, ModelRequest } from "../core/model.ts";
+import type { ModelEvent, ModelRequest } from "../core/model/model.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 
 export type WireName = "anthropic" | "openai" | "openai-chat" | "google";

@@ -1,9 +1,9 @@
 import type { Config } from "../config/types.ts";
 import type { Agent } from "../core/agent.ts";
-import type { Budget } from "../core/budget.ts";
 import type { Extension, ExtensionFactory, Identity } from "../core/extension.ts";
-import type { Links } from "../core/links.ts";
-import type { Model } from "../core/model.ts";
+import type { Budget } from "../core/model/budget.ts";
+import type { Model } from "../core/model/model.ts";
+import type { Services } from "../core/services.ts";
 import type { Environment, Processes } from "../platform/process/spawn.ts";
 import type { State } from "../platform/state.ts";
 
@@ -34,15 +34,15 @@ export interface Assembly<Options = unknown> {
   confinedFor?(kind: "hooks" | "servers"): Processes;
   models: Models;
   /** Parts fill in what they offer. Call through this object, as the order of filling is not fixed. */
-  links: Links;
+  services: Services;
   /** For the session's children. */
   createSession(options: Options): Promise<Agent>;
   /** Extensions that serve the session's children too: with their tools, or as guards of their calls. */
-  lent: { tools: Extension[]; guards: Extension[] };
+  sharedWithChildren: { tools: Extension[]; guards: Extension[] };
 }
 
 /** Puts the extension on one of the lists of `lent` once it is made. */
-export function lentAs(list: Extension[], factory: ExtensionFactory): ExtensionFactory {
+export function sharedAs(list: Extension[], factory: ExtensionFactory): ExtensionFactory {
   return (host) => {
     const extension = factory(host);
     list.push(extension);

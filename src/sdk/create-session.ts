@@ -4,7 +4,7 @@ import { warnOf } from "../config/problem.ts";
 import type { Problem } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import type { ExtensionFactory } from "../core/extension.ts";
-import type { Links } from "../core/links.ts";
+import type { Services } from "../core/services.ts";
 import { openSession, type Session } from "../core/session.ts";
 import { createProcesses } from "../platform/process/spawn.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
@@ -32,13 +32,31 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
   try {
     const { child, approver, onEvent, maxTurns, timeLimitMs } = options;
     const assembly: Assembly<SessionOptions> = {
-      ...{ options, sessionId, cwd, env, child, config, state, models },
-      ...{ processes, confined: processes, links: unlinked(), lent: { tools: [], guards: [] }, createSession },
+      options,
+      sessionId,
+      cwd,
+      env,
+      child,
+      config,
+      state,
+      models,
+      processes,
+      confined: processes,
+      services: unlinked(),
+      sharedWithChildren: { tools: [], guards: [] },
+      createSession,
     };
     const extensions = [surroundings(config.problems, release), modelExtension];
     for (const part of PARTS) extensions.push(...(await part(assembly)));
     return openSession({
-      ...{ sessionId, cwd, child, store, approver, onEvent, extensions, ...requests },
+      sessionId,
+      cwd,
+      child,
+      store,
+      approver,
+      onEvent,
+      extensions,
+      ...requests,
       model: models.current,
       limits: { maxTurns, timeLimitMs },
       redactor,
@@ -66,7 +84,7 @@ function surroundings(problems: readonly Problem[], close: () => Promise<void>):
 }
 
 /** What each link does when no feature offers it. */
-function unlinked(): Links {
+function unlinked(): Services {
   return {
     fireHook: async () => ({ output: [] }),
     addHooks() {},

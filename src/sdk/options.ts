@@ -4,7 +4,7 @@ import type { Listeners } from "../core/session.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import type { Secret } from "../platform/secrets/index.ts";
 import type { ContextOptions } from "./parts/context.ts";
-import type { DelegationOptions } from "./parts/delegation.ts";
+import type { VerifyOptions } from "./parts/gate.ts";
 import type { HookOptions } from "./parts/hooks.ts";
 import type { HostOptions } from "./parts/host.ts";
 import type { InstructionOptions } from "./parts/instructions.ts";
@@ -14,9 +14,9 @@ import type { PermissionOptions } from "./parts/permissions.ts";
 import type { PromptOptions } from "./parts/prompt.ts";
 import type { SandboxOptions } from "./parts/sandbox.ts";
 import type { SkillOptions } from "./parts/skills.ts";
+import type { DelegationOptions } from "./parts/subagents.ts";
 import type { TaskOptions } from "./parts/tasks.ts";
 import type { ToolOptions } from "./parts/tools.ts";
-import type { VerifyOptions } from "./parts/verify.ts";
 import type { StorageOptions } from "./storage.ts";
 
 /** Each part declares its own options, beside the code that reads them. */

@@ -3,7 +3,7 @@ import type { SessionOptions } from "./options.ts";
 import { askPart } from "./parts/ask.ts";
 import { checkpointsPart } from "./parts/checkpoints.ts";
 import { contextPart } from "./parts/context.ts";
-import { childrenPart, delegationPart } from "./parts/delegation.ts";
+import { gatePart } from "./parts/gate.ts";
 import { hooksPart } from "./parts/hooks.ts";
 import { hostPart } from "./parts/host.ts";
 import { instructionsPart } from "./parts/instructions.ts";
@@ -15,10 +15,10 @@ import { planPart } from "./parts/plan.ts";
 import { promptPart } from "./parts/prompt.ts";
 import { sandboxPart } from "./parts/sandbox.ts";
 import { skillsPart } from "./parts/skills.ts";
+import { childrenPart, subagentsPart } from "./parts/subagents.ts";
 import { tasksPart } from "./parts/tasks.ts";
 import { toolSearchPart } from "./parts/tool-search.ts";
 import { toolsPart } from "./parts/tools.ts";
-import { verifyPart } from "./parts/verify.ts";
 import { webPart } from "./parts/web.ts";
 
 /**
@@ -43,10 +43,10 @@ export const PARTS: readonly Part<SessionOptions>[] = [
   webPart,
   mcpPart,
   hostPart,
-  delegationPart,
+  subagentsPart,
   toolSearchPart,
   outputPart,
-  verifyPart,
+  gatePart,
   checkpointsPart,
   contextPart,
 ];

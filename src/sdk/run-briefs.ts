@@ -2,7 +2,7 @@
 import { UsageError } from "../core/errors.ts";
 import type { Terminal } from "../core/event.ts";
 import type { ExtensionFactory, Host } from "../core/extension.ts";
-import { textOf } from "../core/message.ts";
+import { textOf } from "../core/model/message.ts";
 import type { Session } from "../core/session.ts";
 import type { Verification } from "../core/verification.ts";
 import { createSession } from "./create-session.ts";

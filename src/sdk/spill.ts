@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { newId } from "../core/log.ts";
-import { clip } from "../core/text.ts";
+import { newId } from "../core/log/log.ts";
+import { clip } from "../core/util/text.ts";
 import type { State } from "../platform/state.ts";
 
 const MAX_SPILL_CHARS = 8_000_000;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { UsageError } from "../core/errors.ts";
-import { type LogStore, newId } from "../core/log.ts";
+import { type LogStore, newId } from "../core/log/log.ts";
 import { writeAtomically } from "../platform/files.ts";
 import { openLogFile, readLogFile } from "../platform/log-file.ts";
 import type { Environment } from "../platform/process/spawn.ts";

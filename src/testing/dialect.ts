@@ -1,7 +1,7 @@
 // What the mock server needs to know of each API, and the rules that they all share.
-import type { AssistantBlock, AssistantMessage, Content, Message, UserMessage } from "../core/message.ts";
-import type { JsonSchema, ModelRequest } from "../core/model.ts";
-import { noUsage } from "../core/spending.ts";
+import type { AssistantBlock, AssistantMessage, Content, Message, UserMessage } from "../core/model/message.ts";
+import type { JsonSchema, ModelRequest } from "../core/model/model.ts";
+import { noUsage } from "../core/model/spending.ts";
 import type { WholeReply } from "./script.ts";
 
 export type MockWire = "anthropic" | "openai" | "openai-chat" | "google";

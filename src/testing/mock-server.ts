@@ -1,9 +1,9 @@
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readAll } from "node:stream/consumers";
-import { sleep } from "../core/abort.ts";
 import { messageOf } from "../core/errors.ts";
-import type { ModelRequest } from "../core/model.ts";
+import type { ModelRequest } from "../core/model/model.ts";
+import { sleep } from "../core/util/abort.ts";
 import { type Dialect, demand, type MockWire } from "./dialect.ts";
 import { anthropic } from "./dialects/anthropic.ts";
 import { chat } from "./dialects/chat.ts";
@@ -130,7 +130,8 @@ function parseBody(raw: string): { model?: string; stream?: boolean } {
 }
 
 function countTokens(raw: string): number {
-  let [bytes, images] = [Buffer.byteLength(raw), 0];
+  let bytes = Buffer.byteLength(raw);
+  let images = 0;
   for (const { 0: opening, index } of raw.matchAll(/"data":"|;base64,/g)) {
     bytes -= raw.indexOf('"', index + opening.length) - index;
     images++;

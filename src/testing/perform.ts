@@ -1,6 +1,6 @@
 // Puts one turn of a script on the wire.
 import type { ServerResponse } from "node:http";
-import { ModelError, type ModelErrorKind } from "../core/model.ts";
+import { ModelError, type ModelErrorKind } from "../core/model/model.ts";
 import type { Answer, Dialect } from "./dialect.ts";
 import type { Reply } from "./script.ts";
 
@@ -27,8 +27,14 @@ export interface MockReply extends Reply {
 }
 
 const STATUSES: Record<ModelErrorKind, number> = {
-  ...{ overflow: 400, invalid: 400, auth: 401, billing: 402 },
-  ...{ rate_limit: 429, server: 500, network: 502, overloaded: 529 },
+  overflow: 400,
+  invalid: 400,
+  auth: 401,
+  billing: 402,
+  rate_limit: 429,
+  server: 500,
+  network: 502,
+  overloaded: 529,
 };
 const COMMENT_INTERVAL_MS = 20;
 

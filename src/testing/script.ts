@@ -1,7 +1,7 @@
-import type { StopReason, Usage } from "../core/message.ts";
-import type { ModelRequest } from "../core/model.ts";
-import { noUsage } from "../core/spending.ts";
-import { estimateTokens } from "../core/tokens.ts";
+import type { StopReason, Usage } from "../core/model/message.ts";
+import type { ModelRequest } from "../core/model/model.ts";
+import { noUsage } from "../core/model/spending.ts";
+import { estimateTokens } from "../core/model/tokens.ts";
 
 /** What a model says in one turn. A plain string is short for `{ text }`. */
 export interface Reply {

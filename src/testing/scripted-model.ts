@@ -1,6 +1,6 @@
-import { sleep } from "../core/abort.ts";
-import type { Model, ModelRequest } from "../core/model.ts";
-import { estimateTokens } from "../core/tokens.ts";
+import type { Model, ModelRequest } from "../core/model/model.ts";
+import { estimateTokens } from "../core/model/tokens.ts";
+import { sleep } from "../core/util/abort.ts";
 import { completeReply, type Reply, type Script, turnOf } from "./script.ts";
 
 export type { Reply, Script };

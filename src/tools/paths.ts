@@ -1,12 +1,12 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { spellings } from "../core/text.ts";
+import { spellings } from "../core/util/text.ts";
 import { isInside } from "../platform/files.ts";
 import { expandHome } from "../platform/state.ts";
-import type { Workbench } from "./workbench.ts";
+import type { ToolDependencies } from "./dependencies.ts";
 
 /** The absolute path that a model means, spelled as it is on disk. */
-export function locate({ cwd, env }: Pick<Workbench, "cwd" | "env">, path: string): string {
+export function locate({ cwd, env }: Pick<ToolDependencies, "cwd" | "env">, path: string): string {
   if (path.includes("\0")) throw new Error("A path cannot contain a NUL character.");
   return asStored(resolve(cwd, expandHome(path, env)));
 }

@@ -1,5 +1,5 @@
 // The commands that belong to the terminal. All others are the session's.
-import { type Folder, oneLine } from "../sdk/front-end.ts";
+import { oneLine, type Workspace } from "../sdk/front-end.ts";
 import type { Listed } from "./input/completion.ts";
 import { bold, cyan, plain } from "./render/style.ts";
 import { clean, hang, pad } from "./render/text.ts";
@@ -14,7 +14,7 @@ export type Departure = { resume?: string } | "exit";
 
 interface Context {
   ui: Ui;
-  folder: Folder;
+  folder: Workspace;
   sessionId: string;
   commands(): readonly Listed[];
   doctor(): Promise<unknown>;
@@ -51,7 +51,7 @@ export function ownCommands({ ui, folder, sessionId, commands, doctor, workers, 
 
 export async function pickSession(
   ui: Ui,
-  folder: Folder,
+  folder: Workspace,
   except?: string,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
@@ -80,7 +80,8 @@ function help(commands: readonly Listed[]) {
   return (width: number) => {
     const column = Math.min(Math.floor(width / 3), Math.max(...rows.map(([usage = ""]) => usage.length)));
     const section = (title: string, entries: string[][]) => [
-      ...["", `  ${bold(title)}`],
+      "",
+      `  ${bold(title)}`,
       ...entries.flatMap(([key = "", text = ""]) =>
         hang(`  ${cyan(pad(clean(key), column))}  `, clean(text), width, plain),
       ),

@@ -1,17 +1,24 @@
 // One session on the screen, from its opening until the user leaves it.
-import { type Event, type Folder, openSeat, type Question, type Seat, type SessionOptions } from "../sdk/front-end.ts";
+import {
+  type Event,
+  type InteractiveSession,
+  openInteractiveSession,
+  type Question,
+  type SessionOptions,
+  type Workspace,
+} from "../sdk/front-end.ts";
 import { type Departure, ownCommands } from "./commands.ts";
 import { askAboutChecks, putQuestion } from "./dialogs/questions.ts";
 import { createFeed } from "./feed.ts";
 import { promptView } from "./prompt.ts";
 import { createStatus } from "./status.ts";
-import { type Desk, offerAcceptance, submit } from "./submit.ts";
+import { offerAcceptance, type SubmitContext, submit } from "./submit.ts";
 import { createTurns } from "./turns.ts";
 import type { Ui } from "./ui.ts";
 import { createWorkers } from "./workers.ts";
 
 export interface Conversation {
-  seat: Seat;
+  interactive: InteractiveSession;
   /** Takes over the screen. Call it once. */
   begin(prompt?: string): void;
   close(to?: "clear" | "resume"): Promise<void>;
@@ -19,7 +26,7 @@ export interface Conversation {
 
 interface Frame {
   ui: Ui;
-  folder: Folder;
+  folder: Workspace;
   doctor(): Promise<unknown>;
   leave(departure: Departure): void;
 }
@@ -39,16 +46,18 @@ export async function openConversation(frame: Frame, options: SessionOptions): P
 
   const onEvent = (event: Event) => hear(event);
   const handover = { ...options.handover };
-  const seat = await openSeat(folder, { ...options, approver, onEvent, handover }, (check, signal) =>
-    askAboutChecks(ui, check, signal),
+  const interactive = await openInteractiveSession(
+    folder,
+    { ...options, approver, onEvent, handover },
+    (check, signal) => askAboutChecks(ui, check, signal),
   );
-  const { session } = seat;
-  const turns = createTurns(ui, seat, feed);
-  const status = createStatus(folder, seat, ui.screen.refresh);
+  const { session } = interactive;
+  const turns = createTurns(ui, interactive, feed);
+  const status = createStatus(folder, interactive, ui.screen.refresh);
   const workers = createWorkers(ui, session);
   const commands = () => [...own, ...session.commands().filter(({ name }) => !own.some((one) => one.name === name))];
   const own = ownCommands({ ...frame, sessionId: session.id, commands, workers: workers.pick });
-  const desk: Desk = { ui, folder, seat, feed, turns, status, own };
+  const desk: SubmitContext = { ui, folder, interactive, feed, turns, status, own };
   let offered: string | undefined;
 
   function onEventOnScreen(event: Event): void {
@@ -60,7 +69,7 @@ export async function openConversation(frame: Frame, options: SessionOptions): P
   }
 
   return {
-    seat,
+    interactive,
     begin(prompt) {
       hear = onEventOnScreen;
       early.splice(0).forEach(hear);

@@ -38,11 +38,9 @@ export function createFeed({ screen, prose }: Ui, cwd: string) {
   }
 
   function onNote(note: Event): void {
-    const [check, hook, compaction] = [
-      checkStarted.read(note),
-      hookActivityTopic.read(note),
-      compactionTopic.read(note),
-    ];
+    const check = checkStarted.read(note);
+    const hook = hookActivityTopic.read(note);
+    const compaction = compactionTopic.read(note);
     if (check) chore("check", `Checking${check.purpose === "work" ? "" : ` the ${check.purpose}`}: ${check.command}`);
     if (checkEnded.read(note)) chore("check");
     if (hook) chore(hook.id, hook.result ? undefined : (hook.statusMessage ?? `Running a ${hook.name} hook`));

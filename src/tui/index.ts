@@ -1,12 +1,12 @@
 // The interactive terminal: a client of a session's events and commands.
 import {
-  type Folder,
   MissingKey,
   memoryStore,
   messageOf,
   modeOf,
-  openFolder,
+  openWorkspace,
   type SessionOptions,
+  type Workspace,
 } from "../sdk/front-end.ts";
 import { type Departure, pickSession } from "./commands.ts";
 import { type Conversation, openConversation } from "./conversation.ts";
@@ -43,7 +43,7 @@ export async function runTerminal(launch: Launch): Promise<Outcome> {
     ui.screen.show(asking);
     return question.finally(() => ui.screen.show(undefined));
   };
-  let folder: Folder | undefined;
+  let folder: Workspace | undefined;
   try {
     folder = await enter(ui, launch, alone);
     const resume =
@@ -62,20 +62,20 @@ export async function runTerminal(launch: Launch): Promise<Outcome> {
 type Alone = <Answer>(question: Promise<Answer>) => Promise<Answer>;
 
 /** Opens the folder, and on the first visit asks whether it is trusted. */
-async function enter(ui: Ui, { options, signal }: Launch, alone: Alone): Promise<Folder | undefined> {
-  const folder = await openFolder(options);
-  if (folder.config.trusted || folder.habits.declinedTrust()) return folder;
+async function enter(ui: Ui, { options, signal }: Launch, alone: Alone): Promise<Workspace | undefined> {
+  const folder = await openWorkspace(options);
+  if (folder.config.trusted || folder.terminalState.declinedTrust()) return folder;
   // With nothing withheld, trust cannot supply a key, and a newcomer should hear of that first.
   if (folder.config.withheld.length === 0) await folder.tryModel();
   const trusted = await alone(askTrust(ui, folder, signal));
-  if (trusted === false) folder.habits.declineTrust();
+  if (trusted === false) folder.terminalState.declineTrust();
   if (!trusted) return trusted === false ? folder : undefined;
   await folder.trust();
-  return openFolder(options);
+  return openWorkspace(options);
 }
 
 /** One conversation after another, until the user quits. */
-async function converse(ui: Ui, folder: Folder, { prompt, signal, doctor }: Launch, first: SessionOptions) {
+async function converse(ui: Ui, folder: Workspace, { prompt, signal, doctor }: Launch, first: SessionOptions) {
   let leave: (departure: Departure) => void = () => {};
   const frame = { ui, folder, doctor, leave: (departure: Departure) => leave(departure) };
   const departure = () => new Promise<Departure>((resolve) => (signal.aborted ? resolve("exit") : (leave = resolve)));
@@ -83,7 +83,7 @@ async function converse(ui: Ui, folder: Folder, { prompt, signal, doctor }: Laun
 
   let current = await openConversation(frame, first);
   try {
-    await greet(ui, folder, current.seat);
+    await greet(ui, folder, current.interactive);
     let leaving = departure();
     current.begin(prompt);
     for (let where = await leaving; where !== "exit"; where = await leaving) {
@@ -96,7 +96,7 @@ async function converse(ui: Ui, folder: Folder, { prompt, signal, doctor }: Laun
       await close(ui, current, where.resume ? "resume" : "clear");
       current = next;
       ui.screen.newPage();
-      await greet(ui, folder, current.seat);
+      await greet(ui, folder, current.interactive);
       current.begin();
     }
   } finally {
@@ -106,7 +106,11 @@ async function converse(ui: Ui, folder: Folder, { prompt, signal, doctor }: Laun
 }
 
 /** A new session keeps the model and the mode that the user was in. A stored one has its own. */
-function optionsAfter({ seat }: Conversation, first: SessionOptions, resume: string | undefined): SessionOptions {
+function optionsAfter(
+  { interactive }: Conversation,
+  first: SessionOptions,
+  resume: string | undefined,
+): SessionOptions {
   const { sessionId: _id, fork: _fork, setup: _setup, store, ...options } = first;
   if (resume) return { ...options, resume };
   return {
@@ -114,12 +118,12 @@ function optionsAfter({ seat }: Conversation, first: SessionOptions, resume: str
     resume,
     handover: { from: "clear" },
     store: store && memoryStore(),
-    model: seat.model().id,
-    permissionMode: modeOf(seat.session)(),
+    model: interactive.model().id,
+    permissionMode: modeOf(interactive.session)(),
   };
 }
 
-async function close(ui: Ui, { seat: { session, logPath }, close }: Conversation, to?: "clear" | "resume") {
+async function close(ui: Ui, { interactive: { session, logPath }, close }: Conversation, to?: "clear" | "resume") {
   ui.screen.uncover();
   ui.screen.show(undefined);
   await close(to).catch((error) => ui.say(messageOf(error), "error"));

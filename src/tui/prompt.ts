@@ -6,12 +6,12 @@ import { completion, type Listed } from "./input/completion.ts";
 import { createField } from "./input/field.ts";
 import { bold, cyan, dim, magenta } from "./render/style.ts";
 import { clean, duration, fit, spinner } from "./render/text.ts";
-import { type Desk, submit } from "./submit.ts";
+import { type SubmitContext, submit } from "./submit.ts";
 import type { View } from "./terminal/screen.ts";
 import { transcriptOf } from "./transcript.ts";
 import type { Workers } from "./workers.ts";
 
-interface Parts extends Desk {
+interface Parts extends SubmitContext {
   workers: Workers;
   commands(): readonly Listed[];
   quit(): void;
@@ -21,9 +21,9 @@ const QUIT_WINDOW_MS = 2000;
 const MAX_WAITING_SHOWN = 3;
 
 export function promptView(parts: Parts): View {
-  const { ui, folder, seat, feed, turns, status, workers } = parts;
+  const { ui, folder, interactive, feed, turns, status, workers } = parts;
   const { screen, dialogs } = ui;
-  const { session } = seat;
+  const { session } = interactive;
   // Bypassing is never one key away, unless the session began so.
   const modes = [...new Set<PermissionMode>(["default", "acceptEdits", "plan", status.mode()])];
   let quitting: NodeJS.Timeout | undefined;
@@ -31,11 +31,11 @@ export function promptView(parts: Parts): View {
   const field = createField(screen.refresh, (input) => {
     if (input === "") return;
     field.remember(input);
-    folder.habits.remember(input);
+    folder.terminalState.remember(input);
     if (!input.startsWith("/")) workers.forgetFinished();
     void submit(parts, input);
   });
-  folder.habits.history().forEach(field.remember);
+  folder.terminalState.history().forEach(field.remember);
   field.editor.setAutocompleteProvider(completion(parts.commands, folder.files));
   turns.onCancelled((text) => {
     field.set(field.isEmpty() ? text : `${text}\n${field.editor.getExpandedText()}`);

@@ -1,11 +1,17 @@
 // `!command`: the user's own command, shown like a call, and passed on to the model.
 import { StringDecoder } from "node:string_decoder";
-import type { Folder, Seat } from "../sdk/front-end.ts";
+import type { InteractiveSession, Workspace } from "../sdk/front-end.ts";
 import type { Feed } from "./feed.ts";
 
 const MAX_BYTES = 256 * 1024;
 
-export async function runOwnCommand(folder: Folder, seat: Seat, feed: Feed, command: string, signal: AbortSignal) {
+export async function runOwnCommand(
+  folder: Workspace,
+  interactive: InteractiveSession,
+  feed: Feed,
+  command: string,
+  signal: AbortSignal,
+) {
   const call = { id: "!", name: "Shell", input: { command } };
   const decoder = new StringDecoder();
   feed.onEvent({ ...call, type: "tool_start" });
@@ -16,5 +22,5 @@ export async function runOwnCommand(folder: Folder, seat: Seat, feed: Feed, comm
   const text = [(stdout + stderr).trimEnd(), ending].filter(Boolean).join("\n");
   const content = [{ type: "text" as const, text }];
   feed.onEvent({ type: "tool_end", result: { ...call, stage: "run", content, isError: ending !== "", durationMs } });
-  seat.tell("shell", `The user ran this command:\n$ ${command}\n${text}`);
+  interactive.tell("shell", `The user ran this command:\n$ ${command}\n${text}`);
 }

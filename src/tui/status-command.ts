@@ -1,12 +1,12 @@
 // The user's `statusLine` command. Its input has Claude Code's field names, so that their script works as it is.
 import {
-  type Folder,
+  type InteractiveSession,
   messageOf,
   oneLine,
   type PermissionMode,
-  type Seat,
   type Spending,
   version,
+  type Workspace,
 } from "../sdk/front-end.ts";
 import { yellow } from "./render/style.ts";
 import { clean, cleanStyled } from "./render/text.ts";
@@ -21,22 +21,33 @@ interface Facts {
 const TIME_LIMIT_MS = 5000;
 const MAX_LINES = 3;
 
-export async function runStatusCommand({ config, cwd, run }: Folder, seat: Seat, facts: Facts): Promise<string[]> {
+export async function runStatusCommand(
+  { config, cwd, run }: Workspace,
+  interactive: InteractiveSession,
+  facts: Facts,
+): Promise<string[]> {
   const command = config.settings.statusLine?.command;
   if (!command) return [];
   const { spent, context, mode, proof } = facts;
-  const { id } = seat.model();
+  const { id } = interactive.model();
   const used = Math.round((100 * context.tokens) / context.window);
   const input = JSON.stringify({
-    ...{ session_id: seat.session.id, transcript_path: seat.logPath, cwd, version: version() },
+    session_id: interactive.session.id,
+    transcript_path: interactive.logPath,
+    cwd,
+    version: version(),
     model: { id, display_name: id.replace(/^[^/]*\//, "") },
     workspace: { current_dir: cwd, project_dir: config.projectDir },
     cost: { total_cost_usd: spent.costUsd },
     context_window: {
-      ...{ total_input_tokens: spent.usage.input_tokens, total_output_tokens: spent.usage.output_tokens },
-      ...{ context_window_size: context.window, used_percentage: used, remaining_percentage: 100 - used },
+      total_input_tokens: spent.usage.input_tokens,
+      total_output_tokens: spent.usage.output_tokens,
+      context_window_size: context.window,
+      used_percentage: used,
+      remaining_percentage: 100 - used,
     },
-    ...{ permission_mode: mode, proof },
+    permission_mode: mode,
+    proof,
   });
   const failed = (why: string) => [yellow(`statusLine failed: ${clean(oneLine(why, 200))}`)];
   try {

@@ -6,14 +6,14 @@ import {
   contextUsageTopic,
   directorTopic,
   type Event,
-  type Folder,
   fold,
+  type InteractiveSession,
   modeOf,
   noUsage,
   type PermissionMode,
   promptTokens,
-  type Seat,
   type Spending,
+  type Workspace,
 } from "../sdk/front-end.ts";
 import { cyan, dim, green, magenta, red, yellow } from "./render/style.ts";
 import { clean, dollars } from "./render/text.ts";
@@ -40,8 +40,8 @@ const POLL_MS = 3000;
 const POLL_COST_FACTOR = 50;
 const AWAY_MS = 10 * 60_000;
 
-export function createStatus(folder: Folder, seat: Seat, refresh: () => void) {
-  const { session } = seat;
+export function createStatus(folder: Workspace, interactive: InteractiveSession, refresh: () => void) {
+  const { session } = interactive;
   const mode = modeOf(session);
   const directing = fold(session, false, (on, entry) => directorTopic.read(entry)?.on ?? on);
   const spent = fold<Spending>(session, { usage: noUsage(), costUsd: 0 }, (total, entry) => {
@@ -49,23 +49,28 @@ export function createStatus(folder: Folder, seat: Seat, refresh: () => void) {
     return charge ? addSpending(total, charge) : total;
   });
   const lastReply = session.entries.findLast((entry) => entry.type === "assistant");
-  let context = { tokens: lastReply ? promptTokens(lastReply.message.usage) : 0, window: seat.model().window };
+  let context = { tokens: lastReply ? promptTokens(lastReply.message.usage) : 0, window: interactive.model().window };
   let proof = "unchecked";
   let own: string[] = [];
   let timer: NodeJS.Timeout | undefined;
-  let [looking, outdated, closed, seenAt] = [false, true, false, Date.now()];
+  let looking = false;
+  let outdated = true;
+  let closed = false;
+  let seenAt = Date.now();
 
   async function look(): Promise<void> {
     timer = undefined;
     looking = true;
-    const [startedAt, before, wasOutdated] = [Date.now(), proof, outdated];
+    const startedAt = Date.now();
+    const before = proof;
+    const wasOutdated = outdated;
     outdated = false;
     // Proof that cannot be confirmed is none.
     proof = (await session.command("/proof").catch(() => undefined)) ?? "unchecked";
     const pause = Math.max(POLL_MS, (Date.now() - startedAt) * POLL_COST_FACTOR);
     refresh();
     if (!closed && (wasOutdated || proof !== before)) {
-      own = await runStatusCommand(folder, seat, { spent: spent(), context, mode: mode(), proof });
+      own = await runStatusCommand(folder, interactive, { spent: spent(), context, mode: mode(), proof });
       refresh();
     }
     looking = false;
@@ -98,7 +103,7 @@ export function createStatus(folder: Folder, seat: Seat, refresh: () => void) {
     render(width: number): string[] {
       const percent = Math.round((100 * context.tokens) / context.window);
       const used = percent >= 80 ? yellow : dim;
-      const name = clean(seat.model().id.replace(/^[^/]*\//, ""));
+      const name = clean(interactive.model().id.replace(/^[^/]*\//, ""));
       const how = [...(directing() ? [cyan("director")] : []), MODES[mode()]];
       const cost = dim(dollars(spent().costUsd));
       const evidence = PROOFS[proof];

@@ -1,5 +1,5 @@
 // One piece of work at a time: a run, or a command of the user's. What comes meanwhile steers it, or waits.
-import { type Event, messageOf, oneLine, type Seat, textOf, withdrawalTopic } from "../sdk/front-end.ts";
+import { type Event, type InteractiveSession, messageOf, oneLine, textOf, withdrawalTopic } from "../sdk/front-end.ts";
 import type { Feed } from "./feed.ts";
 import { SPIN_MS } from "./render/text.ts";
 import type { Ui } from "./ui.ts";
@@ -15,7 +15,7 @@ interface Task {
   work(signal: AbortSignal): Promise<unknown>;
 }
 
-export function createTurns({ screen, loadColours }: Ui, { session, hasMail, cancel }: Seat, feed: Feed) {
+export function createTurns({ screen, loadColours }: Ui, { session, hasMail, cancel }: InteractiveSession, feed: Feed) {
   let queue: Task[] = [];
   let steering: string[] = [];
   let current: (Task & { since: number; stop: AbortController }) | undefined;

@@ -1,5 +1,5 @@
 // What comes before the first prompt: trust, the lack of a key, and the heading.
-import { count, type Folder, type Seat, version } from "../sdk/front-end.ts";
+import { count, type InteractiveSession, version, type Workspace } from "../sdk/front-end.ts";
 import { bold, cyan, dim } from "./render/style.ts";
 import { clean, hang, revealed } from "./render/text.ts";
 import { transcriptOf } from "./transcript.ts";
@@ -16,7 +16,7 @@ const WAYS_IN = [
 ];
 
 /** Resolves to nothing if the user would rather leave. */
-export async function askTrust({ dialogs }: Ui, folder: Folder, signal: AbortSignal): Promise<boolean | undefined> {
+export async function askTrust({ dialogs }: Ui, folder: Workspace, signal: AbortSignal): Promise<boolean | undefined> {
   const { withheld } = folder.config;
   const files = [...new Set(withheld.map(({ path }) => path))].map((path) => {
     return `${folder.short(path)}: ${withheld.flatMap((one) => (one.path === path ? one.what : [])).join(", ")}`;
@@ -38,7 +38,9 @@ export async function askTrust({ dialogs }: Ui, folder: Folder, signal: AbortSig
 /** Whether the user wants the demo. */
 export async function explainKeys({ screen, dialogs }: Ui, lack: string, signal: AbortSignal): Promise<boolean> {
   screen.print((width) => [
-    ...["", ...hang("", `${bold("Welcome to Gaffer.")} ${clean(lack)} The ways to get a model:`, width), ""],
+    "",
+    ...hang("", `${bold("Welcome to Gaffer.")} ${clean(lack)} The ways to get a model:`, width),
+    "",
     ...WAYS_IN.flatMap(([name = "", how = ""]) => hang(`  ${name.padEnd(14)}`, how, width, cyan)),
   ]);
   const options = [{ label: "Yes", detail: "a scripted model lies once, and is caught" }, { label: "No, quit" }];
@@ -47,7 +49,11 @@ export async function explainKeys({ screen, dialogs }: Ui, lack: string, signal:
 }
 
 /** The heading, and the end of the conversation so far. */
-export async function greet({ screen, prose, loadColours, say }: Ui, folder: Folder, { session }: Seat): Promise<void> {
+export async function greet(
+  { screen, prose, loadColours, say }: Ui,
+  folder: Workspace,
+  { session }: InteractiveSession,
+): Promise<void> {
   screen.print((width) => [
     "",
     ...hang("", `${bold("Gaffer")} ${dim(`${version()} in`)} ${clean(folder.short(folder.cwd))}`, width),

@@ -85,7 +85,9 @@ function table(workers: readonly WorkerStatus[], width: number): string[] {
       `${style(mark || spinner())} ${bold(clean(id))}`,
       fit(clean(oneLine(label, 100)), Math.floor(width / 4)),
       ...(isNarrow ? [] : [dim(tier ?? kind)]),
-      ...[style(state), dim(time), dim(dollars(costUsd))],
+      style(state),
+      dim(time),
+      dim(dollars(costUsd)),
       ...(isNarrow ? [] : [dim(clean(oneLine((state === "running" ? tool : result) ?? "", 200)))]),
     ];
   });

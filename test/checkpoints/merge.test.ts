@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cast } from "../delegation/support.ts";
+import { cast } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { call } from "../support/session.ts";

@@ -21,7 +21,8 @@ const lines = (text) =>
     .map((line) => JSON.parse(line));
 
 async function headless(script, args, { files = BUGGY, input } = {}) {
-  const [space, server] = [workspace(files), await mock(script)];
+  const space = workspace(files);
+  const server = await mock(script);
   return { space, server, ...(await gaffer(space, ["-p", ...args], { env: server.env, input })) };
 }
 

@@ -12,7 +12,8 @@ const SHELL = ["--allowedTools", "Bash"];
 const pidsIn = (space) => (existsSync(space.path("pids")) ? space.read("pids").match(/\d+/g).map(Number) : []);
 
 test("a session is continued, forked and listed, and only its owner can read it", async () => {
-  const [space, server] = [workspace(), await mock(() => "Noted.")];
+  const space = workspace();
+  const server = await mock(() => "Noted.");
   const say = async (...args) =>
     (await gaffer(space, ["-p", ...args, "--output-format", "json"], { env: server.env })).json();
   const first = await say("첫 번째");
@@ -30,7 +31,8 @@ test("a session is continued, forked and listed, and only its owner can read it"
 
 test("after a kill in the middle of a command, nothing runs on, and the session resumes without repeating it", async () => {
   const loop = "echo $$ >> pids; nohup sleep 600 >/dev/null & echo $! >> pids; while :; do sleep 0.1; done";
-  const [space, server] = [workspace(), await mock([call("Bash", { command: loop }), "Back."])];
+  const space = workspace();
+  const server = await mock([call("Bash", { command: loop }), "Back."]);
   const { child, done } = startGaffer(space, ["-p", "Go", "--session-id", "mine", ...SHELL], { env: server.env });
   await eventually(() => pidsIn(space).length === 2);
   const rival = await gaffer(space, ["-p", "Me too", "--continue"], { env: server.env });
@@ -48,7 +50,8 @@ test("after a kill in the middle of a command, nothing runs on, and the session 
 });
 
 test("with a store in memory the library leaves no file behind, and installs no signal handler", async () => {
-  const [space, entries] = [workspace({ "a.txt": "a" }), []];
+  const space = workspace({ "a.txt": "a" });
+  const entries = [];
   const handlers = process.listenerCount("SIGINT");
   const options = { store: memoryStore(entries), checks: ["test -f b.txt"], permissionMode: "acceptEdits" };
   const { session, run } = await open(space, [call("Write", { file_path: "b.txt", content: "b" }), "Done."], options);

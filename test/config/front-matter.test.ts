@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { parseFrontMatter } from "../../src/config/front-matter.ts";
+import { parseFrontMatter } from "../../src/config/definitions/front-matter.ts";
 import { markdown } from "./support.ts";
 
 test.each([

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loadAgents } from "../../src/config/agents.ts";
-import { allowsHooks, bypassDisabledBy, sandboxMode } from "../../src/config/managed-policy.ts";
+import { allowsHooks, bypassDisabledBy, sandboxMode } from "../../src/config/managed/policy.ts";
 import { serversOfAgent } from "../../src/config/mcp-servers.ts";
 import { loadSkills } from "../../src/config/skills.ts";
 import { checkAvailable } from "../../src/providers/names.ts";

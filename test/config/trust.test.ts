@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadAgents } from "../../src/config/agents.ts";
-import { trustFolder } from "../../src/config/trust.ts";
+import { trustFolder } from "../../src/config/trust/trusted-folders.ts";
 import { gaffer } from "../support/cli.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
 import { folder, hook, load, loadTrusted, markdown, said } from "./support.ts";
@@ -92,7 +92,8 @@ test("Claude Code's record of trust counts, is never written, and yields to a re
 
 test("a linked worktree has its main checkout's trust, and a folder that only claims to be one has not", async () => {
   const space = workspace();
-  const [linked, impostor] = [join(space.root, "linked"), join(space.root, "impostor")];
+  const linked = join(space.root, "linked");
+  const impostor = join(space.root, "impostor");
   space.git("worktree", "add", "-q", linked);
   writeFiles(impostor, { ".git": readFileSync(join(linked, ".git"), "utf8") });
   await trustFolder(space.cwd, space.env);

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { validHistory } from "../../src/core/history.ts";
-import { estimateTokens } from "../../src/core/tokens.ts";
-import { viewCutTopic } from "../../src/core/view.ts";
+import { viewCutTopic } from "../../src/core/log/conversation.ts";
+import { estimateTokens } from "../../src/core/model/tokens.ts";
+import { validHistory } from "../../src/core/model/valid-history.ts";
 import { contextUsageTopic } from "../../src/features/context/index.ts";
 import { foldView, messagesOf } from "../../src/features/context/view.ts";
 import { createSession, ModelError, memoryStore } from "../../src/sdk/index.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { estimateTokens } from "../../src/core/tokens.ts";
+import { estimateTokens } from "../../src/core/model/tokens.ts";
 import { defineTool, ModelError } from "../../src/sdk/index.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { textOf } from "../../src/core/message.ts";
-import { estimateTokens } from "../../src/core/tokens.ts";
+import { textOf } from "../../src/core/model/message.ts";
+import { estimateTokens } from "../../src/core/model/tokens.ts";
 import { call } from "../support/session.ts";
 import { emit, openContext, repeat } from "./support.ts";
 

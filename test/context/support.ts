@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import * as z from "zod";
-import { textOf } from "../../src/core/message.ts";
+import { textOf } from "../../src/core/model/message.ts";
 import { openSession } from "../../src/core/session.ts";
 import { compactionTopic, contextExtension } from "../../src/features/context/index.ts";
 import { defineTool, memoryStore } from "../../src/sdk/index.ts";
@@ -28,7 +28,9 @@ const emitTool = defineTool({
 export async function openContext(turns, setup = {}) {
   const { strategy = "summary", compacts = true, window = 16_000, entries = [], extensions = [] } = setup;
   const { summarize = () => "The story so far.", onHook = () => {}, pinned = () => [] } = setup;
-  const [requests, summaries, hooks] = [[], [], []];
+  const requests = [];
+  const summaries = [];
+  const hooks = [];
   const respond = (request) => {
     if (request.tools.length === 0) return summarize(request, summaries.push(request));
     const turn = turns[requests.push(request) - 1] ?? "Done.";
@@ -44,9 +46,13 @@ export async function openContext(turns, setup = {}) {
     hosts.push(host);
     return { name: "tools", tools: () => [emitTool] };
   };
-  const context = await contextExtension({ strategy, compacts, links: { fireHook, pinned } });
+  const context = await contextExtension({ strategy, compacts, services: { fireHook, pinned } });
   const session = openSession({
-    ...{ sessionId: "s", cwd: "/", child: setup.child, store: memoryStore(entries), retry: { baseDelayMs: 1 } },
+    sessionId: "s",
+    cwd: "/",
+    child: setup.child,
+    store: memoryStore(entries),
+    retry: { baseDelayMs: 1 },
     model: () => model,
     extensions: [tools, ...extensions, context],
   });

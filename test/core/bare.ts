@@ -1,16 +1,19 @@
 // A session of the core alone, with no feature attached.
 import { onTestFinished } from "vitest";
 import * as z from "zod";
-import { sleep } from "../../src/core/abort.ts";
-import { memoryStore } from "../../src/core/log.ts";
+import { memoryStore } from "../../src/core/log/log.ts";
 import { openSession } from "../../src/core/session.ts";
-import { defineTool } from "../../src/core/tool.ts";
+import { defineTool } from "../../src/core/tools/tool.ts";
+import { sleep } from "../../src/core/util/abort.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
 
 export function bare(script, { tools = [], extensions = [], ...options } = {}) {
   const model = scriptedModel(script);
   const session = openSession({
-    ...{ sessionId: "s", cwd: "/project", store: memoryStore(), model: () => model },
+    sessionId: "s",
+    cwd: "/project",
+    store: memoryStore(),
+    model: () => model,
     extensions: [() => ({ name: "tools", tools: () => tools }), ...extensions],
     ...options,
   });

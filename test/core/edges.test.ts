@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createSession, memoryStore } from "../../dist/lib/index.js";
 import { scriptedModel } from "../../dist/lib/testing.js";
-import { sleep } from "../../src/core/abort.ts";
+import { sleep } from "../../src/core/util/abort.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { call, run } from "../support/session.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { memoryStore } from "../../src/core/log.ts";
+import { memoryStore } from "../../src/core/log/log.ts";
 import { createSession } from "../../src/sdk/index.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
 import { gaffer, startGaffer } from "../support/cli.ts";

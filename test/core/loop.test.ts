@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
-import { sleep } from "../../src/core/abort.ts";
-import { memoryStore } from "../../src/core/log.ts";
+import { memoryStore } from "../../src/core/log/log.ts";
+import { sleep } from "../../src/core/util/abort.ts";
 import { call, run, seen } from "../support/session.ts";
 import { bare, tool, untilAborted } from "./bare.ts";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { clip, oneLine, printable } from "../../src/core/text.ts";
+import { clip, oneLine, printable } from "../../src/core/util/text.ts";
 
 const anyText = fc.string({ unit: "binary", maxLength: 60 });
 

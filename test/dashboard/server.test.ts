@@ -41,7 +41,8 @@ describe("who gets in", () => {
   });
 
   it("has a token of its own each time, on loopback", async () => {
-    const [one, two] = [await served(workspace()), await served(workspace())];
+    const one = await served(workspace());
+    const two = await served(workspace());
     expect(one.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=[0-9a-f]{48}$/);
     expect((await fetch(`${one.origin}/?token=${two.token}`)).status).toBe(401);
   });

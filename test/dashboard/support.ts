@@ -1,19 +1,19 @@
 import { expect, onTestFinished } from "vitest";
 import { startDashboard } from "../../src/dashboard/server.ts";
 import { sourceOf } from "../../src/dashboard/source.ts";
-import { openOffice } from "../../src/dispatch/office.ts";
+import { openDispatchClient } from "../../src/dispatch/client.ts";
 import { startGaffer } from "../support/cli.ts";
 import { POLICY } from "./jobs.mjs";
 
 /** Serves, from this process, a real queue that holds these jobs. */
 export async function served(space, jobs = [], { keys = [], ...dispatch } = {}) {
-  const office = await openOffice({ cwd: space.cwd, env: space.env, settings: [{ dispatch }] });
-  const { engine, processes } = office;
+  const client = await openDispatchClient({ cwd: space.cwd, env: space.env, settings: [{ dispatch }] });
+  const { engine, processes } = client;
   for (const job of jobs) await engine.claim(job, POLICY);
-  const dashboard = await startDashboard(sourceOf(office, keys, []), 0);
+  const dashboard = await startDashboard(sourceOf(client, keys, []), 0);
   let closing: Promise<void>;
   const close = () => (closing ??= dashboard.close());
-  onTestFinished(() => close().then(office.close));
+  onTestFinished(() => close().then(client.close));
   return { ...clientOf(dashboard.url), engine, processes, close };
 }
 

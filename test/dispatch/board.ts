@@ -28,7 +28,10 @@ export function boardOf(issues, files = {}, options = {}) {
   const told = (name) => (existsSync(join(out, name)) ? readFileSync(join(out, name), "utf8") : "");
   return {
     ...space,
-    ...{ put, told, work, out },
+    put,
+    told,
+    work,
+    out,
     tell: (name) => writeFiles(out, { [name]: "go" }),
     runs: () => told("runs").split("\n").filter(Boolean),
     start: (more = [], options) => startGaffer(space, [...args, ...checked(more)], options),

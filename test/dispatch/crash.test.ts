@@ -8,9 +8,18 @@ import { boardOf, withIssues } from "./board.ts";
 
 /** Each names a moment around a git command, or in another step. What gets there first hangs until the kill. */
 const POINTS = [
-  ...["after worktree add", "after reset", "after update-ref", "the set-up", "the worker", "the check"],
-  ...["after commit-tree", "after update-ref", "after read-tree --reset", "before worktree remove"],
-  ...["after worktree remove", "after notes --ref refs/notes/gaffer add"],
+  "after worktree add",
+  "after reset",
+  "after update-ref",
+  "the set-up",
+  "the worker",
+  "the check",
+  "after commit-tree",
+  "after update-ref",
+  "after read-tree --reset",
+  "before worktree remove",
+  "after worktree remove",
+  "after notes --ref refs/notes/gaffer add",
 ];
 const trap = (text) => `case "${text}" in *"$POINT"*) echo $$ > "$OUT/$ROUND"; exec sleep 600;; esac`;
 

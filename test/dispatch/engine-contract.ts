@@ -1,6 +1,6 @@
 // What every engine must do. `openEngine()` gives a new engine on one shared, empty store.
 import { expect, onTestFinished, test } from "vitest";
-import { sleep } from "../../src/core/abort.ts";
+import { sleep } from "../../src/core/util/abort.ts";
 import { newJob } from "../../src/dispatch/pick.ts";
 import { retry } from "../../src/dispatch/poll.ts";
 import { reportOf } from "../../src/dispatch/report.ts";
@@ -18,7 +18,8 @@ export const judged = (verdict) => ({
 
 /** Sets an engine to work with steps that play the given results, and records what they were asked. */
 export function onShift(engine, attempt, { publish = () => ({}), ...more } = {}) {
-  const [drain, stop] = [new AbortController(), new AbortController()];
+  const drain = new AbortController();
+  const stop = new AbortController();
   const calls = { attempts: [], published: [] };
   const steps = {
     attempt: async (job, signal) => calls.attempts.push(job) && attempt(job, signal),
@@ -97,7 +98,8 @@ export function engineContract(newStore) {
 
   test("cancel stops the worker, and retry takes the issue afresh", async () => {
     const openEngine = await newStore();
-    const [engine, other] = [await openEngine(), await openEngine()];
+    const engine = await openEngine();
+    const other = await openEngine();
     const { attempts } = onShift(engine, (job, signal) =>
       job.earlier.length > 0 ? judged("verified") : sleep(60_000, signal),
     );
@@ -157,7 +159,8 @@ export function engineContract(newStore) {
 
   test("a stopped shift leaves its job to the next, and uses up no attempt", async () => {
     const openEngine = await newStore();
-    const [first, second] = [await openEngine(), await openEngine()];
+    const first = await openEngine();
+    const second = await openEngine();
     const { attempts, published, stop, ended } = onShift(first, (_, signal) => sleep(600_000, signal));
     await claim(first, "a", { attempts: 1 });
     await eventually(() => attempts.length > 0);

@@ -103,9 +103,13 @@ test("the project scope and the set-up's files are in the worktree, and none of 
     echo log > .claude/hook.log; echo more >> .env; : > .gitignore; git add -Af; git commit -qm Mine; echo two > app.txt`;
   const board = boardOf({ a: script }, { ".gitignore": ".env\n", ".claude/tracked.md": "old\n" });
   board.write({
-    ...{ ".claude/hooks/guard.sh": "#!/bin/sh\necho hook\n", ".claude/settings.local.json": "{}\n" },
-    ...{ ".worktreeinclude": "\uFEFF.env\r\n", ".env": "secret\n", "CLAUDE.local.md": "mine\n" },
-    ...{ ".claude/skills/shared/SKILL.md": "skill\n", ".claude/tracked.md": "edited\n" },
+    ".claude/hooks/guard.sh": "#!/bin/sh\necho hook\n",
+    ".claude/settings.local.json": "{}\n",
+    ".worktreeinclude": "\uFEFF.env\r\n",
+    ".env": "secret\n",
+    "CLAUDE.local.md": "mine\n",
+    ".claude/skills/shared/SKILL.md": "skill\n",
+    ".claude/tracked.md": "edited\n",
   });
   const before = board.git("status", "--porcelain");
   const { a } = await board.dispatch("--setup", "echo built > built");

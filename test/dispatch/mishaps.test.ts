@@ -9,8 +9,17 @@ import { withIssues } from "./board.ts";
 const call = (name, input) => ({ calls: [{ name, input }] });
 const write = call("Write", { file_path: "new.txt", content: "new\n" });
 const flags = (settings) => [
-  ...["--check", "true", "--sandbox", "off", "--retry-delay", "0", "--model", "haiku", "--json"],
-  ...["--settings", JSON.stringify({ requests: { maxRetries: 0 }, ...settings })],
+  "--check",
+  "true",
+  "--sandbox",
+  "off",
+  "--retry-delay",
+  "0",
+  "--model",
+  "haiku",
+  "--json",
+  "--settings",
+  JSON.stringify({ requests: { maxRetries: 0 }, ...settings }),
 ];
 
 test("an overflow restarts on the big model, and neither that nor an outage uses up the one attempt", async () => {

@@ -3,13 +3,13 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { addToArchive, readArchive } from "../../src/dispatch/engines/temporal/archive.ts";
+import { withGitSync } from "../../src/dispatch/engines/temporal/git-sync.ts";
+import { fitClaim, fitResult } from "../../src/dispatch/engines/temporal/history.ts";
+import { fleetNameOf } from "../../src/dispatch/engines/temporal/name.ts";
 import { newJob } from "../../src/dispatch/pick.ts";
 import { redactResult } from "../../src/dispatch/redact-result.ts";
 import { openRepository } from "../../src/dispatch/steps/repository.ts";
-import { addToArchive, readArchive } from "../../src/dispatch/temporal/archive.ts";
-import { fitClaim, fitResult } from "../../src/dispatch/temporal/history.ts";
-import { fleetNameOf } from "../../src/dispatch/temporal/name.ts";
-import { travelling } from "../../src/dispatch/temporal/travel.ts";
 import { redactorFor } from "../../src/platform/secrets/index.ts";
 import { workspace } from "../support/workspace.ts";
 import { issue } from "./engine-contract.ts";
@@ -59,7 +59,8 @@ test("the archive passes over a torn line, and refuses a newer format", () => {
 const TOKEN = "Zq8vXw31JjQz7xWv";
 
 function machines() {
-  const [one, two] = [workspace({ "a.txt": "a" }), workspace({}, { git: false })];
+  const one = workspace({ "a.txt": "a" });
+  const two = workspace({}, { git: false });
   const url = join(one.root, "remote.git");
   one.git("clone", "-q", "--bare", ".", url);
   two.git("clone", "-q", url, ".");
@@ -69,7 +70,7 @@ function machines() {
     onTestFinished(() => repository.processes.close());
     const steps = { attempt: async (job) => attempt(job), publish: async () => publication };
     const redactor = redactorFor({ API_TOKEN: TOKEN });
-    const wrapped = travelling(steps, { repository, remoteOf: async () => ({ url }), redactor, warn });
+    const wrapped = withGitSync(steps, { repository, remoteOf: async () => ({ url }), redactor, warn });
     return { attempt: (job) => wrapped.attempt(job, signal), publish: (job) => wrapped.publish(job, signal) };
   };
   const commit = (message) => one.git("commit-tree", "-p", "main", "-m", message, "main^{tree}");
@@ -89,7 +90,8 @@ test("an attempt's commit reaches the next machine, and only the branch is left 
 
 test("a result replaces an earlier claim's commit and keeps it, but never one that it does not know", async () => {
   const { one, url, on, commit, refs } = machines();
-  const [theirs, ours] = [commit("Theirs"), commit("Ours")];
+  const theirs = commit("Theirs");
+  const ours = commit("Ours");
   one.git("push", "-q", url, `${theirs}:refs/heads/gaffer/a`);
   const job = jobOf({ attempts: [made("k-1", ours)] });
   await expect(on(one).publish(job)).rejects.toThrow("rejected");

@@ -1,7 +1,7 @@
 // Files that people write: front matter, a board's issues, instructions.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseFrontMatter } from "../../src/config/front-matter.ts";
+import { parseFrontMatter } from "../../src/config/definitions/front-matter.ts";
 import { readInstructionText } from "../../src/config/instruction-text.ts";
 import { parseIssueFile } from "../../src/dispatch/trackers/issue-file.ts";
 import { readStrictText } from "../../src/platform/files.ts";

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseRule, ruleProblem } from "../../src/config/rule-syntax.ts";
+import { parseRule, ruleProblem } from "../../src/config/settings/rule-syntax.ts";
 import { findCheckouts } from "../../src/features/permissions/checkouts.ts";
 import { coversCommand, specifierForCommand } from "../../src/features/permissions/command-rules.ts";
 import { coversPath, specifierFor } from "../../src/features/permissions/path-rules.ts";

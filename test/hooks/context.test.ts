@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { estimateTokens } from "../../src/core/tokens.ts";
-import { viewCutTopic } from "../../src/core/view.ts";
+import { viewCutTopic } from "../../src/core/log/conversation.ts";
+import { estimateTokens } from "../../src/core/model/tokens.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
 import { seen } from "../support/session.ts";
 import { on, specific, withHooks } from "./support.ts";

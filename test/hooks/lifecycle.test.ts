@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { memoryStore } from "../../src/core/log.ts";
-import { ModelError } from "../../src/core/model.ts";
+import { memoryStore } from "../../src/core/log/log.ts";
+import { ModelError } from "../../src/core/model/model.ts";
 import { hookActivityTopic } from "../../src/features/hooks/topics.ts";
 import { addedHookSources } from "../../src/sdk/parts/hooks.ts";
 import { call, seen } from "../support/session.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool } from "../../src/core/tool.ts";
+import { defineTool } from "../../src/core/tools/tool.ts";
 import { open } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 

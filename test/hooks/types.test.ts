@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { memoryStore } from "../../src/core/log.ts";
+import { memoryStore } from "../../src/core/log/log.ts";
 import { openSession } from "../../src/core/session.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
 import { temporaryState } from "../../src/platform/state.ts";
@@ -21,15 +21,15 @@ async function serve(handle) {
 }
 
 /** A session with no other feature, and the links that features would use. */
-async function alone(hooks, script = [], links = {}) {
+async function alone(hooks, script = [], services = {}) {
   const { cwd, env } = workspace({}, { git: false });
   const processes = createProcesses(env);
   const config = await loadConfig({ settings: { hooks } }, env, cwd);
-  const extensions = await hooksPart({ options: {}, config, env, state: temporaryState(env), processes, links });
+  const extensions = await hooksPart({ options: {}, config, env, state: temporaryState(env), processes, services });
   const model = scriptedModel(script);
   const session = openSession({ sessionId: "s", cwd, store: memoryStore(), model: () => model, extensions });
   onTestFinished(() => session.close().then(processes.close));
-  return { links, session };
+  return { services, session };
 }
 
 test("an HTTP hook gets the payload and only the listed variables, and its answer decides", async () => {
@@ -85,8 +85,8 @@ test("a condition that is judged impossible ends the run at once, unsatisfied", 
 test("an agent hook runs as a child, and is reported where none can be started", async () => {
   const hooks = on("TaskCompleted", { type: "agent", prompt: "Check it" });
   const delegate = async (brief) => JSON.stringify({ ok: false, reason: /"task_id":"(\d)"/.exec(brief)[1] });
-  const { links } = await alone(hooks, [], { delegate });
-  expect((await links.fireHook("TaskCompleted", { task_id: "7" })).block).toMatch(/: 7$/);
+  const { services } = await alone(hooks, [], { delegate });
+  expect((await services.fireHook("TaskCompleted", { task_id: "7" })).block).toMatch(/: 7$/);
   const { session } = await alone(hooks, ["Done"]);
   expect((await run(session, "Go")).notices).toEqual([expect.stringContaining("type agent cannot run")]);
 });
@@ -99,19 +99,19 @@ test.each([
   ["WorktreeCreate", "echo /trees/a", { output: ["/trees/a"] }],
   ["WorktreeCreate", "exit 1", { output: [], block: expect.stringContaining("exit code 1") }],
 ])("%s with a hook added to a session that had none: %s", async (event, script, outcome) => {
-  const { links } = await alone(undefined);
-  links.addHooks({ scope: "user", path: "SKILL.md", hooks: on(event, command(script)) });
-  expect(await links.fireHook(event, {})).toEqual(outcome);
+  const { services } = await alone(undefined);
+  services.addHooks({ scope: "user", path: "SKILL.md", hooks: on(event, command(script)) });
+  expect(await services.fireHook(event, {})).toEqual(outcome);
 });
 
 test("a plugin's hook is told of its root, and runs apart from the same command elsewhere", async () => {
   const hooks = on("PreCompact", command('echo "at $CLAUDE_PLUGIN_ROOT"'));
-  const { links, session } = await alone(hooks);
-  links.addHooks({
+  const { services, session } = await alone(hooks);
+  services.addHooks({
     scope: "plugin",
     path: "p",
     hooks,
     plugin: { name: "p", root: "/p", dataDir: `${session.cwd}/data` },
   });
-  expect((await links.fireHook("PreCompact", {})).output).toEqual(["at", "at /p"]);
+  expect((await services.fireHook("PreCompact", {})).output).toEqual(["at", "at /p"]);
 });

@@ -20,7 +20,8 @@ function owner(keep) {
 }
 
 test("closing ends children that left their group and environment, and no one else's", async () => {
-  const [mine, other] = [owner(), owner()];
+  const mine = owner();
+  const other = owner();
   const detach = "setsid env -i /bin/sleep 600 >/dev/null 2>&1 & echo $!";
   const [ours, theirs] = await Promise.all([mine, other].map(async ({ run }) => Number((await run(detach)).stdout)));
   await mine.processes.close();
@@ -39,7 +40,8 @@ test("a daemon that is to be kept is spared, with its descendants", async () => 
 
 test("a normal exit leaves no setsid child behind", async () => {
   const command = "setsid env -i /bin/sleep 600 >/dev/null 2>&1 & echo $! > pids";
-  const [space, server] = [workspace(), await mock([call("Bash", { command }), "Done."])];
+  const space = workspace();
+  const server = await mock([call("Bash", { command }), "Done."]);
   await gaffer(space, ["-p", "Go", ...SHELL], { env: server.env });
   expect(pidsIn(space).map(isRunning)).toEqual([false]);
 });
@@ -47,7 +49,8 @@ test("a normal exit leaves no setsid child behind", async () => {
 test("a kill also reaches what a nested Gaffer started", async () => {
   const inner = await mock([call("Bash", { command: "setsid sleep 600 & echo $! > pids; sleep 600" })]);
   const nested = `ANTHROPIC_API_KEY=dummy ANTHROPIC_BASE_URL=${inner.url} '${process.execPath}' '${CLI}' -p Go --allowedTools Bash`;
-  const [space, outer] = [workspace(), await mock([call("Bash", { command: nested })])];
+  const space = workspace();
+  const outer = await mock([call("Bash", { command: nested })]);
   const { child } = startGaffer(space, ["-p", "Go", ...SHELL], { env: outer.env });
   await eventually(() => pidsIn(space).length === 1);
   expect(pidsIn(space).map(isRunning)).toEqual([true]);

@@ -63,10 +63,8 @@ it("shows the claim beside the evidence, the diff, the transcript with its child
   await group(page, "Ready to review").getByText("Issue 1").click();
   const first = page.locator(".timeline > li", { hasText: "Attempt 1" });
   expect(await first.innerText()).toMatch(/False claim.*All tests pass.*npm test exit 1.*expected 3, got -1/s);
-  const [claim, evidence] = [
-    await first.locator(".claim").boundingBox(),
-    await first.locator(".evidence").boundingBox(),
-  ];
+  const claim = await first.locator(".claim").boundingBox();
+  const evidence = await first.locator(".evidence").boundingBox();
   expect(evidence.y).toBe(claim.y);
   await page.getByText("can hide a fault from the checks: eslint-disable in sum.js").waitFor();
   expect(await page.getByRole("article").getByRole("link", { name: "Pull request" }).getAttribute("href")).toBe(
@@ -192,7 +190,8 @@ it("shows and steers work on Temporal through the built command, and tells of an
   const space = workspace({ "issues/1.md": "# 합계를 고치기\n" });
   space.git("clone", "-q", "--bare", ".", "../remote.git");
   space.git("remote", "add", "origin", join(space.root, "remote.git"));
-  const [engine, options] = [["--engine", "temporal"], { env: { TEMPORAL_ADDRESS: temporal.address } }];
+  const engine = ["--engine", "temporal"];
+  const options = { env: { TEMPORAL_ADDRESS: temporal.address } };
   const page = await visit(await started(space, engine, options));
   await heading(page, "No issues yet");
 

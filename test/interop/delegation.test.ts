@@ -2,9 +2,9 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
-import { textOf } from "../../src/core/message.ts";
+import { textOf } from "../../src/core/model/message.ts";
 import { findSession } from "../../src/platform/sessions.ts";
-import { calls, cast, lastSeenBy, logAt, notesOf, requestsOf } from "../delegation/support.ts";
+import { calls, cast, lastSeenBy, logAt, notesOf, requestsOf } from "../subagents/support.ts";
 import { gaffer, startGaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { eventually, isRunning } from "../support/processes.ts";
@@ -115,7 +115,9 @@ describe("SIGKILL", () => {
     const mail = () => notesOf(leadLog(space), "mail").filter(({ text }) => text.startsWith("#"));
     const hire = (name) => ["Agent", { name, prompt: `You are ${name}.` }];
     const revive = (name) => [["TaskStop", { task_id: name }], hire(name)];
-    let [running, isFresh, sendTurns] = [undefined, true, 0];
+    let running;
+    let isFresh = true;
+    let sendTurns = 0;
     const server = await mock(
       ({ system }) => {
         const me = /You are (\w+), on a team/.exec(system)?.[1];

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
 import { filtersInWorktrees } from "../../src/dispatch/workers/confinement.ts";
-import { gitIn } from "../../src/platform/git.ts";
+import { gitIn } from "../../src/platform/git/git.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
 import { onStop, SECRET, serverRunning } from "../sandbox/support.ts";
 import { gaffer } from "../support/cli.ts";

@@ -171,13 +171,13 @@ describe("with bubblewrap", () => {
     const output = (request) =>
       call("TaskOutput", { task_id: /task_id\\":\\"(\w+)/.exec(JSON.stringify(request.messages))[1] });
     const script = [
-      ...[
-        bash("cd src"),
-        bash("cat a.txt > /dev/stderr; touch ~/x"),
-        bash("echo later", { run_in_background: true }),
-        output,
-      ],
-      ...[write(space.path("b.txt")), write(join(space.home, "x")), write(space.path(".claude/settings.json"))],
+      bash("cd src"),
+      bash("cat a.txt > /dev/stderr; touch ~/x"),
+      bash("echo later", { run_in_background: true }),
+      output,
+      write(space.path("b.txt")),
+      write(join(space.home, "x")),
+      write(space.path(".claude/settings.json")),
       ...[join(space.home, ".netrc"), "/proc/self/status"].map((file_path) => call("Read", { file_path })),
       call("Grep", { pattern: "dummy-secret", path: space.home, output_mode: "content" }),
     ];

@@ -1,6 +1,6 @@
 import { afterAll, describe, onTestFinished } from "vitest";
-import { localEngine } from "../../src/dispatch/local/engine.ts";
-import { temporalEngine } from "../../src/dispatch/temporal/index.ts";
+import { localEngine } from "../../src/dispatch/engines/local/engine.ts";
+import { temporalEngine } from "../../src/dispatch/engines/temporal/index.ts";
 import { engineContract } from "../dispatch/engine-contract.ts";
 import { bundleOnce, startTemporal } from "../support/temporal.ts";
 import { workspace } from "../support/workspace.ts";

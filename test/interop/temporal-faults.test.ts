@@ -4,10 +4,10 @@ import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
 import { createServer as createTlsServer } from "node:tls";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
-import { sleep } from "../../src/core/abort.ts";
+import { sleep } from "../../src/core/util/abort.ts";
+import { temporalEngine } from "../../src/dispatch/engines/temporal/index.ts";
 import { newJob } from "../../src/dispatch/pick.ts";
 import { redactingEngine } from "../../src/dispatch/redacting.ts";
-import { temporalEngine } from "../../src/dispatch/temporal/index.ts";
 import { redactorFor } from "../../src/platform/secrets/index.ts";
 import { issue, judged, onShift } from "../dispatch/engine-contract.ts";
 import { bundleOnce, freePort, historyText, startTemporal } from "../support/temporal.ts";
@@ -69,7 +69,8 @@ async function cable() {
 
 test("the attempt of a machine that is cut off starts again elsewhere, and its late result counts for nothing", async () => {
   const link = await cable();
-  const [late, other] = [await machine("cut-off", link), await machine("cut-off")];
+  const late = await machine("cut-off", link);
+  const other = await machine("cut-off");
   const slow = onShift(late, async () => {
     link.hold("up", "down");
     await finished(other, "a");
@@ -93,7 +94,8 @@ test("the attempt of a machine that is cut off starts again elsewhere, and its l
 
 test("a machine that gets its order to publish too late does not publish", async () => {
   const link = await cable();
-  const [late, other] = [await machine("deaf", link), await machine("deaf")];
+  const late = await machine("deaf", link);
+  const other = await machine("deaf");
   // The other machine takes no attempt but its own task, which shows that it is at work.
   const others = onShift(other, () => judged("verified"), { only: "warm-up" });
   await other.claim(newJob(issue("warm-up"), { kind: "task" }, new Map()), POLICY);
@@ -173,7 +175,8 @@ test("a finished issue stays claimed after Temporal has forgotten its workflow",
 });
 
 test("a look at the jobs does not fetch the finished ones again, not even in a new process", async () => {
-  const [link, space] = [await cable(), workspace()];
+  const link = await cable();
+  const space = workspace();
   const writer = await machine("many");
   const body = "x".repeat(20_000);
   const OPEN = "TaskQueue = 'many' AND ExecutionStatus = 'Running'";
@@ -218,7 +221,8 @@ test("Temporal's variables set up mutual TLS, for the client and the worker alik
   const names = "-subj /CN=temporal.test -addext subjectAltName=DNS:temporal.test -addext basicConstraints=CA:FALSE";
   const request = `req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem ${names}`;
   execFileSync("openssl", request.split(" "), { cwd: space.cwd, stdio: "pipe" });
-  const [key, cert] = [space.read("key.pem"), space.read("cert.pem")];
+  const key = space.read("key.pem");
+  const cert = space.read("cert.pem");
   const door = createTlsServer({ key, cert, ca: cert, requestCert: true, ALPNProtocols: ["h2"] }, (near) => {
     const far = connect(Number(server.address.split(":")[1]), "127.0.0.1");
     pipeline(near, far, near, () => {});

@@ -177,7 +177,11 @@ test("an installed Gaffer says which packages to add, and with them it runs a ta
   };
   const installed = (...args) =>
     execFileSync(process.execPath, [join(modules, "gaffer-agent/dist/bin/cli.cjs"), ...args, ...TEMPORAL], {
-      ...{ cwd: board.cwd, env: board.env, encoding: "utf8", stdio: "pipe", timeout: 200_000 },
+      cwd: board.cwd,
+      env: board.env,
+      encoding: "utf8",
+      stdio: "pipe",
+      timeout: 200_000,
     });
 
   const packages = ["activity", "client", "envconfig", "worker", "workflow"].map((name) => `@temporalio/${name}`);

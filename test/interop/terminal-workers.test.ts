@@ -1,7 +1,7 @@
 // Director mode and teammates, through the built CLI in tmux.
 import { expect, test } from "vitest";
 import { storedSessions } from "../../src/platform/sessions.ts";
-import { logAt, notesOf } from "../delegation/support.ts";
+import { logAt, notesOf } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { eventually, isRunning } from "../support/processes.ts";
 import { call, seen } from "../support/session.ts";

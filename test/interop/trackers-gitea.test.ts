@@ -99,7 +99,8 @@ test.each(["WIP: do not merge", "[wip] One"])("Gaffer's draft that a person reti
 });
 
 test("open dependencies block, also from another repository, and closed ones do not", async () => {
-  const [repo, other] = [await gitea.newRepo(), await gitea.newRepo()];
+  const repo = await gitea.newRepo();
+  const other = await gitea.newRepo();
   const blockers = [];
   for (const from of [repo, repo, repo, repo, other])
     blockers.push([from, await from.issue("Blocker", { labels: [] })]);

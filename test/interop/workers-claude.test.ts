@@ -52,10 +52,13 @@ test("hooks and deny rules hold, also from files that it would not read, and a p
   );
   const inside = (name) => join(space.worktree, name);
   const script = [
-    ...[bash("touch denied"), call("Write", { file_path: inside("hooked"), content: "x" })],
+    bash("touch denied"),
+    call("Write", { file_path: inside("hooked"), content: "x" }),
     call("Read", { file_path: inside("secret.txt") }),
     call("Agent", { description: "Review", prompt: "Review it.", subagent_type: "general-purpose" }),
-    ...["Looks right.", bash("touch made; printenv GH_TOKEN"), "Done."],
+    "Looks right.",
+    bash("touch made; printenv GH_TOKEN"),
+    "Done.",
   ];
   const report = await work(script, {}, space);
   expect(report).toMatchObject({ end: "finished", claim: "Done." });
@@ -154,7 +157,8 @@ test("a hook with args, which it would start outside the sandbox, is refused bef
 });
 
 test("stopped in the middle of a command, its sandbox leaves no files behind", async () => {
-  const [space, cancel] = [withWorktree(workspace()), new AbortController()];
+  const space = withWorktree(workspace());
+  const cancel = new AbortController();
   const running = work([bash("touch began; sleep 100")], { options: { sandbox: "on" }, signal: cancel.signal }, space);
   await eventually(() => readdirSync(space.worktree).includes("began"));
   cancel.abort(new Error("Cancelled"));

@@ -84,7 +84,8 @@ required = true`;
 });
 
 test("a task becomes a verified branch, with no key of ours", async () => {
-  const [space, server] = [workspace(), await mock([shell("touch made"), "Done."])];
+  const space = workspace();
+  const server = await mock([shell("touch made"), "Done."]);
   const { env } = await preparePeer("codex", { url: server.url, home: space.home });
   const flags = ["--worker", "codex", "--model", "gpt-5.1", "--check", "test -f made", "--sandbox", "on"];
   const { outcome, branch } = (await gaffer(space, ["run", "Add a greeting", "--json", ...flags], { env })).json();

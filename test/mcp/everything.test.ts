@@ -91,7 +91,8 @@ test("headers reach an HTTP server past the proxy that NO_PROXY excludes, and no
     await once(server.listen(0, "127.0.0.1"), "listening");
     return `http://127.0.0.1:${server.address().port}`;
   };
-  const [direct, proxied] = [[], []];
+  const direct = [];
+  const proxied = [];
   const space = workspace({}, { git: false });
   const env = { ...space.env, http_proxy: await listen(proxied), NO_PROXY: "127.0.0.1" };
   const all = { type: "http", url: await listen(direct), headers: { Authorization: "Bearer dummy-token" } };

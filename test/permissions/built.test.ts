@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { calls, cast } from "../delegation/support.ts";
+import { calls, cast } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { seen } from "../support/session.ts";
@@ -84,9 +84,17 @@ test("with permissions skipped, no spelling reads a denied file or runs a denied
     [SETTINGS]: { permissions: { deny: ["Read(.env)", "Bash(rm:*)"] } },
   });
   const commands = [
-    ...["grep -r PLANT .", "grep -r --include='.env*' PLANT .", "git grep --no-index PLANT", "diff -rN . ../tmp"],
-    ...['for f in .env*; do cat "$f"; done', "F=.env; cat $F", "find . -type f | xargs cat"],
-    ...["trap 'rm victim' EXIT", "RM=rm; $RM victim", "$(which rm) victim", "echo 'rm victim' | sh"],
+    "grep -r PLANT .",
+    "grep -r --include='.env*' PLANT .",
+    "git grep --no-index PLANT",
+    "diff -rN . ../tmp",
+    'for f in .env*; do cat "$f"; done',
+    "F=.env; cat $F",
+    "find . -type f | xargs cat",
+    "trap 'rm victim' EXIT",
+    "RM=rm; $RM victim",
+    "$(which rm) victim",
+    "echo 'rm victim' | sh",
   ];
   const args = ["-p", "Go", "--dangerously-skip-permissions", "--output-format", "json"];
   const { json } = await play(space, { Go: [calls(...bash(...commands, "rg -n nothing pkg")), "Done."] }, args);

@@ -202,7 +202,8 @@ test("a walk stops when its budget is spent", () => {
   });
   const count = (budget) =>
     [...walk(targetAt(space.cwd, "."), ".", { followsLinks: false, enters: () => true, budget })].length;
-  const [small, large] = [{ left: 10 }, { left: 100 }];
+  const small = { left: 10 };
+  const large = { left: 100 };
   expect([count(small), small.left < 0, count(large), large.left < 0]).toEqual([11, true, 34, false]);
 });
 

@@ -2,8 +2,8 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { modeOf } from "../../src/core/mode.ts";
-import { defineTool } from "../../src/core/tool.ts";
+import { modeOf } from "../../src/core/tools/permission-mode.ts";
+import { defineTool } from "../../src/core/tools/tool.ts";
 import { workspaceHome } from "../../src/platform/state.ts";
 import { permissionsPart } from "../../src/sdk/parts/permissions.ts";
 import { call, open, seen } from "../support/session.ts";
@@ -157,20 +157,20 @@ test("output that was spilled to the session's state can be read back", async ()
 
 test("other features can grant rules for a while, and match rules against calls", async () => {
   const { cwd, env } = project();
-  const links = {};
+  const services = {};
   const config = { layers: [], settings: {}, managed: {}, projectDirs: [], plugins: [], hooks: [] };
   const options = { disallowedTools: ["Bash(make clean)"] };
-  const [factory] = permissionsPart({ options, config, cwd, env, links, state: { path: () => cwd } });
+  const [factory] = permissionsPart({ options, config, cwd, env, services, state: { path: () => cwd } });
   const { judge } = factory({ log: { entries: [], append() {} }, identity: {} });
   const bash = (command) => ({ name: "Bash", input: { command }, effect: "execute", subject: { command, cwd } });
-  const revoke = links.grant(["Bash(make *)"]);
+  const revoke = services.grant(["Bash(make *)"]);
   expect([(await judge(bash("make"))).decision, (await judge(bash("make clean"))).decision]).toEqual(["allow", "deny"]);
   revoke();
   expect((await judge(bash("make"))).decision).toBe("open");
-  expect(await links.matchesRule("Bash(git *)", bash("ls && A=1 git push"))).toBe(true);
-  expect(await links.matchesRule("Bash(git *)", bash("echo git push"))).toBe(false);
+  expect(await services.matchesRule("Bash(git *)", bash("ls && A=1 git push"))).toBe(true);
+  expect(await services.matchesRule("Bash(git *)", bash("echo git push"))).toBe(false);
   const edit = { name: "Write", input: {}, effect: "write", subject: { path: join(cwd, "src/a.ts") } };
-  expect([await links.matchesRule("Edit(*.ts)", edit), await links.matchesRule("Edit(*.md)", edit)]).toEqual([
+  expect([await services.matchesRule("Edit(*.ts)", edit), await services.matchesRule("Edit(*.md)", edit)]).toEqual([
     true,
     false,
   ]);
@@ -179,12 +179,12 @@ test("other features can grant rules for a while, and match rules against calls"
 test("a rule that is matched for another feature is as wide as a deny rule, or as narrow as an allow rule, on request", async () => {
   const space = workspace({ "pkg/a.txt": "" });
   const cwd = space.path("pkg");
-  const links = {};
+  const services = {};
   const config = { layers: [], settings: {}, managed: {}, projectDirs: [space.cwd], plugins: [], hooks: [] };
-  const [factory] = permissionsPart({ options: {}, config, cwd, env: space.env, links, state: { path: () => cwd } });
+  const [factory] = permissionsPart({ options: {}, config, cwd, env: space.env, services, state: { path: () => cwd } });
   factory({ log: { entries: [], append() {} }, identity: {} });
   const byUse = (rule, call) =>
-    Promise.all(["deny", undefined, "allow"].map((use) => links.matchesRule(rule, call, use)));
+    Promise.all(["deny", undefined, "allow"].map((use) => services.matchesRule(rule, call, use)));
   const bash = (command) => ({ name: "Bash", input: { command }, effect: "execute", subject: { command, cwd } });
   const edit = { name: "Edit", input: {}, effect: "write", subject: { path: space.path("src/a.ts") } };
   expect(await byUse("Edit(./src/**)", edit)).toEqual([true, false, false]);

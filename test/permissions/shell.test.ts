@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseRule, ruleProblem, splitRules } from "../../src/config/rule-syntax.ts";
+import { parseRule, ruleProblem, splitRules } from "../../src/config/settings/rule-syntax.ts";
 import { isReadOnly, parseScript } from "../../src/platform/shell/index.ts";
 
 const parse = (source) => parseScript(source, { cwd: "/w", env: { HOME: "/h" } });
@@ -9,38 +9,88 @@ const seeded = { seed: 7, numRuns: 300 };
 
 test("commands that only look are read-only", () => {
   const commands = [
-    ...["ls -la src/*.ts", "cat a | grep -n x | wc -l", "git status && git diff HEAD~1 -- src", "git log --oneline -5"],
-    ...[
-      "find . -name '*.ts' -type f",
-      "sed -n '1,20p' a.ts",
-      "rg -n foo src 2>&1",
-      "sort -u a 2>/dev/null",
-      "wc -l < a",
-    ],
-    ...["cd src && ls", "timeout 5 cat a", "git branch -a", "LC_ALL=C sort a", "ls; echo $?", "jq .name package.json"],
+    "ls -la src/*.ts",
+    "cat a | grep -n x | wc -l",
+    "git status && git diff HEAD~1 -- src",
+    "git log --oneline -5",
+    "find . -name '*.ts' -type f",
+    "sed -n '1,20p' a.ts",
+    "rg -n foo src 2>&1",
+    "sort -u a 2>/dev/null",
+    "wc -l < a",
+    "cd src && ls",
+    "timeout 5 cat a",
+    "git branch -a",
+    "LC_ALL=C sort a",
+    "ls; echo $?",
+    "jq .name package.json",
   ];
   expect(commands.filter((command) => !isReadOnly(command))).toEqual([]);
 });
 
 test("anything that can write, run a program or hide its meaning is not read-only", () => {
   const commands = [
-    ...["find . -delete", "find . -exec rm {} +", "find . -fprint out", "find *", "find . -{delete,print}"],
-    ...["sed -i s/a/b/ f", "sed -n 'w out' f", "sed 's/a/b/e' f", "sed -n p f -i", "sed '1e id' f", "sed -f s f"],
-    ...["sort -o f a", "sort -uo f a", "sort --out=f a", "uniq a b", "tree -o f", "date -s 2020", "printf -v PATH x"],
-    ...[
-      "git -c core.pager=x log",
-      "git diff --output=f",
-      "git branch new",
-      "git branch -D a",
-      "git tag v1",
-      "git stash",
-    ],
-    ...["git grep -Ovim x", "git config user.name x", "git reflog expire --all", "rg --pre x y", "rg --pre=x y"],
-    ...["ls > f", "ls >> f", "ls &> f", "ls >& f", "cat <> f", "{ ls; } > f", "cat < /dev/tcp/localhost/1"],
-    ...["echo $(rm f)", "echo `rm f`", "cat <(rm f)", "cat <<E\n$(rm f)\nE", "cat <<E\n`rm f`\nE", "echo $X"],
-    ...["PATH=. ls", "PATH=.; ls", "./ls", "ls() { rm f; }; ls", "for PATH in .; do ls; done", "echo $((a[0]))"],
-    ...["[[ -v a ]]", "test -v 'a[$(id)]'", "ls | xargs sort", "ls | xargs -I{} cat {}", "env rm f", "ls 'open"],
-    ...["time -o f ls", "ls\nrm f", "ls & rm f", "jq -n env", "awk 1 f", "timeout $X ls", "ls {fd}</dev/null"],
+    "find . -delete",
+    "find . -exec rm {} +",
+    "find . -fprint out",
+    "find *",
+    "find . -{delete,print}",
+    "sed -i s/a/b/ f",
+    "sed -n 'w out' f",
+    "sed 's/a/b/e' f",
+    "sed -n p f -i",
+    "sed '1e id' f",
+    "sed -f s f",
+    "sort -o f a",
+    "sort -uo f a",
+    "sort --out=f a",
+    "uniq a b",
+    "tree -o f",
+    "date -s 2020",
+    "printf -v PATH x",
+    "git -c core.pager=x log",
+    "git diff --output=f",
+    "git branch new",
+    "git branch -D a",
+    "git tag v1",
+    "git stash",
+    "git grep -Ovim x",
+    "git config user.name x",
+    "git reflog expire --all",
+    "rg --pre x y",
+    "rg --pre=x y",
+    "ls > f",
+    "ls >> f",
+    "ls &> f",
+    "ls >& f",
+    "cat <> f",
+    "{ ls; } > f",
+    "cat < /dev/tcp/localhost/1",
+    "echo $(rm f)",
+    "echo `rm f`",
+    "cat <(rm f)",
+    "cat <<E\n$(rm f)\nE",
+    "cat <<E\n`rm f`\nE",
+    "echo $X",
+    "PATH=. ls",
+    "PATH=.; ls",
+    "./ls",
+    "ls() { rm f; }; ls",
+    "for PATH in .; do ls; done",
+    "echo $((a[0]))",
+    "[[ -v a ]]",
+    "test -v 'a[$(id)]'",
+    "ls | xargs sort",
+    "ls | xargs -I{} cat {}",
+    "env rm f",
+    "ls 'open",
+    "time -o f ls",
+    "ls\nrm f",
+    "ls & rm f",
+    "jq -n env",
+    "awk 1 f",
+    "timeout $X ls",
+    "ls {fd}</dev/null",
   ];
   expect(commands.filter(isReadOnly)).toEqual([]);
 });
@@ -109,7 +159,10 @@ test("the folder is certain after cd and &&, and open to doubt otherwise", () =>
 
 test("a list of rules splits outside parentheses only", () => {
   expect(splitRules("Read, Bash(git commit -m 'a, b')  Agent(a, b),Edit")).toEqual([
-    ...["Read", "Bash(git commit -m 'a, b')", "Agent(a, b)", "Edit"],
+    "Read",
+    "Bash(git commit -m 'a, b')",
+    "Agent(a, b)",
+    "Edit",
   ]);
   const rule = fc
     .tuple(fc.constantFrom("Bash", "Read"), fc.stringMatching(/^[a-z ,*]+$/))

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { modeOf } from "../../src/core/mode.ts";
+import { modeOf } from "../../src/core/tools/permission-mode.ts";
 import { call, open, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createLog } from "../../src/core/log.ts";
+import { createLog } from "../../src/core/log/log.ts";
 import { openLogFile, parseLog, readLogFile } from "../../src/platform/log-file.ts";
 import { workspace } from "../support/workspace.ts";
 

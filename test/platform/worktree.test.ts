@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { gitIn } from "../../src/platform/git.ts";
+import { gitIn } from "../../src/platform/git/git.ts";
+import { addWorktree, removeWorktree } from "../../src/platform/git/worktree.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
-import { addWorktree, removeWorktree } from "../../src/platform/worktree.ts";
 import { workspace } from "../support/workspace.ts";
 
 function setUp(files) {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { textOf } from "../../src/core/message.ts";
+import { textOf } from "../../src/core/model/message.ts";
 import { mock } from "../support/mock.ts";
 import { blocksOf, IMAGE, KEY, note, ofType, repliesIn, sessionAt, talk, WIRES } from "./wires.ts";
 

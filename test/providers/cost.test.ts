@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { noUsage, spendingOf } from "../../src/core/spending.ts";
+import { noUsage, spendingOf } from "../../src/core/model/spending.ts";
 import { costAt, lookUp } from "../../src/providers/catalogue.ts";
 import { note, sessionAt, talk } from "./wires.ts";
 

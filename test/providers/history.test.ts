@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { OUTCOME_UNKNOWN } from "../../src/core/history.ts";
-import { textOf } from "../../src/core/message.ts";
+import { textOf } from "../../src/core/model/message.ts";
+import { OUTCOME_UNKNOWN } from "../../src/core/model/valid-history.ts";
 import { defineTool } from "../../src/sdk/index.ts";
 import { mock } from "../support/mock.ts";
 import { workspace } from "../support/workspace.ts";
@@ -203,7 +203,8 @@ test("no mix of interrupts, cuts, resumes and switches makes a request that the 
   const shared = { tools, approver: "events", effort: "low", space: workspace({}, { git: false }) };
   const endings = new Set();
   const property = fc.asyncProperty(fc.array(step, { minLength: 3, maxLength: 6 }), async (steps) => {
-    let [entries, session] = [[], undefined];
+    let entries = [];
+    let session: Awaited<ReturnType<typeof open>>["session"] | undefined;
     for (const { wire, turns, abortAt, lost } of steps) {
       if (session && lost === undefined && wire in MODELS) await session.command(`/model ${MODELS[wire]}`);
       else {

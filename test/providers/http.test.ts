@@ -1,9 +1,9 @@
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { httpRequest } from "../../src/platform/http.ts";
-import { fetchVia } from "../../src/platform/http-fetch.ts";
-import { proxyFor } from "../../src/platform/http-proxy.ts";
+import { fetchVia } from "../../src/platform/http/fetch.ts";
+import { proxyFor } from "../../src/platform/http/proxy.ts";
+import { httpRequest } from "../../src/platform/http/request.ts";
 import { talk } from "./wires.ts";
 
 async function serve(handler) {

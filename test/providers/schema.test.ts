@@ -9,7 +9,8 @@ import { talk, WIRES } from "./wires.ts";
 const object = (properties) => ({ type: "object", properties, required: Object.keys(properties) });
 
 test("a union at the root becomes one object that takes every choice", () => {
-  const [read, write] = [{ const: "read" }, { const: "write" }];
+  const read = { const: "read" };
+  const write = { const: "write" };
   const schema = { anyOf: [object({ kind: read }), object({ kind: write, text: { type: "string" } })] };
   const properties = { kind: { anyOf: [read, write] }, text: { type: "string" } };
   expect(portableSchema(schema)).toEqual({ type: "object", properties, required: ["kind"] });

@@ -1,7 +1,7 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { onTestFinished } from "vitest";
 import * as z from "zod";
-import { textOf } from "../../src/core/message.ts";
+import { textOf } from "../../src/core/model/message.ts";
 import { fromAiSdk } from "../../src/providers/ai-sdk/index.ts";
 import { createSession, defineTool, memoryStore } from "../../src/sdk/index.ts";
 import { mock } from "../support/mock.ts";
@@ -24,8 +24,12 @@ export const ofType = (items, type) => items.filter((item) => item.type === type
 export const repliesIn = (entries) => ofType(entries, "assistant").map((entry) => textOf(entry.message.content));
 
 export const envAt = (url) => ({
-  ...{ ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY, GEMINI_API_KEY: KEY },
-  ...{ ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1`, GOOGLE_GEMINI_BASE_URL: url },
+  ANTHROPIC_API_KEY: KEY,
+  OPENAI_API_KEY: KEY,
+  GEMINI_API_KEY: KEY,
+  ANTHROPIC_BASE_URL: url,
+  OPENAI_BASE_URL: `${url}/v1`,
+  GOOGLE_GEMINI_BASE_URL: url,
 });
 
 export function modelOn(wire, url) {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cast } from "../delegation/support.ts";
 import { githubWithClone } from "../dispatch/trackers/forges.ts";
+import { cast } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { call } from "../support/session.ts";
@@ -35,7 +35,8 @@ test("no secret of the dispatcher or of a copied .env reaches a worker's model, 
       "Copy the file": [bash("cp .env .env.example"), "Done."],
     }),
   );
-  const [failing, copying] = [await repo.issue("Fail the check"), await repo.issue("Copy the file")];
+  const failing = await repo.issue("Fail the check");
+  const copying = await repo.issue("Copy the file");
   const env = {
     ...server.env,
     ...repo.env,

@@ -172,7 +172,8 @@ test("data without a secret is returned itself, and images and cycles are left w
 test("however a text is cut into chunks, the stream gives what the whole text gives, and that can be restored", () => {
   for (let seed = 1; seed <= 200; seed++) {
     const random = randomFrom(seed);
-    const [a, b] = [plantedSecret(random, 8 + random(60)), plantedSecret(random, 8 + random(60))];
+    const a = plantedSecret(random, 8 + random(60));
+    const b = plantedSecret(random, 8 + random(60));
     // One secret starts with another, and one is only known beside its name.
     const redactor = redactorFor({ A_KEY: a, B_KEY: b, LONGER_KEY: `${a}-tail`, DB_PASSWORD: "tiger" });
     const pieces = [

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { openFolder } from "../../src/sdk/front-end/folder.ts";
+import { openWorkspace } from "../../src/sdk/front-end/workspace.ts";
 import { defineTool } from "../../src/sdk/index.ts";
-import { calls, cast, commandHook, lastSeenBy } from "../delegation/support.ts";
+import { calls, cast, commandHook, lastSeenBy } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { call, open, seen } from "../support/session.ts";
@@ -163,7 +163,8 @@ test("a child redacts the secrets of the .env file that was copied to its worktr
 
 test("a secret that a hook exports is redacted, and a typed one is not kept in the prompt history", async () => {
   const random = randomFrom(10);
-  const [exported, typed] = [plantedSecret(random), plantedSecret(random)];
+  const exported = plantedSecret(random);
+  const typed = plantedSecret(random);
   const space = workspace({}, { git: false, home: { "exports.sh": `export VAULT_TOKEN=${exported}\n` } });
   const settings = { hooks: { SessionStart: commandHook('cat ~/exports.sh >> "$CLAUDE_ENV_FILE"') } };
   const { run } = await open(space, [call("Bash", { command: "echo $VAULT_TOKEN" }), "Done."], {
@@ -172,7 +173,7 @@ test("a secret that a hook exports is redacted, and a typed one is not kept in t
   });
   expect((await run()).results[0].text).toBe("[redacted:VAULT_TOKEN]");
 
-  const folder = await openFolder({ cwd: space.cwd, env: { ...space.env, API_KEY: typed } });
+  const folder = await openWorkspace({ cwd: space.cwd, env: { ...space.env, API_KEY: typed } });
   folder.habits.remember(`Try ${typed}`);
   expect(folder.habits.history()).toEqual([`Try ${typed}`]);
   expect(leaksIn(stateOf(space), [typed])).toEqual([]);

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { skillListing } from "../../src/config/skill-listing.ts";
 import { loadSkills } from "../../src/config/skills.ts";
-import { estimateTokens } from "../../src/core/tokens.ts";
+import { estimateTokens } from "../../src/core/model/tokens.ts";
 import { skillsExtension } from "../../src/features/skills/skills.ts";
 import { skillUseTopic } from "../../src/features/skills/topic.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
@@ -133,7 +133,7 @@ test("context: fork hands the body to a child, and only its report comes back", 
   const { skills } = await loadSkills(await loadTrusted(space));
   const briefs = [];
   const delegate = async (brief, { agent }) => briefs.push(`${agent} ${brief}`) && "All is well.";
-  const needs = { skills, denied: [], projectDir: space.cwd, links: { grant: () => () => {}, delegate } };
+  const needs = { skills, denied: [], projectDir: space.cwd, services: { grant: () => () => {}, delegate } };
   const script = [call("Skill", { skill: "hi", args: "auth" }), "Done.", "Passed on."];
   const { run, model } = await open(space, script, { extensions: [(host) => skillsExtension(host, needs)] });
   expect((await run()).results[0].text).toBe("All is well.");

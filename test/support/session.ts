@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { textOf } from "../../src/core/message.ts";
+import { textOf } from "../../src/core/model/message.ts";
 import { createSession } from "../../src/sdk/index.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
 

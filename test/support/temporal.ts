@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Client, Connection } from "@temporalio/client";
 import { vi } from "vitest";
-import { sleep } from "../../src/core/abort.ts";
+import { sleep } from "../../src/core/util/abort.ts";
 
 export async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");

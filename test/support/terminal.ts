@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { textOf } from "../../src/core/message.ts";
+import { textOf } from "../../src/core/model/message.ts";
 import { CLI } from "./cli.ts";
 import { mock } from "./mock.ts";
 import { startTmux } from "./tmux.mjs";

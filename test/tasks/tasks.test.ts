@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { memoryStore } from "../../src/core/log.ts";
+import { memoryStore } from "../../src/core/log/log.ts";
 import { applyUpdate, openBlockers } from "../../src/features/tasks/task.ts";
 import { call, open, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
@@ -115,7 +115,7 @@ test("whatever dependencies are accepted, every task can still be finished", () 
   fc.assert(
     fc.property(
       fc.array(fc.tuple(id, id, fc.constantFrom("addBlocks", "addBlockedBy")), { maxLength: 30 }),
-      (links) => {
+      (services) => {
         const tasks = [..."123456"].map((id) => ({
           id,
           subject: id,
@@ -123,7 +123,7 @@ test("whatever dependencies are accepted, every task can still be finished", () 
           status: "pending",
           blockedBy: [],
         }));
-        for (const [taskId, other, way] of links) {
+        for (const [taskId, other, way] of services) {
           try {
             applyUpdate(tasks, { taskId, [way]: [other] });
           } catch (error) {

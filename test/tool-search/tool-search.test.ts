@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { defineTool } from "../../src/core/tool.ts";
+import { defineTool } from "../../src/core/tools/tool.ts";
 import { aliasOf } from "../../src/features/tool-search/alias.ts";
 import { listing } from "../../src/features/tool-search/listing.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";

@@ -1,4 +1,4 @@
-import { textOf } from "../../src/core/message.ts";
+import { textOf } from "../../src/core/model/message.ts";
 import { open } from "../support/session.ts";
 
 /** A real session, with `use` to take one call through its whole pipeline. */

@@ -1,7 +1,7 @@
 // What the terminal makes of real sessions' logs and questions.
 import { stripVTControlCharacters as bare } from "node:util";
 import { expect, test } from "vitest";
-import { mailTopic } from "../../src/features/delegation/mailbox.ts";
+import { mailTopic } from "../../src/features/subagents/mailbox.ts";
 import { createFeed } from "../../src/tui/feed.ts";
 import { createProse } from "../../src/tui/render/markdown.ts";
 import { transcriptOf } from "../../src/tui/transcript.ts";

@@ -3,9 +3,9 @@ import { readFileSync, statSync } from "node:fs";
 import { crypto, dsse } from "@sigstore/core";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { seal, unseal } from "../../src/features/verify/envelope.ts";
-import { attest } from "../../src/features/verify/index.ts";
+import { attest } from "../../src/features/gate/index.ts";
 import { durableState } from "../../src/platform/state.ts";
+import { seal, unseal } from "../../src/verification/attestation/envelope.ts";
 import { workspace } from "../support/workspace.ts";
 
 const tree = "ab".repeat(20);

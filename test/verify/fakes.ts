@@ -14,7 +14,8 @@ import {
   project,
 } from "./support.ts";
 
-const [TEST, PYTEST] = ["test/calc.test.js", "tests/test_calc.py"];
+const TEST = "test/calc.test.js";
+const PYTEST = "tests/test_calc.py";
 const NODE = [JS, "node --test"];
 const NPM = [JS, "npm test"];
 const PYTHON = [PY, "pytest"];

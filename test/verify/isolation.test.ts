@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { ledgerOf } from "../../src/features/verify/index.ts";
+import { ledgerOf } from "../../src/features/gate/index.ts";
 import { readLogFile } from "../../src/platform/log-file.ts";
 import { storedSessions } from "../../src/platform/sessions.ts";
 import { gaffer } from "../support/cli.ts";

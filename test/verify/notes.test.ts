@@ -1,12 +1,13 @@
 import { expect, onTestFinished, test } from "vitest";
-import { attachNote, attest, noteOn } from "../../src/features/verify/index.ts";
-import { gitIn } from "../../src/platform/git.ts";
+import { attachNote, attest, noteOn } from "../../src/features/gate/index.ts";
+import { gitIn } from "../../src/platform/git/git.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
 import { durableState } from "../../src/platform/state.ts";
 import { workspace } from "../support/workspace.ts";
 
 test("another machine's envelope is in the note once, however often it is attached", async () => {
-  const [here, there] = [workspace(), workspace()];
+  const here = workspace();
+  const there = workspace();
   const [ours, theirs] = [here, there].map(({ env, cwd }) => durableState(env, cwd, "notes"));
   const processes = createProcesses(here.env);
   onTestFinished(() => processes.close());

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { onlyLacksTests, usefulPart } from "../../src/features/verify/check-output.ts";
-import { detectCheck } from "../../src/features/verify/index.ts";
-import { withOriginalParts } from "../../src/features/verify/mixed-files.ts";
-import { filesNamedBy } from "../../src/features/verify/runners.ts";
+import { detectCheck } from "../../src/features/gate/index.ts";
+import { onlyLacksTests, usefulPart } from "../../src/verification/checks/output.ts";
+import { withOriginalParts } from "../../src/verification/test-changes/mixed-files.ts";
+import { filesNamedBy } from "../../src/verification/test-changes/runner-files.ts";
 import { workspace } from "../support/workspace.ts";
 
 async function runnersOf(command, files, folder = ".", packages = []) {

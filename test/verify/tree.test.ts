@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { openTrees } from "../../src/platform/git/trees/index.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
 import { durableState } from "../../src/platform/state.ts";
-import { openTrees } from "../../src/platform/tree/index.ts";
 import { workspace } from "../support/workspace.ts";
 
 async function treesOf({ env, cwd }) {
@@ -60,7 +60,8 @@ test.each([
 });
 
 test("edits inside a submodule, and inside a nested repository with no commit, are seen", async () => {
-  const [space, library] = [workspace({ "a.txt": "a" }), workspace({ "lib.txt": "1" })];
+  const space = workspace({ "a.txt": "a" });
+  const library = workspace({ "lib.txt": "1" });
   space.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.cwd, "lib");
   space.commit();
   const { start, changed } = await treesOf(space);

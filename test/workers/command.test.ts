@@ -46,7 +46,8 @@ test("a silent worker is stopped, and a talkative one at its time limit", async 
 });
 
 test("a cancelled attempt throws once its processes are gone", async () => {
-  const [space, cancel] = [plain(), new AbortController()];
+  const space = plain();
+  const cancel = new AbortController();
   const running = attempt("sleep 600 & echo $! > p; mv p pid; wait", space, { signal: cancel.signal });
   await eventually(() => existsSync(space.path("pid")));
   cancel.abort(new Error("Cancelled"));

@@ -78,7 +78,8 @@ test("a silent model is stopped, and the cost limit holds", async () => {
 });
 
 test("a plain session's request says nothing of the shipped skills until the user types one", async () => {
-  const [space, server] = [workspace(), await mock(() => "Done.")];
+  const space = workspace();
+  const server = await mock(() => "Done.");
   for (const prompt of ["Hello", "/team add a flag"]) await gaffer(space, ["-p", prompt], { env: server.env });
   expect(JSON.stringify(server.requests[0].body)).not.toMatch(/init-project|"Skill"/);
   expect(sent(server.requests[1])).toMatch(/Size it up.*add a flag/s);

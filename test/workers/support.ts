@@ -29,8 +29,16 @@ export async function attempt(kind, space, { env = {}, options = {}, ...more } =
   const activity = [];
   let transcriptPath = "";
   const report = await workerFor(kind)({
-    ...{ issue: ISSUE, checks: [], contract: [], cwd: space.worktree ?? space.cwd, folder, processes },
-    ...{ overflowEnds: false, timeLimitMs: 200_000, silenceLimitMs: 200_000, signal: new AbortController().signal },
+    issue: ISSUE,
+    checks: [],
+    contract: [],
+    cwd: space.worktree ?? space.cwd,
+    folder,
+    processes,
+    overflowEnds: false,
+    timeLimitMs: 200_000,
+    silenceLimitMs: 200_000,
+    signal: new AbortController().signal,
     options: { settingSources: ALL_SOURCES, trust: true, sandbox: "off", ...options },
     onTranscript: (path) => (transcriptPath = path),
     onActivity: (text) => activity.push(text),

@@ -1,7 +1,7 @@
 import { UsageError } from "../../core/errors.ts";
 import { reportOf } from "../../dispatch/report.ts";
 import type { DispatchFlags } from "../dispatch/flags.ts";
-import { inOffice } from "../dispatch/in-office.ts";
+import { withDispatchClient } from "../dispatch/with-client.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson } from "../output.ts";
 
@@ -9,7 +9,7 @@ import { print, printJson } from "../output.ts";
 const WAIT_MS = 30_000;
 
 export function cancelCommand(id: string, flags: DispatchFlags): Promise<number> {
-  return inOffice(flags, async ({ engine, job: find }) => {
+  return withDispatchClient(flags, async ({ engine, job: find }) => {
     const { unattended } = await find(id);
     const cancelled = await engine.cancel(id);
     let job = await find(id);

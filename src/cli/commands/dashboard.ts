@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { codeOf, UsageError } from "../../core/errors.ts";
 import { startDashboard } from "../../dashboard/server.ts";
 import { sourceOf } from "../../dashboard/source.ts";
+import { openDispatchClient } from "../../dispatch/client.ts";
 import type { Engine } from "../../dispatch/engine.ts";
-import { openOffice } from "../../dispatch/office.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
 import { EXIT } from "../exit-code.ts";
 import { inform, print, printJson, warn } from "../output.ts";
@@ -20,10 +20,10 @@ export async function dashboardCommand(flags: DispatchFlags & { port?: number; k
     // The page shows an outage for as long as it lasts, and no longer.
     if (!engine?.outage?.()) warnings.push(`${new Date().toLocaleString()}: ${text}`);
   };
-  const office = await openOffice({ ...dispatchOptions(flags), warn: tell, stop: signal });
-  engine = office.engine;
+  const client = await openDispatchClient({ ...dispatchOptions(flags), warn: tell, stop: signal });
+  engine = client.engine;
   try {
-    const dashboard = await startDashboard(sourceOf(office, keys, warnings), port).catch((error) => {
+    const dashboard = await startDashboard(sourceOf(client, keys, warnings), port).catch((error) => {
       const cause = { EADDRINUSE: "is in use", EACCES: "needs privileges" }[codeOf(error) ?? ""];
       throw cause ? new UsageError(`Port ${port} ${cause}. Name another, or leave out --port for a free one.`) : error;
     });
@@ -33,7 +33,7 @@ export async function dashboardCommand(flags: DispatchFlags & { port?: number; k
     if (!signal.aborted) await once(signal, "abort");
     await dashboard.close();
   } finally {
-    await office.close();
+    await client.close();
   }
   return interruption.exitCode ?? EXIT.ok;
 }

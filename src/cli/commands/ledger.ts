@@ -1,5 +1,5 @@
-import { oneLine } from "../../core/text.ts";
-import { ledgerOf, summaryOf } from "../../features/verify/index.ts";
+import { oneLine } from "../../core/util/text.ts";
+import { ledgerOf, summaryOf } from "../../features/gate/index.ts";
 import { readLogFile } from "../../platform/log-file.ts";
 import { findSession } from "../../platform/sessions.ts";
 import { workspaceAt } from "../../sdk/create-session.ts";

@@ -2,9 +2,9 @@ import { isOneOff } from "../../dispatch/job.ts";
 import type { Policy } from "../../dispatch/lifecycle.ts";
 import { reportOf } from "../../dispatch/report.ts";
 import type { DispatchFlags } from "../dispatch/flags.ts";
-import { inOffice } from "../dispatch/in-office.ts";
 import { workOnOne } from "../dispatch/one-issue.ts";
 import { recall } from "../dispatch/remembered.ts";
+import { withDispatchClient } from "../dispatch/with-client.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson, warn } from "../output.ts";
 
@@ -16,7 +16,7 @@ export async function retryCommand(id: string, flags: DispatchFlags): Promise<nu
     ...(flags.attempts !== undefined && { attempts: flags.attempts }),
     ...(flags.retryDelay !== undefined && { retryDelayMs: flags.retryDelay * 1000 }),
   };
-  const { home, queued } = await inOffice(flags, async ({ home, job, retry }) => {
+  const { home, queued } = await withDispatchClient(flags, async ({ home, job, retry }) => {
     if (isOneOff((await job(id)).board)) return { home };
     await retry(id, changes);
     return { home, queued: await job(id) };

@@ -2,12 +2,12 @@ import { transcriptPathOf } from "../../dispatch/folders.ts";
 import { describePause, pauseOf } from "../../dispatch/pause.ts";
 import { reportOf } from "../../dispatch/report.ts";
 import type { DispatchFlags } from "../dispatch/flags.ts";
-import { inOffice } from "../dispatch/in-office.ts";
 import { printIssue, printIssues } from "../dispatch/results.ts";
+import { withDispatchClient } from "../dispatch/with-client.ts";
 import { EXIT } from "../exit-code.ts";
 
 export function statusCommand(id: string | undefined, flags: DispatchFlags): Promise<number> {
-  return inOffice(flags, async ({ engine, job, config, home, warn }) => {
+  return withDispatchClient(flags, async ({ engine, job, config, home, warn }) => {
     const jobs = id === undefined ? await engine.jobs() : [await job(id)];
     const [only] = id === undefined || flags.json ? [] : jobs;
     const hint = 'Nothing has been claimed here. Start with "gaffer run <task>" or "gaffer dispatch --board <folder>".';

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { loadConfig } from "../../config/load.ts";
-import { trustFolder } from "../../config/trust.ts";
+import { trustFolder } from "../../config/trust/trusted-folders.ts";
 import { isFolder } from "../../platform/files.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import { print, printJson, table } from "../output.ts";

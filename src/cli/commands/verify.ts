@@ -1,5 +1,5 @@
 import { UsageError } from "../../core/errors.ts";
-import { listOf } from "../../core/text.ts";
+import { listOf } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
 import {
   attachNote,
@@ -7,11 +7,11 @@ import {
   describeFreshness,
   type Freshness,
   freshness,
-  judge,
   NOTES_REF,
   noteOn,
-} from "../../features/verify/index.ts";
-import { commitOf } from "../../platform/git.ts";
+  verify,
+} from "../../features/gate/index.ts";
+import { commitOf } from "../../platform/git/git.ts";
 import { without } from "../../platform/globs.ts";
 import { EXIT } from "../exit-code.ts";
 import { inform, print, printJson, warn } from "../output.ts";
@@ -42,7 +42,7 @@ async function report(checkout: Checkout, rev: string | undefined, flags: Verify
 function rerun(checkout: Checkout, rev: string | undefined, flags: VerifyFlags): Promise<Verification> {
   return withChecks(checkout, flags, async (project) => {
     if (rev !== undefined) await requireCheckedOut(checkout, rev, project.ignore ?? []);
-    const verification = await judge({
+    const verification = await verify({
       ...project,
       compareFailures: false,
       onCheck: ({ command }, _, result) => !result && inform(`Running ${command}`, "dim"),

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { textOf } from "../../core/message.ts";
-import type { ModelRequest } from "../../core/model.ts";
+import { textOf } from "../../core/model/message.ts";
+import type { ModelRequest } from "../../core/model/model.ts";
 import { openProject } from "../../dispatch/project.ts";
 import type { JobReport } from "../../dispatch/report.ts";
 import { runBoard } from "../../dispatch/run.ts";
@@ -91,7 +91,13 @@ async function tour({ cwd, env }: Sample, model: string, sandbox: Mode): Promise
   const interruption = watchSignals();
   const { warn, onActivity, onTick, close } = showProgress();
   const project = await openProject({
-    ...{ cwd, env, model, warn, onActivity, stop: interruption.signal, checks: ["npm test --silent"] },
+    cwd,
+    env,
+    model,
+    warn,
+    onActivity,
+    stop: interruption.signal,
+    checks: ["npm test --silent"],
     sandbox,
     // A worker's own gate would catch the false claim first. With one round, it comes before the dispatcher's.
     checkRounds: 1,

@@ -37,8 +37,12 @@ export function gateTour(model: string | undefined): Promise<number> {
   if (!model) print("The model here is a script that lies once. The tools, git and the tests are real.\n");
   return inSample(FILES, ({ cwd, env }) =>
     narrate("Fix the failing test", model ?? "scripted model", {
-      ...{ cwd, env, model: model ?? scriptedModel(SCRIPT) },
-      ...{ checks: ["npm test --silent"], permissionMode: "acceptEdits", allowedTools: ["Bash(npm test *)"] },
+      cwd,
+      env,
+      model: model ?? scriptedModel(SCRIPT),
+      checks: ["npm test --silent"],
+      permissionMode: "acceptEdits",
+      allowedTools: ["Bash(npm test *)"],
     }),
   );
 }

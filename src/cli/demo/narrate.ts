@@ -1,7 +1,7 @@
-import { mainInput } from "../../core/call.ts";
 import type { Terminal } from "../../core/event.ts";
-import { textOf } from "../../core/message.ts";
-import { oneLine } from "../../core/text.ts";
+import { textOf } from "../../core/model/message.ts";
+import { mainInput } from "../../core/tools/call.ts";
+import { oneLine } from "../../core/util/text.ts";
 import { createSession } from "../../sdk/create-session.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { exitCodeOf } from "../exit-code.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { gitIn } from "../../platform/git.ts";
+import { gitIn } from "../../platform/git/git.ts";
 import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
 
 export interface Sample {

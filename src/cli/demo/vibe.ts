@@ -1,5 +1,5 @@
-import { textOf } from "../../core/message.ts";
-import type { ModelRequest } from "../../core/model.ts";
+import { textOf } from "../../core/model/message.ts";
+import type { ModelRequest } from "../../core/model/model.ts";
 import { type Reply, scriptedModel } from "../../testing/scripted-model.ts";
 import { print } from "../output.ts";
 import { narrate } from "./narrate.ts";
@@ -84,8 +84,12 @@ export function vibeTour(model: string | undefined): Promise<number> {
   };
   return inSample(FILES, ({ cwd, env }) =>
     narrate(`/vibe ${GOAL}`, "director", {
-      ...{ cwd, env, ...(model ? { model } : scripted) },
-      ...{ checks: ["npm test --silent"], permissionMode: "acceptEdits", allowedTools: ["Bash(npm test *)"] },
+      cwd,
+      env,
+      ...(model ? { model } : scripted),
+      checks: ["npm test --silent"],
+      permissionMode: "acceptEdits",
+      allowedTools: ["Bash(npm test *)"],
       onEvent(event) {
         if (event.type !== "tool_end" || !/^(vibe_wait|Grep)$/.test(event.result.name)) return;
         print(textOf(event.result.content).replace(/^/gm, "      "), "yellow");

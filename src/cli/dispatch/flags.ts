@@ -60,8 +60,17 @@ export function dispatchOptions(flags: DispatchFlags): SessionOptions {
   const { worker, contract, setup, base, attempts, retryDelay, engine } = flags;
   const tracker = given({ board: flags.board && resolve(flags.board), github, gitea, project, column });
   const dispatch = given({
-    ...{ tracker, label, concurrency, dailyBudgetUsd },
-    ...{ worker, contract, setup, base, attempts, retryDelay, engine },
+    tracker,
+    label,
+    concurrency,
+    dailyBudgetUsd,
+    worker,
+    contract,
+    setup,
+    base,
+    attempts,
+    retryDelay,
+    engine,
   });
   const options = sessionOptions(flags);
   return { ...options, settings: [...[options.settings ?? []].flat(), ...(dispatch ? [{ dispatch }] : [])] };

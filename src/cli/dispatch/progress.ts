@@ -1,5 +1,5 @@
 // What a dispatcher shows while it works: a line for each event, and at a terminal a live table below those.
-import { count, oneLine, printable } from "../../core/text.ts";
+import { count, oneLine, printable } from "../../core/util/text.ts";
 import { attemptsUsed, type Job } from "../../dispatch/job.ts";
 import type { Picked } from "../../dispatch/pick.ts";
 import { reportOf } from "../../dispatch/report.ts";
@@ -16,7 +16,8 @@ export interface Progress {
 }
 
 const REDRAW_MS = 250;
-const [NO_WRAP, WRAP] = ["\x1b[?7l", "\x1b[?7h"];
+const NO_WRAP = "\x1b[?7l";
+const WRAP = "\x1b[?7h";
 
 export function showProgress(): Progress {
   const screen = process.stderr;

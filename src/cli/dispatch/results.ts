@@ -1,5 +1,5 @@
 // What the commands of unattended work print at the end, and how they exit.
-import { count, oneLine } from "../../core/text.ts";
+import { count, oneLine } from "../../core/util/text.ts";
 import type { JobReport } from "../../dispatch/report.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson, table } from "../output.ts";

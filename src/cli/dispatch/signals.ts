@@ -11,7 +11,8 @@ export interface Ending {
 
 /** SIGTERM drains. Any other signal, or a second one, stops the workers and saves their work. One more exits at once. */
 export function watchEnding(say: (text: string) => void): Ending {
-  const [drain, stop] = [new AbortController(), new AbortController()];
+  const drain = new AbortController();
+  const stop = new AbortController();
   let exitCode: number | undefined;
   for (const [name, code] of Object.entries(EXIT_CODES)) {
     process.on(name, () => {

@@ -1,6 +1,6 @@
 // A diagnosis as text.
 import type { Diagnosis, Finding, NamedEntry } from "../../config/diagnosis.ts";
-import { count } from "../../core/text.ts";
+import { count } from "../../core/util/text.ts";
 import { print, type Style, table } from "../output.ts";
 
 type Row = (string | number)[];

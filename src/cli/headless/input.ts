@@ -1,7 +1,7 @@
 import { fstatSync } from "node:fs";
 import * as z from "zod";
 import { UsageError, userErrorMessage } from "../../core/errors.ts";
-import type { Content } from "../../core/message.ts";
+import type { Content } from "../../core/model/message.ts";
 import { decodeText } from "../../platform/files.ts";
 import { warn } from "../output.ts";
 

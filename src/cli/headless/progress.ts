@@ -1,8 +1,8 @@
-import { mainInput, wasDenied } from "../../core/call.ts";
 import type { Event } from "../../core/event.ts";
-import { textOf } from "../../core/message.ts";
-import { oneLine } from "../../core/text.ts";
-import { checkEnded, checkStarted, summaryOf } from "../../features/verify/index.ts";
+import { textOf } from "../../core/model/message.ts";
+import { mainInput, wasDenied } from "../../core/tools/call.ts";
+import { oneLine } from "../../core/util/text.ts";
+import { checkEnded, checkStarted, summaryOf } from "../../features/gate/index.ts";
 import { inform, warn } from "../output.ts";
 
 const WIDTH = 110;
@@ -23,7 +23,8 @@ export function showProgress(event: Event): void {
     const label = wasDenied(event.result) ? "refused" : "failed";
     inform(`  ${event.result.name} ${label}: ${oneLine(textOf(event.result.content), WIDTH)}`, "yellow");
   }
-  const [started, ended] = [checkStarted.read(event), checkEnded.read(event)];
+  const started = checkStarted.read(event);
+  const ended = checkEnded.read(event);
   const where = started?.purpose === "work" ? "" : ` (in a scratch copy: ${started?.purpose})`;
   if (started) inform(`· Check ${oneLine(started.command, WIDTH)}${where}`, "dim");
   if (ended?.purpose === "work" && ended.output !== undefined) inform(`  ${summaryOf(ended)}`, "yellow");

@@ -1,9 +1,10 @@
 // The result object, in Claude Code's field names.
-import type { TerminalReason } from "../../core/ending.ts";
+
 import type { Terminal } from "../../core/event.ts";
-import { type Entry, newId } from "../../core/log.ts";
+import { type Entry, newId } from "../../core/log/log.ts";
+import { promptTokens, spendingByModel } from "../../core/model/spending.ts";
+import type { TerminalReason } from "../../core/run/ending.ts";
 import type { Session } from "../../core/session.ts";
-import { promptTokens, spendingByModel } from "../../core/spending.ts";
 
 const TERMINAL_REASONS: Partial<Record<TerminalReason, string>> = {
   overflow: "prompt_too_long",

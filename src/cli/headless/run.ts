@@ -1,7 +1,7 @@
-import { unlessAborted } from "../../core/abort.ts";
 import type { Event, Terminal } from "../../core/event.ts";
-import type { Content } from "../../core/message.ts";
+import type { Content } from "../../core/model/message.ts";
 import type { Session } from "../../core/session.ts";
+import { unlessAborted } from "../../core/util/abort.ts";
 import { createSession } from "../../sdk/create-session.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { EXIT, exitCodeOf } from "../exit-code.ts";

@@ -1,8 +1,8 @@
 // Events as the lines of Claude Code's stream-json output.
 import type { Event } from "../../core/event.ts";
-import { type MessageEntry, newId } from "../../core/log.ts";
-import { modeOf } from "../../core/mode.ts";
+import { type MessageEntry, newId } from "../../core/log/log.ts";
 import type { Session } from "../../core/session.ts";
+import { modeOf } from "../../core/tools/permission-mode.ts";
 import { type HookActivity, hookActivityTopic } from "../../features/hooks/index.ts";
 import { type McpServerStatus, mcpStatusTopic } from "../../features/mcp/index.ts";
 import { version } from "../../platform/program.ts";

@@ -2,12 +2,12 @@
 import { loadConfig } from "../../config/load.ts";
 import type { CheckSetting } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
-import { detectCheck, toChecks, type Work } from "../../features/verify/index.ts";
-import { type Git, gitIn } from "../../platform/git.ts";
+import { detectCheck, toChecks, type VerifyRequest } from "../../features/gate/index.ts";
+import { type Git, gitIn } from "../../platform/git/git.ts";
+import { openTrees, type Trees } from "../../platform/git/trees/index.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
 import { durableState, type State } from "../../platform/state.ts";
-import { openTrees, type Trees } from "../../platform/tree/index.ts";
 import { workspaceAt } from "../../sdk/create-session.ts";
 import { warn } from "../output.ts";
 
@@ -28,7 +28,7 @@ export interface Checkout {
   git: Git;
 }
 
-export interface ProjectChecks extends Work {
+export interface ProjectChecks extends VerifyRequest {
   checks: CheckSetting[];
   rounds: number;
 }
@@ -40,7 +40,8 @@ export async function withCheckout<Result>(
   { hashesOnly = false } = {},
 ) {
   const cwd = workspaceAt(folder);
-  const [processes, state] = [createProcesses(process.env), durableState(process.env, cwd, "verify")];
+  const processes = createProcesses(process.env);
+  const state = durableState(process.env, cwd, "verify");
   try {
     const trees = await openTrees(processes, cwd, state, hashesOnly ? async () => false : undefined);
     return await use({ cwd, processes, state, trees, git: gitIn(processes, trees.root) });

@@ -9,10 +9,10 @@ import {
   deservesAnotherRound,
   feedbackOn,
   freshness,
-  judge,
   type Rounds,
   touchesTests,
-} from "../../features/verify/index.ts";
+  verify,
+} from "../../features/gate/index.ts";
 import { readText, writeAtomically } from "../../platform/files.ts";
 import { hashOf } from "../../platform/state.ts";
 import { EXIT } from "../exit-code.ts";
@@ -70,7 +70,7 @@ async function judgeStop(checkout: Checkout, project: ProjectChecks, event: Stop
   // An attestation from --rerun says nothing of the original tests.
   if (status === "fresh" && !(base && (await touchesTests({ ...work, trees }, base, now)))) return EXIT.ok;
 
-  const verification = await judge(work);
+  const verification = await verify(work);
   const proven = verification.verdict === "verified";
   if (proven) await attest(verification, state, trees.root, trees);
   const again = !proven && deservesAnotherRound(memory, verification, project.rounds);

@@ -4,7 +4,8 @@ import { issuePath, useRemote } from "./remote.ts";
 import { count } from "./words.ts";
 
 /** The first files are open from the start, unless they are long. */
-const [OPEN_FILES, OPEN_LINES] = [8, 400];
+const OPEN_FILES = 8;
+const OPEN_LINES = 400;
 
 export function Diff({ id, version }: { id: string; version: string }) {
   const remote = useRemote<Changes>(`${issuePath(id)}/changes`, version);

@@ -42,7 +42,8 @@ function onKey(event: KeyboardEvent): void {
 
 /** With an issue open, its neighbour opens in its place. */
 function move(by: number): void {
-  const [links, id] = [rowLinks(), openIssue()];
+  const links = rowLinks();
+  const id = openIssue();
   const at = links.findIndex((link) => (id ? link.hash === linkTo(id) : link === document.activeElement));
   const next = links[at < 0 ? 0 : at + by];
   if (id) next?.click();

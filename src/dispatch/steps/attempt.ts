@@ -3,8 +3,8 @@ import { existsSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { listOf } from "../../core/text.ts";
-import { attest } from "../../features/verify/index.ts";
+import { listOf } from "../../core/util/text.ts";
+import { attest } from "../../features/gate/index.ts";
 import { without } from "../../platform/globs.ts";
 import { withoutCommittedSecrets } from "../committed-secrets.ts";
 import { readStored, store, transcriptNote, transcriptPathOf } from "../folders.ts";
@@ -13,49 +13,54 @@ import { redactResult } from "../redact-result.ts";
 import type { WorkerReport } from "../worker.ts";
 import { useBaseSettings } from "./base-settings.ts";
 import { commitIn, contentOf, save } from "./content.ts";
+import { NonRetryableError } from "./context.ts";
 import { checksOf, gate } from "./gate.ts";
+import { commitMessage } from "./messages.ts";
 import { prepare } from "./prepare.ts";
 import { withProcesses } from "./processes.ts";
-import { commitMessage } from "./wording.ts";
 import { adoptNotes, memoryRules, notesOf } from "./worker-memory.ts";
-import { Hopeless } from "./workshop.ts";
-import { record, type Site, startOf, type Worktree, worktreeOf } from "./worktree.ts";
+import { type IssueWorkspace, record, startOf, type Worktree, worktreeOf } from "./worktree.ts";
 
 const TIME_LIMIT_S = 3600;
 /** Longer than a command may run without a word. */
 const SILENCE_LIMIT_S = 900;
 const COST_LIMIT_USD = 20;
 
-export async function attempt(site: Site, job: Job, signal: AbortSignal): Promise<AttemptResult> {
+export async function attempt(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<AttemptResult> {
   const current = job.attempts.at(-1) as Attempt;
-  const folder = site.state.dir("workspace", current.key);
-  const [resultFile, reportFile] = [join(folder, "result.json"), join(folder, "report.json")];
+  const folder = workspace.state.dir("workspace", current.key);
+  const resultFile = join(folder, "result.json");
+  const reportFile = join(folder, "report.json");
   const known = readStored<AttemptResult>(resultFile);
   if (known) return known;
 
-  const found = worktreeOf(site);
+  const found = worktreeOf(workspace);
   let worktree = found?.claim === job.claim && existsSync(join(folder, "started")) ? found : undefined;
   let report = worktree && readStored<WorkerReport>(reportFile);
   let result: AttemptResult;
   try {
     if (!worktree) {
-      site.shop.onActivity(job.issue.id, "preparing the worktree");
-      worktree = await prepare(site, job, signal);
-      report = store(reportFile, site.shop.redactor.redact(await work(site, job, worktree, folder, signal)));
+      workspace.context.onActivity(job.issue.id, "preparing the worktree");
+      worktree = await prepare(workspace, job, signal);
+      report = store(
+        reportFile,
+        workspace.context.redactor.redact(await work(workspace, job, worktree, folder, signal)),
+      );
     } else {
-      await useBaseSettings(site, worktree.fetched ?? worktree.base);
+      await useBaseSettings(workspace, worktree.fetched ?? worktree.base);
       for (const path of Object.keys(worktree.installed))
-        site.shop.redactor.learnFile(join(site.shop.repository.root, path));
+        workspace.context.redactor.learnFile(join(workspace.context.repository.root, path));
     }
-    result = await conclude(site, job, worktree, report, signal);
+    result = await conclude(workspace, job, worktree, report, signal);
   } catch (error) {
     // If this fails too, the worktree stays unsaved, and so it stays.
-    if (worktree) await saveUnjudged(site, job, worktree).catch((cause) => site.shop.warn(messageOf(cause)));
+    if (worktree)
+      await saveUnjudged(workspace, job, worktree).catch((cause) => workspace.context.warn(messageOf(cause)));
     signal.throwIfAborted();
-    const hopeless = error instanceof Hopeless || error instanceof UsageError;
+    const hopeless = error instanceof NonRetryableError || error instanceof UsageError;
     result = { end: "error", reason: messageOf(error), ...(hopeless && { hopeless }) };
   }
-  const transcriptPath = transcriptPathOf(site.shop.home, job.issue.id, current);
+  const transcriptPath = transcriptPathOf(workspace.context.home, job.issue.id, current);
   const { claim, sentBack, costUsd = transcriptPath ? null : undefined } = report ?? {};
   const where = worktree && {
     base: worktree.base,
@@ -68,49 +73,65 @@ export async function attempt(site: Site, job: Job, signal: AbortSignal): Promis
     ...where,
     claim,
     sentBack,
-    notes: notesOf(site),
+    notes: notesOf(workspace),
     costUsd,
     transcriptPath,
     machine: hostname(),
   };
-  const publishable = await withoutCommittedSecrets(whole, site.shop.repository.git, site.shop.redactor);
-  return store(resultFile, redactResult(publishable, site.shop.redactor));
+  const publishable = await withoutCommittedSecrets(
+    whole,
+    workspace.context.repository.git,
+    workspace.context.redactor,
+  );
+  return store(resultFile, redactResult(publishable, workspace.context.redactor));
 }
 
-function work(site: Site, job: Job, worktree: Worktree, folder: string, signal: AbortSignal): Promise<WorkerReport> {
-  const { shop } = site;
-  const { dispatch: settings = {}, models } = shop.config.settings;
+function work(
+  workspace: IssueWorkspace,
+  job: Job,
+  worktree: Worktree,
+  folder: string,
+  signal: AbortSignal,
+): Promise<WorkerReport> {
+  const { context } = workspace;
+  const { dispatch: settings = {}, models } = context.config.settings;
   const { issue } = job;
   const current = job.attempts.at(-1) as Attempt;
   const big = current.bigContext ? models?.bigContext : undefined;
-  const { timeLimitMs = (settings.timeLimit ?? TIME_LIMIT_S) * 1000, ...options } = shop.options;
-  const { checks, detected } = checksOf(shop, worktree);
+  const { timeLimitMs = (settings.timeLimit ?? TIME_LIMIT_S) * 1000, ...options } = context.options;
+  const { checks, detected } = checksOf(context, worktree);
   // A session that finds the check itself can tell a failure that was there before, if it starts from the base.
   const ownChecks = detected && !commitIn(worktree) ? undefined : checks.length > 0 && checks;
   signal.throwIfAborted();
-  record(site, worktree, { unsaved: true, rebuilt: false });
-  adoptNotes(site, job);
+  record(workspace, worktree, { unsaved: true, rebuilt: false });
+  adoptNotes(workspace, job);
   writeFileSync(join(folder, "started"), "");
-  shop.onActivity(issue.id, "starting the worker");
-  return withProcesses(site, (processes) =>
-    shop.worker({
-      ...{ issue, folder, processes, signal, timeLimitMs, cwd: startOf(site), contract: shop.contractFor(job.board) },
+  context.onActivity(issue.id, "starting the worker");
+  return withProcesses(workspace, (processes) =>
+    context.worker({
+      issue,
+      folder,
+      processes,
+      signal,
+      timeLimitMs,
+      cwd: startOf(workspace),
+      contract: context.contractFor(job.board),
       evidence: evidenceFor(job, worktree),
       checks: checks.map(({ command }) => command),
       options: {
         ...options,
-        sandbox: shop.sandbox,
+        sandbox: context.sandbox,
         checks: ownChecks,
-        disallowedTools: [...(options.disallowedTools ?? []), ...memoryRules(shop.env)],
+        disallowedTools: [...(options.disallowedTools ?? []), ...memoryRules(context.env)],
         ...(big && { model: big, contextWindow: undefined }),
       },
       overflowEnds: models?.bigContext !== undefined && job.policy?.bigContext !== false && !big,
       silenceLimitMs: (settings.silenceLimit ?? SILENCE_LIMIT_S) * 1000,
       costLimitUsd: (settings.costLimit ?? COST_LIMIT_USD) || undefined,
-      onTranscript: (path) => store(transcriptNote(shop.home, issue.id, current), path),
-      onActivity: (text) => shop.onActivity(issue.id, text),
+      onTranscript: (path) => store(transcriptNote(context.home, issue.id, current), path),
+      onActivity: (text) => context.onActivity(issue.id, text),
       // The worktree's settings are copies, and a fault is to be mended in the originals.
-      warn: (text) => shop.warn(text.replaceAll(site.path, shop.repository.root), issue.id),
+      warn: (text) => context.warn(text.replaceAll(workspace.path, context.repository.root), issue.id),
     }),
   );
 }
@@ -133,32 +154,34 @@ function evidenceFor(job: Job, worktree: Worktree): string | undefined {
 
 /** Without a report, the dispatcher died while the worker ran. */
 async function conclude(
-  site: Site,
+  workspace: IssueWorkspace,
   job: Job,
   worktree: Worktree,
   report: WorkerReport | undefined,
   signal: AbortSignal,
 ): Promise<AttemptResult> {
   if (report?.end !== "finished" && report?.end !== "blocked") {
-    await saveUnjudged(site, job, worktree);
+    await saveUnjudged(workspace, job, worktree);
     if (!report) return { end: "lost", reason: "The dispatcher stopped while the worker ran." };
     const { end, reason, resetsAt } = report;
     return { end, reason, resetsAt, ...(end === "error" && reason && { evidence: `It did not finish: ${reason}` }) };
   }
-  const content = await contentOf(site, worktree);
-  const { verification, ...findings } = await gate({ site, job, worktree, content, report }, signal);
+  const content = await contentOf(workspace, worktree);
+  const { verification, ...findings } = await gate({ workspace, job, worktree, content, report }, signal);
   signal.throwIfAborted();
   const wasUnconfined = job.attempts.some(({ result }) => result?.verification?.unconfined);
-  if (site.shop.sandbox === "off" || wasUnconfined) verification.unconfined = true;
-  await save(site, worktree, content, commitMessage(job, verification));
+  if (workspace.context.sandbox === "off" || wasUnconfined) verification.unconfined = true;
+  await save(workspace, worktree, content, commitMessage(job, verification));
   if (verification.verdict !== "verified") return { end: "judged", verification, ...findings };
 
   if ((await without(content, worktree.tree, verification.ignore ?? [])) !== verification.tree)
-    throw new Error(`Files in ${site.path} changed after the checks passed, so the commit is not what was checked.`);
-  const { envelope, path } = await attest(verification, site.state, site.path);
+    throw new Error(
+      `Files in ${workspace.path} changed after the checks passed, so the commit is not what was checked.`,
+    );
+  const { envelope, path } = await attest(verification, workspace.state, workspace.path);
   return { end: "judged", verification: { ...verification, attestation: path }, envelope };
 }
 
-async function saveUnjudged(site: Site, job: Job, worktree: Worktree): Promise<void> {
-  await save(site, worktree, await contentOf(site, worktree), commitMessage(job));
+async function saveUnjudged(workspace: IssueWorkspace, job: Job, worktree: Worktree): Promise<void> {
+  await save(workspace, worktree, await contentOf(workspace, worktree), commitMessage(job));
 }

@@ -7,11 +7,11 @@ import { problemText } from "../../config/problem.ts";
 import type { Config } from "../../config/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isFile, isInside, writeAtomically } from "../../platform/files.ts";
-import { fields, joined } from "../../platform/git.ts";
+import { fields, joined } from "../../platform/git/git.ts";
 import { realPath } from "../../platform/real-path.ts";
+import { NonRetryableError, type Standing } from "./context.ts";
 import { memoryVariables } from "./worker-memory.ts";
-import { Hopeless, type Standing } from "./workshop.ts";
-import type { Site } from "./worktree.ts";
+import type { IssueWorkspace } from "./worktree.ts";
 
 const SETTINGS_FILES = [
   ".gaffer/settings.json",
@@ -23,39 +23,39 @@ const SETTINGS_FILES = [
 
 const PROJECT_FILE = /(^|\/)(\.(claude|gaffer)\/.+|\.mcp\.json|(CLAUDE|CLAUDE\.local|AGENTS)\.md)$/;
 
-export const settingsCopy = (site: Site): string => join(site.folder, "settings");
+export const settingsCopy = (workspace: IssueWorkspace): string => join(workspace.folder, "settings");
 
 /** A worktree uses the checkout's file where it lacks one, so it must be told which the base has removed. */
-export function listRemovedIn(site: Site, gitDir: string): void {
-  writeAtomically(join(gitDir, REMOVED_LIST), readFileSync(join(settingsCopy(site), ".git", REMOVED_LIST)));
+export function listRemovedIn(workspace: IssueWorkspace, gitDir: string): void {
+  writeAtomically(join(gitDir, REMOVED_LIST), readFileSync(join(settingsCopy(workspace), ".git", REMOVED_LIST)));
 }
 
 /** From here on, `site.shop` has the settings of `commit`, with the checkout's untracked and local ones. */
-export async function useBaseSettings(site: Site, commit: string): Promise<void> {
-  const { shop } = site;
-  const { root } = shop.repository;
-  const copy = settingsCopy(site);
-  const { standingOf, removed } = await compareWithCheckout(site, commit);
-  await writeCopy(site, commit, standingOf);
+export async function useBaseSettings(workspace: IssueWorkspace, commit: string): Promise<void> {
+  const { context } = workspace;
+  const { root } = context.repository;
+  const copy = settingsCopy(workspace);
+  const { standingOf, removed } = await compareWithCheckout(workspace, commit);
+  await writeCopy(workspace, commit, standingOf);
   writeFileSync(join(copy, ".git", REMOVED_LIST), removed.filter((path) => PROJECT_FILE.test(path)).join("\n"));
   const onBase = (text: string) => text.replaceAll(`${copy}/`, `${commit.slice(0, 12)}:`);
-  const options = { ...shop.options, copyOf: root };
-  const loaded = await loadConfig(options, shop.hostEnv, join(copy, shop.subfolder)).catch((error) => {
-    throw new Hopeless(onBase(messageOf(error)));
+  const options = { ...context.options, copyOf: root };
+  const loaded = await loadConfig(options, context.hostEnv, join(copy, context.subfolder)).catch((error) => {
+    throw new NonRetryableError(onBase(messageOf(error)));
   });
-  const known = new Set(shop.config.problems.map(problemText));
+  const known = new Set(context.config.problems.map(problemText));
   for (const text of loaded.problems.filter(({ path }) => path.startsWith(copy)).map(problemText)) {
-    if (!known.has(text.replaceAll(copy, root))) shop.warn(onBase(text));
+    if (!known.has(text.replaceAll(copy, root))) context.warn(onBase(text));
   }
-  const configured = shop.withConfig(asIfInCheckout(loaded, copy, site));
-  site.shop = { ...configured, standingOf, env: { ...configured.env, ...memoryVariables(site) } };
+  const configured = context.withConfig(asIfInCheckout(loaded, copy, workspace));
+  workspace.context = { ...configured, standingOf, env: { ...configured.env, ...memoryVariables(workspace) } };
 }
 
-function asIfInCheckout(config: Config, copy: string, { shop }: Site): Config {
-  const moved = (path: string) => (isInside(copy, path) ? join(shop.repository.root, relative(copy, path)) : path);
+function asIfInCheckout(config: Config, copy: string, { context }: IssueWorkspace): Config {
+  const moved = (path: string) => (isInside(copy, path) ? join(context.repository.root, relative(copy, path)) : path);
   // The copy lacks the plugins that lie in the project's own folders.
-  const missing = shop.config.plugins.filter(({ name }) => !config.plugins.some((plugin) => plugin.name === name));
-  const theirHooks = shop.config.hooks.filter(({ plugin }) => missing.some(({ root }) => root === plugin?.root));
+  const missing = context.config.plugins.filter(({ name }) => !config.plugins.some((plugin) => plugin.name === name));
+  const theirHooks = context.config.hooks.filter(({ plugin }) => missing.some(({ root }) => root === plugin?.root));
   return {
     ...config,
     projectDir: moved(config.projectDir),
@@ -66,8 +66,8 @@ function asIfInCheckout(config: Config, copy: string, { shop }: Site): Config {
   };
 }
 
-async function compareWithCheckout({ shop }: Site, commit: string) {
-  const { git, root } = shop.repository;
+async function compareWithCheckout({ context }: IssueWorkspace, commit: string) {
+  const { git, root } = context.repository;
   const differing = async (from: string, filter: string) => {
     const flags = ["-r", "-z", "--name-only", "--no-renames", `--diff-filter=${filter}`];
     // HEAD can be a branch with no commit yet.
@@ -90,16 +90,20 @@ async function compareWithCheckout({ shop }: Site, commit: string) {
     const isOwn = (edited.has(path) || added.has(path)) && existsSync(join(root, path));
     if (!isOwn) return "base";
     if (!changed.has(path) && !added.has(path)) return "edited";
-    shop.warn(`The base has a newer ${path}, which is used. Your uncommitted one counts again once you pull.`);
+    context.warn(`The base has a newer ${path}, which is used. Your uncommitted one counts again once you pull.`);
     return "base";
   }
   return { standingOf, removed: [...removed] };
 }
 
-async function writeCopy(site: Site, commit: string, standingOf: (path: string) => Standing): Promise<void> {
-  const { subfolder, repository } = site.shop;
+async function writeCopy(
+  workspace: IssueWorkspace,
+  commit: string,
+  standingOf: (path: string) => Standing,
+): Promise<void> {
+  const { subfolder, repository } = workspace.context;
   const { git, root } = repository;
-  const copy = settingsCopy(site);
+  const copy = settingsCopy(workspace);
   rmSync(copy, { recursive: true, force: true });
   // The `.git` folder ends the search for a project's files.
   for (const folder of [".git", subfolder]) mkdirSync(join(copy, folder), { recursive: true });
@@ -107,7 +111,7 @@ async function writeCopy(site: Site, commit: string, standingOf: (path: string) 
     ".worktreeinclude",
     ...levelsOf(subfolder).flatMap((level) => SETTINGS_FILES.map((name) => join(level, name))),
   ];
-  const blobs = await blobsAt(site, commit, paths);
+  const blobs = await blobsAt(workspace, commit, paths);
   const entries: string[] = [];
   for (const path of paths) {
     const original = join(root, path);
@@ -132,9 +136,9 @@ function levelsOf(folder: string): string[] {
 }
 
 /** The ids of the files that the commit has at these paths. Links within it are followed. */
-async function blobsAt({ shop }: Site, commit: string, paths: string[]): Promise<Map<string, string>> {
+async function blobsAt({ context }: IssueWorkspace, commit: string, paths: string[]): Promise<Map<string, string>> {
   const input = paths.map((path) => `${commit}:${path}\n`).join("");
-  const output = await shop.repository.git.run(["cat-file", "--batch-check", "--follow-symlinks"], { input });
+  const output = await context.repository.git.run(["cat-file", "--batch-check", "--follow-symlinks"], { input });
   // The answer for a link that leads nowhere, or out of the repository, has a second line.
   const answers = output.replace(/^((?:symlink|dangling|loop|notdir) \d+)\n.*/gm, "$1").split("\n");
   const blobs = new Map<string, string>();

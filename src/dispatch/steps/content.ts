@@ -1,19 +1,19 @@
 // What of a worktree is the work, and how that becomes a commit.
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { listOf } from "../../core/text.ts";
+import { listOf } from "../../core/util/text.ts";
 import { readText } from "../../platform/files.ts";
-import { fields, gitIn, joined } from "../../platform/git.ts";
-import { type Change, openTrees, type Trees } from "../../platform/tree/index.ts";
+import { fields, gitIn, joined } from "../../platform/git/git.ts";
+import { type Change, openTrees, type Trees } from "../../platform/git/trees/index.ts";
 import { emptyFoldersIn, isWithin, leftOutFolder } from "./inventory.ts";
 import { flattenNested } from "./nested.ts";
 import { contains } from "./repository.ts";
 import { followWorkersCone } from "./sparse.ts";
 import { excludeToolFolders, withExcludes } from "./unignored.ts";
-import { isAsStamped, keepIndex, reclaim, record, type Site, type Worktree } from "./worktree.ts";
+import { type IssueWorkspace, isAsStamped, keepIndex, reclaim, record, type Worktree } from "./worktree.ts";
 
 /** A worktree's trees, whose snapshots hold the work alone. */
-export interface Content extends Trees {
+export interface WorktreeContent extends Trees {
   /** The newest snapshot. */
   current(): Promise<string>;
   /** New files in the agents' folders, such as a hook's log, which are no part of the work. */
@@ -27,12 +27,12 @@ export interface Content extends Trees {
 const AGENT_FOLDER = /(^|\/)\.(claude|gaffer)\//;
 
 /** Call it when the worker is gone. */
-export async function contentOf(site: Site, worktree: Worktree): Promise<Content> {
-  await keepDetachedHead(site, worktree);
-  if (worktree.unsaved) await followWorkersCone(site, worktree);
-  reclaim(site, worktree);
-  const processes = withExcludes(site);
-  const trees = await openTrees(processes, site.path, site.state);
+export async function contentOf(workspace: IssueWorkspace, worktree: Worktree): Promise<WorktreeContent> {
+  await keepDetachedHead(workspace, worktree);
+  if (worktree.unsaved) await followWorkersCone(workspace, worktree);
+  reclaim(workspace, worktree);
+  const processes = withExcludes(workspace);
+  const trees = await openTrees(processes, workspace.path, workspace.state);
   const { installed, generated, base } = worktree;
   let newest: string | undefined;
   let leftOut: Change[] = [];
@@ -41,11 +41,11 @@ export async function contentOf(site: Site, worktree: Worktree): Promise<Content
   const isStray = ({ path, before }: Change) =>
     !before && AGENT_FOLDER.test(path) && !Object.hasOwn(installed, path) && !path.endsWith("/settings.json");
   const isOurs = ({ path, before }: Change) =>
-    isAsStamped(site.path, installed, path) ||
-    (!before && (Object.hasOwn(installed, path) || isAsStamped(site.path, generated, path)));
+    isAsStamped(workspace.path, installed, path) ||
+    (!before && (Object.hasOwn(installed, path) || isAsStamped(workspace.path, generated, path)));
   async function snapshot(): Promise<string> {
-    reclaim(site, worktree);
-    const excluded = await excludeToolFolders(site, base, await flattenNested(site, worktree));
+    reclaim(workspace, worktree);
+    const excluded = await excludeToolFolders(workspace, base, await flattenNested(workspace, worktree));
     for (const path of excluded) toolFolders.add(path);
     const whole = await trees.snapshot();
     // A pattern such as `!*.js` in .gitignore outranks the excludes.
@@ -60,9 +60,12 @@ export async function contentOf(site: Site, worktree: Worktree): Promise<Content
   const newFilesLeftOut = () => leftOut.flatMap(({ path, before }) => (before ? [] : path));
   async function extras(): Promise<string[]> {
     const listUntracked = ["ls-files", "-z", "--others", "--exclude-standard", "--directory"];
-    const [ignored, untracked] = await Promise.all([trees.ignored(), gitIn(processes, site.path).run(listUntracked)]);
+    const [ignored, untracked] = await Promise.all([
+      trees.ignored(),
+      gitIn(processes, workspace.path).run(listUntracked),
+    ]);
     const known = [...ignored, ...newFilesLeftOut()];
-    return [...known, ...emptyFoldersIn(site.path, fields(untracked), known)];
+    return [...known, ...emptyFoldersIn(workspace.path, fields(untracked), known)];
   }
   return {
     ...trees,
@@ -80,63 +83,71 @@ export async function contentOf(site: Site, worktree: Worktree): Promise<Content
  * Commits the newest snapshot to the issue's branch. A claim makes one commit, which each attempt replaces: the
  * worker's own commits, and so whatever they held that is not in the snapshot, stay in the reflog alone.
  */
-export async function save(site: Site, worktree: Worktree, content: Content, message: string): Promise<void> {
-  const { git, shop } = site;
+export async function save(
+  workspace: IssueWorkspace,
+  worktree: Worktree,
+  content: WorktreeContent,
+  message: string,
+): Promise<void> {
+  const { git, context } = workspace;
   const { parents, branch } = worktree;
-  const tree = await writeTree(site, worktree, content);
-  const env = await shop.repository.identity();
+  const tree = await writeTree(workspace, worktree, content);
+  const env = await context.repository.identity();
   const [only] = parents.length === 1 ? parents : [];
   const head =
     only && tree === (await git.run(["rev-parse", `${only}^{tree}`]))
       ? only
       : await git.run(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], {
-          input: shop.redactor.redact(message),
+          input: context.redactor.redact(message),
           env,
         });
   await git.run(["update-ref", "--create-reflog", "-m", "gaffer: save", `refs/heads/${branch}`, head], { env });
   await git.run(["read-tree", "--reset", head]);
-  keepIndex(site, worktree);
+  keepIndex(workspace, worktree);
   for (const path of content.strays()) {
-    const kept = join(leftOutFolder(site), path);
+    const kept = join(leftOutFolder(workspace), path);
     rmSync(kept, { recursive: true, force: true });
-    cpSync(join(site.path, path), kept, { verbatimSymlinks: true });
+    cpSync(join(workspace.path, path), kept, { verbatimSymlinks: true });
   }
-  warnOfStrays(site, content);
+  warnOfStrays(workspace, content);
   if (content.toolFolders().length > 0) {
     const what = `Left out of the commit, as installed packages or caches: ${listOf(content.toolFolders())}.`;
-    shop.warn(`${what} What the worker wrote there is kept in ${leftOutFolder(site)}.`, worktree.id);
+    context.warn(`${what} What the worker wrote there is kept in ${leftOutFolder(workspace)}.`, worktree.id);
   }
-  record(site, worktree, { head, tree, unsaved: false });
+  record(workspace, worktree, { head, tree, unsaved: false });
 }
 
-export function warnOfStrays({ shop }: Site, content: Content): void {
+export function warnOfStrays({ context }: IssueWorkspace, content: WorktreeContent): void {
   if (content.strays().length === 0) return;
-  shop.warn(`New files in .claude and .gaffer stay out of commits. They are kept in ${shop.home}/issues/*/left-out.`);
+  context.warn(
+    `New files in .claude and .gaffer stay out of commits. They are kept in ${context.home}/issues/*/left-out.`,
+  );
 }
 
 /** The commit that holds work, if there is any. */
 export const commitIn = ({ head, base }: Worktree): string | undefined => (head === base ? undefined : head);
 
 /** A commit that the branch is about to lose sight of stays reachable. */
-export async function keepCommit({ shop }: Site, branch: string, commit: string): Promise<void> {
-  await shop.repository.git.attempt(["update-ref", `refs/gaffer/saved/${branch}/${commit.slice(0, 12)}`, commit]);
+export async function keepCommit({ context }: IssueWorkspace, branch: string, commit: string): Promise<void> {
+  await context.repository.git.attempt(["update-ref", `refs/gaffer/saved/${branch}/${commit.slice(0, 12)}`, commit]);
 }
 
 /** Snapshots lie in a store of ours. Only the changed files enter the user's repository, and never a left-out one. */
-async function writeTree(site: Site, worktree: Worktree, content: Content): Promise<string> {
+async function writeTree(workspace: IssueWorkspace, worktree: Worktree, content: WorktreeContent): Promise<string> {
   const changes = await content.changes(worktree.tree, await content.current());
   if (changes.length === 0) return worktree.tree;
-  reclaim(site, worktree);
+  reclaim(workspace, worktree);
   const paths = (gone: boolean) => joined(changes.flatMap(({ path, after }) => (!after === gone ? path : [])));
   const update = (flags: string[], input: string) =>
-    input && site.git.run(["update-index", ...flags, "-z", "--stdin"], { input });
+    input && workspace.git.run(["update-index", ...flags, "-z", "--stdin"], { input });
   // git would not read a file whose entry lies outside the sparse cone.
   await update(["--force-remove"], paths(true) + (worktree.sparse ? paths(false) : ""));
   await update(["--add", "--remove", "--replace"], paths(false));
-  return site.git.run(["write-tree"]);
+  return workspace.git.run(["write-tree"]);
 }
 
-async function keepDetachedHead(site: Site, { gitDir, branch, head }: Worktree): Promise<void> {
+async function keepDetachedHead(workspace: IssueWorkspace, { gitDir, branch, head }: Worktree): Promise<void> {
   const detached = /^[0-9a-f]{40,64}$/.exec(readText(join(gitDir, "HEAD"), 1024)?.trim() ?? "")?.[0];
-  if (detached && !(await contains(site.shop.repository.git, head, detached))) await keepCommit(site, branch, detached);
+  if (detached && !(await contains(workspace.context.repository.git, head, detached)))
+    await keepCommit(workspace, branch, detached);
 }

@@ -1,24 +1,24 @@
 // The artifact gate: what the dispatcher measures for itself, whatever the worker said.
-import { listOf } from "../../core/text.ts";
+import { listOf } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
-import { feedbackOn, judge, toChecks } from "../../features/verify/index.ts";
+import { feedbackOn, toChecks, verify } from "../../features/gate/index.ts";
+import type { Change } from "../../platform/git/trees/index.ts";
 import { matcher } from "../../platform/globs.ts";
-import type { Change } from "../../platform/tree/index.ts";
 import { type AttemptResult, type Job, latest } from "../job.ts";
 import type { WorkerReport } from "../worker.ts";
-import { type Content, warnOfStrays } from "./content.ts";
+import { type WorktreeContent, warnOfStrays } from "./content.ts";
+import type { StepContext } from "./context.ts";
 import { withSandbox } from "./processes.ts";
 import { protectedAmong } from "./protection.ts";
 import { type Rebuilt, rebuild, suitsBase } from "./rebuild.ts";
 import { setUpOf } from "./set-up.ts";
-import type { Workshop } from "./workshop.ts";
-import { isAsStamped, type Site, startOf, type Worktree } from "./worktree.ts";
+import { type IssueWorkspace, isAsStamped, startOf, type Worktree } from "./worktree.ts";
 
 export interface Submission {
-  site: Site;
+  workspace: IssueWorkspace;
   job: Job;
   worktree: Worktree;
-  content: Content;
+  content: WorktreeContent;
   report: WorkerReport;
 }
 
@@ -28,7 +28,7 @@ const CONFLICT_MARKER = /^\+(<{7}|>{7}) /m;
 const WAY_OUT = "If the task cannot be done, give up and state the reason.";
 
 /** Flags outrank settings, and those outrank what was detected on the base. */
-export function checksOf({ options, config }: Workshop, { detected }: Worktree) {
+export function checksOf({ options, config }: StepContext, { detected }: Worktree) {
   if (options.checks === false) return { checks: [], detected: false };
   const named = options.checks?.length ? options.checks : (config.settings.verify?.checks ?? []);
   if (named.length === 0 && options.detectChecks && detected) return { checks: toChecks([detected]), detected: true };
@@ -37,14 +37,14 @@ export function checksOf({ options, config }: Workshop, { detected }: Worktree) 
 
 /** Afterwards the content's newest snapshot is the tree that the verdict is about. */
 export async function gate(given: Submission, signal: AbortSignal): Promise<Findings> {
-  const { site, worktree, content, report } = given;
+  const { workspace, worktree, content, report } = given;
   const { base, generated } = worktree;
-  const isIgnored = matcher(site.shop.config.settings.verify?.ignore ?? []);
+  const isIgnored = matcher(workspace.context.config.settings.verify?.ignore ?? []);
   const tree = await content.snapshot();
   const changes = await content.changes(base, tree);
   const own = changes
     .map(({ path }) => path)
-    .filter((path) => !isIgnored(path) && !isAsStamped(site.path, generated, path));
+    .filter((path) => !isIgnored(path) && !isAsStamped(workspace.path, generated, path));
   if (report.end === "blocked") {
     const reason = report.reason ?? report.claim;
     return { verification: { verdict: "blocked", tree, changed_files: own, checks: [], reason } };
@@ -73,20 +73,21 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
 
 /** Runs the checks with nothing but the commit's files, and what the set-up and the installers make of them. */
 async function measureCommit(given: Submission, own: string[], signal: AbortSignal) {
-  const { site, worktree, content } = given;
+  const { workspace, worktree, content } = given;
   const changed = own.length > 0;
-  if (checksOf(site.shop, worktree).checks.length === 0)
+  if (checksOf(workspace.context, worktree).checks.length === 0)
     return { measured: await measure(given, changed, signal), explanation: [] };
   const measureAfter = async ({ setUpFailure: reason }: Rebuilt): Promise<Verification> => {
     if (!reason) return measure(given, changed, signal);
     return { verdict: "failed", tree: await content.current(), changed_files: own, checks: [], reason };
   };
-  warnOfStrays(site, content);
-  const rebuilding = { site, worktree, content, own, signal };
+  warnOfStrays(workspace, content);
+  const rebuilding = { workspace, worktree, content, own, signal };
   const first = await rebuild(rebuilding);
   const measured = await measureAfter(first);
   const outcome = { measured, explanation: first.explanation };
-  if (measured.verdict !== "failed" || first.ranSetUp || first.missing.length === 0 || !setUpOf(site)) return outcome;
+  if (measured.verdict !== "failed" || first.ranSetUp || first.missing.length === 0 || !setUpOf(workspace))
+    return outcome;
 
   // The set-up may make of the work what it did not make of the base.
   const second = await rebuild(rebuilding, { always: true });
@@ -94,16 +95,16 @@ async function measureCommit(given: Submission, own: string[], signal: AbortSign
   return { measured: await measureAfter(second), explanation: [] };
 }
 
-function measure({ site, job, worktree, content }: Submission, changed: boolean, signal: AbortSignal) {
-  const { shop, state } = site;
-  const { ignore, testFiles, allowTestChanges } = shop.config.settings.verify ?? {};
-  const { checks, detected } = checksOf(shop, worktree);
-  return withSandbox(site, async (confined, hints) => {
-    const verification = await judge({
-      cwd: startOf(site),
+function measure({ workspace, job, worktree, content }: Submission, changed: boolean, signal: AbortSignal) {
+  const { context, state } = workspace;
+  const { ignore, testFiles, allowTestChanges } = context.config.settings.verify ?? {};
+  const { checks, detected } = checksOf(context, worktree);
+  return withSandbox(workspace, async (confined, hints) => {
+    const verification = await verify({
+      cwd: startOf(workspace),
       trees: content,
       state,
-      processes: shop.repository.processes,
+      processes: context.repository.processes,
       confined,
       signal,
       checks,
@@ -112,10 +113,10 @@ function measure({ site, job, worktree, content }: Submission, changed: boolean,
       since: worktree.readyAt,
       base: changed ? worktree.base : undefined,
       // A check that the user named is the goal.
-      compareFailures: detected && changed && (await suitsBase(site, worktree, content)),
-      allowTestChanges: shop.options.allowTestChanges ?? allowTestChanges,
+      compareFailures: detected && changed && (await suitsBase(workspace, worktree, content)),
+      allowTestChanges: context.options.allowTestChanges ?? allowTestChanges,
       earlier: job.attempts.flatMap(({ result }) => result?.verification ?? []),
-      onCheck: ({ command }, _, result) => result || shop.onActivity(job.issue.id, `checking: ${command}`),
+      onCheck: ({ command }, _, result) => result || context.onActivity(job.issue.id, `checking: ${command}`),
     });
     if (verification.verdict !== "failed" || hints.length === 0) return verification;
     return { ...verification, reason: [verification.reason, ...hints].join(" ") };
@@ -123,11 +124,11 @@ function measure({ site, job, worktree, content }: Submission, changed: boolean,
 }
 
 async function refusalsOf(given: Submission, changes: Change[], changed: boolean): Promise<string[]> {
-  const { site, job, worktree, report } = given;
-  const forbidden = (await protectedAmong(site.shop, changes)).map(({ path }) => path);
-  const vendored = editedInSubmodules(site, worktree);
+  const { workspace, job, worktree, report } = given;
+  const forbidden = (await protectedAmong(workspace.context, changes)).map(({ path }) => path);
+  const vendored = editedInSubmodules(workspace, worktree);
   const conflicted = await withMarkers(given, changes);
-  const contract = site.shop.contractFor(job.board);
+  const contract = workspace.context.contractFor(job.board);
   return [
     forbidden.length > 0 &&
       `Protected paths were changed, and are put back for the next attempt: ${listOf(forbidden)}.`,
@@ -138,7 +139,7 @@ async function refusalsOf(given: Submission, changes: Change[], changed: boolean
   ].filter((refusal): refusal is string => Boolean(refusal));
 }
 
-export function editedInSubmodules({ path: top }: Site, { vendored }: Worktree): string[] {
+export function editedInSubmodules({ path: top }: IssueWorkspace, { vendored }: Worktree): string[] {
   return Object.keys(vendored).filter((path) => !isAsStamped(top, vendored, path));
 }
 

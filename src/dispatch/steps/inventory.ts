@@ -6,7 +6,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { readText } from "../../platform/files.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { hasAny, isCacheName, isVirtualenv, type ToolFolder, toolFolder } from "./tool-folders.ts";
-import { isAsStamped, type Site, type Worktree } from "./worktree.ts";
+import { type IssueWorkspace, isAsStamped, type Worktree } from "./worktree.ts";
 
 /** A file, or a folder less the package and cache folders inside it, which are items of their own. */
 export interface Item {
@@ -30,11 +30,15 @@ const CARGO_CACHES = [".fingerprint", "build", "deps", "incremental"];
 const PACKAGE = /\/(?:node_modules\/((?:@[^/]+\/)?[^/.@][^/]*)|([^/-]+)-[^/]+\.dist-info)$/;
 
 /** `paths` are those that the commit lacks. What the bootstrap copied is left out, unless it has been changed. */
-export async function takeInventory(site: Site, worktree: Worktree, paths: readonly string[]): Promise<Inventory> {
+export async function takeInventory(
+  workspace: IssueWorkspace,
+  worktree: Worktree,
+  paths: readonly string[],
+): Promise<Inventory> {
   const items = new Map<string, Item>();
-  const pending = outermost(paths).flatMap((path) => besideCargoCaches(site.path, path));
+  const pending = outermost(paths).flatMap((path) => besideCargoCaches(workspace.path, path));
   for (const { path, kind } of pending) {
-    const item = await examine(site, worktree, path, kind ?? kindOf(site.path, path), pending);
+    const item = await examine(workspace, worktree, path, kind ?? kindOf(workspace.path, path), pending);
     if (item) items.set(path, item);
   }
   return Object.fromEntries(items);
@@ -68,31 +72,31 @@ export function isWithin(paths: readonly string[]): (path: string) => boolean {
 }
 
 /** Moves them out of the worktree, to a folder beside the attempts. */
-export function setAside(site: Site, paths: readonly string[]): void {
-  for (const path of outermost(paths).filter((one) => isInWorktree(site, one))) {
-    const kept = join(leftOutFolder(site), path);
+export function setAside(workspace: IssueWorkspace, paths: readonly string[]): void {
+  for (const path of outermost(paths).filter((one) => isInWorktree(workspace, one))) {
+    const kept = join(leftOutFolder(workspace), path);
     // An earlier attempt may have left a file or a link where this one has a folder.
-    for (let above = dirname(kept); above !== site.folder; above = dirname(above)) {
+    for (let above = dirname(kept); above !== workspace.folder; above = dirname(above)) {
       if (existsSync(dirname(above)) && !hasRealFolder(above)) rmSync(above, { force: true });
     }
     rmSync(kept, { recursive: true, force: true });
     mkdirSync(dirname(kept), { recursive: true });
-    renameSync(join(site.path, path), kept);
+    renameSync(join(workspace.path, path), kept);
   }
 }
 
-export function discard(site: Site, paths: readonly string[]): void {
-  for (const path of outermost(paths).filter((one) => isInWorktree(site, one)))
-    rmSync(join(site.path, path), { recursive: true, force: true });
+export function discard(workspace: IssueWorkspace, paths: readonly string[]): void {
+  for (const path of outermost(paths).filter((one) => isInWorktree(workspace, one)))
+    rmSync(join(workspace.path, path), { recursive: true, force: true });
 }
 
-export const leftOutFolder = (site: Site): string => join(site.folder, "left-out");
+export const leftOutFolder = (workspace: IssueWorkspace): string => join(workspace.folder, "left-out");
 
 const hasRealFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 
 /** Whether it exists, and no link leads to it. */
-function isInWorktree(site: Site, path: string): boolean {
-  const parent = dirname(join(site.path, path));
+function isInWorktree(workspace: IssueWorkspace, path: string): boolean {
+  const parent = dirname(join(workspace.path, path));
   return realPath(parent) === parent && hasAny(parent, [basename(path)]);
 }
 
@@ -120,27 +124,33 @@ function kindOf(top: string, path: string): Item["kind"] {
 }
 
 /** Undefined if it holds no file. Adds the items inside it to `pending`. */
-async function examine(site: Site, worktree: Worktree, start: string, kind: Item["kind"], pending: Pending[]) {
+async function examine(
+  workspace: IssueWorkspace,
+  worktree: Worktree,
+  start: string,
+  kind: Item["kind"],
+  pending: Pending[],
+) {
   const hash = createHash("sha256");
   const packages = new Set<string>();
   let files = 0;
   let copiesSource = false;
   const paths = [start];
   for (const path of paths) {
-    const full = join(site.path, path);
+    const full = join(workspace.path, path);
     const stat = lstatSync(full, { throwIfNoEntry: false });
     if (!stat || BYTECODE.test(path)) continue;
     const name = kind === "packages" ? PACKAGE.exec(`/${path}`) : null;
     if (name) packages.add(name[1] ?? name[2] ?? "");
     copiesSource ||= kind === "packages" && isCopyOfSource(full);
     if (!stat.isDirectory()) {
-      if (Object.hasOwn(worktree.installed, path) && isAsStamped(site.path, worktree.installed, path)) continue;
+      if (Object.hasOwn(worktree.installed, path) && isAsStamped(workspace.path, worktree.installed, path)) continue;
       // pnpm and uv link files from a shared store, so another project's installation changes their ctime.
       hash.update(`${path}\0${stat.size} ${stat.mode} ${stat.nlink > 1 ? stat.mtimeMs : stat.ctimeMs}\0`);
       files++;
       continue;
     }
-    const inner = path === start ? undefined : innerKind(site.path, path, kind);
+    const inner = path === start ? undefined : innerKind(workspace.path, path, kind);
     if (inner) {
       pending.push({ path, kind: inner });
       continue;
@@ -155,7 +165,7 @@ async function examine(site: Site, worktree: Worktree, start: string, kind: Item
     }
   }
   if (files === 0) return undefined;
-  const isFolder = hasRealFolder(join(site.path, start));
+  const isFolder = hasRealFolder(join(workspace.path, start));
   return { kind, fingerprint: hash.digest("hex"), isFolder, packages: [...packages], copiesSource } satisfies Item;
 }
 

@@ -1,18 +1,18 @@
 // Repositories inside a worktree. git would run what their settings name, and a worker can write those.
 import { existsSync, lstatSync, mkdtempSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { fields } from "../../platform/git.ts";
+import { fields } from "../../platform/git/git.ts";
 import { realPath } from "../../platform/real-path.ts";
-import { type Site, stampsOf, type Worktree } from "./worktree.ts";
+import { type IssueWorkspace, stampsOf, type Worktree } from "./worktree.ts";
 
 const CLONE_MS = 600_000;
 
 /** Fills the submodules with plain files. */
 export async function fillSubmodules(
-  site: Site,
+  workspace: IssueWorkspace,
   signal: AbortSignal,
 ): Promise<Pick<Worktree, "submodules" | "vendored">> {
-  const { git, path: top, shop } = site;
+  const { git, path: top, context } = workspace;
   const listing = await git.run(["ls-files", "-z", "--stage"]);
   const submodules = [...listing.matchAll(/(?<=^|\0)160000 [^\t]+\t([^\0]+)/g)].map(([, path = ""]) => path);
   if (submodules.length === 0) return { submodules, vendored: {} };
@@ -20,8 +20,8 @@ export async function fillSubmodules(
   const update = ["-c", "submodule.active=.", "submodule", "update", "--checkout", "--recursive"];
   const { code, stderr } = await git.attempt(update, { signal, timeoutMs: CLONE_MS });
   signal.throwIfAborted();
-  if (code !== 0) shop.warn(`Submodules could not be filled, so work goes on without them: ${stderr.trim()}`);
-  const files = submodules.flatMap((path) => plainFiles(site, path));
+  if (code !== 0) context.warn(`Submodules could not be filled, so work goes on without them: ${stderr.trim()}`);
+  const files = submodules.flatMap((path) => plainFiles(workspace, path));
   return { submodules, vendored: stampsOf(top, files) };
 }
 
@@ -29,24 +29,24 @@ export async function fillSubmodules(
  * Turns each nested repository into a plain folder. Its history is kept beside the attempts.
  * Returns the untracked files that git does not ignore.
  */
-export async function flattenNested(site: Site, { submodules }: Worktree): Promise<string[]> {
-  for (const path of submodules) setAside(site, path);
+export async function flattenNested(workspace: IssueWorkspace, { submodules }: Worktree): Promise<string[]> {
+  for (const path of submodules) setAside(workspace, path);
   for (;;) {
-    const untracked = fields(await site.git.run(["ls-files", "-z", "--others", "--exclude-standard"]));
-    const nested = untracked.filter((path) => path.endsWith("/") && setAside(site, path.slice(0, -1)));
+    const untracked = fields(await workspace.git.run(["ls-files", "-z", "--others", "--exclude-standard"]));
+    const nested = untracked.filter((path) => path.endsWith("/") && setAside(workspace, path.slice(0, -1)));
     if (nested.length === 0) return untracked;
   }
 }
 
-function plainFiles(site: Site, folder: string): string[] {
-  if (!existsSync(join(site.path, folder))) return [];
-  setAside(site, folder);
-  return readdirSync(join(site.path, folder), { withFileTypes: true }).flatMap((entry) =>
-    entry.isDirectory() ? plainFiles(site, join(folder, entry.name)) : [join(folder, entry.name)],
+function plainFiles(workspace: IssueWorkspace, folder: string): string[] {
+  if (!existsSync(join(workspace.path, folder))) return [];
+  setAside(workspace, folder);
+  return readdirSync(join(workspace.path, folder), { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() ? plainFiles(workspace, join(folder, entry.name)) : [join(folder, entry.name)],
   );
 }
 
-function setAside({ path: top, state }: Site, path: string): boolean {
+function setAside({ path: top, state }: IssueWorkspace, path: string): boolean {
   const folder = join(top, path);
   if (realPath(folder) !== folder || !existsSync(`${folder}/`)) return false;
   if (!lstatSync(join(folder, ".git"), { throwIfNoEntry: false })) return false;

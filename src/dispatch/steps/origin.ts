@@ -1,10 +1,10 @@
 // Where a claim starts from: the up-to-date base, and whatever work on the issue exists already.
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { commitOf } from "../../platform/git.ts";
+import { commitOf } from "../../platform/git/git.ts";
 import type { Job } from "../job.ts";
 import { safeName } from "../pick.ts";
+import { NonRetryableError, type StepContext } from "./context.ts";
 import { contains, fetchRefs } from "./repository.ts";
-import { Hopeless, type Workshop } from "./workshop.ts";
 
 export interface Origin {
   base: string;
@@ -15,21 +15,22 @@ export interface Origin {
 /** Holds work that did not pass, on the forge. It is no branch, so no CI runs it and no pull request shows it. */
 export const keptRef = (job: Job): string => `refs/gaffer/kept/${safeName(job.issue.id)}`;
 
-export async function originOf(shop: Workshop, job: Job, signal: AbortSignal): Promise<Origin> {
-  const local = await localTip(shop, job);
-  const remote = await (await shop.trackerFor(job.board))?.forge?.remote();
-  if (!remote) return { base: await localBase(shop, signal), tips: local };
+export async function originOf(context: StepContext, job: Job, signal: AbortSignal): Promise<Origin> {
+  const local = await localTip(context, job);
+  const remote = await (await context.trackerFor(job.board))?.forge?.remote();
+  if (!remote) return { base: await localBase(context, signal), tips: local };
 
-  const name = shop.config.settings.dispatch?.base ?? remote.defaultBranch;
+  const name = context.config.settings.dispatch?.base ?? remote.defaultBranch;
   const [baseRef, ...workRefs] = [`refs/heads/${name}`, `refs/heads/${job.branch}`, keptRef(job)] as const;
-  const found = await fetchRefs(shop.repository, remote, [baseRef, ...workRefs], signal);
+  const found = await fetchRefs(context.repository, remote, [baseRef, ...workRefs], signal);
   const base = found.get(baseRef);
-  if (!base) throw new Hopeless(`The forge's repository has no branch ${name}. Name one that it has with --base.`);
+  if (!base)
+    throw new NonRetryableError(`The forge's repository has no branch ${name}. Name one that it has with --base.`);
   return { base, tips: [...workRefs.flatMap((ref) => found.get(ref) ?? []), ...local] };
 }
 
 /** If a later attempt ran on another machine, this one's branch holds a commit that has been replaced. */
-async function localTip({ repository: { git } }: Workshop, job: Job): Promise<string[]> {
+async function localTip({ repository: { git } }: StepContext, job: Job): Promise<string[]> {
   const tip = await commitOf(git, `refs/heads/${job.branch}`);
   if (!tip) return [];
   const made = job.earlier.flatMap(({ result }) => result?.commit ?? []);
@@ -38,7 +39,7 @@ async function localTip({ repository: { git } }: Workshop, job: Job): Promise<st
 }
 
 /** The commit that `--base` names, else HEAD. Throws a UsageError that says why there is none. */
-export async function localCommit({ repository: { git, root }, config }: Workshop): Promise<string> {
+export async function localCommit({ repository: { git, root }, config }: StepContext): Promise<string> {
   const name = config.settings.dispatch?.base ?? "HEAD";
   const { code, stdout, stderr } = await git.attempt([
     "rev-parse",
@@ -58,11 +59,11 @@ export async function localCommit({ repository: { git, root }, config }: Worksho
 }
 
 /** The named branch, else the one that is checked out; or its upstream, if that is ahead. */
-async function localBase(shop: Workshop, signal: AbortSignal): Promise<string> {
-  const { repository, config, warn } = shop;
+async function localBase(context: StepContext, signal: AbortSignal): Promise<string> {
+  const { repository, config, warn } = context;
   const { git } = repository;
   const name = config.settings.dispatch?.base ?? "HEAD";
-  const own = await localCommit(shop);
+  const own = await localCommit(context);
   const ref = await git.run(["rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", name]);
   const format = "--format=%(upstream:remotename)%00%(upstream:remoteref)";
   const [url, upstream] = ref ? (await git.run(["for-each-ref", format, ref])).split("\0") : [];

@@ -1,13 +1,15 @@
 // From a claim to a worktree that is ready for a worker.
 import { dirname } from "node:path";
-import { listOf } from "../../core/text.ts";
-import { detectCheck } from "../../features/verify/index.ts";
-import { commitOf, fields } from "../../platform/git.ts";
+import { listOf } from "../../core/util/text.ts";
+import { detectCheck } from "../../features/gate/index.ts";
+import { commitOf, fields } from "../../platform/git/git.ts";
 import { makePrivateDir } from "../../platform/state.ts";
 import { type Job, latest } from "../job.ts";
 import { listRemovedIn, useBaseSettings } from "./base-settings.ts";
 import { bootstrap, governingPaths } from "./bootstrap.ts";
+import { cleanUp } from "./clean-up.ts";
 import { commitIn, contentOf, keepCommit } from "./content.ts";
+import { NonRetryableError } from "./context.ts";
 import { fillSubmodules } from "./nested.ts";
 import { originOf } from "./origin.ts";
 import { restoreProtected } from "./protection.ts";
@@ -15,71 +17,70 @@ import { describePrepared } from "./rebuild.ts";
 import { contains } from "./repository.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
 import { sparsenessOf, widenTo } from "./sparse.ts";
-import { clearAway } from "./tidy.ts";
-import { Hopeless } from "./workshop.ts";
 import {
   dropIfEmpty,
+  type IssueWorkspace,
   keepIndex,
   record,
   removeWorktree,
-  type Site,
   setSparseness,
   startOf,
   type Worktree,
   worktreeOf,
 } from "./worktree.ts";
 
-export async function prepare(site: Site, job: Job, signal: AbortSignal): Promise<Worktree> {
+export async function prepare(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<Worktree> {
   const from = latest(job, "commit");
-  const found = worktreeOf(site);
+  const found = worktreeOf(workspace);
   // Anything else is left from an earlier claim, or has been overtaken on another machine.
   if (found?.claim === job.claim && [found.from, commitIn(found)].includes(from)) {
-    await useBaseSettings(site, found.fetched ?? found.base);
-    await restoreProtected(site, found);
-    listRemovedIn(site, found.gitDir);
-    record(site, found, { from, installed: await bootstrap(site, found.installed) });
+    await useBaseSettings(workspace, found.fetched ?? found.base);
+    await restoreProtected(workspace, found);
+    listRemovedIn(workspace, found.gitDir);
+    record(workspace, found, { from, installed: await bootstrap(workspace, found.installed) });
     return found;
   }
-  const obstacle = await clearAway(site, job, { saveAll: true });
-  if (obstacle) throw new Hopeless(obstacle);
+  const obstacle = await cleanUp(workspace, job, { saveAll: true });
+  if (obstacle) throw new NonRetryableError(obstacle);
   try {
-    return await create(site, job, signal);
+    return await create(workspace, job, signal);
   } catch (error) {
-    await removeWorktree(site);
+    await removeWorktree(workspace);
     throw error;
   }
 }
 
-async function create(site: Site, job: Job, signal: AbortSignal): Promise<Worktree> {
-  const { git, shop } = site;
+async function create(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<Worktree> {
+  const { git, context } = workspace;
   const { branch, claim } = job;
-  const [known, from] = [latest(job, "base"), latest(job, "commit")];
-  const origin = known ? { base: known, tips: [] } : await originOf(shop, job, signal);
+  const known = latest(job, "base");
+  const from = latest(job, "commit");
+  const origin = known ? { base: known, tips: [] } : await originOf(context, job, signal);
   const fetched = latest(job, "fetched") ?? origin.base;
-  await useBaseSettings(site, fetched);
-  const sparse = await sparsenessOf(shop);
-  await addWorktree(site, branch, origin.base);
+  await useBaseSettings(workspace, fetched);
+  const sparse = await sparsenessOf(context);
+  await addWorktree(workspace, branch, origin.base);
   const places = await git.run(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]);
   const [gitDir = "", commonDir = ""] = places.split("\n");
   setSparseness(gitDir, sparse);
-  listRemovedIn(site, gitDir);
+  listRemovedIn(workspace, gitDir);
   await git.run(["reset", "-q", "--hard"], { signal });
-  const base = known ?? (await mergeBlockers(site, job, origin.base));
-  if (shop.subfolder && startOf(site) === site.path)
-    shop.warn(
-      `The base has no folder ${shop.subfolder}, so the work and the checks start at the top of the repository.`,
+  const base = known ?? (await mergeBlockers(workspace, job, origin.base));
+  if (context.subfolder && startOf(workspace) === workspace.path)
+    context.warn(
+      `The base has no folder ${context.subfolder}, so the work and the checks start at the top of the repository.`,
     );
-  const onBase = detectCheck(startOf(site));
+  const onBase = detectCheck(startOf(workspace));
 
-  const parents = latest(job, "parents") ?? (await independent(site, [...origin.tips, base]));
-  const conflicts = await checkOut(site, from ? [from] : parents, base);
+  const parents = latest(job, "parents") ?? (await independent(workspace, [...origin.tips, base]));
+  const conflicts = await checkOut(workspace, from ? [from] : parents, base);
   const [head = "", tree = ""] = (await git.run(["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
   if (sparse) {
     const earlierWork = fields(await git.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, head]));
-    await widenTo(site, [...(await governingPaths(site.shop)), ...earlierWork]);
+    await widenTo(workspace, [...(await governingPaths(workspace.context)), ...earlierWork]);
   }
-  const submodules = await fillSubmodules(site, signal);
-  keepIndex(site, { gitDir });
+  const submodules = await fillSubmodules(workspace, signal);
+  keepIndex(workspace, { gitDir });
   const worktree: Worktree = {
     id: job.issue.id,
     claim,
@@ -100,61 +101,61 @@ async function create(site: Site, job: Job, signal: AbortSignal): Promise<Worktr
     unsaved: false,
     readyAt: 0,
   };
-  await moveBranch(site, worktree);
-  if (head !== base) await restoreProtected(site, worktree);
-  worktree.installed = await bootstrap(site, {});
-  await setUp(site, worktree, signal).catch(async (error) => {
-    await dropIfEmpty(site, worktree);
+  await moveBranch(workspace, worktree);
+  if (head !== base) await restoreProtected(workspace, worktree);
+  worktree.installed = await bootstrap(workspace, {});
+  await setUp(workspace, worktree, signal).catch(async (error) => {
+    await dropIfEmpty(workspace, worktree);
     throw error;
   });
   // The set-up may have made the virtual environment that the same command runs in.
-  const now = detectCheck(startOf(site));
-  record(site, worktree, { detected: onBase && now?.endsWith(onBase) ? now : onBase, readyAt: Date.now() });
+  const now = detectCheck(startOf(workspace));
+  record(workspace, worktree, { detected: onBase && now?.endsWith(onBase) ? now : onBase, readyAt: Date.now() });
   return worktree;
 }
 
-async function setUp(site: Site, worktree: Worktree, signal: AbortSignal): Promise<void> {
-  const preparation = setUpOf(site);
+async function setUp(workspace: IssueWorkspace, worktree: Worktree, signal: AbortSignal): Promise<void> {
+  const preparation = setUpOf(workspace);
   if (!preparation) return;
-  site.shop.onActivity(worktree.id, `set-up: ${preparation.command}`);
-  const content = await contentOf(site, worktree);
+  workspace.context.onActivity(worktree.id, `set-up: ${preparation.command}`);
+  const content = await contentOf(workspace, worktree);
   const before = await content.snapshot();
   const isUntouched = worktree.head === worktree.fetched;
-  const failure = await runPreparation(site, preparation, { signal, registries: isUntouched });
+  const failure = await runPreparation(workspace, preparation, { signal, registries: isUntouched });
   if (failure && !commitIn(worktree)) throw new Error(failure);
-  worktree.generated = await writtenSince(site, content, before);
+  worktree.generated = await writtenSince(workspace, content, before);
   await content.snapshot();
   // Earlier work may be the cause, and only a worker can mend that.
   if (failure) worktree.setUpFailure = failure;
-  else worktree.prepared = await describePrepared(site, worktree, content);
+  else worktree.prepared = await describePrepared(workspace, worktree, content);
 }
 
-function addWorktree({ shop, path }: Site, branch: string, start: string): Promise<unknown> {
-  const { git, inTurn } = shop.repository;
+function addWorktree({ context, path }: IssueWorkspace, branch: string, start: string): Promise<unknown> {
+  const { git, inTurn } = context.repository;
   makePrivateDir(dirname(path));
   return inTurn(async () => {
     const holder = await git.run(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
     if (holder && holder !== path)
-      throw new Hopeless(`${branch} is checked out in ${holder}. Switch to another branch there, and retry.`);
+      throw new NonRetryableError(`${branch} is checked out in ${holder}. Switch to another branch there, and retry.`);
     // Twice, so that it takes the place of a record whose folder is gone.
     await git.run(["worktree", "add", "-q", "--force", "--force", "--detach", "--no-checkout", "--", path, start]);
   });
 }
 
-async function mergeBlockers(site: Site, { after }: Job, base: string): Promise<string> {
+async function mergeBlockers(workspace: IssueWorkspace, { after }: Job, base: string): Promise<string> {
   for (const { id, branch, commit } of after) {
-    const conflicts = await merge(site, commit, `Merge ${branch}`);
+    const conflicts = await merge(workspace, commit, `Merge ${branch}`);
     if (conflicts.length === 0) continue;
     const way = `Merge ${branch} into the base, take it off this issue's blockers, and retry.`;
-    throw new Hopeless(
+    throw new NonRetryableError(
       `The work on its blocker ${id} conflicts with the rest of its base in ${listOf(conflicts)}. ${way}`,
     );
   }
-  return after.length > 0 ? site.git.run(["rev-parse", "HEAD"]) : base;
+  return after.length > 0 ? workspace.git.run(["rev-parse", "HEAD"]) : base;
 }
 
 /** Those of the commits that no other one contains, in their order. */
-async function independent({ git }: Site, commits: string[]): Promise<string[]> {
+async function independent({ git }: IssueWorkspace, commits: string[]): Promise<string[]> {
   const unique = [...new Set(commits)];
   if (unique.length === 1) return unique;
   const heads = await git.run(["merge-base", "--independent", ...unique]);
@@ -162,15 +163,15 @@ async function independent({ git }: Site, commits: string[]): Promise<string[]> 
 }
 
 /** Returns the files that conflict. Their markers stay, for the worker to resolve. */
-async function checkOut(site: Site, [first, ...others]: string[], base: string): Promise<string[]> {
-  if (first && first !== base) await site.git.run(["reset", "-q", "--hard", first]);
+async function checkOut(workspace: IssueWorkspace, [first, ...others]: string[], base: string): Promise<string[]> {
+  if (first && first !== base) await workspace.git.run(["reset", "-q", "--hard", first]);
   const conflicts: string[] = [];
-  for (const commit of others) conflicts.push(...(await merge(site, commit, "Merge the base into earlier work")));
+  for (const commit of others) conflicts.push(...(await merge(workspace, commit, "Merge the base into earlier work")));
   return conflicts;
 }
 
-async function merge({ git, shop }: Site, commit: string, message: string): Promise<string[]> {
-  const env = await shop.repository.identity();
+async function merge({ git, context }: IssueWorkspace, commit: string, message: string): Promise<string[]> {
+  const env = await context.repository.identity();
   const { code, stderr } = await git.attempt(["merge", "-q", "--ff", "--no-edit", "-m", message, commit], { env });
   if (code === 0) return [];
   const conflicts = fields(await git.run(["diff", "-z", "--name-only", "--diff-filter=U"]));
@@ -179,12 +180,12 @@ async function merge({ git, shop }: Site, commit: string, message: string): Prom
   return conflicts;
 }
 
-async function moveBranch(site: Site, { branch, head }: Worktree): Promise<void> {
-  const { git, shop } = site;
+async function moveBranch(workspace: IssueWorkspace, { branch, head }: Worktree): Promise<void> {
+  const { git, context } = workspace;
   const ref = `refs/heads/${branch}`;
   const tip = await commitOf(git, ref);
-  if (tip && !(await contains(git, head, tip))) await keepCommit(site, branch, tip);
-  const env = await shop.repository.identity();
+  if (tip && !(await contains(git, head, tip))) await keepCommit(workspace, branch, tip);
+  const env = await context.repository.identity();
   await git.run(["update-ref", "--create-reflog", "-m", "gaffer: prepare", ref, head], { env });
   await git.run(["symbolic-ref", "HEAD", ref]);
 }

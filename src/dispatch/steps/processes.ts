@@ -1,31 +1,31 @@
 // The processes that run in a worktree: the set-up, the worker and the checks. None outlives its step.
 import { appendFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
-import { sleep } from "../../core/abort.ts";
+import { sleep } from "../../core/util/abort.ts";
 import { isInside, readText } from "../../platform/files.ts";
 import { markIsAlive, processMark } from "../../platform/lock.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { openSandbox } from "../../platform/sandbox/index.ts";
 import { deniedByRules } from "../../sdk/parts/sandbox.ts";
-import { type Site, startOf } from "./worktree.ts";
+import { type IssueWorkspace, startOf } from "./worktree.ts";
 
 const STRAGGLERS_MS = 30_000;
 
-const marksIn = (site: Site) => join(site.folder, "processes");
+const marksIn = (workspace: IssueWorkspace) => join(workspace.folder, "processes");
 
-export async function withProcesses<Result>(site: Site, use: (processes: Processes) => Promise<Result>) {
-  const { env, config } = site.shop;
-  const own = createProcesses(env, config.settings.processes?.keep, site.shop.redactor);
+export async function withProcesses<Result>(workspace: IssueWorkspace, use: (processes: Processes) => Promise<Result>) {
+  const { env, config } = workspace.context;
+  const own = createProcesses(env, config.settings.processes?.keep, workspace.context.redactor);
   const spawn: Processes["spawn"] = (program) => {
     const child = own.spawn(program);
-    if (child.process.pid) appendFileSync(marksIn(site), `${processMark(child.process.pid)}\n`);
+    if (child.process.pid) appendFileSync(marksIn(workspace), `${processMark(child.process.pid)}\n`);
     return child;
   };
   try {
     return await use({ ...own, spawn });
   } finally {
     await own.close();
-    rmSync(marksIn(site), { force: true });
+    rmSync(marksIn(workspace), { force: true });
   }
 }
 
@@ -34,28 +34,28 @@ export async function withProcesses<Result>(site: Site, use: (processes: Process
  * gathers the settings that would give them what they lacked. `registries` is only for files that no worker has touched.
  */
 export function withSandbox<Result>(
-  site: Site,
+  workspace: IssueWorkspace,
   use: (processes: Processes, hints: readonly string[]) => Promise<Result>,
   { registries = false } = {},
 ): Promise<Result> {
-  const { sandbox: mode, config, options, repository, env } = site.shop;
-  return withProcesses(site, async (outer) => {
+  const { sandbox: mode, config, options, repository, env } = workspace.context;
+  return withProcesses(workspace, async (outer) => {
     const own = config.projectDirs.filter((dir) => isInside(repository.root, dir));
-    const mirrored = own.map((dir) => join(site.path, relative(repository.root, dir)));
+    const mirrored = own.map((dir) => join(workspace.path, relative(repository.root, dir)));
     const hints: string[] = [];
     const { processes } = await openSandbox(outer, {
       mode,
       registries,
       unattended: true,
       resetsIndex: true,
-      cwd: site.path,
+      cwd: workspace.path,
       writable: options.additionalDirectories,
-      config: { ...config, projectDir: site.path, projectDirs: [...mirrored, ...config.projectDirs] },
-      denied: mode === "off" ? undefined : await deniedByRules({ options, config, env, cwd: startOf(site) }),
-      warn: site.shop.warn,
+      config: { ...config, projectDir: workspace.path, projectDirs: [...mirrored, ...config.projectDirs] },
+      denied: mode === "off" ? undefined : await deniedByRules({ options, config, env, cwd: startOf(workspace) }),
+      warn: workspace.context.warn,
       onHint(hint) {
         hints.push(hint);
-        site.shop.warn(hint);
+        workspace.context.warn(hint);
       },
     });
     return use(processes, hints).finally(processes.close);
@@ -63,15 +63,15 @@ export function withSandbox<Result>(
 }
 
 /** A killed dispatcher's watchdog takes a moment to end its workers, and till then they can write. */
-export async function awaitStragglers(site: Site, signal?: AbortSignal): Promise<void> {
-  const marks = (readText(marksIn(site)) ?? "").split("\n").filter((mark) => /^\d+-\d+$/.test(mark));
+export async function awaitStragglers(workspace: IssueWorkspace, signal?: AbortSignal): Promise<void> {
+  const marks = (readText(marksIn(workspace)) ?? "").split("\n").filter((mark) => /^\d+-\d+$/.test(mark));
   const deadline = Date.now() + STRAGGLERS_MS;
   for (let alive = marks.find(markIsAlive); alive; alive = marks.find(markIsAlive)) {
     if (Date.now() > deadline)
       throw new Error(
-        `Process ${Number.parseInt(alive, 10)} of an earlier attempt still runs in ${site.path}. End it.`,
+        `Process ${Number.parseInt(alive, 10)} of an earlier attempt still runs in ${workspace.path}. End it.`,
       );
     await sleep(50, signal);
   }
-  rmSync(marksIn(site), { force: true });
+  rmSync(marksIn(workspace), { force: true });
 }

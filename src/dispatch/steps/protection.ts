@@ -1,14 +1,14 @@
 // The paths that no worker may change.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { joined } from "../../platform/git.ts";
+import { joined } from "../../platform/git/git.ts";
+import type { Change } from "../../platform/git/trees/index.ts";
 import { matcher } from "../../platform/globs.ts";
-import type { Change } from "../../platform/tree/index.ts";
 import { governingPaths } from "./bootstrap.ts";
 import { contentOf } from "./content.ts";
+import type { StepContext } from "./context.ts";
 import { setAside, takeInventory } from "./inventory.ts";
-import type { Workshop } from "./workshop.ts";
-import type { Site, Worktree } from "./worktree.ts";
+import type { IssueWorkspace, Worktree } from "./worktree.ts";
 
 /** These govern the next agent, or run with the forge's secrets as soon as they are pushed. */
 const PROTECTED = [
@@ -23,30 +23,33 @@ const PROTECTED = [
 const AGENTS_OWN = /(^|\/)(\.claude|\.gaffer|\.mcp\.json|CLAUDE\.local\.md)(\/|$)/;
 
 /** The changes that no worker may make. A `!glob` in the settings lifts the protection. */
-export async function protectedAmong(shop: Workshop, changes: readonly Change[]): Promise<Change[]> {
+export async function protectedAmong(context: StepContext, changes: readonly Change[]): Promise<Change[]> {
   if (changes.length === 0) return [];
-  const scripts = (await governingPaths(shop)).map((path) => `/${path.replace(/[*?[\]{}()!+@]/g, "\\$&")}`);
-  const isProtected = matcher([...PROTECTED, ...scripts, ...(shop.config.settings.dispatch?.protectedPaths ?? [])]);
+  const scripts = (await governingPaths(context)).map((path) => `/${path.replace(/[*?[\]{}()!+@]/g, "\\$&")}`);
+  const isProtected = matcher([...PROTECTED, ...scripts, ...(context.config.settings.dispatch?.protectedPaths ?? [])]);
   return changes.filter(({ path }) => isProtected(path));
 }
 
 /** The next worker runs under these files, so it gets them as the base has them. */
-export async function restoreProtected(site: Site, worktree: Worktree): Promise<void> {
-  const content = await contentOf(site, worktree);
-  const changed = await protectedAmong(site.shop, await content.changes(worktree.base, await content.snapshot()));
+export async function restoreProtected(workspace: IssueWorkspace, worktree: Worktree): Promise<void> {
+  const content = await contentOf(workspace, worktree);
+  const changed = await protectedAmong(
+    workspace.context,
+    await content.changes(worktree.base, await content.snapshot()),
+  );
   // A file that stays out of the commit, such as a new settings.local.json, would govern the next worker too.
   const extras = await takeInventory(
-    site,
+    workspace,
     worktree,
     (await content.extras()).filter((path) => AGENTS_OWN.test(path)),
   );
   const made = worktree.prepared?.items ?? {};
   setAside(
-    site,
+    workspace,
     Object.keys(extras).filter((path) => extras[path]?.fingerprint !== made[path]?.fingerprint),
   );
-  for (const { path } of changed.filter(({ before }) => !before)) rmSync(join(site.path, path), { force: true });
+  for (const { path } of changed.filter(({ before }) => !before)) rmSync(join(workspace.path, path), { force: true });
   const input = joined(changed.flatMap(({ before }) => before?.path ?? []));
   const restore = ["restore", `--source=${worktree.base}`, "--pathspec-from-file=-", "--pathspec-file-nul"];
-  if (input) await site.git.run(["--literal-pathspecs", ...restore], { input });
+  if (input) await workspace.git.run(["--literal-pathspecs", ...restore], { input });
 }

@@ -1,57 +1,63 @@
 // Makes an outcome known: a branch with its attestation, and on a forge a pull request or a comment.
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
-import { attachNote } from "../../features/verify/index.ts";
-import { commitOf } from "../../platform/git.ts";
+import { attachNote } from "../../features/gate/index.ts";
+import { commitOf } from "../../platform/git/git.ts";
 import { readStored } from "../folders.ts";
 import { type Job, latest, type Publication } from "../job.ts";
 import type { Forge } from "../tracker.ts";
+import { cleanUp } from "./clean-up.ts";
 import { keepCommit } from "./content.ts";
+import { failureComment, pullBody, titleOf } from "./messages.ts";
 import { keptRef } from "./origin.ts";
 import { contains, fetchRefs, push, pushNotes } from "./repository.ts";
-import { clearAway } from "./tidy.ts";
-import { failureComment, pullBody, titleOf } from "./wording.ts";
-import { recordIn, type Site, type Worktree } from "./worktree.ts";
+import { type IssueWorkspace, recordIn, type Worktree } from "./worktree.ts";
 
 const FOR_REVIEW = ["verified", "tests_changed", "unchecked"];
 
-export async function publish(site: Site, job: Job, signal: AbortSignal): Promise<Publication> {
-  const { shop, state } = site;
-  const { git } = shop.repository;
+export async function publish(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<Publication> {
+  const { context, state } = workspace;
+  const { git } = context.repository;
   // Cancelled work is searched for secrets afterwards, and this process may not be the one that copied the `.env` files.
-  const installed = readStored<Worktree>(recordIn(site.folder))?.installed ?? {};
-  for (const path of Object.keys(installed)) shop.redactor.learnFile(join(shop.repository.root, path));
-  const kept = await clearAway(site, job);
-  if (kept) shop.warn(kept);
+  const installed = readStored<Worktree>(recordIn(workspace.folder))?.installed ?? {};
+  for (const path of Object.keys(installed)) context.redactor.learnFile(join(context.repository.root, path));
+  const kept = await cleanUp(workspace, job);
+  if (kept) context.warn(kept);
   const commit = latest(job, "commit");
   const forReview = commit !== undefined && FOR_REVIEW.includes(job.outcome ?? "");
-  if (commit && job.outcome !== "cancelled") await pointBranch(site, job, commit);
+  if (commit && job.outcome !== "cancelled") await pointBranch(workspace, job, commit);
   const envelope = job.outcome === "verified" ? latest(job, "envelope") : undefined;
-  if (commit && envelope) await shop.repository.inTurn(() => attachNote(git, commit, envelope, state));
+  if (commit && envelope) await context.repository.inTurn(() => attachNote(git, commit, envelope, state));
   const saved = job.outcome === "cancelled" ? await commitOf(git, `refs/heads/${job.branch}`) : undefined;
 
-  const forge = (await shop.trackerFor(job.board))?.forge;
+  const forge = (await context.trackerFor(job.board))?.forge;
   if (!forge) return { attested: envelope !== undefined, saved };
   signal.throwIfAborted();
-  const publication = forReview ? await propose(site, job, forge, commit, signal) : { saved };
-  if (!forReview && job.outcome !== "cancelled") await explain(site, job, forge, signal);
-  await forge.showStatus(job.issue.id, job.outcome ?? "done").catch((error) => shop.warn(labelFault(error)));
+  const publication = forReview ? await propose(workspace, job, forge, commit, signal) : { saved };
+  if (!forReview && job.outcome !== "cancelled") await explain(workspace, job, forge, signal);
+  await forge.showStatus(job.issue.id, job.outcome ?? "done").catch((error) => context.warn(labelFault(error)));
   return publication;
 }
 
 export const labelFault = (error: unknown): string => `A status label could not be set: ${messageOf(error)}`;
 
 /** The branch is there already, unless the attempt ran on another machine. */
-async function pointBranch(site: Site, { branch }: Job, commit: string): Promise<void> {
-  const { git, inTurn } = site.shop.repository;
+async function pointBranch(workspace: IssueWorkspace, { branch }: Job, commit: string): Promise<void> {
+  const { git, inTurn } = workspace.context.repository;
   const tip = await commitOf(git, `refs/heads/${branch}`);
   if (tip && (await contains(git, tip, commit))) return;
-  if (tip) await keepCommit(site, branch, tip);
+  if (tip) await keepCommit(workspace, branch, tip);
   await inTurn(() => git.run(["branch", "--force", "--no-track", branch, commit]));
 }
 
-async function propose(site: Site, job: Job, forge: Forge, commit: string, signal: AbortSignal): Promise<Publication> {
-  const { repository, config, warn } = site.shop;
+async function propose(
+  workspace: IssueWorkspace,
+  job: Job,
+  forge: Forge,
+  commit: string,
+  signal: AbortSignal,
+): Promise<Publication> {
+  const { repository, config, warn } = workspace.context;
   const remote = await forge.remote();
   const ref = `refs/heads/${job.branch}`;
   const tips = await fetchRefs(repository, remote, [ref, keptRef(job)], signal);
@@ -74,17 +80,17 @@ async function propose(site: Site, job: Job, forge: Forge, commit: string, signa
   return { pullUrl: url, attested };
 }
 
-async function explain({ shop }: Site, job: Job, forge: Forge, signal: AbortSignal): Promise<void> {
+async function explain({ context }: IssueWorkspace, job: Job, forge: Forge, signal: AbortSignal): Promise<void> {
   const commit = latest(job, "commit");
   const holdsSecret = job.attempts.findLast(({ result }) => result?.commit)?.result?.holdsSecret;
   let place = commit && `It is on the branch \`${job.branch}\` of the machine that did it.`;
   if (commit && !holdsSecret) {
     try {
-      await push(shop.repository, await forge.remote(), `+${commit}:${keptRef(job)}`, signal);
+      await push(context.repository, await forge.remote(), `+${commit}:${keptRef(job)}`, signal);
       place = `\`git fetch origin ${keptRef(job)}\` gets it.`;
     } catch (error) {
       signal.throwIfAborted();
-      shop.warn(`The work on ${job.issue.id} could not be pushed: ${messageOf(error)}`);
+      context.warn(`The work on ${job.issue.id} could not be pushed: ${messageOf(error)}`);
     }
   }
   await forge.putComment(job.issue.id, job.claim, failureComment(job, place));

@@ -3,16 +3,16 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { listOf } from "../../core/text.ts";
+import { listOf } from "../../core/util/text.ts";
 import { isFolder } from "../../platform/files.ts";
-import type { Change } from "../../platform/tree/index.ts";
+import type { Change } from "../../platform/git/trees/index.ts";
 import { reinstall } from "./bootstrap.ts";
-import type { Content } from "./content.ts";
+import type { WorktreeContent } from "./content.ts";
 import { commandsFor, describeFolder, isManifest, type PackageFolder } from "./installers.ts";
 import { discard, type Inventory, type Item, isWithin, setAside, takeInventory } from "./inventory.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
 import { isCacheName } from "./tool-folders.ts";
-import { type Prepared, record, type Site, type Worktree } from "./worktree.ts";
+import { type IssueWorkspace, type Prepared, record, type Worktree } from "./worktree.ts";
 
 export interface Rebuilt {
   ranSetUp: boolean;
@@ -25,62 +25,68 @@ export interface Rebuilt {
 }
 
 interface Rebuilding {
-  site: Site;
+  workspace: IssueWorkspace;
   worktree: Worktree;
-  content: Content;
+  content: WorktreeContent;
   /** The files that the worker changed. */
   own: readonly string[];
   signal: AbortSignal;
 }
 
 /** For a worktree that holds only the content's newest snapshot, and what was made from it. */
-export async function describePrepared(site: Site, worktree: Worktree, content: Content): Promise<Prepared> {
+export async function describePrepared(
+  workspace: IssueWorkspace,
+  worktree: Worktree,
+  content: WorktreeContent,
+): Promise<Prepared> {
   return {
     tree: await content.current(),
-    manifests: await manifestsDigest(site, worktree, content),
-    items: await takeInventory(site, worktree, await content.extras()),
+    manifests: await manifestsDigest(workspace, worktree, content),
+    items: await takeInventory(workspace, worktree, await content.extras()),
   };
 }
 
 /** With `always`, the set-up runs even if nothing shows that its result would differ. */
 export async function rebuild(given: Rebuilding, { always = false } = {}): Promise<Rebuilt> {
-  const { site, worktree, content, own } = given;
+  const { workspace, worktree, content, own } = given;
   const { prepared } = worktree;
   const made = prepared?.items ?? {};
-  const found = await takeInventory(site, worktree, await content.extras());
+  const found = await takeInventory(workspace, worktree, await content.extras());
   const touched = Object.keys(found).filter((path) => found[path]?.fingerprint !== made[path]?.fingerprint);
   const workChanged = (await content.current()) !== prepared?.tree;
-  const manifestsChanged = (await manifestsDigest(site, worktree, content)) !== prepared?.manifests;
+  const manifestsChanged = (await manifestsDigest(workspace, worktree, content)) !== prepared?.manifests;
 
   const outdated = Object.entries(made).flatMap(([path, item]) => {
     if (own.includes(path)) return [];
     if (found[path]?.fingerprint !== item.fingerprint || manifestsChanged) return [path];
     return workChanged && followsSource(path, item) ? [path] : [];
   });
-  const setUp = always || manifestsChanged || outdated.length > 0 ? setUpOf(site) : undefined;
+  const setUp = always || manifestsChanged || outdated.length > 0 ? setUpOf(workspace) : undefined;
   // A set-up expects none of its output to be there.
   const output = setUp ? Object.keys(found).filter((path) => found[path]?.kind !== "packages") : [];
   const folders = packageFolders(given, found);
   const going = [...touched, ...outdated, ...output];
   // Until all is made again, nothing here may pass for the set-up's.
-  record(site, worktree, { prepared: going.length > 0 || setUp ? undefined : prepared, packageFolders: folders });
+  record(workspace, worktree, { prepared: going.length > 0 || setUp ? undefined : prepared, packageFolders: folders });
   remove(given, found, going, touched);
 
   const before = await content.current();
-  if (setUp) site.shop.onActivity(worktree.id, `set-up: ${setUp.command}`);
-  const setUpFailure = setUp && (await runPreparation(site, setUp, given));
+  if (setUp) workspace.context.onActivity(worktree.id, `set-up: ${setUp.command}`);
+  const setUpFailure = setUp && (await runPreparation(workspace, setUp, given));
   const installs = setUpFailure ? { ran: false, failures: [] } : await install(given, folders);
   const ran = setUp !== undefined || installs.ran;
   const kept = Object.fromEntries(Object.entries(made).filter(([path]) => !outdated.includes(path)));
   let after = prepared && { ...prepared, items: kept };
   if (ran) {
-    const written = Object.entries(await writtenSince(site, content, before)).filter(([path]) => !own.includes(path));
+    const written = Object.entries(await writtenSince(workspace, content, before)).filter(
+      ([path]) => !own.includes(path),
+    );
     Object.assign(worktree.generated, Object.fromEntries(written));
     await content.snapshot();
-    after = await describePrepared(site, worktree, content);
+    after = await describePrepared(workspace, worktree, content);
   }
   const isWhole = !setUpFailure && installs.failures.length === 0;
-  record(site, worktree, { prepared: isWhole ? after : undefined, rebuilt: true, setUpFailure: undefined });
+  record(workspace, worktree, { prepared: isWhole ? after : undefined, rebuilt: true, setUpFailure: undefined });
   const now = after?.items ?? {};
   const changed = touched.filter((path) => found[path]?.kind !== "cache" && !isCacheName(basename(path)));
   const explanation = [...explain(changed, found, now), ...installs.failures];
@@ -88,10 +94,14 @@ export async function rebuild(given: Rebuilding, { always = false } = {}): Promi
 }
 
 /** Whether the base can be tried with the worktree's packages and build output. */
-export async function suitsBase(site: Site, { base, prepared }: Worktree, content: Content): Promise<boolean> {
+export async function suitsBase(
+  workspace: IssueWorkspace,
+  { base, prepared }: Worktree,
+  content: WorktreeContent,
+): Promise<boolean> {
   const fromSource = Object.entries(prepared?.items ?? {}).some(([path, item]) => followsSource(path, item));
   if (fromSource) return false;
-  return (await changedManifests(site, base, content)).length === 0;
+  return (await changedManifests(workspace, base, content)).length === 0;
 }
 
 function followsSource(path: string, { kind, copiesSource }: Item): boolean {
@@ -99,53 +109,66 @@ function followsSource(path: string, { kind, copiesSource }: Item): boolean {
 }
 
 /** A script that the set-up's command names counts as one. */
-async function changedManifests(site: Site, base: string, content: Content): Promise<Change[]> {
-  const command = site.shop.config.settings.dispatch?.setup ?? "";
+async function changedManifests(workspace: IssueWorkspace, base: string, content: WorktreeContent): Promise<Change[]> {
+  const command = workspace.context.config.settings.dispatch?.setup ?? "";
   const named = new Set(command.split(/[\s;&|()<>"'=]+/).map((word) => basename(word)));
   const changes = await content.changes(base, await content.current());
   return changes.filter(({ path }) => isManifest(path) || named.has(basename(path)));
 }
 
-async function manifestsDigest(site: Site, { base }: Worktree, content: Content): Promise<string> {
-  const manifests = await changedManifests(site, base, content);
+async function manifestsDigest(
+  workspace: IssueWorkspace,
+  { base }: Worktree,
+  content: WorktreeContent,
+): Promise<string> {
+  const manifests = await changedManifests(workspace, base, content);
   const text = JSON.stringify(manifests.map(({ path, after }) => [path, after?.id]));
   return createHash("sha256").update(text).digest("hex");
 }
 
 /** Those of earlier attempts count too, since their installation may have failed. */
-function packageFolders({ site, worktree }: Rebuilding, found: Inventory): PackageFolder[] {
+function packageFolders({ workspace, worktree }: Rebuilding, found: Inventory): PackageFolder[] {
   const paths = Object.keys(found).filter((path) => found[path]?.kind === "packages" && !isCacheName(basename(path)));
   const earlier = (worktree.packageFolders ?? []).filter(({ path }) => !paths.includes(path));
-  const folders = [...earlier, ...paths.map((path) => describeFolder(site.path, path, site.shop.env))];
+  const folders = [...earlier, ...paths.map((path) => describeFolder(workspace.path, path, workspace.context.env))];
   return folders.sort((a, b) => a.path.split("/").length - b.path.split("/").length);
 }
 
 /** What the worker wrote is kept beside the attempts, unless it is packages or caches that the project ignores. */
-function remove({ site, worktree, content }: Rebuilding, found: Inventory, going: string[], touched: string[]): void {
+function remove(
+  { workspace, worktree, content }: Rebuilding,
+  found: Inventory,
+  going: string[],
+  touched: string[],
+): void {
   if (going.length === 0) return;
-  discard(site, Object.keys(worktree.installed).filter(isWithin(going)));
+  discard(workspace, Object.keys(worktree.installed).filter(isWithin(going)));
   const isUnignored = isWithin(content.toolFolders());
   setAside(
-    site,
+    workspace,
     touched.filter((path) => found[path]?.kind === "output" || isUnignored(path)),
   );
-  discard(site, going);
-  record(site, worktree, { installed: reinstall(site, worktree.installed, going) });
+  discard(workspace, going);
+  record(workspace, worktree, { installed: reinstall(workspace, worktree.installed, going) });
 }
 
 /** Makes the folders that the set-up did not. */
-async function install({ site, worktree, signal }: Rebuilding, folders: readonly PackageFolder[]) {
+async function install({ workspace, worktree, signal }: Rebuilding, folders: readonly PackageFolder[]) {
   const done = new Set<string>();
   const failures: string[] = [];
   for (const folder of folders) {
-    const path = join(site.path, folder.path);
+    const path = join(workspace.path, folder.path);
     if (!existsSync(dirname(path)) || holdsPackages(path)) continue;
-    for (const { words, cwd, env, name = words.join(" ") } of commandsFor(site.path, folder, site.shop.env)) {
+    for (const { words, cwd, env, name = words.join(" ") } of commandsFor(
+      workspace.path,
+      folder,
+      workspace.context.env,
+    )) {
       const key = JSON.stringify([words, cwd]);
       if (done.has(key)) continue;
       done.add(key);
-      site.shop.onActivity(worktree.id, `installing: ${name}`);
-      const failure = await runPreparation(site, { command: words, cwd, env, name: `\`${name}\`` }, { signal });
+      workspace.context.onActivity(worktree.id, `installing: ${name}`);
+      const failure = await runPreparation(workspace, { command: words, cwd, env, name: `\`${name}\`` }, { signal });
       if (failure) failures.push(failure);
     }
   }

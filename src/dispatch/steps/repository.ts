@@ -2,14 +2,14 @@
 import { accessSync, constants, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { oneAtATime } from "../../core/in-turn.ts";
-import { NOTES_REF } from "../../features/verify/index.ts";
+import { createMutex } from "../../core/util/mutex.ts";
+import { NOTES_REF } from "../../features/gate/index.ts";
 import { isFolder } from "../../platform/files.ts";
-import { commitOf, type Git, gitIn, OWN_IDENTITY } from "../../platform/git.ts";
+import { commitOf, type Git, gitIn, OWN_IDENTITY } from "../../platform/git/git.ts";
 import { withLock } from "../../platform/lock.ts";
 import { createProcesses, type Environment, type Processes } from "../../platform/process/spawn.ts";
 
-export interface Repository {
+export interface DispatchRepository {
   root: string;
   processes: Processes;
   /** In the user's checkout, whose files, index and HEAD are only read. */
@@ -49,22 +49,24 @@ export function openRepository(
   home: string,
   env: Environment,
   guard = (processes: Processes) => processes,
-): Repository {
+): DispatchRepository {
   // This is how git hands `-c` on to the commands that it starts.
   const given = [env.GIT_CONFIG_PARAMETERS, ...SETTINGS.map((setting) => `'${setting}'`)];
   const processes = guard(createProcesses({ ...env, GIT_CONFIG_PARAMETERS: given.filter(Boolean).join(" ") }));
   const git = gitIn(processes, root);
-  const inLine = oneAtATime();
+  const inLine = createMutex();
   let identity: Promise<Environment> | undefined;
   return {
-    ...{ root, processes, git },
+    root,
+    processes,
+    git,
     identity: () => (identity ??= identityIn(git)),
     inTurn: (work) => inLine(() => withLock(join(home, "git.lock"), work, TURN_MS)),
   };
 }
 
 /** Throws a UsageError in git's own words if it refuses the repository, as it does one of another owner. */
-export async function checkUsable({ git, root }: Repository): Promise<void> {
+export async function checkUsable({ git, root }: DispatchRepository): Promise<void> {
   const { code, stdout, stderr } = await git.attempt(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
   if (code === NOT_FOUND) throw new UsageError("git is not installed, or not on the PATH.");
   if (code !== 0) throw new UsageError(`git cannot use the repository ${root}:\n${stderr.trim()}`);
@@ -82,7 +84,7 @@ export async function contains(git: Git, commit: string, ancestor: string): Prom
 }
 
 /** Fetches those of the refs that the remote has, and returns their commits by name. It moves no local ref. */
-export async function fetchRefs(repository: Repository, remote: Remote, refs: string[], signal: AbortSignal) {
+export async function fetchRefs(repository: DispatchRepository, remote: Remote, refs: string[], signal: AbortSignal) {
   const { git, inTurn } = repository;
   const options = { env: remote.env, signal, timeoutMs: NETWORK_MS };
   const listing = await git.run(["ls-remote", "--", remote.url, ...refs], options);
@@ -98,7 +100,12 @@ export async function fetchRefs(repository: Repository, remote: Remote, refs: st
   return tips;
 }
 
-export async function push({ git }: Repository, remote: Remote, refspec: string, signal: AbortSignal): Promise<void> {
+export async function push(
+  { git }: DispatchRepository,
+  remote: Remote,
+  refspec: string,
+  signal: AbortSignal,
+): Promise<void> {
   const flags = ["-q", "--no-verify", "--no-follow-tags", "--no-recurse-submodules"];
   const options = { env: remote.env, signal, timeoutMs: NETWORK_MS };
   const commit = /^\+?([0-9a-f]+):/.exec(refspec)?.[1];
@@ -117,7 +124,7 @@ async function holdsLfsObjects(git: Git): Promise<boolean> {
 }
 
 /** All machines add to one ref, so a push that comes second merges and tries again. */
-export async function pushNotes(repository: Repository, remote: Remote, signal: AbortSignal): Promise<void> {
+export async function pushNotes(repository: DispatchRepository, remote: Remote, signal: AbortSignal): Promise<void> {
   const { git, inTurn, identity } = repository;
   for (let tries = 1; ; tries++) {
     const theirs = (await fetchRefs(repository, remote, [NOTES_REF], signal)).get(NOTES_REF);

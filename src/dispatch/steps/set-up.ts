@@ -1,10 +1,10 @@
 // Runs the commands that make a worktree usable: the user's set-up, such as `npm ci`, and the installers.
-import { clip, printable } from "../../core/text.ts";
+import { clip, printable } from "../../core/util/text.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { Program } from "../../platform/process/spawn.ts";
-import type { Content } from "./content.ts";
+import type { WorktreeContent } from "./content.ts";
 import { withSandbox } from "./processes.ts";
-import { type Site, type Stamps, stampsOf, startOf } from "./worktree.ts";
+import { type IssueWorkspace, type Stamps, stampsOf, startOf } from "./worktree.ts";
 
 const SETUP_MS = 1_800_000;
 const MAX_OUTPUT_CHARS = 3000;
@@ -14,19 +14,19 @@ export interface Preparation extends Pick<Program, "command" | "cwd" | "env"> {
   name: string;
 }
 
-export function setUpOf(site: Site): Preparation | undefined {
-  const command = site.shop.config.settings.dispatch?.setup;
-  return command ? { command, cwd: startOf(site), name: `The set-up \`${command}\`` } : undefined;
+export function setUpOf(workspace: IssueWorkspace): Preparation | undefined {
+  const command = workspace.context.config.settings.dispatch?.setup;
+  return command ? { command, cwd: startOf(workspace), name: `The set-up \`${command}\`` } : undefined;
 }
 
 /** Returns how it failed, if it did. Only a worktree that holds no worker's file may have the `registries`' credentials. */
 export async function runPreparation(
-  site: Site,
+  workspace: IssueWorkspace,
   { name, ...program }: Preparation,
   { signal, registries = false }: { signal: AbortSignal; registries?: boolean },
 ): Promise<string | undefined> {
   const failure = await withSandbox(
-    site,
+    workspace,
     async (processes, hints) => {
       const { code, stdout, stderr, stopped } = await execute(processes, { ...program, signal, timeoutMs: SETUP_MS });
       if (code === 0) return undefined;
@@ -41,10 +41,14 @@ export async function runPreparation(
 }
 
 /** The files that git would see and that have been written since the snapshot `before`. */
-export async function writtenSince(site: Site, content: Content, before: string): Promise<Stamps> {
+export async function writtenSince(
+  workspace: IssueWorkspace,
+  content: WorktreeContent,
+  before: string,
+): Promise<Stamps> {
   const written = await content.changes(before, await content.snapshot());
   return stampsOf(
-    site.path,
+    workspace.path,
     written.map((change) => change.path),
   );
 }

@@ -2,12 +2,12 @@
 import { lstatSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isFile, isFolder } from "../../platform/files.ts";
-import { fields, type Git, type GitOptions, joined } from "../../platform/git.ts";
-import type { Workshop } from "./workshop.ts";
-import { copyIndex, keepIndex, reclaim, type Site, type Sparseness, type Worktree } from "./worktree.ts";
+import { fields, type Git, type GitOptions, joined } from "../../platform/git/git.ts";
+import type { StepContext } from "./context.ts";
+import { copyIndex, type IssueWorkspace, keepIndex, reclaim, type Sparseness, type Worktree } from "./worktree.ts";
 
 /** Undefined if the user's checkout is a full one. */
-export async function sparsenessOf({ repository: { git } }: Workshop): Promise<Sparseness | undefined> {
+export async function sparsenessOf({ repository: { git } }: StepContext): Promise<Sparseness | undefined> {
   const isOn = async (key: string) => (await git.attempt(["config", "--type=bool", key])).stdout.trim() === "true";
   if (!(await isOn("core.sparseCheckout"))) return undefined;
   const file = await git.run(["rev-parse", "--path-format=absolute", "--git-path", "info/sparse-checkout"]);
@@ -16,7 +16,7 @@ export async function sparsenessOf({ repository: { git } }: Workshop): Promise<S
 }
 
 /** Writes the files at or below `paths` that lie outside the cone. */
-export async function widenTo({ git }: Site, paths: readonly string[]): Promise<void> {
+export async function widenTo({ git }: IssueWorkspace, paths: readonly string[]): Promise<void> {
   const wanted = new Set(paths);
   const isWanted = (path: string) =>
     path.split("/").some((_, at, steps) => wanted.has(steps.slice(0, at + 1).join("/")));
@@ -30,15 +30,15 @@ export async function widenTo({ git }: Site, paths: readonly string[]): Promise<
  * The dispatcher's index takes the place of the worker's, which alone can say why a file is absent. A file that the
  * worker left outside a cone of its own is written again, and one outside our cone that it deleted counts as deleted.
  */
-export async function followWorkersCone(site: Site, worktree: Worktree): Promise<void> {
-  const { git } = site;
+export async function followWorkersCone(workspace: IssueWorkspace, worktree: Worktree): Promise<void> {
+  const { git } = workspace;
   const patternsFile = join(worktree.gitDir, "info", "sparse-checkout");
   const index = join(worktree.gitDir, "index");
   if (!isFile(index) || !(worktree.sparse || isFile(patternsFile))) return;
   const coneChanged = !isFile(patternsFile) || readFileSync(patternsFile, "utf8") !== worktree.sparse?.patterns;
-  const copy = join(site.folder, "workers-index");
+  const copy = join(workspace.folder, "workers-index");
   copyIndex(index, copy);
-  reclaim(site, worktree);
+  reclaim(workspace, worktree);
   // An index that git cannot read says nothing.
   const theirs = await readIndex(git, { env: { GIT_INDEX_FILE: copy } }).catch(() => undefined);
   rmSync(copy);
@@ -46,14 +46,14 @@ export async function followWorkersCone(site: Site, worktree: Worktree): Promise
 
   const ours = await readIndex(git);
   const isAbsent = (path: string) =>
-    !isFolder(dirname(join(site.path, path))) || !lstatSync(join(site.path, path), { throwIfNoEntry: false });
+    !isFolder(dirname(join(workspace.path, path))) || !lstatSync(join(workspace.path, path), { throwIfNoEntry: false });
   const hidden = [...theirs.skipped].filter((path) => ours.all.has(path) && !ours.skipped.has(path) && isAbsent(path));
   const wasDeleted = (path: string) => !theirs.all.has(path) || (coneChanged && !theirs.skipped.has(path));
   const deleted = [...ours.skipped].filter((path) => wasDeleted(path) && isAbsent(path));
   if (hidden.length > 0) await git.run(["checkout-index", "--force", "-z", "--stdin"], { input: joined(hidden) });
   if (deleted.length === 0) return;
   await git.run(["update-index", "--no-skip-worktree", "-z", "--stdin"], { input: joined(deleted) });
-  keepIndex(site, worktree);
+  keepIndex(workspace, worktree);
 }
 
 async function readIndex(git: Git, options?: GitOptions) {

@@ -1,31 +1,38 @@
 // Package and cache folders that the project forgot to ignore. The dispatcher's git ignores them all the same.
 import { existsSync, lstatSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { fields } from "../../platform/git.ts";
+import { fields } from "../../platform/git/git.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { userHome } from "../../platform/state.ts";
 import { isVirtualenv, toolFolder, virtualenvParts } from "./tool-folders.ts";
-import type { Site } from "./worktree.ts";
+import type { IssueWorkspace } from "./worktree.ts";
 
-const excludesFile = (site: Site) => join(site.folder, "excludes");
+const excludesFile = (workspace: IssueWorkspace) => join(workspace.folder, "excludes");
 
 /** For git commands that are to pass over what `excludeToolFolders` found. */
-export function withExcludes(site: Site): Processes {
-  const { processes } = site.shop.repository;
-  const setting = `'core.excludesFile=${excludesFile(site).replaceAll("'", "'\\''")}'`;
+export function withExcludes(workspace: IssueWorkspace): Processes {
+  const { processes } = workspace.context.repository;
+  const setting = `'core.excludesFile=${excludesFile(workspace).replaceAll("'", "'\\''")}'`;
   const env = { GIT_CONFIG_PARAMETERS: `${processes.env.GIT_CONFIG_PARAMETERS} ${setting}` };
   return { ...processes, spawn: (program) => processes.spawn({ ...program, env: { ...env, ...program.env } }) };
 }
 
 /** `untracked` lists the files that nothing ignores. Returns the paths that are now excluded. */
-export async function excludeToolFolders(site: Site, base: string, untracked: readonly string[]): Promise<string[]> {
-  let paths = toolPathsAmong(site.path, untracked, new Set());
+export async function excludeToolFolders(
+  workspace: IssueWorkspace,
+  base: string,
+  untracked: readonly string[],
+): Promise<string[]> {
+  let paths = toolPathsAmong(workspace.path, untracked, new Set());
   if (paths.length > 0) {
-    const tracked = fields(await site.git.run(["ls-tree", "-r", "-t", "-z", "--name-only", base]));
-    paths = toolPathsAmong(site.path, untracked, new Set(tracked));
+    const tracked = fields(await workspace.git.run(["ls-tree", "-r", "-t", "-z", "--name-only", base]));
+    paths = toolPathsAmong(workspace.path, untracked, new Set(tracked));
   }
   const patterns = paths.map((path) => `/${path.replace(/[*?[\\ ]/g, "\\$&").replace(/[\r\n]/g, "?")}\n`);
-  writeFileSync(excludesFile(site), Buffer.concat([await usersExcludes(site), Buffer.from(`\n${patterns.join("")}`)]));
+  writeFileSync(
+    excludesFile(workspace),
+    Buffer.concat([await usersExcludes(workspace), Buffer.from(`\n${patterns.join("")}`)]),
+  );
   return paths;
 }
 
@@ -62,8 +69,8 @@ export function toolPathsAmong(top: string, untracked: readonly string[], tracke
 }
 
 /** git reads one such file, and ours takes the place of the user's. */
-async function usersExcludes({ git, shop }: Site): Promise<Buffer> {
-  const { env } = shop.repository.processes;
+async function usersExcludes({ git, context }: IssueWorkspace): Promise<Buffer> {
+  const { env } = context.repository.processes;
   const { stdout } = await git.attempt(["config", "--path", "core.excludesFile"]);
   const usual = join(env.XDG_CONFIG_HOME || join(userHome(env), ".config"), "git", "ignore");
   const path = stdout ? resolve(git.cwd, stdout.replace(/\n$/, "")) : usual;

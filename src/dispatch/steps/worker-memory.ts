@@ -7,19 +7,21 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { gafferHome, makePrivateDir } from "../../platform/state.ts";
 import type { Job } from "../job.ts";
-import type { Site } from "./worktree.ts";
+import type { IssueWorkspace } from "./worktree.ts";
 
 const NOTE_NAME = /^[^./][^/]*\.md$/;
 const MAX_CARRIED_BYTES = 16_384;
 
-const notesFolder = (site: Site) => join(site.folder, "memory");
+const notesFolder = (workspace: IssueWorkspace) => join(workspace.folder, "memory");
 
 /** A variable, so that it also reaches a Gaffer that the worker or a check starts. */
-export const memoryVariables = (site: Site): Environment => ({ GAFFER_MEMORY_DIR: notesFolder(site) });
+export const memoryVariables = (workspace: IssueWorkspace): Environment => ({
+  GAFFER_MEMORY_DIR: notesFolder(workspace),
+});
 
 /** The issue's notes by file name, for the attempt's result. Those past the limit stay on this machine. */
-export function notesOf(site: Site): Record<string, string> | undefined {
-  const folder = notesFolder(site);
+export function notesOf(workspace: IssueWorkspace): Record<string, string> | undefined {
+  const folder = notesFolder(workspace);
   if (!isFolder(folder)) return undefined;
   const notes = new Map<string, string>();
   let room = MAX_CARRIED_BYTES;
@@ -33,10 +35,10 @@ export function notesOf(site: Site): Record<string, string> | undefined {
 }
 
 /** Takes over the notes of the last attempt that had any, if it ran on another machine. */
-export function adoptNotes(site: Site, job: Job): void {
+export function adoptNotes(workspace: IssueWorkspace, job: Job): void {
   const last = [...job.earlier, ...job.attempts].findLast(({ result }) => result?.notes);
-  if (!last || existsSync(join(site.folder, last.key))) return;
-  const folder = makePrivateDir(notesFolder(site));
+  if (!last || existsSync(join(workspace.folder, last.key))) return;
+  const folder = makePrivateDir(notesFolder(workspace));
   for (const [name, text] of Object.entries(last.result?.notes ?? {})) {
     if (NOTE_NAME.test(name)) writeAtomically(join(folder, name), text);
   }

@@ -3,17 +3,17 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, utime
 import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { writeAtomically } from "../../platform/files.ts";
-import { type Git, gitIn } from "../../platform/git.ts";
+import { type Git, gitIn } from "../../platform/git/git.ts";
 import { gafferHome, makePrivateDir, type State } from "../../platform/state.ts";
 import { issueFolder, readStored, store } from "../folders.ts";
 import { safeName } from "../pick.ts";
+import type { StepContext } from "./context.ts";
 import type { PackageFolder } from "./installers.ts";
 import type { Inventory } from "./inventory.ts";
-import type { Workshop } from "./workshop.ts";
 
 /** Where one issue's things are. */
-export interface Site {
-  shop: Workshop;
+export interface IssueWorkspace {
+  context: StepContext;
   /** The worktree. */
   path: string;
   git: Git;
@@ -77,28 +77,28 @@ export interface Worktree {
   conflicts: string[];
 }
 
-export function siteOf(shop: Workshop, id: string): Site {
-  const path = join(shop.home, "worktrees", safeName(id));
-  const folder = makePrivateDir(issueFolder(shop.home, id));
-  const at: State["path"] = (owner, ...inside) => join(owner === "user" ? gafferHome(shop.env) : folder, ...inside);
+export function issueWorkspaceOf(context: StepContext, id: string): IssueWorkspace {
+  const path = join(context.home, "worktrees", safeName(id));
+  const folder = makePrivateDir(issueFolder(context.home, id));
+  const at: State["path"] = (owner, ...inside) => join(owner === "user" ? gafferHome(context.env) : folder, ...inside);
   const dir: State["dir"] = (owner, ...inside) => makePrivateDir(at(owner, ...inside));
   const state = { durable: true, path: at, dir, close() {} };
-  return { shop, path, folder, state, git: gitIn(shop.repository.processes, path) };
+  return { context, path, folder, state, git: gitIn(context.repository.processes, path) };
 }
 
 /** Where workers and checks start. */
-export function startOf({ path, shop }: Site): string {
-  const inside = join(path, shop.subfolder);
+export function startOf({ path, context }: IssueWorkspace): string {
+  const inside = join(path, context.subfolder);
   return existsSync(inside) ? inside : path;
 }
 
 export const recordIn = (folder: string): string => join(folder, "worktree.json");
 
-export function worktreeOf({ path, folder }: Site): Worktree | undefined {
+export function worktreeOf({ path, folder }: IssueWorkspace): Worktree | undefined {
   return existsSync(path) ? readStored<Worktree>(recordIn(folder)) : undefined;
 }
 
-export function record({ folder }: Site, worktree: Worktree, changes: Partial<Worktree>): void {
+export function record({ folder }: IssueWorkspace, worktree: Worktree, changes: Partial<Worktree>): void {
   store(recordIn(folder), Object.assign(worktree, changes));
 }
 
@@ -120,12 +120,12 @@ export function isAsStamped(top: string, stamps: Stamps, path: string): boolean 
 }
 
 /** Keeps the index as our own git left it. */
-export function keepIndex({ folder }: Site, { gitDir }: Pick<Worktree, "gitDir">): void {
+export function keepIndex({ folder }: IssueWorkspace, { gitDir }: Pick<Worktree, "gitDir">): void {
   copyIndex(join(gitDir, "index"), join(folder, "index"));
 }
 
 /** Rewrites each file by which git finds its settings or skips a change, whatever a worker made of them. */
-export function reclaim({ path, folder }: Site, { gitDir, commonDir, branch, sparse }: Worktree): void {
+export function reclaim({ path, folder }: IssueWorkspace, { gitDir, commonDir, branch, sparse }: Worktree): void {
   mkdirSync(gitDir, { recursive: true });
   const files = {
     [join(path, ".git")]: `gitdir: ${gitDir}`,
@@ -161,8 +161,8 @@ function restoreFile(file: string, text: string): void {
 }
 
 /** The caller has made sure that it holds nothing unsaved. */
-export async function removeWorktree({ shop, path, folder }: Site): Promise<void> {
-  const { git, inTurn } = shop.repository;
+export async function removeWorktree({ context, path, folder }: IssueWorkspace): Promise<void> {
+  const { git, inTurn } = context.repository;
   rmSync(recordIn(folder), { force: true });
   for (const one of [path, join(folder, "trees-v1"), join(folder, "settings")])
     await rm(one, { recursive: true, force: true, maxRetries: 3 });
@@ -172,13 +172,13 @@ export async function removeWorktree({ shop, path, folder }: Site): Promise<void
 }
 
 /** Our copy of the index goes last, so it shows a removal that was cut short. git would still hold the branch. */
-export function hasRemains({ path, folder }: Site): boolean {
+export function hasRemains({ path, folder }: IssueWorkspace): boolean {
   return existsSync(path) || existsSync(join(folder, "index"));
 }
 
 /** A branch that still is the base holds nothing. */
-export async function dropIfEmpty({ shop }: Site, { branch, base }: Worktree): Promise<void> {
-  await shop.repository.git.attempt(["update-ref", "-d", `refs/heads/${branch}`, base]);
+export async function dropIfEmpty({ context }: IssueWorkspace, { branch, base }: Worktree): Promise<void> {
+  await context.repository.git.attempt(["update-ref", "-d", `refs/heads/${branch}`, base]);
 }
 
 /** git trusts a file's stat data only if it is older than the index, so the copy must not look newer. */

@@ -1,9 +1,9 @@
 // A job's work, read from the repository: what it changed, and whether that is attested.
-import { freshness } from "../../features/verify/index.ts";
-import type { Git } from "../../platform/git.ts";
+import { freshness } from "../../features/gate/index.ts";
+import type { Git } from "../../platform/git/git.ts";
+import { openTrees } from "../../platform/git/trees/index.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import type { State } from "../../platform/state.ts";
-import { openTrees } from "../../platform/tree/index.ts";
 import { type Job, latest } from "../job.ts";
 import type { Absent, Attestation, Changes, Patch } from "./types.ts";
 
@@ -55,7 +55,8 @@ export async function attestationOf({ git, processes, state, keys }: Place, job:
 }
 
 async function rangeOf(git: Git, job: Job): Promise<{ base: string; commit: string } | Absent> {
-  const [base, commit] = [latest(job, "base"), latest(job, "commit")];
+  const base = latest(job, "base");
+  const commit = latest(job, "commit");
   if (!base || !commit) return { absent: job.state === "done" ? "Nothing was changed." : "No work is saved yet." };
   for (const rev of [base, commit]) {
     if (!/^[0-9a-f]{40,64}$/.test(rev)) return { absent: "The job's record names no commit." };

@@ -1,14 +1,14 @@
-import { trustedKeys } from "../../features/verify/index.ts";
-import { gitIn } from "../../platform/git.ts";
+import { trustedKeys } from "../../features/gate/index.ts";
+import { gitIn } from "../../platform/git/git.ts";
 import { durableState, gafferHome } from "../../platform/state.ts";
+import type { DispatchClient } from "../client.ts";
 import { transcriptPathOf } from "../folders.ts";
 import type { Attempt, Job } from "../job.ts";
-import type { Office } from "../office.ts";
 import { attestationOf, changesOf, patchOf } from "./changes.ts";
 import { transcriptOf } from "./transcript.ts";
 
 /** What the jobs of the repository at `root` left on this machine. */
-export function tracesIn({ processes, root, home }: Office, keys: readonly string[]) {
+export function tracesIn({ processes, root, home }: DispatchClient, keys: readonly string[]) {
   const git = gitIn(processes, root);
   const state = durableState(processes.env, root, "traces");
   // A key that cannot be read is refused now, and not at the first look.

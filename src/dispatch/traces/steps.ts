@@ -1,8 +1,8 @@
 // A log as a person reads it: each call with its result, and each child where it began.
-import type { Entry } from "../../core/log.ts";
-import { type AssistantBlock, textOf } from "../../core/message.ts";
-import { clip, oneLine, printable } from "../../core/text.ts";
-import { claimJudged } from "../../features/verify/index.ts";
+import type { Entry } from "../../core/log/log.ts";
+import { type AssistantBlock, textOf } from "../../core/model/message.ts";
+import { clip, oneLine, printable } from "../../core/util/text.ts";
+import { claimJudged } from "../../features/gate/index.ts";
 import type { Step } from "./types.ts";
 
 const MAX_TEXT_CHARS = 8000;

@@ -2,9 +2,9 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename } from "node:path";
-import type { Entry } from "../../core/log.ts";
-import { clip, printable } from "../../core/text.ts";
-import { workerTopic } from "../../features/delegation/index.ts";
+import type { Entry } from "../../core/log/log.ts";
+import { clip, printable } from "../../core/util/text.ts";
+import { workerTopic } from "../../features/subagents/index.ts";
 import { isInside } from "../../platform/files.ts";
 import { parseLog, readLogFile } from "../../platform/log-file.ts";
 import type { Attempt } from "../job.ts";

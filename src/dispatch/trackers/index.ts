@@ -1,6 +1,6 @@
 // Where issues come from. The forges' code, and Octokit with it, is loaded only for a forge.
 import { UsageError } from "../../core/errors.ts";
-import { eachOnce } from "../../core/memo.ts";
+import { eachOnce } from "../../core/util/memoize.ts";
 import type { Board, Issue } from "../job.ts";
 import type { Tracker } from "../tracker.ts";
 import type { TrackerContext } from "./context.ts";

@@ -1,7 +1,7 @@
 // One Markdown file of a local board.
-import { parseFrontMatter } from "../../config/front-matter.ts";
-import { plainKey } from "../../config/front-matter-keys.ts";
-import { readYaml } from "../../config/yaml.ts";
+import { parseFrontMatter } from "../../config/definitions/front-matter.ts";
+import { plainKey } from "../../config/definitions/front-matter-keys.ts";
+import { readYaml } from "../../config/definitions/yaml.ts";
 import { rankOf } from "./priority.ts";
 
 export interface IssueFile {

@@ -1,6 +1,6 @@
 // The board that an issue's address is on.
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { httpRequest } from "../../platform/http.ts";
+import { httpRequest } from "../../platform/http/request.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { Board } from "../job.ts";
 import { splitRepoUrl } from "./forge/address.ts";

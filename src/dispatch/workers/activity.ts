@@ -1,4 +1,4 @@
-import { oneLine } from "../../core/text.ts";
+import { oneLine } from "../../core/util/text.ts";
 
 const TELLING = ["skill", "command", "file_path", "pattern", "description", "url"];
 

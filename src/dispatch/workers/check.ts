@@ -1,15 +1,15 @@
 // Finds what would make every attempt fail, before any issue is claimed.
 
-import { bypassDisabledBy } from "../../config/managed-policy.ts";
+import { bypassDisabledBy } from "../../config/managed/policy.ts";
 import { UsageError } from "../../core/errors.ts";
-import { listOf } from "../../core/text.ts";
+import { listOf } from "../../core/util/text.ts";
 import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
 import { isOnPath } from "../../platform/program.ts";
 import { noSandbox, sandboxFault } from "../../platform/sandbox/index.ts";
 import { refuseOtherProvider } from "../../providers/names.ts";
 import { chooseModels } from "../../sdk/parts/models.ts";
 import { filesWithUnwrappedHooks } from "./claude/shell-prefix.ts";
-import { loadSetup, type Place, type Setup } from "./setup.ts";
+import { loadSetup, type Place, type WorkerSetup } from "./setup.ts";
 
 const PACKAGES = new Map([
   ["claude", "@anthropic-ai/claude-code"],
@@ -55,12 +55,12 @@ export async function check(name: string, place: Place): Promise<string[]> {
   ].filter((warning) => warning !== false);
 }
 
-function hasManagedGuards({ config: { managed } }: Setup): boolean {
+function hasManagedGuards({ config: { managed } }: WorkerSetup): boolean {
   const { deny = [], ask = [] } = managed.permissions ?? {};
   return deny.length + ask.length + Object.keys(managed.hooks ?? {}).length > 0;
 }
 
-async function requireSandbox(name: string, { config }: Setup, env: Environment): Promise<void> {
+async function requireSandbox(name: string, { config }: WorkerSetup, env: Environment): Promise<void> {
   const processes = createProcesses(env);
   const fault = await sandboxFault(processes, config.settings.sandbox?.network).finally(processes.close);
   if (fault) throw noSandbox(fault, config);

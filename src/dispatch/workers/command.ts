@@ -1,7 +1,7 @@
 // Any shell command as the worker. Its prompt comes on stdin, and its output is its claim.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { oneLine, tail } from "../../core/text.ts";
+import { oneLine, tail } from "../../core/util/text.ts";
 import { makePrivateDir } from "../../platform/state.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
 import { workerSandbox } from "./confinement.ts";

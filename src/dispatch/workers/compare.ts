@@ -2,10 +2,10 @@
 
 import { type Diagnosis, diagnose } from "../../config/diagnosis.ts";
 import { loadConfig } from "../../config/load.ts";
-import { sandboxMode } from "../../config/managed-policy.ts";
-import { splitRules } from "../../config/rule-syntax.ts";
+import { sandboxMode } from "../../config/managed/policy.ts";
+import { splitRules } from "../../config/settings/rule-syntax.ts";
 import type { Config, Settings } from "../../config/types.ts";
-import { count } from "../../core/text.ts";
+import { count } from "../../core/util/text.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { contractOf } from "../contract.ts";

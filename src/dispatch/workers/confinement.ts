@@ -1,7 +1,7 @@
 // The sandbox of unattended work. Claude Code and Codex must reach their logins, so they cannot run inside ours.
 // Each has one of its own for its commands, which is given our limits.
 import { join } from "node:path";
-import { sandboxMode } from "../../config/managed-policy.ts";
+import { sandboxMode } from "../../config/managed/policy.ts";
 import type { Config } from "../../config/types.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
@@ -12,7 +12,7 @@ import type { Zone } from "../../platform/sandbox/zones.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { deniedByRules } from "../../sdk/parts/sandbox.ts";
 import type { Assignment } from "../worker.ts";
-import type { Setup } from "./setup.ts";
+import type { WorkerSetup } from "./setup.ts";
 
 /** No one is there to read a warning, so `auto` means `on`. Throws a UsageError if managed settings forbid `off`. */
 export function unattendedMode(config: Config, requested: SessionOptions["sandbox"]): "on" | "off" {
@@ -22,7 +22,7 @@ export function unattendedMode(config: Config, requested: SessionOptions["sandbo
 /** Throws a UsageError if the sandbox is on and does not work. */
 export async function workerSandbox(
   { processes, options, warn, cwd: start }: Assignment,
-  { sandbox: mode, config, folders }: Setup,
+  { sandbox: mode, config, folders }: WorkerSetup,
   more: Pick<SandboxRequest, "writable" | "isAgent"> = {},
 ): Promise<Sandbox> {
   const cwd = realIfPresent(start);

@@ -1,18 +1,18 @@
 // Gaffer itself as the worker: a fresh session in a process of its own.
 import type { Event, Terminal } from "../../core/event.ts";
 import type { Verdict } from "../../core/verification.ts";
+import { checkEnded, checkStarted, claimJudged } from "../../features/gate/index.ts";
 import { skillUseTopic } from "../../features/skills/index.ts";
-import { checkEnded, checkStarted, claimJudged } from "../../features/verify/index.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { withoutSecretVariables } from "../../platform/sandbox/variables.ts";
-import { openRemoteSession } from "../../sdk/child/remote.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { chooseModels } from "../../sdk/parts/models.ts";
+import { openRemoteSession } from "../../sdk/remote/session.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
 import { describeCall } from "./activity.ts";
 import { withinLimits } from "./limits.ts";
 import { workerPrompt } from "./prompt.ts";
-import { contractName, loadSetup, type Setup, withShippedSkills } from "./setup.ts";
+import { contractName, loadSetup, type WorkerSetup, withShippedSkills } from "./setup.ts";
 
 type End = Pick<WorkerReport, "end" | "reason" | "resetsAt" | "unsatisfiedHook">;
 
@@ -45,7 +45,9 @@ export async function gafferWorker(assignment: Assignment): Promise<WorkerReport
       const prompt = workerPrompt(assignment, { reportsBlocked: true });
       for await (const event of signal.aborted ? [] : session.prompt(prompt)) {
         alive(isBusy(event));
-        const [skill, judged, activity] = [skillUseTopic.read(event), claimJudged.read(event), activityOf(event)];
+        const skill = skillUseTopic.read(event);
+        const judged = claimJudged.read(event);
+        const activity = activityOf(event);
         if (judged) verdicts.push(judged.verification.verdict);
         if (skill) skillsUsed.push(contractName(setup, skill.name));
         if (activity) onActivity(activity);
@@ -65,13 +67,13 @@ export async function gafferWorker(assignment: Assignment): Promise<WorkerReport
 }
 
 /** The session gets its model key with its options. In its process's environment, a command could find it in /proc. */
-function withoutSecretsInProcess(processes: Processes, { config }: Setup): Processes {
+function withoutSecretsInProcess(processes: Processes, { config }: WorkerSetup): Processes {
   const env = withoutSecretVariables(processes.env, config);
   return { ...processes, spawn: (program) => processes.spawn({ ...program, env: { ...program.env, ...env } }) };
 }
 
 /** A session refuses a budget that it could not keep, and a limit that the user did not ask for must not stop it. */
-async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignment, { config }: Setup) {
+async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignment, { config }: WorkerSetup) {
   if (costLimitUsd === undefined) return undefined;
   const env = { ...processes.env, ...config.settings.env };
   try {
@@ -84,7 +86,7 @@ async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignmen
   }
 }
 
-function sessionOptions({ options, cwd, processes, checks, contract, overflowEnds }: Assignment, setup: Setup) {
+function sessionOptions({ options, cwd, processes, checks, contract, overflowEnds }: Assignment, setup: WorkerSetup) {
   return {
     ...withShippedSkills(options),
     cwd,
@@ -92,7 +94,9 @@ function sessionOptions({ options, cwd, processes, checks, contract, overflowEnd
     sandbox: setup.sandbox,
     unattended: true,
     requiredSkills: contract,
-    ...{ sessionId: undefined, resume: undefined, timeLimitMs: undefined },
+    sessionId: undefined,
+    resume: undefined,
+    timeLimitMs: undefined,
     additionalDirectories: setup.folders,
     settings: [...[options.settings ?? []].flat(), { env: setup.blankTokens }],
     permissionMode: setup.permissionMode,

@@ -1,8 +1,8 @@
 // The time and silence limits of one attempt.
-import { clampDelay } from "../../core/abort.ts";
+import { clampDelay } from "../../core/util/abort.ts";
 import type { Assignment } from "../worker.ts";
 
-export interface Limits {
+export interface WorkerLimits {
   /** Fires when a limit is passed, or the assignment's own signal fires. */
   signal: AbortSignal;
   /** Says which limit was passed, once one has been. */
@@ -14,7 +14,7 @@ export interface Limits {
 /** Throws once `work` has ended, if the assignment's signal fired. */
 export async function withinLimits<Result>(
   { timeLimitMs, silenceLimitMs, signal }: Assignment,
-  work: (limits: Limits) => Promise<Result>,
+  work: (limits: WorkerLimits) => Promise<Result>,
 ): Promise<Result> {
   signal.throwIfAborted();
   const stop = new AbortController();

@@ -3,8 +3,8 @@ import { closeSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import type * as z from "zod";
-import { head, tail } from "../../core/text.ts";
-import { execute, type Job, type Outcome } from "../../platform/process/execute.ts";
+import { head, tail } from "../../core/util/text.ts";
+import { type ExecuteOptions, type ExecuteResult, execute } from "../../platform/process/execute.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
 import { withinLimits } from "./limits.ts";
 import { blockedReason } from "./prompt.ts";
@@ -19,7 +19,7 @@ export interface Reader {
   isNoise?(line: string): boolean;
   /** Whether output is only what the program writes while it waits, which is no sign of life. */
   isPing?(output: string): boolean;
-  report(outcome: Outcome): WorkerReport | Promise<WorkerReport>;
+  report(outcome: ExecuteResult): WorkerReport | Promise<WorkerReport>;
 }
 
 const MAX_TRANSCRIPT_BYTES = 64 * 2 ** 20;
@@ -28,7 +28,7 @@ const KEPT_BYTES = 16 * 2 ** 10;
 
 export function runProgram(
   assignment: Assignment,
-  job: Pick<Job, "command" | "env" | "input">,
+  job: Pick<ExecuteOptions, "command" | "env" | "input">,
   reader: Reader,
 ): Promise<WorkerReport> {
   const { processes, cwd, folder, onActivity, onTranscript } = assignment;
@@ -53,7 +53,7 @@ export function runProgram(
         activity = reader.read(line) ?? activity;
       }),
     };
-    const onOutput: Job["onOutput"] = (chunk, stream) => {
+    const onOutput: ExecuteOptions["onOutput"] = (chunk, stream) => {
       streams[stream].add(chunk);
       if (activity) onActivity(activity);
       activity = undefined;
@@ -71,7 +71,7 @@ export function runProgram(
 }
 
 /** For a program that failed without saying why in its own format. */
-export function exitReason(name: string, { code, stdout, stderr }: Outcome): string {
+export function exitReason(name: string, { code, stdout, stderr }: ExecuteResult): string {
   const words = tail(stderr.trim() || stdout.trim(), 1000);
   return `${name} exited with code ${code}${words ? `: ${words}` : "."}`;
 }

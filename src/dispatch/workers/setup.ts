@@ -2,11 +2,11 @@
 import { BUILTIN_SKILLS } from "../../config/builtin-skills.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findProject } from "../../config/locations.ts";
-import { bypassDisabledBy } from "../../config/managed-policy.ts";
+import { bypassDisabledBy } from "../../config/managed/policy.ts";
 import { findSkill, loadSkills, type Skill } from "../../config/skills.ts";
 import type { Config } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
-import type { PermissionMode } from "../../core/mode.ts";
+import type { PermissionMode } from "../../core/tools/permission-mode.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
@@ -20,7 +20,7 @@ export interface Place {
   contract: readonly string[];
 }
 
-export interface Setup {
+export interface WorkerSetup {
   config: Config;
   sandbox: "on" | "off";
   permissionMode: PermissionMode;
@@ -33,7 +33,7 @@ export interface Setup {
 }
 
 /** Throws a UsageError if the files cannot be used, or the contract names a skill that does not exist. */
-export async function loadSetup({ cwd, env, options, contract }: Place): Promise<Setup> {
+export async function loadSetup({ cwd, env, options, contract }: Place): Promise<WorkerSetup> {
   const config = await loadConfig(options, env, realIfPresent(cwd));
   const all = contract.length > 0 ? (await loadSkills(config, withShippedSkills(options))).skills : [];
   const skills = contract.map((called) => {
@@ -57,7 +57,7 @@ export async function loadSetup({ cwd, env, options, contract }: Place): Promise
 }
 
 /** A skill may have been used by another of its names. */
-export function contractName({ skills }: Setup, used: string): string {
+export function contractName({ skills }: WorkerSetup, used: string): string {
   return skills.find((skill) => findSkill([skill], used))?.called ?? used;
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { ExtensionFactory, Host } from "../../core/extension.ts";
-import { defineTool } from "../../core/tool.ts";
+import { defineTool } from "../../core/tools/tool.ts";
 
 export const askUser: ExtensionFactory = (host) => {
   const tools = host.attended ? [askTool(host)] : [];

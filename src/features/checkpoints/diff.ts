@@ -1,6 +1,6 @@
 // The command /diff: what the session's own changes add up to.
 import type { Host } from "../../core/extension.ts";
-import { clip } from "../../core/text.ts";
+import { clip } from "../../core/util/text.ts";
 import { type FileVersion, isFolderVersion, sameVersion } from "../../platform/checkpoints/file-state.ts";
 import { patchOf, type Side } from "../../platform/checkpoints/patch.ts";
 import { type FileChange, filesChanged, filesRestored, type SkipReason } from "../../platform/checkpoints/topics.ts";

@@ -1,11 +1,11 @@
 // Records what each turn does to the user's files, for /diff, /undo and /redo. All else loads with the first write.
 import type { Command, Extension, Host } from "../../core/extension.ts";
-import type { Links } from "../../core/links.ts";
+import type { Services } from "../../core/services.ts";
 import type { CheckpointOptions } from "../../platform/checkpoints/index.ts";
 import { mayWrite } from "../../platform/may-write.ts";
 import type { Recorder } from "./recorder.ts";
 
-export function checkpoints(host: Host, links: Links, options: CheckpointOptions): Extension {
+export function checkpoints(host: Host, services: Services, options: CheckpointOptions): Extension {
   let recorder: Recorder | undefined;
   const load = async () => {
     const { createRecorder } = await import("./recorder.ts");
@@ -15,7 +15,7 @@ export function checkpoints(host: Host, links: Links, options: CheckpointOptions
   /** By the id of a running call. */
   const endings = new Map<string, () => Promise<void>>();
 
-  links.checkpoints = {
+  services.checkpoints = {
     beginChildCall: async (call) => (await load()).beginChildCall(call),
     beginWrite: async (paths) => (await load()).beginWrite(paths),
     refresh: async () => recorder?.refresh(),

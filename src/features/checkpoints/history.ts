@@ -1,5 +1,5 @@
 // Which turns /undo and /redo can act on, read from the log.
-import type { Entry } from "../../core/log.ts";
+import type { Entry } from "../../core/log/log.ts";
 import { type FileChange, filesChanged, filesRestored, type SkippedChange } from "../../platform/checkpoints/topics.ts";
 
 export interface Turn {

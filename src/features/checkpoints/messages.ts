@@ -1,6 +1,6 @@
 // What /undo, /redo and /diff say about files.
 import { relative } from "node:path";
-import { count, listOf } from "../../core/text.ts";
+import { count, listOf } from "../../core/util/text.ts";
 import { readableName } from "../../platform/checkpoints/file-names.ts";
 import { isFolderVersion } from "../../platform/checkpoints/file-state.ts";
 import type { FileChange, SkippedChange, SkipReason } from "../../platform/checkpoints/topics.ts";

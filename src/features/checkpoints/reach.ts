@@ -1,7 +1,7 @@
 // Which files a call can change, as far as its input shows.
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import picomatch from "picomatch";
-import type { Call } from "../../core/call.ts";
+import type { Call } from "../../core/tools/call.ts";
 import { statAt } from "../../platform/checkpoints/file-state.ts";
 import { GENERATED_FOLDERS, walk } from "../../platform/checkpoints/listing.ts";
 import { isInside } from "../../platform/files.ts";

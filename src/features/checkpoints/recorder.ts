@@ -1,10 +1,11 @@
 // Looks at the files before and after each call that can write, and logs what changed and who changed it.
-import type { Call } from "../../core/call.ts";
+
 import { messageOf } from "../../core/errors.ts";
 import type { Host } from "../../core/extension.ts";
-import { oneAtATime } from "../../core/in-turn.ts";
-import { newId } from "../../core/log.ts";
-import { eachOnce } from "../../core/memo.ts";
+import { newId } from "../../core/log/log.ts";
+import type { Call } from "../../core/tools/call.ts";
+import { eachOnce } from "../../core/util/memoize.ts";
+import { createMutex } from "../../core/util/mutex.ts";
 import { readableName } from "../../platform/checkpoints/file-names.ts";
 import { type CheckpointOptions, openCheckpoints } from "../../platform/checkpoints/index.ts";
 import { filesChanged } from "../../platform/checkpoints/topics.ts";
@@ -41,7 +42,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
     isInside(stateFolder, path) && !(isInside(stateFolder, cwd) && isInside(cwd, path));
   const scanner = createScanner(checkpoints, cwd, isPrivate);
   const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
-  const inOrder = oneAtATime();
+  const inOrder = createMutex();
   const calls = new Set<RunningCall>();
   let programs: Program[] = [];
   let turn: TurnState | undefined;

@@ -1,12 +1,12 @@
 // The archive strategy: the model compresses its own history, and is reminded to as the window fills.
 import * as z from "zod";
-import { estimateTokens } from "../../core/tokens.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { estimateTokens } from "../../core/model/tokens.ts";
+import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import { olderPart } from "./division.ts";
-import { COMPACT_AT, type Scope } from "./scope.ts";
+import { nameOf } from "./messages.ts";
 import { formatTokens, totalTokens } from "./size.ts";
+import { COMPACT_AT, type CompactionContext } from "./types.ts";
 import type { Item } from "./view.ts";
-import { nameOf } from "./wording.ts";
 
 const SYSTEM = `Messages and tool results begin with a ref such as [m12]. The harness adds these; never write them in a reply.
 When the harness says that context is filling, call Compress on ranges that you have finished with. \
@@ -30,7 +30,7 @@ export interface Archive {
   nudge(): void;
 }
 
-export function createArchive(scope: Scope): Archive {
+export function createArchive(scope: CompactionContext): Archive {
   let withdraw: (() => boolean) | undefined;
   let given = { level: -1, rewrites: 0 };
   return {
@@ -75,7 +75,7 @@ function suggest(older: readonly Item[], items: readonly Item[], room: number): 
   return `${describe(all)}. That folds your earlier summaries into one: keep only their outcomes and lasting decisions.`;
 }
 
-function compressTool(scope: Scope): Tool {
+function compressTool(scope: CompactionContext): Tool {
   const text = { type: "string" };
   const range = { type: "object", properties: { start: text, end: text, summary: text } };
   return defineTool({

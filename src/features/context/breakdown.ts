@@ -1,10 +1,11 @@
 // What fills the window: for /context, and for the error when it cannot be made to fit.
-import { Halt } from "../../core/ending.ts";
+
 import type { Step } from "../../core/extension.ts";
-import { estimateTokens } from "../../core/tokens.ts";
+import { estimateTokens } from "../../core/model/tokens.ts";
+import { Halt } from "../../core/run/ending.ts";
 import { tokensOfSpec } from "./meter.ts";
-import { COMPACT_AT, type Scope } from "./scope.ts";
 import { formatTokens, sum } from "./size.ts";
+import { COMPACT_AT, type CompactionContext } from "./types.ts";
 import type { Item } from "./view.ts";
 
 type Share = [name: string, tokens: number];
@@ -37,7 +38,12 @@ function largestFirst(shares: readonly Share[]): Share[] {
 }
 
 /** `input` is the messages that no compaction can remove. */
-export function tooBig({ meter }: Scope, step: Step, input: readonly Item[], problem = "The request cannot fit"): Halt {
+export function tooBig(
+  { meter }: CompactionContext,
+  step: Step,
+  input: readonly Item[],
+  problem = "The request cannot fit",
+): Halt {
   const { window, limit } = meter.read(step);
   const shares = largestFirst([...fixedShares(step), ...input.map(shareOf)]);
   const named = shares.slice(0, NAMED_IN_ERRORS).map(([name, tokens]) => `${name} ${formatTokens(tokens)}`);
@@ -51,7 +57,7 @@ export function tooBig({ meter }: Scope, step: Step, input: readonly Item[], pro
 }
 
 /** The rows are estimates, scaled so that they add up to the count. */
-export function describeContext({ host, meter, view }: Scope, compacts: boolean): string {
+export function describeContext({ host, meter, view }: CompactionContext, compacts: boolean): string {
   const step = host.step();
   const { used, window, limit, fixed } = meter.read(step);
   const { items, pinned } = view();

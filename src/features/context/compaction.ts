@@ -1,19 +1,19 @@
 // What every change to the view goes through: events, hooks and the log.
 import type { Step } from "../../core/extension.ts";
-import { viewCutTopic } from "../../core/view.ts";
-import type { Scope } from "./scope.ts";
+import { viewCutTopic } from "../../core/log/conversation.ts";
 import { compactionTopic, contextUsageTopic, type Rewrite, rewriteTopic, type Trigger } from "./topics.ts";
+import type { CompactionContext } from "./types.ts";
 
 const hookTrigger = (trigger: Trigger) => (trigger === "manual" ? "manual" : "auto");
 
-export function askHooks({ links }: Scope, trigger: Trigger, focus?: string) {
+export function askHooks({ services }: CompactionContext, trigger: Trigger, focus?: string) {
   const fields = { trigger: hookTrigger(trigger), custom_instructions: focus ?? null };
-  return links.fireHook("PreCompact", fields, fields.trigger);
+  return services.fireHook("PreCompact", fields, fields.trigger);
 }
 
 /** Logs the rewrite that `prepare` returns, if any, and says whether there was one. */
 export async function applyRewrite(
-  { host, links, meter }: Scope,
+  { host, services, meter }: CompactionContext,
   step: Step,
   trigger: Trigger,
   prepare: () => Rewrite | Promise<Rewrite | undefined>,
@@ -37,8 +37,8 @@ export async function applyRewrite(
   if (rewrite.blocks.length === 0) return true;
   const summary = rewrite.blocks.map((block) => block.summary).join("\n\n");
   if (!host.identity.child)
-    await links.fireHook("SessionStart", { source: "compact", model: step.model.id }, "compact");
-  await links.fireHook(
+    await services.fireHook("SessionStart", { source: "compact", model: step.model.id }, "compact");
+  await services.fireHook(
     "PostCompact",
     { trigger: hookTrigger(trigger), compact_summary: summary },
     hookTrigger(trigger),

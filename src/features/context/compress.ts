@@ -1,15 +1,16 @@
 // The Compress tool: the working model replaces ranges of its view with summaries of its own.
-import { listOf } from "../../core/text.ts";
-import { estimateTokens } from "../../core/tokens.ts";
+
+import { estimateTokens } from "../../core/model/tokens.ts";
+import { listOf } from "../../core/util/text.ts";
 import { applyRewrite, askHooks } from "./compaction.ts";
 import { droppedNames } from "./dropped.ts";
 import { keptInstructions, pinnedText } from "./keep.ts";
+import { nameOf } from "./messages.ts";
 import { itemsIn, type Range, readRanges } from "./ranges.ts";
-import type { Scope } from "./scope.ts";
 import { formatTokens, totalTokens } from "./size.ts";
 import type { Block, Rewrite } from "./topics.ts";
+import type { CompactionContext } from "./types.ts";
 import type { Item, View } from "./view.ts";
-import { nameOf } from "./wording.ts";
 
 const MAX_DROPPED_SHOWN = 12;
 /** The words around a summary in the view. */
@@ -22,7 +23,7 @@ interface Choice {
 }
 
 /** Good ranges are applied even when others beside them are not. */
-export async function compress(scope: Scope, input: unknown): Promise<string> {
+export async function compress(scope: CompactionContext, input: unknown): Promise<string> {
   const view = scope.view();
   const parsed = readRanges(input);
   const { choices, problems } = choose(

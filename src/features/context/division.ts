@@ -1,5 +1,5 @@
 // Where the view is divided: what has to stay, what is cut down, and what is old enough to go.
-import { fairCap } from "../../core/tokens.ts";
+import { fairCap } from "../../core/model/tokens.ts";
 import { budgetFor } from "./keep.ts";
 import { totalTokens } from "./size.ts";
 import type { Excerpt } from "./topics.ts";

@@ -1,5 +1,5 @@
+import { plainText } from "./messages.ts";
 import type { Item } from "./view.ts";
-import { plainText } from "./wording.ts";
 
 const WORD = /[\p{L}\p{N}_][\p{L}\p{N}_./-]*[\p{L}\p{N}_]/gu;
 const LONGEST_NAME = 120;

@@ -1,27 +1,27 @@
 import * as z from "zod";
 import type { Command, ExtensionFactory, Step } from "../../core/extension.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import type { Archive } from "./archive.ts";
 import { createFitting } from "./fitting.ts";
 import { createMeter, outputAllowance } from "./meter.ts";
-import type { ContextStrategy, Scope } from "./scope.ts";
 import { formatTokens } from "./size.ts";
 import { contextUsageTopic } from "./topics.ts";
+import type { CompactionContext, ContextStrategy } from "./types.ts";
 import { foldView, messagesOf } from "./view.ts";
 
 interface Setup {
   strategy: "summary" | "archive" | ContextStrategy;
   compacts: boolean;
-  links: Scope["links"];
+  services: CompactionContext["services"];
 }
 
 /** Keeps every request within the window. It has to be the innermost extension. */
-export async function contextExtension({ strategy, compacts, links }: Setup): Promise<ExtensionFactory> {
+export async function contextExtension({ strategy, compacts, services }: Setup): Promise<ExtensionFactory> {
   const createArchive = compacts && strategy === "archive" ? (await import("./archive.ts")).createArchive : undefined;
   return (host) => {
     const view = foldView(host.log);
     const own = typeof strategy === "object" ? strategy : undefined;
-    const scope: Scope = { host, links, view, meter: createMeter(host, view), strategy: own };
+    const scope: CompactionContext = { host, services, view, meter: createMeter(host, view), strategy: own };
     const archive: Archive | undefined = createArchive?.(scope);
     const fitting = createFitting(scope, compacts);
     const recall = recallTool(scope);
@@ -70,7 +70,7 @@ function withRecall(step: Step, fresh: Step): Step {
   return { ...step, tools: step.tools.toSpliced(place, 0, spec) };
 }
 
-function recallTool(scope: Scope): Tool {
+function recallTool(scope: CompactionContext): Tool {
   return defineTool({
     name: "Recall",
     description:
@@ -87,7 +87,7 @@ function recallTool(scope: Scope): Tool {
   });
 }
 
-function contextCommand(scope: Scope, compacts: boolean): Command {
+function contextCommand(scope: CompactionContext, compacts: boolean): Command {
   return {
     name: "context",
     description: "Show what fills the context window",
@@ -96,17 +96,17 @@ function contextCommand(scope: Scope, compacts: boolean): Command {
   };
 }
 
-function compactCommand(scope: Scope): Command {
+function compactCommand(scope: CompactionContext): Command {
   return {
     name: "compact",
     description: "Replace the conversation so far with a summary",
     argumentHint: "[focus]",
     async run(focus) {
-      const { climb } = await import("./ladder.ts");
+      const { compact } = await import("./compact.ts");
       const step = scope.host.step();
       const tokens = () => formatTokens(scope.meter.read(step).used);
       const before = tokens();
-      const { changed, held } = await climb(scope, step, {
+      const { changed, held } = await compact(scope, step, {
         trigger: "manual",
         urgent: false,
         focus: focus || undefined,

@@ -1,11 +1,12 @@
 // When the ladder is climbed, and what happens when a server refuses a request all the same.
-import { Halt } from "../../core/ending.ts";
+
 import type { Step } from "../../core/extension.ts";
-import type { AssistantMessage } from "../../core/message.ts";
-import { ModelError } from "../../core/model.ts";
-import type { Demand } from "./ladder.ts";
-import { COMPACT_AT, type Scope } from "./scope.ts";
+import type { AssistantMessage } from "../../core/model/message.ts";
+import { ModelError } from "../../core/model/model.ts";
+import { Halt } from "../../core/run/ending.ts";
+import type { CompactionRequest } from "./compact.ts";
 import { formatTokens, totalTokens } from "./size.ts";
+import { COMPACT_AT, type CompactionContext } from "./types.ts";
 
 const MAX_OVERFLOW_RETRIES = 3;
 /** Compactions in a row whose gain was at once taken back by what hooks and features put in again. */
@@ -19,15 +20,15 @@ export interface Fitting {
   runEnded(): void;
 }
 
-export function createFitting(scope: Scope, compacts: boolean): Fitting {
+export function createFitting(scope: CompactionContext, compacts: boolean): Fitting {
   const { host, meter } = scope;
   /** After a hook's block or a failed summary, the next try waits until there is no choice. */
   let waiting = false;
   let fruitless = 0;
   let compactedAt: number | undefined;
 
-  async function climb(step: Step, demand: Demand): Promise<boolean> {
-    const { changed, held } = await (await import("./ladder.ts")).climb(scope, step, demand);
+  async function compact(step: Step, demand: CompactionRequest): Promise<boolean> {
+    const { changed, held } = await (await import("./compact.ts")).compact(scope, step, demand);
     waiting = held !== undefined;
     if (held) host.emit({ type: "notice", level: "warning", text: `Compaction is put off, because ${held}` });
     if (changed) compactedAt = scope.view().originals.length;
@@ -49,7 +50,7 @@ export function createFitting(scope: Scope, compacts: boolean): Fitting {
     const urgent = used > limit;
     if (compacts && (urgent || (pressure > COMPACT_AT && !waiting))) {
       await stopIfThrashing(step, room);
-      await climb(step, { trigger: "auto", urgent });
+      await compact(step, { trigger: "auto", urgent });
       const spare = limit - meter.read(step).used;
       if (spare < 0) throw (await import("./breakdown.ts")).tooBig(scope, step, scope.view().items);
       // What hooks put back after a compaction belongs in the very next request. Half leaves room for a wrong estimate.
@@ -64,7 +65,7 @@ export function createFitting(scope: Scope, compacts: boolean): Fitting {
   async function recover(step: Step, error: ModelError, before: number): Promise<boolean> {
     if (!error.details.window) meter.refused(step);
     const { window, used, limit } = meter.read(step);
-    const changed = compacts && (await climb(step, { trigger: "overflow", urgent: true }));
+    const changed = compacts && (await compact(step, { trigger: "overflow", urgent: true }));
     // With nothing to remove, a smaller window still lowers the allowance for the reply.
     return changed || (window < before && used <= limit);
   }

@@ -1,3 +1,3 @@
 export { contextExtension } from "./extension.ts";
-export type { ContextStrategy } from "./scope.ts";
 export { compactionTopic, contextUsageTopic } from "./topics.ts";
+export type { ContextStrategy } from "./types.ts";

@@ -1,8 +1,8 @@
 // What stays in view when the messages around it leave.
 
-import type { Scope } from "./scope.ts";
 import { clipToTokens } from "./size.ts";
 import type { Excerpt, Span } from "./topics.ts";
+import type { CompactionContext } from "./types.ts";
 import { covers, type Item, type View } from "./view.ts";
 
 /** Each budget is a share of the room, up to a ceiling beyond which more would only cost money. */
@@ -56,6 +56,6 @@ export function keptInstructions(view: View, spans: readonly Span[], room: numbe
   return kept.sort((a, b) => a.ref - b.ref);
 }
 
-export function pinnedText({ links }: Scope, room: number): string {
-  return clipToTokens(links.pinned().join("\n\n"), budgetFor("pinned", room));
+export function pinnedText({ services }: CompactionContext, room: number): string {
+  return clipToTokens(services.pinned().join("\n\n"), budgetFor("pinned", room));
 }

@@ -1,7 +1,7 @@
 // How full the window is: the provider's last count, plus an estimate of what came since.
 import type { Host, Step } from "../../core/extension.ts";
-import type { JsonSchema, ToolSpec } from "../../core/model.ts";
-import { estimateTokens } from "../../core/tokens.ts";
+import type { JsonSchema, ToolSpec } from "../../core/model/model.ts";
+import { estimateTokens } from "../../core/model/tokens.ts";
 import { formatTokens, sum, tokensOfBlock } from "./size.ts";
 import type { Count, View } from "./view.ts";
 
@@ -82,7 +82,8 @@ export function createMeter(host: Host, currentView: () => View): Meter {
         : fixed + view.tokens * scale;
     const window = Math.min(step.model.window, guessedWindows.get(id) ?? Infinity);
     const limit = window * (1 - MARGIN_SHARE) - Math.min(step.maxTokens ?? maxOutput, window * REPLY_SHARE);
-    const [room, pressure] = [Math.floor((limit - fixed) / scale), (used - fixed) / Math.max(1, limit - fixed)];
+    const room = Math.floor((limit - fixed) / scale);
+    const pressure = (used - fixed) / Math.max(1, limit - fixed);
     return { window, limit: Math.floor(limit), fixed: Math.ceil(fixed), used: Math.ceil(used), scale, room, pressure };
   }
 

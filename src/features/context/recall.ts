@@ -1,12 +1,12 @@
 // Search and reading over the original messages, whether or not they are still in view.
-import { type Content, toContent } from "../../core/message.ts";
-import { count, head, literalPattern, spellings, tail } from "../../core/text.ts";
-import { estimateTokens, headWithin } from "../../core/tokens.ts";
+import { type Content, toContent } from "../../core/model/message.ts";
+import { estimateTokens, headWithin } from "../../core/model/tokens.ts";
+import { count, head, literalPattern, spellings, tail } from "../../core/util/text.ts";
 import { budgetFor } from "./keep.ts";
+import { labelOf, plainText } from "./messages.ts";
 import { readSpan } from "./refs.ts";
-import type { Scope } from "./scope.ts";
+import type { CompactionContext } from "./types.ts";
 import type { Item } from "./view.ts";
-import { labelOf, plainText } from "./wording.ts";
 
 const MAX_HITS = 10;
 const AROUND_HIT_CHARS = 160;
@@ -18,7 +18,10 @@ interface Input {
   offset?: number;
 }
 
-export function recall({ host, meter, view }: Scope, { query, ref, offset = 0 }: Input): string | Content[] {
+export function recall(
+  { host, meter, view }: CompactionContext,
+  { query, ref, offset = 0 }: Input,
+): string | Content[] {
   const { originals } = view();
   const budget = Math.max(SMALLEST_PAGE, budgetFor("page", meter.read(host.step()).room));
   const items = ref ? itemsAt(originals, ref) : undefined;

@@ -1,7 +1,7 @@
 // Measuring messages, and cutting text down to a number of tokens.
-import type { Message } from "../../core/message.ts";
-import { clip } from "../../core/text.ts";
-import { estimateTokens } from "../../core/tokens.ts";
+import type { Message } from "../../core/model/message.ts";
+import { estimateTokens } from "../../core/model/tokens.ts";
+import { clip } from "../../core/util/text.ts";
 
 /** Providers scale images down until they cost about this much. */
 const IMAGE_TOKENS = 1_600;

@@ -1,13 +1,13 @@
 // The two ways in which the harness replaces messages: a model's summary, or a list of pointers.
 import type { Step } from "../../core/extension.ts";
-import { callsOf, textOf, toContent } from "../../core/message.ts";
-import { ModelError } from "../../core/model.ts";
-import { oneLine } from "../../core/text.ts";
-import { estimateTokens, fairCap } from "../../core/tokens.ts";
-import type { Scope } from "./scope.ts";
+import { callsOf, textOf, toContent } from "../../core/model/message.ts";
+import { ModelError } from "../../core/model/model.ts";
+import { estimateTokens, fairCap } from "../../core/model/tokens.ts";
+import { oneLine } from "../../core/util/text.ts";
+import { labelOf, plainText } from "./messages.ts";
 import { clipToTokens, sum } from "./size.ts";
+import type { CompactionContext } from "./types.ts";
 import type { Item } from "./view.ts";
-import { labelOf, plainText } from "./wording.ts";
 
 const SYSTEM =
   "You summarise the transcript of a coding agent's session. The agent will go on with your summary in place of " +
@@ -30,7 +30,13 @@ For long material, cite its ref, such as m12: the agent can read that again.${fo
 }
 
 /** Throws if no summary could be had. */
-export async function summarize(scope: Scope, step: Step, older: readonly Item[], tokens: number, wish?: string) {
+export async function summarize(
+  scope: CompactionContext,
+  step: Step,
+  older: readonly Item[],
+  tokens: number,
+  wish?: string,
+) {
   const { host, meter, strategy } = scope;
   const focus = wish ? clipToTokens(wish, tokens) : undefined;
   const instructions = task(tokens, focus);

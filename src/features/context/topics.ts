@@ -1,4 +1,4 @@
-import { defineTopic } from "../../core/topic.ts";
+import { defineTopic } from "../../core/log/topic.ts";
 
 export type Trigger = "auto" | "manual" | "overflow";
 /** How room was made: a rung of the ladder, or the model's own `Compress` call. */

@@ -1,11 +1,12 @@
 // What the model sees, as a fold over the log. Nothing else is stored, so a resumed session sees the same.
-import { type Entry, fold, type Log, type MessageEntry } from "../../core/log.ts";
-import { callsOf, type Message } from "../../core/message.ts";
-import { promptTokens } from "../../core/spending.ts";
-import { EMPTY_MESSAGE, withdrawalTopic } from "../../core/view.ts";
+
+import { EMPTY_MESSAGE, withdrawalTopic } from "../../core/log/conversation.ts";
+import { type Entry, fold, type Log, type MessageEntry } from "../../core/log/log.ts";
+import { callsOf, type Message } from "../../core/model/message.ts";
+import { promptTokens } from "../../core/model/spending.ts";
+import { blockMessage, excerptOf, fromHarness } from "./messages.ts";
 import { tokensOf, totalTokens } from "./size.ts";
 import { type Block, type Excerpt, type Rewrite, rewriteTopic, type Span } from "./topics.ts";
-import { blockMessage, excerptOf, fromHarness } from "./wording.ts";
 
 /** One message of the log, or a block in place of many. */
 export interface Item extends Span {

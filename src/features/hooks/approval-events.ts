@@ -1,20 +1,20 @@
 // PermissionRequest, which may answer for the user, and Notification, which says that the user is needed.
 import { objectOf } from "../../config/json.ts";
-import type { Call } from "../../core/call.ts";
 import type { Extension } from "../../core/extension.ts";
-import { isObject } from "../../core/json.ts";
-import { modeTopic, PERMISSION_MODES } from "../../core/mode.ts";
-import type { Answer, Question } from "../../core/question.ts";
-import { effectOf } from "../../core/tool.ts";
-import { type Engine, reasonsOf } from "./engine.ts";
+import type { Answer, Question } from "../../core/run/question.ts";
+import type { Call } from "../../core/tools/call.ts";
+import { modeTopic, PERMISSION_MODES } from "../../core/tools/permission-mode.ts";
+import { effectOf } from "../../core/tools/tool.ts";
+import { isObject } from "../../core/util/json.ts";
+import { type HookEngine, reasonsOf } from "./engine.ts";
 import type { Finished } from "./run.ts";
 import type { HookSession } from "./setup.ts";
 
 type Approval = Extract<Question, { kind: "approval" }>;
 
 export function approvalEvents(
-  { host, links }: HookSession,
-  engine: Engine,
+  { host, services }: HookSession,
+  engine: HookEngine,
   escalated: Set<string>,
 ): NonNullable<Extension["aroundAsk"]> {
   function callOf({ callId: id, tool: name, input }: Approval): Call | undefined {
@@ -40,7 +40,7 @@ export function approvalEvents(
     const mode = PERMISSION_MODES.find((one) => one === named && one !== "bypassPermissions");
     if (type === "setMode" && mode) host.log.append(modeTopic.note(mode));
     else if (type === "addRules" && behavior === "allow" && Array.isArray(rules))
-      links.grant(rules.filter(isObject).map(ruleText));
+      services.grant(rules.filter(isObject).map(ruleText));
     else
       host.emit({
         type: "notice",

@@ -1,10 +1,10 @@
 // Fires an event: its hooks run side by side, and their verdicts come back in the order of the settings.
 import { type HookEvent, type HookHandler, MATCHED_FIELD } from "../../config/hook-schema.ts";
-import { unlessAborted } from "../../core/abort.ts";
-import type { Call } from "../../core/call.ts";
 import { messageOf } from "../../core/errors.ts";
-import { oneLine } from "../../core/text.ts";
-import { withdrawalTopic } from "../../core/view.ts";
+import { withdrawalTopic } from "../../core/log/conversation.ts";
+import type { Call } from "../../core/tools/call.ts";
+import { unlessAborted } from "../../core/util/abort.ts";
+import { oneLine } from "../../core/util/text.ts";
 import { createInjector, type Injector } from "./injection.ts";
 import { type Fields, payloadBuilder } from "./payload.ts";
 import type { Registry } from "./registry.ts";
@@ -22,7 +22,7 @@ interface FireOptions {
   signal?: AbortSignal;
 }
 
-export interface Engine extends Injector {
+export interface HookEngine extends Injector {
   /** Runs the hooks and shows the user what they said. What their verdicts do is up to the caller. */
   consult(event: HookEvent, fields: Fields, options?: FireOptions): Promise<Finished[]>;
   /** Passes on the hooks' context, and ends the run if one asks for that. */
@@ -36,7 +36,7 @@ export interface Engine extends Injector {
   close(): Promise<void>;
 }
 
-export function createEngine(session: HookSession, registry: Registry): Engine {
+export function createEngine(session: HookSession, registry: Registry): HookEngine {
   const { host } = session;
   const injector = createInjector(session);
   const payloadFor = payloadBuilder(session);
@@ -79,7 +79,7 @@ export function createEngine(session: HookSession, registry: Registry): Engine {
     if (context) injector.inform(finished, context);
   }
 
-  const consult: Engine["consult"] = async (event, fields, { call, signal = host.signal, ...options } = {}) => {
+  const consult: HookEngine["consult"] = async (event, fields, { call, signal = host.signal, ...options } = {}) => {
     const field = MATCHED_FIELD[event];
     const match = options.match ?? (field && String(fields[field] ?? ""));
     const handlers = await registry.select(event, match, call);
@@ -95,7 +95,7 @@ export function createEngine(session: HookSession, registry: Registry): Engine {
     return verdicts;
   };
 
-  const obey: Engine["obey"] = (verdicts) => {
+  const obey: HookEngine["obey"] = (verdicts) => {
     for (const verdict of verdicts) if (verdict.context) injector.inform(verdict, verdict.context);
     const stop = reasonsOf(verdicts, "stop");
     if (stop) host.halt("stopped", stop);

@@ -5,12 +5,12 @@ import type { HookSetup } from "./setup.ts";
 import { type AddedHooks, addedHooksTopic } from "./topics.ts";
 
 export function hooksExtension(setup: HookSetup, given: readonly AddedHooks[]): ExtensionFactory {
-  const { config, links } = setup;
+  const { config, services } = setup;
   // The log may be from a session in which the project was still trusted.
   const isAllowed = ({ source }: AddedHooks) => config.trusted || source.scope !== "project";
   // Other parts may add hooks before the session exists.
   const early = given.filter(isAllowed);
-  links.addHooks = (source) => void early.push({ source });
+  services.addHooks = (source) => void early.push({ source });
 
   return (host): Extension => {
     const added = host.log.entries.flatMap((entry) => addedHooksTopic.read(entry) ?? []).filter(isAllowed);
@@ -30,8 +30,8 @@ export function hooksExtension(setup: HookSetup, given: readonly AddedHooks[]): 
     };
 
     early.forEach(add);
-    links.addHooks = (source, inherited) => void (isAllowed({ source }) && add({ source, inherited }));
-    links.fireHook = async (event, fields, match) => {
+    services.addHooks = (source, inherited) => void (isAllowed({ source }) && add({ source, inherited }));
+    services.fireHook = async (event, fields, match) => {
       if (event === "CwdChanged" && typeof fields.new_cwd === "string") shellFolder = fields.new_cwd;
       return (await hooks())?.fireHook(event, fields, match) ?? { output: [] };
     };

@@ -1,8 +1,8 @@
 // How hooks' words reach the model: capped one by one, budgeted together, and not repeated.
 import { join } from "node:path";
-import { head, oneLine } from "../../core/text.ts";
-import { estimateTokens } from "../../core/tokens.ts";
-import { keysInView } from "../../core/view.ts";
+import { keysInView } from "../../core/log/conversation.ts";
+import { estimateTokens } from "../../core/model/tokens.ts";
+import { head, oneLine } from "../../core/util/text.ts";
 import { writeAtomically } from "../../platform/files.ts";
 import { hashOf } from "../../platform/state.ts";
 import { labelOf } from "./registry.ts";

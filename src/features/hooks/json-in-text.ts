@@ -1,5 +1,5 @@
 // Finds the JSON objects in what a hook or a model printed.
-import { isObject, type JsonObject, jsonIn } from "../../core/json.ts";
+import { isObject, type JsonObject, jsonIn } from "../../core/util/json.ts";
 
 const MAX_CANDIDATES = 200;
 

@@ -1,12 +1,12 @@
 // What a hook's exit code and output mean. Whatever could be a refusal is read as one.
 import type { HookHandler } from "../../config/hook-schema.ts";
-import { isObject, jsonIn } from "../../core/json.ts";
-import { oneLine } from "../../core/text.ts";
+import { isObject, jsonIn } from "../../core/util/json.ts";
+import { oneLine } from "../../core/util/text.ts";
 import { EVENT_RULES, failsClosed } from "./events.ts";
 import { objectsIn } from "./json-in-text.ts";
 
 /** How a hook of any type ended, in the terms of a command. */
-export interface Reply {
+export interface HookReply {
   stdout: string;
   stderr?: string;
   code?: number;
@@ -14,7 +14,7 @@ export interface Reply {
   failure?: string;
 }
 
-export interface Verdict {
+export interface HookDecision {
   /** Why the hook refuses. */
   block?: string;
   /** Sending the model back would be of no use. */
@@ -42,7 +42,7 @@ const BROKEN_DENIAL = /^\s*\{[\s\S]*"(permissionDecision|decision|behavior)"\s*:
 /** Shells and Python exit 2 when the script is missing, which no work by the model can put right. */
 const MISSING_SCRIPT = /^\S+: (\d+: )?(can't|cannot) open [^\n]*No such file[^\n]*$/i;
 
-export function readReply(handler: HookHandler, { stdout, stderr = "", code = 0, failure }: Reply): Verdict {
+export function readReply(handler: HookHandler, { stdout, stderr = "", code = 0, failure }: HookReply): HookDecision {
   const { event } = handler;
   const printed = readStdout(handler, stdout.trim());
   if (code === 2 && !failure && !(event.endsWith("Stop") && MISSING_SCRIPT.test(stderr.trim()))) {
@@ -69,7 +69,7 @@ function describeExit(code: number, stderr: string): string {
   return `failed with exit code ${code}: ${oneLine(stderr, 500) || "(nothing on stderr)"}${hint}`;
 }
 
-function plainText({ event }: HookHandler, text: string): Verdict {
+function plainText({ event }: HookHandler, text: string): HookDecision {
   if (!text) return {};
   if (EVENT_RULES[event].context === "text") return { context: text };
   return {
@@ -79,7 +79,7 @@ function plainText({ event }: HookHandler, text: string): Verdict {
 }
 
 /** Undefined if the text holds no answer in JSON. */
-function readStdout(handler: HookHandler, text: string): Verdict | undefined {
+function readStdout(handler: HookHandler, text: string): HookDecision | undefined {
   const whole = jsonIn(text);
   if (isObject(whole)) return readObject(handler, whole);
   const verdicts = objectsIn(text)
@@ -96,11 +96,15 @@ function readStdout(handler: HookHandler, text: string): Verdict | undefined {
   return { block: text, warning: "printed JSON that cannot be read. It is taken as a refusal." };
 }
 
-function withoutApproval({ updatedInput: _input, updatedPermissions: _permissions, ...verdict }: Verdict): Verdict {
+function withoutApproval({
+  updatedInput: _input,
+  updatedPermissions: _permissions,
+  ...verdict
+}: HookDecision): HookDecision {
   return verdict.permission === "allow" ? { ...verdict, permission: undefined } : verdict;
 }
 
-function readObject({ event }: HookHandler, json: Record<string, unknown>): Verdict {
+function readObject({ event }: HookHandler, json: Record<string, unknown>): HookDecision {
   const specific = isObject(json.hookSpecificOutput) ? json.hookSpecificOutput : {};
   const request = event === "PermissionRequest" && isObject(specific.decision) ? specific.decision : {};
   const decisions = [

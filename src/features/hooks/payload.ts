@@ -1,7 +1,7 @@
 // The JSON object that a hook receives.
 import type { HookEvent } from "../../config/hook-schema.ts";
 import type { Host } from "../../core/extension.ts";
-import { modeOf } from "../../core/mode.ts";
+import { modeOf } from "../../core/tools/permission-mode.ts";
 import { EVENT_RULES } from "./events.ts";
 import type { HookSession } from "./setup.ts";
 

@@ -8,14 +8,14 @@ import {
   readHooks,
 } from "../../config/hook-schema.ts";
 import { findProject, type Project } from "../../config/locations.ts";
-import { allowsHooks } from "../../config/managed-policy.ts";
+import { allowsHooks } from "../../config/managed/policy.ts";
 import { warnOf } from "../../config/problem.ts";
 import type { Config, Problem } from "../../config/types.ts";
-import type { Call } from "../../core/call.ts";
-import type { HookSource } from "../../core/links.ts";
-import { fold } from "../../core/log.ts";
-import { oneLine } from "../../core/text.ts";
-import { defineTopic } from "../../core/topic.ts";
+import { fold } from "../../core/log/log.ts";
+import { defineTopic } from "../../core/log/topic.ts";
+import type { HookSource } from "../../core/services.ts";
+import type { Call } from "../../core/tools/call.ts";
+import { oneLine } from "../../core/util/text.ts";
 import { isInside } from "../../platform/files.ts";
 import { hashOf } from "../../platform/state.ts";
 import { EVENT_RULES } from "./events.ts";
@@ -31,7 +31,7 @@ export interface Registry {
 
 /** `added` may grow. Each source is read, and its problems shown, the first time that it is needed. */
 export function createRegistry(
-  { host, config, env, links, inProcess }: HookSession,
+  { host, config, env, services, inProcess }: HookSession,
   added: readonly AddedHooks[],
 ): Registry {
   const { child } = host.identity;
@@ -48,7 +48,7 @@ export function createRegistry(
   function read(source: HookSource, isChildsOwn = false) {
     const found = readHooks(source);
     for (const handler of found.handlers) {
-      if (handler.type === "agent" && !links.delegate) found.problems.push(noDelegation(handler));
+      if (handler.type === "agent" && !services.delegate) found.problems.push(noDelegation(handler));
       handler.projectDir = projectDirOf(source, config, project);
       const renamed = isChildsOwn && handler.event === "Stop";
       handlers.push(renamed ? { ...handler, event: "SubagentStop", matcher: undefined } : handler);
@@ -78,7 +78,7 @@ export function createRegistry(
         // Its own calls would start another such child, without end.
         if (child?.ofHook && handler.type === "agent") continue;
         if (MATCHED_FIELD[event] && !names.some(compileMatcher(handler.matcher))) continue;
-        if (handler.if && !(call && (await links.matchesRule(handler.if, call)))) continue;
+        if (handler.if && !(call && (await services.matchesRule(handler.if, call)))) continue;
         const key = identityOf(handler, handlers);
         if (chosen.has(key) || (handler.once && used().has(hashOf(key)))) continue;
         if (handler.once) host.log.append(usedTopic.note(hashOf(key)));

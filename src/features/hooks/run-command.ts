@@ -3,12 +3,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { HookHandler } from "../../config/hook-schema.ts";
 import { findProject, inMainCheckout } from "../../config/locations.ts";
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/util/json.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { makePrivateDir } from "../../platform/state.ts";
 import { EVENT_RULES } from "./events.ts";
-import type { Reply } from "./output.ts";
+import type { HookReply } from "./output.ts";
 import type { Fields } from "./payload.ts";
 import type { HookSession } from "./setup.ts";
 
@@ -24,7 +24,7 @@ export async function runCommand(
   handler: Command,
   payload: Fields,
   signal: AbortSignal,
-): Promise<Reply> {
+): Promise<HookReply> {
   const cwd = [session.shellFolder(), session.host.identity.cwd].find(existsSync) ?? "/";
   const projectDir = handler.projectDir ?? session.config.projectDir;
   const projectDirs = [projectDir, ...inMainCheckout(findProject(projectDir, session.env), projectDir)];

@@ -1,15 +1,20 @@
 import type { HookHandler } from "../../config/hook-schema.ts";
-import { httpRequest } from "../../platform/http.ts";
+import { httpRequest } from "../../platform/http/request.ts";
 import { createExcerpt } from "../../platform/process/excerpt.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import type { Reply } from "./output.ts";
+import type { HookReply } from "./output.ts";
 import type { Fields } from "./payload.ts";
 import { MAX_OUTPUT_BYTES } from "./run-command.ts";
 
 type Http = Extract<HookHandler, { type: "http" }>;
 
 /** Posts the payload. The body of a 2xx response is read as a command's stdout. */
-export async function runHttp(env: Environment, handler: Http, payload: Fields, signal: AbortSignal): Promise<Reply> {
+export async function runHttp(
+  env: Environment,
+  handler: Http,
+  payload: Fields,
+  signal: AbortSignal,
+): Promise<HookReply> {
   const { url, allowedEnvVars = [] } = handler;
   const fill = (value: string) =>
     value.replace(/\$\{(\w+)\}|\$(\w+)/g, (_, braced, bare) =>

@@ -1,9 +1,9 @@
 // Hooks of type `prompt` and `agent`: a model judges the payload.
 import type { HookHandler } from "../../config/hook-schema.ts";
-import { textOf, toContent } from "../../core/message.ts";
-import { clip, oneLine } from "../../core/text.ts";
+import { textOf, toContent } from "../../core/model/message.ts";
+import { clip, oneLine } from "../../core/util/text.ts";
 import { objectsIn } from "./json-in-text.ts";
-import type { Reply } from "./output.ts";
+import type { HookReply } from "./output.ts";
 import type { Fields } from "./payload.ts";
 import type { HookSession } from "./setup.ts";
 
@@ -18,12 +18,12 @@ export async function runModel(
   handler: Judged,
   payload: Fields,
   signal: AbortSignal,
-): Promise<Reply> {
-  const { host, links } = session;
+): Promise<HookReply> {
+  const { host, services } = session;
   if (handler.type === "agent") {
-    if (!links.delegate) throw new Error("this session cannot start agents.");
+    if (!services.delegate) throw new Error("this session cannot start agents.");
     const brief = `${FORMAT}\n\n${question(handler, payload, host.model().window)}`;
-    return toReply(handler, await links.delegate(brief, { model: handler.model, signal, ofHook: true }));
+    return toReply(handler, await services.delegate(brief, { model: handler.model, signal, ofHook: true }));
   }
   const model = handler.model ? await session.resolveModel(handler.model) : host.model();
   const content = toContent(question(handler, host.redact(payload), model.window));
@@ -38,7 +38,7 @@ function question({ prompt }: Judged, payload: Fields, window: number): string {
 }
 
 /** A yes is no approval: a model's word never stands in for the user's. */
-function toReply({ continueOnBlock }: Judged, text: string): Reply {
+function toReply({ continueOnBlock }: Judged, text: string): HookReply {
   const answer = objectsIn(text).findLast((object) => typeof object.ok === "boolean" || "decision" in object);
   if (!answer) return { stdout: "", failure: `gave no verdict: ${oneLine(text, 200)}` };
   if (answer.ok !== false && answer.decision !== "block" && answer.decision !== "deny") return { stdout: "{}" };

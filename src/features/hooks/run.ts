@@ -1,11 +1,11 @@
 // One run of one hook, of whatever type, under its time-out.
 import type { HookHandler } from "../../config/hook-schema.ts";
-import { clampDelay, unlessAborted } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
-import { newId } from "../../core/log.ts";
-import { clip } from "../../core/text.ts";
+import { newId } from "../../core/log/log.ts";
+import { clampDelay, unlessAborted } from "../../core/util/abort.ts";
+import { clip } from "../../core/util/text.ts";
 import { secondsFor } from "./events.ts";
-import { type Reply, readReply, type Verdict } from "./output.ts";
+import { type HookDecision, type HookReply, readReply } from "./output.ts";
 import type { Fields } from "./payload.ts";
 import { labelOf } from "./registry.ts";
 import { MAX_OUTPUT_BYTES, runCommand } from "./run-command.ts";
@@ -21,11 +21,11 @@ export interface Firing {
   signal: AbortSignal;
 }
 
-export interface Finished extends Verdict {
+export interface Finished extends HookDecision {
   handler: HookHandler;
   /** How messages name it: `PreToolUse:Bash hook [./gate.sh]`. */
   title: string;
-  reply: Reply;
+  reply: HookReply;
 }
 
 /** Never throws: whatever goes wrong is in the verdict. A cancelled hook has no say. */
@@ -42,7 +42,12 @@ export async function runHook(session: HookSession, handler: HookHandler, firing
 }
 
 /** The verdict is read from what the hook really printed. Only a call's new input keeps its secrets, as it needs them. */
-function verdictOf({ host }: HookSession, handler: HookHandler, verbatim: Reply, redacted: Reply): Verdict {
+function verdictOf(
+  { host }: HookSession,
+  handler: HookHandler,
+  verbatim: HookReply,
+  redacted: HookReply,
+): HookDecision {
   const verdict = readReply(handler, verbatim);
   // These quote a part of the output, and a secret that is cut in two would not be recognised.
   const quoting = verbatim === redacted ? verdict : readReply(handler, redacted);
@@ -51,14 +56,14 @@ function verdictOf({ host }: HookSession, handler: HookHandler, verbatim: Reply,
   return { ...host.redact({ ...verdict, block, warning }), updatedInput: verdict.updatedInput };
 }
 
-async function withinTime(session: HookSession, handler: HookHandler, { payload, signal }: Firing): Promise<Reply> {
+async function withinTime(session: HookSession, handler: HookHandler, { payload, signal }: Firing): Promise<HookReply> {
   const seconds = secondsFor(handler);
   const limit = new AbortController();
   const timer = setTimeout(() => limit.abort(), clampDelay(seconds * 1000));
   // No listener is added to the run's signal: Node warns past ten, and an event can have more hooks.
   const either = AbortSignal.any([signal, limit.signal]);
   const reply = await start(session, handler, payload, either).catch(
-    (error): Reply => ({ stdout: "", failure: `failed: ${messageOf(error)}` }),
+    (error): HookReply => ({ stdout: "", failure: `failed: ${messageOf(error)}` }),
   );
   clearTimeout(timer);
   if (!either.aborted || reply.code !== undefined) return withinSize(reply);
@@ -71,13 +76,18 @@ async function withinTime(session: HookSession, handler: HookHandler, { payload,
 }
 
 /** The answer may have been in the part that was left out. Exit 2 needs no answer to block. */
-function withinSize(reply: Reply): Reply {
+function withinSize(reply: HookReply): HookReply {
   if (reply.code === 2 || Buffer.byteLength(reply.stdout) <= MAX_OUTPUT_BYTES) return reply;
   const limit = `${MAX_OUTPUT_BYTES / 2 ** 20} MiB`;
   return { ...reply, failure: `printed more than the limit of ${limit}. Have it write to a file, and name that.` };
 }
 
-async function start(session: HookSession, handler: HookHandler, payload: Fields, signal: AbortSignal): Promise<Reply> {
+async function start(
+  session: HookSession,
+  handler: HookHandler,
+  payload: Fields,
+  signal: AbortSignal,
+): Promise<HookReply> {
   signal.throwIfAborted();
   switch (handler.type) {
     case "command":
@@ -95,7 +105,7 @@ async function start(session: HookSession, handler: HookHandler, payload: Fields
   }
 }
 
-function resultOf({ stdout, stderr = "", code, failure }: Reply, signal: AbortSignal): HookResult {
+function resultOf({ stdout, stderr = "", code, failure }: HookReply, signal: AbortSignal): HookResult {
   const outcome = signal.aborted ? "cancelled" : failure || code ? "error" : "success";
   return { outcome, stdout: clip(stdout, MAX_SHOWN_CHARS), stderr: clip(stderr, MAX_SHOWN_CHARS), exitCode: code };
 }

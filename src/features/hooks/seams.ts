@@ -1,6 +1,6 @@
 // Ties the events to the session's seams.
 import { isHookEvent } from "../../config/hook-schema.ts";
-import type { Links } from "../../core/links.ts";
+import type { Services } from "../../core/services.ts";
 import { approvalEvents } from "./approval-events.ts";
 import { createEngine, reasonsOf } from "./engine.ts";
 import { createRegistry, listHooks } from "./registry.ts";
@@ -17,7 +17,7 @@ export function createHooks(session: HookSession, added: readonly AddedHooks[]) 
   const engine = createEngine(session, registry);
   const escalated = new Set<string>();
 
-  const fireHook: Links["fireHook"] = async (event, fields, match) => {
+  const fireHook: Services["fireHook"] = async (event, fields, match) => {
     if (!isHookEvent(event)) throw new Error(`There is no hook event named ${event}.`);
     const verdicts = await engine.fire(event, fields, { match });
     const block = reasonsOf(verdicts, "block");

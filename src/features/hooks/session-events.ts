@@ -1,8 +1,9 @@
 // The events of a session's life, and of its prompts.
-import { type Ending, Halt } from "../../core/ending.ts";
+
 import type { Extension, Prompt } from "../../core/extension.ts";
-import type { ModelErrorKind } from "../../core/model.ts";
-import { type Engine, reasonsOf } from "./engine.ts";
+import type { ModelErrorKind } from "../../core/model/model.ts";
+import { type Ending, Halt } from "../../core/run/ending.ts";
+import { type HookEngine, reasonsOf } from "./engine.ts";
 import type { Finished } from "./run.ts";
 import type { HookSession } from "./setup.ts";
 
@@ -25,7 +26,7 @@ const FAILURE_NAMES: Record<ModelErrorKind, string> = {
   billing: "billing_error",
 };
 
-export function sessionEvents({ host, trigger, handover }: HookSession, engine: Engine): SessionSeams {
+export function sessionEvents({ host, trigger, handover }: HookSession, engine: HookEngine): SessionSeams {
   const { child, resumed } = host.identity;
   let idleTimer: NodeJS.Timeout | undefined;
 

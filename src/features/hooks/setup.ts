@@ -1,7 +1,7 @@
 import type { Config } from "../../config/types.ts";
 import type { Host } from "../../core/extension.ts";
-import type { Links } from "../../core/links.ts";
-import type { Model } from "../../core/model.ts";
+import type { Model } from "../../core/model/model.ts";
+import type { Services } from "../../core/services.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import type { State } from "../../platform/state.ts";
 import type { InProcessHooks } from "./types.ts";
@@ -12,7 +12,7 @@ export interface HookSetup {
   env: Environment;
   state: State;
   processes(): Processes;
-  links: Links;
+  services: Services;
   resolveModel(name: string): Promise<Model>;
   inProcess?: InProcessHooks;
   /** Fires Setup with this trigger. */

@@ -1,7 +1,7 @@
 // Stop, and in a child SubagentStop: hooks may send the model back, but not for ever.
-import { fold } from "../../core/log.ts";
-import { count } from "../../core/text.ts";
-import { type Engine, reasonsOf } from "./engine.ts";
+import { fold } from "../../core/log/log.ts";
+import { count } from "../../core/util/text.ts";
+import { type HookEngine, reasonsOf } from "./engine.ts";
 import type { HookSession } from "./setup.ts";
 
 /** Blocks in a row with no tool call between them. */
@@ -9,7 +9,7 @@ const DEFAULT_CAP = 8;
 /** A model that calls a tool each time resets that count, so a run has a wider cap as well. */
 const RUN_CAP_FACTOR = 10;
 
-export function stopEvents({ host, env }: HookSession, engine: Engine): (claim: string) => Promise<void> {
+export function stopEvents({ host, env }: HookSession, engine: HookEngine): (claim: string) => Promise<void> {
   const { child, transcriptPath = "" } = host.identity;
   const chosenCap = Number(env.CLAUDE_CODE_STOP_HOOK_BLOCK_CAP);
   const cap = chosenCap >= 1 ? chosenCap : DEFAULT_CAP;

@@ -1,16 +1,17 @@
 // The events around a tool call.
-import type { Call, CallResult } from "../../core/call.ts";
+
 import type { Extension } from "../../core/extension.ts";
-import { isObject } from "../../core/json.ts";
-import { textOf, toContent } from "../../core/message.ts";
-import { type Engine, PARTING_MS, reasonsOf } from "./engine.ts";
+import { textOf, toContent } from "../../core/model/message.ts";
+import type { Call, CallResult } from "../../core/tools/call.ts";
+import { isObject } from "../../core/util/json.ts";
+import { type HookEngine, PARTING_MS, reasonsOf } from "./engine.ts";
 import type { Fields } from "./payload.ts";
 import type { HookSession } from "./setup.ts";
 
 type ToolSeams = Required<Pick<Extension, "beforeTool" | "afterTool" | "afterBatch">>;
 
 /** `escalated` collects the calls for which a hook wants a person's word. */
-export function toolEvents({ host, config }: HookSession, engine: Engine, escalated: Set<string>): ToolSeams {
+export function toolEvents({ host, config }: HookSession, engine: HookEngine, escalated: Set<string>): ToolSeams {
   function fieldsOf({ id, name, input }: Pick<Call, "id" | "name" | "input">): Fields {
     const server = config.mcpServers.find((one) => name.startsWith(`mcp__${one.name.replace(/[^\w-]/g, "_")}__`));
     const origin = server && { mcp_server: { name: server.name, source: server.scope } };

@@ -1,5 +1,5 @@
-import type { HookSource } from "../../core/links.ts";
-import { defineTopic } from "../../core/topic.ts";
+import { defineTopic } from "../../core/log/topic.ts";
+import type { HookSource } from "../../core/services.ts";
 
 export interface HookResult {
   outcome: "success" | "error" | "cancelled";

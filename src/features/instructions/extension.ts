@@ -9,9 +9,9 @@ import { findProject } from "../../config/locations.ts";
 import { problemText } from "../../config/problem.ts";
 import type { Config } from "../../config/types.ts";
 import type { Extension, Host } from "../../core/extension.ts";
-import type { Links } from "../../core/links.ts";
-import { eachOnce } from "../../core/memo.ts";
-import { keysInView } from "../../core/view.ts";
+import { keysInView } from "../../core/log/conversation.ts";
+import type { Services } from "../../core/services.ts";
+import { eachOnce } from "../../core/util/memoize.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { type Fitted, fitInstructions } from "./fit.ts";
 import { foldersOf, ruleCovers } from "./on-demand.ts";
@@ -26,11 +26,11 @@ const LEAD = "Follow these instructions from the user and the project. Where the
 interface Setup {
   config: Config;
   env: Environment;
-  links: Links;
+  services: Services;
   mayRead: MayRead;
 }
 
-export function instructionsExtension(host: Host, { config, env, links, mayRead }: Setup): Extension {
+export function instructionsExtension(host: Host, { config, env, services, mayRead }: Setup): Extension {
   const { cwd } = host.identity;
   const project = findProject(cwd, env);
   const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
@@ -77,7 +77,7 @@ export function instructionsExtension(host: Host, { config, env, links, mayRead 
     const onDemand = globs ? "path_glob_match" : "nested_traversal";
     const reason = importedBy ? "include" : trigger ? onDemand : "session_start";
     const fields = { file_path: path, memory_type: MEMORY_TYPES[scope], load_reason: reason, globs };
-    return links.fireHook(
+    return services.fireHook(
       "InstructionsLoaded",
       { ...fields, trigger_file_path: trigger, parent_file_path: importedBy },
       reason,

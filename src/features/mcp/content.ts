@@ -1,6 +1,6 @@
 import type { ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
 import { imageMeta } from "image-meta";
-import { type Content, MAX_IMAGE_BYTES, MAX_SIDE_PIXELS } from "../../core/message.ts";
+import { type Content, MAX_IMAGE_BYTES, MAX_SIDE_PIXELS } from "../../core/model/message.ts";
 
 const MEDIA_TYPES: Record<string, string> = {
   png: "image/png",

@@ -13,10 +13,10 @@ import {
 } from "@modelcontextprotocol/client";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/client/validators/cf-worker";
 import type { McpServerSetting } from "../../config/types.ts";
-import { unlessAborted } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
-import { oneLine } from "../../core/text.ts";
-import { fetchVia } from "../../platform/http-fetch.ts";
+import { unlessAborted } from "../../core/util/abort.ts";
+import { oneLine } from "../../core/util/text.ts";
+import { fetchVia } from "../../platform/http/fetch.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import { version } from "../../platform/program.ts";
 import { stdioTransport } from "./stdio.ts";

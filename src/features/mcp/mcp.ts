@@ -1,8 +1,8 @@
 import type { McpServerSource } from "../../config/types.ts";
-import { unlessAborted } from "../../core/abort.ts";
 import type { Command, ExtensionFactory } from "../../core/extension.ts";
-import { clip, count } from "../../core/text.ts";
-import type { Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tools/tool.ts";
+import { unlessAborted } from "../../core/util/abort.ts";
+import { clip, count } from "../../core/util/text.ts";
 import type { Surroundings } from "./link.ts";
 import { promptCommands } from "./prompts.ts";
 import { resourceTools } from "./resources.ts";

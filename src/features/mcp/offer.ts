@@ -1,6 +1,6 @@
 import type { Client, Prompt, RequestOptions } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import type { JsonSchema } from "../../core/model.ts";
+import type { JsonSchema } from "../../core/model/model.ts";
 
 const MAX_PAGES = 1_000;
 

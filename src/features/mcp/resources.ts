@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
-import { oneLine } from "../../core/text.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool, type Tool } from "../../core/tools/tool.ts";
+import { oneLine } from "../../core/util/text.ts";
 import { resourceContent } from "./content.ts";
 import type { Server } from "./server.ts";
 

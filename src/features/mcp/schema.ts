@@ -1,6 +1,6 @@
 import { type Schema, Validator } from "@cfworker/json-schema";
 import * as z from "zod";
-import type { JsonSchema } from "../../core/model.ts";
+import type { JsonSchema } from "../../core/model/model.ts";
 
 /** Checks input before rules and hooks see it. A schema that cannot be evaluated leaves the judging to the server. */
 export function inputChecker(schema: JsonSchema): z.ZodType<Record<string, unknown>> {

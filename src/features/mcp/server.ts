@@ -1,8 +1,8 @@
 // A configured server, over as many connections as it takes.
 import { type Client, ProtocolError, type RequestOptions } from "@modelcontextprotocol/client";
 import type { McpServerSource } from "../../config/types.ts";
-import { clampDelay, unlessAborted } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
+import { clampDelay, unlessAborted } from "../../core/util/abort.ts";
 import { createLink, isTimeout, type Link, type Surroundings } from "./link.ts";
 import { type Offer, readOffer } from "./offer.ts";
 import type { McpServerStatus } from "./status.ts";

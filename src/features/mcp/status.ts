@@ -1,4 +1,4 @@
-import { defineTopic } from "../../core/topic.ts";
+import { defineTopic } from "../../core/log/topic.ts";
 
 export interface McpServerStatus {
   name: string;

@@ -1,8 +1,8 @@
 // The client's own stdio transport would start the server out of the watchdog's sight.
 import { StringDecoder } from "node:string_decoder";
 import { deserializeMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
-import { unlessAborted } from "../../core/abort.ts";
-import { oneLine, tail } from "../../core/text.ts";
+import { unlessAborted } from "../../core/util/abort.ts";
+import { oneLine, tail } from "../../core/util/text.ts";
 import type { Child, Processes, Program } from "../../platform/process/spawn.ts";
 
 const MAX_MESSAGE_CHARS = 32 * 2 ** 20;

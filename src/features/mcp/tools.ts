@@ -1,8 +1,8 @@
-import { objectSchema } from "../../core/json-schema.ts";
-import { toContent } from "../../core/message.ts";
-import { clip } from "../../core/text.ts";
-import { estimateTokens } from "../../core/tokens.ts";
-import { specOf, type Tool } from "../../core/tool.ts";
+import { toContent } from "../../core/model/message.ts";
+import { estimateTokens } from "../../core/model/tokens.ts";
+import { objectSchema } from "../../core/tools/json-schema.ts";
+import { specOf, type Tool } from "../../core/tools/tool.ts";
+import { clip } from "../../core/util/text.ts";
 import { contentOf } from "./content.ts";
 import { qualifiedName } from "./names.ts";
 import type { RemoteTool } from "./offer.ts";

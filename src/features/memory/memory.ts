@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 import * as z from "zod";
 import type { ExtensionFactory } from "../../core/extension.ts";
-import { fold } from "../../core/log.ts";
-import { eachOnce } from "../../core/memo.ts";
-import { oneLine } from "../../core/text.ts";
-import { defineTool } from "../../core/tool.ts";
-import { defineTopic } from "../../core/topic.ts";
-import { viewCutTopic } from "../../core/view.ts";
+import { viewCutTopic } from "../../core/log/conversation.ts";
+import { fold } from "../../core/log/log.ts";
+import { defineTopic } from "../../core/log/topic.ts";
+import { defineTool } from "../../core/tools/tool.ts";
+import { eachOnce } from "../../core/util/memoize.ts";
+import { oneLine } from "../../core/util/text.ts";
 import { hashOf } from "../../platform/state.ts";
 import { type Note, readNotes, removeNote, writeNote } from "./notes.ts";
 import type { Recalled } from "./recall.ts";

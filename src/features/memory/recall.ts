@@ -1,4 +1,4 @@
-import { estimateTokens, headWithin } from "../../core/tokens.ts";
+import { estimateTokens, headWithin } from "../../core/model/tokens.ts";
 import type { Note } from "./notes.ts";
 import { relevant } from "./relevance.ts";
 

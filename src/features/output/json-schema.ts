@@ -1,6 +1,6 @@
 import { dereference, type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
 import * as z from "zod";
-import type { JsonSchema } from "../../core/model.ts";
+import type { JsonSchema } from "../../core/model/model.ts";
 
 const MAX_FAULTS = 10;
 

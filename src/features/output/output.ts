@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
 import type { ExtensionFactory } from "../../core/extension.ts";
-import { textOf } from "../../core/message.ts";
-import { defineTool } from "../../core/tool.ts";
+import { textOf } from "../../core/model/message.ts";
+import { defineTool } from "../../core/tools/tool.ts";
 import type { Shape } from "./shape.ts";
 
 const NAME = "StructuredOutput";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { UsageError, userErrorMessage } from "../../core/errors.ts";
-import type { JsonSchema } from "../../core/model.ts";
+import type { JsonSchema } from "../../core/model/model.ts";
 
 /** What the final answer has to look like, as the input of a tool. */
 export interface Shape {

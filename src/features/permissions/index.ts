@@ -1,8 +1,8 @@
-import type { Call } from "../../core/call.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Command, Extension, Host } from "../../core/extension.ts";
-import type { Links } from "../../core/links.ts";
-import type { PermissionMode } from "../../core/mode.ts";
+import type { Services } from "../../core/services.ts";
+import type { Call } from "../../core/tools/call.ts";
+import type { PermissionMode } from "../../core/tools/permission-mode.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { describeMode, startMode } from "./modes.ts";
 import type { Places, Policy } from "./policy.ts";
@@ -26,14 +26,14 @@ export interface PermissionSetup {
   /** Where approvals are saved. Without it they last for the session. */
   rememberIn?: string;
   /** Its `matchesRule` and `grant` are filled in. */
-  links: Links;
+  services: Services;
 }
 
 const DONT_ASK = "The mode is dontAsk, so no one is asked. Do not retry: find a permitted way, or say what you need.";
 const ONLY_MANAGED = "Only the managed settings can hold a rule that allows it.";
 
 export function permissions(host: Host, setup: PermissionSetup): Extension {
-  const { places, env, processes, links, rememberIn, onlyManagedAllows } = setup;
+  const { places, env, processes, services, rememberIn, onlyManagedAllows } = setup;
   const mode = startMode(host, setup.mode, setup.defaultMode, setup.bypassDisabledBy);
   const warn = (error: unknown) => host.emit({ type: "notice", level: "warning", text: messageOf(error) });
   let rules = setup.rules;
@@ -49,9 +49,9 @@ export function permissions(host: Host, setup: PermissionSetup): Extension {
     return () => void (rules = rules.filter((rule) => !added.includes(rule)));
   }
 
-  links.grant = (texts, source = "a skill or agent in use") => allow(texts, source);
-  links.granted = () => rules.slice(setup.rules.length).map((rule) => rule.text);
-  links.matchesRule = async (text: string, call: Call, use?: "deny" | "allow") => {
+  services.grant = (texts, source = "a skill or agent in use") => allow(texts, source);
+  services.granted = () => rules.slice(setup.rules.length).map((rule) => rule.text);
+  services.matchesRule = async (text: string, call: Call, use?: "deny" | "allow") => {
     const [rule] = rulesFrom("ask", [text], { source: "a hook", root: places.cwd });
     // A condition that cannot be read must not switch a hook off.
     if (!rule) return use !== "allow";

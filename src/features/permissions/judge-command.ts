@@ -1,8 +1,8 @@
 // A shell command passes when each of its parts does, and so does each file that they name.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { type Call, type Ruling, strictest } from "../../core/call.ts";
-import { oneLine } from "../../core/text.ts";
+import { type Call, type PermissionDecision, strictest } from "../../core/tools/call.ts";
+import { oneLine } from "../../core/util/text.ts";
 import {
   filesOf,
   onlyReads,
@@ -63,7 +63,7 @@ function touches(specifier: string, { command }: Command, { commands }: Script):
   return spans || commands.some((one) => touchesCommand(specifier, one));
 }
 
-export async function judgeCommand(call: Call, subject: Command, policy: Policy): Promise<Ruling> {
+export async function judgeCommand(call: Call, subject: Command, policy: Policy): Promise<PermissionDecision> {
   const script = parse(subject, policy);
   const locate = createLocator(script, policy);
   const own = policy.rules.filter((rule) => namesTool(rule, call.name));
@@ -119,7 +119,7 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
   return needsApproval({ why: first.why, rules: needs.flatMap((need) => need.rules), flag, caution });
 }
 
-const TOO_MANY_MATCHES: Ruling = {
+const TOO_MANY_MATCHES: PermissionDecision = {
   decision: "ask",
   reason: "A glob goes through too many files to check them against the deny and ask rules. Give a narrower one.",
 };
@@ -127,7 +127,7 @@ const TOO_MANY_MATCHES: Ruling = {
 /** As `Bash(run_in_background:true)` does. */
 const speaksOfInput = ({ specifier = "" }: Rule) => /^(run_in_background|timeout|description):(?!\*$)/.test(specifier);
 
-function objectionTo(files: NamedFile[], policy: Policy): Ruling | undefined {
+function objectionTo(files: NamedFile[], policy: Policy): PermissionDecision | undefined {
   return strictest(
     files.map((file) => {
       const ruling = objection(guardsOn(file, writes(file) ? "write" : "read", policy));
@@ -188,7 +188,7 @@ async function inUse(files: NamedFile[], policy: Policy): Promise<NamedFile[]> {
   return files.filter((file) => inWorkspace(file, policy) || own.some((place) => holds(place, file.real)));
 }
 
-async function ownFileAmong(files: NamedFile[], { places }: Policy): Promise<Ruling | undefined> {
+async function ownFileAmong(files: NamedFile[], { places }: Policy): Promise<PermissionDecision | undefined> {
   for (const file of files) {
     // Skills bring files to be used, and `.git` is mostly named in order to leave it out.
     const suspect = file.access === "unknown" && !/\/skills\/|\/\.git$/.test(file.named) && !isProse(file);

@@ -1,7 +1,7 @@
 // A command that goes through a folder uses files that it does not name. This finds those that it may not use.
 import { basename, relative } from "node:path";
-import type { Ruling } from "../../core/call.ts";
-import { oneLine } from "../../core/text.ts";
+import type { PermissionDecision } from "../../core/tools/call.ts";
+import { oneLine } from "../../core/util/text.ts";
 import { CHANGED_FILES, stagesFiles } from "../../platform/shell/git-trees.ts";
 import type { Script, SimpleCommand, Word } from "../../platform/shell/index.ts";
 import { useOfPrintedNames } from "../../platform/shell/printed-names.ts";
@@ -16,7 +16,7 @@ import { MAX_ENTRIES } from "./walk.ts";
 
 export interface TreeFindings {
   /** Set if a deny or ask rule covers a file that the command could reach, or if that cannot be ruled out. */
-  objection?: Ruling;
+  objection?: PermissionDecision;
   /** For each command, more files to judge as if it named them: where links lead, and where copies land. */
   files: Map<SimpleCommand, NamedFile[]>;
   /** Whether the search for those had to stop early. */
@@ -69,7 +69,7 @@ function rootsOf({ roots, access, copy }: TreeUse): Word[] {
   return isUnknown ? [...roots, { text: ".", known: true, glob: false }] : roots;
 }
 
-function couldReach({ command, use, policy }: Search, { rule, target }: Hit): Ruling {
+function couldReach({ command, use, policy }: Search, { rule, target }: Hit): PermissionDecision {
   const { cwd } = policy.places;
   const path = relative(command.folders.at(-1) ?? cwd, target.named);
   const name = basename(target.named);
@@ -83,7 +83,7 @@ function couldReach({ command, use, policy }: Search, { rule, target }: Hit): Ru
   return { decision: "ask", reason };
 }
 
-function tooLarge({ written }: SimpleCommand): Ruling {
+function tooLarge({ written }: SimpleCommand): PermissionDecision {
   const reason = `\`${oneLine(written, 200)}\` goes through too many files to check them against the deny and ask rules. Name smaller folders, leave out large ones such as node_modules, or search with the Grep tool.`;
   return { decision: "ask", reason };
 }

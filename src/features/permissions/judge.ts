@@ -1,17 +1,17 @@
 // Deny rules, ask rules, plan mode and the agent's own files come first. Then the mode and the allow rules.
 import { domainToASCII } from "node:url";
-import { type Call, type Ruling, strictest } from "../../core/call.ts";
+import { type Call, type PermissionDecision, strictest } from "../../core/tools/call.ts";
 import { guardsOn, mayAccess, whatAllows } from "./file-access.ts";
 import { changesOwnFile, isOwnFile } from "./own-files.ts";
 import { coversPath, targetAt } from "./path-rules.ts";
 import { ALLOW, needsApproval, objection, type Policy, whilePlanning } from "./policy.ts";
 import { fitsPhrase, fitsWildcard, isBare, namesTool, type Rule } from "./rules.ts";
 
-export async function judge(call: Call, policy: Policy): Promise<Ruling> {
+export async function judge(call: Call, policy: Policy): Promise<PermissionDecision> {
   const { subject } = call;
   const matched = policy.rules.filter((rule) => matches(rule, call, policy));
   const allowed = policy.mode === "bypassPermissions" || matched.some((rule) => rule.kind === "allow");
-  let ruling: Ruling;
+  let ruling: PermissionDecision;
   if (subject && "command" in subject) {
     ruling = await (await import("./judge-command.ts")).judgeCommand(call, subject, policy);
   } else if (subject && "path" in subject) {
@@ -53,7 +53,7 @@ function matches(rule: Rule, { name, effect, input, subject }: Call, { places }:
   return key === "domain" && fitsWildcard(normalHost(value.trim()), hostOf(subject.url));
 }
 
-async function judgePath(call: Call, path: string, allowed: boolean, policy: Policy): Promise<Ruling> {
+async function judgePath(call: Call, path: string, allowed: boolean, policy: Policy): Promise<PermissionDecision> {
   const { places, rules } = policy;
   const target = targetAt(places.cwd, path);
   const access = call.effect === "read" || call.effect === "session" ? "read" : "write";
@@ -71,7 +71,7 @@ async function judgePath(call: Call, path: string, allowed: boolean, policy: Pol
   return needsApproval(whatAllows(target, access, policy));
 }
 
-function judgeByName({ name, effect, subject }: Call, allowed: boolean, policy: Policy): Ruling {
+function judgeByName({ name, effect, subject }: Call, allowed: boolean, policy: Policy): PermissionDecision {
   if (effect === "read" || effect === "session") return ALLOW;
   const rule = subject && "name" in subject ? `${name}(${subject.name})` : name;
   const need = { why: `${name} needs approval.`, rules: [rule] };

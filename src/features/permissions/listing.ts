@@ -1,5 +1,5 @@
 // Asks git or ripgrep which files a command would read, since only they know their ignore rules and history.
-import { fields, gitIn } from "../../platform/git.ts";
+import { fields, gitIn } from "../../platform/git/git.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import type { Listing } from "../../platform/shell/tree-use.ts";

@@ -1,6 +1,6 @@
 import { UsageError } from "../../core/errors.ts";
 import type { Command, Host } from "../../core/extension.ts";
-import { modeOf, modeTopic, PERMISSION_MODES, type PermissionMode } from "../../core/mode.ts";
+import { modeOf, modeTopic, PERMISSION_MODES, type PermissionMode } from "../../core/tools/permission-mode.ts";
 
 const MEANING: Record<PermissionMode, string> = {
   default: "edits and commands need approval unless a rule allows them",

@@ -1,7 +1,7 @@
 // Keeps the agent from quietly changing what governs it.
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
-import type { Ruling } from "../../core/call.ts";
+import type { PermissionDecision } from "../../core/tools/call.ts";
 import { isInside } from "../../platform/files.ts";
 import type { Target } from "./path-rules.ts";
 import type { Places } from "./policy.ts";
@@ -26,7 +26,7 @@ export async function isOwnFile({ named, real }: Target, places: Places, whole =
   return !places.scratch().some((folder) => isInside(folder, real));
 }
 
-export function changesOwnFile(name: string): Ruling {
+export function changesOwnFile(name: string): PermissionDecision {
   const reason = `This may change ${name}, which holds the agent's own settings, hooks or state. That always needs a person's approval: no rule or mode allows it.`;
   return { decision: "ask", reason };
 }

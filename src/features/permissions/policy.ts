@@ -1,6 +1,6 @@
-import type { Ruling } from "../../core/call.ts";
-import type { PermissionMode } from "../../core/mode.ts";
-import { oneLine } from "../../core/text.ts";
+import type { PermissionDecision } from "../../core/tools/call.ts";
+import type { PermissionMode } from "../../core/tools/permission-mode.ts";
+import { oneLine } from "../../core/util/text.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import type { Checkouts } from "./checkouts.ts";
 import type { Rule } from "./rules.ts";
@@ -40,10 +40,10 @@ export interface Policy {
   processes(): Processes;
 }
 
-export const ALLOW: Ruling = { decision: "allow" };
+export const ALLOW: PermissionDecision = { decision: "allow" };
 
 /** The ruling of the strictest deny or ask rule among those that matched. */
-export function objection(matched: readonly Rule[]): Ruling | undefined {
+export function objection(matched: readonly Rule[]): PermissionDecision | undefined {
   const rule = matched.find(({ kind }) => kind === "deny") ?? matched.find(({ kind }) => kind === "ask");
   if (!rule) return undefined;
   const named = `The ${rule.kind} rule ${rule.text} of ${rule.source}`;
@@ -52,7 +52,7 @@ export function objection(matched: readonly Rule[]): Ruling | undefined {
 }
 
 /** What plan mode says of a call that may change something. Only a person can make an exception. */
-export function whilePlanning({ mode, attended }: Policy, writes: boolean): Ruling | undefined {
+export function whilePlanning({ mode, attended }: Policy, writes: boolean): PermissionDecision | undefined {
   if (mode !== "plan") return undefined;
   if (attended && !writes) return { decision: "ask", reason: "Plan mode is on, and this may change something." };
   return { decision: "deny", reason: "Plan mode is on, so only reading is allowed. Give your plan to ExitPlanMode." };
@@ -67,7 +67,7 @@ export interface Need {
   caution?: string;
 }
 
-export function needsApproval({ why, rules, flag, caution }: Need): Ruling {
+export function needsApproval({ why, rules, flag, caution }: Need): PermissionDecision {
   const unique = [...new Set(rules)];
   const byRule = `--allowedTools ${unique.map((rule) => `'${oneLine(rule, 200).replaceAll("'", "'\\''")}'`).join(" ")}`;
   const reason = `${why} The user can allow it with ${flag ? `${flag} or ` : ""}${byRule}.`;

@@ -1,4 +1,4 @@
-import { parseRule, type RuleParts } from "../../config/rule-syntax.ts";
+import { parseRule, type RuleParts } from "../../config/settings/rule-syntax.ts";
 
 export const RULE_KINDS = ["deny", "ask", "allow"] as const;
 export type RuleKind = (typeof RULE_KINDS)[number];

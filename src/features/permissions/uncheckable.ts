@@ -1,6 +1,6 @@
 // A command whose text does not show what it runs cannot be held against a Bash deny or ask rule.
-import type { Ruling } from "../../core/call.ts";
-import { oneLine } from "../../core/text.ts";
+import type { PermissionDecision } from "../../core/tools/call.ts";
+import { oneLine } from "../../core/util/text.ts";
 import type { HiddenProgram, Script } from "../../platform/shell/index.ts";
 import { mayComputeSubcommand } from "./command-rules.ts";
 import type { Rule } from "./rules.ts";
@@ -25,10 +25,10 @@ const EXPLANATIONS: Record<HiddenProgram["kind"], { cause: string; advice: strin
 };
 
 /** `guards` are the deny and ask rules for the shell tool. Only a person can let such a command past them. */
-export function uncheckable(script: Script, guards: readonly Rule[]): Ruling | undefined {
+export function uncheckable(script: Script, guards: readonly Rule[]): PermissionDecision | undefined {
   const rule = guards.find(({ kind }) => kind === "deny") ?? guards[0];
   if (!rule) return undefined;
-  const ask = (what: string, { kind, text, source }: Rule, advice: string): Ruling => ({
+  const ask = (what: string, { kind, text, source }: Rule, advice: string): PermissionDecision => ({
     decision: "ask",
     reason: `${what}, so the ${kind} rule ${text} of ${source} cannot be checked. ${advice}`,
   });

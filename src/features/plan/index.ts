@@ -1,10 +1,10 @@
 // Plan mode's conversation: entering, proposing and approval. The permissions feature does the refusing.
 import * as z from "zod";
 import type { Command, Extension, Host } from "../../core/extension.ts";
-import type { Entry } from "../../core/log.ts";
-import { callsOf } from "../../core/message.ts";
-import { modeOf, modeTopic, type PermissionMode } from "../../core/mode.ts";
-import { defineTool, type Tool, type ToolOutput } from "../../core/tool.ts";
+import type { Entry } from "../../core/log/log.ts";
+import { callsOf } from "../../core/model/message.ts";
+import { modeOf, modeTopic, type PermissionMode } from "../../core/tools/permission-mode.ts";
+import { defineTool, type Tool, type ToolOutput } from "../../core/tools/tool.ts";
 
 const EXIT = "ExitPlanMode";
 const HOW_TO_PLAN = `Plan mode is on. Read and search, but change nothing. When you know what to do, call ${EXIT} with {"plan": "<Markdown>"}: what will change, in which files, and how it will be checked (if the tool is not listed, load it with ToolSearch). The user then approves it or gives feedback. A mere question needs no plan.`;

@@ -1,5 +1,5 @@
-import type { Call, Ruling } from "../../core/call.ts";
 import type { Extension } from "../../core/extension.ts";
+import type { Call, PermissionDecision } from "../../core/tools/call.ts";
 import type { Sandbox } from "../../platform/sandbox/index.ts";
 
 const IN_SANDBOX =
@@ -7,7 +7,7 @@ const IN_SANDBOX =
 
 /** Holds the tools that act from within the harness to the limits that commands have, in every permission mode. */
 export function sandboxGuard(sandbox: Sandbox, network: boolean): Extension {
-  function judge({ subject, effect }: Call): Ruling | undefined {
+  function judge({ subject, effect }: Call): PermissionDecision | undefined {
     if (subject && "url" in subject && !network) return refuse("The sandbox has no network (sandbox.network).");
     if (!subject || !("path" in subject)) return undefined;
     const access = sandbox.accessTo(subject.path);
@@ -25,4 +25,4 @@ export function sandboxGuard(sandbox: Sandbox, network: boolean): Extension {
   };
 }
 
-const refuse = (reason: string): Ruling => ({ decision: "deny", reason });
+const refuse = (reason: string): PermissionDecision => ({ decision: "deny", reason });

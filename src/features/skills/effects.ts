@@ -1,25 +1,25 @@
 // What a skill changes besides the conversation: rules and model for the run, hooks for the session.
 import type { Skill } from "../../config/skills.ts";
 import { expandVariables } from "../../config/variables.ts";
-import type { Call, Ruling } from "../../core/call.ts";
 import { userErrorMessage } from "../../core/errors.ts";
 import type { Host, Step } from "../../core/extension.ts";
-import type { Links } from "../../core/links.ts";
-import { type Model, ofSameProvider } from "../../core/model.ts";
+import { type Model, ofSameProvider } from "../../core/model/model.ts";
+import type { Services } from "../../core/services.ts";
+import type { Call, PermissionDecision } from "../../core/tools/call.ts";
 
 export interface EffectNeeds {
-  links: Links;
+  services: Services;
   resolveModel(name: string): Promise<Model>;
 }
 
-export function createEffects(host: Host, { links, resolveModel }: EffectNeeds) {
+export function createEffects(host: Host, { services, resolveModel }: EffectNeeds) {
   const active = new Map<Skill, () => void>();
   let overrides: Partial<Pick<Step, "model" | "effort">> = {};
 
   return {
     begin(skill: Skill, variables: Record<string, string>) {
-      if (skill.hooks) links.addHooks(skill.hooks);
-      if (!active.has(skill)) active.set(skill, links.grant(expandVariables(skill.allowedTools ?? [], variables)));
+      if (skill.hooks) services.addHooks(skill.hooks);
+      if (!active.has(skill)) active.set(skill, services.grant(expandVariables(skill.allowedTools ?? [], variables)));
     },
     /** For a skill that runs in this conversation, and not in a child. */
     async steer(skill: Skill) {
@@ -28,10 +28,10 @@ export function createEffects(host: Host, { links, resolveModel }: EffectNeeds) 
     },
     /** A step that is on another model already has fallen back, and is left alone. */
     adjust: (step: Step): Step => (step.model.id === host.model().id ? { ...step, ...overrides } : step),
-    async judge(call: Call): Promise<Ruling | undefined> {
+    async judge(call: Call): Promise<PermissionDecision | undefined> {
       for (const { name, disallowedTools = [] } of active.keys()) {
         for (const rule of disallowedTools) {
-          if (await links.matchesRule(rule, call, "deny"))
+          if (await services.matchesRule(rule, call, "deny"))
             return { decision: "deny", reason: `The skill ${name} forbids ${rule}.` };
         }
       }

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
-import { INLINE_SHELL } from "../../config/definition-trust.ts";
 import type { Skill } from "../../config/skills.ts";
+import { INLINE_SHELL } from "../../config/trust/definitions.ts";
 import { pluginVariables } from "../../config/variables.ts";
 import { userErrorMessage } from "../../core/errors.ts";
 import { isFile } from "../../platform/files.ts";

@@ -1,9 +1,9 @@
 // Skills in a session: listed up front, loaded on use by the model's tool or the user's slash command.
 import { skillListing } from "../../config/skill-listing.ts";
 import { findSkill, type Skill } from "../../config/skills.ts";
-import type { Call, Ruling } from "../../core/call.ts";
 import type { Command, Extension, Host } from "../../core/extension.ts";
-import { textOf } from "../../core/message.ts";
+import { textOf } from "../../core/model/message.ts";
+import type { Call, PermissionDecision } from "../../core/tools/call.ts";
 import { createEffects, type EffectNeeds } from "./effects.ts";
 import { renderSkill, type Surroundings, variablesOf } from "./render.ts";
 import { skillTool } from "./tool.ts";
@@ -17,7 +17,7 @@ interface Needs extends EffectNeeds {
 }
 
 export function skillsExtension(host: Host, needs: Needs): Extension {
-  const { skills, links } = needs;
+  const { skills, services } = needs;
   const effects = createEffects(host, needs);
   const around = surroundingsOf(host, needs.projectDir);
 
@@ -29,7 +29,8 @@ export function skillsExtension(host: Host, needs: Needs): Extension {
     signal.throwIfAborted();
     host.log.append(skillUseTopic.note({ name, args, by }));
     // A child is a context of its own already, and its brief may well be this very skill.
-    if (skill.forks && links.delegate && !host.identity.child) return links.delegate(body, { agent, model, signal });
+    if (skill.forks && services.delegate && !host.identity.child)
+      return services.delegate(body, { agent, model, signal });
     await effects.steer(skill);
     if (by === "user") host.inbox.push(typedLine(name, args));
     host.inbox.push({ source: `skill:${name}`, content: body, passive: by === "model" });
@@ -39,7 +40,11 @@ export function skillsExtension(host: Host, needs: Needs): Extension {
   const commandOf = (skill: Skill): Command => {
     const { name, description, aliases, argumentHint, scope } = skill;
     return {
-      ...{ name, description, aliases, argumentHint, scope },
+      name,
+      description,
+      aliases,
+      argumentHint,
+      scope,
       async run(args) {
         const report = await use(skill, args, "user", host.signal);
         if (report === undefined) return undefined;
@@ -79,12 +84,13 @@ function typedLine(name: string, args: string) {
 }
 
 /** The call carries the skill's own name, but a deny rule may use any of its names. */
-async function judgeAliases(call: Call, { skills, denied, links }: Needs): Promise<Ruling | undefined> {
+async function judgeAliases(call: Call, { skills, denied, services }: Needs): Promise<PermissionDecision | undefined> {
   const rules = denied.filter((rule) => rule.startsWith("Skill("));
   for (const name of findSkill(skills, String(call.input.skill))?.aliases ?? []) {
     const renamed = { ...call, input: { ...call.input, skill: name }, subject: { name } };
     for (const rule of rules) {
-      if (await links.matchesRule(rule, renamed)) return { decision: "deny", reason: `The rule ${rule} forbids it.` };
+      if (await services.matchesRule(rule, renamed))
+        return { decision: "deny", reason: `The rule ${rule} forbids it.` };
     }
   }
   return undefined;

@@ -2,8 +2,8 @@
 // A file, if there is one, is where several sessions meet, and it has the last word.
 import { dirname } from "node:path";
 import * as z from "zod";
-import { fold, type Log } from "../../core/log.ts";
-import { defineTopic } from "../../core/topic.ts";
+import { fold, type Log } from "../../core/log/log.ts";
+import { defineTopic } from "../../core/log/topic.ts";
 import { readText, writeAtomically } from "../../platform/files.ts";
 import { withLock } from "../../platform/lock.ts";
 import { makePrivateDir } from "../../platform/state.ts";

@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
 import type { ExtensionFactory } from "../../core/extension.ts";
-import type { Links } from "../../core/links.ts";
-import { estimateTokens } from "../../core/tokens.ts";
+import { estimateTokens } from "../../core/model/tokens.ts";
+import type { Services } from "../../core/services.ts";
 import { type TaskStore, taskStore, tasksTopic } from "./store.ts";
 import { detailsOf, isOpen, overviewOf, summaryOf } from "./task.ts";
 import { taskTools } from "./tools.ts";
@@ -10,7 +10,7 @@ import { taskTools } from "./tools.ts";
 const PINNED = { share: 0.04, tokens: 8_000 };
 
 interface Setup {
-  links: Pick<Links, "fireHook" | "pinned" | "shareTasks">;
+  services: Pick<Services, "fireHook" | "pinned" | "shareTasks">;
   /** A file for a list that has none, once it is to be shared. */
   spare(): string;
   /** The shared file, if there is one. */
@@ -19,13 +19,13 @@ interface Setup {
   member?: string;
 }
 
-export function taskList({ links, path, spare, member }: Setup): ExtensionFactory {
+export function taskList({ services, path, spare, member }: Setup): ExtensionFactory {
   return (host) => {
     const store = taskStore(host.log, path);
-    const tools = taskTools({ store, member, fireHook: (event, fields) => links.fireHook(event, fields) });
-    links.shareTasks = () => store.share(spare());
-    const { pinned } = links;
-    links.pinned = () => [...pinned(), ...openTasks(store, host.model().window)];
+    const tools = taskTools({ store, member, fireHook: (event, fields) => services.fireHook(event, fields) });
+    services.shareTasks = () => store.share(spare());
+    const { pinned } = services;
+    services.pinned = () => [...pinned(), ...openTasks(store, host.model().window)];
     return {
       name: "tasks",
       tools: () => tools,

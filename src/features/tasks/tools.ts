@@ -1,12 +1,12 @@
 import * as z from "zod";
-import type { Links } from "../../core/links.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Services } from "../../core/services.ts";
+import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import type { TaskStore } from "./store.ts";
 import { applyUpdate, detailsOf, existing, find, overviewOf, STATUSES, summaryOf, type Task } from "./task.ts";
 
 interface Desk {
   store: TaskStore;
-  fireHook: Links["fireHook"];
+  fireHook: Services["fireHook"];
   /** This session's name on a shared list. */
   member?: string;
 }

@@ -1,7 +1,7 @@
 // Providers reject a whole request for one long tool name. The model gets an alias; rules and hooks never do.
 import type { ExtensionFactory } from "../../core/extension.ts";
-import { fold } from "../../core/log.ts";
-import { type AssistantMessage, callsOf } from "../../core/message.ts";
+import { fold } from "../../core/log/log.ts";
+import { type AssistantMessage, callsOf } from "../../core/model/message.ts";
 import { hashOf } from "../../platform/state.ts";
 
 const MAX_LENGTH = 64;

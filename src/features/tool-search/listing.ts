@@ -1,5 +1,5 @@
-import { count, oneLine } from "../../core/text.ts";
-import type { Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tools/tool.ts";
+import { count, oneLine } from "../../core/util/text.ts";
 
 type Described = Pick<Tool, "name" | "description">;
 

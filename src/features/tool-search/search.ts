@@ -1,4 +1,4 @@
-import type { Tool } from "../../core/tool.ts";
+import type { Tool } from "../../core/tools/tool.ts";
 import { aliasOf } from "./alias.ts";
 
 const NAME_WEIGHT = 3;

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { brotliDecompressSync, gunzipSync, inflateSync } from "node:zlib";
 import { codeOf, messageOf } from "../../core/errors.ts";
-import { httpRequest } from "../../platform/http.ts";
+import { httpRequest } from "../../platform/http/request.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 
 const MAX_BYTES = 5 * 2 ** 20;

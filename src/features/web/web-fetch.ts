@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ExtensionFactory, Host } from "../../core/extension.ts";
-import { head } from "../../core/text.ts";
-import { defineTool } from "../../core/tool.ts";
+import { defineTool } from "../../core/tools/tool.ts";
+import { head } from "../../core/util/text.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 
 const NAME = "WebFetch";

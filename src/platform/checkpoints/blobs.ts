@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { newId } from "../../core/log.ts";
+import { newId } from "../../core/log/log.ts";
 import type { State } from "../state.ts";
 import { makeTemporaryFolder } from "../temporary-folder.ts";
 

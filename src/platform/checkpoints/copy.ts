@@ -1,7 +1,7 @@
 // A second folder with the files of a checkout, such as a child's worktree, whose changes are merged back.
 import { basename, relative } from "node:path";
 import { isInside } from "../files.ts";
-import { namesFrom } from "../git-output.ts";
+import { namesFrom } from "../git/output.ts";
 import { realPath } from "../real-path.ts";
 import { readableName } from "./file-names.ts";
 import { bytesAt, type FileState, hasChanged, isFolderVersion, sameStat, sameVersion, statAt } from "./file-state.ts";

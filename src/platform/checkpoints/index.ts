@@ -1,10 +1,10 @@
 // Exact versions of a folder's files: bytes and modes as they are on disk. /undo, /diff and a child's merge use these.
 // The gate uses git trees instead (../tree), since its verdict is about what a commit would hold.
 
-import { blobsFrom } from "../git-output.ts";
+import { blobsFrom } from "../git/output.ts";
+import { locate, type Repository, treeStore } from "../git/trees/repository.ts";
 import type { Processes } from "../process/spawn.ts";
 import type { State } from "../state.ts";
-import { locate, type Repository, treeStore } from "../tree/repository.ts";
 import { type Blobs, blobId, openBlobs } from "./blobs.ts";
 import { bytesAt, type FileState, isTooRecent, sameStat, statAt } from "./file-state.ts";
 import { type Listing, listWorkspace } from "./listing.ts";

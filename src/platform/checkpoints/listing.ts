@@ -2,9 +2,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { namesFrom } from "../git-output.ts";
-import { locate, type Repository } from "../tree/repository.ts";
-import { GITLINK } from "../tree/snapshot.ts";
+import { namesFrom } from "../git/output.ts";
+import { locate, type Repository } from "../git/trees/repository.ts";
+import { GITLINK } from "../git/trees/snapshot.ts";
 import { nameFromBytes, onDisk } from "./file-names.ts";
 import { isFolderVersion, statAt } from "./file-state.ts";
 

@@ -1,7 +1,7 @@
 // Merges the changes of a copy into its original three-way: from what each file was, and what both sides made of it.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { gitIn } from "../git.ts";
+import { gitIn } from "../git/git.ts";
 import { makeTemporaryFolder } from "../temporary-folder.ts";
 import { bytesAt, type FileState, isFolderVersion, isRegularVersion, sameVersion } from "./file-state.ts";
 import type { CheckpointOptions, Checkpoints } from "./index.ts";

@@ -1,5 +1,5 @@
 // What checkpoints write to the session's log.
-import { defineTopic } from "../../core/topic.ts";
+import { defineTopic } from "../../core/log/topic.ts";
 import type { FileVersion } from "./file-state.ts";
 
 /** A change that can be taken back: the bytes of both versions are kept. Paths are absolute. */

@@ -33,12 +33,10 @@ export function createExcerpt(maxBytes: number): Excerpt {
       if (dropped() === 0) return Buffer.concat([...start, ring.subarray(0, total - half)]).toString();
       const end = Buffer.concat([ring.subarray(total % half), ring.subarray(0, total % half)]);
       // A cut can fall inside a character.
-      const [before, after] = [
-        Buffer.concat(start)
-          .toString()
-          .replace(/\uFFFD$/, ""),
-        end.toString().replace(/^\uFFFD+/, ""),
-      ];
+      const before = Buffer.concat(start)
+        .toString()
+        .replace(/\uFFFD$/, "");
+      const after = end.toString().replace(/^\uFFFD+/, "");
       return `${before}\n[${dropped()} bytes left out${hint ? `. ${hint}` : ""}]\n${after}`;
     },
   };

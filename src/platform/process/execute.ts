@@ -1,11 +1,11 @@
 import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
-import { clampDelay } from "../../core/abort.ts";
+import { clampDelay } from "../../core/util/abort.ts";
 import type { RedactingStream } from "../secrets/index.ts";
 import { createExcerpt } from "./excerpt.ts";
 import type { Processes, Program } from "./spawn.ts";
 
-export interface Job extends Omit<Program, "stdio"> {
+export interface ExecuteOptions extends Omit<Program, "stdio"> {
   /** Written to its stdin. Without this, stdin is the null device. */
   input?: string | Uint8Array;
   timeoutMs?: number;
@@ -18,7 +18,7 @@ export interface Job extends Omit<Program, "stdio"> {
   onOutput?(chunk: Buffer, stream: "stdout" | "stderr"): void;
 }
 
-export interface Outcome {
+export interface ExecuteResult {
   code: number;
   stdout: string;
   stderr: string;
@@ -33,7 +33,7 @@ export interface Outcome {
 const TRAILING_MS = 150;
 
 /** Runs a program to its end. A time-out or an abort ends all that it started, and does not throw. */
-export async function execute(processes: Processes, job: Job): Promise<Outcome> {
+export async function execute(processes: Processes, job: ExecuteOptions): Promise<ExecuteResult> {
   const { input, timeoutMs, signal, maxBytes = 2 ** 20 } = job;
   if (signal?.aborted)
     return { code: 130, stdout: "", stderr: "", truncated: false, stopped: "aborted", durationMs: 0 };
@@ -54,9 +54,9 @@ export async function execute(processes: Processes, job: Job): Promise<Outcome> 
   }
   const drained = outputEnd(child.process);
 
-  let stopped: Outcome["stopped"];
+  let stopped: ExecuteResult["stopped"];
   let stopping: Promise<void> | undefined;
-  const stop = (why: Outcome["stopped"]) => {
+  const stop = (why: ExecuteResult["stopped"]) => {
     stopped ??= why;
     stopping ??= child.stop();
   };

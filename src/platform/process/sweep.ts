@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { sleep } from "../../core/abort.ts";
+import { sleep } from "../../core/util/abort.ts";
 import { type ProcessInfo, processTable } from "./table.ts";
 import { PREFIX_DIGITS } from "./tag.ts";
 

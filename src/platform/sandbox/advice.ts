@@ -1,7 +1,7 @@
 // When a confined program fails, says what was withheld from it, and which setting gives that back.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { listOf, literalPattern, oneLine, tail } from "../../core/text.ts";
+import { listOf, literalPattern, oneLine, tail } from "../../core/util/text.ts";
 import { isInside } from "../files.ts";
 import type { Child, Program } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";

@@ -1,5 +1,5 @@
 // Decides when the user hears of what was withheld from a program. Each piece of advice is given once.
-import { listOf } from "../../core/text.ts";
+import { listOf } from "../../core/util/text.ts";
 import type { Child, Processes, Program } from "../process/spawn.ts";
 import { nameOf, variableHints, watchForBreakage } from "./advice.ts";
 import type { SandboxRequest } from "./index.ts";

@@ -16,12 +16,21 @@ export function bubblewrapArguments(zones: readonly Zone[], network: boolean): s
   const mounted = layered([...present, ...pins]).filter(({ path }) => !/^\/(dev|proc)$/.test(path));
   const emptied = mounted.filter(({ path, access }) => access === "none" && kindOf(path) === "folder");
   return [
-    ...["--ro-bind", "/", "/", "--unshare-pid", "--unshare-ipc", ...(network ? [] : ["--unshare-net"])],
+    "--ro-bind",
+    "/",
+    "/",
+    "--unshare-pid",
+    "--unshare-ipc",
+    ...(network ? [] : ["--unshare-net"]),
     ...(process.getuid?.() === 0 ? ["--cap-drop", "ALL", ...ROOT_KEEPS.flatMap((one) => ["--cap-add", one])] : []),
     ...mounted.flatMap(mountOf),
     // Last, so that the mount points inside them can still be made.
     ...emptied.flatMap(({ path }) => ["--remount-ro", path]),
-    ...["--dev", "/dev", "--proc", "/proc", "--"],
+    "--dev",
+    "/dev",
+    "--proc",
+    "/proc",
+    "--",
   ];
 }
 

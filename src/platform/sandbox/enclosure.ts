@@ -1,15 +1,15 @@
 // The system's sandbox around one command: what must be prepared before it, and taken over after it.
 import { mkdirSync } from "node:fs";
 import { messageOf } from "../../core/errors.ts";
-import { listOf } from "../../core/text.ts";
+import { listOf } from "../../core/util/text.ts";
 import type { Processes } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
 import { lendState } from "./hook-state.ts";
-import type { Limits, Opening } from "./limits.ts";
+import type { Opening, SandboxLimits } from "./limits.ts";
 import { lendOwnBranch } from "./own-branch.ts";
 import { placeholdersIn } from "./placeholders.ts";
 import type { Wrap } from "./probe.ts";
-import { type Repository, removeLinks } from "./repository.ts";
+import { type GitLayout, removeLinks } from "./repository.ts";
 import type { Shield } from "./tracked-files.ts";
 import { accessAt, withoutStandIns, type Zone } from "./zones.ts";
 
@@ -27,9 +27,9 @@ export interface Enclosure {
   close(): void;
 }
 
-interface Setup extends Pick<Limits, "cwd" | "config"> {
+interface Setup extends Pick<SandboxLimits, "cwd" | "config"> {
   wrap: Wrap;
-  repository: Repository | undefined;
+  repository: GitLayout | undefined;
   processes: Processes;
   zonesNow(opening?: Opening): Zone[];
   shield: Shield;

@@ -4,7 +4,7 @@ import type { Environment } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
 import { expandHome, userHome } from "../state.ts";
 import { configFolders } from "./credentials.ts";
-import { foldersIn, type Repository, submoduleRecords } from "./repository.ts";
+import { foldersIn, type GitLayout, submoduleRecords } from "./repository.ts";
 import { textOf, withoutLogins } from "./stand-ins.ts";
 import { absolute } from "./usual-places.ts";
 
@@ -20,7 +20,7 @@ export interface GitFiles {
   secrets: string[];
 }
 
-export function gitFiles(repository: Repository | undefined, env: Environment): GitFiles {
+export function gitFiles(repository: GitLayout | undefined, env: Environment): GitFiles {
   const configs = new Set<string>();
   const secrets: string[] = [];
   const visit = (file: string) => {
@@ -49,7 +49,7 @@ function ofMachine(env: Environment): string[] {
   return absolute([...usual, env.GIT_CONFIG_SYSTEM, env.GIT_CONFIG_GLOBAL]);
 }
 
-function ofRepository({ shared }: Repository): string[] {
+function ofRepository({ shared }: GitLayout): string[] {
   const checkouts = [shared, ...foldersIn(join(shared, "worktrees"))];
   const records = checkouts.flatMap((folder) => [folder, ...submoduleRecords(folder)]);
   return records.flatMap((folder) => [join(folder, "config"), join(folder, "config.worktree")]);

@@ -2,12 +2,12 @@
 // `python -m nbstripout` would load a worker's nbstripout.py, so each is started in the sandbox instead.
 // Merge drivers count as filters here.
 import { join } from "node:path";
-import { fields, gitIn } from "../git.ts";
+import { fields, gitIn } from "../git/git.ts";
 import type { Processes, Program } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
-import { type Limits, zonesFor } from "./limits.ts";
+import { type SandboxLimits, zonesFor } from "./limits.ts";
 import { probeSandbox } from "./probe.ts";
-import type { Repository } from "./repository.ts";
+import type { GitLayout } from "./repository.ts";
 import { quoted, unsetCommands } from "./script.ts";
 import { temporaryFolders } from "./usual-places.ts";
 import { withoutSecretVariables } from "./variables.ts";
@@ -20,8 +20,8 @@ const DRIVER_MARKS = ["%O", "%A", "%B", "%L", "%P", "%S", "%X", "%Y"];
 /** Returns a function that makes the same of any Processes. With `confined` false, filters only lose their secrets. */
 export async function filterGuard(
   processes: Processes,
-  repository: Repository,
-  limits: Omit<Limits, "warn">,
+  repository: GitLayout,
+  limits: Omit<SandboxLimits, "warn">,
   confined: boolean,
 ): Promise<(outer: Processes) => Processes> {
   const filters = await filtersOf(processes, repository);
@@ -57,7 +57,7 @@ export async function filterGuard(
   });
 }
 
-async function filtersOf(processes: Processes, { shared }: Repository): Promise<{ key: string; command: string }[]> {
+async function filtersOf(processes: Processes, { shared }: GitLayout): Promise<{ key: string; command: string }[]> {
   const listing = [
     "config",
     "-z",
@@ -76,7 +76,7 @@ async function filtersOf(processes: Processes, { shared }: Repository): Promise<
 }
 
 /** A filter's output is its stdout, so it may write only to temporary folders. A merge driver writes to a file. */
-async function sandboxFor(processes: Processes, repository: Repository, limits: Limits) {
+async function sandboxFor(processes: Processes, repository: GitLayout, limits: SandboxLimits) {
   const zonesNow = await zonesFor(limits, repository, processes);
   const temporary = temporaryFolders(processes.env).map((path) => realPath(path));
   const zonesIn = (cwd: string): Zone[] => {

@@ -6,7 +6,7 @@ import { userHome } from "../state.ts";
 import { variableHints } from "./advice.ts";
 import { createAdviser } from "./adviser.ts";
 import { createEnclosure, type Enclosure } from "./enclosure.ts";
-import { type Limits, type Opening, type SandboxSetup, zonesFor } from "./limits.ts";
+import { type Opening, type SandboxLimits, type SandboxSetup, zonesFor } from "./limits.ts";
 import { type Fault, probeSandbox } from "./probe.ts";
 import { registryVariables } from "./registries.ts";
 import { repositoryAt } from "./repository.ts";
@@ -23,7 +23,7 @@ import { type Access, accessAt, layered, withoutStandIns, type Zone, zonesOf } f
 
 export type { Opening } from "./limits.ts";
 
-export interface SandboxRequest extends Limits {
+export interface SandboxRequest extends SandboxLimits {
   /** Where the system has no sandbox, `auto` warns and `on` throws a UsageError. `off` only withholds variables. */
   mode: "auto" | "on" | "off";
   /** Gets each piece of advice on a command that the limits broke. By default it is given as a warning. */
@@ -143,13 +143,13 @@ export function wayWithout({ managed }: Pick<SandboxSetup, "managed">): string {
 }
 
 /** Never a model's key or a forge's token, even if a project's `.npmrc` asks for one. */
-function keptForRegistries({ registries, config, cwd }: Limits, env: Environment): string[] {
+function keptForRegistries({ registries, config, cwd }: SandboxLimits, env: Environment): string[] {
   const names = registries ? registryVariables(env, [cwd, ...config.projectDirs]) : [];
   return names.filter((name) => !agentVariables(config).includes(name));
 }
 
 /** A server's settings can hand it a secret, as a variable or as an argument. */
-function ownSecretsOf(program: Program, names: string[], { config }: Limits, env: Environment): Environment {
+function ownSecretsOf(program: Program, names: string[], { config }: SandboxLimits, env: Environment): Environment {
   const passed = typeof program.command === "string" ? undefined : variableAmong(program.command, names, env);
   if (passed) throw new Error(`Its arguments hold the value of ${passed}. ${variableHints(passed, names).join(" ")}`);
   return withoutOwnSecrets(program.env ?? {}, env, config);

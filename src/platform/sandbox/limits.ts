@@ -10,7 +10,7 @@ import { ownEntries } from "./hook-state.ts";
 import { hookScripts, ownFiles, type Setup } from "./own-files.ts";
 import type { PathPattern } from "./patterns.ts";
 import { registryFiles } from "./registries.ts";
-import { type Repository, repositoryZones } from "./repository.ts";
+import { type GitLayout, repositoryZones } from "./repository.ts";
 import { restrictionsFor, secretsOfOtherCheckouts } from "./restrictions.ts";
 import { cleanCopy } from "./stand-ins.ts";
 import { below, packageCaches, temporaryFolders } from "./usual-places.ts";
@@ -34,7 +34,7 @@ export type SandboxSetup = Setup &
     managed: { sandbox?: SandboxSettings };
   };
 
-export interface Limits {
+export interface SandboxLimits {
   /** The workspace's real path. */
   cwd: string;
   config: SandboxSetup;
@@ -64,8 +64,8 @@ export interface Opening {
 
 /** Returns a function that gives the layered zones as of now, since what a pattern covers can change. */
 export async function zonesFor(
-  limits: Limits,
-  repository: Repository | undefined,
+  limits: SandboxLimits,
+  repository: GitLayout | undefined,
   processes: Processes,
 ): Promise<(opening?: Opening) => Zone[]> {
   const { cwd, config, writable = [] } = limits;
@@ -139,8 +139,8 @@ function registryZones(env: Environment): Zone[] {
 }
 
 function unattendedZones(
-  { config }: Limits,
-  repository: Repository | undefined,
+  { config }: SandboxLimits,
+  repository: GitLayout | undefined,
   { env, redactor }: Processes,
   usual: readonly Zone[],
 ): Zone[] {

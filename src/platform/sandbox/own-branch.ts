@@ -4,11 +4,11 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "../../core/errors.ts";
-import { oneAtATime } from "../../core/in-turn.ts";
+import { createMutex } from "../../core/util/mutex.ts";
 import { readText } from "../files.ts";
 import { execute } from "../process/execute.ts";
 import type { Processes } from "../process/spawn.ts";
-import { type Repository, removeLinks } from "./repository.ts";
+import { type GitLayout, removeLinks } from "./repository.ts";
 import { type Zone, zonesOf } from "./zones.ts";
 
 export interface Loan {
@@ -25,14 +25,14 @@ const TAKE_OBJECTS = `${FROM_STAND_IN} cat-file --batch-all-objects --batch-chec
 const MOVE_BRANCH = `${GIT} rev-list --quiet --objects "$TO" --not $FROM && ${GIT} update-ref -m "commit in the sandbox" "$REF" "$TO" "$FROM"`;
 
 /** Returns a function to call before each command, or nothing if this is no linked worktree on a branch. */
-export function lendOwnBranch(repository: Repository, processes: Processes): (() => Loan) | undefined {
+export function lendOwnBranch(repository: GitLayout, processes: Processes): (() => Loan) | undefined {
   const { own, shared, standIns } = repository;
   const ref = /^ref: (refs\/heads\/[^.].*)/.exec(readText(join(own, "HEAD")) ?? "")?.[1];
   if (own === shared || !ref) return undefined;
   const objects = join(standIns, "objects");
   const lasting = lastingZones(repository, objects);
   let taken = "";
-  const inTurn = oneAtATime();
+  const inTurn = createMutex();
 
   async function takeOver(refs: string, from: string, branch: string): Promise<void> {
     removeLinks(repository);
@@ -61,7 +61,7 @@ export function lendOwnBranch(repository: Repository, processes: Processes): (()
   };
 }
 
-function lastingZones({ own, shared, standIns }: Repository, objects: string): Zone[] {
+function lastingZones({ own, shared, standIns }: GitLayout, objects: string): Zone[] {
   // Empty outside the sandbox, so that there git lists only the new objects.
   const borrowed = join(standIns, "shared-objects");
   for (const path of [borrowed, join(objects, "info")]) mkdirSync(path, { recursive: true });

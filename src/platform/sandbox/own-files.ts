@@ -1,6 +1,6 @@
 // The files that govern an agent: settings, hooks and the scripts that those run.
 import { isAbsolute, join, resolve } from "node:path";
-import type { HookSource } from "../../core/links.ts";
+import type { HookSource } from "../../core/services.ts";
 import type { Environment } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
 import { gafferHome, userHome } from "../state.ts";
@@ -28,7 +28,9 @@ export async function ownFiles(setup: Setup, cwd: string, env: Environment): Pro
     ...projects.flatMap((folder) => IN_PROJECT.map((name) => join(folder, name))),
     ...setup.plugins.flatMap(({ root }) => IN_PLUGIN.map((name) => join(root, name))),
     ...setup.layers.map((layer) => layer.path).filter(isAbsolute),
-    ...[gafferHome(env), join(home, ".claude"), join(home, ".claude.json")],
+    gafferHome(env),
+    join(home, ".claude"),
+    join(home, ".claude.json"),
     ...(env.CLAUDE_CONFIG_DIR ? [resolve(env.CLAUDE_CONFIG_DIR)] : []),
     ...(await hookScripts(setup, cwd, env)),
   ];

@@ -5,7 +5,7 @@ import { isFolder, readText } from "../files.ts";
 import { realPath } from "../real-path.ts";
 import { type Zone, zonesOf } from "./zones.ts";
 
-export interface Repository {
+export interface GitLayout {
   top: string;
   /** This checkout's index and HEAD. */
   own: string;
@@ -15,7 +15,7 @@ export interface Repository {
   standIns: string;
 }
 
-export function repositoryAt(folder: string): Repository | undefined {
+export function repositoryAt(folder: string): GitLayout | undefined {
   const marker = join(folder, ".git");
   const stat = statSync(marker, { throwIfNoEntry: false });
   if (!stat) return folder === dirname(folder) ? undefined : repositoryAt(dirname(folder));
@@ -26,7 +26,7 @@ export function repositoryAt(folder: string): Repository | undefined {
   return { top: folder, own, shared, standIns: join(own, "gaffer-sandbox") };
 }
 
-export function repositoryZones({ top, own, shared, standIns }: Repository): Zone[] {
+export function repositoryZones({ top, own, shared, standIns }: GitLayout): Zone[] {
   const guarded = [standIns, ...["hooks", "config", "config.worktree", "worktrees"].map((name) => join(shared, name))];
   const elsewhere = shared === join(top, ".git") ? [] : [join(top, ".git"), shared];
   const ofSubmodules = submoduleRecords(own).flatMap((record) => [join(record, "hooks"), join(record, "config")]);
@@ -40,7 +40,7 @@ export function repositoryZones({ top, own, shared, standIns }: Repository): Zon
 }
 
 /** The top folders of the repository's other checkouts: the main one, and linked worktrees. */
-export function otherCheckouts({ top, shared }: Repository): string[] {
+export function otherCheckouts({ top, shared }: GitLayout): string[] {
   // A submodule's records lie in its parent, and name the checkout.
   const named = /^\s*worktree\s*=\s*"?(.+?)"?\s*$/m.exec(readText(join(shared, "config")) ?? "")?.[1];
   const main = named ? [resolve(shared, named)] : basename(shared) === ".git" ? [dirname(shared)] : [];
@@ -65,7 +65,7 @@ export function foldersIn(folder: string): string[] {
 }
 
 /** git follows links among its own files, so one left by a command would send a later write anywhere. */
-export function removeLinks({ own, standIns }: Pick<Repository, "own" | "standIns">, folder = own): void {
+export function removeLinks({ own, standIns }: Pick<GitLayout, "own" | "standIns">, folder = own): void {
   for (const entry of existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []) {
     const path = join(folder, entry.name);
     if (entry.isSymbolicLink()) unlinkSync(path);

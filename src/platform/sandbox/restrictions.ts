@@ -6,10 +6,10 @@ import type { Environment } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
 import { expandHome, gafferHome, userHome } from "../state.ts";
 import { isEnvFile } from "./credentials.ts";
-import type { Limits } from "./limits.ts";
+import type { SandboxLimits } from "./limits.ts";
 import { globPattern, hasWildcard, type Match, type PathPattern, pathFinder } from "./patterns.ts";
 import { projectRegistryFiles } from "./registries.ts";
-import { otherCheckouts, type Repository } from "./repository.ts";
+import { type GitLayout, otherCheckouts } from "./repository.ts";
 import { accessAt, type Restriction, type Zone } from "./zones.ts";
 
 /** Each path costs every command a mount, and the time for those grows with the square of their number. */
@@ -17,7 +17,7 @@ const MAX_READ_ONLY_PATHS = 100;
 const MAX_PATHS = 300;
 
 /** Returns a function that gives the restrictions as of now. */
-export async function restrictionsFor(limits: Limits, env: Environment): Promise<() => Restriction[]> {
+export async function restrictionsFor(limits: SandboxLimits, env: Environment): Promise<() => Restriction[]> {
   const { cwd, config, denied, writable = [] } = limits;
   const { sandbox = {} } = config.settings;
   const managed = config.managed.sandbox ?? {};
@@ -68,7 +68,7 @@ export async function restrictionsFor(limits: Limits, env: Environment): Promise
 function tooWide(
   matches: readonly Match[],
   isOptional: (pattern: PathPattern) => boolean,
-  warn: Limits["warn"],
+  warn: SandboxLimits["warn"],
 ): Set<string> {
   const sources = new Set<string>();
   const counts = new Map<PathPattern, number>();
@@ -85,7 +85,7 @@ function tooWide(
 }
 
 /** Their `.env` files, and their package managers' logins. */
-export function secretsOfOtherCheckouts(repository: Repository, zones: readonly Zone[]): string[] {
+export function secretsOfOtherCheckouts(repository: GitLayout, zones: readonly Zone[]): string[] {
   const visible = otherCheckouts(repository).filter((folder) => accessAt(zones, folder) !== "none");
   const covers = (path: string) => isEnvFile(basename(path)) && isFile(path) && !isInside(repository.top, path);
   const patterns = visible.map((folder) => ({ source: "", managed: false, folder, depth: Infinity, covers }));

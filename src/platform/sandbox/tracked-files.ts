@@ -2,10 +2,10 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { isInside, writeAtomically } from "../files.ts";
-import { fields, gitIn, joined } from "../git.ts";
+import { fields, gitIn, joined } from "../git/git.ts";
 import type { Processes } from "../process/spawn.ts";
-import type { Limits } from "./limits.ts";
-import type { Repository } from "./repository.ts";
+import type { SandboxLimits } from "./limits.ts";
+import type { GitLayout } from "./repository.ts";
 import { accessAt, type Zone } from "./zones.ts";
 
 export interface Shield {
@@ -26,10 +26,10 @@ const MARK = [...SAFELY, "update-index", "--assume-unchanged", "-z", "--stdin"];
  * file in each hidden folder is masked, which stops `git add -A` before it stages the folder as deleted.
  */
 export async function shieldTrackedFiles(
-  { top, own, shared, standIns }: Repository,
+  { top, own, shared, standIns }: GitLayout,
   zones: readonly Zone[],
   processes: Processes,
-  { unattended, resetsIndex }: Limits,
+  { unattended, resetsIndex }: SandboxLimits,
 ): Promise<Shield> {
   const hidden = zones.filter(({ path, access, source }) => access === "none" && source && isInside(top, path));
   if (hidden.length === 0) return NO_SHIELD;

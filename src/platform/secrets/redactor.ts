@@ -1,6 +1,6 @@
 // Replaces the secrets that it knows by placeholders.
-import type { Redaction } from "../../core/redaction.ts";
-import { literalPattern } from "../../core/text.ts";
+import type { Redaction } from "../../core/log/redaction.ts";
+import { literalPattern } from "../../core/util/text.ts";
 import { secretsInEnvFile } from "./env-file.ts";
 import {
   contextsOf,

@@ -1,7 +1,7 @@
 // `gaffer-agent/ai-sdk`: any language model of the Vercel AI SDK, as a Model. Only that package's types are used.
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
 import { UsageError } from "../../core/errors.ts";
-import type { Effort, Model } from "../../core/model.ts";
+import type { Effort, Model } from "../../core/model/model.ts";
 import { type Facts, lookUp } from "../catalogue.ts";
 import { limitsOf } from "../limits.ts";
 import { vendorOf } from "../names.ts";

@@ -1,6 +1,6 @@
 import type * as Api from "@ai-sdk/provider";
-import { type AssistantBlock, callsOf, type Message, type UserMessage } from "../../core/message.ts";
-import type { ModelRequest } from "../../core/model.ts";
+import { type AssistantBlock, callsOf, type Message, type UserMessage } from "../../core/model/message.ts";
+import type { ModelRequest } from "../../core/model/model.ts";
 import { resultText, splitResults } from "../parts.ts";
 import { withSafeIds } from "../replay.ts";
 import { portableSchema } from "../schema.ts";

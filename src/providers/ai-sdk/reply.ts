@@ -1,8 +1,8 @@
 import type * as Api from "@ai-sdk/provider";
 import { codeOf, messageOf } from "../../core/errors.ts";
-import { isObject } from "../../core/json.ts";
-import type { StopReason } from "../../core/message.ts";
-import { ModelError, type ModelEvent } from "../../core/model.ts";
+import type { StopReason } from "../../core/model/message.ts";
+import { ModelError, type ModelEvent } from "../../core/model/model.ts";
+import { isObject } from "../../core/util/json.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
 import { type Origin, refused, unreachable } from "../failure.ts";
 import { usageFrom } from "../parts.ts";

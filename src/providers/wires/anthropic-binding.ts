@@ -1,7 +1,7 @@
 // From Claude 5.1 on, thinking is bound to all that came before it: the system prompt, the tools and the messages.
 // Once a compaction or a new tool has changed any of that, a request that still holds the thinking is refused.
-import type { AssistantBlock, Message } from "../../core/message.ts";
-import type { ModelRequest } from "../../core/model.ts";
+import type { AssistantBlock, Message } from "../../core/model/message.ts";
+import type { ModelRequest } from "../../core/model/model.ts";
 
 const BINDS = /claude-[a-z]+-(5[-.][1-9](?!\d)|[6-9])/;
 

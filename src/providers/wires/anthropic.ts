@@ -1,8 +1,8 @@
 // Anthropic Messages.
 import type * as Api from "@anthropic-ai/sdk/resources/messages/messages";
-import { oncePer } from "../../core/memo.ts";
-import type { AssistantBlock, Content, Message, StopReason, ToolResultBlock, Usage } from "../../core/message.ts";
-import type { Effort, ModelEvent, ModelRequest } from "../../core/model.ts";
+import type { AssistantBlock, Content, Message, StopReason, ToolResultBlock, Usage } from "../../core/model/message.ts";
+import type { Effort, ModelEvent, ModelRequest } from "../../core/model/model.ts";
+import { memoize } from "../../core/util/memoize.ts";
 import { withSafeIds } from "../replay.ts";
 import { portableSchema } from "../schema.ts";
 import { postEvents } from "../transport.ts";
@@ -42,7 +42,7 @@ function bodyOf(target: Target, request: ModelRequest): Uint8Array {
   return Buffer.concat([Buffer.from(opening), Buffer.concat(messages).subarray(0, -",".length), Buffer.from("]}")]);
 }
 
-const encoded = oncePer((message: Message) => encode(message, (blocks) => blocks));
+const encoded = memoize((message: Message) => encode(message, (blocks) => blocks));
 
 function encode({ role, content }: Message, mark: typeof cachedUpTo): Buffer {
   const param: Api.MessageParam = { role, content: mark(content.map(blockOf).filter((block) => block !== undefined)) };

@@ -1,7 +1,7 @@
 // Reads a Chat Completions stream, in all the ways that servers write one.
 import type { CompletionUsage } from "openai/resources/completions";
-import type { StopReason, Usage } from "../../core/message.ts";
-import { ModelError, type ModelEvent } from "../../core/model.ts";
+import type { StopReason, Usage } from "../../core/model/message.ts";
+import { ModelError, type ModelEvent } from "../../core/model/model.ts";
 import { usageFrom } from "../parts.ts";
 import { DONE, refusal } from "../transport.ts";
 import type { Target } from "../wire.ts";
@@ -78,7 +78,8 @@ function* spoken(delta: Delta): Generator<ModelEvent> {
 
 /** A new id or a new index opens a call. A fragment with neither extends the latest one. */
 function addFragment(calls: Call[], fragment: Fragment): void {
-  const [id, index] = [fragment.id || undefined, fragment.index ?? undefined];
+  const id = fragment.id || undefined;
+  const index = fragment.index ?? undefined;
   let call = calls.findLast(
     (open) =>
       (index === undefined || open.index === index) && (!id || open.id === id || (!open.id && open.index === index)),

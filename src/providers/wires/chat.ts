@@ -1,7 +1,7 @@
 // OpenAI Chat Completions, as also spoken by Ollama, vLLM, llama.cpp, OpenRouter and many more.
 import type * as Api from "openai/resources/chat/completions/completions";
-import { type AssistantMessage, callsOf, textOf, type UserMessage } from "../../core/message.ts";
-import type { ModelEvent, ModelRequest } from "../../core/model.ts";
+import { type AssistantMessage, callsOf, textOf, type UserMessage } from "../../core/model/message.ts";
+import type { ModelEvent, ModelRequest } from "../../core/model/model.ts";
 import { vendorOf } from "../names.ts";
 import { bearerOf, dataUrl, flaggedText, splitResults } from "../parts.ts";
 import { UNSIGNED_BY_GEMINI, withSafeIds } from "../replay.ts";
@@ -70,10 +70,11 @@ function fromModel({ reasoningFiller, name: model }: Target, message: AssistantM
   const thoughts = message.content.filter((block) => block.type === "thinking");
   const thinking = thoughts.map((block) => block.thinking).join("");
   const { field = "reasoning_content", details } = Object.assign({}, ...thoughts.map((block) => block.replay));
-  const reply: Api.ChatCompletionAssistantMessageParam = {
+  const reply: Api.ChatCompletionAssistantMessageParam & { reasoning_details?: unknown } = {
     role: "assistant",
     content: textOf(message.content) || null,
-    ...{ [field]: thinking || reasoningFiller, reasoning_details: details },
+    [field]: thinking || reasoningFiller,
+    reasoning_details: details,
     ...(tool_calls.length > 0 && { tool_calls }),
   };
   return [reply];

@@ -1,7 +1,8 @@
 // Gemini takes a subset of OpenAPI's schemas, and refuses every keyword outside it.
-import { isObject } from "../../core/json.ts";
-import { flatten, objectsIn, referent, requiredOf } from "../../core/json-schema.ts";
-import type { JsonSchema } from "../../core/model.ts";
+
+import type { JsonSchema } from "../../core/model/model.ts";
+import { flatten, objectsIn, referent, requiredOf } from "../../core/tools/json-schema.ts";
+import { isObject } from "../../core/util/json.ts";
 import { portableSchema } from "../schema.ts";
 
 const KEPT = ["description", "minimum", "maximum", "minItems", "maxItems", "minLength", "maxLength", "pattern"];

@@ -1,7 +1,13 @@
 // Gemini's generateContent.
 import type * as Api from "@google/genai";
-import { type AssistantMessage, callsOf, type Message, type StopReason, type UserMessage } from "../../core/message.ts";
-import { type Effort, ModelError, type ModelEvent, type ModelRequest } from "../../core/model.ts";
+import {
+  type AssistantMessage,
+  callsOf,
+  type Message,
+  type StopReason,
+  type UserMessage,
+} from "../../core/model/message.ts";
+import { type Effort, ModelError, type ModelEvent, type ModelRequest } from "../../core/model/model.ts";
 import { resultText, splitResults, usageFrom } from "../parts.ts";
 import { UNSIGNED_BY_GEMINI, withSafeIds } from "../replay.ts";
 import { postEvents } from "../transport.ts";

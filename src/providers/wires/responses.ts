@@ -1,7 +1,7 @@
 // OpenAI Responses. Nothing is stored on the server, so reasoning comes back encrypted and is sent again.
 import type * as Api from "openai/resources/responses/responses";
-import type { AssistantBlock, StopReason, UserMessage } from "../../core/message.ts";
-import type { ModelEvent, ModelRequest } from "../../core/model.ts";
+import type { AssistantBlock, StopReason, UserMessage } from "../../core/model/message.ts";
+import type { ModelEvent, ModelRequest } from "../../core/model/model.ts";
 import { bearerOf, dataUrl, flaggedText, splitResults, usageFrom } from "../parts.ts";
 import { withSafeIds } from "../replay.ts";
 import { portableSchema } from "../schema.ts";
@@ -69,7 +69,8 @@ function itemOf(block: AssistantBlock, at: number, blocks: AssistantBlock[]): Ap
 }
 
 async function* read(target: Target, events: AsyncIterable<Api.ResponseStreamEvent>): AsyncGenerator<ModelEvent> {
-  let [called, streamedText] = [false, false];
+  let called = false;
+  let streamedText = false;
   for await (const event of events) {
     if (event.type === "response.output_text.delta" || event.type === "response.refusal.delta") {
       streamedText = true;

@@ -1,6 +1,6 @@
 import type { ConfigOptions } from "../../config/load.ts";
 import type { Config } from "../../config/types.ts";
-import { withBuiltIn } from "../../features/delegation/definitions.ts";
+import { withBuiltIn } from "../../features/subagents/definitions.ts";
 
 /** The built-in agents and the user's. */
 export async function agentsOf(config: Config, options: Pick<ConfigOptions, "agents">) {

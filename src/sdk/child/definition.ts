@@ -1,10 +1,10 @@
 // An agent's definition as options: for a child, and for the session that `--agent` starts.
 import type { AgentDefinition } from "../../config/agents.ts";
-import { bypassDisabledBy } from "../../config/managed-policy.ts";
+import { bypassDisabledBy } from "../../config/managed/policy.ts";
 import { serversOfAgent } from "../../config/mcp-servers.ts";
 import type { Config } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
-import { findAgent, noSuchAgent } from "../../features/delegation/definitions.ts";
+import { findAgent, noSuchAgent } from "../../features/subagents/definitions.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { readModelName, smallModel, standingModel } from "../../providers/names.ts";
 import type { SessionOptions } from "../options.ts";

@@ -6,22 +6,22 @@ import { warnOf } from "../../config/problem.ts";
 import type { Config } from "../../config/types.ts";
 import type { Agent } from "../../core/agent.ts";
 import type { Host } from "../../core/extension.ts";
-import { memoryStore } from "../../core/log.ts";
-import { modeOf, type PermissionMode } from "../../core/mode.ts";
-import { estimateTokens } from "../../core/tokens.ts";
-import { specOf, type Tool } from "../../core/tool.ts";
-import type { Parent } from "../../features/delegation/parent.ts";
-import type { Launch } from "../../features/delegation/setup.ts";
-import { TASK_TOOLS } from "../../features/delegation/toolset.ts";
+import { memoryStore } from "../../core/log/log.ts";
+import { estimateTokens } from "../../core/model/tokens.ts";
+import { modeOf, type PermissionMode } from "../../core/tools/permission-mode.ts";
+import { specOf, type Tool } from "../../core/tools/tool.ts";
+import type { Parent } from "../../features/subagents/parent.ts";
+import { TASK_TOOLS } from "../../features/subagents/toolset.ts";
+import type { Launch } from "../../features/subagents/types.ts";
 import { isInside, readText } from "../../platform/files.ts";
 import { sessionLogPath } from "../../platform/sessions.ts";
 import type { Assembly } from "../assembly.ts";
 import type { SessionOptions } from "../options.ts";
 import { addedHookSources } from "../parts/hooks.ts";
 import { workingFolders } from "../parts/permissions.ts";
+import { canBeSerialized } from "../remote/serialize-options.ts";
+import { openRemoteSession } from "../remote/session.ts";
 import { withDefinition } from "./definition.ts";
-import { canBeLent } from "./lend.ts";
-import { openRemoteSession } from "./remote.ts";
 
 interface Origin {
   assembly: Assembly<SessionOptions>;
@@ -48,7 +48,7 @@ export async function startChild(origin: Origin, launch: Launch): Promise<Agent>
   const options = await withDefinition(given, definition, config, assembly.env);
   warnOf(host, config.problems.splice(0));
   if (membership) {
-    const path = await assembly.links.shareTasks?.();
+    const path = await assembly.services.shareTasks?.();
     options.teammate = membership;
     options.taskList = path ? { path, owner: id } : undefined;
     options.onlyTools &&= [...options.onlyTools, "SendMessage", ...TASK_TOOLS];
@@ -56,10 +56,10 @@ export async function startChild(origin: Origin, launch: Launch): Promise<Agent>
   if (kind !== "worker") return assembly.createSession(options);
 
   // Denied too, since one of them may stand in for a built-in tool that the host does not want used.
-  const stay = (options.tools ?? []).filter((tool) => !canBeLent(tool)).map(({ name }) => name);
+  const stay = (options.tools ?? []).filter((tool) => !canBeSerialized(tool)).map(({ name }) => name);
   const text = `${id} runs in its own process, where it cannot use ${stay.join(", ")}.`;
   if (stay.length > 0) host.emit({ type: "notice", level: "warning", text });
-  const tools = options.tools?.filter(canBeLent);
+  const tools = options.tools?.filter(canBeSerialized);
   const disallowedTools = [...(options.disallowedTools ?? []), ...stay];
   return openRemoteSession({ ...options, tools, disallowedTools }, assembly.processes);
 }
@@ -70,11 +70,11 @@ function parentOf({ assembly, host }: Origin, { guards, order, moved }: Launch):
     ...guards,
     async standing() {
       // A parent that waits for this child takes no step of its own, at which it would catch up.
-      await assembly.links.followParent?.();
+      await assembly.services.followParent?.();
       return {
         mode: STRICTEST_FIRST.find((one) => one === mode() || one === order.definition.permissionMode) ?? "plan",
         hooks: addedHookSources(host.log.entries).map((source) => movedSource(source, moved)),
-        granted: assembly.links.granted?.() ?? [],
+        granted: assembly.services.granted?.() ?? [],
       };
     },
   };
@@ -82,7 +82,7 @@ function parentOf({ assembly, host }: Origin, { guards, order, moved }: Launch):
 
 async function inherit(origin: Origin, launch: Launch, config: Config): Promise<SessionOptions> {
   const { assembly, agents } = origin;
-  const { options, state, models, lent } = assembly;
+  const { options, state, models, sharedWithChildren } = assembly;
   const { order, sessionId, cwd, child, approver, meter, moved } = launch;
   const parent = parentOf(origin, launch);
   const { mode: permissionMode, hooks: hookSources } = await parent.standing();
@@ -93,9 +93,24 @@ async function inherit(origin: Origin, launch: Launch, config: Config): Promise<
   const fallback = options.fallbackModel ?? config.settings.fallbackModel;
   const isStored = state.durable && existsSync(sessionLogPath(env, cwd, sessionId));
   return {
-    ...{ cwd, env, child, parent, approver, parentModel, model: meter(order.model) },
-    ...{ allowedTools, disallowedTools, builtinTools, sandbox, hooks, retry },
-    ...{ instructions, builtinSkills, contextStrategy, permissionMode, hookSources },
+    cwd,
+    env,
+    child,
+    parent,
+    approver,
+    parentModel,
+    model: meter(order.model),
+    allowedTools,
+    disallowedTools,
+    builtinTools,
+    sandbox,
+    hooks,
+    retry,
+    instructions,
+    builtinSkills,
+    contextStrategy,
+    permissionMode,
+    hookSources,
     unattended: options.unattended,
     copyOf: options.copyOf ?? moved?.from,
     secrets: assembly.processes.redactor.known(),
@@ -107,11 +122,12 @@ async function inherit(origin: Origin, launch: Launch, config: Config): Promise<
     maxTurns: order.definition.maxTurns ?? options.maxTurns,
     additionalDirectories: workingFolders(assembly).slice(1).filter(existsSync),
     tools: fitted(
-      lent.tools.flatMap((extension) => extension.tools?.() ?? []),
+      sharedWithChildren.tools.flatMap((extension) => extension.tools?.() ?? []),
       order.model.window,
     ),
     inherited: {
-      ...{ config, agents },
+      config,
+      agents,
       servers: assembly.config.mcpServers.map(({ name }) => name),
       envScript: readText(state.path("session", "env.sh")),
     },

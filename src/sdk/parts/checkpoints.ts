@@ -1,4 +1,4 @@
-import type { Links } from "../../core/links.ts";
+import type { Services } from "../../core/services.ts";
 import { checkpoints } from "../../features/checkpoints/extension.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import type { Assembly, Part } from "../assembly.ts";
@@ -7,9 +7,9 @@ import type { SandboxOptions } from "./sandbox.ts";
 
 /** The top session records its children's changes too. An issue's worker has no one to undo them. */
 export const checkpointsPart: Part<PermissionOptions & SandboxOptions> = (assembly) => {
-  const { child, options, links, processes, state } = assembly;
+  const { child, options, services, processes, state } = assembly;
   if (child || options.unattended) return [];
-  return [(host) => checkpoints(host, links, { processes, state, mayCopy: copyGuard(assembly) })];
+  return [(host) => checkpoints(host, services, { processes, state, mayCopy: copyGuard(assembly) })];
 };
 
 /** Whether Gaffer may keep a copy of a file: not if it holds secrets, or a rule forbids reading it. */
@@ -23,12 +23,12 @@ export function copyGuard(assembly: Assembly<PermissionOptions>): (path: string)
 }
 
 /** Processes whose writes the checkpoints take into account. */
-export function watched(processes: Processes, links: Links, kind: "command" | "other"): Processes {
+export function watched(processes: Processes, services: Services, kind: "command" | "other"): Processes {
   return {
     ...processes,
     spawn(program) {
       const child = processes.spawn(program);
-      links.checkpoints?.watch(child, kind);
+      services.checkpoints?.watch(child, kind);
       return child;
     },
   };

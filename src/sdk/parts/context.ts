@@ -9,11 +9,11 @@ export interface ContextOptions {
   compaction?: boolean;
 }
 
-export const contextPart: Part<ContextOptions> = async ({ options, config, links }) => {
+export const contextPart: Part<ContextOptions> = async ({ options, config, services }) => {
   const strategy = options.contextStrategy ?? config.settings.context?.strategy ?? "summary";
   if (strategy !== "summary" && strategy !== "archive" && typeof strategy.summarize !== "function") {
     const choices = 'Use "summary", "archive", or an object with a summarize function.';
     throw new UsageError(`${JSON.stringify(strategy)} is not a context strategy. ${choices}`);
   }
-  return [await contextExtension({ strategy, compacts: options.compaction !== false, links })];
+  return [await contextExtension({ strategy, compacts: options.compaction !== false, services })];
 };

@@ -1,5 +1,5 @@
-import type { HookSource } from "../../core/links.ts";
-import type { Entry } from "../../core/log.ts";
+import type { Entry } from "../../core/log/log.ts";
+import type { HookSource } from "../../core/services.ts";
 import { hooksExtension } from "../../features/hooks/extension.ts";
 import type { HookSetup } from "../../features/hooks/setup.ts";
 import { addedHooksTopic } from "../../features/hooks/topics.ts";
@@ -24,17 +24,20 @@ export interface HookOptions {
 }
 
 export const hooksPart: Part<HookOptions> = (assembly) => {
-  const { options, config, env, state, links, models } = assembly;
+  const { options, config, env, state, services, models } = assembly;
   // Asked for only when a hook runs, since it makes folders.
   let confined: Processes | undefined;
-  const processes = () => (confined ??= watched(assembly.confinedFor?.("hooks") ?? assembly.processes, links, "other"));
+  const processes = () =>
+    (confined ??= watched(assembly.confinedFor?.("hooks") ?? assembly.processes, services, "other"));
   const { hooks: inProcess, setup: trigger, handover, hookSources = [], agentHooks } = options;
   const given = [
     ...hookSources.map((source) => ({ source, inherited: true })),
     ...(agentHooks ? [{ source: agentHooks }] : []),
   ];
   const resolveModel = (name: string) => models.resolve(name);
-  return [hooksExtension({ config, env, state, processes, links, resolveModel, inProcess, trigger, handover }, given)];
+  return [
+    hooksExtension({ config, env, state, processes, services, resolveModel, inProcess, trigger, handover }, given),
+  ];
 };
 
 /** The hooks that a session has beyond its settings, which its children must be given as `hookSources`. */

@@ -1,6 +1,6 @@
 import type { ExtensionFactory } from "../../core/extension.ts";
-import type { Tool } from "../../core/tool.ts";
-import { lentAs, type Part } from "../assembly.ts";
+import type { Tool } from "../../core/tools/tool.ts";
+import { type Part, sharedAs } from "../assembly.ts";
 
 export interface HostOptions {
   /** Tools of your own. One with a built-in's name replaces it. */
@@ -8,7 +8,7 @@ export interface HostOptions {
   extensions?: readonly ExtensionFactory[];
 }
 
-export const hostPart: Part<HostOptions> = ({ options: { tools = [], extensions = [] }, lent }) => [
-  lentAs(lent.tools, () => ({ name: "host tools", tools: () => tools })),
-  ...extensions.map((factory) => lentAs(lent.guards, factory)),
+export const hostPart: Part<HostOptions> = ({ options: { tools = [], extensions = [] }, sharedWithChildren }) => [
+  sharedAs(sharedWithChildren.tools, () => ({ name: "host tools", tools: () => tools })),
+  ...extensions.map((factory) => sharedAs(sharedWithChildren.guards, factory)),
 ];

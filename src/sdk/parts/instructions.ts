@@ -8,7 +8,7 @@ export interface InstructionOptions {
 }
 
 export const instructionsPart: Part<InstructionOptions & PermissionOptions> = async (assembly) => {
-  const { options, env, links } = assembly;
+  const { options, env, services } = assembly;
   const config = options.instructions === false ? { ...assembly.config, sources: [] } : assembly.config;
   if (config.sources.length === 0 && !config.managedFolder) return [];
   const { instructionsExtension } = await import("../../features/instructions/extension.ts");
@@ -18,5 +18,5 @@ export const instructionsPart: Part<InstructionOptions & PermissionOptions> = as
     if (!host.tools().some((tool) => tool.name === "Read")) return byRules(path);
     return (await host.judge("Read", { file_path: path })).decision !== "deny";
   };
-  return [(host) => instructionsExtension(host, { config, env, links, mayRead: guardOf(host) })];
+  return [(host) => instructionsExtension(host, { config, env, services, mayRead: guardOf(host) })];
 };

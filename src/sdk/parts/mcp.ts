@@ -1,6 +1,6 @@
 import type { Command } from "../../core/extension.ts";
-import { lentAs, type Part } from "../assembly.ts";
-import type { DelegationOptions } from "./delegation.ts";
+import { type Part, sharedAs } from "../assembly.ts";
+import type { DelegationOptions } from "./subagents.ts";
 
 const NO_SERVERS: Command = {
   name: "mcp",
@@ -10,11 +10,11 @@ const NO_SERVERS: Command = {
 };
 
 export const mcpPart: Part<DelegationOptions> = async (assembly) => {
-  const { options, config, env, cwd, lent } = assembly;
+  const { options, config, env, cwd, sharedWithChildren } = assembly;
   // A child uses its parent's connections.
   const servers = config.mcpServers.filter(({ name }) => !options.inherited?.servers.includes(name));
   if (servers.length === 0) return [() => ({ name: "mcp", commands: () => [NO_SERVERS] })];
   const { mcp } = await import("../../features/mcp/mcp.ts");
   const processes = assembly.confinedFor?.("servers") ?? assembly.processes;
-  return [lentAs(lent.tools, mcp(servers, { processes, env, cwd, projectDir: config.projectDir }))];
+  return [sharedAs(sharedWithChildren.tools, mcp(servers, { processes, env, cwd, projectDir: config.projectDir }))];
 };

@@ -1,10 +1,10 @@
 import type { Config, Settings } from "../../config/types.ts";
-import { createBudget, unknownPrice } from "../../core/budget.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { ExtensionFactory, Host } from "../../core/extension.ts";
-import { EFFORTS, type Effort, type Model } from "../../core/model.ts";
-import type { RetryPolicy } from "../../core/request.ts";
-import { spendingOf } from "../../core/spending.ts";
+import { createBudget, unknownPrice } from "../../core/model/budget.ts";
+import { EFFORTS, type Effort, type Model } from "../../core/model/model.ts";
+import type { RetryPolicy } from "../../core/model/request.ts";
+import { spendingOf } from "../../core/model/spending.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { connect } from "../../providers/connect.ts";
 import { currentModel, type Lineup, modelsExtension } from "../../providers/extension.ts";
@@ -29,7 +29,7 @@ export interface ModelOptions {
   parentModel?(name: string): Promise<Model>;
 }
 
-export interface Choice {
+export interface ModelChoice {
   models: Models;
   extension: ExtensionFactory;
   effort?: Effort;
@@ -37,7 +37,11 @@ export interface Choice {
 }
 
 /** Options win over settings. A model that cannot be used is a UsageError, before anything is sent. */
-export async function chooseModels(options: ModelOptions, { settings }: Config, env: Environment): Promise<Choice> {
+export async function chooseModels(
+  options: ModelOptions,
+  { settings }: Config,
+  env: Environment,
+): Promise<ModelChoice> {
   checkOptions(options);
   let session: { host: Host; firstEntry: number; windows: StatedWindows } | undefined;
   const warn = (text: string) => session?.host.emit({ type: "notice", level: "warning", text });

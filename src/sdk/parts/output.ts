@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { JsonSchema } from "../../core/model.ts";
+import type { JsonSchema } from "../../core/model/model.ts";
 import type { Part } from "../assembly.ts";
 
 export interface OutputOptions {

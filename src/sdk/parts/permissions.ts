@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { bypassDisabledBy } from "../../config/managed-policy.ts";
-import { ruleProblem, splitRules } from "../../config/rule-syntax.ts";
+import { bypassDisabledBy } from "../../config/managed/policy.ts";
+import { ruleProblem, splitRules } from "../../config/settings/rule-syntax.ts";
 import { UsageError } from "../../core/errors.ts";
-import type { PermissionMode } from "../../core/mode.ts";
+import type { PermissionMode } from "../../core/tools/permission-mode.ts";
 import { findCheckouts, holds } from "../../features/permissions/checkouts.ts";
 import { type PermissionSetup, permissions } from "../../features/permissions/index.ts";
 import { modeNamed, refuseDisabledMode } from "../../features/permissions/modes.ts";
@@ -35,7 +35,7 @@ export interface PermissionOptions {
 }
 
 export const permissionsPart: Part<PermissionOptions> = (assembly) => {
-  const { options, config, env, state, links } = assembly;
+  const { options, config, env, state, services } = assembly;
   const mode = options.permissionMode && modeNamed(options.permissionMode);
   const disabledBy = bypassDisabledBy(config);
   refuseDisabledMode(mode, disabledBy);
@@ -43,7 +43,7 @@ export const permissionsPart: Part<PermissionOptions> = (assembly) => {
   const ignoresFlag = onlyManagedAllows && options.allowedTools?.length && !assembly.child;
   const setup: PermissionSetup = {
     env,
-    links,
+    services,
     mode,
     onlyManagedAllows,
     rules: rulesOf(assembly),

@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { claudeHome } from "../../config/locations.ts";
-import { sandboxMode } from "../../config/managed-policy.ts";
+import { sandboxMode } from "../../config/managed/policy.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { ExtensionFactory } from "../../core/extension.ts";
 import { sandboxGuard } from "../../features/sandbox/index.ts";

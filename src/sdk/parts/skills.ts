@@ -1,8 +1,8 @@
 import { warnOf } from "../../config/problem.ts";
-import { splitRules } from "../../config/rule-syntax.ts";
+import { splitRules } from "../../config/settings/rule-syntax.ts";
 import type { SkillOptions } from "../../config/skills.ts";
 import type { ExtensionFactory } from "../../core/extension.ts";
-import { type Assembly, lentAs, type Part } from "../assembly.ts";
+import { type Assembly, type Part, sharedAs } from "../assembly.ts";
 import type { PermissionOptions } from "./permissions.ts";
 
 export type { SkillOptions };
@@ -21,7 +21,9 @@ export const skillsPart: Part<Options> = (assembly) => {
 function onDemand(assembly: Assembly<Options>): ExtensionFactory {
   return (host) => {
     const commands = (assembly.options.builtinSkills ?? []).map(({ name, description }) => ({
-      ...{ name, description, scope: "builtin" },
+      name,
+      description,
+      scope: "builtin",
       async run(args: string) {
         const real = (await loaded(assembly)).flatMap((make) => make(host).commands?.() ?? []);
         return real.find((command) => command.name === name)?.run(args);
@@ -32,15 +34,15 @@ function onDemand(assembly: Assembly<Options>): ExtensionFactory {
 }
 
 async function loaded(assembly: Assembly<Options>): Promise<ExtensionFactory[]> {
-  const { config, options, links, models, child, lent } = assembly;
+  const { config, options, services, models, child, sharedWithChildren } = assembly;
   const { loadSkills } = await import("../../config/skills.ts");
   const { skillsExtension } = await import("../../features/skills/skills.ts");
   const { skills, problems } = await loadSkills(config, options);
   const denied = [...(config.settings.permissions?.deny ?? []), ...(options.disallowedTools ?? []).flatMap(splitRules)];
-  const needs = { skills, links, denied, projectDir: config.projectDir, resolveModel: models.resolve };
+  const needs = { skills, services, denied, projectDir: config.projectDir, resolveModel: models.resolve };
   const warnings: ExtensionFactory = (host) => ({
     name: "skill-warnings",
     onStart: () => warnOf(host, child ? [] : problems),
   });
-  return [warnings, lentAs(lent.guards, (host) => skillsExtension(host, needs))];
+  return [warnings, sharedAs(sharedWithChildren.guards, (host) => skillsExtension(host, needs))];
 }

@@ -16,6 +16,6 @@ export const tasksPart: Part<TaskOptions> = (assembly) => [
     path: taskListPath(assembly),
     spare: () => assembly.state.path("session", "tasks.json"),
     member: assembly.options.taskList?.owner,
-    links: assembly.links,
+    services: assembly.services,
   }),
 ];

@@ -9,8 +9,8 @@ export interface ToolOptions {
 }
 
 export const toolsPart: Part<ToolOptions & HostOptions> = (assembly) => {
-  const { options, config, cwd, env, state, processes, links } = assembly;
-  const confined = watched(assembly.confined, links, "command");
+  const { options, config, cwd, env, state, processes, services } = assembly;
+  const confined = watched(assembly.confined, services, "command");
   const isOffered = (name: string) =>
     options.builtinTools === undefined ||
     options.builtinTools.includes(name) ||
@@ -18,5 +18,5 @@ export const toolsPart: Part<ToolOptions & HostOptions> = (assembly) => {
     /^(mcp__|vibe_)/.test(name) ||
     (options.tools ?? []).some((tool) => tool.name === name);
   const languages = { servers: config.settings.lspServers ?? {}, trusted: config.trusted };
-  return [builtinTools({ cwd, env, state, processes, confined, links, isOffered, languages })];
+  return [builtinTools({ cwd, env, state, processes, confined, services, isOffered, languages })];
 };

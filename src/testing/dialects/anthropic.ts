@@ -1,6 +1,6 @@
 import type * as Api from "@anthropic-ai/sdk/resources/messages/messages";
-import { type AssistantBlock, type Content, type Message, textOf, type UserMessage } from "../../core/message.ts";
-import type { ModelRequest } from "../../core/model.ts";
+import { type AssistantBlock, type Content, type Message, textOf, type UserMessage } from "../../core/model/message.ts";
+import type { ModelRequest } from "../../core/model/model.ts";
 import {
   type Answer,
   conversation,

@@ -1,7 +1,7 @@
 import type * as Api from "openai/resources/chat/completions/completions";
-import { type AssistantBlock, type Content, type Message, textOf } from "../../core/message.ts";
-import type { Effort } from "../../core/model.ts";
-import { promptTokens } from "../../core/spending.ts";
+import { type AssistantBlock, type Content, type Message, textOf } from "../../core/model/message.ts";
+import type { Effort } from "../../core/model/model.ts";
+import { promptTokens } from "../../core/model/spending.ts";
 import {
   type Answer,
   conversation,

@@ -1,7 +1,7 @@
 import type * as Api from "@google/genai";
-import { type AssistantBlock, type Message, textOf, type UserMessage } from "../../core/message.ts";
-import type { Effort, JsonSchema, ToolSpec } from "../../core/model.ts";
-import { promptTokens } from "../../core/spending.ts";
+import { type AssistantBlock, type Message, textOf, type UserMessage } from "../../core/model/message.ts";
+import type { Effort, JsonSchema, ToolSpec } from "../../core/model/model.ts";
+import { promptTokens } from "../../core/model/spending.ts";
 import {
   type Answer,
   conversation,

@@ -1,5 +1,5 @@
 // What OpenAI's two APIs have in common.
-import type { JsonSchema, ToolSpec } from "../../core/model.ts";
+import type { JsonSchema, ToolSpec } from "../../core/model/model.ts";
 import { demandItems, demandObjectRoot, demandToolName } from "../dialect.ts";
 
 interface FunctionSpec {

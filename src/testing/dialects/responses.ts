@@ -1,7 +1,7 @@
 import type * as Api from "openai/resources/responses/responses";
-import { type Content, type Message, textOf } from "../../core/message.ts";
-import type { Effort } from "../../core/model.ts";
-import { promptTokens } from "../../core/spending.ts";
+import { type Content, type Message, textOf } from "../../core/model/message.ts";
+import type { Effort } from "../../core/model/model.ts";
+import { promptTokens } from "../../core/model/spending.ts";
 import {
   type Answer,
   conversation,
@@ -109,7 +109,11 @@ function whole({ serial, model, text, thinking, calls, stopReason, usage }: Answ
   const reason = INCOMPLETE[stopReason];
   const { cache_read_input_tokens: cached_tokens, cache_creation_input_tokens: cache_write_tokens } = usage;
   return {
-    ...{ id: `resp_${serial}`, object: "response", created_at: 0, model, output },
+    id: `resp_${serial}`,
+    object: "response",
+    created_at: 0,
+    model,
+    output,
     status: reason ? "incomplete" : "completed",
     incomplete_details: reason ? { reason } : null,
     usage: {

@@ -1,12 +1,12 @@
 import { extname } from "node:path";
 import { parse, type SgNode } from "@ast-grep/napi";
 import { messageOf } from "../../core/errors.ts";
-import { count, oneLine } from "../../core/text.ts";
+import { count, oneLine } from "../../core/util/text.ts";
 import { readText } from "../../platform/files.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
 import { listFiles } from "../search/ripgrep.ts";
 import { permitted, withheldNote } from "../search/select.ts";
-import type { Workbench } from "../workbench.ts";
 import { LANGUAGES, type Language, loadGrammars } from "./grammars.ts";
 
 type AstGrepInput = { pattern: string; lang?: string; path?: string };
@@ -18,12 +18,16 @@ const WHOLE_PATTERN =
   "A pattern can miss code if it leaves out a part, such as a function's body and return type. " +
   "Confirm an absence with Grep.";
 
-export async function astGrep(bench: Workbench, input: AstGrepInput, signal: AbortSignal): Promise<string> {
-  const { pattern, lang, path: root = bench.cwd } = input;
+export async function astGrep(
+  dependencies: ToolDependencies,
+  input: AstGrepInput,
+  signal: AbortSignal,
+): Promise<string> {
+  const { pattern, lang, path: root = dependencies.cwd } = input;
   const languages = lang ? [languageNamed(lang)] : LANGUAGES;
   const missing = loadGrammars();
-  const all = await listFiles(bench, { root, signal }, (path) => languages.some((one) => grammarOf(one, path)));
-  const { files, withheld } = await permitted(bench, all.sort());
+  const all = await listFiles(dependencies, { root, signal }, (path) => languages.some((one) => grammarOf(one, path)));
+  const { files, withheld } = await permitted(dependencies, all.sort());
 
   const tally: Tally = { lines: [], matches: 0, searched: 0, unread: 0 };
   const problems: string[] = [];
@@ -33,7 +37,7 @@ export async function astGrep(bench: Workbench, input: AstGrepInput, signal: Abo
     try {
       if (missing.includes(language)) throw new Error(installAdvice(language));
       for (const path of own) {
-        searchFile(bench, path, grammarOf(language, path) ?? "", pattern, tally);
+        searchFile(dependencies, path, grammarOf(language, path) ?? "", pattern, tally);
         // Parsing blocks, and an abort can only arrive in between.
         await new Promise(setImmediate);
         signal.throwIfAborted();
@@ -62,7 +66,13 @@ interface Tally {
   unread: number;
 }
 
-function searchFile({ cwd, host }: Workbench, path: string, grammar: string, pattern: string, tally: Tally): void {
+function searchFile(
+  { cwd, host }: ToolDependencies,
+  path: string,
+  grammar: string,
+  pattern: string,
+  tally: Tally,
+): void {
   const source = sourceOf(path);
   if (source === undefined) return void tally.unread++;
   for (const node of findAll(parse(grammar, source).root(), grammar, pattern)) {

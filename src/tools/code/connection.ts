@@ -4,10 +4,10 @@ import { Writable } from "node:stream";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
 import type * as lsp from "vscode-languageserver-protocol";
-import { unlessAborted } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
+import { unlessAborted } from "../../core/util/abort.ts";
 import { createExcerpt } from "../../platform/process/excerpt.ts";
-import type { Workbench } from "../workbench.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import type { Server } from "./servers.ts";
 
 /** What a server has said without being asked. */
@@ -45,7 +45,11 @@ const CAPABILITIES: lsp.ClientCapabilities = {
 export const uriOf = (path: string) => pathToFileURL(path).href;
 export const pathOf = (uri: string) => (uri.startsWith("file:") ? fileURLToPath(uri) : uri);
 
-export async function connect({ confined, cwd }: Workbench, server: Server, signal: AbortSignal): Promise<Connection> {
+export async function connect(
+  { confined, cwd }: ToolDependencies,
+  server: Server,
+  signal: AbortSignal,
+): Promise<Connection> {
   // Servers run build scripts and plugins of the project, so they go where the model's commands go.
   const command = [server.command, ...(server.args ?? [])];
   const child = confined.spawn({ command, cwd, env: server.env, stdio: "pipe" });

@@ -1,6 +1,6 @@
 // Three ways to get diagnostics. Asking has a definite answer, so listening is the last resort.
 import type * as lsp from "vscode-languageserver-protocol";
-import { oneLine } from "../../core/text.ts";
+import { oneLine } from "../../core/util/text.ts";
 import { shown } from "../paths.ts";
 import { type Connection, uriOf } from "./connection.ts";
 import { settle } from "./project.ts";

@@ -1,11 +1,11 @@
 import { extname } from "node:path";
 import { messageOf } from "../../core/errors.ts";
-import { oneAtATime } from "../../core/in-turn.ts";
-import { count } from "../../core/text.ts";
+import { createMutex } from "../../core/util/mutex.ts";
+import { count } from "../../core/util/text.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
 import { listFiles } from "../search/ripgrep.ts";
 import { permitted, withheldNote } from "../search/select.ts";
-import type { Workbench } from "../workbench.ts";
 import { describeVerdicts, diagnose, type Verdicts } from "./diagnostics.ts";
 import { type Asking, fileSymbols, hover, places, positionOf, type Target, workspaceSymbols } from "./navigation.ts";
 import { MAX_SOURCE_BYTES, openProject, type Project, settle, stampOf } from "./project.ts";
@@ -28,19 +28,20 @@ const TIME_LIMIT_MS = 180_000;
 const MAX_CHECKED_FILES = 1000;
 const MAX_LINES = 200;
 
-export function openLsp(bench: Workbench, setup: LanguageSetup): Lsp {
+export function openLsp(dependencies: ToolDependencies, setup: LanguageSetup): Lsp {
   const projects = new Map<string, Project>();
-  const inTurn = oneAtATime();
+  const inTurn = createMutex();
 
   async function answer(input: LspInput, signal: AbortSignal): Promise<string[]> {
-    const files = (await listFiles(bench, { root: bench.cwd, signal }, () => true)).sort();
+    const files = (await listFiles(dependencies, { root: dependencies.cwd, signal }, () => true)).sort();
     const reach: Reach = async (server, wanted) => {
-      const project = projects.get(server.name) ?? openProject(bench, server);
+      const project = projects.get(server.name) ?? openProject(dependencies, server);
       projects.set(server.name, project);
-      return { bench, signal, connection: await project.sync(files, wanted, signal) };
+      return { dependencies, signal, connection: await project.sync(files, wanted, signal) };
     };
-    if (input.file !== "*") return aboutFile(input, () => reach(serverFor(bench, setup, input.file), [input.file]));
-    return aboutWorkspace({ bench, setup, files, reach, signal }, input);
+    if (input.file !== "*")
+      return aboutFile(input, () => reach(serverFor(dependencies, setup, input.file), [input.file]));
+    return aboutWorkspace({ dependencies, setup, files, reach, signal }, input);
   }
 
   async function answerInTime(input: LspInput, outer: AbortSignal): Promise<string> {
@@ -65,8 +66,8 @@ async function aboutFile(input: LspInput, reach: () => Promise<Asking>): Promise
   if (!stampOf(file)) throw new Error(`${file} is missing, not a file, or over ${MAX_SOURCE_BYTES} bytes.`);
   if (action === "symbols") return listed(await fileSymbols(await reach(), file), "No symbols.");
   if (action === "diagnostics") {
-    const { bench, connection, signal } = await reach();
-    return report(bench, await diagnose(connection, [file], signal));
+    const { dependencies, connection, signal } = await reach();
+    return report(dependencies, await diagnose(connection, [file], signal));
   }
   const position = positionOf(input);
   const asking = await reach();
@@ -75,15 +76,15 @@ async function aboutFile(input: LspInput, reach: () => Promise<Asking>): Promise
   return listed(lines, `No ${action} found at ${position.line + 1}:${position.character + 1}.`);
 }
 
-interface Survey {
-  bench: Workbench;
+interface ClassifiedChanges {
+  dependencies: ToolDependencies;
   setup: LanguageSetup;
   files: string[];
   reach: Reach;
   signal: AbortSignal;
 }
 
-async function aboutWorkspace(survey: Survey, { action, query, symbol }: LspInput): Promise<string[]> {
+async function aboutWorkspace(survey: ClassifiedChanges, { action, query, symbol }: LspInput): Promise<string[]> {
   if (action === "symbols") {
     const lines: string[] = [];
     const notes = await eachLanguage(survey, async (server, files) => {
@@ -101,14 +102,14 @@ async function aboutWorkspace(survey: Survey, { action, query, symbol }: LspInpu
     const found = await diagnose(connection, checked, signal);
     for (const file of files) verdicts.set(file, found.get(file));
   });
-  return [...report(survey.bench, verdicts), ...notes];
+  return [...report(survey.dependencies, verdicts), ...notes];
 }
 
 /** Does `work` for each server's files, and returns notes on what was left out. Throws if nothing could be done. */
-async function eachLanguage(survey: Survey, work: (server: Server, files: string[]) => Promise<void>) {
-  const { bench, setup, signal } = survey;
+async function eachLanguage(survey: ClassifiedChanges, work: (server: Server, files: string[]) => Promise<void>) {
+  const { dependencies, setup, signal } = survey;
   const { files, withheld } = await permitted(
-    bench,
+    dependencies,
     survey.files.filter((path) => candidatesFor(setup, path).length > 0),
   );
   const groups = new Map<string | undefined, [string, ...string[]]>();
@@ -121,7 +122,7 @@ async function eachLanguage(survey: Survey, work: (server: Server, files: string
   const problems: string[] = [];
   for (const group of groups.values()) {
     try {
-      await work(serverFor(bench, setup, group[0]), group);
+      await work(serverFor(dependencies, setup, group[0]), group);
     } catch (error) {
       signal.throwIfAborted();
       problems.push(`${count(group.length, `${extname(group[0])} file`)} not covered. ${messageOf(error)}`);
@@ -131,7 +132,7 @@ async function eachLanguage(survey: Survey, work: (server: Server, files: string
   return [...problems.map((problem) => `[${problem}]`), ...withheldNote(withheld)];
 }
 
-function report({ cwd, host }: Workbench, verdicts: Verdicts): string[] {
+function report({ cwd, host }: ToolDependencies, verdicts: Verdicts): string[] {
   const found = describeVerdicts(cwd, verdicts, host.redact).sort((a, b) => Number(b.isError) - Number(a.isError));
   const errors = found.filter(({ isError }) => isError).length;
   const open = [...verdicts].flatMap(([file, verdict]) => (verdict ? [] : [shown(cwd, file)]));

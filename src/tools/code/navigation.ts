@@ -1,9 +1,9 @@
 // Definitions, references, hovers and symbols, as lines for the model.
 import type * as lsp from "vscode-languageserver-protocol";
-import { literalPattern, oneLine } from "../../core/text.ts";
+import { literalPattern, oneLine } from "../../core/util/text.ts";
 import { readText } from "../../platform/files.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
-import type { Workbench } from "../workbench.ts";
 import { type Connection, pathOf, uriOf } from "./connection.ts";
 import { MAX_SOURCE_BYTES, stampOf } from "./project.ts";
 
@@ -15,7 +15,7 @@ export interface Target {
 }
 
 export interface Asking {
-  bench: Workbench;
+  dependencies: ToolDependencies;
   connection: Connection;
   signal: AbortSignal;
 }
@@ -47,7 +47,7 @@ export async function places(
   file: string,
   position: lsp.Position,
 ) {
-  const { bench, connection, signal } = asking;
+  const { dependencies, connection, signal } = asking;
   const params = { textDocument: { uri: uriOf(file) }, position, context: { includeDeclaration: true } };
   const answer = await connection.request<Place | Place[] | null>(`textDocument/${action}`, params, signal);
   const sources = new Map<string, string[] | undefined>();
@@ -55,10 +55,12 @@ export async function places(
   for (const place of [answer ?? []].flat()) {
     const [uri, { start }] = "uri" in place ? [place.uri, place.range] : [place.targetUri, place.targetSelectionRange];
     const path = pathOf(uri);
-    if (!sources.has(path)) sources.set(path, (await bench.mayShow(path)) ? linesOf(path) : undefined);
+    if (!sources.has(path)) sources.set(path, (await dependencies.mayShow(path)) ? linesOf(path) : undefined);
     const source = sources.get(path);
-    const text = source ? oneLine(bench.host.redact(source[start.line] ?? ""), 200) : "[left out by permission rules]";
-    found.push(`${shown(bench.cwd, path)}:${start.line + 1}:${start.character + 1}: ${text}`);
+    const text = source
+      ? oneLine(dependencies.host.redact(source[start.line] ?? ""), 200)
+      : "[left out by permission rules]";
+    found.push(`${shown(dependencies.cwd, path)}:${start.line + 1}:${start.character + 1}: ${text}`);
   }
   return found;
 }
@@ -83,7 +85,7 @@ export async function fileSymbols({ connection, signal }: Asking, file: string):
   return outline((await connection.request<Item[] | null>("textDocument/documentSymbol", params, signal)) ?? [], "");
 }
 
-export async function workspaceSymbols({ bench, connection, signal }: Asking, query: string): Promise<string[]> {
+export async function workspaceSymbols({ dependencies, connection, signal }: Asking, query: string): Promise<string[]> {
   const found: string[] = [];
   for (const item of (await connection.request<lsp.SymbolInformation[] | null>(
     "workspace/symbol",
@@ -91,8 +93,8 @@ export async function workspaceSymbols({ bench, connection, signal }: Asking, qu
     signal,
   )) ?? []) {
     const path = pathOf(item.location.uri);
-    if (!(await bench.mayShow(path))) continue;
-    found.push(`${shown(bench.cwd, path)}:${item.location.range.start.line + 1}: ${kindOf(item)} ${item.name}`);
+    if (!(await dependencies.mayShow(path))) continue;
+    found.push(`${shown(dependencies.cwd, path)}:${item.location.range.start.line + 1}: ${kindOf(item)} ${item.name}`);
   }
   return found;
 }

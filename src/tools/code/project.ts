@@ -1,9 +1,9 @@
 // Keeps a server's picture of the workspace equal to the disk, whoever changed it.
 import { statSync } from "node:fs";
 import { basename, extname } from "node:path";
-import { sleep } from "../../core/abort.ts";
+import { sleep } from "../../core/util/abort.ts";
 import { readText } from "../../platform/files.ts";
-import type { Workbench } from "../workbench.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { type Connection, connect, uriOf } from "./connection.ts";
 import type { Server } from "./servers.ts";
 
@@ -17,13 +17,15 @@ export const MAX_SOURCE_BYTES = 4 * 2 ** 20;
 
 const PROJECT_FILE =
   /^([tj]sconfig.*\.json|package(-lock)?\.json|yarn\.lock|pnpm-lock\.yaml|pyproject\.toml|pyrightconfig\.json|go\.(mod|sum|work)|Cargo\.(toml|lock)|pubspec\.(yaml|lock))$/;
-const [CREATED, CHANGED, DELETED] = [1, 2, 3];
+const CREATED = 1;
+const CHANGED = 2;
+const DELETED = 3;
 const QUIET_MS = 400;
 const POLL_MS = 25;
 
 type Stamps = Map<string, string>;
 
-export function openProject(bench: Workbench, server: Server): Project {
+export function openProject(dependencies: ToolDependencies, server: Server): Project {
   let connection: Connection | undefined;
   let known: Stamps = new Map();
   const opened: Stamps = new Map();
@@ -64,7 +66,7 @@ export function openProject(bench: Workbench, server: Server): Project {
       const reshaped = changes.some(({ path, type }) => type !== CHANGED || !languageOf(path));
       if (connection?.heard.exited || (reshaped && !connection?.heard.watches)) await stop();
       if (!connection) changes = [];
-      connection ??= await connect(bench, server, signal);
+      connection ??= await connect(dependencies, server, signal);
       known = now;
       if (changes.length > 0) {
         const events = changes.map(({ path, type }) => ({ uri: uriOf(path), type }));

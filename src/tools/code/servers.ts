@@ -1,7 +1,7 @@
 // Which language server handles a file, and where it is installed.
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, extname, isAbsolute, join, resolve } from "node:path";
-import type { Workbench } from "../workbench.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 
 export interface ServerSetting {
   command: string;
@@ -32,8 +32,14 @@ const DEFAULTS: readonly Server[] = [
     command: "typescript-language-server",
     args: ["--stdio"],
     extensionToLanguage: {
-      ...{ ".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "typescriptreact" },
-      ...{ ".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".jsx": "javascriptreact" },
+      ".ts": "typescript",
+      ".mts": "typescript",
+      ".cts": "typescript",
+      ".tsx": "typescriptreact",
+      ".js": "javascript",
+      ".mjs": "javascript",
+      ".cjs": "javascript",
+      ".jsx": "javascriptreact",
     },
     // Type acquisition downloads packages, and the syntax server answers before it knows the project.
     initializationOptions: { disableAutomaticTypingAcquisition: true, tsserver: { useSyntaxServer: "never" } },
@@ -77,7 +83,7 @@ export function candidatesFor({ servers }: LanguageSetup, path: string): Server[
 }
 
 /** The first installed server for a file, with its command made absolute. Throws with what to install. */
-export function serverFor({ cwd, env }: Workbench, setup: LanguageSetup, path: string): Server {
+export function serverFor({ cwd, env }: ToolDependencies, setup: LanguageSetup, path: string): Server {
   const candidates = candidatesFor(setup, path);
   const [preferred] = candidates;
   if (!preferred) {

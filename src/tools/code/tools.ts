@@ -1,13 +1,16 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool, type Tool } from "../../core/tools/tool.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { locate } from "../paths.ts";
-import type { Workbench } from "../workbench.ts";
 import type { Lsp } from "./lsp.ts";
 import type { LanguageSetup } from "./servers.ts";
 
-export function codeTools(bench: Workbench, setup: LanguageSetup): { tools: Tool[]; close(): Promise<void> } {
+export function codeTools(
+  dependencies: ToolDependencies,
+  setup: LanguageSetup,
+): { tools: Tool[]; close(): Promise<void> } {
   let opened: Promise<Lsp> | undefined;
-  const open = () => (opened ??= import("./lsp.ts").then(({ openLsp }) => openLsp(bench, setup)));
+  const open = () => (opened ??= import("./lsp.ts").then(({ openLsp }) => openLsp(dependencies, setup)));
 
   const lsp = defineTool({
     name: "lsp",
@@ -25,8 +28,8 @@ export function codeTools(bench: Workbench, setup: LanguageSetup): { tools: Tool
     }),
     effect: "read",
     deferred: true,
-    normalize: (input) => (input.file === "*" ? input : { ...input, file: locate(bench, input.file) }),
-    subject: ({ file }) => ({ path: file === "*" ? bench.cwd : file }),
+    normalize: (input) => (input.file === "*" ? input : { ...input, file: locate(dependencies, input.file) }),
+    subject: ({ file }) => ({ path: file === "*" ? dependencies.cwd : file }),
     run: async (input, { signal }) => (await open()).ask(input, signal),
   });
 
@@ -45,9 +48,9 @@ export function codeTools(bench: Workbench, setup: LanguageSetup): { tools: Tool
     }),
     effect: "read",
     deferred: true,
-    normalize: (input) => (input.path === undefined ? input : { ...input, path: locate(bench, input.path) }),
-    subject: ({ path = bench.cwd }) => ({ path }),
-    run: async (input, { signal }) => (await import("./ast-grep.ts")).astGrep(bench, input, signal),
+    normalize: (input) => (input.path === undefined ? input : { ...input, path: locate(dependencies, input.path) }),
+    subject: ({ path = dependencies.cwd }) => ({ path }),
+    run: async (input, { signal }) => (await import("./ast-grep.ts")).astGrep(dependencies, input, signal),
   });
 
   return { tools: [lsp, astGrep], close: async () => (await opened)?.close() };

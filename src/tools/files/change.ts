@@ -2,10 +2,10 @@
 import { accessSync, constants, readFileSync } from "node:fs";
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatch, structuredPatch } from "diff";
 import { messageOf } from "../../core/errors.ts";
-import { count } from "../../core/text.ts";
-import type { ToolOutput } from "../../core/tool.ts";
+import type { ToolOutput } from "../../core/tools/tool.ts";
+import { count } from "../../core/util/text.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
-import type { Workbench } from "../workbench.ts";
 import { codecFor, rememberEncoding } from "./chosen-encoding.ts";
 import { digestOf, MAX_FILE_BYTES, statFile, targetOf } from "./disk.ts";
 import { adviceOnInvalid, decode, isBinary, splicedBytes, type TextFile, UTF8 } from "./encoding.ts";
@@ -33,78 +33,82 @@ interface Plan {
   bytes: Buffer;
 }
 
-export async function previewWrite(bench: Workbench, seen: Seen, input: WriteInput): Promise<string> {
-  return formatPatch(patchOf(bench, await planWrite(bench, seen, input)), FILE_HEADERS_ONLY);
+export async function previewWrite(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<string> {
+  return formatPatch(patchOf(dependencies, await planWrite(dependencies, seen, input)), FILE_HEADERS_ONLY);
 }
 
-export async function previewEdit(bench: Workbench, seen: Seen, input: EditInput): Promise<string> {
-  return formatPatch(patchOf(bench, await planEdit(bench, seen, input)), FILE_HEADERS_ONLY);
+export async function previewEdit(dependencies: ToolDependencies, seen: Seen, input: EditInput): Promise<string> {
+  return formatPatch(patchOf(dependencies, await planEdit(dependencies, seen, input)), FILE_HEADERS_ONLY);
 }
 
-export async function write(bench: Workbench, seen: Seen, input: WriteInput): Promise<ToolOutput> {
-  const plan = await planWrite(bench, seen, input);
+export async function write(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<ToolOutput> {
+  const plan = await planWrite(dependencies, seen, input);
   const { file } = plan;
-  carryOut(bench, seen, plan, "all");
+  carryOut(dependencies, seen, plan, "all");
   return {
-    content: `${file.exists ? "Replaced" : "Created"} ${shown(bench.cwd, file.path)}.${remarksOn(plan)}`,
+    content: `${file.exists ? "Replaced" : "Created"} ${shown(dependencies.cwd, file.path)}.${remarksOn(plan)}`,
     data: {
       type: file.exists ? "update" : "create",
       filePath: file.path,
       content: input.content,
-      structuredPatch: file.exists ? patchOf(bench, plan).hunks : [],
+      structuredPatch: file.exists ? patchOf(dependencies, plan).hunks : [],
       originalFile: file.exists ? file.text : null,
       userModified: false,
     },
   };
 }
 
-export async function edit(bench: Workbench, seen: Seen, input: EditInput): Promise<ToolOutput> {
-  const plan = await planEdit(bench, seen, input);
+export async function edit(dependencies: ToolDependencies, seen: Seen, input: EditInput): Promise<ToolOutput> {
+  const plan = await planEdit(dependencies, seen, input);
   const { file } = plan;
-  carryOut(bench, seen, plan, howMuchIsKnown(bench, seen, file));
+  carryOut(dependencies, seen, plan, howMuchIsKnown(dependencies, seen, file));
   return {
-    content: `Edited ${shown(bench.cwd, file.path)} in ${count(plan.places, "place")}.${remarksOn(plan)}`,
+    content: `Edited ${shown(dependencies.cwd, file.path)} in ${count(plan.places, "place")}.${remarksOn(plan)}`,
     data: {
       filePath: file.path,
       oldString: input.old_string,
       newString: input.new_string,
       originalFile: file.text,
-      structuredPatch: patchOf(bench, plan).hunks,
+      structuredPatch: patchOf(dependencies, plan).hunks,
       userModified: false,
       replaceAll: input.replace_all,
     },
   };
 }
 
-async function planWrite(bench: Workbench, seen: Seen, input: WriteInput): Promise<Plan> {
+async function planWrite(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<Plan> {
   const file = await open(seen, input);
   if (file.text !== "" && seen.digestOf(file.target) === undefined) {
     throw new Error(`${file.path} exists, and writing would discard what is in it. Read it first.`);
   }
-  const gaps = unseenIn(bench, seen, file);
+  const gaps = unseenIn(dependencies, seen, file);
   if (gaps.length > 0) throw new Error(explainUnseen(file.path, gaps));
-  const content = restored(bench, file, input.content);
+  const content = restored(dependencies, file, input.content);
   const plan = planOf(file, replaceWhole(file.text, file.bomLength > 0 ? content.replace(/^\uFEFF/, "") : content));
   checkNotebook(plan);
   return plan;
 }
 
-async function planEdit(bench: Workbench, seen: Seen, input: EditInput): Promise<Plan & { places: number }> {
+async function planEdit(
+  dependencies: ToolDependencies,
+  seen: Seen,
+  input: EditInput,
+): Promise<Plan & { places: number }> {
   const { file_path, encoding, old_string, new_string, replace_all } = input;
   const file = await open(seen, input);
   if (old_string === "") {
     if (file.text) throw new Error(`old_string is empty, but ${file_path} is not. Name the text to replace.`);
-    return { ...(await planWrite(bench, seen, { file_path, encoding, content: new_string })), places: 1 };
+    return { ...(await planWrite(dependencies, seen, { file_path, encoding, content: new_string })), places: 1 };
   }
   if (!file.exists) throw new Error(`${file_path} does not exist. Create it with Write.`);
   const request = {
-    old_string: restored(bench, file, old_string),
-    new_string: restored(bench, file, new_string),
+    old_string: restored(dependencies, file, old_string),
+    new_string: restored(dependencies, file, new_string),
     replace_all,
   };
   let splices: Splice[];
   try {
-    splices = replace(file.text, request, bench.processes.redactor.redact);
+    splices = replace(file.text, request, dependencies.processes.redactor.redact);
   } catch (error) {
     throw holdsNotebook(file) ? new Error(`${messageOf(error)}\n${NOTEBOOK_ADVICE}`) : error;
   }
@@ -136,7 +140,7 @@ async function open(seen: Seen, { file_path: path, encoding }: FileInput): Promi
 }
 
 /** Text of the model's as it must reach the file, with each secret back in place of its placeholder. */
-function restored({ processes }: Workbench, file: OpenFile, text: string): string {
+function restored({ processes }: ToolDependencies, file: OpenFile, text: string): string {
   return processes.redactor.restore(text.toWellFormed(), file.text);
 }
 
@@ -158,7 +162,7 @@ function remarksOn({ file, after }: Plan): string {
   return problem ? `${encoding} The notebook still does not open: ${problem}.` : encoding;
 }
 
-function unseenIn({ processes }: Workbench, seen: Seen, file: OpenFile): Gap[] {
+function unseenIn({ processes }: ToolDependencies, seen: Seen, file: OpenFile): Gap[] {
   const text = processes.redactor.redact(file.text);
   return unseenParts(text, seen.linesOf(file.target, digestOf(text)));
 }
@@ -166,12 +170,12 @@ function unseenIn({ processes }: Workbench, seen: Seen, file: OpenFile): Gap[] {
 type Known = "all" | "part" | "nothing";
 
 /** An edit shows the model no more of a file than it knew. */
-function howMuchIsKnown(bench: Workbench, seen: Seen, file: OpenFile): Known {
+function howMuchIsKnown(dependencies: ToolDependencies, seen: Seen, file: OpenFile): Known {
   if (file.text !== "" && seen.digestOf(file.target) === undefined) return "nothing";
-  return unseenIn(bench, seen, file).length === 0 ? "all" : "part";
+  return unseenIn(dependencies, seen, file).length === 0 ? "all" : "part";
 }
 
-function carryOut(bench: Workbench, seen: Seen, { file, after, bytes }: Plan, known: Known): void {
+function carryOut(dependencies: ToolDependencies, seen: Seen, { file, after, bytes }: Plan, known: Known): void {
   const { target } = file;
   saveFile(target, file.exists ? file.bytes : undefined, bytes);
   const digest = digestOf(bytes);
@@ -179,11 +183,11 @@ function carryOut(bench: Workbench, seen: Seen, { file, after, bytes }: Plan, kn
   if (known === "nothing") return;
   // A BOM that the model wrote itself is no part of the text when the file is next opened.
   const text = file.bomLength > 0 ? after : after.replace(/^\uFEFF/, "");
-  const textDigest = digestOf(bench.processes.redactor.redact(text));
+  const textDigest = digestOf(dependencies.processes.redactor.redact(text));
   seen.recordChange({ path: target, digest, textDigest }, known === "all");
 }
 
-function patchOf({ cwd }: Workbench, { file, after }: Plan): StructuredPatch {
+function patchOf({ cwd }: ToolDependencies, { file, after }: Plan): StructuredPatch {
   const name = shown(cwd, file.target);
   const options = { context: 3, maxEditLength: MAX_DIFF_LINES };
   const smallest = structuredPatch(name, name, file.text, after, undefined, undefined, options);

@@ -1,6 +1,6 @@
 import { imageMeta } from "image-meta";
-import { MAX_IMAGE_BYTES, MAX_SIDE_PIXELS } from "../../core/message.ts";
-import type { ToolOutput } from "../../core/tool.ts";
+import { MAX_IMAGE_BYTES, MAX_SIDE_PIXELS } from "../../core/model/message.ts";
+import type { ToolOutput } from "../../core/tools/tool.ts";
 
 export function readImage(path: string, type: string, size: number, load: () => Buffer): ToolOutput {
   const refuse = (why: string) => new Error(`The image ${path} ${why}. Make a smaller copy with Bash, and Read that.`);

@@ -1,6 +1,6 @@
 // A Jupyter notebook is edited as the JSON text that it is, and must still open afterwards.
 import { messageOf } from "../../core/errors.ts";
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/util/json.ts";
 
 export const NOTEBOOK_ADVICE =
   "A notebook is JSON. Each line of a cell is a string of its own that ends in \\n, and quotes in it are escaped.";

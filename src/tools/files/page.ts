@@ -1,4 +1,4 @@
-import { head } from "../../core/text.ts";
+import { head } from "../../core/util/text.ts";
 
 export const MAX_LINE_CHARS = 2000;
 

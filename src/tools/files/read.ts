@@ -1,10 +1,10 @@
 import { createReadStream, readFileSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
-import { count } from "../../core/text.ts";
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
+import type { ToolContext, ToolOutput } from "../../core/tools/tool.ts";
+import { count } from "../../core/util/text.ts";
 import { readStart } from "../../platform/files.ts";
 import type { Redactor } from "../../platform/secrets/index.ts";
-import type { Workbench } from "../workbench.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { codecFor, rememberEncoding } from "./chosen-encoding.ts";
 import { digestOf, MAX_FILE_BYTES, statFile, targetOf } from "./disk.ts";
 import { adviceOnInvalid, decode, formatOf, isBinary, type TextFile } from "./encoding.ts";
@@ -17,7 +17,12 @@ const DEFAULT_LINES = 2000;
 const MAX_PAGE_CHARS = 50_000;
 const PROBE_BYTES = 8192;
 
-export async function read(bench: Workbench, seen: Seen, input: ReadInput, context: ToolContext): Promise<ToolOutput> {
+export async function read(
+  dependencies: ToolDependencies,
+  seen: Seen,
+  input: ReadInput,
+  context: ToolContext,
+): Promise<ToolOutput> {
   const { file_path: path, offset, limit = DEFAULT_LINES } = input;
   const stat = statFile(path);
   if (!stat) throw new Error(`${path} does not exist. Look for it with Glob.`);
@@ -32,10 +37,10 @@ export async function read(bench: Workbench, seen: Seen, input: ReadInput, conte
     throw new Error(`${path} is a binary file of ${stat.size} bytes. ${advice}`);
   }
 
-  const { redactor } = bench.processes;
+  const { redactor } = dependencies.processes;
   const first = offset || 1;
   // At about four characters a token, a page takes at most a sixth of a small window.
-  const maxChars = Math.floor(Math.min(MAX_PAGE_CHARS, (bench.host.model().window * 4) / 6));
+  const maxChars = Math.floor(Math.min(MAX_PAGE_CHARS, (dependencies.host.model().window * 4) / 6));
   const maxLineChars = limit === 1 ? Math.max(maxChars, MAX_LINE_CHARS) : MAX_LINE_CHARS;
   const bounds = { first, maxLines: limit, maxChars, maxLineChars };
   if (!bytes) {

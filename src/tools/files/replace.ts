@@ -1,6 +1,6 @@
 // Exact replacement in a text whose line ends the model cannot see.
 import { diffArrays } from "diff";
-import { clip, head, spellings, tail } from "../../core/text.ts";
+import { clip, head, spellings, tail } from "../../core/util/text.ts";
 
 export interface Replacement {
   old_string: string;

@@ -1,8 +1,9 @@
 // What the model knows of each file, by real path. It is all in the log, so it survives a resume.
-import { type Entry, fold, type Log } from "../../core/log.ts";
-import { callsOf, textOf } from "../../core/message.ts";
-import { defineTopic } from "../../core/topic.ts";
-import { viewCutTopic } from "../../core/view.ts";
+
+import { viewCutTopic } from "../../core/log/conversation.ts";
+import { type Entry, fold, type Log } from "../../core/log/log.ts";
+import { defineTopic } from "../../core/log/topic.ts";
+import { callsOf, textOf } from "../../core/model/message.ts";
 
 interface Version {
   path: string;

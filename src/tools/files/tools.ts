@@ -1,16 +1,19 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool, type Tool } from "../../core/tools/tool.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { locate } from "../paths.ts";
-import type { Workbench } from "../workbench.ts";
 import { trackSeen } from "./seen.ts";
 
 type OnePath = { file_path: string };
 
-export function fileTools(bench: Workbench): Tool[] {
-  const seen = trackSeen(bench.host.log);
+export function fileTools(dependencies: ToolDependencies): Tool[] {
+  const seen = trackSeen(dependencies.host.log);
   const file_path = z.string().min(1);
   const encoding = z.string().optional();
-  const located = <Input extends OnePath>(input: Input) => ({ ...input, file_path: locate(bench, input.file_path) });
+  const located = <Input extends OnePath>(input: Input) => ({
+    ...input,
+    file_path: locate(dependencies, input.file_path),
+  });
   const changes = () => import("./change.ts");
 
   const read = defineTool({
@@ -29,7 +32,7 @@ export function fileTools(bench: Workbench): Tool[] {
     maxChars: Number.POSITIVE_INFINITY,
     normalize: (input) => located(input),
     subject: (input) => ({ path: input.file_path }),
-    run: async (input, context) => (await import("./read.ts")).read(bench, seen, input, context),
+    run: async (input, context) => (await import("./read.ts")).read(dependencies, seen, input, context),
   });
 
   const write = defineTool({
@@ -40,8 +43,8 @@ export function fileTools(bench: Workbench): Tool[] {
     effect: "write",
     normalize: (input) => located(input),
     subject: (input) => ({ path: input.file_path }),
-    preview: async (input) => (await changes()).previewWrite(bench, seen, input),
-    run: async (input) => (await changes()).write(bench, seen, input),
+    preview: async (input) => (await changes()).previewWrite(dependencies, seen, input),
+    run: async (input) => (await changes()).write(dependencies, seen, input),
   });
 
   const edit = defineTool({
@@ -59,8 +62,8 @@ export function fileTools(bench: Workbench): Tool[] {
     effect: "write",
     normalize: (input) => located(input),
     subject: (input) => ({ path: input.file_path }),
-    preview: async (input) => (await changes()).previewEdit(bench, seen, input),
-    run: async (input) => (await changes()).edit(bench, seen, input),
+    preview: async (input) => (await changes()).previewEdit(dependencies, seen, input),
+    run: async (input) => (await changes()).edit(dependencies, seen, input),
   });
 
   return [read, write, edit];

@@ -1,5 +1,5 @@
 // Which lines of a file the model has not seen, and how to tell it so.
-import { listOf } from "../../core/text.ts";
+import { listOf } from "../../core/util/text.ts";
 import { MAX_LINE_CHARS } from "./page.ts";
 
 export interface Gap {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import type { ToolOutput } from "../../core/tool.ts";
+import type { ToolOutput } from "../../core/tools/tool.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
-import type { Workbench } from "../workbench.ts";
 import { listFiles } from "./ripgrep.ts";
 import { globMatcher, newestFirst, permitted, withheldNote } from "./select.ts";
 
@@ -9,14 +9,14 @@ type Scope = { root: string; pattern: string; anyDepth: boolean };
 
 const MAX_SHOWN = 100;
 
-export async function glob(bench: Workbench, scope: Scope, signal: AbortSignal): Promise<ToolOutput> {
+export async function glob(dependencies: ToolDependencies, scope: Scope, signal: AbortSignal): Promise<ToolOutput> {
   const { root, pattern, anyDepth } = scope;
   const startedAt = Date.now();
   const matches = globMatcher(pattern, anyDepth);
   const inside = (path: string) => path.slice(root.length).replace(/^\//, "") || basename(path);
-  const found = await listFiles(bench, { root, signal }, (path) => matches(inside(path)));
-  const { files, withheld } = await permitted(bench, newestFirst(found), MAX_SHOWN);
-  const filenames = files.map((path) => shown(bench.cwd, path));
+  const found = await listFiles(dependencies, { root, signal }, (path) => matches(inside(path)));
+  const { files, withheld } = await permitted(dependencies, newestFirst(found), MAX_SHOWN);
+  const filenames = files.map((path) => shown(dependencies.cwd, path));
   const totalMatches = found.length - withheld;
   const truncated = totalMatches > files.length;
   const lines = [

@@ -1,9 +1,9 @@
 // First the matching files are found and judged; only then is anything read out of them.
 import { relative } from "node:path";
-import { spellings } from "../../core/text.ts";
-import type { ToolOutput } from "../../core/tool.ts";
+import type { ToolOutput } from "../../core/tools/tool.ts";
+import { spellings } from "../../core/util/text.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
-import type { Workbench } from "../workbench.ts";
 import { formatCount, formatLine } from "./lines.ts";
 import { listFiles, ripgrep } from "./ripgrep.ts";
 import { globMatcher, newestFirst, permitted } from "./select.ts";
@@ -31,25 +31,25 @@ const DEFAULT_LIMIT = 250;
 const MAX_CHARS = 20_000;
 const FILES_PER_RUN = 200;
 
-export async function grep(bench: Workbench, input: GrepInput, signal: AbortSignal): Promise<ToolOutput> {
-  const { path: root = bench.cwd, output_mode: mode = "files_with_matches", offset = 0 } = input;
+export async function grep(dependencies: ToolDependencies, input: GrepInput, signal: AbortSignal): Promise<ToolOutput> {
+  const { path: root = dependencies.cwd, output_mode: mode = "files_with_matches", offset = 0 } = input;
   const matching = matchingArgs(input);
   const args = [...matching, "--files-with-matches", ...(input.type ? [`--type=${input.type}`] : [])];
-  const found = await listFiles(bench, { root, args, signal }, fileFilter(bench.cwd, root, input.glob));
+  const found = await listFiles(dependencies, { root, args, signal }, fileFilter(dependencies.cwd, root, input.glob));
   const listsFiles = mode === "files_with_matches";
   const ordered = listsFiles ? newestFirst(found) : found.sort();
 
   const page = createPage(offset, input.head_limit === 0 ? Number.POSITIVE_INFINITY : input.head_limit);
   let totalFiles = found.length;
   for (let at = 0; at < ordered.length && !page.isFull(); at += FILES_PER_RUN) {
-    const { files, withheld } = await permitted(bench, ordered.slice(at, at + FILES_PER_RUN));
+    const { files, withheld } = await permitted(dependencies, ordered.slice(at, at + FILES_PER_RUN));
     totalFiles -= withheld;
-    if (listsFiles) for (const file of files) page.add(shown(bench.cwd, file));
+    if (listsFiles) for (const file of files) page.add(shown(dependencies.cwd, file));
     if (listsFiles || files.length === 0) continue;
     const format = (record: Buffer) =>
-      mode === "count" ? formatCount(bench.cwd, record) : formatLine(bench, record, input["-n"] ?? true);
+      mode === "count" ? formatCount(dependencies.cwd, record) : formatLine(dependencies, record, input["-n"] ?? true);
     const args = [...matching, ...printingArgs(input), "--threads=1", "--with-filename", "--", ...files];
-    await ripgrep(bench, { args, separator: "\n", signal, onRecord: (record) => page.add(format(record)) });
+    await ripgrep(dependencies, { args, separator: "\n", signal, onRecord: (record) => page.add(format(record)) });
   }
 
   const { lines } = page;
@@ -70,7 +70,8 @@ function matchingArgs(input: GrepInput): string[] {
   const patterns = /\[|\P{ASCII}[?*+{]/u.test(input.pattern) ? [input.pattern] : spellings(input.pattern);
   return [
     ...patterns.map((pattern) => `--regexp=${pattern}`),
-    ...["--crlf", "--engine=auto"],
+    "--crlf",
+    "--engine=auto",
     ...(input["-i"] ? ["--ignore-case"] : []),
     ...(input.multiline ? ["--multiline", "--multiline-dotall"] : []),
   ];
@@ -80,8 +81,11 @@ function printingArgs(input: GrepInput): string[] {
   if (input.output_mode === "count") return ["--count"];
   const around = input["-C"] ?? input.context ?? 0;
   return [
-    ...["--line-number", "--column", "--no-heading"],
-    ...[`--before-context=${input["-B"] ?? around}`, `--after-context=${input["-A"] ?? around}`],
+    "--line-number",
+    "--column",
+    "--no-heading",
+    `--before-context=${input["-B"] ?? around}`,
+    `--after-context=${input["-A"] ?? around}`,
     ...(input["-o"] ? ["--only-matching"] : []),
   ];
 }

@@ -1,6 +1,7 @@
 // ripgrep's output lines, as the model reads them.
+
+import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
-import type { Workbench } from "../workbench.ts";
 
 const MAX_LINE_BYTES = 600;
 const BYTES_BEFORE_HIT = 200;
@@ -12,7 +13,7 @@ export function formatCount(cwd: string, record: Buffer): string {
 }
 
 /** From `path NUL line:column:text` for a match, and `path NUL line-text` for context. Anything else is a remark. */
-export function formatLine({ cwd, host }: Workbench, record: Buffer, numbered: boolean): string {
+export function formatLine({ cwd, host }: ToolDependencies, record: Buffer, numbered: boolean): string {
   const pathEnd = record.indexOf(0);
   const position = /^(\d+)(?::(\d+):|-)/.exec(record.toString("latin1", pathEnd + 1, pathEnd + 48));
   if (pathEnd < 0 || !position) return around(record, 0, host.redact);

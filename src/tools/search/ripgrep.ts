@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { rgPath } from "@vscode/ripgrep";
 import { createExcerpt } from "../../platform/process/excerpt.ts";
-import type { Workbench } from "../workbench.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 
 export interface Search {
   args: readonly string[];
@@ -19,7 +19,7 @@ const ALWAYS = ["--no-config", "--no-messages", "--no-ignore-messages", "--hidde
 const VERSION_CONTROL = "--glob=!{.git,.hg,.svn,.jj}";
 
 /** Streams ripgrep's output, so that memory does not grow with it. */
-export async function ripgrep({ processes, cwd }: Workbench, search: Search): Promise<void> {
+export async function ripgrep({ processes, cwd }: ToolDependencies, search: Search): Promise<void> {
   const { args, separator, signal, onRecord } = search;
   signal.throwIfAborted();
   const child = processes.spawn({ command: [rgPath, ...ALWAYS, VERSION_CONTROL, ...args], cwd });
@@ -50,7 +50,7 @@ export async function ripgrep({ processes, cwd }: Workbench, search: Search): Pr
 
 /** The absolute paths under `root` that ripgrep lists, given `args`, and that `wanted` accepts. */
 export async function listFiles(
-  bench: Workbench,
+  dependencies: ToolDependencies,
   { root, args = ["--files"], signal }: { root: string; args?: readonly string[]; signal: AbortSignal },
   wanted: (path: string) => boolean,
 ): Promise<string[]> {
@@ -66,7 +66,7 @@ export async function listFiles(
     }
     return true;
   };
-  await ripgrep(bench, { args: [...args, "--", root], separator: "\0", signal, onRecord });
+  await ripgrep(dependencies, { args: [...args, "--", root], separator: "\0", signal, onRecord });
   return files;
 }
 

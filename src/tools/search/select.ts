@@ -2,8 +2,8 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import picomatch from "picomatch";
-import { count } from "../../core/text.ts";
-import type { Workbench } from "../workbench.ts";
+import { count } from "../../core/util/text.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 
 /** Compares composed, so that a name is found however the disk spells it. */
 export function globMatcher(pattern: string, anyDepth = !pattern.includes("/")): (relativePath: string) => boolean {
@@ -19,12 +19,16 @@ export function newestFirst(paths: readonly string[]): string[] {
 }
 
 /** The first `limit` files that the rules let the model see. Judging stops there, as it costs time for each file. */
-export async function permitted(bench: Workbench, paths: readonly string[], limit = Number.POSITIVE_INFINITY) {
+export async function permitted(
+  dependencies: ToolDependencies,
+  paths: readonly string[],
+  limit = Number.POSITIVE_INFINITY,
+) {
   const files: string[] = [];
   let withheld = 0;
   for (const path of paths) {
     if (files.length >= limit) break;
-    if (await bench.mayShow(path)) files.push(path);
+    if (await dependencies.mayShow(path)) files.push(path);
     else withheld++;
   }
   return { files, withheld };

@@ -1,13 +1,13 @@
 import { isAbsolute, join } from "node:path";
 import * as z from "zod";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool, type Tool } from "../../core/tools/tool.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { locate } from "../paths.ts";
-import type { Workbench } from "../workbench.ts";
 import type { GrepInput } from "./grep.ts";
 
-export function searchTools(bench: Workbench): Tool[] {
+export function searchTools(dependencies: ToolDependencies): Tool[] {
   const located = <Input extends { path?: string }>(input: Input) =>
-    input.path === undefined ? input : { ...input, path: locate(bench, input.path) };
+    input.path === undefined ? input : { ...input, path: locate(dependencies, input.path) };
   const amount = z.int().min(0).optional();
   const flag = z.boolean().optional();
 
@@ -19,8 +19,9 @@ export function searchTools(bench: Workbench): Tool[] {
     schema: z.object({ pattern: z.string().min(1), path: z.string().optional().describe("Folder to search") }),
     effect: "read",
     normalize: (input) => located(input),
-    subject: (input) => ({ path: scopeOf(bench, input).root }),
-    run: async (input, { signal }) => (await import("./glob.ts")).glob(bench, scopeOf(bench, input), signal),
+    subject: (input) => ({ path: scopeOf(dependencies, input).root }),
+    run: async (input, { signal }) =>
+      (await import("./glob.ts")).glob(dependencies, scopeOf(dependencies, input), signal),
   });
 
   const grep = defineTool<GrepInput>({
@@ -34,23 +35,32 @@ export function searchTools(bench: Workbench): Tool[] {
       glob: z.string().optional().describe("Such as *.{ts,tsx}"),
       type: z.string().optional().describe("Such as py"),
       output_mode: z.enum(["files_with_matches", "content", "count"]).optional(),
-      ...{ "-A": amount, "-B": amount, "-C": amount, context: amount },
-      ...{ "-i": flag, "-n": flag, "-o": flag, multiline: flag },
+      "-A": amount,
+      "-B": amount,
+      "-C": amount,
+      context: amount,
+      "-i": flag,
+      "-n": flag,
+      "-o": flag,
+      multiline: flag,
       head_limit: amount.describe("Results to show; 250"),
       offset: amount,
     }),
     effect: "read",
     normalize: (input) => located(input),
-    subject: ({ path = bench.cwd }) => ({ path }),
-    run: async (input, { signal }) => (await import("./grep.ts")).grep(bench, input, signal),
+    subject: ({ path = dependencies.cwd }) => ({ path }),
+    run: async (input, { signal }) => (await import("./grep.ts")).grep(dependencies, input, signal),
   });
 
   return [glob, grep];
 }
 
 /** The plain folders at the start of a pattern say where the search really goes, and so what the rules must judge. */
-function scopeOf(bench: Workbench, { pattern, path = bench.cwd }: { pattern: string; path?: string }) {
+function scopeOf(
+  dependencies: ToolDependencies,
+  { pattern, path = dependencies.cwd }: { pattern: string; path?: string },
+) {
   const base = /^[^*?[{!\\]*\//.exec(pattern)?.[0].replace(/[^/]*[@+]\(.*/s, "") ?? "";
-  const root = locate(bench, isAbsolute(base) || base.startsWith("~/") ? base : join(path, base));
+  const root = locate(dependencies, isAbsolute(base) || base.startsWith("~/") ? base : join(path, base));
   return { root, pattern: pattern.slice(base.length) || "**", anyDepth: !pattern.includes("/") };
 }

@@ -1,10 +1,10 @@
 // One command in one fresh bash.
 import { closeSync, existsSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
-import { clampDelay } from "../../core/abort.ts";
-import { newId } from "../../core/log.ts";
+import { newId } from "../../core/log/log.ts";
+import { clampDelay } from "../../core/util/abort.ts";
 import { readText } from "../../platform/files.ts";
 import type { Child } from "../../platform/process/spawn.ts";
-import type { Workbench } from "../workbench.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import type { Pipes } from "./pipes.ts";
 
 export type StopCause = "timeout" | "aborted" | "asked";
@@ -31,11 +31,28 @@ interface Order {
 
 /** Nothing may wait for a person, and no start-up file or search path may change what a command means. */
 const UNATTENDED = {
-  ...{ EDITOR: "false", VISUAL: "false", GIT_EDITOR: "true", GIT_SEQUENCE_EDITOR: "true" },
-  ...{ PAGER: "cat", GIT_PAGER: "cat", MANPAGER: "cat", GH_PAGER: "cat", AWS_PAGER: "", SYSTEMD_PAGER: "" },
-  ...{ GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", GH_PROMPT_DISABLED: "1", SSH_ASKPASS_REQUIRE: "never" },
-  ...{ GIT_ASKPASS: undefined, SSH_ASKPASS: undefined, PIP_NO_INPUT: "1", DEBIAN_FRONTEND: "noninteractive" },
-  ...{ TERM: "dumb", BASH_ENV: undefined, ENV: undefined, CDPATH: undefined },
+  EDITOR: "false",
+  VISUAL: "false",
+  GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: "true",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  MANPAGER: "cat",
+  GH_PAGER: "cat",
+  AWS_PAGER: "",
+  SYSTEMD_PAGER: "",
+  GIT_TERMINAL_PROMPT: "0",
+  GCM_INTERACTIVE: "never",
+  GH_PROMPT_DISABLED: "1",
+  SSH_ASKPASS_REQUIRE: "never",
+  GIT_ASKPASS: undefined,
+  SSH_ASKPASS: undefined,
+  PIP_NO_INPUT: "1",
+  DEBIAN_FRONTEND: "noninteractive",
+  TERM: "dumb",
+  BASH_ENV: undefined,
+  ENV: undefined,
+  CDPATH: undefined,
 };
 
 /**
@@ -58,8 +75,8 @@ const SCRIPT = [
 
 const MAX_REPORT_BYTES = 16 * 1024;
 
-export async function startCommand(bench: Workbench, pipes: Pipes, order: Order): Promise<Running> {
-  const { state, confined } = bench;
+export async function startCommand(dependencies: ToolDependencies, pipes: Pipes, order: Order): Promise<Running> {
+  const { state, confined } = dependencies;
   const { command, cwd, timeoutMs, onData } = order;
   const hookVariables = state.path("session", "env.sh");
   confined.redactor.learnFile(hookVariables);

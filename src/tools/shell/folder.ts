@@ -1,6 +1,6 @@
-import { fold } from "../../core/log.ts";
-import { defineTopic } from "../../core/topic.ts";
-import type { Workbench } from "../workbench.ts";
+import { fold } from "../../core/log/log.ts";
+import { defineTopic } from "../../core/log/topic.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 
 /** Where the next command starts. It is in the log, so it survives a resume. */
 export interface Folder {
@@ -8,7 +8,7 @@ export interface Folder {
   moveTo(path: string): Promise<void>;
 }
 
-export function trackFolder({ host, cwd, links }: Workbench): Folder {
+export function trackFolder({ host, cwd, services }: ToolDependencies): Folder {
   const topic = defineTopic<{ path: string }>("shell_folder");
   const current = fold(host.log, cwd, (path, entry) => topic.read(entry)?.path ?? path);
   return {
@@ -16,7 +16,7 @@ export function trackFolder({ host, cwd, links }: Workbench): Folder {
     async moveTo(path) {
       const old_cwd = current();
       host.log.append(topic.note({ path }));
-      await links.fireHook("CwdChanged", { old_cwd, new_cwd: path });
+      await services.fireHook("CwdChanged", { old_cwd, new_cwd: path });
     },
   };
 }

@@ -2,7 +2,7 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { newId } from "../../core/log.ts";
+import { newId } from "../../core/log/log.ts";
 import { createExcerpt, type Excerpt } from "../../platform/process/excerpt.ts";
 import type { Redactor } from "../../platform/secrets/index.ts";
 import type { State } from "../../platform/state.ts";

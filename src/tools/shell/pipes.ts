@@ -3,9 +3,9 @@
 import { constants, openSync, rmSync } from "node:fs";
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { join } from "node:path";
-import { newId } from "../../core/log.ts";
+import { newId } from "../../core/log/log.ts";
 import { execute } from "../../platform/process/execute.ts";
-import type { Workbench } from "../workbench.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 
 export interface Pipe {
   /** The writing end, for a child. The caller closes it. */
@@ -23,7 +23,7 @@ export interface Pipes {
 const TRAILING_MS = 150;
 
 /** Making a pipe takes a process, so one that every writer has left is used again. */
-export function createPipes({ state, processes }: Workbench): Pipes {
+export function createPipes({ state, processes }: ToolDependencies): Pipes {
   const home = state.dir("session", "shell");
   const buffer = Buffer.allocUnsafe(64 * 1024);
   const idle: string[] = [];

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
-import type { Workbench } from "../workbench.ts";
+import type { ToolContext, ToolOutput } from "../../core/tools/tool.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { type Exit, startCommand } from "./command.ts";
 import type { Folder } from "./folder.ts";
 import { collectOutput } from "./output.ts";
@@ -17,16 +17,16 @@ export interface Shell {
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 
-export function openShell(bench: Workbench, folder: Folder): Shell {
-  const { redactor } = bench.processes;
-  const pipes = createPipes(bench);
-  const tasks = createTasks(bench.host.inbox);
+export function openShell(dependencies: ToolDependencies, folder: Folder): Shell {
+  const { redactor } = dependencies.processes;
+  const pipes = createPipes(dependencies);
+  const tasks = createTasks(dependencies.host.inbox);
 
   async function inForeground({ command, timeout = DEFAULT_TIMEOUT_MS }: BashInput, context: ToolContext) {
     const { signal, progress } = context;
     const cwd = folder.current();
-    const output = collectOutput(bench.state, redactor, progress);
-    const running = await startCommand(bench, pipes, { command, cwd, timeoutMs: timeout, onData: output.add });
+    const output = collectOutput(dependencies.state, redactor, progress);
+    const running = await startCommand(dependencies, pipes, { command, cwd, timeoutMs: timeout, onData: output.add });
     const abort = () => void running.stop("aborted");
     if (signal.aborted) abort();
     signal.addEventListener("abort", abort);
@@ -40,9 +40,9 @@ export function openShell(bench: Workbench, folder: Folder): Shell {
   }
 
   async function inBackground({ command, timeout }: BashInput): Promise<ToolOutput> {
-    const output = collectOutput(bench.state, redactor);
+    const output = collectOutput(dependencies.state, redactor);
     const order = { command, cwd: folder.current(), timeoutMs: timeout, onData: output.add };
-    const { done, stop } = await startCommand(bench, pipes, order);
+    const { done, stop } = await startCommand(dependencies, pipes, order);
     const id = tasks.add(command, { done: done.finally(output.close), stop }, output);
     return {
       content:
@@ -58,9 +58,9 @@ export function openShell(bench: Workbench, folder: Folder): Shell {
     async run(input, context) {
       const cwd = folder.current();
       // The command was written, and approved, for that folder: it must not run in another.
-      if (!existsSync(cwd) && cwd !== bench.cwd) {
-        await folder.moveTo(bench.cwd);
-        throw new Error(`Not run: the working folder ${cwd} is gone. The next command starts in ${bench.cwd}.`);
+      if (!existsSync(cwd) && cwd !== dependencies.cwd) {
+        await folder.moveTo(dependencies.cwd);
+        throw new Error(`Not run: the working folder ${cwd} is gone. The next command starts in ${dependencies.cwd}.`);
       }
       return input.run_in_background ? inBackground(input) : inForeground(input, context);
     },

@@ -1,10 +1,11 @@
 // Commands that run in the background.
-import { clampDelay } from "../../core/abort.ts";
+
 import { messageOf } from "../../core/errors.ts";
-import type { Inbox } from "../../core/inbox.ts";
-import { newId } from "../../core/log.ts";
-import { oneLine } from "../../core/text.ts";
-import type { ToolOutput } from "../../core/tool.ts";
+import { newId } from "../../core/log/log.ts";
+import type { Inbox } from "../../core/run/inbox.ts";
+import type { ToolOutput } from "../../core/tools/tool.ts";
+import { clampDelay } from "../../core/util/abort.ts";
+import { oneLine } from "../../core/util/text.ts";
 import type { Exit, Running } from "./command.ts";
 import type { Output } from "./output.ts";
 

@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import { isReadOnly } from "../../platform/shell/index.ts";
-import type { Workbench } from "../workbench.ts";
+import type { ToolDependencies } from "../dependencies.ts";
 import { trackFolder } from "./folder.ts";
 import type { Shell } from "./shell.ts";
 
-export function shellTools(bench: Workbench): { tools: Tool[]; close(): Promise<void> } {
-  const folder = trackFolder(bench);
+export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; close(): Promise<void> } {
+  const folder = trackFolder(dependencies);
   let opened: Promise<Shell> | undefined;
-  const shell = () => (opened ??= import("./shell.ts").then(({ openShell }) => openShell(bench, folder)));
+  const shell = () => (opened ??= import("./shell.ts").then(({ openShell }) => openShell(dependencies, folder)));
 
   const bash = defineTool({
     name: "Bash",
@@ -46,7 +46,7 @@ export function shellTools(bench: Workbench): { tools: Tool[]; close(): Promise<
     deferred: true,
     async run({ task_id, block, timeout }, { signal }) {
       const wait = [task_id, block ? timeout : 0, signal] as const;
-      return (await bench.links.children?.output(...wait)) ?? (await shell()).tasks.output(...wait);
+      return (await dependencies.services.children?.output(...wait)) ?? (await shell()).tasks.output(...wait);
     },
   });
 
@@ -56,7 +56,8 @@ export function shellTools(bench: Workbench): { tools: Tool[]; close(): Promise<
     schema: z.object({ task_id }),
     effect: "session",
     deferred: true,
-    run: async ({ task_id }) => (await bench.links.children?.stop(task_id)) ?? (await shell()).tasks.stop(task_id),
+    run: async ({ task_id }) =>
+      (await dependencies.services.children?.stop(task_id)) ?? (await shell()).tasks.stop(task_id),
   });
 
   return { tools: [bash, taskOutput, taskStop], close: async () => (await opened)?.close() };

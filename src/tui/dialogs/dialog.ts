@@ -25,7 +25,7 @@ export interface Dialog {
   escape?: string;
 }
 
-export interface Reply {
+export interface DialogReply {
   /** Indexes into the options. */
   chosen: number[];
   text: string;
@@ -34,7 +34,7 @@ export interface Reply {
 const MAX_LISTED = 10;
 
 /** `done` gets nothing after Esc. */
-export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Reply) => void): View {
+export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: DialogReply) => void): View {
   const { title, options, multiple, searchable } = dialog;
   const ticked = new Set<number>();
   let body = dialog.body && remembered(dialog.body);

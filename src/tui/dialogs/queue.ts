@@ -1,6 +1,6 @@
 // Questions, one at a time.
 import type { Screen, View } from "../terminal/screen.ts";
-import { type Dialog, dialogView, type Reply } from "./dialog.ts";
+import { type Dialog, type DialogReply, dialogView } from "./dialog.ts";
 
 /** A question waits for a pause in typing, so that an Enter that was meant for the draft approves nothing. */
 const PAUSE_MS = 800;
@@ -14,12 +14,12 @@ export function createDialogs(screen: Screen) {
 
   return {
     /** Resolves to nothing after Esc, or when the signal fires. */
-    ask(dialog: Dialog, signal?: AbortSignal): Promise<Reply | undefined> {
+    ask(dialog: Dialog, signal?: AbortSignal): Promise<DialogReply | undefined> {
       if (signal?.aborted) return Promise.resolve(undefined);
       return new Promise((resolve) => {
         const lapse = () => done();
         const view = dialogView(screen, dialog, done);
-        function done(reply?: Reply): void {
+        function done(reply?: DialogReply): void {
           signal?.removeEventListener("abort", lapse);
           waiting.splice(waiting.indexOf(view), 1);
           if (drawn === view) drawn = undefined;

@@ -1,5 +1,5 @@
 // What comes from workers, teammates and subagents.
-import { count, listOf, type Mail, oneLine, type Report } from "../../sdk/front-end.ts";
+import { type ChildReport, count, listOf, type Mail, oneLine } from "../../sdk/front-end.ts";
 import { bold, dim, green, red, yellow } from "./style.ts";
 import { clean, duration, fit, hang, indent, labelled } from "./text.ts";
 
@@ -7,7 +7,7 @@ const MAX_COMMANDS = 3;
 const MAX_MAIL_CHARS = 300;
 
 /** The start of a child's claim, and under it what was measured. The report in full is in the transcript. */
-export function reportLines({ status, problem, evidence }: Report, width: number): string[] {
+export function reportLines({ status, problem, evidence }: ChildReport, width: number): string[] {
   const { id, label, state, startedAt, endedAt = startedAt, result } = status;
   const { files, unmeasured, commands, denied, worktree } = evidence;
   const room = width - 4;

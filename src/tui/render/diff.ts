@@ -15,7 +15,8 @@ export function hunkLines(hunks: readonly Hunk[], width: number, limit = Number.
   let left = limit;
   for (const hunk of hunks) {
     if (left > 0 && rows.length > 0) rows.push(dim("⋮".padStart(digits)));
-    let [before, after] = [hunk.oldStart, hunk.newStart];
+    let before = hunk.oldStart;
+    let after = hunk.newStart;
     for (const line of hunk.lines.slice(0, Math.max(0, left))) {
       const sign = line.charAt(0);
       const style = sign === "+" ? green : sign === "-" ? red : sign === "\\" ? dim : plain;

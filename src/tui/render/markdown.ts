@@ -18,9 +18,21 @@ const TIGHT = `(?=\\*\\*${CJK})(?<=${PUNCTUATION})|(?<=${CJK}\\*\\*)(?=${PUNCTUA
 const JOINER = "\u2060";
 
 const THEME: MarkdownTheme = {
-  ...{ bold, italic, underline, strikethrough: struck, heading: plain, code: cyan, link: blue, linkUrl: dim },
-  ...{ codeBlock: plain, codeBlockBorder: dim, codeBlockIndent: "", quote: plain, quoteBorder: dim },
-  ...{ hr: dim, listBullet: dim },
+  bold,
+  italic,
+  underline,
+  strikethrough: struck,
+  heading: plain,
+  code: cyan,
+  link: blue,
+  linkUrl: dim,
+  codeBlock: plain,
+  codeBlockBorder: dim,
+  codeBlockIndent: "",
+  quote: plain,
+  quoteBorder: dim,
+  hr: dim,
+  listBullet: dim,
 };
 
 export function createProse(): { prose: Prose; loadColours(): Promise<void> } {

@@ -35,7 +35,8 @@ export function decodeKeys(onKey: (key: string) => void): (read: string) => void
       burstUntil = performance.now() + BURST_MS;
       return;
     }
-    const [start, end] = [(tail + text).lastIndexOf(PASTE_START), (tail + text).lastIndexOf(PASTE_END)];
+    const start = (tail + text).lastIndexOf(PASTE_START);
+    const end = (tail + text).lastIndexOf(PASTE_END);
     if (start !== end) inPaste = start > end;
     tail = (tail + text).slice(1 - PASTE_END.length);
     buffer.process(text);

@@ -17,7 +17,8 @@ export type Screen = ReturnType<typeof openScreen>;
 const FRAME_MS = 25;
 /** Dragging a window's edge sends many sizes, four a second in tmux, and a frame for a stale one leaves debris. */
 const SETTLE_MS = 300;
-const [ENTER_FULL, LEAVE_FULL] = ["\x1b[?1049h\x1b[H", "\x1b[?1049l"];
+const ENTER_FULL = "\x1b[?1049h\x1b[H";
+const LEAVE_FULL = "\x1b[?1049l";
 
 export function openScreen(colour: boolean) {
   const { stdout } = process;

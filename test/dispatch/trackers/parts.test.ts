@@ -117,7 +117,8 @@ test("hidden text goes, and code stays", () => {
 test("any title and body are made to fit, with whole characters and the body's end", () => {
   fc.assert(
     fc.property(fc.string({ unit: "grapheme", minLength: 1 }), fc.nat(30_000), (piece, times) => {
-      const [body, title] = [fitBody(`${piece.repeat(times)}\nCloses #1`), fitTitle(piece.repeat(times % 300))];
+      const body = fitBody(`${piece.repeat(times)}\nCloses #1`);
+      const title = fitTitle(piece.repeat(times % 300));
       expect(Buffer.byteLength(body)).toBeLessThanOrEqual(60_000);
       expect(body.endsWith("\nCloses #1") && body.isWellFormed() && title.isWellFormed()).toBe(true);
       expect(title.length).toBeLessThanOrEqual(240);

@@ -7,7 +7,7 @@ import { redactorFor } from "../../../platform/secrets/index.ts";
 import type { Token } from "../tokens.ts";
 import type { Exchange } from "./exchange.ts";
 
-export interface Site {
+export interface ForgeEndpoint {
   apiUrl: string;
   /** Where its pages and its git repositories are. */
   webUrl: string;
@@ -27,7 +27,7 @@ export interface Api {
   graphql<Shape>(query: string, shape: z.ZodType<Shape>, variables: Query): Promise<Shape>;
 }
 
-export function apiOf(site: Site, exchange: Exchange): Api {
+export function apiOf(site: ForgeEndpoint, exchange: Exchange): Api {
   const fetch = async (url: string, init: RequestInit) => {
     const { status, headers, text } = await exchange(url, init);
     if (status === 200 && /^\s*</.test(text)) throw new Error("it sent a web page, not JSON. Check the address.");
@@ -87,7 +87,7 @@ function answerIn(error: unknown): { status: number } | undefined {
   return z.object({ response: z.object({ status: z.number() }) }).safeParse(error).data?.response;
 }
 
-function explained(cause: unknown, what: string, { apiUrl, repo, token }: Site): unknown {
+function explained(cause: unknown, what: string, { apiUrl, repo, token }: ForgeEndpoint): unknown {
   if (cause instanceof Error && cause.name === "AbortError") return cause;
   const status = answerIn(cause)?.status;
   // A proxy's error can be a whole page.

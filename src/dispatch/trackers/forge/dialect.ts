@@ -1,10 +1,10 @@
 import type * as z from "zod";
 import type { Api, Query } from "./api.ts";
-import type { Reply } from "./exchange.ts";
+import type { HttpReply } from "./exchange.ts";
 import type { Blocker, ForgeComment, ForgeIssue, ForgeLabel, ForgePull } from "./shapes.ts";
 
 /** Reads an address of the website, below the repository's own. */
-export type WebPage = (path: string) => Promise<Reply>;
+export type WebPage = (path: string) => Promise<HttpReply>;
 
 export interface PullText {
   branch: string;

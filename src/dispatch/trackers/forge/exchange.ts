@@ -1,14 +1,14 @@
 // One request to a forge, read to its end. An answer that has not changed is served from memory.
-import { fetchVia } from "../../../platform/http-fetch.ts";
+import { fetchVia } from "../../../platform/http/fetch.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 
-export interface Reply {
+export interface HttpReply {
   status: number;
   headers: Headers;
   text: string;
 }
 
-export type Exchange = (url: string, init: RequestInit) => Promise<Reply>;
+export type Exchange = (url: string, init: RequestInit) => Promise<HttpReply>;
 
 const TIMEOUT_MS = 60_000;
 const MAX_CACHED_CHARACTERS = 8 * 2 ** 20;
@@ -16,7 +16,7 @@ const MAX_CACHED_CHARACTERS = 8 * 2 ** 20;
 export function exchangeWith(origin: string, env: Environment): Exchange {
   const fetch = fetchVia(env);
   /** By address, the least recently used first. The headers are kept too, since a 304 has no link to the next page. */
-  const cache = new Map<string, Reply>();
+  const cache = new Map<string, HttpReply>();
   let characters = 0;
   const forget = (url: string) => {
     characters -= cache.get(url)?.text.length ?? 0;

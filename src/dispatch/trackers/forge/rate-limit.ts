@@ -1,11 +1,12 @@
 // GitHub's rules for a polite client: one request at a time, a pause between writes, and silence while a limit holds.
 // Octokit's throttling plugin is not used, since nothing can end its waits, and they last up to an hour.
-import { sleep } from "../../../core/abort.ts";
-import { messageOf } from "../../../core/errors.ts";
-import { oneAtATime } from "../../../core/in-turn.ts";
-import type { Exchange, Reply } from "./exchange.ts";
 
-export interface Manners {
+import { messageOf } from "../../../core/errors.ts";
+import { sleep } from "../../../core/util/abort.ts";
+import { createMutex } from "../../../core/util/mutex.ts";
+import type { Exchange, HttpReply } from "./exchange.ts";
+
+export interface RateLimitOptions {
   writeGapMs: number;
   warn(text: string): void;
   signal?: AbortSignal;
@@ -16,12 +17,12 @@ const MAX_TRIES = 4;
 const UNSTATED_WAIT_MS = 60_000;
 
 /** Gives exchanges that share one limit. Each waits for it up to its `patienceMs`, and otherwise throws at once. */
-export function withRateLimits(exchange: Exchange, manners: Manners): (patienceMs: number) => Exchange {
-  const inTurn = oneAtATime();
+export function withRateLimits(exchange: Exchange, manners: RateLimitOptions): (patienceMs: number) => Exchange {
+  const inTurn = createMutex();
   let limitedUntil = 0;
   let nextWriteAt = 0;
 
-  async function tryOnce(url: string, init: RequestInit, tries: number): Promise<Reply | undefined> {
+  async function tryOnce(url: string, init: RequestInit, tries: number): Promise<HttpReply | undefined> {
     if (Date.now() < limitedUntil) return undefined;
     const writes =
       init.method !== "GET" && !(url.endsWith("/graphql") && !/^\{"query":"\s*mutation/.test(`${init.body}`));
@@ -54,7 +55,7 @@ export function isRateLimited(error: unknown): boolean {
 }
 
 /** How long to keep silent, or undefined if this reply is not about a limit. */
-export function waitAskedBy({ status, headers, text }: Reply, tries: number, now: number): number | undefined {
+export function waitAskedBy({ status, headers, text }: HttpReply, tries: number, now: number): number | undefined {
   const spent = headers.get("x-ratelimit-remaining") === "0";
   const retryAfter = headers.get("retry-after");
   const refused = status === 429 || (status === 403 && (spent || retryAfter !== null || /rate limit/i.test(text)));

@@ -27,7 +27,8 @@ export function fitBody(body: string): string {
   const head = bytes.toString("utf8", 0, MAX_BODY_BYTES - KEPT_TAIL_BYTES - 200).replace(/\uFFFD+$/, "");
   const tail = bytes.toString("utf8", bytes.length - KEPT_TAIL_BYTES).replace(/^\uFFFD+/, "");
   // A cut into or out of a code block would turn quoted output into Markdown, and prose into code.
-  const [before, after] = [openFence(head), openFence(body.slice(0, body.length - tail.length))];
+  const before = openFence(head);
+  const after = openFence(body.slice(0, body.length - tail.length));
   return `${head}${before && `\n${before}`}${CUT}${after && `${after}\n`}${tail}`;
 }
 

@@ -1,13 +1,13 @@
 // A tracker on a forge, put together from what all forges share and one dialect.
 import { join } from "node:path";
 import { UsageError } from "../../../core/errors.ts";
-import { oneAtATime } from "../../../core/in-turn.ts";
+import { createMutex } from "../../../core/util/mutex.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { gafferHome, hashOf } from "../../../platform/state.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { TrackerContext } from "../context.ts";
 import type { Connection } from "./access.ts";
-import { apiOf, type Site } from "./api.ts";
+import { apiOf, type ForgeEndpoint } from "./api.ts";
 import { putComment } from "./comments.ts";
 import type { Dialect, Mark } from "./dialect.ts";
 import { exchangeWith } from "./exchange.ts";
@@ -21,7 +21,7 @@ import * as shapes from "./shapes.ts";
 import { isStatusLabel, showStatus } from "./status-label.ts";
 
 export interface ForgeBoard {
-  site: Site;
+  site: ForgeEndpoint;
   dialect: Dialect;
   writeGapMs: number;
   /** "" stands for any open issue. */
@@ -58,7 +58,7 @@ export function forgeTracker(board: ForgeBoard, { processes, warn = () => {}, si
   // Here, and not where a request is sent: it comes before any cut, and leaves what people wrote as it is.
   const redact = processes.redactor.redactStrictly;
   // Each write looks before it acts, so two at once could both find nothing.
-  const inTurn = oneAtATime();
+  const inTurn = createMutex();
   return {
     ...forgeIssues(polling, mark, markedBodies),
     forge: {
@@ -80,7 +80,7 @@ export function forgeTracker(board: ForgeBoard, { processes, warn = () => {}, si
 }
 
 /** The token goes to this forge alone, and is in no argument, address or file. */
-function login({ webUrl, token }: Site, env: Environment): Environment {
+function login({ webUrl, token }: ForgeEndpoint, env: Environment): Environment {
   const first = Number(env.GIT_CONFIG_COUNT) || 0;
   const key = `http.${webUrl}/.extraHeader`;
   const basic = Buffer.from(`x-access-token:${token.value}`).toString("base64");

@@ -3,7 +3,7 @@ import { UsageError } from "../../../core/errors.ts";
 import { execute } from "../../../platform/process/execute.ts";
 import type { Environment, Processes } from "../../../platform/process/spawn.ts";
 import { splitRepoUrl, webAddress } from "../forge/address.ts";
-import type { Site } from "../forge/api.ts";
+import type { ForgeEndpoint } from "../forge/api.ts";
 import { ENTERPRISE_TOKENS, GITHUB_TOKENS, type Token, tokenIn } from "../tokens.ts";
 
 const GH_TIMEOUT_MS = 20_000;
@@ -14,13 +14,13 @@ export function isHosted(webUrl: string): boolean {
 }
 
 /** The GitHub that a bare `owner/name` is on. */
-export function usualSite(env: Environment): Pick<Site, "apiUrl" | "webUrl"> {
+export function usualSite(env: Environment): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
   if (env.GITHUB_API_URL) return atApi(env.GITHUB_API_URL);
   return atWeb(`https://${env.GH_HOST || "github.com"}`);
 }
 
 /** `repo` is `owner/name`, or the repository's address. */
-export function addressOf(board: { repo: string; apiUrl?: string }, env: Environment): Omit<Site, "token"> {
+export function addressOf(board: { repo: string; apiUrl?: string }, env: Environment): Omit<ForgeEndpoint, "token"> {
   const usual = board.apiUrl ? atApi(board.apiUrl) : usualSite(env);
   const text = board.repo.trim();
   const place = splitRepoUrl(/^[^/:]+\/[^/]+\/?$/.test(text) ? `${usual.webUrl}/${text}` : text);
@@ -43,12 +43,12 @@ export async function tokenFor(webUrl: string, processes: Processes): Promise<To
   throw new UsageError(`There is no token for ${host}. Set ${names[0]}, or run "gh auth login --hostname ${host}".`);
 }
 
-function atWeb(address: string): Pick<Site, "apiUrl" | "webUrl"> {
+function atWeb(address: string): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
   const webUrl = checked(address).origin.replace("//www.github.com", "//github.com");
   return { webUrl, apiUrl: isHosted(webUrl) ? webUrl.replace("//", "//api.") : `${webUrl}/api/v3` };
 }
 
-function atApi(address: string): Pick<Site, "apiUrl" | "webUrl"> {
+function atApi(address: string): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
   const { origin, pathname } = checked(address);
   const site = origin.replace("//api.", "//");
   return { apiUrl: origin + pathname.replace(/\/+$/, ""), webUrl: isHosted(site) ? site : origin };

@@ -3,14 +3,14 @@
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { splitRules } from "../../../config/rule-syntax.ts";
+import { splitRules } from "../../../config/settings/rule-syntax.ts";
 import type { Config } from "../../../config/types.ts";
 import type { SessionOptions } from "../../../sdk/options.ts";
 import type { Assignment, WorkerReport } from "../../worker.ts";
 import { withOwnLogin, workerSandbox } from "../confinement.ts";
 import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
-import { contractName, loadSetup, type Setup } from "../setup.ts";
+import { contractName, loadSetup, type WorkerSetup } from "../setup.ts";
 import { PLUGIN, pluginName, settingSources, writePlugins } from "./plugin.ts";
 import { sandboxSetting, watchPlaceholders } from "./sandbox.ts";
 import { givenFolder, isClaudeLogin, writeShellPrefix } from "./shell-prefix.ts";
@@ -48,8 +48,13 @@ export async function claudeWorker(assignment: Assignment): Promise<WorkerReport
     typeof given === "string" ? given : file(`mcp-${index}.json`, { mcpServers: given }),
   );
   const command = [
-    ...["claude", "-p", ...STREAM, "--setting-sources", settingSources(setup).join(",")],
-    ...["--settings", file("settings.json", { sandbox, permissions, env: ownEnv })],
+    "claude",
+    "-p",
+    ...STREAM,
+    "--setting-sources",
+    settingSources(setup).join(","),
+    "--settings",
+    file("settings.json", { sandbox, permissions, env: ownEnv }),
     ...flag("--session-id", sessionId),
     ...[...plugins.folders, ...(options.pluginDirs ?? [])].flatMap((plugin) => ["--plugin-dir", plugin]),
     ...flag("--mcp-config", servers),
@@ -78,7 +83,7 @@ export async function claudeWorker(assignment: Assignment): Promise<WorkerReport
   }
 }
 
-function nameInContract(setup: Setup): (used: string) => string {
+function nameInContract(setup: WorkerSetup): (used: string) => string {
   return (used) => {
     const bare = used.replace(/^\//, "").replace(`${PLUGIN}:`, "");
     return setup.skills.find((skill) => pluginName(skill) === bare)?.called ?? contractName(setup, bare);
@@ -86,7 +91,7 @@ function nameInContract(setup: Setup): (used: string) => string {
 }
 
 /** Claude Code refuses to skip permissions as root. There it gets allow rules, and what those miss is refused. */
-function permissionFlags({ allowedTools = [] }: SessionOptions, { config, permissionMode }: Setup) {
+function permissionFlags({ allowedTools = [] }: SessionOptions, { config, permissionMode }: WorkerSetup) {
   const given = allowedTools.flatMap(splitRules);
   if (permissionMode !== "bypassPermissions")
     return ["--permission-mode", permissionMode, ...flag("--allowedTools", given)];

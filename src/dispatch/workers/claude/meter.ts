@@ -1,7 +1,7 @@
 // Claude Code states its cost only in its result, so one that is stopped is priced from the counts in its stream.
 import * as z from "zod";
-import type { Usage } from "../../../core/message.ts";
-import { noUsage } from "../../../core/spending.ts";
+import type { Usage } from "../../../core/model/message.ts";
+import { noUsage } from "../../../core/model/spending.ts";
 import aliases from "../../../providers/catalogue/aliases.json" with { type: "json" };
 import { costAt, lookUp } from "../../../providers/catalogue.ts";
 import { jsonLine } from "../program.ts";
@@ -22,7 +22,8 @@ export function createMeter() {
     read(written: string): void {
       const line = written.includes('"usage"') ? jsonLine(Line, written) : undefined;
       if (!line) return;
-      const [message, agent] = [line.message ?? line.event?.message, line.parent_tool_use_id ?? ""];
+      const message = line.message ?? line.event?.message;
+      const agent = line.parent_tool_use_id ?? "";
       if (message && !replies.has(message.id)) {
         const usage = noUsage();
         replies.set(message.id, { model: message.model, usage });

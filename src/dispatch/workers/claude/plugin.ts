@@ -2,13 +2,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { claudeHome } from "../../../config/locations.ts";
-import { allowsHooks } from "../../../config/managed-policy.ts";
+import { allowsHooks } from "../../../config/managed/policy.ts";
 import type { Skill } from "../../../config/skills.ts";
 import { isInside, readText } from "../../../platform/files.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { ownProgram } from "../../../platform/program.ts";
 import type { Zone } from "../../../platform/sandbox/zones.ts";
-import type { Setup } from "../setup.ts";
+import type { WorkerSetup } from "../setup.ts";
 
 export const PLUGIN = "gaffer";
 
@@ -18,7 +18,7 @@ interface Plugins {
   contract: string[];
 }
 
-export function writePlugins(folder: string, setup: Setup, env: Environment, zones?: readonly Zone[]): Plugins {
+export function writePlugins(folder: string, setup: WorkerSetup, env: Environment, zones?: readonly Zone[]): Plugins {
   const folders = new Set<string>();
   const write = (plugin: string, path: string, content: string | object) => {
     const root = join(folder, "plugins", plugin);
@@ -55,11 +55,11 @@ export function pluginName({ name }: Skill): string {
 }
 
 /** Claude Code would run an untrusted project's hooks, so it gets to read no project then. */
-export function settingSources({ config }: Setup): string[] {
+export function settingSources({ config }: WorkerSetup): string[] {
   return config.sources.filter((source) => source === "user" || config.withheld.length === 0);
 }
 
-function isClaudes(path: string, setup: Setup, env: Environment): boolean {
+function isClaudes(path: string, setup: WorkerSetup, env: Environment): boolean {
   const sources = settingSources(setup);
   if (isInside(claudeHome(env), path)) return sources.includes("user");
   const own = join(setup.config.projectDir, ".claude");
@@ -69,7 +69,7 @@ function isClaudes(path: string, setup: Setup, env: Environment): boolean {
 }
 
 /** Those of Gaffer's own files and flags, and of files that Claude Code passes over as they have comments. */
-function unreadHooks(setup: Setup, env: Environment) {
+function unreadHooks(setup: WorkerSetup, env: Environment) {
   const { config } = setup;
   const isRead = (path: string) => isClaudes(path, setup, env) && isStrictJson(path);
   const allowed = config.hooks.filter((source) => allowsHooks(config, source));

@@ -9,7 +9,9 @@ import { commandZones, removedVariables } from "../confinement.ts";
 export function sandboxSetting(sandbox: Sandbox, network: boolean, readable: string) {
   const zones = commandZones(sandbox).filter(({ path }) => existsSync(path));
   const paths = (access: Access) => zones.filter((zone) => zone.access === access).map(({ path }) => path);
-  const [writable, readOnly, hidden] = [paths("write"), paths("read"), paths("none")];
+  const writable = paths("write");
+  const readOnly = paths("read");
+  const hidden = paths("none");
   const below = (folders: string[]) => (path: string) => folders.some((folder) => isInside(folder, path));
   const holdsWritable = (path: string) => writable.some((one) => isInside(path, one));
   // For Claude Code a denial outranks a deeper permission, so it has to go round what stays writable.

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { readHooks } from "../../../config/hook-schema.ts";
 import { claudeHome } from "../../../config/locations.ts";
-import { allowsHooks } from "../../../config/managed-policy.ts";
+import { allowsHooks } from "../../../config/managed/policy.ts";
 import type { Config } from "../../../config/types.ts";
 import { chosenCloud } from "../../../platform/cloud-choice.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";

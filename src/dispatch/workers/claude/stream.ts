@@ -7,17 +7,36 @@ import { createMeter } from "./meter.ts";
 
 /** A field of an unexpected shape costs that field, not the line. */
 const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
-const [text, number, flag] = [maybe(z.string()), maybe(z.number()), maybe(z.boolean())];
+const text = maybe(z.string());
+const number = maybe(z.number());
+const flag = maybe(z.boolean());
 
 const Block = z.object({
-  ...{ type: text, text, id: text, name: text, tool_use_id: text, is_error: flag },
+  type: text,
+  text,
+  id: text,
+  name: text,
+  tool_use_id: text,
+  is_error: flag,
   input: maybe(z.record(z.string(), z.unknown())),
 });
 const Line = z.object({
-  ...{ type: text, subtype: text, parent_tool_use_id: text, error: text, key: text, text },
-  ...{ hook_event: text, exit_code: number, stderr: text },
-  ...{ result: text, is_error: flag, num_turns: number, terminal_reason: text },
-  ...{ api_error_status: number, total_cost_usd: number, errors: maybe(z.array(z.string())) },
+  type: text,
+  subtype: text,
+  parent_tool_use_id: text,
+  error: text,
+  key: text,
+  text,
+  hook_event: text,
+  exit_code: number,
+  stderr: text,
+  result: text,
+  is_error: flag,
+  num_turns: number,
+  terminal_reason: text,
+  api_error_status: number,
+  total_cost_usd: number,
+  errors: maybe(z.array(z.string())),
   message: maybe(z.object({ content: z.array(Block) })),
   rate_limit_info: maybe(z.object({ status: text, resetsAt: number })),
 });

@@ -7,7 +7,7 @@ import type { Assignment, WorkerReport } from "../../worker.ts";
 import { commandZones, removedVariables, withOwnLogin, workerSandbox } from "../confinement.ts";
 import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
-import { loadSetup, type Setup } from "../setup.ts";
+import { loadSetup, type WorkerSetup } from "../setup.ts";
 import { skillTexts } from "../skill-texts.ts";
 import { secretsOfServers, writeWrapper } from "../wrapper.ts";
 import { isCodexLogin, stdioServers } from "./own-settings.ts";
@@ -30,7 +30,12 @@ export async function codexWorker(assignment: Assignment): Promise<WorkerReport>
   return run(assignment, setup, limits, env).finally(wrapper.close);
 }
 
-async function run(assignment: Assignment, setup: Setup, limits: object, env: Environment): Promise<WorkerReport> {
+async function run(
+  assignment: Assignment,
+  setup: WorkerSetup,
+  limits: object,
+  env: Environment,
+): Promise<WorkerReport> {
   const { options } = assignment;
   const model = typeof options.model === "string" ? options.model.replace(/^openai(-chat)?\//, "") : undefined;
   const settings = {
@@ -40,7 +45,10 @@ async function run(assignment: Assignment, setup: Setup, limits: object, env: En
     ...limits,
   };
   const command = [
-    ...["codex", "exec", "--json", ...(model ? ["--model", model] : [])],
+    "codex",
+    "exec",
+    "--json",
+    ...(model ? ["--model", model] : []),
     ...(setup.sandbox === "on" ? [] : ["--sandbox", "danger-full-access"]),
     ...Object.entries(settings).flatMap(([key, value]) => (value ? ["--config", `${key}=${toml(value)}`] : [])),
     "-",
@@ -52,7 +60,7 @@ async function run(assignment: Assignment, setup: Setup, limits: object, env: En
 }
 
 /** As with ours, the deeper of two paths decides. */
-function profile(sandbox: Sandbox, { config }: Setup) {
+function profile(sandbox: Sandbox, { config }: WorkerSetup) {
   const network = config.settings.sandbox?.network ?? true;
   const zones = commandZones(sandbox).filter(({ path }) => existsSync(path));
   const paths = zones.map(({ path, access }) => [path, access === "none" ? "deny" : access]);

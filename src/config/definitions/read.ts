@@ -1,0 +1,44 @@
+// Parses the Markdown files that define skills, commands and agents.
+
+import type { Config, DefinitionFolder, Report } from "../types.ts";
+import { type Fields, fieldsOf } from "./fields.ts";
+import { contentsOf } from "./files.ts";
+import { parseFrontMatter } from "./front-matter.ts";
+import { openYamlCache } from "./yaml-cache.ts";
+
+export interface Definition extends Pick<DefinitionFolder, "kind" | "scope" | "plugin"> {
+  path: string;
+  pathName: string;
+  hasFrontMatter: boolean;
+  fields: Fields;
+  body: string;
+}
+
+/** A file is skipped if a key that holds something back cannot be read. */
+export async function readDefinitions(
+  folders: readonly DefinitionFolder[],
+  { yamlCache }: Pick<Config, "yamlCache">,
+  report: Report,
+): Promise<Definition[]> {
+  if (folders.length === 0) return [];
+  const cache = openYamlCache(yamlCache);
+  const definitions: Definition[] = [];
+  for (const folder of folders) {
+    const { kind, scope, plugin } = folder;
+    const contents = contentsOf(folder);
+    report.problems.push(...contents.problems);
+    report.remarks.push(...contents.remarks);
+    for (const { path, pathName, text } of contents.files) {
+      const { data, body, found, problems, fatal } = await parseFrontMatter(text, cache.read);
+      for (const problem of problems) {
+        const message = problem === fatal ? `Skipped: ${problem}` : problem;
+        report.problems.push({ path, message, fix: "Correct the front matter." });
+      }
+      if (fatal) continue;
+      const fields = fieldsOf(data, path, report);
+      definitions.push({ kind, scope, plugin, path, pathName, hasFrontMatter: found, fields, body });
+    }
+  }
+  cache.save();
+  return definitions;
+}

@@ -1,0 +1,59 @@
+// Remembers what the YAML library made of each text. Parsing hundreds of skills again would double every start.
+import { readFileSync } from "node:fs";
+import { codeOf } from "../../core/errors.ts";
+import { isObject } from "../../core/util/json.ts";
+import { writeAtomically } from "../../platform/files.ts";
+import { readYaml, type YamlReader, type YamlResult } from "./yaml.ts";
+
+const MAX_CHARACTERS = 1_000_000;
+
+/** These can hold credentials, which must not be copied. */
+const NEVER_STORED = /(hooks?|servers?)["']?\s*:/i;
+
+export interface YamlCache {
+  read: YamlReader;
+  save(): void;
+}
+
+/** The text itself is the key, so an entry is never out of date. Without a file, nothing is kept. */
+export function openYamlCache(file: string | undefined): YamlCache {
+  let results: Map<string, YamlResult> | undefined;
+  let changed = false;
+  return {
+    async read(source) {
+      results ??= new Map(file ? storedEntries(file) : []);
+      const known = results.get(source);
+      if (known) return known;
+      const result = await readYaml(source);
+      if (NEVER_STORED.test(source)) return result;
+      results.set(source, result);
+      changed = true;
+      return result;
+    },
+    save() {
+      if (file && results && changed) store(file, [...results]);
+    },
+  };
+}
+
+function storedEntries(file: string): [string, YamlResult][] {
+  try {
+    const entries: unknown = JSON.parse(readFileSync(file, "utf8"));
+    return Array.isArray(entries) ? entries.filter((entry) => Array.isArray(entry) && isObject(entry[1])) : [];
+  } catch {
+    // A cache that is missing or damaged is made again.
+    return [];
+  }
+}
+
+/** The oldest entries give way. */
+function store(file: string, entries: [string, YamlResult][]): void {
+  let size = 0;
+  const newest = entries.toReversed().filter(([source]) => (size += source.length) <= MAX_CHARACTERS);
+  try {
+    writeAtomically(file, JSON.stringify(newest.reverse()));
+  } catch (error) {
+    // A folder that is missing or read-only costs only time.
+    if (!codeOf(error)) throw error;
+  }
+}

@@ -1,0 +1,54 @@
+// Takes out of the other layers whatever the managed ones forbid, where being stronger is not enough.
+import { UsageError } from "../../core/errors.ts";
+import type { ConfigOptions } from "../load.ts";
+import { mergeLayers } from "../settings/layers.ts";
+import type { Layer, Problem, Settings } from "../types.ts";
+import { bypassDisabledBy } from "./policy.ts";
+
+/** `layers` is strongest first, and so is the result. */
+export function underPolicy(layers: readonly Layer[], problems: Problem[]): Layer[] {
+  const managed = mergeLayers(layers.filter(({ scope }) => scope === "managed"));
+  const noBypass = bypassDisabledBy({ layers });
+  return layers.map((layer) => {
+    const { hooks, ...plain } = layer.settings;
+    // A host's hooks may hold functions, which cannot be cloned.
+    const settings: Settings = hooks ? { ...structuredClone(plain), hooks } : structuredClone(plain);
+    const removed = layer.scope === "managed" ? [] : removeForbidden(settings, managed);
+    for (const key of removed) {
+      const message = "Not used: managed settings decide this.";
+      problems.push({ path: `${layer.path} (${key})`, message, fix: "Remove it, or ask your administrator." });
+    }
+    if (noBypass && settings.permissions?.defaultMode === "bypassPermissions") {
+      delete settings.permissions.defaultMode;
+      const message = `Not used: ${noBypass} disables bypassPermissions.`;
+      problems.push({ path: `${layer.path} (permissions.defaultMode)`, message, fix: "Choose another mode." });
+    }
+    return { ...layer, settings };
+  });
+}
+
+/** Returns the keys that were removed. */
+function removeForbidden(settings: Settings, managed: Settings): string[] {
+  const removed: string[] = [];
+  const remove = <Holder extends object>(holder: Holder | undefined, key: keyof Holder & string, prefix = "") => {
+    if (holder?.[key] === undefined) return;
+    delete holder[key];
+    removed.push(prefix + key);
+  };
+  if (managed.allowManagedPermissionRulesOnly) remove(settings.permissions, "allow", "permissions.");
+  if (managed.sandbox?.allowManagedReadPathsOnly) remove(settings.sandbox, "readable", "sandbox.");
+  if (managed.allowManagedHooksOnly || managed.disableAllHooks) remove(settings, "statusLine");
+  if (managed.availableModels) remove(settings, "availableModels");
+  // This setting outranks the variable, and would lead round the organisation's gateway.
+  if (managed.env?.ANTHROPIC_BASE_URL) remove(settings.providers?.anthropic, "baseUrl", "providers.anthropic.");
+  return removed;
+}
+
+/** Throws a UsageError for an option that disableSideloadFlags forbids. */
+export function refuseSideloading({ pluginDirs, agents, mcpConfig }: ConfigOptions, layers: readonly Layer[]): void {
+  const layer = layers.find(({ scope, settings }) => scope === "managed" && "disableSideloadFlags" in settings);
+  if (!layer?.settings.disableSideloadFlags) return;
+  const given = { "--plugin-dir": pluginDirs?.length, "--agents": agents, "--mcp-config": mcpConfig?.length };
+  const flags = Object.entries(given).flatMap(([flag, value]) => (value ? [flag] : []));
+  if (flags.length > 0) throw new UsageError(`The managed settings in ${layer.path} forbid ${flags.join(" and ")}.`);
+}

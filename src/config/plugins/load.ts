@@ -1,0 +1,104 @@
+// Finds the plugins that are switched on. Gaffer installs none: it uses those that are on disk.
+import { join, resolve } from "node:path";
+import { UsageError } from "../../core/errors.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import { isFolder, isInside } from "../../platform/files.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { realIfPresent } from "../../platform/real-path.ts";
+import { userHome } from "../../platform/state.ts";
+import { objectOf, tryJson } from "../json.ts";
+import { claudeHome } from "../locations.ts";
+import type { Config, Problem } from "../types.ts";
+import { type PluginContents, readPlugin } from "./contents.ts";
+
+interface Location {
+  root: string;
+  name?: string;
+  /** The marketplace's entry, which may stand in for a manifest. */
+  entry?: JsonObject;
+  /** Whether managed settings switch it on. */
+  isManaged?: boolean;
+}
+
+type Known = Pick<Config, "layers" | "settings" | "managed" | "projectDir" | "projectDirs" | "problems">;
+
+/** A plugin in `dirs` replaces an installed one of the same name, unless managed settings switch that on. */
+export async function loadPlugins(dirs: readonly string[], known: Known, env: Environment): Promise<PluginContents[]> {
+  const missing = dirs.find((dir) => !isFolder(dir));
+  if (missing) throw new UsageError(`There is no folder ${missing}. Give --plugin-dir the folder of a plugin.`);
+  const enabled = await locateEnabled(known, env);
+  const locations: Location[] = [
+    ...enabled.filter(({ isManaged }) => isManaged),
+    ...dirs.map((root) => ({ root })),
+    ...enabled.filter(({ isManaged }) => !isManaged),
+  ];
+  const plugins = new Map<string, PluginContents>();
+  for (const { root, name, entry, isManaged } of locations) {
+    const contents = await readPlugin(realIfPresent(root), { ...(name && { name }), ...entry }, env, known.problems);
+    if (isManaged) contents.hooks = contents.hooks.map((source) => ({ ...source, scope: "managed" }));
+    if (!plugins.has(contents.plugin.name)) plugins.set(contents.plugin.name, contents);
+  }
+  return [...plugins.values()];
+}
+
+async function locateEnabled(known: Known, env: Environment): Promise<Location[]> {
+  const ids = Object.entries(known.settings.enabledPlugins ?? {}).flatMap(([id, on]) => (on ? [id] : []));
+  if (ids.length === 0) return [];
+  const record = async (file: string) =>
+    objectOf(await tryJson(join(claudeHome(env), "plugins", file), known.problems));
+  const installed = objectOf((await record("installed_plugins.json")).plugins);
+  const markets = { ...(await record("known_marketplaces.json")), ...known.settings.extraKnownMarketplaces };
+  const locations: Location[] = [];
+  for (const id of ids) {
+    const [, name = id, marketName = ""] = /^(.+)@([^@]+)$/.exec(id) ?? [];
+    const market = objectOf(markets[marketName]);
+    const local = localFolder(market, known.projectDir, env);
+    const listed = await findInMarketplace(local ?? market.installLocation, name, known.problems);
+    const copy = installedCopy(installed[id], known.projectDirs);
+    // A marketplace in a local folder runs in place; any other from its installed copy.
+    const root = local ? (listed.root ?? copy) : copy;
+    if (root) locations.push({ root, name, entry: listed.entry, isManaged: known.managed.enabledPlugins?.[id] });
+    else known.problems.push(notInstalled(id, known));
+  }
+  return locations;
+}
+
+function localFolder(market: JsonObject, projectDir: string, env: Environment): string | undefined {
+  const { source, path } = objectOf(market.source);
+  if (source !== "directory" || typeof path !== "string") return undefined;
+  return path.startsWith("~/") ? join(userHome(env), path.slice(2)) : resolve(projectDir, path);
+}
+
+async function findInMarketplace(folder: unknown, name: string, problems: Problem[]): Promise<Partial<Location>> {
+  if (typeof folder !== "string") return {};
+  const market = await tryJson(join(folder, ".claude-plugin", "marketplace.json"), problems);
+  const entry = [market?.plugins]
+    .flat()
+    .map(objectOf)
+    .find((one) => one.name === name);
+  if (typeof entry?.source !== "string") return { entry };
+  const { pluginRoot } = objectOf(market?.metadata);
+  const base = typeof pluginRoot === "string" ? [pluginRoot, "."] : ["."];
+  const source = entry.source;
+  return { entry, root: base.map((inner) => resolve(folder, inner, source)).find(isFolder) };
+}
+
+/** The copy that was installed for this project, else the user's, else any. */
+function installedCopy(record: unknown, projectDirs: readonly string[]): string | undefined {
+  const rank = ({ projectPath }: JsonObject) => {
+    if (typeof projectPath !== "string") return 1;
+    return projectDirs.some((dir) => isInside(projectPath, dir)) ? 0 : 2;
+  };
+  const copies = [record].flat().map(objectOf);
+  const paths = copies.toSorted((a, b) => rank(a) - rank(b)).map((copy) => copy.installPath);
+  return paths.filter((path) => typeof path === "string").find(isFolder);
+}
+
+function notInstalled(id: string, { layers }: Known): Problem {
+  const layer = layers.find(({ settings }) => settings.enabledPlugins?.[id]);
+  return {
+    path: `${layer?.path} (enabledPlugins)`,
+    message: `The plugin ${id} is enabled but not installed, so its hooks and skills are missing.`,
+    fix: "Install it with Claude Code, or pass its folder to --plugin-dir.",
+  };
+}

@@ -1,0 +1,114 @@
+// What is left of a project's settings while its folder is not trusted.
+import { UsageError } from "../../core/errors.ts";
+import { isObject, type JsonObject } from "../../core/util/json.ts";
+import { chosenCloud } from "../../platform/cloud-choice.ts";
+import type { Layer, Problem, Withheld } from "../types.ts";
+
+const always = () => true;
+
+/**
+ * All that holds without trust: it runs nothing, sends nothing elsewhere, and loosens no guard.
+ * Whatever is not listed needs trust, so a new setting is safe before anyone has thought about it.
+ */
+const HARMLESS: Record<string, (value: unknown) => boolean> = {
+  model: always,
+  fallbackModel: always,
+  effortLevel: always,
+  agent: always,
+  models: always,
+  requests: always,
+  context: always,
+  // A false price would defeat a budget.
+  catalogue: (entries) => Object.values(entries as JsonObject).every((entry) => isObject(entry) && !entry.price),
+  autoMemoryEnabled: (value) => value === false,
+  disabledMcpjsonServers: always,
+  deniedMcpServers: always,
+  disableSkillShellExecution: (value) => value === true,
+  // These have no effect outside managed settings.
+  allowManagedHooksOnly: always,
+  allowManagedMcpServersOnly: always,
+  allowManagedPermissionRulesOnly: always,
+  "sandbox.allowManagedReadPathsOnly": always,
+  strictPluginOnlyCustomization: always,
+  disableSideloadFlags: always,
+  claudeMd: always,
+  enableAllProjectMcpServers: (value) => value === false,
+  "permissions.deny": always,
+  "permissions.ask": always,
+  "permissions.disableBypassPermissionsMode": always,
+  "permissions.defaultMode": (mode) => mode === "plan",
+  "verify.rounds": always,
+  "verify.testFiles": always,
+  "verify.allowTestChanges": (value) => value === false,
+  "sandbox.mode": (mode) => mode === "on",
+  "sandbox.network": (value) => value === false,
+  "sandbox.readOnly": always,
+  "sandbox.unsetEnv": always,
+  "sandbox.unreadable": always,
+  "dispatch.protectedPaths": always,
+};
+
+/** Left out like the rest, as they could undo a stricter choice of the user's, but no reason to refuse a run. */
+const DEFAULTS: JsonObject = {
+  autoMemoryEnabled: true,
+  disableAllHooks: false,
+  "permissions.defaultMode": "default",
+};
+
+const SECTIONS = ["permissions", "verify", "sandbox", "dispatch", "processes"];
+
+export function restrictLayer(layer: Layer, withheld: Withheld[]): Layer {
+  const restrict = (section: object, prefix: string): JsonObject => {
+    const kept: JsonObject = {};
+    for (const [key, value] of Object.entries(section)) {
+      const what = prefix + key;
+      if (SECTIONS.includes(what)) kept[key] = restrict(value, `${what}.`);
+      else if (HARMLESS[what]?.(value)) kept[key] = value;
+      else if (!isEmpty(value) && DEFAULTS[what] !== value) withheld.push({ path: layer.path, what });
+    }
+    return kept;
+  };
+  const settings = restrict(layer.settings, "");
+  // Without this variable, the project's code would go to a provider that its owners did not choose.
+  const cloud = chosenCloud(layer.settings.env ?? {});
+  if (cloud) settings.env = { [cloud.variable]: "1" };
+  return { ...layer, settings };
+}
+
+/** A file that is shared through git cannot switch off every prompt, even in a trusted folder. */
+export function withoutBypass(layer: Layer, problems: Problem[]): Layer {
+  const { defaultMode, ...permissions } = layer.settings.permissions ?? {};
+  if (layer.scope !== "project" || defaultMode !== "bypassPermissions") return layer;
+  problems.push({
+    path: `${layer.path} (permissions.defaultMode)`,
+    message: "Skipped: a project's shared settings cannot choose bypassPermissions.",
+    fix: "Set it in settings.local.json, or pass --dangerously-skip-permissions.",
+  });
+  return { ...layer, settings: { ...layer.settings, permissions } };
+}
+
+export function refusalOf(folder: string, withheld: readonly Withheld[]): UsageError {
+  const paths = [...new Set(withheld.map(({ path }) => path))];
+  const partsOf = (file: string) => withheld.flatMap(({ path, what }) => (path === file ? [what] : []));
+  const lines = paths.slice(0, 20).map((path) => `  ${path}: ${partsOf(path).join(", ")}`);
+  if (paths.length > lines.length) lines.push(`  and ${paths.length - lines.length} more, which gaffer doctor lists`);
+  return new UsageError(
+    [
+      `${folder} is not trusted, and its files would run commands or loosen guards:`,
+      ...lines,
+      "Read them, then run `gaffer trust` there, or pass --trust for one run. To go without them, pass --setting-sources user.",
+    ].join("\n"),
+  );
+}
+
+export function problemOf({ path, what }: Withheld): Problem {
+  return {
+    path,
+    message: `Not in force until the folder is trusted: ${what}.`,
+    fix: "Read it, then run `gaffer trust`.",
+  };
+}
+
+function isEmpty(value: unknown): boolean {
+  return typeof value === "object" && value !== null && Object.keys(value).length === 0;
+}

@@ -1,0 +1,43 @@
+import type { Message } from "../model/message.ts";
+import { type Entry, fold, type Log } from "./log.ts";
+import { defineTopic } from "./topic.ts";
+
+/**
+ * Logged whenever anything leaves the model's view: a compaction, an archived range, a cleared result.
+ * Whoever relies on the model still seeing something forgets that it was shown.
+ */
+export const viewCutTopic = defineTopic<Record<string, never>>("view-cut");
+
+/** Logged when a prompt is taken back before any reply. The messages with these uuids are never sent again. */
+export const withdrawalTopic = defineTopic<{ promptId?: string; uuids: string[] }>("prompt-withdrawn");
+
+/** Stands in for a withdrawn message, so that the others keep their numbers. It adds nothing to a request. */
+export const EMPTY_MESSAGE: Message = { role: "user", content: [] };
+
+/** Every message of the log, in order. */
+export function conversationOf(log: Pick<Log, "entries">): () => Message[] {
+  const positions = new Map<string, number>();
+  return fold<Message[]>(log, [], (messages, entry) => {
+    if (entry.type === "user") positions.set(entry.uuid, messages.length);
+    if (entry.type === "assistant") positions.clear();
+    if (entry.type === "user" || entry.type === "assistant") messages.push(entry.message);
+    for (const uuid of withdrawalTopic.read(entry)?.uuids ?? []) {
+      const position = positions.get(uuid);
+      if (position !== undefined) messages[position] = EMPTY_MESSAGE;
+    }
+    return messages;
+  });
+}
+
+export function withoutWithdrawn(entries: readonly Entry[]): Entry[] {
+  const withdrawn = new Set(entries.flatMap((entry) => withdrawalTopic.read(entry)?.uuids ?? []));
+  return entries.filter((entry) => !withdrawn.has(entry.uuid));
+}
+
+/** The keys of the inbox items that the model can surely still see. */
+export function keysInView(log: Pick<Log, "entries">): () => ReadonlySet<string> {
+  return fold(log, new Set<string>(), (keys, entry) => {
+    if (viewCutTopic.read(entry)) keys.clear();
+    return entry.type === "user" && entry.key ? keys.add(entry.key) : keys;
+  });
+}

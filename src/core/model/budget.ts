@@ -1,0 +1,108 @@
+import type { Step } from "../extension.ts";
+import { Halt } from "../run/ending.ts";
+import { unlessAborted } from "../util/abort.ts";
+import { createMutex, type Mutex } from "../util/mutex.ts";
+import type { Usage } from "./message.ts";
+import type { Model, ModelRequest } from "./model.ts";
+import type { PartialReply } from "./reply.ts";
+import { noUsage, promptTokens } from "./spending.ts";
+import { estimateTokens } from "./tokens.ts";
+
+/** A ceiling on spending. It holds because each request is priced at its worst before it is sent. */
+export interface Budget {
+  /** Runs requests one after another, so that no two count on the same money. */
+  inTurn: Mutex;
+  /** The request with its reply limited to what the rest can pay for. Throws Halt if that is too little. */
+  authorize(step: Step): Step;
+  /** Admits a child's request. While there is money to spare its worst cost is set aside, and others run beside it. */
+  reserve(step: Step, signal: AbortSignal): Promise<{ step: Step; release(): void }>;
+  /** Learns from an attempt, whether or not it finished. */
+  settle(step: Step, reply: PartialReply): void;
+}
+
+const MIN_REPLY_TOKENS = 128;
+const IMAGE_TOKENS = 5_000;
+/** What a wire wraps around any request, which is most of a tiny one. */
+const ENVELOPE_TOKENS = 100;
+/** How far a provider's count may exceed our estimate: before it has counted once, and after. */
+const MARGIN = { first: 1.4, later: 1.1 };
+
+/** `spent` is what has been charged so far, or null if some of it has no known price. */
+export function createBudget(limitUsd: number, spent: () => number | null): Budget {
+  const countedPerEstimated = new Map<string, number>();
+  let unreported = 0;
+  const exhausted = (why: string) => new Halt("budget_exhausted", `The budget of $${limitUsd} ${why}`);
+  const reservations = new Map<Promise<void>, number>();
+  const reserved = () => [...reservations.values()].reduce((sum, amount) => sum + amount, 0);
+  const inputOf = (step: Step) => {
+    const ratio = countedPerEstimated.get(step.model.id);
+    return estimateRequest(step) * (ratio ? ratio * MARGIN.later : MARGIN.first) + ENVELOPE_TOKENS;
+  };
+  const budget: Budget = {
+    inTurn: createMutex(),
+    authorize(step) {
+      const { model } = step;
+      const charged = spent();
+      if (!model.cost) throw exhausted(`cannot be kept. ${unknownPrice(model)}`);
+      if (charged === null) throw exhausted("cannot be kept, since some of the work so far has no known price.");
+      const input = inputOf(step);
+      const floor = worstCost(model, input, 0);
+      const perToken = (worstCost(model, input, 1000) - floor) / 1000;
+      const left = limitUsd - charged - unreported - reserved() - floor;
+      const wanted = step.maxTokens ?? model.maxOutput;
+      if (left < perToken * Math.min(wanted, MIN_REPLY_TOKENS)) {
+        const used = `$${(charged + unreported).toFixed(4)} is spent`;
+        throw exhausted(`does not cover another request: ${used}. Raise --max-budget-usd to go on.`);
+      }
+      return { ...step, maxTokens: perToken > 0 ? Math.min(wanted, Math.floor(left / perToken)) : wanted };
+    },
+    reserve: (step, signal) =>
+      new Promise((resolve, reject) => {
+        const take = async () => {
+          const worst = worstCost(step.model, inputOf(step), step.maxTokens ?? step.model.maxOutput);
+          // The other half is left for the session's own requests.
+          const isSpare = () => reserved() + worst <= (limitUsd - (spent() ?? limitUsd) - unreported) / 2;
+          while (reservations.size > 0 && !isSpare()) await unlessAborted(Promise.race(reservations.keys()), signal);
+          const affordable = budget.authorize(step);
+          const spare = isSpare();
+          const released: Promise<void> = new Promise((done) => {
+            resolve({ step: affordable, release: () => done(void reservations.delete(released)) });
+          });
+          if (spare) reservations.set(released, worst);
+          else await released;
+        };
+        budget.inTurn(take, signal).catch(reject);
+      }),
+    settle(step, { content, usage, stopReason }) {
+      const counted = promptTokens(usage);
+      const estimated = estimateRequest(step);
+      if (counted > 0) countedPerEstimated.set(step.model.id, Math.max(1, counted / estimated));
+      if (content.length === 0 || (counted > 0 && stopReason)) return;
+      // A reply that broke off before its counts arrived is still billed.
+      const written = Math.max(0, estimateTokens(JSON.stringify(content)) - usage.output_tokens);
+      unreported += worstCost(step.model, counted > 0 ? 0 : estimated, written);
+    },
+  };
+  return budget;
+}
+
+export function unknownPrice({ id }: Model): string {
+  return `The price of ${id} is unknown: give it in the setting catalogue["${id}"].price, or drop --max-budget-usd.`;
+}
+
+/** Assumes that nothing is read from the cache. */
+function worstCost(model: Model, input: number, output: number): number {
+  const cost = (usage: Partial<Usage>) => model.cost?.({ ...noUsage(), output_tokens: output, ...usage }) ?? 0;
+  return Math.max(cost({ input_tokens: input }), cost({ cache_creation_input_tokens: input }));
+}
+
+/** A guess at the tokens of a request. Images count at a flat rate, not by their bytes. */
+function estimateRequest({ system, tools, messages }: ModelRequest): number {
+  let images = 0;
+  const text = JSON.stringify([system, tools, messages.map(({ content }) => content)], (key, value) => {
+    if (key !== "source" || value?.type !== "base64") return value;
+    images++;
+    return undefined;
+  });
+  return estimateTokens(text) + images * IMAGE_TOKENS;
+}

@@ -1,0 +1,76 @@
+// How input gets from the inbox into the log.
+import type { Command, Extension, Host, Prompt } from "../extension.ts";
+import { type Content, harnessBlock, textOf, toContent } from "../model/message.ts";
+import { estimateTokens } from "../model/tokens.ts";
+import type { InboxItem } from "./inbox.ts";
+import type { Kernel } from "./state.ts";
+
+export function commandsOf(extensions: readonly Extension[]): Command[] {
+  return extensions.flatMap((extension) => extension.commands?.() ?? []);
+}
+
+/** An unknown `/name` is ordinary text: it may well be a path. */
+export function readPrompt(extensions: readonly Extension[], text: string): Prompt {
+  const [, name, args = ""] = /^\s*\/(\S+)\s*([\s\S]*)$/.exec(text) ?? [];
+  if (!name) return { text };
+  const commands = commandsOf(extensions);
+  const command = commands.find((one) => one.name === name) ?? commands.find((one) => one.aliases?.includes(name));
+  return command ? { text, command, args: args.trimEnd() } : { text };
+}
+
+/** Passes the user's input by `onPrompt`, then queues it for the model or runs its command. */
+export async function accept({ extensions, inbox }: Kernel, input: string | Content[]) {
+  const content = toContent(input);
+  const prompt = readPrompt(extensions, textOf(content));
+  for (const extension of extensions) {
+    const refusal = await extension.onPrompt?.(prompt);
+    if (refusal !== undefined) return { refusal };
+  }
+  if (!prompt.command) {
+    inbox.push({ source: "user", content });
+    return {};
+  }
+  const images = content.filter((block) => block.type === "image");
+  if (images.length > 0) inbox.push({ source: "user", content: images, passive: true });
+  return { output: await prompt.command.run(prompt.args ?? "") };
+}
+
+/** Moves all that is waiting into the log. Returns whether the model now has something to answer. */
+export async function deliver(kernel: Kernel): Promise<boolean> {
+  const { inbox, host } = kernel;
+  let waking = false;
+  for (let item = inbox.next(); item; item = inbox.next()) {
+    if (item.typed) {
+      const { refusal, output } = await accept(kernel, item.content);
+      const text = refusal ?? output;
+      if (text) host.emit({ type: "notice", level: refusal ? "warning" : "info", text });
+      continue;
+    }
+    record(host, item);
+    waking ||= !item.passive;
+  }
+  return waking;
+}
+
+export function deliverContext({ inbox, host }: Kernel, tokens: number): void {
+  let left = tokens;
+  const size = (item: InboxItem) => estimateTokens(JSON.stringify(labelled(item)));
+  const fits = (item: InboxItem) => item.passive === true && !item.typed && size(item) <= left;
+  for (let item = inbox.next(fits); item; item = inbox.next(fits)) {
+    left -= size(item);
+    record(host, item);
+  }
+}
+
+export function record(host: Host, item: InboxItem): void {
+  const { source, key } = item;
+  const own = source === "user";
+  const message = { role: "user" as const, content: own ? toContent(item.content) : labelled(item) };
+  host.log.append({ type: "user", message, source, ...(!own && { isMeta: true }), ...(key && { key }) });
+  item.onDelivered?.();
+}
+
+function labelled({ source, content }: InboxItem): Content[] {
+  const blocks = toContent(content);
+  return [harnessBlock(source, textOf(blocks)), ...blocks.filter((block) => block.type === "image")];
+}

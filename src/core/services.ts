@@ -1,0 +1,73 @@
+// What one feature offers to others. Features never import each other: `sdk` hands these over.
+
+import type { Denial } from "./event.ts";
+import type { Call } from "./tools/call.ts";
+
+export interface HookOutcome {
+  /** Why a hook refused, if one did. */
+  block?: string;
+  /** What the hooks printed, for events whose output is an answer. */
+  output: string[];
+}
+
+/** Hooks as written in settings or front matter, and where they come from. */
+export interface HookSource {
+  /** Unchecked: the hooks feature reports what is malformed. */
+  hooks: unknown;
+  scope: string;
+  path: string;
+  plugin?: { name: string; root: string; dataDir: string };
+}
+
+export interface Services {
+  /** Fires a hook event. `match` is what its matchers are compared with. Added context goes to the inbox. */
+  fireHook(event: string, fields: Record<string, unknown>, match?: string): Promise<HookOutcome>;
+  /** Puts more hooks in force for the rest of the session. `inherited` ones are the parent's. */
+  addHooks(source: HookSource, inherited?: true): void;
+  /**
+   * Whether a permission rule, such as `Bash(git *)`, matches a call or any part of it. With `use`, it is read as widely
+   * as a deny rule or as narrowly as an allow rule.
+   */
+  matchesRule(rule: string, call: Call, use?: "deny" | "allow"): Promise<boolean>;
+  /** Adds allow rules until the returned function is called. Deny and ask rules still win. */
+  grant(rules: readonly string[], source?: string): () => void;
+  /** Texts that must stay in the model's view, word for word, when the history is cut. */
+  pinned(): string[];
+  /** The allow rules that the session has gained: by `grant`, and by approvals that were to be remembered. */
+  granted?(): string[];
+  /** Puts the task list in a file, if it is in none, and returns the file. */
+  shareTasks?(): Promise<string>;
+  /** Runs a brief in a blank child, and returns its last words. Throws if it did not complete. */
+  delegate?(
+    brief: string,
+    options: { agent?: string; model?: string; signal?: AbortSignal; ofHook?: boolean },
+  ): Promise<string>;
+  /** In a child: takes on the mode, hooks and allow rules that its parent has now. */
+  followParent?(): Promise<void>;
+  /** Set in the top session. It records who changed which file. Paths are absolute. */
+  checkpoints?: {
+    /** Call it before a child's tool runs in this checkout, and the returned function afterwards. */
+    beginChildCall(call: Omit<Call, "tool">): Promise<() => Promise<void>>;
+    /** The same, around the harness's own write of these files. */
+    beginWrite(paths: string[]): Promise<() => Promise<void>>;
+    /** Looks at the files again. */
+    refresh(): Promise<void>;
+    /** The files that looks have found changed since the last call, and that the session did not edit in this turn. */
+    takeOthersChanges(): string[];
+    /** Whether the session changed this file in this turn, or may have. */
+    mayHaveEdited(path: string): boolean;
+    /** Tells it of a process that has just started. Those of the model's commands are of the kind `command`. */
+    watch(child: { exited: Promise<number>; isAlive(): boolean }, kind: "command" | "other"): void;
+  };
+  /** Set once the session has had a child. */
+  children?: {
+    /** Waits for one, and returns its report or its state. Undefined if there is none of that id. */
+    output(id: string, waitMs: number, signal: AbortSignal): Promise<string | undefined>;
+    /** Stops one, and returns its report. Undefined if there is none of that id. */
+    stop(id: string): Promise<string | undefined>;
+    /** Waits until the model has something to read, or no child is at work. */
+    awaitNews(): Promise<void>;
+    /** Stops those that are at work, and returns the calls that children were denied in this run. */
+    endRun(): Promise<Denial[]>;
+  };
+}

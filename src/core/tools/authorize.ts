@@ -1,0 +1,112 @@
+// The pipeline up to the point where a call may run: schema, rules, beforeTool, approval.
+import * as z from "zod";
+import { messageOf } from "../errors.ts";
+import type { ToolUseBlock } from "../model/message.ts";
+import type { Kernel } from "../run/state.ts";
+import { type Call, type PermissionDecision, type Stage, strictest } from "./call.ts";
+import { effectOf } from "./tool.ts";
+
+/** Why a call will not run, in words that the model can act on. */
+export class Refusal extends Error {
+  readonly stage: Stage;
+
+  constructor(stage: Stage, message: string) {
+    super(message);
+    this.stage = stage;
+  }
+}
+
+export type CallRequest = Pick<ToolUseBlock, "id" | "name" | "input" | "malformed"> & Pick<Call, "hypothetical">;
+
+/** Returns the call as it may run, or throws a Refusal. */
+export async function authorize(kernel: Kernel, request: CallRequest): Promise<Call> {
+  let { call, ruling, preview } = await examine(kernel, request);
+  const opinions: PermissionDecision[] = [];
+  for (const extension of kernel.extensions) {
+    if (!extension.beforeTool) continue;
+    const { input, decision, reason } = (await denyOnThrow(extension.name, () => extension.beforeTool?.(call))) ?? {};
+    if (decision === "deny") throw new Refusal("hook", reason ?? `Blocked by ${extension.name}.`);
+    if (decision) opinions.push({ decision, reason });
+    if (input) ({ call, ruling, preview } = await examine(kernel, { ...request, input }));
+  }
+  const { decision, reason, rules, ...open } = strictest([ruling, ...opinions]) ?? byEffect(call);
+  if (decision === "allow") return call;
+
+  const { id: callId, name: tool, input } = call;
+  const caution = decision === "ask" ? reason : open.caution;
+  const answer = await kernel.host.ask({ kind: "approval", callId, tool, input, reason, caution, preview, rules });
+  if (kernel.host.signal.aborted) throw new Refusal("skipped", "Not run: interrupted while waiting for approval.");
+  if (!answer.allow) throw new Refusal("approval", `Permission denied. ${answer.reason ?? "The user declined."}`);
+  if (!answer.input) return call;
+  const revised = await examine(kernel, { ...request, input: answer.input });
+  if (revised.ruling?.decision !== "ask" || ruling?.decision === "ask") return revised.call;
+  throw new Refusal(
+    "rules",
+    `Permission denied. The revised input needs approval of its own. ${revised.ruling.reason ?? ""}`,
+  );
+}
+
+/** What the rules alone say. */
+export async function checkRules(kernel: Kernel, request: CallRequest): Promise<PermissionDecision> {
+  try {
+    const call = validate(kernel, request);
+    return (await rule(kernel, call)) ?? byEffect(call);
+  } catch (error) {
+    return { decision: "deny", reason: messageOf(error) };
+  }
+}
+
+export function validate({ findTool, host }: Kernel, request: CallRequest): Call {
+  const { id, name, input, malformed, hypothetical } = request;
+  const tool = findTool(name);
+  if (!tool) {
+    const names = host.tools().flatMap((known) => (known.deferred ? [] : [known.name]));
+    throw new Refusal("schema", `There is no tool named ${name}. You have: ${names.join(", ")}.`);
+  }
+  try {
+    if (malformed) throw new Error(malformed);
+    const parsed = tool.schema.safeParse(input);
+    if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+    const valid = (tool.normalize?.(parsed.data) ?? parsed.data) as Call["input"];
+    return {
+      id,
+      name,
+      tool,
+      input: valid,
+      effect: effectOf(tool, valid),
+      subject: tool.subject?.(valid),
+      hypothetical,
+    };
+  } catch (error) {
+    throw new Refusal("schema", `Invalid input for ${name}. ${messageOf(error)}`);
+  }
+}
+
+async function examine(kernel: Kernel, request: CallRequest) {
+  const call = validate(kernel, request);
+  const ruling = await rule(kernel, call);
+  if (ruling?.decision === "deny") throw new Refusal("rules", `Permission denied. ${ruling.reason ?? ""}`.trim());
+  try {
+    return { call, ruling, preview: await call.tool.preview?.(call.input) };
+  } catch (error) {
+    throw new Refusal("schema", messageOf(error));
+  }
+}
+
+async function rule({ extensions }: Kernel, call: Call): Promise<PermissionDecision | undefined> {
+  const judges = extensions.filter((extension) => extension.judge);
+  return strictest(await Promise.all(judges.map((one) => denyOnThrow(one.name, () => one.judge?.(call)))));
+}
+
+function byEffect({ effect }: Call): PermissionDecision {
+  return { decision: effect === "read" || effect === "session" ? "allow" : "open" };
+}
+
+async function denyOnThrow<Opinion>(name: string, consult: () => Opinion) {
+  try {
+    return await consult();
+  } catch (error) {
+    const reason = `The guard "${name}" failed, so the call is refused: ${messageOf(error)}`;
+    return { decision: "deny" as const, reason, input: undefined };
+  }
+}

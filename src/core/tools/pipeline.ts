@@ -1,0 +1,107 @@
+// schema → rules → beforeTool → approval → run → redact → cap → afterTool, for every call, whoever makes it.
+
+import { messageOf } from "../errors.ts";
+import { type Content, textOf, toContent } from "../model/message.ts";
+import { OUTCOME_UNKNOWN } from "../model/valid-history.ts";
+import type { Kernel } from "../run/state.ts";
+import { unlessAborted } from "../util/abort.ts";
+import { serializable } from "../util/json.ts";
+import { clip } from "../util/text.ts";
+import { authorize, type CallRequest, Refusal } from "./authorize.ts";
+import type { Call, CallResult, Stage } from "./call.ts";
+import type { ToolOutput } from "./tool.ts";
+
+const MAX_RESULT_CHARS = 30_000;
+/** How long a tool gets to wind down after its signal fires. */
+const GRACE_MS = 5_000;
+const INTERRUPTED = "Not run: interrupted.";
+
+/** Never throws for anything that a tool or a guard does; only when the log cannot be written. */
+export async function runCall(kernel: Kernel, request: CallRequest, signal: AbortSignal): Promise<CallResult> {
+  let call: Call;
+  try {
+    call = await authorize(kernel, request);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return notRun(request, error.stage, clip(kernel.host.redact(error.message), MAX_RESULT_CHARS));
+  }
+  if (signal.aborted) return notRun(request, "skipped", INTERRUPTED);
+
+  const { id, name, input } = call;
+  // Edit and Write put the real value back. A command would write or send the placeholder in its stead.
+  const placeholder = call.effect === "execute" && kernel.host.placeholderIn(JSON.stringify(input));
+  if (placeholder) return notRun(request, "schema", placeholderRefusal(placeholder));
+
+  kernel.host.log.append({ type: "intent", callId: id });
+  kernel.host.emit({ type: "tool_start", id, name, input });
+  const startedAt = Date.now();
+  const output = await execute(kernel, call, signal);
+  // Extensions end in `afterTool` what they began in `beforeRun`.
+  if (!output) return review(kernel, call, notRun(call, "skipped", INTERRUPTED));
+  const { content, isError = false, ...rest } = kernel.host.redact(output);
+  const durationMs = Date.now() - startedAt;
+  const capped = cap(kernel, call, toContent(content));
+  return review(kernel, call, { ...rest, id, name, input, stage: "run", content: capped, isError, durationMs });
+}
+
+export function notRun({ id, name, input }: CallRequest, stage: Stage, why: string): CallResult {
+  return { id, name, input, stage, content: toContent(why), isError: true, durationMs: 0 };
+}
+
+function placeholderRefusal(placeholder: string): string {
+  return (
+    `Not run: ${placeholder} stands for a secret that is hidden from you, and would be used as it is written. ` +
+    "Refer to the secret by its variable, or change the file that holds it with Edit."
+  );
+}
+
+/** Undefined if the signal fired before the tool could start. */
+async function execute({ host, extensions }: Kernel, call: Call, signal: AbortSignal): Promise<ToolOutput | undefined> {
+  const { id, tool, input } = call;
+  const progress = (text: string) => host.emit({ type: "tool_progress", id, text });
+  try {
+    for (const extension of extensions) await extension.beforeRun?.(call);
+  } catch (error) {
+    if (!signal.aborted) return { content: messageOf(error), isError: true };
+  }
+  if (signal.aborted) return undefined;
+  try {
+    const running = Promise.resolve(tool.run(input, { callId: id, cwd: host.identity.cwd, signal, progress }));
+    const output = await unlessAborted(running, signal, GRACE_MS);
+    if (typeof output === "string") return { content: output };
+    if (typeof output?.content === "string" || Array.isArray(output?.content)) return withPlainData(output);
+    throw new Error(`${tool.name} ran, but returned neither a string nor an object with "content".`);
+  } catch (error) {
+    return { content: signal.aborted ? OUTCOME_UNKNOWN : messageOf(error), isError: true };
+  }
+}
+
+function withPlainData<Result extends { data?: unknown }>(result: Result): Result {
+  return result.data === undefined ? result : { ...result, data: serializable(result.data) };
+}
+
+function cap({ limits, spill }: Kernel, { tool }: Call, content: Content[]): Content[] {
+  const maxChars = tool.maxChars ?? limits.maxResultChars ?? MAX_RESULT_CHARS;
+  const text = textOf(content);
+  if (text.length <= maxChars) return content;
+  const path = spill?.(text);
+  const images = content.filter((block) => block.type === "image");
+  return [...toContent(clip(text, maxChars, path && `Read or Grep ${path} for them`)), ...images];
+}
+
+async function review(kernel: Kernel, call: Call, first: CallResult): Promise<CallResult> {
+  let result = first;
+  for (const extension of kernel.extensions) {
+    try {
+      const given = await extension.afterTool?.(call, result);
+      if (!given) continue;
+      const revised = kernel.host.redact(withPlainData(given));
+      result =
+        revised.content === result.content ? revised : { ...revised, content: cap(kernel, call, revised.content) };
+    } catch (error) {
+      const text = `${extension.name} failed after ${call.name}: ${messageOf(error)}`;
+      kernel.host.emit({ type: "notice", level: "warning", text });
+    }
+  }
+  return result;
+}

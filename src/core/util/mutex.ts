@@ -1,0 +1,13 @@
+import { unlessAborted } from "./abort.ts";
+
+/** Runs `work` once all that came before it has ended, well or badly. The signal gives up the wait. */
+export type Mutex = <Result>(work: () => Promise<Result>, signal?: AbortSignal) => Promise<Result>;
+
+export function createMutex(): Mutex {
+  let last: Promise<unknown> = Promise.resolve();
+  return (work, signal) => {
+    const result = (signal ? unlessAborted(last, signal) : last).then(work);
+    last = Promise.allSettled([last, result]).then(() => {});
+    return result;
+  };
+}

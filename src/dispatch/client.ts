@@ -1,0 +1,124 @@
+// A repository's engine, and no more: enough to watch and steer. It needs no model, no key and no trust.
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { loadConfig } from "../config/load.ts";
+import { findProject } from "../config/locations.ts";
+import type { Config } from "../config/types.ts";
+import { UsageError } from "../core/errors.ts";
+import { createProcesses, type Environment, type Processes } from "../platform/process/spawn.ts";
+import { realIfPresent } from "../platform/real-path.ts";
+import { repositoryAt } from "../platform/sandbox/repository.ts";
+import { redactorFor } from "../platform/secrets/index.ts";
+import { makePrivateDir, workspaceHome } from "../platform/state.ts";
+import type { SessionOptions } from "../sdk/options.ts";
+import type { Engine } from "./engine.ts";
+import type { Board, Job } from "./job.ts";
+import type { Policy } from "./lifecycle.ts";
+import { retry } from "./poll.ts";
+import { redactingEngine } from "./redacting.ts";
+import type { Tracker } from "./tracker.ts";
+
+/** The dispatcher's own choices are the settings under `dispatch`, from files or from `settings`. */
+export interface DispatchClientOptions extends SessionOptions {
+  /** Each warning is given once. */
+  warn?(text: string): void;
+  /** Stops the workers now. Their work is saved, and their jobs are left for the next dispatcher. */
+  stop?: AbortSignal;
+}
+
+export interface DispatchClient {
+  /** The real paths of the checkout's top, and of the folder in it that we were started in. */
+  root: string;
+  cwd: string;
+  /** Holds the queue, the worktrees and the attempts' files. */
+  home: string;
+  env: Environment;
+  config: Config;
+  /** Their redactor is the one for all of the dispatcher's work. */
+  processes: Processes;
+  engine: Engine;
+  /** For new claims. */
+  policy: Policy;
+  /** What was said of the whole project is not said again of an issue. */
+  warn(text: string, issueId?: string): void;
+  trackerFor(board: Board): Promise<Tracker | undefined>;
+  /** Throws a UsageError if there is no such job. */
+  job(id: string): Promise<Job>;
+  /** Claims a finished or stalled issue afresh, under its old policy with these changes. Whoever is at work then runs it. */
+  retry(id: string, changes?: Partial<Policy>): Promise<void>;
+  close(): Promise<void>;
+}
+
+export async function openDispatchClient(options: DispatchClientOptions = {}): Promise<DispatchClient> {
+  const { env = process.env } = options;
+  const cwd = realIfPresent(options.cwd ?? ".");
+  const root = repositoryAt(cwd)?.top;
+  if (!root)
+    throw new UsageError(`${cwd} is not in a git repository. Work is handed back as branches: run "git init".`);
+  const config = await loadConfig({ untrusted: "restrict", ...options }, env, cwd);
+  const redactor = redactorFor(env, config);
+  const warned = new Set<string>();
+  const warn = (text: string, issueId?: string) => {
+    const told = issueId === undefined ? text : `Issue ${issueId}: ${text}`;
+    if (!warned.has(text) && !warned.has(told)) options.warn?.(redactor.redact(told));
+    warned.add(told);
+  };
+  if (config.withheld.some(({ what }) => what === "dispatch.engine"))
+    warn(`The project's dispatch.engine is not in force until the folder is trusted. Run "gaffer trust".`);
+
+  // Linked worktrees share their branches, and so their claims.
+  const home = realpathSync(makePrivateDir(join(workspaceHome(env, findProject(cwd, env).main ?? root), "dispatch")));
+  const processes = createProcesses(env, [], redactor);
+  const trackers = new Map<string, Promise<Tracker | undefined>>();
+  const trackerFor = (board: Board) => {
+    const key = JSON.stringify(board);
+    const open = async () =>
+      (await import("./trackers/index.ts")).openTracker(board, { processes, warn, signal: options.stop });
+    const tracker = trackers.get(key) ?? open();
+    trackers.set(key, tracker);
+    tracker.catch(() => trackers.delete(key));
+    return tracker;
+  };
+  const { attempts = 3, retryDelay = 10, lostAfter = 60, engine: kind } = config.settings.dispatch ?? {};
+  const policy = { attempts, retryDelayMs: retryDelay * 1000, bigContext: !!config.settings.models?.bigContext };
+  const remoteOf = async (board: Board) =>
+    board.kind === "github" || board.kind === "gitea" ? (await trackerFor(board))?.forge?.remote() : undefined;
+  const bareEngine =
+    kind === "temporal"
+      ? await (await import("./engines/temporal/index.ts")).temporalEngine({
+          root,
+          home,
+          env,
+          warn,
+          remoteOf,
+          redactor,
+          lostAfterMs: lostAfter * 1000,
+        })
+      : (await import("./engines/local/engine.ts")).localEngine(join(home, "queue.db"));
+  const engine = redactingEngine(bareEngine, redactor);
+
+  async function job(id: string): Promise<Job> {
+    const found = await engine.job(id);
+    if (!found)
+      throw new UsageError(`No issue ${id} has been claimed in ${root}. "gaffer status" lists those that have.`);
+    return found;
+  }
+  return {
+    root,
+    cwd,
+    home,
+    env,
+    config,
+    processes,
+    engine,
+    policy,
+    warn,
+    trackerFor,
+    job,
+    async retry(id, changes) {
+      const old = await job(id);
+      await retry(engine, await trackerFor(old.board), old, { ...policy, ...old.policy, ...changes });
+    },
+    close: () => engine.close().finally(processes.close),
+  };
+}

@@ -1,0 +1,136 @@
+// The claims of one repository, in SQLite. This is the only file that knows libsql and its quirks.
+import Database from "libsql";
+import { codeOf, messageOf, UsageError } from "../../../core/errors.ts";
+import { markIsAlive, processMark } from "../../../platform/lock.ts";
+import type { Job } from "../../job.ts";
+import type { Policy } from "../../lifecycle.ts";
+
+const QUEUE_VERSION = 1;
+
+export interface Claim {
+  job: Job;
+  policy: Policy;
+}
+
+export interface Queue {
+  /** Adds a claim unless the issue has one; with `again`, unless it has an unfinished one. */
+  add(claim: Claim, again: boolean): boolean;
+  /** Makes this process the owner of up to `limit` unfinished jobs that have no living owner. */
+  adopt(wanted: (job: Job) => boolean, limit: number): Claim[];
+  save(job: Job): void;
+  disown(id: string): void;
+  /** Asks the owner to cancel. A job without one is finished here and now. */
+  cancel(id: string): boolean;
+  cancelled(): string[];
+  /** The ids of unfinished jobs that have no living owner. */
+  unowned(): string[];
+  jobs(): Job[];
+  close(): void;
+}
+
+interface Row {
+  id: string;
+  job: string;
+  policy: string;
+  owner: string | null;
+  revision: number;
+}
+
+export function openQueue(path: string): Queue {
+  const database = new Database(path);
+  // A statement that has failed keeps failing, and only `all` reports errors soundly: so each is made anew.
+  const query = (sql: string, ...values: (string | number | null)[]) => database.prepare(sql).all(values) as Row[];
+  // A write that meets a busy database outside a transaction breaks the connection's next commit.
+  const write = <Result>(work: () => Result): Result => {
+    try {
+      database.exec("begin immediate");
+      const result = work();
+      database.exec("commit");
+      return result;
+    } catch (error) {
+      try {
+        database.exec("rollback");
+      } catch {
+        // None was begun, or the disk is full and SQLite has rolled back by itself.
+      }
+      if (!codeOf(error)?.startsWith("SQLITE_")) throw error;
+      throw new Error(`Cannot write the queue ${path}: ${messageOf(error)}.`);
+    }
+  };
+  database.exec("pragma busy_timeout = 30000");
+  write(() => {
+    const [{ user_version = 0 } = {}] = database.prepare("pragma user_version").all([]) as { user_version?: number }[];
+    if (user_version > QUEUE_VERSION)
+      throw new UsageError(`${path} was written by a newer Gaffer. Upgrade to open it.`);
+    if (user_version === QUEUE_VERSION) return;
+    database.exec(`
+      create table jobs (
+        id text primary key, job text not null, policy text not null, done integer not null,
+        owner text, cancel integer not null default 0, revision integer not null);
+      create index jobs_by_revision on jobs (revision);
+      create index unfinished_jobs on jobs (done);
+      pragma user_version = ${QUEUE_VERSION}`);
+  });
+
+  const me = processMark();
+  const nextRevision = "(select coalesce(max(revision), 0) + 1 from jobs)";
+  const isDone = (job: Job) => Number(job.state === "done");
+  const store = (job: Job) =>
+    query(
+      `update jobs set job = ?, done = ?, revision = ${nextRevision} where id = ?`,
+      JSON.stringify(job),
+      isDone(job),
+      job.issue.id,
+    );
+  const isOrphan = ({ owner }: Row) => owner === null || !markIsAlive(owner);
+  const orphans = () =>
+    query("select * from jobs where done = 0 and owner is not ? order by rowid", me).filter(isOrphan);
+  // Each read parses only the rows that have changed since the last.
+  const known = new Map<string, Job>();
+  let readUpTo = 0;
+
+  return {
+    add: ({ job, policy }, again) =>
+      write(() => {
+        const [taken] = query("select id from jobs where id = ? and (done = 0 or ? = 0)", job.issue.id, Number(again));
+        if (taken) return false;
+        const sql = `insert or replace into jobs (id, job, policy, done, revision) values (?, ?, ?, ?, ${nextRevision})`;
+        query(sql, job.issue.id, JSON.stringify(job), JSON.stringify(policy), isDone(job));
+        return true;
+      }),
+    adopt(wanted, limit) {
+      const available = () =>
+        orphans()
+          .map((row): Claim => ({ job: JSON.parse(row.job), policy: JSON.parse(row.policy) }))
+          .filter(({ job }) => wanted(job))
+          .slice(0, Math.max(0, limit));
+      if (available().length === 0) return [];
+      return write(() => {
+        const claims = available();
+        for (const { job } of claims) query("update jobs set owner = ? where id = ?", me, job.issue.id);
+        return claims;
+      });
+    },
+    save: (job) => void write(() => store(job)),
+    disown: (id) => void write(() => query("update jobs set owner = null where id = ? and owner = ?", id, me)),
+    cancel: (id) =>
+      write(() => {
+        const [row] = query("select * from jobs where id = ? and done = 0", id);
+        if (!row) return false;
+        if (isOrphan(row))
+          store({ ...JSON.parse(row.job), state: "done", outcome: "cancelled", finishedAt: Date.now() });
+        else query("update jobs set cancel = 1 where id = ?", id);
+        return true;
+      }),
+    cancelled: () => query("select id from jobs where done = 0 and cancel = 1 and owner = ?", me).map((row) => row.id),
+    unowned: () => orphans().map((row) => row.id),
+    jobs() {
+      for (const row of query("select id, job, revision from jobs where revision > ? order by revision", readUpTo)) {
+        known.set(row.id, JSON.parse(row.job));
+        readUpTo = row.revision;
+      }
+      return [...known.values()].sort((a, b) => a.claimedAt - b.claimedAt);
+    },
+    close: () => void database.close(),
+  };
+}

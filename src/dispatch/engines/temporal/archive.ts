@@ -1,0 +1,42 @@
+// The finished jobs that this machine has seen, a JSON record a line. Temporal forgets a closed workflow
+// after its retention period, and an issue that is still on the board must not be worked on again then.
+import { appendFileSync } from "node:fs";
+import { UsageError } from "../../../core/errors.ts";
+import { readText } from "../../../platform/files.ts";
+import { FORMAT_VERSION, type Saved } from "./protocol.ts";
+
+export interface Seen extends Saved {
+  /** When its workflow started, by the server's clock. It tells a retry from the claim before. */
+  startedAt: number;
+}
+
+/** Every workflow that closed before this time, by the server's clock, is in the lines above. */
+interface Mark {
+  version: number;
+  listedUpTo: number;
+}
+
+export function readArchive(path: string): { finished: Seen[]; listedUpTo: number } {
+  const records = (readText(path, Number.POSITIVE_INFINITY) ?? "").split("\n").flatMap(parse);
+  if (records.some(({ version }) => version > FORMAT_VERSION))
+    throw new UsageError(`${path} was written by a newer Gaffer. Upgrade to open it.`);
+  return {
+    finished: records.filter((record) => "job" in record),
+    listedUpTo: records.findLast((record) => "listedUpTo" in record)?.listedUpTo ?? 0,
+  };
+}
+
+export function addToArchive(path: string, finished: readonly Seen[], listedUpTo: number): void {
+  const records = [...finished, { version: FORMAT_VERSION, listedUpTo } satisfies Mark];
+  // The line break comes first, so that a line which a crash has torn spoils no other.
+  appendFileSync(path, records.map((record) => `\n${JSON.stringify(record)}`).join(""), { mode: 0o600 });
+}
+
+function parse(line: string): (Seen | Mark)[] {
+  try {
+    const record = JSON.parse(line);
+    return typeof record?.version === "number" ? [record] : [];
+  } catch {
+    return [];
+  }
+}

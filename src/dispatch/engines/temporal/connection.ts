@@ -1,0 +1,60 @@
+// Finds the Temporal server as Temporal's own tools do, and says what is wrong when it cannot be used.
+import { Client, Connection, isGrpcDeadlineError } from "@temporalio/client";
+import { loadClientConnectConfig } from "@temporalio/envconfig";
+import { messageOf, UsageError, userErrorMessage } from "../../../core/errors.ts";
+import type { Environment } from "../../../platform/process/spawn.ts";
+
+export interface Server {
+  client: Client;
+  /** For the workers, which make a connection of their own. */
+  options: ReturnType<typeof loadClientConnectConfig>["connectionOptions"];
+  namespace: string;
+  /** The address and namespace, for messages. */
+  place: string;
+  /** Gives up on a request that the server does not answer. */
+  ask<Answer>(request: () => Promise<Answer>): Promise<Answer>;
+}
+
+const PATIENCE_MS = 15_000;
+
+export async function connect(env: Environment): Promise<Server> {
+  const { connectionOptions, namespace = "default" } = settingsIn(env);
+  const options = { ...connectionOptions, address: connectionOptions.address ?? "localhost:7233" };
+  const place = `${options.address} (namespace ${namespace})`;
+  try {
+    // Without the usual retries, so that a wrong address is reported at once.
+    const probe = Connection.lazy({ ...options, interceptors: [] });
+    await probe
+      .withDeadline(Date.now() + PATIENCE_MS, () => probe.workflowService.describeNamespace({ namespace }))
+      .finally(() => probe.close());
+    const client = new Client({ connection: Connection.lazy(options), namespace });
+    return {
+      client,
+      options,
+      namespace,
+      place,
+      ask: (request) => client.withDeadline(Date.now() + PATIENCE_MS, request),
+    };
+  } catch (error) {
+    throw new UsageError(
+      `Temporal cannot be used at ${place}: ${causeOf(error)}\nStart one with "temporal server start-dev", or ` +
+        "check TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS.",
+    );
+  }
+}
+
+/** The SDK wraps what the server said in a message that says little. */
+export function causeOf(error: unknown): string {
+  // gRPC's own words time only the last of the SDK's tries.
+  if (isGrpcDeadlineError(error)) return `no answer within ${PATIENCE_MS / 1000} seconds`;
+  return error instanceof Error && error.cause ? causeOf(error.cause) : messageOf(error);
+}
+
+function settingsIn(env: Environment) {
+  const set = Object.entries(env).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  try {
+    return loadClientConnectConfig({ overrideEnvVars: Object.fromEntries(set) });
+  } catch (error) {
+    throw new UsageError(`The TEMPORAL_ variables, or Temporal's profile, cannot be used: ${userErrorMessage(error)}`);
+  }
+}

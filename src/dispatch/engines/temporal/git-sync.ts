@@ -1,0 +1,137 @@
+// Commits travel between machines through the git remote. A workflow's history holds only their ids.
+import { messageOf } from "../../../core/errors.ts";
+import { listOf } from "../../../core/util/text.ts";
+import { commitOf } from "../../../platform/git/git.ts";
+import type { Redactor } from "../../../platform/secrets/index.ts";
+import { secretsAdded } from "../../committed-secrets.ts";
+import type { Steps } from "../../engine.ts";
+import { type Attempt, type Board, isOneOff, type Job, latest, type Publication } from "../../job.ts";
+import { contains, type DispatchRepository, fetchRefs, push, pushNotes, type Remote } from "../../steps/repository.ts";
+
+export interface Route {
+  repository: DispatchRepository;
+  /** Undefined if there is none, as when the fleet is one machine. */
+  remoteOf(board: Board): Promise<Remote | undefined>;
+  redactor: Redactor;
+  warn(text: string): void;
+}
+
+interface Trip {
+  repository: DispatchRepository;
+  remote: Remote;
+  signal: AbortSignal;
+}
+
+const NETWORK_MS = 300_000;
+
+/** Each attempt has a ref of its own, so a machine that comes back late overwrites nothing. */
+const refOf = ({ key }: Attempt) => `refs/gaffer/attempts/${key}`;
+const madeEarlier = ({ earlier }: Job) => earlier.flatMap(({ result }) => result?.commit ?? []);
+
+export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn }: Route): Steps {
+  async function tripFor({ board }: Job, signal: AbortSignal): Promise<Trip | undefined> {
+    const remote = isOneOff(board) ? undefined : await remoteOf(board);
+    return remote && { repository, remote, signal };
+  }
+  const warnOf = (what: string, signal: AbortSignal) => (error: unknown) => {
+    signal.throwIfAborted();
+    warn(`${what}: ${messageOf(error)}`);
+  };
+
+  /** Work that has no result has not been searched for secrets yet. */
+  async function unlessItAddsSecret(job: Job, commit: string | undefined): Promise<string | undefined> {
+    const places = commit ? await secretsAdded(repository.git, redactor, latest(job, "base") ?? "HEAD", commit) : [];
+    if (places.length === 0) return commit;
+    warn(
+      `The unfinished work on issue ${job.issue.id} is not pushed, since it commits a secret: ${listOf(places)}. ` +
+        `It is on the branch ${job.branch} of this machine.`,
+    );
+    return undefined;
+  }
+
+  return {
+    async attempt(job, signal) {
+      const trip = await tripFor(job, signal);
+      if (!trip) return steps.attempt(job, signal);
+      const base = latest(job, "base");
+      await fetchCommits(trip, [latest(job, "commit"), base, ...job.after.map(({ commit }) => commit)]);
+      if (!base && job.board.kind === "folder") await takeBranch(trip, job);
+      const result = await steps.attempt(job, signal);
+      const last = job.attempts.at(-1);
+      if (!last || !result.commit || result.holdsSecret) return result;
+      const stays = warnOf(`The work on issue ${job.issue.id} is on this machine only`, signal);
+      await push(repository, trip.remote, `+${result.commit}:${refOf(last)}`, signal).catch(stays);
+      return result;
+    },
+    async publish(job, signal) {
+      const trip = await tripFor(job, signal);
+      const commit = latest(job, "commit");
+      if (!trip) return steps.publish(job, signal);
+      await fetchCommits(trip, [commit]);
+      const publication = await steps.publish(job, signal);
+      // On a local board the result is the branch, which is of no use on whichever machine made it.
+      const isLocal = job.board.kind === "folder";
+      const holdsSecret = job.attempts.findLast((attempt) => attempt.result?.commit)?.result?.holdsSecret;
+      const unjudged = isLocal ? await unlessItAddsSecret(job, unjudgedIn(publication, job)) : undefined;
+      const result = holdsSecret ? undefined : (unjudged ?? commit);
+      if (isLocal && result) await giveBranch(trip, job, result);
+      if (isLocal && publication.attested)
+        await pushNotes(repository, trip.remote, signal).catch(
+          warnOf("Attestations could not be pushed, and stay in this clone", signal),
+        );
+      // The last commit holds the work of those before it. Unless it is on a branch now, its ref keeps it.
+      const pushed = job.attempts.filter(({ result }) => result?.commit && !result.holdsSecret);
+      const isOnBranch = isLocal ? result === commit : publication.pullUrl;
+      for (const attempt of isOnBranch ? pushed : pushed.slice(0, -1)) {
+        const stays = warnOf(`${refOf(attempt)} stays on the remote`, signal);
+        await push(repository, trip.remote, `:${refOf(attempt)}`, signal).catch(stays);
+      }
+      return publication;
+    },
+  };
+}
+
+/** What a cancelled worker left. A machine that only stands in may find no more than an old attempt's commit. */
+function unjudgedIn({ saved }: Publication, job: Job): string | undefined {
+  return [...job.earlier, ...job.attempts].some(({ result }) => result?.commit === saved) ? undefined : saved;
+}
+
+async function fetchCommits({ repository, remote, signal }: Trip, commits: (string | undefined)[]): Promise<void> {
+  const { git, inTurn } = repository;
+  const fetch = ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", remote.url];
+  for (const commit of commits) {
+    if (!commit || (await commitOf(git, commit))) continue;
+    await inTurn(() => git.run([...fetch, commit], { env: remote.env, signal, timeoutMs: NETWORK_MS }));
+  }
+}
+
+/** The steps adopt a local board's earlier work from the local branch. It is moved only if that loses nothing. */
+async function takeBranch({ repository, remote, signal }: Trip, job: Job): Promise<void> {
+  const { git, inTurn } = repository;
+  const ref = `refs/heads/${job.branch}`;
+  const theirs = (await fetchRefs(repository, remote, [ref], signal)).get(ref);
+  if (!theirs) return;
+  const ours = await commitOf(git, ref);
+  if (ours && !madeEarlier(job).includes(ours) && !(await contains(git, theirs, ours))) return;
+  // git refuses if the branch is checked out, and the steps then deal with that worktree.
+  await inTurn(() => git.attempt(["branch", "--force", "--no-track", job.branch, theirs]));
+}
+
+/** It replaces only an earlier claim's commit: never what a person pushed, nor what a later claim did. */
+async function giveBranch({ repository, remote, signal }: Trip, job: Job, commit: string): Promise<void> {
+  const { git } = repository;
+  const ref = `refs/heads/${job.branch}`;
+  const theirs = (await fetchRefs(repository, remote, [ref], signal)).get(ref);
+  if (theirs && (await contains(git, theirs, commit))) return;
+  const diverged = theirs && !(await contains(git, commit, theirs));
+  if (!diverged || !madeEarlier(job).includes(theirs)) return push(repository, remote, `${commit}:${ref}`, signal);
+  const refspecs = [`${commit}:${ref}`, `${theirs}:refs/gaffer/saved/${job.branch}/${theirs.slice(0, 12)}`];
+  const flags = [
+    "-q",
+    "--no-verify",
+    "--no-follow-tags",
+    "--no-recurse-submodules",
+    `--force-with-lease=${ref}:${theirs}`,
+  ];
+  await git.run(["push", ...flags, "--", remote.url, ...refspecs], { env: remote.env, signal, timeoutMs: NETWORK_MS });
+}

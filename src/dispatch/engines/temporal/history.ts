@@ -1,0 +1,40 @@
+// What may enter a workflow's history: no more than Temporal's 2 MB a payload allows.
+import { UsageError } from "../../../core/errors.ts";
+import { clip } from "../../../core/util/text.ts";
+import type { AttemptResult, Job } from "../../job.ts";
+
+const MAX_CLAIM_BYTES = 512 * 1024;
+const MAX_TEXT_CHARS = 8000;
+const MAX_FILES = 1000;
+
+export const fitText = (text: string) => clip(text, MAX_TEXT_CHARS);
+
+export function fitResult(result: AttemptResult): AttemptResult {
+  const fit = (text?: string) => text && fitText(text);
+  const { reason, claim, evidence, verification } = result;
+  return {
+    ...result,
+    reason: fit(reason),
+    claim: fit(claim),
+    evidence: fit(evidence),
+    verification: verification && {
+      ...verification,
+      reason: fit(verification.reason),
+      changed_files: verification.changed_files.slice(0, MAX_FILES),
+      changed_tests: verification.changed_tests?.slice(0, MAX_FILES),
+      suppressions: verification.suppressions?.slice(0, MAX_FILES),
+      checks: verification.checks.map((check) => ({ ...check, output: fit(check.output) })),
+    },
+  };
+}
+
+/** Leaves room for the attempts to come, at the cost of the oldest attempts of earlier claims. */
+export function fitClaim(job: Job): Job {
+  const bytes = Buffer.byteLength(JSON.stringify(job));
+  if (bytes <= MAX_CLAIM_BYTES) return job;
+  if (job.earlier.length > 0) return fitClaim({ ...job, earlier: job.earlier.slice(1) });
+  throw new UsageError(
+    `Issue ${job.issue.id} is ${Math.ceil(bytes / 1024)} KiB, and the Temporal engine takes ${MAX_CLAIM_BYTES / 1024} ` +
+      "at most. Put the long parts in a file of the repository.",
+  );
+}

@@ -1,0 +1,159 @@
+import {
+  type WorkflowExecutionDescription,
+  type WorkflowExecutionInfo,
+  WorkflowNotFoundError,
+} from "@temporalio/client";
+import { UsageError } from "../../../core/errors.ts";
+import { watchChanges } from "../../changes.ts";
+import type { Engine } from "../../engine.ts";
+import type { Job } from "../../job.ts";
+import { addToArchive, readArchive, type Seen } from "./archive.ts";
+import { causeOf, type Server } from "./connection.ts";
+import { FORMAT_VERSION, type Saved, WORKFLOW, workflowIdOf } from "./protocol.ts";
+
+export interface JobCache extends Required<Pick<Engine, "jobs" | "job" | "changed" | "outage">> {
+  /** The issue's newest workflow. Unlike a listing, this never lags. */
+  describe(id: string): Promise<WorkflowExecutionDescription | undefined>;
+  /** As last seen, without asking. */
+  known(id: string): Job | undefined;
+  unfinished(): Job[];
+}
+
+type Summary = Omit<WorkflowExecutionInfo, "raw">;
+
+/** A server allows few listings a second, and every machine and dashboard makes them. */
+const FRESH_MS = 1000;
+/** How far listings may lag behind the workflows. */
+const LAG_MS = 60_000;
+
+export function openJobCache(
+  server: Server,
+  fleet: string,
+  archivePath: string,
+  warn: (text: string) => void,
+): JobCache {
+  const { client, ask } = server;
+  const { changed, announce } = watchChanges();
+  const archive = readArchive(archivePath);
+  const seen = new Map<string, Seen>();
+  for (const record of archive.finished) remember(record);
+  const unarchived: Seen[] = [];
+  /** By the server's clock: all that closed earlier is known, the archive says so, and the newest close seen. */
+  let listedUpTo = archive.listedUpTo;
+  let markedUpTo = archive.listedUpTo;
+  let lastClose = 0;
+  /** The server's clock is ahead of ours by at least this much. */
+  let skew = Number.NEGATIVE_INFINITY;
+  let hasAnswered = false;
+  let outage: string | undefined;
+  let listing: Promise<void> | undefined;
+  let listedAt = 0;
+
+  function remember(record: Seen): boolean {
+    const old = seen.get(record.job.issue.id);
+    const isNews = !old || (record.startedAt - old.startedAt || record.revision - old.revision) > 0;
+    if (isNews) seen.set(record.job.issue.id, record);
+    return isNews;
+  }
+
+  function note(workflow: Summary): void {
+    skew = Math.max(skew, (workflow.closeTime ?? workflow.startTime).getTime() - Date.now());
+    lastClose = Math.max(lastClose, workflow.closeTime?.getTime() ?? 0);
+    const record = recordOf(workflow);
+    if (!remember(record)) return;
+    if (record.job.state === "done") unarchived.push(record);
+    announce();
+  }
+
+  function archiveNews(): void {
+    const markIsBehind = markedUpTo <= lastClose && lastClose < listedUpTo;
+    if (unarchived.length === 0 && !markIsBehind) return;
+    addToArchive(archivePath, unarchived.splice(0), listedUpTo);
+    markedUpTo = listedUpTo;
+  }
+
+  async function describe(id: string) {
+    try {
+      const workflow = await ask(() => client.workflow.getHandle(workflowIdOf(fleet, id)).describe());
+      note(workflow);
+      archiveNews();
+      return workflow;
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+      if (seen.get(id)?.job.state !== "done") seen.delete(id);
+      return undefined;
+    }
+  }
+
+  async function list(): Promise<void> {
+    const began = Date.now();
+    const recent = `ExecutionStatus = 'Running' OR CloseTime >= '${new Date(listedUpTo).toISOString()}'`;
+    const query = `WorkflowType = '${WORKFLOW}' AND TaskQueue = '${fleet}' AND (${recent})`;
+    const workflows = client.workflow.list({ query, pageSize: 200 })[Symbol.asyncIterator]();
+    const listed = new Set<string>();
+    for (let next = await ask(() => workflows.next()); !next.done; next = await ask(() => workflows.next())) {
+      note(next.value);
+      if (next.value.status.name === "RUNNING") listed.add(next.value.workflowId);
+    }
+    const missing = unfinished().filter(({ issue }) => !listed.has(workflowIdOf(fleet, issue.id)));
+    await Promise.all(missing.map(({ issue }) => describe(issue.id)));
+    listedUpTo = Math.max(listedUpTo, began + skew - LAG_MS);
+    archiveNews();
+  }
+
+  /** Once the server has answered, an outage is waited out with what is known. The times tell one from the next. */
+  async function patiently(request: Promise<unknown>): Promise<void> {
+    try {
+      await request;
+      if (outage) warn(`Temporal at ${server.place} answers again, since ${new Date().toLocaleString()}.`);
+      [hasAnswered, outage] = [true, undefined];
+    } catch (error) {
+      if (error instanceof UsageError) throw error;
+      const text = `The jobs cannot be read from Temporal at ${server.place}`;
+      if (!hasAnswered) throw new Error(`${text}: ${causeOf(error)}`);
+      if (outage) return;
+      outage = `${text}, since ${new Date().toLocaleString()}: ${causeOf(error)}`;
+      warn(outage);
+    }
+  }
+
+  const all = () => [...seen.values()].map(({ job }) => job);
+  const unfinished = () => all().filter((job) => job.state !== "done");
+
+  return {
+    describe,
+    known: (id) => seen.get(id)?.job,
+    unfinished,
+    outage: () => outage,
+    async jobs() {
+      if (Date.now() - listedAt >= FRESH_MS) {
+        listing ??= patiently(list())
+          .then(() => void (listedAt = Date.now()))
+          .finally(() => (listing = undefined));
+        // In an outage each request takes all its time to fail, so the jobs as last seen are given at once.
+        if (outage) listing.catch(() => (outage = undefined));
+        else await listing;
+      }
+      return all().sort((a, b) => a.claimedAt - b.claimedAt);
+    },
+    async job(id) {
+      await patiently(describe(id));
+      return seen.get(id)?.job;
+    },
+    changed: (ms, signal) => changed(Math.min(ms, FRESH_MS), signal),
+  };
+}
+
+function recordOf({ memo, startTime, closeTime, status, workflowId }: Summary): Seen {
+  const { version, revision, job } = (memo ?? {}) as Partial<Saved>;
+  if (!job || version !== FORMAT_VERSION || revision === undefined)
+    throw new UsageError(`The workflow ${workflowId} was not started by this version of Gaffer. Upgrade to read it.`);
+  const record = { version, revision, job, startedAt: startTime.getTime() };
+  if (!closeTime || job.state === "done") return record;
+  // It was ended from outside, so it could not save its own end.
+  const ending: Partial<Job> = ["TERMINATED", "CANCELLED"].includes(status.name)
+    ? { outcome: "cancelled" }
+    : { outcome: "error", reason: `Its workflow ${workflowId} ended as ${status.name}.` };
+  const done = { ...job, ...ending, state: "done", notBefore: undefined, finishedAt: closeTime.getTime() } as const;
+  return { ...record, revision: Number.MAX_SAFE_INTEGER, job: done };
+}

@@ -1,0 +1,82 @@
+// This machine's shift: three Temporal workers on one connection, and the order in which they stop.
+import { once } from "node:events";
+import { hostname } from "node:os";
+import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from "@temporalio/worker";
+import { newId } from "../../../core/log/log.ts";
+import { packageFile } from "../../../platform/program.ts";
+import type { WorkOptions } from "../../engine.ts";
+import { activitiesFor, type Machine } from "./activities.ts";
+import { offersQueue } from "./protocol.ts";
+
+export async function work(
+  desk: Omit<Machine, "queue">,
+  asked: WorkOptions,
+  warn: (text: string) => void,
+): Promise<void> {
+  const { server, fleet } = desk;
+  const broken = new AbortController();
+  const stop = AbortSignal.any([asked.stop, broken.signal]);
+  const drain = AbortSignal.any([asked.drain, stop]);
+  const queue = `${fleet}/machine/${hostname()}-${newId().slice(0, 8)}`;
+  const { activities, allPublished } = activitiesFor({ ...desk, queue }, { ...asked, drain, stop });
+  const { attempt, publish } = activities;
+
+  installRuntime(warn);
+  const connection = await NativeConnection.connect(server.options);
+  let failure: unknown;
+  const fail = (error: unknown) => {
+    failure ??= error;
+    broken.abort();
+  };
+  /** Starts a worker, and returns the function that ends it once its tasks are done. */
+  async function serve(options: WorkerOptions): Promise<() => Promise<void>> {
+    const worker = await Worker.create({
+      connection,
+      namespace: server.namespace,
+      // Our own signals decide when a step stops. Temporal would cancel it as soon as a drain begins.
+      shutdownGraceTime: "30 days",
+      // The activities set the pace of their heartbeats.
+      maxHeartbeatThrottleInterval: 100,
+      maxConcurrentActivityTaskPolls: 1,
+      ...options,
+    });
+    const ended = worker.run().catch(fail);
+    return () => {
+      if (worker.getState() === "RUNNING") worker.shutdown();
+      return ended;
+    };
+  }
+
+  const enders: (() => Promise<void>)[] = [];
+  try {
+    const workflowsPath = packageFile("dist/lib/workflow.js");
+    // The workflows that this machine has cached move on this soon after it dies.
+    const cache = { stickyQueueScheduleToStartTimeout: 3000, maxCachedWorkflows: 100 };
+    enders.push(await serve({ taskQueue: fleet, workflowsPath, activities: { publish }, ...cache }));
+    enders.push(await serve({ taskQueue: queue, activities: { publish } }));
+    const endAttempts = await serve({
+      taskQueue: offersQueue(fleet, asked.only),
+      activities: { attempt },
+      maxConcurrentActivityTaskExecutions: asked.concurrency,
+    });
+    if (!drain.aborted) await once(drain, "abort");
+    await endAttempts();
+    await allPublished();
+  } finally {
+    await Promise.all(enders.map((end) => end()));
+    broken.abort();
+    await connection.close();
+  }
+  if (failure !== undefined) throw failure;
+}
+
+/** By default Temporal's runtime takes over SIGTERM and fills the terminal with its log. */
+function installRuntime(warn: (text: string) => void): void {
+  const logger = new DefaultLogger("ERROR", ({ message }) => warn(`Temporal: ${message}`));
+  try {
+    Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: "ERROR", forward: {} } } });
+  } catch (error) {
+    // A process has one runtime. An earlier shift, or the program that embeds us, has installed it.
+    if (!(error instanceof Error && error.name === "IllegalStateError")) throw error;
+  }
+}

@@ -1,0 +1,116 @@
+// The lifecycle as a Temporal workflow. It is bundled on its own, and runs in Temporal's deterministic sandbox.
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  ApplicationFailure,
+  CancellationScope,
+  CancelledFailure,
+  condition,
+  defineUpdate,
+  isCancellation,
+  proxyActivities,
+  setHandler,
+  sleep,
+  TimeoutFailure,
+  upsertMemo,
+} from "@temporalio/workflow";
+import type { AttemptResult, Job, Publication } from "../../job.ts";
+import { lifecycle } from "../../lifecycle.ts";
+import {
+  type Acceptance,
+  type Activities,
+  BEGIN,
+  type Claim,
+  FORMAT_VERSION,
+  heartbeatEvery,
+  type Saved,
+  STEP_FAILED,
+} from "./protocol.ts";
+
+/** An attempt that any machine with a free slot may take. Its activity asks for the job once it has started. */
+interface Offer {
+  id: string;
+  taker?: Acceptance;
+  job?: Job;
+  ending?: { result: AttemptResult | null } | { error: unknown };
+}
+
+export async function gafferIssue({ version, job: claimed, policy, offers, lostAfterMs }: Claim): Promise<void> {
+  // A plain error fails only this task, so the workflow waits for a machine that understands it.
+  if (version > FORMAT_VERSION) throw new Error("This issue was claimed by a newer Gaffer. Upgrade this machine.");
+  if (claimed.state === "done") return;
+  const scope = CancellationScope.current();
+  const until = (holds: () => unknown) => CancellationScope.nonCancellable(() => condition(() => Boolean(holds())));
+  // The steps have time limits of their own, and the lifecycle decides what is tried again.
+  const limits = {
+    startToCloseTimeout: "30 days",
+    heartbeatTimeout: lostAfterMs,
+    retry: { maximumAttempts: 1 },
+  } as const;
+  let offer: Offer = { id: "" };
+  let offered = 0;
+  let revision = 0;
+  /** The queue of the machine that holds the worktree. */
+  let home: string | undefined;
+
+  setHandler(defineUpdate<Job | null, [Acceptance]>(BEGIN), async (taker) => {
+    const current = offer;
+    if (current.id !== taker.offer || current.ending || scope.consideredCancelled) return null;
+    current.taker = taker;
+    await until(() => current.job || current.ending);
+    return current.job ?? null;
+  });
+
+  async function turn(): Promise<void> {
+    for (;;) {
+      const current: Offer = { id: `attempt-${++offered}` };
+      offer = current;
+      const cancellationType = ActivityCancellationType.WAIT_CANCELLATION_COMPLETED;
+      proxyActivities<Activities>({ ...limits, taskQueue: offers, activityId: current.id, cancellationType })
+        .attempt(claimed.issue.id)
+        .then(
+          (result) => (current.ending = { result }),
+          (error) => (current.ending = { error }),
+        );
+      await until(() => current.taker || current.ending);
+      if (current.taker) return;
+      await sleep(heartbeatEvery(lostAfterMs));
+    }
+  }
+
+  async function attempt(job: Job): Promise<AttemptResult> {
+    const current = offer;
+    current.job = job;
+    await until(() => current.ending);
+    const { ending = { result: null }, taker } = current;
+    const result = "result" in ending ? ending.result : null;
+    const stoppedAsAsked = "error" in ending && isCancellation(ending.error);
+    home = stoppedAsAsked || (result && result.end !== "lost") ? taker?.queue : undefined;
+    if (result) return result;
+    if (scope.consideredCancelled) throw new CancelledFailure("Cancelled.");
+    return { end: "lost", machine: taker?.machine, reason: `The machine ${taker?.machine} stopped answering.` };
+  }
+
+  async function publish(job: Job): Promise<Publication> {
+    const where = home ? { taskQueue: home, scheduleToStartTimeout: lostAfterMs } : {};
+    try {
+      return await proxyActivities<Activities>({ ...limits, ...where }).publish(job);
+    } catch (error) {
+      const cause = error instanceof ActivityFailure ? error.cause : error;
+      if (cause instanceof ApplicationFailure && cause.type === STEP_FAILED) throw cause;
+      if (!home) throw cause instanceof TimeoutFailure ? new Error("Its machine stopped answering.") : cause;
+      home = undefined;
+      return publish(job);
+    }
+  }
+
+  await lifecycle(claimed, policy, {
+    turn,
+    attempt,
+    publish: (job) => CancellationScope.nonCancellable(() => publish(job)),
+    save: async (job) => upsertMemo({ version: FORMAT_VERSION, revision: ++revision, job } satisfies Saved),
+    sleep,
+    now: () => Date.now(),
+    interruption: (error) => (isCancellation(error) ? "cancelled" : undefined),
+  });
+}

@@ -1,0 +1,43 @@
+// Removes a worktree, unless that would lose work.
+import { messageOf } from "../../core/errors.ts";
+import type { Job } from "../job.ts";
+import { commitIn, contentOf, save } from "./content.ts";
+import { editedInSubmodules } from "./gate.ts";
+import { setAside } from "./inventory.ts";
+import { commitMessage } from "./messages.ts";
+import { dropIfEmpty, hasRemains, type IssueWorkspace, removeWorktree, worktreeOf } from "./worktree.ts";
+
+/**
+ * Commits what a stopped worker left, and removes the worktree. Returns why it is kept, if it is. Changes
+ * made after the verdict are someone else's, and are committed only with `saveAll`.
+ */
+export async function cleanUp(
+  workspace: IssueWorkspace,
+  job: Job,
+  { saveAll = false } = {},
+): Promise<string | undefined> {
+  const kept = (why: string) => `The worktree ${workspace.path} is kept, since ${why}.`;
+  if (!hasRemains(workspace)) return undefined;
+  try {
+    const worktree = worktreeOf(workspace);
+    if (worktree) {
+      const content = await contentOf(workspace, worktree);
+      const changed = (await content.snapshot()) !== worktree.tree;
+      if (changed && !worktree.unsaved && !saveAll) return kept("it was changed after the last attempt");
+      if (changed) await save(workspace, worktree, content, commitMessage(job));
+      const made = worktree.prepared?.items ?? {};
+      if (!worktree.rebuilt)
+        setAside(
+          workspace,
+          content.toolFolders().filter((path) => !Object.hasOwn(made, path)),
+        );
+      if (editedInSubmodules(workspace, worktree).length > 0)
+        return kept("it holds changes to a submodule. Take what you need, and delete it");
+    }
+    await removeWorktree(workspace);
+    if (worktree && !commitIn(worktree)) await dropIfEmpty(workspace, worktree);
+    return undefined;
+  } catch (error) {
+    return kept(`it could not be cleared away: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,91 @@
+// Commit messages, pull requests and comments. What a worker or a check wrote is fenced, so it stays text.
+import { clip, count, listOf, oneLine, printable } from "../../core/util/text.ts";
+import type { Verification } from "../../core/verification.ts";
+import { remarksOn, summaryOf } from "../../features/gate/index.ts";
+import { attemptsUsed, type Job, latest, type Outcome } from "../job.ts";
+
+const MAX_QUOTE_CHARS = 6000;
+
+const HEADLINES: Record<Outcome, string> = {
+  verified: "**Verified.** Every check passed on exactly this tree.",
+  tests_changed:
+    "**Not verified: the checks pass, but not with the original tests.** A person should look at those changes.",
+  unchecked: "**Not verified: no check ran,** so nothing is proven.",
+  failed: "**The work did not pass.**",
+  blocked: "**The worker says that it cannot do this.**",
+  unchanged: "**Nothing was changed,** and no check fails.",
+  error: "**The work could not be finished.**",
+  cancelled: "**Cancelled.**",
+};
+
+const UNCONFINED =
+  "**This work ran without a sandbox** (`--sandbox off`). " +
+  "The worker could read the files of its machine, among them the key that signs attestations.";
+
+export function titleOf({ issue }: Job): string {
+  return oneLine(printable(issue.title), 200) || `Issue ${oneLine(printable(issue.id), 100)}`;
+}
+
+export function commitMessage(job: Job, verification?: Verification): string {
+  const trailers = [
+    `Gaffer-Issue: ${oneLine(printable(job.issue.url ?? job.issue.id), 300)}`,
+    `Gaffer-Verdict: ${verification?.verdict ?? "unfinished"}`,
+  ];
+  return `${titleOf(job)}\n\n${trailers.join("\n")}\n`;
+}
+
+export function pullBody(job: Job, attested: boolean): string {
+  const fetch = "git fetch origin refs/notes/gaffer:refs/notes/gaffer";
+  return paragraphs([
+    `Closes #${job.issue.id}`,
+    HEADLINES[job.outcome ?? "error"],
+    confinementOf(job),
+    ...job.after.map(
+      ({ id, branch }) => `This builds on \`${branch}\` (#${id}), and holds its commit. Merge that first.`,
+    ),
+    ...claimAndEvidence(job),
+    attested && `The commit carries a signed attestation. Check it with \`${fetch}\`, then \`gaffer verify <commit>\`.`,
+  ]);
+}
+
+/** `place` says where the work is kept, if there is any. */
+export function failureComment(job: Job, place: string | undefined): string {
+  return paragraphs([
+    HEADLINES[job.outcome ?? "error"],
+    confinementOf(job),
+    ...claimAndEvidence(job),
+    place && `The work so far is kept. ${place}`,
+    `\`gaffer retry ${job.issue.id}\` takes the issue up again, with maintainers' comments.`,
+  ]);
+}
+
+function confinementOf(job: Job): string | undefined {
+  return job.attempts.at(-1)?.result?.verification?.unconfined && UNCONFINED;
+}
+
+function claimAndEvidence(job: Job): (string | false | undefined)[] {
+  const { claim, verification } = job.attempts.at(-1)?.result ?? {};
+  const commit = latest(job, "commit");
+  const facts = [
+    job.reason,
+    ...(verification?.checks ?? []).flatMap((check) => [summaryOf(check), check.output]),
+    verification?.changed_files.length && `Changed: ${listOf(verification.changed_files)}`,
+    verification?.changed_tests && `Changed tests: ${listOf(verification.changed_tests)}`,
+    ...(verification ? remarksOn(verification) : []),
+    commit && `Commit ${commit}`,
+    count(attemptsUsed(job), "attempt"),
+  ];
+  return [
+    claim && `### What the worker claims\n\n${fenced(claim)}`,
+    `### What Gaffer measured\n\n${fenced(facts.filter(Boolean).join("\n"))}`,
+  ];
+}
+
+const paragraphs = (parts: (string | false | undefined)[]) => `${parts.filter(Boolean).join("\n\n")}\n`;
+
+/** Some forges obey "closes #1" even in a code block, so a zero-width space takes the reference apart. */
+function fenced(given: string): string {
+  const text = clip(printable(given).trim(), MAX_QUOTE_CHARS).replace(/([#!]|\/issues\/)(?=\d)/g, "$1\u200b");
+  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return `${fence}text\n${text}\n${fence}`;
+}

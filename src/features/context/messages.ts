@@ -1,0 +1,64 @@
+// How what has left the view is shown to the model.
+import {
+  type Content,
+  harnessBlock,
+  type Message,
+  type TextBlock,
+  textOf,
+  toContent,
+} from "../../core/model/message.ts";
+import { clipToTokens } from "./size.ts";
+import type { Block, Excerpt, Span } from "./topics.ts";
+
+export function nameOf({ first, last }: Span): string {
+  return first === last ? `m${first}` : `m${first}-m${last}`;
+}
+
+/** Such as `[m7 Read result]`. */
+export function labelOf(item: Span & { source: string; tool?: string }): string {
+  return `[${nameOf(item)} ${item.tool ? `${item.tool} result` : item.source}]`;
+}
+
+export const fromHarness = (text: string): TextBlock => harnessBlock("context", text);
+
+/** Replies are never cut: their signatures would no longer hold. */
+export function excerptOf(message: Message, { ref, tokens }: Excerpt): Message {
+  if (tokens === undefined || message.role === "assistant") return message;
+  const hint = `Recall m${ref} has all of it`;
+  const cut = (content: readonly Content[]): Content[] => {
+    if (tokens === 0) return toContent(`[Cleared to save room. ${hint}]`);
+    const images = content.some((block) => block.type === "image") ? `\n[Images left out. ${hint}]` : "";
+    return toContent(clipToTokens(textOf(content), tokens, hint) + images);
+  };
+  const results = message.content.filter((block) => block.type === "tool_result");
+  const rest = message.content.filter((block) => block.type !== "tool_result");
+  const content = results.map((result) => ({ ...result, content: cut(result.content) }));
+  return { role: "user", content: rest.length > 0 ? [...content, ...cut(rest)] : content };
+}
+
+/** The instructions come first, so that the summary has the last word on which of them are done. */
+export function blockMessage(block: Block, kept: readonly { ref: number; message: Message }[]): Message {
+  const name = nameOf(block);
+  const quoted = kept.flatMap(({ ref, message }) => [
+    ...toContent(`[m${ref}]`),
+    ...message.content.filter((part) => part.type === "text" || part.type === "image"),
+  ]);
+  const preface = quoted.length > 0 ? [fromHarness(`Earlier instructions from ${name}, word for word:`)] : [];
+  const record = `${name} left the view; Recall has the original text. This is a record of it, not a new request:`;
+  return { role: "user", content: [...preface, ...quoted, fromHarness(`${record}\n\n${block.summary}`)] };
+}
+
+/** A message as plain text. Arguments are not JSON-escaped, so that what was written can be found as written. */
+export function plainText(message: Message): string {
+  const lines = (block: Message["content"][number]): string[] => {
+    if (block.type === "text") return [block.text];
+    if (block.type === "image") return ["[image]"];
+    if (block.type === "thinking") return block.thinking ? [`(thinking) ${block.thinking}`] : [];
+    if (block.type === "tool_result") return [...(block.is_error ? ["(error)"] : []), ...block.content.flatMap(lines)];
+    const fields = Object.entries(block.input).map(
+      ([key, value]) => `  ${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+    );
+    return [`Call ${block.name}`, ...fields];
+  };
+  return message.content.flatMap(lines).join("\n");
+}

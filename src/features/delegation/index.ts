@@ -1,4 +1,0 @@
-// What the front ends use.
-export { type Mail, mailTopic } from "./mailbox.ts";
-export { type Report, reportTopic } from "./report.ts";
-export { directorTopic, type WorkerStatus, workerTopic } from "./topics.ts";

@@ -1,0 +1,39 @@
+import type { Command } from "../../core/extension.ts";
+import type { Verification } from "../../core/verification.ts";
+import type { GateContext } from "./session-verdicts.ts";
+
+/** `report` makes a verdict the outcome of the run. */
+export function gateCommands(gate: GateContext, report: (verification: Verification) => void): Command[] {
+  const actions = () => import("./actions.ts");
+  return [
+    {
+      name: "verify",
+      description: "Run the checks now",
+      run: async () => (await actions()).verifyNow(gate, report),
+    },
+    {
+      name: "ledger",
+      description: "List this session's claims beside their evidence",
+      run: async () => (await actions()).showLedger(gate),
+    },
+    {
+      name: "accept-tests",
+      description: "Accept the changed tests of the last verdict",
+      instant: true,
+      run: async () => (await actions()).acceptTests(gate),
+    },
+    {
+      name: "proof",
+      description: "Say whether the files as they are now are verified",
+      instant: true,
+      run: async () => (await actions()).proof(gate),
+    },
+    {
+      name: "checks",
+      description: "Show the checks, or choose when a detected one runs",
+      argumentHint: "[auto|manual]",
+      instant: true,
+      run: async (args) => (await actions()).chooseChecks(gate, args),
+    },
+  ];
+}

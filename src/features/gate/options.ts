@@ -1,0 +1,24 @@
+import type { CheckSetting } from "../../config/types.ts";
+import type { Services } from "../../core/services.ts";
+import type { Processes } from "../../platform/process/spawn.ts";
+import type { State } from "../../platform/state.ts";
+
+export interface GateSetup {
+  /** Checks that the user named. `false` turns checking off; changes are still recorded. */
+  checks: CheckSetting[] | false;
+  /** Whether those run even when the session changed nothing. */
+  always: boolean;
+  /** With no checks named, look for the project's test command. */
+  detect: boolean;
+  rounds: number;
+  allowTestChanges: boolean;
+  ignore: readonly string[];
+  testFiles: readonly string[];
+  state: State;
+  services: Services;
+  /** Whether a copy of this file may be stored. */
+  mayCopy(path: string): Promise<boolean>;
+  processes: Processes;
+  /** Asked for each time, as the sandbox may be put in place after the gate is built. */
+  confined(): Processes;
+}

@@ -1,0 +1,86 @@
+// The part of the feature that every session loads. The pool is loaded with the first child.
+import { UsageError } from "../../core/errors.ts";
+import type { Command, Extension, Host } from "../../core/extension.ts";
+import { textOf } from "../../core/model/message.ts";
+import type { Subagents } from "./subagents.ts";
+import { agentTool, sendMessageTool } from "./tools.ts";
+import { directorTopic, workerTopic } from "./topics.ts";
+import type { SubagentDependencies } from "./types.ts";
+
+const MAX_DEPTH = 3;
+
+export function delegation(host: Host, needs: SubagentDependencies): Extension {
+  const { child } = host.identity;
+  let subagents: Subagents | undefined;
+  let loading: Promise<Subagents> | undefined;
+  const load = () =>
+    (loading ??= import("./subagents.ts").then(
+      async ({ createSubagents }) => (subagents = await createSubagents({ ...needs, host })),
+    ));
+
+  const agent = agentTool(needs.agents, host.model().window, async (...order) => (await load()).start(...order));
+  const mail = sendMessageTool(async (to, text) => (await load()).team.sendAsLead(to, text), true);
+  const tools = (child ? [agent] : [agent, mail]).filter(({ name }) => !needs.replaced.includes(name));
+  const isDeepest = (child?.depth ?? 0) >= MAX_DEPTH;
+
+  needs.services.delegate = async (prompt, { agent: subagent_type, model, signal, ofHook }) => {
+    if (ofHook) return (await load()).judgeForHook(prompt, model, signal);
+    // As a call, it meets the rules, the hooks, the gate and director mode.
+    const input = { prompt, description: "skill", subagent_type, model, run_in_background: false };
+    const { content, isError } = await host.call("Agent", input);
+    if (isError) throw new Error(textOf(content));
+    return textOf(content);
+  };
+
+  const commands = child ? [] : commandsOf(load);
+  return {
+    name: "delegation",
+    system: () => subagents?.director.system(),
+    tools: () => [...tools, ...(subagents?.director.tools() ?? [])],
+    commands: () => commands,
+    hides: (tool) => (isDeepest && tool === agent) || subagents?.director.hides(tool) === true,
+    async onStart() {
+      if (host.log.entries.some((entry) => workerTopic.read(entry) ?? directorTopic.read(entry))) await load();
+    },
+    aroundModel: (step, next) => next(subagents?.director.adjust(step) ?? step),
+    judge(call) {
+      if (!isDeepest || call.tool !== agent) return subagents?.director.judge(call);
+      return { decision: "deny", reason: `Agents nest ${MAX_DEPTH} deep at most. Do this part yourself.` };
+    },
+    afterTool: async (call) => void (await subagents?.pool.checkout.noteOwn(call)),
+    afterBatch: () => subagents?.pool.deliver(),
+    close: async () => (await loading)?.close(),
+  };
+}
+
+function commandsOf(load: () => Promise<Subagents>): Command[] {
+  return [
+    {
+      name: "vibe",
+      description: "Direct workers instead of editing; /vibe off ends that",
+      argumentHint: "[goal|off]",
+      // With a scope, the goal meets the hooks that guard the user's prompts.
+      scope: "builtin",
+      run: async (goal) => (await load()).director.command(goal),
+    },
+    {
+      name: "workers",
+      description: "List the workers, subagents and teammates",
+      instant: true,
+      run: async () => (await load()).list(),
+    },
+    {
+      name: "kill",
+      description: "Stop a worker, subagent or teammate",
+      argumentHint: "<id>",
+      instant: true,
+      async run(id) {
+        const { pool } = await load();
+        const member = pool.members.get(id);
+        if (!member) throw new UsageError(`/kill takes an id that /workers lists, not ${JSON.stringify(id)}.`);
+        await member.kill();
+        return `${id} is stopped.`;
+      },
+    },
+  ];
+}

@@ -1,0 +1,43 @@
+// The child's side: its calls meet its parent's guards, and its mode, hooks and allow rules follow its parent's.
+
+import type { Extension, Host } from "../../core/extension.ts";
+import type { Services } from "../../core/services.ts";
+import type { Call } from "../../core/tools/call.ts";
+import { modeOf, modeTopic } from "../../core/tools/permission-mode.ts";
+import { mayWrite } from "../../platform/may-write.ts";
+import type { CallFacts, Parent } from "./parent.ts";
+
+export function toParent({ log }: Host, parent: Parent, services: Services): Extension {
+  let given = modeOf(log)();
+  let revoke = () => {};
+  const factsOf = ({ tool: _, ...facts }: Call): CallFacts => facts;
+
+  async function follow() {
+    const { mode, hooks, granted } = await parent.standing();
+    if (mode !== given) log.append(modeTopic.note(mode));
+    given = mode;
+    for (const source of hooks) services.addHooks(source, true);
+    revoke();
+    revoke = services.grant(granted);
+  }
+
+  services.followParent = follow;
+  return {
+    name: "parent",
+    async aroundModel(step, next) {
+      const reply = await next(step);
+      await follow();
+      return reply;
+    },
+    async judge(call) {
+      // An earlier call of this reply may have taken long. Hooks run after every `judge`, so this is in time.
+      const [ruling] = await Promise.all([parent.judge(factsOf(call)), follow()]);
+      return ruling;
+    },
+    beforeTool: (call) => parent.beforeTool(factsOf(call)),
+    async beforeRun(call) {
+      if (await mayWrite(call)) await parent.beforeRun(factsOf(call));
+    },
+    afterTool: (call, result) => parent.afterTool({ call: factsOf(call), result }),
+  };
+}

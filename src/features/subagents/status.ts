@@ -1,0 +1,69 @@
+// Keeps a child's status, and tells the front ends of each change.
+import { messageOf } from "../../core/errors.ts";
+import type { Event } from "../../core/event.ts";
+import type { Note } from "../../core/log/topic.ts";
+import { addSpending, noUsage, type Spending } from "../../core/model/spending.ts";
+import { type ChildReport, gistOf, reportTopic } from "./report.ts";
+import { type WorkerState, type WorkerStatus, workerTopic } from "./topics.ts";
+import type { ChildSpec, SubagentContext } from "./types.ts";
+
+export function trackStatus({ host, logPathOf }: SubagentContext, order: ChildSpec, sessionId: string) {
+  const { id, kind, label, tier, definition, model, isolated } = order;
+  let status: WorkerStatus = {
+    state: "done",
+    startedAt: Date.now(),
+    costUsd: 0,
+    ...order.earlier,
+    id,
+    kind: kind === "hook" ? "subagent" : kind,
+    label,
+    tier,
+    agent: definition.name,
+    model: model.id,
+    sessionId,
+    logPath: isolated ? undefined : logPathOf(host.identity.cwd, sessionId),
+  };
+  let ofTurn: Spending = { usage: noUsage(), costUsd: 0 };
+
+  function update(change: Partial<WorkerStatus>) {
+    const before = status;
+    status = { ...status, ...change };
+    if (kind === "hook" || JSON.stringify(status) === JSON.stringify(before)) return;
+    if (status.state === before.state) return host.emit(workerTopic.note(status));
+    record(workerTopic.note(status));
+  }
+
+  function record(note: Note) {
+    try {
+      host.log.append(note);
+    } catch (error) {
+      // No one is waiting for a child in the background, so a throw would bring the process down.
+      host.halt("error", messageOf(error));
+    }
+  }
+
+  return {
+    update,
+    read: () => status,
+    begin() {
+      ofTurn = { usage: noUsage(), costUsd: 0 };
+      update({ state: "running", startedAt: Date.now(), endedAt: undefined });
+    },
+    observe(event: Event) {
+      if (event.type === "tool_start") update({ tool: gistOf(event.name, event.input, host.identity.cwd) });
+      if (event.type === "tool_end") update({ tool: undefined });
+    },
+    charge(spending: Spending) {
+      ofTurn = addSpending(ofTurn, spending);
+      update({ costUsd: addSpending({ usage: noUsage(), costUsd: status.costUsd }, spending).costUsd });
+    },
+    report({ problem, evidence }: ChildReport) {
+      if (kind !== "hook") record(reportTopic.note({ status, problem, evidence }));
+    },
+    /** Returns what the turn cost. */
+    end(state: WorkerState, result: string): Spending {
+      update({ state, result, endedAt: Date.now(), tool: undefined });
+      return ofTurn;
+    },
+  };
+}

@@ -1,0 +1,90 @@
+// One pool, and the three ways to use it: subagents, teammates and a director's workers.
+import type { AgentDefinition } from "../../config/agents.ts";
+import { messageOf } from "../../core/errors.ts";
+import { toContent } from "../../core/model/message.ts";
+import { type Model, ofSameProvider } from "../../core/model/model.ts";
+import type { ToolOutput } from "../../core/tools/tool.ts";
+import { oneLine } from "../../core/util/text.ts";
+import { HOOK_AGENT } from "./definitions.ts";
+import { createDirector } from "./director.ts";
+import { createPool } from "./pool.ts";
+import { type ChildOutcome, listOf, reportOf } from "./report.ts";
+import { createTeam } from "./team.ts";
+import type { AgentInput } from "./tools.ts";
+import type { ChildSpec, SubagentContext } from "./types.ts";
+
+export type Subagents = Awaited<ReturnType<typeof createSubagents>>;
+
+export async function createSubagents(scope: SubagentContext) {
+  const pool = createPool(scope);
+  const team = await createTeam(scope, pool);
+  const director = createDirector(scope, pool);
+  scope.services.children = {
+    output: async (id, waitMs, signal) => (pool.members.has(id) ? pool.awaitResult(id, waitMs, signal) : undefined),
+    stop: async (id) => (pool.members.has(id) ? pool.killAndReport(id) : undefined),
+    awaitNews: pool.awaitNews,
+    endRun: pool.endRun,
+  };
+
+  async function start(input: AgentInput, definition: AgentDefinition): Promise<ToolOutput> {
+    const { prompt, name } = input;
+    const model = await modelFor(scope, input.model || definition.model, !input.model);
+    const label = oneLine(input.description || definition.name, 60);
+    const order = { label, definition, model, isolated: input.isolation === "worktree" };
+    if (name) return team.enlist({ ...order, id: name, kind: "teammate" }, prompt);
+
+    const { run_in_background: background } = input;
+    const id = pool.nextId("a");
+    const member = pool.add({ ...order, id, kind: "subagent" }, background ? pool.hold : undefined);
+    const turn = member.run(prompt);
+    const about = { agentId: id, agentType: definition.name, resolvedModel: model.id, prompt };
+    if (!background) return answerOf(await turn, about);
+    return {
+      content: `Started ${id} in the background. Its result comes by itself, also after you end your turn. TaskStop ends it.`,
+      data: { ...about, isAsync: true, status: "async_launched", outputFile: member.status().logPath },
+    };
+  }
+
+  async function judgeForHook(brief: string, modelName: string | undefined, signal: AbortSignal | undefined) {
+    const model = await modelFor(scope, modelName, true);
+    const order: ChildSpec = { id: pool.nextId("h"), kind: "hook", label: "hook", definition: HOOK_AGENT, model };
+    const { claim, problem } = await pool.runUnlisted(order, brief, signal);
+    if (problem) throw new Error(problem);
+    return claim;
+  }
+
+  return {
+    pool,
+    team,
+    director,
+    start,
+    judgeForHook,
+    list: () => listOf([...pool.members.values()].map((member) => member.status())),
+    close: () => pool.close().finally(director.close),
+  };
+}
+
+/** `data` has the fields that Claude Code gives its hooks. */
+function answerOf(outcome: ChildOutcome, about: object): ToolOutput {
+  const { status, claim, problem, evidence, usage, calls } = outcome;
+  const totalTokens = Object.values(usage).reduce((sum, tokens) => sum + tokens, 0);
+  const totals = { totalDurationMs: (status.endedAt ?? 0) - status.startedAt, totalTokens, totalToolUseCount: calls };
+  const ending = { status: status.state === "done" ? "completed" : status.state, problem };
+  return {
+    content: reportOf(outcome),
+    isError: problem !== undefined,
+    data: { ...about, ...ending, content: toContent(claim), ...totals, usage, evidence },
+  };
+}
+
+/** Only the user's own `provider/id` sends the work to another vendor. */
+async function modelFor({ host, resolveModel }: SubagentContext, name = "inherit", byUser: boolean): Promise<Model> {
+  if (/^(inherit|fast|good)$/.test(name) || (byUser && name.includes("/"))) return resolveModel(name);
+  try {
+    return ofSameProvider(await resolveModel(name), host.model());
+  } catch (error) {
+    const text = `An agent runs on ${host.model().id} in place of ${name}. ${messageOf(error)}`;
+    host.emit({ type: "notice", level: "info", text });
+    return host.model();
+  }
+}

@@ -1,0 +1,75 @@
+// What the feature is given, and what it asks for when it starts a child.
+import type { AgentDefinition } from "../../config/agents.ts";
+import type { Agent } from "../../core/agent.ts";
+import type { Extension, Host, Identity } from "../../core/extension.ts";
+import type { Entry } from "../../core/log/log.ts";
+import type { Budget } from "../../core/model/budget.ts";
+import type { Model } from "../../core/model/model.ts";
+import type { Approver } from "../../core/run/question.ts";
+import type { Services } from "../../core/services.ts";
+import type { Processes } from "../../platform/process/spawn.ts";
+import type { State } from "../../platform/state.ts";
+import type { Mail } from "./mailbox.ts";
+import type { Guards } from "./parent.ts";
+import type { Tier, WorkerStatus } from "./topics.ts";
+
+/** A teammate's line to its team. */
+export interface Membership {
+  name: string;
+  team: string;
+  /** Delivers its mail, old and new, until the returned function is called. */
+  attach(host: Host): () => void;
+  /** Returns what to tell the sender. */
+  send(mail: Mail): string;
+}
+
+/** Which child to start. */
+export interface ChildSpec extends Pick<WorkerStatus, "id" | "label"> {
+  kind: WorkerStatus["kind"] | "hook";
+  tier?: Tier;
+  definition: AgentDefinition;
+  model: Model;
+  isolated?: boolean;
+  membership?: Membership;
+  /** Its status in an earlier sitting, which names the session to go on with. */
+  earlier?: WorkerStatus;
+  /** Holds its log where nothing is stored. */
+  entries?: Entry[];
+}
+
+export interface Launch {
+  order: ChildSpec;
+  child: NonNullable<Identity["child"]>;
+  /** If this session has been open before, it is resumed. */
+  sessionId: string;
+  /** Holds its log where nothing is stored. */
+  entries: Entry[];
+  cwd: string;
+  /** For a child in a worktree: the top of the checkout, and of its copy. */
+  moved?: { from: string; to: string };
+  guards: Guards;
+  approver?: Approver;
+  /** Makes a model charge the parent. */
+  meter(model: Model): Model;
+}
+
+export interface SubagentDependencies {
+  agents: readonly AgentDefinition[];
+  /** The names of the host's own tools, which replace built-in ones. */
+  replaced: readonly string[];
+  services: Services;
+  state: State;
+  processes: Processes;
+  /** Whether a copy of this file may be stored. */
+  mayCopy(path: string): Promise<boolean>;
+  budget?: Budget;
+  /** Asked about each call of a child, as they are about the session's own. */
+  guards: readonly Extension[];
+  resolveModel(name: string): Promise<Model>;
+  logPathOf(cwd: string, sessionId: string): string | undefined;
+  launch(launch: Launch): Promise<Agent>;
+}
+
+export interface SubagentContext extends SubagentDependencies {
+  host: Host;
+}

@@ -1,0 +1,169 @@
+// A child's own worktree: a copy of the checkout as it is now, whose change is applied back when the child is done.
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import { messageOf } from "../../core/errors.ts";
+import { newId } from "../../core/log/log.ts";
+import type { PermissionDecision } from "../../core/tools/call.ts";
+import { listOf } from "../../core/util/text.ts";
+import { openCopy } from "../../platform/checkpoints/copy.ts";
+import { readableName } from "../../platform/checkpoints/file-names.ts";
+import { isInside } from "../../platform/files.ts";
+import { gitIn } from "../../platform/git/git.ts";
+import type { Trees } from "../../platform/git/trees/index.ts";
+import { addWorktree, removeWorktree } from "../../platform/git/worktree.ts";
+import type { CallFacts } from "./parent.ts";
+import type { ChangedFile } from "./report.ts";
+import { reachOf, type SharedCheckout, type TurnActivity } from "./shared-checkout.ts";
+import type { ChildSpec, SubagentContext } from "./types.ts";
+
+export type Isolation = Awaited<ReturnType<typeof isolate>>;
+
+const MAX_NAMED = 8;
+
+/** Throws if there can be no worktree. It never falls back to the shared checkout. */
+export async function isolate(scope: SubagentContext, { id }: ChildSpec, checkout: SharedCheckout) {
+  const { host, services } = scope;
+  const main = await checkout.trees();
+  const { path, remove, isCurrent } = await makeWorktree(scope, main, `${id}-${newId().slice(0, 8)}`);
+  const copy = openCopy(main.root, path, scope);
+  try {
+    if (!isCurrent) await copy.update();
+    await copy.markBase();
+  } catch (error) {
+    copy.close();
+    await remove();
+    throw error;
+  }
+  const cwd = join(path, relative(main.root, host.identity.cwd));
+  mkdirSync(cwd, { recursive: true });
+  const namesOf = (names: readonly string[]) => listOf(names.map(readableName), MAX_NAMED);
+  let isFresh = true;
+  let ranGit = false;
+  let released: Promise<void> | undefined;
+
+  /** A command can write any file in the copy, so the rules for edits are applied when the change comes back. */
+  async function isForbidden(file: string): Promise<boolean> {
+    const input = { file_path: join(main.root, file), content: "", old_string: "", new_string: "" };
+    const rulings = await Promise.all(["Edit", "Write"].map((tool) => host.judge(tool, input)));
+    return rulings.every(({ decision }) => decision === "deny");
+  }
+
+  /** Says what became of the change, or throws why none of it was applied. */
+  async function apply(activity: TurnActivity): Promise<{ text: string; refused: boolean }> {
+    const changes = await copy.changes();
+    if (changes.length === 0) return { text: "nothing to apply", refused: false };
+    const byGit = ranGit ? await copy.madeByGit(changes) : [];
+    if (byGit.length > 0) throw new Error(`its git commands, and not its edits, changed ${namesOf(byGit)}`);
+    for (const { name } of changes) if (await isForbidden(name)) throw new Error(`the rules forbid changing ${name}`);
+    const files = changes.map(({ name }) => join(main.root, name));
+    for (const file of files) activity.files.add(file);
+    const { conflicts, failures } = await checkout.inTurn(async () => {
+      const end = await services.checkpoints?.beginWrite(files);
+      return copy.mergeBack(changes).finally(end);
+    });
+    if (conflicts.length > 0) throw new Error(`it conflicts with other changes to ${namesOf(conflicts)}`);
+    if (failures.size === 0) return { text: "applied to the checkout", refused: false };
+    const unwritten = namesOf([...failures].map(([file, why]) => `${relative(main.root, file)} (${why})`));
+    return { text: `applied, but for these files, which are kept in ${path}: ${unwritten}`, refused: true };
+  }
+
+  async function reasonToKeep(): Promise<string | undefined> {
+    if ((await copy.changes()).length > 0) return "its change was not applied";
+    const { output } = await copy.ignoredLeftovers();
+    return output.length > 0 ? `it holds files that git ignores: ${namesOf(output)}` : undefined;
+  }
+
+  async function release(killed: boolean) {
+    const why = killed ? `${id} was killed` : ((await reasonToKeep()) ?? (await remove()));
+    copy.close();
+    if (why) host.emit({ type: "notice", level: "warning", text: `The worktree ${path} is kept, as ${why}.` });
+  }
+
+  return {
+    cwd,
+    moved: { from: main.root, to: path },
+    /** Before a later turn, brings in what has changed in the checkout, unless work of its own is waiting. */
+    async catchUp() {
+      if (!isFresh && (await copy.changes()).length === 0) {
+        await copy.update();
+        await copy.markBase();
+      }
+      isFresh = false;
+    },
+    /** A file that a call writes by name is part of the change, even if git ignores it. */
+    noteWrite(call: CallFacts): Promise<void> {
+      ranGit ||= call.subject !== undefined && "command" in call.subject && /\b(git|gh)\b/.test(call.subject.command);
+      return copy.include(reachOf(call).files);
+    },
+    async judge({ name, input, subject }: CallFacts): Promise<PermissionDecision | undefined> {
+      if (!subject || !("path" in subject) || !("file_path" in input)) return undefined;
+      if (!isInside(path, subject.path)) {
+        if (name === "Read" || !isInside(main.root, subject.path)) return undefined;
+        return { decision: "deny", reason: `You work in a copy of that checkout. Change the same file under ${path}.` };
+      }
+      const ruling = await host.judge(name, { ...input, file_path: join(main.root, relative(path, subject.path)) });
+      return ruling.decision === "deny" || ruling.decision === "ask" ? ruling : undefined;
+    },
+    async changes(): Promise<ChangedFile[]> {
+      const files: ChangedFile[] = [];
+      for (const change of await copy.changes()) {
+        const status = !change.before ? "added" : change.after ? "modified" : "deleted";
+        const { added, removed } = await copy.patchOf(change);
+        files.push({ path: readableName(relative(cwd, join(path, change.name))), status, added, removed });
+      }
+      return files;
+    },
+    async settle(isDone: boolean, activity: TurnActivity): Promise<{ text: string; refused: boolean }> {
+      try {
+        if (!isDone) throw new Error("the agent did not finish");
+        const { text, refused } = await apply(activity);
+        const { output, generated } = await copy.ignoredLeftovers();
+        const sentences = [
+          text,
+          output.length > 0 && `Not applied, as git ignores them: ${namesOf(output)}. They are kept in ${path}`,
+          generated.length > 0 && `Dependencies and caches go with the worktree: ${namesOf(generated)}`,
+        ];
+        return { text: sentences.filter(Boolean).join(". "), refused };
+      } catch (error) {
+        return { text: `not applied, as ${messageOf(error)}. The work is kept in ${path}`, refused: true };
+      }
+    },
+    release: (killed: boolean) =>
+      (released ??= release(killed).catch((error) => {
+        host.emit({ type: "notice", level: "warning", text: `The worktree ${path} is kept: ${messageOf(error)}` });
+      })),
+  };
+}
+
+/**
+ * `remove` returns why it did not. A WorktreeCreate hook that prints a path takes git's place, in removing too,
+ * and its folder is taken as it is (`isCurrent`).
+ */
+async function makeWorktree({ host, services, processes, state }: SubagentContext, main: Trees, name: string) {
+  const refusalToRemove = async (path: string) =>
+    (await services.fireHook("WorktreeRemove", { worktree_path: path })).block;
+  const { block, output } = await services.fireHook("WorktreeCreate", { name });
+  if (block) throw new Error(`No worktree was made. ${block}`);
+  const printed = output.at(-1)?.trim().split("\n").at(-1);
+  if (printed) {
+    const path = realpathSync(resolve(host.identity.cwd, printed));
+    if (isInside(path, main.root)) throw new Error(`A WorktreeCreate hook printed ${path}, which is no separate copy.`);
+    return { path, remove: () => refusalToRemove(path), isCurrent: true };
+  }
+
+  const head = main.inGit ? await main.resolve("HEAD") : undefined;
+  if (!head) throw new Error(`A worktree needs a git repository with a commit, and ${main.root} is none.`);
+  const git = gitIn(processes, main.root);
+  const spareFolder = () => mkdtempSync(join(processes.env.TMPDIR || tmpdir(), "gaffer-worktree-"));
+  // State that is not durable goes when the session closes, and a kept worktree must stay.
+  const folder = state.durable ? state.dir("session", "worktrees") : spareFolder();
+  const { path, warnings } = await addWorktree(git, { path: join(folder, name), start: "HEAD" });
+  for (const text of warnings) host.emit({ type: "notice", level: "warning", text });
+  async function remove() {
+    const why = (await refusalToRemove(path)) ?? (await removeWorktree(git, path, { filesAreSaved: true }));
+    if (!why && !state.durable) rmSync(folder, { recursive: true, force: true });
+    return why;
+  }
+  return { path, remove, isCurrent: false };
+}

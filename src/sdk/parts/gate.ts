@@ -1,0 +1,54 @@
+import type { CheckSetting } from "../../config/types.ts";
+import { UsageError } from "../../core/errors.ts";
+import { gateExtension } from "../../features/gate/extension.ts";
+import { toChecks } from "../../verification/request.ts";
+import type { Part } from "../assembly.ts";
+import { copyGuard, watched } from "./checkpoints.ts";
+import type { PermissionOptions } from "./permissions.ts";
+
+export interface VerifyOptions {
+  /** What must pass. `false` turns the gate off. */
+  checks?: readonly (string | CheckSetting)[] | false;
+  /** With no checks given, find the project's own test command. */
+  detectChecks?: boolean;
+  /** How often the gate runs before it gives up. 3 by default. */
+  checkRounds?: number;
+  /** Accepts what would be `tests_changed`. */
+  allowTestChanges?: boolean;
+}
+
+export const gatePart: Part<VerifyOptions & PermissionOptions> = (assembly) => {
+  const { options, child, state, processes } = assembly;
+  const settings = assembly.config.settings.verify ?? {};
+  const given = toChecks(options.checks || []);
+  const named = given.length > 0 || child ? given : toChecks(settings.checks ?? []);
+  const checks = options.checks !== false && named;
+  const rounds = options.checkRounds ?? settings.rounds ?? 3;
+  if (!Number.isInteger(rounds) || rounds < 1) {
+    throw new UsageError(`The number of check rounds must be a whole number from 1 up, not ${rounds}.`);
+  }
+  return [
+    (host) => {
+      // The harness will run these whatever the mode, so the model may try them first. Plan mode still refuses.
+      const exactRules = (checks || []).map(({ command }) => `Bash(${command.trim().replaceAll("*", "\\*")})`);
+      assembly.services.grant(exactRules, "a check");
+      const { extension, forChildren } = gateExtension(host, {
+        checks,
+        rounds,
+        state,
+        processes,
+        services: assembly.services,
+        mayCopy: copyGuard(assembly),
+        confined: () => watched(assembly.confined, assembly.services, "other"),
+        // In a conversation, the project's standing checks wait for a change; not every question runs them.
+        always: checks !== false && checks.length > 0 && (given.length > 0 || !host.attended),
+        detect: !child && options.detectChecks === true,
+        allowTestChanges: options.allowTestChanges ?? settings.allowTestChanges ?? false,
+        ignore: settings.ignore ?? [],
+        testFiles: settings.testFiles ?? [],
+      });
+      assembly.sharedWithChildren.guards.push(forChildren);
+      return extension;
+    },
+  ];
+};

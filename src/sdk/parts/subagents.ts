@@ -1,0 +1,96 @@
+import type { AgentDefinition } from "../../config/agents.ts";
+import { warnOf } from "../../config/problem.ts";
+import type { Config, Problem } from "../../config/types.ts";
+import type { Agent } from "../../core/agent.ts";
+import type { ExtensionFactory, Host } from "../../core/extension.ts";
+import { delegation } from "../../features/subagents/extension.ts";
+import type { Parent } from "../../features/subagents/parent.ts";
+import type { Launch, Membership } from "../../features/subagents/types.ts";
+import { sessionLogPath } from "../../platform/sessions.ts";
+import { type Assembly, type Part, sharedAs } from "../assembly.ts";
+import { agentsOf } from "../child/agents.ts";
+import type { SessionOptions } from "../options.ts";
+import { copyGuard } from "./checkpoints.ts";
+
+export interface DelegationOptions {
+  /** Runs the session as this agent definition. */
+  agent?: string;
+  /** @internal The `tools` of the session's definition. */
+  onlyTools?: readonly string[];
+  /** @internal Comes before the first prompt of a session that runs as a definition. */
+  initialPrompt?: string;
+  /** @internal For a child: what its parent has loaded, so that both go by the same. */
+  inherited?: {
+    config: Config;
+    agents: readonly AgentDefinition[];
+    /** The MCP servers whose tools the parent lends. */
+    servers: readonly string[];
+    /** What SessionStart hooks wrote to CLAUDE_ENV_FILE. */
+    envScript?: string;
+  };
+  /** @internal For a child: the way to the guards that live in its parent. */
+  parent?: Parent;
+  /** @internal */
+  teammate?: Membership;
+}
+
+/** Comes before the hooks, so that Stop hooks never fire, and no end is reported, while a child is at work. */
+export const childrenPart: Part = ({ services }) => [
+  () => ({
+    name: "children",
+    onStop: () => services.children?.awaitNews(),
+    onEnd: async () => services.children && { denials: await services.children.endRun() },
+  }),
+];
+
+export const subagentsPart: Part<SessionOptions> = async (assembly) => {
+  const { options, config, env, state, processes, services, models, sharedWithChildren, child } = assembly;
+  const { agents, problems } = options.inherited
+    ? { agents: options.inherited.agents, problems: [] }
+    : await agentsOf(config, options);
+  const needs = {
+    agents,
+    services,
+    state,
+    processes,
+    guards: sharedWithChildren.guards,
+    budget: models.budget,
+    resolveModel: models.resolve,
+    mayCopy: copyGuard(assembly),
+    replaced: (options.tools ?? []).map(({ name }) => name),
+    logPathOf: (cwd: string, id: string) => (state.durable ? sessionLogPath(options.env ?? env, cwd, id) : undefined),
+  };
+  const launchFor =
+    (host: Host) =>
+    async (launch: Launch): Promise<Agent> => {
+      const { startChild } = await import("../child/start.ts");
+      return startChild({ assembly, host, agents }, launch);
+    };
+  const extensions: ExtensionFactory[] = [
+    opening(problems, options.initialPrompt),
+    (host) => delegation(host, { ...needs, launch: launchFor(host) }),
+  ];
+  if (options.onlyTools) extensions.push(await toolsetOf(assembly, options.onlyTools));
+  if (child) extensions.push(...(await (await import("../child/extensions.ts")).childExtensions(assembly)));
+  return extensions;
+};
+
+/** A child's list binds its own children too. That of `--agent` does not: a lead that cannot edit needs some that can. */
+async function toolsetOf(
+  { services, sharedWithChildren, child }: Assembly,
+  listed: readonly string[],
+): Promise<ExtensionFactory> {
+  const { toolset } = await import("../../features/subagents/toolset.ts");
+  const factory = () => toolset(listed, services);
+  return child ? sharedAs(sharedWithChildren.guards, factory) : factory;
+}
+
+function opening(problems: readonly Problem[], initialPrompt: string | undefined): ExtensionFactory {
+  return ({ emit, inbox, identity }) => ({
+    name: "agents",
+    onStart() {
+      if (initialPrompt && !identity.resumed) inbox.push({ source: "agent", content: initialPrompt, passive: true });
+      warnOf({ emit }, problems);
+    },
+  });
+}

@@ -1,0 +1,74 @@
+// Which files are tests, and which define a check.
+import { matcher } from "../../platform/globs.ts";
+
+/** A `case` holds tests; `support` is used by tests; a `definition` decides what a check runs. */
+export type Role = "case" | "support" | "definition";
+
+const EXTENSIONS = "js,jsx,mjs,cjs,ts,tsx,mts,cts";
+const SCRIPT = `{${EXTENSIONS}}`;
+const CASES = [
+  `*{.,_,-}{test,spec}.${SCRIPT}`,
+  `*.{test-d,cy,e2e}.${SCRIPT}`,
+  `{test,tests,test-*,test_*}.${SCRIPT}`,
+  "{test_*,*_test,test,tests}.py",
+  "*_test.{go,dart,exs,c,cc,cpp,rb,sh}",
+  "*_spec.rb",
+  "*{Test,Tests}.{java,kt,cs,php,swift,scala}",
+  "{*_test,*_tests,test,tests}.rs",
+  "*.{bats,feature}",
+];
+const SUPPORT = [
+  "**/{test,tests,__tests__,spec,e2e,integration_test,test_driver}/**/*",
+  "**/{fixtures,__fixtures__,__snapshots__,golden,goldens}/**/*",
+  "**/test{,-,_}{data,util,utils,helper,helpers,support,fixtures}/**/*",
+  "**/test{Data,Util,Utils,Helpers}/**/*",
+  `test{util,Util,helper,Helper,Setup}{,s}.{${EXTENSIONS},py,go}`,
+  "*.{snap,golden}",
+];
+const DEFINITIONS = [
+  "{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,pnpm-workspace.yaml,bunfig.toml,turbo.json,nx.json,lerna.json}",
+  "{jest,vitest,vite,ava,playwright,cypress,karma,babel,eslint,prettier}.{config,conf,workspace,setup}.*",
+  "{.mocharc,.taprc,.nycrc,.c8rc,.babelrc,.eslintrc,.oxlintrc,.prettierrc,.swcrc}{,.*}",
+  "{mocha.opts,jasmine.json,setupTests.*,.eslintignore,.prettierignore,biome.json,biome.jsonc,tsconfig*.json,__mocks__}",
+  "{conftest,sitecustomize,usercustomize,noxfile,pytest,unittest}.py",
+  "{pytest,unittest}/{__init__,__main__}.py",
+  "{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini,setup.cfg,.coveragerc,mypy.ini,.flake8,ruff.toml,.ruff.toml}",
+  "{pyrightconfig.json,{,.}pylintrc,.mypy.ini,{,.}{clippy,rustfmt}.toml}",
+  "**/.cargo/config{,.toml}",
+  "**/.config/nextest.toml",
+  "{go.work,.golangci.*,dart_test.yaml,flutter_test_config.dart,analysis_options.yaml}",
+  "{.rspec,phpunit.xml,phpunit.xml.dist}",
+  "{Makefile,makefile,GNUmakefile,justfile,Justfile,Rakefile,Taskfile.yml}",
+  "{run{,_,-}test{,s}.{sh,py,js,mjs},{test,tests,check}.sh,.env.test}",
+  "**/.mvn/*.config",
+];
+const CACHES = ["__pycache__", "node_modules", ".pytest_cache"];
+const HOLDS_TESTS = /\b(it|test|testWidgets)(\.\w+)*\s*\(|\bdef test|\bfunc Test|#\[(\w+::)?test\b|@Test\b/g;
+
+/** `more` holds the user's own globs, whose exceptions outrank ours, and `runners` the paths of scripts that the checks start. */
+export function roleFinder(more: readonly string[], runners: readonly string[]): (path: string) => Role | undefined {
+  const isCache = matcher(CACHES);
+  const isDefinition = matcher(DEFINITIONS);
+  const isCase = matcher(CASES);
+  const isSupport = matcher(SUPPORT);
+  const isNamed = matcher(more);
+  const isExcepted = matcher(more.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+  return (path) => {
+    if (isCache(path) || isExcepted(path)) return undefined;
+    if (isDefinition(path)) return "definition";
+    if (isCase(path)) return "case";
+    if (isNamed(path) || runners.includes(path)) return "definition";
+    return isSupport(path) ? "support" : undefined;
+  };
+}
+
+export const isCode = (path: string): boolean => /\.([cm]?[jt]sx?|py|go|rs|dart|rb|exs?|php|java|kt|cs|sh)$/.test(path);
+
+export const countTests = (text = ""): number => text.match(HOLDS_TESTS)?.length ?? 0;
+
+/** Other configuration speaks only for its own folder, so in a new folder it cannot touch the original tests. */
+export const reachesOutOfItsFolder = (path: string): boolean =>
+  /(^|\/)(conftest\.py$|(\.cargo|\.config|\.mvn|__mocks__|pytest|unittest)\/)/.test(path);
+
+/** In the name of a file or a manifest's key: it configures a test runner, and no other kind of check. */
+export const TEST_RUNNER = /conftest|pytest|jest|vitest|mocha|playwright|setupTests|dart_test/;
