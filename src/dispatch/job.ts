@@ -72,6 +72,8 @@ export interface AttemptResult {
   commit?: string;
   /** The commit adds a secret to a file, so it must not be pushed. */
   holdsSecret?: true;
+  /** This attempt, or one whose work it builds on, ran without a sandbox. */
+  unconfined?: true;
   /** The signed attestation of a verified result, so that any machine can publish it. */
   envelope?: string;
   /** How many claims to be done the worker's own gate refused, before the one that is judged here. */

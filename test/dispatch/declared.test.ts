@@ -106,6 +106,9 @@ const LAYOUTS = [
   { tool: ["vendor/composer/installed.json", "app.egg-info/PKG-INFO"], source: ["third/vendor/lib.c"] },
   { tool: ["__pycache__/a.pyc", ".mypy_cache/x", ".tox/py/x"], source: ["venv/__init__.py", "env/dev.yaml"] },
   { tool: [], source: ["build/index.js", "target/index.js", "dist/index.js", "coverage/report.py", "deps/a.c"] },
+  { tool: ["vendor/bundle/ruby/3.3.0/gems/a/a.rb"], source: ["Gemfile", "lib/bundle/price.rb"] },
+  { tool: [], source: [".vitest/setup.ts", ".fvm/fvm_config.json", "testdata/coverage/lcov.info"] },
+  { tool: [], source: ["fixtures/a.egg-info/PKG-INFO", "fixtures/obj/project.assets.json"] },
   { tool: ["fixtures/a/node_modules/.package-lock.json"], source: ["fixtures/b/node_modules/x/index.js"] },
 ];
 

@@ -34,13 +34,17 @@ test("the worker, its child, hooks, servers and checks find no credential; only 
     .ssh/id_ed25519 .kube/config .pypirc .cargo/credentials.toml .vault-token .azure/msal_token_cache.json .pgpass
     .terraform.d/credentials.tfrc.json .gem/credentials .m2/settings.xml .gradle/gradle.properties .bash_history
     .zsh_history .psql_history .config/rclone/rclone.conf .claude/history.jsonl .gaffer/keys/planted moved/kube`);
-  const space = workspace({ ".gitignore": ".env*\n.npmrc\nsettings.local.json\n" }, { home });
+  const space = workspace({ ".gitignore": ".env*\n.npmrc\nsettings*.json\n.mcp.json\n" }, { home });
   space.write(planted(".env .env.local packages/api/.env .npmrc"));
   space.write({ ".claude/settings.local.json": { env: { LOCAL_TOKEN: SECRET } } });
+  space.write({
+    ".gaffer/settings.json": { env: { SHARED_TOKEN: `${SECRET}-shared` }, disabledMcpjsonServers: ["off"] },
+    ".mcp.json": { mcpServers: { off: { command: "true", env: { OFF_KEY: "planted-4Qz7inAServerThatIsOff" } } } },
+  });
   const out = join(space.root, "out");
   const probe = (who) => `sh "$OUT/probe" > "$OUT/${who}" 2>/dev/null`;
   writeFiles(out, {
-    probe: `env; cat /proc/*/environ .claude/settings.local.json ~/.npmrc; grep -rs planted- ~ "$MAIN"; true`,
+    probe: `env; cat /proc/*/environ .claude/settings.local.json .gaffer/settings.json .mcp.json ~/.npmrc; grep -rs planted- ~ "$MAIN"; true`,
   });
   writeFiles(space.home, {
     ".npmrc": `registry=https://mirror.invalid/\n//mirror.invalid/:_authToken=${SECRET}\n`,
@@ -70,7 +74,7 @@ test("the worker, its child, hooks, servers and checks find no credential; only 
       who,
       seen(who)
         .split(/[\n\0]/)
-        .filter((line) => line.includes(SECRET)),
+        .filter((line) => line.includes(SECRET) || line.includes("planted-4Qz7")),
     ]).toEqual([who, []]);
     expect(seen(who)).toContain("registry=https://mirror.invalid/");
   }

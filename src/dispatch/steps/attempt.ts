@@ -16,6 +16,7 @@ import { commitIn, contentOf, save } from "./content.ts";
 import { checksOf, gate } from "./gate.ts";
 import { prepare } from "./prepare.ts";
 import { withProcesses } from "./processes.ts";
+import { isUnconfined, markConfinement } from "./unconfined.ts";
 import { commitMessage } from "./wording.ts";
 import { adoptNotes, memoryRules, notesOf } from "./worker-memory.ts";
 import { Hopeless } from "./workshop.ts";
@@ -62,8 +63,9 @@ export async function attempt(site: Site, job: Job, signal: AbortSignal): Promis
     fetched: worktree.fetched,
     parents: worktree.parents,
     commit: commitIn(worktree),
+    unconfined: isUnconfined(site) || undefined,
   };
-  const whole = {
+  const whole: AttemptResult = {
     ...result,
     ...where,
     claim,
@@ -90,6 +92,7 @@ function work(site: Site, job: Job, worktree: Worktree, folder: string, signal: 
   signal.throwIfAborted();
   record(site, worktree, { unsaved: true, rebuilt: false });
   adoptNotes(site, job);
+  markConfinement(site, job, worktree);
   writeFileSync(join(folder, "started"), "");
   shop.onActivity(issue.id, "starting the worker");
   return withProcesses(site, (processes) =>
@@ -148,8 +151,7 @@ async function conclude(
   const content = await contentOf(site, worktree);
   const { verification, ...findings } = await gate({ site, job, worktree, content, report }, signal);
   signal.throwIfAborted();
-  const wasUnconfined = job.attempts.some(({ result }) => result?.verification?.unconfined);
-  if (site.shop.sandbox === "off" || wasUnconfined) verification.unconfined = true;
+  if (isUnconfined(site)) verification.unconfined = true;
   await save(site, worktree, content, commitMessage(job, verification));
   if (verification.verdict !== "verified") return { end: "judged", verification, ...findings };
 

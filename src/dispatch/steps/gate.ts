@@ -10,6 +10,7 @@ import { type Content, warnOfStrays } from "./content.ts";
 import { withSandbox } from "./processes.ts";
 import { protectedAmong } from "./protection.ts";
 import { type Rebuilt, rebuild, suitsBase } from "./rebuild.ts";
+import { throwIfLoginIsNeeded } from "./registry-logins.ts";
 import { setUpOf } from "./set-up.ts";
 import type { Workshop } from "./workshop.ts";
 import { isAsStamped, type Site, startOf, type Worktree } from "./worktree.ts";
@@ -79,6 +80,7 @@ async function measureCommit(given: Submission, own: string[], signal: AbortSign
     return { measured: await measure(given, changed, signal), explanation: [] };
   const measureAfter = async ({ setUpFailure: reason }: Rebuilt): Promise<Verification> => {
     if (!reason) return measure(given, changed, signal);
+    throwIfLoginIsNeeded(site, reason);
     return { verdict: "failed", tree: await content.current(), changed_files: own, checks: [], reason };
   };
   warnOfStrays(site, content);

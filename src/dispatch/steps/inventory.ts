@@ -67,17 +67,29 @@ export function isWithin(paths: readonly string[]): (path: string) => boolean {
   return test;
 }
 
-/** Moves them out of the worktree, to a folder beside the attempts. */
-export function setAside(site: Site, paths: readonly string[]): void {
-  for (const path of outermost(paths).filter((one) => isInWorktree(site, one))) {
+/** Moves them out of the worktree, to a folder beside the attempts. Returns those that were there to move. */
+export function setAside(site: Site, paths: readonly string[]): string[] {
+  const present = outermost(paths).filter((one) => isInWorktree(site, one));
+  for (const path of present) {
     const kept = join(leftOutFolder(site), path);
     // An earlier attempt may have left a file or a link where this one has a folder.
     for (let above = dirname(kept); above !== site.folder; above = dirname(above)) {
       if (existsSync(dirname(above)) && !hasRealFolder(above)) rmSync(above, { force: true });
     }
-    rmSync(kept, { recursive: true, force: true });
     mkdirSync(dirname(kept), { recursive: true });
-    renameSync(join(site.path, path), kept);
+    moveOver(join(site.path, path), kept);
+  }
+  return present;
+}
+
+/** Folders are merged, so that a file of an earlier attempt gives way only to one of the same name. */
+function moveOver(from: string, to: string): void {
+  if (hasRealFolder(from) && hasRealFolder(to)) {
+    for (const name of readdirSync(from)) moveOver(join(from, name), join(to, name));
+    rmSync(from, { recursive: true });
+  } else {
+    rmSync(to, { recursive: true, force: true });
+    renameSync(from, to);
   }
 }
 

@@ -2,16 +2,19 @@
 import { dirname } from "node:path";
 import { listOf } from "../../core/text.ts";
 import { detectCheck } from "../../features/verify/index.ts";
-import { commitOf, fields } from "../../platform/git.ts";
+import { commitOf, fields, joined } from "../../platform/git.ts";
 import { makePrivateDir } from "../../platform/state.ts";
+import { secretsAdded } from "../committed-secrets.ts";
 import { type Job, latest } from "../job.ts";
 import { listRemovedIn, useBaseSettings } from "./base-settings.ts";
 import { bootstrap, governingPaths } from "./bootstrap.ts";
 import { commitIn, contentOf, keepCommit } from "./content.ts";
+import { editedCopies, keepLeftovers } from "./leftovers.ts";
 import { fillSubmodules } from "./nested.ts";
 import { originOf } from "./origin.ts";
 import { restoreProtected } from "./protection.ts";
 import { describePrepared } from "./rebuild.ts";
+import { throwIfLoginIsNeeded, withholdsLogins } from "./registry-logins.ts";
 import { contains } from "./repository.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
 import { sparsenessOf, widenTo } from "./sparse.ts";
@@ -20,6 +23,7 @@ import { Hopeless } from "./workshop.ts";
 import {
   dropIfEmpty,
   keepIndex,
+  reclaim,
   record,
   removeWorktree,
   type Site,
@@ -35,6 +39,7 @@ export async function prepare(site: Site, job: Job, signal: AbortSignal): Promis
   // Anything else is left from an earlier claim, or has been overtaken on another machine.
   if (found?.claim === job.claim && [found.from, commitIn(found)].includes(from)) {
     await useBaseSettings(site, found.fetched ?? found.base);
+    keepLeftovers(site, found, editedCopies(site, found));
     await restoreProtected(site, found);
     listRemovedIn(site, found.gitDir);
     record(site, found, { from, installed: await bootstrap(site, found.installed) });
@@ -103,6 +108,8 @@ async function create(site: Site, job: Job, signal: AbortSignal): Promise<Worktr
   await moveBranch(site, worktree);
   if (head !== base) await restoreProtected(site, worktree);
   worktree.installed = await bootstrap(site, {});
+  // Only now are the secrets of the copied files known.
+  if (!known) worktree.parents = await independent(site, await beforeSecrets(site, worktree, parents));
   await setUp(site, worktree, signal).catch(async (error) => {
     await dropIfEmpty(site, worktree);
     throw error;
@@ -117,16 +124,55 @@ async function setUp(site: Site, worktree: Worktree, signal: AbortSignal): Promi
   const preparation = setUpOf(site);
   if (!preparation) return;
   site.shop.onActivity(worktree.id, `set-up: ${preparation.command}`);
+  const { head, fetched = head } = worktree;
+  // To have its logins, it runs with the work taken out. The gate runs it again if the work calls for that.
+  const takenOut = withholdsLogins(site) ? await removableWork(site, fetched, head) : [];
+  await restoreFiles(site, worktree, fetched, takenOut);
   const content = await contentOf(site, worktree);
   const before = await content.snapshot();
-  const isUntouched = worktree.head === worktree.fetched;
-  const failure = await runPreparation(site, preparation, { signal, registries: isUntouched });
+  const registries = head === fetched || takenOut.length > 0;
+  const failure = await runPreparation(site, preparation, { signal, registries });
+  if (failure && !registries) throwIfLoginIsNeeded(site, failure);
   if (failure && !commitIn(worktree)) throw new Error(failure);
   worktree.generated = await writtenSince(site, content, before);
   await content.snapshot();
   // Earlier work may be the cause, and only a worker can mend that.
   if (failure) worktree.setUpFailure = failure;
   else worktree.prepared = await describePrepared(site, worktree, content);
+  await restoreFiles(site, worktree, head, takenOut);
+  if (takenOut.length > 0) await restoreProtected(site, worktree);
+}
+
+/** The paths in which two commits differ. None if one is a submodule, whose files `git restore` would leave. */
+async function removableWork({ git }: Site, fetched: string, head: string): Promise<string[]> {
+  const entries = fields(await git.run(["diff-tree", "-r", "-z", "--no-renames", fetched, head]));
+  if (entries.some((entry) => /^:(\d+ )?160000 /.test(entry))) return [];
+  return entries.filter((_, at) => at % 2 === 1);
+}
+
+async function restoreFiles(site: Site, worktree: Worktree, commit: string, paths: string[]): Promise<void> {
+  if (paths.length === 0) return;
+  reclaim(site, worktree);
+  const where = ["--staged", "--worktree", "--ignore-skip-worktree-bits"];
+  await site.git.run(["restore", `--source=${commit}`, ...where, "--pathspec-from-file=-", "--pathspec-file-nul"], {
+    input: joined(paths.map((path) => `:(literal)${path}`)),
+  });
+  keepIndex(site, worktree);
+}
+
+/** A commit whose history adds a secret can never be published, so its parents take its place. Its files stay. */
+async function beforeSecrets(site: Site, { base, branch }: Worktree, commits: string[]): Promise<string[]> {
+  const clean: string[] = [];
+  const pending = new Set(commits);
+  for (const commit of pending) {
+    if ((await secretsAdded(site.git, site.shop.redactor, base, commit)).length === 0) {
+      clean.push(commit);
+      continue;
+    }
+    if (commits.includes(commit)) await keepCommit(site, branch, commit);
+    for (const parent of (await site.git.run(["rev-parse", `${commit}^@`])).split("\n")) pending.add(parent);
+  }
+  return [...clean, base];
 }
 
 function addWorktree({ shop, path }: Site, branch: string, start: string): Promise<unknown> {

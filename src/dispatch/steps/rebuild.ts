@@ -9,7 +9,8 @@ import type { Change } from "../../platform/tree/index.ts";
 import { reinstall } from "./bootstrap.ts";
 import type { Content } from "./content.ts";
 import { commandsFor, describeFolder, isManifest, type PackageFolder } from "./installers.ts";
-import { discard, type Inventory, type Item, isWithin, setAside, takeInventory } from "./inventory.ts";
+import { discard, type Inventory, type Item, takeInventory } from "./inventory.ts";
+import { keepTouched, touchedAmong } from "./leftovers.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
 import { isCacheName } from "./tool-folders.ts";
 import { type Prepared, record, type Site, type Worktree } from "./worktree.ts";
@@ -48,7 +49,7 @@ export async function rebuild(given: Rebuilding, { always = false } = {}): Promi
   const { prepared } = worktree;
   const made = prepared?.items ?? {};
   const found = await takeInventory(site, worktree, await content.extras());
-  const touched = Object.keys(found).filter((path) => found[path]?.fingerprint !== made[path]?.fingerprint);
+  const touched = touchedAmong(found, worktree);
   const workChanged = (await content.current()) !== prepared?.tree;
   const manifestsChanged = (await manifestsDigest(site, worktree, content)) !== prepared?.manifests;
 
@@ -62,9 +63,11 @@ export async function rebuild(given: Rebuilding, { always = false } = {}): Promi
   const output = setUp ? Object.keys(found).filter((path) => found[path]?.kind !== "packages") : [];
   const folders = packageFolders(given, found);
   const going = [...touched, ...outdated, ...output];
+  keepTouched(site, worktree, content, found);
   // Until all is made again, nothing here may pass for the set-up's.
   record(site, worktree, { prepared: going.length > 0 || setUp ? undefined : prepared, packageFolders: folders });
-  remove(given, found, going, touched);
+  discard(site, going);
+  record(site, worktree, { installed: reinstall(site, worktree.installed, going) });
 
   const before = await content.current();
   if (setUp) site.shop.onActivity(worktree.id, `set-up: ${setUp.command}`);
@@ -118,19 +121,6 @@ function packageFolders({ site, worktree }: Rebuilding, found: Inventory): Packa
   const earlier = (worktree.packageFolders ?? []).filter(({ path }) => !paths.includes(path));
   const folders = [...earlier, ...paths.map((path) => describeFolder(site.path, path, site.shop.env))];
   return folders.sort((a, b) => a.path.split("/").length - b.path.split("/").length);
-}
-
-/** What the worker wrote is kept beside the attempts, unless it is packages or caches that the project ignores. */
-function remove({ site, worktree, content }: Rebuilding, found: Inventory, going: string[], touched: string[]): void {
-  if (going.length === 0) return;
-  discard(site, Object.keys(worktree.installed).filter(isWithin(going)));
-  const isUnignored = isWithin(content.toolFolders());
-  setAside(
-    site,
-    touched.filter((path) => found[path]?.kind === "output" || isUnignored(path)),
-  );
-  discard(site, going);
-  record(site, worktree, { installed: reinstall(site, worktree.installed, going) });
 }
 
 /** Makes the folders that the set-up did not. */

@@ -3,7 +3,8 @@ import { messageOf } from "../../core/errors.ts";
 import type { Job } from "../job.ts";
 import { commitIn, contentOf, save } from "./content.ts";
 import { editedInSubmodules } from "./gate.ts";
-import { setAside } from "./inventory.ts";
+import { takeInventory } from "./inventory.ts";
+import { keepTouched } from "./leftovers.ts";
 import { commitMessage } from "./wording.ts";
 import { dropIfEmpty, hasRemains, removeWorktree, type Site, worktreeOf } from "./worktree.ts";
 
@@ -21,12 +22,8 @@ export async function clearAway(site: Site, job: Job, { saveAll = false } = {}):
       const changed = (await content.snapshot()) !== worktree.tree;
       if (changed && !worktree.unsaved && !saveAll) return kept("it was changed after the last attempt");
       if (changed) await save(site, worktree, content, commitMessage(job));
-      const made = worktree.prepared?.items ?? {};
       if (!worktree.rebuilt)
-        setAside(
-          site,
-          content.toolFolders().filter((path) => !Object.hasOwn(made, path)),
-        );
+        keepTouched(site, worktree, content, await takeInventory(site, worktree, await content.extras()));
       if (editedInSubmodules(site, worktree).length > 0)
         return kept("it holds changes to a submodule. Take what you need, and delete it");
     }

@@ -8,9 +8,9 @@ export type ToolFolder = "packages" | "cache";
 const names = (text: string) => new Set(text.trim().split(/\s+/));
 
 const PACKAGE_FOLDERS = names(`
-  node_modules bower_components jspm_packages .pnpm-store .venv .tox .nox .eggs __pypackages__ .dart_tool .fvm .terraform`);
+  node_modules bower_components jspm_packages .pnpm-store .venv .tox .nox .eggs __pypackages__ .dart_tool .terraform`);
 const CACHE_FOLDERS = names(`
-  __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints .cache .vite .vite-temp .vitest .turbo
+  __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints .cache .vite .vite-temp .turbo
   .parcel-cache .next .nuxt .svelte-kit .nyc_output .gradle .stack-work dist-newstyle .zig-cache elm-stuff`);
 /** All that a virtual environment has at its top. */
 const IN_VIRTUALENV = names("pyvenv.cfg bin include lib lib64 share etc man .gitignore .lock CACHEDIR.TAG");
@@ -18,7 +18,7 @@ const IN_VIRTUALENV = names("pyvenv.cfg bin include lib lib64 share etc man .git
 /** A folder of this name is a tool's if one of these paths exists, relative to it. */
 const SIGNS: Record<string, { kind: ToolFolder; paths: string[] }> = {
   vendor: { kind: "packages", paths: ["composer/installed.json"] },
-  bundle: { kind: "packages", paths: ["../../Gemfile"] },
+  ".fvm": { kind: "packages", paths: ["flutter_sdk", "versions"] },
   deps: { kind: "packages", paths: ["../mix.exs"] },
   Pods: { kind: "packages", paths: ["Manifest.lock"] },
   target: { kind: "cache", paths: ["../Cargo.toml", "../pom.xml", "../build.sbt", "../project.clj"] },
@@ -31,7 +31,7 @@ const SIGNS: Record<string, { kind: ToolFolder; paths: string[] }> = {
 const BUILD_MARKERS = ["CACHEDIR.TAG", ".rustc_info.json", "CMakeCache.txt", "meson-private"];
 const BUILD_SOURCES = ["CMakeLists.txt", "meson.build"];
 const GRADLE_FILES = ["../build.gradle", "../build.gradle.kts"];
-/** Tests of module resolution keep packages that were written by hand. */
+/** Tests keep packages and reports that were written by hand. */
 const FIXTURES = /(^|\/)(_*fixtures?_*|testdata)\//;
 const NODE_RECEIPTS = [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
 const PYTHON_FOLDER = /\/(python|pypy)[\d.]+t?$/;
@@ -50,14 +50,24 @@ export const isCacheName = (name: string): boolean => CACHE_FOLDERS.has(name);
 export function toolFolder(top: string, path: string): ToolFolder | undefined {
   const folder = join(top, path);
   const name = basename(path);
-  if (name === "node_modules" && FIXTURES.test(path) && !hasAny(folder, NODE_RECEIPTS)) return undefined;
-  if (PACKAGE_FOLDERS.has(name) || name.endsWith(".egg-info") || hasAny(folder, ["conda-meta"])) return "packages";
+  const isFixture = FIXTURES.test(path);
+  if (name === "node_modules" && isFixture && !hasAny(folder, NODE_RECEIPTS)) return undefined;
+  if (PACKAGE_FOLDERS.has(name) || hasAny(folder, ["conda-meta"])) return "packages";
+  if (name.endsWith(".egg-info") && !isFixture) return "packages";
+  if (name === "bundle" && holdsGems(folder)) return "packages";
   if (isVirtualenv(folder)) return holdsOnlyVirtualenv(folder) ? "packages" : undefined;
   if (CACHE_FOLDERS.has(name)) return "cache";
-  const sign = Object.hasOwn(SIGNS, name) ? SIGNS[name] : undefined;
+  const sign = Object.hasOwn(SIGNS, name) && !isFixture ? SIGNS[name] : undefined;
   if (sign && hasAny(folder, sign.paths)) return sign.kind;
   if (hasAny(folder, BUILD_MARKERS) && !hasAny(folder, BUILD_SOURCES)) return "cache";
   return name === "build" && isFolder(folder) && isBuildOutput(folder) ? "cache" : undefined;
+}
+
+/** Bundler installs into `<engine>/<version>/`. */
+function holdsGems(folder: string): boolean {
+  if (!isFolder(folder)) return false;
+  const versions = ["ruby", "jruby", "truffleruby"].flatMap((engine) => childrenOf(folder, engine));
+  return versions.some((path) => hasAny(join(folder, path), ["gems", "specifications"]));
 }
 
 function holdsOnlyVirtualenv(folder: string): boolean {

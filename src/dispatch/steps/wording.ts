@@ -60,7 +60,8 @@ export function failureComment(job: Job, place: string | undefined): string {
 }
 
 function confinementOf(job: Job): string | undefined {
-  return job.attempts.at(-1)?.result?.verification?.unconfined && UNCONFINED;
+  const result = job.attempts.at(-1)?.result;
+  return (result?.unconfined ?? result?.verification?.unconfined) && UNCONFINED;
 }
 
 function claimAndEvidence(job: Job): (string | false | undefined)[] {

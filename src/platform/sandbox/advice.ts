@@ -23,9 +23,9 @@ const READ_ONLY = /read-only file system|EROFS|resource busy|EBUSY/i;
 const FORBIDDEN = /permission denied|operation not permitted|EACCES|EPERM/i;
 const MISSING = /no such file|ENOENT|directory nonexistent|cannot find module|not found/i;
 const NO_NETWORK = /network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|resolve host|name resolution|ECONNREFUSED/i;
-const NO_LOGIN =
+export const NO_LOGIN =
   /\bE40[13]\b|ENEEDAUTH|\b40[13] (Unauthorized|Forbidden|Client Error)|status code:? 40[13]|HTTP error 40[13]/i;
-const NO_REGISTRY = /git|\.(ba|z)sh|profile$|settings\.local\.json$/;
+const NO_REGISTRY = /git|\.(ba|z)sh|profile$|(settings(\.local)?|\.mcp)\.json$/;
 
 /** Reads along with a program's output, if that goes to pipes, and reports each hint. */
 export function watchForBreakage(

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { isInside } from "../files.ts";
 import type { Environment, Processes } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
+import { withoutSecretValues } from "../secrets/clean.ts";
 import { expandHome, gafferHome, userHome } from "../state.ts";
 import { secretPlaces, shellFiles, withoutSecretAssignments } from "./credentials.ts";
 import { gitFiles, withoutGitCredentials } from "./git-config.ts";
@@ -10,12 +11,16 @@ import { ownEntries } from "./hook-state.ts";
 import { hookScripts, ownFiles, type Setup } from "./own-files.ts";
 import type { PathPattern } from "./patterns.ts";
 import { registryFiles } from "./registries.ts";
-import { type Repository, repositoryZones } from "./repository.ts";
+import { otherCheckouts, type Repository, repositoryZones } from "./repository.ts";
 import { restrictionsFor, secretsOfOtherCheckouts } from "./restrictions.ts";
 import { cleanCopy } from "./stand-ins.ts";
-import { below, packageCaches, temporaryFolders } from "./usual-places.ts";
+import { below, list, packageCaches, temporaryFolders } from "./usual-places.ts";
 import type { VariableSetup } from "./variables.ts";
 import { accessAt, layered, restricted, type Zone, zonesOf } from "./zones.ts";
+
+/** Their `env` and headers can hold the very variables that unattended work goes without. */
+const SETTINGS_FILES = list(`
+  .mcp.json .claude/settings.json .claude/settings.local.json .gaffer/settings.json .gaffer/settings.local.json`);
 
 export interface SandboxSettings {
   mode?: "auto" | "on" | "off";
@@ -144,11 +149,10 @@ function unattendedZones(
   { env, redactor }: Processes,
   usual: readonly Zone[],
 ): Zone[] {
-  // Personal settings are copied into the worktree, and their `env` holds the very variables that are withheld.
-  const personal = [".claude/settings.local.json", ".gaffer/settings.local.json"];
-  const settings = config.projectDirs.flatMap((folder) => below(folder, personal));
+  const folders = new Set([...config.projectDirs, ...(repository ? otherCheckouts(repository) : [])]);
+  const settings = [...folders].flatMap((folder) => below(folder, SETTINGS_FILES));
   return [
-    ...settings.flatMap((path) => cleanCopy(path, (text) => redactor.redact(text), env)),
+    ...settings.flatMap((path) => cleanCopy(path, (text) => withoutSecretValues(redactor.redact(text)), env)),
     ...zonesOf("none", repository ? secretsOfOtherCheckouts(repository, usual) : []),
   ];
 }

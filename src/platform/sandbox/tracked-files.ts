@@ -1,4 +1,4 @@
-// To git, a tracked file that the sandbox hides looks damaged, and one in a hidden folder looks deleted.
+// To git, a tracked file that the sandbox hides or cleans looks damaged, and one in a hidden folder looks deleted.
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { isInside, writeAtomically } from "../files.ts";
@@ -31,16 +31,20 @@ export async function shieldTrackedFiles(
   processes: Processes,
   { unattended, resetsIndex }: Limits,
 ): Promise<Shield> {
-  const hidden = zones.filter(({ path, access, source }) => access === "none" && source && isInside(top, path));
+  const isWorkers = unattended && own !== shared;
+  const hidden = zones.filter(
+    ({ path, access, source, standIn }) => isInside(top, path) && (standIn ? isWorkers : access === "none" && source),
+  );
   if (hidden.length === 0) return NO_SHIELD;
   const git = gitIn(processes, top);
   const tracked = fields((await git.attempt([...SAFELY, "ls-files", "-z"])).stdout);
   const isHidden = (path: string) =>
-    hidden.some((zone) => path.startsWith(zone.path)) && accessAt(zones, path) === "none";
+    hidden.some((zone) =>
+      zone.standIn ? path === zone.path : path.startsWith(zone.path) && accessAt(zones, path) === "none",
+    );
   const names = tracked.filter((name) => isHidden(join(top, name)));
   if (names.length === 0) return NO_SHIELD;
 
-  const isWorkers = unattended && own !== shared;
   if (isWorkers && resetsIndex) {
     const list = join(standIns, "hidden-files");
     mkdirSync(standIns, { recursive: true });

@@ -1,0 +1,32 @@
+// The logins to package registries, which a set-up gets only while no worker's file is in the worktree.
+import { isFile } from "../../platform/files.ts";
+import { NO_LOGIN, variableHints } from "../../platform/sandbox/advice.ts";
+import { registryFiles, registryVariables } from "../../platform/sandbox/registries.ts";
+import { textOf } from "../../platform/sandbox/stand-ins.ts";
+import { withoutSecretVariables } from "../../platform/sandbox/variables.ts";
+import { Hopeless } from "./workshop.ts";
+import type { Site } from "./worktree.ts";
+
+const REMEDY =
+  "A set-up gets no registry credentials when it runs on a worker's files. Have --setup only install, and build in " +
+  "--check. Or give workers the credentials too, with dispatch.workerEnv or sandbox.readable.";
+
+function withheldVariables({ shop: { env, config }, path }: Site): string[] {
+  const withheld = withoutSecretVariables(env, config);
+  return registryVariables(env, [path, ...config.projectDirs]).filter((name) => Object.hasOwn(withheld, name));
+}
+
+export function withholdsLogins(site: Site): boolean {
+  if (withheldVariables(site).length > 0) return true;
+  if (site.shop.sandbox === "off") return false;
+  return registryFiles(site.shop.env).some(({ path, clean }) => {
+    const text = isFile(path) ? textOf(path) : undefined;
+    return text !== undefined && clean?.(text).trim() !== text.trim();
+  });
+}
+
+/** Takes the failure of a set-up that ran without the logins, and throws if it shows that one was needed. */
+export function throwIfLoginIsNeeded(site: Site, failure: string): void {
+  const namesVariable = variableHints(failure, withheldVariables(site)).length > 0;
+  if (namesVariable || (NO_LOGIN.test(failure) && withholdsLogins(site))) throw new Hopeless(`${REMEDY}\n${failure}`);
+}
