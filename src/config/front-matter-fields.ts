@@ -1,6 +1,6 @@
 // Front matter that is not valid YAML, mostly because of unquoted prose. It is read one field at a time.
 import { isObject } from "../core/json.ts";
-import { isKnownKey } from "./front-matter-keys.ts";
+import { guardKeyOf, isKnownKey } from "./front-matter-keys.ts";
 import type { YamlReader, YamlResult } from "./yaml.ts";
 
 export interface Field {
@@ -27,8 +27,8 @@ export function splitFields(block: string, firstLine: number) {
   for (const [index, indented] of block.split("\n").entries()) {
     const line = firstLine + index;
     const text = indented.startsWith(indent) ? indented.slice(indent.length) : indented;
-    const [, key, value = ""] = KEY_LINE.exec(text) ?? [];
     const open = fields.at(-1);
+    const [, key, value = ""] = KEY_LINE.exec(open && isIndentedGuard(text, open) ? text.trimStart() : text) ?? [];
     const inProse = open !== undefined && PROSE_KEY.test(open.key) && isUnquoted(open);
     const startsField = key && (inProse ? isKnownKey(key) && !DIALOGUE_LINE.test(text) : isKeyOutsideProse(key, value));
     if (startsField) fields.push({ key, line, lines: [value] });
@@ -37,6 +37,13 @@ export function splitFields(block: string, firstLine: number) {
     else if (text.trim()) strays.push({ line, text });
   }
   return { fields, strays };
+}
+
+/** Nothing can be nested below a value that is whole on its line, so a key there was indented by mistake. */
+function isIndentedGuard(text: string, above: Field): boolean {
+  const key = /^\s+([a-z][\w-]*): /.exec(text)?.[1];
+  const isWhole = /^([^"'|>&![{]|".*"$|'.*'$|\[.*\]$)/.test(withoutComment(above.lines[0] ?? ""));
+  return key !== undefined && isWhole && guardKeyOf(key) === key;
 }
 
 /** Without a space after the colon, as in `https://`, only a known word is a key. */

@@ -117,3 +117,15 @@ test("a bug of ours while a file is read is never reported as the file's fault",
     vi.restoreAllMocks();
   }
 });
+
+test.each(["title: A", 'title: "A"', "description: a\n  goes on", "priority: 1", "labels: [a]"])(
+  "a guard that is indented below %j counts",
+  async (above) => expect((await issue(`${above}\n  status: draft`)).state).toBe("draft"),
+);
+
+test.each(["metadata:", "metadata: # notes", "description: |"])(
+  "a key that is nested in %j is no guard",
+  async (above) => {
+    expect((await issue(`title: a: b\n${above}\n  status: draft`)).state).toBe("open");
+  },
+);
