@@ -1,6 +1,6 @@
 // Commands that go through whole folders.
 import { spawnSync } from "node:child_process";
-import { symlinkSync } from "node:fs";
+import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -234,4 +234,28 @@ test("grep is allowed exactly when it does not print the denied file", async () 
     const { stdout } = spawnSync("bash", ["-c", command], { cwd: space.cwd, env: space.env, encoding: "utf8" });
     expect(await bash(command), command).toBe(stdout.includes("PLANTED") ? "ask" : "allow");
   }
+});
+
+test("git's rarer patches, and the names that git status prints, are held against the rules", async () => {
+  const space = workspace({ "conf/key": "old", "src/a": "old" });
+  const { bash } = await judgeIn(space, rules({ allow: ["Bash"], deny: ["Read(conf/key)"] }));
+  const ofChanges = [
+    "git status -s | cut -c4- | xargs cat",
+    "git commit -av --dry-run",
+    "git add -p",
+    "git checkout --patch",
+    "git stash -p",
+  ];
+  writeFileSync(space.path("src/a"), "new");
+  await holds(bash, all("allow", ofChanges));
+  writeFileSync(space.path("conf/key"), "new");
+  await holds(bash, {
+    ...all("ask", [...ofChanges, "git diff-index -p HEAD", "git diff-files -p", "git whatchanged -p", "git reflog -p"]),
+    ...all("allow", [
+      "git status -s | head",
+      "git status -s src | cut -c4- | xargs cat",
+      "git reflog",
+      "git commit -av",
+    ]),
+  });
 });

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Call, type Ruling, strictest } from "../../core/call.ts";
 import { oneLine } from "../../core/text.ts";
+import { isFolder } from "../../platform/files.ts";
 import {
   filesOf,
   onlyReads,
@@ -69,7 +70,8 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
   const own = policy.rules.filter((rule) => namesTool(rule, call.name));
   const guards = own.filter((rule) => rule.kind !== "allow" && !speaksOfInput(rule));
   const pathGuards = [...guardsFor("read", policy), ...guardsFor("write", policy)];
-  const uses = [...script.redirects, ...script.commands.flatMap(filesOf), ...script.mentions, ...printedNames(script)];
+  const opening = script.commands.filter((command) => !onlyLooksAtNames(command, locate));
+  const uses = [...script.redirects, ...opening.flatMap(filesOf), ...script.mentions, ...printedNames(script)];
   const files = uses.flatMap(locate);
   const reads = script.plain && script.commands.every(onlyReads) && !script.redirects.some(writes);
   const refusal = strictest([
@@ -117,6 +119,14 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
   const flag = needs.every((need) => need.flag === first.flag) ? first.flag : undefined;
   const caution = needs.find((need) => need.caution)?.caution;
   return needsApproval({ why: first.why, rules: needs.flatMap((need) => need.rules), flag, caution });
+}
+
+/** Whether it tells no more than that a file is there. To list a folder is to read it. */
+function onlyLooksAtNames(command: SimpleCommand, locate: Locator): boolean {
+  if (command.printsArguments) return false;
+  if (command.words[0]?.text !== "ls") return /^(test|\[|git check-ignore) /.test(lineOf(command));
+  const named = filesOf(command).filter(({ word }) => word.text !== ".");
+  return named.length > 0 && named.flatMap(locate).every(({ real }) => !isFolder(real));
 }
 
 const TOO_MANY_MATCHES: Ruling = {

@@ -37,7 +37,7 @@ export function startMode(
   bypassDisabledBy?: string,
 ) {
   const logged = modeOf(log);
-  // The end of plan mode brings back the mode from before, which a resumed log may hold from before the setting.
+  // A hook can log any mode without going through `change`.
   const current = (): PermissionMode => (bypassDisabledBy && logged() === "bypassPermissions" ? "default" : logged());
   let withdraw: (() => void) | undefined;
   const change = (mode: PermissionMode) => {

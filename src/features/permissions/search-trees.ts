@@ -77,8 +77,7 @@ async function findInListing(
   const followsLinks = use.followsLinks || use.access === "list";
   const resolvesEach = followsLinks || roots.some(({ named, real }) => named !== real);
   for (const name of names) {
-    // git grep puts the revision before the path.
-    const path = listing.args[0] === "grep" && !existsSync(join(base, name)) ? name.replace(/^[^:]*:/, "") : name;
+    const path = pathIn(name, listing, base);
     const isSuspect =
       resolvesEach ||
       join(base, path)
@@ -93,6 +92,12 @@ async function findInListing(
     if (search.checksLinks && target.named !== target.real) noteIfOutside(search, target);
   }
   return undefined;
+}
+
+/** Before the path, git status puts the file's state, and git grep the revision. */
+function pathIn(name: string, { args: [subcommand] }: Listing, base: string): string {
+  if (subcommand === "status") return name.slice("XY ".length);
+  return subcommand === "grep" && !existsSync(join(base, name)) ? name.replace(/^[^:]*:/, "") : name;
 }
 
 function findInTree(search: Search, root: NamedFile): Hit | undefined {

@@ -11,6 +11,8 @@ const texts = (words: Word[]) => words.map(({ text }) => text);
 const TRACKED_FILES: Listing = { program: "git", args: ["ls-files", "-z", "--full-name", ":/"], fromTop: true };
 const SHOWS_PATCH = /^(-[a-zA-Z]*[pu]$|-[UL]|-c$|--(patch|unified|cc$|word-diff|color-words|binary))/;
 const SHOWS_NO_PATCH = /^(-s$|--(stat|numstat|shortstat|name-only|name-status|summary|quiet|no-patch|raw|check))/;
+const VERBOSE = /^(-[a-z]*v|--verb)/;
+const PICKS_HUNKS = /^(-p|--patch)$/;
 const SEARCH_SCOPE = /^--(no-index|untracked|cached|(no-)?exclude-standard|recurse-submodules)$/;
 const OBJECT_ID = /^[0-9a-f]{4,64}$/;
 
@@ -44,9 +46,23 @@ export function gitTreeUse(command: SimpleCommand, search: SearchArguments | und
       // An object's id does not say which file it holds.
       return has(OBJECT_ID) || has(/^--batch/) ? { roots: HERE, access: "read", listing: TRACKED_FILES } : undefined;
     case "status":
-      return has(/^(-[a-z]*v|--verb)/) ? patch(command, ["diff"], [literal("HEAD")]) : undefined;
+      return has(VERBOSE) ? uncommittedPatch(command) : status(command, args);
+    case "commit":
+      return has(PICKS_HUNKS) || (has(/^--dry/) && has(VERBOSE)) ? uncommittedPatch(command) : undefined;
+    case "add":
+    case "checkout":
+    case "reset":
+    case "restore":
+      return has(PICKS_HUNKS) ? uncommittedPatch(command) : undefined;
     case "stash":
-      return args[0]?.text === "show" ? patch(command, ["stash", "show"], args.slice(1)) : undefined;
+      if (args[0]?.text === "show") return patch(command, ["stash", "show"], args.slice(1));
+      return has(PICKS_HUNKS) ? uncommittedPatch(command) : undefined;
+    case "whatchanged":
+      return patch(command, ["log"], args);
+    case "reflog":
+      return patch(command, ["log", "--walk-reflogs"], args);
+    case "diff-index":
+    case "diff-files":
     case "diff":
     case "show":
     case "log":
@@ -65,6 +81,15 @@ function grep(command: SimpleCommand, search: SearchArguments, args: Word[]): De
   if (!search.has("--no-index", "--untracked")) return asking(command, "read", own, paths);
   const isClear = paths.every(({ known }) => known) && scope.some((text) => /index|untracked/.test(text));
   return isClear ? asking(command, "read", [...own, "--"], paths) : { roots: [...paths, ...HERE], access: "read" };
+}
+
+function status(command: SimpleCommand, args: Word[]): Details {
+  const scope = args.filter(({ text }) => /^([^-]|--$|--ignored|-u|--untracked)/.test(text));
+  return asking(command, "list", ["status", "--porcelain", "-z", "--no-renames", "-uall"], scope, true);
+}
+
+function uncommittedPatch(command: SimpleCommand): Details | undefined {
+  return patch(command, ["diff"], [literal("HEAD")]);
 }
 
 function patch(command: SimpleCommand, subcommand: string[], args: Word[]): Details | undefined {

@@ -3,6 +3,7 @@ import { basename, resolve } from "node:path";
 import { partOf } from "./options.ts";
 import { onlyReads } from "./read-only.ts";
 import type { FileUse, SimpleCommand } from "./script.ts";
+import { textArguments } from "./text-arguments.ts";
 import { exclusionsIn, searchArguments } from "./tree-syntax.ts";
 import { literal, textsOf, type Word } from "./words.ts";
 import { gitArguments, programOf } from "./wrappers.ts";
@@ -25,8 +26,8 @@ export function filesOf(command: SimpleCommand): FileUse[] {
   const { words } = command;
   const program = programOf(words);
   // To leave a file out is no use of it.
-  const exclusions = new Set(exclusionsIn(words));
-  const args = words.slice(1).filter((word) => !exclusions.has(word));
+  const unused = new Set([...exclusionsIn(words), ...textArguments(words)]);
+  const args = words.slice(1).filter((word) => !unused.has(word));
   const folders = [...new Set([...command.folders, ...foldersOf(command)])];
   const use = (access: FileUse["access"], list: Word[]) => list.map((word) => ({ word, folders, access }));
   if (takesNoFiles(command)) return [];
@@ -55,8 +56,10 @@ export function filesOf(command: SimpleCommand): FileUse[] {
   const here = program === "cd" ? [] : [literal(".")];
   if (reads) return [...use("read", [...named, ...here]), ...inRevisions("read")];
   // Staging a file or running a script uses it without changing it.
-  if (program === "git" && /^(add|commit)$/.test(args[0]?.text ?? "")) return use("pass", named);
-  const scripts = INTERPRETERS.test(program) && args[0] === operands[0] ? 1 : 0;
+  if (program === "git" && /^(add|commit)$/.test(words[1]?.text ?? "")) return use("pass", named);
+  const runsScript =
+    INTERPRETERS.test(program) || (program === "uv" && words[1]?.text === "run" && args[0] === words[2]);
+  const scripts = runsScript && args[0] === operands[0] ? 1 : 0;
   const pieces = args.flatMap(piecesOf).map((word): FileUse => ({ word, folders, access: "pass", ifPresent: true }));
   return [
     ...use("pass", named.slice(0, scripts)),
