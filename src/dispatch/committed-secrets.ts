@@ -21,8 +21,9 @@ export async function withoutCommittedSecrets(
   const places = base && commit ? await secretsAdded(git, redactor, base, commit) : [];
   if (places.length === 0) return result;
   if (result.end !== "judged") return { ...result, holdsSecret: true };
-  const reason = `The work is not published, since it commits a secret: ${listOf(places)}.`;
-  const evidence = `${reason} Take the secret out, and have the program read it from its environment.`;
+  const fault = `The work is not published, since it commits a secret: ${listOf(places)}.`;
+  const reason = `${fault} If that is no secret, commit the same text on the base, and retry.`;
+  const evidence = `${fault} Take the secret out, and have the program read it from its environment.`;
   return { ...result, end: "error", holdsSecret: true, reason, evidence, verification: undefined, envelope: undefined };
 }
 

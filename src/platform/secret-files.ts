@@ -3,13 +3,12 @@ import { basename } from "node:path";
 import { oncePer } from "../core/memo.ts";
 import { isInside } from "./files.ts";
 import type { Environment } from "./process/spawn.ts";
-import { isEnvFile, secretPlaces } from "./sandbox/credentials.ts";
-
-const KEY_FILE = /^(id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.pgpass)$|\.(key|pem|p12|pfx)$/;
+import { secretPlaces } from "./sandbox/credentials.ts";
+import { isEnvFile, isKeyFile } from "./secrets/file-names.ts";
 
 const placesOf = oncePer(secretPlaces);
 
 export function holdsSecrets(path: string, env: Environment): boolean {
-  if (isEnvFile(basename(path)) || KEY_FILE.test(basename(path))) return true;
+  if (isEnvFile(basename(path)) || isKeyFile(basename(path))) return true;
   return placesOf(env).some((place) => path.startsWith(place) && isInside(place, path));
 }

@@ -4,12 +4,12 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isInside } from "../../src/platform/files.ts";
 import { hintsFor } from "../../src/platform/sandbox/advice.ts";
-import { isEnvFile } from "../../src/platform/sandbox/credentials.ts";
 import { withoutGitCredentials } from "../../src/platform/sandbox/git-config.ts";
 import { installAdvice, remedyFor } from "../../src/platform/sandbox/probe.ts";
 import { registryFiles } from "../../src/platform/sandbox/registries.ts";
 import { restrictionsFor } from "../../src/platform/sandbox/restrictions.ts";
 import { accessAt, foldersToPin, layered, restricted } from "../../src/platform/sandbox/zones.ts";
+import { isEnvFile } from "../../src/platform/secrets/file-names.ts";
 import { workspace } from "../support/workspace.ts";
 import { SECRET } from "./support.ts";
 

@@ -4,8 +4,8 @@ import { delimiter, join } from "node:path";
 import { isFolder } from "../files.ts";
 import type { Environment } from "../process/spawn.ts";
 import { isSecretName } from "../secrets/names.ts";
+import { withoutLogins } from "../secrets/urls.ts";
 import { userHome } from "../state.ts";
-import { withoutLogins } from "./stand-ins.ts";
 import { absolute, below, list } from "./usual-places.ts";
 
 /** Each path is relative to the home folder. */
@@ -97,10 +97,4 @@ export function shellFiles(env: Environment): string[] {
 /** A secret's assignment stays an assignment, so that the script stays valid. */
 export function withoutSecretAssignments(script: string): string {
   return withoutLogins(script.replace(ASSIGNMENT, (written, name) => (isSecretName(name) ? "_withheld=" : written)));
-}
-
-/** Files such as `.env.local`, `prod.env` and `.envrc`, but not the samples that projects commit. */
-export function isEnvFile(name: string): boolean {
-  const isSample = /[._-](example|sample|template|tmpl|dist|defaults)([._-]|$)/i.test(name);
-  return /^\.env(rc)?([._-]|$)|\.env$|^\.dev\.vars$|^\.flaskenv$/i.test(name) && !isSample;
 }

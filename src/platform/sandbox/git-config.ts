@@ -2,16 +2,17 @@
 import { dirname, join, resolve } from "node:path";
 import type { Environment } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
+import { namesGitLogin } from "../secrets/names.ts";
+import { withoutLogins } from "../secrets/urls.ts";
 import { expandHome, userHome } from "../state.ts";
 import { configFolders } from "./credentials.ts";
 import { foldersIn, type Repository, submoduleRecords } from "./repository.ts";
-import { textOf, withoutLogins } from "./stand-ins.ts";
+import { textOf } from "./stand-ins.ts";
 import { absolute } from "./usual-places.ts";
 
 /** One setting, which may follow its section's header on the same line, and go on after a backslash. */
 const SETTING =
   /^([ \t]*(?:\[(?:[^\]"\n]|"(?:[^"\\\n]|\\.)*")*\][ \t]*)?)([a-z][\w-]*)[ \t]*=((?:\\[\s\S]|[^\\\n])*)/gim;
-const SECRET_KEY = /^extraheader$|token|pass(word|wd|phrase)?$|secret|api-?key/i;
 
 export interface GitFiles {
   /** Every file that git could read as configuration here, whatever the conditions of its includes. */
@@ -79,5 +80,5 @@ export function withoutGitCredentials(text: string): string {
 function isCredential(key: string, value: string): boolean {
   if (/^askpass$/i.test(key) || /^\s*(true|false)\s*$/i.test(value)) return false;
   if (/^helper$/i.test(key)) return /password=/.test(value);
-  return SECRET_KEY.test(key) || (/^proxy$/i.test(key) && value.includes("@") && !value.includes("://"));
+  return namesGitLogin(key) || (/^proxy$/i.test(key) && value.includes("@") && !value.includes("://"));
 }

@@ -1,9 +1,11 @@
 // The package managers' files and variables. They hold logins, but also the address of a company's mirror.
 import { join } from "node:path";
 import type { Environment } from "../process/spawn.ts";
+import { mayNameLogin } from "../secrets/names.ts";
+import { withoutLogins } from "../secrets/urls.ts";
 import { userHome } from "../state.ts";
 import { configFolders } from "./credentials.ts";
-import { type Cleaner, textOf, withoutLogins } from "./stand-ins.ts";
+import { type Cleaner, textOf } from "./stand-ins.ts";
 import { absolute, below, list } from "./usual-places.ts";
 
 export interface RegistryFile {
@@ -12,21 +14,17 @@ export interface RegistryFile {
   clean?: Cleaner;
 }
 
-const SECRET_KEY = /token|passw|secret|auth|credential|api_?key|ident/i;
-
 /** Lines are kept only if they are known to be harmless, since a login can have any name. */
 function keeping(harmless: RegExp): Cleaner {
   return (text) => {
-    const kept = text
-      .split("\n")
-      .filter((line) => harmless.test(line) && !SECRET_KEY.test(line.split(/[=:]/)[0] ?? ""));
+    const kept = text.split("\n").filter((line) => harmless.test(line) && !mayNameLogin(line.split(/[=:]/)[0] ?? ""));
     return withoutLogins(`${kept.join("\n")}\n`);
   };
 }
 
 /** For formats whose structure a list of harmless lines would break. */
 const dropping: Cleaner = (text) => withoutLogins(text.replace(/^.*\n?/gm, (line) => (isLogin(line) ? "" : line)));
-const isLogin = (line: string) => !/^\s*\[/.test(line) && SECRET_KEY.test(line.replace(/\w+:\/\/[^\s"']+/g, ""));
+const isLogin = (line: string) => !/^\s*\[/.test(line) && mayNameLogin(line.replace(/\w+:\/\/[^\s"']+/g, ""));
 
 const NPM = keeping(
   /^\s*"?(@[\w.-]+:)?(registry|(https-|no-?)?proxy|cafile|strict-ssl|cache|store-dir|prefix|ignore-scripts|legacy-peer-deps|engine-strict|save-[a-z]+|fetch-[a-z-]+|min(imum)?-release-age|audit|fund)"?[\s=]/,

@@ -31,8 +31,3 @@ export function textOf(path: string): string | undefined {
     return undefined;
   }
 }
-
-/** Over HTTP the user's name alone can be a token. In `ssh://git@host` it is needed. */
-export function withoutLogins(text: string): string {
-  return text.replace(/(https?:\/\/)[^/\s"']+@/gi, "$1").replace(/(:\/\/[^/\s:@"']*):[^/\s"']+@/g, "$1@");
-}

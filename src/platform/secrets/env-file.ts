@@ -2,15 +2,15 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { readText } from "../files.ts";
+import { mayHoldVariables } from "./file-names.ts";
 import { type Secret, secretsInVariable } from "./values.ts";
 
-const FILE_NAME = /^\.env|\.env$|^\.(dev\.vars|flaskenv|npmrc)$|^env\.sh$/i;
 /** Node's `parseEnv` will not do: in Node 20, a line that it cannot read swallows the next variable. */
 const VARIABLE = /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|(.*))/gm;
 
 /** None for a file of any other name. */
 export function secretsInEnvFile(path: string): Secret[] {
-  if (!FILE_NAME.test(basename(path)) || !statSync(path, { throwIfNoEntry: false })?.isFile()) return [];
+  if (!mayHoldVariables(basename(path)) || !statSync(path, { throwIfNoEntry: false })?.isFile()) return [];
   return [...(readText(path) ?? "").matchAll(VARIABLE)].flatMap(([, name = "", double, single, backtick, bare]) => {
     // Programs disagree on escapes, and on where a bare value ends. Each reading is a secret.
     const readings =

@@ -19,6 +19,12 @@ const LOOKS_SECRET_BUT_IS_NOT =
 /** As a name's last word, these say that the value identifies a secret. It may still be one, as AWS_ACCESS_KEY_ID is. */
 const IDENTIFIER = /^(IDS?|ALIAS|LABEL|REF|HEADER|FIELD|PARAM|PARAMETER|VAR|VARIABLE)$/;
 const LOCATION = /((?<!PRO)FILE|PATH|DIR|SOCK)$|^(FILENAME|DIRECTORY|FOLDER|SOCKET)$/;
+/** Such a key says where an entry is in a store, if its value is plain words. AZURE_STORAGE_KEY's is not. */
+const ENTRY =
+  /(STORAGE|STORE|PREFS?|PREFERENCES?|SETTINGS?|THEME|LOCALE|FLAG|ROUTING|QUEUE|OBJECT|PRIMARY|PROJECT) KEY$/;
+
+/** Tools' own files run the words of a name together, as in `smtppass` and `_authtoken`. */
+const LOGIN_SETTING = /token|passw|pass(phrase)?\b|secret|api[-_]?key/i;
 
 /** `apiKey`, `x-api-key`, `API_KEY` and `API_KEY2` all give API and KEY. */
 function wordsOf(name: string): string[] {
@@ -29,6 +35,15 @@ function wordsOf(name: string): string[] {
 
 export const namesIdentifier = (name: string): boolean => IDENTIFIER.test(wordsOf(name).at(-1) ?? "");
 export const namesLocation = (name: string): boolean => LOCATION.test(wordsOf(name).at(-1) ?? "");
+
+export function namesEntry(name: string): boolean {
+  const words = wordsOf(name);
+  return ENTRY.test(words.join(" ")) && !isSecretName(words.slice(0, -1).join("_"));
+}
+
+export const namesGitLogin = (key: string): boolean => LOGIN_SETTING.test(key) || /^extraheader$/i.test(key);
+/** For a package manager's settings, where a harmless line is better lost than a login kept. */
+export const mayNameLogin = (text: string): boolean => LOGIN_SETTING.test(text) || /auth|credential|ident/i.test(text);
 
 export function isSecretName(name: string): boolean {
   if (LOOKS_SECRET_BUT_IS_NOT.test(name)) return false;

@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { isSecretName, namesIdentifier, namesLocation } from "./names.ts";
+import { isSecretName, namesEntry, namesIdentifier, namesLocation } from "./names.ts";
+import { URL_LOGIN } from "./urls.ts";
 
 /** Plain data, so that it can be sent to a worker's process. */
 export interface Secret {
@@ -19,7 +20,7 @@ export interface Secret {
 /**
  * - `distinctive`: text that holds it is a copy of the secret.
  * - `ambiguous`: short or a plain word, so source code could hold it by chance.
- * - `stock`: a default or an example that everyone knows, such as `postgres`.
+ * - `stock`: a default or an example that everyone knows, such as `postgres`, or an entry's name in a store.
  */
 export type Rating = "distinctive" | "ambiguous" | "stock";
 
@@ -36,7 +37,6 @@ const STOCK = new RegExp(
   "i",
 );
 
-const URL_LOGIN = /:\/\/([^\s:/?#@]*)(?::([^\s/]+))?@/g;
 /** `password=…` in a query, a connection string or a list of options, and `"password": "…"` in JSON. */
 const ASSIGNMENT = /(?<![\w.-])([\w.-]+)(?:=["']?([^\s&;,"']+)|"\s*:\s*"([^"]+))/g;
 const HEADER_LINE = /^([\w-]+): *(\S.*)$/gm;
@@ -50,6 +50,7 @@ const PLAIN_WORD = /^([A-Z]?[a-z]{1,15}|[A-Z]{1,15}|v?\d{1,4})$/;
 
 export function rate({ name, parameter = name, value }: Secret): Rating {
   if (STOCK.test(value)) return "stock";
+  if (namesEntry(parameter) && isPlainWords(value)) return "stock";
   const canBeInSource = namesIdentifier(parameter) || FILE_NAME.test(value) || /^(~|\.{0,2})\//.test(value);
   if (canBeInSource && isPlainWords(value)) return "ambiguous";
   if (value.length >= LONG_CHARS) return "distinctive";
@@ -88,7 +89,7 @@ export function secretsInMessage(text: string): Secret[] {
 
 /** Such as `application_secret_key`, `signingKeyName` or `/run/secrets/db`. */
 function isPlainWords(value: string): boolean {
-  const words = value.split(/[_.:/~ -]+|(?<=[a-z]{3})(?=[A-Z][a-z]{2})/).filter(Boolean);
+  const words = value.split(/[_.:/~ -]+|(?<=[a-z]{3}|^[a-z]{2})(?=[A-Z][a-z]{2})/).filter(Boolean);
   return words.every((word) => PLAIN_WORD.test(word));
 }
 
