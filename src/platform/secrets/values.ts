@@ -89,7 +89,7 @@ export function secretsInMessage(text: string): Secret[] {
 
 /** Such as `application_secret_key`, `signingKeyName` or `/run/secrets/db`. */
 function isPlainWords(value: string): boolean {
-  const words = value.split(/[_.:/~ -]+|(?<=[a-z]{3}|^[a-z]{2})(?=[A-Z][a-z]{2})/).filter(Boolean);
+  const words = value.split(/[_.:/~ -]+|(?<=[A-Za-z][a-z]{2}|^[a-z]{2})(?=[A-Z][a-z]{2})/).filter(Boolean);
   return words.every((word) => PLAIN_WORD.test(word));
 }
 
