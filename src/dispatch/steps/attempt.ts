@@ -18,6 +18,7 @@ import { checksOf, gate } from "./gate.ts";
 import { commitMessage } from "./messages.ts";
 import { prepare } from "./prepare.ts";
 import { withProcesses } from "./processes.ts";
+import { isUnconfined, markConfinement } from "./unconfined.ts";
 import { adoptNotes, memoryRules, notesOf } from "./worker-memory.ts";
 import { type IssueWorkspace, record, startOf, type Worktree, worktreeOf } from "./worktree.ts";
 
@@ -67,8 +68,9 @@ export async function attempt(workspace: IssueWorkspace, job: Job, signal: Abort
     fetched: worktree.fetched,
     parents: worktree.parents,
     commit: commitIn(worktree),
+    unconfined: isUnconfined(workspace) || undefined,
   };
-  const whole = {
+  const whole: AttemptResult = {
     ...result,
     ...where,
     claim,
@@ -105,6 +107,7 @@ function work(
   signal.throwIfAborted();
   record(workspace, worktree, { unsaved: true, rebuilt: false });
   adoptNotes(workspace, job);
+  markConfinement(workspace, job, worktree);
   writeFileSync(join(folder, "started"), "");
   context.onActivity(issue.id, "starting the worker");
   return withProcesses(workspace, (processes) =>
@@ -169,8 +172,7 @@ async function conclude(
   const content = await contentOf(workspace, worktree);
   const { verification, ...findings } = await gate({ workspace, job, worktree, content, report }, signal);
   signal.throwIfAborted();
-  const wasUnconfined = job.attempts.some(({ result }) => result?.verification?.unconfined);
-  if (workspace.context.sandbox === "off" || wasUnconfined) verification.unconfined = true;
+  if (isUnconfined(workspace)) verification.unconfined = true;
   await save(workspace, worktree, content, commitMessage(job, verification));
   if (verification.verdict !== "verified") return { end: "judged", verification, ...findings };
 

@@ -3,7 +3,8 @@ import { messageOf } from "../../core/errors.ts";
 import type { Job } from "../job.ts";
 import { commitIn, contentOf, save } from "./content.ts";
 import { editedInSubmodules } from "./gate.ts";
-import { setAside } from "./inventory.ts";
+import { takeInventory } from "./inventory.ts";
+import { keepTouched } from "./leftovers.ts";
 import { commitMessage } from "./messages.ts";
 import { dropIfEmpty, hasRemains, type IssueWorkspace, removeWorktree, worktreeOf } from "./worktree.ts";
 
@@ -25,12 +26,8 @@ export async function cleanUp(
       const changed = (await content.snapshot()) !== worktree.tree;
       if (changed && !worktree.unsaved && !saveAll) return kept("it was changed after the last attempt");
       if (changed) await save(workspace, worktree, content, commitMessage(job));
-      const made = worktree.prepared?.items ?? {};
       if (!worktree.rebuilt)
-        setAside(
-          workspace,
-          content.toolFolders().filter((path) => !Object.hasOwn(made, path)),
-        );
+        keepTouched(workspace, worktree, content, await takeInventory(workspace, worktree, await content.extras()));
       if (editedInSubmodules(workspace, worktree).length > 0)
         return kept("it holds changes to a submodule. Take what you need, and delete it");
     }

@@ -11,6 +11,7 @@ import type { StepContext } from "./context.ts";
 import { withSandbox } from "./processes.ts";
 import { protectedAmong } from "./protection.ts";
 import { type Rebuilt, rebuild, suitsBase } from "./rebuild.ts";
+import { throwIfLoginIsNeeded } from "./registry-logins.ts";
 import { setUpOf } from "./set-up.ts";
 import { type IssueWorkspace, isAsStamped, startOf, type Worktree } from "./worktree.ts";
 
@@ -79,6 +80,7 @@ async function measureCommit(given: Submission, own: string[], signal: AbortSign
     return { measured: await measure(given, changed, signal), explanation: [] };
   const measureAfter = async ({ setUpFailure: reason }: Rebuilt): Promise<Verification> => {
     if (!reason) return measure(given, changed, signal);
+    throwIfLoginIsNeeded(workspace, reason);
     return { verdict: "failed", tree: await content.current(), changed_files: own, checks: [], reason };
   };
   warnOfStrays(workspace, content);

@@ -2,18 +2,21 @@
 import { dirname } from "node:path";
 import { listOf } from "../../core/util/text.ts";
 import { detectCheck } from "../../features/gate/index.ts";
-import { commitOf, fields } from "../../platform/git/git.ts";
+import { commitOf, fields, joined } from "../../platform/git/git.ts";
 import { makePrivateDir } from "../../platform/state.ts";
+import { secretsAdded } from "../committed-secrets.ts";
 import { type Job, latest } from "../job.ts";
 import { listRemovedIn, useBaseSettings } from "./base-settings.ts";
 import { bootstrap, governingPaths } from "./bootstrap.ts";
 import { cleanUp } from "./clean-up.ts";
 import { commitIn, contentOf, keepCommit } from "./content.ts";
 import { NonRetryableError } from "./context.ts";
+import { editedCopies, keepLeftovers } from "./leftovers.ts";
 import { fillSubmodules } from "./nested.ts";
 import { originOf } from "./origin.ts";
 import { restoreProtected } from "./protection.ts";
 import { describePrepared } from "./rebuild.ts";
+import { throwIfLoginIsNeeded, withholdsLogins } from "./registry-logins.ts";
 import { contains } from "./repository.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
 import { sparsenessOf, widenTo } from "./sparse.ts";
@@ -21,6 +24,7 @@ import {
   dropIfEmpty,
   type IssueWorkspace,
   keepIndex,
+  reclaim,
   record,
   removeWorktree,
   setSparseness,
@@ -35,6 +39,7 @@ export async function prepare(workspace: IssueWorkspace, job: Job, signal: Abort
   // Anything else is left from an earlier claim, or has been overtaken on another machine.
   if (found?.claim === job.claim && [found.from, commitIn(found)].includes(from)) {
     await useBaseSettings(workspace, found.fetched ?? found.base);
+    keepLeftovers(workspace, found, editedCopies(workspace, found));
     await restoreProtected(workspace, found);
     listRemovedIn(workspace, found.gitDir);
     record(workspace, found, { from, installed: await bootstrap(workspace, found.installed) });
@@ -104,6 +109,8 @@ async function create(workspace: IssueWorkspace, job: Job, signal: AbortSignal):
   await moveBranch(workspace, worktree);
   if (head !== base) await restoreProtected(workspace, worktree);
   worktree.installed = await bootstrap(workspace, {});
+  // Only now are the secrets of the copied files known.
+  if (!known) worktree.parents = await independent(workspace, await beforeSecrets(workspace, worktree, parents));
   await setUp(workspace, worktree, signal).catch(async (error) => {
     await dropIfEmpty(workspace, worktree);
     throw error;
@@ -118,16 +125,67 @@ async function setUp(workspace: IssueWorkspace, worktree: Worktree, signal: Abor
   const preparation = setUpOf(workspace);
   if (!preparation) return;
   workspace.context.onActivity(worktree.id, `set-up: ${preparation.command}`);
+  const { head, fetched = head } = worktree;
+  // To have its logins, it runs with the work taken out. The gate runs it again if the work calls for that.
+  const takenOut = withholdsLogins(workspace) ? await removableWork(workspace, fetched, head) : [];
+  await restoreFiles(workspace, worktree, fetched, takenOut);
   const content = await contentOf(workspace, worktree);
   const before = await content.snapshot();
-  const isUntouched = worktree.head === worktree.fetched;
-  const failure = await runPreparation(workspace, preparation, { signal, registries: isUntouched });
+  const registries = head === fetched || takenOut.length > 0;
+  const failure = await runPreparation(workspace, preparation, { signal, registries });
+  if (failure && !registries) throwIfLoginIsNeeded(workspace, failure);
   if (failure && !commitIn(worktree)) throw new Error(failure);
   worktree.generated = await writtenSince(workspace, content, before);
   await content.snapshot();
   // Earlier work may be the cause, and only a worker can mend that.
   if (failure) worktree.setUpFailure = failure;
   else worktree.prepared = await describePrepared(workspace, worktree, content);
+  await restoreFiles(workspace, worktree, head, takenOut);
+  if (takenOut.length > 0) await restoreProtected(workspace, worktree);
+}
+
+/** The paths in which two commits differ. None if one is a submodule, whose files `git restore` would leave. */
+async function removableWork({ git }: IssueWorkspace, fetched: string, head: string): Promise<string[]> {
+  const entries = fields(await git.run(["diff-tree", "-r", "-z", "--no-renames", fetched, head]));
+  if (entries.some((entry) => /^:(\d+ )?160000 /.test(entry))) return [];
+  return entries.filter((_, at) => at % 2 === 1);
+}
+
+async function restoreFiles(
+  workspace: IssueWorkspace,
+  worktree: Worktree,
+  commit: string,
+  paths: string[],
+): Promise<void> {
+  if (paths.length === 0) return;
+  reclaim(workspace, worktree);
+  const where = ["--staged", "--worktree", "--ignore-skip-worktree-bits"];
+  await workspace.git.run(
+    ["restore", `--source=${commit}`, ...where, "--pathspec-from-file=-", "--pathspec-file-nul"],
+    {
+      input: joined(paths.map((path) => `:(literal)${path}`)),
+    },
+  );
+  keepIndex(workspace, worktree);
+}
+
+/** A commit whose history adds a secret can never be published, so its parents take its place. Its files stay. */
+async function beforeSecrets(
+  workspace: IssueWorkspace,
+  { base, branch }: Worktree,
+  commits: string[],
+): Promise<string[]> {
+  const clean: string[] = [];
+  const pending = new Set(commits);
+  for (const commit of pending) {
+    if ((await secretsAdded(workspace.git, workspace.context.redactor, base, commit)).length === 0) {
+      clean.push(commit);
+      continue;
+    }
+    if (commits.includes(commit)) await keepCommit(workspace, branch, commit);
+    for (const parent of (await workspace.git.run(["rev-parse", `${commit}^@`])).split("\n")) pending.add(parent);
+  }
+  return [...clean, base];
 }
 
 function addWorktree({ context, path }: IssueWorkspace, branch: string, start: string): Promise<unknown> {

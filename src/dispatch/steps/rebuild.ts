@@ -9,7 +9,8 @@ import type { Change } from "../../platform/git/trees/index.ts";
 import { reinstall } from "./bootstrap.ts";
 import type { WorktreeContent } from "./content.ts";
 import { commandsFor, describeFolder, isManifest, type PackageFolder } from "./installers.ts";
-import { discard, type Inventory, type Item, isWithin, setAside, takeInventory } from "./inventory.ts";
+import { discard, type Inventory, type Item, takeInventory } from "./inventory.ts";
+import { keepTouched, touchedAmong } from "./leftovers.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
 import { isCacheName } from "./tool-folders.ts";
 import { type IssueWorkspace, type Prepared, record, type Worktree } from "./worktree.ts";
@@ -52,7 +53,7 @@ export async function rebuild(given: Rebuilding, { always = false } = {}): Promi
   const { prepared } = worktree;
   const made = prepared?.items ?? {};
   const found = await takeInventory(workspace, worktree, await content.extras());
-  const touched = Object.keys(found).filter((path) => found[path]?.fingerprint !== made[path]?.fingerprint);
+  const touched = touchedAmong(found, worktree);
   const workChanged = (await content.current()) !== prepared?.tree;
   const manifestsChanged = (await manifestsDigest(workspace, worktree, content)) !== prepared?.manifests;
 
@@ -66,9 +67,11 @@ export async function rebuild(given: Rebuilding, { always = false } = {}): Promi
   const output = setUp ? Object.keys(found).filter((path) => found[path]?.kind !== "packages") : [];
   const folders = packageFolders(given, found);
   const going = [...touched, ...outdated, ...output];
+  keepTouched(workspace, worktree, content, found);
   // Until all is made again, nothing here may pass for the set-up's.
   record(workspace, worktree, { prepared: going.length > 0 || setUp ? undefined : prepared, packageFolders: folders });
-  remove(given, found, going, touched);
+  discard(workspace, going);
+  record(workspace, worktree, { installed: reinstall(workspace, worktree.installed, going) });
 
   const before = await content.current();
   if (setUp) workspace.context.onActivity(worktree.id, `set-up: ${setUp.command}`);
@@ -132,24 +135,6 @@ function packageFolders({ workspace, worktree }: Rebuilding, found: Inventory): 
   const earlier = (worktree.packageFolders ?? []).filter(({ path }) => !paths.includes(path));
   const folders = [...earlier, ...paths.map((path) => describeFolder(workspace.path, path, workspace.context.env))];
   return folders.sort((a, b) => a.path.split("/").length - b.path.split("/").length);
-}
-
-/** What the worker wrote is kept beside the attempts, unless it is packages or caches that the project ignores. */
-function remove(
-  { workspace, worktree, content }: Rebuilding,
-  found: Inventory,
-  going: string[],
-  touched: string[],
-): void {
-  if (going.length === 0) return;
-  discard(workspace, Object.keys(worktree.installed).filter(isWithin(going)));
-  const isUnignored = isWithin(content.toolFolders());
-  setAside(
-    workspace,
-    touched.filter((path) => found[path]?.kind === "output" || isUnignored(path)),
-  );
-  discard(workspace, going);
-  record(workspace, worktree, { installed: reinstall(workspace, worktree.installed, going) });
 }
 
 /** Makes the folders that the set-up did not. */
