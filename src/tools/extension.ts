@@ -1,4 +1,5 @@
 import type { ExtensionFactory } from "../core/extension.ts";
+import type { Tool } from "../core/tools/tool.ts";
 import type { LanguageSetup } from "./code/servers.ts";
 import { codeTools } from "./code/tools.ts";
 import type { ToolDependencies } from "./dependencies.ts";
@@ -9,7 +10,7 @@ import { shellTools } from "./shell/tools.ts";
 
 export interface BuiltinTools extends Omit<ToolDependencies, "host" | "mayShow"> {
   /** Asked of every tool of the session, whichever extension brings it. */
-  isOffered(name: string): boolean;
+  isOffered(tool: Tool): boolean;
   languages: LanguageSetup;
 }
 

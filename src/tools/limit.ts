@@ -1,4 +1,5 @@
 import type { Extension, Host } from "../core/extension.ts";
+import type { Tool } from "../core/tools/tool.ts";
 
 export interface ToolLimit extends Required<Pick<Extension, "hides" | "judge">> {
   /** Whether the rules would let Read show this file, even in a session that does not have Read. */
@@ -6,12 +7,12 @@ export interface ToolLimit extends Required<Pick<Extension, "hides" | "judge">> 
 }
 
 /** Takes away every tool that `isOffered` turns down. */
-export function limitTools(host: Host, isOffered: (name: string) => boolean): ToolLimit {
+export function limitTools(host: Host, isOffered: (tool: Tool) => boolean): ToolLimit {
   let askingForSearch = false;
   return {
-    hides: (tool) => !isOffered(tool.name),
-    judge({ name }) {
-      if (askingForSearch || isOffered(name)) return undefined;
+    hides: (tool) => !isOffered(tool),
+    judge({ name, tool }) {
+      if (askingForSearch || isOffered(tool)) return undefined;
       return { decision: "deny", reason: `${name} is not among the tools of this session (--tools).` };
     },
     async mayShow(file_path) {

@@ -28,7 +28,23 @@ export interface ToolOutput {
   final?: boolean;
 }
 
-export interface Tool<Input = unknown> {
+/** What features need to know about a tool, so that none keeps a list of names. All of it is JSON. */
+export interface ToolTraits {
+  /** @internal It gives work to another agent: a new one (`spawn`), or one that exists (`message`). */
+  delegates?: "spawn" | "message";
+  /** @internal No call changes the workspace, or starts or manages a command or an agent that could. */
+  neverWrites?: boolean;
+  /** @internal It reads or writes the one file that is its subject. */
+  opensFile?: boolean;
+  /** @internal The `builtinTools` option (`--tools`) does not take it away. */
+  alwaysOffered?: boolean;
+  /** @internal The harness tells the model to call it, so an agent has it whatever its definition lists. */
+  servesHarness?: boolean;
+  /** @internal A team coordinates through it, so a teammate has it whatever its definition lists. */
+  servesTeam?: boolean;
+}
+
+export interface Tool<Input = unknown> extends ToolTraits {
   name: string;
   description: string;
   schema: z.ZodType<Input>;
@@ -44,6 +60,8 @@ export interface Tool<Input = unknown> {
   /** Puts valid input in the form that rules and hooks should see, such as absolute paths. */
   normalize?(input: Input): Input;
   subject?(input: Input): Subject;
+  /** @internal With `delegates`: whether the other agent has finished when this call returns. */
+  waitsForAgent?(input: Input): boolean;
   /**
    * Runs after the rules and before anyone is asked. Throws when the call cannot succeed, and may
    * return what an approver should look at, such as a diff.
@@ -62,6 +80,12 @@ export function defineTool<Input>(
 
 export function effectOf<Input>(tool: Tool<Input>, input: Input): Effect {
   return typeof tool.effect === "string" ? tool.effect : tool.effect.of(input);
+}
+
+/** The traits alone, for sending to another process. */
+export function traitsOf(tool: ToolTraits): ToolTraits {
+  const { delegates, neverWrites, opensFile, alwaysOffered, servesHarness, servesTeam } = tool;
+  return { delegates, neverWrites, opensFile, alwaysOffered, servesHarness, servesTeam };
 }
 
 export function specOf(tool: Tool): ToolSpec {

@@ -29,6 +29,7 @@ function askTool(host: Host) {
       "Ask the user to choose, when only they can decide. They may also answer in their own words, so offer no Other. Put the option you recommend first.",
     schema: z.object({ questions }),
     effect: "session",
+    neverWrites: true,
     deferred: true,
     async run({ questions }) {
       const { allow, reason, answers = {} } = await host.ask({ kind: "choice", choices: questions });

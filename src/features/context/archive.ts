@@ -91,6 +91,8 @@ function compressTool(scope: CompactionContext): Tool {
       required: ["ranges"],
     },
     effect: "session",
+    neverWrites: true,
+    servesHarness: true,
     run: async (input) => (await import("./compress.ts")).compress(scope, input),
   });
 }

@@ -82,6 +82,8 @@ function recallTool(scope: CompactionContext): Tool {
       offset: z.int().min(0).optional(),
     }),
     effect: "session",
+    neverWrites: true,
+    servesHarness: true,
     concurrent: true,
     run: async (input) => ({ content: (await import("./recall.ts")).recall(scope, input) }),
   });

@@ -67,6 +67,8 @@ export function gateExtension(host: Host, setup: GateSetup): { extension: Extens
     description: "End the run because the task cannot be done honestly. Say why, and what is needed.",
     schema: z.object({ reason: z.string().min(1) }),
     effect: "session",
+    neverWrites: true,
+    servesHarness: true,
     deferred: checks.length === 0,
     run({ reason }) {
       run.blocked = reason;

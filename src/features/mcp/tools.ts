@@ -51,6 +51,7 @@ function toolOf(name: string, server: Server, remote: RemoteTool): Tool<Record<s
     jsonSchema: objectSchema(remote.inputSchema),
     // That a tool only reads is the server's claim: enough to run it beside others, never to skip approval.
     effect: "execute",
+    alwaysOffered: true,
     concurrent: remote.annotations?.readOnlyHint === true,
     async run(input, { signal, progress }) {
       const { content, structuredContent, isError } = await server.request(signal, (client, options) =>

@@ -99,6 +99,7 @@ function memoryTool(folder: string, find: (query: string) => Promise<Recalled[]>
       text: z.string().trim().max(MAX_NOTE_CHARS).default("").describe("The whole note, or what to search for"),
     }),
     effect: "session",
+    neverWrites: true,
     deferred: true,
     async run({ action, name, text }) {
       if (action === "forget") {

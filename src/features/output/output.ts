@@ -26,6 +26,9 @@ export function structuredOutput(shape: Shape): ExtensionFactory {
       schema: z.looseObject({}),
       jsonSchema: shape.inputSchema,
       effect: "session",
+      neverWrites: true,
+      servesHarness: true,
+      alwaysOffered: true,
       async run(input) {
         try {
           answer = { value: await shape.read(input) };

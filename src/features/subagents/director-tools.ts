@@ -50,6 +50,8 @@ export function createDirectorTools(pool: Pool, models: Record<Tier, Model>): To
         isolation: isolationInput(),
       }),
       effect: "session",
+      delegates: "spawn",
+      alwaysOffered: true,
       run({ brief, tier, label: given, isolation }) {
         makeRoom();
         const id = pool.nextId("w");
@@ -65,6 +67,7 @@ export function createDirectorTools(pool: Pool, models: Record<Tier, Model>): To
       description: "Lists the workers, with tier, state, time and last result.",
       schema: z.object({}),
       effect: "session",
+      alwaysOffered: true,
       run: list,
     }),
     defineTool({
@@ -72,6 +75,8 @@ export function createDirectorTools(pool: Pool, models: Record<Tier, Model>): To
       description: "Gives a worker that has finished its turn another one. It remembers its earlier turns.",
       schema: z.object({ worker_id, message: text }),
       effect: "session",
+      delegates: "message",
+      alwaysOffered: true,
       run({ worker_id: id, message }) {
         const worker = find(id);
         if (worker.working) throw new Error(`${id} is still running. Wait for it, or kill it and spawn another.`);
@@ -89,6 +94,7 @@ export function createDirectorTools(pool: Pool, models: Record<Tier, Model>): To
         timeout: z.number().min(0).max(WAIT_SECONDS.most).default(WAIT_SECONDS.usual).describe("Seconds"),
       }),
       effect: "session",
+      alwaysOffered: true,
       run: ({ worker_id: id, timeout }, { signal }) =>
         pool.awaitResult(id ? find(id).order.id : undefined, timeout * 1000, signal),
     }),
@@ -97,6 +103,7 @@ export function createDirectorTools(pool: Pool, models: Record<Tier, Model>): To
       description: "Stops a worker and all that it started. Edits that it made in the shared checkout stay.",
       schema: z.object({ worker_id }),
       effect: "session",
+      alwaysOffered: true,
       run: ({ worker_id: id }) => pool.killAndReport(find(id).order.id),
     }),
   ];

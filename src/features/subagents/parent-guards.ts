@@ -57,9 +57,9 @@ export function parentGuards(
 }
 
 /** For a tool that only the child is offered. */
-function standIn({ name, effect }: CallFacts): Tool {
+function standIn({ name, effect, tool }: CallFacts): Tool {
   const run = () => Promise.reject(new Error(`${name} is a tool of the child that calls it.`));
-  return { name, effect, description: "", schema: z.unknown(), run };
+  return { ...tool, name, effect, description: "", schema: z.unknown(), run };
 }
 
 /** Children's questions reach the user one at a time, so that "always allow" also answers those that wait. */

@@ -3,8 +3,9 @@
 import type { HookSource } from "../../core/services.ts";
 import type { Call, CallResult, PermissionDecision } from "../../core/tools/call.ts";
 import type { PermissionMode } from "../../core/tools/permission-mode.ts";
+import type { ToolTraits } from "../../core/tools/tool.ts";
 
-export type CallFacts = Omit<Call, "tool">;
+export type CallFacts = Omit<Call, "tool"> & { tool: ToolTraits };
 
 /** The seams of the same names, for guards that live in the parent. A throw denies the call. */
 export interface Guards {

@@ -46,6 +46,8 @@ export function agentTool(
       `part is evidence. Types:\n${listing.join("\n")}`,
     schema: agentInput(),
     effect: "session",
+    delegates: "spawn",
+    waitsForAgent: (input) => !input.run_in_background && !input.name,
     concurrent: true,
     // Rules, hooks and the gate see what will really happen.
     normalize(input) {
@@ -70,6 +72,8 @@ export function sendMessageTool(send: (to: string, text: string) => string | Pro
       summary: z.string().optional().describe("A few words, for the user"),
     }),
     effect: "session",
+    delegates: "message",
+    servesTeam: true,
     deferred,
     subject: ({ to }) => ({ name: to }),
     run: ({ to, message }) => send(to, message),

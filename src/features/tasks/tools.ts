@@ -11,7 +11,7 @@ interface Desk {
   member?: string;
 }
 
-const COMMON = { effect: "session", deferred: true } as const;
+const COMMON = { effect: "session", deferred: true, neverWrites: true, servesTeam: true } as const;
 
 export function taskTools(desk: Desk): Tool[] {
   return [createTool(desk), updateTool(desk), listTool(desk), getTool(desk)];

@@ -99,6 +99,7 @@ function searchTool(
     },
     schema: z.object({ query: z.string(), max_results: z.int().min(1).max(20).optional() }),
     effect: "session",
+    neverWrites: true,
     concurrent: true,
     run({ query, max_results = DEFAULT_RESULTS }) {
       const candidates = host.tools().filter((tool) => tool.deferred || query.includes(tool.name));

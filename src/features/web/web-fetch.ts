@@ -48,6 +48,7 @@ function fetchTool(host: Host, env: Environment, timeoutMs: number) {
       offset: z.int().min(0).optional().describe("The character to go on from"),
     }),
     effect: "execute",
+    neverWrites: true,
     concurrent: true,
     deferred: true,
     // Rules must see the host as the request will: lower case, punycode, addresses in dotted form.

@@ -1,3 +1,4 @@
+import type { Tool } from "../../core/tools/tool.ts";
 import { builtinTools } from "../../tools/extension.ts";
 import type { Part } from "../assembly.ts";
 import { watched } from "./checkpoints.ts";
@@ -11,11 +12,10 @@ export interface ToolOptions {
 export const toolsPart: Part<ToolOptions & HostOptions> = (assembly) => {
   const { options, config, cwd, env, state, processes, services } = assembly;
   const confined = watched(assembly.confined, services, "command");
-  const isOffered = (name: string) =>
+  const isOffered = ({ name, alwaysOffered }: Tool) =>
     options.builtinTools === undefined ||
     options.builtinTools.includes(name) ||
-    name === "StructuredOutput" ||
-    /^(mcp__|vibe_)/.test(name) ||
+    alwaysOffered ||
     (options.tools ?? []).some((tool) => tool.name === name);
   const languages = { servers: config.settings.lspServers ?? {}, trusted: config.trusted };
   return [builtinTools({ cwd, env, state, processes, confined, services, isOffered, languages })];

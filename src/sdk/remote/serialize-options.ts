@@ -5,7 +5,7 @@ import type { Usage } from "../../core/model/message.ts";
 import type { Model, ModelRequest } from "../../core/model/model.ts";
 import { noUsage } from "../../core/model/spending.ts";
 import type { Approver, Question } from "../../core/run/question.ts";
-import { specOf, type Tool } from "../../core/tools/tool.ts";
+import { specOf, type Tool, traitsOf } from "../../core/tools/tool.ts";
 import { serializable } from "../../core/util/json.ts";
 import type { SessionOptions } from "../options.ts";
 import type { CallContext, Handler } from "./rpc.ts";
@@ -41,7 +41,10 @@ export function serializeOptions(options: SessionOptions, handlers: Map<string, 
       throw refusal(`The tool ${tool.name} has a subject, normalize or an effect of its input`);
     const { name, description, effect, concurrent, deferred, maxChars } = tool;
     const facts = { name, description, effect, concurrent, deferred, jsonSchema: specOf(tool).input_schema };
-    return { ...lend("tool", runOf(tool)), tool: { ...facts, ...(Number.isFinite(maxChars) && { maxChars }) } };
+    return {
+      ...lend("tool", runOf(tool)),
+      tool: { ...facts, ...traitsOf(tool), ...(Number.isFinite(maxChars) && { maxChars }) },
+    };
   };
   const lendFunctions = (value: unknown): unknown =>
     JSON.parse(

@@ -18,6 +18,7 @@ export function searchTools(dependencies: ToolDependencies): Tool[] {
       "Glob and Grep skip what .gitignore names, unless you point them into it.",
     schema: z.object({ pattern: z.string().min(1), path: z.string().optional().describe("Folder to search") }),
     effect: "read",
+    neverWrites: true,
     normalize: (input) => located(input),
     subject: (input) => ({ path: scopeOf(dependencies, input).root }),
     run: async (input, { signal }) =>
@@ -47,6 +48,7 @@ export function searchTools(dependencies: ToolDependencies): Tool[] {
       offset: amount,
     }),
     effect: "read",
+    neverWrites: true,
     normalize: (input) => located(input),
     subject: ({ path = dependencies.cwd }) => ({ path }),
     run: async (input, { signal }) => (await import("./grep.ts")).grep(dependencies, input, signal),
