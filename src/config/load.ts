@@ -6,47 +6,14 @@ import { claudeHome, findProject, projectDirsOf, projectFolders, removedFrom } f
 import { refuseSideloading, underPolicy } from "./managed/layers.ts";
 import { allowsScope } from "./managed/policy.ts";
 import { loadMcpServers } from "./mcp-servers.ts";
+import type { ConfigOptions } from "./options.ts";
 import type { PluginContents } from "./plugins/contents.ts";
 import { mergeLayers, readLayers } from "./settings/layers.ts";
 import { readClaudeState } from "./trust/claude-state.ts";
 import { problemOf, refusalOf, restrictLayer, withoutBypass } from "./trust/restrict.ts";
 import { isTrusted } from "./trust/trusted-folders.ts";
-import type {
-  Config,
-  DefinitionFolder,
-  Layer,
-  McpServerSetting,
-  Problem,
-  Report,
-  Settings,
-  Withheld,
-} from "./types.ts";
+import type { Config, DefinitionFolder, Layer, Report, Withheld } from "./types.ts";
 import { expandVariables, pluginVariables } from "./variables.ts";
-
-export interface ConfigOptions {
-  /** Which scopes of files to read. None by default. */
-  settingSources?: readonly ("user" | "project" | "local")[];
-  /** The strongest layer: settings, their JSON text, or a file's path. In a list, later ones are stronger. */
-  settings?: Settings | string | readonly (Settings | string)[];
-  /** Trusts the project's files for this session. */
-  trust?: boolean;
-  /** MCP servers by name, their JSON text, or a file's path. */
-  mcpConfig?: readonly (string | Record<string, McpServerSetting>)[];
-  /** Uses no servers but those of `mcpConfig`. */
-  strictMcpConfig?: boolean;
-  pluginDirs?: readonly string[];
-  /** Agent definitions by name, or their JSON text. */
-  agents?: string | Record<string, unknown>;
-  /**
-   * What to do if the project's files need a trust that was not given: throw a UsageError (the default),
-   * or go on without those parts, which `config.withheld` then lists.
-   */
-  untrusted?: "refuse" | "restrict";
-  /** @internal Takes the place of the error for a settings file that cannot be read. Never for a session. */
-  onUnreadable?(problem: Problem): void;
-  /** @internal `cwd` is in a copy of this checkout's project files. It has that checkout's trust and local settings. */
-  copyOf?: string;
-}
 
 /** Reads all that the user's files say, and runs nothing. `cwd` must be a real path. */
 export async function loadConfig(options: ConfigOptions, env: Environment, cwd: string): Promise<Config> {

@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { isObject } from "../core/util/json.ts";
 import type { Environment } from "../platform/process/spawn.ts";
-import type { ServerEntry } from "./mcp-servers.ts";
 import { nameOf, parsePartial } from "./settings/parse-partial.ts";
-import type { McpServerSetting, McpServerSource, Report } from "./types.ts";
+import type { McpServerSetting, McpServerSource, Plugin, Report, Scope } from "./types.ts";
 import { expandVariables, pluginVariables } from "./variables.ts";
 
 /** Checks and expands one server. A flawed one is skipped whole: without one of its arguments it is another server. */
@@ -55,4 +54,12 @@ function serverSchema(isRemote: boolean): z.ZodType<McpServerSetting> {
     cwd: z.string().optional(),
     timeout,
   });
+}
+
+export interface ServerEntry {
+  name: string;
+  scope: Scope;
+  path: string;
+  raw: unknown;
+  plugin?: Plugin;
 }

@@ -1,25 +1,19 @@
 // Gathers MCP servers from every scope. The first source that has a name keeps it.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isObject, type JsonObject } from "../core/util/json.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { objectOf, readJson, stringsOf, tryJson, Unreadable } from "./json.ts";
-import type { ConfigOptions } from "./load.ts";
 import { inMainCheckout, isInForce, type Project } from "./locations.ts";
 import { ASK_ADMINISTRATOR } from "./managed/files.ts";
 import { allowsScope } from "./managed/policy.ts";
+import type { ServerEntry } from "./mcp-server-check.ts";
+import type { ConfigOptions } from "./options.ts";
 import type { PluginContents } from "./plugins/contents.ts";
 import { readOption } from "./settings/layers.ts";
 import type { ClaudeState } from "./trust/claude-state.ts";
-import type { Config, McpServerSource, Plugin, Scope } from "./types.ts";
-
-export interface ServerEntry {
-  name: string;
-  scope: Scope;
-  path: string;
-  raw: unknown;
-  plugin?: Plugin;
-}
+import type { Config, McpServerSource, Scope } from "./types.ts";
 
 interface Surroundings {
   options: ConfigOptions;

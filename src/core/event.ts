@@ -1,4 +1,4 @@
-import type { MessageEntry } from "./log/log.ts";
+import type { MessageEntry } from "./log/message-entry.ts";
 import type { Note } from "./log/topic.ts";
 import type { StopReason, Usage } from "./model/message.ts";
 import type { Ending } from "./run/ending.ts";

@@ -1,5 +1,4 @@
-import type { AttemptResult, Board, Job, Publication } from "./job.ts";
-import type { Policy } from "./lifecycle.ts";
+import type { AttemptResult, Board, Job, Policy, Publication } from "./job.ts";
 
 /** The lifecycle's two steps, as this machine does them. When the signal fires, they save the work and throw. */
 export interface Steps {

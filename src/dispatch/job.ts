@@ -1,6 +1,5 @@
 // The durable record of one issue. It is plain JSON, and holds neither secrets nor transcripts.
 import type { Verdict, Verification } from "../core/verification.ts";
-import type { Policy } from "./lifecycle.ts";
 
 /** Where issues come from: enough to open the tracker again. `task` is the one-off of `gaffer run`. */
 export type Board =
@@ -146,4 +145,12 @@ export function latest<Key extends keyof AttemptResult>(job: Job, key: Key): Att
 
 export function attemptsUsed(job: Job): number {
   return job.attempts.filter((attempt) => !attempt.free).length;
+}
+
+export interface Policy {
+  attempts: number;
+  /** The first back-off. It doubles with each attempt. */
+  retryDelayMs: number;
+  /** Whether there is a big-context model to move to. */
+  bigContext: boolean;
 }

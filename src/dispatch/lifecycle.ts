@@ -1,15 +1,9 @@
 // An issue's life from claim to result, written once for every engine. It reaches the world only
 // through its arguments, so it can be replayed, and it can be entered again with any job it saved.
-import { messageOf } from "../core/errors.ts";
-import { type Attempt, type AttemptEnd, type AttemptResult, attemptsUsed, type Job, type Publication } from "./job.ts";
 
-export interface Policy {
-  attempts: number;
-  /** The first back-off. It doubles with each attempt. */
-  retryDelayMs: number;
-  /** Whether there is a big-context model to move to. */
-  bigContext: boolean;
-}
+import { messageOf } from "../core/errors.ts";
+import type { Policy } from "./job.ts";
+import { type Attempt, type AttemptEnd, type AttemptResult, attemptsUsed, type Job, type Publication } from "./job.ts";
 
 /** What an engine provides. Both steps may be repeated after a crash, and must then do no harm. */
 export interface Runtime {

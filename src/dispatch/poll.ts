@@ -2,8 +2,8 @@
 import { messageOf, UsageError } from "../core/errors.ts";
 import { eachOnce } from "../core/util/memoize.ts";
 import type { Engine } from "./engine.ts";
+import type { Policy } from "./job.ts";
 import { type Board, byId, type Issue, isOn, type Job, samePlace } from "./job.ts";
-import type { Policy } from "./lifecycle.ts";
 import { describePause, pauseOf } from "./pause.ts";
 import { branchOf, describeCycle, newJob, type Picked, pick } from "./pick.ts";
 import { EditedIssueError, type Tracker } from "./tracker.ts";

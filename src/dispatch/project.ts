@@ -17,8 +17,9 @@ import { stepsIn, whileSweeping } from "./steps/index.ts";
 import { localCommit } from "./steps/origin.ts";
 import { checkUsable, openRepository } from "./steps/repository.ts";
 import { withoutForgeTokens } from "./trackers/index.ts";
-import { filtersInWorktrees, unattendedMode } from "./workers/confinement.ts";
+import { filtersInWorktrees } from "./workers/confinement.ts";
 import { checkWorker, workerFor } from "./workers/index.ts";
+import { unattendedMode } from "./workers/setup.ts";
 
 export interface ProjectOptions extends DispatchClientOptions {
   /** One line on what is being done for an issue. */

@@ -1,4 +1,4 @@
-import type { ConfigOptions } from "../config/load.ts";
+import type { ConfigOptions } from "../config/options.ts";
 import type { Identity } from "../core/extension.ts";
 import type { Listeners } from "../core/session.ts";
 import type { Environment } from "../platform/process/spawn.ts";

@@ -1,5 +1,5 @@
+import type { Policy } from "../../dispatch/job.ts";
 import { isOneOff } from "../../dispatch/job.ts";
-import type { Policy } from "../../dispatch/lifecycle.ts";
 import { reportOf } from "../../dispatch/report.ts";
 import type { DispatchFlags } from "../dispatch/flags.ts";
 import { workOnOne } from "../dispatch/one-issue.ts";

@@ -1,6 +1,7 @@
 // Events as the lines of Claude Code's stream-json output.
 import type { Event } from "../../core/event.ts";
-import { type MessageEntry, newId } from "../../core/log/log.ts";
+import { newId } from "../../core/log/log.ts";
+import type { MessageEntry } from "../../core/log/message-entry.ts";
 import type { Session } from "../../core/session.ts";
 import { modeOf } from "../../core/tools/permission-mode.ts";
 import { type HookActivity, hookActivityTopic } from "../../features/hooks/index.ts";

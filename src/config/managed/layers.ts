@@ -1,6 +1,6 @@
 // Takes out of the other layers whatever the managed ones forbid, where being stronger is not enough.
 import { UsageError } from "../../core/errors.ts";
-import type { ConfigOptions } from "../load.ts";
+import type { ConfigOptions } from "../options.ts";
 import { mergeLayers } from "../settings/layers.ts";
 import type { Layer, Problem, Settings } from "../types.ts";
 import { bypassDisabledBy } from "./policy.ts";

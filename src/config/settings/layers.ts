@@ -4,9 +4,9 @@ import type { JsonObject } from "../../core/util/json.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { gafferHome } from "../../platform/state.ts";
 import { joinValues, parseJson, readJson, Unreadable } from "../json.ts";
-import type { ConfigOptions } from "../load.ts";
 import { claudeHome, inMainCheckout, isInForce, type Project, projectFolders } from "../locations.ts";
 import { ASK_ADMINISTRATOR, findManagedFolder, managedSettingsFiles, remotePolicyProblems } from "../managed/files.ts";
+import type { ConfigOptions } from "../options.ts";
 import type { Layer, Report, Settings } from "../types.ts";
 
 type Source = Omit<Layer, "settings">;

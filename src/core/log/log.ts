@@ -1,5 +1,6 @@
 import type { Terminal } from "../event.ts";
-import type { AssistantMessage, Usage, UserMessage } from "../model/message.ts";
+import type { Usage } from "../model/message.ts";
+import type { MessageDraft, Stamp } from "./message-entry.ts";
 import { NO_REDACTION, type Redaction } from "./redaction.ts";
 import type { Note } from "./topic.ts";
 
@@ -8,9 +9,7 @@ export const LOG_VERSION = 1;
 export type Draft =
   /** The first entry. `parentSessionId` links a child to the session that started it. */
   | { type: "session"; version: number; cwd: string; parentSessionId?: string; forkedFrom?: string }
-  /** `source` is `user` for the user's own words, `tool` for a result, else the sender's name. */
-  | { type: "user"; message: UserMessage; source: string; isMeta?: true; key?: string; toolUseResult?: unknown }
-  | { type: "assistant"; message: AssistantMessage; costUsd: number | null }
+  | MessageDraft
   /** Written before a call runs, so that a crash leaves "outcome unknown" and not "never ran". */
   | { type: "intent"; callId: string }
   /** Spending that is not a turn: side calls, failed attempts, children. */
@@ -19,15 +18,7 @@ export type Draft =
   | (Note & { redacted?: true })
   | Terminal;
 
-export interface Stamp {
-  uuid: string;
-  parentUuid: string | null;
-  sessionId: string;
-  timestamp: string;
-}
-
 export type Entry = Draft & Stamp;
-export type MessageEntry = Extract<Entry, { type: "user" | "assistant" }>;
 
 /** Where a log is kept. */
 export interface LogStore {

@@ -1,26 +1,14 @@
 // What lies in a worktree beside the commit's files, with a fingerprint that shows whether anything touched it.
+
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { readText } from "../../platform/files.ts";
 import { realPath } from "../../platform/real-path.ts";
-import { hasAny, isCacheName, isVirtualenv, type ToolFolder, toolFolder } from "./tool-folders.ts";
+import { hasAny, isCacheName, isVirtualenv, toolFolder } from "./tool-folders.ts";
+import type { Inventory, Item } from "./worktree.ts";
 import { type IssueWorkspace, isAsStamped, type Worktree } from "./worktree.ts";
-
-/** A file, or a folder less the package and cache folders inside it, which are items of their own. */
-export interface Item {
-  kind: ToolFolder | "output";
-  fingerprint: string;
-  isFolder: boolean;
-  /** The names of the packages in it. */
-  packages: string[];
-  /** It holds a copy of a package whose source is a local folder, so a change to the source outdates it. */
-  copiesSource: boolean;
-}
-
-/** By path. */
-export type Inventory = Record<string, Item>;
 
 /** Files that installers write outside their package folders. */
 const INSTALLER_FILES = /(^|\/)(\.pnp\.[^/]+|\.yarn|\.bundle|\.husky|vendor|deps|pyvenv\.cfg)(\/|$)/;

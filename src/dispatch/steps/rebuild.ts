@@ -9,9 +9,10 @@ import type { Change } from "../../platform/git/trees/index.ts";
 import { reinstall } from "./bootstrap.ts";
 import type { WorktreeContent } from "./content.ts";
 import { commandsFor, describeFolder, isManifest, type PackageFolder } from "./installers.ts";
-import { discard, type Inventory, type Item, isWithin, setAside, takeInventory } from "./inventory.ts";
+import { discard, isWithin, setAside, takeInventory } from "./inventory.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
 import { isCacheName } from "./tool-folders.ts";
+import type { Inventory, Item } from "./worktree.ts";
 import { type IssueWorkspace, type Prepared, record, type Worktree } from "./worktree.ts";
 
 export interface Rebuilt {

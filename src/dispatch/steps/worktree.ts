@@ -1,4 +1,5 @@
 // An issue's worktree, and our record of it. The record lies outside, where no worker can write.
+
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
@@ -9,7 +10,7 @@ import { issueFolder, readStored, store } from "../folders.ts";
 import { safeName } from "../pick.ts";
 import type { StepContext } from "./context.ts";
 import type { PackageFolder } from "./installers.ts";
-import type { Inventory } from "./inventory.ts";
+import type { ToolFolder } from "./tool-folders.ts";
 
 /** Where one issue's things are. */
 export interface IssueWorkspace {
@@ -187,3 +188,17 @@ export function copyIndex(from: string, to: string): void {
   writeAtomically(to, readFileSync(from), 0o644);
   utimesSync(to, seconds, seconds);
 }
+
+/** A file, or a folder less the package and cache folders inside it, which are items of their own. */
+export interface Item {
+  kind: ToolFolder | "output";
+  fingerprint: string;
+  isFolder: boolean;
+  /** The names of the packages in it. */
+  packages: string[];
+  /** It holds a copy of a package whose source is a local folder, so a change to the source outdates it. */
+  copiesSource: boolean;
+}
+
+/** By path. */
+export type Inventory = Record<string, Item>;

@@ -1,23 +1,17 @@
 // The sandbox of unattended work. Claude Code and Codex must reach their logins, so they cannot run inside ours.
 // Each has one of its own for its commands, which is given our limits.
 import { join } from "node:path";
-import { sandboxMode } from "../../config/managed/policy.ts";
 import type { Config } from "../../config/types.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import { filterGuard } from "../../platform/sandbox/git-filters.ts";
-import { openSandbox, type Sandbox, type SandboxRequest } from "../../platform/sandbox/index.ts";
+import { openSandbox, type Sandbox } from "../../platform/sandbox/index.ts";
 import { repositoryAt } from "../../platform/sandbox/repository.ts";
+import type { SandboxRequest } from "../../platform/sandbox/request.ts";
 import type { Zone } from "../../platform/sandbox/zones.ts";
-import type { SessionOptions } from "../../sdk/options.ts";
 import { deniedByRules } from "../../sdk/parts/sandbox.ts";
 import type { Assignment } from "../worker.ts";
 import type { WorkerSetup } from "./setup.ts";
-
-/** No one is there to read a warning, so `auto` means `on`. Throws a UsageError if managed settings forbid `off`. */
-export function unattendedMode(config: Config, requested: SessionOptions["sandbox"]): "on" | "off" {
-  return sandboxMode(config, requested) === "off" ? "off" : "on";
-}
 
 /** Throws a UsageError if the sandbox is on and does not work. */
 export async function workerSandbox(

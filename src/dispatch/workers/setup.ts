@@ -1,8 +1,9 @@
 // What the user's files mean for a worker: its settings, its sandbox and the contract's skills.
+
 import { BUILTIN_SKILLS } from "../../config/builtin-skills.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findProject } from "../../config/locations.ts";
-import { bypassDisabledBy } from "../../config/managed/policy.ts";
+import { bypassDisabledBy, sandboxMode } from "../../config/managed/policy.ts";
 import { findSkill, loadSkills, type Skill } from "../../config/skills.ts";
 import type { Config } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
@@ -11,7 +12,6 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { withoutForgeTokens } from "../trackers/tokens.ts";
-import { unattendedMode } from "./confinement.ts";
 
 export interface Place {
   cwd: string;
@@ -64,4 +64,9 @@ export function contractName({ skills }: WorkerSetup, used: string): string {
 /** The host's own skills come first, so they replace ours. */
 export function withShippedSkills(options: SessionOptions): SessionOptions {
   return { ...options, builtinSkills: [...(options.builtinSkills ?? []), ...BUILTIN_SKILLS] };
+}
+
+/** No one is there to read a warning, so `auto` means `on`. Throws a UsageError if managed settings forbid `off`. */
+export function unattendedMode(config: Config, requested: SessionOptions["sandbox"]): "on" | "off" {
+  return sandboxMode(config, requested) === "off" ? "off" : "on";
 }

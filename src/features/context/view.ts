@@ -1,7 +1,8 @@
 // What the model sees, as a fold over the log. Nothing else is stored, so a resumed session sees the same.
 
 import { EMPTY_MESSAGE, withdrawalTopic } from "../../core/log/conversation.ts";
-import { type Entry, fold, type Log, type MessageEntry } from "../../core/log/log.ts";
+import { type Entry, fold, type Log } from "../../core/log/log.ts";
+import type { MessageEntry } from "../../core/log/message-entry.ts";
 import { callsOf, type Message } from "../../core/model/message.ts";
 import { promptTokens } from "../../core/model/spending.ts";
 import { blockMessage, excerptOf, fromHarness } from "./messages.ts";

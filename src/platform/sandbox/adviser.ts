@@ -2,8 +2,8 @@
 import { listOf } from "../../core/util/text.ts";
 import type { Child, Processes, Program } from "../process/spawn.ts";
 import { nameOf, variableHints, watchForBreakage } from "./advice.ts";
-import type { SandboxRequest } from "./index.ts";
 import { hookScripts } from "./own-files.ts";
+import type { SandboxRequest } from "./request.ts";
 import { textOf } from "./stand-ins.ts";
 import { agentVariables } from "./variables.ts";
 import type { Zone } from "./zones.ts";

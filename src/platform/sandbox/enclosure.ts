@@ -5,11 +5,12 @@ import { listOf } from "../../core/util/text.ts";
 import type { Processes } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
 import { lendState } from "./hook-state.ts";
-import type { Opening, SandboxLimits } from "./limits.ts";
+import type { Opening } from "./limits.ts";
 import { lendOwnBranch } from "./own-branch.ts";
 import { placeholdersIn } from "./placeholders.ts";
 import type { Wrap } from "./probe.ts";
 import { type GitLayout, removeLinks } from "./repository.ts";
+import type { SandboxLimits } from "./request.ts";
 import type { Shield } from "./tracked-files.ts";
 import { accessAt, withoutStandIns, type Zone } from "./zones.ts";
 

@@ -1,4 +1,5 @@
 // Confines commands: a Processes that starts each one inside the system's sandbox, and without secret variables.
+
 import { UsageError } from "../../core/errors.ts";
 import type { Child, Environment, Processes, Program } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
@@ -6,10 +7,11 @@ import { userHome } from "../state.ts";
 import { variableHints } from "./advice.ts";
 import { createAdviser } from "./adviser.ts";
 import { createEnclosure, type Enclosure } from "./enclosure.ts";
-import { type Opening, type SandboxLimits, type SandboxSetup, zonesFor } from "./limits.ts";
+import { type Opening, zonesFor } from "./limits.ts";
 import { type Fault, probeSandbox } from "./probe.ts";
 import { registryVariables } from "./registries.ts";
 import { repositoryAt } from "./repository.ts";
+import type { SandboxLimits, SandboxRequest, SandboxSetup } from "./request.ts";
 import { NO_SHIELD, shieldTrackedFiles } from "./tracked-files.ts";
 import { temporaryFolders } from "./usual-places.ts";
 import {
@@ -22,13 +24,6 @@ import {
 import { type Access, accessAt, layered, withoutStandIns, type Zone, zonesOf } from "./zones.ts";
 
 export type { Opening } from "./limits.ts";
-
-export interface SandboxRequest extends SandboxLimits {
-  /** Where the system has no sandbox, `auto` warns and `on` throws a UsageError. `off` only withholds variables. */
-  mode: "auto" | "on" | "off";
-  /** Gets each piece of advice on a command that the limits broke. By default it is given as a warning. */
-  onHint?(hint: string): void;
-}
 
 export interface Sandbox {
   /** Closing it also closes the Processes that it was made from. */

@@ -1,4 +1,5 @@
 // From the settings and the machine's usual places to the zones that a command gets.
+
 import { join, resolve } from "node:path";
 import { isInside } from "../files.ts";
 import type { Environment, Processes } from "../process/spawn.ts";
@@ -7,52 +8,14 @@ import { expandHome, gafferHome, userHome } from "../state.ts";
 import { secretPlaces, shellFiles, withoutSecretAssignments } from "./credentials.ts";
 import { gitFiles, withoutGitCredentials } from "./git-config.ts";
 import { ownEntries } from "./hook-state.ts";
-import { hookScripts, ownFiles, type Setup } from "./own-files.ts";
-import type { PathPattern } from "./patterns.ts";
+import { hookScripts, ownFiles } from "./own-files.ts";
 import { registryFiles } from "./registries.ts";
 import { type GitLayout, repositoryZones } from "./repository.ts";
+import type { SandboxLimits } from "./request.ts";
 import { restrictionsFor, secretsOfOtherCheckouts } from "./restrictions.ts";
 import { cleanCopy } from "./stand-ins.ts";
 import { below, packageCaches, temporaryFolders } from "./usual-places.ts";
-import type { VariableSetup } from "./variables.ts";
 import { accessAt, layered, restricted, type Zone, zonesOf } from "./zones.ts";
-
-export interface SandboxSettings {
-  mode?: "auto" | "on" | "off";
-  network?: boolean;
-  writable?: string[];
-  readable?: string[];
-  readOnly?: string[];
-  unreadable?: string[];
-}
-
-/** The part of a loaded Config that the sandbox follows. */
-export type SandboxSetup = Setup &
-  VariableSetup & {
-    projectDir: string;
-    settings: { sandbox?: SandboxSettings };
-    managed: { sandbox?: SandboxSettings };
-  };
-
-export interface SandboxLimits {
-  /** The workspace's real path. */
-  cwd: string;
-  config: SandboxSetup;
-  /** Absolute paths, on top of the usual ones and those of the settings. */
-  writable?: readonly string[];
-  unreadable?: readonly string[];
-  /** What the Read and Edit deny rules cover. */
-  denied?: { read: readonly PathPattern[]; edit: readonly PathPattern[] };
-  /** Withholds every secret-like variable, and the secrets in the repository's other checkouts. */
-  unattended?: boolean;
-  /** The command is itself an agent. It keeps any usual secret place that `sandbox.writable` names. */
-  isAgent?: boolean;
-  /** No worker has touched the files, so an install may log in to its registries. */
-  registries?: boolean;
-  /** The caller puts git's index back between commands. */
-  resetsIndex?: boolean;
-  warn(text: string): void;
-}
 
 /** What hooks or servers get beyond the limits of commands. */
 export interface Opening {

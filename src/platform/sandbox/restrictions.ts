@@ -6,10 +6,10 @@ import type { Environment } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
 import { expandHome, gafferHome, userHome } from "../state.ts";
 import { isEnvFile } from "./credentials.ts";
-import type { SandboxLimits } from "./limits.ts";
 import { globPattern, hasWildcard, type Match, type PathPattern, pathFinder } from "./patterns.ts";
 import { projectRegistryFiles } from "./registries.ts";
 import { type GitLayout, otherCheckouts } from "./repository.ts";
+import type { SandboxLimits } from "./request.ts";
 import { accessAt, type Restriction, type Zone } from "./zones.ts";
 
 /** Each path costs every command a mount, and the time for those grows with the square of their number. */

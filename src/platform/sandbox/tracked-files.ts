@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { isInside, writeAtomically } from "../files.ts";
 import { fields, gitIn, joined } from "../git/git.ts";
 import type { Processes } from "../process/spawn.ts";
-import type { SandboxLimits } from "./limits.ts";
 import type { GitLayout } from "./repository.ts";
+import type { SandboxLimits } from "./request.ts";
 import { accessAt, type Zone } from "./zones.ts";
 
 export interface Shield {

@@ -1,4 +1,4 @@
-import type { ConfigOptions } from "../../config/load.ts";
+import type { ConfigOptions } from "../../config/options.ts";
 import type { Config } from "../../config/types.ts";
 import { withBuiltIn } from "../../features/subagents/definitions.ts";
 

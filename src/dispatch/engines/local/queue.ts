@@ -2,8 +2,7 @@
 import Database from "libsql";
 import { codeOf, messageOf, UsageError } from "../../../core/errors.ts";
 import { markIsAlive, processMark } from "../../../platform/lock.ts";
-import type { Job } from "../../job.ts";
-import type { Policy } from "../../lifecycle.ts";
+import type { Job, Policy } from "../../job.ts";
 
 const QUEUE_VERSION = 1;
 

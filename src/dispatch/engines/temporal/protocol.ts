@@ -1,6 +1,5 @@
 // What the workflow, the machines and the clients say to one another. Temporal's history stores it all.
-import type { AttemptResult, Job, Publication } from "../../job.ts";
-import type { Policy } from "../../lifecycle.ts";
+import type { AttemptResult, Job, Policy, Publication } from "../../job.ts";
 
 export const WORKFLOW = "gafferIssue";
 export const BEGIN = "begin";

@@ -1,0 +1,48 @@
+// What a caller asks of the sandbox.
+import type { Setup } from "./own-files.ts";
+import type { PathPattern } from "./patterns.ts";
+import type { VariableSetup } from "./variables.ts";
+
+export interface SandboxSettings {
+  mode?: "auto" | "on" | "off";
+  network?: boolean;
+  writable?: string[];
+  readable?: string[];
+  readOnly?: string[];
+  unreadable?: string[];
+}
+
+/** The part of a loaded Config that the sandbox follows. */
+export type SandboxSetup = Setup &
+  VariableSetup & {
+    projectDir: string;
+    settings: { sandbox?: SandboxSettings };
+    managed: { sandbox?: SandboxSettings };
+  };
+
+export interface SandboxLimits {
+  /** The workspace's real path. */
+  cwd: string;
+  config: SandboxSetup;
+  /** Absolute paths, on top of the usual ones and those of the settings. */
+  writable?: readonly string[];
+  unreadable?: readonly string[];
+  /** What the Read and Edit deny rules cover. */
+  denied?: { read: readonly PathPattern[]; edit: readonly PathPattern[] };
+  /** Withholds every secret-like variable, and the secrets in the repository's other checkouts. */
+  unattended?: boolean;
+  /** The command is itself an agent. It keeps any usual secret place that `sandbox.writable` names. */
+  isAgent?: boolean;
+  /** No worker has touched the files, so an install may log in to its registries. */
+  registries?: boolean;
+  /** The caller puts git's index back between commands. */
+  resetsIndex?: boolean;
+  warn(text: string): void;
+}
+
+export interface SandboxRequest extends SandboxLimits {
+  /** Where the system has no sandbox, `auto` warns and `on` throws a UsageError. `off` only withholds variables. */
+  mode: "auto" | "on" | "off";
+  /** Gets each piece of advice on a command that the limits broke. By default it is given as a warning. */
+  onHint?(hint: string): void;
+}
