@@ -45,7 +45,7 @@ module.exports = {
       { pathNot: "^src/platform/process/" },
       { path: "^(node:)?child_process$", dependencyTypesNot: ["type-only"] },
     ),
-    forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    forbid("no-cycles", {}, { circular: true }),
   ],
   options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
 };

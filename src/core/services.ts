@@ -71,3 +71,14 @@ export interface Services {
     endRun(): Promise<Denial[]>;
   };
 }
+
+/** What each service does when no feature offers it. */
+export function defaultServices(): Services {
+  return {
+    fireHook: async () => ({ output: [] }),
+    addHooks() {},
+    pinned: () => [],
+    matchesRule: async () => true,
+    grant: () => () => {},
+  };
+}

@@ -9,7 +9,7 @@ export type { Answer, Approver, Question } from "../core/run/question.ts";
 export type { Session } from "../core/session.ts";
 export { defineTool, type Tool } from "../core/tools/tool.ts";
 export type { Verdict, Verification } from "../core/verification.ts";
+export type { HookFunction, HookInput, HookOutput } from "../features/hooks/types.ts";
 export { createSession } from "./create-session.ts";
 export type { SessionOptions } from "./options.ts";
-export type { HookFunction, HookInput, HookOutput } from "./parts/hooks.ts";
 export { type Brief, type BriefResult, type BriefsOptions, type BriefsOutcome, runBriefs } from "./run-briefs.ts";

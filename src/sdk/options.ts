@@ -1,52 +1,134 @@
+// Every option of `createSession`. Those that the settings loader and the core read are declared there.
+import type * as z from "zod";
+import type { AgentDefinition } from "../config/agents.ts";
 import type { ConfigOptions } from "../config/options.ts";
-import type { Identity } from "../core/extension.ts";
+import type { SkillOptions } from "../config/skills.ts";
+import type { CheckSetting, Config } from "../config/types.ts";
+import type { ExtensionFactory, Identity } from "../core/extension.ts";
+import type { LogStore } from "../core/log/log.ts";
+import type { Effort, JsonSchema, Model } from "../core/model/model.ts";
+import type { RetryPolicy } from "../core/model/request.ts";
+import type { HookSource } from "../core/services.ts";
 import type { Listeners } from "../core/session.ts";
+import type { PermissionMode } from "../core/tools/permission-mode.ts";
+import type { Tool } from "../core/tools/tool.ts";
+import type { ContextStrategy } from "../features/context/index.ts";
+import type { HookSetup } from "../features/hooks/setup.ts";
+import type { InProcessHooks } from "../features/hooks/types.ts";
+import type { Parent } from "../features/subagents/parent.ts";
+import type { Membership } from "../features/subagents/types.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import type { Secret } from "../platform/secrets/index.ts";
-import type { ContextOptions } from "./parts/context.ts";
-import type { VerifyOptions } from "./parts/gate.ts";
-import type { HookOptions } from "./parts/hooks.ts";
-import type { HostOptions } from "./parts/host.ts";
-import type { InstructionOptions } from "./parts/instructions.ts";
-import type { ModelOptions } from "./parts/models.ts";
-import type { OutputOptions } from "./parts/output.ts";
-import type { PermissionOptions } from "./parts/permissions.ts";
-import type { PromptOptions } from "./parts/prompt.ts";
-import type { SandboxOptions } from "./parts/sandbox.ts";
-import type { SkillOptions } from "./parts/skills.ts";
-import type { DelegationOptions } from "./parts/subagents.ts";
-import type { TaskOptions } from "./parts/tasks.ts";
-import type { ToolOptions } from "./parts/tools.ts";
-import type { StorageOptions } from "./storage.ts";
 
-/** Each part declares its own options, beside the code that reads them. */
-export interface SessionOptions
-  extends Listeners,
-    ConfigOptions,
-    ContextOptions,
-    DelegationOptions,
-    HookOptions,
-    HostOptions,
-    InstructionOptions,
-    ModelOptions,
-    OutputOptions,
-    PermissionOptions,
-    PromptOptions,
-    SandboxOptions,
-    SkillOptions,
-    StorageOptions,
-    TaskOptions,
-    ToolOptions,
-    VerifyOptions {
+export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
   /** The workspace. By default, the process's working folder. */
   cwd?: string;
   /** Used in place of `process.env`, for keys, for GAFFER_HOME and for every command. */
   env?: Environment;
+
+  /** `provider/id`, a bare id whose vendor is plain, an alias, or a Model of your own. */
+  model?: string | Model;
+  /** Takes over a run when the model stays overloaded. */
+  fallbackModel?: string | Model;
+  fastModel?: string | Model;
+  goodModel?: string | Model;
+  effort?: Effort;
+  retry?: Partial<RetryPolicy>;
+
   /** Turns of each run. After them the model gets one more, without tools, to wrap up. */
   maxTurns?: number;
   timeLimitMs?: number;
-  /** @internal Set by the session that starts this one. */
-  child?: Identity["child"];
-  /** @internal What the starter of this session redacts, which `env` may no longer hold. */
+  /** A ceiling on what the session spends from now on, side calls and children included. */
+  maxBudgetUsd?: number;
+
+  /** Runs the session as this agent definition. */
+  agent?: string;
+  /** Replaces the built-in system prompt. */
+  systemPrompt?: string;
+  appendSystemPrompt?: string;
+  /** Leaves out CLAUDE.md, AGENTS.md and rules, except the administrator's. */
+  instructions?: false;
+  /** The shape of the final answer, which comes back as `structuredOutput`. */
+  outputSchema?: z.ZodType | JsonSchema;
+
+  /** Which built-in tools the model gets, by name. All of them by default. */
+  builtinTools?: readonly string[];
+  /** Tools of your own. One with a built-in's name replaces it. */
+  tools?: readonly Tool[];
+  extensions?: readonly ExtensionFactory[];
+  /** Functions that run as hooks, beside those of the settings. */
+  hooks?: InProcessHooks;
+  /** Fires the Setup hooks, with this trigger, before the session starts. */
+  setup?: "init" | "maintenance";
+  /** Shares the task list with every session that is given this file. `owner` is this session's name on it. */
+  taskList?: { path: string; owner?: string };
+
+  permissionMode?: PermissionMode;
+  /** Allow rules. An entry may hold several, separated by commas or spaces. */
+  allowedTools?: readonly string[];
+  /** Deny rules, written likewise. */
+  disallowedTools?: readonly string[];
+  /** Folders that count as part of the workspace. */
+  additionalDirectories?: readonly string[];
+  /** Confines the model's commands and the checks. `auto` warns where there is no sandbox, and `on` refuses. */
+  sandbox?: "auto" | "on" | "off";
+
+  /** What must pass. `false` turns the gate off. */
+  checks?: readonly (string | CheckSetting)[] | false;
+  /** With no checks given, find the project's own test command. */
+  detectChecks?: boolean;
+  /** How often the gate runs before it gives up. 3 by default. */
+  checkRounds?: number;
+  /** Accepts what would be `tests_changed`. */
+  allowTestChanges?: boolean;
+
+  /** In tokens. Overrides the catalogue. */
+  contextWindow?: number;
+  /** How a long session is kept within the window. */
+  contextStrategy?: "summary" | "archive" | ContextStrategy;
+  /** With `false` nothing ever leaves the view, and a full window ends the run with reason `overflow`. */
+  compaction?: boolean;
+
+  /** The id for a new session or a fork. */
+  sessionId?: string;
+  /** Goes on with a stored session: its id, or `true` for this workspace's latest. */
+  resume?: string | true;
+  /** With `resume`: goes on in a copy, and leaves the original as it is. */
+  fork?: boolean;
+  /** Keeps the log here, and writes nothing under GAFFER_HOME. Its `existing` entries are resumed. */
+  store?: LogStore;
+
+  /** @internal For a dispatched worker and its children: hooks and servers are sandboxed, and get no secrets. */
+  unattended?: boolean;
+  /** @internal Secrets that the starter of this session redacts. `env` may no longer hold them. */
   secrets?: readonly Secret[];
+  /** @internal For a front end that goes from one session to the next. */
+  handover?: HookSetup["handover"];
+
+  /** @internal From the agent definition: its `tools`. */
+  onlyTools?: readonly string[];
+  /** @internal From the agent definition: text that comes before the first prompt. */
+  initialPrompt?: string;
+  /** @internal From the agent definition: its hooks. Their Stop counts as SubagentStop. */
+  agentHooks?: HookSource;
+
+  /** @internal For a child: who it is. */
+  child?: Identity["child"];
+  /** @internal For a child: the guards that live in its parent. */
+  parent?: Parent;
+  /** @internal For a child: every model comes from its parent, which counts the cost. */
+  parentModel?(name: string): Promise<Model>;
+  /** @internal For a child: the hooks that its parent gained while running. */
+  hookSources?: readonly HookSource[];
+  /** @internal For a child that is a teammate. */
+  teammate?: Membership;
+  /** @internal For a child: what its parent has loaded, so that both follow the same settings. */
+  inherited?: {
+    config: Config;
+    agents: readonly AgentDefinition[];
+    /** The MCP servers whose tools the parent shares. */
+    servers: readonly string[];
+    /** What SessionStart hooks wrote to CLAUDE_ENV_FILE. */
+    envScript?: string;
+  };
 }

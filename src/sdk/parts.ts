@@ -1,52 +1,76 @@
-import type { Part } from "./assembly.ts";
-import type { SessionOptions } from "./options.ts";
-import { askPart } from "./parts/ask.ts";
-import { checkpointsPart } from "./parts/checkpoints.ts";
+import type { ExtensionFactory } from "../core/extension.ts";
+import { askUser } from "../features/ask/ask.ts";
+import { checkpoints } from "../features/checkpoints/extension.ts";
+import { planMode } from "../features/plan/index.ts";
+import { taskList } from "../features/tasks/tasks.ts";
+import { aliases } from "../features/tool-search/alias.ts";
+import { toolSearch } from "../features/tool-search/tool-search.ts";
+import { webFetch } from "../features/web/web-fetch.ts";
+import { type Assembly, type Part, sharedAs } from "./assembly.ts";
 import { contextPart } from "./parts/context.ts";
 import { gatePart } from "./parts/gate.ts";
 import { hooksPart } from "./parts/hooks.ts";
-import { hostPart } from "./parts/host.ts";
 import { instructionsPart } from "./parts/instructions.ts";
 import { mcpPart } from "./parts/mcp.ts";
 import { memoryPart } from "./parts/memory.ts";
 import { outputPart } from "./parts/output.ts";
 import { permissionsPart } from "./parts/permissions.ts";
-import { planPart } from "./parts/plan.ts";
 import { promptPart } from "./parts/prompt.ts";
-import { sandboxPart } from "./parts/sandbox.ts";
 import { skillsPart } from "./parts/skills.ts";
 import { childrenPart, subagentsPart } from "./parts/subagents.ts";
-import { tasksPart } from "./parts/tasks.ts";
-import { toolSearchPart } from "./parts/tool-search.ts";
 import { toolsPart } from "./parts/tools.ts";
-import { webPart } from "./parts/web.ts";
 
 /**
- * The order of handlers at every seam. Permissions come before hooks, so that `dontAsk` refuses
- * before a PermissionRequest fires. The gate comes after all else that can send the model back, so
- * that it checks the final tree. Checkpoints follow the hooks and the gate, so that they see what those wrote.
- * Context is innermost, so that it measures the request as it is sent.
+ * Parts do not depend on each other. Their order is the order of the extensions: those are created in it, their text
+ * joins the system prompt in it, and their handlers run in it at every seam. It matters where a comment says so.
  */
-export const PARTS: readonly Part<SessionOptions>[] = [
+export const PARTS: readonly Part[] = [
   promptPart,
-  sandboxPart,
+  ({ sandboxExtension }) => (sandboxExtension ? [sandboxExtension] : []),
   toolsPart,
+  // Before the hooks, so that `dontAsk` refuses before a PermissionRequest fires. Before the gate, which grants rules.
   permissionsPart,
+  // Before the hooks, so that no Stop hook fires while a child is at work.
   childrenPart,
   hooksPart,
   instructionsPart,
   memoryPart,
   skillsPart,
-  planPart,
+  () => [planMode],
   tasksPart,
-  askPart,
-  webPart,
+  () => [askUser],
+  ({ env }) => [webFetch(env)],
   mcpPart,
-  hostPart,
+  // After the built-in tools, which one of the caller's replaces if it has the same name.
+  callerPart,
   subagentsPart,
-  toolSearchPart,
+  // Aliases come second, so that they also cover the tools that a search has loaded.
+  () => [toolSearch, aliases],
   outputPart,
+  // After all else that can send the model back, so that it checks the final tree.
   gatePart,
+  // After the hooks and the gate, so that it sees what they wrote.
   checkpointsPart,
+  // Last, so that it measures the request as it is sent.
   contextPart,
 ];
+
+function tasksPart({ options, state, services }: Assembly): ExtensionFactory[] {
+  const spare = () => state.path("session", "tasks.json");
+  const path = options.taskList?.path ?? (state.durable ? spare() : undefined);
+  return [taskList({ path, spare, member: options.taskList?.owner, services })];
+}
+
+/** The caller's own tools and extensions. */
+function callerPart({ options: { tools = [], extensions = [] }, sharedWithChildren }: Assembly): ExtensionFactory[] {
+  return [
+    sharedAs(sharedWithChildren.tools, () => ({ name: "host tools", tools: () => tools })),
+    ...extensions.map((factory) => sharedAs(sharedWithChildren.guards, factory)),
+  ];
+}
+
+/** The top session records its children's changes too. A dispatched worker has no user who could undo them. */
+function checkpointsPart({ child, options, services, processes, state, mayCopy }: Assembly): ExtensionFactory[] {
+  if (child || options.unattended) return [];
+  return [(host) => checkpoints(host, services, { processes, state, mayCopy })];
+}

@@ -1,4 +1,5 @@
 // Many briefs, each in a subagent, with a limit on how many run at once and an order among them.
+
 import { UsageError } from "../core/errors.ts";
 import type { Terminal } from "../core/event.ts";
 import type { ExtensionFactory, Host } from "../core/extension.ts";
@@ -6,6 +7,7 @@ import { textOf } from "../core/model/message.ts";
 import type { Session } from "../core/session.ts";
 import type { Verification } from "../core/verification.ts";
 import { createSession } from "./create-session.ts";
+import { type OptionNames, refuseUnknownOptions, SESSION_OPTIONS } from "./option-names.ts";
 import type { SessionOptions } from "./options.ts";
 
 export interface Brief {
@@ -34,6 +36,8 @@ export interface BriefsOptions extends SessionOptions {
   signal?: AbortSignal;
 }
 
+const OPTIONS: OptionNames<BriefsOptions> = { ...SESSION_OPTIONS, concurrency: "public", signal: "public" };
+
 export interface BriefsOutcome {
   /** In the order of the briefs. */
   results: BriefResult[];
@@ -44,6 +48,7 @@ export interface BriefsOutcome {
 
 /** The options are those of one session, whose rules, hooks, budget and time limit hold for all briefs together. */
 export async function runBriefs(briefs: readonly Brief[], given: BriefsOptions = {}): Promise<BriefsOutcome> {
+  refuseUnknownOptions("runBriefs", given, OPTIONS);
   const { concurrency = 4, signal, extensions = [], ...options } = given;
   if (!Number.isInteger(concurrency) || concurrency < 1) {
     throw new UsageError(`The concurrency must be a whole number from 1 up, not ${concurrency}.`);

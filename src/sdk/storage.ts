@@ -1,31 +1,26 @@
-import { existsSync } from "node:fs";
-import { dirname } from "node:path";
+// Where a session keeps its log and its files.
+
+import { existsSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import { type LogStore, newId } from "../core/log/log.ts";
+import { clip } from "../core/util/text.ts";
 import { writeAtomically } from "../platform/files.ts";
 import { openLogFile, readLogFile } from "../platform/log-file.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { findSession, sessionLogPath } from "../platform/sessions.ts";
 import { durableState, makePrivateDir, type State, temporaryState } from "../platform/state.ts";
+import type { SessionOptions } from "./options.ts";
 
-export interface StorageOptions {
-  /** The id for a new session or a fork. */
-  sessionId?: string;
-  /** Goes on with a stored session: its id, or `true` for this workspace's latest. */
-  resume?: string | true;
-  /** With `resume`: goes on in a copy, and leaves the original as it is. */
-  fork?: boolean;
-  /** Keeps the log here, and writes nothing under GAFFER_HOME. Its `existing` entries are resumed. */
-  store?: LogStore;
-}
+const MAX_SPILL_CHARS = 8_000_000;
 
-export interface Storage {
+interface Storage {
   sessionId: string;
   store: LogStore;
   state: State;
 }
 
-export function openStorage(options: StorageOptions, env: Environment, cwd: string): Storage {
+export function openStorage(options: SessionOptions, env: Environment, cwd: string): Storage {
   const { store, resume, fork } = options;
   if (store) {
     if (resume) throw new UsageError("With a store of your own, resume by giving it the stored entries.");
@@ -55,4 +50,15 @@ function copyLog(from: { id: string; path: string }, to: string): void {
     entry.type === "session" ? { ...entry, forkedFrom: from.id } : entry,
   );
   writeAtomically(to, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+}
+
+/** Saves a result that is too long to show whole, and returns its file. Undefined if it cannot be written. */
+export function spillTo(state: State, text: string): string | undefined {
+  try {
+    const path = join(state.dir("session", "output"), `${newId().slice(0, 8)}.txt`);
+    writeFileSync(path, clip(text, MAX_SPILL_CHARS), { mode: 0o600 });
+    return path;
+  } catch {
+    return undefined;
+  }
 }

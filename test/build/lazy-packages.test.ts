@@ -13,7 +13,7 @@ const read = (path) => readFileSync(path, "utf8");
 
 const BUILDS = {
   bin: {
-    sources: ["cli/main.ts", "sdk/child/main.ts"],
+    sources: ["cli/main.ts", "sdk/remote/main.ts"],
     entries: () => readdirSync(join(root, "dist/bin")).filter((name) => name.endsWith(".cjs")),
   },
   lib: {

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { memoryStore } from "../../src/core/log/log.ts";
 import { ModelError } from "../../src/core/model/model.ts";
 import { hookActivityTopic } from "../../src/features/hooks/topics.ts";
-import { addedHookSources } from "../../src/sdk/parts/hooks.ts";
+import { addedHookSources } from "../../src/sdk/child/start.ts";
 import { call, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 import { command, on, prints, recorder, specific, withHooks } from "./support.ts";

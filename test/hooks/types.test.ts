@@ -25,7 +25,14 @@ async function alone(hooks, script = [], services = {}) {
   const { cwd, env } = workspace({}, { git: false });
   const processes = createProcesses(env);
   const config = await loadConfig({ settings: { hooks } }, env, cwd);
-  const extensions = await hooksPart({ options: {}, config, env, state: temporaryState(env), processes, services });
+  const extensions = await hooksPart({
+    options: {},
+    config,
+    env,
+    state: temporaryState(env),
+    processesFor: () => processes,
+    services,
+  });
   const model = scriptedModel(script);
   const session = openSession({ sessionId: "s", cwd, store: memoryStore(), model: () => model, extensions });
   onTestFinished(() => session.close().then(processes.close));

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { deniedPaths } from "../../src/sdk/parts/permissions.ts";
+import { deniedPaths } from "../../src/sdk/permission-rules.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
 import { judgeIn, rules } from "./support.ts";
 

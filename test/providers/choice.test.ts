@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import aliases from "../../src/providers/catalogue/aliases.json" with { type: "json" };
 import { lookUp } from "../../src/providers/catalogue.ts";
 import { modelChoice } from "../../src/providers/extension.ts";
-import { chooseModels } from "../../src/sdk/parts/models.ts";
+import { chooseModels } from "../../src/sdk/models.ts";
 import { mock } from "../support/mock.ts";
 import { envAt, KEY, MODELS, note, sessionAt, talk } from "./wires.ts";
 

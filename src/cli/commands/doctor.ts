@@ -3,7 +3,7 @@ import { diagnose } from "../../config/diagnosis.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import { userHome } from "../../platform/state.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
-import { readGuard } from "../../sdk/parts/permissions.ts";
+import { readGuard } from "../../sdk/permission-rules.ts";
 import { showComparison } from "../doctor/compare.ts";
 import { examineSandbox } from "../doctor/sandbox.ts";
 import { showDiagnosis, showProblems } from "../doctor/show.ts";

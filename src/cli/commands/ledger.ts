@@ -2,7 +2,7 @@ import { oneLine } from "../../core/util/text.ts";
 import { ledgerOf, summaryOf } from "../../features/gate/index.ts";
 import { readLogFile } from "../../platform/log-file.ts";
 import { findSession } from "../../platform/sessions.ts";
-import { workspaceAt } from "../../sdk/create-session.ts";
+import { workspaceAt } from "../../sdk/resolve-options.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson, table } from "../output.ts";
 

@@ -1,5 +1,5 @@
 import { storedSessions } from "../../platform/sessions.ts";
-import { workspaceAt } from "../../sdk/create-session.ts";
+import { workspaceAt } from "../../sdk/resolve-options.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson, table } from "../output.ts";
 

@@ -8,7 +8,7 @@ import { openTrees, type Trees } from "../../platform/git/trees/index.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
 import { durableState, type State } from "../../platform/state.ts";
-import { workspaceAt } from "../../sdk/create-session.ts";
+import { workspaceAt } from "../../sdk/resolve-options.ts";
 import { warn } from "../output.ts";
 
 export interface VerifyFlags {

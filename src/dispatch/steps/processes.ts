@@ -6,7 +6,7 @@ import { isInside, readText } from "../../platform/files.ts";
 import { markIsAlive, processMark } from "../../platform/lock.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { openSandbox } from "../../platform/sandbox/index.ts";
-import { deniedByRules } from "../../sdk/parts/sandbox.ts";
+import { deniedByRules } from "../../sdk/permission-rules.ts";
 import { type IssueWorkspace, startOf } from "./worktree.ts";
 
 const STRAGGLERS_MS = 30_000;

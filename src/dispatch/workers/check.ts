@@ -7,7 +7,7 @@ import { createProcesses, type Environment } from "../../platform/process/spawn.
 import { isOnPath } from "../../platform/program.ts";
 import { noSandbox, sandboxFault } from "../../platform/sandbox/index.ts";
 import { refuseOtherProvider } from "../../providers/names.ts";
-import { chooseModels } from "../../sdk/parts/models.ts";
+import { chooseModels } from "../../sdk/models.ts";
 import { filesWithUnwrappedHooks } from "./claude/shell-prefix.ts";
 import { loadSetup, type Place, type WorkerSetup } from "./setup.ts";
 

@@ -9,7 +9,7 @@ import { openSandbox, type Sandbox } from "../../platform/sandbox/index.ts";
 import { repositoryAt } from "../../platform/sandbox/repository.ts";
 import type { SandboxRequest } from "../../platform/sandbox/request.ts";
 import type { Zone } from "../../platform/sandbox/zones.ts";
-import { deniedByRules } from "../../sdk/parts/sandbox.ts";
+import { deniedByRules } from "../../sdk/permission-rules.ts";
 import type { Assignment } from "../worker.ts";
 import type { WorkerSetup } from "./setup.ts";
 

@@ -5,8 +5,8 @@ import { checkEnded, checkStarted, claimJudged } from "../../features/gate/index
 import { skillUseTopic } from "../../features/skills/index.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { withoutSecretVariables } from "../../platform/sandbox/variables.ts";
+import { chooseModels } from "../../sdk/models.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
-import { chooseModels } from "../../sdk/parts/models.ts";
 import { openRemoteSession } from "../../sdk/remote/session.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
 import { describeCall } from "./activity.ts";

@@ -1,4 +1,4 @@
-// An agent's definition as options: for a child, and for the session that `--agent` starts.
+// Turns an agent definition into session options: for a child, and for the session that `--agent` starts.
 import type { AgentDefinition } from "../../config/agents.ts";
 import { bypassDisabledBy } from "../../config/managed/policy.ts";
 import { serversOfAgent } from "../../config/mcp-servers.ts";
@@ -8,11 +8,15 @@ import { findAgent, noSuchAgent } from "../../features/subagents/definitions.ts"
 import type { Environment } from "../../platform/process/spawn.ts";
 import { readModelName, smallModel, standingModel } from "../../providers/names.ts";
 import type { SessionOptions } from "../options.ts";
-import { agentsOf } from "./agents.ts";
 
 /** The caller's own options win. The definition's servers and problems are added to `config`. */
-export async function asAgent(options: SessionOptions, name: string, config: Config, env: Environment) {
-  const { agents } = await agentsOf(config, options);
+export async function asAgent(
+  options: SessionOptions,
+  name: string,
+  agents: readonly AgentDefinition[],
+  config: Config,
+  env: Environment,
+) {
   const definition = findAgent(agents, name);
   if (!definition) throw new UsageError(`--agent: ${noSuchAgent(agents, name)}`);
   const { permissionMode, scope } = definition;
@@ -28,7 +32,7 @@ export async function asAgent(options: SessionOptions, name: string, config: Con
   };
 }
 
-/** As for a child: a tier is the user's, and only `provider/id` moves the work to another vendor. */
+/** `fast` and `good` mean the user's models. Only a full `provider/id` may move the work to another vendor. */
 function modelFor({ model, path }: AgentDefinition, options: SessionOptions, config: Config, env: Environment) {
   if (!model || model === "inherit") return undefined;
   if (model.includes("/")) return model;
@@ -42,7 +46,7 @@ function modelFor({ model, path }: AgentDefinition, options: SessionOptions, con
   return undefined;
 }
 
-/** What holds for both. */
+/** Applies the parts of a definition that mean the same for a child and for an `--agent` session. */
 export async function withDefinition(
   options: SessionOptions,
   definition: AgentDefinition,
@@ -73,7 +77,7 @@ async function skillTexts({ skills: names = [], path }: AgentDefinition, config:
   });
 }
 
-/** A bare name is one of the session's servers, which the agent has anyway. */
+/** Adds the servers that the definition configures itself. One that it only names is in `config` already. */
 async function addServers({ mcpServers, scope, path }: AgentDefinition, config: Config, env: Environment) {
   const own = await serversOfAgent(mcpServers, { scope, path }, config, env);
   const isNew = ({ name }: { name: string }) => !config.mcpServers.some((known) => known.name === name);

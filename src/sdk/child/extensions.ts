@@ -5,14 +5,8 @@ import { toParent } from "../../features/subagents/parent-link.ts";
 import { teammate } from "../../features/subagents/teammate.ts";
 import { writeAtomically } from "../../platform/files.ts";
 import { type Assembly, sharedAs } from "../assembly.ts";
-import type { DelegationOptions } from "../parts/subagents.ts";
 
-export function childExtensions({
-  options,
-  state,
-  services,
-  sharedWithChildren,
-}: Assembly<DelegationOptions>): ExtensionFactory[] {
+export function childExtensions({ options, state, services, sharedWithChildren }: Assembly): ExtensionFactory[] {
   const { parent, inherited, teammate: membership } = options;
   if (!parent || !inherited) return [];
   if (inherited.envScript) writeAtomically(join(state.dir("session"), "env.sh"), inherited.envScript);

@@ -1,15 +1,18 @@
 // Starts a child. Everything that it gets from its parent is named here; the conversation is not among it.
+
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { AgentDefinition } from "../../config/agents.ts";
 import { warnOf } from "../../config/problem.ts";
 import type { Config } from "../../config/types.ts";
 import type { Agent } from "../../core/agent.ts";
 import type { Host } from "../../core/extension.ts";
+import type { Entry } from "../../core/log/log.ts";
 import { memoryStore } from "../../core/log/log.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
+import type { HookSource } from "../../core/services.ts";
 import { modeOf, type PermissionMode } from "../../core/tools/permission-mode.ts";
 import { specOf, type Tool } from "../../core/tools/tool.ts";
+import { addedHooksTopic } from "../../features/hooks/topics.ts";
 import type { Parent } from "../../features/subagents/parent.ts";
 import { TASK_TOOLS } from "../../features/subagents/toolset.ts";
 import type { Launch } from "../../features/subagents/types.ts";
@@ -17,16 +20,14 @@ import { isInside, readText } from "../../platform/files.ts";
 import { sessionLogPath } from "../../platform/sessions.ts";
 import type { Assembly } from "../assembly.ts";
 import type { SessionOptions } from "../options.ts";
-import { addedHookSources } from "../parts/hooks.ts";
-import { workingFolders } from "../parts/permissions.ts";
+import { workingFolders } from "../permission-rules.ts";
 import { canBeSerialized } from "../remote/serialize-options.ts";
 import { openRemoteSession } from "../remote/session.ts";
 import { withDefinition } from "./definition.ts";
 
 interface Origin {
-  assembly: Assembly<SessionOptions>;
+  assembly: Assembly;
   host: Host;
-  agents: readonly AgentDefinition[];
 }
 
 const AS_A_CHILD =
@@ -81,14 +82,13 @@ function parentOf({ assembly, host }: Origin, { guards, order, moved }: Launch):
 }
 
 async function inherit(origin: Origin, launch: Launch, config: Config): Promise<SessionOptions> {
-  const { assembly, agents } = origin;
-  const { options, state, models, sharedWithChildren } = assembly;
+  const { assembly } = origin;
+  const { options, hostEnv: env, agents, state, models, sharedWithChildren } = assembly;
   const { order, sessionId, cwd, child, approver, meter, moved } = launch;
   const parent = parentOf(origin, launch);
   const { mode: permissionMode, hooks: hookSources } = await parent.standing();
   const { allowedTools, disallowedTools, builtinTools, sandbox, hooks, retry } = options;
   const { instructions, builtinSkills, contextStrategy } = options;
-  const env = options.env ?? process.env;
   const parentModel = async (name: string) => meter(await models.resolve(name));
   const fallback = options.fallbackModel ?? config.settings.fallbackModel;
   const isStored = state.durable && existsSync(sessionLogPath(env, cwd, sessionId));
@@ -165,4 +165,9 @@ function movedSource(source: Config["hooks"][number], moved: Launch["moved"]) {
 
 function movedPath(path: string, { from, to }: NonNullable<Launch["moved"]>): string {
   return isInside(from, path) ? join(to, relative(from, path)) : path;
+}
+
+/** The hooks that a session has beyond its settings, which its children must be given as `hookSources`. */
+export function addedHookSources(entries: readonly Entry[]): HookSource[] {
+  return entries.flatMap((entry) => addedHooksTopic.read(entry)?.source ?? []);
 }

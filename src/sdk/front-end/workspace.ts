@@ -8,9 +8,9 @@ import { createProcesses } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
 import { storedSessions } from "../../platform/sessions.ts";
 import { userHome } from "../../platform/state.ts";
-import { workspaceAt } from "../create-session.ts";
+import { chooseModels } from "../models.ts";
 import type { SessionOptions } from "../options.ts";
-import { chooseModels } from "../parts/models.ts";
+import { workspaceAt } from "../resolve-options.ts";
 import { openTerminalState } from "./terminal-state.ts";
 
 export type Workspace = Awaited<ReturnType<typeof openWorkspace>>;

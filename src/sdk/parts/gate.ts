@@ -1,23 +1,9 @@
-import type { CheckSetting } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
 import { gateExtension } from "../../features/gate/extension.ts";
 import { toChecks } from "../../verification/request.ts";
 import type { Part } from "../assembly.ts";
-import { copyGuard, watched } from "./checkpoints.ts";
-import type { PermissionOptions } from "./permissions.ts";
 
-export interface VerifyOptions {
-  /** What must pass. `false` turns the gate off. */
-  checks?: readonly (string | CheckSetting)[] | false;
-  /** With no checks given, find the project's own test command. */
-  detectChecks?: boolean;
-  /** How often the gate runs before it gives up. 3 by default. */
-  checkRounds?: number;
-  /** Accepts what would be `tests_changed`. */
-  allowTestChanges?: boolean;
-}
-
-export const gatePart: Part<VerifyOptions & PermissionOptions> = (assembly) => {
+export const gatePart: Part = (assembly) => {
   const { options, child, state, processes } = assembly;
   const settings = assembly.config.settings.verify ?? {};
   const given = toChecks(options.checks || []);
@@ -38,8 +24,8 @@ export const gatePart: Part<VerifyOptions & PermissionOptions> = (assembly) => {
         state,
         processes,
         services: assembly.services,
-        mayCopy: copyGuard(assembly),
-        confined: () => watched(assembly.confined, assembly.services, "other"),
+        mayCopy: assembly.mayCopy,
+        confined: () => assembly.processesFor("checks"),
         // In a conversation, the project's standing checks wait for a change; not every question runs them.
         always: checks !== false && checks.length > 0 && (given.length > 0 || !host.attended),
         detect: !child && options.detectChecks === true,

@@ -1,6 +1,5 @@
 import type { Command } from "../../core/extension.ts";
 import { type Part, sharedAs } from "../assembly.ts";
-import type { DelegationOptions } from "./subagents.ts";
 
 const NO_SERVERS: Command = {
   name: "mcp",
@@ -9,12 +8,12 @@ const NO_SERVERS: Command = {
   run: () => "No MCP server is configured. Add one to .mcp.json, or pass --mcp-config.",
 };
 
-export const mcpPart: Part<DelegationOptions> = async (assembly) => {
+export const mcpPart: Part = async (assembly) => {
   const { options, config, env, cwd, sharedWithChildren } = assembly;
   // A child uses its parent's connections.
   const servers = config.mcpServers.filter(({ name }) => !options.inherited?.servers.includes(name));
   if (servers.length === 0) return [() => ({ name: "mcp", commands: () => [NO_SERVERS] })];
   const { mcp } = await import("../../features/mcp/mcp.ts");
-  const processes = assembly.confinedFor?.("servers") ?? assembly.processes;
+  const processes = assembly.processesFor("servers");
   return [sharedAs(sharedWithChildren.tools, mcp(servers, { processes, env, cwd, projectDir: config.projectDir }))];
 };

@@ -1,31 +1,25 @@
 import { warnOf } from "../../config/problem.ts";
 import { splitRules } from "../../config/settings/rule-syntax.ts";
-import type { SkillOptions } from "../../config/skills.ts";
 import type { ExtensionFactory } from "../../core/extension.ts";
 import { type Assembly, type Part, sharedAs } from "../assembly.ts";
-import type { PermissionOptions } from "./permissions.ts";
 
-export type { SkillOptions };
-
-type Options = SkillOptions & PermissionOptions;
-
-export const skillsPart: Part<Options> = (assembly) => {
+export const skillsPart: Part = (assembly) => {
   const { builtinSkills = [], requiredSkills = [] } = assembly.options;
   const hasFiles = assembly.config.folders.some(({ kind }) => kind !== "agents");
   const forModel = requiredSkills.length > 0 || builtinSkills.some((skill) => skill.modelInvocable !== false);
-  if (hasFiles || forModel) return loaded(assembly);
+  if (hasFiles || forModel) return load(assembly);
   return builtinSkills.length > 0 ? [onDemand(assembly)] : [];
 };
 
 /** Skills that only the user can start need no code until one is typed. */
-function onDemand(assembly: Assembly<Options>): ExtensionFactory {
+function onDemand(assembly: Assembly): ExtensionFactory {
   return (host) => {
     const commands = (assembly.options.builtinSkills ?? []).map(({ name, description }) => ({
       name,
       description,
       scope: "builtin",
       async run(args: string) {
-        const real = (await loaded(assembly)).flatMap((make) => make(host).commands?.() ?? []);
+        const real = (await load(assembly)).flatMap((make) => make(host).commands?.() ?? []);
         return real.find((command) => command.name === name)?.run(args);
       },
     }));
@@ -33,16 +27,16 @@ function onDemand(assembly: Assembly<Options>): ExtensionFactory {
   };
 }
 
-async function loaded(assembly: Assembly<Options>): Promise<ExtensionFactory[]> {
+async function load(assembly: Assembly): Promise<ExtensionFactory[]> {
   const { config, options, services, models, child, sharedWithChildren } = assembly;
   const { loadSkills } = await import("../../config/skills.ts");
   const { skillsExtension } = await import("../../features/skills/skills.ts");
   const { skills, problems } = await loadSkills(config, options);
   const denied = [...(config.settings.permissions?.deny ?? []), ...(options.disallowedTools ?? []).flatMap(splitRules)];
-  const needs = { skills, services, denied, projectDir: config.projectDir, resolveModel: models.resolve };
+  const dependencies = { skills, services, denied, projectDir: config.projectDir, resolveModel: models.resolve };
   const warnings: ExtensionFactory = (host) => ({
     name: "skill-warnings",
     onStart: () => warnOf(host, child ? [] : problems),
   });
-  return [warnings, sharedAs(sharedWithChildren.guards, (host) => skillsExtension(host, needs))];
+  return [warnings, sharedAs(sharedWithChildren.guards, (host) => skillsExtension(host, dependencies))];
 }

@@ -1,38 +1,11 @@
-import type { AgentDefinition } from "../../config/agents.ts";
 import { warnOf } from "../../config/problem.ts";
-import type { Config, Problem } from "../../config/types.ts";
+import type { Problem } from "../../config/types.ts";
 import type { Agent } from "../../core/agent.ts";
 import type { ExtensionFactory, Host } from "../../core/extension.ts";
 import { delegation } from "../../features/subagents/extension.ts";
-import type { Parent } from "../../features/subagents/parent.ts";
-import type { Launch, Membership } from "../../features/subagents/types.ts";
+import type { Launch } from "../../features/subagents/types.ts";
 import { sessionLogPath } from "../../platform/sessions.ts";
 import { type Assembly, type Part, sharedAs } from "../assembly.ts";
-import { agentsOf } from "../child/agents.ts";
-import type { SessionOptions } from "../options.ts";
-import { copyGuard } from "./checkpoints.ts";
-
-export interface DelegationOptions {
-  /** Runs the session as this agent definition. */
-  agent?: string;
-  /** @internal The `tools` of the session's definition. */
-  onlyTools?: readonly string[];
-  /** @internal Comes before the first prompt of a session that runs as a definition. */
-  initialPrompt?: string;
-  /** @internal For a child: what its parent has loaded, so that both go by the same. */
-  inherited?: {
-    config: Config;
-    agents: readonly AgentDefinition[];
-    /** The MCP servers whose tools the parent lends. */
-    servers: readonly string[];
-    /** What SessionStart hooks wrote to CLAUDE_ENV_FILE. */
-    envScript?: string;
-  };
-  /** @internal For a child: the way to the guards that live in its parent. */
-  parent?: Parent;
-  /** @internal */
-  teammate?: Membership;
-}
 
 /** Comes before the hooks, so that Stop hooks never fire, and no end is reported, while a child is at work. */
 export const childrenPart: Part = ({ services }) => [
@@ -43,11 +16,9 @@ export const childrenPart: Part = ({ services }) => [
   }),
 ];
 
-export const subagentsPart: Part<SessionOptions> = async (assembly) => {
-  const { options, config, env, state, processes, services, models, sharedWithChildren, child } = assembly;
-  const { agents, problems } = options.inherited
-    ? { agents: options.inherited.agents, problems: [] }
-    : await agentsOf(config, options);
+export const subagentsPart: Part = async (assembly) => {
+  const { options, agents, agentProblems, env, state, processes, services, models, sharedWithChildren, child } =
+    assembly;
   const needs = {
     agents,
     services,
@@ -56,7 +27,7 @@ export const subagentsPart: Part<SessionOptions> = async (assembly) => {
     guards: sharedWithChildren.guards,
     budget: models.budget,
     resolveModel: models.resolve,
-    mayCopy: copyGuard(assembly),
+    mayCopy: assembly.mayCopy,
     replaced: (options.tools ?? []).map(({ name }) => name),
     logPathOf: (cwd: string, id: string) => (state.durable ? sessionLogPath(options.env ?? env, cwd, id) : undefined),
   };
@@ -64,10 +35,10 @@ export const subagentsPart: Part<SessionOptions> = async (assembly) => {
     (host: Host) =>
     async (launch: Launch): Promise<Agent> => {
       const { startChild } = await import("../child/start.ts");
-      return startChild({ assembly, host, agents }, launch);
+      return startChild({ assembly, host }, launch);
     };
   const extensions: ExtensionFactory[] = [
-    opening(problems, options.initialPrompt),
+    opening(agentProblems, options.initialPrompt),
     (host) => delegation(host, { ...needs, launch: launchFor(host) }),
   ];
   if (options.onlyTools) extensions.push(await toolsetOf(assembly, options.onlyTools));

@@ -1,32 +1,23 @@
-import type { Config, Settings } from "../../config/types.ts";
-import { UsageError } from "../../core/errors.ts";
-import type { ExtensionFactory, Host } from "../../core/extension.ts";
-import { createBudget, unknownPrice } from "../../core/model/budget.ts";
-import { EFFORTS, type Effort, type Model } from "../../core/model/model.ts";
-import type { RetryPolicy } from "../../core/model/request.ts";
-import { spendingOf } from "../../core/model/spending.ts";
-import type { Environment } from "../../platform/process/spawn.ts";
-import { connect } from "../../providers/connect.ts";
-import { currentModel, type Lineup, modelsExtension } from "../../providers/extension.ts";
-import { smallModel, standingModel } from "../../providers/names.ts";
-import { type StatedWindows, statedWindows, withWindow } from "../../providers/window.ts";
-import type { Models } from "../assembly.ts";
+import type { Config, Settings } from "../config/types.ts";
+import { UsageError } from "../core/errors.ts";
+import type { ExtensionFactory, Host } from "../core/extension.ts";
+import { type Budget, createBudget, unknownPrice } from "../core/model/budget.ts";
+import { EFFORTS, type Effort, type Model } from "../core/model/model.ts";
+import type { RetryPolicy } from "../core/model/request.ts";
+import { spendingOf } from "../core/model/spending.ts";
+import type { Environment } from "../platform/process/spawn.ts";
+import { connect } from "../providers/connect.ts";
+import { currentModel, type Lineup, modelsExtension } from "../providers/extension.ts";
+import { smallModel, standingModel } from "../providers/names.ts";
+import { type StatedWindows, statedWindows, withWindow } from "../providers/window.ts";
+import type { SessionOptions } from "./options.ts";
 
-export interface ModelOptions {
-  /** `provider/id`, a bare id whose vendor is plain, an alias, or a Model of your own. */
-  model?: string | Model;
-  /** Takes over a run when the model stays overloaded. */
-  fallbackModel?: string | Model;
-  fastModel?: string | Model;
-  goodModel?: string | Model;
-  effort?: Effort;
-  /** In tokens. Overrides the catalogue. */
-  contextWindow?: number;
-  /** A ceiling on what the session spends from now on, side calls and children included. */
-  maxBudgetUsd?: number;
-  retry?: Partial<RetryPolicy>;
-  /** @internal For a child: every model comes from its parent, which keeps the accounts. */
-  parentModel?(name: string): Promise<Model>;
+export interface Models {
+  /** The model that the conversation is on now. */
+  current(): Model;
+  /** Any name that `--model` takes, or `fast`, `good` or `inherit`. */
+  resolve(name: string): Promise<Model>;
+  budget?: Budget;
 }
 
 export interface ModelChoice {
@@ -38,14 +29,14 @@ export interface ModelChoice {
 
 /** Options win over settings. A model that cannot be used is a UsageError, before anything is sent. */
 export async function chooseModels(
-  options: ModelOptions,
+  options: SessionOptions,
   { settings }: Config,
   env: Environment,
 ): Promise<ModelChoice> {
   checkOptions(options);
   let session: { host: Host; firstEntry: number; windows: StatedWindows } | undefined;
   const warn = (text: string) => session?.host.emit({ type: "notice", level: "warning", text });
-  const lineup = await lineUp(options, settings, env, { warn, windows: () => session?.windows });
+  const lineup = await loadModels(options, settings, env, { warn, windows: () => session?.windows });
   const spent = () => (session ? spendingOf(session.host.log.entries.slice(session.firstEntry)).costUsd : 0);
   const { maxRetries, stallTimeout } = settings.requests ?? {};
   const budget = options.maxBudgetUsd === undefined ? undefined : createBudget(options.maxBudgetUsd, spent);
@@ -66,12 +57,17 @@ export async function chooseModels(
 }
 
 /** The models are chosen before the session exists, and reach it through this. */
-interface Later {
+interface SessionAccess {
   warn(text: string): void;
   windows(): StatedWindows | undefined;
 }
 
-async function lineUp(options: ModelOptions, settings: Settings, env: Environment, { warn, windows }: Later) {
+async function loadModels(
+  options: SessionOptions,
+  settings: Settings,
+  env: Environment,
+  { warn, windows }: SessionAccess,
+) {
   const { providers = {}, catalogue: overrides = {}, models: tiers = {} } = settings;
   const window = options.contextWindow ?? settings.context?.window;
   const connection = { env, providers, overrides, window, warn, available: settings.availableModels };
@@ -107,7 +103,7 @@ async function lineUp(options: ModelOptions, settings: Settings, env: Environmen
   return lineup;
 }
 
-function checkOptions({ effort, contextWindow, maxBudgetUsd }: ModelOptions): void {
+function checkOptions({ effort, contextWindow, maxBudgetUsd }: SessionOptions): void {
   if (effort !== undefined && !EFFORTS.includes(effort)) {
     throw new UsageError(`The effort must be one of ${EFFORTS.join(", ")}, not ${effort}.`);
   }

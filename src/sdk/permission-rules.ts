@@ -1,0 +1,119 @@
+// What the options and the settings permit. None of it needs a session, so the dispatcher and the doctor use it too.
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { ruleProblem, splitRules } from "../config/settings/rule-syntax.ts";
+import { UsageError } from "../core/errors.ts";
+import { findCheckouts, holds } from "../features/permissions/checkouts.ts";
+import type { Bases } from "../features/permissions/policy.ts";
+import { isBare, namesTool, RULE_KINDS, type Rule, type RuleKind, rulesFrom } from "../features/permissions/rules.ts";
+import { isFolder } from "../platform/files.ts";
+import { realPath } from "../platform/real-path.ts";
+import { expandHome, userHome } from "../platform/state.ts";
+import type { ResolvedOptions } from "./resolve-options.ts";
+
+type RuleSources = Pick<ResolvedOptions, "options" | "config" | "cwd" | "env">;
+
+const PROJECT_SETTINGS = /\/\.(claude|gaffer)\/[^/]+$/;
+
+export function rulesOf({ options, config, cwd }: RuleSources): Rule[] {
+  const allowed = config.managed.allowManagedPermissionRulesOnly ? [] : options.allowedTools;
+  return [
+    ...optionRules("deny", options.disallowedTools, "--disallowedTools", cwd),
+    ...optionRules("allow", allowed, "--allowedTools", cwd),
+    ...config.layers.flatMap(({ settings, scope, path, root }) => {
+      const ofProject = (scope === "project" || scope === "local") && PROJECT_SETTINGS.test(path);
+      const origin = { source: path, root, ofProject: ofProject && config.projectDirs.includes(root) };
+      return RULE_KINDS.flatMap((kind) => rulesFrom(kind, settings.permissions?.[kind] ?? [], origin));
+    }),
+  ];
+}
+
+/** Whether no deny rule covers reading a file. Unlike a call to Read, it works for an agent without that tool. */
+export function readGuard(sources: RuleSources): (path: string) => Promise<boolean> {
+  const rules = rulesOf(sources).filter((rule) => rule.kind === "deny" && namesTool(rule, "Read"));
+  const bases = once(() => basesOf(sources));
+  return async (path) => {
+    if (rules.length === 0) return true;
+    const { coversPath, targetAt } = await import("../features/permissions/path-rules.ts");
+    return !rules.some((rule) => coversPath(rule, targetAt(sources.cwd, path), bases()));
+  };
+}
+
+/** Whether Gaffer may keep a copy of a file: not if it holds secrets, or a rule forbids reading it. */
+export function copyGuard(sources: RuleSources): (path: string) => Promise<boolean> {
+  const mayRead = once(() => readGuard(sources));
+  return async (path) => {
+    const { holdsSecrets } = await import("../platform/secret-files.ts");
+    return !holdsSecrets(path, sources.env) && mayRead()(path);
+  };
+}
+
+/** One folder in which a deny rule can cover files. */
+interface DeniedPaths {
+  /** The rule and its file, for messages. */
+  source: string;
+  managed: boolean;
+  folder: string;
+  /** How many levels below `folder` a covered path can start. With 0, only `folder` itself can. */
+  depth: number;
+  /** Whether the rule covers this absolute path and all that it holds. */
+  covers(path: string): boolean;
+}
+
+/** Where the files are that the tool's deny rules cover, in this checkout and the user's. */
+export async function deniedPaths(sources: RuleSources, tool: "Read" | "Edit"): Promise<DeniedPaths[]> {
+  const tools = tool === "Read" ? ["Read"] : ["Edit", "Write"];
+  const rules = rulesOf(sources).filter((rule) => rule.kind === "deny" && !isBare(rule) && tools.includes(rule.tool));
+  if (rules.length === 0) return [];
+  const { coversPath, reachOf } = await import("../features/permissions/path-rules.ts");
+  const bases = basesOf(sources);
+  return rules.flatMap((rule) => {
+    const source = `the deny rule ${rule.text} of ${rule.source}`;
+    const managed = sources.config.layers.some((layer) => layer.scope === "managed" && layer.path === rule.source);
+    const exempt = rule.exemptions.flatMap((specifier) =>
+      reachOf({ ...rule, specifier, exemptions: [] }, bases, bases.checkouts().related),
+    );
+    // A folder that may hold an exempt file is not covered as a whole, but file by file.
+    const mayHoldExempt = (path: string) =>
+      exempt.some(({ folder, depth }) => holds(path, folder) || (depth > 0 && holds(folder, path))) && isFolder(path);
+    const covers = (path: string) => coversPath(rule, { named: path, real: path }, bases) && !mayHoldExempt(path);
+    return reachOf(rule, bases, bases.checkouts().related).map(({ folder, depth }) => {
+      return { source, managed, folder, depth: exempt.length > 0 ? Number.POSITIVE_INFINITY : depth, covers };
+    });
+  });
+}
+
+/** What the deny rules hide from commands, in the form that the sandbox takes. */
+export async function deniedByRules(sources: RuleSources) {
+  return { read: await deniedPaths(sources, "Read"), edit: await deniedPaths(sources, "Edit") };
+}
+
+/** The folders that the paths in rules are relative to. */
+export function basesOf(sources: RuleSources): Bases {
+  const { cwd, env, config, options } = sources;
+  const { projectDirs } = config;
+  const checkouts = once(() => findCheckouts({ cwd, env, projectDirs, copyOf: options.copyOf }));
+  return { cwd, projectDirs, checkouts, home: userHome(env), working: workingFolders(sources) };
+}
+
+function optionRules(kind: RuleKind, entries: readonly string[] | undefined, flag: string, root: string): Rule[] {
+  const texts = entries?.flatMap(splitRules) ?? [];
+  const problem = texts.map(ruleProblem).find(Boolean);
+  if (problem) throw new UsageError(`${flag}: ${problem}`);
+  return rulesFrom(kind, texts, { source: flag, root });
+}
+
+/** The workspace and the additional directories, by their real paths. */
+export function workingFolders({ options, config, cwd, env }: RuleSources): string[] {
+  const locate = (base: string, path: string) => realPath(resolve(base, expandHome(path, env)));
+  const given = (options.additionalDirectories ?? []).map((path) => locate(cwd, path));
+  const missing = given.find((path) => !statSync(path, { throwIfNoEntry: false })?.isDirectory());
+  if (missing) throw new UsageError(`--add-dir: ${missing} is not a folder.`);
+  const configured = config.layers.flatMap(({ settings }) => settings.permissions?.additionalDirectories ?? []);
+  return [...new Set([cwd, ...given, ...configured.map((path) => locate(config.projectDir, path))])];
+}
+
+export function once<Value>(compute: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => (value ??= compute());
+}

@@ -1,0 +1,148 @@
+// How a session starts each kind of program: in the sandbox or outside it, and whether checkpoints hear of it.
+import { appendFileSync } from "node:fs";
+import { claudeHome } from "../config/locations.ts";
+import { sandboxMode } from "../config/managed/policy.ts";
+import type { Config } from "../config/types.ts";
+import { UsageError } from "../core/errors.ts";
+import type { ExtensionFactory } from "../core/extension.ts";
+import type { Services } from "../core/services.ts";
+import { sandboxGuard } from "../features/sandbox/index.ts";
+import type { Environment, Processes } from "../platform/process/spawn.ts";
+import type { Opening, Sandbox } from "../platform/sandbox/index.ts";
+import { makePrivateDir, type State } from "../platform/state.ts";
+import { deniedByRules, workingFolders } from "./permission-rules.ts";
+import type { ResolvedOptions } from "./resolve-options.ts";
+
+export interface SessionProcesses {
+  /** For the harness's own commands. They never run in the sandbox. */
+  readonly processes: Processes;
+  /** In the sandbox, if there is one. */
+  readonly sandboxed: Processes;
+  /**
+   * The model's `commands` and the `checks` are sandboxed. So are `hooks` and MCP `servers` in unattended work, where
+   * they may run files that the worker wrote. Checkpoints take into account what any but servers write.
+   */
+  processesFor(use: "commands" | "checks" | "hooks" | "servers"): Processes;
+  /** Holds the file tools to the sandbox's limits, and shows its warnings. */
+  readonly sandboxExtension?: ExtensionFactory;
+}
+
+export async function sessionProcesses(
+  resolved: ResolvedOptions,
+  state: State,
+  plain: Processes,
+  services: Services,
+): Promise<SessionProcesses> {
+  const { options, config, env } = resolved;
+  if (options.sandbox !== undefined && !["auto", "on", "off"].includes(options.sandbox)) {
+    throw new UsageError(`--sandbox takes auto, on or off, not ${options.sandbox}.`);
+  }
+  const mode = sandboxMode(config, options.sandbox) ?? "off";
+  // With the mode `off`, unattended work still needs the sandbox to withhold secret variables.
+  const opened = mode !== "off" || options.unattended ? await open(resolved, state, plain, mode) : undefined;
+  const sandboxed = opened?.sandbox.processes ?? plain;
+  const unattended = options.unattended ? opened?.sandbox : undefined;
+
+  function forUserPrograms(use: "hooks" | "servers"): Processes {
+    if (!unattended) return plain;
+    const opening = use === "hooks" && mode !== "off" ? openingForHooks(env, state) : NOTHING;
+    return sandboxedWith(opening, unattended, config);
+  }
+
+  return {
+    processes: unattended ? await forHarness(plain, unattended, resolved) : plain,
+    sandboxed,
+    sandboxExtension: opened?.extension,
+    processesFor(use) {
+      if (use === "servers") return forUserPrograms(use);
+      const processes = use === "hooks" ? forUserPrograms(use) : sandboxed;
+      return watched(processes, services, use === "commands" ? "command" : "other");
+    },
+  };
+}
+
+async function open(resolved: ResolvedOptions, state: State, plain: Processes, mode: "auto" | "on" | "off") {
+  const { options, config, cwd } = resolved;
+  // Warnings wait here until the session has started.
+  const early: string[] = [];
+  let show = (text: string): void => void early.push(text);
+  const warn = (text: string) => show(text);
+  const { openSandbox } = await import("../platform/sandbox/index.ts");
+  const limits = mode !== "off" && {
+    writable: [...workingFolders(resolved), state.dir("session", "output"), state.dir("session", "scratch")],
+    unreadable: [state.path("user"), state.path("workspace"), state.path("session")],
+    denied: await deniedByRules(resolved),
+  };
+  const sandbox = await openSandbox(plain, { mode, cwd, config, unattended: options.unattended, warn, ...limits });
+  const extension: ExtensionFactory = ({ emit }) => ({
+    ...sandboxGuard(sandbox, mode === "off" || config.settings.sandbox?.network !== false),
+    onStart() {
+      show = (text) => emit({ type: "notice", level: "warning", text });
+      // A child's parent has shown the same warnings already.
+      if (!options.child) early.forEach(show);
+    },
+  });
+  return { sandbox, extension };
+}
+
+function watched(processes: Processes, services: Services, kind: "command" | "other"): Processes {
+  return {
+    ...processes,
+    spawn(program) {
+      const child = processes.spawn(program);
+      services.checkpoints?.watch(child, kind);
+      return child;
+    },
+  };
+}
+
+const NOTHING: Opening = { readable: [], writable: [] };
+
+/** A program may also write to a plugin's data folder, if its command or its variables name that folder. */
+function sandboxedWith(opening: Opening, sandbox: Sandbox, config: Config): Processes {
+  return {
+    ...sandbox.processes,
+    spawn(program) {
+      const given = [program.command, Object.values(program.env ?? {})].flat();
+      const folders = config.plugins.map(({ dataDir }) => dataDir);
+      const own = folders
+        .filter((folder) => given.some((text) => `${text}/`.includes(`${folder}/`)))
+        .map(makePrivateDir);
+      return sandbox.spawnWith({ ...opening, writable: [...opening.writable, ...own] }, program);
+    },
+  };
+}
+
+function openingForHooks(env: Environment, state: State): Opening {
+  const ownFolder = state.dir("session", "hooks");
+  // Only a file that exists can be made writable.
+  const envFile = state.path("session", "env.sh");
+  appendFileSync(envFile, "", { mode: 0o600 });
+  return {
+    // The transcripts of this session and its children.
+    readable: [state.path("workspace", "sessions"), state.path("session")],
+    writable: [ownFolder, envFile],
+    state: { folder: claudeHome(env), scratch: state.dir("session", "stand-ins") },
+  };
+}
+
+/**
+ * The harness's own commands stay outside the sandbox, but need no secret, and a command could read one from their
+ * environment. Its git runs no hook or monitor, since the worker could have written the script.
+ */
+async function forHarness(outer: Processes, sandbox: Sandbox, { cwd, config }: ResolvedOptions): Promise<Processes> {
+  const { withheld, processes, enclosure } = sandbox;
+  const gitSettings = [processes.env.GIT_CONFIG_PARAMETERS, "'core.hooksPath=/dev/null'", "'core.fsmonitor=false'"];
+  const overlay = { ...withheld, GIT_CONFIG_PARAMETERS: gitSettings.filter(Boolean).join(" ") };
+  const plain: Processes = {
+    ...outer,
+    env: { ...outer.env, ...overlay },
+    spawn: (program) => outer.spawn({ ...program, env: { ...overlay, ...program.env } }),
+  };
+  const { repositoryAt } = await import("../platform/sandbox/repository.ts");
+  const { filterGuard } = await import("../platform/sandbox/git-filters.ts");
+  const repository = repositoryAt(cwd);
+  if (!repository) return plain;
+  const guard = await filterGuard(plain, repository, { cwd, config, unattended: true }, enclosure !== undefined);
+  return guard(plain);
+}

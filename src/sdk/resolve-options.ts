@@ -1,0 +1,55 @@
+// Completes the caller's options, once, from the environment, the settings files and the agent definition.
+import { realpathSync, statSync } from "node:fs";
+import type { AgentDefinition } from "../config/agents.ts";
+import { loadConfig } from "../config/load.ts";
+import type { Config, Problem } from "../config/types.ts";
+import { UsageError } from "../core/errors.ts";
+import { withBuiltIn } from "../features/subagents/definitions.ts";
+import type { Environment } from "../platform/process/spawn.ts";
+import { refuseUnknownOptions, SESSION_OPTIONS } from "./option-names.ts";
+import type { SessionOptions } from "./options.ts";
+
+export interface ResolvedOptions {
+  /** The caller's, completed by the agent definition if the session runs as one. */
+  readonly options: Readonly<SessionOptions>;
+  /** The workspace's real path. */
+  readonly cwd: string;
+  /** The caller's environment. It alone decides where state is kept. */
+  readonly hostEnv: Environment;
+  /** `hostEnv`, with the settings' `env` on top. */
+  readonly env: Environment;
+  readonly config: Config;
+  /** The built-in agent definitions and the user's. */
+  readonly agents: readonly AgentDefinition[];
+  readonly agentProblems: readonly Problem[];
+}
+
+export async function resolveOptions(given: SessionOptions): Promise<ResolvedOptions> {
+  refuseUnknownOptions("createSession", given, SESSION_OPTIONS);
+  const cwd = workspaceAt(given.cwd ?? process.cwd());
+  const hostEnv = given.env ?? process.env;
+  const config = given.inherited?.config ?? (await loadConfig(given, hostEnv, cwd));
+  const env = { ...hostEnv, ...config.settings.env };
+  const { agents, problems: agentProblems } = await agentsOf(config, given);
+  const resolved = { options: given, cwd, hostEnv, env, config, agents, agentProblems };
+
+  const agent = given.child ? undefined : (given.agent ?? config.settings.agent);
+  if (!agent) return resolved;
+  const { asAgent } = await import("./child/definition.ts");
+  return { ...resolved, options: await asAgent(given, agent, agents, config, env) };
+}
+
+export function workspaceAt(path: string): string {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
+  throw new UsageError(`The working folder ${path} does not exist.`);
+}
+
+async function agentsOf(config: Config, options: SessionOptions) {
+  if (options.inherited) return { agents: options.inherited.agents, problems: [] };
+  if (!options.agents && !config.folders.some(({ kind }) => kind === "agents")) {
+    return { agents: withBuiltIn([]), problems: [] };
+  }
+  const { loadAgents } = await import("../config/agents.ts");
+  const { agents, problems } = await loadAgents(config, options);
+  return { agents: withBuiltIn(agents), problems };
+}
