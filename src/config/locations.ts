@@ -1,10 +1,11 @@
 // Where the user's and the project's files are. Nothing here starts a process: git's own files are read.
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { hashOf } from "../core/util/hash.ts";
 import { isFolder, readText } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { realIfPresent } from "../platform/real-path.ts";
-import { gafferHome, hashOf, userHome } from "../platform/state.ts";
+import { gafferHome, userHome } from "../platform/state.ts";
 import type { Config } from "./types.ts";
 
 export interface Project {

@@ -1,8 +1,8 @@
 import { type AssistantMessage, callsOf, textOf } from "./model/message.ts";
 import type { Ending } from "./run/ending.ts";
 import { deliver } from "./run/input.ts";
-import type { Kernel, Run } from "./run/state.ts";
 import { takeTurn } from "./run/turn.ts";
+import type { Kernel, Run } from "./run/types.ts";
 import { runCalls } from "./tools/scheduler.ts";
 import { count } from "./util/text.ts";
 

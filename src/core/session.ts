@@ -3,13 +3,13 @@ import { UsageError } from "./errors.ts";
 import type { Event } from "./event.ts";
 import type { Command, Identity } from "./extension.ts";
 import { createLog, type Entry, LOG_VERSION, type LogStore, newId } from "./log/log.ts";
-import { eventApprover } from "./run/ask.ts";
+import { createKernel, type KernelOptions } from "./run/create-kernel.ts";
 import { executeRun } from "./run/execute-run.ts";
 import { createInbox } from "./run/inbox.ts";
 import { commandsOf, readPrompt } from "./run/input.ts";
-import { createKernel, type KernelOptions } from "./run/kernel.ts";
 import type { Approver } from "./run/question.ts";
-import type { Run } from "./run/state.ts";
+import { eventApprover } from "./run/question.ts";
+import type { Run } from "./run/types.ts";
 import { clampDelay, unlessAborted } from "./util/abort.ts";
 import { type Channel, createChannel } from "./util/channel.ts";
 

@@ -1,6 +1,6 @@
 // Which issues go next.
 import { newId } from "../core/log/log.ts";
-import { hashOf } from "../platform/state.ts";
+import { hashOf } from "../core/util/hash.ts";
 import { type Board, type Issue, type Job, latest } from "./job.ts";
 
 export interface Picked {

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { messageOf, UsageError } from "../core/errors.ts";
+import { hashOf } from "../core/util/hash.ts";
 import type { Environment } from "./process/spawn.ts";
 
 /** Who a piece of state belongs to. */
@@ -80,11 +81,4 @@ function stateAt(path: State["path"], durable: boolean, cleanUp: () => void): St
       cleanUp();
     },
   };
-}
-
-/** 64-bit FNV-1a, in hex. It names things and guards nothing, and spares start-up the `crypto` module. */
-export function hashOf(text: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
-  return hash.toString(16).padStart(16, "0");
 }

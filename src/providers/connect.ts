@@ -1,11 +1,10 @@
 import type { Model } from "../core/model/model.ts";
 import type { Environment } from "../platform/process/spawn.ts";
-import { type Facts, lookUp } from "./catalogue.ts";
+import { type Facts, limitsOf, lookUp } from "./catalogue.ts";
 import { endpointOf, type Providers } from "./endpoints.ts";
-import { limitsOf } from "./limits.ts";
 import { checkAvailable, readModelName, vendorOf } from "./names.ts";
 import { recovering } from "./recovery.ts";
-import { soundEvents } from "./validate-events.ts";
+import { validateEvents } from "./validate-events.ts";
 import type { Wire, WireName } from "./wire.ts";
 
 export interface Connection {
@@ -44,7 +43,7 @@ export async function connect(given: string, connection: Connection): Promise<Mo
   const target = { ...endpoint, id, name, env, knowsMaxOutput, maxOutput: limits.maxOutput };
 
   const attempt: Model["stream"] = async function* (request, signal) {
-    yield* soundEvents(id, (await WIRES[endpoint.wire]()).stream(target, request, signal));
+    yield* validateEvents(id, (await WIRES[endpoint.wire]()).stream(target, request, signal));
   };
   return { id, ...limits, stream: recovering(id, attempt, warn) };
 }

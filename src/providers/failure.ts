@@ -7,11 +7,13 @@ import { type ErrorBody, readErrorBody } from "./error-body.ts";
 import type { Target } from "./wire.ts";
 
 /** All that an error message needs to know of a target. */
-export type Origin = Pick<Target, "id" | "baseUrlSource" | "keySource" | "key" | "headers"> & { baseUrl?: string };
+export type ErrorContext = Pick<Target, "id" | "baseUrlSource" | "keySource" | "key" | "headers"> & {
+  baseUrl?: string;
+};
 
 type Headers = Record<string, string | string[] | undefined>;
 
-interface Refusal {
+interface ErrorResponse {
   body: string;
   /** Absent for an error inside a stream. */
   status?: number;
@@ -42,19 +44,19 @@ const IMPLIED_STATUS: [RegExp, number][] = [
   [/invalid_|INVALID_ARGUMENT|BadRequest|image|_policy|data_residency/, 400],
 ];
 
-export function refused(origin: Origin, { body, status, headers = {} }: Refusal): ModelError {
+export function refused(context: ErrorContext, { body, status, headers = {} }: ErrorResponse): ModelError {
   const error = readErrorBody(body);
   const code = status ?? error.status ?? IMPLIED_STATUS.find(([label]) => label.test(error.labels))?.[1] ?? 500;
   const kind = kindOf(code, error);
-  const said = oneLine(redact(origin, error.message), 400).replace(/\.$/, "") || "no reason given";
-  const advice = adviceOn(origin, kind, code, error, headers);
-  const message = `${origin.id} answered ${status ?? "with an error"}: ${said}.${advice && ` ${advice}`}`;
-  const verdict = kind === "overflow" ? undefined : headers["x-should-retry"];
+  const reason = oneLine(redact(context, error.message), 400).replace(/\.$/, "") || "no reason given";
+  const advice = adviceOn(context, kind, code, error, headers);
+  const message = `${context.id} answered ${status ?? "with an error"}: ${reason}.${advice && ` ${advice}`}`;
+  const shouldRetry = kind === "overflow" ? undefined : headers["x-should-retry"];
   const window = kind === "overflow" && STATED_WINDOW.map((stated) => stated.exec(body)?.[1]).find(Boolean);
-  return new ModelError(kind, redact(origin, message), {
+  return new ModelError(kind, redact(context, message), {
     status,
     retryAfterMs: delayAsked(headers, error),
-    ...((verdict === "true" || verdict === "false") && { retryable: verdict === "true" }),
+    ...((shouldRetry === "true" || shouldRetry === "false") && { retryable: shouldRetry === "true" }),
     ...(window && { window: Number(window) }),
   });
 }
@@ -71,14 +73,20 @@ function kindOf(status: number, { message, labels }: ErrorBody): ModelErrorKind 
   return status >= 500 || status === 408 || status === 409 ? "server" : "invalid";
 }
 
-function adviceOn(origin: Origin, kind: ModelErrorKind, status: number, error: ErrorBody, headers: Headers): string {
-  if (kind === "auth") return `Check the key in ${origin.keySource}.`;
+function adviceOn(
+  context: ErrorContext,
+  kind: ModelErrorKind,
+  status: number,
+  error: ErrorBody,
+  headers: Headers,
+): string {
+  if (kind === "auth") return `Check the key in ${context.keySource}.`;
   if (DAILY_QUOTA.test(error.labels)) return "The quota for today is used up. Wait, or choose another --model.";
   if (kind === "billing") return "Add credit or raise the account's limit, or choose another --model.";
-  if (status < 400) return `It redirects to ${headers.location}. Put the final address in ${origin.baseUrlSource}.`;
+  if (status < 400) return `It redirects to ${headers.location}. Put the final address in ${context.baseUrlSource}.`;
   const noSuchModel = /model_not_found|not a valid model/.test(error.labels + error.message);
   if (status !== 404 && status !== 405 && !noSuchModel) return "";
-  return `Check the name given to --model, and the address in ${origin.baseUrlSource}.`;
+  return `Check the name given to --model, and the address in ${context.baseUrlSource}.`;
 }
 
 function delayAsked(headers: Headers, { labels }: ErrorBody): number | undefined {
@@ -94,25 +102,25 @@ function delayAsked(headers: Headers, { labels }: ErrorBody): number | undefined
 const DROPPED = /^(ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN|ENET|EHOST|ERR_STREAM_PREMATURE_CLOSE|HPE_INVALID_CHUNK)/;
 
 /** The request got no answer, or lost it half way. */
-export function unreachable(origin: Origin, error: unknown): ModelError {
+export function unreachable(context: ErrorContext, error: unknown): ModelError {
   const code = codeOf(error) ?? "";
-  const cause = oneLine(redact(origin, messageOf(error) || code), 200).replace(/\.$/, "");
-  if (DROPPED.test(code)) return new ModelError("network", `The connection to ${addressOf(origin)} broke: ${cause}.`);
+  const cause = oneLine(redact(context, messageOf(error) || code), 200).replace(/\.$/, "");
+  if (DROPPED.test(code)) return new ModelError("network", `The connection to ${addressOf(context)} broke: ${cause}.`);
   const fix = /CERT|SIGNATURE/.test(code)
     ? "If it uses a private certificate authority, name its file in NODE_EXTRA_CA_CERTS."
-    : `Check that the server is up, the address in ${origin.baseUrlSource}, and any proxy variables.`;
+    : `Check that the server is up, the address in ${context.baseUrlSource}, and any proxy variables.`;
   // A server that restarts is back within moments. A wrong address never is, so it gets few tries.
   const details = code === "ECONNREFUSED" || code === "ENOTFOUND" ? { maxRetries: 2 } : { retryable: false };
-  return new ModelError("network", `Cannot reach ${addressOf(origin)}: ${cause}. ${fix}`, details);
+  return new ModelError("network", `Cannot reach ${addressOf(context)}: ${cause}. ${fix}`, details);
 }
 
 /** The address without any password in it. */
-export function addressOf({ baseUrl, id }: Origin): string {
+export function addressOf({ baseUrl, id }: ErrorContext): string {
   return baseUrl?.replace(/\/\/[^/]*@/, "//") ?? id;
 }
 
 /** Servers quote the key that they refuse. */
-export function redact({ key, keySource, headers = {} }: Origin, text: string): string {
+export function redact({ key, keySource, headers = {} }: ErrorContext, text: string): string {
   const redactor = redactorFor(headers);
   if (key) redactor.learn(keySource, key);
   return redactor.redactStrictly(text);

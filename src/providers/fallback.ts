@@ -15,7 +15,7 @@ interface Fallback {
 export async function withFallback(step: Step, next: (step: Step) => Promise<AssistantMessage>, fallback: Fallback) {
   const { model, emit } = fallback;
   try {
-    return await next({ ...step, model: impatient(step.model) });
+    return await next({ ...step, model: withFewerRetries(step.model) });
   } catch (error) {
     if (!isUnavailable(error)) throw error;
     // Voids whatever the last attempt streamed.
@@ -34,7 +34,7 @@ function isUnavailable(error: unknown): error is ModelError {
   return error instanceof ModelError && ["overloaded", "server", "rate_limit"].includes(error.kind);
 }
 
-function impatient(model: Model): Model {
+function withFewerRetries(model: Model): Model {
   return withStream(model, async function* (request, signal) {
     try {
       yield* model.stream(request, signal);

@@ -29,7 +29,7 @@ const SAFE_ID = /^[\w-]{1,40}$/;
 export function withSafeIds(messages: readonly Message[], author?: string): Message[] {
   const used = new Set<string>();
   let awaited: string[] = [];
-  const claim = (id: string, own: boolean) => {
+  const assignId = (id: string, own: boolean) => {
     const base = SAFE_ID.test(id) ? id : id.replace(/[^\w-]/g, "_").slice(0, MAX_ID) || "call";
     let safe = own && id ? id : base;
     for (let n = used.size; used.has(safe); n++) safe = `${base.slice(0, MAX_ID - 8)}_${n}`;
@@ -48,7 +48,7 @@ export function withSafeIds(messages: readonly Message[], author?: string): Mess
     awaited = [];
     return edited(message, (block) => {
       if (block.type !== "tool_use") return block;
-      const id = claim(block.id, message.model === author);
+      const id = assignId(block.id, message.model === author);
       return id === block.id ? block : { ...block, id };
     });
   });

@@ -4,16 +4,16 @@ import { ModelError, type ModelEvent } from "../core/model/model.ts";
 const TEXT_FIELDS = ["text", "id", "name", "arguments", "signature"] as const;
 
 /** What is logged is sent again in every later request, and a count that is no number would blind the budget. */
-export async function* soundEvents(modelId: string, events: AsyncIterable<ModelEvent>): AsyncGenerator<ModelEvent> {
+export async function* validateEvents(modelId: string, events: AsyncIterable<ModelEvent>): AsyncGenerator<ModelEvent> {
   try {
-    for await (const event of events) yield sound(event);
+    for await (const event of events) yield validate(event);
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;
     throw new ModelError("server", `${modelId} sent an event that does not have its API's form: ${error.message}.`);
   }
 }
 
-function sound(event: ModelEvent): ModelEvent {
+function validate(event: ModelEvent): ModelEvent {
   if (event.type === "usage") {
     const counts = Object.entries(event.usage).map(([name, count]) => [name, Number(count)] as const);
     return { ...event, usage: Object.fromEntries(counts.filter(([, count]) => Number.isFinite(count))) };

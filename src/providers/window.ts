@@ -2,7 +2,7 @@
 import { fold, type Log } from "../core/log/log.ts";
 import { defineTopic } from "../core/log/topic.ts";
 import { type Model, ModelError } from "../core/model/model.ts";
-import { outputWithin } from "./limits.ts";
+import { outputWithin } from "./catalogue.ts";
 
 /** It holds for as long as the model is configured with the same window as then. */
 interface Stated {

@@ -1,9 +1,9 @@
 import type { ExtensionFactory } from "../core/extension.ts";
+import { toolAliases } from "../core/tools/aliases.ts";
 import { askUser } from "../features/ask/ask.ts";
 import { checkpoints } from "../features/checkpoints/extension.ts";
 import { planMode } from "../features/plan/index.ts";
 import { taskList } from "../features/tasks/tasks.ts";
-import { aliases } from "../features/tool-search/alias.ts";
 import { toolSearch } from "../features/tool-search/tool-search.ts";
 import { webFetch } from "../features/web/web-fetch.ts";
 import { type Assembly, type Part, sharedAs } from "./assembly.ts";
@@ -45,7 +45,7 @@ export const PARTS: readonly Part[] = [
   callerPart,
   subagentsPart,
   // Aliases come second, so that they also cover the tools that a search has loaded.
-  () => [toolSearch, aliases],
+  () => [toolSearch, toolAliases],
   outputPart,
   // After all else that can send the model back, so that it checks the final tree.
   gatePart,

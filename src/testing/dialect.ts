@@ -27,8 +27,8 @@ export interface Dialect {
   overflow(tokens: number, window: number): object;
 }
 
-export function demand(condition: unknown, complaint: string): asserts condition {
-  if (!condition) throw new Error(complaint);
+export function ensure(condition: unknown, message: string): asserts condition {
+  if (!condition) throw new Error(message);
 }
 
 /** Stands in for a vendor's signature: valid only for this model and this text. It needs no memory. */
@@ -51,13 +51,13 @@ export function textBlock(text: string): Content & { type: "text" } {
 
 export function imageBlock(dataUrl: string): Content {
   const [, media_type, data] = /^data:([^;]+);base64,(.+)$/.exec(dataUrl) ?? [];
-  demand(media_type && data, "Invalid image: expected a base64 data URL.");
+  ensure(media_type && data, "Invalid image: expected a base64 data URL.");
   return { type: "image", source: { type: "base64", media_type, data } };
 }
 
 export function parseArguments(text: string): Record<string, unknown> {
   const input = JSON.parse(text);
-  demand(input && typeof input === "object" && !Array.isArray(input), "A call's arguments must be a JSON object.");
+  ensure(input && typeof input === "object" && !Array.isArray(input), "A call's arguments must be a JSON object.");
   return input;
 }
 
@@ -77,29 +77,29 @@ export function conversation(parts: Message[]): Message[] {
     if (last?.role === part.role) (last.content as unknown[]).push(...part.content);
     else messages.push(part);
   }
-  demand(messages[0]?.role === "user", "The conversation must start with a user message.");
-  demand(messages.at(-1)?.role === "user", "The conversation must end with a user message.");
+  ensure(messages[0]?.role === "user", "The conversation must start with a user message.");
+  ensure(messages.at(-1)?.role === "user", "The conversation must end with a user message.");
   let open: string[] = [];
   for (const [at, { role, content }] of messages.entries()) {
-    demand(content.length > 0, `messages.${at}: content must not be empty.`);
+    ensure(content.length > 0, `messages.${at}: content must not be empty.`);
     if (role === "assistant") open = content.flatMap((block) => (block.type === "tool_use" ? block.id : []));
     else {
       const results = content.flatMap((block) => (block.type === "tool_result" ? block.tool_use_id : []));
       const leading = content.slice(0, results.length).every((block) => block.type === "tool_result");
       const paired = leading && String(results.toSorted()) === String(open.toSorted());
-      demand(paired, `messages.${at}: must begin with one result for each call [${open}], but has [${results}].`);
+      ensure(paired, `messages.${at}: must begin with one result for each call [${open}], but has [${results}].`);
     }
   }
   return messages;
 }
 
-export function demandToolName(name: string, maxLength: number): void {
-  demand(/^[\w-]+$/.test(name) && name.length <= maxLength, `Invalid tool name ${JSON.stringify(name)}.`);
+export function ensureToolName(name: string, maxLength: number): void {
+  ensure(/^[\w-]+$/.test(name) && name.length <= maxLength, `Invalid tool name ${JSON.stringify(name)}.`);
 }
 
-export function demandObjectRoot(name: string, schema: JsonSchema): void {
+export function ensureObjectRoot(name: string, schema: JsonSchema): void {
   const plain = schema.type === "object" && !["anyOf", "oneOf", "allOf"].some((union) => union in schema);
-  demand(plain, `Invalid schema for ${name}: the top level must be an object, without oneOf, allOf or anyOf.`);
+  ensure(plain, `Invalid schema for ${name}: the top level must be an object, without oneOf, allOf or anyOf.`);
 }
 
 /** Calls `visit` on a schema and on each schema inside it. */
@@ -112,8 +112,8 @@ export function eachSchema(schema: JsonSchema, visit: (schema: JsonSchema) => vo
   }
 }
 
-export function demandItems(name: string, schema: JsonSchema): void {
+export function ensureItems(name: string, schema: JsonSchema): void {
   eachSchema(schema, ({ type, items }) => {
-    demand(!/array/i.test(String(type)) || items, `Invalid schema for ${name}: array schema missing items.`);
+    ensure(!/array/i.test(String(type)) || items, `Invalid schema for ${name}: array schema missing items.`);
   });
 }

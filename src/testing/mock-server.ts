@@ -4,13 +4,13 @@ import { text as readAll } from "node:stream/consumers";
 import { messageOf } from "../core/errors.ts";
 import type { ModelRequest } from "../core/model/model.ts";
 import { sleep } from "../core/util/abort.ts";
-import { type Dialect, demand, type MockWire } from "./dialect.ts";
+import { type Dialect, ensure, type MockWire } from "./dialect.ts";
 import { anthropic } from "./dialects/anthropic.ts";
 import { chat } from "./dialects/chat.ts";
 import { gemini } from "./dialects/gemini.ts";
 import { responses } from "./dialects/responses.ts";
-import { failing, type MockReply, perform, sendJson } from "./perform.ts";
 import { completeReply, type Script, turnOf } from "./script.ts";
+import { failing, type MockReply, sendJson, sendReply } from "./send-reply.ts";
 
 export interface MockOptions {
   /** Requests of more tokens are refused as too long. A token is four bytes of the body, images aside. */
@@ -75,7 +75,7 @@ export async function startMockServer(script: Script<MockReply>, options: MockOp
     try {
       const body = parseBody(raw);
       const model = body.model ?? /models\/(.+):/.exec(path)?.[1];
-      demand(model, "model: Field required");
+      ensure(model, "model: Field required");
       stream = body.stream === true || path.includes(":stream");
       request = { ...dialect.read(body, model), wire, model, url, headers, body, tokens };
     } catch (error) {
@@ -95,7 +95,7 @@ export async function startMockServer(script: Script<MockReply>, options: MockOp
     const reply = completeReply(turn, () => tokens);
     const serial = `${instance}_${index}`;
     const calls = reply.calls.map((call, at) => ({ ...call, id: call.id ?? `call_${serial}_${at}` }));
-    perform(response, dialect, turn, { ...reply, calls, serial, request, model: request.model }, stream);
+    sendReply(response, dialect, turn, { ...reply, calls, serial, request, model: request.model }, stream);
   }
 
   const server = createServer({ noDelay: true }, (incoming, response) => {
@@ -124,7 +124,7 @@ function parseBody(raw: string): { model?: string; stream?: boolean } {
   // Half of a surrogate pair can only be written as an escape, so most bodies need no closer look.
   if (!/\\ud[89a-f]/i.test(raw)) return JSON.parse(raw);
   return JSON.parse(raw, (_, value) => {
-    demand(typeof value !== "string" || value.isWellFormed(), "The request body is not valid JSON: lone surrogate.");
+    ensure(typeof value !== "string" || value.isWellFormed(), "The request body is not valid JSON: lone surrogate.");
     return value;
   });
 }

@@ -16,11 +16,11 @@ export interface Reply {
 }
 
 /** An Error is thrown in place of a reply. */
-type Turn<Said> = string | Said | Error;
-type Responder<Said> = (request: ModelRequest, index: number) => Turn<Said> | Promise<Turn<Said>>;
-export type Script<Said = Reply> = readonly (Turn<Said> | Responder<Said>)[] | Responder<Said>;
+type Turn<ReplyType> = string | ReplyType | Error;
+type Responder<ReplyType> = (request: ModelRequest, index: number) => Turn<ReplyType> | Promise<Turn<ReplyType>>;
+export type Script<ReplyType = Reply> = readonly (Turn<ReplyType> | Responder<ReplyType>)[] | Responder<ReplyType>;
 
-export async function turnOf<Said extends Reply>(script: Script<Said>, request: ModelRequest, index: number) {
+export async function turnOf<ReplyType extends Reply>(script: Script<ReplyType>, request: ModelRequest, index: number) {
   const next = typeof script === "function" ? script : script[index];
   if (next === undefined) throw new Error(`The script has no turn for request ${index + 1}.`);
   return typeof next === "function" ? next(request, index) : next;

@@ -1,6 +1,6 @@
 import type { ExtensionFactory } from "../core/extension.ts";
 import type { Tool } from "../core/tools/tool.ts";
-import type { LanguageSetup } from "./code/servers.ts";
+import type { LspConfig } from "./code/servers.ts";
 import { codeTools } from "./code/tools.ts";
 import type { ToolDependencies } from "./dependencies.ts";
 import { fileTools } from "./files/tools.ts";
@@ -11,14 +11,14 @@ import { shellTools } from "./shell/tools.ts";
 export interface BuiltinTools extends Omit<ToolDependencies, "host" | "mayShow"> {
   /** Asked of every tool of the session, whichever extension brings it. */
   isOffered(tool: Tool): boolean;
-  languages: LanguageSetup;
+  languages: LspConfig;
 }
 
 /** Each folder's `tools.ts` holds names and schemas only, and loads the rest on first use. */
-export function builtinTools({ isOffered, languages, ...surroundings }: BuiltinTools): ExtensionFactory {
+export function builtinTools({ isOffered, languages, ...rest }: BuiltinTools): ExtensionFactory {
   return (host) => {
     const { hides, judge, mayShow } = limitTools(host, isOffered);
-    const dependencies: ToolDependencies = { ...surroundings, host, mayShow };
+    const dependencies: ToolDependencies = { ...rest, host, mayShow };
     const shell = shellTools(dependencies);
     const code = codeTools(dependencies, languages);
     const tools = [...fileTools(dependencies), ...searchTools(dependencies), ...shell.tools, ...code.tools];

@@ -18,9 +18,9 @@ export function limitTools(host: Host, isOffered: (tool: Tool) => boolean): Tool
     async mayShow(file_path) {
       // Judges are consulted before `host.judge` returns, so no real call can meet the raised flag.
       askingForSearch = true;
-      const ruling = host.judge("Read", { file_path });
+      const pending = host.judge("Read", { file_path });
       askingForSearch = false;
-      const { decision } = await ruling;
+      const { decision } = await pending;
       return decision === "allow" || decision === "open";
     },
   };

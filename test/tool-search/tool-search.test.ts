@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { aliasOf } from "../../src/core/tools/aliases.ts";
 import { defineTool } from "../../src/core/tools/tool.ts";
-import { aliasOf } from "../../src/features/tool-search/alias.ts";
 import { listing } from "../../src/features/tool-search/listing.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
 import { call, open, seen } from "../support/session.ts";

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
+import { hashOf } from "../../core/util/hash.ts";
 import {
   attest,
   describeVerification,
@@ -14,7 +15,6 @@ import {
   verify,
 } from "../../features/gate/index.ts";
 import { readText, writeAtomically } from "../../platform/files.ts";
-import { hashOf } from "../../platform/state.ts";
 import { EXIT } from "../exit-code.ts";
 import { complain, inform, printJson } from "../output.ts";
 import { type Checkout, type ProjectChecks, type VerifyFlags, withCheckout, withChecks } from "./checkout.ts";

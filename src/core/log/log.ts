@@ -92,10 +92,4 @@ export function fold<State>(
   };
 }
 
-/** A version 4 UUID. Ids need to be unique, not secret, and loading `crypto` slows start-up. */
-export function newId(): string {
-  return "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (slot) => {
-    const digit = Math.floor(Math.random() * 16);
-    return (slot === "x" ? digit : 8 + (digit % 4)).toString(16);
-  });
-}
+export const newId = (): string => crypto.randomUUID();

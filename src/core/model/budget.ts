@@ -11,7 +11,7 @@ import { estimateTokens } from "./tokens.ts";
 /** A ceiling on spending. It holds because each request is priced at its worst before it is sent. */
 export interface Budget {
   /** Runs requests one after another, so that no two count on the same money. */
-  inTurn: Mutex;
+  lock: Mutex;
   /** The request with its reply limited to what the rest can pay for. Throws Halt if that is too little. */
   authorize(step: Step): Step;
   /** Admits a child's request. While there is money to spare its worst cost is set aside, and others run beside it. */
@@ -39,7 +39,7 @@ export function createBudget(limitUsd: number, spent: () => number | null): Budg
     return estimateRequest(step) * (ratio ? ratio * MARGIN.later : MARGIN.first) + ENVELOPE_TOKENS;
   };
   const budget: Budget = {
-    inTurn: createMutex(),
+    lock: createMutex(),
     authorize(step) {
       const { model } = step;
       const charged = spent();
@@ -71,7 +71,7 @@ export function createBudget(limitUsd: number, spent: () => number | null): Budg
           if (spare) reservations.set(released, worst);
           else await released;
         };
-        budget.inTurn(take, signal).catch(reject);
+        budget.lock(take, signal).catch(reject);
       }),
     settle(step, { content, usage, stopReason }) {
       const counted = promptTokens(usage);

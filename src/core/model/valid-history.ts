@@ -23,7 +23,7 @@ export function validHistory(messages: readonly Message[]): Message[] {
   let input: UserMessage[] = [];
   const closeExchange = () => {
     if (reply) valid.push(reply);
-    valid.push(reply ? settledAnswerTo(reply, input) : answerTo(undefined, input));
+    valid.push(reply ? cachedAnswerTo(reply, input) : answerTo(undefined, input));
     input = [];
   };
   for (const message of messages) {
@@ -43,7 +43,7 @@ export function validHistory(messages: readonly Message[]): Message[] {
 const lastAnswerTo = memoize((_: AssistantMessage): { input?: UserMessage[]; answer?: UserMessage } => ({}));
 
 /** The very same message for the same input, so that a wire can reuse what it made of it. */
-function settledAnswerTo(reply: AssistantMessage, input: UserMessage[]): UserMessage {
+function cachedAnswerTo(reply: AssistantMessage, input: UserMessage[]): UserMessage {
   const last = lastAnswerTo(reply);
   const same = last.input?.length === input.length && last.input.every((message, at) => message === input[at]);
   if (same && last.answer) return last.answer;
@@ -52,10 +52,10 @@ function settledAnswerTo(reply: AssistantMessage, input: UserMessage[]): UserMes
 
 function answerTo(reply: AssistantMessage | undefined, messages: UserMessage[]): UserMessage {
   const input = messages.flatMap((message) => message.content);
-  const unclaimed = input.filter((block) => block.type === "tool_result");
+  const unpaired = input.filter((block) => block.type === "tool_result");
   const results = (reply ? callsOf(reply) : []).map(({ id }): ToolResultBlock => {
-    const at = unclaimed.findIndex((result) => result.tool_use_id === id);
-    const [result] = at < 0 ? [] : unclaimed.splice(at, 1);
+    const at = unpaired.findIndex((result) => result.tool_use_id === id);
+    const [result] = at < 0 ? [] : unpaired.splice(at, 1);
     if (!result) return { type: "tool_result", tool_use_id: id, content: toContent(OUTCOME_UNKNOWN), is_error: true };
     const content = cleanContent(result.content);
     return { ...result, content: content.length > 0 ? content : toContent("(no output)") };
@@ -80,8 +80,10 @@ const cleanReply = memoize((reply: AssistantMessage): AssistantMessage | undefin
     if (block.type === "thinking") return [{ ...block, thinking: block.thinking.toWellFormed() }];
     return /\S/.test(block.text) ? [{ ...block, text: block.text.toWellFormed() }] : [];
   });
-  const speaks = content.some((block) => block.type === "tool_use" || (block.type === "text" && /\S/.test(block.text)));
-  return speaks ? { ...reply, content } : undefined;
+  const hasOutput = content.some(
+    (block) => block.type === "tool_use" || (block.type === "text" && /\S/.test(block.text)),
+  );
+  return hasOutput ? { ...reply, content } : undefined;
 });
 
 function wellFormed<Value>(value: Value): Value {

@@ -9,7 +9,7 @@ import { closeOpenCalls } from "../tools/scheduler.ts";
 import { type Ending, endingOf } from "./ending.ts";
 import { accept } from "./input.ts";
 import { markInterruption, recordWaiting, withdrawPrompt } from "./interruption.ts";
-import type { Kernel, Run } from "./state.ts";
+import type { Kernel, Run } from "./types.ts";
 
 export async function executeRun(
   kernel: Kernel,
@@ -27,7 +27,7 @@ export async function executeRun(
     return { reason: "aborted" };
   };
   const ending = await work(kernel, run, input, startUp).catch(onFailure).catch(endingOf);
-  const outcome = await conclude(kernel, run, ending);
+  const outcome = await runOnEnd(kernel, run, ending);
   const { text, stopReason, turns } = run;
   const denials = [...run.denials, ...(outcome.denials ?? [])];
   const totals = { durationMs: Date.now() - startedAt, ...spendingOf(log.entries.slice(firstEntry)) };
@@ -71,7 +71,7 @@ async function work(kernel: Kernel, run: Run, input: string | Content[] | undefi
   return inbox.waking ? loop(kernel, run) : (run.halted ?? ({ reason: "completed" } satisfies Ending));
 }
 
-async function conclude({ extensions, host }: Kernel, run: Run, ending: Ending): Promise<Ending & Findings> {
+async function runOnEnd({ extensions, host }: Kernel, run: Run, ending: Ending): Promise<Ending & Findings> {
   let outcome: Ending & Findings = ending;
   for (const extension of extensions) {
     try {

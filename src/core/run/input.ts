@@ -3,7 +3,7 @@ import type { Command, Extension, Host, Prompt } from "../extension.ts";
 import { type Content, harnessBlock, textOf, toContent } from "../model/message.ts";
 import { estimateTokens } from "../model/tokens.ts";
 import type { InboxItem } from "./inbox.ts";
-import type { Kernel } from "./state.ts";
+import type { Kernel } from "./types.ts";
 
 export function commandsOf(extensions: readonly Extension[]): Command[] {
   return extensions.flatMap((extension) => extension.commands?.() ?? []);

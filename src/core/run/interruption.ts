@@ -5,7 +5,7 @@ import type { Entry, Log } from "../log/log.ts";
 import { harnessBlock } from "../model/message.ts";
 import type { InboxItem } from "./inbox.ts";
 import { record } from "./input.ts";
-import type { Kernel } from "./state.ts";
+import type { Kernel } from "./types.ts";
 
 const MARK_SOURCE = "interrupt";
 const MARK =

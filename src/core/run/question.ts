@@ -1,3 +1,7 @@
+import { messageOf } from "../errors.ts";
+import { newId } from "../log/log.ts";
+import { unlessAborted } from "../util/abort.ts";
+
 export interface Choice {
   question: string;
   header?: string;
@@ -30,7 +34,7 @@ export interface Answer {
   reason?: string;
   /** For an approval, save its `rules`. For a plan, also accept edits from here on. */
   remember?: boolean;
-  /** For an approval: run with this input instead. It is validated and judged again. */
+  /** For an approval: run with this input instead. It goes through the schema and the rules again. */
   input?: Record<string, unknown>;
   /** For a choice: the answer to each question, keyed by the question's text. */
   answers?: Record<string, string>;
@@ -38,3 +42,43 @@ export interface Answer {
 
 /** The host's way to reach the user. A throw counts as a refusal. */
 export type Approver = (question: Question, signal: AbortSignal) => Answer | Promise<Answer>;
+
+/** An approver that emits `question` events, and the function that answers them. */
+export function eventApprover(emit: (event: { type: "question"; id: string; question: Question }) => void) {
+  const open = new Map<string, (answer: Answer) => void>();
+  const approver: Approver = (question, signal) => {
+    const id = newId();
+    const answered = new Promise<Answer>((resolve) => open.set(id, resolve));
+    emit({ type: "question", id, question });
+    return unlessAborted(answered, signal).finally(() => open.delete(id));
+  };
+  return { approver, answer: (id: string, answer: Answer) => open.get(id)?.(answer) };
+}
+
+type Ask = (question: Question) => Promise<Answer>;
+
+/** Puts a question through every `aroundAsk` and then to the approver. Any error counts as a refusal. */
+export async function ask(
+  question: Question,
+  extensions: readonly { aroundAsk?(question: Question, next: Ask): Promise<Answer> }[],
+  approver: Approver | undefined,
+  signal: AbortSignal,
+): Promise<Answer> {
+  const reachUser = async (asked: Question) => (approver ? approver(asked, signal) : unattended(asked));
+  const wrapped = extensions.reduceRight<Ask>(
+    (next, extension) => async (asked) => extension.aroundAsk?.(asked, next) ?? next(asked),
+    reachUser,
+  );
+  try {
+    const answer = await unlessAborted(wrapped(question), signal);
+    return { ...answer, allow: answer.allow === true };
+  } catch (error) {
+    return { allow: false, reason: `The question got no answer: ${messageOf(error)}` };
+  }
+}
+
+function unattended(question: Question): Answer {
+  if (question.kind !== "approval") return { allow: false, reason: "No one is here to answer." };
+  const advice = "No one is here to approve it, so do not retry: find a permitted way, or say what you need.";
+  return { allow: false, reason: `${question.reason ?? `${question.tool} needs approval.`} ${advice}` };
+}

@@ -4,7 +4,7 @@ import type { Model } from "../model/model.ts";
 import type { PartialReply } from "../model/reply.ts";
 import { type RetryPolicy, request } from "../model/request.ts";
 import { promptTokens } from "../model/spending.ts";
-import type { Kernel } from "./state.ts";
+import type { Kernel } from "./types.ts";
 
 /** Asks the model for the conversation's next reply, through every `aroundModel`, and logs it. */
 export function takeTurn({ host, extensions, retry }: Kernel, signal: AbortSignal, toolChoice?: "none") {
@@ -24,7 +24,7 @@ export function takeTurn({ host, extensions, retry }: Kernel, signal: AbortSigna
         stop_reason: "aborted",
       });
     };
-    return inTurn(host, retry, async () => {
+    return withBudgetLock(host, retry, async () => {
       const reply = await request(step, { signal, retry, emit, onDiscard });
       record(reply);
       return reply;
@@ -39,7 +39,7 @@ export function takeTurn({ host, extensions, retry }: Kernel, signal: AbortSigna
 
 /** A model call that is charged to the session but is no part of its conversation. */
 export function sideCall(host: Host, retry: RetryPolicy, purpose: string, step: Step): Promise<AssistantMessage> {
-  return inTurn(host, retry, async () => {
+  return withBudgetLock(host, retry, async () => {
     const reply = await request(step, {
       signal: host.signal,
       retry,
@@ -51,8 +51,8 @@ export function sideCall(host: Host, retry: RetryPolicy, purpose: string, step: 
   });
 }
 
-function inTurn(host: Host, { budget }: RetryPolicy, work: () => Promise<AssistantMessage>) {
-  return budget ? budget.inTurn(work, host.signal) : work();
+function withBudgetLock(host: Host, { budget }: RetryPolicy, work: () => Promise<AssistantMessage>) {
+  return budget ? budget.lock(work, host.signal) : work();
 }
 
 function charge({ log }: Host, model: Model, purpose: string, usage: Usage): void {

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { messageOf } from "../errors.ts";
 import type { ToolUseBlock } from "../model/message.ts";
-import type { Kernel } from "../run/state.ts";
+import type { Kernel } from "../run/types.ts";
 import { type Call, type PermissionDecision, type Stage, strictest } from "./call.ts";
 import { effectOf } from "./tool.ts";
 

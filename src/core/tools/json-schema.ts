@@ -28,9 +28,9 @@ export function flatten(schema: JsonSchema, root: JsonSchema, depth: number): Js
   if (!(anyOf || oneOf || allOf || $ref) || depth > MAX_DEPTH) return own;
   const members = (list: unknown) => objectsIn(list).map((member) => flatten(member, root, depth + 1));
   const choices = [...members(anyOf), ...members(oneOf)];
-  const musts = [own, ...members(allOf), ...members($ref ? [referent(root, $ref)] : [])];
+  const mandatory = [own, ...members(allOf), ...members($ref ? [referent(root, $ref)] : [])];
   const variants = new Map<string, Map<string, unknown>>();
-  for (const { properties } of [...musts, ...choices]) {
+  for (const { properties } of [...mandatory, ...choices]) {
     for (const [name, property] of Object.entries(isObject(properties) ? properties : {})) {
       variants.set(name, (variants.get(name) ?? new Map()).set(JSON.stringify(property), property));
     }
@@ -39,7 +39,7 @@ export function flatten(schema: JsonSchema, root: JsonSchema, depth: number): Js
     return [name, kinds.size > 1 ? { anyOf: [...kinds.values()] } : [...kinds.values()][0]];
   });
   const always = requiredOf(choices[0] ?? {}).filter((name) => choices.every((one) => requiredOf(one).includes(name)));
-  const required = [...new Set([...musts.flatMap(requiredOf), ...always])];
+  const required = [...new Set([...mandatory.flatMap(requiredOf), ...always])];
   return { ...own, properties: Object.fromEntries(properties), ...(required.length > 0 && { required }) };
 }
 

@@ -3,7 +3,7 @@
 import { messageOf } from "../errors.ts";
 import { type Content, textOf, toContent } from "../model/message.ts";
 import { OUTCOME_UNKNOWN } from "../model/valid-history.ts";
-import type { Kernel } from "../run/state.ts";
+import type { Kernel } from "../run/types.ts";
 import { unlessAborted } from "../util/abort.ts";
 import { serializable } from "../util/json.ts";
 import { clip } from "../util/text.ts";

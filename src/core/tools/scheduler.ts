@@ -1,7 +1,7 @@
 import type { Log } from "../log/log.ts";
 import { callsOf, type ToolUseBlock } from "../model/message.ts";
 import { OUTCOME_UNKNOWN } from "../model/valid-history.ts";
-import type { Kernel, Run } from "../run/state.ts";
+import type { Kernel, Run } from "../run/types.ts";
 import { validate } from "./authorize.ts";
 import { type CallResult, wasDenied } from "./call.ts";
 import { notRun, runCall } from "./pipeline.ts";

@@ -2,9 +2,9 @@
 import * as z from "zod";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
-import { olderPart } from "./division.ts";
 import { nameOf } from "./messages.ts";
-import { formatTokens, totalTokens } from "./size.ts";
+import { olderPart } from "./select.ts";
+import { formatTokens, totalTokens } from "./tokens.ts";
 import { COMPACT_AT, type CompactionContext } from "./types.ts";
 import type { Item } from "./view.ts";
 
@@ -30,21 +30,21 @@ export interface Archive {
   nudge(): void;
 }
 
-export function createArchive(scope: CompactionContext): Archive {
+export function createArchive(context: CompactionContext): Archive {
   let withdraw: (() => boolean) | undefined;
   let given = { level: -1, rewrites: 0 };
   return {
     system: SYSTEM,
-    tool: compressTool(scope),
+    tool: compressTool(context),
     nudge() {
-      const view = scope.view();
-      const { pressure, room } = scope.meter.read(scope.host.step());
+      const view = context.view();
+      const { pressure, room } = context.meter.read(context.host.step());
       const level = NUDGES.findLastIndex((nudge) => pressure >= nudge.pressure);
       if (view.rewrites !== given.rewrites) given = { level: -1, rewrites: view.rewrites };
       // A reminder that comes with a compaction would be out of date by the time it is read.
       if (level <= given.level || pressure > COMPACT_AT) return;
       const suggestion = suggest(
-        olderPart({ ...view, items: view.items.filter(isLoose) }, room, true),
+        olderPart({ ...view, items: view.items.filter(isMessage) }, room, true),
         view.items,
         room,
       );
@@ -52,12 +52,12 @@ export function createArchive(scope: CompactionContext): Archive {
       given.level = level;
       withdraw?.();
       const content = `Context is ${Math.round(pressure * 100)}% full. ${NUDGES[level]?.advice} ${suggestion}`;
-      withdraw = scope.host.inbox.push({ source: "context", content, passive: true });
+      withdraw = context.host.inbox.push({ source: "context", content, passive: true });
     },
   };
 }
 
-const isLoose = (item: Item) => !item.block;
+const isMessage = (item: Item) => !item.block;
 
 function suggest(older: readonly Item[], items: readonly Item[], room: number): string | undefined {
   const last = older.at(-1)?.last ?? 0;
@@ -75,7 +75,7 @@ function suggest(older: readonly Item[], items: readonly Item[], room: number): 
   return `${describe(all)}. That folds your earlier summaries into one: keep only their outcomes and lasting decisions.`;
 }
 
-function compressTool(scope: CompactionContext): Tool {
+function compressTool(context: CompactionContext): Tool {
   const text = { type: "string" };
   const range = { type: "object", properties: { start: text, end: text, summary: text } };
   return defineTool({
@@ -93,6 +93,6 @@ function compressTool(scope: CompactionContext): Tool {
     effect: "session",
     neverWrites: true,
     servesHarness: true,
-    run: async (input) => (await import("./compress.ts")).compress(scope, input),
+    run: async (input) => (await import("./compress.ts")).compress(context, input),
   });
 }

@@ -4,7 +4,7 @@ import type { Step } from "../../core/extension.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { Halt } from "../../core/run/ending.ts";
 import { tokensOfSpec } from "./meter.ts";
-import { formatTokens, sum } from "./size.ts";
+import { formatTokens, sum } from "./tokens.ts";
 import { COMPACT_AT, type CompactionContext } from "./types.ts";
 import type { Item } from "./view.ts";
 
@@ -38,7 +38,7 @@ function largestFirst(shares: readonly Share[]): Share[] {
 }
 
 /** `input` is the messages that no compaction can remove. */
-export function tooBig(
+export function overflowError(
   { meter }: CompactionContext,
   step: Step,
   input: readonly Item[],

@@ -3,12 +3,12 @@
 import { messageOf } from "../../core/errors.ts";
 import type { Step } from "../../core/extension.ts";
 import { Halt } from "../../core/run/ending.ts";
-import { tooBig } from "./breakdown.ts";
-import { applyRewrite, askHooks } from "./compaction.ts";
-import { clearings, cutsOfUnread, olderPart, requiredInput } from "./division.ts";
-import { budgetFor, keptInstructions, pinnedText } from "./keep.ts";
-import { clipToTokens, totalTokens } from "./size.ts";
+import { overflowError } from "./breakdown.ts";
+import { budgetFor, keptInstructions, pinnedText } from "./budgets.ts";
+import { applyRewrite, firePreCompact } from "./rewrite.ts";
+import { cutsOfUnread, olderPart, requiredInput, resultsToClear } from "./select.ts";
 import { pointersTo, summarize } from "./summary.ts";
+import { clipToTokens, totalTokens } from "./tokens.ts";
 import type { Rewrite, Trigger } from "./topics.ts";
 import type { CompactionContext } from "./types.ts";
 import { type Item, rewritten } from "./view.ts";
@@ -27,69 +27,72 @@ export interface CompactionRequest {
 
 /** `held` says why a compaction that was not urgent did not happen. Throws Halt when nothing could ever fit. */
 export async function compact(
-  scope: CompactionContext,
+  context: CompactionContext,
   step: Step,
-  demand: CompactionRequest,
-): Promise<{ changed: boolean; held?: string }> {
-  const view = scope.view();
-  const reading = scope.meter.read(step);
-  const room = reading.room - totalTokens(requiredInput(view));
+  request: CompactionRequest,
+): Promise<{ changed: boolean; postponedBecause?: string }> {
+  const view = context.view();
+  const usage = context.meter.read(step);
+  const room = usage.room - totalTokens(requiredInput(view));
   if (room < SMALLEST_ROOM) {
-    if (reading.used > reading.limit) throw tooBig(scope, step, requiredInput(view));
-    return { changed: false, held: "the instructions and tools alone nearly fill the window" };
+    if (usage.used > usage.limit) throw overflowError(context, step, requiredInput(view));
+    return { changed: false, postponedBecause: "the instructions and tools alone nearly fill the window" };
   }
 
   const cuts = cutsOfUnread(view, room);
-  const cutOnly: Rewrite = { method: "clear", cuts, blocks: [], kept: view.kept, pinned: pinnedText(scope, room) };
-  const older = olderPart(rewritten(view, cutOnly), room, demand.trigger !== "manual");
+  const cutOnly: Rewrite = { method: "clear", cuts, blocks: [], kept: view.kept, pinned: pinnedText(context, room) };
+  const older = olderPart(rewritten(view, cutOnly), room, request.trigger !== "manual");
   const apply = async (rewrite: Rewrite) => ({
-    changed: await applyRewrite(scope, step, demand.trigger, () => rewrite),
+    changed: await applyRewrite(context, step, request.trigger, () => rewrite),
   });
 
-  if (demand.trigger === "auto") {
-    const cleared = { ...cutOnly, cuts: [...clearings(older), ...cuts] };
+  if (request.trigger === "auto") {
+    const cleared = { ...cutOnly, cuts: [...resultsToClear(older), ...cuts] };
     const freed = view.tokens - rewritten(view, cleared).tokens;
-    if (reading.pressure - freed / reading.room <= CLEARED_ENOUGH) return apply(cleared);
+    if (usage.pressure - freed / usage.room <= CLEARED_ENOUGH) return apply(cleared);
   }
   const onlyRecords = older.every((item) => item.block);
-  if (older.length === 0 || (onlyRecords && !demand.urgent && demand.trigger === "auto")) {
+  if (older.length === 0 || (onlyRecords && !request.urgent && request.trigger === "auto")) {
     return cuts.length > 0 ? apply(cutOnly) : { changed: false };
   }
-  return replace(scope, step, demand, { older, room, base: cutOnly });
+  return replace(context, step, request, { older, room, base: cutOnly });
 }
 
 async function replace(
-  scope: CompactionContext,
+  context: CompactionContext,
   step: Step,
-  demand: CompactionRequest,
+  request: CompactionRequest,
   plan: { older: Item[]; room: number; base: Rewrite },
 ) {
-  const { host } = scope;
+  const { host } = context;
   const { older, room, base } = plan;
   const warn = (text: string) => host.emit({ type: "notice", level: "warning", text });
-  const { block, output } = await askHooks(scope, demand.trigger, demand.focus);
-  if (block !== undefined && !demand.urgent) return { changed: false, held: `a PreCompact hook blocked it: ${block}` };
+  const { block, output } = await firePreCompact(context, request.trigger, request.focus);
+  if (block !== undefined && !request.urgent)
+    return { changed: false, postponedBecause: `a PreCompact hook blocked it: ${block}` };
   if (block !== undefined) warn(`The window is full, so compaction goes ahead against a PreCompact hook: ${block}`);
 
   const tokens = budgetFor("summary", room);
   const span = { first: 1, last: older.at(-1)?.last ?? 1 };
   const tier = 1 + Math.max(0, ...older.flatMap((item) => item.block?.tier ?? []));
-  const kept = keptInstructions(scope.view(), [span], room);
+  const kept = keptInstructions(context.view(), [span], room);
   const withBlock = (method: Rewrite["method"], text: string): Rewrite => {
     return { ...base, method, kept, blocks: [{ ...span, tier, summary: clipToTokens(text, tokens) }] };
   };
-  let held: string | undefined;
-  const changed = await applyRewrite(scope, step, demand.trigger, async () => {
+  let postponedBecause: string | undefined;
+  const changed = await applyRewrite(context, step, request.trigger, async () => {
     try {
-      const focus = [demand.focus, ...output].filter(Boolean).join("\n");
-      return withBlock("summary", await summarize(scope, step, older, tokens, focus));
+      const focus = [request.focus, ...output].filter(Boolean).join("\n");
+      return withBlock("summary", await summarize(context, step, older, tokens, focus));
     } catch (error) {
       if (host.signal.aborted || error instanceof Halt) throw error;
-      held = `the summary failed: ${messageOf(error)}`;
-      if (!demand.urgent) return undefined;
-      warn(`Older messages left the view without a summary, and Recall still finds them. The cause: ${held}`);
+      postponedBecause = `the summary failed: ${messageOf(error)}`;
+      if (!request.urgent) return undefined;
+      warn(
+        `Older messages left the view without a summary, and Recall still finds them. The cause: ${postponedBecause}`,
+      );
       return withBlock("evict", pointersTo(older, tokens));
     }
   });
-  return changed ? { changed } : { changed, held };
+  return changed ? { changed } : { changed, postponedBecause };
 }

@@ -2,12 +2,12 @@
 
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { listOf } from "../../core/util/text.ts";
-import { applyRewrite, askHooks } from "./compaction.ts";
-import { droppedNames } from "./dropped.ts";
-import { keptInstructions, pinnedText } from "./keep.ts";
+import { keptInstructions, pinnedText } from "./budgets.ts";
+import { droppedNames } from "./dropped-names.ts";
 import { nameOf } from "./messages.ts";
 import { itemsIn, type Range, readRanges } from "./ranges.ts";
-import { formatTokens, totalTokens } from "./size.ts";
+import { applyRewrite, firePreCompact } from "./rewrite.ts";
+import { formatTokens, totalTokens } from "./tokens.ts";
 import type { Block, Rewrite } from "./topics.ts";
 import type { CompactionContext } from "./types.ts";
 import type { Item, View } from "./view.ts";
@@ -17,52 +17,52 @@ const MAX_DROPPED_SHOWN = 12;
 const BLOCK_OVERHEAD = 60;
 const USAGE = 'Call it as {"ranges": [{"start": "m2", "end": "m9", "summary": "..."}]}.';
 
-interface Choice {
+interface Selection {
   items: Item[];
   summary: string;
 }
 
 /** Good ranges are applied even when others beside them are not. */
-export async function compress(scope: CompactionContext, input: unknown): Promise<string> {
-  const view = scope.view();
+export async function compress(context: CompactionContext, input: unknown): Promise<string> {
+  const view = context.view();
   const parsed = readRanges(input);
-  const { choices, problems } = choose(
+  const { selections, problems } = choose(
     view,
     parsed.filter((range) => typeof range !== "string"),
   );
   problems.push(...parsed.filter((range) => typeof range === "string"));
-  if (choices.length === 0) throw new Error(["Nothing was compressed.", ...problems, USAGE].join("\n"));
+  if (selections.length === 0) throw new Error(["Nothing was compressed.", ...problems, USAGE].join("\n"));
 
-  const { block: refusal } = await askHooks(scope, "auto");
+  const { block: refusal } = await firePreCompact(context, "auto");
   if (refusal !== undefined) throw new Error(`A PreCompact hook blocked this, so go on without it: ${refusal}`);
 
-  const step = scope.host.step();
-  const { room } = scope.meter.read(step);
-  const blocks = choices.map(blockOf);
+  const step = context.host.step();
+  const { room } = context.meter.read(step);
+  const blocks = selections.map(blockOf);
   const spans = [...blocks, ...view.items.filter((item) => item.block)];
   const kept = keptInstructions(view, spans, room);
-  const rewrite: Rewrite = { method: "compress", cuts: [], blocks, kept, pinned: pinnedText(scope, room) };
-  await applyRewrite(scope, step, "auto", () => rewrite);
-  const full = `Context is now ${Math.round(scope.meter.read(step).pressure * 100)}% full.`;
-  return [...choices.map(report), ...problems, full].join("\n");
+  const rewrite: Rewrite = { method: "compress", cuts: [], blocks, kept, pinned: pinnedText(context, room) };
+  await applyRewrite(context, step, "auto", () => rewrite);
+  const full = `Context is now ${Math.round(context.meter.read(step).pressure * 100)}% full.`;
+  return [...selections.map(report), ...problems, full].join("\n");
 }
 
-function choose(view: View, ranges: readonly Range[]): { choices: Choice[]; problems: string[] } {
+function choose(view: View, ranges: readonly Range[]): { selections: Selection[]; problems: string[] } {
   // The reply that makes this call is still open, so it cannot be taken.
   const closed = view.items.filter((item) => item.last < view.replied);
-  const choices: Choice[] = [];
+  const selections: Selection[] = [];
   const problems: string[] = [];
   for (const range of ranges.toSorted((a, b) => a.first - b.first || b.last - a.last)) {
-    const previous = choices.at(-1);
+    const previous = selections.at(-1);
     const taken = previous?.items.at(-1)?.last ?? 0;
     const found = itemsIn(closed, range);
     const items = found.filter((item) => item.first > taken);
     if (found.length === 0) problems.push(outOfView(closed, range));
     else if (previous && items.length === 0) previous.summary += `\n${range.summary}`;
-    else if (estimateTokens(range.summary) + BLOCK_OVERHEAD < totalTokens(items)) choices.push({ items, ...range });
+    else if (estimateTokens(range.summary) + BLOCK_OVERHEAD < totalTokens(items)) selections.push({ items, ...range });
     else problems.push(`${nameOf(range)} would not get smaller. Take a longer range, or write less.`);
   }
-  return { choices, problems };
+  return { selections, problems };
 }
 
 function outOfView(closed: readonly Item[], range: Range): string {
@@ -71,16 +71,16 @@ function outOfView(closed: readonly Item[], range: Range): string {
   return `${nameOf(range)} is not in view. The last ref that can be compressed is m${closed.at(-1)?.last ?? 0}.`;
 }
 
-function blockOf({ items, summary }: Choice): Block {
+function blockOf({ items, summary }: Selection): Block {
   const tier = 1 + Math.max(0, ...items.flatMap((item) => item.block?.tier ?? []));
   return { first: items[0]?.first ?? 0, last: items.at(-1)?.last ?? 0, tier, summary };
 }
 
-function report(choice: Choice): string {
-  const block = blockOf(choice);
-  const sizes = `${formatTokens(totalTokens(choice.items))} tokens to ${formatTokens(estimateTokens(block.summary))}`;
+function report(selection: Selection): string {
+  const block = blockOf(selection);
+  const sizes = `${formatTokens(totalTokens(selection.items))} tokens to ${formatTokens(estimateTokens(block.summary))}`;
   const done = `Compressed ${nameOf(block)} (tier ${block.tier}) from ${sizes}.`;
-  const dropped = droppedNames(choice.items, block.summary);
+  const dropped = droppedNames(selection.items, block.summary);
   if (dropped.length === 0) return done;
   const names = listOf(dropped, MAX_DROPPED_SHOWN);
   return `${done} Your summary leaves out: ${names}. Do not redo it: Recall still has the originals.`;

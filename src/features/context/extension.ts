@@ -2,31 +2,35 @@ import * as z from "zod";
 import type { Command, ExtensionFactory, Step } from "../../core/extension.ts";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import type { Archive } from "./archive.ts";
-import { createFitting } from "./fitting.ts";
+import { createAutoCompactor } from "./auto-compact.ts";
 import { createMeter, outputAllowance } from "./meter.ts";
-import { formatTokens } from "./size.ts";
+import { formatTokens } from "./tokens.ts";
 import { contextUsageTopic } from "./topics.ts";
 import type { CompactionContext, ContextStrategy } from "./types.ts";
 import { foldView, messagesOf } from "./view.ts";
 
-interface Setup {
+interface ContextExtensionOptions {
   strategy: "summary" | "archive" | ContextStrategy;
   compacts: boolean;
   services: CompactionContext["services"];
 }
 
 /** Keeps every request within the window. It has to be the innermost extension. */
-export async function contextExtension({ strategy, compacts, services }: Setup): Promise<ExtensionFactory> {
+export async function contextExtension({
+  strategy,
+  compacts,
+  services,
+}: ContextExtensionOptions): Promise<ExtensionFactory> {
   const createArchive = compacts && strategy === "archive" ? (await import("./archive.ts")).createArchive : undefined;
   return (host) => {
     const view = foldView(host.log);
     const own = typeof strategy === "object" ? strategy : undefined;
-    const scope: CompactionContext = { host, services, view, meter: createMeter(host, view), strategy: own };
-    const archive: Archive | undefined = createArchive?.(scope);
-    const fitting = createFitting(scope, compacts);
-    const recall = recallTool(scope);
+    const context: CompactionContext = { host, services, view, meter: createMeter(host, view), strategy: own };
+    const archive: Archive | undefined = createArchive?.(context);
+    const compactor = createAutoCompactor(context, compacts);
+    const recall = recallTool(context);
     const tools = archive ? [recall, archive.tool] : [recall];
-    const commands = [contextCommand(scope, compacts), ...(compacts ? [compactCommand(scope)] : [])];
+    const commands = [contextCommand(context, compacts), ...(compacts ? [compactCommand(context)] : [])];
     return {
       name: "context",
       system: () => archive?.system,
@@ -41,19 +45,19 @@ export async function contextExtension({ strategy, compacts, services }: Setup):
       async aroundModel(asked, next) {
         const { rewrites } = view();
         let step = asked;
-        const reply = await fitting.send(asked, () => {
+        const reply = await compactor.send(asked, () => {
           if (rewrites === 0 && view().rewrites > 0) step = withRecall(asked, host.step());
           const messages = messagesOf(view(), step.messages, archive !== undefined);
           // The parts are for the breakdown. A model that serialises its request would send the prompt twice.
           const { systemParts: _, ...request } = step;
-          return next({ ...request, messages, ...outputAllowance(step, scope.meter.read(step)) });
+          return next({ ...request, messages, ...outputAllowance(step, context.meter.read(step)) });
         });
-        const { used, window } = scope.meter.read(step);
+        const { used, window } = context.meter.read(step);
         host.emit(contextUsageTopic.note({ tokens: used, window }));
         return reply;
       },
       onEnd() {
-        fitting.runEnded();
+        compactor.runEnded();
         return undefined;
       },
     };
@@ -70,7 +74,7 @@ function withRecall(step: Step, fresh: Step): Step {
   return { ...step, tools: step.tools.toSpliced(place, 0, spec) };
 }
 
-function recallTool(scope: CompactionContext): Tool {
+function recallTool(context: CompactionContext): Tool {
   return defineTool({
     name: "Recall",
     description:
@@ -85,36 +89,38 @@ function recallTool(scope: CompactionContext): Tool {
     neverWrites: true,
     servesHarness: true,
     concurrent: true,
-    run: async (input) => ({ content: (await import("./recall.ts")).recall(scope, input) }),
+    run: async (input) => ({ content: (await import("./recall.ts")).recall(context, input) }),
   });
 }
 
-function contextCommand(scope: CompactionContext, compacts: boolean): Command {
+function contextCommand(context: CompactionContext, compacts: boolean): Command {
   return {
     name: "context",
     description: "Show what fills the context window",
     instant: true,
-    run: async () => (await import("./breakdown.ts")).describeContext(scope, compacts),
+    run: async () => (await import("./breakdown.ts")).describeContext(context, compacts),
   };
 }
 
-function compactCommand(scope: CompactionContext): Command {
+function compactCommand(context: CompactionContext): Command {
   return {
     name: "compact",
     description: "Replace the conversation so far with a summary",
     argumentHint: "[focus]",
     async run(focus) {
       const { compact } = await import("./compact.ts");
-      const step = scope.host.step();
-      const tokens = () => formatTokens(scope.meter.read(step).used);
+      const step = context.host.step();
+      const tokens = () => formatTokens(context.meter.read(step).used);
       const before = tokens();
-      const { changed, held } = await compact(scope, step, {
+      const { changed, postponedBecause } = await compact(context, step, {
         trigger: "manual",
         urgent: false,
         focus: focus || undefined,
       });
       if (changed) return `Compacted from ${before} to ${tokens()} tokens.`;
-      return held ? `Nothing was compacted, because ${held}` : "There is nothing to compact yet.";
+      return postponedBecause
+        ? `Nothing was compacted, because ${postponedBecause}`
+        : "There is nothing to compact yet.";
     },
   };
 }

@@ -2,8 +2,8 @@
 import type { Host, Step } from "../../core/extension.ts";
 import type { JsonSchema, ToolSpec } from "../../core/model/model.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
-import { formatTokens, sum, tokensOfBlock } from "./size.ts";
-import type { Count, View } from "./view.ts";
+import { formatTokens, sum, tokensOfBlock } from "./tokens.ts";
+import type { ProviderCount, View } from "./view.ts";
 
 /** Shares of the window: kept free for the reply, and for errors of the estimate. */
 const REPLY_SHARE = 1 / 8;
@@ -17,7 +17,7 @@ const SMALLEST_WINDOW = 1_000;
 /** A refusal of a smaller request than this is not taken as a measure of the window. */
 const SMALLEST_GUESS = 8_000;
 
-export interface Reading {
+export interface ContextUsage {
   /** In the provider's tokens. */
   window: number;
   /** The most that a request may hold. */
@@ -34,7 +34,7 @@ export interface Reading {
 }
 
 export interface Meter {
-  read(step: Step): Reading;
+  read(step: Step): ContextUsage;
   /** Learns from a server's refusal that states no window. One that does has changed the model's own. */
   refused(step: Step): void;
 }
@@ -43,8 +43,8 @@ export function createMeter(host: Host, currentView: () => View): Meter {
   const scales = new Map<string, number>();
   const guessedWindows = new Map<string, number>();
   const schemaTokens = new WeakMap<JsonSchema, number>();
-  let judged: Count | undefined;
-  let anchor: (Count & { fixed: number }) | undefined;
+  let calibratedWith: ProviderCount | undefined;
+  let anchor: (ProviderCount & { fixed: number }) | undefined;
   let warned = false;
 
   /** Outer extensions copy a spec each turn, but not its schema. */
@@ -56,8 +56,8 @@ export function createMeter(host: Host, currentView: () => View): Meter {
 
   function calibrate(view: View, fixed: number): void {
     const { count } = view;
-    if (!count || count === judged) return;
-    judged = count;
+    if (!count || count === calibratedWith) return;
+    calibratedWith = count;
     const estimate = fixed + count.viewTokens;
     if (count.reported >= estimate * TRUNCATED_BELOW) {
       anchor = { ...count, fixed };
@@ -68,7 +68,7 @@ export function createMeter(host: Host, currentView: () => View): Meter {
     }
   }
 
-  function read(step: Step): Reading {
+  function read(step: Step): ContextUsage {
     const view = currentView();
     const { id, maxOutput } = step.model;
     const estimate = estimateTokens(step.system) + sum(step.tools.map(tokensOfTool));
@@ -103,7 +103,7 @@ export function tokensOfSpec(spec: ToolSpec): number {
  * A lower `maxTokens`, when the usual one would not fit beside the input: some servers count both.
  * It moves in halves, because a thinking budget follows it, and each change of that resets the cache.
  */
-export function outputAllowance(step: Step, { window, limit, used }: Reading): Pick<Step, "maxTokens"> {
+export function outputAllowance(step: Step, { window, limit, used }: ContextUsage): Pick<Step, "maxTokens"> {
   const margin = window * MARGIN_SHARE;
   const reserved = Math.floor(window - margin - limit);
   const free = window - 2 * margin - used;
@@ -123,7 +123,7 @@ function looksTruncated(view: View, reported: number, estimate: number): boolean
   return reported < (estimate - sum(uncertain.map(tokensOfBlock))) * TRUNCATED_BELOW;
 }
 
-function truncationWarning({ model, reported }: Count, estimate: number): string {
+function truncationWarning({ model, reported }: ProviderCount, estimate: number): string {
   return (
     `${model} counted ${formatTokens(reported)} tokens of a request of about ${formatTokens(estimate)}: the server ` +
     "may be truncating prompts. Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH), " +

@@ -1,6 +1,6 @@
 // Reading the arguments of Compress. A summary is costly to write, so whatever has one meaning is taken.
 import { parse } from "jsonc-parser";
-import { readSpan } from "./refs.ts";
+import { readSpan } from "./messages.ts";
 import type { Span } from "./topics.ts";
 import type { Item } from "./view.ts";
 

@@ -2,9 +2,8 @@
 import { type Content, toContent } from "../../core/model/message.ts";
 import { estimateTokens, headWithin } from "../../core/model/tokens.ts";
 import { count, head, literalPattern, spellings, tail } from "../../core/util/text.ts";
-import { budgetFor } from "./keep.ts";
-import { labelOf, plainText } from "./messages.ts";
-import { readSpan } from "./refs.ts";
+import { budgetFor } from "./budgets.ts";
+import { labelOf, plainText, readSpan } from "./messages.ts";
 import type { CompactionContext } from "./types.ts";
 import type { Item } from "./view.ts";
 

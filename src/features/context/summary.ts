@@ -5,7 +5,7 @@ import { ModelError } from "../../core/model/model.ts";
 import { estimateTokens, fairCap } from "../../core/model/tokens.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { labelOf, plainText } from "./messages.ts";
-import { clipToTokens, sum } from "./size.ts";
+import { clipToTokens, sum } from "./tokens.ts";
 import type { CompactionContext } from "./types.ts";
 import type { Item } from "./view.ts";
 
@@ -31,14 +31,14 @@ For long material, cite its ref, such as m12: the agent can read that again.${fo
 
 /** Throws if no summary could be had. */
 export async function summarize(
-  scope: CompactionContext,
+  context: CompactionContext,
   step: Step,
   older: readonly Item[],
   tokens: number,
-  wish?: string,
+  requestedFocus?: string,
 ) {
-  const { host, meter, strategy } = scope;
-  const focus = wish ? clipToTokens(wish, tokens) : undefined;
+  const { host, meter, strategy } = context;
+  const focus = requestedFocus ? clipToTokens(requestedFocus, tokens) : undefined;
   const instructions = task(tokens, focus);
   for (let attempt = 1, share = 0.95; ; attempt++, share /= 2) {
     const { window, limit, scale } = meter.read(step);

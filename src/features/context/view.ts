@@ -6,7 +6,7 @@ import type { MessageEntry } from "../../core/log/message-entry.ts";
 import { callsOf, type Message } from "../../core/model/message.ts";
 import { promptTokens } from "../../core/model/spending.ts";
 import { blockMessage, excerptOf, fromHarness } from "./messages.ts";
-import { tokensOf, totalTokens } from "./size.ts";
+import { tokensOf, totalTokens } from "./tokens.ts";
 import { type Block, type Excerpt, type Rewrite, rewriteTopic, type Span } from "./topics.ts";
 
 /** One message of the log, or a block in place of many. */
@@ -23,7 +23,7 @@ export interface Item extends Span {
 }
 
 /** The provider's count of a request, beside our estimate of the view that was in it. */
-export interface Count {
+export interface ProviderCount {
   model: string;
   reported: number;
   viewTokens: number;
@@ -45,7 +45,7 @@ export interface View {
   replied: number;
   /** The last ref that is not input of the turn at hand: it was answered, or its run has ended. */
   settled: number;
-  count?: Count;
+  count?: ProviderCount;
 }
 
 export function foldView(log: Pick<Log, "entries">): () => View {

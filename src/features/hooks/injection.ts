@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { keysInView } from "../../core/log/conversation.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
+import { hashOf } from "../../core/util/hash.ts";
 import { head, oneLine } from "../../core/util/text.ts";
 import { writeAtomically } from "../../platform/files.ts";
-import { hashOf } from "../../platform/state.ts";
 import { labelOf } from "./registry.ts";
 import type { Finished } from "./run.ts";
 import type { HookSession } from "./setup.ts";

@@ -5,9 +5,9 @@ import { viewCutTopic } from "../../core/log/conversation.ts";
 import { fold } from "../../core/log/log.ts";
 import { defineTopic } from "../../core/log/topic.ts";
 import { defineTool } from "../../core/tools/tool.ts";
+import { hashOf } from "../../core/util/hash.ts";
 import { eachOnce } from "../../core/util/memoize.ts";
 import { oneLine } from "../../core/util/text.ts";
-import { hashOf } from "../../platform/state.ts";
 import { type Note, readNotes, removeNote, writeNote } from "./notes.ts";
 import type { Recalled } from "./recall.ts";
 

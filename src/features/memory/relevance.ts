@@ -28,12 +28,12 @@ export function relevant(notes: readonly Note[], query: string): Note[] {
   });
   const meanLength = documents.reduce((sum, { length }) => sum + length, 0) / documents.length;
   for (const term of new Set(documents.flatMap(({ hits }) => hits))) {
-    const holders = documents.filter(({ hits }) => hits.includes(term));
-    const rarity = Math.log(1 + (documents.length - holders.length + 0.5) / (holders.length + 0.5));
-    for (const holder of holders) {
-      const times = holder.hits.filter((hit) => hit === term).length;
-      const damping = SATURATION * (1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * holder.length) / meanLength);
-      holder.score += (rarity * times) / (times + damping);
+    const matching = documents.filter(({ hits }) => hits.includes(term));
+    const idf = Math.log(1 + (documents.length - matching.length + 0.5) / (matching.length + 0.5));
+    for (const document of matching) {
+      const times = document.hits.filter((hit) => hit === term).length;
+      const damping = SATURATION * (1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * document.length) / meanLength);
+      document.score += (idf * times) / (times + damping);
     }
   }
   const ranked = documents.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);

@@ -2,7 +2,7 @@ import { dereference, type Schema, type SchemaDraft, Validator } from "@cfworker
 import * as z from "zod";
 import type { JsonSchema } from "../../core/model/model.ts";
 
-const MAX_FAULTS = 10;
+const MAX_ERRORS = 10;
 
 /** Returns a function that lists what is wrong with a value. Throws if the schema itself is wrong. */
 export function compile(schema: JsonSchema): (value: unknown) => string[] {
@@ -20,7 +20,7 @@ export function compile(schema: JsonSchema): (value: unknown) => string[] {
     const { errors } = validator.validate(value);
     // The errors of a parent only say that a child has one.
     const causes = errors.filter(({ keyword }) => !["properties", "items", "$ref", "false"].includes(keyword));
-    const shown = (causes.length > 0 ? causes : errors).slice(0, MAX_FAULTS);
+    const shown = (causes.length > 0 ? causes : errors).slice(0, MAX_ERRORS);
     return shown.map(({ instanceLocation, error }) => `${decodeURI(instanceLocation)}: ${error}`);
   };
 }

@@ -11,11 +11,11 @@ const MAX_ATTEMPTS = 5;
 export function structuredOutput(shape: Shape): ExtensionFactory {
   return (host) => {
     let answer: { value: unknown } | undefined;
-    let misses = 0;
+    let failures = 0;
 
     /** Returns whether the model gets another try. */
-    function miss(why: string): boolean {
-      if (++misses < MAX_ATTEMPTS) return true;
+    function recordFailure(why: string): boolean {
+      if (++failures < MAX_ATTEMPTS) return true;
       host.halt("invalid_output", `No answer matched the output schema in ${MAX_ATTEMPTS} attempts. ${why}`);
       return false;
     }
@@ -49,17 +49,17 @@ export function structuredOutput(shape: Shape): ExtensionFactory {
       },
       afterBatch(results) {
         const failed = results.findLast((result) => result.name === NAME && result.isError);
-        if (answer) misses = 0;
-        else if (failed) miss(textOf(failed.content));
+        if (answer) failures = 0;
+        else if (failed) recordFailure(textOf(failed.content));
       },
       onStop() {
-        if (answer || !miss(`The model did not call ${NAME}.`)) return;
+        if (answer || !recordFailure(`The model did not call ${NAME}.`)) return;
         host.inbox.push({ source: "output", content: `Give your final answer by calling ${NAME}.` });
       },
       onEnd() {
         const findings = answer && { structuredOutput: answer.value };
         answer = undefined;
-        misses = 0;
+        failures = 0;
         return findings;
       },
     };

@@ -42,12 +42,12 @@ async function checkerOf(schema: z.ZodType | JsonSchema): Promise<Checker> {
       },
     };
   }
-  const faultsOf = (await import("./json-schema.ts")).compile(schema);
+  const validate = (await import("./json-schema.ts")).compile(schema);
   return {
     json: schema,
     check(value) {
-      const faults = faultsOf(value);
-      if (faults.length > 0) throw new Error(faults.join("\n"));
+      const errors = validate(value);
+      if (errors.length > 0) throw new Error(errors.join("\n"));
       return value;
     },
   };

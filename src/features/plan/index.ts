@@ -16,19 +16,19 @@ export function planMode(host: Host): Extension {
   // Only modes of this sitting are returned to, so that a bypass from before a resume stays behind.
   const opened = Math.max(0, log.entries.findLastIndex(modeTopic.read));
   /** Whether the model has been told since plan mode last began. */
-  let told = false;
+  let reminded = false;
   let withdraw: (() => void) | undefined;
 
-  function tell(): void {
+  function remind(): void {
     withdraw?.();
-    told = mode() === "plan";
-    if (told)
+    reminded = mode() === "plan";
+    if (reminded)
       withdraw = inbox.push({ source: "plan", content: identity.child ? HOW_TO_HELP : HOW_TO_PLAN, passive: true });
   }
 
   function enter(): string {
     if (mode() !== "plan") log.append(modeTopic.note("plan"));
-    told = true;
+    reminded = true;
     return HOW_TO_PLAN;
   }
 
@@ -53,7 +53,7 @@ export function planMode(host: Host): Extension {
     run(task) {
       enter();
       if (!task) return "Plan mode is on: nothing is changed until you approve a plan.";
-      tell();
+      remind();
       inbox.push({ source: "user", content: task });
       return undefined;
     },
@@ -66,11 +66,11 @@ export function planMode(host: Host): Extension {
     commands: () => (identity.child ? [] : [command]),
     // Said with each prompt, as an earlier reminder may have been compacted away.
     onPrompt(prompt) {
-      if (!prompt.command?.instant && prompt.command !== command) tell();
+      if (!prompt.command?.instant && prompt.command !== command) remind();
       return undefined;
     },
     afterBatch() {
-      if (told !== (mode() === "plan")) tell();
+      if (reminded !== (mode() === "plan")) remind();
     },
     async aroundModel(step, next) {
       const reply = await next(step);

@@ -39,7 +39,7 @@ export function applyUpdate(tasks: Task[], update: Update, member?: string): Tas
   const task = find(tasks, taskId);
   for (const id of addBlockedBy) addDependency(tasks, task, find(tasks, id));
   for (const id of addBlocks) addDependency(tasks, find(tasks, id), task);
-  if (owner !== undefined || fields.status) settleOwner(task, update, member);
+  if (owner !== undefined || fields.status) updateOwner(task, update, member);
 
   const blockers = openBlockers(tasks, task);
   if (blockers.length > 0 && (fields.status === "in_progress" || fields.status === "completed")) {
@@ -52,7 +52,7 @@ export function applyUpdate(tasks: Task[], update: Update, member?: string): Tas
   return Object.assign(task, fields);
 }
 
-function settleOwner(task: Task, { owner, status }: Update, member: string | undefined): void {
+function updateOwner(task: Task, { owner, status }: Update, member: string | undefined): void {
   const holder = task.owner ?? (task.status === "in_progress" ? "the lead" : undefined);
   if (member && holder && holder !== member) throw new Error(`Task ${task.id} belongs to ${holder}. Take another.`);
   if (!member && owner && task.owner && owner !== task.owner) {
@@ -63,8 +63,8 @@ function settleOwner(task: Task, { owner, status }: Update, member: string | und
     if (task.status === "in_progress") task.status = "pending";
     return;
   }
-  const claimant = owner ?? (status === "in_progress" ? member : undefined);
-  if (claimant) task.owner = claimant;
+  const newOwner = owner ?? (status === "in_progress" ? member : undefined);
+  if (newOwner) task.owner = newOwner;
 }
 
 function addDependency(tasks: readonly Task[], waiter: Task, blocker: Task): void {

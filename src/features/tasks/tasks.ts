@@ -9,7 +9,7 @@ import { taskTools } from "./tools.ts";
 /** Past this, pinned text is clipped in the middle. To lose descriptions is better than to lose tasks. */
 const PINNED = { share: 0.04, tokens: 8_000 };
 
-interface Setup {
+interface TaskListOptions {
   services: Pick<Services, "fireHook" | "pinned" | "shareTasks">;
   /** A file for a list that has none, once it is to be shared. */
   spare(): string;
@@ -19,7 +19,7 @@ interface Setup {
   member?: string;
 }
 
-export function taskList({ services, path, spare, member }: Setup): ExtensionFactory {
+export function taskList({ services, path, spare, member }: TaskListOptions): ExtensionFactory {
   return (host) => {
     const store = taskStore(host.log, path);
     const tools = taskTools({ store, member, fireHook: (event, fields) => services.fireHook(event, fields) });

@@ -4,7 +4,7 @@ import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import type { TaskStore } from "./store.ts";
 import { applyUpdate, detailsOf, existing, find, overviewOf, STATUSES, summaryOf, type Task } from "./task.ts";
 
-interface Desk {
+interface TaskContext {
   store: TaskStore;
   fireHook: Services["fireHook"];
   /** This session's name on a shared list. */
@@ -13,18 +13,18 @@ interface Desk {
 
 const COMMON = { effect: "session", deferred: true, neverWrites: true, servesTeam: true } as const;
 
-export function taskTools(desk: Desk): Tool[] {
-  return [createTool(desk), updateTool(desk), listTool(desk), getTool(desk)];
+export function taskTools(context: TaskContext): Tool[] {
+  return [createTool(context), updateTool(context), listTool(context), getTool(context)];
 }
 
 /** Hooks run outside the lock: one may take minutes, and the others need the list meanwhile. */
-async function consultHooks({ fireHook, member }: Desk, event: string, task: Task): Promise<void> {
+async function runHooks({ fireHook, member }: TaskContext, event: string, task: Task): Promise<void> {
   const fields = { task_id: task.id, task_subject: task.subject, task_description: task.description };
   const { block } = await fireHook(event, { ...fields, ...(member && { teammate_name: member }) });
   if (block !== undefined) throw new Error(`A ${event} hook refused, so the list is unchanged: ${block}`);
 }
 
-function createTool(desk: Desk) {
+function createTool(context: TaskContext) {
   return defineTool({
     ...COMMON,
     name: "TaskCreate",
@@ -37,21 +37,21 @@ function createTool(desk: Desk) {
     }),
     async run(input) {
       // Hooks are told the id, so it is reserved by a task that no one sees until they agree.
-      const draft = await desk.store.change((tasks) => {
+      const draft = await context.store.change((tasks) => {
         const task: Task = { id: String(tasks.length + 1), ...input, status: "deleted", blockedBy: [] };
         tasks.push(task);
         return task;
       });
-      await consultHooks(desk, "TaskCreated", draft);
+      await runHooks(context, "TaskCreated", draft);
       const { id, subject } = draft;
-      await desk.store.change((tasks) => tasks.splice(Number(id) - 1, 1, { ...draft, status: "pending" }));
+      await context.store.change((tasks) => tasks.splice(Number(id) - 1, 1, { ...draft, status: "pending" }));
       return { content: `Created task ${id}: ${subject}`, data: { task: { id, subject } } };
     },
   });
 }
 
-function updateTool(desk: Desk) {
-  const { store, member } = desk;
+function updateTool(context: TaskContext) {
+  const { store, member } = context;
   return defineTool({
     ...COMMON,
     name: "TaskUpdate",
@@ -72,7 +72,7 @@ function updateTool(desk: Desk) {
       const trial = store.read();
       const from = find(trial, update.taskId).status;
       const outcome = applyUpdate(trial, update, member);
-      if (outcome.status === "completed" && from !== "completed") await consultHooks(desk, "TaskCompleted", outcome);
+      if (outcome.status === "completed" && from !== "completed") await runHooks(context, "TaskCompleted", outcome);
       return store.change((tasks) => {
         const task = applyUpdate(tasks, update, member);
         const updatedFields = Object.keys(update).filter((field) => field !== "taskId");
@@ -86,7 +86,7 @@ function updateTool(desk: Desk) {
   });
 }
 
-function listTool({ store }: Desk) {
+function listTool({ store }: TaskContext) {
   return defineTool({
     ...COMMON,
     name: "TaskList",
@@ -99,7 +99,7 @@ function listTool({ store }: Desk) {
   });
 }
 
-function getTool({ store }: Desk) {
+function getTool({ store }: TaskContext) {
   return defineTool({
     ...COMMON,
     name: "TaskGet",

@@ -3,7 +3,7 @@ import { count, oneLine } from "../../core/util/text.ts";
 
 type Described = Pick<Tool, "name" | "description">;
 
-const GIST_CHARS = 64;
+const SUMMARY_CHARS = 64;
 
 /** Names tools in at most `maxChars` characters, with as much detail as fits. */
 export function listing(tools: readonly Described[], maxChars: number): string {
@@ -28,18 +28,18 @@ export function listing(tools: readonly Described[], maxChars: number): string {
 
 /** Neighbours that differ only in their last word, such as TaskCreate and TaskList, share the first one's gist. */
 function families(tools: readonly Described[]): string[] {
-  const groups: { stem: string; names: string[]; gist: string }[] = [];
+  const groups: { stem: string; names: string[]; summary: string }[] = [];
   for (const { name, description } of tools) {
     const stem = name.replace(/(?<=[a-z])[A-Z][a-z]+$|_[a-z]+$/, "");
     const last = groups.at(-1);
     if (last?.stem === stem) last.names.push(name);
-    else groups.push({ stem, names: [name], gist: gistOf(description) });
+    else groups.push({ stem, names: [name], summary: summaryOf(description) });
   }
-  return groups.map(({ names, gist }) => `${names.join(", ")}: ${gist}`);
+  return groups.map(({ names, summary }) => `${names.join(", ")}: ${summary}`);
 }
 
 /** The first sentence, or as many of its clauses as fit. */
-function gistOf(description: string): string {
+function summaryOf(description: string): string {
   const sentence = description.split(/[.:;](?:\s|$)|\n/, 1)[0] ?? "";
-  return oneLine(sentence, GIST_CHARS).replace(/,[^,]*…$/, "");
+  return oneLine(sentence, SUMMARY_CHARS).replace(/,[^,]*…$/, "");
 }

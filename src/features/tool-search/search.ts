@@ -1,5 +1,5 @@
+import { aliasOf } from "../../core/tools/aliases.ts";
 import type { Tool } from "../../core/tools/tool.ts";
-import { aliasOf } from "./alias.ts";
 
 const NAME_WEIGHT = 3;
 

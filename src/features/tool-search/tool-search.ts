@@ -6,9 +6,9 @@ import { defineTopic } from "../../core/log/topic.ts";
 import { callsOf } from "../../core/model/message.ts";
 import type { ToolSpec } from "../../core/model/model.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
+import { aliasOf } from "../../core/tools/aliases.ts";
 import { specOf, type Tool } from "../../core/tools/tool.ts";
 import { oneLine } from "../../core/util/text.ts";
-import { aliasOf } from "./alias.ts";
 import { listing } from "./listing.ts";
 import { search } from "./search.ts";
 
@@ -45,7 +45,7 @@ export const toolSearch: ExtensionFactory = (host) => {
   };
   const tools = [searchTool(host, list, load)];
 
-  function announceLatecomers(): undefined {
+  function announceNewTools(): undefined {
     if (!listed) return;
     const known = new Set([...listed.map((tool) => tool.name), ...announced()]);
     const late = deferred().filter(({ name }) => !known.has(name) && !wanted().has(aliasOf(name)));
@@ -57,8 +57,8 @@ export const toolSearch: ExtensionFactory = (host) => {
   return {
     name: "tool search",
     tools: () => tools,
-    onPrompt: announceLatecomers,
-    afterBatch: announceLatecomers,
+    onPrompt: announceNewTools,
+    afterBatch: announceNewTools,
     aroundModel(step, next) {
       const hidden = new Map(deferred().map((tool) => [aliasOf(tool.name), tool]));
       if (hidden.size === 0) return next({ ...step, tools: step.tools.filter((spec) => spec.name !== NAME) });

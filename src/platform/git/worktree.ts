@@ -2,8 +2,9 @@
 import { cpSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { messageOf } from "../../core/errors.ts";
+import { hashOf } from "../../core/util/hash.ts";
 import { withLock } from "../lock.ts";
-import { hashOf, makePrivateDir } from "../state.ts";
+import { makePrivateDir } from "../state.ts";
 import type { Git } from "./git.ts";
 
 export interface WorktreePlan {

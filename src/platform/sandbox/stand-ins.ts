@@ -1,10 +1,11 @@
 // Copies of configuration files without their credentials, which commands find in place of the originals.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { hashOf } from "../../core/util/hash.ts";
 import { isFile, readText, writeAtomically } from "../files.ts";
 import type { Environment } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
-import { gafferHome, hashOf, makePrivateDir } from "../state.ts";
+import { gafferHome, makePrivateDir } from "../state.ts";
 import type { Zone } from "./zones.ts";
 
 export type Cleaner = (text: string) => string;

@@ -2,8 +2,7 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
 import { UsageError } from "../../core/errors.ts";
 import type { Effort, Model } from "../../core/model/model.ts";
-import { type Facts, lookUp } from "../catalogue.ts";
-import { limitsOf } from "../limits.ts";
+import { type Facts, limitsOf, lookUp } from "../catalogue.ts";
 import { vendorOf } from "../names.ts";
 import { recovering } from "../recovery.ts";
 import { callOptionsOf } from "./prompt.ts";

@@ -4,7 +4,7 @@ import type { StopReason } from "../../core/model/message.ts";
 import { ModelError, type ModelEvent } from "../../core/model/model.ts";
 import { isObject } from "../../core/util/json.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
-import { type Origin, refused, unreachable } from "../failure.ts";
+import { type ErrorContext, refused, unreachable } from "../failure.ts";
 import { usageFrom } from "../parts.ts";
 
 const STOPS: Partial<Record<Api.LanguageModelV3FinishReason["unified"], StopReason>> = {
@@ -53,17 +53,17 @@ function* finish({
 
 /** The provider holds the key, so here it can only be known by its shape. */
 export function failureOf(id: string, error: unknown): ModelError {
-  const origin: Origin = { id, baseUrlSource: "the provider's options", keySource: "the provider's options" };
+  const context: ErrorContext = { id, baseUrlSource: "the provider's options", keySource: "the provider's options" };
   const { redactMessage } = redactorFor({});
-  if (!(error instanceof Error)) return refused(origin, { body: redactMessage(JSON.stringify({ error })) });
+  if (!(error instanceof Error)) return refused(context, { body: redactMessage(JSON.stringify({ error })) });
   const { statusCode: status, responseBody, responseHeaders: headers } = error as Partial<Api.APICallError>;
   if (status && status >= 300)
-    return refused(origin, { status, headers, body: redactMessage(responseBody || error.message) });
+    return refused(context, { status, headers, body: redactMessage(responseBody || error.message) });
   for (let cause: unknown = error; isObject(cause); cause = cause.cause) {
     const code = codeOf(cause);
     if (code?.startsWith("UND_ERR"))
       return new ModelError("network", `The connection to ${id} broke: ${messageOf(cause)}.`);
-    if (code) return unreachable(origin, cause);
+    if (code) return unreachable(context, cause);
   }
   return new ModelError("invalid", `${id}: ${redactMessage(error.message)}`);
 }

@@ -27,11 +27,11 @@ function thinks({ content }: Message): boolean {
 function check({ system, tools, messages }: ModelRequest): { messages: Message[]; digest: string } {
   const hash = process.getBuiltinModule("node:crypto").createHash("sha1");
   const digest = () => hash.copy().digest("base64");
-  const holds = (block: AssistantBlock) => block.type !== "thinking" || block.replay?.boundTo === digest();
+  const isValid = (block: AssistantBlock) => block.type !== "thinking" || block.replay?.boundTo === digest();
   hash.update(JSON.stringify([system, tools]));
   const valid = messages.map((message) => {
-    const whole = message.role === "user" || message.content.every(holds);
-    const kept = whole ? message : { ...message, content: message.content.filter(holds) };
+    const whole = message.role === "user" || message.content.every(isValid);
+    const kept = whole ? message : { ...message, content: message.content.filter(isValid) };
     hash.update(JSON.stringify(kept.content));
     return kept;
   });

@@ -114,11 +114,11 @@ async function* read(events: AsyncIterable<Api.RawMessageStreamEvent>, binding: 
         const call: ToolCall = { type: "tool_call", id: block.id, name: block.name, arguments: "" };
         calls.set(event.index, { call, initial: block.input });
       }
-      yield opening(block, binding);
+      yield startEvent(block, binding);
     } else if (event.type === "content_block_delta") {
       const open = calls.get(event.index);
       if (open && event.delta.type === "input_json_delta") open.call.arguments += event.delta.partial_json;
-      yield piece(event.delta, binding);
+      yield deltaEvent(event.delta, binding);
     } else if (event.type === "message_delta") {
       const { stop_reason } = event.delta;
       if (stop_reason) reason = STOPS[stop_reason] ?? "end_turn";
@@ -136,14 +136,14 @@ async function* read(events: AsyncIterable<Api.RawMessageStreamEvent>, binding: 
   if (reason) yield { type: "stop", reason };
 }
 
-function opening(block: Api.ContentBlock, { replay }: Binding): ModelEvent {
+function startEvent(block: Api.ContentBlock, { replay }: Binding): ModelEvent {
   if (block.type === "text" && block.text) return { type: "text", text: block.text };
   if (block.type === "thinking" && block.thinking) return { type: "thinking", text: block.thinking };
   if (block.type !== "redacted_thinking") return { type: "progress" };
   return { type: "thinking", text: "", signature: block.data, replay: { redacted: true, ...replay() } };
 }
 
-function piece(delta: Api.RawContentBlockDelta, { replay }: Binding): ModelEvent {
+function deltaEvent(delta: Api.RawContentBlockDelta, { replay }: Binding): ModelEvent {
   if (delta.type === "text_delta") return { type: "text", text: delta.text };
   if (delta.type === "thinking_delta") return { type: "thinking", text: delta.thinking };
   if (delta.type !== "signature_delta") return { type: "progress" };

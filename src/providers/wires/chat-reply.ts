@@ -49,7 +49,7 @@ export async function* readChat(
     const { choices, usage } = received as Chunk;
     const { delta, finish_reason, error } = choices?.[0] ?? {};
     if (error) throw await refusal(target, JSON.stringify({ error }));
-    if (delta) yield* spoken(delta);
+    if (delta) yield* textEvents(delta);
     for (const fragment of delta?.tool_calls ?? []) addFragment(calls, fragment);
     for (const detail of delta?.reasoning_details ?? []) addDetail(details, detail);
     if (delta?.tool_calls?.length || delta?.reasoning_details?.length) yield { type: "progress" };
@@ -67,7 +67,7 @@ export async function* readChat(
   yield { type: "stop", reason: STOPS[finish] ?? (calls.length > 0 ? "tool_use" : "end_turn") };
 }
 
-function* spoken(delta: Delta): Generator<ModelEvent> {
+function* textEvents(delta: Delta): Generator<ModelEvent> {
   const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
   const thinking = delta[field];
   if (thinking && typeof thinking === "string") yield { type: "thinking", text: thinking, replay: { field } };

@@ -84,13 +84,13 @@ async function* read(target: Target, events: AsyncIterable<Api.ResponseStreamEve
       yield { type: "thinking", text: "\n\n" };
     } else if (event.type === "response.output_item.done") {
       called ||= event.item.type === "function_call";
-      yield* finished(event.item, streamedText);
+      yield* itemEvents(event.item, streamedText);
       streamedText = false;
     } else if (event.type === "response.failed") {
-      yield* counted(event.response);
+      yield* usageEvents(event.response);
       throw await refusal(target, JSON.stringify({ error: event.response.error }));
     } else if (event.type === "response.completed" || event.type === "response.incomplete") {
-      yield* counted(event.response);
+      yield* usageEvents(event.response);
       yield { type: "stop", reason: stopOf(event.response, called) };
       return;
     } else if (/\.(delta|added)$/.test(event.type)) {
@@ -99,7 +99,7 @@ async function* read(target: Target, events: AsyncIterable<Api.ResponseStreamEve
   }
 }
 
-function* finished(item: Api.ResponseOutputItem, streamedText: boolean): Generator<ModelEvent> {
+function* itemEvents(item: Api.ResponseOutputItem, streamedText: boolean): Generator<ModelEvent> {
   if (item.type === "function_call") {
     const cutEarly = item.status === "incomplete" && !item.arguments;
     yield { type: "tool_call", id: item.call_id, name: item.name, arguments: cutEarly ? "{" : item.arguments };
@@ -112,7 +112,7 @@ function* finished(item: Api.ResponseOutputItem, streamedText: boolean): Generat
   }
 }
 
-function* counted({ usage }: Api.Response): Generator<ModelEvent> {
+function* usageEvents({ usage }: Api.Response): Generator<ModelEvent> {
   if (!usage) return;
   const { input_tokens: prompt, output_tokens: output, input_tokens_details: cache } = usage;
   const counts = { prompt, output, cacheRead: cache?.cached_tokens, cacheWrite: cache?.cache_write_tokens };

@@ -5,9 +5,9 @@ import {
   type Answer,
   conversation,
   type Dialect,
-  demand,
-  demandObjectRoot,
-  demandToolName,
+  ensure,
+  ensureObjectRoot,
+  ensureToolName,
   fromModel,
   fromUser,
   parseArguments,
@@ -31,23 +31,23 @@ export const anthropic: Dialect = {
   read(raw, model) {
     const body = raw as Api.MessageCreateParams;
     const { max_tokens: maxTokens, thinking } = body;
-    demand(Number.isInteger(maxTokens) && maxTokens > 0, "max_tokens: Field required");
+    ensure(Number.isInteger(maxTokens) && maxTokens > 0, "max_tokens: Field required");
     const budget = thinking?.type === "enabled" ? thinking.budget_tokens : undefined;
-    demand(!budget || (budget >= 1024 && budget < maxTokens), "budget_tokens: must be from 1024 to below max_tokens");
+    ensure(!budget || (budget >= 1024 && budget < maxTokens), "budget_tokens: must be from 1024 to below max_tokens");
     const system = blocksOf(body.system || []);
     const tools = (body.tools ?? []).filter((tool) => "input_schema" in tool);
     const blocks = body.messages.flatMap(({ content }) => blocksOf(content));
     const breakpoints = [...tools, ...system, ...blocks].filter((block) => "cache_control" in block);
-    demand(breakpoints.length <= 4, "A maximum of 4 blocks with cache_control may be provided.");
+    ensure(breakpoints.length <= 4, "A maximum of 4 blocks with cache_control may be provided.");
     const ids = blocks.flatMap((block) => (block.type === "tool_use" ? block.id : []));
-    demand(new Set(ids).size === ids.length, "tool_use ids must be unique");
-    demand(tools.length > 0 || !body.tool_choice, "tool_choice may only be specified while providing tools");
+    ensure(new Set(ids).size === ids.length, "tool_use ids must be unique");
+    ensure(tools.length > 0 || !body.tool_choice, "tool_choice may only be specified while providing tools");
     const request: ModelRequest = {
       system: textOf(system.flatMap(contentOf)),
       messages: conversation(body.messages.map((message, at) => messageOf(message, at, model))),
       tools: tools.map(({ name, description = "", input_schema }) => {
-        demandToolName(name, 128);
-        demandObjectRoot(name, input_schema);
+        ensureToolName(name, 128);
+        ensureObjectRoot(name, input_schema);
         return { name, description, input_schema };
       }),
       maxTokens,
@@ -89,7 +89,7 @@ function blocksOf(content: string | Api.ContentBlockParam[]): Api.ContentBlockPa
 
 function messageOf({ role, content }: Api.MessageParam, at: number, model: string): Message {
   const blocks = blocksOf(content);
-  demand(blocks.length > 0, `messages.${at}: all messages must have non-empty content`);
+  ensure(blocks.length > 0, `messages.${at}: all messages must have non-empty content`);
   if (role === "assistant") return fromModel(model, blocks.flatMap(replyBlockOf));
   return fromUser(
     blocks.flatMap((block): UserMessage["content"] => {
@@ -97,7 +97,7 @@ function messageOf({ role, content }: Api.MessageParam, at: number, model: strin
       const { tool_use_id, is_error } = block;
       const inner = blocksOf((block.content || []) as string | Api.ContentBlockParam[]);
       const plain = !is_error || inner.every(({ type }) => type === "text");
-      demand(plain, `messages.${at}: all content must be type \`text\` if \`is_error\` is true`);
+      ensure(plain, `messages.${at}: all content must be type \`text\` if \`is_error\` is true`);
       return [{ type: "tool_result", tool_use_id, content: inner.flatMap(contentOf), ...(is_error && { is_error }) }];
     }),
   );
@@ -106,8 +106,8 @@ function messageOf({ role, content }: Api.MessageParam, at: number, model: strin
 function contentOf(block: Api.ContentBlockParam): Content[] {
   if (block.type === "image" && block.source.type === "base64") return [{ type: "image", source: block.source }];
   if (block.type !== "text") return [];
-  demand(/\S/.test(block.text), "text content blocks must contain non-whitespace text");
-  demand(!("signature" in block), "text: Extra inputs are not permitted");
+  ensure(/\S/.test(block.text), "text content blocks must contain non-whitespace text");
+  ensure(!("signature" in block), "text: Extra inputs are not permitted");
   return [textBlock(block.text)];
 }
 
@@ -122,7 +122,7 @@ function demandSignatures(model: string, request: ModelRequest): void {
   for (const [at, { content }] of request.messages.entries()) {
     for (const block of content.filter((block) => block.type === "thinking")) {
       const signature = signatureOf(model, block.thinking, { ...request, messages: request.messages.slice(0, at) });
-      demand(block.signature === signature, `messages.${at}: Invalid \`signature\` in \`thinking\` block`);
+      ensure(block.signature === signature, `messages.${at}: Invalid \`signature\` in \`thinking\` block`);
     }
   }
 }
@@ -130,7 +130,7 @@ function demandSignatures(model: string, request: ModelRequest): void {
 function replyBlockOf(block: Api.ContentBlockParam): AssistantBlock[] {
   if (block.type === "thinking") return [block];
   if (block.type !== "tool_use") return contentOf(block).filter((content) => content.type === "text");
-  demand(/^[\w-]+$/.test(block.id), "tool_use.id: String should match pattern '^[a-zA-Z0-9_-]+$'");
+  ensure(/^[\w-]+$/.test(block.id), "tool_use.id: String should match pattern '^[a-zA-Z0-9_-]+$'");
   return [{ type: "tool_use", id: block.id, name: block.name, input: parseArguments(JSON.stringify(block.input)) }];
 }
 

@@ -6,7 +6,7 @@ import {
   type Answer,
   conversation,
   type Dialect,
-  demand,
+  ensure,
   fromModel,
   fromUser,
   imageBlock,
@@ -27,8 +27,8 @@ const FINISHES = {
 export const chat: Dialect = {
   read(raw, model) {
     const body = raw as Api.ChatCompletionCreateParams;
-    demand(body.tools?.length !== 0, "Invalid 'tools': empty array.");
-    demand(body.tools || !body.tool_choice, "'tool_choice' is only allowed when 'tools' are specified.");
+    ensure(body.tools?.length !== 0, "Invalid 'tools': empty array.");
+    ensure(body.tools || !body.tool_choice, "'tool_choice' is only allowed when 'tools' are specified.");
     const system = body.messages.filter(({ role }) => role === "system" || role === "developer");
     const rest = body.messages.filter((message) => !system.includes(message));
     return {
@@ -83,18 +83,18 @@ function contentOf(content: Api.ChatCompletionMessageParam["content"]): Content[
 function messageOf(message: Api.ChatCompletionMessageParam & { reasoning_content?: string }, model: string): Message {
   const content = contentOf(message.content);
   if (message.role === "user") return fromUser(content);
-  demand(
+  ensure(
     content.every((block) => block.type === "text"),
     "Image URLs are only allowed for messages with role 'user'.",
   );
   if (message.role === "tool") return fromUser([{ type: "tool_result", tool_use_id: message.tool_call_id, content }]);
-  demand(message.role === "assistant", `Unknown role ${message.role}.`);
-  demand(message.tool_calls?.length !== 0, "Invalid 'tool_calls': empty array.");
+  ensure(message.role === "assistant", `Unknown role ${message.role}.`);
+  ensure(message.tool_calls?.length !== 0, "Invalid 'tool_calls': empty array.");
   const calls = (message.tool_calls ?? []).map((call): AssistantBlock => {
-    demand(call.type === "function" && call.id && call.id.length <= 40, "A call needs an id of at most 40 characters.");
+    ensure(call.type === "function" && call.id && call.id.length <= 40, "A call needs an id of at most 40 characters.");
     return { type: "tool_use", id: call.id, name: call.function.name, input: parseArguments(call.function.arguments) };
   });
-  demand(content.length + calls.length > 0, "An assistant message must have content or tool_calls.");
+  ensure(content.length + calls.length > 0, "An assistant message must have content or tool_calls.");
   const thinking = message.reasoning_content;
   return fromModel(model, [...(thinking ? [{ type: "thinking" as const, thinking }] : []), ...content, ...calls]);
 }

@@ -6,10 +6,10 @@ import {
   type Answer,
   conversation,
   type Dialect,
-  demand,
-  demandItems,
-  demandToolName,
   eachSchema,
+  ensure,
+  ensureItems,
+  ensureToolName,
   fromModel,
   fromUser,
   parseArguments,
@@ -64,11 +64,11 @@ export const gemini: Dialect = {
 };
 
 function toolOf({ name = "", description = "", parameters, parametersJsonSchema }: Api.FunctionDeclaration): ToolSpec {
-  demandToolName(name, 64);
+  ensureToolName(name, 64);
   const strict = parameters as JsonSchema | undefined;
   if (strict) {
-    demand(Object.keys(strict.properties ?? {}).length > 0, `${name}: properties should be non-empty for OBJECT type.`);
-    demandItems(name, strict);
+    ensure(Object.keys(strict.properties ?? {}).length > 0, `${name}: properties should be non-empty for OBJECT type.`);
+    ensureItems(name, strict);
     eachSchema(strict, (schema) => demandSubset(name, schema));
   }
   return { name, description, input_schema: strict ?? (parametersJsonSchema as JsonSchema) ?? { type: "object" } };
@@ -76,28 +76,28 @@ function toolOf({ name = "", description = "", parameters, parametersJsonSchema 
 
 function demandSubset(name: string, schema: JsonSchema): void {
   const { type, anyOf, enum: values = [], required = [], properties = {} } = schema as Api.Schema;
-  for (const key of Object.keys(schema)) demand(KEYWORDS.test(key), `Unknown name "${key}" in the schema of ${name}.`);
-  demand(anyOf ? Object.keys(schema).length === 1 : typeof type === "string", `${name}: needs a type, or anyOf alone.`);
-  demand(
+  for (const key of Object.keys(schema)) ensure(KEYWORDS.test(key), `Unknown name "${key}" in the schema of ${name}.`);
+  ensure(anyOf ? Object.keys(schema).length === 1 : typeof type === "string", `${name}: needs a type, or anyOf alone.`);
+  ensure(
     values.every((value) => typeof value === "string"),
     `${name}: only strings can be enumerated.`,
   );
-  demand(
+  ensure(
     required.every((property) => Object.hasOwn(properties, property)),
     `${name}: a required property is not defined.`,
   );
 }
 
 function messageOf({ role, parts = [] }: Api.Content, previous: Api.Content | undefined, model: string): Message {
-  demand(parts.length > 0, "contents.parts must not be empty.");
-  demand(
+  ensure(parts.length > 0, "contents.parts must not be empty.");
+  ensure(
     parts.every((part) => part.text !== "" || part.thoughtSignature),
     "Unable to submit an empty text part.",
   );
   if (role === "model") return fromModel(model, replyOf(parts, model));
   const calls = previous?.parts?.flatMap((part) => part.functionCall ?? []) ?? [];
   const answered = calls.every(({ name }, at) => parts[at]?.functionResponse?.name === name);
-  demand(
+  ensure(
     calls.length === 0 || (answered && parts.length === calls.length),
     "The number of function response parts must equal the number of function call parts.",
   );
@@ -119,14 +119,14 @@ function inputOf({ text = "", inlineData, functionResponse }: Api.Part): UserMes
 
 function replyOf(parts: Api.Part[], model: string): AssistantBlock[] {
   const first = parts.find((part) => part.functionCall);
-  demand(
+  ensure(
     !first || first.thoughtSignature || /^gemini-[12]\./.test(model),
     "Function call is missing a thought_signature.",
   );
   return parts.map((part) => {
     const { text = "", thought, functionCall, thoughtSignature: signature } = part;
     const valid = [undefined, PLACEHOLDER, sign(model, functionCall?.name ?? "")];
-    demand(valid.includes(signature), "Corrupted thought signature.");
+    ensure(valid.includes(signature), "Corrupted thought signature.");
     if (!functionCall) return thought ? { type: "thinking", thinking: text } : textBlock(text);
     const { id, name = "", args = {} } = functionCall;
     return { type: "tool_use", id: id ?? name, name, input: args, ...(signature && { signature }) };

@@ -1,6 +1,6 @@
 // What OpenAI's two APIs have in common.
 import type { JsonSchema, ToolSpec } from "../../core/model/model.ts";
-import { demandItems, demandObjectRoot, demandToolName } from "../dialect.ts";
+import { ensureItems, ensureObjectRoot, ensureToolName } from "../dialect.ts";
 
 interface FunctionSpec {
   name: string;
@@ -10,9 +10,9 @@ interface FunctionSpec {
 
 export function toolOf({ name, description, parameters }: FunctionSpec): ToolSpec {
   const input_schema = parameters ?? { type: "object" };
-  demandToolName(name, 64);
-  demandObjectRoot(name, input_schema);
-  demandItems(name, input_schema);
+  ensureToolName(name, 64);
+  ensureObjectRoot(name, input_schema);
+  ensureItems(name, input_schema);
   return { name, description: description ?? "", input_schema };
 }
 

@@ -6,7 +6,7 @@ import {
   type Answer,
   conversation,
   type Dialect,
-  demand,
+  ensure,
   fromModel,
   fromUser,
   imageBlock,
@@ -23,8 +23,8 @@ export const responses: Dialect = {
   read(raw, model) {
     const body = raw as Api.ResponseCreateParams;
     const { input = [], max_output_tokens: limit } = body;
-    demand(!body.previous_response_id, "Previous response not found: nothing is stored here.");
-    demand(!limit || limit >= 16, "Invalid 'max_output_tokens': the minimum is 16.");
+    ensure(!body.previous_response_id, "Previous response not found: nothing is stored here.");
+    ensure(!limit || limit >= 16, "Invalid 'max_output_tokens': the minimum is 16.");
     const items: Api.ResponseInputItem[] = typeof input === "string" ? [{ role: "user", content: input }] : input;
     const system = items.filter((item) => "role" in item && (item.role === "system" || item.role === "developer"));
     const rest = items.filter((item) => !system.includes(item));
@@ -76,20 +76,20 @@ function messageOf(item: Api.ResponseInputItem, next: Api.ResponseInputItem | un
   }
   if (item.type === "function_call") {
     const { call_id: id, name } = item;
-    demand(id && id.length <= 64, "Invalid 'call_id': it must have 1 to 64 characters.");
+    ensure(id && id.length <= 64, "Invalid 'call_id': it must have 1 to 64 characters.");
     return fromModel(model, [{ type: "tool_use", id, name, input: parseArguments(item.arguments) }]);
   }
   if (item.type === "reasoning") {
     const { encrypted_content: signature, summary } = item;
     const thinking = summary.map(({ text }) => text).join("");
-    demand(signature === sign(model, thinking), `The encrypted content for item ${item.id} could not be verified.`);
+    ensure(signature === sign(model, thinking), `The encrypted content for item ${item.id} could not be verified.`);
     const followed = next && ("role" in next ? next.role === "assistant" : next.type !== "function_call_output");
-    demand(followed, `Item '${item.id}' of type 'reasoning' was provided without its required following item.`);
+    ensure(followed, `Item '${item.id}' of type 'reasoning' was provided without its required following item.`);
     return fromModel(model, [{ type: "thinking", thinking, signature }]);
   }
-  demand("role" in item && "content" in item, `Unknown item type ${item.type}.`);
+  ensure("role" in item && "content" in item, `Unknown item type ${item.type}.`);
   const content = contentOf(item.content);
-  demand(content.length > 0, "A message must have content.");
+  ensure(content.length > 0, "A message must have content.");
   return item.role === "user" ? fromUser(content) : fromModel(model, [textBlock(textOf(content))]);
 }
 

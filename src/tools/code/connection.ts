@@ -11,7 +11,7 @@ import type { ToolDependencies } from "../dependencies.ts";
 import type { Server } from "./servers.ts";
 
 /** What a server has said without being asked. */
-interface Heard {
+interface ServerState {
   /** Its latest diagnostics, by path. */
   diagnostics: Map<string, lsp.Diagnostic[]>;
   /** The jobs that it says it is busy with. */
@@ -25,7 +25,7 @@ interface Heard {
 
 export interface Connection {
   capabilities: lsp.ServerCapabilities;
-  heard: Heard;
+  state: ServerState;
   request<Result>(method: string, params: object, signal: AbortSignal): Promise<Result>;
   notify(method: string, params: object): Promise<void>;
   stop(): Promise<void>;
@@ -58,26 +58,29 @@ export async function connect(
   const errors = createExcerpt(1000);
   const redacting = confined.redactor.stream(errors.add);
   stderr?.on("data", redacting.write).on("end", redacting.end);
-  const rpc = createMessageConnection(new StreamMessageReader(stdout), new StreamMessageWriter(forgiving(stdin)));
+  const rpc = createMessageConnection(
+    new StreamMessageReader(stdout),
+    new StreamMessageWriter(ignoringWriteErrors(stdin)),
+  );
   const folders = [{ uri: uriOf(cwd), name: basename(cwd) }];
-  const heard = listen(rpc, folders);
+  const state = listen(rpc, folders);
 
-  const death = child.exited.then(async (code): Promise<never> => {
-    heard.exited = true;
+  const exitError = child.exited.then(async (code): Promise<never> => {
+    state.exited = true;
     await new Promise(setImmediate);
     throw new Error(`${server.command} exited with code ${code}. ${errors.text().trim()}`);
   });
-  death.catch(() => {});
+  exitError.catch(() => {});
   const request = <Result>(method: string, params: object, until: AbortSignal) =>
-    unlessAborted(Promise.race([rpc.sendRequest<Result>(method, params), death]), until);
+    unlessAborted(Promise.race([rpc.sendRequest<Result>(method, params), exitError]), until);
   const stop = () => child.stop().finally(() => rpc.dispose());
   try {
     // No process id is given: a sandboxed server cannot see ours, and would take us for dead.
-    const place = { processId: null, rootUri: uriOf(cwd), workspaceFolders: folders };
-    const hello = { ...place, capabilities: CAPABILITIES, initializationOptions: server.initializationOptions };
+    const location = { processId: null, rootUri: uriOf(cwd), workspaceFolders: folders };
+    const hello = { ...location, capabilities: CAPABILITIES, initializationOptions: server.initializationOptions };
     const { capabilities } = await request<lsp.InitializeResult>("initialize", hello, signal);
     await rpc.sendNotification("initialized", {});
-    return { capabilities, heard, request, notify: (method, params) => rpc.sendNotification(method, params), stop };
+    return { capabilities, state, request, notify: (method, params) => rpc.sendNotification(method, params), stop };
   } catch (error) {
     await stop();
     const advice = server.install ? `\nTo install it: ${server.install}` : "";
@@ -85,30 +88,30 @@ export async function connect(
   }
 }
 
-function listen(rpc: ReturnType<typeof createMessageConnection>, folders: lsp.WorkspaceFolder[]): Heard {
-  const heard: Heard = { diagnostics: new Map(), jobs: new Set(), at: Date.now(), watches: false, exited: false };
+function listen(rpc: ReturnType<typeof createMessageConnection>, folders: lsp.WorkspaceFolder[]): ServerState {
+  const state: ServerState = { diagnostics: new Map(), jobs: new Set(), at: Date.now(), watches: false, exited: false };
   rpc.onNotification("textDocument/publishDiagnostics", ({ uri, diagnostics }: lsp.PublishDiagnosticsParams) => {
-    heard.diagnostics.set(pathOf(uri), diagnostics);
-    heard.at = Date.now();
+    state.diagnostics.set(pathOf(uri), diagnostics);
+    state.at = Date.now();
   });
   rpc.onUnhandledProgress(({ token, value }) => {
-    if (value?.kind === "begin") heard.jobs.add(token);
-    if (value?.kind === "end") heard.jobs.delete(token);
-    heard.at = Date.now();
+    if (value?.kind === "begin") state.jobs.add(token);
+    if (value?.kind === "end") state.jobs.delete(token);
+    state.at = Date.now();
   });
   rpc.onRequest("client/registerCapability", ({ registrations }: lsp.RegistrationParams) => {
-    heard.watches ||= registrations.some(({ method }) => method === "workspace/didChangeWatchedFiles");
+    state.watches ||= registrations.some(({ method }) => method === "workspace/didChangeWatchedFiles");
   });
   rpc.onRequest("workspace/configuration", ({ items }: lsp.ConfigurationParams) => items.map(() => null));
   rpc.onRequest("workspace/workspaceFolders", () => folders);
   rpc.onRequest("workspace/applyEdit", () => ({ applied: false }));
   rpc.onRequest(() => null);
   rpc.listen();
-  return heard;
+  return state;
 }
 
 /** A failed write would surface in vscode-jsonrpc as an unhandled rejection. The server's exit tells the story. */
-function forgiving(stdin: NodeJS.WritableStream): Writable {
+function ignoringWriteErrors(stdin: NodeJS.WritableStream): Writable {
   stdin.on("error", () => {});
   return new Writable({ write: (chunk, _encoding, done) => void stdin.write(chunk, () => done()) });
 }

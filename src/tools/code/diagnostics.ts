@@ -3,10 +3,10 @@ import type * as lsp from "vscode-languageserver-protocol";
 import { oneLine } from "../../core/util/text.ts";
 import { shown } from "../paths.ts";
 import { type Connection, uriOf } from "./connection.ts";
-import { settle } from "./project.ts";
+import { waitUntilIdle } from "./project.ts";
 
 /** Undefined where the server gave no verdict, which is not the same as a clean file. */
-export type Verdicts = Map<string, lsp.Diagnostic[] | undefined>;
+export type DiagnosticsByFile = Map<string, lsp.Diagnostic[] | undefined>;
 
 interface TsserverDiagnostic {
   start: { line: number; offset: number };
@@ -18,39 +18,44 @@ interface TsserverDiagnostic {
 const TSSERVER_REQUEST = "typescript.tsserverRequest";
 const SEVERITIES = ["error", "error", "warning", "info"];
 /** How long a server that has not spoken of a file is given to start. */
-const PATIENCE_MS = 5000;
+const FIRST_DIAGNOSTICS_MS = 5000;
 
-export async function diagnose(connection: Connection, files: string[], signal: AbortSignal): Promise<Verdicts> {
-  const { capabilities, heard } = connection;
-  const verdicts: Verdicts = new Map();
+export async function diagnose(
+  connection: Connection,
+  files: string[],
+  signal: AbortSignal,
+): Promise<DiagnosticsByFile> {
+  const { capabilities, state } = connection;
+  const byFile: DiagnosticsByFile = new Map();
   if (capabilities.executeCommandProvider?.commands.includes(TSSERVER_REQUEST)) {
-    for (const file of files) verdicts.set(file, await askTsserver(connection, file, signal));
-    return verdicts;
+    for (const file of files) byFile.set(file, await askTsserver(connection, file, signal));
+    return byFile;
   }
-  const canAsk = Boolean(capabilities.diagnosticProvider);
-  const hasSpoken = () => files.every((file) => heard.diagnostics.has(file)) || Date.now() - heard.at > PATIENCE_MS;
-  await settle(connection, signal, () => canAsk || hasSpoken());
+  const canPull = Boolean(capabilities.diagnosticProvider);
+  const hasPublished = () =>
+    files.every((file) => state.diagnostics.has(file)) || Date.now() - state.at > FIRST_DIAGNOSTICS_MS;
+  await waitUntilIdle(connection, signal, () => canPull || hasPublished());
   for (const file of files) {
     // A server may do both: rust-analyzer answers for its own analysis, and announces the compiler's.
-    const announced = heard.diagnostics.get(file);
-    verdicts.set(file, canAsk ? [...(await ask(connection, file, signal)), ...(announced ?? [])] : announced);
+    const published = state.diagnostics.get(file);
+    byFile.set(file, canPull ? [...(await ask(connection, file, signal)), ...(published ?? [])] : published);
   }
-  return verdicts;
+  return byFile;
 }
 
 /** One line for each diagnostic. Hints are editor decoration, and are left out. */
-export function describeVerdicts(
+export function formatDiagnostics(
   cwd: string,
-  verdicts: Verdicts,
+  byFile: DiagnosticsByFile,
   redact: (text: string) => string,
 ): { line: string; isError: boolean }[] {
   const lines = new Map<string, boolean>();
-  for (const [file, diagnostics = []] of verdicts) {
+  for (const [file, diagnostics = []] of byFile) {
     for (const { range, severity = 1, code, message } of diagnostics) {
       const kind = SEVERITIES[severity];
-      const place = `${shown(cwd, file)}:${range.start.line + 1}:${range.start.character + 1}`;
+      const location = `${shown(cwd, file)}:${range.start.line + 1}:${range.start.character + 1}`;
       const text = oneLine(redact(typeof message === "string" ? message : message.value), 500);
-      if (kind) lines.set(`${place}: ${kind}${code === undefined ? "" : ` ${code}`}: ${text}`, kind === "error");
+      if (kind) lines.set(`${location}: ${kind}${code === undefined ? "" : ` ${code}`}: ${text}`, kind === "error");
     }
   }
   return [...lines].map(([line, isError]) => ({ line, isError }));

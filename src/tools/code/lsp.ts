@@ -6,10 +6,18 @@ import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
 import { listFiles } from "../search/ripgrep.ts";
 import { permitted, withheldNote } from "../search/select.ts";
-import { describeVerdicts, diagnose, type Verdicts } from "./diagnostics.ts";
-import { type Asking, fileSymbols, hover, places, positionOf, type Target, workspaceSymbols } from "./navigation.ts";
-import { MAX_SOURCE_BYTES, openProject, type Project, settle, stampOf } from "./project.ts";
-import { candidatesFor, type LanguageSetup, type Server, serverFor } from "./servers.ts";
+import { type DiagnosticsByFile, diagnose, formatDiagnostics } from "./diagnostics.ts";
+import {
+  fileSymbols,
+  hover,
+  type LspContext,
+  locations,
+  positionOf,
+  type Target,
+  workspaceSymbols,
+} from "./navigation.ts";
+import { MAX_SOURCE_BYTES, openProject, type Project, stampOf, waitUntilIdle } from "./project.ts";
+import { candidatesFor, type LspConfig, type Server, serverFor } from "./servers.ts";
 
 interface LspInput extends Target {
   action: "diagnostics" | "definition" | "references" | "hover" | "symbols";
@@ -22,26 +30,26 @@ export interface Lsp {
 }
 
 /** Gets a server ready to be asked about some files of one language. */
-type Reach = (server: Server, wanted: string[]) => Promise<Asking>;
+type OpenServer = (server: Server, wanted: string[]) => Promise<LspContext>;
 
 const TIME_LIMIT_MS = 180_000;
 const MAX_CHECKED_FILES = 1000;
 const MAX_LINES = 200;
 
-export function openLsp(dependencies: ToolDependencies, setup: LanguageSetup): Lsp {
+export function openLsp(dependencies: ToolDependencies, config: LspConfig): Lsp {
   const projects = new Map<string, Project>();
-  const inTurn = createMutex();
+  const lock = createMutex();
 
   async function answer(input: LspInput, signal: AbortSignal): Promise<string[]> {
     const files = (await listFiles(dependencies, { root: dependencies.cwd, signal }, () => true)).sort();
-    const reach: Reach = async (server, wanted) => {
+    const openServer: OpenServer = async (server, wanted) => {
       const project = projects.get(server.name) ?? openProject(dependencies, server);
       projects.set(server.name, project);
       return { dependencies, signal, connection: await project.sync(files, wanted, signal) };
     };
     if (input.file !== "*")
-      return aboutFile(input, () => reach(serverFor(dependencies, setup, input.file), [input.file]));
-    return aboutWorkspace({ dependencies, setup, files, reach, signal }, input);
+      return aboutFile(input, () => openServer(serverFor(dependencies, config, input.file), [input.file]));
+    return aboutWorkspace({ dependencies, config, files, openServer, signal }, input);
   }
 
   async function answerInTime(input: LspInput, outer: AbortSignal): Promise<string> {
@@ -56,65 +64,66 @@ export function openLsp(dependencies: ToolDependencies, setup: LanguageSetup): L
 
   return {
     // One at a time, since a call may restart the server that another is using.
-    ask: (input, signal) => inTurn(() => answerInTime(input, signal)),
+    ask: (input, signal) => lock(() => answerInTime(input, signal)),
     close: async () => void (await Promise.all([...projects.values()].map((project) => project.stop()))),
   };
 }
 
-async function aboutFile(input: LspInput, reach: () => Promise<Asking>): Promise<string[]> {
+async function aboutFile(input: LspInput, openServer: () => Promise<LspContext>): Promise<string[]> {
   const { action, file } = input;
   if (!stampOf(file)) throw new Error(`${file} is missing, not a file, or over ${MAX_SOURCE_BYTES} bytes.`);
-  if (action === "symbols") return listed(await fileSymbols(await reach(), file), "No symbols.");
+  if (action === "symbols") return listed(await fileSymbols(await openServer(), file), "No symbols.");
   if (action === "diagnostics") {
-    const { dependencies, connection, signal } = await reach();
+    const { dependencies, connection, signal } = await openServer();
     return report(dependencies, await diagnose(connection, [file], signal));
   }
   const position = positionOf(input);
-  const asking = await reach();
-  await settle(asking.connection, asking.signal);
-  const lines = action === "hover" ? await hover(asking, file, position) : await places(asking, action, file, position);
+  const context = await openServer();
+  await waitUntilIdle(context.connection, context.signal);
+  const lines =
+    action === "hover" ? await hover(context, file, position) : await locations(context, action, file, position);
   return listed(lines, `No ${action} found at ${position.line + 1}:${position.character + 1}.`);
 }
 
-interface ClassifiedChanges {
+interface WorkspaceQuery {
   dependencies: ToolDependencies;
-  setup: LanguageSetup;
+  config: LspConfig;
   files: string[];
-  reach: Reach;
+  openServer: OpenServer;
   signal: AbortSignal;
 }
 
-async function aboutWorkspace(survey: ClassifiedChanges, { action, query, symbol }: LspInput): Promise<string[]> {
+async function aboutWorkspace(workspace: WorkspaceQuery, { action, query, symbol }: LspInput): Promise<string[]> {
   if (action === "symbols") {
     const lines: string[] = [];
-    const notes = await eachLanguage(survey, async (server, files) => {
-      const asking = await survey.reach(server, files.slice(0, MAX_CHECKED_FILES));
-      await settle(asking.connection, asking.signal);
-      lines.push(...(await workspaceSymbols(asking, query ?? symbol ?? "")));
+    const notes = await eachLanguage(workspace, async (server, files) => {
+      const context = await workspace.openServer(server, files.slice(0, MAX_CHECKED_FILES));
+      await waitUntilIdle(context.connection, context.signal);
+      lines.push(...(await workspaceSymbols(context, query ?? symbol ?? "")));
     });
     return [...listed(lines, "No symbols."), ...notes];
   }
   if (action !== "diagnostics") throw new Error(`${action} needs one file. Only diagnostics and symbols take "*".`);
-  const verdicts: Verdicts = new Map();
-  const notes = await eachLanguage(survey, async (server, files) => {
+  const byFile: DiagnosticsByFile = new Map();
+  const notes = await eachLanguage(workspace, async (server, files) => {
     const checked = files.slice(0, MAX_CHECKED_FILES).filter(stampOf);
-    const { connection, signal } = await survey.reach(server, checked);
+    const { connection, signal } = await workspace.openServer(server, checked);
     const found = await diagnose(connection, checked, signal);
-    for (const file of files) verdicts.set(file, found.get(file));
+    for (const file of files) byFile.set(file, found.get(file));
   });
-  return [...report(survey.dependencies, verdicts), ...notes];
+  return [...report(workspace.dependencies, byFile), ...notes];
 }
 
 /** Does `work` for each server's files, and returns notes on what was left out. Throws if nothing could be done. */
-async function eachLanguage(survey: ClassifiedChanges, work: (server: Server, files: string[]) => Promise<void>) {
-  const { dependencies, setup, signal } = survey;
+async function eachLanguage(workspace: WorkspaceQuery, work: (server: Server, files: string[]) => Promise<void>) {
+  const { dependencies, config, signal } = workspace;
   const { files, withheld } = await permitted(
     dependencies,
-    survey.files.filter((path) => candidatesFor(setup, path).length > 0),
+    workspace.files.filter((path) => candidatesFor(config, path).length > 0),
   );
   const groups = new Map<string | undefined, [string, ...string[]]>();
   for (const path of files) {
-    const name = candidatesFor(setup, path)[0]?.name;
+    const name = candidatesFor(config, path)[0]?.name;
     if (!groups.get(name)?.push(path)) groups.set(name, [path]);
   }
   if (groups.size === 0)
@@ -122,7 +131,7 @@ async function eachLanguage(survey: ClassifiedChanges, work: (server: Server, fi
   const problems: string[] = [];
   for (const group of groups.values()) {
     try {
-      await work(serverFor(dependencies, setup, group[0]), group);
+      await work(serverFor(dependencies, config, group[0]), group);
     } catch (error) {
       signal.throwIfAborted();
       problems.push(`${count(group.length, `${extname(group[0])} file`)} not covered. ${messageOf(error)}`);
@@ -132,11 +141,11 @@ async function eachLanguage(survey: ClassifiedChanges, work: (server: Server, fi
   return [...problems.map((problem) => `[${problem}]`), ...withheldNote(withheld)];
 }
 
-function report({ cwd, host }: ToolDependencies, verdicts: Verdicts): string[] {
-  const found = describeVerdicts(cwd, verdicts, host.redact).sort((a, b) => Number(b.isError) - Number(a.isError));
+function report({ cwd, host }: ToolDependencies, byFile: DiagnosticsByFile): string[] {
+  const found = formatDiagnostics(cwd, byFile, host.redact).sort((a, b) => Number(b.isError) - Number(a.isError));
   const errors = found.filter(({ isError }) => isError).length;
-  const open = [...verdicts].flatMap(([file, verdict]) => (verdict ? [] : [shown(cwd, file)]));
-  const checked = count(verdicts.size - open.length, "file");
+  const open = [...byFile].flatMap(([file, diagnostics]) => (diagnostics ? [] : [shown(cwd, file)]));
+  const checked = count(byFile.size - open.length, "file");
   const examples = `${open.slice(0, 5).join(", ")}${open.length > 5 ? ", …" : ""}`;
   return [
     `Checked ${checked}: ${count(errors, "error")}, ${count(found.length - errors, "warning")}.`,

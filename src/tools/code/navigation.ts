@@ -14,13 +14,13 @@ export interface Target {
   column?: number;
 }
 
-export interface Asking {
+export interface LspContext {
   dependencies: ToolDependencies;
   connection: Connection;
   signal: AbortSignal;
 }
 
-type Place = lsp.Location | lsp.LocationLink;
+type Location = lsp.Location | lsp.LocationLink;
 
 /** In the order of the protocol's SymbolKind, which starts at 1. */
 const KINDS =
@@ -41,19 +41,20 @@ export function positionOf({ file, symbol, line, column }: Target): lsp.Position
   return { line: at, character: (lines[at] ?? "").search(word) + symbol.lastIndexOf(".") + 1 };
 }
 
-export async function places(
-  asking: Asking,
+export async function locations(
+  context: LspContext,
   action: "definition" | "references",
   file: string,
   position: lsp.Position,
 ) {
-  const { dependencies, connection, signal } = asking;
+  const { dependencies, connection, signal } = context;
   const params = { textDocument: { uri: uriOf(file) }, position, context: { includeDeclaration: true } };
-  const answer = await connection.request<Place | Place[] | null>(`textDocument/${action}`, params, signal);
+  const answer = await connection.request<Location | Location[] | null>(`textDocument/${action}`, params, signal);
   const sources = new Map<string, string[] | undefined>();
   const found: string[] = [];
-  for (const place of [answer ?? []].flat()) {
-    const [uri, { start }] = "uri" in place ? [place.uri, place.range] : [place.targetUri, place.targetSelectionRange];
+  for (const location of [answer ?? []].flat()) {
+    const [uri, { start }] =
+      "uri" in location ? [location.uri, location.range] : [location.targetUri, location.targetSelectionRange];
     const path = pathOf(uri);
     if (!sources.has(path)) sources.set(path, (await dependencies.mayShow(path)) ? linesOf(path) : undefined);
     const source = sources.get(path);
@@ -65,13 +66,17 @@ export async function places(
   return found;
 }
 
-export async function hover({ connection, signal }: Asking, file: string, position: lsp.Position): Promise<string[]> {
+export async function hover(
+  { connection, signal }: LspContext,
+  file: string,
+  position: lsp.Position,
+): Promise<string[]> {
   const params = { textDocument: { uri: uriOf(file) }, position };
   const answer = await connection.request<lsp.Hover | null>("textDocument/hover", params, signal);
   return [answer?.contents ?? []].flat().flatMap((part) => (typeof part === "string" ? part : part.value).trim() || []);
 }
 
-export async function fileSymbols({ connection, signal }: Asking, file: string): Promise<string[]> {
+export async function fileSymbols({ connection, signal }: LspContext, file: string): Promise<string[]> {
   type Item = lsp.DocumentSymbol | lsp.SymbolInformation;
   const startOf = (item: Item) => ("location" in item ? item.location.range : item.selectionRange).start.line + 1;
   const outline = (items: Item[], indent: string): string[] =>
@@ -85,7 +90,10 @@ export async function fileSymbols({ connection, signal }: Asking, file: string):
   return outline((await connection.request<Item[] | null>("textDocument/documentSymbol", params, signal)) ?? [], "");
 }
 
-export async function workspaceSymbols({ dependencies, connection, signal }: Asking, query: string): Promise<string[]> {
+export async function workspaceSymbols(
+  { dependencies, connection, signal }: LspContext,
+  query: string,
+): Promise<string[]> {
   const found: string[] = [];
   for (const item of (await connection.request<lsp.SymbolInformation[] | null>(
     "workspace/symbol",

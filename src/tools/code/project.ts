@@ -39,13 +39,13 @@ export function openProject(dependencies: ToolDependencies, server: Server): Pro
   };
 
   /** An open document is read from us and not from the disk, so the server cannot be behind on it. */
-  const show = async ({ notify, heard }: Connection, path: string) => {
+  const syncDocument = async ({ notify, state }: Connection, path: string) => {
     const stamp = stampOf(path);
     if (opened.get(path) === stamp) return;
     const text = stamp && readText(path, MAX_SOURCE_BYTES);
     const textDocument = { uri: uriOf(path), version: ++version };
-    heard.diagnostics.delete(path);
-    heard.at = Date.now();
+    state.diagnostics.delete(path);
+    state.at = Date.now();
     if (text === undefined) await notify("textDocument/didClose", { textDocument });
     else if (opened.has(path)) await notify("textDocument/didChange", { textDocument, contentChanges: [{ text }] });
     else
@@ -63,27 +63,27 @@ export function openProject(dependencies: ToolDependencies, server: Server): Pro
       const now = stampsOf(files.filter((path) => languageOf(path) || PROJECT_FILE.test(basename(path))));
       let changes = changesBetween(known, now);
       // A server that watches the disk by itself learns of a new shape at a time that we cannot know.
-      const reshaped = changes.some(({ path, type }) => type !== CHANGED || !languageOf(path));
-      if (connection?.heard.exited || (reshaped && !connection?.heard.watches)) await stop();
+      const structureChanged = changes.some(({ path, type }) => type !== CHANGED || !languageOf(path));
+      if (connection?.state.exited || (structureChanged && !connection?.state.watches)) await stop();
       if (!connection) changes = [];
       connection ??= await connect(dependencies, server, signal);
       known = now;
       if (changes.length > 0) {
         const events = changes.map(({ path, type }) => ({ uri: uriOf(path), type }));
         await connection.notify("workspace/didChangeWatchedFiles", { changes: events });
-        connection.heard.at = Date.now();
+        connection.state.at = Date.now();
       }
       const edited = changes.flatMap(({ path }) => (languageOf(path) ? [path] : []));
-      for (const path of new Set([...opened.keys(), ...edited, ...wanted])) await show(connection, path);
+      for (const path of new Set([...opened.keys(), ...edited, ...wanted])) await syncDocument(connection, path);
       return connection;
     },
   };
 }
 
 /** Waits until the server has no job running and has been silent for a moment. The protocol has no "done". */
-export async function settle({ heard }: Connection, signal: AbortSignal, isReady = () => true): Promise<void> {
-  while (heard.jobs.size > 0 || Date.now() - heard.at < QUIET_MS || !isReady()) {
-    if (heard.exited) throw new Error("The language server has exited. The next call starts it again.");
+export async function waitUntilIdle({ state }: Connection, signal: AbortSignal, isReady = () => true): Promise<void> {
+  while (state.jobs.size > 0 || Date.now() - state.at < QUIET_MS || !isReady()) {
+    if (state.exited) throw new Error("The language server has exited. The next call starts it again.");
     await sleep(POLL_MS, signal);
   }
 }

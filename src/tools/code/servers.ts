@@ -11,7 +11,7 @@ export interface ServerSetting {
   initializationOptions?: unknown;
 }
 
-export interface LanguageSetup {
+export interface LspConfig {
   /** From settings and plugins. They go before the defaults. */
   servers: Record<string, ServerSetting>;
   /** Whether a server may be taken from the project's own folders. */
@@ -76,15 +76,15 @@ const DEFAULTS: readonly Server[] = [
 ];
 
 /** The servers that could handle a file, best first. One that the user named is never swapped for a default. */
-export function candidatesFor({ servers }: LanguageSetup, path: string): Server[] {
+export function candidatesFor({ servers }: LspConfig, path: string): Server[] {
   const handles = ({ extensionToLanguage }: Server) => extname(path) in extensionToLanguage;
   const own = Object.entries(servers).flatMap(([name, setting]) => [{ ...setting, name }].filter(handles));
   return own.length > 0 ? own : DEFAULTS.filter(handles);
 }
 
 /** The first installed server for a file, with its command made absolute. Throws with what to install. */
-export function serverFor({ cwd, env }: ToolDependencies, setup: LanguageSetup, path: string): Server {
-  const candidates = candidatesFor(setup, path);
+export function serverFor({ cwd, env }: ToolDependencies, config: LspConfig, path: string): Server {
+  const candidates = candidatesFor(config, path);
   const [preferred] = candidates;
   if (!preferred) {
     throw new Error(`No language server is known for ${extname(path) || path}. Add one to lspServers in settings.`);
@@ -94,7 +94,7 @@ export function serverFor({ cwd, env }: ToolDependencies, setup: LanguageSetup, 
   const find = (command: string, folders: string[]) =>
     (command.includes("/") ? [cwd] : folders).map((folder) => resolve(folder, command)).find(isProgram);
   for (const server of candidates) {
-    const command = find(server.command, setup.trusted ? [...inProject, ...onPath] : onPath);
+    const command = find(server.command, config.trusted ? [...inProject, ...onPath] : onPath);
     if (command) return { ...server, command };
   }
   const way = find(preferred.command, inProject)

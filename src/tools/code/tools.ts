@@ -3,14 +3,14 @@ import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { locate } from "../paths.ts";
 import type { Lsp } from "./lsp.ts";
-import type { LanguageSetup } from "./servers.ts";
+import type { LspConfig } from "./servers.ts";
 
 export function codeTools(
   dependencies: ToolDependencies,
-  setup: LanguageSetup,
+  config: LspConfig,
 ): { tools: Tool[]; close(): Promise<void> } {
   let opened: Promise<Lsp> | undefined;
-  const open = () => (opened ??= import("./lsp.ts").then(({ openLsp }) => openLsp(dependencies, setup)));
+  const open = () => (opened ??= import("./lsp.ts").then(({ openLsp }) => openLsp(dependencies, config)));
 
   const lsp = defineTool({
     name: "lsp",

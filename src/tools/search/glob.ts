@@ -5,11 +5,11 @@ import { shown } from "../paths.ts";
 import { listFiles } from "./ripgrep.ts";
 import { globMatcher, newestFirst, permitted, withheldNote } from "./select.ts";
 
-type Scope = { root: string; pattern: string; anyDepth: boolean };
+type GlobScope = { root: string; pattern: string; anyDepth: boolean };
 
 const MAX_SHOWN = 100;
 
-export async function glob(dependencies: ToolDependencies, scope: Scope, signal: AbortSignal): Promise<ToolOutput> {
+export async function glob(dependencies: ToolDependencies, scope: GlobScope, signal: AbortSignal): Promise<ToolOutput> {
   const { root, pattern, anyDepth } = scope;
   const startedAt = Date.now();
   const matches = globMatcher(pattern, anyDepth);

@@ -22,7 +22,7 @@ export interface Running {
   stop(cause: StopCause): Promise<void>;
 }
 
-interface Order {
+interface CommandOptions {
   command: string;
   cwd: string;
   timeoutMs: number | undefined;
@@ -75,22 +75,26 @@ const SCRIPT = [
 
 const MAX_REPORT_BYTES = 16 * 1024;
 
-export async function startCommand(dependencies: ToolDependencies, pipes: Pipes, order: Order): Promise<Running> {
+export async function startCommand(
+  dependencies: ToolDependencies,
+  pipes: Pipes,
+  options: CommandOptions,
+): Promise<Running> {
   const { state, confined } = dependencies;
-  const { command, cwd, timeoutMs, onData } = order;
+  const { command, cwd, timeoutMs, onData } = options;
   const hookVariables = state.path("session", "env.sh");
   confined.redactor.learnFile(hookVariables);
   const script = Buffer.from(`${readText(hookVariables) ?? ""}\0${command}\0`);
   const pipe = await pipes.open(onData);
-  let exchange: number | undefined;
+  let scriptFd: number | undefined;
   let child: Child;
   try {
-    exchange = namelessFile(state.path("session", "shell", newId()), script);
+    scriptFd = openUnlinkedFile(state.path("session", "shell", newId()), script);
     const shell = existsSync("/bin/bash") ? "/bin/bash" : "bash";
     const env = { ...UNATTENDED, PWD: cwd };
-    child = confined.spawn({ command: SCRIPT, shell, cwd, env, stdio: ["ignore", pipe.writer, pipe.writer, exchange] });
+    child = confined.spawn({ command: SCRIPT, shell, cwd, env, stdio: ["ignore", pipe.writer, pipe.writer, scriptFd] });
   } catch (error) {
-    if (exchange !== undefined) closeSync(exchange);
+    if (scriptFd !== undefined) closeSync(scriptFd);
     throw error;
   } finally {
     closeSync(pipe.writer);
@@ -114,10 +118,10 @@ export async function startCommand(dependencies: ToolDependencies, pipes: Pipes,
       closeSync(file);
     }
   };
-  return { done: finish(exchange), stop };
+  return { done: finish(scriptFd), stop };
 }
 
-function namelessFile(path: string, content: Buffer): number {
+function openUnlinkedFile(path: string, content: Buffer): number {
   try {
     writeFileSync(path, content, { mode: 0o600 });
     return openSync(path, "r+");

@@ -17,8 +17,8 @@ export interface Output {
 /** Leaves room for the closing remarks under the cap on a result. */
 const MAX_SHOWN_BYTES = 28_000;
 const MAX_SPILL_BYTES = 8 * 2 ** 20;
-const GLIMPSE_BYTES = 4096;
-const GLIMPSE_EVERY_MS = 100;
+const PROGRESS_BYTES = 4096;
+const PROGRESS_INTERVAL_MS = 100;
 
 /** Secrets are replaced before anything is cut, stored or shown. `show` gets the glimpses. */
 export function collectOutput(state: State, redactor: Redactor, show?: (text: string) => void): Output {
@@ -57,8 +57,8 @@ function throttle(show: (text: string) => void): Omit<Output, "take"> {
   };
   return {
     add(chunk) {
-      if (!waiting) timer = setTimeout(flush, GLIMPSE_EVERY_MS);
-      (waiting ??= createExcerpt(GLIMPSE_BYTES)).add(chunk);
+      if (!waiting) timer = setTimeout(flush, PROGRESS_INTERVAL_MS);
+      (waiting ??= createExcerpt(PROGRESS_BYTES)).add(chunk);
     },
     close: flush,
   };

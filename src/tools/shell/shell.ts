@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import type { ToolContext, ToolOutput } from "../../core/tools/tool.ts";
 import type { ToolDependencies } from "../dependencies.ts";
+import { createTasks, type Tasks } from "./background.ts";
 import { type Exit, startCommand } from "./command.ts";
-import type { Folder } from "./folder.ts";
 import { collectOutput } from "./output.ts";
 import { createPipes } from "./pipes.ts";
-import { createTasks, type Tasks } from "./tasks.ts";
+import type { WorkingDirectory } from "./working-directory.ts";
 
 type BashInput = { command: string; timeout?: number; run_in_background?: boolean };
 
@@ -17,7 +17,7 @@ export interface Shell {
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 
-export function openShell(dependencies: ToolDependencies, folder: Folder): Shell {
+export function openShell(dependencies: ToolDependencies, folder: WorkingDirectory): Shell {
   const { redactor } = dependencies.processes;
   const pipes = createPipes(dependencies);
   const tasks = createTasks(dependencies.host.inbox);
@@ -36,13 +36,13 @@ export function openShell(dependencies: ToolDependencies, folder: Folder): Shell
     });
     const movedTo = exit.stopped || exit.folder === cwd ? undefined : exit.folder;
     if (movedTo) await folder.moveTo(movedTo);
-    return present(output.take(), exit, timeout, movedTo);
+    return toToolOutput(output.take(), exit, timeout, movedTo);
   }
 
   async function inBackground({ command, timeout }: BashInput): Promise<ToolOutput> {
     const output = collectOutput(dependencies.state, redactor);
-    const order = { command, cwd: folder.current(), timeoutMs: timeout, onData: output.add };
-    const { done, stop } = await startCommand(dependencies, pipes, order);
+    const options = { command, cwd: folder.current(), timeoutMs: timeout, onData: output.add };
+    const { done, stop } = await startCommand(dependencies, pipes, options);
     const id = tasks.add(command, { done: done.finally(output.close), stop }, output);
     return {
       content:
@@ -67,7 +67,7 @@ export function openShell(dependencies: ToolDependencies, folder: Folder): Shell
   };
 }
 
-function present(text: string, { code, stopped }: Exit, timeout: number, movedTo: string | undefined): ToolOutput {
+function toToolOutput(text: string, { code, stopped }: Exit, timeout: number, movedTo: string | undefined): ToolOutput {
   const isError = code !== 0 || stopped !== undefined;
   const parts = [
     !stopped && code !== 0 && `Exit code ${code}`,

@@ -2,11 +2,11 @@ import * as z from "zod";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import { isReadOnly } from "../../platform/shell/index.ts";
 import type { ToolDependencies } from "../dependencies.ts";
-import { trackFolder } from "./folder.ts";
 import type { Shell } from "./shell.ts";
+import { trackWorkingDirectory } from "./working-directory.ts";
 
 export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; close(): Promise<void> } {
-  const folder = trackFolder(dependencies);
+  const folder = trackWorkingDirectory(dependencies);
   let opened: Promise<Shell> | undefined;
   const shell = () => (opened ??= import("./shell.ts").then(({ openShell }) => openShell(dependencies, folder)));
 

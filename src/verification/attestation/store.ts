@@ -1,13 +1,14 @@
 // Where signed statements are kept: in the user's state, and as git notes, one envelope a line.
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { hashOf } from "../../core/util/hash.ts";
 import type { Verification } from "../../core/verification.ts";
 import { NOTES_REF } from "../../features/gate/ledger.ts";
 import { writeAtomically } from "../../platform/files.ts";
 import { type Git, OWN_IDENTITY } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import { withLock } from "../../platform/lock.ts";
-import { hashOf, type State } from "../../platform/state.ts";
+import type { State } from "../../platform/state.ts";
 import { seal, unseal } from "./envelope.ts";
 import { exactBytesPath, recordExactBytes } from "./exact-bytes.ts";
 import { signingKey, trustedKeys } from "./keys.ts";

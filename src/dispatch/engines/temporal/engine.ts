@@ -1,7 +1,7 @@
 // Puts the parts together. Only a process that works loads Temporal's worker, which is large.
 import { join } from "node:path";
 import { findProject } from "../../../config/locations.ts";
-import { hashOf } from "../../../platform/state.ts";
+import { hashOf } from "../../../core/util/hash.ts";
 import type { Engine } from "../../engine.ts";
 import { type Board, isOneOff, type Job } from "../../job.ts";
 import { safeName } from "../../pick.ts";

@@ -1,6 +1,6 @@
 // Machines work together when they agree on the fleet's name, which prefixes its workflows and task queues.
 import { basename, resolve } from "node:path";
-import { hashOf } from "../../../platform/state.ts";
+import { hashOf } from "../../../core/util/hash.ts";
 import { safeName } from "../../pick.ts";
 
 /** The same for every spelling of one remote: over ssh or https, with a login or without. */

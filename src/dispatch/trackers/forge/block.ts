@@ -3,7 +3,7 @@
 //   <!-- gaffer:KEY -->
 //   text
 //   <!-- gaffer:end CHECKSUM NOTE -->
-import { hashOf } from "../../../platform/state.ts";
+import { hashOf } from "../../../core/util/hash.ts";
 import { openFence } from "./text.ts";
 
 export interface Block {

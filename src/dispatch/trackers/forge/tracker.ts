@@ -1,9 +1,10 @@
 // A tracker on a forge, put together from what all forges share and one dialect.
 import { join } from "node:path";
 import { UsageError } from "../../../core/errors.ts";
+import { hashOf } from "../../../core/util/hash.ts";
 import { createMutex } from "../../../core/util/mutex.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
-import { gafferHome, hashOf } from "../../../platform/state.ts";
+import { gafferHome } from "../../../platform/state.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { TrackerContext } from "../context.ts";
 import type { Connection } from "./access.ts";

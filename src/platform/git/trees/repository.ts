@@ -1,10 +1,11 @@
 // git, set up so that it reads the user's repository and writes only to a store of ours.
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { hashOf } from "../../../core/util/hash.ts";
 import { writeAtomically } from "../../files.ts";
 import { withLock } from "../../lock.ts";
 import type { Environment, Processes } from "../../process/spawn.ts";
-import { hashOf, makePrivateDir, type State } from "../../state.ts";
+import { makePrivateDir, type State } from "../../state.ts";
 import { makeTemporaryFolder } from "../../temporary-folder.ts";
 import { type Git, type GitOptions, gitIn } from "../git.ts";
 

@@ -6,7 +6,7 @@ import type { CompactionContext } from "./types.ts";
 
 const hookTrigger = (trigger: Trigger) => (trigger === "manual" ? "manual" : "auto");
 
-export function askHooks({ services }: CompactionContext, trigger: Trigger, focus?: string) {
+export function firePreCompact({ services }: CompactionContext, trigger: Trigger, focus?: string) {
   const fields = { trigger: hookTrigger(trigger), custom_instructions: focus ?? null };
   return services.fireHook("PreCompact", fields, fields.trigger);
 }

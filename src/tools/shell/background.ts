@@ -22,7 +22,7 @@ interface Task {
   output: Output;
   /** Resolves once `end` is set. */
   ended: Promise<void>;
-  end?: { words: string; exit?: Exit };
+  end?: { status: string; exit?: Exit };
   /** Takes back the news of its end, which the model need not hear twice. */
   withdraw?(): void;
 }
@@ -41,13 +41,13 @@ export function createTasks(inbox: Inbox): Tasks {
       const id = `b${newId().slice(0, 6)}`;
       const announce = (end: NonNullable<Task["end"]>) => {
         task.end = end;
-        const content = `Background command ${id} (${oneLine(command, 80)}) ${end.words}. TaskOutput has its output.`;
+        const content = `Background command ${id} (${oneLine(command, 80)}) ${end.status}. TaskOutput has its output.`;
         // Passive, so that a command never holds a run open or starts one.
         task.withdraw = inbox.push({ source: "background", content, passive: true });
       };
       const ended = running.done.then(
-        (exit) => announce({ exit, words: describe(exit) }),
-        (error) => announce({ words: `could not start: ${messageOf(error)}` }),
+        (exit) => announce({ exit, status: describe(exit) }),
+        (error) => announce({ status: `could not start: ${messageOf(error)}` }),
       );
       const task: Task = { command, running, output, ended };
       tasks.set(id, task);
@@ -63,7 +63,7 @@ export function createTasks(inbox: Inbox): Tasks {
       const exitCode = end?.exit?.code ?? null;
       const status = !end ? "running" : end.exit?.stopped ? "killed" : exitCode === 0 ? "completed" : "failed";
       return {
-        content: `${output || "(no new output)"}\n[${id} ${end?.words ?? "is still running"}]`,
+        content: `${output || "(no new output)"}\n[${id} ${end?.status ?? "is still running"}]`,
         data: {
           retrieval_status: end ? "success" : waitMs > 0 ? "timeout" : "not_ready",
           task: { task_id: id, task_type: "local_bash", status, description: command, output, exitCode },
@@ -76,7 +76,7 @@ export function createTasks(inbox: Inbox): Tasks {
       await task.running.stop("asked");
       await task.ended;
       task.withdraw?.();
-      const message = `${id} ${task.end?.words}. Nothing that it started is running.`;
+      const message = `${id} ${task.end?.status}. Nothing that it started is running.`;
       return { content: message, data: { message, task_id: id, task_type: "local_bash", command: task.command } };
     },
   };

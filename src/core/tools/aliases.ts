@@ -1,8 +1,8 @@
-// Providers reject a whole request for one long tool name. The model gets an alias; rules and hooks never do.
-import type { ExtensionFactory } from "../../core/extension.ts";
-import { fold } from "../../core/log/log.ts";
-import { type AssistantMessage, callsOf } from "../../core/model/message.ts";
-import { hashOf } from "../../platform/state.ts";
+// Providers reject a whole request for one long tool name. So the model sees an alias. Rules and hooks see the real name.
+import type { ExtensionFactory } from "../extension.ts";
+import { fold } from "../log/log.ts";
+import { type AssistantMessage, callsOf } from "../model/message.ts";
+import { hashOf } from "../util/hash.ts";
 
 const MAX_LENGTH = 64;
 const HASH_LENGTH = 10;
@@ -14,16 +14,16 @@ export function aliasOf(name: string): string {
   return `${safe.slice(0, MAX_LENGTH - HASH_LENGTH - 1)}_${hashOf(name).slice(-HASH_LENGTH)}`;
 }
 
-export const aliases: ExtensionFactory = (host) => {
-  // Most histories have no odd name. Looking through them on every turn would make long sessions slow.
-  const hasOddCall = fold(host.log, false, (found, entry) => {
+export const toolAliases: ExtensionFactory = (host) => {
+  // Most histories need no renaming, and scanning them on every turn would make long sessions slow.
+  const hasAliasedCall = fold(host.log, false, (found, entry) => {
     return found || (entry.type === "assistant" && callsOf(entry.message).some(({ name }) => aliasOf(name) !== name));
   });
   return {
     name: "tool aliases",
     async aroundModel(step, next) {
       const tools = step.tools.map((spec) => ({ ...spec, name: aliasOf(spec.name) }));
-      const messages = hasOddCall()
+      const messages = hasAliasedCall()
         ? step.messages.map((one) => (one.role === "assistant" ? renameCalls(one, aliasOf) : one))
         : step.messages;
       const reply = await next({ ...step, tools, messages });
@@ -32,7 +32,7 @@ export const aliases: ExtensionFactory = (host) => {
   };
 };
 
-/** The very same message if no name changes, since others know messages by their identity. */
+/** Returns the same object if no name changes, since caches are keyed by message identity. */
 function renameCalls(message: AssistantMessage, rename: (name: string) => string): AssistantMessage {
   if (!message.content.some((block) => block.type === "tool_use" && rename(block.name) !== block.name)) return message;
   const content = message.content.map((block) =>

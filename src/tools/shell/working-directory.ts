@@ -3,12 +3,12 @@ import { defineTopic } from "../../core/log/topic.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 
 /** Where the next command starts. It is in the log, so it survives a resume. */
-export interface Folder {
+export interface WorkingDirectory {
   current(): string;
   moveTo(path: string): Promise<void>;
 }
 
-export function trackFolder({ host, cwd, services }: ToolDependencies): Folder {
+export function trackWorkingDirectory({ host, cwd, services }: ToolDependencies): WorkingDirectory {
   const topic = defineTopic<{ path: string }>("shell_folder");
   const current = fold(host.log, cwd, (path, entry) => topic.read(entry)?.path ?? path);
   return {

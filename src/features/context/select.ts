@@ -1,7 +1,7 @@
 // Where the view is divided: what has to stay, what is cut down, and what is old enough to go.
 import { fairCap } from "../../core/model/tokens.ts";
-import { budgetFor } from "./keep.ts";
-import { totalTokens } from "./size.ts";
+import { budgetFor } from "./budgets.ts";
+import { totalTokens } from "./tokens.ts";
 import type { Excerpt } from "./topics.ts";
 import type { Item, View } from "./view.ts";
 
@@ -31,7 +31,7 @@ export function cutsOfUnread(view: View, room: number): Excerpt[] {
   return unread.flatMap((item) => (item.tokens > Math.max(cap, CUT_OVERHEAD) ? [{ ref: item.first, tokens }] : []));
 }
 
-export function clearings(older: readonly Item[]): Excerpt[] {
+export function resultsToClear(older: readonly Item[]): Excerpt[] {
   const results = older.filter((item) => item.source === "tool" && item.tokens > WORTH_CLEARING);
   return results.map((item) => ({ ref: item.first, tokens: 0 }));
 }

@@ -1,6 +1,6 @@
 // What stays in view when the messages around it leave.
 
-import { clipToTokens } from "./size.ts";
+import { clipToTokens } from "./tokens.ts";
 import type { Excerpt, Span } from "./topics.ts";
 import type { CompactionContext } from "./types.ts";
 import { covers, type Item, type View } from "./view.ts";
@@ -33,8 +33,8 @@ export function keptInstructions(view: View, spans: readonly Span[], room: numbe
   const prompts = view.instructions.filter((item) => item.source === "user");
   const skills = new Map(view.instructions.flatMap((item) => (item.source === "user" ? [] : [[item.source, item]])));
   const inside = (item: Item | undefined): item is Item => !!item && spans.some((span) => covers(span, item.first));
-  const vital = new Set([prompts.at(-1), prompts[0], ...[...skills.values()].reverse()].filter(inside));
-  const others = prompts.filter((item) => inside(item) && !vital.has(item)).reverse();
+  const essential = new Set([prompts.at(-1), prompts[0], ...[...skills.values()].reverse()].filter(inside));
+  const others = prompts.filter((item) => inside(item) && !essential.has(item)).reverse();
 
   const kept: Excerpt[] = [];
   let left = budgetFor("instructions", room);
@@ -44,7 +44,7 @@ export function keptInstructions(view: View, spans: readonly Span[], room: numbe
     kept.push({ ref: first });
     return true;
   };
-  const tooLong = [...vital].filter((item) => !keepWhole(item));
+  const tooLong = [...essential].filter((item) => !keepWhole(item));
   for (const { first } of tooLong) {
     // Half, so that one pasted log does not crowd out every short rule that the user gave.
     const tokens = Math.floor(left / 2);

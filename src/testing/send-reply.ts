@@ -52,7 +52,13 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(text);
 }
 
-export function perform(response: ServerResponse, dialect: Dialect, turn: MockReply, answer: Answer, stream: boolean) {
+export function sendReply(
+  response: ServerResponse,
+  dialect: Dialect,
+  turn: MockReply,
+  answer: Answer,
+  stream: boolean,
+) {
   const { status, message = "The script asked for this error.", headers, cut, stall } = turn;
   const error = status && (turn.body ?? dialect.error(status, message));
   if (status && !turn.inStream) return sendJson(response, status, error, headers);

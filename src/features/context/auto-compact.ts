@@ -5,44 +5,45 @@ import type { AssistantMessage } from "../../core/model/message.ts";
 import { ModelError } from "../../core/model/model.ts";
 import { Halt } from "../../core/run/ending.ts";
 import type { CompactionRequest } from "./compact.ts";
-import { formatTokens, totalTokens } from "./size.ts";
+import { formatTokens, totalTokens } from "./tokens.ts";
 import { COMPACT_AT, type CompactionContext } from "./types.ts";
 
 const MAX_OVERFLOW_RETRIES = 3;
 /** Compactions in a row whose gain was at once taken back by what hooks and features put in again. */
-const MAX_FRUITLESS = 3;
+const MAX_THRASHES = 3;
 const REFILLED_SHARE = 0.4;
 const SOON_IN_TURNS = 2;
 
-export interface Fitting {
+export interface AutoCompactor {
   /** Makes the view fit `step`, and calls `send` until the server takes the request. */
   send(step: Step, send: () => Promise<AssistantMessage>): Promise<AssistantMessage>;
   runEnded(): void;
 }
 
-export function createFitting(scope: CompactionContext, compacts: boolean): Fitting {
-  const { host, meter } = scope;
+export function createAutoCompactor(context: CompactionContext, compacts: boolean): AutoCompactor {
+  const { host, meter } = context;
   /** After a hook's block or a failed summary, the next try waits until there is no choice. */
   let waiting = false;
-  let fruitless = 0;
+  let thrashes = 0;
   let compactedAt: number | undefined;
 
-  async function compact(step: Step, demand: CompactionRequest): Promise<boolean> {
-    const { changed, held } = await (await import("./compact.ts")).compact(scope, step, demand);
-    waiting = held !== undefined;
-    if (held) host.emit({ type: "notice", level: "warning", text: `Compaction is put off, because ${held}` });
-    if (changed) compactedAt = scope.view().originals.length;
+  async function compact(step: Step, request: CompactionRequest): Promise<boolean> {
+    const { changed, postponedBecause } = await (await import("./compact.ts")).compact(context, step, request);
+    waiting = postponedBecause !== undefined;
+    if (postponedBecause)
+      host.emit({ type: "notice", level: "warning", text: `Compaction is put off, because ${postponedBecause}` });
+    if (changed) compactedAt = context.view().originals.length;
     return changed;
   }
 
   async function stopIfThrashing(step: Step, room: number): Promise<void> {
-    const since = compactedAt === undefined ? [] : scope.view().originals.slice(compactedAt);
+    const since = compactedAt === undefined ? [] : context.view().originals.slice(compactedAt);
     const injected = since.filter(({ source }) => !["user", "assistant", "tool"].includes(source));
     const soon = since.filter(({ source }) => source === "assistant").length <= SOON_IN_TURNS;
-    fruitless = soon && totalTokens(injected) > room * REFILLED_SHARE ? fruitless + 1 : 0;
-    if (fruitless < MAX_FRUITLESS) return;
-    const { tooBig } = await import("./breakdown.ts");
-    throw tooBig(scope, step, injected, `${MAX_FRUITLESS} compactions in a row gained no room`);
+    thrashes = soon && totalTokens(injected) > room * REFILLED_SHARE ? thrashes + 1 : 0;
+    if (thrashes < MAX_THRASHES) return;
+    const { overflowError } = await import("./breakdown.ts");
+    throw overflowError(context, step, injected, `${MAX_THRASHES} compactions in a row gained no room`);
   }
 
   async function makeRoom(step: Step): Promise<void> {
@@ -52,7 +53,7 @@ export function createFitting(scope: CompactionContext, compacts: boolean): Fitt
       await stopIfThrashing(step, room);
       await compact(step, { trigger: "auto", urgent });
       const spare = limit - meter.read(step).used;
-      if (spare < 0) throw (await import("./breakdown.ts")).tooBig(scope, step, scope.view().items);
+      if (spare < 0) throw (await import("./breakdown.ts")).overflowError(context, step, context.view().items);
       // What hooks put back after a compaction belongs in the very next request. Half leaves room for a wrong estimate.
       host.deliverContext(spare / 2);
     } else if (urgent) {
@@ -84,7 +85,7 @@ export function createFitting(scope: CompactionContext, compacts: boolean): Fitt
       }
     },
     runEnded() {
-      fruitless = 0;
+      thrashes = 0;
     },
   };
 }

@@ -9,12 +9,12 @@ import { authorize, checkRules, Refusal } from "../tools/authorize.ts";
 import { runCall } from "../tools/pipeline.ts";
 import { specOf, type Tool } from "../tools/tool.ts";
 import { memoize } from "../util/memoize.ts";
-import { ask } from "./ask.ts";
 import type { Drain, Inbox } from "./inbox.ts";
 import { deliverContext } from "./input.ts";
 import type { Approver } from "./question.ts";
-import type { Kernel, Limits, Run } from "./state.ts";
+import { ask } from "./question.ts";
 import { sideCall } from "./turn.ts";
+import type { Kernel, Limits, Run } from "./types.ts";
 
 export interface KernelOptions {
   /** Asked before each request, so the model can change during a session. */
@@ -27,7 +27,7 @@ export interface KernelOptions {
   redactor?: Redaction;
 }
 
-interface Surroundings extends Pick<Host, "emit" | "lifetime"> {
+interface KernelDependencies extends Pick<Host, "emit" | "lifetime"> {
   identity: Identity;
   log: Log;
   inbox: Inbox & Drain;
@@ -36,11 +36,11 @@ interface Surroundings extends Pick<Host, "emit" | "lifetime"> {
 }
 
 /** Builds the Host, and with it the session's extensions. */
-export function createKernel(options: KernelOptions, surroundings: Surroundings): Kernel {
-  const { identity, log, inbox, lifetime, approver, currentRun } = surroundings;
+export function createKernel(options: KernelOptions, dependencies: KernelDependencies): Kernel {
+  const { identity, log, inbox, lifetime, approver, currentRun } = dependencies;
   const { redact, placeholderIn } = options.redactor ?? NO_REDACTION;
   const emit: Host["emit"] = (event) =>
-    surroundings.emit(event.type === "text" || event.type === "thinking" ? event : redact(event));
+    dependencies.emit(event.type === "text" || event.type === "thinking" ? event : redact(event));
   // Remembered, so that a secret learned later does not change what the provider has cached.
   const systemTexts = new Map<string, string>();
   const systemOf = (extension: Extension) => {
