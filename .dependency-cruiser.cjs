@@ -17,6 +17,9 @@ const layers = {
   cli: ["tui", "dashboard", "dispatch", "sdk", "testing", ...belowSdk],
 };
 
+// Any layer may import these. They know nothing of the harness.
+const helpers = "^src/core/(errors|util/text|util/format)\\.ts$";
+
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
 
 module.exports = {
@@ -25,7 +28,7 @@ module.exports = {
       forbid(
         `${layer}-imports-downwards`,
         { path: `^src/${layer}/` },
-        { path: "^src/", pathNot: `^src/(${[layer, ...allowed].join("|")})/` },
+        { path: "^src/", pathNot: [`^src/(${[layer, ...allowed].join("|")})/`, helpers] },
       ),
     ),
     forbid("every-folder-is-a-layer", { path: "^src/", pathNot: `^src/(${Object.keys(layers).join("|")})/` }, {}),
@@ -36,9 +39,10 @@ module.exports = {
     ),
     forbid(
       "front-ends-use-only-index-files",
-      { path: "^src/(cli/|dispatch/|sdk/front-end)" },
+      { path: "^src/(cli|dispatch)/" },
       { path: "^src/features/", pathNot: "^src/features/[^/]+/index\\.ts$" },
     ),
+    forbid("terminal-uses-the-public-api", { path: "^src/tui/" }, { path: "^src/sdk/(?!index\\.ts$)" }),
     forbid("core-does-no-io", { path: "^src/core/" }, { dependencyTypes: ["core"] }),
     forbid(
       "one-module-spawns",

@@ -11,7 +11,7 @@ export interface Agent {
   prompt(input?: string | Content[]): AsyncIterable<Event>;
   /** Adds input at the next step. Unless `source` is given, it is the user's. */
   send(input: string | Content[], source?: string): void;
-  /** Answers a `question` event. An id that has lapsed is ignored. */
+  /** Answers a `question` event. An id that has expired is ignored. */
   answer(id: string, answer: Answer): void;
   /** Ends the current run, if there is one. */
   abort(): void;

@@ -4,6 +4,7 @@ import type { StopReason, Usage } from "./model/message.ts";
 import type { Ending } from "./run/ending.ts";
 import type { Question } from "./run/question.ts";
 import type { CallResult } from "./tools/call.ts";
+import type { CallDescription } from "./tools/describe.ts";
 import type { Verification } from "./verification.ts";
 
 /** What extensions add to a terminal event. */
@@ -40,14 +41,14 @@ export type Event =
   | { type: "start"; sessionId: string; model: string; tools: string[] }
   | { type: "text"; text: string }
   | { type: "thinking"; text: string }
-  /** The text and thinking streamed since the last message are void; the request is made again. */
+  /** The text and thinking streamed since the last message are to be discarded; the request is made again. */
   | { type: "retry"; attempt: number; maxRetries: number; delayMs: number; error: string; status?: number }
   | { type: "message"; entry: MessageEntry }
-  | { type: "tool_start"; id: string; name: string; input: Record<string, unknown> }
+  | ({ type: "tool_start"; id: string; name: string; input: Record<string, unknown> } & Required<CallDescription>)
   | { type: "tool_progress"; id: string; text: string }
   /** Comes for every call, also for one that never started. */
   | { type: "tool_end"; result: CallResult }
-  /** Awaits `answer(id, …)`. It lapses when the run ends. */
+  /** Awaits `answer(id, …)`. It expires when the run ends. */
   | { type: "question"; id: string; question: Question }
   | { type: "notice"; level: "info" | "warning"; text: string }
   /** Something arrived while no run was active. `prompt()` with no argument deals with it. */

@@ -1,3 +1,4 @@
+import type { Command } from "./command.ts";
 import type { Event, Findings, Terminal } from "./event.ts";
 import type { Log } from "./log/log.ts";
 import type { AssistantMessage } from "./model/message.ts";
@@ -7,6 +8,8 @@ import type { Inbox } from "./run/inbox.ts";
 import type { Answer, Question } from "./run/question.ts";
 import type { Call, CallResult, PermissionDecision } from "./tools/call.ts";
 import type { Tool } from "./tools/tool.ts";
+
+export type { Command };
 
 type Maybe<Value> = Value | undefined | Promise<Value | undefined>;
 type Done = void | Promise<void>;
@@ -24,7 +27,7 @@ export interface Identity {
     type: string;
     parentSessionId: string;
     depth: number;
-    /** @internal It judges for a hook of type `agent`. */
+    /** @internal It was started to evaluate a hook of type `agent`. */
     ofHook?: boolean;
   };
 }
@@ -81,20 +84,10 @@ export interface Host {
   call(name: string, input: Record<string, unknown>): Promise<CallResult>;
 }
 
-/** A slash command. To set the model to work, it pushes to the inbox. */
-export interface Command {
-  name: string;
-  description: string;
-  aliases?: string[];
-  argumentHint?: string;
-  /** @internal The scope of a command that comes from the user's files. Absent for built-in ones. */
-  scope?: string;
-  /** Needs no run, so `session.command` can call it at any time. */
-  instant?: boolean;
-  /** Returns what to show the user. A throw ends the run with reason `error`. */
-  run(args: string): Maybe<string>;
-}
+/** Why a session is closed, if the user goes on in another: a new one, or a stored one. */
+export type CloseReason = "clear" | "resume";
 
+/** An input from the user. `command` and `args` are set if it is a slash command. */
 export interface Prompt {
   text: string;
   command?: Command;
@@ -143,7 +136,7 @@ export interface Extension {
   /** The run is over, for whatever reason; the signal may have fired. */
   onEnd?(ending: Ending): Maybe<Findings & Partial<Ending>>;
   /** Runs in reverse order. A throw reaches the caller of `close`, after the others have run. */
-  close?(): Done;
+  close?(reason?: CloseReason): Done;
 }
 
 /** Makes an extension for one session. It must not do slow work: that belongs in `onStart`. */

@@ -1,32 +1,63 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import type { Agent } from "./agent.ts";
+import type { CommandInfo } from "./command.ts";
 import { UsageError } from "./errors.ts";
-import type { Event } from "./event.ts";
-import type { Command, Identity } from "./extension.ts";
-import { createLog, type Entry, LOG_VERSION, type LogStore, newId } from "./log/log.ts";
+import type { Event, Terminal } from "./event.ts";
+import type { CloseReason, Identity } from "./extension.ts";
+import { createLog, type Entry, fold, LOG_VERSION, type LogStore, newId } from "./log/log.ts";
+import type { Content } from "./model/message.ts";
+import type { Model } from "./model/model.ts";
+import { addSpending, chargeOf, type Spending, spendingOf } from "./model/spending.ts";
 import { createKernel, type KernelOptions } from "./run/create-kernel.ts";
 import { executeRun } from "./run/execute-run.ts";
 import { createInbox } from "./run/inbox.ts";
 import { commandsOf, readPrompt } from "./run/input.ts";
-import type { Approver } from "./run/question.ts";
-import { eventApprover } from "./run/question.ts";
+import { type Approver, eventApprover } from "./run/question.ts";
 import type { Run } from "./run/types.ts";
+import type { CallDescription } from "./tools/describe.ts";
+import { modeOf, type PermissionMode } from "./tools/permission-mode.ts";
+import { describeRequest } from "./tools/pipeline.ts";
 import { clampDelay, unlessAborted } from "./util/abort.ts";
 import { type Channel, createChannel } from "./util/channel.ts";
 
 /** Features add commands, events and entries to a session, never methods. */
-export interface Session extends Agent {
+export interface Session extends Agent, AsyncDisposable {
   readonly id: string;
   readonly cwd: string;
   /** The log so far. All of the session's state is a fold over it. */
   readonly entries: readonly Entry[];
-  commands(): Omit<Command, "run">[];
-  /** Runs an instant command, such as `/mode plan`, even during a run. Returns what it printed. */
-  command(line: string): Promise<string | undefined>;
+  /** The file that holds the log. Absent with a store of your own. */
+  readonly logPath: string | undefined;
+  /** The current model. A resumed session takes on its stored one as its first run begins. */
+  readonly model: Model;
+  readonly mode: PermissionMode;
+  /** Tokens and cost over the whole log, side calls and children included. */
+  readonly spending: Spending;
+  /** Whether input is waiting that `run()` with no argument would answer. */
+  readonly hasPendingInput: boolean;
+
+  /** Runs until the model is done, and resolves to the result. A run that fails resolves too: see its `reason`. */
+  run(input?: string | Content[]): Promise<Terminal>;
+  /** The same run as events. It starts when it is iterated. Awaited instead, it behaves as `run` does. */
+  prompt(input?: string | Content[]): AsyncIterable<Event> & PromiseLike<Terminal>;
+  /** Gives the model a text with its next request, labelled with `source`. It causes no request. */
+  addContext(source: string, content: string | Content[]): void;
   /**
-   * @internal Aborts the run. If the model has not replied in it, the user's input leaves the conversation, and so do
-   * the messages of the sources that `cameWithPrompt` accepts. A note of `withdrawalTopic` says that this happened.
+   * Aborts the run. If the model has not replied in it, the prompt and what was attached to it leave the conversation,
+   * and a note of `topics.promptWithdrawn` says so.
    */
-  withdraw(cameWithPrompt: (source: string) => boolean): void;
+  withdraw(): void;
+  /** Takes effect with the next request. A model that cannot be used is a UsageError, and changes nothing. */
+  setModel(name: string): Promise<void>;
+  /** Takes effect with the next call. A mode that is unknown or disabled is a UsageError, and changes nothing. */
+  setMode(mode: PermissionMode): Promise<void>;
+  commands(): CommandInfo[];
+  /** Runs an instant command, such as `/cost`, even during a run. Returns what it printed. */
+  command(line: string): Promise<string | undefined>;
+  /** What events say of a live call, for a `tool_use` block from a log. */
+  describeCall(call: { name: string; input: Record<string, unknown> }): CallDescription;
+  /** `reason` is passed on to extensions and to SessionEnd hooks. */
+  close(options?: { reason?: CloseReason }): Promise<void>;
 }
 
 /** How a session reaches its host. */
@@ -44,7 +75,7 @@ export interface CoreOptions extends KernelOptions, Listeners {
   store: LogStore;
 }
 
-interface Active {
+interface ActiveRun {
   run: Run;
   events: Channel<Event>;
   abort(): void;
@@ -54,13 +85,16 @@ interface Active {
 const CLOSED = "This session is closed.";
 /** How long `close` waits for an instant command that is still running. */
 const COMMAND_GRACE_MS = 5_000;
+/** The sources of the messages that are attached to a prompt: files, a skill, recalled notes and hooks' context. */
+const ATTACHMENT_SOURCE = /^(file|skill|memory|hook:UserPromptSubmit|hook:UserPromptExpansion)(:|$)/;
 
 export function openSession(options: CoreOptions): Session {
   const { sessionId, cwd, child, store, onEvent } = options;
   const lifetime = new AbortController();
+  /** Events that came between runs with no listener. The next run delivers them. */
   const held: Event[] = [];
   const runningCommands = new Set<Promise<unknown>>();
-  let active: Active | undefined;
+  let active: ActiveRun | undefined;
   let closing: Promise<void> | undefined;
 
   const emit = (event: Event) => {
@@ -68,7 +102,7 @@ export function openSession(options: CoreOptions): Session {
     else if (!onEvent && event.type !== "wake") held.push(event);
     onEvent?.(event);
   };
-  // A tool or a timer can outlast the session, and a store of the host's may not guard itself.
+  // A tool or a timer can outlast the session, and a custom store may accept writes after it is closed.
   const write = (entry: Entry) => {
     if (lifetime.signal.aborted) throw new UsageError(CLOSED);
     store.write(entry);
@@ -82,7 +116,14 @@ export function openSession(options: CoreOptions): Session {
   if (log.entries.length === 0) {
     log.append({ type: "session", version: LOG_VERSION, cwd, parentSessionId: child?.parentSessionId });
   }
-  const inbox = createInbox(() => active || emit({ type: "wake" }));
+  const mode = modeOf(log);
+  const spending = fold(log, spendingOf([]), (total, entry) => {
+    const charge = chargeOf(entry);
+    return charge ? addSpending(total, charge) : total;
+  });
+  const inbox = createInbox(() => {
+    if (!active) emit({ type: "wake" });
+  });
   const questions = eventApprover(emit);
   const kernel = createKernel(options, {
     identity: { sessionId, cwd, child, resumed, transcriptPath: store.path },
@@ -97,14 +138,17 @@ export function openSession(options: CoreOptions): Session {
   // An extension whose start failed or was interrupted gets another try with the next run.
   const unstarted = [...kernel.extensions];
   const startUp = async () => {
-    for (; unstarted.length > 0; unstarted.shift()) await unstarted[0]?.onStart?.();
+    while (unstarted.length > 0) {
+      await unstarted[0]?.onStart?.();
+      unstarted.shift();
+    }
   };
 
-  function begin(input: Parameters<Agent["prompt"]>[0]): Active {
+  function begin(input: string | Content[] | undefined): ActiveRun {
     if (closing) throw new UsageError(CLOSED);
     if (active) throw new UsageError("A run is in progress. Use send() to steer it, or wait for its terminal event.");
     const { run, abort, release } = newRun(options.limits?.timeLimitMs);
-    const current: Active = { run, abort, events: createChannel() };
+    const current: ActiveRun = { run, abort, events: createChannel() };
     active = current;
     for (const event of held.splice(0)) current.events.push(event);
     current.finished = executeRun(kernel, run, input, startUp).then((terminal) => {
@@ -117,54 +161,106 @@ export function openSession(options: CoreOptions): Session {
     return current;
   }
 
-  async function shutDown() {
+  async function* runEvents(input: string | Content[] | undefined): AsyncGenerator<Event> {
+    const { events, abort, finished } = begin(input);
+    try {
+      yield* events;
+    } finally {
+      abort();
+      await finished;
+    }
+  }
+
+  async function command(line: string): Promise<string | undefined> {
+    if (closing) throw new UsageError(CLOSED);
+    const { command: found, args = "" } = readPrompt(kernel.extensions, line);
+    if (!found?.instant) throw new UsageError(`${line} is not an instant command. Pass it to prompt().`);
+    const running = Promise.resolve(found.run(args));
+    runningCommands.add(running);
+    return running.finally(() => runningCommands.delete(running));
+  }
+
+  /** `/model` and `/mode` own the validation and the logging. With no argument, they would only report. */
+  async function set(setting: "model" | "mode", name: string): Promise<void> {
+    if (typeof name !== "string" || name.trim() === "") throw new UsageError(`The ${setting} must be given by name.`);
+    await command(`/${setting} ${name}`);
+  }
+
+  async function shutDown(reason: CloseReason | undefined) {
     active?.abort();
     await active?.finished;
     await unlessAborted(Promise.allSettled(runningCommands), AbortSignal.abort(), COMMAND_GRACE_MS).catch(() => {});
     const failures: unknown[] = [];
     for (const extension of kernel.extensions.toReversed()) {
-      await Promise.resolve()
-        .then(() => extension.close?.())
-        .catch((error) => failures.push(error));
+      try {
+        await extension.close?.(reason);
+      } catch (error) {
+        failures.push(error);
+      }
     }
     lifetime.abort();
     store.close?.();
     if (failures.length > 0) throw failures[0];
   }
 
+  const close: Session["close"] = (given) => (closing ??= shutDown(given?.reason));
+
   return {
     id: sessionId,
     cwd,
     entries: log.entries,
-    async *prompt(input) {
-      const { events, abort, finished } = begin(input);
-      try {
-        yield* events;
-      } finally {
-        abort();
-        await finished;
-      }
+    logPath: store.path,
+    get model() {
+      return options.model();
     },
+    get mode() {
+      return mode();
+    },
+    get spending() {
+      return spending();
+    },
+    get hasPendingInput() {
+      return inbox.waking;
+    },
+    run: (input) => resultOf(runEvents(input)),
+    prompt: (input) => awaitable(runEvents(input)),
     send(content, source = "user") {
       if (!closing) inbox.push({ source, content, typed: source === "user" });
     },
+    addContext(source, content) {
+      if (!closing) inbox.push({ source, content, passive: true });
+    },
     answer: questions.answer,
     abort: () => active?.abort(),
-    withdraw(cameWithPrompt) {
-      if (active) active.run.cameWithPrompt = cameWithPrompt;
+    withdraw() {
+      if (active) active.run.cameWithPrompt = (source) => ATTACHMENT_SOURCE.test(source);
       active?.abort();
     },
-    close: () => (closing ??= shutDown()),
+    setModel: (name) => set("model", name),
+    setMode: (name) => set("mode", name),
     commands: () => commandsOf(kernel.extensions),
-    async command(line) {
-      if (closing) throw new UsageError(CLOSED);
-      const { command, args = "" } = readPrompt(kernel.extensions, line);
-      if (!command?.instant) throw new UsageError(`${line} is not an instant command. Pass it to prompt().`);
-      const running = Promise.resolve(command.run(args));
-      runningCommands.add(running);
-      return running.finally(() => runningCommands.delete(running));
-    },
+    command,
+    describeCall: ({ name, input }) => describeRequest(kernel, { id: "", name, input }),
+    close,
+    [Symbol.asyncDispose]: () => close(),
   };
+}
+
+async function resultOf(events: AsyncIterable<Event>): Promise<Terminal> {
+  for await (const event of events) {
+    if (event.type === "terminal") return event;
+  }
+  throw new UsageError("This run's events have been read already. Either iterate over prompt(), or await it.");
+}
+
+/** A generator does nothing until it is iterated, so a plain `await` of one would skip the run without a word. */
+function awaitable(events: AsyncGenerator<Event>): AsyncIterable<Event> & PromiseLike<Terminal> {
+  let result: Promise<Terminal> | undefined;
+  const then: PromiseLike<Terminal>["then"] = (onResult, onError) => {
+    result ??= resultOf(events);
+    return result.then(onResult, onError);
+  };
+  return Object.assign(events, { then });
 }
 
 function newRun(timeLimitMs: number | undefined) {

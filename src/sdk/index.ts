@@ -1,15 +1,44 @@
 // The public API. A program written against it must keep working, so add to it deliberately.
+// Gaffer's own front ends use nothing else of the harness.
+
 export type { Agent } from "../core/agent.ts";
+export { type Command, type CommandInfo, parseCommand } from "../core/command.ts";
 export { UsageError } from "../core/errors.ts";
-export type { Event, Terminal } from "../core/event.ts";
-export type { Extension, ExtensionFactory, Host } from "../core/extension.ts";
-export { type Entry, type LogStore, memoryStore } from "../core/log/log.ts";
+export type { Denial, Event, Findings, Terminal } from "../core/event.ts";
+export type { CloseReason, Extension, ExtensionFactory, Host, Identity, Prompt, Step } from "../core/extension.ts";
+export { withoutWithdrawn } from "../core/log/conversation.ts";
+export { type Entry, fold, type Log, type LogStore, memoryStore } from "../core/log/log.ts";
+export { defineTopic, type Note, type Topic } from "../core/log/topic.ts";
+export { type AssistantMessage, type Content, type Message, textOf, type Usage } from "../core/model/message.ts";
 export { type Model, ModelError, type ModelEvent, type ModelRequest } from "../core/model/model.ts";
-export type { Answer, Approver, Question } from "../core/run/question.ts";
+export { promptTokens, type Spending } from "../core/model/spending.ts";
+export type { Ending, TerminalReason } from "../core/run/ending.ts";
+export type { Inbox, InboxItem } from "../core/run/inbox.ts";
+export type { Answer, Approver, Choice, Question } from "../core/run/question.ts";
 export type { Session } from "../core/session.ts";
-export { defineTool, type Tool } from "../core/tools/tool.ts";
-export type { Verdict, Verification } from "../core/verification.ts";
+export type { Call, CallResult, PermissionDecision, Stage } from "../core/tools/call.ts";
+export type { CallDescription } from "../core/tools/describe.ts";
+export type { PermissionMode } from "../core/tools/permission-mode.ts";
+export {
+  defineTool,
+  type Effect,
+  type Subject,
+  type Tool,
+  type ToolContext,
+  type ToolOutput,
+} from "../core/tools/tool.ts";
+export type { CheckResult, Verdict, Verification } from "../core/verification.ts";
+export { remarksOn, summaryOf } from "../features/gate/index.ts";
 export type { HookFunction, HookInput, HookOutput } from "../features/hooks/types.ts";
+export type { ChildReport, Mail, WorkerStatus } from "../features/subagents/index.ts";
+export type { Task } from "../features/tasks/task.ts";
+export { readLogFile } from "../platform/log-file.ts";
+export { version } from "../platform/program.ts";
+export type { StoredSession } from "../platform/sessions.ts";
+export { MissingKey } from "../providers/endpoints.ts";
 export { createSession } from "./create-session.ts";
+export { type ListSessionsOptions, listSessions } from "./list-sessions.ts";
 export type { SessionOptions } from "./options.ts";
 export { type Brief, type BriefResult, type BriefsOptions, type BriefsOutcome, runBriefs } from "./run-briefs.ts";
+export { topics } from "./topics.ts";
+export { openWorkspace, type Workspace } from "./workspace/workspace.ts";

@@ -58,7 +58,7 @@ export const SESSION_OPTIONS: OptionNames<SessionOptions> = {
   store: "public",
   unattended: "internal",
   secrets: "internal",
-  handover: "internal",
+  afterClear: "public",
   onlyTools: "internal",
   initialPrompt: "internal",
   agentHooks: "internal",

@@ -13,7 +13,6 @@ import type { Listeners } from "../core/session.ts";
 import type { PermissionMode } from "../core/tools/permission-mode.ts";
 import type { Tool } from "../core/tools/tool.ts";
 import type { ContextStrategy } from "../features/context/index.ts";
-import type { HookSetup } from "../features/hooks/setup.ts";
 import type { InProcessHooks } from "../features/hooks/types.ts";
 import type { Parent } from "../features/subagents/parent.ts";
 import type { Membership } from "../features/subagents/types.ts";
@@ -102,8 +101,8 @@ export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
   unattended?: boolean;
   /** @internal Secrets that the starter of this session redacts. `env` may no longer hold them. */
   secrets?: readonly Secret[];
-  /** @internal For a front end that goes from one session to the next. */
-  handover?: HookSetup["handover"];
+  /** This session replaces one that the user cleared, so SessionStart hooks get the source `clear`. */
+  afterClear?: boolean;
 
   /** @internal From the agent definition: its `tools`. */
   onlyTools?: readonly string[];

@@ -1,10 +1,8 @@
 // Many briefs, each in a subagent, with a limit on how many run at once and an order among them.
 
 import { UsageError } from "../core/errors.ts";
-import type { Terminal } from "../core/event.ts";
 import type { ExtensionFactory, Host } from "../core/extension.ts";
 import { textOf } from "../core/model/message.ts";
-import type { Session } from "../core/session.ts";
 import type { Verification } from "../core/verification.ts";
 import { createSession } from "./create-session.ts";
 import { type OptionNames, refuseUnknownOptions, SESSION_OPTIONS } from "./option-names.ts";
@@ -56,31 +54,26 @@ export async function runBriefs(briefs: readonly Brief[], given: BriefsOptions =
   checkOrder(briefs);
   signal?.throwIfAborted();
   const results = new Map<string, BriefResult>();
-  const lead: ExtensionFactory = (host) => {
-    const run = async () => void (await runAll(host, briefs, concurrency, results));
+  const runner: ExtensionFactory = (host) => {
+    const run = () => runAll(host, briefs, concurrency, results).then(() => undefined);
     return { name: "briefs", commands: () => [{ name: "run-briefs", description: "Run the briefs", run }] };
   };
-  const session = await createSession({ ...options, extensions: [...extensions, lead] });
+  const session = await createSession({ ...options, extensions: [...extensions, runner] });
   signal?.addEventListener("abort", session.abort);
   try {
     signal?.throwIfAborted();
-    const work = await endOf(session, "/run-briefs");
-    const proof = work.reason === "completed" && !signal?.aborted ? await endOf(session, "/verify") : undefined;
+    const work = await session.run("/run-briefs");
+    const check = work.reason === "completed" && !signal?.aborted ? await session.run("/verify") : undefined;
     const report = `The run ended first (${work.reason}). ${work.message ?? ""}`.trim();
     return {
       results: briefs.map(({ id }) => results.get(id) ?? { id, status: "skipped", report }),
-      verification: proof?.verification,
+      verification: check?.verification,
       costUsd: work.costUsd,
     };
   } finally {
     signal?.removeEventListener("abort", session.abort);
     await session.close();
   }
-}
-
-async function endOf(session: Session, command: string): Promise<Terminal> {
-  for await (const event of session.prompt(command)) if (event.type === "terminal") return event;
-  throw new Error(`${command} ended without a terminal event.`);
 }
 
 async function runAll(host: Host, briefs: readonly Brief[], concurrency: number, results: Map<string, BriefResult>) {

@@ -1,25 +1,27 @@
-// The commands that belong to the terminal. All others are the session's.
-import { oneLine, type Workspace } from "../sdk/front-end.ts";
-import type { Listed } from "./input/completion.ts";
+// The slash commands as the terminal offers them: its own, and the session's.
+import { ago } from "../core/util/format.ts";
+import { oneLine } from "../core/util/text.ts";
+import { type CommandInfo, listSessions, type Session, type SessionOptions, type Workspace } from "../sdk/index.ts";
 import { bold, cyan, plain } from "./render/style.ts";
 import { clean, hang, pad } from "./render/text.ts";
 import type { Ui } from "./ui.ts";
 
-export interface OwnCommand extends Listed {
-  run(args: string): unknown;
+export interface TerminalCommand extends CommandInfo {
+  /** Set if the terminal handles the command. Otherwise it goes to the session. */
+  handle?(args: string): unknown;
 }
 
-/** Why a conversation is left: for another, new or stored, or for good. */
-export type Departure = { resume?: string } | "exit";
+/** Where the user goes from a conversation: to a new or a stored session, or out of Gaffer. */
+export type Destination = { resume?: string } | "exit";
 
-interface Context {
+/** What outlasts a conversation. */
+export interface App {
   ui: Ui;
-  folder: Workspace;
-  sessionId: string;
-  commands(): readonly Listed[];
+  workspace: Workspace;
+  /** The options that the terminal was started with. */
+  options: SessionOptions;
   doctor(): Promise<unknown>;
-  workers(): Promise<void>;
-  leave(departure: Departure): void;
+  leave(to: Destination): void;
 }
 
 const KEYS = [
@@ -34,43 +36,54 @@ const KEYS = [
   ["Ctrl-C", "Clear the draft or interrupt; twice to quit"],
 ];
 
-export function ownCommands({ ui, folder, sessionId, commands, doctor, workers, leave }: Context): OwnCommand[] {
+/**
+ * Returns the function that lists all commands, since the session's can change.
+ * `dialogs` are by command name: the terminal opens one where the session's command would print text.
+ */
+export function createCommands(app: App, session: Session, dialogs: Record<string, () => unknown>) {
+  const { ui, options, doctor, leave } = app;
   async function resume(id: string): Promise<void> {
-    const chosen = id || (await pickSession(ui, folder, sessionId));
+    const chosen = id || (await pickSession(ui, options, session.id));
     if (chosen) leave({ resume: chosen });
   }
-  return [
-    { name: "help", description: "List the commands and keys", run: () => ui.screen.print(help(commands())) },
-    { name: "clear", aliases: ["new"], description: "Start a new session", run: () => leave({}) },
-    { name: "resume", argumentHint: "[id]", description: "Go on with an earlier session", run: resume },
-    { name: "workers", description: "Open a worker's transcript, or kill it", run: workers },
-    { name: "doctor", description: "Show what is loaded, and what is wrong", run: () => ui.screen.lend(doctor) },
-    { name: "exit", aliases: ["quit"], description: "Quit", run: () => leave("exit") },
+  const own: TerminalCommand[] = [
+    { name: "help", description: "List the commands and keys", handle: () => ui.screen.print(help(list())) },
+    { name: "clear", aliases: ["new"], description: "Start a new session", handle: () => leave({}) },
+    { name: "resume", argumentHint: "[id]", description: "Go on with an earlier session", handle: resume },
+    { name: "doctor", description: "Show what is loaded, and what is wrong", handle: () => ui.screen.suspend(doctor) },
+    { name: "exit", aliases: ["quit"], description: "Quit", handle: () => leave("exit") },
   ];
+  const dialogByName = new Map(Object.entries(dialogs));
+  const ownNames = new Set(own.flatMap(({ name, aliases = [] }) => [name, ...aliases]));
+
+  function list(): TerminalCommand[] {
+    const others = session.commands().filter(({ name }) => !ownNames.has(name));
+    return [...own, ...others.map((command) => ({ ...command, handle: dialogByName.get(command.name) }))];
+  }
+  return list;
 }
 
 export async function pickSession(
   ui: Ui,
-  folder: Workspace,
-  except?: string,
+  { cwd, env }: SessionOptions,
+  exceptId?: string,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
-  const sessions = folder.sessions().filter(({ id }) => id !== except);
-  if (sessions.length === 0) return void ui.say("There is no earlier session in this folder.");
-  const options = sessions.map(({ title, updatedAt }) => ({ label: title, detail: ago(updatedAt).padStart(8) }));
+  const sessions = listSessions({ cwd, env }).filter(({ id }) => id !== exceptId);
+  if (sessions.length === 0) {
+    ui.say("There is no earlier session in this folder.");
+    return undefined;
+  }
+  const options = sessions.map(({ title, updatedAt }) => ({
+    label: title,
+    detail: ago(Date.parse(updatedAt)).padStart(8),
+  }));
   const reply = await ui.dialogs.ask({ title: "Go on with which session?", options, searchable: true }, signal);
   return sessions[reply?.chosen[0] ?? -1]?.id;
 }
 
-function ago(time: string): string {
-  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
-  if (minutes < 1) return "just now";
-  if (minutes < 60) return `${minutes}m ago`;
-  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
-}
-
-function help(commands: readonly Listed[]) {
-  const rowOf = ({ name, argumentHint = "", description }: Listed) => {
+function help(commands: readonly CommandInfo[]) {
+  const rowOf = ({ name, argumentHint = "", description }: CommandInfo) => {
     const usage = `/${name} ${argumentHint}`.trimEnd();
     return [usage.length > 22 ? `/${name}` : usage, oneLine(description, 120)];
   };

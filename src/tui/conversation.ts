@@ -1,86 +1,69 @@
 // One session on the screen, from its opening until the user leaves it.
-import {
-  type Event,
-  type InteractiveSession,
-  openInteractiveSession,
-  type Question,
-  type SessionOptions,
-  type Workspace,
-} from "../sdk/front-end.ts";
-import { type Departure, ownCommands } from "./commands.ts";
-import { askAboutChecks, putQuestion } from "./dialogs/questions.ts";
+import type { CloseReason, Event, Question, Session, SessionOptions } from "../sdk/index.ts";
+import { type App, createCommands } from "./commands.ts";
+import { askAboutCheck, askQuestion } from "./dialogs/questions.ts";
 import { createFeed } from "./feed.ts";
 import { promptView } from "./prompt.ts";
 import { createStatus } from "./status.ts";
-import { offerAcceptance, type SubmitContext, submit } from "./submit.ts";
+import { offerToAcceptTests, type SubmitContext, submit } from "./submit.ts";
 import { createTurns } from "./turns.ts";
-import type { Ui } from "./ui.ts";
 import { createWorkers } from "./workers.ts";
 
 export interface Conversation {
-  interactive: InteractiveSession;
+  session: Session;
   /** Takes over the screen. Call it once. */
   begin(prompt?: string): void;
-  close(to?: "clear" | "resume"): Promise<void>;
+  close(reason?: CloseReason): Promise<void>;
 }
 
-interface Frame {
-  ui: Ui;
-  folder: Workspace;
-  doctor(): Promise<unknown>;
-  leave(departure: Departure): void;
-}
-
-export async function openConversation(frame: Frame, options: SessionOptions): Promise<Conversation> {
-  const { ui, folder } = frame;
-  const feed = createFeed(ui, folder.cwd);
-  const early: Event[] = [];
-  let hear: (event: Event) => void = (event) => early.push(event);
+/** `overrides` are laid over the options that the terminal was started with. */
+export async function openConversation(app: App, overrides: SessionOptions): Promise<Conversation> {
+  const { ui, workspace } = app;
+  const earlyEvents: Event[] = [];
+  let begun = false;
 
   async function approver(question: Question, signal: AbortSignal) {
-    const answer = await putQuestion(ui, folder.cwd, question, signal);
-    // Esc means "stop", not "try another way". A child's question is only refused, as the others work on.
+    const answer = await askQuestion(ui, question, signal);
+    // Esc means "stop", not "try another way". For a child's question it only refuses, so that other children go on.
     if (!answer && !signal.aborted && !question.from) turns.interrupt();
     return answer ?? { allow: false };
   }
 
-  const onEvent = (event: Event) => hear(event);
-  const handover = { ...options.handover };
-  const interactive = await openInteractiveSession(
-    folder,
-    { ...options, approver, onEvent, handover },
-    (check, signal) => askAboutChecks(ui, check, signal),
-  );
-  const { session } = interactive;
-  const turns = createTurns(ui, interactive, feed);
-  const status = createStatus(folder, interactive, ui.screen.refresh);
+  const session = await workspace.createSession({
+    ...overrides,
+    approver,
+    onEvent: (event) => (begun ? show(event) : earlyEvents.push(event)),
+    askAboutCheck: (command, signal) => askAboutCheck(ui, command, signal),
+  });
+  const feed = createFeed(ui, session);
+  const turns = createTurns(ui, session, feed);
+  const status = createStatus(workspace, session, ui.screen.refresh);
   const workers = createWorkers(ui, session);
-  const commands = () => [...own, ...session.commands().filter(({ name }) => !own.some((one) => one.name === name))];
-  const own = ownCommands({ ...frame, sessionId: session.id, commands, workers: workers.pick });
-  const desk: SubmitContext = { ui, folder, interactive, feed, turns, status, own };
-  let offered: string | undefined;
+  const commands = createCommands(app, session, { workers: workers.pick });
+  const context: SubmitContext = { ui, workspace, session, feed, turns, status, commands };
+  /** The last tree whose changed tests the user was asked about. */
+  let offeredTree: string | undefined;
 
-  function onEventOnScreen(event: Event): void {
+  function show(event: Event): void {
     for (const part of [turns, feed, status, workers]) part.onEvent(event);
     const verification = event.type === "terminal" ? event.verification : undefined;
-    if (verification?.verdict !== "tests_changed" || verification.tree === offered) return;
-    offered = verification.tree;
-    turns.add({ work: (signal) => offerAcceptance(desk, verification, signal) });
+    if (verification?.verdict !== "tests_changed" || verification.tree === offeredTree) return;
+    offeredTree = verification.tree;
+    turns.add({ work: (signal) => offerToAcceptTests(context, verification, signal) });
   }
 
   return {
-    interactive,
+    session,
     begin(prompt) {
-      hear = onEventOnScreen;
-      early.splice(0).forEach(hear);
-      ui.screen.show(promptView({ ...desk, workers, commands, quit: () => frame.leave("exit") }));
+      begun = true;
+      earlyEvents.splice(0).forEach(show);
+      ui.screen.show(promptView({ ...context, workers, quit: () => app.leave("exit") }));
       turns.warmUp();
-      if (prompt) void submit(desk, prompt);
+      if (prompt) void submit(context, prompt);
     },
-    async close(to) {
-      handover.to = to;
+    async close(reason) {
       for (const part of [turns, status, workers]) part.close();
-      await session.close();
+      await session.close({ reason });
     },
   };
 }

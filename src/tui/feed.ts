@@ -1,10 +1,12 @@
-// A session's events: what is over gets printed, and what is going on is shown live.
-import { checkEnded, checkStarted, compactionTopic, type Event, hookActivityTopic, oneLine } from "../sdk/front-end.ts";
-import { type Call, callLine } from "./render/calls.ts";
+// Shows a session's events. What has finished is printed, and what is in progress is redrawn with each frame.
+import { duration, seconds, withCommas } from "../core/util/format.ts";
+import { oneLine } from "../core/util/text.ts";
+import { type Event, type Session, topics } from "../sdk/index.ts";
+import { callLine, type ShownCall } from "./render/calls.ts";
 import { echoLines, type Tone } from "./render/notice.ts";
 import { createStream } from "./render/stream.ts";
 import { cyan, dim, italic } from "./render/style.ts";
-import { type Block, clean, duration, fit, indent, outputLines, spinner } from "./render/text.ts";
+import { type Block, clean, fit, indent, outputLines, spinner } from "./render/text.ts";
 import { createTranscript } from "./transcript.ts";
 import type { Ui } from "./ui.ts";
 
@@ -15,64 +17,71 @@ const LIVE_OUTPUT_CHARS = 4000;
 /** A hook that is done sooner would only flicker. */
 const NOTICEABLE_MS = 300;
 
-export function createFeed({ screen, prose }: Ui, cwd: string) {
-  const transcript = createTranscript(prose, cwd, false);
+export function createFeed({ screen, prose }: Ui, session: Session) {
+  const transcript = createTranscript(prose, session, false);
   const stream = createStream(prose);
-  const running = new Map<string, Call & { since: number; output: string }>();
-  /** What the harness itself is busy with. */
-  const chores = new Map<string, { label: string; since: number }>();
+  const running = new Map<string, ShownCall & { since: number; output: string }>();
+  /** What the harness itself is doing: checks, hooks and compaction. */
+  const activities = new Map<string, { label: string; since: number }>();
   let thinking = "";
-  /** What a child reports in the middle of a reply waits for its end. */
-  const held: Block[] = [];
+  /** Children's reports that came during a streaming reply. They are printed after it. */
+  const deferred: Block[] = [];
 
   const print = (blocks: readonly Block[]) => blocks.forEach(screen.print);
   const say = (text: string, tone: Tone = "plain") => print(transcript.note(text, tone));
-  const chore = (key: string, label?: string) =>
-    label ? chores.set(key, { label, since: Date.now() }) : chores.delete(key);
 
-  function settle(): void {
+  /** With no label, the activity has ended. */
+  function setActivity(key: string, label?: string): void {
+    if (label) activities.set(key, { label, since: Date.now() });
+    else activities.delete(key);
+  }
+
+  function flush(): void {
     if (thinking) print(transcript.thought(thinking));
     thinking = "";
-    if (stream.begun) print(transcript.apart((width) => stream.end(width)));
-    print(held.splice(0));
+    if (stream.begun) print(transcript.standalone((width) => stream.end(width)));
+    print(deferred.splice(0));
   }
 
   function onNote(note: Event): void {
-    const check = checkStarted.read(note);
-    const hook = hookActivityTopic.read(note);
-    const compaction = compactionTopic.read(note);
-    if (check) chore("check", `Checking${check.purpose === "work" ? "" : ` the ${check.purpose}`}: ${check.command}`);
-    if (checkEnded.read(note)) chore("check");
-    if (hook) chore(hook.id, hook.result ? undefined : (hook.statusMessage ?? `Running a ${hook.name} hook`));
-    if (compaction) chore("compaction", compaction.phase === "started" ? "Compacting the conversation" : undefined);
+    const check = topics.checkStarted.read(note);
+    const hook = topics.hook.read(note);
+    const compaction = topics.compaction.read(note);
+    if (check)
+      setActivity("check", `Checking${check.purpose === "work" ? "" : ` the ${check.purpose}`}: ${check.command}`);
+    if (topics.checkEnded.read(note)) setActivity("check");
+    if (hook) setActivity(hook.id, hook.result ? undefined : (hook.statusMessage ?? `Running a ${hook.name} hook`));
+    if (compaction)
+      setActivity("compaction", compaction.phase === "started" ? "Compacting the conversation" : undefined);
     if (compaction?.phase === "ended" && compaction.method && compaction.trigger !== "manual") {
-      const [before, after] = [compaction.tokensBefore, compaction.tokensAfter].map((n) => n.toLocaleString("en-US"));
+      const before = withCommas(compaction.tokensBefore);
+      const after = withCommas(compaction.tokensAfter);
       say(`Compacted the conversation from ${before} to ${after} tokens (${compaction.method}).`, "quiet");
     }
-    held.push(...transcript.record(note));
-    if (!stream.begun) print(held.splice(0));
+    deferred.push(...transcript.record(note));
+    if (!stream.begun) print(deferred.splice(0));
   }
 
   function onEvent(event: Event): void {
     switch (event.type) {
       case "thinking":
-        if (stream.begun) settle();
+        if (stream.begun) flush();
         thinking += event.text;
         break;
       case "text":
-        if (thinking) settle();
+        if (thinking) flush();
         stream.add(event.text);
         break;
       case "retry": {
         const again = stream.begun ? " The reply above is void, and starts again." : "";
         thinking = "";
-        settle();
+        flush();
         const { error, attempt, maxRetries, delayMs } = event;
-        say(`${error} Retry ${attempt} of ${maxRetries} in ${(delayMs / 1000).toFixed(1)} s.${again}`, "warning");
+        say(`${error} Retry ${attempt} of ${maxRetries} in ${seconds(delayMs)}.${again}`, "warning");
         break;
       }
       case "message":
-        settle();
+        flush();
         // Replies, results and the user's own words are shown from their own events, as they come.
         if (event.entry.type === "user" && event.entry.isMeta) print(transcript.record(event.entry));
         break;
@@ -95,9 +104,9 @@ export function createFeed({ screen, prose }: Ui, cwd: string) {
         onNote(event);
         break;
       case "terminal":
-        settle();
+        flush();
         running.clear();
-        chores.clear();
+        activities.clear();
         print(transcript.record(event));
     }
     screen.refresh();
@@ -106,11 +115,12 @@ export function createFeed({ screen, prose }: Ui, cwd: string) {
   return {
     onEvent,
     say,
-    echo: (text: string) => print(transcript.apart((width) => echoLines(text, width))),
-    /** What to call the wait. */
+    echo: (text: string) => print(transcript.standalone((width) => echoLines(text, width))),
+    /** The label beside the spinner. */
     activity(): string {
-      const latest = [...chores.values()].findLast(({ since }) => Date.now() - since > NOTICEABLE_MS);
-      return latest ? clean(oneLine(latest.label, 200)) : thinking ? "Thinking" : "Working";
+      const latest = [...activities.values()].findLast(({ since }) => Date.now() - since > NOTICEABLE_MS);
+      if (latest) return clean(oneLine(latest.label, 200));
+      return thinking ? "Thinking" : "Working";
     },
     render(width: number): string[] {
       const { settled, live } = stream.advance(width);
@@ -120,7 +130,7 @@ export function createFeed({ screen, prose }: Ui, cwd: string) {
         const elapsed = Date.now() - call.since;
         const output = outputLines(call.output).slice(-LIVE_OUTPUT_LINES);
         return [
-          callLine(cyan(spinner()), call, elapsed >= 2000 ? dim(duration(elapsed)) : "", cwd, width),
+          callLine(cyan(spinner()), call, elapsed >= 2000 ? dim(duration(elapsed)) : "", width),
           ...indent(
             output.map((line) => dim(fit(line, width - 4))),
             `  ${dim("│")} `,

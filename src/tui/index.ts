@@ -1,132 +1,135 @@
-// The interactive terminal: a client of a session's events and commands.
+// The interactive terminal. It is a client of the public API, like any other front end.
+import { messageOf } from "../core/errors.ts";
 import {
+  type CloseReason,
   MissingKey,
   memoryStore,
-  messageOf,
-  modeOf,
   openWorkspace,
+  type Session,
   type SessionOptions,
   type Workspace,
-} from "../sdk/front-end.ts";
-import { type Departure, pickSession } from "./commands.ts";
+} from "../sdk/index.ts";
+import { type Destination, pickSession } from "./commands.ts";
 import { type Conversation, openConversation } from "./conversation.ts";
 import { openUi, type Ui } from "./ui.ts";
 import { askTrust, explainKeys, greet } from "./welcome.ts";
 
-export interface Launch {
+export interface TerminalOptions {
   options: SessionOptions;
   prompt: string;
-  /** Lets the user pick the session to go on with. */
+  /** Lets the user pick the session to resume. */
   pick: boolean;
   colour: boolean;
   /** Asks for an orderly end. */
   signal: AbortSignal;
-  /** Prints a diagnosis. */
+  /** Prints the report of `gaffer doctor`. */
   doctor(): Promise<unknown>;
 }
 
 /** What is left to do, once the terminal is restored. */
-export type Outcome = "done" | "demo" | "no model";
+export type TerminalOutcome = "done" | "demo" | "no model";
 
 const TYPED_AHEAD_MS = 50;
 
-export async function runTerminal(launch: Launch): Promise<Outcome> {
+export async function runTerminal(launch: TerminalOptions): Promise<TerminalOutcome> {
+  const { options, signal } = launch;
   const ui = openUi(launch.colour);
-  const asking = {
-    render: (width: number, height: number) => ui.dialogs.render(width, height) ?? [],
-    key: ui.dialogs.key,
-  };
-  /** Shows questions alone. Otherwise no view is up before the prompt, so that early typing is kept for it. */
-  const alone: Alone = (question) => {
-    // An Enter that was pressed while Gaffer started must not answer.
-    ui.dialogs.typing(true, TYPED_AHEAD_MS);
-    ui.screen.show(asking);
-    return question.finally(() => ui.screen.show(undefined));
-  };
-  let folder: Workspace | undefined;
+  let workspace: Workspace | undefined;
   try {
-    folder = await enter(ui, launch, alone);
-    const resume =
-      folder && launch.pick ? await alone(pickSession(ui, folder, undefined, launch.signal)) : launch.options.resume;
-    if (folder && (resume || !launch.pick)) await converse(ui, folder, launch, { ...folder.options, resume });
+    workspace = await openWithTrustQuestion(ui, launch);
+    if (!workspace) return "done";
+    const resume = launch.pick ? await showDialog(ui, pickSession(ui, options, undefined, signal)) : options.resume;
+    if (resume || !launch.pick) await runConversations(ui, workspace, launch, resume);
     return "done";
   } catch (error) {
     if (!(error instanceof MissingKey)) throw error;
-    return (await alone(explainKeys(ui, error.lack, launch.signal))) ? "demo" : "no model";
+    const wantsDemo = await showDialog(ui, explainKeys(ui, error.lack, signal));
+    return wantsDemo ? "demo" : "no model";
   } finally {
     ui.screen.close();
-    await folder?.close();
+    await workspace?.close();
   }
 }
 
-type Alone = <Answer>(question: Promise<Answer>) => Promise<Answer>;
+/** Shows a dialog before the prompt exists. Between such dialogs no view is up, so early typing is kept for the prompt. */
+function showDialog<Answer>({ screen, dialogs }: Ui, answer: Promise<Answer>): Promise<Answer> {
+  // An Enter that was pressed while Gaffer started must not answer.
+  dialogs.typing(true, TYPED_AHEAD_MS);
+  screen.show({ render: (width, height) => dialogs.render(width, height) ?? [], key: dialogs.key });
+  return answer.finally(() => screen.show(undefined));
+}
 
-/** Opens the folder, and on the first visit asks whether it is trusted. */
-async function enter(ui: Ui, { options, signal }: Launch, alone: Alone): Promise<Workspace | undefined> {
-  const folder = await openWorkspace(options);
-  if (folder.config.trusted || folder.terminalState.declinedTrust()) return folder;
-  // With nothing withheld, trust cannot supply a key, and a newcomer should hear of that first.
-  if (folder.config.withheld.length === 0) await folder.tryModel();
-  const trusted = await alone(askTrust(ui, folder, signal));
-  if (trusted === false) folder.terminalState.declineTrust();
-  if (!trusted) return trusted === false ? folder : undefined;
-  await folder.trust();
-  return openWorkspace(options);
+/** On the first visit, asks whether the folder is trusted. Undefined if the user quits instead. */
+async function openWithTrustQuestion(ui: Ui, { options, signal }: TerminalOptions): Promise<Workspace | undefined> {
+  const workspace = await openWorkspace(options);
+  if (workspace.trust !== "undecided") return workspace;
+  // Report a missing key before asking, unless the withheld settings could supply one.
+  if (workspace.withheld.length === 0) await workspace.checkModel();
+  const trusted = await showDialog(ui, askTrust(ui, workspace, signal));
+  if (trusted === undefined) return undefined;
+  await workspace.setTrust(trusted);
+  return trusted ? openWorkspace(options) : workspace;
 }
 
 /** One conversation after another, until the user quits. */
-async function converse(ui: Ui, folder: Workspace, { prompt, signal, doctor }: Launch, first: SessionOptions) {
-  let leave: (departure: Departure) => void = () => {};
-  const frame = { ui, folder, doctor, leave: (departure: Departure) => leave(departure) };
-  const departure = () => new Promise<Departure>((resolve) => (signal.aborted ? resolve("exit") : (leave = resolve)));
-  signal.addEventListener("abort", () => leave("exit"));
+async function runConversations(
+  ui: Ui,
+  workspace: Workspace,
+  launch: TerminalOptions,
+  resume: SessionOptions["resume"],
+) {
+  const { options, signal, doctor } = launch;
+  let onLeave: (to: Destination) => void = () => {};
+  const app = { ui, workspace, options, doctor, leave: (to: Destination) => onLeave(to) };
+  const untilUserLeaves = () =>
+    new Promise<Destination>((resolve) => {
+      onLeave = resolve;
+      if (signal.aborted) resolve("exit");
+    });
+  signal.addEventListener("abort", () => onLeave("exit"));
 
-  let current = await openConversation(frame, first);
+  let current = await openConversation(app, { resume });
   try {
-    await greet(ui, folder, current.interactive);
-    let leaving = departure();
-    current.begin(prompt);
-    for (let where = await leaving; where !== "exit"; where = await leaving) {
+    await greet(ui, workspace, current.session);
+    let leaving = untilUserLeaves();
+    current.begin(launch.prompt);
+    for (let to = await leaving; to !== "exit"; to = await leaving) {
       // The next session opens first, so that a failure leaves the user where they were.
-      const next = await openConversation(frame, optionsAfter(current, first, where.resume)).catch((error) => {
+      const next = await openConversation(app, nextOptions(current.session, options, to.resume)).catch((error) => {
         ui.say(messageOf(error), "error");
       });
-      leaving = departure();
+      leaving = untilUserLeaves();
       if (!next) continue;
-      await close(ui, current, where.resume ? "resume" : "clear");
+      await close(ui, current, to.resume ? "resume" : "clear");
       current = next;
       ui.screen.newPage();
-      await greet(ui, folder, current.interactive);
+      await greet(ui, workspace, current.session);
       current.begin();
     }
   } finally {
     // Hooks and servers can be slow to end, and Ctrl-C must work meanwhile.
-    await ui.screen.lend(() => close(ui, current));
+    await ui.screen.suspend(() => close(ui, current));
   }
 }
 
 /** A new session keeps the model and the mode that the user was in. A stored one has its own. */
-function optionsAfter(
-  { interactive }: Conversation,
-  first: SessionOptions,
-  resume: string | undefined,
-): SessionOptions {
-  const { sessionId: _id, fork: _fork, setup: _setup, store, ...options } = first;
-  if (resume) return { ...options, resume };
+function nextOptions(previous: Session, { store }: SessionOptions, resume: string | undefined): SessionOptions {
+  const withoutFirstOnly = { resume, sessionId: undefined, fork: undefined, setup: undefined, store: undefined };
+  if (resume) return withoutFirstOnly;
   return {
-    ...options,
-    resume,
-    handover: { from: "clear" },
+    ...withoutFirstOnly,
+    afterClear: true,
     store: store && memoryStore(),
-    model: interactive.model().id,
-    permissionMode: modeOf(interactive.session)(),
+    model: previous.model.id,
+    permissionMode: previous.mode,
   };
 }
 
-async function close(ui: Ui, { interactive: { session, logPath }, close }: Conversation, to?: "clear" | "resume") {
-  ui.screen.uncover();
+async function close(ui: Ui, conversation: Conversation, reason?: CloseReason): Promise<void> {
+  const { id, logPath, entries } = conversation.session;
+  ui.screen.closeFullScreen();
   ui.screen.show(undefined);
-  await close(to).catch((error) => ui.say(messageOf(error), "error"));
-  const isWorthResuming = logPath && session.entries.some(({ type }) => type === "user");
-  if (isWorthResuming) ui.say(`To go on with this session: gaffer --resume ${session.id.slice(0, 8)}`, "quiet");
+  await conversation.close(reason).catch((error) => ui.say(messageOf(error), "error"));
+  const isWorthResuming = logPath && entries.some(({ type }) => type === "user");
+  if (isWorthResuming) ui.say(`To go on with this session: gaffer --resume ${id.slice(0, 8)}`, "quiet");
 }

@@ -1,42 +1,42 @@
-// The live part of a conversation: what is going on, the draft or a question, the workers and the status.
+// The live part of a conversation: work in progress, the draft or a question, the workers and the status.
 import { type KeyId, matchesKey } from "@earendil-works/pi-tui";
-import { oneLine, type PermissionMode } from "../sdk/front-end.ts";
-import { page } from "./dialogs/pager.ts";
-import { completion, type Listed } from "./input/completion.ts";
+import { duration } from "../core/util/format.ts";
+import { oneLine } from "../core/util/text.ts";
+import type { PermissionMode } from "../sdk/index.ts";
+import { openPager } from "./dialogs/pager.ts";
+import { completion } from "./input/completion.ts";
 import { createField } from "./input/field.ts";
 import { bold, cyan, dim, magenta } from "./render/style.ts";
-import { clean, duration, fit, spinner } from "./render/text.ts";
+import { clean, fit, spinner } from "./render/text.ts";
 import { type SubmitContext, submit } from "./submit.ts";
 import type { View } from "./terminal/screen.ts";
 import { transcriptOf } from "./transcript.ts";
 import type { Workers } from "./workers.ts";
 
-interface Parts extends SubmitContext {
+interface PromptContext extends SubmitContext {
   workers: Workers;
-  commands(): readonly Listed[];
   quit(): void;
 }
 
 const QUIT_WINDOW_MS = 2000;
 const MAX_WAITING_SHOWN = 3;
 
-export function promptView(parts: Parts): View {
-  const { ui, folder, interactive, feed, turns, status, workers } = parts;
+export function promptView(context: PromptContext): View {
+  const { ui, workspace, session, feed, turns, status, workers } = context;
   const { screen, dialogs } = ui;
-  const { session } = interactive;
-  // Bypassing is never one key away, unless the session began so.
-  const modes = [...new Set<PermissionMode>(["default", "acceptEdits", "plan", status.mode()])];
+  // Shift-Tab reaches bypassPermissions or dontAsk only if the session started in that mode.
+  const modes = [...new Set<PermissionMode>(["default", "acceptEdits", "plan", session.mode])];
   let quitting: NodeJS.Timeout | undefined;
 
   const field = createField(screen.refresh, (input) => {
     if (input === "") return;
     field.remember(input);
-    folder.terminalState.remember(input);
+    workspace.addToHistory(input);
     if (!input.startsWith("/")) workers.forgetFinished();
-    void submit(parts, input);
+    void submit(context, input);
   });
-  folder.terminalState.history().forEach(field.remember);
-  field.editor.setAutocompleteProvider(completion(parts.commands, folder.files));
+  workspace.history().forEach(field.remember);
+  field.editor.setAutocompleteProvider(completion(context.commands, workspace.listFiles));
   turns.onCancelled((text) => {
     field.set(field.isEmpty() ? text : `${text}\n${field.editor.getExpandedText()}`);
     screen.refresh();
@@ -91,14 +91,15 @@ export function promptView(parts: Parts): View {
         clearTimeout(quitting);
         quitting = undefined;
       }
-      if (is("ctrl+o")) page(ui, "Transcript", transcriptOf(session.entries, ui.prose, folder.cwd, true));
+      if (is("ctrl+o")) openPager(ui, "Transcript", transcriptOf(session.entries, ui.prose, session, true));
       else if (is("shift+tab")) {
-        const next = modes[(modes.indexOf(status.mode()) + 1) % modes.length];
-        session.command(`/mode ${next}`).then(status.update, (error) => feed.say(String(error), "error"));
-      } else if (is("ctrl+c") && quitting) parts.quit();
-      else if (dialogs.key(key)) is("ctrl+c") && armQuit();
-      else if (is("ctrl+c")) onCtrlC();
-      else if (is("ctrl+d") && field.isEmpty()) parts.quit();
+        const next = modes[(modes.indexOf(session.mode) + 1) % modes.length] ?? "default";
+        session.setMode(next).then(status.update, (error) => feed.say(String(error), "error"));
+      } else if (is("ctrl+c") && quitting) context.quit();
+      else if (dialogs.key(key)) {
+        if (is("ctrl+c")) armQuit();
+      } else if (is("ctrl+c")) onCtrlC();
+      else if (is("ctrl+d") && field.isEmpty()) context.quit();
       else if (is("ctrl+l")) screen.newPage();
       else if (is("escape") && !field.editor.isShowingAutocomplete()) turns.interrupt();
       else {

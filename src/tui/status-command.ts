@@ -1,43 +1,31 @@
 // The user's `statusLine` command. Its input has Claude Code's field names, so that their script works as it is.
-import {
-  type InteractiveSession,
-  messageOf,
-  oneLine,
-  type PermissionMode,
-  type Spending,
-  version,
-  type Workspace,
-} from "../sdk/front-end.ts";
+import { messageOf } from "../core/errors.ts";
+import { oneLine } from "../core/util/text.ts";
+import { type Session, version, type Workspace } from "../sdk/index.ts";
 import { yellow } from "./render/style.ts";
 import { clean, cleanStyled } from "./render/text.ts";
-
-interface Facts {
-  spent: Spending;
-  context: { tokens: number; window: number };
-  mode: PermissionMode;
-  proof: string;
-}
 
 const TIME_LIMIT_MS = 5000;
 const MAX_LINES = 3;
 
 export async function runStatusCommand(
-  { config, cwd, run }: Workspace,
-  interactive: InteractiveSession,
-  facts: Facts,
+  { settings, cwd, projectDir, exec }: Workspace,
+  session: Session,
+  context: { tokens: number; window: number },
+  proof: string,
 ): Promise<string[]> {
-  const command = config.settings.statusLine?.command;
+  const command = settings.statusLine?.command;
   if (!command) return [];
-  const { spent, context, mode, proof } = facts;
-  const { id } = interactive.model();
+  const { spending: spent, mode } = session;
+  const { id } = session.model;
   const used = Math.round((100 * context.tokens) / context.window);
   const input = JSON.stringify({
-    session_id: interactive.session.id,
-    transcript_path: interactive.logPath,
+    session_id: session.id,
+    transcript_path: session.logPath,
     cwd,
     version: version(),
     model: { id, display_name: id.replace(/^[^/]*\//, "") },
-    workspace: { current_dir: cwd, project_dir: config.projectDir },
+    workspace: { current_dir: cwd, project_dir: projectDir },
     cost: { total_cost_usd: spent.costUsd },
     context_window: {
       total_input_tokens: spent.usage.input_tokens,
@@ -51,8 +39,8 @@ export async function runStatusCommand(
   });
   const failed = (why: string) => [yellow(`statusLine failed: ${clean(oneLine(why, 200))}`)];
   try {
-    const env = { CLAUDE_PROJECT_DIR: config.projectDir };
-    const { code, stdout, stderr, stopped } = await run({
+    const env = { CLAUDE_PROJECT_DIR: projectDir };
+    const { code, stdout, stderr, stopped } = await exec({
       command,
       input,
       env,

@@ -1,22 +1,17 @@
-// The line under the prompt, and the user's own above it.
+// The status line under the prompt, with the output of the user's `statusLine` command above it.
 import { visibleWidth } from "@earendil-works/pi-tui";
+import { dollars } from "../core/util/format.ts";
 import {
-  addSpending,
-  chargeOf,
-  contextUsageTopic,
-  directorTopic,
   type Event,
   fold,
-  type InteractiveSession,
-  modeOf,
-  noUsage,
   type PermissionMode,
   promptTokens,
-  type Spending,
+  type Session,
+  topics,
   type Workspace,
-} from "../sdk/front-end.ts";
+} from "../sdk/index.ts";
 import { cyan, dim, green, magenta, red, yellow } from "./render/style.ts";
-import { clean, dollars } from "./render/text.ts";
+import { clean } from "./render/text.ts";
 import { runStatusCommand } from "./status-command.ts";
 
 export type Status = ReturnType<typeof createStatus>;
@@ -35,87 +30,83 @@ const PROOFS: Record<string, string> = {
   unchecked: dim("○ unchecked"),
 };
 
-/** Files change behind our back, so proof is looked at again: not often, and less so where that is slow. */
+/** Other programs change files, so `/proof` is polled. The pause is at least this, and this many times the last poll. */
 const POLL_MS = 3000;
 const POLL_COST_FACTOR = 50;
-const AWAY_MS = 10 * 60_000;
+/** Polling stops after this long without a key or an event. */
+const IDLE_MS = 10 * 60_000;
 
-export function createStatus(folder: Workspace, interactive: InteractiveSession, refresh: () => void) {
-  const { session } = interactive;
-  const mode = modeOf(session);
-  const directing = fold(session, false, (on, entry) => directorTopic.read(entry)?.on ?? on);
-  const spent = fold<Spending>(session, { usage: noUsage(), costUsd: 0 }, (total, entry) => {
-    const charge = chargeOf(entry);
-    return charge ? addSpending(total, charge) : total;
-  });
+export function createStatus(workspace: Workspace, session: Session, refresh: () => void) {
+  const directing = fold(session, false, (on, entry) => topics.director.read(entry)?.on ?? on);
   const lastReply = session.entries.findLast((entry) => entry.type === "assistant");
-  let context = { tokens: lastReply ? promptTokens(lastReply.message.usage) : 0, window: interactive.model().window };
+  let context = { tokens: lastReply ? promptTokens(lastReply.message.usage) : 0, window: session.model.window };
   let proof = "unchecked";
-  let own: string[] = [];
+  let customLines: string[] = [];
   let timer: NodeJS.Timeout | undefined;
-  let looking = false;
+  let polling = false;
   let outdated = true;
   let closed = false;
-  let seenAt = Date.now();
+  let lastActiveAt = Date.now();
 
-  async function look(): Promise<void> {
+  async function poll(): Promise<void> {
     timer = undefined;
-    looking = true;
+    polling = true;
     const startedAt = Date.now();
     const before = proof;
     const wasOutdated = outdated;
     outdated = false;
-    // Proof that cannot be confirmed is none.
     proof = (await session.command("/proof").catch(() => undefined)) ?? "unchecked";
     const pause = Math.max(POLL_MS, (Date.now() - startedAt) * POLL_COST_FACTOR);
     refresh();
     if (!closed && (wasOutdated || proof !== before)) {
-      own = await runStatusCommand(folder, interactive, { spent: spent(), context, mode: mode(), proof });
+      customLines = await runStatusCommand(workspace, session, context, proof);
       refresh();
     }
-    looking = false;
-    if (outdated) lookIn(0);
-    else if (Date.now() - seenAt < AWAY_MS) lookIn(pause);
+    polling = false;
+    if (outdated) pollIn(0);
+    else if (Date.now() - lastActiveAt < IDLE_MS) pollIn(pause);
   }
 
-  function lookIn(ms: number): void {
+  function pollIn(ms: number): void {
     clearTimeout(timer);
-    if (!looking && !closed) timer = setTimeout(look, ms);
+    if (!polling && !closed) timer = setTimeout(poll, ms);
   }
 
   function update(): void {
     outdated = true;
-    seenAt = Date.now();
-    lookIn(50);
+    lastActiveAt = Date.now();
+    pollIn(50);
   }
 
   return {
-    mode,
     update,
     onEvent(event: Event): void {
-      context = contextUsageTopic.read(event) ?? context;
-      if (event.type === "terminal" || event.type === "tool_end" || contextUsageTopic.read(event)) update();
+      context = topics.contextUsage.read(event) ?? context;
+      if (event.type === "terminal" || event.type === "tool_end" || topics.contextUsage.read(event)) update();
     },
     onKey(): void {
-      seenAt = Date.now();
-      if (!timer) lookIn(0);
+      lastActiveAt = Date.now();
+      if (!timer) pollIn(0);
     },
     render(width: number): string[] {
       const percent = Math.round((100 * context.tokens) / context.window);
       const used = percent >= 80 ? yellow : dim;
-      const name = clean(interactive.model().id.replace(/^[^/]*\//, ""));
-      const how = [...(directing() ? [cyan("director")] : []), MODES[mode()]];
-      const cost = dim(dollars(spent().costUsd));
+      const name = clean(session.model.id.replace(/^[^/]*\//, ""));
+      const modes = [...(directing() ? [cyan("director")] : []), MODES[session.mode]];
+      const cost = dim(dollars(session.spending.costUsd));
       const evidence = PROOFS[proof];
       // In a narrow window, mode and proof are the last to go.
       const layouts = [
-        [dim(name), ...how, used(`${percent}% context`), cost, evidence],
-        [dim(name.replace(/^claude-/, "")), ...how, used(`${percent}%`), cost, evidence],
-        [...how, used(`${percent}%`), cost, evidence],
-        [...how, evidence],
-        [MODES[mode()], evidence],
+        [dim(name), ...modes, used(`${percent}% context`), cost, evidence],
+        [dim(name.replace(/^claude-/, "")), ...modes, used(`${percent}%`), cost, evidence],
+        [...modes, used(`${percent}%`), cost, evidence],
+        [...modes, evidence],
+        [MODES[session.mode], evidence],
       ].map((parts) => `  ${parts.join(dim(" · "))}`);
-      return [...own.map((line) => `  ${line}`), layouts.find((line) => visibleWidth(line) <= width) ?? `${evidence}`];
+      return [
+        ...customLines.map((line) => `  ${line}`),
+        layouts.find((line) => visibleWidth(line) <= width) ?? `${evidence}`,
+      ];
     },
     close(): void {
       closed = true;

@@ -1,59 +1,62 @@
-// What becomes of a line that the user sends.
+// Routes a line that the user sends: to the shell, to a command, or to the model.
 import { existsSync } from "node:fs";
-import { type InteractiveSession, messageOf, type Verification, type Workspace } from "../sdk/front-end.ts";
-import type { OwnCommand } from "./commands.ts";
+import { messageOf } from "../core/errors.ts";
+import { parseCommand, type Session, type Verification, type Workspace } from "../sdk/index.ts";
+import type { TerminalCommand } from "./commands.ts";
 import type { Feed } from "./feed.ts";
-import { runOwnCommand } from "./shell.ts";
+import { runShellCommand } from "./shell.ts";
 import type { Status } from "./status.ts";
 import type { Turns } from "./turns.ts";
 import type { Ui } from "./ui.ts";
 
 export interface SubmitContext {
   ui: Ui;
-  folder: Workspace;
-  interactive: InteractiveSession;
+  workspace: Workspace;
+  session: Session;
   feed: Feed;
   turns: Turns;
   status: Status;
-  own: readonly OwnCommand[];
+  commands(): readonly TerminalCommand[];
 }
 
-export async function submit(desk: SubmitContext, input: string): Promise<void> {
-  const { folder, interactive, feed, turns, status, own } = desk;
-  const command = /^!\s*(\S[\s\S]*)/.exec(input)?.[1];
-  if (input === "!") return feed.say("Put a shell command after the !, as in !git status.", "warning");
-  if (command)
-    return turns.add({
-      input,
-      isCommand: true,
-      work: (signal) => runOwnCommand(folder, interactive, feed, command, signal),
-    });
+export async function submit(context: SubmitContext, input: string): Promise<void> {
+  const { workspace, session, feed, turns, status } = context;
+  if (input.startsWith("!")) {
+    const script = input.slice(1).trimStart();
+    if (!script) return feed.say("Put a shell command after the !, as in !git status.", "warning");
+    const work = (signal: AbortSignal) => runShellCommand(workspace, session, feed, script, signal);
+    return turns.add({ input, isCommand: true, work });
+  }
 
-  const [, name = "", args = ""] = /^\/(\S+)\s*([\s\S]*)/.exec(input) ?? [];
-  const isNamed = (one: { name: string; aliases?: string[] }) => one.name === name || one.aliases?.includes(name);
-  const ours = own.find(isNamed);
-  const theirs = interactive.session.commands().find(isNamed);
-  // A path is a fine way to begin a prompt, but a mistyped command should not cost a request.
-  const isTypo = !theirs && /^[\w:-]+$/.test(name) && !name.startsWith("mcp__") && !existsSync(`/${name}`);
-  // It cannot wait its turn, as the run lasts for as long as the workers that it is to stop.
-  const endsDirecting = theirs?.name === "vibe" && /^off\s*$/i.test(args);
-  if (!ours && !theirs?.instant && !isTypo && !endsDirecting) return turns.send(input, theirs !== undefined);
+  const { name = "", args = "", command } = parseCommand(input, context.commands()) ?? {};
+  if (!command && !isMistypedCommand(name)) return turns.send(input, false);
+  const joinsRun = command?.joinsRun?.(args);
+  if (command && !command.handle && !command.instant && !joinsRun) return turns.send(input, true);
 
   feed.echo(input);
   try {
-    if (ours) await ours.run(args);
-    else if (endsDirecting) interactive.session.send(input);
-    else if (isTypo) feed.say(`There is no command /${name}. /help lists them.`, "warning");
-    else feed.say((await interactive.session.command(input)) ?? "");
+    if (!command) feed.say(`There is no command /${name}. /help lists them.`, "warning");
+    else if (command.handle) await command.handle(args);
+    else if (joinsRun) session.send(input);
+    else feed.say((await session.command(input)) ?? "");
   } catch (error) {
     feed.say(messageOf(error), "error");
   }
   status.update();
 }
 
+/** An unknown `/name` should not cost a request, unless it is a path or the prompt of an MCP server that is starting. */
+function isMistypedCommand(name: string): boolean {
+  return /^[\w:-]+$/.test(name) && !name.startsWith("mcp__") && !existsSync(`/${name}`);
+}
+
 /** Lets a person decide on a `tests_changed` verdict. The default accepts nothing. */
-export async function offerAcceptance(desk: SubmitContext, { changed_tests = [] }: Verification, signal: AbortSignal) {
-  const { ui, interactive, feed } = desk;
+export async function offerToAcceptTests(
+  context: SubmitContext,
+  { changed_tests = [] }: Verification,
+  signal: AbortSignal,
+) {
+  const { ui, session, feed } = context;
   const options = [
     { label: "Not now", detail: "/accept-tests does it later" },
     { label: "Accept them", detail: "the work then counts as verified" },
@@ -62,9 +65,9 @@ export async function offerAcceptance(desk: SubmitContext, { changed_tests = [] 
   const title = `Accept the changes to ${changed_tests.length === 1 ? changed_tests[0] : "the tests"}?`;
   for (;;) {
     const chosen = (await ui.dialogs.ask({ title, options, escape: "leave them" }, signal))?.chosen[0];
-    if (chosen === 1) return submit(desk, "/accept-tests");
+    if (chosen === 1) return submit(context, "/accept-tests");
     if (chosen !== 2) return;
     feed.echo("/diff");
-    for await (const _ of interactive.session.prompt("/diff"));
+    await session.run("/diff");
   }
 }

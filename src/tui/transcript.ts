@@ -1,19 +1,18 @@
-// From the records of a log to what is shown. The live view, a resume and the pager all read the same way.
+// Turns log entries and events into blocks of text. The live view, a resumed session and the pager all use it.
+
+import { oneLine } from "../core/util/text.ts";
 import {
   type CallResult,
-  claimJudged,
   type Entry,
   type Event,
-  filesChanged,
-  mailTopic,
-  oneLine,
-  reportTopic,
+  type Session,
   type Terminal,
   textOf,
+  topics,
   type Verification,
   withoutWithdrawn,
-} from "../sdk/front-end.ts";
-import { type Call, resultLines } from "./render/calls.ts";
+} from "../sdk/index.ts";
+import { resultLines } from "./render/calls.ts";
 import { cardLines } from "./render/card.ts";
 import { mailLines, reportLines } from "./render/children.ts";
 import type { Prose } from "./render/markdown.ts";
@@ -23,45 +22,48 @@ import { type Block, clean, fit, hang } from "./render/text.ts";
 
 type Message = Extract<Entry, { type: "user" }>;
 
-/** Context that the harness gives the model as a matter of course. */
+/** Sources of routine context, which only the expanded transcript shows. */
 const ROUTINE =
   /^(instructions|memory|permissions|plan|tools|context|gate|output|director|skill|file|shell|interrupt|hook:(SessionStart|UserPromptSubmit))(:|$)/;
-/** These are shown from their notes, which come sooner. */
+/** Sources of children's messages. Their notes arrive earlier, and are shown instead. */
 const CHILD = /^(worker|subagent|teammate|mail):/;
 
-export function createTranscript(prose: Prose, cwd: string, expanded: boolean) {
-  const calls = new Map<string, Call>();
+export function createTranscript(prose: Prose, session: Session, expanded: boolean) {
+  const calls = new Map<string, Pick<CallResult, "name" | "input">>();
   /** The gate's latest verdict, until it is known whether the run ends on it. */
-  let judged: Verification | undefined;
+  let latestVerdict: Verification | undefined;
   let lastCard = "";
   let afterCall = false;
 
-  const apart = (block: Block): Block[] => {
+  const standalone = (block: Block): Block[] => {
     afterCall = false;
     return [block];
   };
-  const note = (text: string, tone: Tone) => apart((width) => toneLines(text, tone, width));
+  const note = (text: string, tone: Tone) => standalone((width) => toneLines(text, tone, width));
   const card = (verification: Verification, sentBack = false) =>
-    apart((width) => ["", ...cardLines(verification, width, sentBack)]);
+    standalone((width) => ["", ...cardLines(verification, width, sentBack)]);
 
-  /** Calls that follow each other stand together. */
+  /** Consecutive calls get no blank line between them. */
   function result(ended: CallResult): Block[] {
     const gap = afterCall ? [] : [""];
     afterCall = true;
-    return [(width) => [...gap, ...resultLines(ended, cwd, width, expanded)]];
+    return [(width) => [...gap, ...resultLines(ended, width, expanded)]];
   }
 
   function thought(text: string): Block[] {
     if (text.trim() === "") return [];
     if (expanded)
-      return apart((width) => ["", ...hang(dim("· "), clean(text.trim()), width, (line) => dim(italic(line)))]);
-    return apart((width) => ["", fit(dim(`· Thought: ${italic(clean(oneLine(text, 300)))}`), Math.min(width, 120))]);
+      return standalone((width) => ["", ...hang(dim("· "), clean(text.trim()), width, (line) => dim(italic(line)))]);
+    return standalone((width) => [
+      "",
+      fit(dim(`· Thought: ${italic(clean(oneLine(text, 300)))}`), Math.min(width, 120)),
+    ]);
   }
 
   /** What reached the model from anyone but the user or a tool. */
-  function aside({ source, message }: Message): Block[] {
-    const verdict = source === "gate" ? judged : undefined;
-    if (verdict) judged = undefined;
+  function harnessMessage({ source, message }: Message): Block[] {
+    const verdict = source === "gate" ? latestVerdict : undefined;
+    if (verdict) latestVerdict = undefined;
     if (verdict) return card(verdict, true);
     if (!expanded && (ROUTINE.test(source) || CHILD.test(source))) return [];
     const text = textOf(message.content).replace(/^<harness .*\n|\n<\/harness>$/g, "");
@@ -70,13 +72,13 @@ export function createTranscript(prose: Prose, cwd: string, expanded: boolean) {
   }
 
   function ending({ reason, message, text, turns, verification }: Terminal): Block[] {
-    judged = undefined;
-    // A claim that did not hold is never left as the last word.
-    const isNews =
+    latestVerdict = undefined;
+    // A card is not repeated for the same verdict and tree, except after a command or to contradict a false claim.
+    const needsCard =
       turns === 0 ||
       verification?.verdict === "failed" ||
       `${verification?.verdict} ${verification?.tree}` !== lastCard;
-    const shown = verification && verification.verdict !== "unchanged" && isNews ? verification : undefined;
+    const shown = verification && verification.verdict !== "unchanged" && needsCard ? verification : undefined;
     if (shown) lastCard = `${shown.verdict} ${shown.tree}`;
     const isFinished = reason === "completed" || reason === "unverified";
     return [
@@ -92,34 +94,44 @@ export function createTranscript(prose: Prose, cwd: string, expanded: boolean) {
       const call = block.type === "tool_result" && calls.get(block.tool_use_id);
       if (!call) return [];
       const { tool_use_id: id, content, is_error: isError = false } = block;
-      return result({ ...call, id, content, isError, data, stage: "run", durationMs: 0 });
+      return result({
+        ...call,
+        ...session.describeCall(call),
+        id,
+        content,
+        isError,
+        data,
+        stage: "run",
+        durationMs: 0,
+      });
     });
   }
 
   function record(item: Entry | Event): Block[] {
-    judged = claimJudged.read(item)?.verification ?? judged;
-    // After /undo, new work can end on the very tree that had the last card.
-    if (filesChanged.read(item)) lastCard = "";
-    const [report, mail] = expanded ? [] : [reportTopic.read(item), mailTopic.read(item)];
-    if (report) return apart((width) => reportLines(report, width));
-    if (mail && !mail.idle) return apart((width) => mailLines(mail, width));
+    latestVerdict = topics.verdict.read(item)?.verification ?? latestVerdict;
+    // After /undo, new work can produce the same tree as the last card, and must get a card again.
+    if (topics.filesChanged.read(item)) lastCard = "";
+    const report = expanded ? undefined : topics.workerReport.read(item);
+    const mail = expanded ? undefined : topics.mail.read(item);
+    if (report) return standalone((width) => reportLines(report, width));
+    if (mail && !mail.idle) return standalone((width) => mailLines(mail, width));
     if (item.type === "terminal") return ending(item);
     if (item.type === "user" && item.source === "tool") return results(item);
-    if (item.type === "user" && item.source !== "user") return aside(item);
-    if (item.type === "user") return apart((width) => echoLines(textOf(item.message.content), width, expanded));
+    if (item.type === "user" && item.source !== "user") return harnessMessage(item);
+    if (item.type === "user") return standalone((width) => echoLines(textOf(item.message.content), width, expanded));
     if (item.type !== "assistant") return [];
     return item.message.content.flatMap((block) => {
       if (block.type === "thinking") return thought(block.thinking);
       if (block.type === "text")
-        return block.text.trim() ? apart((width) => ["", ...prose(block.text.trim(), width)]) : [];
+        return block.text.trim() ? standalone((width) => ["", ...prose(block.text.trim(), width)]) : [];
       calls.set(block.id, block);
       return [];
     });
   }
 
-  return { record, result, thought, note, apart };
+  return { record, result, thought, note, standalone };
 }
 
-export function transcriptOf(entries: readonly Entry[], prose: Prose, cwd: string, expanded: boolean): Block[] {
-  return withoutWithdrawn(entries).flatMap(createTranscript(prose, cwd, expanded).record);
+export function transcriptOf(entries: readonly Entry[], prose: Prose, session: Session, expanded: boolean): Block[] {
+  return withoutWithdrawn(entries).flatMap(createTranscript(prose, session, expanded).record);
 }

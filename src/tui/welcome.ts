@@ -1,5 +1,6 @@
-// What comes before the first prompt: trust, the lack of a key, and the heading.
-import { count, type InteractiveSession, version, type Workspace } from "../sdk/front-end.ts";
+// What comes before the first prompt: trust, a missing key, and the heading.
+import { count } from "../core/util/text.ts";
+import { type Session, version, type Workspace } from "../sdk/index.ts";
 import { bold, cyan, dim } from "./render/style.ts";
 import { clean, hang, revealed } from "./render/text.ts";
 import { transcriptOf } from "./transcript.ts";
@@ -7,7 +8,7 @@ import type { Ui } from "./ui.ts";
 
 const MAX_REPLAYED = 60;
 
-const WAYS_IN = [
+const MODEL_SOURCES = [
   ["Anthropic", "export ANTHROPIC_API_KEY=…"],
   ["OpenAI", "export OPENAI_API_KEY=…"],
   ["Google", "export GEMINI_API_KEY=…"],
@@ -15,33 +16,41 @@ const WAYS_IN = [
   ["Subscription", 'gaffer run --worker claude "<task>"   (or codex)'],
 ];
 
-/** Resolves to nothing if the user would rather leave. */
-export async function askTrust({ dialogs }: Ui, folder: Workspace, signal: AbortSignal): Promise<boolean | undefined> {
-  const { withheld } = folder.config;
+/** Resolves to undefined if the user quits. */
+export async function askTrust(
+  { dialogs }: Ui,
+  workspace: Workspace,
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  const { withheld } = workspace;
   const files = [...new Set(withheld.map(({ path }) => path))].map((path) => {
-    return `${folder.short(path)}: ${withheld.flatMap((one) => (one.path === path ? one.what : [])).join(", ")}`;
+    return `${workspace.shortPath(path)}: ${withheld.flatMap((one) => (one.path === path ? one.what : [])).join(", ")}`;
   });
-  const stake =
+  const explanation =
     "In a trusted folder, the project's own settings may run commands and loosen permissions, now or after a later pull.";
   const body = (width: number) => [
-    ...hang("", `${stake} ${files.length > 0 ? "These would take effect:" : "It has no such settings today."}`, width),
+    ...hang(
+      "",
+      `${explanation} ${files.length > 0 ? "These would take effect:" : "It has no such settings today."}`,
+      width,
+    ),
     ...files.flatMap((line) => hang("  ", revealed(line), width, cyan)),
   ];
   const options = [{ label: "Yes, with all below it" }, { label: "No, go on without its settings" }];
   const reply = await dialogs.ask(
-    { title: `Do you trust ${folder.short(folder.root)}?`, body, options, escape: "quit" },
+    { title: `Do you trust ${workspace.shortPath(workspace.trustRoot)}?`, body, options, escape: "quit" },
     signal,
   );
   return reply && reply.chosen[0] === 0;
 }
 
 /** Whether the user wants the demo. */
-export async function explainKeys({ screen, dialogs }: Ui, lack: string, signal: AbortSignal): Promise<boolean> {
+export async function explainKeys({ screen, dialogs }: Ui, problem: string, signal: AbortSignal): Promise<boolean> {
   screen.print((width) => [
     "",
-    ...hang("", `${bold("Welcome to Gaffer.")} ${clean(lack)} The ways to get a model:`, width),
+    ...hang("", `${bold("Welcome to Gaffer.")} ${clean(problem)} The ways to get a model:`, width),
     "",
-    ...WAYS_IN.flatMap(([name = "", how = ""]) => hang(`  ${name.padEnd(14)}`, how, width, cyan)),
+    ...MODEL_SOURCES.flatMap(([name = "", how = ""]) => hang(`  ${name.padEnd(14)}`, how, width, cyan)),
   ]);
   const options = [{ label: "Yes", detail: "a scripted model lies once, and is caught" }, { label: "No, quit" }];
   const reply = await dialogs.ask({ title: "See the demo? It needs no key.", options, escape: "quit" }, signal);
@@ -50,17 +59,17 @@ export async function explainKeys({ screen, dialogs }: Ui, lack: string, signal:
 
 /** The heading, and the end of the conversation so far. */
 export async function greet(
-  { screen, prose, loadColours, say }: Ui,
-  folder: Workspace,
-  { session }: InteractiveSession,
+  { screen, prose, loadHighlighter, say }: Ui,
+  workspace: Workspace,
+  session: Session,
 ): Promise<void> {
   screen.print((width) => [
     "",
-    ...hang("", `${bold("Gaffer")} ${dim(`${version()} in`)} ${clean(folder.short(folder.cwd))}`, width),
+    ...hang("", `${bold("Gaffer")} ${dim(`${version()} in`)} ${clean(workspace.shortPath(workspace.cwd))}`, width),
   ]);
-  const blocks = transcriptOf(session.entries, prose, folder.cwd, false);
+  const blocks = transcriptOf(session.entries, prose, session, false);
   if (blocks.length === 0) return;
-  await loadColours();
+  await loadHighlighter();
   if (blocks.length > MAX_REPLAYED)
     say(`Ctrl-O shows ${count(blocks.length - MAX_REPLAYED, "earlier step")}.`, "quiet");
   blocks.slice(-MAX_REPLAYED).forEach(screen.print);

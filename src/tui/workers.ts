@@ -1,17 +1,11 @@
 // The panel of a session's children, and the dialog that opens or kills one.
 import { visibleWidth } from "@earendil-works/pi-tui";
-import {
-  count,
-  type Event,
-  oneLine,
-  readLogFile,
-  type Session,
-  type WorkerStatus,
-  workerTopic,
-} from "../sdk/front-end.ts";
-import { page } from "./dialogs/pager.ts";
+import { dollars, duration } from "../core/util/format.ts";
+import { count, oneLine } from "../core/util/text.ts";
+import { type Event, readLogFile, type Session, topics, type WorkerStatus } from "../sdk/index.ts";
+import { openPager } from "./dialogs/pager.ts";
 import { bold, cyan, dim, green, red, type Style, yellow } from "./render/style.ts";
-import { clean, dollars, duration, fit, pad, spinner } from "./render/text.ts";
+import { clean, fit, pad, spinner } from "./render/text.ts";
 import { transcriptOf } from "./transcript.ts";
 import type { Ui } from "./ui.ts";
 
@@ -26,31 +20,35 @@ const STATES: Record<WorkerStatus["state"], [mark: string, Style]> = {
 };
 
 export function createWorkers(ui: Ui, session: Session) {
-  // Children do not outlive the process that started them, whatever a log that was cut short says.
-  const earlier = session.entries.flatMap((entry) => workerTopic.read(entry) ?? []);
+  // After a crash the log can still show a child as running, but it died with the process that started it.
+  const earlier = session.entries.flatMap((entry) => topics.worker.read(entry) ?? []);
   const known = new Map<string, WorkerStatus>(
     earlier.map((one) => [one.id, one.state === "running" ? { ...one, state: "killed" } : one]),
   );
-  /** Those that were active since the user last spoke. */
+  /** Those that were active since the user's last prompt. */
   const recent = new Set<string>();
   let ticker: NodeJS.Timeout | undefined;
-  const isAtWork = ({ state }: WorkerStatus) => state === "running";
+  const isRunning = ({ state }: WorkerStatus) => state === "running";
 
   return {
     onEvent(event: Event): void {
-      const status = workerTopic.read(event);
+      const status = topics.worker.read(event);
       if (!status) return;
       known.set(status.id, status);
       recent.add(status.id);
       clearInterval(ticker);
-      if ([...known.values()].some(isAtWork)) ticker = setInterval(ui.screen.refresh, 200).unref();
+      if ([...known.values()].some(isRunning)) ticker = setInterval(ui.screen.refresh, 200).unref();
     },
     forgetFinished: () => recent.clear(),
     render(width: number): string[] {
-      const all = [...known.values()].filter((one) => isAtWork(one) || (recent.has(one.id) && one.kind !== "subagent"));
+      const all = [...known.values()].filter(
+        (one) => isRunning(one) || (recent.has(one.id) && one.kind !== "subagent"),
+      );
       if (all.length === 0) return [];
       const shown =
-        all.length > MAX_ROWS ? all.toSorted((a, b) => +isAtWork(b) - +isAtWork(a)).slice(0, MAX_ROWS) : all;
+        all.length > MAX_ROWS
+          ? all.toSorted((a, b) => Number(isRunning(b)) - Number(isRunning(a))).slice(0, MAX_ROWS)
+          : all;
       const more = all.length > shown.length ? `${count(all.length - shown.length, "more worker")} · ` : "";
       return [...table(shown, width), dim(`  ${more}/workers to open or kill one`)];
     },
@@ -69,7 +67,7 @@ export function createWorkers(ui: Ui, session: Session) {
       const action = (await ui.dialogs.ask({ title, options: actions }))?.chosen[0];
       if (action === 1) ui.say((await session.command(`/kill ${worker.id}`)) ?? "");
       if (action !== 0) return;
-      if (worker.logPath) page(ui, title, transcriptOf(readLogFile(worker.logPath), ui.prose, session.cwd, true));
+      if (worker.logPath) openPager(ui, title, transcriptOf(readLogFile(worker.logPath), ui.prose, session, true));
       else ui.say(`No transcript of ${worker.id} is stored.`);
     },
     close: () => clearInterval(ticker),

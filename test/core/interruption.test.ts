@@ -19,7 +19,7 @@ async function play(space, steps, contextStrategy) {
   let session = null;
   const stopAt = (moment) => {
     if (step?.moment !== moment) return false;
-    if (step.how === "withdraw") session.withdraw((source) => source === "file");
+    if (step.how === "withdraw") session.withdraw();
     else if (step.how === "abort") session.abort();
     else {
       step.survivors = [...entries];
@@ -105,7 +105,7 @@ test("a withdrawn prompt is in no later request, and every other interrupted one
 test("a withdrawn prompt stays out of a summary, and out of what Recall finds", async () => {
   const script = [
     () => {
-      session.withdraw(() => false);
+      session.withdraw();
       return "Too late";
     },
     "word ".repeat(2000),

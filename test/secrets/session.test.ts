@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { openWorkspace } from "../../src/sdk/front-end/workspace.ts";
 import { defineTool } from "../../src/sdk/index.ts";
+import { openWorkspace } from "../../src/sdk/workspace/workspace.ts";
 import { calls, cast, commandHook, lastSeenBy } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
@@ -174,8 +174,8 @@ test("a secret that a hook exports is redacted, and a typed one is not kept in t
   expect((await run()).results[0].text).toBe("[redacted:VAULT_TOKEN]");
 
   const folder = await openWorkspace({ cwd: space.cwd, env: { ...space.env, API_KEY: typed } });
-  folder.habits.remember(`Try ${typed}`);
-  expect(folder.habits.history()).toEqual([`Try ${typed}`]);
+  folder.addToHistory(`Try ${typed}`);
+  expect(folder.history()).toEqual([`Try ${typed}`]);
   expect(leaksIn(stateOf(space), [typed])).toEqual([]);
 });
 

@@ -65,12 +65,18 @@ test("at every width from 1 to 200, nothing throws and no live line is too wide"
     () => {},
   );
   field.set(text);
-  const result = { name: "Bash", input: { command: text }, stage: "run", content: [{ type: "text", text }] };
+  const result = {
+    name: "Bash",
+    input: { command: text },
+    title: text,
+    stage: "run",
+    content: [{ type: "text", text }],
+  };
   for (let columns = 1; columns <= 200; columns++) {
     const lines = [
       ...prose(`- ${text}`, columns),
       ...field.render(columns, "›", "").draft,
-      ...resultLines(result, "/", columns, false),
+      ...resultLines(result, columns, false),
       ...cardLines({ verdict: "blocked", reason: text, checks: [], changed_files: [text] }, columns),
       ...dialogView({}, { title: text, options: [{ label: text }] }, () => {}).render(columns, 999),
     ];

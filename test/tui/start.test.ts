@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { redactorFor } from "../../src/platform/secrets/index.ts";
 import { workspaceHome } from "../../src/platform/state.ts";
-import { openTerminalState } from "../../src/sdk/front-end/terminal-state.ts";
+import { openUserState } from "../../src/sdk/workspace/user-state.ts";
 import { gaffer } from "../support/cli.ts";
 import { workspace } from "../support/workspace.ts";
 
@@ -15,14 +15,14 @@ test("without a terminal, Gaffer says to use -p", async () => {
 
 test("history survives a damaged file, and leaves one from a later version alone", () => {
   const { env, cwd } = workspace({}, { git: false });
-  const terminalState = openTerminalState(env, cwd, true, redactorFor(env));
+  const userState = openUserState(env, cwd, true, redactorFor(env));
   const path = join(workspaceHome(env, cwd), "terminal.json");
-  for (const input of ["one", "둘\nlines", "one"]) terminalState.remember(input);
-  expect(terminalState.history()).toEqual(["둘\nlines", "one"]);
+  for (const input of ["one", "둘\nlines", "one"]) userState.remember(input);
+  expect(userState.history()).toEqual(["둘\nlines", "one"]);
   writeFileSync(path, "{ torn");
-  terminalState.remember("three");
-  expect(terminalState.history()).toEqual(["three"]);
+  userState.remember("three");
+  expect(userState.history()).toEqual(["three"]);
   writeFileSync(path, '{"version":2}');
-  terminalState.remember("four");
+  userState.remember("four");
   expect(readFileSync(path, "utf8")).toBe('{"version":2}');
 });

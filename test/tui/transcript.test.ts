@@ -8,8 +8,8 @@ import { transcriptOf } from "../../src/tui/transcript.ts";
 import { call, open } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 
-function shown({ entries, cwd }) {
-  const blocks = transcriptOf(entries, createProse().prose, cwd, false);
+function shown(session) {
+  const blocks = transcriptOf(session.entries, createProse().prose, session, false);
   return bare(blocks.flatMap((block) => block(80)).join("\n"));
 }
 
@@ -47,7 +47,7 @@ test("work that is done again after /undo gets its card again, and a mere questi
 test("a teammate's mail does not cut into a reply that is streaming", () => {
   const lines = [];
   const screen = { print: (block) => lines.push(...block(80)), refresh() {} };
-  const feed = createFeed({ screen, ...createProse() }, "/");
+  const feed = createFeed({ screen, ...createProse() }, {});
   feed.onEvent({ type: "text", text: "One.\n\nTw" });
   feed.render(80);
   feed.onEvent(mailTopic.note({ from: "ana", to: "lead", text: "Hello" }));

@@ -1,11 +1,11 @@
-import { storedSessions } from "../../platform/sessions.ts";
+import { listSessions } from "../../sdk/list-sessions.ts";
 import { workspaceAt } from "../../sdk/resolve-options.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson, table } from "../output.ts";
 
 export function sessionsCommand(flags: { all?: boolean; json?: boolean }): number {
   const cwd = workspaceAt(process.cwd());
-  const sessions = [...storedSessions(process.env, cwd)].filter((session) => flags.all || !session.parentSessionId);
+  const sessions = listSessions({ cwd, includeChildren: flags.all });
   if (flags.json) {
     const rows = sessions.map(({ id, title, path, updatedAt, parentSessionId }) => {
       return { id, title, path, updated_at: updatedAt, parent_id: parentSessionId };

@@ -1,6 +1,5 @@
 import type { Terminal } from "../../core/event.ts";
 import { textOf } from "../../core/model/message.ts";
-import { mainInput } from "../../core/tools/call.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { createSession } from "../../sdk/create-session.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
@@ -23,7 +22,7 @@ export async function narrate(prompt: string, speaker: string, options: SessionO
     for await (const event of session.prompt(prompt)) {
       showWarnings(event);
       if (event.type === "terminal") terminal = event;
-      if (event.type === "tool_start") print(`  · ${event.name} ${gist(event.input, session.cwd)}`, "dim");
+      if (event.type === "tool_start") print(`  · ${event.name} ${oneLine(event.title, 90)}`, "dim");
       if (event.type !== "message") continue;
       const { entry } = event;
       const text = textOf(entry.message.content);
@@ -37,10 +36,6 @@ export async function narrate(prompt: string, speaker: string, options: SessionO
   if (terminal?.verification) printVerdict(terminal.verification);
   if (terminal?.message && terminal.reason !== "unverified") complain(terminal.message);
   return interruption.exitCode ?? (terminal ? exitCodeOf(terminal) : 1);
-}
-
-function gist(input: Record<string, unknown>, cwd: string): string {
-  return oneLine(mainInput(input).replace(`${cwd}/`, ""), 90);
 }
 
 function excerpt(labelled: string): string {

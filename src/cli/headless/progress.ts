@@ -1,6 +1,7 @@
 import type { Event } from "../../core/event.ts";
 import { textOf } from "../../core/model/message.ts";
-import { mainInput, wasDenied } from "../../core/tools/call.ts";
+import { wasDenied } from "../../core/tools/call.ts";
+import { seconds } from "../../core/util/format.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { checkEnded, checkStarted, summaryOf } from "../../features/gate/index.ts";
 import { inform, warn } from "../output.ts";
@@ -12,13 +13,13 @@ export function showWarnings(event: Event): void {
   if (event.type === "notice" && event.level === "warning") warn(event.text);
   if (event.type === "notice" && event.level === "info") inform(event.text);
   if (event.type === "retry") {
-    warn(`${event.error} Retry ${event.attempt} of ${event.maxRetries} in ${(event.delayMs / 1000).toFixed(1)} s.`);
+    warn(`${event.error} Retry ${event.attempt} of ${event.maxRetries} in ${seconds(event.delayMs)}.`);
   }
 }
 
 /** A line for each step of the work. */
 export function showProgress(event: Event): void {
-  if (event.type === "tool_start") inform(`· ${event.name} ${oneLine(mainInput(event.input), WIDTH)}`, "dim");
+  if (event.type === "tool_start") inform(`· ${event.name} ${oneLine(event.title, WIDTH)}`, "dim");
   if (event.type === "tool_end" && event.result.isError) {
     const label = wasDenied(event.result) ? "refused" : "failed";
     inform(`  ${event.result.name} ${label}: ${oneLine(textOf(event.result.content), WIDTH)}`, "yellow");

@@ -1,4 +1,5 @@
 // How input gets from the inbox into the log.
+import { parseCommand } from "../command.ts";
 import type { Command, Extension, Host, Prompt } from "../extension.ts";
 import { type Content, harnessBlock, textOf, toContent } from "../model/message.ts";
 import { estimateTokens } from "../model/tokens.ts";
@@ -11,11 +12,8 @@ export function commandsOf(extensions: readonly Extension[]): Command[] {
 
 /** An unknown `/name` is ordinary text: it may well be a path. */
 export function readPrompt(extensions: readonly Extension[], text: string): Prompt {
-  const [, name, args = ""] = /^\s*\/(\S+)\s*([\s\S]*)$/.exec(text) ?? [];
-  if (!name) return { text };
-  const commands = commandsOf(extensions);
-  const command = commands.find((one) => one.name === name) ?? commands.find((one) => one.aliases?.includes(name));
-  return command ? { text, command, args: args.trimEnd() } : { text };
+  const parsed = parseCommand(text, commandsOf(extensions));
+  return parsed?.command ? { text, command: parsed.command, args: parsed.args } : { text };
 }
 
 /** Passes the user's input by `onPrompt`, then queues it for the model or runs its command. */

@@ -1,5 +1,6 @@
 import { messageOf } from "../errors.ts";
 import { newId } from "../log/log.ts";
+import type { CallDescription } from "../tools/describe.ts";
 import { unlessAborted } from "../util/abort.ts";
 
 export interface Choice {
@@ -11,7 +12,7 @@ export interface Choice {
 
 /** Something only the user can decide. `from` names the child that asks, if one does. */
 export type Question = { from?: string } & (
-  | {
+  | (Partial<CallDescription> & {
       kind: "approval";
       callId: string;
       tool: string;
@@ -23,7 +24,7 @@ export type Question = { from?: string } & (
       preview?: string;
       /** The rules that `remember` would save. */
       rules?: string[];
-    }
+    })
   | { kind: "plan"; plan: string }
   | { kind: "choice"; choices: Choice[] }
 );

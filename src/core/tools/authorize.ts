@@ -4,6 +4,7 @@ import { messageOf } from "../errors.ts";
 import type { ToolUseBlock } from "../model/message.ts";
 import type { Kernel } from "../run/types.ts";
 import { type Call, type PermissionDecision, type Stage, strictest } from "./call.ts";
+import { describeCall } from "./describe.ts";
 import { effectOf } from "./tool.ts";
 
 /** Why a call will not run, in words that the model can act on. */
@@ -34,7 +35,17 @@ export async function authorize(kernel: Kernel, request: CallRequest): Promise<C
 
   const { id: callId, name: tool, input } = call;
   const caution = decision === "ask" ? reason : open.caution;
-  const answer = await kernel.host.ask({ kind: "approval", callId, tool, input, reason, caution, preview, rules });
+  const answer = await kernel.host.ask({
+    kind: "approval",
+    ...describeCall(call, kernel.host.identity.cwd),
+    callId,
+    tool,
+    input,
+    reason,
+    caution,
+    preview,
+    rules,
+  });
   if (kernel.host.signal.aborted) throw new Refusal("skipped", "Not run: interrupted while waiting for approval.");
   if (!answer.allow) throw new Refusal("approval", `Permission denied. ${answer.reason ?? "The user declined."}`);
   if (!answer.input) return call;

@@ -1,4 +1,5 @@
 import type { Content } from "../model/message.ts";
+import type { CallDescription } from "./describe.ts";
 import type { Effect, Subject, Tool } from "./tool.ts";
 
 /** A call whose input has passed the tool's schema. */
@@ -29,7 +30,7 @@ export interface PermissionDecision {
 /** The stage of the pipeline at which a call ended. Only `run` means that the tool ran. */
 export type Stage = "schema" | "rules" | "hook" | "approval" | "skipped" | "run";
 
-export interface CallResult {
+export interface CallResult extends CallDescription {
   id: string;
   name: string;
   input: Record<string, unknown>;

@@ -7,8 +7,9 @@ import type { Kernel } from "../run/types.ts";
 import { unlessAborted } from "../util/abort.ts";
 import { serializable } from "../util/json.ts";
 import { clip } from "../util/text.ts";
-import { authorize, type CallRequest, Refusal } from "./authorize.ts";
+import { authorize, type CallRequest, Refusal, validate } from "./authorize.ts";
 import type { Call, CallResult, Stage } from "./call.ts";
+import { type CallDescription, describeCall } from "./describe.ts";
 import type { ToolOutput } from "./tool.ts";
 
 const MAX_RESULT_CHARS = 30_000;
@@ -23,29 +24,53 @@ export async function runCall(kernel: Kernel, request: CallRequest, signal: Abor
     call = await authorize(kernel, request);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return notRun(request, error.stage, clip(kernel.host.redact(error.message), MAX_RESULT_CHARS));
+    return notRun(kernel, request, error.stage, clip(kernel.host.redact(error.message), MAX_RESULT_CHARS));
   }
-  if (signal.aborted) return notRun(request, "skipped", INTERRUPTED);
+  if (signal.aborted) return notRun(kernel, request, "skipped", INTERRUPTED);
 
   const { id, name, input } = call;
-  // Edit and Write put the real value back. A command would write or send the placeholder in its stead.
+  // Edit and Write put the real value back. A command would use the placeholder literally.
   const placeholder = call.effect === "execute" && kernel.host.placeholderIn(JSON.stringify(input));
-  if (placeholder) return notRun(request, "schema", placeholderRefusal(placeholder));
+  if (placeholder) return notRun(kernel, request, "schema", placeholderRefusal(placeholder));
 
   kernel.host.log.append({ type: "intent", callId: id });
-  kernel.host.emit({ type: "tool_start", id, name, input });
+  const description = describeCall(call, kernel.host.identity.cwd);
+  kernel.host.emit({ type: "tool_start", id, name, input, ...description, effect: call.effect });
   const startedAt = Date.now();
   const output = await execute(kernel, call, signal);
-  // Extensions end in `afterTool` what they began in `beforeRun`.
-  if (!output) return review(kernel, call, notRun(call, "skipped", INTERRUPTED));
+  // Even if the tool never started, `afterTool` runs, so that extensions can finish what they began in `beforeRun`.
+  if (!output) return runAfterTool(kernel, call, notRun(kernel, call, "skipped", INTERRUPTED));
   const { content, isError = false, ...rest } = kernel.host.redact(output);
   const durationMs = Date.now() - startedAt;
   const capped = cap(kernel, call, toContent(content));
-  return review(kernel, call, { ...rest, id, name, input, stage: "run", content: capped, isError, durationMs });
+  return runAfterTool(kernel, call, {
+    ...rest,
+    ...description,
+    id,
+    name,
+    input,
+    stage: "run",
+    content: capped,
+    isError,
+    durationMs,
+  });
 }
 
-export function notRun({ id, name, input }: CallRequest, stage: Stage, why: string): CallResult {
-  return { id, name, input, stage, content: toContent(why), isError: true, durationMs: 0 };
+/** The result of a call that ended before its tool ran. */
+export function notRun(kernel: Kernel, request: CallRequest, stage: Stage, why: string): CallResult {
+  const { id, name, input } = request;
+  const description = describeRequest(kernel, request);
+  return { ...description, id, name, input, stage, content: toContent(why), isError: true, durationMs: 0 };
+}
+
+/** Describes a call as the model wrote it. If it is not valid, it still gets a title. */
+export function describeRequest(kernel: Kernel, request: CallRequest): CallDescription {
+  const { cwd } = kernel.host.identity;
+  try {
+    return describeCall(validate(kernel, request), cwd);
+  } catch {
+    return describeCall(request, cwd);
+  }
 }
 
 function placeholderRefusal(placeholder: string): string {
@@ -89,7 +114,7 @@ function cap({ limits, spill }: Kernel, { tool }: Call, content: Content[]): Con
   return [...toContent(clip(text, maxChars, path && `Read or Grep ${path} for them`)), ...images];
 }
 
-async function review(kernel: Kernel, call: Call, first: CallResult): Promise<CallResult> {
+async function runAfterTool(kernel: Kernel, call: Call, first: CallResult): Promise<CallResult> {
   let result = first;
   for (const extension of kernel.extensions) {
     try {

@@ -1,5 +1,5 @@
 import type { Log } from "../log/log.ts";
-import { callsOf, type ToolUseBlock } from "../model/message.ts";
+import { callsOf, type ToolUseBlock, toContent } from "../model/message.ts";
 import { OUTCOME_UNKNOWN } from "../model/valid-history.ts";
 import type { Kernel, Run } from "../run/types.ts";
 import { validate } from "./authorize.ts";
@@ -16,7 +16,9 @@ export async function runCalls(kernel: Kernel, run: Run, calls: readonly ToolUse
     // Each call gets its own, as Node warns of a leak when over ten listen to one signal.
     const signal = AbortSignal.any([run.toolSignal]);
     const over = run.halted || signal.aborted;
-    const result = over ? notRun(call, "skipped", "Not run: interrupted.") : await runCall(kernel, call, signal);
+    const result = over
+      ? notRun(kernel, call, "skipped", "Not run: interrupted.")
+      : await runCall(kernel, call, signal);
     kernel.host.emit({ type: "tool_end", result });
     return result;
   };
@@ -58,11 +60,13 @@ export function closeOpenCalls(log: Log): void {
   for (const call of callsOf(reply.message)) {
     if (blocks.some((block) => block.type === "tool_result" && block.tool_use_id === call.id)) continue;
     const began = since.some((entry) => entry.type === "intent" && entry.callId === call.id);
-    logResult(log, notRun(call, "skipped", began ? OUTCOME_UNKNOWN : "Not run: interrupted."));
+    const content = toContent(began ? OUTCOME_UNKNOWN : "Not run: interrupted.");
+    logResult(log, { id: call.id, content, isError: true });
   }
 }
 
-function logResult(log: Log, { id, content, isError, data }: CallResult): void {
+function logResult(log: Log, result: Pick<CallResult, "id" | "content" | "isError" | "data">): void {
+  const { id, content, isError, data } = result;
   const block = { type: "tool_result" as const, tool_use_id: id, content, ...(isError && { is_error: true }) };
   const small = data !== undefined && JSON.stringify(data).length <= MAX_LOGGED_DATA_CHARS;
   const message = { role: "user" as const, content: [block] };

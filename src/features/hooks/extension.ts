@@ -56,7 +56,7 @@ export function hooksExtension(setup: HookSetup, given: readonly AddedHooks[]): 
       afterBatch: async (results) => (await hooks())?.afterBatch(results),
       onStop: async (claim) => (await hooks())?.onStop(claim),
       onEnd: async (ending) => (await hooks())?.onEnd(ending),
-      close: async () => (started ? (await hooks())?.close() : undefined),
+      close: async (reason) => (started ? (await hooks())?.close(reason) : undefined),
     };
   };
 }

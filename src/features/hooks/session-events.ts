@@ -26,7 +26,7 @@ const FAILURE_NAMES: Record<ModelErrorKind, string> = {
   billing: "billing_error",
 };
 
-export function sessionEvents({ host, trigger, handover }: HookSession, engine: HookEngine): SessionSeams {
+export function sessionEvents({ host, trigger, afterClear }: HookSession, engine: HookEngine): SessionSeams {
   const { child, resumed } = host.identity;
   let idleTimer: NodeJS.Timeout | undefined;
 
@@ -55,7 +55,7 @@ export function sessionEvents({ host, trigger, handover }: HookSession, engine: 
   return {
     async onStart() {
       const verdicts = trigger ? await engine.consult("Setup", { trigger }) : [];
-      const source = resumed ? "resume" : (handover?.from ?? "startup");
+      const source = resumed ? "resume" : afterClear ? "clear" : "startup";
       if (!child) verdicts.push(...(await engine.consult("SessionStart", { source })));
       else if (!resumed) verdicts.push(...(await engine.consult("SubagentStart", { agent_type: child.type })));
       // An interrupted start is tried again with the next run.
@@ -87,9 +87,9 @@ export function sessionEvents({ host, trigger, handover }: HookSession, engine: 
       return undefined;
     },
 
-    async close() {
+    async close(reason) {
       clearTimeout(idleTimer);
-      await engine.consult("SessionEnd", { reason: handover?.to ?? (host.attended ? "prompt_input_exit" : "other") });
+      await engine.consult("SessionEnd", { reason: reason ?? (host.attended ? "prompt_input_exit" : "other") });
       await engine.close();
     },
   };

@@ -17,8 +17,8 @@ export interface HookSetup {
   inProcess?: InProcessHooks;
   /** Fires Setup with this trigger. */
   trigger?: string;
-  /** How a person came here from another session, and how they are leaving for one. `to` is set before the close. */
-  handover?: { from?: "clear"; to?: "clear" | "resume" };
+  /** The session replaces one that the user cleared. */
+  afterClear?: boolean;
 }
 
 export interface HookSession extends HookSetup {

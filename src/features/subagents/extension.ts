@@ -61,6 +61,8 @@ function commandsOf(load: () => Promise<Subagents>): Command[] {
       argumentHint: "[goal|off]",
       // With a scope, the goal meets the hooks that guard the user's prompts.
       scope: "builtin",
+      // The current run lasts as long as its workers, and "off" is what stops them.
+      joinsRun: (goal) => /^off$/i.test(goal),
       run: async (goal) => (await load()).director.command(goal),
     },
     {

@@ -7,13 +7,13 @@ export const hooksPart: Part = (assembly) => {
   // Asked for only when a hook runs, since it makes folders.
   let forHooks: Processes | undefined;
   const processes = () => (forHooks ??= assembly.processesFor("hooks"));
-  const { hooks: inProcess, setup: trigger, handover, hookSources = [], agentHooks } = options;
+  const { hooks: inProcess, setup: trigger, afterClear, hookSources = [], agentHooks } = options;
   const given = [
     ...hookSources.map((source) => ({ source, inherited: true })),
     ...(agentHooks ? [{ source: agentHooks }] : []),
   ];
   const resolveModel = (name: string) => models.resolve(name);
   return [
-    hooksExtension({ config, env, state, processes, services, resolveModel, inProcess, trigger, handover }, given),
+    hooksExtension({ config, env, state, processes, services, resolveModel, inProcess, trigger, afterClear }, given),
   ];
 };

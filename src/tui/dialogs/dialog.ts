@@ -9,7 +9,7 @@ export interface Option {
   label: string;
   detail?: string;
   /** Choosing it opens a text field, with this as its placeholder. */
-  asks?: string;
+  placeholder?: string;
 }
 
 export interface Dialog {
@@ -33,11 +33,11 @@ export interface DialogReply {
 
 const MAX_LISTED = 10;
 
-/** `done` gets nothing after Esc. */
+/** `done` gets undefined after Esc. */
 export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: DialogReply) => void): View {
   const { title, options, multiple, searchable } = dialog;
   const ticked = new Set<number>();
-  let body = dialog.body && remembered(dialog.body);
+  let body = dialog.body && cached(dialog.body);
   let position = 0;
   let writing = false;
   const field = createField(screen.refresh, (text) => finish(text));
@@ -53,7 +53,7 @@ export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Dialog
   }
 
   function choose(tick: boolean): void {
-    if (!searchable && options[position]?.asks) writing = true;
+    if (!searchable && options[position]?.placeholder) writing = true;
     else if (!tick) finish();
     else if (!ticked.delete(position)) ticked.add(position);
   }
@@ -80,7 +80,7 @@ export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Dialog
       const rows = Math.max(1, Math.min(MAX_LISTED, height - 6));
       const first = searchable ? Math.max(0, position - rows + 1) : 0;
       const shown = searchable ? all.slice(first, first + rows) : all;
-      const placeholder = options[position]?.asks ?? "Type to search";
+      const placeholder = options[position]?.placeholder ?? "Type to search";
       const menu = [
         "",
         ...hang("", revealed(title), width, bold),
@@ -99,7 +99,8 @@ export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Dialog
       const total = listed().length;
       const digit = Number(decodeKittyPrintable(key) ?? key);
       if (matchesKey(key, "ctrl+c")) done();
-      else if (matchesKey(key, "escape")) writing ? (writing = false) : done();
+      else if (matchesKey(key, "escape") && writing) writing = false;
+      else if (matchesKey(key, "escape")) done();
       else if (writing) field.key(key);
       else if (matchesKey(key, "up")) position = (position + total - 1) % (total || 1);
       else if (matchesKey(key, "down") || matchesKey(key, "tab")) position = (position + 1) % (total || 1);
@@ -117,7 +118,10 @@ export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Dialog
 }
 
 /** Lays a block out once for each width, not once a frame. */
-function remembered(block: Block): Block {
+function cached(block: Block): Block {
   let last: { width: number; lines: string[] } | undefined;
-  return (width) => (last = last?.width === width ? last : { width, lines: block(width) }).lines;
+  return (width) => {
+    if (last?.width !== width) last = { width, lines: block(width) };
+    return last.lines;
+  };
 }

@@ -4,22 +4,22 @@ import { bold, dim, yellow } from "../render/style.ts";
 import { type Block, clean } from "../render/text.ts";
 import type { Ui } from "../ui.ts";
 
-export function page({ screen, dialogs }: Ui, title: string, blocks: readonly Block[]): void {
-  let laid = { width: 0, from: blocks.length, lines: [] as string[] };
+export function openPager({ screen, dialogs }: Ui, title: string, blocks: readonly Block[]): void {
+  let layout = { width: 0, from: blocks.length, lines: [] as string[] };
   /** Lines under the window. */
   let below = 0;
   let rows = 1;
 
-  screen.cover({
+  screen.openFullScreen({
     render(width, height) {
       rows = Math.max(1, height - 2);
-      if (laid.width !== width) laid = { width, from: blocks.length, lines: [] };
-      while (laid.from > 0 && laid.lines.length < below + rows) {
-        laid.lines = (blocks[--laid.from] as Block)(width).concat(laid.lines);
+      if (layout.width !== width) layout = { width, from: blocks.length, lines: [] };
+      while (layout.from > 0 && layout.lines.length < below + rows) {
+        layout.lines = (blocks[--layout.from] as Block)(width).concat(layout.lines);
       }
-      const { length } = laid.lines;
+      const { length } = layout.lines;
       below = Math.max(0, Math.min(below, length - rows));
-      const shown = laid.lines.slice(Math.max(0, length - below - rows), length - below);
+      const shown = layout.lines.slice(Math.max(0, length - below - rows), length - below);
       const keys =
         dialogs.waiting > 0 ? yellow("A question is waiting: Esc") : dim("Esc to close · ↑↓ PgUp PgDn Home End");
       const blank = Array<string>(rows - shown.length).fill("");
@@ -27,7 +27,7 @@ export function page({ screen, dialogs }: Ui, title: string, blocks: readonly Bl
     },
     key(key) {
       const is = (...names: Parameters<typeof matchesKey>[1][]) => names.some((name) => matchesKey(key, name));
-      if (is("escape", "q", "ctrl+o", "ctrl+c")) screen.uncover();
+      if (is("escape", "q", "ctrl+o", "ctrl+c")) screen.closeFullScreen();
       else if (is("up", "k")) below++;
       else if (is("down", "j")) below--;
       else if (is("pageUp", "b")) below += rows - 1;

@@ -1,6 +1,5 @@
 // The session's questions, as dialogs.
-import type { Answer, Choice, Question } from "../../sdk/front-end.ts";
-import { subjectOf } from "../render/calls.ts";
+import type { Answer, Choice, Question } from "../../sdk/index.ts";
 import { isPatch, patchLines } from "../render/diff.ts";
 import { bold, dim, yellow } from "../render/style.ts";
 import { hang, indent, revealed } from "../render/text.ts";
@@ -12,25 +11,29 @@ const MAX_INLINE_RULE_CHARS = 120;
 
 const escapeFor = (child: string | undefined) => (child ? "refuse" : "interrupt");
 
-/** Resolves to nothing if the user gave no answer. */
-export function putQuestion(ui: Ui, cwd: string, question: Question, signal: AbortSignal): Promise<Answer | undefined> {
-  if (question.kind === "approval") return approve(ui, cwd, question, signal);
+/** Resolves to undefined if the user gave no answer. */
+export function askQuestion(ui: Ui, question: Question, signal: AbortSignal): Promise<Answer | undefined> {
+  if (question.kind === "approval") return approve(ui, question, signal);
   if (question.kind === "plan") return approvePlan(ui, question.plan, signal);
   return choose(ui, question.choices, question.from, signal);
 }
 
-async function approve({ dialogs }: Ui, cwd: string, question: Approval, signal: AbortSignal) {
+async function approve({ dialogs }: Ui, question: Approval, signal: AbortSignal) {
   const { from = "Gaffer", tool, rules = [] } = question;
   const saved = rules.join(", ");
-  // The options must fit the window, and the body need not.
+  // Long rules go in the body, which may be taller than the window. The options must fit it.
   const isLong = saved.length > MAX_INLINE_RULE_CHARS || saved.includes("\n");
   const always = saved
     ? [{ label: "Yes, always in this folder", detail: `saves ${isLong ? "the rules above" : saved}` }]
     : [];
-  const options = [{ label: "Yes" }, ...always, { label: "No, and say why", asks: "The reason, or Enter for none" }];
+  const options = [
+    { label: "Yes" },
+    ...always,
+    { label: "No, and say why", placeholder: "The reason, or Enter for none" },
+  ];
   const action = { Bash: "run this command", Edit: "make this edit", Write: "write this file" }[tool] ?? `use ${tool}`;
   const body = (width: number) => [
-    ...callInFull(question, cwd, width),
+    ...callInFull(question, width),
     ...(isLong ? hang("  ", revealed(`Rules: ${saved}`), width, dim) : []),
   ];
   const reply = await dialogs.ask(
@@ -44,15 +47,11 @@ async function approve({ dialogs }: Ui, cwd: string, question: Approval, signal:
     : { allow: true, remember: chosen > 0 };
 }
 
-function callInFull({ tool, input, preview, caution }: Approval, cwd: string, width: number): string[] {
+function callInFull({ tool, input, title = "", preview, caution }: Approval, width: number): string[] {
   const head = (text: string) => hang(yellow("? "), `${bold(revealed(tool))} ${text}`, width);
   const why = caution ? hang(yellow("  ! "), revealed(caution), width) : [];
   if (preview && isPatch(preview)) {
-    return [
-      ...head(revealed(subjectOf({ name: tool, input }, cwd))),
-      ...indent(patchLines(preview, width - 2)),
-      ...why,
-    ];
+    return [...head(revealed(title)), ...indent(patchLines(preview, width - 2)), ...why];
   }
   if (tool === "Bash" && typeof input.command === "string") {
     const purpose = [input.description, input.run_in_background && "(in the background)"].filter(Boolean).join(" ");
@@ -73,7 +72,7 @@ async function approvePlan({ screen, dialogs, prose }: Ui, plan: string, signal:
   const options = [
     { label: "Yes" },
     { label: "Yes, and accept its edits without asking" },
-    { label: "No, keep planning", asks: "What should be different?" },
+    { label: "No, keep planning", placeholder: "What should be different?" },
   ];
   const reply = await dialogs.ask({ title: "Carry out this plan?", options, escape: "interrupt" }, signal);
   return reply && { allow: reply.chosen[0] !== 2, remember: reply.chosen[0] === 1, reason: reply.text || undefined };
@@ -84,7 +83,7 @@ async function choose({ dialogs }: Ui, choices: readonly Choice[], from: string 
   for (const [at, { question, header, options: given, multiSelect }] of choices.entries()) {
     const options = [
       ...given.map(({ label, description }) => ({ label, detail: description })),
-      { label: "Something else", asks: "Your answer" },
+      { label: "Something else", placeholder: "Your answer" },
     ];
     const about = [from && `${from} asks`, header, choices.length > 1 && `${at + 1} of ${choices.length}`];
     const title = about.some(Boolean) ? `${question} (${about.filter(Boolean).join(", ")})` : question;
@@ -96,7 +95,7 @@ async function choose({ dialogs }: Ui, choices: readonly Choice[], from: string 
   return { allow: true, answers: Object.fromEntries(answers) };
 }
 
-export async function askAboutChecks({ dialogs }: Ui, command: string, signal: AbortSignal) {
+export async function askAboutCheck({ dialogs }: Ui, command: string, signal: AbortSignal) {
   const title = `This project's check is \`${command}\`. When should it run?`;
   const options = [
     { label: "After each change", detail: "a failure sends the model back to work" },

@@ -7,26 +7,26 @@ const PAUSE_MS = 800;
 
 export function createDialogs(screen: Screen) {
   const waiting: View[] = [];
-  let quietAt = 0;
+  let showAt = 0;
   let timer: NodeJS.Timeout | undefined;
   /** Only a question that has been drawn takes keys. */
   let drawn: View | undefined;
 
   return {
-    /** Resolves to nothing after Esc, or when the signal fires. */
+    /** Resolves to undefined after Esc, or when the signal fires. */
     ask(dialog: Dialog, signal?: AbortSignal): Promise<DialogReply | undefined> {
       if (signal?.aborted) return Promise.resolve(undefined);
       return new Promise((resolve) => {
-        const lapse = () => done();
+        const cancel = () => done();
         const view = dialogView(screen, dialog, done);
         function done(reply?: DialogReply): void {
-          signal?.removeEventListener("abort", lapse);
+          signal?.removeEventListener("abort", cancel);
           waiting.splice(waiting.indexOf(view), 1);
           if (drawn === view) drawn = undefined;
           screen.refresh();
           resolve(reply);
         }
-        signal?.addEventListener("abort", lapse);
+        signal?.addEventListener("abort", cancel);
         waiting.push(view);
         screen.refresh();
       });
@@ -36,7 +36,7 @@ export function createDialogs(screen: Screen) {
     },
     /** The lines of the question whose turn it is, if there is one. */
     render(width: number, height: number): string[] | undefined {
-      drawn = Date.now() >= quietAt ? waiting[0] : undefined;
+      drawn = Date.now() >= showAt ? waiting[0] : undefined;
       return drawn?.render(width, height);
     },
     /** Whether a question took the key. */
@@ -48,7 +48,7 @@ export function createDialogs(screen: Screen) {
     /** Says whether the user is in the middle of a draft. */
     typing(isTyping: boolean, pauseMs = PAUSE_MS): void {
       clearTimeout(timer);
-      quietAt = isTyping ? Date.now() + pauseMs : 0;
+      showAt = isTyping ? Date.now() + pauseMs : 0;
       if (isTyping) timer = setTimeout(screen.refresh, pauseMs).unref();
     },
   };

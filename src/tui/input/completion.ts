@@ -1,20 +1,15 @@
 // Completes `/command` at the start of a draft, and `@file` anywhere in it.
 import { type AutocompleteItem, type AutocompleteProvider, fuzzyFilter } from "@earendil-works/pi-tui";
-import { oneLine, printable } from "../../sdk/front-end.ts";
-
-export interface Listed {
-  name: string;
-  description: string;
-  argumentHint?: string;
-  aliases?: string[];
-  /** Set for one that comes from the user's files. */
-  scope?: string;
-}
+import { oneLine, printable } from "../../core/util/text.ts";
+import type { CommandInfo } from "../../sdk/index.ts";
 
 const MAX_SUGGESTIONS = 50;
 const LISTING_LIFE_MS = 10_000;
 
-export function completion(commands: () => readonly Listed[], files: () => Promise<string[]>): AutocompleteProvider {
+export function completion(
+  commands: () => readonly CommandInfo[],
+  files: () => Promise<string[]>,
+): AutocompleteProvider {
   let listing: { at: number; paths: Promise<string[]> } | undefined;
 
   function paths(): Promise<string[]> {
@@ -34,7 +29,7 @@ export function completion(commands: () => readonly Listed[], files: () => Promi
       return { prefix, items };
     },
     applyCompletion(lines, cursorLine, cursorCol, { value }, prefix) {
-      // Fast typing gets ahead of the list, and then what was typed counts.
+      // If the user has typed on since the list was made, the list is stale, and their text stays as it is.
       if (tokenAt(lines, cursorLine, cursorCol) !== prefix) return { lines, cursorLine, cursorCol };
       const line = lines[cursorLine] ?? "";
       const before = `${line.slice(0, cursorCol - prefix.length)}${value} `;
@@ -49,7 +44,7 @@ function tokenAt(lines: readonly string[], row: number, column: number): string 
 }
 
 /** Enter runs the first match, so a typo must not match: no fuzziness here. */
-function matchCommands(commands: readonly Listed[], query: string): AutocompleteItem[] {
+function matchCommands(commands: readonly CommandInfo[], query: string): AutocompleteItem[] {
   const byAlias = commands.filter(({ aliases }) => aliases?.includes(query)).map((one) => ({ ...one, name: query }));
   return [...byAlias, ...commands]
     .filter(({ name }) => name.includes(query))

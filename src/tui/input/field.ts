@@ -1,6 +1,6 @@
 // pi-tui's editor, drawn with a prompt mark and the terminal's own cursor in place of its frame and painted one.
 import { CURSOR_MARKER, Editor, ProcessTerminal, TUI } from "@earendil-works/pi-tui";
-import { printable } from "../../sdk/front-end.ts";
+import { printable } from "../../core/util/text.ts";
 import { bold, cyan, dim } from "../render/style.ts";
 import { clean } from "../render/text.ts";
 import { PASTE_END, PASTE_START } from "../terminal/keys.ts";

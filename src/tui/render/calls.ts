@@ -1,15 +1,16 @@
-// A tool call: one line, and under it as much of the result as is worth a glance.
+// A tool call: one line, and under it an excerpt of its result.
 import { visibleWidth } from "@earendil-works/pi-tui";
-import { type CallResult, count, oneLine, textOf } from "../../sdk/front-end.ts";
+import { duration } from "../../core/util/format.ts";
+import { count, oneLine } from "../../core/util/text.ts";
+import { type CallResult, textOf } from "../../sdk/index.ts";
 import { type Hunk, hunkLines, tally } from "./diff.ts";
 import { bold, dim, green, red, yellow } from "./style.ts";
-import { clean, duration, fit, folded, hang, indent, outputLines, wrap } from "./text.ts";
+import { clean, fit, folded, hang, indent, outputLines, wrap } from "./text.ts";
 
-export type Call = Pick<CallResult, "name" | "input">;
+export type ShownCall = Pick<CallResult, "name" | "input" | "title">;
 
 const MAX_OUTPUT_LINES = 4;
 const MAX_DIFF_LINES = 24;
-const SUBJECTS = ["command", "file_path", "pattern", "url", "query", "skill", "label", "subject", "description"];
 const REFUSALS: Partial<Record<CallResult["stage"], string>> = {
   rules: "denied by a rule",
   hook: "blocked by a hook",
@@ -17,25 +18,17 @@ const REFUSALS: Partial<Record<CallResult["stage"], string>> = {
   skipped: "not run",
 };
 
-/** What a call is about, in full. */
-export function subjectOf({ name, input }: Call, cwd: string): string {
-  if (name === "ExitPlanMode") return "";
-  const subject = [...SUBJECTS.map((key) => input[key]), ...Object.values(input)].find(
-    (one) => typeof one === "string",
-  );
-  const isPath = subject === input.file_path && subject?.startsWith(`${cwd}/`);
-  return subject?.slice(isPath ? cwd.length + 1 : 0) ?? "";
-}
-
-/** The subject gives way first, so that the outcome stays in view. */
-export function callLine(mark: string, call: Call, outcome: string, cwd: string, width: number): string {
+/** In a narrow window the title is shortened, so that the outcome stays in view. */
+export function callLine(mark: string, call: ShownCall, outcome: string, width: number): string {
   const lead = `${mark} ${bold(clean(call.name))}`;
   const end = outcome && `  ${outcome}`;
-  const subject = fit(clean(oneLine(subjectOf(call, cwd), 400)), width - visibleWidth(lead + end) - 1);
-  return fit(`${lead}${subject && ` ${subject}`}${end}`, width);
+  // A plan is shown in full by its own dialog.
+  const text = call.name === "ExitPlanMode" ? "" : call.title;
+  const title = fit(clean(oneLine(text, 400)), width - visibleWidth(lead + end) - 1);
+  return fit(`${lead}${title && ` ${title}`}${end}`, width);
 }
 
-export function resultLines(result: CallResult, cwd: string, width: number, expanded: boolean): string[] {
+export function resultLines(result: CallResult, width: number, expanded: boolean): string[] {
   const { name, stage, isError, durationMs } = result;
   const output = outputLines(textOf(result.content));
   const hunks = isError ? undefined : hunksOf(result.data);
@@ -46,7 +39,7 @@ export function resultLines(result: CallResult, cwd: string, width: number, expa
     refusal ? yellow(refusal) : hunks ? tally(hunks) : size,
     durationMs >= 2000 && dim(duration(durationMs)),
   ];
-  const head = callLine(mark, result, facts.filter(Boolean).join(" "), cwd, width);
+  const head = callLine(mark, result, facts.filter(Boolean).join(" "), width);
   const margin = `  ${dim("│")} `;
   const room = width - 4;
 
@@ -57,12 +50,12 @@ export function resultLines(result: CallResult, cwd: string, width: number, expa
   }
   // The user ran this one themselves, to read what it prints.
   if (expanded || name === "Shell") {
-    const input = inputLines(result, head, cwd).flatMap((line) => hang("  ", line, width, dim));
+    const input = inputLines(result, head).flatMap((line) => hang("  ", line, width, dim));
     return [head, ...input, ...output.flatMap((line) => indent(wrap(line, room), margin))];
   }
-  if (stage === "skipped" || !(isError || /^(Bash|Task(Output|List|Update)|AskUserQuestion)$/.test(name)))
-    return [head];
-  // A command ends with what matters, and anything else begins with it.
+  const showsOutput = isError || /^(Bash|Task(Output|List|Update)|AskUserQuestion)$/.test(name);
+  if (stage === "skipped" || !showsOutput) return [head];
+  // Of a command's output the end is shown, and of anything else the start.
   const fromEnd = name === "Bash" && stage === "run";
   const rows = fromEnd ? output : output.slice(0, 200).flatMap((line) => wrap(line, room));
   const hidden = rows.length > MAX_OUTPUT_LINES + 1 ? rows.length - MAX_OUTPUT_LINES : 0;
@@ -76,15 +69,16 @@ function sizeOf({ name, data }: CallResult, lines: number): string {
   if (name === "Read" || name === "WebFetch") return count(lines, "line");
   const { numLines, numFiles } = (data ?? {}) as { numLines?: number; numFiles?: number };
   if ((name !== "Glob" && name !== "Grep") || numFiles === undefined) return "";
-  return numFiles === 0 ? "no matches" : numLines ? count(numLines, "line") : count(numFiles, "file");
+  if (numFiles === 0) return "no matches";
+  return numLines ? count(numLines, "line") : count(numFiles, "file");
 }
 
-/** The input, less what the call's line already shows. */
-function inputLines(call: Call, head: string, cwd: string): string[] {
-  const subject = subjectOf(call, cwd);
+/** The input, without what the call's line already shows. */
+function inputLines(call: ShownCall, head: string): string[] {
+  const { title } = call;
   return Object.entries(call.input).flatMap(([key, value]) => {
     const text = typeof value === "string" ? value : JSON.stringify(value);
-    return subject && head.includes(subject) && text?.endsWith(subject) ? [] : outputLines(`${key}: ${text}`);
+    return title && head.includes(title) && text?.endsWith(title) ? [] : outputLines(`${key}: ${text}`);
   });
 }
 

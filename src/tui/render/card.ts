@@ -1,5 +1,6 @@
-// What the harness measured, set apart from what the model said.
-import { count, listOf, remarksOn, summaryOf, type Verdict, type Verification } from "../../sdk/front-end.ts";
+// The verdict card: what the harness measured, set apart from what the model said.
+import { count, listOf } from "../../core/util/text.ts";
+import { remarksOn, summaryOf, type Verdict, type Verification } from "../../sdk/index.ts";
 import { bold, dim, green, plain, red, type Style, yellow } from "./style.ts";
 import { fit, hang, indent, labelled, outputLines } from "./text.ts";
 

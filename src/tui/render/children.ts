@@ -1,7 +1,10 @@
 // What comes from workers, teammates and subagents.
-import { type ChildReport, count, listOf, type Mail, oneLine } from "../../sdk/front-end.ts";
+
+import { duration } from "../../core/util/format.ts";
+import { count, listOf, oneLine } from "../../core/util/text.ts";
+import type { ChildReport, Mail } from "../../sdk/index.ts";
 import { bold, dim, green, red, yellow } from "./style.ts";
-import { clean, duration, fit, hang, indent, labelled } from "./text.ts";
+import { clean, fit, hang, indent, labelled } from "./text.ts";
 
 const MAX_COMMANDS = 3;
 const MAX_MAIL_CHARS = 300;

@@ -6,7 +6,7 @@ import { clean, indent, wrap } from "./text.ts";
 export type Prose = (text: string, width: number) => string[];
 
 /** Longer lines are hard to read, however wide the window is. */
-const MEASURE = 120;
+const MAX_WIDTH = 120;
 
 /**
  * CommonMark sees no emphasis in `**(a)**은`, where punctuation is on one side of the marks and a letter on the other.
@@ -35,11 +35,11 @@ const THEME: MarkdownTheme = {
   listBullet: dim,
 };
 
-export function createProse(): { prose: Prose; loadColours(): Promise<void> } {
+export function createProse(): { prose: Prose; loadHighlighter(): Promise<void> } {
   const theme = { ...THEME };
   return {
     prose(text, width) {
-      const room = Math.max(4, Math.min(width, MEASURE) - 2);
+      const room = Math.max(4, Math.min(width, MAX_WIDTH) - 2);
       try {
         const source = text.includes("**") ? clean(text).replace(new RegExp(TIGHT, "gu"), JOINER) : clean(text);
         const lines = new Markdown(source, 0, 0, theme).render(room);
@@ -49,7 +49,7 @@ export function createProse(): { prose: Prose; loadColours(): Promise<void> } {
         return indent(wrap(clean(text), room));
       }
     },
-    async loadColours() {
+    async loadHighlighter() {
       theme.highlightCode = (await import("./highlight.ts")).highlight;
     },
   };

@@ -1,4 +1,4 @@
-// The harness's own words, and the user's.
+// The harness's notices, and the echo of what the user sent.
 import { isPatch, patchLines } from "./diff.ts";
 import { bold, cyan, dim, plain, red, type Style, yellow } from "./style.ts";
 import { clean, folded, hang, indent, outputLines } from "./text.ts";

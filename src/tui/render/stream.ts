@@ -8,20 +8,20 @@ const TABLE_RULE = /^[\s>|:-]*(\|[\s:]*-|-[\s:]*\|)[\s|:-]*$/m;
 
 export function createStream(prose: Prose) {
   let source = "";
-  /** Of a block that is partly printed: how far, and at which width, which it must then keep. */
-  let partly: { lines: number; width: number } | undefined;
+  /** Set while a block is printed printed: how many lines are out, and the width that the rest must keep. */
+  let printed: { lines: number; width: number } | undefined;
   let begun = false;
 
-  /** The lines of a block that are not printed yet, after the blank line that parts it from what came before. */
+  /** The lines of a block that are not printed yet, after the blank line that separates it from what came before. */
   function rest(text: string, width: number): string[] {
-    const lines = prose(text.trimEnd().replace(/^\s*\n/, ""), partly?.width ?? width);
-    return (lines.length > 0 ? ["", ...lines] : []).slice(partly?.lines ?? 0);
+    const lines = prose(text.trimEnd().replace(/^\s*\n/, ""), printed?.width ?? width);
+    return (lines.length > 0 ? ["", ...lines] : []).slice(printed?.lines ?? 0);
   }
 
   function take(length: number, width: number): string[] {
     const lines = rest(source.slice(0, length), width);
     source = source.slice(length);
-    partly = undefined;
+    printed = undefined;
     return lines;
   }
 
@@ -42,7 +42,7 @@ export function createStream(prose: Prose) {
       if (live.length <= MAX_LIVE_LINES || TABLE_RULE.test(source)) return { settled, live };
       const wholeLines = rest(source.slice(0, source.lastIndexOf("\n") + 1), width);
       const ready = wholeLines.slice(0, -UNSETTLED_LINES);
-      partly = { lines: (partly?.lines ?? 0) + ready.length, width: partly?.width ?? width };
+      printed = { lines: (printed?.lines ?? 0) + ready.length, width: printed?.width ?? width };
       return { settled: [...settled, ...ready], live: live.slice(ready.length) };
     },
     /** Returns all that is not printed yet. */

@@ -1,6 +1,6 @@
 // Text measured in cells. All that comes from a model, a tool or a file passes `clean` before it is styled.
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { count, printable } from "../../sdk/front-end.ts";
+import { count, printable } from "../../core/util/text.ts";
 import { dim, plain, type Style } from "./style.ts";
 
 /** Something to show, laid out for a width. */
@@ -28,7 +28,7 @@ export function revealed(text: string): string {
   return clean(text.replace(/[^\P{Cc}\n\t]|[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu, spell));
 }
 
-/** A program's output as lines. Of a line that it drew again and again, the last state stays. */
+/** A program's output as lines. Of a line that was redrawn, such as a progress bar, the last state stays. */
 export function outputLines(text: string): string[] {
   const lines = text.trimEnd().split(/\r*\n/);
   return text.trim() === "" ? [] : lines.map((line) => clean(shortened(line.slice(line.lastIndexOf("\r") + 1))));
@@ -50,7 +50,7 @@ export function wrap(text: string, width: number, style: Style = plain): string[
   return wrapTextWithAnsi(text, Math.max(2, width)).map(style);
 }
 
-/** Wraps text beside a mark, under which the other lines stay clear. */
+/** Wraps text with a hanging indent: `mark` starts the first line, and spaces start the others. */
 export function hang(mark: string, text: string, width: number, style: Style = plain): string[] {
   const margin = visibleWidth(mark);
   return wrap(text, width - margin, style).map((line, at) => (at === 0 ? mark : " ".repeat(margin)) + line);
@@ -67,19 +67,6 @@ export function indent(lines: readonly string[], margin = "  "): string[] {
 
 export function folded(hidden: number): string {
   return dim(`… ${count(hidden, "more line")} (Ctrl-O)`);
-}
-
-export function duration(ms: number): string {
-  const seconds = Math.floor(ms / 1000);
-  if (seconds < 60) return `${seconds}s`;
-  const [large, small] = seconds < 3600 ? [seconds, "ms"] : [Math.floor(seconds / 60), "hm"];
-  return `${Math.floor(large / 60)}${small[0]} ${String(large % 60).padStart(2, "0")}${small[1]}`;
-}
-
-export function dollars(amount: number | null): string {
-  if (amount === null) return "$?";
-  if (amount > 0 && amount < 0.001) return `$${amount.toFixed(4)}`;
-  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
 }
 
 export const SPIN_MS = 100;

@@ -1,4 +1,4 @@
-// From the terminal's reads to whole keys and pastes.
+// Splits what is read from the terminal into whole keys and pastes.
 import { isKeyRelease, StdinBuffer } from "@earendil-works/pi-tui";
 
 export const PASTE_START = "\x1b[200~";
@@ -17,19 +17,21 @@ export function decodeKeys(onKey: (key: string) => void): (read: string) => void
   let tail = "";
   let held = "";
   let burstUntil = 0;
-  buffer.on("data", (key) => isKeyRelease(key) || onKey(key));
+  buffer.on("data", (key) => {
+    if (!isKeyRelease(key)) onKey(key);
+  });
   buffer.on("paste", paste);
 
   return (read) => {
     let text = held + buffer.flush().join("") + read;
-    // The start of a marker is no key, so it can wait for as long as a slow link takes.
+    // Hold back an incomplete paste marker until its rest arrives, however slow the connection is.
     const opening = text.slice(Math.max(0, text.lastIndexOf("\x1b")));
     held = opening.length > 1 && opening !== PASTE_START && PASTE_START.startsWith(opening) ? opening : "";
     text = text.slice(0, text.length - held.length);
     if (text === "") return;
 
     const isPlain = !inPaste && !/[^\P{Cc}\r\n\t]/u.test(text);
-    // A terminal without markers gives a paste away by a line break that has text on both sides.
+    // Without bracketed paste, a line break with text on both sides in one read means a paste.
     if (isPlain && (/[^\r\n][\r\n]+[^\r\n]/.test(text) || performance.now() < burstUntil)) {
       paste(text);
       burstUntil = performance.now() + BURST_MS;

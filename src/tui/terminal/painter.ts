@@ -1,4 +1,4 @@
-// What to write to go from one frame to the next. Finished lines are printed once and belong to the terminal's
+// Computes the output that turns one frame into the next. Finished lines are printed once and belong to the terminal's
 // scrollback from then on; only the live lines under them are ever drawn again. pi-tui's own renderer keeps the
 // whole conversation, and clears the scrollback to draw it anew.
 import { CURSOR_MARKER, visibleWidth } from "@earendil-works/pi-tui";
@@ -21,7 +21,7 @@ export function createPainter(colour: boolean) {
   let shown: string[] = [];
   let cursor = { row: 0, column: 0 };
 
-  /** The last guard: whatever a line holds, only text and styles reach the terminal. */
+  /** Whatever a line holds, only text and styles reach the terminal. */
   const safe = (line: string) => {
     const text = cleanStyled(line).replaceAll("\n", " ");
     return colour ? text : text.replace(STYLES, (style) => (/^.\[([0-49]|2[2-49])?m$/.test(style) ? style : ""));
@@ -42,8 +42,8 @@ export function createPainter(colour: boolean) {
   function paint(finished: readonly string[], live: readonly string[], size: Size, resized = false): string {
     const visible = live.length > 0 ? live.slice(-size.rows) : [""];
     const lines = visible.map((line) => fit(safe(line.replace(CURSOR_MARKER, "")), size.columns));
-    const afresh = finished.length > 0 || resized || lines.length !== shown.length;
-    let text = afresh ? erase(size) : "";
+    const redrawAll = finished.length > 0 || resized || lines.length !== shown.length;
+    let text = redrawAll ? erase(size) : "";
     for (const line of finished) text += `${safe(line)}${RESET}\r\n`;
 
     // With wrapping off, a character that the terminal draws wider than we measured cannot shift the rows.
@@ -51,7 +51,7 @@ export function createPainter(colour: boolean) {
     let row = cursor.row;
     for (const [at, line] of lines.entries()) {
       if (line === shown[at]) continue;
-      text += `${afresh ? "\n".repeat(at - row) : down(at - row)}\r\x1b[2K${line}${RESET}`;
+      text += `${redrawAll ? "\n".repeat(at - row) : down(at - row)}\r\x1b[2K${line}${RESET}`;
       row = at;
     }
     // An input method draws the syllable that is being composed at the real cursor.

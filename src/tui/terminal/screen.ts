@@ -15,7 +15,7 @@ export interface View {
 export type Screen = ReturnType<typeof openScreen>;
 
 const FRAME_MS = 25;
-/** Dragging a window's edge sends many sizes, four a second in tmux, and a frame for a stale one leaves debris. */
+/** Dragging a window's edge sends many sizes, four a second in tmux, and a frame for a stale size leaves stray lines. */
 const SETTLE_MS = 300;
 const ENTER_FULL = "\x1b[?1049h\x1b[H";
 const LEAVE_FULL = "\x1b[?1049l";
@@ -27,37 +27,42 @@ export function openScreen(colour: boolean) {
   const finished: string[] = [];
   const typedAhead: string[] = [];
   let view: View | undefined;
-  let full: { view: View; painter: typeof painter } | undefined;
+  let fullScreen: { view: View; painter: typeof painter } | undefined;
   let timer: NodeJS.Timeout | undefined;
-  let settling = false;
+  let resizing = false;
 
   function draw(): void {
     clearTimeout(timer);
-    const resized = settling;
+    const resized = resizing;
     timer = undefined;
-    settling = false;
+    resizing = false;
     if (!restore) return;
     const { columns, rows } = size();
-    if (full) return void stdout.write(full.painter.paint([], full.view.render(columns, rows), size()));
+    if (fullScreen) {
+      stdout.write(fullScreen.painter.paint([], fullScreen.view.render(columns, rows), size()));
+      return;
+    }
     const live = view?.render(columns, rows - 1) ?? [];
     stdout.write(painter.paint(finished.splice(0), live, size(), resized));
   }
 
-  const refresh = () => void (timer ??= setTimeout(draw, FRAME_MS));
+  function refresh(): void {
+    timer ??= setTimeout(draw, FRAME_MS);
+  }
 
   function onResize(): void {
     clearTimeout(timer);
-    settling = true;
+    resizing = true;
     timer = setTimeout(() => {
-      if (full && restore) stdout.write("\x1b[H\x1b[2J");
-      if (full) full.painter = createPainter(colour);
+      if (fullScreen && restore) stdout.write("\x1b[H\x1b[2J");
+      if (fullScreen) fullScreen.painter = createPainter(colour);
       draw();
     }, SETTLE_MS);
   }
 
   function onKey(key: string): void {
-    const target = full?.view ?? view;
-    if (matchesKey(key, "ctrl+z")) void lend(() => process.kill(process.pid, "SIGTSTP"));
+    const target = fullScreen?.view ?? view;
+    if (matchesKey(key, "ctrl+z")) void suspend(() => process.kill(process.pid, "SIGTSTP"));
     else if (!target || target.key(key) === false) typedAhead.push(key);
     refresh();
   }
@@ -65,32 +70,34 @@ export function openScreen(colour: boolean) {
   const decode = decodeKeys(onKey);
   const onRead = (read: string) => {
     decode(read);
-    if (!settling) draw();
+    if (!resizing) draw();
   };
   let restore: (() => void) | undefined = takeTerminal(onRead);
 
   function release(): void {
     if (!restore) return;
-    stdout.write((full ? LEAVE_FULL : "") + painter.paint(finished.splice(0), [], size()) + painter.erase(size()));
+    stdout.write(
+      (fullScreen ? LEAVE_FULL : "") + painter.paint(finished.splice(0), [], size()) + painter.erase(size()),
+    );
     restore();
     restore = undefined;
   }
 
-  /** Hands the terminal to something that writes to it by itself. */
-  async function lend(borrower: () => unknown): Promise<void> {
+  /** Restores the normal terminal modes while `action` runs, so that it can write by itself. */
+  async function suspend(action: () => unknown): Promise<void> {
     release();
     try {
-      await borrower();
+      await action();
     } finally {
       restore = takeTerminal(onRead);
-      if (full) cover(full.view);
+      if (fullScreen) openFullScreen(fullScreen.view);
       refresh();
     }
   }
 
-  function cover(over: View): void {
+  function openFullScreen(top: View): void {
     stdout.write(painter.erase(size()) + ENTER_FULL);
-    full = { view: over, painter: createPainter(colour) };
+    fullScreen = { view: top, painter: createPainter(colour) };
     refresh();
   }
 
@@ -101,7 +108,7 @@ export function openScreen(colour: boolean) {
   return {
     size,
     refresh,
-    lend,
+    suspend,
     print(block: Block): void {
       for (const line of block(size().columns)) finished.push(line);
       refresh();
@@ -112,11 +119,11 @@ export function openScreen(colour: boolean) {
       for (const key of typedAhead.splice(0)) onKey(key);
       draw();
     },
-    /** Shows a view on the alternate screen, until `uncover`. What is printed meanwhile waits. */
-    cover,
-    uncover(): void {
-      if (full) stdout.write(LEAVE_FULL);
-      full = undefined;
+    /** Shows a view on the alternate screen, until `closeFullScreen`. What is printed meanwhile waits. */
+    openFullScreen,
+    closeFullScreen(): void {
+      if (fullScreen) stdout.write(LEAVE_FULL);
+      fullScreen = undefined;
       refresh();
     },
     /** Starts at the top of an empty screen. What was on it moves into the scrollback. */

@@ -1,11 +1,11 @@
-// What the terminal remembers of a workspace: what was typed there, and a no to the trust question.
+// What is remembered for a workspace between sessions: what the user typed, and whether they declined to trust it.
 import { join } from "node:path";
 import type { Redaction } from "../../core/log/redaction.ts";
 import { readText, writeAtomically } from "../../platform/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { makePrivateDir, workspaceHome } from "../../platform/state.ts";
 
-interface Habits {
+interface UserState {
   /** Oldest first. */
   history: string[];
   declinedTrust: boolean;
@@ -16,12 +16,12 @@ const MAX_HISTORY = 100;
 const MAX_INPUT_CHARS = 10_000;
 
 /** These are conveniences, so a file that cannot be read or written never stops a session. */
-export function openTerminalState(env: Environment, cwd: string, durable: boolean, { redact, reveal }: Redaction) {
+export function openUserState(env: Environment, cwd: string, durable: boolean, { redact, reveal }: Redaction) {
   const folder = workspaceHome(env, cwd);
   const path = join(folder, "terminal.json");
 
-  /** Undefined for a format that is not ours to overwrite. */
-  function read(): Habits | undefined {
+  /** Undefined if another version of Gaffer wrote the file, which is then left alone. */
+  function read(): UserState | undefined {
     try {
       const { version, history, declinedTrust } = JSON.parse(readText(path) ?? "");
       if (version !== VERSION) return undefined;
@@ -31,15 +31,15 @@ export function openTerminalState(env: Environment, cwd: string, durable: boolea
     }
   }
 
-  /** Starts from the file, which another session may have just changed. */
-  function update(change: (terminalState: Habits) => Partial<Habits>): void {
-    const terminalState = durable && read();
-    if (!terminalState) return;
+  /** Reads the file again first, as another session may have changed it. */
+  function update(change: (stored: UserState) => Partial<UserState>): void {
+    const stored = durable && read();
+    if (!stored) return;
     try {
       makePrivateDir(folder);
-      writeAtomically(path, JSON.stringify({ version: VERSION, ...terminalState, ...change(terminalState) }));
+      writeAtomically(path, JSON.stringify({ version: VERSION, ...stored, ...change(stored) }));
     } catch {
-      // The session's own log reports a state folder that cannot be written.
+      // If the state folder cannot be written, the session reports it when it writes its log.
     }
   }
 

@@ -1,0 +1,19 @@
+import type { Environment } from "../platform/process/spawn.ts";
+import { type StoredSession, storedSessions } from "../platform/sessions.ts";
+import { workspaceAt } from "./resolve-options.ts";
+
+export interface ListSessionsOptions {
+  /** The workspace. By default, the process's working folder. */
+  cwd?: string;
+  /** Used in place of `process.env`, for GAFFER_HOME. */
+  env?: Environment;
+  /** Also lists the sessions of subagents and workers. */
+  includeChildren?: boolean;
+}
+
+/** A workspace's stored sessions, newest first. Pass an `id` to `createSession` as `resume`. */
+export function listSessions(options: ListSessionsOptions = {}): StoredSession[] {
+  const { cwd = process.cwd(), env = process.env, includeChildren } = options;
+  const sessions = [...storedSessions(env, workspaceAt(cwd))];
+  return includeChildren ? sessions : sessions.filter((session) => !session.parentSessionId);
+}

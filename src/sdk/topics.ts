@@ -1,0 +1,34 @@
+import { withdrawalTopic } from "../core/log/conversation.ts";
+import { modeTopic } from "../core/tools/permission-mode.ts";
+import { filesChanged } from "../features/checkpoints/index.ts";
+import { compactionTopic, contextUsageTopic } from "../features/context/index.ts";
+import { checkEnded, checkStarted, claimJudged } from "../features/gate/index.ts";
+import { hookActivityTopic } from "../features/hooks/index.ts";
+import { mcpStatusTopic } from "../features/mcp/index.ts";
+import { directorTopic, mailTopic, reportTopic, workerTopic } from "../features/subagents/index.ts";
+import { tasksTopic } from "../features/tasks/store.ts";
+import { modelChoice } from "../providers/extension.ts";
+
+/** The notes of Gaffer's own features. `topics.tasks.read(event)` gives typed data, or undefined for any other event. */
+export const topics = {
+  checkStarted,
+  checkEnded,
+  /** The gate's verdict on one claim. A run can have several. */
+  verdict: claimJudged,
+  filesChanged,
+  /** The tasks that changed, each one whole. */
+  tasks: tasksTopic,
+  mode: modeTopic,
+  model: modelChoice,
+  contextUsage: contextUsageTopic,
+  compaction: compactionTopic,
+  promptWithdrawn: withdrawalTopic,
+  hook: hookActivityTopic,
+  mcpStatus: mcpStatusTopic,
+  /** Director mode begins or ends. */
+  director: directorTopic,
+  /** The whole status of a worker, subagent or teammate, whenever it changes. */
+  worker: workerTopic,
+  workerReport: reportTopic,
+  mail: mailTopic,
+};
