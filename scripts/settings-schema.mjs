@@ -7,7 +7,7 @@ import { build } from "esbuild";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const contents = `
   import * as z from "zod";
-  import { settingsSchema } from "./src/config/settings-schema.ts";
+  import { settingsSchema } from "./src/config/settings/schema.ts";
   export default z.toJSONSchema(settingsSchema().extend({ $schema: z.string().optional() }), { target: "draft-7" });`;
 const { outputFiles } = await build({
   stdin: { contents, resolveDir: root },

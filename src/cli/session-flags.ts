@@ -1,10 +1,10 @@
 // The flags of every command that starts a session, and the options that they stand for.
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { BUILTIN_SKILLS } from "../config/builtin-skills.ts";
 import { UsageError, userErrorMessage } from "../core/errors.ts";
 import { EFFORTS, type Effort } from "../core/model/model.ts";
 import { PERMISSION_MODES, type PermissionMode } from "../core/tools/permission-mode.ts";
+import { BUILTIN_SKILLS } from "../features/skills/index.ts";
 import { readStrictText } from "../platform/files.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import { amount, collect, commaList, wholeNumber } from "./flag-values.ts";

@@ -5,7 +5,7 @@ import { gafferHome } from "../platform/state.ts";
 import { claudeHome, findProject, projectDirsOf, projectFolders, removedFrom } from "./locations.ts";
 import { refuseSideloading, underPolicy } from "./managed/layers.ts";
 import { allowsScope } from "./managed/policy.ts";
-import { loadMcpServers } from "./mcp-servers.ts";
+import { loadMcpServers } from "./mcp/load.ts";
 import type { ConfigOptions } from "./options.ts";
 import type { PluginContents } from "./plugins/contents.ts";
 import { mergeLayers, readLayers } from "./settings/layers.ts";

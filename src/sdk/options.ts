@@ -1,8 +1,6 @@
 // Every option of `createSession`. Those that the settings loader and the core read are declared there.
 import type * as z from "zod";
-import type { AgentDefinition } from "../config/agents.ts";
 import type { ConfigOptions } from "../config/options.ts";
-import type { SkillOptions } from "../config/skills.ts";
 import type { CheckSetting, Config } from "../config/types.ts";
 import type { ExtensionFactory, Identity } from "../core/extension.ts";
 import type { LogStore } from "../core/log/log.ts";
@@ -14,6 +12,8 @@ import type { PermissionMode } from "../core/tools/permission-mode.ts";
 import type { Tool } from "../core/tools/tool.ts";
 import type { ContextStrategy } from "../features/context/index.ts";
 import type { InProcessHooks } from "../features/hooks/types.ts";
+import type { SkillOptions } from "../features/skills/skill.ts";
+import type { AgentDefinition } from "../features/subagents/load-agents.ts";
 import type { Parent } from "../features/subagents/parent.ts";
 import type { Membership } from "../features/subagents/types.ts";
 import type { Environment } from "../platform/process/spawn.ts";

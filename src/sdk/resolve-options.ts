@@ -1,10 +1,10 @@
 // Completes the caller's options, once, from the environment, the settings files and the agent definition.
 import { realpathSync, statSync } from "node:fs";
-import type { AgentDefinition } from "../config/agents.ts";
 import { loadConfig } from "../config/load.ts";
 import type { Config, Problem } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import { withBuiltIn } from "../features/subagents/definitions.ts";
+import type { AgentDefinition } from "../features/subagents/load-agents.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { refuseUnknownOptions, SESSION_OPTIONS } from "./option-names.ts";
 import type { SessionOptions } from "./options.ts";
@@ -49,7 +49,7 @@ async function agentsOf(config: Config, options: SessionOptions) {
   if (!options.agents && !config.folders.some(({ kind }) => kind === "agents")) {
     return { agents: withBuiltIn([]), problems: [] };
   }
-  const { loadAgents } = await import("../config/agents.ts");
+  const { loadAgents } = await import("../features/subagents/load-agents.ts");
   const { agents, problems } = await loadAgents(config, options);
   return { agents: withBuiltIn(agents), problems };
 }

@@ -1,7 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { loadAgents } from "../../src/config/agents.ts";
-import { findSkill, loadSkills } from "../../src/config/skills.ts";
+import { loadSkills } from "../../src/features/skills/load.ts";
+import { findSkill } from "../../src/features/skills/skill.ts";
+import { loadAgents } from "../../src/features/subagents/load-agents.ts";
 import { folder, load, loadTrusted, markdown, said } from "./support.ts";
 
 const agentsOf = async (space, options) => loadAgents(await loadTrusted(space), options);

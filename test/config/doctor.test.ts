@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { diagnose } from "../../src/config/diagnosis.ts";
+import { diagnose } from "../../src/sdk/doctor/diagnose.ts";
 import { gaffer } from "../support/cli.ts";
 import { writeFiles } from "../support/workspace.ts";
 import { ALL, folder, hook, markdown, said } from "./support.ts";

@@ -1,11 +1,11 @@
 // A key that holds something back either counts, or its file is not used.
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { loadAgents } from "../../src/config/agents.ts";
-import { loadInstructions } from "../../src/config/instructions.ts";
-import { loadSkills } from "../../src/config/skills.ts";
 import { folderTracker } from "../../src/dispatch/trackers/folder.ts";
 import { parseIssueFile } from "../../src/dispatch/trackers/issue-file.ts";
+import { loadInstructions } from "../../src/features/instructions/load.ts";
+import { loadSkills } from "../../src/features/skills/load.ts";
+import { loadAgents } from "../../src/features/subagents/load-agents.ts";
 import { folder, load, markdown, said } from "./support.ts";
 
 const issue = (frontMatter) => parseIssueFile(markdown(frontMatter));

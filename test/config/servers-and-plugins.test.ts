@@ -1,8 +1,8 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the variables of the files under test
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadAgents } from "../../src/config/agents.ts";
-import { loadSkills } from "../../src/config/skills.ts";
+import { loadSkills } from "../../src/features/skills/load.ts";
+import { loadAgents } from "../../src/features/subagents/load-agents.ts";
 import { writeFiles } from "../support/workspace.ts";
 import { folder, hook, load, loadTrusted, markdown, said } from "./support.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadAgents } from "../../src/config/agents.ts";
 import { trustFolder } from "../../src/config/trust/trusted-folders.ts";
+import { loadAgents } from "../../src/features/subagents/load-agents.ts";
 import { gaffer } from "../support/cli.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
 import { folder, hook, load, loadTrusted, markdown, said } from "./support.ts";

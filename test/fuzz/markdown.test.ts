@@ -2,8 +2,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseFrontMatter } from "../../src/config/definitions/front-matter.ts";
-import { readInstructionText } from "../../src/config/instruction-text.ts";
 import { parseIssueFile } from "../../src/dispatch/trackers/issue-file.ts";
+import { readInstructionText } from "../../src/features/instructions/markdown.ts";
 import { readStrictText } from "../../src/platform/files.ts";
 import { workspace } from "../support/workspace.ts";
 

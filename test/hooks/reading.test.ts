@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compileMatcher, readHooks } from "../../src/config/hook-schema.ts";
 import { readReply } from "../../src/features/hooks/output.ts";
+import { compileMatcher, readHooks } from "../../src/features/hooks/schema.ts";
 import { command, on, specific } from "./support.ts";
 
 const SEED = { seed: 3, numRuns: 200 };

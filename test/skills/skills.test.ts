@@ -1,10 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the placeholders under test
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { skillListing } from "../../src/config/skill-listing.ts";
-import { loadSkills } from "../../src/config/skills.ts";
 import { estimateTokens } from "../../src/core/model/tokens.ts";
-import { skillsExtension } from "../../src/features/skills/skills.ts";
+import { skillsExtension } from "../../src/features/skills/extension.ts";
+import { skillListing } from "../../src/features/skills/listing.ts";
+import { loadSkills } from "../../src/features/skills/load.ts";
 import { skillUseTopic } from "../../src/features/skills/topic.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
 import { ALL, folder, hook, loadTrusted, markdown } from "../config/support.ts";

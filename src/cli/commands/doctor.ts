@@ -1,7 +1,7 @@
 import { relative } from "node:path";
-import { diagnose } from "../../config/diagnosis.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import { userHome } from "../../platform/state.ts";
+import { diagnose } from "../../sdk/doctor/diagnose.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { readGuard } from "../../sdk/permission-rules.ts";
 import { showComparison } from "../doctor/compare.ts";

@@ -1,8 +1,9 @@
 // Tries the sandbox, which unattended work needs.
-import type { Finding } from "../../config/diagnosis.ts";
+
 import { loadConfig } from "../../config/load.ts";
 import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
 import { sandboxFault, wayWithout } from "../../platform/sandbox/index.ts";
+import type { Finding } from "../../sdk/doctor/diagnose.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 
 export async function examineSandbox(

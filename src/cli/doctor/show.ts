@@ -1,6 +1,7 @@
 // A diagnosis as text.
-import type { Diagnosis, Finding, NamedEntry } from "../../config/diagnosis.ts";
+
 import { count } from "../../core/util/text.ts";
+import type { Diagnosis, Finding, NamedEntry } from "../../sdk/doctor/diagnose.ts";
 import { print, type Style, table } from "../output.ts";
 
 type Row = (string | number)[];

@@ -1,12 +1,12 @@
 // `gaffer doctor --compare`: this folder's interactive session beside its worker. It runs nothing.
 
-import { type Diagnosis, diagnose } from "../../config/diagnosis.ts";
 import { loadConfig } from "../../config/load.ts";
 import { sandboxMode } from "../../config/managed/policy.ts";
 import { splitRules } from "../../config/settings/rule-syntax.ts";
 import type { Config, Settings } from "../../config/types.ts";
 import { count } from "../../core/util/text.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
+import { type Diagnosis, diagnose } from "../../sdk/doctor/diagnose.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { contractOf } from "../contract.ts";
 import { withShippedSkills } from "./setup.ts";

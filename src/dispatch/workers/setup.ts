@@ -1,13 +1,12 @@
 // What the user's files mean for a worker: its settings, its sandbox and the contract's skills.
 
-import { BUILTIN_SKILLS } from "../../config/builtin-skills.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findProject } from "../../config/locations.ts";
 import { bypassDisabledBy, sandboxMode } from "../../config/managed/policy.ts";
-import { findSkill, loadSkills, type Skill } from "../../config/skills.ts";
 import type { Config } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { PermissionMode } from "../../core/tools/permission-mode.ts";
+import { BUILTIN_SKILLS, findSkill, loadSkills, type Skill } from "../../features/skills/index.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import type { SessionOptions } from "../../sdk/options.ts";

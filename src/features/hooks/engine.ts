@@ -1,5 +1,5 @@
 // Fires an event: its hooks run side by side, and their verdicts come back in the order of the settings.
-import { type HookEvent, type HookHandler, MATCHED_FIELD } from "../../config/hook-schema.ts";
+
 import { messageOf } from "../../core/errors.ts";
 import { withdrawalTopic } from "../../core/log/conversation.ts";
 import type { Call } from "../../core/tools/call.ts";
@@ -9,6 +9,7 @@ import { createInjector, type Injector } from "./injection.ts";
 import { type Fields, payloadBuilder } from "./payload.ts";
 import type { Registry } from "./registry.ts";
 import { type Finished, type Firing, runHook } from "./run.ts";
+import { type HookEvent, type HookHandler, MATCHED_FIELD } from "./schema.ts";
 import type { HookSession } from "./setup.ts";
 
 /** How long hooks get when the run or the session is already over. */

@@ -1,5 +1,5 @@
 // How each event treats its hooks.
-import type { HookEvent, HookHandler } from "../../config/hook-schema.ts";
+import type { HookEvent, HookHandler } from "./schema.ts";
 
 interface EventRules {
   /** Whether exit 2 has an effect. Elsewhere it is only shown to the user. */

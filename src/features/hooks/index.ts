@@ -1,2 +1,3 @@
-// What the front ends use.
+// What the front ends and the dispatcher use.
+export { readHooks } from "./schema.ts";
 export { type HookActivity, hookActivityTopic } from "./topics.ts";

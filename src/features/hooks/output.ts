@@ -1,9 +1,10 @@
 // What a hook's exit code and output mean. Whatever could be a refusal is read as one.
-import type { HookHandler } from "../../config/hook-schema.ts";
+
 import { isObject, jsonIn } from "../../core/util/json.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { EVENT_RULES, failsClosed } from "./events.ts";
 import { objectsIn } from "./json-in-text.ts";
+import type { HookHandler } from "./schema.ts";
 
 /** How a hook of any type ended, in the terms of a command. */
 export interface HookReply {

@@ -1,8 +1,9 @@
 // The JSON object that a hook receives.
-import type { HookEvent } from "../../config/hook-schema.ts";
+
 import type { Host } from "../../core/extension.ts";
 import { modeOf } from "../../core/tools/permission-mode.ts";
 import { EVENT_RULES } from "./events.ts";
+import type { HookEvent } from "./schema.ts";
 import type { HookSession } from "./setup.ts";
 
 export type Fields = Record<string, unknown>;

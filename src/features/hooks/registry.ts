@@ -1,12 +1,5 @@
 // The hooks in force, and which of them an event calls for.
 import { join, relative } from "node:path";
-import {
-  compileMatcher,
-  type HookEvent,
-  type HookHandler,
-  MATCHED_FIELD,
-  readHooks,
-} from "../../config/hook-schema.ts";
 import { findProject, type Project } from "../../config/locations.ts";
 import { allowsHooks } from "../../config/managed/policy.ts";
 import { warnOf } from "../../config/problem.ts";
@@ -19,6 +12,7 @@ import { hashOf } from "../../core/util/hash.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { isInside } from "../../platform/files.ts";
 import { EVENT_RULES } from "./events.ts";
+import { compileMatcher, type HookEvent, type HookHandler, MATCHED_FIELD, readHooks } from "./schema.ts";
 import type { HookSession } from "./setup.ts";
 import type { AddedHooks } from "./topics.ts";
 

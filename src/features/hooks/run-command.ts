@@ -1,7 +1,6 @@
 // Hooks of type `command`. Paths reach the shell through the environment, never by pasting.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { HookHandler } from "../../config/hook-schema.ts";
 import { findProject, inMainCheckout } from "../../config/locations.ts";
 import { isObject } from "../../core/util/json.ts";
 import { execute } from "../../platform/process/execute.ts";
@@ -10,6 +9,7 @@ import { makePrivateDir } from "../../platform/state.ts";
 import { EVENT_RULES } from "./events.ts";
 import type { HookReply } from "./output.ts";
 import type { Fields } from "./payload.ts";
+import type { HookHandler } from "./schema.ts";
 import type { HookSession } from "./setup.ts";
 
 type Command = Extract<HookHandler, { type: "command" }>;

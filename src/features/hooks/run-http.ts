@@ -1,10 +1,10 @@
-import type { HookHandler } from "../../config/hook-schema.ts";
 import { httpRequest } from "../../platform/http/request.ts";
 import { createExcerpt } from "../../platform/process/excerpt.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { HookReply } from "./output.ts";
 import type { Fields } from "./payload.ts";
 import { MAX_OUTPUT_BYTES } from "./run-command.ts";
+import type { HookHandler } from "./schema.ts";
 
 type Http = Extract<HookHandler, { type: "http" }>;
 

@@ -1,10 +1,11 @@
 // Hooks of type `prompt` and `agent`: a model judges the payload.
-import type { HookHandler } from "../../config/hook-schema.ts";
+
 import { textOf, toContent } from "../../core/model/message.ts";
 import { clip, oneLine } from "../../core/util/text.ts";
 import { objectsIn } from "./json-in-text.ts";
 import type { HookReply } from "./output.ts";
 import type { Fields } from "./payload.ts";
+import type { HookHandler } from "./schema.ts";
 import type { HookSession } from "./setup.ts";
 
 type Judged = Extract<HookHandler, { type: "prompt" | "agent" }>;

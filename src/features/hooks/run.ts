@@ -1,5 +1,5 @@
 // One run of one hook, of whatever type, under its time-out.
-import type { HookHandler } from "../../config/hook-schema.ts";
+
 import { messageOf } from "../../core/errors.ts";
 import { newId } from "../../core/log/log.ts";
 import { clampDelay, unlessAborted } from "../../core/util/abort.ts";
@@ -9,6 +9,7 @@ import { type HookDecision, type HookReply, readReply } from "./output.ts";
 import type { Fields } from "./payload.ts";
 import { labelOf } from "./registry.ts";
 import { MAX_OUTPUT_BYTES, runCommand } from "./run-command.ts";
+import type { HookHandler } from "./schema.ts";
 import type { HookSession } from "./setup.ts";
 import { type HookResult, hookActivityTopic } from "./topics.ts";
 

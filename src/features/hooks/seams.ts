@@ -1,9 +1,10 @@
 // Ties the events to the session's seams.
-import { isHookEvent } from "../../config/hook-schema.ts";
+
 import type { Services } from "../../core/services.ts";
 import { approvalEvents } from "./approval-events.ts";
 import { createEngine, reasonsOf } from "./engine.ts";
 import { createRegistry, listHooks } from "./registry.ts";
+import { isHookEvent } from "./schema.ts";
 import { sessionEvents } from "./session-events.ts";
 import type { HookSession } from "./setup.ts";
 import { stopEvents } from "./stop-events.ts";

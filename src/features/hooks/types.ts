@@ -1,6 +1,7 @@
 // The types of hooks that a program passes to the library.
-import type { HookEvent } from "../../config/hook-schema.ts";
+
 import type { PermissionMode } from "../../core/tools/permission-mode.ts";
+import type { HookEvent } from "./schema.ts";
 
 type Input = Record<string, unknown>;
 type ToolFields = { tool_name: string; tool_input: Input; tool_use_id: string };

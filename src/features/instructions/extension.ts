@@ -1,10 +1,3 @@
-import {
-  type InstructionFile,
-  type Instructions,
-  loadFolderInstructions,
-  loadInstructions,
-  type MayRead,
-} from "../../config/instructions.ts";
 import { findProject } from "../../config/locations.ts";
 import { problemText } from "../../config/problem.ts";
 import type { Config } from "../../config/types.ts";
@@ -14,6 +7,13 @@ import type { Services } from "../../core/services.ts";
 import { eachOnce } from "../../core/util/memoize.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { type Fitted, fitInstructions } from "./fit.ts";
+import {
+  type InstructionFile,
+  type Instructions,
+  loadFolderInstructions,
+  loadInstructions,
+  type MayRead,
+} from "./load.ts";
 import { foldersOf, ruleCovers } from "./on-demand.ts";
 
 /** The parts of the model's window that start-up files, and the files of one reply, may take. */

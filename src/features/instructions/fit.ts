@@ -1,7 +1,8 @@
 // Turns instruction files into text for the model, within a number of tokens.
-import type { InstructionFile } from "../../config/instructions.ts";
+
 import { estimateTokens, fairCap } from "../../core/model/tokens.ts";
 import { count, head } from "../../core/util/text.ts";
+import type { InstructionFile } from "./load.ts";
 
 /** With less than this, a file would be little more than its heading. */
 const MIN_SHARE_TOKENS = 150;

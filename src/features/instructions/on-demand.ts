@@ -1,9 +1,9 @@
 // Which instructions a touched file calls for: those of its folders, and the rules whose `paths` match it.
 import { dirname, relative, sep } from "node:path";
-import { foldersDownTo } from "../../config/instruction-places.ts";
-import type { InstructionFile } from "../../config/instructions.ts";
 import type { Project } from "../../config/locations.ts";
 import { isInside } from "../../platform/files.ts";
+import type { InstructionFile } from "./load.ts";
+import { foldersDownTo } from "./locations.ts";
 
 export async function ruleCovers({ root, globs = [] }: InstructionFile, path: string): Promise<boolean> {
   if (!isInside(root, path)) return false;

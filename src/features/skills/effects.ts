@@ -1,11 +1,12 @@
 // What a skill changes besides the conversation: rules and model for the run, hooks for the session.
-import type { Skill } from "../../config/skills.ts";
+
 import { expandVariables } from "../../config/variables.ts";
 import { userErrorMessage } from "../../core/errors.ts";
 import type { Host, Step } from "../../core/extension.ts";
 import { type Model, ofSameProvider } from "../../core/model/model.ts";
 import type { Services } from "../../core/services.ts";
 import type { Call, PermissionDecision } from "../../core/tools/call.ts";
+import type { Skill } from "./skill.ts";
 
 export interface EffectNeeds {
   services: Services;

@@ -1,3 +1,12 @@
-// What the dispatcher's workers use.
+// What the CLI and the dispatcher's workers use.
+import type { Config } from "../../config/types.ts";
+import type { SkillOptions } from "./skill.ts";
+
+export { BUILTIN_SKILLS } from "./builtin.ts";
 export { fill } from "./placeholders.ts";
+export { findSkill, type Skill } from "./skill.ts";
 export { skillUseTopic } from "./topic.ts";
+
+export async function loadSkills(config: Config, options: SkillOptions) {
+  return (await import("./load.ts")).loadSkills(config, options);
+}

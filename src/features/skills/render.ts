@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
-import type { Skill } from "../../config/skills.ts";
 import { INLINE_SHELL } from "../../config/trust/definitions.ts";
 import { pluginVariables } from "../../config/variables.ts";
 import { userErrorMessage } from "../../core/errors.ts";
 import { isFile } from "../../platform/files.ts";
 import { fill, type Values } from "./placeholders.ts";
+import type { Skill } from "./skill.ts";
 
 export interface Surroundings {
   projectDir: string;

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { listingLine } from "../../config/skill-listing.ts";
-import { findSkill, type Skill } from "../../config/skills.ts";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
+import { listingLine } from "./listing.ts";
+import { findSkill, type Skill } from "./skill.ts";
 
 const MAX_SUGGESTIONS = 10;
 

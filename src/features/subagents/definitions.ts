@@ -1,5 +1,5 @@
 // The agents that every session has.
-import type { AgentDefinition } from "../../config/agents.ts";
+import type { AgentDefinition } from "./load-agents.ts";
 
 const BUILT_IN = { scope: "builtin", path: "(built in)", prompt: "" } as const;
 

@@ -1,5 +1,5 @@
 // One pool, and the three ways to use it: subagents, teammates and a director's workers.
-import type { AgentDefinition } from "../../config/agents.ts";
+
 import { messageOf } from "../../core/errors.ts";
 import { toContent } from "../../core/model/message.ts";
 import { type Model, ofSameProvider } from "../../core/model/model.ts";
@@ -7,6 +7,7 @@ import type { ToolOutput } from "../../core/tools/tool.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { HOOK_AGENT } from "./definitions.ts";
 import { createDirector } from "./director.ts";
+import type { AgentDefinition } from "./load-agents.ts";
 import { createPool } from "./pool.ts";
 import { type ChildOutcome, listOf, reportOf } from "./report.ts";
 import { createTeam } from "./team.ts";

@@ -1,9 +1,9 @@
 // The names and schemas of Agent and SendMessage. Every session loads this file.
 import * as z from "zod";
-import type { AgentDefinition } from "../../config/agents.ts";
 import { defineTool, type Tool, type ToolOutput } from "../../core/tools/tool.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { findAgent, GENERAL, noSuchAgent } from "./definitions.ts";
+import type { AgentDefinition } from "./load-agents.ts";
 
 export const MAX_BRIEF_CHARS = 200_000;
 const MAX_MAIL_CHARS = 30_000;

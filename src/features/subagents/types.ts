@@ -1,5 +1,5 @@
 // What the feature is given, and what it asks for when it starts a child.
-import type { AgentDefinition } from "../../config/agents.ts";
+
 import type { Agent } from "../../core/agent.ts";
 import type { Extension, Host, Identity } from "../../core/extension.ts";
 import type { Entry } from "../../core/log/log.ts";
@@ -9,6 +9,7 @@ import type { Approver } from "../../core/run/question.ts";
 import type { Services } from "../../core/services.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import type { State } from "../../platform/state.ts";
+import type { AgentDefinition } from "./load-agents.ts";
 import type { Mail } from "./mailbox.ts";
 import type { Guards } from "./parent.ts";
 import type { Tier, WorkerStatus } from "./topics.ts";

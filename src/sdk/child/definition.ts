@@ -1,10 +1,11 @@
 // Turns an agent definition into session options: for a child, and for the session that `--agent` starts.
-import type { AgentDefinition } from "../../config/agents.ts";
+
 import { bypassDisabledBy } from "../../config/managed/policy.ts";
-import { serversOfAgent } from "../../config/mcp-servers.ts";
+import { serversOfAgent } from "../../config/mcp/load.ts";
 import type { Config } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
 import { findAgent, noSuchAgent } from "../../features/subagents/definitions.ts";
+import type { AgentDefinition } from "../../features/subagents/load-agents.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { readModelName, smallModel, standingModel } from "../../providers/names.ts";
 import type { SessionOptions } from "../options.ts";
@@ -68,7 +69,7 @@ export async function withDefinition(
 
 async function skillTexts({ skills: names = [], path }: AgentDefinition, config: Config, options: SessionOptions) {
   if (names.length === 0) return [];
-  const { findSkill, loadSkills } = await import("../../config/skills.ts");
+  const { findSkill, loadSkills } = await import("../../features/skills/index.ts");
   const { skills } = await loadSkills(config, options);
   return names.flatMap((name) => {
     const skill = findSkill(skills, name);

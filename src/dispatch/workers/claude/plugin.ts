@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { claudeHome } from "../../../config/locations.ts";
 import { allowsHooks } from "../../../config/managed/policy.ts";
-import type { Skill } from "../../../config/skills.ts";
+import type { Skill } from "../../../features/skills/index.ts";
 import { isInside, readText } from "../../../platform/files.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { ownProgram } from "../../../platform/program.ts";

@@ -1,9 +1,9 @@
 // Claude Code's sandbox holds only its Bash tool. Its hooks and MCP servers reach ours through its shell prefix.
 import { join } from "node:path";
-import { readHooks } from "../../../config/hook-schema.ts";
 import { claudeHome } from "../../../config/locations.ts";
 import { allowsHooks } from "../../../config/managed/policy.ts";
 import type { Config } from "../../../config/types.ts";
+import { readHooks } from "../../../features/hooks/index.ts";
 import { chosenCloud } from "../../../platform/cloud-choice.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { realIfPresent } from "../../../platform/real-path.ts";

@@ -1,5 +1,5 @@
 // The skills that Gaffer ships. Other agents are given them too, so they name no tool that only Gaffer has.
-import type { BuiltinSkill } from "./skills.ts";
+import type { BuiltinSkill } from "./skill.ts";
 
 const INIT_PROJECT = `Learn this project well enough to change it safely, then write a plan. Change no files in this step.
 

@@ -1,8 +1,8 @@
 // Which MCP servers the lists allowedMcpServers and deniedMcpServers let start.
 import { isDeepStrictEqual } from "node:util";
-import type { Environment } from "../platform/process/spawn.ts";
-import type { Config, McpServerPattern, McpServerSource } from "./types.ts";
-import { expandVariables } from "./variables.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import type { Config, McpServerPattern, McpServerSource } from "../types.ts";
+import { expandVariables } from "../variables.ts";
 
 const URL_PARTS = /^([^:/]+):\/\/([^/?#]+)(.*)$/s;
 

@@ -1,13 +1,13 @@
 // Where instruction files are looked for, in the order in which they load.
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { userErrorMessage } from "../core/errors.ts";
-import { isFolder, isInside } from "../platform/files.ts";
-import type { Environment } from "../platform/process/spawn.ts";
-import { realIfPresent } from "../platform/real-path.ts";
-import { gafferHome, userHome } from "../platform/state.ts";
-import { claudeHome, findProject, inMainCheckout, isInForce, type Project } from "./locations.ts";
-import type { Config, Problem } from "./types.ts";
+import { claudeHome, findProject, inMainCheckout, isInForce, type Project } from "../../config/locations.ts";
+import type { Config, Problem } from "../../config/types.ts";
+import { userErrorMessage } from "../../core/errors.ts";
+import { isFolder, isInside } from "../../platform/files.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { realIfPresent } from "../../platform/real-path.ts";
+import { gafferHome, userHome } from "../../platform/state.ts";
 
 export interface Place {
   path: string;

@@ -2,18 +2,18 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isObject, type JsonObject } from "../core/util/json.ts";
-import type { Environment } from "../platform/process/spawn.ts";
-import { objectOf, readJson, stringsOf, tryJson, Unreadable } from "./json.ts";
-import { inMainCheckout, isInForce, type Project } from "./locations.ts";
-import { ASK_ADMINISTRATOR } from "./managed/files.ts";
-import { allowsScope } from "./managed/policy.ts";
-import type { ServerEntry } from "./mcp-server-check.ts";
-import type { ConfigOptions } from "./options.ts";
-import type { PluginContents } from "./plugins/contents.ts";
-import { readOption } from "./settings/layers.ts";
-import type { ClaudeState } from "./trust/claude-state.ts";
-import type { Config, McpServerSource, Scope } from "./types.ts";
+import { isObject, type JsonObject } from "../../core/util/json.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { objectOf, readJson, stringsOf, tryJson, Unreadable } from "../json.ts";
+import { inMainCheckout, isInForce, type Project } from "../locations.ts";
+import { ASK_ADMINISTRATOR } from "../managed/files.ts";
+import { allowsScope } from "../managed/policy.ts";
+import type { ConfigOptions } from "../options.ts";
+import type { PluginContents } from "../plugins/contents.ts";
+import { readOption } from "../settings/layers.ts";
+import type { ClaudeState } from "../trust/claude-state.ts";
+import type { Config, McpServerSource, Scope } from "../types.ts";
+import type { ServerEntry } from "./validate.ts";
 
 interface Surroundings {
   options: ConfigOptions;
@@ -51,8 +51,8 @@ export function serversOfAgent(
 
 async function usableServers(entries: ServerEntry[], config: Config, env: Environment): Promise<McpServerSource[]> {
   if (entries.length === 0) return [];
-  const { checkServer } = await import("./mcp-server-check.ts");
-  const { listThatBlocks } = await import("./mcp-policy.ts");
+  const { checkServer } = await import("./validate.ts");
+  const { listThatBlocks } = await import("./policy.ts");
   const variables = { ...env, ...config.settings.env, CLAUDE_PROJECT_DIR: config.projectDir };
   const exclusive = managedServersFile(config);
   const blocked = ({ path, name }: ServerEntry, by: string) => {

@@ -1,53 +1,13 @@
 // Skills and commands from every scope. A command is a skill in a single file.
 
-import { EFFORTS, type Effort } from "../core/model/model.ts";
-import type { HookSource } from "../core/services.ts";
-import { oneLine } from "../core/util/text.ts";
-import { type Definition, readDefinitions } from "./definitions/read.ts";
-import { objectOf, stringsOf } from "./json.ts";
-import { ruleProblem } from "./settings/rule-syntax.ts";
-import { isRestricted } from "./trust/definitions.ts";
-import type { Config, Plugin, Report, Scope } from "./types.ts";
-
-export interface BuiltinSkill {
-  name: string;
-  description: string;
-  body: string;
-  /** With `false` only the user can start it, and it adds nothing to a request until then. */
-  modelInvocable?: boolean;
-}
-
-export interface SkillOptions {
-  /** Skills that the host brings. A skill of the user's with the same name replaces one. */
-  builtinSkills?: readonly BuiltinSkill[];
-  /** @internal The user has told the model to use these, so it may, even if they are the user's alone. */
-  requiredSkills?: readonly string[];
-}
-
-export interface Skill extends BuiltinSkill {
-  kind: "skill" | "command";
-  scope: Scope;
-  path: string;
-  aliases: string[];
-  /** False if its shell commands may not run. Its `allowedTools` and `hooks` are then left out too. */
-  trusted: boolean;
-  /** Whether the setting disableSkillShellExecution keeps its shell commands from running. */
-  shellDisabled?: boolean;
-  modelInvocable: boolean;
-  userInvocable: boolean;
-  argumentHint?: string;
-  /** Names for the arguments, in order. */
-  argumentNames?: string[];
-  allowedTools?: string[];
-  disallowedTools?: string[];
-  hooks?: HookSource;
-  model?: string;
-  effort?: Effort;
-  /** Whether it runs in a child, of the type `agent`. */
-  forks?: boolean;
-  agent?: string;
-  plugin?: Plugin;
-}
+import { type Definition, readDefinitions } from "../../config/definitions/read.ts";
+import { objectOf, stringsOf } from "../../config/json.ts";
+import { ruleProblem } from "../../config/settings/rule-syntax.ts";
+import { isRestricted } from "../../config/trust/definitions.ts";
+import type { Config, Report } from "../../config/types.ts";
+import { EFFORTS } from "../../core/model/model.ts";
+import { oneLine } from "../../core/util/text.ts";
+import { type BuiltinSkill, findSkill, type Skill, type SkillOptions } from "./skill.ts";
 
 /** Of two with one name the first stays: the administrator's, then a skill before a command, and the user's before the project's. */
 export async function loadSkills(config: Config, options: SkillOptions = {}): Promise<Report & { skills: Skill[] }> {
@@ -64,12 +24,6 @@ export async function loadSkills(config: Config, options: SkillOptions = {}): Pr
   const loaded = [...skills.values()];
   const required = (options.requiredSkills ?? []).map((name) => findSkill(loaded, name));
   return { skills: loaded.map((one) => (required.includes(one) ? { ...one, modelInvocable: true } : one)), ...report };
-}
-
-/** A name comes before another skill's alias. */
-export function findSkill(skills: readonly Skill[], written: string): Skill | undefined {
-  const name = written.trim().replace(/^\//, "").normalize();
-  return skills.find((skill) => skill.name === name) ?? skills.find((skill) => skill.aliases.includes(name));
 }
 
 function builtin(skill: BuiltinSkill): Skill {

@@ -1,19 +1,19 @@
 // Agent definitions from every scope. Loading them runs nothing.
 import { basename } from "node:path";
-import { UsageError } from "../core/errors.ts";
-import { EFFORTS, type Effort } from "../core/model/model.ts";
-import type { HookSource } from "../core/services.ts";
-import { PERMISSION_MODES, type PermissionMode } from "../core/tools/permission-mode.ts";
-import { fieldsOf } from "./definitions/fields.ts";
-import { guardKeyOf } from "./definitions/front-matter-keys.ts";
-import { type Definition, readDefinitions } from "./definitions/read.ts";
-import { objectOf } from "./json.ts";
-import { allowsScope } from "./managed/policy.ts";
-import type { ConfigOptions } from "./options.ts";
-import { readOption } from "./settings/layers.ts";
-import { isRestricted } from "./trust/definitions.ts";
-import type { Config, Report, Scope } from "./types.ts";
-import { pluginVariables } from "./variables.ts";
+import { fieldsOf } from "../../config/definitions/fields.ts";
+import { guardKeyOf } from "../../config/definitions/front-matter-keys.ts";
+import { type Definition, readDefinitions } from "../../config/definitions/read.ts";
+import { objectOf } from "../../config/json.ts";
+import { allowsScope } from "../../config/managed/policy.ts";
+import type { ConfigOptions } from "../../config/options.ts";
+import { readOption } from "../../config/settings/layers.ts";
+import { isRestricted } from "../../config/trust/definitions.ts";
+import type { Config, Report, Scope } from "../../config/types.ts";
+import { pluginVariables } from "../../config/variables.ts";
+import { UsageError } from "../../core/errors.ts";
+import { EFFORTS, type Effort } from "../../core/model/model.ts";
+import type { HookSource } from "../../core/services.ts";
+import { PERMISSION_MODES, type PermissionMode } from "../../core/tools/permission-mode.ts";
 
 export interface AgentDefinition {
   /** For a plugin's agent, `<plugin>:<name>`. */

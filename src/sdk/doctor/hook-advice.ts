@@ -1,13 +1,13 @@
 // Command hooks that cannot start. Such a hook only warns when it fires, so a gate among them lets everything through.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
-import { userErrorMessage } from "../core/errors.ts";
-import { isFile } from "../platform/files.ts";
-import type { Environment } from "../platform/process/spawn.ts";
-import { userHome } from "../platform/state.ts";
-import { hookTarget, wordsOf } from "./diagnosis-secrets.ts";
-import type { HookHandler } from "./hook-schema.ts";
-import type { Config, Problem } from "./types.ts";
+import type { Config, Problem } from "../../config/types.ts";
+import { userErrorMessage } from "../../core/errors.ts";
+import type { HookHandler } from "../../features/hooks/schema.ts";
+import { isFile } from "../../platform/files.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { userHome } from "../../platform/state.ts";
+import { hookTarget, wordsOf } from "./targets.ts";
 
 type Command = Extract<HookHandler, { type: "command" }>;
 /** What follows "A Stop hook", and the fix. */

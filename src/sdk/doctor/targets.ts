@@ -1,8 +1,9 @@
 // People paste a diagnosis into bug reports. So it shows no argument, header or variable's value.
-import type { Environment } from "../platform/process/spawn.ts";
-import { redactorFor } from "../platform/secrets/index.ts";
-import type { HookHandler } from "./hook-schema.ts";
-import type { Config, McpServerSetting } from "./types.ts";
+
+import type { Config, McpServerSetting } from "../../config/types.ts";
+import type { HookHandler } from "../../features/hooks/schema.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { redactorFor } from "../../platform/secrets/index.ts";
 
 const SCRIPT_NAME = /^[^=:@]*\.(sh|bash|py|[cm]?[jt]s|rb|pl)$/;
 

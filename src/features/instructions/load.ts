@@ -1,16 +1,16 @@
 // Loads CLAUDE.md, AGENTS.md and rules, with what they import.
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { userErrorMessage } from "../core/errors.ts";
-import { isFolder, isInside, readStrictText } from "../platform/files.ts";
-import type { Environment } from "../platform/process/spawn.ts";
-import { realIfPresent } from "../platform/real-path.ts";
-import { userHome } from "../platform/state.ts";
-import { openYamlCache, type YamlCache } from "./definitions/yaml-cache.ts";
-import { foldersDownTo, managedPlaces, type Place, placesIn, userPlaces } from "./instruction-places.ts";
-import { readGlobs, readInstructionText } from "./instruction-text.ts";
-import { findProject } from "./locations.ts";
-import type { Config, Problem } from "./types.ts";
+import { openYamlCache, type YamlCache } from "../../config/definitions/yaml-cache.ts";
+import { findProject } from "../../config/locations.ts";
+import type { Config, Problem } from "../../config/types.ts";
+import { userErrorMessage } from "../../core/errors.ts";
+import { isFolder, isInside, readStrictText } from "../../platform/files.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { realIfPresent } from "../../platform/real-path.ts";
+import { userHome } from "../../platform/state.ts";
+import { foldersDownTo, managedPlaces, type Place, placesIn, userPlaces } from "./locations.ts";
+import { readGlobs, readInstructionText } from "./markdown.ts";
 
 const MAX_IMPORT_DEPTH = 4;
 
@@ -117,7 +117,7 @@ function needsTrust({ trusted, projectDirs }: Config, { scope, root }: Place, re
 
 async function readRule(loading: Loading, path: string, text: string): Promise<{ body: string; globs?: string[] }> {
   if (!text.includes("---")) return { body: text };
-  const { parseFrontMatter } = await import("./definitions/front-matter.ts");
+  const { parseFrontMatter } = await import("../../config/definitions/front-matter.ts");
   const { data, body, problems } = await parseFrontMatter(text, loading.yaml.read);
   // A rule whose `paths` cannot be read is always in force, which loses nothing.
   for (const message of problems) loading.problems.push({ path, message, fix: "Correct the front matter." });

@@ -1,11 +1,11 @@
 // What loads without fault, but will not do what its author meant.
 import { resolve } from "node:path";
-import type { Environment } from "../platform/process/spawn.ts";
-import { isProgram } from "./diagnosis-hooks.ts";
-import { type HookHandler, MATCHED_FIELD } from "./hook-schema.ts";
-import { parseRule } from "./settings/rule-syntax.ts";
-import type { Skill } from "./skills.ts";
-import type { Layer, McpServerSource, Problem } from "./types.ts";
+import { parseRule } from "../../config/settings/rule-syntax.ts";
+import type { Layer, McpServerSource, Problem } from "../../config/types.ts";
+import { type HookHandler, MATCHED_FIELD } from "../../features/hooks/schema.ts";
+import type { Skill } from "../../features/skills/skill.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { isProgram } from "./hook-advice.ts";
 
 const USUAL_TOOLS = ["Bash", "Read", "Write", "Edit", "Glob", "Grep", "WebFetch", "Agent", "Skill"];
 /** Tools that Claude Code has, or once had. */

@@ -1,8 +1,8 @@
 // What the model is told of the skills before it uses one.
 
-import { estimateTokens } from "../core/model/tokens.ts";
-import { oneLine } from "../core/util/text.ts";
-import type { Skill } from "./skills.ts";
+import { estimateTokens } from "../../core/model/tokens.ts";
+import { oneLine } from "../../core/util/text.ts";
+import type { Skill } from "./skill.ts";
 
 const SHARE_OF_WINDOW = 0.02;
 /** Tried in turn until the listing fits. At 0, only names are left. */

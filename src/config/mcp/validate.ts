@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { isObject } from "../core/util/json.ts";
-import type { Environment } from "../platform/process/spawn.ts";
-import { nameOf, parsePartial } from "./settings/parse-partial.ts";
-import type { McpServerSetting, McpServerSource, Plugin, Report, Scope } from "./types.ts";
-import { expandVariables, pluginVariables } from "./variables.ts";
+import { isObject } from "../../core/util/json.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { nameOf, parsePartial } from "../settings/parse-partial.ts";
+import type { McpServerSetting, McpServerSource, Plugin, Report, Scope } from "../types.ts";
+import { expandVariables, pluginVariables } from "../variables.ts";
 
 /** Checks and expands one server. A flawed one is skipped whole: without one of its arguments it is another server. */
 export function checkServer(entry: ServerEntry, env: Environment, report: Report): McpServerSource | undefined {

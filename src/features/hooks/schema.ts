@@ -1,10 +1,10 @@
 // Reads hooks as users write them. One bad entry is reported and skipped; the rest stay in force.
 import * as z from "zod";
-import { userErrorMessage } from "../core/errors.ts";
-import type { HookSource } from "../core/services.ts";
-import { isObject } from "../core/util/json.ts";
-import { ruleProblem } from "./settings/rule-syntax.ts";
-import type { Problem } from "./types.ts";
+import { ruleProblem } from "../../config/settings/rule-syntax.ts";
+import type { Problem } from "../../config/types.ts";
+import { userErrorMessage } from "../../core/errors.ts";
+import type { HookSource } from "../../core/services.ts";
+import { isObject } from "../../core/util/json.ts";
 
 /** Every event that fires, with the payload field that its matchers are compared with, if any. */
 export const MATCHED_FIELD = {

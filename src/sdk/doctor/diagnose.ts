@@ -1,23 +1,24 @@
 // What `gaffer doctor` reports. It reads files, runs nothing, and holds no secret.
 import { readdirSync } from "node:fs";
-import { estimateTokens } from "../core/model/tokens.ts";
-import { chosenCloud } from "../platform/cloud-choice.ts";
-import { isFolder } from "../platform/files.ts";
-import type { Environment } from "../platform/process/spawn.ts";
-import { gafferHome } from "../platform/state.ts";
-import { loadAgents } from "./agents.ts";
-import { matcherAdvice, ruleAdvice, serverAdvice, skillAdvice } from "./diagnosis-advice.ts";
-import { hookAdvice } from "./diagnosis-hooks.ts";
-import { hookTarget, redactor, serverTarget } from "./diagnosis-secrets.ts";
-import { readHooks } from "./hook-schema.ts";
-import { loadInstructions, type MayRead } from "./instructions.ts";
-import { loadConfig } from "./load.ts";
-import { memoryFolders } from "./locations.ts";
-import { allowsHooks } from "./managed/policy.ts";
-import type { ConfigOptions } from "./options.ts";
-import { listingLine, skillListing } from "./skill-listing.ts";
-import { loadSkills, type Skill, type SkillOptions } from "./skills.ts";
-import type { Config, Problem, Scope } from "./types.ts";
+import { loadConfig } from "../../config/load.ts";
+import { memoryFolders } from "../../config/locations.ts";
+import { allowsHooks } from "../../config/managed/policy.ts";
+import type { ConfigOptions } from "../../config/options.ts";
+import type { Config, Problem, Scope } from "../../config/types.ts";
+import { estimateTokens } from "../../core/model/tokens.ts";
+import { readHooks } from "../../features/hooks/schema.ts";
+import { loadInstructions, type MayRead } from "../../features/instructions/load.ts";
+import { listingLine, skillListing } from "../../features/skills/listing.ts";
+import { loadSkills } from "../../features/skills/load.ts";
+import type { Skill, SkillOptions } from "../../features/skills/skill.ts";
+import { loadAgents } from "../../features/subagents/load-agents.ts";
+import { chosenCloud } from "../../platform/cloud-choice.ts";
+import { isFolder } from "../../platform/files.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { gafferHome } from "../../platform/state.ts";
+import { matcherAdvice, ruleAdvice, serverAdvice, skillAdvice } from "./advice.ts";
+import { hookAdvice } from "./hook-advice.ts";
+import { hookTarget, redactor, serverTarget } from "./targets.ts";
 
 interface Origin {
   scope: Scope;

@@ -1,11 +1,12 @@
 // Skills in a session: listed up front, loaded on use by the model's tool or the user's slash command.
-import { skillListing } from "../../config/skill-listing.ts";
-import { findSkill, type Skill } from "../../config/skills.ts";
+
 import type { Command, Extension, Host } from "../../core/extension.ts";
 import { textOf } from "../../core/model/message.ts";
 import type { Call, PermissionDecision } from "../../core/tools/call.ts";
 import { createEffects, type EffectNeeds } from "./effects.ts";
+import { skillListing } from "./listing.ts";
 import { renderSkill, type Surroundings, variablesOf } from "./render.ts";
+import { findSkill, type Skill } from "./skill.ts";
 import { skillTool } from "./tool.ts";
 import { type SkillUse, skillUseTopic } from "./topic.ts";
 
