@@ -1,6 +1,6 @@
 // Imports run one way. Each folder of src lists the folders that it may import.
 const base = ["platform", "core"];
-const belowSdk = ["features", "tools", "providers", "config", ...base];
+const belowSdk = ["features", "verification", "tools", "providers", "config", ...base];
 const layers = {
   core: [],
   platform: ["core"],
@@ -8,13 +8,17 @@ const layers = {
   providers: base,
   config: base,
   testing: base,
-  features: ["config", ...base],
+  verification: ["config", ...base],
+  features: ["verification", "config", ...base],
   sdk: belowSdk,
   dispatch: ["sdk", ...belowSdk],
   tui: ["sdk"],
   dashboard: ["sdk", "dispatch"],
   cli: ["tui", "dashboard", "dispatch", "sdk", "testing", ...belowSdk],
 };
+
+// Any layer may import these. They know nothing of the harness.
+const helpers = "^src/core/(errors|util/text|util/format)\\.ts$";
 
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
 
@@ -24,7 +28,7 @@ module.exports = {
       forbid(
         `${layer}-imports-downwards`,
         { path: `^src/${layer}/` },
-        { path: "^src/", pathNot: `^src/(${[layer, ...allowed].join("|")})/` },
+        { path: "^src/", pathNot: [`^src/(${[layer, ...allowed].join("|")})/`, helpers] },
       ),
     ),
     forbid("every-folder-is-a-layer", { path: "^src/", pathNot: `^src/(${Object.keys(layers).join("|")})/` }, {}),
@@ -35,16 +39,17 @@ module.exports = {
     ),
     forbid(
       "front-ends-use-only-index-files",
-      { path: "^src/(cli/|dispatch/|sdk/front-end)" },
+      { path: "^src/(cli|dispatch)/" },
       { path: "^src/features/", pathNot: "^src/features/[^/]+/index\\.ts$" },
     ),
+    forbid("terminal-uses-the-public-api", { path: "^src/tui/" }, { path: "^src/sdk/(?!index\\.ts$)" }),
     forbid("core-does-no-io", { path: "^src/core/" }, { dependencyTypes: ["core"] }),
     forbid(
       "one-module-spawns",
       { pathNot: "^src/platform/process/" },
       { path: "^(node:)?child_process$", dependencyTypesNot: ["type-only"] },
     ),
-    forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    forbid("no-cycles", {}, { circular: true }),
   ],
   options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
 };

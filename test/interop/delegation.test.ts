@@ -115,7 +115,7 @@ describe("SIGKILL", () => {
     const mail = () => notesOf(leadLog(space), "mail").filter(({ text }) => text.startsWith("#"));
     const hire = (name) => ["Agent", { name, prompt: `You are ${name}.` }];
     const revive = (name) => [["TaskStop", { task_id: name }], hire(name)];
-    let running;
+    let running: unknown;
     let isFresh = true;
     let sendTurns = 0;
     const server = await mock(

@@ -204,7 +204,7 @@ test("no mix of interrupts, cuts, resumes and switches makes a request that the 
   const endings = new Set();
   const property = fc.asyncProperty(fc.array(step, { minLength: 3, maxLength: 6 }), async (steps) => {
     let entries = [];
-    let session;
+    let session: Awaited<ReturnType<typeof sessionAt>>["session"] | undefined;
     for (const { wire, turns, abortAt, lost } of steps) {
       if (session && lost === undefined && wire in MODELS) await session.command(`/model ${MODELS[wire]}`);
       else {

@@ -1,7 +1,7 @@
 // What a worker wrote and the commit lacks is kept beside the attempts, and named.
 import { listOf } from "../../core/util/text.ts";
 import type { WorktreeContent } from "./content.ts";
-import { discard, type Inventory, isWithin, leftOutFolder, setAside } from "./inventory.ts";
+import { discard, isWithin, leftOutFolder, setAside } from "./inventory.ts";
 import { type IssueWorkspace, isAsStamped, type Worktree } from "./worktree.ts";
 
 /** The items that are not as the set-up left them. */

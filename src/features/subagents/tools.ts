@@ -1,9 +1,9 @@
 // The names and schemas of Agent and SendMessage. Every session loads this file.
 import * as z from "zod";
-import type { AgentDefinition } from "../../config/agents.ts";
 import { defineTool, type Tool, type ToolOutput } from "../../core/tools/tool.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { findAgent, GENERAL, noSuchAgent } from "./definitions.ts";
+import type { AgentDefinition } from "./load-agents.ts";
 
 export const MAX_BRIEF_CHARS = 200_000;
 const MAX_MAIL_CHARS = 30_000;
@@ -46,6 +46,8 @@ export function agentTool(
       `part is evidence. Types:\n${listing.join("\n")}`,
     schema: agentInput(),
     effect: "session",
+    delegates: "spawn",
+    waitsForAgent: (input) => !input.run_in_background && !input.name,
     concurrent: true,
     // Rules, hooks and the gate see what will really happen.
     normalize(input) {
@@ -70,6 +72,8 @@ export function sendMessageTool(send: (to: string, text: string) => string | Pro
       summary: z.string().optional().describe("A few words, for the user"),
     }),
     effect: "session",
+    delegates: "message",
+    servesTeam: true,
     deferred,
     subject: ({ to }) => ({ name: to }),
     run: ({ to, message }) => send(to, message),

@@ -3,14 +3,14 @@ import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { locate } from "../paths.ts";
 import type { Lsp } from "./lsp.ts";
-import type { LanguageSetup } from "./servers.ts";
+import type { LspConfig } from "./servers.ts";
 
 export function codeTools(
   dependencies: ToolDependencies,
-  setup: LanguageSetup,
+  config: LspConfig,
 ): { tools: Tool[]; close(): Promise<void> } {
   let opened: Promise<Lsp> | undefined;
-  const open = () => (opened ??= import("./lsp.ts").then(({ openLsp }) => openLsp(dependencies, setup)));
+  const open = () => (opened ??= import("./lsp.ts").then(({ openLsp }) => openLsp(dependencies, config)));
 
   const lsp = defineTool({
     name: "lsp",
@@ -27,6 +27,7 @@ export function codeTools(
       query: z.string().optional(),
     }),
     effect: "read",
+    neverWrites: true,
     deferred: true,
     normalize: (input) => (input.file === "*" ? input : { ...input, file: locate(dependencies, input.file) }),
     subject: ({ file }) => ({ path: file === "*" ? dependencies.cwd : file }),
@@ -47,6 +48,7 @@ export function codeTools(
       path: z.string().optional().describe("File or folder"),
     }),
     effect: "read",
+    neverWrites: true,
     deferred: true,
     normalize: (input) => (input.path === undefined ? input : { ...input, path: locate(dependencies, input.path) }),
     subject: ({ path = dependencies.cwd }) => ({ path }),

@@ -1,16 +1,16 @@
 // Puts the parts together. Only a process that works loads Temporal's worker, which is large.
 import { join } from "node:path";
 import { findProject } from "../../../config/locations.ts";
-import { hashOf } from "../../../platform/state.ts";
+import { hashOf } from "../../../core/util/hash.ts";
 import type { Engine } from "../../engine.ts";
 import { type Board, isOneOff, type Job } from "../../job.ts";
 import { safeName } from "../../pick.ts";
 import { openRepository } from "../../steps/repository.ts";
 import { cancel, start } from "./claims.ts";
 import { connect } from "./connection.ts";
+import type { Fleet } from "./fleet.ts";
 import { withGitSync } from "./git-sync.ts";
 import { fitClaim } from "./history.ts";
-import type { Fleet } from "./index.ts";
 import { openJobCache } from "./job-cache.ts";
 import { fleetNameOf } from "./name.ts";
 import { FORMAT_VERSION, offersQueue } from "./protocol.ts";

@@ -1,0 +1,140 @@
+// Gathers MCP servers from every scope. The first source that has a name keeps it.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isObject, type JsonObject } from "../../core/util/json.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { objectOf, readJson, stringsOf, tryJson, Unreadable } from "../json.ts";
+import { inMainCheckout, isInForce, type Project } from "../locations.ts";
+import { ASK_ADMINISTRATOR } from "../managed/files.ts";
+import { allowsScope } from "../managed/policy.ts";
+import type { ConfigOptions } from "../options.ts";
+import type { PluginContents } from "../plugins/contents.ts";
+import { readOption } from "../settings/layers.ts";
+import type { ClaudeState } from "../trust/claude-state.ts";
+import type { Config, McpServerSource, Scope } from "../types.ts";
+import type { ServerEntry } from "./validate.ts";
+
+interface Surroundings {
+  options: ConfigOptions;
+  env: Environment;
+  cwd: string;
+  project: Project;
+  claude?: ClaudeState;
+  plugins: readonly PluginContents[];
+}
+
+/** Adds to the config's `problems` and `withheld`. */
+export async function loadMcpServers(config: Config, around: Surroundings): Promise<McpServerSource[]> {
+  const entries = await ofAdministrator(config, around.options);
+  const given: ServerEntry[] = [];
+  for (const value of around.options.mcpConfig ?? []) {
+    const { path, raw } = await readOption(value, "--mcp-config", around.cwd, config);
+    given.unshift(...entriesOf(serversIn(raw), "local", path));
+  }
+  entries.push(...given);
+  if (!around.options.strictMcpConfig) entries.push(...(await configured(config, around)));
+  return usableServers(entries, config, around.env);
+}
+
+/** The servers that an agent's definition brings. Adds to the config's `problems`. */
+export function serversOfAgent(
+  written: unknown,
+  origin: Pick<ServerEntry, "scope" | "path">,
+  config: Config,
+  env: Environment,
+) {
+  const maps = [written].flat().filter(isObject).reverse();
+  const entries = maps.flatMap((map) => entriesOf(serversIn(map), origin.scope, origin.path));
+  return usableServers(entries, config, env);
+}
+
+async function usableServers(entries: ServerEntry[], config: Config, env: Environment): Promise<McpServerSource[]> {
+  if (entries.length === 0) return [];
+  const { checkServer } = await import("./validate.ts");
+  const { listThatBlocks } = await import("./policy.ts");
+  const variables = { ...env, ...config.settings.env, CLAUDE_PROJECT_DIR: config.projectDir };
+  const exclusive = managedServersFile(config);
+  const blocked = ({ path, name }: ServerEntry, by: string) => {
+    const fix = "Remove the server, or have that setting changed.";
+    config.problems.push({ path: `${path} (${name})`, message: `The server is blocked by ${by}.`, fix });
+    return [];
+  };
+  const strongest = entries.filter((entry, at) => entries.findIndex(({ name }) => name === entry.name) === at);
+  return strongest.flatMap((entry) => {
+    if (exclusive && entry.path !== exclusive) return blocked(entry, exclusive);
+    if (!allowsScope(config, "mcp", entry.scope)) return blocked(entry, "strictPluginOnlyCustomization");
+    const source = checkServer(entry, variables, config);
+    const list = source && listThatBlocks(source, config, env);
+    return list ? blocked(entry, list) : (source ?? []);
+  });
+}
+
+/** Where this file exists, its servers are the only ones. */
+function managedServersFile({ managedFolder }: Config): string | undefined {
+  const path = managedFolder && join(managedFolder, "managed-mcp.json");
+  return path && existsSync(path) ? path : undefined;
+}
+
+async function ofAdministrator(config: Config, { onUnreadable }: ConfigOptions): Promise<ServerEntry[]> {
+  const path = managedServersFile(config);
+  if (!path) return [];
+  try {
+    return entriesOf(serversIn((await readJson(path, config.problems)) ?? {}), "managed", path);
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    const refusal = new Unreadable(error.problem.path, error.problem.message, ASK_ADMINISTRATOR);
+    if (!onUnreadable) throw refusal;
+    onUnreadable(refusal.problem);
+    return [];
+  }
+}
+
+async function configured(config: Config, { cwd, project, claude, plugins }: Surroundings): Promise<ServerEntry[]> {
+  const records = [...new Set([cwd, ...config.projectDirs])].map((dir) => objectOf(claude?.projects[dir]));
+  const recorded = (key: string) => records.flatMap((record) => stringsOf(record[key]));
+  const inState = (servers: unknown, scope: "local" | "user") =>
+    claude && config.sources.includes(scope) ? entriesOf(objectOf(servers), scope, claude.path) : [];
+  const all = [
+    ...records.flatMap((record) => inState(record.mcpServers, "local")),
+    ...(config.sources.includes("project") ? await ofProject(config, project, recorded) : []),
+    ...inState(claude?.mcpServers, "user"),
+    ...plugins.flatMap(({ plugin, mcpServers }) =>
+      mcpServers
+        .flatMap(({ path, entries }) => entriesOf(entries, "plugin", path))
+        .map((entry) => ({ ...entry, name: `plugin_${plugin.name}_${entry.name}`, plugin })),
+    ),
+  ];
+  const off = recorded("disabledMcpServers").map((name) => name.replace(/^plugin:([^:]+):/, "plugin_$1_"));
+  return all.filter(({ name }) => !off.includes(name));
+}
+
+async function ofProject(config: Config, project: Project, recorded: (key: string) => string[]) {
+  const { enableAllProjectMcpServers, enabledMcpjsonServers = [], disabledMcpjsonServers = [] } = config.settings;
+  const approved = [...enabledMcpjsonServers, ...recorded("enabledMcpjsonServers")];
+  const rejected = [...disabledMcpjsonServers, ...recorded("disabledMcpjsonServers")];
+  const entries: ServerEntry[] = [];
+  for (const level of project.levels) {
+    const path = [level, ...inMainCheckout(project, level)]
+      .map((dir) => join(dir, ".mcp.json"))
+      .find((file) => isInForce(project, file));
+    if (path) entries.push(...entriesOf(serversIn((await tryJson(path, config.problems)) ?? {}), "project", path));
+  }
+  const wanted = entries.filter(
+    ({ name }) => !rejected.includes(name) && (enableAllProjectMcpServers !== false || approved.includes(name)),
+  );
+  if (config.trusted) return wanted;
+  config.withheld.push(...wanted.map(({ path, name }) => ({ path, what: `the server ${JSON.stringify(name)}` })));
+  return [];
+}
+
+/** The wrapper is optional. An entry beside it is a server too, rather than lost without a word. */
+function serversIn({ $schema: _, ...json }: JsonObject): JsonObject {
+  const { mcpServers, ...beside } = json;
+  if (!isObject(mcpServers)) return json;
+  return { ...Object.fromEntries(Object.entries(beside).filter(([, value]) => isObject(value))), ...mcpServers };
+}
+
+function entriesOf(servers: JsonObject, scope: Scope, path: string): ServerEntry[] {
+  return Object.entries(servers).map(([name, raw]) => ({ name, scope, path, raw }));
+}

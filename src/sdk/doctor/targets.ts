@@ -1,0 +1,43 @@
+// People paste a diagnosis into bug reports. So it shows no argument, header or variable's value.
+
+import type { Config, McpServerSetting } from "../../config/types.ts";
+import type { HookHandler } from "../../features/hooks/schema.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { redactorFor } from "../../platform/secrets/index.ts";
+
+const SCRIPT_NAME = /^[^=:@]*\.(sh|bash|py|[cm]?[jt]s|rb|pl)$/;
+
+/** The words of a shell command, without their quotes. */
+export function wordsOf(command: string): string[] {
+  const words = command.match(/(?:"[^"]*"|'[^']*'|[^\s"';|&<>()])+/g) ?? [];
+  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
+}
+
+/** The program that a command starts, or the script if the program is its interpreter. */
+function programOf(words: readonly string[]): string {
+  const [program = "", ...args] = words.filter((word) => !/^\w+=/.test(word));
+  const interprets = /(^|\/)(node|bun|python3?|bash|sh|zsh|ruby|perl)$/.test(program);
+  return interprets && SCRIPT_NAME.test(args[0] ?? "") ? (args[0] ?? program) : program;
+}
+
+export function hookTarget(handler: HookHandler): string {
+  if (handler.type === "http") return hostOf(handler.url);
+  if (handler.type !== "command") return "";
+  return programOf(handler.args ? [handler.command, ...handler.args] : wordsOf(handler.command));
+}
+
+export function serverTarget(server: McpServerSetting): string {
+  if ("url" in server) return hostOf(server.url);
+  // Arguments are sometimes written into the command by mistake.
+  return programOf([...server.command.split(/\s+(?=-|\w+=)/, 1), ...(server.args ?? [])]);
+}
+
+/** A second line of defence, for messages that quote a rule: hides what is known or looks to be a secret. */
+export function redactor(config: Config, hostEnv: Environment): (text: string) => string {
+  return redactorFor(hostEnv, config).redactMessage;
+}
+
+/** Tokens are put in a URL's path and query as often as in its headers. */
+function hostOf(url: string): string {
+  return URL.canParse(url) ? new URL(url).host : "";
+}

@@ -1,0 +1,116 @@
+import type { Config, Settings } from "../config/types.ts";
+import { UsageError } from "../core/errors.ts";
+import type { ExtensionFactory, Host } from "../core/extension.ts";
+import { type Budget, createBudget, unknownPrice } from "../core/model/budget.ts";
+import { EFFORTS, type Effort, type Model } from "../core/model/model.ts";
+import type { RetryPolicy } from "../core/model/request.ts";
+import { spendingOf } from "../core/model/spending.ts";
+import type { Environment } from "../platform/process/spawn.ts";
+import { connect } from "../providers/connect.ts";
+import { currentModel, type Lineup, modelsExtension } from "../providers/extension.ts";
+import { smallModel, standingModel } from "../providers/names.ts";
+import { type StatedWindows, statedWindows, withWindow } from "../providers/window.ts";
+import type { SessionOptions } from "./options.ts";
+
+export interface Models {
+  /** The model that the conversation is on now. */
+  current(): Model;
+  /** Any name that `--model` takes, or `fast`, `good` or `inherit`. */
+  resolve(name: string): Promise<Model>;
+  budget?: Budget;
+}
+
+export interface ModelChoice {
+  models: Models;
+  extension: ExtensionFactory;
+  effort?: Effort;
+  retry?: Partial<RetryPolicy>;
+}
+
+/** Options win over settings. A model that cannot be used is a UsageError, before anything is sent. */
+export async function chooseModels(
+  options: SessionOptions,
+  { settings }: Config,
+  env: Environment,
+): Promise<ModelChoice> {
+  checkOptions(options);
+  let session: { host: Host; firstEntry: number; windows: StatedWindows } | undefined;
+  const warn = (text: string) => session?.host.emit({ type: "notice", level: "warning", text });
+  const lineup = await loadModels(options, settings, env, { warn, windows: () => session?.windows });
+  const spent = () => (session ? spendingOf(session.host.log.entries.slice(session.firstEntry)).costUsd : 0);
+  const { maxRetries, stallTimeout } = settings.requests ?? {};
+  const budget = options.maxBudgetUsd === undefined ? undefined : createBudget(options.maxBudgetUsd, spent);
+  return {
+    models: { current: () => currentModel(lineup), resolve: lineup.resolve, budget },
+    extension(host) {
+      session = { host, firstEntry: host.log.entries.length, windows: statedWindows(host.log) };
+      return modelsExtension(host, lineup);
+    },
+    effort: options.effort ?? settings.effortLevel,
+    retry: {
+      ...(maxRetries !== undefined && { maxRetries }),
+      ...(stallTimeout !== undefined && { stallMs: stallTimeout * 1000 }),
+      ...options.retry,
+      ...(budget && { budget }),
+    },
+  };
+}
+
+/** The models are chosen before the session exists, and reach it through this. */
+interface SessionAccess {
+  warn(text: string): void;
+  windows(): StatedWindows | undefined;
+}
+
+async function loadModels(
+  options: SessionOptions,
+  settings: Settings,
+  env: Environment,
+  { warn, windows }: SessionAccess,
+) {
+  const { providers = {}, catalogue: overrides = {}, models: tiers = {} } = settings;
+  const window = options.contextWindow ?? settings.context?.window;
+  const connection = { env, providers, overrides, window, warn, available: settings.availableModels };
+  // One object for each model, since it remembers what its provider has refused.
+  const loaded = new Map<string, Model>();
+  const load = async (given: string | Model): Promise<Model> => {
+    const named = typeof given === "string";
+    const fresh = named ? (loaded.get(given) ?? (await connect(given, connection))) : given;
+    const model = (named && loaded.get(fresh.id)) || withWindow(fresh, window, windows);
+    if (options.maxBudgetUsd !== undefined && !model.cost) throw new UsageError(unknownPrice(model));
+    loaded.set(model.id, model);
+    return model;
+  };
+  const resolve = async (name: string): Promise<Model> => {
+    if (name === "inherit") return currentModel(lineup);
+    if (options.parentModel) return options.parentModel(name);
+    if (name !== "fast" && name !== "good") return load(name);
+    // A host that brings its own Model has chosen no vendor for us to contact.
+    const small = typeof options.model === "object" ? undefined : smallModel(lineup.chosen.id);
+    const tier = name === "fast" ? (options.fastModel ?? tiers.fast ?? small) : (options.goodModel ?? tiers.good);
+    return tier ? load(tier) : currentModel(lineup);
+  };
+  const fallback = options.fallbackModel ?? settings.fallbackModel;
+  const lineup: Lineup = {
+    chosen: await load(options.model ?? standingModel(settings.model, providers, env)),
+    fallback: fallback ? await load(fallback) : undefined,
+    fallenBack: false,
+    explicit: options.model !== undefined,
+    resolve,
+  };
+  // A mistake in a flag is bad usage, and should not wait for the first worker.
+  for (const named of [options.fastModel, options.goodModel]) if (typeof named === "string") await load(named);
+  return lineup;
+}
+
+function checkOptions({ effort, contextWindow, maxBudgetUsd }: SessionOptions): void {
+  if (effort !== undefined && !EFFORTS.includes(effort)) {
+    throw new UsageError(`The effort must be one of ${EFFORTS.join(", ")}, not ${effort}.`);
+  }
+  if (contextWindow !== undefined && !(Number.isInteger(contextWindow) && contextWindow > 0)) {
+    throw new UsageError(`The context window must be a whole number of tokens above 0, not ${contextWindow}.`);
+  }
+  if (maxBudgetUsd !== undefined && !(maxBudgetUsd >= 0)) {
+    throw new UsageError(`The budget must be an amount of US dollars, not ${maxBudgetUsd}.`);
+  }
+}

@@ -1,0 +1,22 @@
+import { fold } from "../../core/log/log.ts";
+import { defineTopic } from "../../core/log/topic.ts";
+import type { ToolDependencies } from "../dependencies.ts";
+
+/** Where the next command starts. It is in the log, so it survives a resume. */
+export interface WorkingDirectory {
+  current(): string;
+  moveTo(path: string): Promise<void>;
+}
+
+export function trackWorkingDirectory({ host, cwd, services }: ToolDependencies): WorkingDirectory {
+  const topic = defineTopic<{ path: string }>("shell_folder");
+  const current = fold(host.log, cwd, (path, entry) => topic.read(entry)?.path ?? path);
+  return {
+    current,
+    async moveTo(path) {
+      const old_cwd = current();
+      host.log.append(topic.note({ path }));
+      await services.fireHook("CwdChanged", { old_cwd, new_cwd: path });
+    },
+  };
+}
