@@ -2,7 +2,7 @@
 import { listOf } from "../../core/util/text.ts";
 import type { WorktreeContent } from "./content.ts";
 import { discard, isWithin, leftOutFolder, setAside } from "./inventory.ts";
-import { type IssueWorkspace, isAsStamped, type Worktree } from "./worktree.ts";
+import { type Inventory, type IssueWorkspace, isAsStamped, type Worktree } from "./worktree.ts";
 
 /** The items that are not as the set-up left them. */
 export function touchedAmong(found: Inventory, { prepared }: Worktree): string[] {
