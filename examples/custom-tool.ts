@@ -12,7 +12,7 @@ const deploy = defineTool({
 });
 
 const calls = ["production", "staging"].map((environment) => ({ name: "deploy", input: { environment } }));
-const session = await createSession({
+await using session = await createSession({
   model: scriptedModel([{ calls }, "Staging is up."]),
   tools: [deploy],
   approver: (question) => ({
@@ -24,4 +24,3 @@ for await (const event of session.prompt("Deploy")) {
   if (event.type === "tool_end")
     console.log(`${event.result.input.environment}: ${event.result.isError ? "refused" : "done"}`);
 }
-await session.close();

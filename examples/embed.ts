@@ -9,12 +9,7 @@ const model = scriptedModel([
   "Now it is.",
 ]);
 
-const session = await createSession({ model, checks: ["test -s CHANGELOG.md"], permissionMode: "acceptEdits" });
-try {
-  for await (const event of session.prompt("Start a changelog")) {
-    if (event.type === "text") console.log(`claim: ${event.text}`);
-    if (event.type === "terminal") console.log(`evidence: ${event.verification?.verdict}`);
-  }
-} finally {
-  await session.close();
-}
+await using session = await createSession({ model, checks: ["test -s CHANGELOG.md"], permissionMode: "acceptEdits" });
+const result = await session.run("Start a changelog");
+console.log(`claim: ${result.text}`);
+console.log(`evidence: ${result.verification?.verdict}`);

@@ -12,8 +12,6 @@ const houseRules: ExtensionFactory = ({ inbox }) => ({
 });
 
 const model = scriptedModel([{ calls: [{ name: "Bash", input: { command: "ls" } }] }, "Looks fine.", "Risk: none."]);
-const session = await createSession({ model, extensions: [houseRules] });
-for await (const event of session.prompt("Review this folder")) {
-  if (event.type === "terminal") console.log(`${event.denials.length} call refused. ${event.text}`);
-}
-await session.close();
+await using session = await createSession({ model, extensions: [houseRules] });
+const { denials, text } = await session.run("Review this folder");
+console.log(`${denials.length} call refused. ${text}`);

@@ -7,7 +7,6 @@ const entries: Entry[] = [];
 const model = scriptedModel(({ messages }) => `I can see ${messages.length} messages.`);
 
 for (const prompt of ["Hello", "Still there?"]) {
-  const session = await createSession({ model, store: memoryStore(entries) });
-  for await (const event of session.prompt(prompt)) if (event.type === "terminal") console.log(event.text);
-  await session.close();
+  await using session = await createSession({ model, store: memoryStore(entries) });
+  console.log((await session.run(prompt)).text);
 }

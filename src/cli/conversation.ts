@@ -36,7 +36,7 @@ export function addConversationFlags(program: Command): void {
   addSessionFlags(program);
 }
 
-export async function converse(words: string[], flags: Flags): Promise<number> {
+export async function runConversation(words: string[], flags: Flags): Promise<number> {
   const prompt = words.join(" ");
   const options: SessionOptions = {
     ...sessionOptions(flags),

@@ -6,7 +6,7 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError("Expected a whole number, 1 or more.");
 }
 
-/** 0 is any free one. */
+/** 0 asks for any free port. */
 export function portNumber(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("Expected a port, up to 65535.");

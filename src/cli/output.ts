@@ -1,4 +1,4 @@
-// Results go to stdout; progress and warnings to stderr. No text that passes here can drive the terminal.
+// Results go to stdout; progress and warnings to stderr. Escape sequences in any text are removed.
 import { printable } from "../core/util/text.ts";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 } as const;
@@ -33,8 +33,9 @@ export function table(rows: readonly (readonly (string | number)[])[]): void {
 export function aligned(rows: readonly (readonly (string | number)[])[]): string[] {
   const cells = rows.map((row) => row.map((cell) => printable(String(cell)).replace(/\s+/g, " ")));
   const widths: number[] = [];
-  for (const row of cells)
+  for (const row of cells) {
     for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, widthOf(cell));
+  }
   return cells.map((row) => {
     const padded = row.map((cell, at) => cell + " ".repeat((widths[at] ?? 0) - widthOf(cell)));
     return padded.join("  ").trimEnd();

@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { version } from "../platform/program.ts";
 import { COMMANDS } from "./command-table.ts";
-import { addConversationFlags, converse } from "./conversation.ts";
+import { addConversationFlags, runConversation } from "./conversation.ts";
 import { EXIT } from "./exit-code.ts";
 import { complain } from "./output.ts";
 
@@ -32,12 +32,12 @@ function route(argv: readonly string[]): Promise<number> {
   const command = newCommand("gaffer", summary, overview()).version(version(), "-v, --version");
   addConversationFlags(command);
   command.parse(argv, { from: "user" });
-  return converse(command.args, command.opts());
+  return runConversation(command.args, command.opts());
 }
 
-function newCommand(name: string, summary: string, closing: string): Command {
+function newCommand(name: string, summary: string, epilogue: string): Command {
   const description = `${summary.charAt(0).toUpperCase()}${summary.slice(1)}.`;
-  return new Command(name).description(description).addHelpText("after", `\n${closing}`).exitOverride();
+  return new Command(name).description(description).addHelpText("after", `\n${epilogue}`).exitOverride();
 }
 
 function overview(): string {

@@ -100,31 +100,30 @@ export function addSessionFlags(command: Command): Command {
 
 /** Unlike the library, the command line reads every scope of settings and detects checks. */
 export function sessionOptions(flags: SessionFlags): SessionOptions {
-  const { model, fallbackModel, fastModel, goodModel, effort, contextWindow, maxTurns, maxBudgetUsd } = flags;
-  const { allowedTools, disallowedTools, checkRounds, allowTestChanges, trust, sandbox } = flags;
-  const { mcpConfig, strictMcpConfig, agents, agent, bigContextModel } = flags;
+  const { agent, bigContextModel } = flags;
   const mode = flags.permissionMode === "manual" ? "default" : flags.permissionMode;
   const tools = flags.tools?.flatMap(commaList);
+  // These two flags are passed as settings, which outrank those of --settings.
   const asSettings = { ...(agent && { agent }), ...(bigContextModel && { models: { bigContext: bigContextModel } }) };
   const settings = [...(flags.settings ?? []), ...(agent || bigContextModel ? [asSettings] : [])];
   return {
-    model,
-    fallbackModel,
-    fastModel,
-    goodModel,
-    effort,
-    contextWindow,
-    maxTurns,
-    maxBudgetUsd,
-    allowedTools,
-    disallowedTools,
-    checkRounds,
-    allowTestChanges,
-    trust,
-    sandbox,
-    mcpConfig,
-    strictMcpConfig,
-    agents,
+    model: flags.model,
+    fallbackModel: flags.fallbackModel,
+    fastModel: flags.fastModel,
+    goodModel: flags.goodModel,
+    effort: flags.effort,
+    contextWindow: flags.contextWindow,
+    maxTurns: flags.maxTurns,
+    maxBudgetUsd: flags.maxBudgetUsd,
+    allowedTools: flags.allowedTools,
+    disallowedTools: flags.disallowedTools,
+    checkRounds: flags.checkRounds,
+    allowTestChanges: flags.allowTestChanges,
+    trust: flags.trust,
+    sandbox: flags.sandbox,
+    mcpConfig: flags.mcpConfig,
+    strictMcpConfig: flags.strictMcpConfig,
+    agents: flags.agents,
     settings,
     timeLimitMs: flags.timeLimit && flags.timeLimit * 1000,
     permissionMode: flags.dangerouslySkipPermissions ? "bypassPermissions" : mode,

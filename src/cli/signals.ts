@@ -6,7 +6,7 @@ export interface Interruption {
   readonly exitCode: number | undefined;
 }
 
-/** The first signal asks for an orderly end. A second one exits at once, and leaves the rest to the watchdog. */
+/** The first signal asks for an orderly end. A second one exits at once, and the watchdog ends the children. */
 export function watchSignals(): Interruption {
   const controller = new AbortController();
   let exitCode: number | undefined;

@@ -16,7 +16,7 @@ export const topics = {
   /** The gate's verdict on one claim. A run can have several. */
   verdict: claimJudged,
   filesChanged,
-  /** The tasks that changed, each one whole. */
+  /** The tasks that changed, each one whole. Keep the latest for each id, and hide those whose status is `deleted`. */
   tasks: tasksTopic,
   mode: modeTopic,
   model: modelChoice,

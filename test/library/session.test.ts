@@ -139,7 +139,7 @@ test("topics read Gaffer's notes and an extension's own", async () => {
   await session.run("Go");
   const notes = (topic) => events.flatMap((event) => topic.read(event) ?? []);
   expect(notes(progress)).toEqual([{ step: 1 }]);
-  expect(notes(topics.tasks)).toMatchObject([{ changed: [{ subject: "Count" }] }]);
+  expect(notes(topics.tasks).at(-1)).toMatchObject({ changed: [{ subject: "Count", status: "pending" }] });
   expect(notes(topics.checkStarted)).toMatchObject([{ command: "true" }]);
 });
 

@@ -114,7 +114,14 @@ describe("installed into another project from a git URL", () => {
     const everyEntry = Object.keys(manifest.exports).filter((path) => path !== "./package.json");
     const imports = everyEntry.map((path, at) => `export * as entry${at} from "gaffer-agent${path.slice(1)}";\n`);
     writeFileSync(join(project, "examples/entries.ts"), imports.join(""));
-    const compilerOptions = { strict: true, module: "nodenext", types: ["node"], rootDir: "examples", outDir: "out" };
+    const compilerOptions = {
+      strict: true,
+      target: "es2022",
+      module: "nodenext",
+      types: ["node"],
+      rootDir: "examples",
+      outDir: "out",
+    };
     writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, include: ["examples"] }));
     await run(project, ["node_modules/.bin/tsc"]).catch((error) => assert.fail(error.stdout));
   });
@@ -129,6 +136,7 @@ describe("installed into another project from a git URL", () => {
     embed: /evidence: verified\n$/,
     extension: /^1 call refused\. Risk: none\.\n$/,
     "multi-agent": /completed/,
+    "front-end": /^write notes\.txt\ntask 1 is pending: Tidy the notes\ncompleted\n$/,
     resume: /^I can see 1 messages\.\nI can see 3 messages\.\n$/,
   };
   for (const name of readdirSync(join(checkout, "examples")).map((file) => file.replace(/\.ts$/, ""))) {

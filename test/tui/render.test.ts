@@ -12,7 +12,7 @@ import { toneLines } from "../../src/tui/render/notice.ts";
 import { createStream } from "../../src/tui/render/stream.ts";
 import { createPainter } from "../../src/tui/terminal/painter.ts";
 
-const { prose, loadColours } = createProse();
+const { prose, loadHighlighter } = createProse();
 const numbered = (line) => Array.from({ length: 12 }, (_, at) => line(at)).join("\n");
 const BLOCKS = [
   "# Title",
@@ -51,7 +51,7 @@ test("the live part of a long code block stays short", () => {
 });
 
 test("code is coloured, and keeps every character", async () => {
-  await loadColours();
+  await loadHighlighter();
   const code = `if (a < b && c) return "&lt;'x'>"; // 끝`;
   const [, line] = prose(`\`\`\`ts\n${code}\n\`\`\``, 80);
   expect(bare(line)).toBe(`  ${code}`);

@@ -5,7 +5,7 @@ import { withDispatchClient } from "../dispatch/with-client.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson } from "../output.ts";
 
-/** How long it waits to see the worker gone, so that a retry can follow at once. */
+/** How long to wait for the worker to stop, so that a `gaffer retry` can follow at once. */
 const WAIT_MS = 30_000;
 
 export function cancelCommand(id: string, flags: DispatchFlags): Promise<number> {
@@ -14,8 +14,11 @@ export function cancelCommand(id: string, flags: DispatchFlags): Promise<number>
     const cancelled = await engine.cancel(id);
     let job = await find(id);
     if (!cancelled) throw new UsageError(`Issue ${id} is finished already: ${job.outcome}.`);
-    const patience = AbortSignal.timeout(WAIT_MS);
-    for (; job.state !== "done" && !patience.aborted; job = await find(id)) await engine.changed(100, patience);
+    const timeout = AbortSignal.timeout(WAIT_MS);
+    while (job.state !== "done" && !timeout.aborted) {
+      await engine.changed(100, timeout);
+      job = await find(id);
+    }
     if (flags.json) printJson(reportOf(job));
     else if (job.state !== "done") print(`Issue ${id} has been told to stop. "gaffer status" shows when it has.`);
     else if (unattended) print(`Issue ${id} is cancelled. The next run or dispatcher saves its work to ${job.branch}.`);

@@ -15,12 +15,12 @@ export async function dashboardCommand(flags: DispatchFlags & { port?: number; k
   const { signal } = interruption;
   const warnings: string[] = [];
   let engine: Engine | undefined;
-  const tell = (text: string) => {
+  const onWarning = (text: string) => {
     warn(text);
-    // The page shows an outage for as long as it lasts, and no longer.
+    // The page has its own notice for an outage, which goes away when it ends. A warning would stay.
     if (!engine?.outage?.()) warnings.push(`${new Date().toLocaleString()}: ${text}`);
   };
-  const client = await openDispatchClient({ ...dispatchOptions(flags), warn: tell, stop: signal });
+  const client = await openDispatchClient({ ...dispatchOptions(flags), warn: onWarning, stop: signal });
   engine = client.engine;
   try {
     const dashboard = await startDashboard(sourceOf(client, keys, warnings), port).catch((error) => {

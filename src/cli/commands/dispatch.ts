@@ -16,8 +16,8 @@ export async function dispatchCommand(flags: DispatchFlags): Promise<number> {
   try {
     const { once, work, dryRun, json } = flags;
     if (!once && !dryRun && project.board) say("Watching the board. Ctrl-C stops; SIGTERM finishes what has begun.");
-    const issues = dryRun ? await rehearse(project) : await runBoard(project, { once, work, drain, onTick });
-    // The last tick may lie before the end of a drain.
+    const issues = dryRun ? await listWithoutClaiming(project) : await runBoard(project, { once, work, drain, onTick });
+    // Jobs can finish during a drain, after the last tick, so show their final state.
     const ids = new Set(issues.map(({ id }) => id));
     onTick((await project.engine.jobs()).filter(({ issue }) => ids.has(issue.id)));
     close();
@@ -30,12 +30,12 @@ export async function dispatchCommand(flags: DispatchFlags): Promise<number> {
 }
 
 /** What would be taken, in order. Nothing is claimed, and nothing is written to the board. */
-async function rehearse(project: Project) {
+async function listWithoutClaiming(project: Project) {
   const { tracker } = await openBoard(project);
   const jobs = byId(await project.engine.jobs());
   const { ready, blocked, cycles } = pick(await tracker.ready(), jobs);
   for (const cycle of cycles) project.warn(describeCycle(cycle));
-  // The list alone does not say who marked an issue, nor all that blocks it.
+  // Fetch each issue: the list does not say who marked it ready, nor everything that blocks it.
   const issues = blocked.map(({ issue }) => issue);
   for (const { id } of ready) {
     const issue = await tracker.get(id).catch((error) => {

@@ -8,9 +8,10 @@ import { withDispatchClient } from "../dispatch/with-client.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson, warn } from "../output.ts";
 
-const FOR_THE_CLAIM = ["attempts", "retryDelay", "engine", "json", "settings", "settingSources", "trust"];
+/** The flags that have an effect when an issue is only put back in the queue. */
+const QUEUE_FLAGS = ["attempts", "retryDelay", "engine", "json", "settings", "settingSources", "trust"];
 
-/** A board's issue goes back to its dispatcher. One that `gaffer run` began has none, so it is done here. */
+/** A board's issue is queued for its dispatcher. A task of `gaffer run` has no dispatcher, so this process works on it. */
 export async function retryCommand(id: string, flags: DispatchFlags): Promise<number> {
   const changes: Partial<Policy> = {
     ...(flags.attempts !== undefined && { attempts: flags.attempts }),
@@ -28,7 +29,7 @@ export async function retryCommand(id: string, flags: DispatchFlags): Promise<nu
       return id;
     });
   }
-  if (Object.keys(flags).some((name) => !FOR_THE_CLAIM.includes(name)))
+  if (Object.keys(flags).some((name) => !QUEUE_FLAGS.includes(name)))
     warn("A board's issue is done under its dispatcher's flags. Only --attempts and --retry-delay apply here.");
   if (flags.json) printJson(reportOf(queued));
   else print(`Issue ${id} is queued afresh. A running or the next "gaffer dispatch" takes it up.`);

@@ -9,10 +9,10 @@ import { EXIT } from "../exit-code.ts";
 export function statusCommand(id: string | undefined, flags: DispatchFlags): Promise<number> {
   return withDispatchClient(flags, async ({ engine, job, config, home, warn }) => {
     const jobs = id === undefined ? await engine.jobs() : [await job(id)];
-    const [only] = id === undefined || flags.json ? [] : jobs;
+    const [single] = id === undefined || flags.json ? [] : jobs;
     const hint = 'Nothing has been claimed here. Start with "gaffer run <task>" or "gaffer dispatch --board <folder>".';
-    const last = only?.attempts.at(-1);
-    if (only) printIssue(reportOf(only), last && transcriptPathOf(home, only.issue.id, last));
+    const last = single?.attempts.at(-1);
+    if (single) printIssue(reportOf(single), last && transcriptPathOf(home, single.issue.id, last));
     else printIssues(jobs.map(reportOf), flags.json, hint);
     const pause = pauseOf(jobs, config.settings.dispatch?.dailyBudgetUsd, Date.now());
     if (pause) warn(describePause(pause));

@@ -21,7 +21,7 @@ export async function trustCommand(given: string | undefined, flags: { json?: bo
 }
 
 async function waitingForTrust(folder: string) {
-  // Here a file that cannot be read is no obstacle: the next session reports it.
+  // An unreadable settings file must not stop `gaffer trust`. The next session reports it.
   const lenient = { untrusted: "restrict", onUnreadable() {} } as const;
   return (await loadConfig({ settingSources: ["project", "local"], ...lenient }, process.env, folder)).withheld;
 }

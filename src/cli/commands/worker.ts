@@ -13,21 +13,23 @@ export async function workerCommand(flags: DispatchFlags): Promise<number> {
   const progress = showProgress();
   const { say, warn } = progress;
   const { drain, stop, exitCode } = watchEnding(say);
-  const begun = new Set<string>();
+  const startedIds = new Set<string>();
   const onActivity = (id: string, text: string) => {
-    begun.add(id);
+    startedIds.add(id);
     progress.onActivity(id, text);
   };
   const project = await openProject({ ...dispatchOptions({ ...flags, engine: "temporal" }), warn, onActivity, stop });
-  const over = new AbortController();
+  const finished = new AbortController();
   try {
-    // Each job brings its own board, so this one only stands for a board's issues in general.
+    // Each job names its own board. This one is a placeholder that says: take issues of boards, not one-off tasks.
     const board = project.board ?? { kind: "folder", path: project.root };
     await project.check(board);
-    say(`Joining the fleet ${project.engine.fleet}. Ctrl-C stops; SIGTERM finishes what has begun.`);
-    const working = project.work(board, drain).finally(() => over.abort());
-    const telling = narrate(project, begun, progress.onTick, over.signal).catch((error) => warn(messageOf(error)));
-    await working.finally(() => telling);
+    say(`Joining the fleet ${project.engine.fleet}. Ctrl-C stops; SIGTERM finishes what has startedIds.`);
+    const working = project.work(board, drain).finally(() => finished.abort());
+    const following = followIssues(project, startedIds, progress.onTick, finished.signal).catch((error) =>
+      warn(messageOf(error)),
+    );
+    await working.finally(() => following);
     return exitCode() ?? EXIT.ok;
   } finally {
     progress.close();
@@ -35,12 +37,17 @@ export async function workerCommand(flags: DispatchFlags): Promise<number> {
   }
 }
 
-/** Follows each issue that was worked on here to its end, wherever that comes. */
-async function narrate({ engine }: Project, ids: Set<string>, tell: (jobs: Job[]) => void, over: AbortSignal) {
+/** Reports on each issue that this worker touched until it is done, even if another machine finishes it. */
+async function followIssues(
+  { engine }: Project,
+  ids: Set<string>,
+  onTick: (jobs: Job[]) => void,
+  finished: AbortSignal,
+) {
   do {
-    await engine.changed(1000, over);
+    await engine.changed(1000, finished);
     const jobs = (await Promise.all([...ids].map((id) => engine.job(id)))).filter((job) => job !== undefined);
     for (const job of jobs) if (job.state === "done") ids.delete(job.issue.id);
-    tell(jobs);
-  } while (!over.aborted);
+    onTick(jobs);
+  } while (!finished.aborted);
 }

@@ -54,7 +54,7 @@ const SCRIPTS: Record<string, (Reply | string)[][]> = {
   3: [[call("ReportBlocked", { reason: "The spreadsheet is not in the repository." }), "I need their rule."]],
 };
 
-function play({ messages }: ModelRequest): Reply | string {
+function scriptedReply({ messages }: ModelRequest): Reply | string {
   const prompt = messages.map(({ role, content }) => (role === "user" ? textOf(content) : "")).join("\n");
   const attempts = SCRIPTS[/^Id: (\d)$/m.exec(prompt)?.[1] ?? ""];
   const turns = [...CONTRACT, ...(attempts?.[Number(prompt.includes("# Earlier attempt"))] ?? [])];
@@ -63,7 +63,7 @@ function play({ messages }: ModelRequest): Reply | string {
 
 /** Three issues: one verified at once, one after a false claim, and one blocked. */
 export async function boardTour(model: string | undefined, sandbox: Mode): Promise<number> {
-  const server = model ? undefined : await startMockServer(play, { record: false });
+  const server = model ? undefined : await startMockServer(scriptedReply, { record: false });
   print(
     "Three issues on a board. Each gets a worktree and a worker, and the dispatcher runs the tests itself.",
     "bold",
@@ -99,7 +99,7 @@ async function tour({ cwd, env }: Sample, model: string, sandbox: Mode): Promise
     stop: interruption.signal,
     checks: ["npm test --silent"],
     sandbox,
-    // A worker's own gate would catch the false claim first. With one round, it comes before the dispatcher's.
+    // With more rounds, the worker would fix its false claim before the dispatcher's gate could be seen to catch it.
     checkRounds: 1,
     settings: { dispatch: { tracker: { board: join(cwd, "issues") }, retryDelay: 0 } },
   });

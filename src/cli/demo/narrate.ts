@@ -3,7 +3,7 @@ import { textOf } from "../../core/model/message.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { createSession } from "../../sdk/create-session.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
-import { exitCodeOf } from "../exit-code.ts";
+import { EXIT, exitCodeOf } from "../exit-code.ts";
 import { showWarnings } from "../headless/progress.ts";
 import { complain, print } from "../output.ts";
 import { watchSignals } from "../signals.ts";
@@ -35,7 +35,7 @@ export async function narrate(prompt: string, speaker: string, options: SessionO
   print();
   if (terminal?.verification) printVerdict(terminal.verification);
   if (terminal?.message && terminal.reason !== "unverified") complain(terminal.message);
-  return interruption.exitCode ?? (terminal ? exitCodeOf(terminal) : 1);
+  return interruption.exitCode ?? (terminal ? exitCodeOf(terminal) : EXIT.unfinished);
 }
 
 function excerpt(labelled: string): string {

@@ -10,15 +10,19 @@ export interface Sample {
   env: Environment;
 }
 
-const AUTHOR = { NAME: "Gaffer demo", EMAIL: "demo@example.invalid" };
+const GIT_ENV = {
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_AUTHOR_NAME: "Gaffer demo",
+  GIT_AUTHOR_EMAIL: "demo@example.invalid",
+  GIT_COMMITTER_NAME: "Gaffer demo",
+  GIT_COMMITTER_EMAIL: "demo@example.invalid",
+};
 
 /** Runs a tour in a new git repository with a GAFFER_HOME of its own, and removes both afterwards. */
 export async function inSample<Result>(files: Record<string, string>, tour: (sample: Sample) => Promise<Result>) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "gaffer-demo-")));
   const cwd = join(root, "sample");
-  const env: Record<string, string | undefined> = { ...process.env, GAFFER_HOME: join(root, "state") };
-  env.GIT_CONFIG_GLOBAL = "/dev/null";
-  for (const [key, value] of Object.entries(AUTHOR)) env[`GIT_AUTHOR_${key}`] = env[`GIT_COMMITTER_${key}`] = value;
+  const env = { ...process.env, ...GIT_ENV, GAFFER_HOME: join(root, "state") };
   const processes = createProcesses(env);
   try {
     for (const [name, content] of Object.entries(files)) {
@@ -26,12 +30,9 @@ export async function inSample<Result>(files: Record<string, string>, tour: (sam
       writeFileSync(join(cwd, name), content);
     }
     const git = gitIn(processes, cwd);
-    for (const args of [
-      ["init", "-b", "main"],
-      ["add", "-A"],
-      ["commit", "-m", "Start"],
-    ])
-      await git.run(args);
+    await git.run(["init", "-b", "main"]);
+    await git.run(["add", "-A"]);
+    await git.run(["commit", "-m", "Start"]);
     return await tour({ root, cwd, env });
   } finally {
     await processes.close();

@@ -10,7 +10,7 @@ const TOO_LONG = `is past the limit of ${MAX_INPUT_BYTES / 2 ** 20} MiB. Put it 
 /** A parent may leave our stdin open without meaning to write to it. */
 const FIRST_BYTE_MS = 3000;
 
-/** The prompt argument, joined by whatever is piped in. */
+/** The prompt argument, followed by whatever is piped in. */
 export async function textPrompt(argument: string): Promise<string> {
   const piped = fstatSync(0).isCharacterDevice() ? "" : await readStdin(argument === "" ? undefined : FIRST_BYTE_MS);
   const prompt = [argument, piped].filter((part) => part.trim() !== "").join("\n\n");
@@ -19,7 +19,7 @@ export async function textPrompt(argument: string): Promise<string> {
   return prompt;
 }
 
-function readStdin(patienceMs: number | undefined): Promise<string> {
+function readStdin(timeoutMs: number | undefined): Promise<string> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let bytes = 0;
@@ -28,7 +28,7 @@ function readStdin(patienceMs: number | undefined): Promise<string> {
       process.stdin.destroy();
       resolve("");
     };
-    const timer = patienceMs === undefined ? undefined : setTimeout(giveUp, patienceMs);
+    const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs);
     process.stdin
       .on("data", (chunk: Buffer) => {
         clearTimeout(timer);

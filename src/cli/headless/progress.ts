@@ -8,7 +8,7 @@ import { inform, warn } from "../output.ts";
 
 const WIDTH = 110;
 
-/** What the user must hear about, wherever stderr goes. */
+/** Notices and retries. Unlike progress, these are printed even when stderr is not a terminal. */
 export function showWarnings(event: Event): void {
   if (event.type === "notice" && event.level === "warning") warn(event.text);
   if (event.type === "notice" && event.level === "info") inform(event.text);

@@ -25,10 +25,10 @@ export async function runHeadless(argument: string, options: SessionOptions, fla
   const streamed = flags.inputFormat === "stream-json";
   const prompts = promptsFrom(streamed ? argument : await textPrompt(argument), streamed);
   const interruption = watchSignals();
-  // Hooks also warn between runs and as the session closes, when no run is there to carry the event.
+  // Warnings go through `onEvent`, because hooks can also warn between runs and as the session closes.
   const session = await createSession({ ...options, onEvent: showWarnings });
   interruption.signal.addEventListener("abort", session.abort);
-  const show = presenter(session, flags);
+  const show = createPrinter(session, flags);
   let code: number = EXIT.ok;
   try {
     while (!interruption.signal.aborted) {
@@ -52,7 +52,7 @@ async function* promptsFrom(first: string, streamed: boolean): AsyncGenerator<st
   if (streamed) yield* streamedPrompts();
 }
 
-function presenter(session: Session, flags: HeadlessFlags): (event: Event, exitCode: number) => void {
+function createPrinter(session: Session, flags: HeadlessFlags): (event: Event, exitCode: number) => void {
   const { outputFormat = "text" } = flags;
   const linesFor =
     outputFormat === "stream-json" ? streamJson(session, flags.includePartialMessages === true) : undefined;
@@ -61,14 +61,14 @@ function presenter(session: Session, flags: HeadlessFlags): (event: Event, exitC
     if (withProgress) showProgress(event);
     for (const line of linesFor?.(event) ?? []) printJson(line);
     if (event.type !== "terminal") return;
-    warnOfGaps(event);
+    warnOfRefusedOrUnchecked(event);
     if (outputFormat === "text") printOutcome(event);
     else printJson(resultOf(session, event, exitCode));
   };
 }
 
-/** An exit code of 0 must not be read as more than it says. */
-function warnOfGaps({ denials, verification }: Terminal): void {
+/** A run can exit with 0 although calls were refused or its changes were not checked, so say so. */
+function warnOfRefusedOrUnchecked({ denials, verification }: Terminal): void {
   if (denials.length > 0) {
     const tools = [...new Set(denials.map((denial) => denial.tool_name))].join(", ");
     warn(`Calls to ${tools} were refused. --allowedTools or --permission-mode allows what no rule or hook forbids.`);

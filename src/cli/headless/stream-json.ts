@@ -3,7 +3,6 @@ import type { Event } from "../../core/event.ts";
 import { newId } from "../../core/log/log.ts";
 import type { MessageEntry } from "../../core/log/message-entry.ts";
 import type { Session } from "../../core/session.ts";
-import { modeOf } from "../../core/tools/permission-mode.ts";
 import { type HookActivity, hookActivityTopic } from "../../features/hooks/index.ts";
 import { type McpServerStatus, mcpStatusTopic } from "../../features/mcp/index.ts";
 import { version } from "../../platform/program.ts";
@@ -12,7 +11,6 @@ type Line = Record<string, unknown>;
 
 /** Returns a function that gives the lines for each event, in order. */
 export function streamJson(session: Session, partialMessages: boolean): (event: Event) => Line[] {
-  const mode = modeOf(session);
   const partial = partialMessages ? partialEvents() : () => [];
   let servers: McpServerStatus[] = [];
   const linesFor = (event: Event): Line[] => {
@@ -20,14 +18,22 @@ export function streamJson(session: Session, partialMessages: boolean): (event: 
       case "start": {
         const { tools, model } = event;
         const slash_commands = session.commands().map((command) => command.name);
-        const about = { cwd: session.cwd, tools, model, permissionMode: mode(), slash_commands, mcp_servers: servers };
+        const about = {
+          cwd: session.cwd,
+          tools,
+          model,
+          permissionMode: session.mode,
+          slash_commands,
+          mcp_servers: servers,
+        };
         return [{ type: "system", subtype: "init", ...about, gaffer_version: version() }];
       }
       case "message":
         return messageLines(event.entry);
       case "retry": {
-        const { attempt, maxRetries: max_retries, delayMs: retry_delay_ms, error, status: error_status } = event;
-        return [{ type: "system", subtype: "api_retry", attempt, max_retries, retry_delay_ms, error, error_status }];
+        const { attempt, maxRetries, delayMs, error, status } = event;
+        const retry = { attempt, max_retries: maxRetries, retry_delay_ms: delayMs, error, error_status: status };
+        return [{ type: "system", subtype: "api_retry", ...retry }];
       }
       case "notice":
         return [{ type: "system", subtype: "informational", level: event.level, content: event.text }];
@@ -64,7 +70,7 @@ function messageLines(entry: MessageEntry): Line[] {
   return [{ ...common, message: entry.message, tool_use_result: entry.toolUseResult, isSynthetic: entry.isMeta }];
 }
 
-/** Text and thinking as Messages stream events, whichever wire they came by. */
+/** Text and thinking as Messages stream events, whatever the provider's own format. */
 function partialEvents(): (event: Event) => Line[] {
   let open: "text" | "thinking" | undefined;
   let index = -1;
@@ -75,13 +81,15 @@ function partialEvents(): (event: Event) => Line[] {
       if (open !== type) {
         if (open) lines.push({ type: "content_block_stop", index });
         else lines.push({ type: "message_start", message: { role: "assistant", content: [] } });
-        lines.push({ type: "content_block_start", index: ++index, content_block: { type, [type]: "" } });
+        index++;
+        lines.push({ type: "content_block_start", index, content_block: { type, [type]: "" } });
         open = type;
       }
       lines.push({ type: "content_block_delta", index, delta: { type: `${type}_delta`, [type]: text } });
     } else if (open && (event.type === "message" || event.type === "retry" || event.type === "terminal")) {
       lines.push({ type: "content_block_stop", index }, { type: "message_stop" });
-      [open, index] = [undefined, -1];
+      open = undefined;
+      index = -1;
     }
     return lines;
   };

@@ -13,7 +13,7 @@ export function printOutcome({ text, structuredOutput, verification, reason, mes
   if (!verification) return;
   const nothingHappened = verification.verdict === "unchanged";
   if (nothingHappened && reason !== "completed") return;
-  // A plain answer or a JSON document is often piped on, and must arrive by itself.
+  // A plain answer or a JSON document is often piped to another program, so the verdict goes to stderr.
   const say = nothingHappened || structured ? inform : print;
   if (text && say === print) print();
   printVerdict(verification, say);
