@@ -14,7 +14,7 @@ export async function openTracker(board: Board, context: TrackerContext): Promis
   const warn = eachOnce((text) => context.warn?.(text));
   if (board.kind === "task") return undefined;
   if (board.kind === "folder") return folderTracker(board.path, warn);
-  if (board.kind === "gitea") return (await import("./gitea.ts")).giteaTracker(board, { ...context, warn });
+  if (board.kind === "gitea") return (await import("./gitea/index.ts")).giteaTracker(board, { ...context, warn });
   return (await import("./github/index.ts")).githubTracker(board, { ...context, warn });
 }
 

@@ -3,8 +3,8 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import { httpRequest } from "../../platform/http/request.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { Board } from "../job.ts";
-import { splitRepoUrl } from "./forge/address.ts";
-import { isHosted, usualSite } from "./github/site.ts";
+import { defaultEndpoint, isHosted } from "./github/endpoint.ts";
+import { splitRepoUrl } from "./github-compatible/address.ts";
 
 const PROBE_TIMEOUT_MS = 30_000;
 
@@ -15,7 +15,7 @@ export async function boardAt(repoUrl: string, env: Environment): Promise<Board>
   }
   const { webUrl, repo } = place;
   const url = `${webUrl}/${repo}`;
-  if (webUrl === usualSite(env).webUrl) return { kind: "github", repo, label: "" };
+  if (webUrl === defaultEndpoint(env).webUrl) return { kind: "github", repo, label: "" };
   if (isHosted(webUrl) || (await isEnterpriseServer(webUrl, env))) return { kind: "github", repo: url, label: "" };
   return { kind: "gitea", url, label: "" };
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findReport, withReport } from "../../../src/dispatch/trackers/forge/description.ts";
+import { findReport, withReport } from "../../../src/dispatch/trackers/markdown/description.ts";
 
 const END = "<!-- gaffer:end 0123456789abcdef draft:7 -->";
 const BEGIN = "<!-- gaffer:report -->";

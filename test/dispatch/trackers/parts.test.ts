@@ -2,11 +2,11 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { waitAskedBy, withRateLimits } from "../../../src/dispatch/trackers/forge/rate-limit.ts";
-import { asShown, fitBody, fitTitle } from "../../../src/dispatch/trackers/forge/text.ts";
-import { columnOf } from "../../../src/dispatch/trackers/github/column-mark.ts";
-import { addressOf, tokenFor } from "../../../src/dispatch/trackers/github/site.ts";
+import { columnOf } from "../../../src/dispatch/trackers/github/column-rule.ts";
+import { addressOf, tokenFor } from "../../../src/dispatch/trackers/github/endpoint.ts";
+import { waitAskedBy, withRateLimits } from "../../../src/dispatch/trackers/github-compatible/rate-limit.ts";
 import { issueFromUrl, withoutForgeTokens } from "../../../src/dispatch/trackers/index.ts";
+import { asShown, fitBody, fitTitle } from "../../../src/dispatch/trackers/markdown/text.ts";
 import { priorityOfLabels } from "../../../src/dispatch/trackers/priority.ts";
 import { execute } from "../../../src/platform/process/execute.ts";
 import { workspace } from "../../support/workspace.ts";

@@ -1,15 +1,15 @@
 // Who edited an issue's body on GitHub. Only GraphQL says.
 import * as z from "zod";
-import { type Api, absentOn } from "../forge/api.ts";
-import type { Action } from "../forge/dialect.ts";
-import * as shapes from "../forge/shapes.ts";
+import type { Action } from "../github-compatible/adapter.ts";
+import { type Api, absentOn } from "../github-compatible/api.ts";
+import * as schemas from "../github-compatible/schemas.ts";
 import { actor } from "./actor.ts";
 import { BODY_EDITS } from "./queries.ts";
 
 /** As many as the query asks for. A list this long may lack some. */
 const MAX_REVISIONS = 100;
 
-const revision = z.object({ editedAt: shapes.time, editor: actor });
+const revision = z.object({ editedAt: schemas.time, editor: actor });
 const issue = z.object({
   includesCreatedEdit: z.boolean(),
   userContentEdits: z.object({ nodes: z.array(revision) }).nullable(),

@@ -4,23 +4,23 @@ import { messageOf } from "../../../core/errors.ts";
 import type { Board } from "../../job.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { TrackerContext } from "../context.ts";
-import { absentOn } from "../forge/api.ts";
-import type { Dialect, HistoryEvent } from "../forge/dialect.ts";
-import * as shapes from "../forge/shapes.ts";
-import { forgeTracker } from "../forge/tracker.ts";
-import { columnMark, columnOf } from "./column-mark.ts";
+import type { ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
+import { absentOn } from "../github-compatible/api.ts";
+import * as schemas from "../github-compatible/schemas.ts";
+import { createForgeTracker } from "../github-compatible/tracker.ts";
+import { columnOf, columnRule } from "./column-rule.ts";
 import { bodyEditsOnGithub } from "./edits.ts";
+import { addressOf, isHosted, tokenFor } from "./endpoint.ts";
 import { MAKE_DRAFT, MAKE_READY } from "./queries.ts";
-import { addressOf, isHosted, tokenFor } from "./site.ts";
 
 const event = z.object({
   event: z.string(),
-  actor: shapes.user,
-  created_at: shapes.time,
+  actor: schemas.user,
+  created_at: schemas.time,
   label: z.object({ name: z.string().nullable() }).nullish(),
   rename: z.object({ from: z.string(), to: z.string() }).nullish(),
 });
-const lineComment = shapes.comment.extend({
+const lineComment = schemas.comment.extend({
   pull_request_review_id: z.number().nullish(),
   original_line: z.number().nullish(),
 });
@@ -31,24 +31,24 @@ const NO_DRAFTS = /draft pull requests are not supported/i;
 export async function githubTracker(board: Board & { kind: "github" }, context: TrackerContext): Promise<Tracker> {
   const address = addressOf(board, context.processes.env);
   const column = board.project || board.column ? columnOf(address.repo, board.project, board.column) : undefined;
-  return forgeTracker(
+  return createForgeTracker(
     {
-      site: { ...address, token: await tokenFor(address.webUrl, context.processes) },
-      dialect: github,
+      endpoint: { ...address, token: await tokenFor(address.webUrl, context.processes) },
+      adapter: github,
       // An Enterprise Server has no such limit unless its owner sets one, and then its answers say so.
       writeGapMs: isHosted(address.webUrl) ? 1000 : 0,
       label: board.label,
-      mark: column && ((connection) => columnMark(connection, address.repo, column)),
+      readyRule: column && ((connection) => columnRule(connection, address.repo, column)),
     },
     context,
   );
 }
 
-const github: Dialect = {
-  list: (api, path, item, query) => api.linked(path, item, query),
+const github: ForgeAdapter = {
+  list: (api, path, item, query) => api.paginate(path, item, query),
   issueFilter: {},
   async history(api, issue) {
-    const events = await api.linked(`/issues/${issue}/events`, event);
+    const events = await api.paginate(`/issues/${issue}/events`, event);
     return events.flatMap(({ event, actor: by, created_at: at, label, rename }): HistoryEvent[] => {
       if (event === "labeled" && label?.name) return [{ kind: "label", label: label.name, by, at }];
       if (event === "renamed") return [{ kind: "title", from: rename?.from ?? "", to: rename?.to ?? "", by, at }];
@@ -58,17 +58,17 @@ const github: Dialect = {
   bodyEdits: ({ api, repo }, issue) => bodyEditsOnGithub(api, repo, issue),
   async blockers(api, { number, issue_dependencies_summary: summary }) {
     if (summary?.blocked_by === 0) return [];
-    const blockers = api.linked(`/issues/${number}/dependencies/blocked_by`, shapes.blocker);
+    const blockers = api.paginate(`/issues/${number}/dependencies/blocked_by`, schemas.blocker);
     // An older server has neither the summary nor the route.
     return summary ? blockers : ((await blockers.catch(absentOn(404))) ?? []);
   },
   async pullsFrom(api, branch) {
-    const owner = (await api.get("", shapes.repository)).full_name.replace(/\/.*/, "");
-    const pulls = await api.linked("/pulls", shapes.pull, { state: "all", head: `${owner}:${branch}` });
+    const owner = (await api.get("", schemas.repository)).full_name.replace(/\/.*/, "");
+    const pulls = await api.paginate("/pulls", schemas.pull, { state: "all", head: `${owner}:${branch}` });
     return pulls.filter((pull) => pull.head.ref === branch).sort((a, b) => b.number - a.number);
   },
   async lineComments(api, pull, reviews) {
-    const comments = await api.linked(`/pulls/${pull}/comments`, lineComment);
+    const comments = await api.paginate(`/pulls/${pull}/comments`, lineComment);
     // A comment has no `line` once a later commit has changed that line.
     return comments
       .filter(({ pull_request_review_id: id }) => !id || reviews.some((review) => review.id === id))
@@ -94,6 +94,6 @@ const github: Dialect = {
   maxBodyLength: 65_536,
   addLabel: (api, issue, name) => api.send("POST", `/issues/${issue}/labels`, { labels: [name] }),
   labelKey: (label) => encodeURIComponent(label.name),
-  isRobot: (login) => login.endsWith("[bot]"),
+  isBot: (login) => login.endsWith("[bot]"),
   permissionHint: "The token needs push access, and read access to the repository's metadata.",
 };

@@ -1,7 +1,7 @@
 // Who edited an issue's body on Gitea. Its API does not say. The "edited" menu of the issue's page does, but the website
 // takes no token, so that works only where the issue can be read without signing in.
 import * as z from "zod";
-import type { Action, WebPage } from "./forge/dialect.ts";
+import type { Action, WebPage } from "../github-compatible/adapter.ts";
 
 /** Past this many, Gitea drops revisions from the middle of the history. */
 const MAX_REVISIONS = 20;

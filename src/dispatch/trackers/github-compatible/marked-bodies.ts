@@ -5,8 +5,8 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readText, writeAtomically } from "../../../platform/files.ts";
 import { makePrivateDir } from "../../../platform/state.ts";
-import type { ForgeIssue } from "./shapes.ts";
-import { asShown } from "./text.ts";
+import { asShown } from "../markdown/text.ts";
+import type { ForgeIssue } from "./schemas.ts";
 
 export interface MarkedBodies {
   /** Records the body, if nothing has happened to the issue since it was marked. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import type { ForgeAdapter, WebPage } from "./adapter.ts";
 import { type Api, absentOn, statusOf } from "./api.ts";
-import type { Dialect, WebPage } from "./dialect.ts";
 
 /** What every part of a forge's tracker works with. */
 export interface Connection {
@@ -8,7 +8,7 @@ export interface Connection {
   /** `owner/name`. */
   repo: string;
   webPage: WebPage;
-  dialect: Dialect;
+  adapter: ForgeAdapter;
   warn(text: string): void;
 }
 
@@ -20,13 +20,13 @@ const WRITING = ["write", "push", "maintain", "admin", "owner"];
  * Asks the forge, since `author_association` is no permission. It remembers its answers, so make a new one for each
  * decision: access can be withdrawn.
  */
-export function writeAccess({ api, dialect, warn }: Connection): MayWrite {
+export function writeAccess({ api, adapter, warn }: Connection): MayWrite {
   const answers = new Map<string, boolean>();
   const lookUp = async (login: string) => {
     const path = `/collaborators/${encodeURIComponent(login)}/permission`;
     const answer = await api.get(path, z.object({ permission: z.string() })).catch((error) => {
       if (statusOf(error) !== 403) return absentOn(404)(error);
-      warn(`The forge will not say whether ${login} has write access, so they do not count. ${dialect.permissionHint}`);
+      warn(`The forge will not say whether ${login} has write access, so they do not count. ${adapter.permissionHint}`);
     });
     return WRITING.includes(answer?.permission ?? "");
   };

@@ -4,7 +4,7 @@
 import { messageOf } from "../../../core/errors.ts";
 import { sleep } from "../../../core/util/abort.ts";
 import { createMutex } from "../../../core/util/mutex.ts";
-import type { Exchange, HttpReply } from "./exchange.ts";
+import type { HttpClient, HttpReply } from "./http.ts";
 
 export interface RateLimitOptions {
   writeGapMs: number;
@@ -17,8 +17,8 @@ const MAX_TRIES = 4;
 const UNSTATED_WAIT_MS = 60_000;
 
 /** Gives exchanges that share one limit. Each waits for it up to its `patienceMs`, and otherwise throws at once. */
-export function withRateLimits(exchange: Exchange, manners: RateLimitOptions): (patienceMs: number) => Exchange {
-  const inTurn = createMutex();
+export function withRateLimits(http: HttpClient, options: RateLimitOptions): (maxWaitMs: number) => HttpClient {
+  const exclusively = createMutex();
   let limitedUntil = 0;
   let nextWriteAt = 0;
 
@@ -27,24 +27,24 @@ export function withRateLimits(exchange: Exchange, manners: RateLimitOptions): (
     const writes =
       init.method !== "GET" && !(url.endsWith("/graphql") && !/^\{"query":"\s*mutation/.test(`${init.body}`));
     if (writes && Date.now() < nextWriteAt) await sleep(nextWriteAt - Date.now());
-    const reply = await exchange(url, init);
-    if (writes) nextWriteAt = Date.now() + manners.writeGapMs;
+    const reply = await http(url, init);
+    if (writes) nextWriteAt = Date.now() + options.writeGapMs;
     const wait = waitAskedBy(reply, tries, Date.now());
     if (wait === undefined) return reply;
     limitedUntil = Date.now() + wait;
     return undefined;
   }
 
-  return (patienceMs) => async (url, init) => {
+  return (maxWaitMs) => async (url, init) => {
     for (let tries = 1; ; tries++) {
-      const reply = await inTurn(() => tryOnce(url, init, tries));
+      const reply = await exclusively(() => tryOnce(url, init, tries));
       if (reply) return reply;
       const wait = limitedUntil - Date.now();
       const limit = `${LIMIT_HOLDS} ${new Date(limitedUntil).toISOString()}`;
-      if (wait > patienceMs || tries === MAX_TRIES) throw new Error(`its ${limit}.`);
-      manners.warn(`Waiting for ${new URL(url).host}, whose ${limit}.`);
+      if (wait > maxWaitMs || tries === MAX_TRIES) throw new Error(`its ${limit}.`);
+      options.warn(`Waiting for ${new URL(url).host}, whose ${limit}.`);
       // A timer may fire a moment early.
-      await sleep(Math.max(0, wait) + 5, manners.signal);
+      await sleep(Math.max(0, wait) + 5, options.signal);
     }
   };
 }
@@ -56,16 +56,16 @@ export function isRateLimited(error: unknown): boolean {
 
 /** How long to keep silent, or undefined if this reply is not about a limit. */
 export function waitAskedBy({ status, headers, text }: HttpReply, tries: number, now: number): number | undefined {
-  const spent = headers.get("x-ratelimit-remaining") === "0";
+  const exhausted = headers.get("x-ratelimit-remaining") === "0";
   const retryAfter = headers.get("retry-after");
-  const refused = status === 429 || (status === 403 && (spent || retryAfter !== null || /rate limit/i.test(text)));
+  const refused = status === 429 || (status === 403 && (exhausted || retryAfter !== null || /rate limit/i.test(text)));
   // GraphQL says it with a 200.
-  if (!refused && !(spent && /"type":\s*"RATE_LIMIT/.test(text))) return undefined;
+  if (!refused && !(exhausted && /"type":\s*"RATE_LIMIT/.test(text))) return undefined;
   // The server's times are measured on its own clock, which ours may differ from.
   const serverNow = Date.parse(headers.get("date") ?? "") || now;
   const stated = [
     retryAfter && (/^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - serverNow),
-    spent && Number(headers.get("x-ratelimit-reset") ?? Number.NaN) * 1000 - serverNow,
+    exhausted && Number(headers.get("x-ratelimit-reset") ?? Number.NaN) * 1000 - serverNow,
   ].find((wait) => Number.isFinite(wait));
   return typeof stated === "number"
     ? Math.min(Math.max(stated, 1000), 86_400_000)

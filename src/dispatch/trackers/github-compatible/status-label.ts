@@ -1,7 +1,7 @@
 import type { JobState, Outcome } from "../../job.ts";
-import type { Connection } from "./access.ts";
 import { absentOn } from "./api.ts";
-import * as shapes from "./shapes.ts";
+import type { Connection } from "./connection.ts";
+import * as schemas from "./schemas.ts";
 
 /** Steps that pass in a moment share a label, since each change is two writes and a line in the issue's history. */
 const LABELS: Record<JobState | Outcome, string | undefined> = {
@@ -25,14 +25,14 @@ export function isStatusLabel(name: string): boolean {
 }
 
 /** Labels are added and removed one by one: to replace the whole set would undo a person's change of that moment. */
-export async function showStatus({ api, dialect }: Connection, id: string, status: JobState | Outcome): Promise<void> {
+export async function showStatus({ api, adapter }: Connection, id: string, status: JobState | Outcome): Promise<void> {
   const wanted = LABELS[status];
-  const issue = await api.get(`/issues/${id}`, shapes.issue).catch(absentOn(404, 410));
+  const issue = await api.get(`/issues/${id}`, schemas.issue).catch(absentOn(404, 410));
   if (!issue) return;
   const shown = issue.labels.filter((label) => isStatusLabel(label.name));
   const stale = shown.filter((label) => label.name.toLowerCase() !== wanted);
-  if (wanted && stale.length === shown.length) await dialect.addLabel(api, id, wanted);
+  if (wanted && stale.length === shown.length) await adapter.addLabel(api, id, wanted);
   for (const label of stale) {
-    await api.send("DELETE", `/issues/${id}/labels/${dialect.labelKey(label)}`).catch(absentOn(404));
+    await api.send("DELETE", `/issues/${id}/labels/${adapter.labelKey(label)}`).catch(absentOn(404));
   }
 }

@@ -1,30 +1,30 @@
 // Gitea, and its fork Forgejo.
 import * as z from "zod";
-import { UsageError } from "../../core/errors.ts";
-import type { Board } from "../job.ts";
-import type { Tracker } from "../tracker.ts";
-import type { TrackerContext } from "./context.ts";
-import { splitRepoUrl } from "./forge/address.ts";
-import { type Api, absentOn, type Query } from "./forge/api.ts";
-import type { Dialect, HistoryEvent } from "./forge/dialect.ts";
-import { sameName } from "./forge/label-mark.ts";
-import * as shapes from "./forge/shapes.ts";
-import { forgeTracker } from "./forge/tracker.ts";
-import { bodyEditsOnGitea } from "./gitea-edits.ts";
-import { GITEA_TOKENS, tokenIn } from "./tokens.ts";
+import { UsageError } from "../../../core/errors.ts";
+import type { Board } from "../../job.ts";
+import type { Tracker } from "../../tracker.ts";
+import type { TrackerContext } from "../context.ts";
+import type { ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
+import { splitRepoUrl } from "../github-compatible/address.ts";
+import { type Api, absentOn, type Query } from "../github-compatible/api.ts";
+import { sameName } from "../github-compatible/label-rule.ts";
+import * as schemas from "../github-compatible/schemas.ts";
+import { createForgeTracker } from "../github-compatible/tracker.ts";
+import { GITEA_TOKENS, tokenIn } from "../tokens.ts";
+import { bodyEditsOnGitea } from "./edits.ts";
 
 const event = z.object({
   id: z.number(),
   type: z.string(),
-  user: shapes.user,
-  created_at: shapes.time,
+  user: schemas.user,
+  created_at: schemas.time,
   body: z.string(),
   old_title: z.string(),
   new_title: z.string(),
-  label: shapes.label.nullish(),
+  label: schemas.label.nullish(),
 });
 const DRAFT_PREFIX = "WIP: ";
-const lineComment = shapes.comment.extend({ position: z.number().optional() });
+const lineComment = schemas.comment.extend({ position: z.number().optional() });
 
 export function giteaTracker(board: Board & { kind: "gitea" }, context: TrackerContext): Tracker {
   const place = splitRepoUrl(board.url.trim());
@@ -36,11 +36,11 @@ export function giteaTracker(board: Board & { kind: "gitea" }, context: TrackerC
       `Set GITEA_TOKEN or FORGEJO_TOKEN to a token that can write issues and repositories: ${where}`,
     );
   }
-  const site = { ...place, apiUrl: `${place.webUrl}/api/v1`, token };
-  return forgeTracker({ site, dialect: gitea, writeGapMs: 0, label: board.label }, context);
+  const endpoint = { ...place, apiUrl: `${place.webUrl}/api/v1`, token };
+  return createForgeTracker({ endpoint, adapter: gitea, writeGapMs: 0, label: board.label }, context);
 }
 
-const gitea: Dialect = {
+const gitea: ForgeAdapter = {
   list,
   // Leaves out pull requests. To GitHub, `type` means something else.
   issueFilter: { type: "issues" },
@@ -56,11 +56,11 @@ const gitea: Dialect = {
   bodyEdits: ({ webPage }, issue) => bodyEditsOnGitea(webPage, issue),
   // A repository can have dependencies turned off.
   blockers: async (api, { number }) =>
-    (await list(api, `/issues/${number}/dependencies`, shapes.blocker).catch(absentOn(404))) ?? [],
+    (await list(api, `/issues/${number}/dependencies`, schemas.blocker).catch(absentOn(404))) ?? [],
   async pullsFrom(api, branch) {
     // There is no filter by branch. But the list is newest first, and no pull request is older than its issue.
     const issue = Number(/\/(\d+)$/.exec(branch)?.[1] ?? 0);
-    const pulls = await list(api, "/pulls", shapes.pull, { state: "all" }, (pull) => pull.number < issue);
+    const pulls = await list(api, "/pulls", schemas.pull, { state: "all" }, (pull) => pull.number < issue);
     // Once the branch is deleted, only `label` still names it.
     return pulls.filter(({ head }) => head.label === branch || head.ref === branch);
   },
@@ -76,12 +76,12 @@ const gitea: Dialect = {
   draftTitle: { prefix: DRAFT_PREFIX, pattern: /^(WIP:|\[WIP\])\s*/i },
   maxBodyLength: Number.POSITIVE_INFINITY,
   async addLabel(api, issue, name) {
-    const known = (await list(api, "/labels", shapes.label)).find((label) => sameName(label.name, name));
-    const { id } = known ?? shapes.label.parse(await api.send("POST", "/labels", { name, color: "#ededed" }));
+    const known = (await list(api, "/labels", schemas.label)).find((label) => sameName(label.name, name));
+    const { id } = known ?? schemas.label.parse(await api.send("POST", "/labels", { name, color: "#ededed" }));
     return api.send("POST", `/issues/${issue}/labels`, { labels: [id] });
   },
   labelKey: (label) => String(label.id),
-  isRobot: (login) => /^(gitea|forgejo)-actions$/.test(login),
+  isBot: (login) => /^(gitea|forgejo)-actions$/.test(login),
   permissionHint: "Gitea tells only the repository's administrators, so make the token's user one.",
 };
 

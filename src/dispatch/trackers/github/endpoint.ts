@@ -2,8 +2,8 @@
 import { UsageError } from "../../../core/errors.ts";
 import { execute } from "../../../platform/process/execute.ts";
 import type { Environment, Processes } from "../../../platform/process/spawn.ts";
-import { splitRepoUrl, webAddress } from "../forge/address.ts";
-import type { ForgeEndpoint } from "../forge/api.ts";
+import { splitRepoUrl, webAddress } from "../github-compatible/address.ts";
+import type { ForgeEndpoint } from "../github-compatible/api.ts";
 import { ENTERPRISE_TOKENS, GITHUB_TOKENS, type Token, tokenIn } from "../tokens.ts";
 
 const GH_TIMEOUT_MS = 20_000;
@@ -14,14 +14,14 @@ export function isHosted(webUrl: string): boolean {
 }
 
 /** The GitHub that a bare `owner/name` is on. */
-export function usualSite(env: Environment): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
+export function defaultEndpoint(env: Environment): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
   if (env.GITHUB_API_URL) return atApi(env.GITHUB_API_URL);
   return atWeb(`https://${env.GH_HOST || "github.com"}`);
 }
 
 /** `repo` is `owner/name`, or the repository's address. */
 export function addressOf(board: { repo: string; apiUrl?: string }, env: Environment): Omit<ForgeEndpoint, "token"> {
-  const usual = board.apiUrl ? atApi(board.apiUrl) : usualSite(env);
+  const usual = board.apiUrl ? atApi(board.apiUrl) : defaultEndpoint(env);
   const text = board.repo.trim();
   const place = splitRepoUrl(/^[^/:]+\/[^/]+\/?$/.test(text) ? `${usual.webUrl}/${text}` : text);
   if (place?.webUrl === usual.webUrl) return { ...usual, repo: place.repo };
@@ -33,7 +33,7 @@ export async function tokenFor(webUrl: string, processes: Processes): Promise<To
   const { env } = processes;
   const { host } = new URL(webUrl);
   // GITHUB_TOKEN goes to another host only if the environment itself names that host, as a workflow's does.
-  const named = usualSite(env).webUrl === webUrl ? GITHUB_TOKENS : [];
+  const named = defaultEndpoint(env).webUrl === webUrl ? GITHUB_TOKENS : [];
   const names = isHosted(webUrl) ? GITHUB_TOKENS : [...ENTERPRISE_TOKENS, ...named];
   const token = tokenIn(env, names);
   if (token) return token;
@@ -50,8 +50,8 @@ function atWeb(address: string): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
 
 function atApi(address: string): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
   const { origin, pathname } = checked(address);
-  const site = origin.replace("//api.", "//");
-  return { apiUrl: origin + pathname.replace(/\/+$/, ""), webUrl: isHosted(site) ? site : origin };
+  const endpoint = origin.replace("//api.", "//");
+  return { apiUrl: origin + pathname.replace(/\/+$/, ""), webUrl: isHosted(endpoint) ? endpoint : origin };
 }
 
 function checked(address: string): URL {

@@ -5,7 +5,7 @@ import * as z from "zod";
 import { messageOf, UsageError } from "../../../core/errors.ts";
 import { redactorFor } from "../../../platform/secrets/index.ts";
 import type { Token } from "../tokens.ts";
-import type { Exchange } from "./exchange.ts";
+import type { HttpClient } from "./http.ts";
 
 export interface ForgeEndpoint {
   apiUrl: string;
@@ -20,54 +20,54 @@ export type Query = Record<string, string | number | undefined>;
 
 /** Paths start below the repository, as in `/issues`. */
 export interface Api {
-  get<Shape>(path: string, shape: z.ZodType<Shape>, query?: Query): Promise<Shape>;
+  get<Shape>(path: string, schema: z.ZodType<Shape>, query?: Query): Promise<Shape>;
   /** Every page, by the `Link` header. */
-  linked<Item>(path: string, item: z.ZodType<Item>, query?: Query): Promise<Item[]>;
+  paginate<Item>(path: string, item: z.ZodType<Item>, query?: Query): Promise<Item[]>;
   send(method: "POST" | "PATCH" | "DELETE", path: string, body?: object): Promise<unknown>;
-  graphql<Shape>(query: string, shape: z.ZodType<Shape>, variables: Query): Promise<Shape>;
+  graphql<Shape>(query: string, schema: z.ZodType<Shape>, variables: Query): Promise<Shape>;
 }
 
-export function apiOf(site: ForgeEndpoint, exchange: Exchange): Api {
+export function createApi(endpoint: ForgeEndpoint, http: HttpClient): Api {
   const fetch = async (url: string, init: RequestInit) => {
-    const { status, headers, text } = await exchange(url, init);
+    const { status, headers, text } = await http(url, init);
     if (status === 200 && /^\s*</.test(text)) throw new Error("it sent a web page, not JSON. Check the address.");
     return new Response(text || null, { status, headers });
   };
   const octokit = new Octokit({
-    auth: site.token.value,
-    baseUrl: site.apiUrl,
+    auth: endpoint.token.value,
+    baseUrl: endpoint.apiUrl,
     userAgent: "gaffer",
     request: { fetch },
   });
-  const route = (method: string, path: string) => `${method} /repos/${site.repo}${path}`;
+  const route = (method: string, path: string) => `${method} /repos/${endpoint.repo}${path}`;
 
-  async function ask<Shape>(what: string, shape: z.ZodType<Shape>, request: Promise<unknown>): Promise<Shape> {
+  async function ask<Shape>(what: string, schema: z.ZodType<Shape>, request: Promise<unknown>): Promise<Shape> {
     const answer = await request.catch((error) => {
-      throw explained(error, what, site);
+      throw withAdvice(error, what, endpoint);
     });
-    const { data, error } = shape.safeParse(answer);
+    const { data, error } = schema.safeParse(answer);
     if (!error) return data;
-    const [flaw] = error.issues;
-    const where = flaw?.path.join(".") || "the answer";
+    const [mismatch] = error.issues;
+    const where = mismatch?.path.join(".") || "the answer";
     throw new Error(
-      `${site.apiUrl} gave no forge's answer to ${what} (${where}: ${flaw?.message}). Check the address.`,
+      `${endpoint.apiUrl} gave no forge's answer to ${what} (${where}: ${mismatch?.message}). Check the address.`,
     );
   }
 
-  const call = <Shape>(what: string, shape: z.ZodType<Shape>, parameters?: Record<string, unknown>) =>
+  const call = <Shape>(what: string, schema: z.ZodType<Shape>, parameters?: Record<string, unknown>) =>
     ask(
       what,
-      shape,
+      schema,
       octokit.request(what, parameters).then(({ data }) => data),
     );
   return {
-    get: (path, shape, query) => call(route("GET", path), shape, query),
+    get: (path, schema, query) => call(route("GET", path), schema, query),
     send: (method, path, data) => call(route(method, path), z.unknown(), { data }),
-    linked(path, item, query) {
+    paginate(path, item, query) {
       const what = route("GET", path);
       return ask(what, z.array(item), composePaginateRest(octokit, what, { ...query, per_page: 100 }));
     },
-    graphql: (query, shape, variables) => ask("a GraphQL request", shape, octokit.graphql(query, variables)),
+    graphql: (query, schema, variables) => ask("a GraphQL request", schema, octokit.graphql(query, variables)),
   };
 }
 
@@ -87,20 +87,20 @@ function answerIn(error: unknown): { status: number } | undefined {
   return z.object({ response: z.object({ status: z.number() }) }).safeParse(error).data?.response;
 }
 
-function explained(cause: unknown, what: string, { apiUrl, repo, token }: ForgeEndpoint): unknown {
+function withAdvice(cause: unknown, what: string, { apiUrl, repo, token }: ForgeEndpoint): unknown {
   if (cause instanceof Error && cause.name === "AbortError") return cause;
   const status = answerIn(cause)?.status;
   // A proxy's error can be a whole page.
-  const said = redactorFor({ FORGE_TOKEN: token.value })
+  const detail = redactorFor({ FORGE_TOKEN: token.value })
     .redactStrictly(messageOf(cause))
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim()
     .slice(0, 400);
-  const failure = `${apiUrl} failed on ${what}: ${status ? `${status} ` : ""}${said.replace(/\.?$/, ".")}`;
-  const wayOut = {
+  const failure = `${apiUrl} failed on ${what}: ${status ? `${status} ` : ""}${detail.replace(/\.?$/, ".")}`;
+  const advice = {
     401: `The token from ${token.source} is wrong or has expired.`,
     403: `The token from ${token.source} needs write access to the contents, issues and pull requests of ${repo}.`,
     404: `Check that ${repo} exists, and that the token from ${token.source} can see it.`,
   }[status ?? 0];
-  return wayOut ? new UsageError(`${failure} ${wayOut}`, { cause }) : new Error(failure, { cause });
+  return advice ? new UsageError(`${failure} ${advice}`, { cause }) : new Error(failure, { cause });
 }

@@ -1,16 +1,16 @@
-import type { Connection } from "./access.ts";
-import type { Action, Mark } from "./dialect.ts";
-import * as shapes from "./shapes.ts";
+import type { Action, ReadyRule } from "./adapter.ts";
+import type { Connection } from "./connection.ts";
+import * as schemas from "./schemas.ts";
 
 export function sameName(a: string, b: string): boolean {
   return a.normalize("NFC").toLowerCase() === b.normalize("NFC").toLowerCase();
 }
 
-export function creationOf(issue: shapes.ForgeIssue): Action {
+export function creationOf(issue: schemas.ForgeIssue): Action {
   return { by: issue.user, at: Date.parse(issue.created_at) };
 }
 
-export function labelMark({ api, dialect }: Connection, name: string): Mark {
+export function labelRule({ api, adapter }: Connection, name: string): ReadyRule {
   /** Spares a poll one request for each issue that has not changed. */
   const labellers = new Map<number, Action & { asOf: string }>();
   return {
@@ -18,8 +18,8 @@ export function labelMark({ api, dialect }: Connection, name: string): Mark {
     async candidates() {
       // The filter only saves pages. It splits at commas, and Gitea drops it if no such label exists.
       const labels = name.includes(",") ? undefined : name;
-      const issues = await dialect.list(api, "/issues", shapes.issue, {
-        ...dialect.issueFilter,
+      const issues = await adapter.list(api, "/issues", schemas.issue, {
+        ...adapter.issueFilter,
         state: "open",
         labels,
       });
@@ -31,7 +31,7 @@ export function labelMark({ api, dialect }: Connection, name: string): Mark {
       if (!issue.labels.some((label) => sameName(label.name, name))) return undefined;
       const known = labellers.get(issue.number);
       if (!fresh && known?.asOf === issue.updated_at) return known;
-      const history = await dialect.history(api, issue.number);
+      const history = await adapter.history(api, issue.number);
       const last = history.findLast((event) => event.kind === "label" && sameName(event.label, name));
       // Without a record the label came with the issue, as in an import.
       const { by, at } = last ?? creationOf(issue);

@@ -1,10 +1,11 @@
 // Whether a pull request's draft state is Gaffer's to change. It is until a person changes it, and never after.
 // The token may be a person's own, so the name on a change proves nothing. Gaffer counts its own changes instead.
-import type { Connection } from "./access.ts";
+
+import type { Block } from "../markdown/block.ts";
+import type { ForgeAdapter, HistoryEvent } from "./adapter.ts";
 import { absentOn } from "./api.ts";
-import type { Block } from "./block.ts";
-import type { Dialect, HistoryEvent } from "./dialect.ts";
-import type { ForgePull } from "./shapes.ts";
+import type { Connection } from "./connection.ts";
+import type { ForgePull } from "./schemas.ts";
 
 /** The state that Gaffer last chose, and how many times it has changed the state since it opened the pull request. */
 interface DraftRecord {
@@ -22,29 +23,29 @@ export function draftNote({ draft, changes }: DraftRecord): string {
   return `${draft ? "draft" : "ready"}:${changes}`;
 }
 
-export function isDraft(dialect: Dialect, pull: ForgePull): boolean {
-  return pull.draft === true || dialect.draftTitle.pattern.test(pull.title);
+export function isDraft(adapter: ForgeAdapter, pull: ForgePull): boolean {
+  return pull.draft === true || adapter.draftTitle.pattern.test(pull.title);
 }
 
 /** How many times the state has changed, if each change was Gaffer's. Undefined if a person may have made one. */
-export async function ownDraftChanges({ api, dialect }: Connection, pull: ForgePull, block: Block | undefined) {
+export async function ownDraftChanges({ api, adapter }: Connection, pull: ForgePull, block: Block | undefined) {
   const record = recordOf(pull, block);
-  const { pattern, prefix } = dialect.draftTitle;
+  const { pattern, prefix } = adapter.draftTitle;
   if (!record || prefix.length + pull.title.length > MAX_TITLE) return undefined;
-  const history = await dialect.history(api, pull.number).catch(absentOn(404));
+  const history = await adapter.history(api, pull.number).catch(absentOn(404));
   if (!history) return undefined;
   // Whoever rewrites a title that says "draft" has made that word their own.
   const isChange = (event: HistoryEvent) =>
     event.kind === "draft" || (event.kind === "title" && (pattern.test(event.from) || pattern.test(event.to)));
   const changes = history.filter(isChange).length;
   // The record is written before the change, so a crash can leave it one ahead.
-  const isAsRecorded = changes === record.changes && isDraft(dialect, pull) === record.draft;
+  const isAsRecorded = changes === record.changes && isDraft(adapter, pull) === record.draft;
   return isAsRecorded || changes < record.changes ? changes : undefined;
 }
 
-export async function setDraft({ api, dialect }: Connection, pull: ForgePull, draft: boolean): Promise<void> {
-  if (await dialect.setDraftFlag(api, pull, draft)) return;
-  const { pattern, prefix } = dialect.draftTitle;
+export async function setDraft({ api, adapter }: Connection, pull: ForgePull, draft: boolean): Promise<void> {
+  if (await adapter.setDraftFlag(api, pull, draft)) return;
+  const { pattern, prefix } = adapter.draftTitle;
   const title = draft ? prefix + pull.title : pull.title.replace(pattern, "");
   await api.send("PATCH", `/pulls/${pull.number}`, { title });
 }

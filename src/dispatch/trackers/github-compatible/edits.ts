@@ -1,8 +1,8 @@
 // Whether an issue's title and body are still those that a maintainer read.
-import type { Connection, MayWrite } from "./access.ts";
-import type { ForgeIssue } from "./shapes.ts";
+import type { Connection, MayWrite } from "./connection.ts";
+import type { ForgeIssue } from "./schemas.ts";
 
-interface Reading {
+interface Approval {
   /** When the maintainer read it, in epoch milliseconds. An edit at that very time counts as a later one. */
   since: number;
   /** Whether Gaffer's own records show that the body is the one that was read. */
@@ -10,15 +10,15 @@ interface Reading {
 }
 
 /** Why the text cannot be used, as a clause. Undefined if only people with write access have changed it since. */
-export async function doubtAboutText(
+export async function findUntrustedEdit(
   connection: Connection,
   mayWrite: MayWrite,
   issue: ForgeIssue,
-  { since, knownBody }: Reading,
+  { since, knownBody }: Approval,
 ): Promise<string | undefined> {
-  const { api, dialect } = connection;
-  const titleEdits = (await dialect.history(api, issue.number)).filter((event) => event.kind === "title");
-  const bodyEdits = await dialect.bodyEdits(connection, issue.number);
+  const { api, adapter } = connection;
+  const titleEdits = (await adapter.history(api, issue.number)).filter((event) => event.kind === "title");
+  const bodyEdits = await adapter.bodyEdits(connection, issue.number);
   for (const [part, edits] of Object.entries({ title: titleEdits, body: bodyEdits ?? [] })) {
     for (const { by, at } of edits) {
       if (at < since || (await mayWrite(by))) continue;

@@ -1,11 +1,11 @@
 // Issues that are ready because they are in a column of a Projects board: an option of its Status field.
 import * as z from "zod";
 import { UsageError } from "../../../core/errors.ts";
-import type { Connection } from "../forge/access.ts";
-import { absentOn } from "../forge/api.ts";
-import type { Action, Mark } from "../forge/dialect.ts";
-import { creationOf, sameName } from "../forge/label-mark.ts";
-import * as shapes from "../forge/shapes.ts";
+import type { Action, ReadyRule } from "../github-compatible/adapter.ts";
+import { absentOn } from "../github-compatible/api.ts";
+import type { Connection } from "../github-compatible/connection.ts";
+import { creationOf, sameName } from "../github-compatible/label-rule.ts";
+import * as schemas from "../github-compatible/schemas.ts";
 import { actor } from "./actor.ts";
 import { ISSUE_PLACE, PROJECT, PROJECT_ITEMS } from "./queries.ts";
 
@@ -43,7 +43,7 @@ const move = z.object({
   project: identity.nullable(),
   status: z.string(),
   wasAutomated: z.boolean(),
-  createdAt: shapes.time,
+  createdAt: schemas.time,
   actor,
 });
 const projectItems = nodesOf(z.object({ project: identity, fieldValueByName: status }));
@@ -60,7 +60,7 @@ export function columnOf(repo: string, project: string | undefined, name: string
   return { owner: inUrl ?? inName ?? repo.replace(/\/.*/, ""), project: Number(number), name };
 }
 
-export function columnMark({ api }: Connection, repo: string, column: Column): Mark {
+export function columnRule({ api }: Connection, repo: string, column: Column): ReadyRule {
   const isColumn = (name: string | undefined) => name !== undefined && sameName(name, column.name);
   /** When each item in the column last changed, and who had moved it then. That spares a poll one query an issue. */
   let listed = new Map<number, string>();
@@ -82,7 +82,7 @@ export function columnMark({ api }: Connection, repo: string, column: Column): M
 
   async function itemsInColumn(): Promise<Map<number, string>> {
     const id = await findProject();
-    const { full_name } = await api.get("", shapes.repository);
+    const { full_name } = await api.get("", schemas.repository);
     const items = new Map<number, string>();
     let after: string | undefined;
     do {
@@ -105,7 +105,7 @@ export function columnMark({ api }: Connection, repo: string, column: Column): M
       for (const number of movers.keys()) if (!listed.has(number)) movers.delete(number);
       const issues = [];
       for (const number of listed.keys())
-        issues.push(await api.get(`/issues/${number}`, shapes.issue).catch(absentOn(404, 410)));
+        issues.push(await api.get(`/issues/${number}`, schemas.issue).catch(absentOn(404, 410)));
       return issues.filter((issue) => issue !== undefined);
     },
     async on(marked, { fresh }) {

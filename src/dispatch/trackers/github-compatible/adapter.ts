@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { Api, Query } from "./api.ts";
-import type { HttpReply } from "./exchange.ts";
-import type { Blocker, ForgeComment, ForgeIssue, ForgeLabel, ForgePull } from "./shapes.ts";
+import type { HttpReply } from "./http.ts";
+import type { Blocker, ForgeComment, ForgeIssue, ForgeLabel, ForgePull } from "./schemas.ts";
 
 /** Reads an address of the website, below the repository's own. */
 export type WebPage = (path: string) => Promise<HttpReply>;
@@ -25,7 +25,7 @@ export type HistoryEvent = Action &
   ({ kind: "label"; label: string } | { kind: "title"; from: string; to: string } | { kind: "draft" });
 
 /** What one kind of forge does its own way. */
-export interface Dialect {
+export interface ForgeAdapter {
   /** Every page of a list. */
   list<Item extends { id: unknown }>(api: Api, path: string, item: z.ZodType<Item>, query?: Query): Promise<Item[]>;
   /** Added to the query for a list of issues. */
@@ -51,13 +51,13 @@ export interface Dialect {
   /** How a label is named in an address. */
   labelKey(label: ForgeLabel): string;
   /** Whether this is the account of an app or of the forge's CI, which has no permission to look up. */
-  isRobot(login: string): boolean;
+  isBot(login: string): boolean;
   /** What it means when the forge will not say who may write. */
   permissionHint: string;
 }
 
 /** What marks an issue as ready: a label, or a column of a project. */
-export interface Mark {
+export interface ReadyRule {
   /** Ends the sentence "… it was", as in `labelled "gaffer"`. */
   description: string;
   /** The issues that may have the mark. */

@@ -3,16 +3,16 @@ import { UsageError } from "../../../core/errors.ts";
 import type { Issue } from "../../job.ts";
 import { type EarlierClaim, EditedIssueError, type Tracker } from "../../tracker.ts";
 import { MAX_ISSUE_BYTES } from "../context.ts";
+import { asShown, withoutInvisible } from "../markdown/text.ts";
 import { priorityOfLabels } from "../priority.ts";
-import { type Connection, type MayWrite, writeAccess } from "./access.ts";
+import type { Action, ReadyRule } from "./adapter.ts";
 import { absentOn } from "./api.ts";
 import { maintainersComments } from "./comments.ts";
-import type { Action, Mark } from "./dialect.ts";
-import { doubtAboutText } from "./edits.ts";
-import { sameName } from "./label-mark.ts";
+import { type Connection, type MayWrite, writeAccess } from "./connection.ts";
+import { findUntrustedEdit } from "./edits.ts";
+import { sameName } from "./label-rule.ts";
 import type { MarkedBodies } from "./marked-bodies.ts";
-import * as shapes from "./shapes.ts";
-import { asShown, withoutInvisible } from "./text.ts";
+import * as schemas from "./schemas.ts";
 
 /** An issue is read a moment before it is claimed, and our clock may be ahead of the forge's. */
 const CLAIM_MARGIN_MS = 5 * 60_000;
@@ -20,56 +20,58 @@ const CLAIM_MARGIN_MS = 5 * 60_000;
 /** Without a mark, no issue is ready, and any open one can be had by its number. */
 export function forgeIssues(
   connection: Connection,
-  mark: Mark | undefined,
+  readyRule: ReadyRule | undefined,
   markedBodies: MarkedBodies,
 ): Pick<Tracker, "ready" | "get"> {
-  const { api, dialect, warn } = connection;
+  const { api, adapter, warn } = connection;
   /** For each issue whose text was refused, when it had been marked. Polls pass over it until it is marked again. */
   const refused = new Map<number, number>();
-  const read = (id: string | number) => api.get(`/issues/${id}`, shapes.issue).catch(absentOn(404, 410));
+  const read = (id: string | number) => api.get(`/issues/${id}`, schemas.issue).catch(absentOn(404, 410));
 
   /** Undefined unless someone with write access put the mark there. */
-  async function markingOf(issue: shapes.ForgeIssue, mayWrite: MayWrite, fresh: boolean): Promise<Action | undefined> {
-    const marking = await mark?.on(issue, { fresh });
+  async function markingOf(issue: schemas.ForgeIssue, mayWrite: MayWrite, fresh: boolean): Promise<Action | undefined> {
+    const marking = await readyRule?.on(issue, { fresh });
     if (!marking || (await mayWrite(marking.by))) return marking;
     const who = marking.by ? `${marking.by}, who is not known to have write access` : "no known person";
-    warn(`Issue ${issue.number} is skipped: it was ${mark?.description} by ${who}. A maintainer can mark it again.`);
+    warn(
+      `Issue ${issue.number} is skipped: it was ${readyRule?.description} by ${who}. A maintainer can mark it again.`,
+    );
     return undefined;
   }
 
   /** The issue with the text that was marked, or undefined if it is not marked. Throws if it has another text. */
-  async function asMarked(found: shapes.ForgeIssue, mayWrite: MayWrite, earlier: EarlierClaim | undefined) {
+  async function asMarked(found: schemas.ForgeIssue, mayWrite: MayWrite, earlier: EarlierClaim | undefined) {
     const marking = await markingOf(found, mayWrite, true);
     // Read again, since a text from before the marking is not the one that was marked.
     const issue = marking && (await read(found.number));
     if (!issue) return undefined;
     markedBodies.note(issue, marking.at);
     const knownBody = markedBodies.matches(issue, marking.at) || asShown(issue.body) === earlier?.issue.body;
-    const doubt = await doubtAboutText(connection, mayWrite, issue, { since: marking.at, knownBody });
-    if (!doubt) return issue;
+    const untrustedEdit = await findUntrustedEdit(connection, mayWrite, issue, { since: marking.at, knownBody });
+    if (!untrustedEdit) return issue;
     refused.set(issue.number, marking.at);
     throw new EditedIssueError(
-      `Issue ${issue.number} is skipped. After it was ${mark?.description}, ${doubt}. ` +
+      `Issue ${issue.number} is skipped. After it was ${readyRule?.description}, ${untrustedEdit}. ` +
         "A maintainer can read it, take the mark off, and mark it again.",
       marking.at,
     );
   }
 
   /** An issue that the user chose by its address has no mark, so the last claim stands for one. */
-  async function asChosen(issue: shapes.ForgeIssue, mayWrite: MayWrite, earlier: EarlierClaim | undefined) {
+  async function asChosen(issue: schemas.ForgeIssue, mayWrite: MayWrite, earlier: EarlierClaim | undefined) {
     if (!earlier) return issue;
     const knownBody = asShown(issue.body) === earlier.issue.body;
     if (knownBody && withoutInvisible(issue.title) === earlier.issue.title) return issue;
     const since = earlier.claimedAt - CLAIM_MARGIN_MS;
-    const doubt = await doubtAboutText(connection, mayWrite, issue, { since, knownBody });
-    if (!doubt) return issue;
-    const wayOut = `Read it, and then "gaffer run ${issue.html_url}" takes it as it is now.`;
-    throw new EditedIssueError(`After issue ${issue.number} was taken, ${doubt}. ${wayOut}`, since);
+    const untrustedEdit = await findUntrustedEdit(connection, mayWrite, issue, { since, knownBody });
+    if (!untrustedEdit) return issue;
+    const advice = `Read it, and then "gaffer run ${issue.html_url}" takes it as it is now.`;
+    throw new EditedIssueError(`After issue ${issue.number} was taken, ${untrustedEdit}. ${advice}`, since);
   }
 
-  async function issueOf(issue: shapes.ForgeIssue): Promise<Issue> {
+  async function issueOf(issue: schemas.ForgeIssue): Promise<Issue> {
     const repo = repoOf(issue);
-    const open = (await dialect.blockers(api, issue)).filter((blocker) => blocker.state === "open");
+    const open = (await adapter.blockers(api, issue)).filter((blocker) => blocker.state === "open");
     return {
       id: String(issue.number),
       title: withoutInvisible(issue.title),
@@ -85,14 +87,14 @@ export function forgeIssues(
     async ready() {
       const mayWrite = writeAccess(connection);
       const issues = new Map<number, Issue>();
-      const candidates = ((await mark?.candidates()) ?? []).filter(isOpenIssue);
-      if (mark) markedBodies.keepOnly(candidates);
+      const candidates = ((await readyRule?.candidates()) ?? []).filter(isOpenIssue);
+      if (readyRule) markedBodies.keepOnly(candidates);
       for (const issue of candidates) {
         const marking = await markingOf(issue, mayWrite, false);
         if (!marking || refused.get(issue.number) === marking.at) continue;
         markedBodies.note(issue, marking.at);
-        const excess = excessOf(issue);
-        if (excess) warn(`Issue ${issue.number} is skipped. ${excess.message}`);
+        const tooLarge = sizeError(issue);
+        if (tooLarge) warn(`Issue ${issue.number} is skipped. ${tooLarge.message}`);
         // A page can repeat an issue, when a new one pushes the list down.
         else issues.set(issue.number, await issueOf(issue));
       }
@@ -101,22 +103,22 @@ export function forgeIssues(
     async get(id, branch, earlier) {
       if (!/^\d+$/.test(id)) return undefined;
       // First, because a token that has lost its access gets the same 404 as a deleted issue.
-      const { full_name } = await api.get("", shapes.repository);
+      const { full_name } = await api.get("", schemas.repository);
       const found = await read(id);
       // A transferred issue redirects to its new repository.
       if (!found || !sameName(repoOf(found), full_name) || !isOpenIssue(found)) return undefined;
       const mayWrite = writeAccess(connection);
-      const issue = await (mark ? asMarked : asChosen)(found, mayWrite, earlier);
+      const issue = await (readyRule ? asMarked : asChosen)(found, mayWrite, earlier);
       if (!issue) return undefined;
-      const excess = excessOf(issue);
-      if (excess) throw excess;
+      const tooLarge = sizeError(issue);
+      if (tooLarge) throw tooLarge;
       const comments = branch ? { comments: await maintainersComments(connection, mayWrite, id, branch) } : {};
       return { ...(await issueOf(issue)), ...comments };
     },
   };
 }
 
-function isOpenIssue(issue: shapes.ForgeIssue): boolean {
+function isOpenIssue(issue: schemas.ForgeIssue): boolean {
   return issue.state === "open" && !issue.pull_request;
 }
 
@@ -124,7 +126,7 @@ function repoOf({ html_url }: { html_url: string }): string {
   return html_url.split("/").slice(-4, -2).join("/");
 }
 
-function excessOf({ body, html_url }: shapes.ForgeIssue): Error | undefined {
+function sizeError({ body, html_url }: schemas.ForgeIssue): Error | undefined {
   const bytes = Buffer.byteLength(body);
   if (bytes <= MAX_ISSUE_BYTES) return undefined;
   return new UsageError(`${html_url} has ${bytes} bytes, and the limit is ${MAX_ISSUE_BYTES}.`);

@@ -8,12 +8,12 @@ export interface HttpReply {
   text: string;
 }
 
-export type Exchange = (url: string, init: RequestInit) => Promise<HttpReply>;
+export type HttpClient = (url: string, init: RequestInit) => Promise<HttpReply>;
 
 const TIMEOUT_MS = 60_000;
 const MAX_CACHED_CHARACTERS = 8 * 2 ** 20;
 
-export function exchangeWith(origin: string, env: Environment): Exchange {
+export function createHttpClient(origin: string, env: Environment): HttpClient {
   const fetch = fetchVia(env);
   /** By address, the least recently used first. The headers are kept too, since a 304 has no link to the next page. */
   const cache = new Map<string, HttpReply>();
