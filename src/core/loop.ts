@@ -12,7 +12,7 @@ const OVERTIME_MS = 20_000;
 const WRAP_UP = "This is your last turn, and tools are off. Say what is done, what is not, and what should come next.";
 const GO_ON = "Your reply was cut off at the output limit. Go on from where it stopped.";
 
-/** The agent loop: ask the model and run its calls; when it stops, let the extensions have their say. */
+/** The agent loop: ask the model and run its calls. When it stops, an extension's `onStop` may send it back. */
 export async function loop(kernel: Kernel, run: Run): Promise<Ending> {
   const { inbox, extensions } = kernel;
   let awaitsModel = false;
@@ -21,7 +21,7 @@ export async function loop(kernel: Kernel, run: Run): Promise<Ending> {
     run.signal.throwIfAborted();
     awaitsModel = (await deliver(kernel)) || awaitsModel;
     if (!awaitsModel) {
-      if (run.turns > 0) await consultOnStop(kernel, run);
+      if (run.turns > 0) await runOnStop(kernel, run);
       if (inbox.waking) continue;
       break;
     }
@@ -46,7 +46,7 @@ export async function loop(kernel: Kernel, run: Run): Promise<Ending> {
   return run.halted ?? { reason: "completed" };
 }
 
-/** Undefined if time ran out, which `signal` tells. */
+/** Returns undefined if `signal` fired because the time limit was reached. */
 async function nextReply(kernel: Kernel, run: Run, signal: AbortSignal, toolChoice?: "none") {
   try {
     const reply = await takeTurn(kernel, signal, toolChoice);
@@ -70,7 +70,7 @@ async function wrapUp(kernel: Kernel, run: Run, limit: Ending): Promise<Ending> 
   return limit;
 }
 
-async function consultOnStop({ inbox, extensions }: Kernel, run: Run): Promise<void> {
+async function runOnStop({ inbox, extensions }: Kernel, run: Run): Promise<void> {
   for (const extension of extensions) {
     if (inbox.waking || run.halted) return;
     await extension.onStop?.(run.text);

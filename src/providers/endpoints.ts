@@ -39,7 +39,7 @@ const SUBSCRIPTION_NOTE =
   "With only a subscription, you need no key for `gaffer run` and `gaffer dispatch` with --worker claude or " +
   "--worker codex, nor for `gaffer verify --hook`.";
 
-/** `lack` stands alone, for a front end that lists the ways to a model by itself. */
+/** `lack` is the problem without the advice, for a front end that gives its own. */
 export class MissingKey extends UsageError {
   readonly lack: string;
 

@@ -6,7 +6,7 @@ import { redactorFor } from "../platform/secrets/index.ts";
 import { type ErrorBody, readErrorBody } from "./error-body.ts";
 import type { Target } from "./wire.ts";
 
-/** All that an error message needs to know of a target. */
+/** All that an error message needs to know about the model and its endpoint. */
 export type ErrorContext = Pick<Target, "id" | "baseUrlSource" | "keySource" | "key" | "headers"> & {
   baseUrl?: string;
 };
@@ -109,7 +109,7 @@ export function unreachable(context: ErrorContext, error: unknown): ModelError {
   const fix = /CERT|SIGNATURE/.test(code)
     ? "If it uses a private certificate authority, name its file in NODE_EXTRA_CA_CERTS."
     : `Check that the server is up, the address in ${context.baseUrlSource}, and any proxy variables.`;
-  // A server that restarts is back within moments. A wrong address never is, so it gets few tries.
+  // Two retries cover a server that is restarting, and do not keep the user waiting if the address is wrong.
   const details = code === "ECONNREFUSED" || code === "ENOTFOUND" ? { maxRetries: 2 } : { retryable: false };
   return new ModelError("network", `Cannot reach ${addressOf(context)}: ${cause}. ${fix}`, details);
 }

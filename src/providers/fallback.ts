@@ -18,7 +18,7 @@ export async function withFallback(step: Step, next: (step: Step) => Promise<Ass
     return await next({ ...step, model: withFewerRetries(step.model) });
   } catch (error) {
     if (!isUnavailable(error)) throw error;
-    // Voids whatever the last attempt streamed.
+    // A retry event tells front ends to discard what the failed attempt streamed.
     emit({ type: "retry", attempt: 1, maxRetries: 1, delayMs: 0, error: error.message, status: error.details.status });
     emit({
       type: "notice",

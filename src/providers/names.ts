@@ -41,7 +41,7 @@ export function readModelName(given: string, providers: Providers, env: Environm
   );
 }
 
-/** Every model that is chosen by name passes here, so no request can leave the user's cloud account. */
+/** Throws if the environment chooses a cloud such as Bedrock, so that requests do not silently go elsewhere. */
 export function refuseOtherProvider(env: Environment): void {
   const cloud = chosenCloud(env);
   if (!cloud) return;
@@ -91,7 +91,7 @@ function defaultModel(providers: Providers, env: Environment): string {
   );
 }
 
-/** The small model of the same vendor. A server that only borrows a vendor's wire has none that we know. */
+/** The small model of the same vendor. Undefined for a server that only implements that vendor's API. */
 export function smallModel(modelId: string): string | undefined {
   const [provider = "", name = ""] = modelId.split("/");
   if (vendorOf(name) !== provider.replace(/-chat$/, "")) return undefined;

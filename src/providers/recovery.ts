@@ -7,7 +7,7 @@ type Attempt = (request: ModelRequest, signal: AbortSignal) => AsyncIterable<Mod
 
 const IMAGE_NOTE = "[An image was left out here, because the model's provider refused it.]";
 
-/** What a provider has refused. Remembered, so that later requests extend the one that worked. */
+/** What a provider has refused. It is left out of later requests too, so that they keep the same prefix. */
 interface Refused {
   images: Set<string>;
   signatures: Set<string>;
@@ -45,7 +45,7 @@ export function recovering(modelId: string, attempt: Attempt, warn: (text: strin
   };
 }
 
-/** Says what will be left out, or nothing if the next request would be the same as the last. */
+/** Adds the error's cause to `refused`, and describes it for the user. Undefined if nothing can be left out. */
 function learn(refused: Refused, { messages, effort }: ModelRequest, error: ModelError): string | undefined {
   if (error.kind !== "invalid" || error.details.status === 404) return undefined;
   const blocks = messages.flatMap((message): Message["content"][number][] => message.content);

@@ -54,7 +54,7 @@ export function withSafeIds(messages: readonly Message[], author?: string): Mess
   });
 }
 
-/** The very same message if no block changes. */
+/** Returns the same object if no block changes. */
 function edited<Block, Whole>(message: Whole & { content: Block[] }, edit: (block: Block, at: number) => Block): Whole {
   const content = message.content.map(edit);
   return content.every((block, at) => block === message.content[at]) ? message : { ...message, content };

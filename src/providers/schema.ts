@@ -1,4 +1,4 @@
-// Tool schemas come from anywhere, and one that a vendor dislikes fails the whole request. These work on copies.
+// Tool schemas come from anywhere, and one that a vendor does not support fails the whole request.
 
 import type { JsonSchema } from "../core/model/model.ts";
 import { objectSchema } from "../core/tools/json-schema.ts";

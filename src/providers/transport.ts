@@ -92,7 +92,7 @@ async function startOf(response: IncomingMessage): Promise<string> {
   return body;
 }
 
-/** What a server said in place of a reply. The code that reads it is loaded only when it is needed. */
+/** Turns an error response into a ModelError. `failure.ts` is loaded only now, to keep start-up fast. */
 export async function refusal(target: Target, body: string, response?: IncomingMessage): Promise<ModelError> {
   const { refused } = await import("./failure.ts");
   return refused(target, { body, status: response?.statusCode, headers: response?.headers });

@@ -3,7 +3,7 @@ import { ModelError, type ModelEvent } from "../core/model/model.ts";
 
 const TEXT_FIELDS = ["text", "id", "name", "arguments", "signature"] as const;
 
-/** What is logged is sent again in every later request, and a count that is no number would blind the budget. */
+/** Checks field types: a bad value would be logged and fail every later request, and a NaN would disable the budget. */
 export async function* validateEvents(modelId: string, events: AsyncIterable<ModelEvent>): AsyncGenerator<ModelEvent> {
   try {
     for await (const event of events) yield validate(event);

@@ -4,7 +4,7 @@ import { defineTopic } from "../core/log/topic.ts";
 import { type Model, ModelError } from "../core/model/model.ts";
 import { outputWithin } from "./catalogue.ts";
 
-/** It holds for as long as the model is configured with the same window as then. */
+/** A window that a server stated. It is ignored once the model's configured window differs from `configured`. */
 interface Stated {
   model: string;
   configured: number;

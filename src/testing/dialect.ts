@@ -31,7 +31,7 @@ export function ensure(condition: unknown, message: string): asserts condition {
   if (!condition) throw new Error(message);
 }
 
-/** Stands in for a vendor's signature: valid only for this model and this text. It needs no memory. */
+/** Stands in for a vendor's signature: valid only for this model and this text. The server stores nothing. */
 export function sign(model: string, text: string): string {
   let hash = 0;
   for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
@@ -69,7 +69,7 @@ export function fromModel(model: string, content: AssistantBlock[]): AssistantMe
   return { role: "assistant", content, model, usage: noUsage(), stop_reason: "end_turn" };
 }
 
-/** Joins neighbours of one role, and demands that each call is answered at once, and once. */
+/** Joins neighbours of one role, and checks that each call has exactly one result, in the next message. */
 export function conversation(parts: Message[]): Message[] {
   const messages: Message[] = [];
   for (const part of parts) {

@@ -88,8 +88,8 @@ export async function startMockServer(script: Script<MockReply>, options: MockOp
     }
     if (record) requests.push(request);
     const index = turns++;
-    const said = await turnOf(script, request, index).catch((error) => new Error(messageOf(error)));
-    const turn = said instanceof Error ? failing(said) : typeof said === "string" ? { text: said } : said;
+    const scripted = await turnOf(script, request, index).catch((error) => new Error(messageOf(error)));
+    const turn = toMockReply(scripted);
     if (turn.delayMs) await whileOpen(response, turn.delayMs);
     if (turn.overflow) return sendJson(response, 400, dialect.overflow(tokens, tokens - 1));
     const reply = completeReply(turn, () => tokens);
@@ -112,6 +112,11 @@ export async function startMockServer(script: Script<MockReply>, options: MockOp
       server.closeAllConnections();
     });
   return { url, env: envFor(url, "anthropic"), envFor: (wire) => envFor(url, wire), requests, rejected, close };
+}
+
+function toMockReply(turn: MockReply | string | Error): MockReply {
+  if (turn instanceof Error) return failing(turn);
+  return typeof turn === "string" ? { text: turn } : turn;
 }
 
 function envFor(url: string, wire: MockWire): Record<string, string> {

@@ -1,4 +1,4 @@
-// Puts one turn of a script on the wire.
+// Sends one turn of a script as an HTTP response.
 import type { ServerResponse } from "node:http";
 import { ModelError, type ModelErrorKind } from "../core/model/model.ts";
 import type { Answer, Dialect } from "./dialect.ts";

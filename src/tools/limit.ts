@@ -16,7 +16,7 @@ export function limitTools(host: Host, isOffered: (tool: Tool) => boolean): Tool
       return { decision: "deny", reason: `${name} is not among the tools of this session (--tools).` };
     },
     async mayShow(file_path) {
-      // Judges are consulted before `host.judge` returns, so no real call can meet the raised flag.
+      // `host.judge` calls each `judge` seam synchronously, so no real call can run while the flag is set.
       askingForSearch = true;
       const pending = host.judge("Read", { file_path });
       askingForSearch = false;

@@ -16,7 +16,7 @@ export function shown(cwd: string, path: string): string {
   return isInside(cwd, path) ? relative(cwd, path) || "." : path;
 }
 
-/** A name typed composed must reach a file stored decomposed, and the reverse. An exact match wins. */
+/** Finds a file whose name is stored in another Unicode form (NFC or NFD). An exact match wins. */
 function asStored(path: string): string {
   if (spellings(path).length === 1) return path;
   const folder = asStored(dirname(path));

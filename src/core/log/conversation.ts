@@ -4,7 +4,7 @@ import { defineTopic } from "./topic.ts";
 
 /**
  * Logged whenever anything leaves the model's view: a compaction, an archived range, a cleared result.
- * Whoever relies on the model still seeing something forgets that it was shown.
+ * A feature that tracks what the model has been shown resets that record when it reads this note.
  */
 export const viewCutTopic = defineTopic<Record<string, never>>("view-cut");
 
@@ -34,7 +34,7 @@ export function withoutWithdrawn(entries: readonly Entry[]): Entry[] {
   return entries.filter((entry) => !withdrawn.has(entry.uuid));
 }
 
-/** The keys of the inbox items that the model can surely still see. */
+/** The keys of the inbox items that were delivered since the last `viewCutTopic` note. */
 export function keysInView(log: Pick<Log, "entries">): () => ReadonlySet<string> {
   return fold(log, new Set<string>(), (keys, entry) => {
     if (viewCutTopic.read(entry)) keys.clear();

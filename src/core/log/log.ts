@@ -43,7 +43,7 @@ export function memoryStore(entries: Entry[] = []): LogStore {
 
 /**
  * No secret is stored, and none is in the messages that the model is sent. Two kinds of entry are special:
- * - The model's replies stay as they came, since a change would void their signatures.
+ * - The model's replies stay as they came, since a change would invalidate their signatures.
  * - A note is a feature's state, such as a check to run, and has to read back as it was written. So only its stored
  *   copy is redacted, and the secrets are put back when the log is opened again.
  */

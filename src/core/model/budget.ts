@@ -8,21 +8,24 @@ import type { PartialReply } from "./reply.ts";
 import { noUsage, promptTokens } from "./spending.ts";
 import { estimateTokens } from "./tokens.ts";
 
-/** A ceiling on spending. It holds because each request is priced at its worst before it is sent. */
+/** A ceiling on spending. Before a request is sent, its highest possible cost must fit in what is left. */
 export interface Budget {
-  /** Runs requests one after another, so that no two count on the same money. */
+  /** Runs requests one after another, so that two cannot both be authorized against the same remainder. */
   lock: Mutex;
-  /** The request with its reply limited to what the rest can pay for. Throws Halt if that is too little. */
+  /** The request with its reply limited to what the remaining budget can pay for. Throws Halt if that is too little. */
   authorize(step: Step): Step;
-  /** Admits a child's request. While there is money to spare its worst cost is set aside, and others run beside it. */
+  /**
+   * Authorizes a child's request. If the budget is ample, the request's highest cost is reserved and other requests
+   * may run in parallel. Otherwise it holds the lock until `release` is called.
+   */
   reserve(step: Step, signal: AbortSignal): Promise<{ step: Step; release(): void }>;
-  /** Learns from an attempt, whether or not it finished. */
+  /** Call it after each attempt. Calibrates the token estimate, and counts tokens that the provider did not report. */
   settle(step: Step, reply: PartialReply): void;
 }
 
 const MIN_REPLY_TOKENS = 128;
 const IMAGE_TOKENS = 5_000;
-/** What a wire wraps around any request, which is most of a tiny one. */
+/** The tokens that a provider adds to every request. */
 const ENVELOPE_TOKENS = 100;
 /** How far a provider's count may exceed our estimate: before it has counted once, and after. */
 const MARGIN = { first: 1.4, later: 1.1 };
@@ -60,13 +63,17 @@ export function createBudget(limitUsd: number, spent: () => number | null): Budg
       new Promise((resolve, reject) => {
         const take = async () => {
           const worst = worstCost(step.model, inputOf(step), step.maxTokens ?? step.model.maxOutput);
-          // The other half is left for the session's own requests.
+          // Children may reserve half of what is left. The other half is for the session's own requests.
           const isSpare = () => reserved() + worst <= (limitUsd - (spent() ?? limitUsd) - unreported) / 2;
           while (reservations.size > 0 && !isSpare()) await unlessAborted(Promise.race(reservations.keys()), signal);
           const affordable = budget.authorize(step);
           const spare = isSpare();
           const released: Promise<void> = new Promise((done) => {
-            resolve({ step: affordable, release: () => done(void reservations.delete(released)) });
+            const release = () => {
+              reservations.delete(released);
+              done();
+            };
+            resolve({ step: affordable, release });
           });
           if (spare) reservations.set(released, worst);
           else await released;

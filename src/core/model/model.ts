@@ -57,7 +57,7 @@ export interface ModelErrorDetails {
   /** Overrides what the kind implies. */
   retryable?: boolean;
   retryAfterMs?: number;
-  /** @internal Fewer retries than the policy allows, for a failure that seldom passes. */
+  /** @internal Fewer retries than the policy allows, for a failure that is seldom temporary. */
   maxRetries?: number;
   /** The context window, when an overflow error states it. */
   window?: number;
@@ -81,7 +81,7 @@ export class ModelError extends Error {
   }
 }
 
-/** The model with another way to stream. Its limits are read each time, as a server can lower them. */
+/** The model with `stream` replaced. Its limits are getters, because a server can state a smaller window later. */
 export function withStream(model: Model, stream: Model["stream"]): Model {
   return {
     id: model.id,
@@ -96,7 +96,10 @@ export function withStream(model: Model, stream: Model["stream"]): Model {
   };
 }
 
-/** Shared skills and agents say `sonnet` whatever the user runs, which must not send the work to another vendor. */
+/**
+ * Returns `model`, or throws if its provider is not that of `current`. Published skills and agents often ask for
+ * `sonnet`, and that must not send the work of someone who uses another provider to Anthropic.
+ */
 export function ofSameProvider(model: Model, current: Model): Model {
   if (model.id.split("/")[0] === current.id.split("/")[0]) return model;
   throw new Error("It belongs to another provider.");

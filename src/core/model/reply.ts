@@ -1,4 +1,3 @@
-import { newId } from "../log/log.ts";
 import { isObject } from "../util/json.ts";
 import type { AssistantBlock, StopReason, ToolUseBlock, Usage } from "./message.ts";
 import type { ModelEvent } from "./model.ts";
@@ -38,7 +37,7 @@ export function addToReply(reply: PartialReply, event: ModelEvent): void {
 }
 
 export function newCallId(): string {
-  return `call_${newId().replaceAll("-", "").slice(0, 24)}`;
+  return `call_${crypto.randomUUID().replaceAll("-", "").slice(0, 24)}`;
 }
 
 /** Strict on purpose: repairing cut-off JSON is how half a file gets written. */

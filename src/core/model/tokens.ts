@@ -5,7 +5,7 @@ const WEIGHT = { token: 28, ascii: 8, alphabet: 14, wide: 35, digitEdge: 22 };
 
 /**
  * A cautious guess at a text's tokens. Hangul, Han and kana take more than a token a character, not
- * a quarter. Tokenizers also split wherever digits begin or end, which makes hashes and tables dear.
+ * a quarter. Tokenizers also split wherever digits begin or end, so hashes and tables take many tokens.
  */
 export function estimateTokens(text: string): number {
   let weight = 0;
@@ -20,7 +20,7 @@ export function estimateTokens(text: string): number {
   return Math.ceil(weight / WEIGHT.token);
 }
 
-/** A start of the text that fits. */
+/** The start of the text, cut to at most `tokens`. */
 export function headWithin(text: string, tokens: number): string {
   let start = text;
   while (start && estimateTokens(start) > tokens) start = head(start, Math.floor(start.length * 0.9));

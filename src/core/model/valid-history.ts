@@ -42,14 +42,17 @@ export function validHistory(messages: readonly Message[]): Message[] {
 
 const lastAnswerTo = memoize((_: AssistantMessage): { input?: UserMessage[]; answer?: UserMessage } => ({}));
 
-/** The very same message for the same input, so that a wire can reuse what it made of it. */
+/** Returns the same object for the same input, so that a wire can cache its encoding. */
 function cachedAnswerTo(reply: AssistantMessage, input: UserMessage[]): UserMessage {
   const last = lastAnswerTo(reply);
   const same = last.input?.length === input.length && last.input.every((message, at) => message === input[at]);
   if (same && last.answer) return last.answer;
-  return Object.assign(last, { input, answer: answerTo(reply, input) }).answer;
+  last.input = input;
+  last.answer = answerTo(reply, input);
+  return last.answer;
 }
 
+/** Joins the user messages after a reply into one: a result for each call, in order, and then the other content. */
 function answerTo(reply: AssistantMessage | undefined, messages: UserMessage[]): UserMessage {
   const input = messages.flatMap((message) => message.content);
   const unpaired = input.filter((block) => block.type === "tool_result");

@@ -41,7 +41,7 @@ export function createKernel(options: KernelOptions, dependencies: KernelDepende
   const { redact, placeholderIn } = options.redactor ?? NO_REDACTION;
   const emit: Host["emit"] = (event) =>
     dependencies.emit(event.type === "text" || event.type === "thinking" ? event : redact(event));
-  // Remembered, so that a secret learned later does not change what the provider has cached.
+  // Each text is redacted only once. Otherwise a secret learned later would change the prompt, and miss the cache.
   const systemTexts = new Map<string, string>();
   const systemOf = (extension: Extension) => {
     const text = extension.system?.() ?? "";

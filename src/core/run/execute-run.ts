@@ -1,4 +1,4 @@
-// One run from its first event to its terminal, whatever goes wrong in between.
+// One run from its first event to its `terminal` event, whatever goes wrong in between.
 
 import { messageOf } from "../errors.ts";
 import type { Findings, Terminal } from "../event.ts";
@@ -22,11 +22,11 @@ export async function executeRun(
   const firstEntry = log.entries.length;
   const onFailure = (error: unknown): Ending => {
     if (!run.signal.aborted) return endingOf(error);
-    // Before `onEnd`, which can be slow enough for the process to be killed meanwhile.
+    // Withdraw now: `onEnd` can be slow, and the process may be killed during it.
     if (run.cameWithPrompt) withdrawPrompt(kernel, firstEntry, run.cameWithPrompt);
     return { reason: "aborted" };
   };
-  const ending = await work(kernel, run, input, startUp).catch(onFailure).catch(endingOf);
+  const ending = await startAndLoop(kernel, run, input, startUp).catch(onFailure).catch(endingOf);
   const outcome = await runOnEnd(kernel, run, ending);
   const { text, stopReason, turns } = run;
   const denials = [...run.denials, ...(outcome.denials ?? [])];
@@ -50,7 +50,12 @@ export async function executeRun(
   }
 }
 
-async function work(kernel: Kernel, run: Run, input: string | Content[] | undefined, startUp: () => Promise<void>) {
+async function startAndLoop(
+  kernel: Kernel,
+  run: Run,
+  input: string | Content[] | undefined,
+  startUp: () => Promise<void>,
+) {
   const { host, inbox } = kernel;
   closeOpenCalls(host.log);
   markInterruption(host.log);

@@ -1,10 +1,10 @@
 import type { Content } from "../model/message.ts";
 
 export interface InboxItem {
-  /** Who speaks. Only `user` reaches the model as the user's words; the rest is labelled. */
+  /** The sender. Only `user` reaches the model as the user's words; the rest is labelled. */
   source: string;
   content: string | Content[];
-  /** Mere context: it rides along with the next request, and never causes one. */
+  /** Context only: it is sent with the next request, and never causes one. */
   passive?: boolean;
   /** @internal Input that has yet to pass `onPrompt`, and may be a command. */
   typed?: boolean;

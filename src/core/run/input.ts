@@ -16,7 +16,7 @@ export function readPrompt(extensions: readonly Extension[], text: string): Prom
   return parsed?.command ? { text, command: parsed.command, args: parsed.args } : { text };
 }
 
-/** Passes the user's input by `onPrompt`, then queues it for the model or runs its command. */
+/** Passes the user's input through `onPrompt`, then queues it for the model or runs its command. */
 export async function accept({ extensions, inbox }: Kernel, input: string | Content[]) {
   const content = toContent(input);
   const prompt = readPrompt(extensions, textOf(content));
@@ -50,6 +50,7 @@ export async function deliver(kernel: Kernel): Promise<boolean> {
   return waking;
 }
 
+/** Moves passive items into the log, as many as fit in `tokens`. */
 export function deliverContext({ inbox, host }: Kernel, tokens: number): void {
   let left = tokens;
   const size = (item: InboxItem) => estimateTokens(JSON.stringify(labelled(item)));

@@ -17,7 +17,7 @@ const MARK =
  * Called when a run is aborted, and before each run, for a process that was killed.
  */
 export function markInterruption(log: Log): void {
-  const last = log.entries.findLast(decidesOnMark);
+  const last = log.entries.findLast(isRunProgress);
   const needsMark = last?.type === "assistant" || (last?.type === "user" && last.source !== MARK_SOURCE);
   if (!needsMark) return;
   log.append({
@@ -28,7 +28,8 @@ export function markInterruption(log: Log): void {
   });
 }
 
-function decidesOnMark(entry: Entry): boolean {
+/** The last entry of these kinds shows whether the history ends in an interrupted run. */
+function isRunProgress(entry: Entry): boolean {
   if (entry.type === "terminal") return entry.reason !== "aborted";
   const withdrawn = withdrawalTopic.read(entry)?.uuids ?? [];
   return entry.type === "user" || entry.type === "assistant" || withdrawn.length > 0;

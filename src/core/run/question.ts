@@ -1,8 +1,6 @@
 import { messageOf } from "../errors.ts";
-import { newId } from "../log/log.ts";
 import type { CallDescription } from "../tools/describe.ts";
 import { unlessAborted } from "../util/abort.ts";
-
 export interface Choice {
   question: string;
   header?: string;
@@ -48,7 +46,7 @@ export type Approver = (question: Question, signal: AbortSignal) => Answer | Pro
 export function eventApprover(emit: (event: { type: "question"; id: string; question: Question }) => void) {
   const open = new Map<string, (answer: Answer) => void>();
   const approver: Approver = (question, signal) => {
-    const id = newId();
+    const id = crypto.randomUUID();
     const answered = new Promise<Answer>((resolve) => open.set(id, resolve));
     emit({ type: "question", id, question });
     return unlessAborted(answered, signal).finally(() => open.delete(id));

@@ -38,6 +38,6 @@ export interface Run {
   stopReason?: StopReason;
   denials: Denial[];
   halted?: Ending;
-  /** Set when the user takes the prompt back. It says which other senders' messages go with the prompt. */
+  /** Set when the user takes the prompt back. It says which other senders' messages are withdrawn with it. */
   cameWithPrompt?(source: string): boolean;
 }

@@ -7,7 +7,7 @@ import { hashOf } from "../util/hash.ts";
 const MAX_LENGTH = 64;
 const HASH_LENGTH = 10;
 
-/** The name that the model sees. It depends on nothing but the real name, so it survives a resume. */
+/** The name that the model sees. It depends only on the real name, so it is the same after a resume. */
 export function aliasOf(name: string): string {
   if (name.length <= MAX_LENGTH && !/[^\w-]/.test(name)) return name;
   const safe = name.replace(/[^\w-]/g, "_");

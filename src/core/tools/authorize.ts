@@ -21,20 +21,19 @@ export type CallRequest = Pick<ToolUseBlock, "id" | "name" | "input" | "malforme
 
 /** Returns the call as it may run, or throws a Refusal. */
 export async function authorize(kernel: Kernel, request: CallRequest): Promise<Call> {
-  let { call, ruling, preview } = await examine(kernel, request);
-  const opinions: PermissionDecision[] = [];
+  let { call, fromRules, preview } = await examine(kernel, request);
+  const fromHooks: PermissionDecision[] = [];
   for (const extension of kernel.extensions) {
     if (!extension.beforeTool) continue;
     const { input, decision, reason } = (await denyOnThrow(extension.name, () => extension.beforeTool?.(call))) ?? {};
     if (decision === "deny") throw new Refusal("hook", reason ?? `Blocked by ${extension.name}.`);
-    if (decision) opinions.push({ decision, reason });
-    if (input) ({ call, ruling, preview } = await examine(kernel, { ...request, input }));
+    if (decision) fromHooks.push({ decision, reason });
+    if (input) ({ call, fromRules, preview } = await examine(kernel, { ...request, input }));
   }
-  const { decision, reason, rules, ...open } = strictest([ruling, ...opinions]) ?? byEffect(call);
+  const { decision, reason, rules, caution } = strictest([fromRules, ...fromHooks]) ?? byEffect(call);
   if (decision === "allow") return call;
 
   const { id: callId, name: tool, input } = call;
-  const caution = decision === "ask" ? reason : open.caution;
   const answer = await kernel.host.ask({
     kind: "approval",
     ...describeCall(call, kernel.host.identity.cwd),
@@ -42,7 +41,7 @@ export async function authorize(kernel: Kernel, request: CallRequest): Promise<C
     tool,
     input,
     reason,
-    caution,
+    caution: decision === "ask" ? reason : caution,
     preview,
     rules,
   });
@@ -50,10 +49,10 @@ export async function authorize(kernel: Kernel, request: CallRequest): Promise<C
   if (!answer.allow) throw new Refusal("approval", `Permission denied. ${answer.reason ?? "The user declined."}`);
   if (!answer.input) return call;
   const revised = await examine(kernel, { ...request, input: answer.input });
-  if (revised.ruling?.decision !== "ask" || ruling?.decision === "ask") return revised.call;
+  if (revised.fromRules?.decision !== "ask" || fromRules?.decision === "ask") return revised.call;
   throw new Refusal(
     "rules",
-    `Permission denied. The revised input needs approval of its own. ${revised.ruling.reason ?? ""}`,
+    `Permission denied. The revised input needs approval of its own. ${revised.fromRules.reason ?? ""}`,
   );
 }
 
@@ -61,7 +60,7 @@ export async function authorize(kernel: Kernel, request: CallRequest): Promise<C
 export async function checkRules(kernel: Kernel, request: CallRequest): Promise<PermissionDecision> {
   try {
     const call = validate(kernel, request);
-    return (await rule(kernel, call)) ?? byEffect(call);
+    return (await runJudges(kernel, call)) ?? byEffect(call);
   } catch (error) {
     return { decision: "deny", reason: messageOf(error) };
   }
@@ -93,27 +92,29 @@ export function validate({ findTool, host }: Kernel, request: CallRequest): Call
   }
 }
 
+/** Checks the schema and the rules, and gets the tool's preview. Throws a Refusal if any of them fails. */
 async function examine(kernel: Kernel, request: CallRequest) {
   const call = validate(kernel, request);
-  const ruling = await rule(kernel, call);
-  if (ruling?.decision === "deny") throw new Refusal("rules", `Permission denied. ${ruling.reason ?? ""}`.trim());
+  const fromRules = await runJudges(kernel, call);
+  if (fromRules?.decision === "deny") throw new Refusal("rules", `Permission denied. ${fromRules.reason ?? ""}`.trim());
   try {
-    return { call, ruling, preview: await call.tool.preview?.(call.input) };
+    return { call, fromRules, preview: await call.tool.preview?.(call.input) };
   } catch (error) {
     throw new Refusal("schema", messageOf(error));
   }
 }
 
-async function rule({ extensions }: Kernel, call: Call): Promise<PermissionDecision | undefined> {
+async function runJudges({ extensions }: Kernel, call: Call): Promise<PermissionDecision | undefined> {
   const judges = extensions.filter((extension) => extension.judge);
   return strictest(await Promise.all(judges.map((one) => denyOnThrow(one.name, () => one.judge?.(call)))));
 }
 
+/** The decision when no extension has one. */
 function byEffect({ effect }: Call): PermissionDecision {
   return { decision: effect === "read" || effect === "session" ? "allow" : "open" };
 }
 
-async function denyOnThrow<Opinion>(name: string, consult: () => Opinion) {
+async function denyOnThrow<Result>(name: string, consult: () => Result) {
   try {
     return await consult();
   } catch (error) {

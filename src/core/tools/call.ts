@@ -15,7 +15,7 @@ export interface Call {
 }
 
 /**
- * One opinion on a call. From strictest down: `deny`; `ask`, which no `allow` overrides;
+ * What one rule or extension says about a call. From strictest down: `deny`; `ask`, which no `allow` overrides;
  * `allow`; and `open`, which needs approval unless someone else allows the call.
  */
 export interface PermissionDecision {
@@ -44,9 +44,9 @@ export interface CallResult extends CallDescription {
 
 const STRICTEST_FIRST = ["deny", "ask", "allow", "open"] as const;
 
-export function strictest(rulings: readonly (PermissionDecision | undefined)[]): PermissionDecision | undefined {
+export function strictest(decisions: readonly (PermissionDecision | undefined)[]): PermissionDecision | undefined {
   for (const decision of STRICTEST_FIRST) {
-    const found = rulings.find((ruling) => ruling?.decision === decision);
+    const found = decisions.find((one) => one?.decision === decision);
     if (found) return found;
   }
   return undefined;

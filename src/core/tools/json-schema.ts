@@ -1,4 +1,4 @@
-// Reading a JSON Schema that comes from outside. These work on copies.
+// Reading a JSON Schema that comes from outside. No function here changes its argument.
 
 import type { JsonSchema } from "../model/model.ts";
 import { isObject } from "../util/json.ts";

@@ -24,7 +24,7 @@ export interface ToolOutput {
   isError?: boolean;
   /** The result as data, for hooks and front ends. The model does not see it. */
   data?: unknown;
-  /** Counts as the model's last word: no further request is made unless `onStop` asks for one. */
+  /** Ends the model's turn: no further request is made unless `onStop` asks for one. */
   final?: boolean;
 }
 

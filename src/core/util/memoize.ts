@@ -1,4 +1,4 @@
-/** A pure function of an object that never changes, computed once for each. Every request goes over the whole history. */
+/** Caches a function's result by the identity of its argument, which must be immutable. */
 export function memoize<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
   return (key) => {
@@ -7,7 +7,7 @@ export function memoize<Key extends object, Value>(compute: (key: Key) => Value)
   };
 }
 
-/** Passes each text on the first time only. */
+/** Wraps `tell` so that it is called only once for each distinct text. */
 export function eachOnce(tell: (text: string) => void): (text: string) => void {
   const told = new Set<string>();
   return (text) => {

@@ -1,6 +1,6 @@
 import { unlessAborted } from "./abort.ts";
 
-/** Runs `work` once all that came before it has ended, well or badly. The signal gives up the wait. */
+/** Runs `work` once all earlier work has settled. The signal aborts the wait, not the work. */
 export type Mutex = <Result>(work: () => Promise<Result>, signal?: AbortSignal) => Promise<Result>;
 
 export function createMutex(): Mutex {

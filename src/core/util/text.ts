@@ -33,19 +33,19 @@ export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
-/** Without escape sequences, control characters and direction overrides, so that a terminal shows it and obeys none of it. */
+/** Removes escape sequences, control characters and direction overrides, so that the text is safe in a terminal. */
 export function printable(text: string): string {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is being removed
   const sequences = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]{0,4096}(?:\x07|\x1b\\)/g;
   return text.replace(sequences, "").replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
-/** The ways in which a text may be spelt: as it is, composed and decomposed. */
+/** The text as given, and in the Unicode forms NFC and NFD if they differ. */
 export function spellings(text: string): string[] {
   return [...new Set([text, text.normalize("NFC"), text.normalize("NFD")])];
 }
 
-/** A regular expression's source that matches this very text. */
+/** Escapes a text for use in a regular expression. */
 export function literalPattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

@@ -18,15 +18,16 @@ const NUDGES = [
   { pressure: 0.68, advice: "Compress finished work with your next reply; other calls can go beside it." },
   { pressure: 0.78, advice: "Compress now, or the harness will soon summarise for you." },
 ];
-/** Shares of the room: the least that is worth a reset of the cache, and the most that summaries should take. */
+/** As a share of the room. Compressing less is not worth the prompt cache that it invalidates. */
 const WORTH_COMPRESSING = 0.15;
+/** When summaries take more of the room than this, the model is told to merge them. */
 const FOLD_AT = 0.2;
 const MAX_BLOCKS = 8;
 
 export interface Archive {
   system: string;
   tool: Tool;
-  /** Pushes a reminder if the pressure has reached a new level. It is logged, so the prefix holds. */
+  /** Pushes a reminder if the pressure has reached a new level. It is logged, so the prompt cache stays valid. */
   nudge(): void;
 }
 
@@ -43,11 +44,8 @@ export function createArchive(context: CompactionContext): Archive {
       if (view.rewrites !== given.rewrites) given = { level: -1, rewrites: view.rewrites };
       // A reminder that comes with a compaction would be out of date by the time it is read.
       if (level <= given.level || pressure > COMPACT_AT) return;
-      const suggestion = suggest(
-        olderPart({ ...view, items: view.items.filter(isMessage) }, room, true),
-        view.items,
-        room,
-      );
+      const older = olderPart({ ...view, items: view.items.filter((item) => !item.block) }, room, true);
+      const suggestion = suggest(older, view.items, room);
       if (!suggestion) return;
       given.level = level;
       withdraw?.();
@@ -56,8 +54,6 @@ export function createArchive(context: CompactionContext): Archive {
     },
   };
 }
-
-const isMessage = (item: Item) => !item.block;
 
 function suggest(older: readonly Item[], items: readonly Item[], room: number): string | undefined {
   const last = older.at(-1)?.last ?? 0;

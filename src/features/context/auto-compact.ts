@@ -1,4 +1,4 @@
-// When the ladder is climbed, and what happens when a server refuses a request all the same.
+// Compacts before a request that is nearly too large, and again if the server refuses it as too large.
 
 import type { Step } from "../../core/extension.ts";
 import type { AssistantMessage } from "../../core/model/message.ts";
@@ -9,7 +9,7 @@ import { formatTokens, totalTokens } from "./tokens.ts";
 import { COMPACT_AT, type CompactionContext } from "./types.ts";
 
 const MAX_OVERFLOW_RETRIES = 3;
-/** Compactions in a row whose gain was at once taken back by what hooks and features put in again. */
+/** A compaction thrashes if, within SOON_IN_TURNS, hooks and features fill REFILLED_SHARE of the room again. */
 const MAX_THRASHES = 3;
 const REFILLED_SHARE = 0.4;
 const SOON_IN_TURNS = 2;
@@ -22,7 +22,7 @@ export interface AutoCompactor {
 
 export function createAutoCompactor(context: CompactionContext, compacts: boolean): AutoCompactor {
   const { host, meter } = context;
-  /** After a hook's block or a failed summary, the next try waits until there is no choice. */
+  /** After a hook's block or a failed summary, the next try waits until the request does not fit. */
   let waiting = false;
   let thrashes = 0;
   let compactedAt: number | undefined;
@@ -54,7 +54,7 @@ export function createAutoCompactor(context: CompactionContext, compacts: boolea
       await compact(step, { trigger: "auto", urgent });
       const spare = limit - meter.read(step).used;
       if (spare < 0) throw (await import("./breakdown.ts")).overflowError(context, step, context.view().items);
-      // What hooks put back after a compaction belongs in the very next request. Half leaves room for a wrong estimate.
+      // Context that hooks add after a compaction must reach this request. It gets half, as the estimate may be low.
       host.deliverContext(spare / 2);
     } else if (urgent) {
       const sizes = `about ${formatTokens(used)} tokens, and the window of ${step.model.id} is ${formatTokens(window)}`;
@@ -62,7 +62,7 @@ export function createAutoCompactor(context: CompactionContext, compacts: boolea
     }
   }
 
-  /** Whether the same turn is worth another try. `before` is the window that the request was made for. */
+  /** Handles an overflow error, and returns whether to retry. `before` is the window that the request assumed. */
   async function recover(step: Step, error: ModelError, before: number): Promise<boolean> {
     if (!error.details.window) meter.refused(step);
     const { window, used, limit } = meter.read(step);

@@ -1,11 +1,11 @@
-// What stays in view when the messages around it leave.
+// How many tokens each part of the view may take, and which instructions survive a compaction.
 
 import { clipToTokens } from "./tokens.ts";
 import type { Excerpt, Span } from "./topics.ts";
 import type { CompactionContext } from "./types.ts";
 import { covers, type Item, type View } from "./view.ts";
 
-/** Each budget is a share of the room, up to a ceiling beyond which more would only cost money. */
+/** Each budget is a share of the room, up to a ceiling in tokens. */
 const BUDGETS = {
   /** The last reply and its results, which the model has yet to read. */
   exchange: { share: 0.35, ceiling: Infinity },

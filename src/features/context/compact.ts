@@ -13,9 +13,9 @@ import type { Rewrite, Trigger } from "./topics.ts";
 import type { CompactionContext } from "./types.ts";
 import { type Item, rewritten } from "./view.ts";
 
-/** Clearing is enough if it brings the pressure down to this. A smaller gain would soon reset the cache again. */
+/** Clearing is enough if it brings the pressure down to this. Otherwise the next compaction would come too soon. */
 const CLEARED_ENOUGH = 0.5;
-/** What the shortest record of the older messages takes. */
+/** The tokens that the shortest useful summary needs. */
 const SMALLEST_ROOM = 400;
 
 export interface CompactionRequest {
@@ -25,7 +25,7 @@ export interface CompactionRequest {
   focus?: string;
 }
 
-/** `held` says why a compaction that was not urgent did not happen. Throws Halt when nothing could ever fit. */
+/** Throws Halt if the request cannot be made to fit. Only a compaction that is not urgent can be postponed. */
 export async function compact(
   context: CompactionContext,
   step: Step,
@@ -51,8 +51,8 @@ export async function compact(
     const freed = view.tokens - rewritten(view, cleared).tokens;
     if (usage.pressure - freed / usage.room <= CLEARED_ENOUGH) return apply(cleared);
   }
-  const onlyRecords = older.every((item) => item.block);
-  if (older.length === 0 || (onlyRecords && !request.urgent && request.trigger === "auto")) {
+  const onlySummaries = older.every((item) => item.block);
+  if (older.length === 0 || (onlySummaries && !request.urgent && request.trigger === "auto")) {
     return cuts.length > 0 ? apply(cutOnly) : { changed: false };
   }
   return replace(context, step, request, { older, room, base: cutOnly });

@@ -13,7 +13,7 @@ import type { CompactionContext } from "./types.ts";
 import type { Item, View } from "./view.ts";
 
 const MAX_DROPPED_SHOWN = 12;
-/** The words around a summary in the view. */
+/** The tokens of the text that introduces a summary in the view. */
 const BLOCK_OVERHEAD = 60;
 const USAGE = 'Call it as {"ranges": [{"start": "m2", "end": "m9", "summary": "..."}]}.';
 
@@ -22,14 +22,12 @@ interface Selection {
   summary: string;
 }
 
-/** Good ranges are applied even when others beside them are not. */
+/** Applies the valid ranges, and reports the invalid ones. */
 export async function compress(context: CompactionContext, input: unknown): Promise<string> {
   const view = context.view();
   const parsed = readRanges(input);
-  const { selections, problems } = choose(
-    view,
-    parsed.filter((range) => typeof range !== "string"),
-  );
+  const ranges = parsed.filter((range) => typeof range !== "string");
+  const { selections, problems } = choose(view, ranges);
   problems.push(...parsed.filter((range) => typeof range === "string"));
   if (selections.length === 0) throw new Error(["Nothing was compressed.", ...problems, USAGE].join("\n"));
 
@@ -48,7 +46,7 @@ export async function compress(context: CompactionContext, input: unknown): Prom
 }
 
 function choose(view: View, ranges: readonly Range[]): { selections: Selection[]; problems: string[] } {
-  // The reply that makes this call is still open, so it cannot be taken.
+  // The reply that makes this call has no results yet, so it cannot be compressed.
   const closed = view.items.filter((item) => item.last < view.replied);
   const selections: Selection[] = [];
   const problems: string[] = [];

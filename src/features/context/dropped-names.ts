@@ -8,7 +8,7 @@ const IDENTIFIER = /^[\w.-]*([a-z][A-Z]|[A-Za-z]_[A-Za-z])[\w.-]*$/;
 
 /**
  * The paths and identifiers that were worked with in `items` and that `summary` does not name, paths
- * first. Tool output is passed over: it is full of names that nobody cared about.
+ * first. Tool output is ignored, since most names in it were never used.
  */
 export function droppedNames(items: readonly Item[], summary: string): string[] {
   const mentions = new Map<string, number>();

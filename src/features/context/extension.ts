@@ -48,7 +48,7 @@ export async function contextExtension({
         const reply = await compactor.send(asked, () => {
           if (rewrites === 0 && view().rewrites > 0) step = withRecall(asked, host.step());
           const messages = messagesOf(view(), step.messages, archive !== undefined);
-          // The parts are for the breakdown. A model that serialises its request would send the prompt twice.
+          // `systemParts` is only for /context. A model that serialises its whole request would send the prompt twice.
           const { systemParts: _, ...request } = step;
           return next({ ...request, messages, ...outputAllowance(step, context.meter.read(step)) });
         });
@@ -64,14 +64,14 @@ export async function contextExtension({
   };
 }
 
-/** The first pointer to Recall is in a request whose tools were listed while it was still hidden. */
+/** Recall is hidden until the first compaction. This adds it to the request that caused that compaction. */
 function withRecall(step: Step, fresh: Step): Step {
   const at = fresh.tools.findIndex((spec) => spec.name === "Recall");
   const spec = fresh.tools[at];
   if (!spec || step.tools.some(({ name }) => name === spec.name)) return step;
   const earlier = new Set(fresh.tools.slice(0, at).map(({ name }) => name));
-  const place = step.tools.filter(({ name }) => earlier.has(name)).length;
-  return { ...step, tools: step.tools.toSpliced(place, 0, spec) };
+  const index = step.tools.filter(({ name }) => earlier.has(name)).length;
+  return { ...step, tools: step.tools.toSpliced(index, 0, spec) };
 }
 
 function recallTool(context: CompactionContext): Tool {

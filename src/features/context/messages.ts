@@ -29,7 +29,7 @@ export function labelOf(item: Span & { source: string; tool?: string }): string 
 
 export const fromHarness = (text: string): TextBlock => harnessBlock("context", text);
 
-/** Replies are never cut: their signatures would no longer hold. */
+/** Replies are never cut: that would invalidate their signatures. */
 export function excerptOf(message: Message, { ref, tokens }: Excerpt): Message {
   if (tokens === undefined || message.role === "assistant") return message;
   const hint = `Recall m${ref} has all of it`;
@@ -44,7 +44,7 @@ export function excerptOf(message: Message, { ref, tokens }: Excerpt): Message {
   return { role: "user", content: rest.length > 0 ? [...content, ...cut(rest)] : content };
 }
 
-/** The instructions come first, so that the summary has the last word on which of them are done. */
+/** The instructions come first, so that the model reads afterwards, in the summary, which of them are done. */
 export function blockMessage(block: Block, kept: readonly { ref: number; message: Message }[]): Message {
   const name = nameOf(block);
   const quoted = kept.flatMap(({ ref, message }) => [

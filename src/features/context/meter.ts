@@ -8,9 +8,10 @@ import type { ProviderCount, View } from "./view.ts";
 /** Shares of the window: kept free for the reply, and for errors of the estimate. */
 const REPLY_SHARE = 1 / 8;
 const MARGIN_SHARE = 0.04;
-/** No tokenizer differs from the estimate by more, so a count beyond these says something else. */
+/** Bounds on the provider's count divided by our estimate. No known tokenizer lies outside them. */
 const MIN_SCALE = 0.6;
 const MAX_SCALE = 2;
+/** A count below this share of the estimate suggests that the server truncated the prompt. */
 const TRUNCATED_BELOW = 0.4;
 /** No model has a smaller window. A smaller count is a server's placeholder, not a sign of truncation. */
 const SMALLEST_WINDOW = 1_000;
@@ -35,7 +36,7 @@ export interface ContextUsage {
 
 export interface Meter {
   read(step: Step): ContextUsage;
-  /** Learns from a server's refusal that states no window. One that does has changed the model's own. */
+  /** Guesses the window after an overflow error that states none. A stated window is applied to the Model itself. */
   refused(step: Step): void;
 }
 
@@ -47,7 +48,7 @@ export function createMeter(host: Host, currentView: () => View): Meter {
   let anchor: (ProviderCount & { fixed: number }) | undefined;
   let warned = false;
 
-  /** Outer extensions copy a spec each turn, but not its schema. */
+  /** Cached by schema, because extensions copy the spec each turn and keep its schema object. */
   function tokensOfTool({ name, description, input_schema }: ToolSpec): number {
     const tokens = schemaTokens.get(input_schema) ?? tokensOfSpec({ name: "", description: "", input_schema });
     schemaTokens.set(input_schema, tokens);
@@ -101,7 +102,7 @@ export function tokensOfSpec(spec: ToolSpec): number {
 
 /**
  * A lower `maxTokens`, when the usual one would not fit beside the input: some servers count both.
- * It moves in halves, because a thinking budget follows it, and each change of that resets the cache.
+ * It is halved rather than fitted exactly: the thinking budget derives from it, and each change invalidates the cache.
  */
 export function outputAllowance(step: Step, { window, limit, used }: ContextUsage): Pick<Step, "maxTokens"> {
   const margin = window * MARGIN_SHARE;

@@ -1,5 +1,6 @@
-// Reading the arguments of Compress. A summary is costly to write, so whatever has one meaning is taken.
+// Reading the arguments of Compress. A summary is costly to write, so any unambiguous input is accepted.
 import { parse } from "jsonc-parser";
+import { isObject, type JsonObject } from "../../core/util/json.ts";
 import { readSpan } from "./messages.ts";
 import type { Span } from "./topics.ts";
 import type { Item } from "./view.ts";
@@ -8,11 +9,8 @@ export interface Range extends Span {
   summary: string;
 }
 
-type Fields = Record<string, unknown>;
-
-const isFields = (value: unknown): value is Fields => typeof value === "object" && value !== null;
-
-function field(fields: Fields, ...names: string[]): unknown {
+/** The first field with one of these names, ignoring case and a suffix such as `_id`. */
+function field(fields: JsonObject, ...names: string[]): unknown {
   return Object.entries(fields).find(([key]) => names.includes(key.toLowerCase().replace(/_?(id|ref)$/, "")))?.[1];
 }
 
@@ -23,7 +21,7 @@ function listed(value: unknown): unknown[] {
     return start < 0 ? [] : listed(parse(escapeLineBreaks(value.slice(start)), [], { allowTrailingComma: true }));
   }
   if (Array.isArray(value)) return value;
-  if (!isFields(value)) return [];
+  if (!isObject(value)) return [];
   const inner = field(value, "summary") === undefined ? field(value, "ranges", "range", "content") : undefined;
   return inner === undefined ? [value] : listed(inner);
 }
@@ -35,7 +33,7 @@ function escapeLineBreaks(json: string): string {
 /** A string in the result says what is wrong with the range in that place. */
 export function readRanges(input: unknown): (Range | string)[] {
   return listed(input).map((value, at) => {
-    const fields = isFields(value) ? value : {};
+    const fields = isObject(value) ? value : {};
     const start = readSpan(field(fields, "start", "from", "first", "range"));
     const end = readSpan(field(fields, "end", "to", "last") ?? field(fields, "start", "range"));
     const summary = field(fields, "summary", "text");
@@ -46,8 +44,8 @@ export function readRanges(input: unknown): (Range | string)[] {
 }
 
 /**
- * The items that a span stands for. It widens, so that a call and its results go together. It takes
- * a block only if it covers all of it, since a summary is not written for a block grazed by mistake.
+ * The items that a span stands for. It widens, so that a call and its results go together. It includes
+ * an earlier summary only if it covers all of it: a partial overlap is a mistake, and would lose that summary.
  */
 export function itemsIn(items: readonly Item[], { first, last }: Span): Item[] {
   let start = items.findIndex((item) => item.first >= first);

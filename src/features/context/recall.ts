@@ -79,7 +79,7 @@ function searchable({ message }: Item): string {
   return plainText({ ...message, content });
 }
 
-/** Hangul in macOS file names is decomposed, and looks the same. */
+/** Matches both Unicode forms, since macOS stores Hangul file names decomposed. */
 function literal(text: string): RegExp {
   return new RegExp(spellings(text).map(literalPattern).join("|"), "i");
 }
@@ -92,6 +92,8 @@ function snippet({ item, text, at }: { item: Item; text: string; at: number }): 
   const before = tail(text.slice(0, at), AROUND_HIT_CHARS);
   const after = head(text.slice(at), 2 * AROUND_HIT_CHARS);
   const start = at - before.length;
-  const place = start > 0 ? ` from offset ${start + labelOf(item).length + 1}` : "";
-  return `${labelOf(item)}${place}\n${start > 0 ? "…" : ""}${before}${after}${at + after.length < text.length ? "…" : ""}`;
+  const offset = start > 0 ? ` from offset ${start + labelOf(item).length + 1}` : "";
+  const opening = start > 0 ? "…" : "";
+  const closing = at + after.length < text.length ? "…" : "";
+  return `${labelOf(item)}${offset}\n${opening}${before}${after}${closing}`;
 }

@@ -24,7 +24,7 @@ export async function applyRewrite(
   try {
     rewrite = await prepare();
     if (!rewrite) return false;
-    // In this order, a kill between the two makes features repeat themselves, and never stay silent.
+    // The cut is logged first. If the process is killed in between, features merely show something a second time.
     host.log.append(viewCutTopic.note({}));
     host.log.append(rewriteTopic.note(rewrite));
   } finally {
@@ -36,12 +36,10 @@ export async function applyRewrite(
   }
   if (rewrite.blocks.length === 0) return true;
   const summary = rewrite.blocks.map((block) => block.summary).join("\n\n");
-  if (!host.identity.child)
+  if (!host.identity.child) {
     await services.fireHook("SessionStart", { source: "compact", model: step.model.id }, "compact");
-  await services.fireHook(
-    "PostCompact",
-    { trigger: hookTrigger(trigger), compact_summary: summary },
-    hookTrigger(trigger),
-  );
+  }
+  const fields = { trigger: hookTrigger(trigger), compact_summary: summary };
+  await services.fireHook("PostCompact", fields, fields.trigger);
   return true;
 }

@@ -1,4 +1,4 @@
-// Where the view is divided: what has to stay, what is cut down, and what is old enough to go.
+// Selects what a compaction must keep, what it shortens, and what it summarises.
 import { fairCap } from "../../core/model/tokens.ts";
 import { budgetFor } from "./budgets.ts";
 import { totalTokens } from "./tokens.ts";
@@ -8,13 +8,13 @@ import type { Item, View } from "./view.ts";
 /** What a cut message takes beyond its text: its frame and, at worst, the note on what is missing. */
 const CUT_OVERHEAD = 45;
 const WORTH_CLEARING = 100;
-/** However much room the estimate shows, a compaction that was called for takes most of the view. */
+/** The tail, which is the recent messages that stay, is at most this share of the view, even if more would fit. */
 const MAX_TAIL_SHARE = 0.3;
 
 /** New instructions, which the model must read whole or not at all. Other new input may be cut. */
 export function requiredInput(view: View): Item[] {
-  const binding = /^(user$|(hook|skill|instructions)\b)/;
-  return view.items.filter((item) => item.first > view.settled && binding.test(item.source));
+  const instructionSource = /^(user$|(hook|skill|instructions)\b)/;
+  return view.items.filter((item) => item.first > view.settled && instructionSource.test(item.source));
 }
 
 /** Cuts the largest of the unread results and notices, until they fit an exchange's budget. */

@@ -1,7 +1,7 @@
 import { defineTopic } from "../../core/log/topic.ts";
 
 export type Trigger = "auto" | "manual" | "overflow";
-/** How room was made: a rung of the ladder, or the model's own `Compress` call. */
+/** How room was made: one of the three steps in compact.ts, or the model's own `Compress` call. */
 export type Method = "clear" | "summary" | "evict" | "compress";
 
 /** An event only. Every `started` is followed by one `ended`, which has no method if nothing changed. */

@@ -37,20 +37,28 @@ export interface View {
   instructions: Item[];
   items: Item[];
   kept: Excerpt[];
-  /** Shown after the message that was the last when it was written, so that the prefix holds. */
+  /** Shown after the message that was the last when it was written, so that later requests keep the same prefix. */
   pinned?: { after: number; message: Message; tokens: number };
   tokens: number;
   rewrites: number;
   /** The ref of the last reply. */
   replied: number;
-  /** The last ref that is not input of the turn at hand: it was answered, or its run has ended. */
+  /** The ref after which the current input begins: the last reply, or the last message of a finished run. */
   settled: number;
   count?: ProviderCount;
 }
 
 export function foldView(log: Pick<Log, "entries">): () => View {
-  const lists = { originals: [], instructions: [], items: [], kept: [] };
-  const empty: View = { ...lists, tokens: 0, rewrites: 0, replied: 0, settled: 0 };
+  const empty: View = {
+    originals: [],
+    instructions: [],
+    items: [],
+    kept: [],
+    tokens: 0,
+    rewrites: 0,
+    replied: 0,
+    settled: 0,
+  };
   return fold(log, empty, advance);
 }
 
@@ -71,7 +79,8 @@ function addMessage(view: View, entry: MessageEntry): void {
   if (message.role === "assistant") {
     const reported = promptTokens(message.usage);
     if (reported > 0) view.count = { model: message.model, reported, viewTokens: view.tokens, rewrites: view.rewrites };
-    view.replied = view.settled = ref;
+    view.replied = ref;
+    view.settled = ref;
   }
   if (source === "user" || source.startsWith("skill:")) view.instructions.push(item);
   view.originals.push(item);
@@ -79,7 +88,7 @@ function addMessage(view: View, entry: MessageEntry): void {
   view.tokens += item.tokens;
 }
 
-/** Withdrawn messages keep their refs, which later rewrites count on, and lose their content. */
+/** Withdrawn messages keep their refs, which later rewrites refer to, and lose their content. */
 function withEmptied(view: View, uuids: readonly string[]): View {
   const isWithdrawn = ({ uuid }: Item) => uuid !== undefined && uuids.includes(uuid);
   const emptied = (item: Item): Item =>
@@ -139,8 +148,8 @@ function blockItem(view: View, block: Block, kept: readonly Excerpt[]): Item {
 }
 
 /**
- * The messages to send. `offered` is the whole conversation as the outer extensions passed it on:
- * what they changed in a message that is shown whole stands, and so does what they added at the end.
+ * The messages to send. `offered` is the whole conversation after other extensions' `aroundModel`.
+ * Their changes to messages that are still shown whole are kept, and so are the messages that they appended.
  */
 export function messagesOf(view: View, offered: readonly Message[], withRefs: boolean): Message[] {
   const aligned = offered.length >= view.originals.length;

@@ -15,7 +15,7 @@ const MAX_NOTE_CHARS = 4_000;
 const PREFACE = "Notes from earlier sessions. They may be out of date: check before you rely on one.";
 
 const shownTopic = defineTopic<{ ids: string[] }>("memory-shown");
-/** A note that changes is news again. */
+/** Includes the text, so that a note that changes is shown again. */
 const idOf = ({ name, text }: Note) => hashOf(`${name}\n${text}`);
 
 export interface MemoryFolders {
@@ -36,7 +36,7 @@ export function memory(folders: MemoryFolders): ExtensionFactory {
     const markShown = (notes: Note[]) => void host.log.append(shownTopic.note({ ids: notes.map(idOf) }));
     const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
     const allNotes = () => [folders.own, folders.project, folders.claude].flatMap((folder) => readNotes(folder, warn));
-    // Notes that were saved for this piece of work bear on it whatever their words.
+    // Notes that were saved for this piece of work are recalled even if they do not match the prompt.
     const isOfThisWork = (note: Note) => folders.project !== undefined && dirname(note.path) === folders.own;
     const isIndex = (note: Note) => note.path === `${folders.claude}/MEMORY.md`;
 
@@ -79,7 +79,7 @@ export function memory(folders: MemoryFolders): ExtensionFactory {
         return undefined;
       },
       onEnd() {
-        // What a refused prompt or a command recalled does not bear on the next prompt.
+        // Notes that were recalled for a refused prompt or a command must not be sent with the next prompt.
         for (const withdraw of waiting.values()) withdraw();
         waiting.clear();
         return undefined;

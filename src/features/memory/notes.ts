@@ -14,7 +14,7 @@ export interface Note {
   text: string;
 }
 
-/** A file that cannot be read is reported, and costs no other note. */
+/** A file that cannot be read is reported and skipped. */
 export function readNotes(folder: string | undefined, warn: (problem: string) => void): Note[] {
   if (!folder || !existsSync(folder)) return [];
   const guarded = <Item>(path: string, read: () => Item[]) => {
@@ -35,7 +35,7 @@ export function readNotes(folder: string | undefined, warn: (problem: string) =>
   });
 }
 
-/** `replace` must say whether the note exists, so that none is overwritten by a chance likeness of names. */
+/** Overwrites a note only with `replace`, so that a new note cannot destroy an old one that has the same name. */
 export async function writeNote(folder: string, name: string, text: string, replace: boolean): Promise<Note> {
   return withLock(join(makePrivateDir(folder), ".lock"), () => {
     const note = locate(folder, name);

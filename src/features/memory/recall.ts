@@ -16,7 +16,7 @@ export interface Recalled {
 }
 
 /**
- * The notes that bear on a query and are not yet `known`, within a budget that suits the window.
+ * The notes that match a query and are not yet `known`, within a budget that suits the window.
  * The `pinned` ones need not match.
  */
 export function recall(
@@ -37,7 +37,7 @@ export function recall(
   return recalled;
 }
 
-/** Claude Code shows its index whatever the prompt, and people write it with that in mind. */
+/** Claude Code's index, MEMORY.md, is shown for every prompt, as Claude Code shows it. */
 export function recallIndex(note: Note, window: number): Recalled {
   const start = note.text.split("\n", INDEX_LINES).join("\n");
   return { note, text: excerpt(note, start, Math.min(INDEX.tokens, window * INDEX.share)) };

@@ -1,4 +1,4 @@
-// BM25 over terms that survive inflection, so that a prompt finds a note in any script.
+// BM25 ranking over word stems, so that a prompt finds a note in any script.
 import type { Note } from "./notes.ts";
 
 const SATURATION = 1.2;
@@ -19,7 +19,7 @@ const KOREAN_ENDING =
 const RUN =
   /(\p{sc=Hangul}+)|([\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+)|(?:(?![\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{M}\p{N}])+/gu;
 
-/** The notes that bear on a query, best first. */
+/** The notes that match a query, best first. */
 export function relevant(notes: readonly Note[], query: string): Note[] {
   const wanted = new Set(termsOf(query.slice(0, MAX_QUERY_CHARS)));
   const documents = notes.map((note) => {
@@ -58,7 +58,7 @@ function koreanTerms(word: string): string[] {
   return stem.length > 1 ? pairsOf(stem) : [...new Set([stem, word.slice(0, 2)])];
 }
 
-/** Hiragana mostly spells grammar, so it only parts the words. */
+/** Hiragana mostly spells grammar, so it is treated as a separator. */
 function unspacedTerms(run: string): string[] {
   return run.split(/[\p{sc=Hiragana}\p{P}]+/u).flatMap(pairsOf);
 }

@@ -30,7 +30,7 @@ function draftOf({ $schema }: JsonSchema): SchemaDraft {
   return /draft-0[67]/.test(String($schema)) ? "7" : "2020-12";
 }
 
-/** The validator takes any object for a schema, and a misspelt one would then accept or refuse everything. */
+/** Checks the schema itself. The validator accepts a malformed one, and would then accept or refuse every value. */
 function metaSchema(): z.ZodType {
   const nested = z.preprocess(
     (schema) => (typeof schema === "boolean" ? {} : schema),

@@ -13,7 +13,7 @@ export function structuredOutput(shape: Shape): ExtensionFactory {
     let answer: { value: unknown } | undefined;
     let failures = 0;
 
-    /** Returns whether the model gets another try. */
+    /** Counts a failed attempt, and returns whether the model gets another. */
     function recordFailure(why: string): boolean {
       if (++failures < MAX_ATTEMPTS) return true;
       host.halt("invalid_output", `No answer matched the output schema in ${MAX_ATTEMPTS} attempts. ${why}`);

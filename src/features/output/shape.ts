@@ -53,12 +53,12 @@ async function checkerOf(schema: z.ZodType | JsonSchema): Promise<Checker> {
   };
 }
 
-/** The host's zod is another copy than the bundled one, so its classes tell nothing. */
+/** The host's zod is another copy than the bundled one, so `instanceof` would fail. */
 function isZod(schema: object): schema is z.ZodType {
   return "safeParseAsync" in schema;
 }
 
-/** A tool's input is always an object, so any other answer goes into one, and its references move along. */
+/** A tool's input is always an object, so any other schema is nested under `value`, and its `$ref`s are adjusted. */
 function wrapped(schema: JsonSchema): JsonSchema {
   const moved = JSON.stringify(schema, (key, value) =>
     key === "$ref" && typeof value === "string"

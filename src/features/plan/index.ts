@@ -13,7 +13,7 @@ const HOW_TO_HELP = "Plan mode is on. Read and search, but change nothing, and r
 export function planMode(host: Host): Extension {
   const { log, inbox, identity } = host;
   const mode = modeOf(log);
-  // Only modes of this sitting are returned to, so that a bypass from before a resume stays behind.
+  // Approval restores only a mode that was in force since the session was opened, never a bypass from before a resume.
   const opened = Math.max(0, log.entries.findLastIndex(modeTopic.read));
   /** Whether the model has been told since plan mode last began. */
   let reminded = false;
@@ -22,8 +22,8 @@ export function planMode(host: Host): Extension {
   function remind(): void {
     withdraw?.();
     reminded = mode() === "plan";
-    if (reminded)
-      withdraw = inbox.push({ source: "plan", content: identity.child ? HOW_TO_HELP : HOW_TO_PLAN, passive: true });
+    const content = identity.child ? HOW_TO_HELP : HOW_TO_PLAN;
+    if (reminded) withdraw = inbox.push({ source: "plan", content, passive: true });
   }
 
   function enter(): string {
@@ -77,7 +77,7 @@ export function planMode(host: Host): Extension {
       const calls = callsOf(reply);
       const plan = calls.find((call) => call.name === EXIT)?.input.plan;
       if (host.attended || mode() !== "plan" || typeof plan !== "string") return reply;
-      // The loop takes a reply's text for the run's result. The log already has the reply as it came.
+      // Unattended, the plan is the run's result, which is the last reply's text. The log keeps the original reply.
       return { ...reply, content: [{ type: "text", text: plan }, ...calls] };
     },
   };

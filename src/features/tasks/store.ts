@@ -1,5 +1,5 @@
 // The log records every change that this session sees, so a fork or a resume needs nothing else.
-// A file, if there is one, is where several sessions meet, and it has the last word.
+// When several sessions share a list, it is also kept in a file, which takes precedence over the log.
 import { dirname } from "node:path";
 import * as z from "zod";
 import { fold, type Log } from "../../core/log/log.ts";

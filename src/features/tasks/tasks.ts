@@ -6,12 +6,12 @@ import { type TaskStore, taskStore, tasksTopic } from "./store.ts";
 import { detailsOf, isOpen, overviewOf, summaryOf } from "./task.ts";
 import { taskTools } from "./tools.ts";
 
-/** Past this, pinned text is clipped in the middle. To lose descriptions is better than to lose tasks. */
+/** A larger list is pinned without descriptions, so that a compaction does not cut tasks out of it. */
 const PINNED = { share: 0.04, tokens: 8_000 };
 
 interface TaskListOptions {
   services: Pick<Services, "fireHook" | "pinned" | "shareTasks">;
-  /** A file for a list that has none, once it is to be shared. */
+  /** The file to use when a list without `path` is first shared. */
   spare(): string;
   /** The shared file, if there is one. */
   path?: string;
@@ -33,7 +33,7 @@ export function taskList({ services, path, spare, member }: TaskListOptions): Ex
         { name: "tasks", description: "Show the task list", instant: true, run: () => overviewOf(store.read()) },
       ],
       async onStart() {
-        // A fork has its tasks in the log alone, where no teammate would find them.
+        // A forked session has its tasks only in its log. An empty change writes them to the shared file.
         if (host.log.entries.some((entry) => tasksTopic.read(entry))) await store.change(() => {});
       },
     };

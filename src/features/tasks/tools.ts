@@ -36,7 +36,7 @@ function createTool(context: TaskContext) {
       metadata: z.record(z.string(), z.unknown()).optional(),
     }),
     async run(input) {
-      // Hooks are told the id, so it is reserved by a task that no one sees until they agree.
+      // Hooks need the id before the task exists. So the task is added as deleted, and made pending if they allow it.
       const draft = await context.store.change((tasks) => {
         const task: Task = { id: String(tasks.length + 1), ...input, status: "deleted", blockedBy: [] };
         tasks.push(task);

@@ -26,7 +26,7 @@ export function listing(tools: readonly Described[], maxChars: number): string {
   return levels.find((text) => text.length <= maxChars) ?? oneLine(levels.at(-1) ?? "", maxChars);
 }
 
-/** Neighbours that differ only in their last word, such as TaskCreate and TaskList, share the first one's gist. */
+/** Neighbours that differ only in their last word, such as TaskCreate and TaskList, share the first one's summary. */
 function families(tools: readonly Described[]): string[] {
   const groups: { stem: string; names: string[]; summary: string }[] = [];
   for (const { name, description } of tools) {

@@ -19,7 +19,7 @@ const LOADED_SHARE = 0.25;
 /** OpenAI refuses a request with more. */
 const MAX_TOOLS = 128;
 
-/** `dropped` were loaded before but crowded out since, so they move to the end of the order. */
+/** `dropped` are those of `names` that were loaded earlier and no longer fit. They become the newest again. */
 const loadedTopic = defineTopic<{ names: string[]; dropped: string[] }>("tools-loaded");
 
 export const toolSearch: ExtensionFactory = (host) => {
@@ -32,10 +32,10 @@ export const toolSearch: ExtensionFactory = (host) => {
     for (const name of loadedTopic.read(entry)?.names ?? called) names.add(aliasOf(name));
     return names;
   });
-  // A cut may have taken an announcement with it.
+  // Reset by a compaction, which may have removed the announcement.
   const announced = fold(host.log, new Set<string>(), (names, entry) => (viewCutTopic.read(entry) ? new Set() : names));
 
-  // The description is fixed at its first reading, so that the prefix stays the same. Latecomers are announced.
+  // The description is fixed when it is first read, to keep the prompt cache valid. Later tools are announced instead.
   let listed: Tool[] | undefined;
   let offered: readonly ToolSpec[] = [];
   const list = () => describe((listed ??= deferred()));

@@ -30,7 +30,7 @@ export interface Download {
 export interface DownloadOptions {
   env: Environment;
   signal: AbortSignal;
-  /** For each request, so that the time a person takes to approve a redirect does not count. */
+  /** Applies to each request, so that the time a person takes to approve a redirect does not count. */
   timeoutMs: number;
   /** Returns why a redirect's target may not be fetched, if it may not. */
   permit(url: string): Promise<string | undefined>;

@@ -1,9 +1,10 @@
 import { isUtf8 } from "node:buffer";
+import { decodeText } from "../../platform/files.ts";
 import type { Download } from "./download.ts";
 
 const SNIFF_BYTES = 4_096;
 const BINARY_TYPE = /^(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip))/;
-const BYTE_ORDER_MARKS = { "utf-8": "efbbbf", "utf-16le": "fffe", "utf-16be": "feff" };
+const BYTE_ORDER_MARK = /^(efbbbf|fffe|feff)/;
 
 /** A document as text: HTML as Markdown, and anything else as it is. Throws if it is not text. */
 export async function readable({ url, contentType, body }: Download): Promise<string> {
@@ -18,11 +19,10 @@ export async function readable({ url, contentType, body }: Download): Promise<st
 
 /** As browsers decide: a byte order mark, then the header, then what the document says of itself. */
 async function decode(body: Buffer, contentType: string): Promise<string> {
-  const start = body.subarray(0, SNIFF_BYTES);
+  if (BYTE_ORDER_MARK.test(body.toString("hex", 0, 3))) return decodeText(body);
   const labels = [
-    Object.entries(BYTE_ORDER_MARKS).find(([, mark]) => start.toString("hex", 0, 3).startsWith(mark))?.[0],
     /charset\s*=\s*["']?([\w-]+)/i.exec(contentType)?.[1],
-    /<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)/i.exec(start.toString("latin1"))?.[1],
+    /<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)/i.exec(body.toString("latin1", 0, SNIFF_BYTES))?.[1],
   ];
   const charset = labels.map(standardName).find(Boolean) ?? (isUtf8(body) ? "utf-8" : "windows-1252");
   if (charset !== "euc-kr" && charset !== "windows-1252") return new TextDecoder(charset).decode(body);

@@ -12,7 +12,7 @@ import { failureOf, readParts } from "./reply.ts";
 export interface AiSdkOptions extends Facts {
   /** Passed with every call. A function can map the session's effort to the provider's own control. */
   providerOptions?: SharedV3ProviderOptions | ((effort: Effort | undefined) => SharedV3ProviderOptions);
-  /** Hears what was left out of a request because the provider refused it. */
+  /** Called with what was left out of a request because the provider refused it. */
   onWarning?(text: string): void;
 }
 

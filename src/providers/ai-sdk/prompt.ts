@@ -11,7 +11,7 @@ type Reply = Extract<Api.LanguageModelV3Message, { role: "assistant" }>;
 const BREAKPOINT = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
 export function callOptionsOf(modelId: string, { system, messages, tools, toolChoice, cacheKey }: ModelRequest) {
-  // Claude refuses odd call ids even when it is named as their author, as it is behind a gateway.
+  // Behind a gateway, Claude can be given call ids that it then refuses. So even its own ids are made safe.
   const author = /anthropic|claude/.test(modelId) ? undefined : modelId;
   const history = withSafeIds(messages, author).flatMap((message, at, all): Api.LanguageModelV3Message[] => {
     if (message.role === "user") return fromUser(message, all[at - 1]);

@@ -51,7 +51,7 @@ function* finish({
   yield { type: "stop", reason: STOPS[unified] ?? "end_turn" };
 }
 
-/** The provider holds the key, so here it can only be known by its shape. */
+/** We never see the provider's key, so it is redacted by pattern only. */
 export function failureOf(id: string, error: unknown): ModelError {
   const context: ErrorContext = { id, baseUrlSource: "the provider's options", keySource: "the provider's options" };
   const { redactMessage } = redactorFor({});

@@ -6,7 +6,7 @@ import type { ModelRequest } from "../../core/model/model.ts";
 const BINDS = /claude-[a-z]+-(5[-.][1-9](?!\d)|[6-9])/;
 
 export interface Binding {
-  /** Without the thinking that no longer holds. */
+  /** Without the thinking blocks whose preceding context has changed. */
   messages: readonly Message[];
   /** What to keep with the thinking of the reply to these messages. */
   replay(): { boundTo?: string };

@@ -24,7 +24,8 @@ const STOPS: Partial<Record<Api.StopReason, StopReason>> = {
 export function stream(target: Target, request: ModelRequest, signal: AbortSignal): AsyncIterable<ModelEvent> {
   const { key, bearer, baseUrl } = target;
   const headers: Record<string, string> = { "anthropic-version": "2023-06-01" };
-  if (key) headers[bearer ? "authorization" : "x-api-key"] = bearer ? `Bearer ${key}` : key;
+  if (key && bearer) headers.authorization = `Bearer ${key}`;
+  else if (key) headers["x-api-key"] = key;
   const path = baseUrl.endsWith("/v1") ? "/messages" : "/v1/messages";
   const binding = bindingOf(target.name, request);
   const body = bodyOf(target, { ...request, messages: binding.messages });
@@ -39,7 +40,8 @@ function bodyOf(target: Target, request: ModelRequest): Uint8Array {
   const marked = [history.length - 1, history.length - 3];
   const messages = history.map((message, at) => (marked.includes(at) ? encode(message, cachedUpTo) : encoded(message)));
   const opening = `${JSON.stringify(fieldsOf(target, request)).slice(0, -1)},"messages":[`;
-  return Buffer.concat([Buffer.from(opening), Buffer.concat(messages).subarray(0, -",".length), Buffer.from("]}")]);
+  // Each encoded message ends in a comma, which the last one must lose.
+  return Buffer.concat([Buffer.from(opening), Buffer.concat(messages).subarray(0, -1), Buffer.from("]}")]);
 }
 
 const encoded = memoize((message: Message) => encode(message, (blocks) => blocks));
@@ -129,7 +131,7 @@ async function* read(events: AsyncIterable<Api.RawMessageStreamEvent>, binding: 
     }
   }
   for (const { call, initial } of calls.values()) {
-    // A call that the output limit cut before its first argument must not pass for one that takes none.
+    // A call that the output limit cut before its first argument must not be run as one without arguments.
     const fallback = reason === "max_tokens" ? "{" : JSON.stringify(initial ?? {});
     yield { ...call, arguments: call.arguments || fallback };
   }

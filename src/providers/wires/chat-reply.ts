@@ -60,10 +60,10 @@ export async function* readChat(
   if (finish === "error") throw new ModelError("server", `${target.id} failed in the middle of its reply.`);
   if (details.length > 0) yield { type: "thinking", text: "", signature: "details", replay: { details } };
   for (const { index: _, ...call } of calls) {
-    // A call that the output limit cut before its first argument must not pass for one that takes none.
+    // A call that the output limit cut before its first argument must not be run as one without arguments.
     yield { ...call, name: call.name || "unnamed", arguments: call.arguments || (finish === "length" ? "{" : "{}") };
   }
-  // Servers get the reason wrong both ways, so the calls themselves decide.
+  // Servers report `stop` after calls, and `tool_calls` without any. So the calls themselves decide.
   yield { type: "stop", reason: STOPS[finish] ?? (calls.length > 0 ? "tool_use" : "end_turn") };
 }
 

@@ -46,7 +46,7 @@ function bodyOf(target: Target, { system, tools, toolChoice, effort, messages, m
   };
 }
 
-/** The results get a turn to themselves, which must have as many parts as there were calls. */
+/** The results go in a turn of their own, which must have as many parts as there were calls. */
 function fromUser(message: UserMessage, previous: Message | undefined): Api.Content[] {
   const calls = previous?.role === "assistant" ? callsOf(previous) : [];
   const { results, rest } = splitResults(message);

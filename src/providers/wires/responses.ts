@@ -59,7 +59,7 @@ function itemOf(block: AssistantBlock, at: number, blocks: AssistantBlock[]): Ap
     return [{ type: "function_call", call_id: block.id, name: block.name, arguments: JSON.stringify(block.input) }];
   }
   if (block.type === "text") {
-    // The signature of a text is its phase. Without it, a model takes its own asides for final answers.
+    // The signature of a text is its phase. Without it, a model mistakes its own commentary for final answers.
     const phase = block.signature as Api.EasyInputMessage["phase"];
     return /\S/.test(block.text) ? [{ role: "assistant", content: block.text, phase }] : [];
   }

@@ -54,7 +54,7 @@ export const anthropic: Dialect = {
       ...(body.tool_choice?.type === "none" && { toolChoice: "none" }),
       ...(body.output_config?.effort && { effort: body.output_config.effort }),
     };
-    demandSignatures(model, request);
+    ensureSignatures(model, request);
     return request;
   },
   events(answer) {
@@ -118,7 +118,7 @@ function signatureOf(model: string, thinking: string, { system, tools, messages 
   return sign(model, JSON.stringify([system, tools, said, thinking]));
 }
 
-function demandSignatures(model: string, request: ModelRequest): void {
+function ensureSignatures(model: string, request: ModelRequest): void {
   for (const [at, { content }] of request.messages.entries()) {
     for (const block of content.filter((block) => block.type === "thinking")) {
       const signature = signatureOf(model, block.thinking, { ...request, messages: request.messages.slice(0, at) });

@@ -69,12 +69,12 @@ function toolOf({ name = "", description = "", parameters, parametersJsonSchema 
   if (strict) {
     ensure(Object.keys(strict.properties ?? {}).length > 0, `${name}: properties should be non-empty for OBJECT type.`);
     ensureItems(name, strict);
-    eachSchema(strict, (schema) => demandSubset(name, schema));
+    eachSchema(strict, (schema) => ensureSubset(name, schema));
   }
   return { name, description, input_schema: strict ?? (parametersJsonSchema as JsonSchema) ?? { type: "object" } };
 }
 
-function demandSubset(name: string, schema: JsonSchema): void {
+function ensureSubset(name: string, schema: JsonSchema): void {
   const { type, anyOf, enum: values = [], required = [], properties = {} } = schema as Api.Schema;
   for (const key of Object.keys(schema)) ensure(KEYWORDS.test(key), `Unknown name "${key}" in the schema of ${name}.`);
   ensure(anyOf ? Object.keys(schema).length === 1 : typeof type === "string", `${name}: needs a type, or anyOf alone.`);

@@ -13,7 +13,7 @@ type AstGrepInput = { pattern: string; lang?: string; path?: string };
 
 const MAX_SHOWN = 100;
 const MAX_SOURCE_BYTES = 2 * 2 ** 20;
-/** ast-grep takes half a declaration without complaint, and a model would read the silence as proof. */
+/** An incomplete pattern matches nothing and gives no error, which a model could take for proof of absence. */
 const WHOLE_PATTERN =
   "A pattern can miss code if it leaves out a part, such as a function's body and return type. " +
   "Confirm an absence with Grep.";

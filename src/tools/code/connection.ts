@@ -10,7 +10,7 @@ import { createExcerpt } from "../../platform/process/excerpt.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import type { Server } from "./servers.ts";
 
-/** What a server has said without being asked. */
+/** What is known from the server's notifications. */
 interface ServerState {
   /** Its latest diagnostics, by path. */
   diagnostics: Map<string, lsp.Diagnostic[]>;
@@ -76,9 +76,14 @@ export async function connect(
   const stop = () => child.stop().finally(() => rpc.dispose());
   try {
     // No process id is given: a sandboxed server cannot see ours, and would take us for dead.
-    const location = { processId: null, rootUri: uriOf(cwd), workspaceFolders: folders };
-    const hello = { ...location, capabilities: CAPABILITIES, initializationOptions: server.initializationOptions };
-    const { capabilities } = await request<lsp.InitializeResult>("initialize", hello, signal);
+    const params = {
+      processId: null,
+      rootUri: uriOf(cwd),
+      workspaceFolders: folders,
+      capabilities: CAPABILITIES,
+      initializationOptions: server.initializationOptions,
+    };
+    const { capabilities } = await request<lsp.InitializeResult>("initialize", params, signal);
     await rpc.sendNotification("initialized", {});
     return { capabilities, state, request, notify: (method, params) => rpc.sendNotification(method, params), stop };
   } catch (error) {
@@ -110,7 +115,7 @@ function listen(rpc: ReturnType<typeof createMessageConnection>, folders: lsp.Wo
   return state;
 }
 
-/** A failed write would surface in vscode-jsonrpc as an unhandled rejection. The server's exit tells the story. */
+/** A failed write would surface in vscode-jsonrpc as an unhandled rejection. The server's exit is reported instead. */
 function ignoringWriteErrors(stdin: NodeJS.WritableStream): Writable {
   stdin.on("error", () => {});
   return new Writable({ write: (chunk, _encoding, done) => void stdin.write(chunk, () => done()) });

@@ -1,11 +1,11 @@
-// Three ways to get diagnostics. Asking has a definite answer, so listening is the last resort.
+// Gets diagnostics by a tsserver request, by LSP's pull request, or failing those by waiting for them to be published.
 import type * as lsp from "vscode-languageserver-protocol";
 import { oneLine } from "../../core/util/text.ts";
 import { shown } from "../paths.ts";
 import { type Connection, uriOf } from "./connection.ts";
 import { waitUntilIdle } from "./project.ts";
 
-/** Undefined where the server gave no verdict, which is not the same as a clean file. */
+/** Undefined where the server reported nothing, which is not the same as a clean file. */
 export type DiagnosticsByFile = Map<string, lsp.Diagnostic[] | undefined>;
 
 interface TsserverDiagnostic {
@@ -17,7 +17,7 @@ interface TsserverDiagnostic {
 
 const TSSERVER_REQUEST = "typescript.tsserverRequest";
 const SEVERITIES = ["error", "error", "warning", "info"];
-/** How long a server that has not spoken of a file is given to start. */
+/** How long to wait for a silent server to publish a file's diagnostics. */
 const FIRST_DIAGNOSTICS_MS = 5000;
 
 export async function diagnose(
@@ -36,7 +36,7 @@ export async function diagnose(
     files.every((file) => state.diagnostics.has(file)) || Date.now() - state.at > FIRST_DIAGNOSTICS_MS;
   await waitUntilIdle(connection, signal, () => canPull || hasPublished());
   for (const file of files) {
-    // A server may do both: rust-analyzer answers for its own analysis, and announces the compiler's.
+    // A server may do both: rust-analyzer answers for its own analysis, and publishes the compiler's.
     const published = state.diagnostics.get(file);
     byFile.set(file, canPull ? [...(await ask(connection, file, signal)), ...(published ?? [])] : published);
   }

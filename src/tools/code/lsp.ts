@@ -117,14 +117,14 @@ async function aboutWorkspace(workspace: WorkspaceQuery, { action, query, symbol
 /** Does `work` for each server's files, and returns notes on what was left out. Throws if nothing could be done. */
 async function eachLanguage(workspace: WorkspaceQuery, work: (server: Server, files: string[]) => Promise<void>) {
   const { dependencies, config, signal } = workspace;
-  const { files, withheld } = await permitted(
-    dependencies,
-    workspace.files.filter((path) => candidatesFor(config, path).length > 0),
-  );
+  const supported = workspace.files.filter((path) => candidatesFor(config, path).length > 0);
+  const { files, withheld } = await permitted(dependencies, supported);
   const groups = new Map<string | undefined, [string, ...string[]]>();
   for (const path of files) {
     const name = candidatesFor(config, path)[0]?.name;
-    if (!groups.get(name)?.push(path)) groups.set(name, [path]);
+    const group = groups.get(name);
+    if (group) group.push(path);
+    else groups.set(name, [path]);
   }
   if (groups.size === 0)
     throw new Error("No file here has a known language server. Add one to lspServers in settings.");

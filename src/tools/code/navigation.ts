@@ -95,11 +95,8 @@ export async function workspaceSymbols(
   query: string,
 ): Promise<string[]> {
   const found: string[] = [];
-  for (const item of (await connection.request<lsp.SymbolInformation[] | null>(
-    "workspace/symbol",
-    { query },
-    signal,
-  )) ?? []) {
+  const items = await connection.request<lsp.SymbolInformation[] | null>("workspace/symbol", { query }, signal);
+  for (const item of items ?? []) {
     const path = pathOf(item.location.uri);
     if (!(await dependencies.mayShow(path))) continue;
     found.push(`${shown(dependencies.cwd, path)}:${item.location.range.start.line + 1}: ${kindOf(item)} ${item.name}`);

@@ -1,4 +1,4 @@
-// Keeps a server's picture of the workspace equal to the disk, whoever changed it.
+// Keeps a language server in sync with the files on disk, whoever changed them.
 import { statSync } from "node:fs";
 import { basename, extname } from "node:path";
 import { sleep } from "../../core/util/abort.ts";
@@ -38,7 +38,7 @@ export function openProject(dependencies: ToolDependencies, server: Server): Pro
     opened.clear();
   };
 
-  /** An open document is read from us and not from the disk, so the server cannot be behind on it. */
+  /** Sends a file's current text. A server uses that in place of the disk for as long as the document is open. */
   const syncDocument = async ({ notify, state }: Connection, path: string) => {
     const stamp = stampOf(path);
     if (opened.get(path) === stamp) return;
@@ -62,7 +62,7 @@ export function openProject(dependencies: ToolDependencies, server: Server): Pro
     async sync(files, wanted, signal) {
       const now = stampsOf(files.filter((path) => languageOf(path) || PROJECT_FILE.test(basename(path))));
       let changes = changesBetween(known, now);
-      // A server that watches the disk by itself learns of a new shape at a time that we cannot know.
+      // A server with its own file watcher sees new files and configuration at an unknown time, so restart it.
       const structureChanged = changes.some(({ path, type }) => type !== CHANGED || !languageOf(path));
       if (connection?.state.exited || (structureChanged && !connection?.state.watches)) await stop();
       if (!connection) changes = [];

@@ -1,4 +1,4 @@
-// Write and Edit. Each is planned twice: for the approver, and again when it runs, as the file may have moved on.
+// Write and Edit. Each is planned twice: for the approver, and again when it runs, as the file may have changed.
 import { accessSync, constants, readFileSync } from "node:fs";
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatch, structuredPatch } from "diff";
 import { messageOf } from "../../core/errors.ts";
@@ -44,7 +44,7 @@ export async function previewEdit(dependencies: ToolDependencies, seen: Seen, in
 export async function write(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<ToolOutput> {
   const plan = await planWrite(dependencies, seen, input);
   const { file } = plan;
-  carryOut(dependencies, seen, plan, "all");
+  apply(dependencies, seen, plan, "all");
   return {
     content: `${file.exists ? "Replaced" : "Created"} ${shown(dependencies.cwd, file.path)}.${remarksOn(plan)}`,
     data: {
@@ -61,7 +61,7 @@ export async function write(dependencies: ToolDependencies, seen: Seen, input: W
 export async function edit(dependencies: ToolDependencies, seen: Seen, input: EditInput): Promise<ToolOutput> {
   const plan = await planEdit(dependencies, seen, input);
   const { file } = plan;
-  carryOut(dependencies, seen, plan, howMuchIsKnown(dependencies, seen, file));
+  apply(dependencies, seen, plan, howMuchIsKnown(dependencies, seen, file));
   return {
     content: `Edited ${shown(dependencies.cwd, file.path)} in ${count(plan.places, "place")}.${remarksOn(plan)}`,
     data: {
@@ -139,7 +139,7 @@ async function open(seen: Seen, { file_path: path, encoding }: FileInput): Promi
   return { ...file, path, target, exists: stat !== undefined };
 }
 
-/** Text of the model's as it must reach the file, with each secret back in place of its placeholder. */
+/** Replaces the placeholders in the model's text by the secrets that they stand for in this file. */
 function restored({ processes }: ToolDependencies, file: OpenFile, text: string): string {
   return processes.redactor.restore(text.toWellFormed(), file.text);
 }
@@ -169,13 +169,13 @@ function unseenIn({ processes }: ToolDependencies, seen: Seen, file: OpenFile): 
 
 type Known = "all" | "part" | "nothing";
 
-/** An edit shows the model no more of a file than it knew. */
+/** How much of the file the model has seen. An edit leaves that as it is. */
 function howMuchIsKnown(dependencies: ToolDependencies, seen: Seen, file: OpenFile): Known {
   if (file.text !== "" && seen.digestOf(file.target) === undefined) return "nothing";
   return unseenIn(dependencies, seen, file).length === 0 ? "all" : "part";
 }
 
-function carryOut(dependencies: ToolDependencies, seen: Seen, { file, after, bytes }: Plan, known: Known): void {
+function apply(dependencies: ToolDependencies, seen: Seen, { file, after, bytes }: Plan, known: Known): void {
   const { target } = file;
   saveFile(target, file.exists ? file.bytes : undefined, bytes);
   const digest = digestOf(bytes);

@@ -63,7 +63,7 @@ export async function codecNamed(name: string): Promise<Codec> {
   };
 }
 
-/** How to read a file that starts with these bytes. A BOM outranks the codec that was asked for. */
+/** How to read a file that starts with these bytes. A BOM takes precedence over the codec that was asked for. */
 export function formatOf(start: Buffer, asked: Codec): Pick<TextFile, "codec" | "bomLength"> {
   for (const codec of [UTF8, UTF16LE, UTF16BE]) {
     const bom = codec.encode("\uFEFF");
@@ -72,7 +72,7 @@ export function formatOf(start: Buffer, asked: Codec): Pick<TextFile, "codec" | 
   return { codec: asked, bomLength: 0 };
 }
 
-/** UTF-16 is full of NULs. In it, only one right after the BOM counts, since UTF-32 starts so. */
+/** A NUL byte means binary, except in UTF-16. There only a NUL character after the BOM does, which means UTF-32. */
 export function isBinary(start: Buffer, asked: Codec): boolean {
   const { codec } = formatOf(start, asked);
   if (codec === UTF16LE || codec === UTF16BE) return start[2] === 0 && start[3] === 0;

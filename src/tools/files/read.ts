@@ -48,12 +48,18 @@ export async function read(
     const page = await takePage(stream(path, format, redactor, context.signal), { ...bounds, toEnd: false });
     const isValid = !page.lines.some((line) => line.includes("\uFFFD"));
     if (isValid) rememberEncoding(seen, target, format);
-    return present(path, bounds, page, isValid ? undefined : adviceOnInvalid(format));
+    return toToolOutput(path, bounds, page, isValid ? undefined : adviceOnInvalid(format));
   }
   const file = decode(bytes, codec);
   const text = redactor.redact(file.text);
   const page = await takePage([text], { ...bounds, toEnd: true });
-  const output = present(path, bounds, page, file.isValid ? undefined : adviceOnInvalid(file), text.endsWith("\n"));
+  const output = toToolOutput(
+    path,
+    bounds,
+    page,
+    file.isValid ? undefined : adviceOnInvalid(file),
+    text.endsWith("\n"),
+  );
   const digest = digestOf(bytes);
   if (file.isValid) rememberEncoding(seen, target, file, digest);
   seen.recordRead(
@@ -63,7 +69,7 @@ export async function read(
   return output;
 }
 
-function present(filePath: string, bounds: Bounds, page: Page, remark?: string, endsLine = false): ToolOutput {
+function toToolOutput(filePath: string, bounds: Bounds, page: Page, remark?: string, endsLine = false): ToolOutput {
   const { first, maxLineChars } = bounds;
   const { lines, cut, total, complete } = page;
   if (first > Math.max(1, total)) throw new Error(`${filePath} has only ${count(total, "line")}.`);
@@ -78,7 +84,7 @@ function present(filePath: string, bounds: Bounds, page: Page, remark?: string, 
   ].flatMap((note) => (note ? [`[${note}]`] : []));
   const content = [...lines.map((line, index) => `${first + index}→${line}`), ...notes].join("\n").toWellFormed();
 
-  // Hooks are written for data in which a final line end starts one more, empty line.
+  // Claude Code's hooks expect a final line end to count as one more, empty line.
   const dataLines = endsLine && !more ? [...lines, ""] : lines;
   const file = {
     filePath,

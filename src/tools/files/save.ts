@@ -1,4 +1,4 @@
-// Writes a planned change, unless the file has moved on since it was planned.
+// Writes a planned change, unless the file has changed since it was planned.
 import { readFileSync } from "node:fs";
 import { messageOf } from "../../core/errors.ts";
 import { replaceFile } from "../../platform/replace-file.ts";

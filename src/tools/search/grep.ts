@@ -1,4 +1,4 @@
-// First the matching files are found and judged; only then is anything read out of them.
+// Two passes: list the matching files and apply the permission rules, then read lines from the permitted ones.
 import { relative } from "node:path";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 import { spellings } from "../../core/util/text.ts";
@@ -90,7 +90,7 @@ function printingArgs(input: GrepInput): string[] {
   ];
 }
 
-/** ripgrep's own `--glob` would bring ignored files back in, and tell composed names from decomposed. */
+/** ripgrep's own `--glob` would include ignored files, and miss names in another Unicode form. */
 function fileFilter(cwd: string, root: string, globs = ""): (path: string) => boolean {
   const patterns = (globs.match(/(?:\{[^}]*\}|[^,])+/g) ?? []).flatMap((one) => one.trim().split(/\s+(?=[!*])/));
   const anyOf = (some: string[]) => {

@@ -12,7 +12,7 @@ export function formatCount(cwd: string, record: Buffer): string {
   return `${shown(cwd, path)}:${amount}`;
 }
 
-/** From `path NUL line:column:text` for a match, and `path NUL line-text` for context. Anything else is a remark. */
+/** From `path NUL line:column:text` for a match, and `path NUL line-text` for context. Any other line is passed on. */
 export function formatLine({ cwd, host }: ToolDependencies, record: Buffer, numbered: boolean): string {
   const pathEnd = record.indexOf(0);
   const position = /^(\d+)(?::(\d+):|-)/.exec(record.toString("latin1", pathEnd + 1, pathEnd + 48));

@@ -78,7 +78,9 @@ async function* records(chunks: AsyncIterable<Buffer> | Buffer[], separator: str
     for (let end = chunk.indexOf(separator); end >= 0; end = chunk.indexOf(separator, start)) {
       const last = chunk.subarray(start, end);
       yield parts.length === 0 ? last : Buffer.concat([...parts, last]);
-      [parts, length, start] = [[], 0, end + 1];
+      parts = [];
+      length = 0;
+      start = end + 1;
     }
     if (start < chunk.length && length < MAX_RECORD_BYTES) parts.push(chunk.subarray(start));
     length += chunk.length - start;

@@ -5,7 +5,7 @@ import picomatch from "picomatch";
 import { count } from "../../core/util/text.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 
-/** Compares composed, so that a name is found however the disk spells it. */
+/** Compares in NFC, so that a name is found in whichever Unicode form it is stored. */
 export function globMatcher(pattern: string, anyDepth = !pattern.includes("/")): (relativePath: string) => boolean {
   // To picomatch bare parentheses are a regex group; to everyone else they are part of a name.
   const literal = pattern.replace(/(?<![?*+@!\\])\(([^()]*)\)/g, "\\($1\\)");
@@ -18,7 +18,7 @@ export function newestFirst(paths: readonly string[]): string[] {
   return dated.sort((a, b) => b.time - a.time || (a.path < b.path ? -1 : 1)).map(({ path }) => path);
 }
 
-/** The first `limit` files that the rules let the model see. Judging stops there, as it costs time for each file. */
+/** The first `limit` files that the rules let the model see. The rest are not checked, to save time. */
 export async function permitted(
   dependencies: ToolDependencies,
   paths: readonly string[],
@@ -34,7 +34,7 @@ export async function permitted(
   return { files, withheld };
 }
 
-/** For files left out by name. A search by content stays silent, or it would tell what they contain. */
+/** For searches by name only. In a search by content, the count would reveal what denied files contain. */
 export function withheldNote(withheld: number): string[] {
   return withheld > 0 ? [`[${count(withheld, "file")} left out by permission rules]`] : [];
 }

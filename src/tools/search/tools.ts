@@ -57,7 +57,7 @@ export function searchTools(dependencies: ToolDependencies): Tool[] {
   return [glob, grep];
 }
 
-/** The plain folders at the start of a pattern say where the search really goes, and so what the rules must judge. */
+/** Moves the literal folders at the start of a pattern into `root`, so that the rules see which folder is searched. */
 function scopeOf(
   dependencies: ToolDependencies,
   { pattern, path = dependencies.cwd }: { pattern: string; path?: string },

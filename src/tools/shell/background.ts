@@ -1,7 +1,6 @@
 // Commands that run in the background.
 
 import { messageOf } from "../../core/errors.ts";
-import { newId } from "../../core/log/log.ts";
 import type { Inbox } from "../../core/run/inbox.ts";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 import { clampDelay } from "../../core/util/abort.ts";
@@ -23,7 +22,7 @@ interface Task {
   /** Resolves once `end` is set. */
   ended: Promise<void>;
   end?: { status: string; exit?: Exit };
-  /** Takes back the news of its end, which the model need not hear twice. */
+  /** Removes the notice of its end from the inbox, once TaskOutput or TaskStop has told the model. */
   withdraw?(): void;
 }
 
@@ -38,7 +37,7 @@ export function createTasks(inbox: Inbox): Tasks {
 
   return {
     add(command, running, output) {
-      const id = `b${newId().slice(0, 6)}`;
+      const id = `b${crypto.randomUUID().slice(0, 6)}`;
       const announce = (end: NonNullable<Task["end"]>) => {
         task.end = end;
         const content = `Background command ${id} (${oneLine(command, 80)}) ${end.status}. TaskOutput has its output.`;

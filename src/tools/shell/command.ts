@@ -1,6 +1,5 @@
 // One command in one fresh bash.
 import { closeSync, existsSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
-import { newId } from "../../core/log/log.ts";
 import { clampDelay } from "../../core/util/abort.ts";
 import { readText } from "../../platform/files.ts";
 import type { Child } from "../../platform/process/spawn.ts";
@@ -12,7 +11,7 @@ export type StopCause = "timeout" | "aborted" | "asked";
 export interface Exit {
   code: number;
   stopped?: StopCause;
-  /** Where the shell was when it ended, if it got to say so. */
+  /** The shell's last working directory. Absent if it was killed before it could report that. */
   folder?: string;
 }
 
@@ -56,7 +55,7 @@ const UNATTENDED = {
 };
 
 /**
- * Descriptor 3 is a nameless file that holds the hooks' variables and the command, each ended by a
+ * Descriptor 3 is an unlinked file that holds the hooks' variables and the command, each ended by a
  * NUL, so that neither needs quoting or has a size limit. The shell appends its last folder: from a
  * trap, in case the command exits, and after the command, in case that sets a trap of its own.
  */
@@ -89,7 +88,7 @@ export async function startCommand(
   let scriptFd: number | undefined;
   let child: Child;
   try {
-    scriptFd = openUnlinkedFile(state.path("session", "shell", newId()), script);
+    scriptFd = openUnlinkedFile(state.path("session", "shell", crypto.randomUUID()), script);
     const shell = existsSync("/bin/bash") ? "/bin/bash" : "bash";
     const env = { ...UNATTENDED, PWD: cwd };
     child = confined.spawn({ command: SCRIPT, shell, cwd, env, stdio: ["ignore", pipe.writer, pipe.writer, scriptFd] });

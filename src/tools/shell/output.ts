@@ -1,8 +1,7 @@
-// What becomes of a command's output: both ends for the model, a bounded file, and glimpses for the user.
+// A command's output goes three ways: both ends to the model, all of it to a bounded file, and live to the user.
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { newId } from "../../core/log/log.ts";
 import { createExcerpt, type Excerpt } from "../../platform/process/excerpt.ts";
 import type { Redactor } from "../../platform/secrets/index.ts";
 import type { State } from "../../platform/state.ts";
@@ -14,13 +13,13 @@ export interface Output {
   close(): void;
 }
 
-/** Leaves room for the closing remarks under the cap on a result. */
+/** Leaves room for the exit code and notes under the cap on a result. */
 const MAX_SHOWN_BYTES = 28_000;
 const MAX_SPILL_BYTES = 8 * 2 ** 20;
 const PROGRESS_BYTES = 4096;
 const PROGRESS_INTERVAL_MS = 100;
 
-/** Secrets are replaced before anything is cut, stored or shown. `show` gets the glimpses. */
+/** Secrets are replaced before anything is cut, stored or shown. `show` gets the live output. */
 export function collectOutput(state: State, redactor: Redactor, show?: (text: string) => void): Output {
   const spill = createSpill(state);
   const live = show && throttle(show);
@@ -75,15 +74,18 @@ function createSpill(state: State) {
       const room = MAX_SPILL_BYTES - total;
       total += chunk.length;
       if (failed || room <= 0) return;
-      if (total <= MAX_SHOWN_BYTES) return void held.push(Buffer.from(chunk));
+      if (total <= MAX_SHOWN_BYTES) {
+        held.push(Buffer.from(chunk));
+        return;
+      }
       try {
         if (!file) {
-          const path = join(state.dir("session", "output"), `${newId().slice(0, 8)}.txt`);
+          const path = join(state.dir("session", "output"), `${crypto.randomUUID().slice(0, 8)}.txt`);
           file = { path, fd: openSync(path, "wx", 0o600) };
         }
         for (const part of [...held.splice(0), chunk.subarray(0, room)]) writeFileSync(file.fd, part);
       } catch {
-        // Without room on disk, the two ends must do.
+        // The disk may be full. The model still gets both ends.
         failed = true;
       }
     },
@@ -91,6 +93,8 @@ function createSpill(state: State) {
       if (!file || failed) return undefined;
       return `Read or Grep ${file.path} for ${total > MAX_SPILL_BYTES ? `the first ${MAX_SPILL_BYTES} bytes` : "them"}`;
     },
-    close: () => void (file && closeSync(file.fd)),
+    close() {
+      if (file) closeSync(file.fd);
+    },
   };
 }

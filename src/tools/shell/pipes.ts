@@ -3,7 +3,6 @@
 import { constants, openSync, rmSync } from "node:fs";
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { join } from "node:path";
-import { newId } from "../../core/log/log.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 
@@ -22,7 +21,7 @@ export interface Pipes {
 
 const TRAILING_MS = 150;
 
-/** Making a pipe takes a process, so one that every writer has left is used again. */
+/** Making a pipe means running `mkfifo`, so a pipe is reused once all its writers have closed it. */
 export function createPipes({ state, processes }: ToolDependencies): Pipes {
   const home = state.dir("session", "shell");
   const buffer = Buffer.allocUnsafe(64 * 1024);
@@ -30,7 +29,7 @@ export function createPipes({ state, processes }: ToolDependencies): Pipes {
   const readers = new Set<Socket>();
 
   const make = async () => {
-    const name = `${newId()}.pipe`;
+    const name = `${crypto.randomUUID()}.pipe`;
     const { code, stderr } = await execute(processes, { command: `command -p mkfifo -m 600 ${name}`, cwd: home });
     if (code === 0) return join(home, name);
     throw new Error(`Cannot make a pipe in ${home}: ${stderr.trim()}. Set GAFFER_HOME to a folder on a local disk.`);
@@ -53,7 +52,8 @@ export function createPipes({ state, processes }: ToolDependencies): Pipes {
       };
       const reader = new Socket(options).on("error", () => {}).once("end", () => idle.push(path));
       readers.add(reader.resume().unref());
-      const closed = new Promise<void>((resolve) => reader.once("close", () => resolve(void readers.delete(reader))));
+      reader.once("close", () => readers.delete(reader));
+      const closed = new Promise((resolve) => reader.once("close", resolve));
       return {
         writer,
         async drain() {

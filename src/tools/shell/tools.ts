@@ -63,7 +63,7 @@ export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; clo
   return { tools: [bash, taskOutput, taskStop], close: async () => (await opened)?.close() };
 }
 
-/** Such a command runs alone, since its neighbours are judged and run in the folder that it leaves. */
+/** Such a command runs alone, since the calls after it must be checked and run in the new folder. */
 function mayChangeFolder(command: string): boolean {
   return /\b(cd|pushd|popd)\b/.test(command.replace(/\\\n|["'\\]/g, ""));
 }
