@@ -1,6 +1,8 @@
 // Imports run one way. Each folder of src lists the folders that it may import.
 const base = ["platform", "core"];
 const belowSdk = ["features", "verification", "tools", "providers", "config", ...base];
+// These use only the public API, sdk/index.ts.
+const frontEnds = ["tui"];
 const layers = {
   core: [],
   platform: ["core"],
@@ -12,9 +14,9 @@ const layers = {
   features: ["verification", "config", ...base],
   sdk: belowSdk,
   dispatch: ["sdk", ...belowSdk],
-  tui: ["sdk"],
+  ...Object.fromEntries(frontEnds.map((name) => [name, ["sdk"]])),
   dashboard: ["sdk", "dispatch"],
-  cli: ["tui", "dashboard", "dispatch", "sdk", "testing", ...belowSdk],
+  cli: [...frontEnds, "dashboard", "dispatch", "sdk", "testing", ...belowSdk],
 };
 
 // Any layer may import these. They know nothing of the harness.
@@ -38,11 +40,15 @@ module.exports = {
       { path: "^src/features/", pathNot: "^src/features/$1/" },
     ),
     forbid(
-      "front-ends-use-only-index-files",
+      "features-are-imported-by-index-files",
       { path: "^src/(cli|dispatch)/" },
       { path: "^src/features/", pathNot: "^src/features/[^/]+/index\\.ts$" },
     ),
-    forbid("terminal-uses-the-public-api", { path: "^src/tui/" }, { path: "^src/sdk/(?!index\\.ts$)" }),
+    forbid(
+      "front-ends-use-the-public-api",
+      { path: `^src/(${frontEnds.join("|")})/` },
+      { path: "^src/sdk/(?!index\\.ts$)" },
+    ),
     forbid("core-does-no-io", { path: "^src/core/" }, { dependencyTypes: ["core"] }),
     forbid(
       "one-module-spawns",
