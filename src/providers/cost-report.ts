@@ -1,5 +1,6 @@
 import type { Entry } from "../core/log/log.ts";
 import { promptTokens, type Spending, spendingByModel, spendingOf } from "../core/model/spending.ts";
+import { withCommas } from "../core/util/format.ts";
 
 /** What `/cost` prints: the whole session, and then each model. */
 export function costReport(entries: readonly Entry[]): string {
@@ -11,6 +12,5 @@ function describe({ usage, costUsd }: Spending): string {
   const input = promptTokens(usage);
   const cost = costUsd === null ? "price unknown" : `$${costUsd.toFixed(4)}`;
   const hitRate = input === 0 ? 0 : Math.round((100 * usage.cache_read_input_tokens) / input);
-  const [tokensIn, tokensOut] = [input, usage.output_tokens].map((amount) => amount.toLocaleString("en-US"));
-  return `${cost}, ${tokensIn} tokens in, ${tokensOut} out, cache hit rate ${hitRate}%`;
+  return `${cost}, ${withCommas(input)} tokens in, ${withCommas(usage.output_tokens)} out, cache hit rate ${hitRate}%`;
 }

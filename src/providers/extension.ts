@@ -2,12 +2,13 @@ import { messageOf } from "../core/errors.ts";
 import type { Command, Extension, Host } from "../core/extension.ts";
 import { defineTopic } from "../core/log/topic.ts";
 import type { Model } from "../core/model/model.ts";
+import { withCommas } from "../core/util/format.ts";
 
 /** Logged when `/model` changes the model. Only emitted, with `fallback`, when the fallback takes over. */
 export const modelChoice = defineTopic<{ model: string; fallback?: true }>("model");
 
 /** The models of one session. */
-export interface Lineup {
+export interface SessionModels {
   chosen: Model;
   fallback?: Model;
   /** Whether the fallback has taken over the current run. */
@@ -17,22 +18,22 @@ export interface Lineup {
   resolve(name: string): Promise<Model>;
 }
 
-export function currentModel({ chosen, fallback, fallenBack }: Lineup): Model {
+export function currentModel({ chosen, fallback, fallenBack }: SessionModels): Model {
   return (fallenBack && fallback) || chosen;
 }
 
-export function modelsExtension(host: Host, lineup: Lineup): Extension {
+export function modelsExtension(host: Host, sessionModels: SessionModels): Extension {
   const { emit, log } = host;
   const recorded = () => log.entries.map(modelChoice.read).findLast(Boolean)?.model;
   let restoring: Promise<void> | undefined;
   const restore = async () => {
     const name = recorded();
-    if (!name || name === lineup.chosen.id) return;
-    if (lineup.explicit) return void log.append(modelChoice.note({ model: lineup.chosen.id }));
+    if (!name || name === sessionModels.chosen.id) return;
+    if (sessionModels.explicit) return void log.append(modelChoice.note({ model: sessionModels.chosen.id }));
     try {
-      lineup.chosen = await lineup.resolve(name);
+      sessionModels.chosen = await sessionModels.resolve(name);
     } catch (error) {
-      const text = `This session was on ${name}, and goes on with ${lineup.chosen.id}. ${messageOf(error)}`;
+      const text = `This session was on ${name}, and goes on with ${sessionModels.chosen.id}. ${messageOf(error)}`;
       emit({ type: "notice", level: "warning", text });
     }
   };
@@ -47,12 +48,12 @@ export function modelsExtension(host: Host, lineup: Lineup): Extension {
       async run(name) {
         await restored();
         if (name) {
-          lineup.chosen = await lineup.resolve(name);
-          lineup.fallenBack = false;
-          log.append(modelChoice.note({ model: lineup.chosen.id }));
+          sessionModels.chosen = await sessionModels.resolve(name);
+          sessionModels.fallenBack = false;
+          log.append(modelChoice.note({ model: sessionModels.chosen.id }));
         }
-        const { id, window } = currentModel(lineup);
-        return `Model: ${id}, with a window of ${window.toLocaleString("en-US")} tokens.`;
+        const { id, window } = currentModel(sessionModels);
+        return `Model: ${id}, with a window of ${withCommas(window)} tokens.`;
       },
     },
     {
@@ -67,17 +68,17 @@ export function modelsExtension(host: Host, lineup: Lineup): Extension {
     commands: () => commands,
     onStart: restored,
     async aroundModel(step, next) {
-      const { fallback: model } = lineup;
+      const { fallback: model } = sessionModels;
       if (!model || model.id === step.model.id) return next(step);
       const onTakeOver = () => {
-        lineup.fallenBack = true;
+        sessionModels.fallenBack = true;
         emit(modelChoice.note({ model: model.id, fallback: true }));
       };
       return (await import("./fallback.ts")).withFallback(step, next, { model, emit, onTakeOver });
     },
     onEnd() {
-      if (lineup.fallenBack) emit(modelChoice.note({ model: lineup.chosen.id }));
-      lineup.fallenBack = false;
+      if (sessionModels.fallenBack) emit(modelChoice.note({ model: sessionModels.chosen.id }));
+      sessionModels.fallenBack = false;
       return undefined;
     },
   };

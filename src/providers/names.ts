@@ -70,7 +70,7 @@ export function vendorOf(name: string): string | undefined {
 }
 
 /** The model when no option names one. ANTHROPIC_MODEL outranks the setting, but never moves work to another provider. */
-export function standingModel(setting: string | undefined, providers: Providers, env: Environment): string {
+export function configuredModel(setting: string | undefined, providers: Providers, env: Environment): string {
   refuseOtherProvider(env);
   const name = setting ?? defaultModel(providers, env);
   const pinned = env.ANTHROPIC_MODEL?.trim();

@@ -7,8 +7,8 @@ import type { RetryPolicy } from "../core/model/request.ts";
 import { spendingOf } from "../core/model/spending.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { connect } from "../providers/connect.ts";
-import { currentModel, type Lineup, modelsExtension } from "../providers/extension.ts";
-import { smallModel, standingModel } from "../providers/names.ts";
+import { currentModel, modelsExtension, type SessionModels } from "../providers/extension.ts";
+import { configuredModel, smallModel } from "../providers/names.ts";
 import { type StatedWindows, statedWindows, withWindow } from "../providers/window.ts";
 import type { SessionOptions } from "./options.ts";
 
@@ -36,15 +36,15 @@ export async function chooseModels(
   checkOptions(options);
   let session: { host: Host; firstEntry: number; windows: StatedWindows } | undefined;
   const warn = (text: string) => session?.host.emit({ type: "notice", level: "warning", text });
-  const lineup = await loadModels(options, settings, env, { warn, windows: () => session?.windows });
+  const sessionModels = await loadModels(options, settings, env, { warn, windows: () => session?.windows });
   const spent = () => (session ? spendingOf(session.host.log.entries.slice(session.firstEntry)).costUsd : 0);
   const { maxRetries, stallTimeout } = settings.requests ?? {};
   const budget = options.maxBudgetUsd === undefined ? undefined : createBudget(options.maxBudgetUsd, spent);
   return {
-    models: { current: () => currentModel(lineup), resolve: lineup.resolve, budget },
+    models: { current: () => currentModel(sessionModels), resolve: sessionModels.resolve, budget },
     extension(host) {
       session = { host, firstEntry: host.log.entries.length, windows: statedWindows(host.log) };
-      return modelsExtension(host, lineup);
+      return modelsExtension(host, sessionModels);
     },
     effort: options.effort ?? settings.effortLevel,
     retry: {
@@ -82,17 +82,17 @@ async function loadModels(
     return model;
   };
   const resolve = async (name: string): Promise<Model> => {
-    if (name === "inherit") return currentModel(lineup);
+    if (name === "inherit") return currentModel(sessionModels);
     if (options.parentModel) return options.parentModel(name);
     if (name !== "fast" && name !== "good") return load(name);
     // A host that brings its own Model has chosen no vendor for us to contact.
-    const small = typeof options.model === "object" ? undefined : smallModel(lineup.chosen.id);
+    const small = typeof options.model === "object" ? undefined : smallModel(sessionModels.chosen.id);
     const tier = name === "fast" ? (options.fastModel ?? tiers.fast ?? small) : (options.goodModel ?? tiers.good);
-    return tier ? load(tier) : currentModel(lineup);
+    return tier ? load(tier) : currentModel(sessionModels);
   };
   const fallback = options.fallbackModel ?? settings.fallbackModel;
-  const lineup: Lineup = {
-    chosen: await load(options.model ?? standingModel(settings.model, providers, env)),
+  const sessionModels: SessionModels = {
+    chosen: await load(options.model ?? configuredModel(settings.model, providers, env)),
     fallback: fallback ? await load(fallback) : undefined,
     fallenBack: false,
     explicit: options.model !== undefined,
@@ -100,7 +100,7 @@ async function loadModels(
   };
   // A mistake in a flag is bad usage, and should not wait for the first worker.
   for (const named of [options.fastModel, options.goodModel]) if (typeof named === "string") await load(named);
-  return lineup;
+  return sessionModels;
 }
 
 function checkOptions({ effort, contextWindow, maxBudgetUsd }: SessionOptions): void {

@@ -44,8 +44,9 @@ export const PARTS: readonly Part[] = [
   // After the built-in tools, which one of the caller's replaces if it has the same name.
   callerPart,
   subagentsPart,
-  // Aliases come second, so that they also cover the tools that a search has loaded.
-  () => [toolSearch, toolAliases],
+  () => [toolSearch],
+  // After tool search, so that the tools that it loads get aliases too.
+  () => [toolAliases],
   outputPart,
   // After all else that can send the model back, so that it checks the final tree.
   gatePart,

@@ -13,7 +13,7 @@ export interface ToolDependencies {
   /** For the harness's own programs. */
   processes: Processes;
   /** For the model's commands. */
-  confined: Processes;
+  sandboxed: Processes;
   services: Services;
   /** Whether a search may show this file, which the rules for Read decide. */
   mayShow(path: string): Promise<boolean>;

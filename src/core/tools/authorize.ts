@@ -1,6 +1,7 @@
 // The pipeline up to the point where a call may run: schema, rules, beforeTool, approval.
 import * as z from "zod";
 import { messageOf } from "../errors.ts";
+import type { Extension } from "../extension.ts";
 import type { ToolUseBlock } from "../model/message.ts";
 import type { Kernel } from "../run/types.ts";
 import { type Call, type PermissionDecision, type Stage, strictest } from "./call.ts";
@@ -21,16 +22,14 @@ export type CallRequest = Pick<ToolUseBlock, "id" | "name" | "input" | "malforme
 
 /** Returns the call as it may run, or throws a Refusal. */
 export async function authorize(kernel: Kernel, request: CallRequest): Promise<Call> {
-  let { call, fromRules, preview } = await examine(kernel, request);
-  const fromHooks: PermissionDecision[] = [];
-  for (const extension of kernel.extensions) {
-    if (!extension.beforeTool) continue;
-    const { input, decision, reason } = (await denyOnThrow(extension.name, () => extension.beforeTool?.(call))) ?? {};
-    if (decision === "deny") throw new Refusal("hook", reason ?? `Blocked by ${extension.name}.`);
-    if (decision) fromHooks.push({ decision, reason });
-    if (input) ({ call, fromRules, preview } = await examine(kernel, { ...request, input }));
-  }
-  const { decision, reason, rules, caution } = strictest([fromRules, ...fromHooks]) ?? byEffect(call);
+  let examined = await examine(kernel, request);
+  const fromHooks = await runBeforeTool(kernel.extensions, examined.call, async (input) => {
+    examined = await examine(kernel, { ...request, input });
+    return examined.call;
+  });
+  if (fromHooks?.decision === "deny") throw new Refusal("hook", fromHooks.reason ?? "Blocked.");
+  const { call, fromRules, preview } = examined;
+  const { decision, reason, rules, caution } = strictest([fromRules, fromHooks]) ?? byEffect(call);
   if (decision === "allow") return call;
 
   const { id: callId, name: tool, input } = call;
@@ -60,7 +59,7 @@ export async function authorize(kernel: Kernel, request: CallRequest): Promise<C
 export async function checkRules(kernel: Kernel, request: CallRequest): Promise<PermissionDecision> {
   try {
     const call = validate(kernel, request);
-    return (await runJudges(kernel, call)) ?? byEffect(call);
+    return (await runJudges(kernel.extensions, call)) ?? byEffect(call);
   } catch (error) {
     return { decision: "deny", reason: messageOf(error) };
   }
@@ -95,7 +94,7 @@ export function validate({ findTool, host }: Kernel, request: CallRequest): Call
 /** Checks the schema and the rules, and gets the tool's preview. Throws a Refusal if any of them fails. */
 async function examine(kernel: Kernel, request: CallRequest) {
   const call = validate(kernel, request);
-  const fromRules = await runJudges(kernel, call);
+  const fromRules = await runJudges(kernel.extensions, call);
   if (fromRules?.decision === "deny") throw new Refusal("rules", `Permission denied. ${fromRules.reason ?? ""}`.trim());
   try {
     return { call, fromRules, preview: await call.tool.preview?.(call.input) };
@@ -104,9 +103,31 @@ async function examine(kernel: Kernel, request: CallRequest) {
   }
 }
 
-async function runJudges({ extensions }: Kernel, call: Call): Promise<PermissionDecision | undefined> {
+/** The strictest decision of the extensions' `judge` handlers. */
+export async function runJudges(extensions: readonly Extension[], call: Call): Promise<PermissionDecision | undefined> {
   const judges = extensions.filter((extension) => extension.judge);
   return strictest(await Promise.all(judges.map((one) => denyOnThrow(one.name, () => one.judge?.(call)))));
+}
+
+/**
+ * Runs the `beforeTool` handlers until one denies, and returns their strictest decision.
+ * When a handler changes the input, `rewrite` makes the call that later handlers see.
+ */
+export async function runBeforeTool(
+  extensions: readonly Extension[],
+  first: Call,
+  rewrite: (input: Call["input"]) => Call | Promise<Call>,
+): Promise<PermissionDecision | undefined> {
+  let call = first;
+  const decisions: PermissionDecision[] = [];
+  for (const extension of extensions) {
+    if (!extension.beforeTool) continue;
+    const { input, decision, reason } = (await denyOnThrow(extension.name, () => extension.beforeTool?.(call))) ?? {};
+    if (decision === "deny") return { decision, reason: reason ?? `Blocked by ${extension.name}.` };
+    if (decision) decisions.push({ decision, reason });
+    if (input) call = await rewrite(input);
+  }
+  return strictest(decisions);
 }
 
 /** The decision when no extension has one. */

@@ -24,8 +24,7 @@ export function taskList({ services, path, spare, member }: TaskListOptions): Ex
     const store = taskStore(host.log, path);
     const tools = taskTools({ store, member, fireHook: (event, fields) => services.fireHook(event, fields) });
     services.shareTasks = () => store.share(spare());
-    const { pinned } = services;
-    services.pinned = () => [...pinned(), ...openTasks(store, host.model().window)];
+    services.pinned = () => openTasks(store, host.model().window);
     return {
       name: "tasks",
       tools: () => tools,

@@ -7,7 +7,7 @@ import { UsageError } from "../../core/errors.ts";
 import { findAgent, noSuchAgent } from "../../features/subagents/definitions.ts";
 import type { AgentDefinition } from "../../features/subagents/load-agents.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { readModelName, smallModel, standingModel } from "../../providers/names.ts";
+import { configuredModel, readModelName, smallModel } from "../../providers/names.ts";
 import type { SessionOptions } from "../options.ts";
 
 /** The caller's own options win. The definition's servers and problems are added to `config`. */
@@ -39,7 +39,7 @@ function modelFor({ model, path }: AgentDefinition, options: SessionOptions, con
   if (model.includes("/")) return model;
   const { models: tiers, providers = {}, model: setting } = config.settings;
   if (model === "good") return options.goodModel ?? tiers?.good;
-  const { provider, name } = readModelName(standingModel(setting, providers, env), providers, env);
+  const { provider, name } = readModelName(configuredModel(setting, providers, env), providers, env);
   if (model === "fast") return options.fastModel ?? tiers?.fast ?? smallModel(`${provider}/${name}`);
   if (readModelName(model, providers, env).provider === provider) return model;
   const message = `Its model ${model} belongs to another provider, so the session runs on ${provider}/${name}.`;

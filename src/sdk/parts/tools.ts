@@ -4,12 +4,12 @@ import type { Part } from "../assembly.ts";
 
 export const toolsPart: Part = (assembly) => {
   const { options, config, cwd, env, state, processes, services } = assembly;
-  const confined = assembly.processesFor("commands");
+  const sandboxed = assembly.processesFor("commands");
   const isOffered = ({ name, alwaysOffered }: Tool) =>
     options.builtinTools === undefined ||
     options.builtinTools.includes(name) ||
     alwaysOffered ||
     (options.tools ?? []).some((tool) => tool.name === name);
   const languages = { servers: config.settings.lspServers ?? {}, trusted: config.trusted };
-  return [builtinTools({ cwd, env, state, processes, confined, services, isOffered, languages })];
+  return [builtinTools({ cwd, env, state, processes, sandboxed, services, isOffered, languages })];
 };

@@ -46,17 +46,17 @@ export const uriOf = (path: string) => pathToFileURL(path).href;
 export const pathOf = (uri: string) => (uri.startsWith("file:") ? fileURLToPath(uri) : uri);
 
 export async function connect(
-  { confined, cwd }: ToolDependencies,
+  { sandboxed, cwd }: ToolDependencies,
   server: Server,
   signal: AbortSignal,
 ): Promise<Connection> {
   // Servers run build scripts and plugins of the project, so they go where the model's commands go.
   const command = [server.command, ...(server.args ?? [])];
-  const child = confined.spawn({ command, cwd, env: server.env, stdio: "pipe" });
+  const child = sandboxed.spawn({ command, cwd, env: server.env, stdio: "pipe" });
   const { stdin, stdout, stderr } = child.process;
   if (!stdin || !stdout) throw new Error(`${server.command} could not be started.`);
   const errors = createExcerpt(1000);
-  const redacting = confined.redactor.stream(errors.add);
+  const redacting = sandboxed.redactor.stream(errors.add);
   stderr?.on("data", redacting.write).on("end", redacting.end);
   const rpc = createMessageConnection(
     new StreamMessageReader(stdout),

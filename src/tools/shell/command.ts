@@ -79,10 +79,10 @@ export async function startCommand(
   pipes: Pipes,
   options: CommandOptions,
 ): Promise<Running> {
-  const { state, confined } = dependencies;
+  const { state, sandboxed } = dependencies;
   const { command, cwd, timeoutMs, onData } = options;
   const hookVariables = state.path("session", "env.sh");
-  confined.redactor.learnFile(hookVariables);
+  sandboxed.redactor.learnFile(hookVariables);
   const script = Buffer.from(`${readText(hookVariables) ?? ""}\0${command}\0`);
   const pipe = await pipes.open(onData);
   let scriptFd: number | undefined;
@@ -91,7 +91,13 @@ export async function startCommand(
     scriptFd = openUnlinkedFile(state.path("session", "shell", crypto.randomUUID()), script);
     const shell = existsSync("/bin/bash") ? "/bin/bash" : "bash";
     const env = { ...UNATTENDED, PWD: cwd };
-    child = confined.spawn({ command: SCRIPT, shell, cwd, env, stdio: ["ignore", pipe.writer, pipe.writer, scriptFd] });
+    child = sandboxed.spawn({
+      command: SCRIPT,
+      shell,
+      cwd,
+      env,
+      stdio: ["ignore", pipe.writer, pipe.writer, scriptFd],
+    });
   } catch (error) {
     if (scriptFd !== undefined) closeSync(scriptFd);
     throw error;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readModelName, standingModel } from "../../src/providers/names.ts";
+import { configuredModel, readModelName } from "../../src/providers/names.ts";
 
 test.each([
   [undefined, "glm-4.6", { provider: "anthropic", name: "glm-4.6" }],
@@ -7,5 +7,5 @@ test.each([
   ["openai/gpt-5", "haiku", { provider: "openai", name: "gpt-5" }],
 ])("with the setting %s, ANTHROPIC_MODEL=%s gives %j", (setting, pinned, expected) => {
   const env = { ANTHROPIC_API_KEY: "dummy", ANTHROPIC_MODEL: pinned };
-  expect(readModelName(standingModel(setting, {}, env), {}, env)).toEqual(expected);
+  expect(readModelName(configuredModel(setting, {}, env), {}, env)).toEqual(expected);
 });
