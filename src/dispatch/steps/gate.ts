@@ -6,14 +6,17 @@ import { matcher } from "../../platform/globs.ts";
 import type { Change } from "../../platform/tree/index.ts";
 import { type AttemptResult, type Job, latest } from "../job.ts";
 import type { WorkerReport } from "../worker.ts";
-import { type Content, warnOfStrays } from "./content.ts";
+import { type Content, save, warnOfStrays } from "./content.ts";
+import { localLinksAmong } from "./local-links.ts";
 import { withSandbox } from "./processes.ts";
 import { protectedAmong } from "./protection.ts";
 import { type Rebuilt, rebuild, suitsBase } from "./rebuild.ts";
 import { throwIfLoginIsNeeded } from "./registry-logins.ts";
 import { setUpOf } from "./set-up.ts";
+import { outdateStaleBuilds } from "./stale-builds.ts";
+import { commitMessage } from "./wording.ts";
 import type { Workshop } from "./workshop.ts";
-import { isAsStamped, type Site, startOf, type Worktree } from "./worktree.ts";
+import { isAsStamped, record, type Site, startOf, type Worktree } from "./worktree.ts";
 
 export interface Submission {
   site: Site;
@@ -96,10 +99,16 @@ async function measureCommit(given: Submission, own: string[], signal: AbortSign
   return { measured: await measureAfter(second), explanation: [] };
 }
 
-function measure({ site, job, worktree, content }: Submission, changed: boolean, signal: AbortSignal) {
+async function measure({ site, job, worktree, content }: Submission, changed: boolean, signal: AbortSignal) {
   const { shop, state } = site;
   const { ignore, testFiles, allowTestChanges } = shop.config.settings.verify ?? {};
   const { checks, detected } = checksOf(shop, worktree);
+  if (checks.length > 0) {
+    // Checks such as `git diff --exit-code`, and those that go through `git ls-files`, need the work committed.
+    await save(site, worktree, content, commitMessage(job));
+    record(site, worktree, { unsaved: true });
+    await outdateStaleBuilds(site, worktree, content);
+  }
   return withSandbox(site, async (confined, hints) => {
     const verification = await judge({
       cwd: startOf(site),
@@ -129,11 +138,14 @@ async function refusalsOf(given: Submission, changes: Change[], changed: boolean
   const forbidden = (await protectedAmong(site.shop, changes)).map(({ path }) => path);
   const vendored = editedInSubmodules(site, worktree);
   const conflicted = await withMarkers(given, changes);
+  const links = localLinksAmong(site, changes);
   const contract = site.shop.contractFor(job.board);
   return [
     forbidden.length > 0 &&
       `Protected paths were changed, and are put back for the next attempt: ${listOf(forbidden)}.`,
     vendored.length > 0 && `Files of a submodule were changed, which this commit cannot hold: ${listOf(vendored)}.`,
+    links.length > 0 &&
+      `These links would be broken in another checkout: ${listOf(links)}. Link by a relative path within the repository.`,
     conflicted.length > 0 && `Conflict markers are left in ${listOf(conflicted)}.`,
     changed && report.unsatisfiedHook !== undefined && `A Stop hook was not satisfied: ${report.unsatisfiedHook}`,
     changed && report.skillsUsed && breachOf(contract, report.skillsUsed),

@@ -12,6 +12,7 @@ const PACKAGE_FOLDERS = names(`
 const CACHE_FOLDERS = names(`
   __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints .cache .vite .vite-temp .turbo
   .parcel-cache .next .nuxt .svelte-kit .nyc_output .gradle .stack-work dist-newstyle .zig-cache elm-stuff`);
+const CACHE_FILE = /(^|\/)(\.coverage|\.eslintcache|\.stylelintcache|[^/]*\.tsbuildinfo)$/;
 /** All that a virtual environment has at its top. */
 const IN_VIRTUALENV = names("pyvenv.cfg bin include lib lib64 share etc man .gitignore .lock CACHEDIR.TAG");
 
@@ -43,6 +44,8 @@ export const hasAny = (folder: string, paths: readonly string[]): boolean =>
 const exists = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
 export const isVirtualenv = (folder: string): boolean => hasAny(folder, ["pyvenv.cfg"]);
+
+export const isCacheFile = (path: string): boolean => CACHE_FILE.test(path) && !FIXTURES.test(path);
 
 export const isCacheName = (name: string): boolean => CACHE_FOLDERS.has(name);
 

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { fields } from "../../platform/git.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { userHome } from "../../platform/state.ts";
-import { isVirtualenv, toolFolder, virtualenvParts } from "./tool-folders.ts";
+import { isCacheFile, isVirtualenv, toolFolder, virtualenvParts } from "./tool-folders.ts";
 import type { Site } from "./worktree.ts";
 
 const excludesFile = (site: Site) => join(site.folder, "excludes");
@@ -56,6 +56,7 @@ export function toolPathsAmong(top: string, untracked: readonly string[], tracke
       const folder = steps.slice(0, length).join("/");
       if (!isOpen.has(folder)) isOpen.set(folder, !found.has(folder) && examine(folder));
       if (!isOpen.get(folder)) break;
+      if (length === depth && isCacheFile(file)) found.add(file);
     }
   }
   return [...found];

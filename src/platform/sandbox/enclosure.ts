@@ -1,9 +1,10 @@
 // The system's sandbox around one command: what must be prepared before it, and taken over after it.
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { messageOf } from "../../core/errors.ts";
 import { listOf } from "../../core/text.ts";
 import type { Processes } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
+import { withGitFolderStandIn } from "./git-folder.ts";
 import { lendState } from "./hook-state.ts";
 import type { Limits, Opening } from "./limits.ts";
 import { lendOwnBranch } from "./own-branch.ts";
@@ -27,7 +28,7 @@ export interface Enclosure {
   close(): void;
 }
 
-interface Setup extends Pick<Limits, "cwd" | "config"> {
+interface Setup extends Pick<Limits, "cwd" | "config" | "unattended"> {
   wrap: Wrap;
   repository: Repository | undefined;
   processes: Processes;
@@ -51,10 +52,21 @@ function withRules({ wrap, zonesNow }: Setup): Enclosure {
   };
 }
 
-function withMounts({ cwd, config, wrap, repository, processes, zonesNow, shield, warn }: Setup): Enclosure {
+function withMounts(setup: Setup): Enclosure {
+  const { cwd, config, unattended, wrap, repository, processes, zonesNow, shield, warn } = setup;
   const lendBranch = repository?.top === cwd ? lendOwnBranch(repository, processes) : undefined;
   const placeholders = placeholdersIn(config.projectDir, zonesNow());
   let lendHookState: ReturnType<typeof lendState> | undefined;
+
+  // They stay until the end, since a command may leave a server running.
+  const gitFolders: string[] = [];
+
+  function withGitFolder(mounts: Zone[]): readonly Zone[] {
+    if (!unattended || !lendBranch || !repository) return mounts;
+    const { zones, standIn } = withGitFolderStandIn(repository, mounts);
+    if (standIn) gitFolders.push(standIn);
+    return zones;
+  }
 
   function stateFor({ state }: Opening, zones: Zone[]) {
     if (!state || accessAt(zones, realPath(state.folder)) !== "write") return undefined;
@@ -81,10 +93,11 @@ function withMounts({ cwd, config, wrap, repository, processes, zonesNow, shield
         await branch?.settle().catch((error) => warn(messageOf(error)));
       }
       const mounts = [...zones, ...shield.masks, ...(branch?.zones ?? []), ...(state?.zones ?? [])];
-      return { prefix: [...wrap(mounts), ...shield.prefix], zones, leave };
+      return { prefix: [...wrap(withGitFolder(mounts)), ...shield.prefix], zones, leave };
     },
     close() {
       placeholders.remove();
+      for (const folder of gitFolders) rmSync(folder, { recursive: true, force: true });
       if (lendBranch && repository) removeLinks(repository);
     },
   };

@@ -99,7 +99,7 @@ interface Confinement {
 const UNCONFINED: Confinement = { zonesForFiles: () => [{ path: "/", access: "write" }] };
 
 async function openEnclosure(processes: Processes, request: SandboxRequest): Promise<Confinement> {
-  const { cwd, config, mode, warn } = request;
+  const { cwd, config, mode, unattended, warn } = request;
   const repository = repositoryAt(cwd);
   const zonesNow = await zonesFor(request, repository, processes);
   const atStart = zonesNow();
@@ -117,7 +117,7 @@ async function openEnclosure(processes: Processes, request: SandboxRequest): Pro
     const { wrap } = found;
     return {
       zonesForFiles,
-      enclosure: createEnclosure({ cwd, config, warn, repository, processes, zonesNow, shield, wrap }),
+      enclosure: createEnclosure({ cwd, config, unattended, warn, repository, processes, zonesNow, shield, wrap }),
     };
   }
   if (mode === "on") throw noSandbox(found, config);

@@ -1,7 +1,8 @@
 // Where machines usually keep temporary files and package caches.
 import { existsSync, mkdirSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Environment } from "../process/spawn.ts";
+import { isOnPath } from "../program.ts";
 import { userHome } from "../state.ts";
 
 export const list = (text: string) => text.trim().split(/\s+/);
@@ -10,7 +11,21 @@ const CACHES = list(`
   .npm .cache Library/Caches .local/share/pnpm/store Library/pnpm/store .yarn/berry .bun/install/cache .cargo/registry
   .cargo/git go/pkg .m2/repository .gradle/caches .gradle/wrapper .gradle/daemon .gradle/native .gradle/.tmp
   .nuget/packages .pub-cache/hosted .pub-cache/hosted-hashes .pub-cache/git .pub-cache/_temp`);
-const CACHE_VARIABLES = list("XDG_CACHE_HOME npm_config_cache GOMODCACHE GOCACHE PIP_CACHE_DIR UV_CACHE_DIR PUB_CACHE");
+const CACHE_VARIABLES = list(`
+  XDG_CACHE_HOME npm_config_cache NPM_CONFIG_CACHE YARN_CACHE_FOLDER GOMODCACHE GOCACHE PIP_CACHE_DIR UV_CACHE_DIR
+  POETRY_CACHE_DIR PUB_CACHE`);
+/** A tool that is installed for the whole system has no folder in a home where it has never run. */
+const FOLDER_OF_PROGRAM = {
+  pnpm: ".local/share/pnpm",
+  yarn: ".yarn",
+  bun: ".bun/install",
+  cargo: ".cargo",
+  go: "go",
+  mvn: ".m2",
+  java: ".gradle",
+  dotnet: ".nuget",
+  dart: ".pub-cache",
+};
 
 export const absolute = (paths: (string | undefined)[]) =>
   paths.flatMap((path) => (path && isAbsolute(path) ? [path] : []));
@@ -24,10 +39,16 @@ export function temporaryFolders(env: Environment): string[] {
 /** Makes those that an installed tool would make on first use, which it cannot do in a read-only home. */
 export function packageCaches(env: Environment): string[] {
   const inCargo = below(env.CARGO_HOME, ["registry", "git"]);
-  const caches = absolute([...below(userHome(env), CACHES), ...inCargo, ...CACHE_VARIABLES.map((name) => env[name])]);
-  for (const cache of caches.filter((path) => !existsSync(path) && existsSync(dirname(path)))) {
+  const inGo = below(env.GOPATH?.split(delimiter)[0], ["pkg"]);
+  const named = CACHE_VARIABLES.map((name) => env[name]);
+  const caches = absolute([...below(userHome(env), CACHES), ...inCargo, ...inGo, ...named]);
+  const ofInstalled = Object.entries(FOLDER_OF_PROGRAM)
+    .filter(([program]) => isOnPath(program, env))
+    .map(([, folder]) => join(userHome(env), folder));
+  const isNeeded = (cache: string) => existsSync(dirname(cache)) || ofInstalled.includes(dirname(cache));
+  for (const cache of caches.filter((path) => !existsSync(path) && isNeeded(path))) {
     try {
-      mkdirSync(cache);
+      mkdirSync(cache, { recursive: true });
     } catch {
       // Then the tool could not have made it outside the sandbox either.
     }

@@ -1,0 +1,22 @@
+// Symbolic links that work in this worktree and in no other checkout of its commit.
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { isInside } from "../../platform/files.ts";
+import { realPath } from "../../platform/real-path.ts";
+import { temporaryFolders } from "../../platform/sandbox/usual-places.ts";
+import type { Change } from "../../platform/tree/index.ts";
+import type { Site } from "./worktree.ts";
+
+/** Those that name the worktree by its full path, or lead to something in a temporary folder. */
+export function localLinksAmong(site: Site, changes: readonly Change[]): string[] {
+  const temporary = temporaryFolders(site.shop.env).map((folder) => realPath(folder));
+  const isLocal = (path: string) => {
+    const link = join(site.path, path);
+    if (!lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) return false;
+    const written = readlinkSync(link);
+    const target = resolve(dirname(link), written);
+    if (isInside(site.path, target)) return isAbsolute(written);
+    return existsSync(target) && temporary.some((folder) => isInside(folder, realPath(dirname(target))));
+  };
+  return changes.filter(({ path, after }) => after && isLocal(path)).map(({ path }) => path);
+}
