@@ -1,5 +1,5 @@
 // The system's sandbox around one command: what must be prepared before it, and taken over after it.
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { messageOf } from "../../core/errors.ts";
 import { listOf } from "../../core/text.ts";
 import type { Processes } from "../process/spawn.ts";
@@ -58,16 +58,6 @@ function withMounts(setup: Setup): Enclosure {
   const placeholders = placeholdersIn(config.projectDir, zonesNow());
   let lendHookState: ReturnType<typeof lendState> | undefined;
 
-  // They stay until the end, since a command may leave a server running.
-  const gitFolders: string[] = [];
-
-  function withGitFolder(mounts: Zone[]): readonly Zone[] {
-    if (!unattended || !lendBranch || !repository) return mounts;
-    const { zones, standIn } = withGitFolderStandIn(repository, mounts);
-    if (standIn) gitFolders.push(standIn);
-    return zones;
-  }
-
   function stateFor({ state }: Opening, zones: Zone[]) {
     if (!state || accessAt(zones, realPath(state.folder)) !== "write") return undefined;
     mkdirSync(state.folder, { recursive: true, mode: 0o700 });
@@ -93,11 +83,11 @@ function withMounts(setup: Setup): Enclosure {
         await branch?.settle().catch((error) => warn(messageOf(error)));
       }
       const mounts = [...zones, ...shield.masks, ...(branch?.zones ?? []), ...(state?.zones ?? [])];
-      return { prefix: [...wrap(withGitFolder(mounts)), ...shield.prefix], zones, leave };
+      const all = unattended && branch && repository ? withGitFolderStandIn(repository, mounts) : mounts;
+      return { prefix: [...wrap(all), ...shield.prefix], zones, leave };
     },
     close() {
       placeholders.remove();
-      for (const folder of gitFolders) rmSync(folder, { recursive: true, force: true });
       if (lendBranch && repository) removeLinks(repository);
     },
   };

@@ -8,15 +8,17 @@ import { foldersIn, type Repository } from "./repository.ts";
 import { type Zone, zonesOf } from "./zones.ts";
 
 const FILES = ["HEAD", "config", "packed-refs", "shallow"];
-const COPYING = { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE };
+const COPYING = {
+  recursive: true,
+  verbatimSymlinks: true,
+  mode: constants.COPYFILE_FICLONE,
+  filter: (path: string) => !path.endsWith(".sample"),
+};
 
-/** Returns the zones to use in place of `zones`, and the stand-in, which the caller removes. For a linked worktree. */
-export function withGitFolderStandIn(
-  { shared, standIns }: Repository,
-  zones: readonly Zone[],
-): { zones: readonly Zone[]; standIn?: string } {
+/** For a linked worktree. The stand-in goes when the worktree does, since a command may leave a server running. */
+export function withGitFolderStandIn({ shared, standIns }: Repository, zones: readonly Zone[]): readonly Zone[] {
   const zoneAt = (path: string) => zones.findLast((zone) => zone.path === path);
-  if (zoneAt(shared)?.access !== "read") return { zones };
+  if (zoneAt(shared)?.access !== "read") return zones;
   const standIn = mkdtempSync(join(standIns, "git-"));
   const copied: string[] = [];
   for (const name of FILES) {
@@ -44,12 +46,9 @@ export function withGitFolderStandIn(
     .filter(({ path }) => path !== shared && isInside(shared, path))
     .map(({ path }) => join(shared, relative(shared, path).split(sep)[0] ?? ""));
   const real = [...foldersIn(shared), ...towardsZones].filter((path) => !copied.includes(path) && !zoneAt(path));
-  return {
-    standIn,
-    zones: [
-      ...zones.filter(({ path }) => !copied.includes(path)),
-      ...zonesOf("read", real),
-      { path: shared, access: "write", standIn },
-    ],
-  };
+  return [
+    ...zones.filter(({ path }) => !copied.includes(path)),
+    ...zonesOf("read", real),
+    { path: shared, access: "write", standIn },
+  ];
 }
