@@ -105,6 +105,7 @@ async function measure({ site, job, worktree, content }: Submission, changed: bo
   const { checks, detected } = checksOf(shop, worktree);
   if (checks.length > 0) {
     // Checks such as `git diff --exit-code`, and those that go through `git ls-files`, need the work committed.
+    await content.snapshot();
     await save(site, worktree, content, commitMessage(job));
     record(site, worktree, { unsaved: true });
     await outdateStaleBuilds(site, worktree, content);
