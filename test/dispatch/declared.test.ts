@@ -132,7 +132,7 @@ test("a commit that is not the checked tree is not attested", async () => {
   const filter = 'if [ -z "$GIT_INDEX_FILE" ] && [ -e "$OUT/checked" ]; then echo late; else cat; fi';
   const board = boardOf({ a: "echo two > app.txt" }, { ".gitattributes": "app.txt filter=late\n" });
   board.git("config", "filter.late.clean", filter);
-  const { a } = await board.dispatch("--attempts", "1", "--check", 'touch "$OUT/checked"');
+  const { a } = await board.dispatch("--attempts", "1", "--check", 'echo three > app.txt; touch "$OUT/checked"');
   expect(a).toMatchObject({ outcome: "error", reason: expect.stringContaining("the commit is not what was checked") });
   expect(board.git("log", "-1", "--format=%(trailers:key=Gaffer-Verdict,valueonly)", "gaffer/a")).toBe("unfinished");
   expect(board.git("for-each-ref", "refs/notes")).toBe("");
