@@ -6,14 +6,17 @@ import type { Change } from "../../platform/git/trees/index.ts";
 import { matcher } from "../../platform/globs.ts";
 import { type AttemptResult, type Job, latest } from "../job.ts";
 import type { WorkerReport } from "../worker.ts";
-import { type WorktreeContent, warnOfStrays } from "./content.ts";
+import { save, type WorktreeContent, warnOfStrays } from "./content.ts";
 import type { StepContext } from "./context.ts";
+import { localLinksAmong } from "./local-links.ts";
+import { commitMessage } from "./messages.ts";
 import { withSandbox } from "./processes.ts";
 import { protectedAmong } from "./protection.ts";
 import { type Rebuilt, rebuild, suitsBase } from "./rebuild.ts";
 import { throwIfLoginIsNeeded } from "./registry-logins.ts";
 import { setUpOf } from "./set-up.ts";
-import { type IssueWorkspace, isAsStamped, startOf, type Worktree } from "./worktree.ts";
+import { outdateStaleBuilds } from "./stale-builds.ts";
+import { type IssueWorkspace, isAsStamped, record, startOf, type Worktree } from "./worktree.ts";
 
 export interface Submission {
   workspace: IssueWorkspace;
@@ -97,10 +100,17 @@ async function measureCommit(given: Submission, own: string[], signal: AbortSign
   return { measured: await measureAfter(second), explanation: [] };
 }
 
-function measure({ workspace, job, worktree, content }: Submission, changed: boolean, signal: AbortSignal) {
+async function measure({ workspace, job, worktree, content }: Submission, changed: boolean, signal: AbortSignal) {
   const { context, state } = workspace;
   const { ignore, testFiles, allowTestChanges } = context.config.settings.verify ?? {};
   const { checks, detected } = checksOf(context, worktree);
+  if (checks.length > 0) {
+    // Checks such as `git diff --exit-code`, and those that go through `git ls-files`, need the work committed.
+    await content.snapshot();
+    await save(workspace, worktree, content, commitMessage(job));
+    record(workspace, worktree, { unsaved: true });
+    await outdateStaleBuilds(workspace, worktree, content);
+  }
   return withSandbox(workspace, async (confined, hints) => {
     const verification = await verify({
       cwd: startOf(workspace),
@@ -130,11 +140,14 @@ async function refusalsOf(given: Submission, changes: Change[], changed: boolean
   const forbidden = (await protectedAmong(workspace.context, changes)).map(({ path }) => path);
   const vendored = editedInSubmodules(workspace, worktree);
   const conflicted = await withMarkers(given, changes);
+  const links = localLinksAmong(workspace, changes);
   const contract = workspace.context.contractFor(job.board);
   return [
     forbidden.length > 0 &&
       `Protected paths were changed, and are put back for the next attempt: ${listOf(forbidden)}.`,
     vendored.length > 0 && `Files of a submodule were changed, which this commit cannot hold: ${listOf(vendored)}.`,
+    links.length > 0 &&
+      `These links would be broken in another checkout: ${listOf(links)}. Link by a relative path within the repository.`,
     conflicted.length > 0 && `Conflict markers are left in ${listOf(conflicted)}.`,
     changed && report.unsatisfiedHook !== undefined && `A Stop hook was not satisfied: ${report.unsatisfiedHook}`,
     changed && report.skillsUsed && breachOf(contract, report.skillsUsed),

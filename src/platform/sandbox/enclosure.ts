@@ -4,6 +4,7 @@ import { messageOf } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
 import type { Processes } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
+import { withGitFolderStandIn } from "./git-folder.ts";
 import { lendState } from "./hook-state.ts";
 import type { Opening, SandboxLimits } from "./limits.ts";
 import { lendOwnBranch } from "./own-branch.ts";
@@ -27,7 +28,7 @@ export interface Enclosure {
   close(): void;
 }
 
-interface Setup extends Pick<SandboxLimits, "cwd" | "config"> {
+interface Setup extends Pick<SandboxLimits, "cwd" | "config" | "unattended"> {
   wrap: Wrap;
   repository: GitLayout | undefined;
   processes: Processes;
@@ -51,7 +52,8 @@ function withRules({ wrap, zonesNow }: Setup): Enclosure {
   };
 }
 
-function withMounts({ cwd, config, wrap, repository, processes, zonesNow, shield, warn }: Setup): Enclosure {
+function withMounts(setup: Setup): Enclosure {
+  const { cwd, config, unattended, wrap, repository, processes, zonesNow, shield, warn } = setup;
   const lendBranch = repository?.top === cwd ? lendOwnBranch(repository, processes) : undefined;
   const placeholders = placeholdersIn(config.projectDir, zonesNow());
   let lendHookState: ReturnType<typeof lendState> | undefined;
@@ -81,7 +83,8 @@ function withMounts({ cwd, config, wrap, repository, processes, zonesNow, shield
         await branch?.settle().catch((error) => warn(messageOf(error)));
       }
       const mounts = [...zones, ...shield.masks, ...(branch?.zones ?? []), ...(state?.zones ?? [])];
-      return { prefix: [...wrap(mounts), ...shield.prefix], zones, leave };
+      const all = unattended && branch && repository ? withGitFolderStandIn(repository, mounts) : mounts;
+      return { prefix: [...wrap(all), ...shield.prefix], zones, leave };
     },
     close() {
       placeholders.remove();
