@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { fields } from "../../platform/git/git.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { userHome } from "../../platform/state.ts";
-import { isVirtualenv, toolFolder, virtualenvParts } from "./tool-folders.ts";
+import { isCacheFile, isVirtualenv, toolFolder, virtualenvParts } from "./tool-folders.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 
 const excludesFile = (workspace: IssueWorkspace) => join(workspace.folder, "excludes");
@@ -63,6 +63,7 @@ export function toolPathsAmong(top: string, untracked: readonly string[], tracke
       const folder = steps.slice(0, length).join("/");
       if (!isOpen.has(folder)) isOpen.set(folder, !found.has(folder) && examine(folder));
       if (!isOpen.get(folder)) break;
+      if (length === depth && isCacheFile(file)) found.add(file);
     }
   }
   return [...found];
