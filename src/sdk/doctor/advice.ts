@@ -24,7 +24,7 @@ export function matcherAdvice({ event, matcher = "", path }: HookHandler): Probl
   const names = matcher.split(/[|,]/).map((name) => name.trim());
   if (names.every((name) => ABSENT_TOOLS.includes(name))) {
     const message = `A ${event} hook never fires: Gaffer has no tool ${names.join(" or ")}.`;
-    return [{ path, message, fix: "Match a tool that docs/tools.md or docs/more-tools.md lists." }];
+    return [{ path, message, fix: "Match a tool that docs/tools.md lists." }];
   }
   return names.flatMap((name) => wrongCase(name, `The matcher of a ${event} hook`, path));
 }
