@@ -12,7 +12,7 @@ export interface Price {
   long?: { above: number; price: Price };
 }
 
-export interface Facts {
+export interface ModelInfo {
   window?: number;
   maxOutput?: number;
   price?: Price;
@@ -30,7 +30,7 @@ const TABLES = new Map<string, () => Promise<{ default: unknown }>>([
 ]);
 
 /** What is known of a provider's model. Only that provider's table is loaded. */
-export async function lookUp(provider: string, name: string): Promise<Facts> {
+export async function lookUp(provider: string, name: string): Promise<ModelInfo> {
   const table = await TABLES.get(provider === "openai-chat" ? "openai" : provider)?.();
   const row = ((table?.default ?? []) as Row[]).find(([pattern]) => new RegExp(`^(?:${pattern})`, "i").test(name));
   if (!row) return {};
@@ -60,7 +60,7 @@ const UNKNOWN = { window: 128_000, maxOutput: 8_192 };
 const AMPLE_OUTPUT = 32_000;
 
 /** A model's limits and price: what the user says, or else what is listed. An unknown price stays unknown. */
-export function limitsOf(own: Facts, listed: Facts): Pick<Model, "window" | "maxOutput" | "cost"> {
+export function limitsOf(own: ModelInfo, listed: ModelInfo): Pick<Model, "window" | "maxOutput" | "cost"> {
   const window = own.window ?? listed.window ?? UNKNOWN.window;
   // Every listed model that is new enough to have so large a window can also write at length.
   const largest = listed.maxOutput ?? ((listed.window ?? 0) >= 400_000 ? AMPLE_OUTPUT : UNKNOWN.maxOutput);

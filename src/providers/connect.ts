@@ -1,6 +1,6 @@
 import type { Model } from "../core/model/model.ts";
 import type { Environment } from "../platform/process/spawn.ts";
-import { type Facts, limitsOf, lookUp } from "./catalogue.ts";
+import { limitsOf, lookUp, type ModelInfo } from "./catalogue.ts";
 import { endpointOf, type Providers } from "./endpoints.ts";
 import { checkAvailable, readModelName, vendorOf } from "./names.ts";
 import { recovering } from "./recovery.ts";
@@ -11,7 +11,7 @@ export interface Connection {
   env: Environment;
   providers: Providers;
   /** Wins over the catalogue, by `provider/id` or bare id. */
-  overrides: Record<string, Facts>;
+  overrides: Record<string, ModelInfo>;
   /** Wins over all else. */
   window?: number;
   /** If set, no other model may be used. */

@@ -2,14 +2,14 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
 import { UsageError } from "../../core/errors.ts";
 import type { Effort, Model } from "../../core/model/model.ts";
-import { type Facts, limitsOf, lookUp } from "../catalogue.ts";
+import { limitsOf, lookUp, type ModelInfo } from "../catalogue.ts";
 import { vendorOf } from "../names.ts";
 import { recovering } from "../recovery.ts";
 import { callOptionsOf } from "./prompt.ts";
 import { failureOf, readParts } from "./reply.ts";
 
 /** Limits and a price given here win over the catalogue. */
-export interface AiSdkOptions extends Facts {
+export interface AiSdkOptions extends ModelInfo {
   /** Passed with every call. A function can map the session's effort to the provider's own control. */
   providerOptions?: SharedV3ProviderOptions | ((effort: Effort | undefined) => SharedV3ProviderOptions);
   /** Called with what was left out of a request because the provider refused it. */
