@@ -69,6 +69,15 @@ test("what a child writes to an ignored file, or inside a submodule's folder, ar
   ]);
 });
 
+test("a build cache, such as Cargo's, does not keep the worktree", async () => {
+  const build = "mkdir -p target/debug; touch target/debug/app; echo new > a.txt";
+  const space = workspace({ ".gitignore": "/target\n", "Cargo.toml": "", "build.sh": build });
+  const { report } = await delegate(space, [bash("sh build.sh")]);
+  expect(report).toContain("go with the worktree: target/");
+  expect(space.read("a.txt")).toBe("new\n");
+  expect(worktreesOf(space)).toEqual([]);
+});
+
 test("ignored output of its programs is named and kept, and dependencies are named", async () => {
   const build = "mkdir -p dist node_modules/x; echo built > dist/app.js; touch node_modules/x/y";
   const space = workspace({ ".gitignore": "dist\nnode_modules\n", "build.sh": build });

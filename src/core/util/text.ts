@@ -57,3 +57,8 @@ export function listOf(names: readonly string[], most = MAX_LISTED): string {
   const more = names.length - most;
   return names.slice(0, most).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
+
+/** The words of a text, for long lists of names that are easier to read without quotes and commas. */
+export function wordList(text: string): string[] {
+  return text.trim().split(/\s+/);
+}

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { listOf } from "../../core/util/text.ts";
+import { isCacheName } from "../../platform/files/tool-folders.ts";
 import { isFolder } from "../../platform/files.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
 import { reinstall } from "./bootstrap.ts";
@@ -12,7 +13,6 @@ import { commandsFor, describeFolder, isManifest, type PackageFolder } from "./i
 import { discard, takeInventory } from "./inventory.ts";
 import { keepTouched, touchedAmong } from "./leftovers.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
-import { isCacheName } from "./tool-folders.ts";
 import type { Inventory, Item } from "./worktree.ts";
 import { type IssueWorkspace, type Prepared, record, type Worktree } from "./worktree.ts";
 

@@ -1,10 +1,10 @@
 // Package and cache folders that the project forgot to ignore. The dispatcher's git ignores them all the same.
 import { existsSync, lstatSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isCacheFile, isVirtualenv, toolFolder, virtualenvParts } from "../../platform/files/tool-folders.ts";
 import { fields } from "../../platform/git/git.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { userHome } from "../../platform/state.ts";
-import { isCacheFile, isVirtualenv, toolFolder, virtualenvParts } from "./tool-folders.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 
 const excludesFile = (workspace: IssueWorkspace) => join(workspace.folder, "excludes");

@@ -3,6 +3,7 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
+import type { ToolFolder } from "../../platform/files/tool-folders.ts";
 import { writeAtomically } from "../../platform/files.ts";
 import { type Git, gitIn } from "../../platform/git/git.ts";
 import { gafferHome, makePrivateDir, type State } from "../../platform/state.ts";
@@ -10,7 +11,6 @@ import { issueFolder, readStored, store } from "../folders.ts";
 import { safeName } from "../pick.ts";
 import type { StepContext } from "./context.ts";
 import type { PackageFolder } from "./installers.ts";
-import type { ToolFolder } from "./tool-folders.ts";
 
 /** Where one issue's things are. */
 export interface IssueWorkspace {

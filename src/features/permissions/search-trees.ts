@@ -1,6 +1,7 @@
 // Looks below the folders that a command goes through for a file that a rule covers, or a link that leads out.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { PACKAGE_TREES } from "../../platform/files/tool-folders.ts";
 import type { SimpleCommand } from "../../platform/shell/index.ts";
 import type { Listing, TreeUse } from "../../platform/shell/tree-use.ts";
 import { inWorkspace } from "./file-access.ts";
@@ -27,9 +28,6 @@ export interface Search {
 }
 
 export type Hit = { rule: Rule; target: Target };
-
-/** Removing these loses nothing of the user's, and they are too large to look through each time. */
-const DEPENDENCIES = /^(node_modules|site-packages)$/;
 
 /** `folder` is where the command runs. What else needs judging is added to `search.files`. */
 export async function findGuarded(search: Search, roots: NamedFile[], folder: string): Promise<Hit | undefined> {
@@ -108,7 +106,8 @@ function findInTree(search: Search, root: NamedFile): Hit | undefined {
   const opensLinks = use.access === "list" && !guards.isEmpty;
   const looksEverywhere = checksLinks || checksGit || opensLinks || (followsLinks && !guards.isEmpty);
   const enters = (folder: Entry) => {
-    if (use.access === "remove" && DEPENDENCIES.test(folder.name)) return false;
+    // Removing installed packages loses nothing of the user's.
+    if (use.access === "remove" && PACKAGE_TREES.includes(folder.name)) return false;
     return (looksEverywhere || suspects.has(folder) || guards.mayReach(folder)) && use.choose(folder).enters;
   };
   for (const entry of walk(root, root.written, { followsLinks, enters, budget })) {

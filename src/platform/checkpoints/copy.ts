@@ -1,5 +1,6 @@
 // A second folder with the files of a checkout, such as a child's worktree, whose changes are merged back.
 import { basename, relative } from "node:path";
+import { GENERATED_FOLDERS, toolFolder } from "../files/tool-folders.ts";
 import { isInside } from "../files.ts";
 import { namesFrom } from "../git/output.ts";
 import { realPath } from "../real-path.ts";
@@ -7,12 +8,11 @@ import { readableName } from "./file-names.ts";
 import { bytesAt, type FileState, hasChanged, isFolderVersion, sameStat, sameVersion, statAt } from "./file-state.ts";
 import { type GitPosition, moveBetween, positionOf } from "./git-moves.ts";
 import { type CheckpointOptions, openCheckpoints } from "./index.ts";
-import { filesBelow, GENERATED_FOLDERS, inSlices, type Listing } from "./listing.ts";
+import { filesBelow, inSlices, type Listing } from "./listing.ts";
 import { type CopyChange, planMerge } from "./merge.ts";
 import { patchOf } from "./patch.ts";
 import { type FileWrite, writeVersions } from "./write.ts";
 
-const isGenerated = (folder: string) => GENERATED_FOLDERS.includes(basename(folder));
 const fileOnly = (state: FileState | undefined) => (isFolderVersion(state) ? undefined : state);
 
 /** Both folders must be real paths. */
@@ -21,6 +21,8 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
   const inOriginal = (path: string) => originalRoot + path.slice(root.length);
   const inCopy = (path: string) => root + path.slice(originalRoot.length);
   const copy = openCheckpoints(root, { ...options, mayCopy: (path) => options.mayCopy(inOriginal(path)) });
+  const isGenerated = (folder: string) =>
+    GENERATED_FOLDERS.includes(basename(folder)) || toolFolder(root, relative(root, folder)) !== undefined;
   const stateFolder = realPath(options.state.path("user"));
   const isOwnState = (path: string) => isInside(originalRoot, stateFolder) && isInside(stateFolder, path);
   /** The copy's files as they were when they last agreed with the original's. */

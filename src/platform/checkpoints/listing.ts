@@ -2,6 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { GENERATED_FOLDERS } from "../files/tool-folders.ts";
 import { namesFrom } from "../git/output.ts";
 import { locate, type Repository } from "../git/trees/repository.ts";
 import { GITLINK } from "../git/trees/snapshot.ts";
@@ -20,9 +21,6 @@ export interface Listing {
   /** The outer repository, then those nested in it. */
   repositories: Repository[];
 }
-
-/** Installers and test runners fill these, so they count as ignored whatever the rules say. */
-export const GENERATED_FOLDERS = ["node_modules", ".venv", "__pycache__", ".pytest_cache", ".dart_tool"];
 
 const FILES_PER_SLICE = 500;
 const IGNORE_RULES = ["--exclude-standard", ...GENERATED_FOLDERS.map((name) => `--exclude=${name}/`)];

@@ -1,6 +1,7 @@
 // A sandbox takes paths, not patterns, so what a pattern covers is looked up on disk.
 import { readdirSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
+import { PACKAGE_TREES } from "../files/tool-folders.ts";
 import { isInside } from "../files.ts";
 
 /** The paths that a deny rule or a glob covers. */
@@ -17,7 +18,7 @@ export interface PathPattern {
 }
 
 /** Installed packages and git's records are not the user's files, and would take most of the time. */
-const NOT_SEARCHED = new Set([".git", "node_modules", "site-packages", "__pycache__"]);
+const NOT_SEARCHED = new Set([".git", "__pycache__", ...PACKAGE_TREES]);
 const SYSTEM_FOLDERS = new Set(["/proc", "/sys", "/dev", "/usr", "/System"]);
 /** Some file systems keep times so coarsely that a change this soon after another leaves the time as it was. */
 const COARSE_TIME_MS = 2000;

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { hashOf } from "../../../core/util/hash.ts";
+import { GENERATED_OUTSIDE_GIT } from "../../files/tool-folders.ts";
 import { writeAtomically } from "../../files.ts";
 import { withLock } from "../../lock.ts";
 import type { Environment, Processes } from "../../process/spawn.ts";
@@ -44,8 +45,6 @@ const SETTINGS = [
 ];
 const TIME_LIMIT_MS = 120_000;
 
-/** Left out of a plain folder, which seldom has a .gitignore to say so. */
-const GENERATED = ["node_modules", ".venv", "venv", "__pycache__", ".pytest_cache", ".dart_tool", "target"];
 const MAX_PLAIN_FILES = 50_000;
 const MAX_PLAIN_BYTES = 2 ** 30;
 
@@ -102,7 +101,8 @@ async function plainFolder(store: Store, root: string): Promise<Repository> {
     const git = gitIn(store.processes, store.folder);
     await git.run(["init", "--quiet", "--bare", "--template=", gitDir]);
     await git.run(["--git-dir", gitDir, "config", "core.autocrlf", "false"]);
-    writeAtomically(join(makePrivateDir(join(gitDir, "info")), "exclude"), GENERATED.join("/\n").concat("/\n"));
+    const rules = GENERATED_OUTSIDE_GIT.map((name) => `${name}/\n`).join("");
+    writeAtomically(join(makePrivateDir(join(gitDir, "info")), "exclude"), rules);
   });
   const git = storeGit(store, root, { GIT_DIR: gitDir, GIT_WORK_TREE: root });
   return { store, root, inGit: false, index: join(gitDir, "index"), git };
@@ -116,7 +116,8 @@ function refuseIfHuge(root: string): void {
   for (const folder of folders) {
     for (const entry of entriesOf(folder)) {
       const path = join(folder, entry.name);
-      if (entry.isDirectory() && ![".git", ".gaffer", ...GENERATED].includes(entry.name)) folders.push(path);
+      if (entry.isDirectory() && ![".git", ".gaffer", ...GENERATED_OUTSIDE_GIT].includes(entry.name))
+        folders.push(path);
       if (entry.isFile()) bytes += statSync(path, { throwIfNoEntry: false })?.size ?? 0;
       if (++files > MAX_PLAIN_FILES || bytes > MAX_PLAIN_BYTES) {
         throw new Error(

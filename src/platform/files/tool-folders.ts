@@ -1,11 +1,24 @@
-// Tells installed packages and caches from source. A name that source could have, such as `build`, needs a second sign.
+// The one list of dependency and cache folders. `toolFolder` looks at the disk, because a name that source could have,
+// such as `build`, needs a second sign. The shorter lists are for callers that have only a name to go by.
 import { lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isFolder, readStart, readText } from "../../platform/files.ts";
+import { wordList } from "../../core/util/text.ts";
+import { isFolder, readStart, readText } from "../files.ts";
 
 export type ToolFolder = "packages" | "cache";
 
-const names = (text: string) => new Set(text.trim().split(/\s+/));
+/** Nobody keeps source in these, so they count as ignored whatever git's rules say. */
+export const GENERATED_FOLDERS = ["node_modules", ".venv", "__pycache__", ".pytest_cache", ".dart_tool"];
+/** What counts as ignored outside git, where there is seldom a .gitignore. */
+export const GENERATED_OUTSIDE_GIT = [...GENERATED_FOLDERS, "venv", "target"];
+/** These hold only other people's packages, and are too large to search before every command. */
+export const PACKAGE_TREES = ["node_modules", "site-packages"];
+const DEPENDENCY_PATH = /(^|\/)(node_modules|site-packages|\.?venv|\.dart_tool|\.fvm|\.yarn|vendor)(\/|$)/;
+
+/** Whether a path that git ignores lies among installed packages. */
+export const isDependency = (path: string): boolean => DEPENDENCY_PATH.test(path);
+
+const names = (text: string) => new Set(wordList(text));
 
 const PACKAGE_FOLDERS = names(`
   node_modules bower_components jspm_packages .pnpm-store .venv .tox .nox .eggs __pypackages__ .dart_tool .terraform`);
