@@ -1,5 +1,5 @@
 // The public API. A program written against it must keep working, so add to it deliberately.
-// Gaffer's own front ends use nothing else of the harness.
+// Gaffer's terminal uses nothing else of the harness.
 
 export type { Agent } from "../core/agent.ts";
 export { type Command, type CommandInfo, parseCommand } from "../core/command.ts";

@@ -143,6 +143,23 @@ test("topics read Gaffer's notes and an extension's own", async () => {
   expect(notes(topics.checkStarted)).toMatchObject([{ command: "true" }]);
 });
 
+test("a workspace withholds a project's settings until it is trusted, and again once that is taken back", async () => {
+  const { cwd, env } = folder({ ".gaffer/settings.json": '{ "permissions": { "allow": ["Bash"] } }' });
+  const reopen = () => openWorkspace({ cwd, env, settingSources: ["project"] });
+  const states = [];
+  for (const answer of [true, false, true]) {
+    const opened = await reopen();
+    states.push([opened.trust, opened.withheld.length]);
+    await opened.setTrust(answer);
+  }
+  expect(states).toEqual([
+    ["undecided", 1],
+    ["trusted", 0],
+    ["declined", 1],
+  ]);
+  expect((await reopen()).trust).toBe("trusted");
+});
+
 test("a front end gets mentions, context, commands and the reason for closing from the public API", async () => {
   const { cwd, env } = folder({ "a b.txt": "attached text\n" });
   const model = scriptedModel(["Seen."]);

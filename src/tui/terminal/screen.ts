@@ -2,7 +2,6 @@
 import { matchesKey } from "@earendil-works/pi-tui";
 import type { Block } from "../render/text.ts";
 import { decodeKeys } from "./keys.ts";
-import { takeTerminal } from "./modes.ts";
 import { createPainter, type Size } from "./painter.ts";
 
 export interface View {
@@ -17,6 +16,10 @@ export type Screen = ReturnType<typeof openScreen>;
 const FRAME_MS = 25;
 /** Dragging a window's edge sends many sizes, four a second in tmux, and a frame for a stale size leaves stray lines. */
 const SETTLE_MS = 300;
+/** Bracketed paste, and both ways of reporting keys such as Shift-Enter. */
+const MODES_ON = "\x1b[?2004h\x1b[>5u\x1b[>4;2m";
+/** Also undoes what a frame may have left half done: styles, the hidden cursor, no wrapping. */
+const MODES_OFF = "\x1b[>4;0m\x1b[<u\x1b[?2004l\x1b[0m\x1b[?7h\x1b[?25h";
 const ENTER_FULL = "\x1b[?1049h\x1b[H";
 const LEAVE_FULL = "\x1b[?1049l";
 
@@ -137,5 +140,18 @@ export function openScreen(colour: boolean) {
       stdout.off("resize", onResize);
       process.off("exit", release);
     },
+  };
+}
+
+/** Switches to raw mode. Returns the function that restores the terminal. */
+function takeTerminal(onRead: (read: string) => void): () => void {
+  const { stdin, stdout } = process;
+  stdin.setRawMode(true).setEncoding("utf8").on("data", onRead).resume();
+  stdout.write(MODES_ON);
+  return () => {
+    stdout.write(MODES_OFF);
+    stdin.off("data", onRead).pause();
+    // After a hang-up this reports an error, and there is no terminal left to restore.
+    stdin.once("error", () => {}).setRawMode(false);
   };
 }
