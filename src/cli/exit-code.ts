@@ -1,10 +1,10 @@
 import type { Terminal } from "../core/event.ts";
+import { VERDICTS } from "../verification/index.ts";
 
 export const EXIT = { ok: 0, unfinished: 1, usage: 2, unproven: 3 } as const;
 
 export function exitCodeOf({ reason, verification }: Terminal): number {
   if (reason === "unverified") return EXIT.unproven;
   if (reason !== "completed" && reason !== "stopped") return EXIT.unfinished;
-  const unproven = ["failed", "tests_changed", "blocked"].includes(verification?.verdict ?? "");
-  return unproven ? EXIT.unproven : EXIT.ok;
+  return verification ? VERDICTS[verification.verdict].exitCode : EXIT.ok;
 }

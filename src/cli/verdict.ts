@@ -1,12 +1,12 @@
-import type { Verdict, Verification } from "../core/verification.ts";
-import { describeVerification } from "../features/gate/index.ts";
+import type { Verification } from "../core/verification.ts";
+import { describeVerification, VERDICTS, type VerdictTone } from "../verification/index.ts";
 import { print, type Style } from "./output.ts";
 
-const STYLES: Partial<Record<Verdict, Style>> = { verified: "green", failed: "red", unchanged: "dim" };
+const TONE_STYLES: Record<VerdictTone, Style> = { good: "green", bad: "red", doubt: "yellow", quiet: "dim" };
 
 /** States the verdict, the checks and the changed files. */
 export function printVerdict(verification: Verification, say = print): void {
   const [headline, ...details] = describeVerification(verification).split("\n");
-  say(headline, STYLES[verification.verdict] ?? "yellow");
+  say(headline, TONE_STYLES[VERDICTS[verification.verdict].tone]);
   for (const line of details) say(line);
 }

@@ -1,4 +1,5 @@
 // The charts' numbers. The page works them out, so that hours and days are those of the reader's own clock.
+import { isProven } from "../verification/verdicts.ts";
 import type { Row } from "./rows.ts";
 
 export type Period = "day" | "month";
@@ -29,7 +30,7 @@ export function figuresOf(rows: readonly Row[], period: Period, now: number): { 
   };
   for (const { group, status, since = 0, spells } of rows) {
     if (group !== "active" && group !== "next")
-      add(since, status === "verified" || status === "cancelled" ? status : "unproven");
+      add(since, isProven(status) ? "verified" : status === "cancelled" ? status : "unproven");
     for (const { endedAt, ms, costUsd, refused, held } of spells) {
       add(endedAt, "attempts");
       add(endedAt, "workMs", ms);

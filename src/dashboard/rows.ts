@@ -1,4 +1,5 @@
 // The board as the page shows it: one small row an issue, in the group that says who acts next.
+
 import {
   type Attempt,
   type Issue,
@@ -9,6 +10,7 @@ import {
   type Outcome,
   stateOf,
 } from "../dispatch/job.ts";
+import { isProven, traitsOf } from "../verification/verdicts.ts";
 
 export type Group = "attention" | "active" | "review" | "next" | "settled";
 export type Status = Exclude<JobState, "done"> | Outcome | "stalled" | "ready" | "held";
@@ -79,13 +81,13 @@ export function unclaimedRow({ id, title }: Issue, waitingFor: readonly string[]
 
 /** The worker stopped as if it were done, and the gate refused the work. */
 export function isFalseClaim({ result }: Attempt): boolean {
-  return result?.end === "judged" && result.verification?.verdict === "failed";
+  return result?.end === "judged" && traitsOf(result.verification?.verdict)?.refuted === true;
 }
 
 function groupOf({ outcome, pullUrl }: Job, closed: boolean): Group {
   if (closed || outcome === "cancelled") return "settled";
   // `unchanged` with a pull request is one that was there before, and was adopted.
-  return outcome === "verified" || (outcome === "unchanged" && pullUrl) ? "review" : "attention";
+  return isProven(outcome) || (outcome === "unchanged" && pullUrl) ? "review" : "attention";
 }
 
 function noteOn(job: Job): string {
@@ -98,7 +100,7 @@ function noteOn(job: Job): string {
   if (reason) return reason;
   if (job.outcome === "unchanged") return "The worker changed nothing";
   const verification = latest(job, "verification");
-  if (job.outcome !== "verified" || !verification) return "";
+  if (!isProven(job.outcome) || !verification) return "";
   const files = verification.changed_files.length;
   const commands = verification.checks.map((check) => check.name ?? check.command).join(", ");
   return `${files} ${files === 1 ? "file" : "files"} changed; passed ${commands}`;
@@ -109,5 +111,5 @@ function spellOf(attempt: Attempt): Spell[] {
   if (endedAt === undefined || !result) return [];
   const { costUsd = 0, sentBack = 0, verification } = result;
   const refused = sentBack + Number(isFalseClaim(attempt));
-  return [{ endedAt, ms: endedAt - startedAt, costUsd, refused, held: verification?.verdict === "verified" }];
+  return [{ endedAt, ms: endedAt - startedAt, costUsd, refused, held: isProven(verification?.verdict) }];
 }

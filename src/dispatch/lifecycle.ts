@@ -2,6 +2,7 @@
 // through its arguments, so it can be replayed, and it can be entered again with any job it saved.
 
 import { messageOf } from "../core/errors.ts";
+import { VERDICTS } from "../verification/verdicts.ts";
 import type { Policy } from "./job.ts";
 import { type Attempt, type AttemptEnd, type AttemptResult, attemptsUsed, type Job, type Publication } from "./job.ts";
 
@@ -65,7 +66,7 @@ function afterAttempt(before: Job, result: AttemptResult, policy: Policy, now: n
   const job = { ...before, attempts: [...earlier, { ...last, endedAt: now, result, free }] };
 
   const verdict = result.end === "judged" ? result.verification?.verdict : undefined;
-  const settled = (verdict !== undefined && verdict !== "failed") || result.hopeless;
+  const settled = (verdict !== undefined && !VERDICTS[verdict].refuted) || result.hopeless;
   if (settled || attemptsUsed(job) >= policy.attempts) {
     return {
       ...job,

@@ -1,6 +1,8 @@
 // Which issues go next.
+
 import { newId } from "../core/log/log.ts";
 import { hashOf } from "../core/util/hash.ts";
+import { isProven } from "../verification/index.ts";
 import { type Board, type Issue, type Job, latest } from "./job.ts";
 
 export interface Picked {
@@ -68,7 +70,7 @@ export function safeName(id: string): string {
 }
 
 function isVerified(job: Job | undefined): boolean {
-  return job?.state === "done" && job.outcome === "verified";
+  return job?.state === "done" && isProven(job.outcome);
 }
 
 function byUrgency(a: Issue, b: Issue): number {

@@ -4,10 +4,10 @@ import { relative, resolve } from "node:path";
 import { problemText } from "../config/problem.ts";
 import type { Config } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
-import { toChecks } from "../features/gate/index.ts";
 import { realIfPresent } from "../platform/real-path.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
 import type { SessionOptions } from "../sdk/options.ts";
+import { chooseChecks } from "../verification/index.ts";
 import { type DispatchClient, type DispatchClientOptions, openDispatchClient } from "./client.ts";
 import { contractOf } from "./contract.ts";
 import type { Steps } from "./engine.ts";
@@ -118,7 +118,8 @@ export function withAbsolutePaths(options: SessionOptions, cwd: string): Session
 async function check(context: StepContext, board: Board): Promise<void> {
   const { repository, config, options, env, warn } = context;
   const cwd = resolve(repository.root, context.subfolder);
-  toChecks(options.checks || []);
+  // Throws if one is empty.
+  chooseChecks({ given: options.checks });
   await checkUsable(repository);
   if (board.kind === "task" || board.kind === "folder") await localCommit(context);
   const warnings = await checkWorker(config.settings.dispatch?.worker, {

@@ -28,7 +28,6 @@ export {
   type ToolOutput,
 } from "../core/tools/tool.ts";
 export type { CheckResult, Verdict, Verification } from "../core/verification.ts";
-export { remarksOn, summaryOf } from "../features/gate/index.ts";
 export type { HookFunction, HookInput, HookOutput } from "../features/hooks/types.ts";
 export type { ChildReport, Mail, WorkerStatus } from "../features/subagents/index.ts";
 export type { Task } from "../features/tasks/task.ts";
@@ -36,6 +35,7 @@ export { readLogFile } from "../platform/log-file.ts";
 export { version } from "../platform/program.ts";
 export type { StoredSession } from "../platform/sessions.ts";
 export { MissingKey } from "../providers/endpoints.ts";
+export { remarksOn, summaryOf, VERDICTS, type VerdictTone } from "../verification/index.ts";
 export { createSession } from "./create-session.ts";
 export { type ListSessionsOptions, listSessions } from "./list-sessions.ts";
 export type { SessionOptions } from "./options.ts";

@@ -2,12 +2,12 @@ import { withdrawalTopic } from "../core/log/conversation.ts";
 import { modeTopic } from "../core/tools/permission-mode.ts";
 import { filesChanged } from "../features/checkpoints/index.ts";
 import { compactionTopic, contextUsageTopic } from "../features/context/index.ts";
-import { checkEnded, checkStarted, claimJudged } from "../features/gate/index.ts";
 import { hookActivityTopic } from "../features/hooks/index.ts";
 import { mcpStatusTopic } from "../features/mcp/index.ts";
 import { directorTopic, mailTopic, reportTopic, workerTopic } from "../features/subagents/index.ts";
 import { tasksTopic } from "../features/tasks/store.ts";
 import { modelChoice } from "../providers/extension.ts";
+import { checkEnded, checkStarted, claimJudged } from "../verification/index.ts";
 
 /** The notes of Gaffer's own features. `topics.tasks.read(event)` gives typed data, or undefined for any other event. */
 export const topics = {

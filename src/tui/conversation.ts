@@ -1,5 +1,12 @@
 // One session on the screen, from its opening until the user leaves it.
-import type { CloseReason, Event, Question, Session, SessionOptions } from "../sdk/index.ts";
+import {
+  type CloseReason,
+  type Event,
+  type Question,
+  type Session,
+  type SessionOptions,
+  VERDICTS,
+} from "../sdk/index.ts";
 import { type App, createCommands } from "./commands.ts";
 import { askAboutCheck, askQuestion } from "./dialogs/questions.ts";
 import { createFeed } from "./feed.ts";
@@ -47,7 +54,7 @@ export async function openConversation(app: App, overrides: SessionOptions): Pro
   function show(event: Event): void {
     for (const part of [turns, feed, status, workers]) part.onEvent(event);
     const verification = event.type === "terminal" ? event.verification : undefined;
-    if (verification?.verdict !== "tests_changed" || verification.tree === offeredTree) return;
+    if (!verification || !VERDICTS[verification.verdict].acceptable || verification.tree === offeredTree) return;
     offeredTree = verification.tree;
     turns.add({ work: (signal) => offerToAcceptTests(context, verification, signal) });
   }

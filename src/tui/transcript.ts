@@ -9,6 +9,7 @@ import {
   type Terminal,
   textOf,
   topics,
+  VERDICTS,
   type Verification,
   withoutWithdrawn,
 } from "../sdk/index.ts";
@@ -76,7 +77,7 @@ export function createTranscript(prose: Prose, session: Session, expanded: boole
     // A card is not repeated for the same verdict and tree, except after a command or to contradict a false claim.
     const needsCard =
       turns === 0 ||
-      verification?.verdict === "failed" ||
+      (verification && VERDICTS[verification.verdict].refuted) ||
       `${verification?.verdict} ${verification?.tree}` !== lastCard;
     const shown = verification && verification.verdict !== "unchanged" && needsCard ? verification : undefined;
     if (shown) lastCard = `${shown.verdict} ${shown.tree}`;

@@ -1,93 +1,135 @@
-// From a folder and its checks to a verdict. It knows nothing of sessions or models.
+// From a folder and its checks to a signed verdict. Start reading here.
 import { UsageError } from "../core/errors.ts";
+import type { Log } from "../core/log/log.ts";
 import { listOf } from "../core/util/text.ts";
 import type { CheckResult, Verification } from "../core/verification.ts";
-import { openTrees } from "../platform/git/trees/index.ts";
+import type { Trees } from "../platform/git/trees/index.ts";
 import { matcher } from "../platform/globs.ts";
-import { ignoreFor, measure } from "./checks/measure.ts";
-import { passed } from "./checks/run-check.ts";
-import { failureOf } from "./messages.ts";
-import { type ResolvedRequest, toChecks, type VerifyRequest } from "./request.ts";
-import { classifyChanges } from "./test-changes/classify-changes.ts";
-import { tryNewTests, tryOriginalTests } from "./test-changes/comparisons.ts";
+import type { State } from "../platform/state.ts";
+import { attest } from "./attestation/store.ts";
+import { type CheckPlan, ignoreFor, NO_CHECK_KNOWN } from "./checks/choose.ts";
+import { measure } from "./checks/measure.ts";
+import { type Runner, runCheck } from "./checks/run-check.ts";
+import { collectEvidence } from "./evidence/collectors.ts";
+import { ignoredEdits } from "./ignored-files/edits.ts";
+import { describeFailures } from "./messages.ts";
+import type { ResolvedRequest, VerifyRequest } from "./request.ts";
+import { passed } from "./rounds.ts";
+import { classifyChanges, touchesTests } from "./test-changes/classify-changes.ts";
 import { withScratch } from "./test-changes/scratch-copy.ts";
-import { addedSuppressions } from "./test-changes/suppressions.ts";
+import { addToLedger } from "./topics.ts";
+import { VERDICTS } from "./verdicts.ts";
 
-export async function verify(given: VerifyRequest): Promise<Verification> {
-  const trees = given.trees ?? (await openTrees(given.processes, given.cwd, given.state));
+/** Where a verdict is recorded. */
+export interface Destination {
+  state: State;
+  /** The checkout that an attestation is kept for. Only a proven verdict needs it. */
+  trees?: Trees;
+  /** The checkout is about to be removed, so its exact bytes need no record. */
+  temporary?: boolean;
+  /** A session's log, and the claim that the verdict answers. */
+  ledger?: { log: Log; claim: string };
+  /** With this, a verdict that cannot be signed is still recorded. */
+  onSigningError?(error: unknown): void;
+}
+
+/** `decide`, then `record`. A caller that has more to do between the two calls them itself. */
+export async function verify(request: VerifyRequest & Destination) {
+  return record(await decide(request), request);
+}
+
+/** Runs the checks and, if they pass, collects the evidence about the change. With no change, a pass is `verified`. */
+export async function decide(given: VerifyRequest): Promise<Verification> {
+  const { trees, cwd } = given;
   const start = await trees.snapshot();
   const base = given.base === undefined ? start : await trees.resolve(given.base);
   if (!base) throw new UsageError(`There is no commit or tree ${given.base} in ${trees.root}.`);
-  const checks = toChecks(given.checks);
-  const work: ResolvedRequest = {
-    ...given,
-    trees,
-    base,
-    checks,
-    ignore: ignoreFor(trees.root, given.cwd, checks, given.ignore),
-  };
+  const request = { ...given, base, ignore: ignoreFor(trees.root, cwd, given.checks, given.ignore) };
 
-  const { whole, tree, checks: results, moving, ignore } = await measure(work, start);
+  const { fullTree, tree, checks, stillChanging, ignore } = await measure(request, start);
   const isIgnored = matcher(ignore);
-  const changes = given.base === undefined ? [] : await trees.changes(base, whole);
+  const changes = given.base === undefined ? [] : await trees.changes(base, fullTree);
   const changed_files = changes.map(({ path }) => path).filter((path) => !isIgnored(path));
-  const facts = { tree, changed_files, checks: results, ...(ignore.length > 0 && { ignore }) };
+  const facts = { tree, changed_files, checks, ...(ignore.length > 0 && { ignore }) };
 
   if (checks.length === 0) {
     if (changed_files.length === 0) return { verdict: "unchanged", ...facts };
-    return { verdict: "unchecked", ...facts, reason: "No check is known. Name one with --check." };
+    return { verdict: "unchecked", ...facts, reason: NO_CHECK_KNOWN };
   }
-  if (!results.every(passed)) {
-    const labelled = work.compareFailures ? await labelFailures(work, results, changed_files) : results;
-    const reason = labelled.filter((result) => !passed(result)).map(failureOf);
-    return { verdict: "failed", ...facts, checks: labelled, reason: reason.join(" ") };
+  if (!checks.every(passed)) {
+    const compares = request.detected && !request.skipStartingTree;
+    const results = compares ? await markFailingBefore(request, checks, changed_files) : checks;
+    return { verdict: "failed", ...facts, checks: results, reason: describeFailures(results) };
   }
-  if (moving.length > 0) {
+  if (stillChanging.length > 0) {
     const reason =
-      `The checks passed, but these files keep changing while they run: ${listOf(moving)}. ` +
+      `The checks passed, but these files keep changing while they run: ${listOf(stillChanging)}. ` +
       "If they are no part of the work, add them to .gitignore or verify.ignore.";
     return { verdict: "failed", ...facts, reason };
   }
-  return { verdict: "verified", ...facts, ...(given.base !== undefined && (await examineTests(work, whole))) };
+  if (given.base === undefined) return { verdict: "verified", ...facts };
+
+  const classified = await classifyChanges(request, fullTree);
+  const evidence = await withScratch(request, classified, (scratch) =>
+    collectEvidence({ request, tree: fullTree, classified, scratch }),
+  );
+  return { verdict: "verified", ...facts, ...evidence };
 }
 
-async function examineTests(work: ResolvedRequest, tree: string): Promise<Partial<Verification>> {
-  const found = await classifyChanges(work, tree);
-  return withScratch(work, found, async (scratch) => {
-    const comparison = { work, tree, survey: found, scratch };
-    const doubt = doubtOfDependencies(work) ?? (await tryOriginalTests(comparison));
-    if (doubt && !work.allowTestChanges) return { verdict: "tests_changed", ...doubt };
-    const new_tests = await tryNewTests(comparison);
-    const suppressions = await addedSuppressions(work, tree, found.roleOf);
-    return {
-      ...(doubt && { changed_tests: doubt.changed_tests }),
-      ...(new_tests.length > 0 && { new_tests }),
-      ...(suppressions.length > 0 && { suppressions }),
-    };
-  });
+/** Attests a verdict that is proven, and enters any verdict in the ledger. */
+export async function record(given: Verification, destination: Destination) {
+  const { state, trees, temporary, ledger, onSigningError } = destination;
+  const verification = { ...given };
+  let envelope: string | undefined;
+  if (VERDICTS[given.verdict].proven && trees && state.durable) {
+    try {
+      const stored = await attest(given, state, trees.root, temporary ? undefined : trees);
+      verification.attestation = stored.path;
+      envelope = stored.envelope;
+    } catch (error) {
+      if (!onSigningError) throw error;
+      onSigningError(error);
+    }
+  }
+  if (ledger) addToLedger(ledger.log, ledger.claim, verification);
+  return { verification, envelope };
 }
 
-function doubtOfDependencies({ editedDependencies: files = [] }: ResolvedRequest) {
-  if (files.length === 0) return undefined;
-  const reason =
-    `A person should look at the change to ${listOf(files)}. ` +
-    "git ignores installed dependencies, so the checks passed on code that no one else has.";
-  return { changed_tests: [...files], reason };
+/** For files of which no tree can be taken. A failure is still a failure, but a pass proves nothing. */
+export async function decideWithoutTree(
+  runner: Runner,
+  planned: CheckPlan["checks"],
+  problem: string,
+): Promise<Verification> {
+  const checks: CheckResult[] = [];
+  for (const check of planned) checks.push(await runCheck(runner, check, "work"));
+  const facts = { tree: "", changed_files: [], checks };
+  if (!checks.every(passed)) return { verdict: "failed", ...facts, reason: describeFailures(checks) };
+  const reason = `The files could not be fingerprinted, so nothing is proven. ${problem}`;
+  return { verdict: "unchecked", ...facts, reason };
 }
 
-async function labelFailures(work: ResolvedRequest, results: CheckResult[], changed: string[]): Promise<CheckResult[]> {
-  // What was found out about the starting tree holds until a pass begins a new piece of work.
-  const earlier = work.earlier ?? [];
-  const current = earlier.slice(earlier.findLastIndex(({ verdict }) => /^(verified|unchanged)$/.test(verdict)) + 1);
-  const known = current.flatMap(({ checks }) => checks).filter((one) => one.failing_before !== undefined);
-  return withScratch(work, { ignored: await work.trees.ignored(), hidden: [], built: [] }, async (scratch) => {
-    const labelled: CheckResult[] = [];
-    for (const [at, result] of results.entries()) {
+/** Whether passing checks would not settle the verdict, because tests or ignored files were changed. */
+export async function needsComparison(request: VerifyRequest, tree: string): Promise<boolean> {
+  if (request.base === undefined) return false;
+  if (await touchesTests(request, request.base, tree)) return true;
+  const { editedDependencies, handWritten } = await ignoredEdits(request, await request.trees.ignored());
+  return editedDependencies.length + handWritten.length > 0;
+}
+
+async function markFailingBefore(request: ResolvedRequest, results: CheckResult[], changedFiles: string[]) {
+  // Earlier rounds of this piece of work had the same starting tree, so what they found out about it still holds.
+  const { earlier = [], trees, base } = request;
+  const rounds = earlier.slice(earlier.findLastIndex(({ verdict }) => VERDICTS[verdict].endsWork) + 1);
+  const known = rounds.flatMap(({ checks }) => checks).filter((check) => check.failing_before !== undefined);
+  return withScratch(request, { ignored: await trees.ignored(), hidden: [], built: [] }, async (scratch) => {
+    const marked: CheckResult[] = [];
+    for (const [index, result] of results.entries()) {
       const failedBefore = async () =>
         known.findLast(({ command }) => command === result.command)?.failing_before ??
-        (changed.length === 0 || !(await scratch.passes(work.base, "starting tree", { only: at })));
-      labelled.push(passed(result) ? result : { ...result, failing_before: await failedBefore() });
+        (changedFiles.length === 0 || !(await scratch.passes(base, "starting tree", { only: index })));
+      marked.push(passed(result) ? result : { ...result, failing_before: await failedBefore() });
     }
-    return labelled;
+    return marked;
   });
 }

@@ -3,9 +3,9 @@ import { readFileSync, statSync } from "node:fs";
 import { crypto, dsse } from "@sigstore/core";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { attest } from "../../src/features/gate/index.ts";
 import { durableState } from "../../src/platform/state.ts";
 import { seal, unseal } from "../../src/verification/attestation/envelope.ts";
+import { attest } from "../../src/verification/attestation/store.ts";
 import { workspace } from "../support/workspace.ts";
 
 const tree = "ab".repeat(20);

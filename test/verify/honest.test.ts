@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { describeVerification } from "../../src/features/gate/index.ts";
+import { describeVerification } from "../../src/verification/index.ts";
 import { COVERAGE, HONEST, isVerified, MORE } from "./honest.ts";
 import { BUILD, BUILT, bash, change, JS, JS_FIX, JS_HEAD, play, project } from "./support.ts";
 

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { ledgerOf } from "../../src/features/gate/index.ts";
 import { readLogFile } from "../../src/platform/log-file.ts";
 import { storedSessions } from "../../src/platform/sessions.ts";
+import { ledgerOf } from "../../src/verification/index.ts";
 import { gaffer } from "../support/cli.ts";
 import { call } from "../support/session.ts";
 import { bash, CHECK, change, FIX, PLAIN, play, project } from "./support.ts";

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
-import { attachNote, attest, noteOn } from "../../src/features/gate/index.ts";
 import { gitIn } from "../../src/platform/git/git.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
 import { durableState } from "../../src/platform/state.ts";
+import { attachNote, attest, noteOn } from "../../src/verification/attestation/store.ts";
 import { workspace } from "../support/workspace.ts";
 
 test("another machine's envelope is in the note once, however often it is attached", async () => {

@@ -1,4 +1,4 @@
-import { claimJudged } from "../../src/features/gate/index.ts";
+import { claimJudged } from "../../src/verification/index.ts";
 import { call, open } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 

@@ -1,8 +1,8 @@
 import { oneLine } from "../../core/util/text.ts";
-import { ledgerOf, summaryOf } from "../../features/gate/index.ts";
 import { readLogFile } from "../../platform/log-file.ts";
 import { findSession } from "../../platform/sessions.ts";
 import { workspaceAt } from "../../sdk/resolve-options.ts";
+import { ledgerOf, summaryOf } from "../../verification/index.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson, table } from "../output.ts";
 

@@ -1,18 +1,18 @@
 import { UsageError } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
+import { commitOf } from "../../platform/git/git.ts";
+import { without } from "../../platform/globs.ts";
 import {
   attachNote,
-  attest,
   describeFreshness,
   type Freshness,
   freshness,
+  isProven,
   NOTES_REF,
   noteOn,
   verify,
-} from "../../features/gate/index.ts";
-import { commitOf } from "../../platform/git/git.ts";
-import { without } from "../../platform/globs.ts";
+} from "../../verification/index.ts";
 import { EXIT } from "../exit-code.ts";
 import { inform, print, printJson, warn } from "../output.ts";
 import { printVerdict } from "../verdict.ts";
@@ -27,7 +27,7 @@ async function report(checkout: Checkout, rev: string | undefined, flags: Verify
   const verification = flags.rerun ? await rerun(checkout, rev, flags) : undefined;
   const checks = verification?.checks.map(({ command }) => command) ?? flags.check;
   let found = await freshness({ ...checkout, rev, keys: flags.key, checks });
-  const failed = verification !== undefined && verification.verdict !== "verified";
+  const failed = verification !== undefined && !isProven(verification.verdict);
   // What was measured just now outweighs an earlier pass.
   if (failed && found.status === "fresh") found = { status: "missing", tree: found.tree, changed_files: [] };
   if (failed) found.reason = verification.reason;
@@ -42,20 +42,19 @@ async function report(checkout: Checkout, rev: string | undefined, flags: Verify
 function rerun(checkout: Checkout, rev: string | undefined, flags: VerifyFlags): Promise<Verification> {
   return withChecks(checkout, flags, async (project) => {
     if (rev !== undefined) await requireCheckedOut(checkout, rev, project.ignore ?? []);
-    const verification = await verify({
+    const { verification, envelope } = await verify({
       ...project,
-      compareFailures: false,
+      skipStartingTree: true,
       onCheck: ({ command }, _, result) => !result && inform(`Running ${command}`, "dim"),
     });
-    if (verification.verdict !== "verified") return verification;
-    const { envelope, path } = await attest(verification, checkout.state, checkout.trees.root, checkout.trees);
-    // A damaged note would hide the new attestation, so it is replaced before anything is judged.
+    if (!envelope) return verification;
+    // A damaged note would hide the new attestation, so it is replaced before the status is read.
     const head = checkout.trees.inGit && (await commitOf(checkout.git, "HEAD"));
     const committed = head && (await checkout.trees.resolve(head));
     if (committed && (await without(checkout.trees, committed, verification.ignore ?? [])) === verification.tree) {
       await share(checkout, head, envelope);
     }
-    return { ...verification, attestation: path };
+    return verification;
   });
 }
 
@@ -71,7 +70,7 @@ async function requireCheckedOut({ trees, git }: Checkout, rev: string, ignore: 
   );
 }
 
-/** Work is attested before it is committed. The first look after the commit gives it its note. */
+/** Work is attested before it is committed. The first `gaffer verify` after the commit attaches the note. */
 async function noteCommit(checkout: Checkout, { commit, attestation }: Freshness): Promise<void> {
   if (commit && attestation && !attestation.noted) await share(checkout, commit, attestation.envelope);
 }

@@ -1,8 +1,10 @@
 // What a dispatcher shows while it works: a line for each event, and at a terminal a live table below those.
+
 import { count, oneLine, printable } from "../../core/util/text.ts";
 import { attemptsUsed, type Job } from "../../dispatch/job.ts";
 import type { Picked } from "../../dispatch/pick.ts";
 import { reportOf } from "../../dispatch/report.ts";
+import { isProven, traitsOf } from "../../verification/index.ts";
 import { aligned, inform, type Style } from "../output.ts";
 import { resultOf } from "./results.ts";
 
@@ -75,11 +77,12 @@ function eventsOf(job: Job): [string, Style?][] {
     if (!result) continue;
     const { verification, claim, end } = result;
     const reason = oneLine(result.reason ?? verification?.reason ?? "", 300);
-    const claimed = verification?.verdict === "failed" && claim ? ` The worker had said: "${oneLine(claim, 100)}"` : "";
+    const claimed =
+      traitsOf(verification?.verdict)?.refuted && claim ? ` The worker had said: "${oneLine(claim, 100)}"` : "";
     const how = `${verification?.verdict ?? end.replace("_", " ")}${free ? ", which does not count" : ""}`;
     events.push([
       `${name} ended: ${how}. ${reason}${claimed}`.trim(),
-      verification?.verdict === "verified" ? "dim" : "yellow",
+      isProven(verification?.verdict) ? "dim" : "yellow",
     ]);
   }
   if (job.state !== "done") return events;
@@ -87,7 +90,8 @@ function eventsOf(job: Job): [string, Style?][] {
     ...reportOf(job),
     ...(job.reason === job.attempts.at(-1)?.result?.verification?.reason && { reason: undefined }),
   });
-  const style = job.outcome === "verified" ? "green" : /failed|error/.test(job.outcome ?? "") ? "red" : "yellow";
+  const isBad = job.outcome === "error" || traitsOf(job.outcome)?.tone === "bad";
+  const style = isProven(job.outcome) ? "green" : isBad ? "red" : "yellow";
   return [...events, [`${job.outcome}${result && ` (${result})`}`, style]];
 }
 
@@ -112,7 +116,7 @@ function tableOf(
   });
   const table = rows.length > 0 ? aligned([["ISSUE", "STATE", "ATTEMPT", "TIME", "TITLE", "NOW"], ...rows]) : [];
   if (!picked) return table;
-  const verified = jobs.filter(({ state, outcome }) => state === "done" && outcome === "verified").length;
+  const verified = jobs.filter(({ state, outcome }) => state === "done" && isProven(outcome)).length;
   const waiting = `${picked.ready.length} ready, ${picked.blocked.length} held`;
   return [
     ...table,

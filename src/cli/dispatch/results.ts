@@ -1,13 +1,15 @@
 // What the commands of unattended work print at the end, and how they exit.
+
 import { count, oneLine } from "../../core/util/text.ts";
 import type { JobReport } from "../../dispatch/report.ts";
+import { isProven } from "../../verification/index.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson, table } from "../output.ts";
 import { printVerdict } from "../verdict.ts";
 
 export function exitCodeFor(reports: readonly JobReport[]): number {
   const outcomes = reports.map(({ outcome, state }) => outcome ?? state);
-  if (outcomes.every((outcome) => outcome === "verified")) return EXIT.ok;
+  if (outcomes.every(isProven)) return EXIT.ok;
   const unfinished = reports.some(({ outcome, state }) =>
     outcome ? /error|cancelled/.test(outcome) : state !== "held",
   );

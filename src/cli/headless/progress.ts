@@ -3,7 +3,7 @@ import { textOf } from "../../core/model/message.ts";
 import { wasDenied } from "../../core/tools/call.ts";
 import { seconds } from "../../core/util/format.ts";
 import { oneLine } from "../../core/util/text.ts";
-import { checkEnded, checkStarted, summaryOf } from "../../features/gate/index.ts";
+import { checkEnded, checkStarted, summaryOf } from "../../verification/index.ts";
 import { inform, warn } from "../output.ts";
 
 const WIDTH = 110;

@@ -1,14 +1,13 @@
 // The folder that `gaffer verify` was started in, and the checks that apply there.
 import { loadConfig } from "../../config/load.ts";
-import type { CheckSetting } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
-import { detectCheck, toChecks, type VerifyRequest } from "../../features/gate/index.ts";
 import { type Git, gitIn } from "../../platform/git/git.ts";
 import { openTrees, type Trees } from "../../platform/git/trees/index.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
 import { durableState, type State } from "../../platform/state.ts";
 import { workspaceAt } from "../../sdk/resolve-options.ts";
+import { chooseChecks, DEFAULT_ROUNDS, detectCheck, type VerifyRequest } from "../../verification/index.ts";
 import { warn } from "../output.ts";
 
 export interface VerifyFlags {
@@ -29,7 +28,7 @@ export interface Checkout {
 }
 
 export interface ProjectChecks extends VerifyRequest {
-  checks: CheckSetting[];
+  state: State;
   rounds: number;
 }
 
@@ -66,18 +65,16 @@ export async function withChecks<Result>(
     warn(problem);
   }
 
-  const { checks: configured = [], rounds = 3, ...rest } = settings.verify ?? {};
-  const named = toChecks(flags.check ?? configured);
-  const command = named.length === 0 && detectCheck(cwd);
-  const checks = command ? [{ command }] : named;
-  if (checks.length === 0) {
+  const { checks: configured, rounds = DEFAULT_ROUNDS, ...rest } = settings.verify ?? {};
+  const plan = chooseChecks({ given: flags.check, configured, detect: () => detectCheck(cwd) });
+  if (plan.checks.length === 0) {
     throw new UsageError(`No check is known in ${cwd}. Name one with --check, or under verify.checks in the settings.`);
   }
   const env = { ...process.env, ...settings.env };
-  const confined = createProcesses(env, settings.processes?.keep, redactorFor(env, { settings }));
+  const checkProcesses = createProcesses(env, settings.processes?.keep, redactorFor(env, { settings }));
   try {
-    return await use({ ...checkout, ...rest, checks, rounds, confined, compareFailures: Boolean(command) });
+    return await use({ ...checkout, ...rest, ...plan, rounds, checkProcesses });
   } finally {
-    await confined.close();
+    await checkProcesses.close();
   }
 }

@@ -1,24 +1,27 @@
 // The gate as a Stop hook of Claude Code, where exit 2 sends the model back with stderr.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
+import type { Entry } from "../../core/log/log.ts";
 import { hashOf } from "../../core/util/hash.ts";
+import { readText, writeAtomically } from "../../platform/files.ts";
+import { readLogFile } from "../../platform/log-file.ts";
 import {
-  attest,
   describeVerification,
   deservesAnotherRound,
   feedbackOn,
   freshness,
+  needsComparison,
   type Rounds,
-  touchesTests,
+  VERDICTS,
   verify,
-} from "../../features/gate/index.ts";
-import { readText, writeAtomically } from "../../platform/files.ts";
+  writingCalls,
+} from "../../verification/index.ts";
 import { EXIT } from "../exit-code.ts";
 import { complain, inform, printJson } from "../output.ts";
 import { type Checkout, type ProjectChecks, type VerifyFlags, withCheckout, withChecks } from "./checkout.ts";
-import { readTranscript } from "./transcript.ts";
 
 const SEND_BACK = 2;
 const WAY_OUT = "If the task cannot be done, say so, with the reason.";
@@ -33,7 +36,7 @@ const eventSchema = () =>
 type StopEvent = z.infer<ReturnType<typeof eventSchema>>;
 
 /** What is kept between the stops of one session. */
-interface Memory extends Rounds {
+interface HookState extends Rounds {
   version: 1;
   base?: string;
   /** The tree at which the session was last allowed to stop. */
@@ -43,11 +46,15 @@ interface Memory extends Rounds {
 export async function stopHook(flags: VerifyFlags): Promise<number> {
   try {
     const event = await readEvent();
-    const { onlyRead, startedAt } = readTranscript(event.transcript_path ?? undefined);
-    if (onlyRead) return EXIT.ok;
-    // The event's folder follows the model's `cd`.
-    return await withCheckout(process.env.CLAUDE_PROJECT_DIR || event.cwd || ".", (checkout) =>
-      withChecks(checkout, flags, (project) => judgeStop(checkout, project, event, startedAt)),
+    // The event's folder follows the model's `cd`, so the project's comes first.
+    const folder = process.env.CLAUDE_PROJECT_DIR || event.cwd || ".";
+    const transcript =
+      event.transcript_path && existsSync(event.transcript_path) ? readLogFile(event.transcript_path) : [];
+    // Without a transcript that can be read, the session may have done anything.
+    const hasReplies = transcript.some((entry) => entry.type === "assistant");
+    if (hasReplies && (await writingCalls(transcript, folder)).length === 0) return EXIT.ok;
+    return await withCheckout(folder, (checkout) =>
+      withChecks(checkout, flags, (project) => verifyStop(checkout, project, event, transcript)),
     );
   } catch (error) {
     // Bad usage must not exit 2 here: the model would be sent back, again and again, for what only the user can mend.
@@ -56,26 +63,26 @@ export async function stopHook(flags: VerifyFlags): Promise<number> {
   }
 }
 
-async function judgeStop(checkout: Checkout, project: ProjectChecks, event: StopEvent, startedAt?: string) {
+async function verifyStop(checkout: Checkout, project: ProjectChecks, event: StopEvent, transcript: Entry[]) {
+  const startedAt = transcript.find((entry) => entry.timestamp)?.timestamp;
   const { trees, state } = checkout;
   const path = join(state.dir("workspace", "stop-hook"), `${hashOf(event.session_id)}.json`);
-  const memory = recall(path);
-  if (!event.stop_hook_active) Object.assign(memory, { rounds: 0, told: [] });
+  const stored = readHookState(path);
+  if (!event.stop_hook_active) Object.assign(stored, { rounds: 0, told: [] });
   const now = await trees.snapshot();
-  if (memory.settled === now) return EXIT.ok;
-  const base = (memory.base && (await trees.resolve(memory.base))) || (await startingTree(checkout, startedAt));
-  const work = { ...project, base, since: startedAt ? Date.parse(startedAt) : Date.now() };
+  if (stored.settled === now) return EXIT.ok;
+  const base = (stored.base && (await trees.resolve(stored.base))) || (await startingTree(checkout, startedAt));
+  const request = { ...project, base, transcript, since: startedAt ? Date.parse(startedAt) : Date.now() };
 
   const { status } = await freshness({ ...checkout, checks: project.checks.map(({ command }) => command) });
-  // An attestation from --rerun says nothing of the original tests.
-  if (status === "fresh" && !(base && (await touchesTests({ ...work, trees }, base, now)))) return EXIT.ok;
+  // An attestation from --rerun says nothing of the original tests, or of edits to ignored files.
+  if (status === "fresh" && !(await needsComparison(request, now))) return EXIT.ok;
 
-  const verification = await verify(work);
-  const proven = verification.verdict === "verified";
-  if (proven) await attest(verification, state, trees.root, trees);
-  const again = !proven && deservesAnotherRound(memory, verification, project.rounds);
+  const { verification } = await verify(request);
+  const { success, endsWork } = VERDICTS[verification.verdict];
+  const again = !success && deservesAnotherRound(stored, verification, project.rounds);
   const settled = again ? undefined : await trees.snapshot();
-  writeAtomically(path, JSON.stringify({ ...memory, settled, base: proven ? settled : base }));
+  writeAtomically(path, JSON.stringify({ ...stored, settled, base: endsWork ? settled : base }));
   if (again) inform(feedbackOn(verification, WAY_OUT));
   else printJson({ systemMessage: describeVerification(verification) });
   return again ? SEND_BACK : EXIT.ok;
@@ -90,13 +97,13 @@ async function readEvent(): Promise<StopEvent> {
   }
 }
 
-function recall(path: string): Memory {
-  const blank: Memory = { version: 1, rounds: 0, told: [] };
+function readHookState(path: string): HookState {
+  const blank: HookState = { version: 1, rounds: 0, told: [] };
   try {
-    const stored = JSON.parse(readText(path) ?? "{}");
-    return stored.version === 1 ? { ...blank, ...stored } : blank;
+    const found = JSON.parse(readText(path) ?? "{}");
+    return found.version === 1 ? { ...blank, ...found } : blank;
   } catch {
-    // Forgetting only makes the checks run again.
+    // A damaged file only makes the checks run again.
     return blank;
   }
 }

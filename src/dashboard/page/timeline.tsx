@@ -1,5 +1,8 @@
 // A job's attempts, newest first, each with the claim beside the evidence.
+
 import type { Attempt, AttemptResult, Job } from "../../dispatch/job.ts";
+import { remarksOn } from "../../verification/evidence/kinds.ts";
+import { isProven } from "../../verification/verdicts.ts";
 import { isFalseClaim, type Status } from "../rows.ts";
 import { Badge, Fold, Reason } from "./parts.tsx";
 import { count, dollars, duration, moment, STATUSES } from "./words.ts";
@@ -87,9 +90,7 @@ function AttemptView(props: {
 }
 
 export function Evidence(verification: Verification) {
-  const { reason, checks, changed_files, changed_tests = [], new_tests = [], suppressions = [] } = verification;
-  const marks = suppressions.map(({ file, mark }) => `\`${mark}\` in ${file}`);
-  const idle = new_tests.flatMap(({ files, on_old_code }) => (on_old_code === "passes" ? files : []));
+  const { reason, checks, changed_files, changed_tests = [] } = verification;
   return (
     <>
       {reason && (
@@ -100,13 +101,12 @@ export function Evidence(verification: Verification) {
       {checks.map((check) => (
         <Check key={check.command} {...check} />
       ))}
-      {changed_tests.length > 0 && <p>Changed tests: {changed_tests.join(", ")}</p>}
-      {idle.length > 0 && <p>The new tests in {idle.join(", ")} pass on the old code too.</p>}
-      {marks.length > 0 && (
-        <p class="text">
-          <Reason text={`The change adds what can hide a fault from the checks: ${marks.join(", ")}.`} />
+      {changed_tests.length > 0 && !isProven(verification.verdict) && <p>Changed tests: {changed_tests.join(", ")}</p>}
+      {remarksOn(verification).map((remark) => (
+        <p class="text" key={remark}>
+          <Reason text={remark} />
         </p>
-      )}
+      ))}
       <p class="faint">
         {checks.length === 0 && "No check ran. "}
         {count(changed_files.length, "file")} changed.

@@ -1,5 +1,7 @@
 // How statuses, amounts and times are put into words.
+
 import type { AttemptEnd } from "../../dispatch/job.ts";
+import type { Verdict } from "../../sdk/index.ts";
 import type { Status } from "../rows.ts";
 
 export type Tone = "good" | "bad" | "doubt" | "busy" | "quiet";
@@ -27,7 +29,9 @@ export const STATUSES: Record<Status | Exclude<AttemptEnd, "judged">, [label: st
 };
 
 /** What a person can do about each outcome. */
-export const NEXT_STEPS: Partial<Record<Status, string>> = {
+export const NEXT_STEPS: Record<Verdict, string | undefined> & Partial<Record<Status, string>> = {
+  verified: undefined,
+  unchanged: undefined,
   stalled: "Its dispatcher is gone. Start one again, or for a task of gaffer run, use gaffer retry.",
   failed: "The gate refused the work. Add what the worker missed to the issue and retry, or take over its branch.",
   error: "The work did not get to a result. Mend the cause, then retry.",

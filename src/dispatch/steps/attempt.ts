@@ -4,8 +4,8 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
-import { attest } from "../../features/gate/index.ts";
 import { without } from "../../platform/globs.ts";
+import { isProven, record as recordVerdict } from "../../verification/index.ts";
 import { withoutCommittedSecrets } from "../committed-secrets.ts";
 import { readStored, store, transcriptNote, transcriptPathOf } from "../folders.ts";
 import { type Attempt, type AttemptResult, type Job, latest } from "../job.ts";
@@ -174,14 +174,14 @@ async function conclude(
   signal.throwIfAborted();
   if (isUnconfined(workspace)) verification.unconfined = true;
   await save(workspace, worktree, content, commitMessage(job, verification));
-  if (verification.verdict !== "verified") return { end: "judged", verification, ...findings };
+  if (!isProven(verification.verdict)) return { end: "judged", verification, ...findings };
 
   if ((await without(content, worktree.tree, verification.ignore ?? [])) !== verification.tree)
     throw new Error(
       `Files in ${workspace.path} changed after the checks passed, so the commit is not what was checked.`,
     );
-  const { envelope, path } = await attest(verification, workspace.state, workspace.path);
-  return { end: "judged", verification: { ...verification, attestation: path }, envelope };
+  const recorded = await recordVerdict(verification, { state: workspace.state, trees: content, temporary: true });
+  return { end: "judged", ...recorded };
 }
 
 async function saveUnjudged(workspace: IssueWorkspace, job: Job, worktree: Worktree): Promise<void> {

@@ -1,9 +1,9 @@
 // The artifact gate: what the dispatcher measures for itself, whatever the worker said.
 import { listOf } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
-import { feedbackOn, toChecks, verify } from "../../features/gate/index.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
 import { matcher } from "../../platform/globs.ts";
+import { chooseChecks, decide, feedbackOn, VERDICTS, wasFailingBefore } from "../../verification/index.ts";
 import { type AttemptResult, type Job, latest } from "../job.ts";
 import type { WorkerReport } from "../worker.ts";
 import { save, type WorktreeContent, warnOfStrays } from "./content.ts";
@@ -31,12 +31,13 @@ type Findings = { verification: Verification } & Pick<AttemptResult, "evidence" 
 const CONFLICT_MARKER = /^\+(<{7}|>{7}) /m;
 const WAY_OUT = "If the task cannot be done, give up and state the reason.";
 
-/** Flags outrank settings, and those outrank what was detected on the base. */
+/** A check is detected on the base, so that the work cannot replace it. */
 export function checksOf({ options, config }: StepContext, { detected }: Worktree) {
-  if (options.checks === false) return { checks: [], detected: false };
-  const named = options.checks?.length ? options.checks : (config.settings.verify?.checks ?? []);
-  if (named.length === 0 && options.detectChecks && detected) return { checks: toChecks([detected]), detected: true };
-  return { checks: toChecks(named), detected: false };
+  return chooseChecks({
+    given: options.checks,
+    configured: config.settings.verify?.checks,
+    detect: () => (options.detectChecks ? detected : undefined),
+  });
 }
 
 /** Afterwards the content's newest snapshot is the tree that the verdict is about. */
@@ -59,14 +60,13 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
   // The checks run the worker's code, so the files are looked at as the checks left them.
   const last = await content.current();
   const refusals = await refusalsOf(given, last === tree ? changes : await content.changes(base, last), changed);
-  const failure = measured.verdict === "failed" ? measured : undefined;
+  const failure = VERDICTS[measured.verdict].refuted ? measured : undefined;
   if (failure || refusals.length > 0) {
     const causes = failure ? explanation : [];
     const reason = [failure?.reason, ...causes, ...refusals].filter(Boolean).join(" ");
     const feedback = failure && (failure.checks.length > 0 ? feedbackOn(failure, WAY_OUT) : failure.reason);
     const evidence = [feedback, ...causes, ...refusals].filter(Boolean).join("\n\n");
-    const failed = measured.checks.filter(({ output }) => output !== undefined);
-    const wasRed = failed.length > 0 && failed.every((check) => check.failing_before) && refusals.length === 0;
+    const wasRed = wasFailingBefore(measured.checks) && refusals.length === 0;
     // The worker may have mended the check with something that the commit lacks, and must hear of that once.
     const hopeless = wasRed && (causes.length === 0 || latest(given.job, "verification") !== undefined);
     return { verification: { ...measured, verdict: "failed", reason }, evidence, ...(hopeless && { hopeless }) };
@@ -91,7 +91,7 @@ async function measureCommit(given: Submission, own: string[], signal: AbortSign
   const first = await rebuild(rebuilding);
   const measured = await measureAfter(first);
   const outcome = { measured, explanation: first.explanation };
-  if (measured.verdict !== "failed" || first.ranSetUp || first.missing.length === 0 || !setUpOf(workspace))
+  if (!VERDICTS[measured.verdict].refuted || first.ranSetUp || first.missing.length === 0 || !setUpOf(workspace))
     return outcome;
 
   // The set-up may make of the work what it did not make of the base.
@@ -101,7 +101,7 @@ async function measureCommit(given: Submission, own: string[], signal: AbortSign
 }
 
 async function measure({ workspace, job, worktree, content }: Submission, changed: boolean, signal: AbortSignal) {
-  const { context, state } = workspace;
+  const { context } = workspace;
   const { ignore, testFiles, allowTestChanges } = context.config.settings.verify ?? {};
   const { checks, detected } = checksOf(context, worktree);
   if (checks.length > 0) {
@@ -112,25 +112,24 @@ async function measure({ workspace, job, worktree, content }: Submission, change
     await outdateStaleBuilds(workspace, worktree, content);
   }
   return withSandbox(workspace, async (confined, hints) => {
-    const verification = await verify({
+    const verification = await decide({
       cwd: startOf(workspace),
       trees: content,
-      state,
       processes: context.repository.processes,
-      confined,
+      checkProcesses: confined,
       signal,
       checks,
+      detected,
       ignore,
       testFiles,
       since: worktree.readyAt,
       base: changed ? worktree.base : undefined,
-      // A check that the user named is the goal.
-      compareFailures: detected && changed && (await suitsBase(workspace, worktree, content)),
+      skipStartingTree: !(detected && changed && (await suitsBase(workspace, worktree, content))),
       allowTestChanges: context.options.allowTestChanges ?? allowTestChanges,
       earlier: job.attempts.flatMap(({ result }) => result?.verification ?? []),
       onCheck: ({ command }, _, result) => result || context.onActivity(job.issue.id, `checking: ${command}`),
     });
-    if (verification.verdict !== "failed" || hints.length === 0) return verification;
+    if (!VERDICTS[verification.verdict].refuted || hints.length === 0) return verification;
     return { ...verification, reason: [verification.reason, ...hints].join(" ") };
   });
 }

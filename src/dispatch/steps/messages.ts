@@ -1,7 +1,7 @@
 // Commit messages, pull requests and comments. What a worker or a check wrote is fenced, so it stays text.
 import { clip, count, listOf, oneLine, printable } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
-import { remarksOn, summaryOf } from "../../features/gate/index.ts";
+import { remarksOn, summaryOf } from "../../verification/index.ts";
 import { attemptsUsed, type Job, latest, type Outcome } from "../job.ts";
 
 const MAX_QUOTE_CHARS = 6000;

@@ -1,9 +1,9 @@
 // From a claim to a worktree that is ready for a worker.
 import { dirname } from "node:path";
 import { listOf } from "../../core/util/text.ts";
-import { detectCheck } from "../../features/gate/index.ts";
 import { commitOf, fields, joined } from "../../platform/git/git.ts";
 import { makePrivateDir } from "../../platform/state.ts";
+import { detectCheck } from "../../verification/index.ts";
 import { secretsAdded } from "../committed-secrets.ts";
 import { type Job, latest } from "../job.ts";
 import { listRemovedIn, useBaseSettings } from "./base-settings.ts";

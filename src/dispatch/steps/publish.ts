@@ -1,8 +1,8 @@
 // Makes an outcome known: a branch with its attestation, and on a forge a pull request or a comment.
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
-import { attachNote } from "../../features/gate/index.ts";
 import { commitOf } from "../../platform/git/git.ts";
+import { attachNote, isProven, traitsOf } from "../../verification/index.ts";
 import { readStored } from "../folders.ts";
 import { type Job, latest, type Publication } from "../job.ts";
 import type { Forge } from "../tracker.ts";
@@ -13,8 +13,6 @@ import { keptRef } from "./origin.ts";
 import { contains, fetchRefs, push, pushNotes } from "./repository.ts";
 import { type IssueWorkspace, recordIn, type Worktree } from "./worktree.ts";
 
-const FOR_REVIEW = ["verified", "tests_changed", "unchecked"];
-
 export async function publish(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<Publication> {
   const { context, state } = workspace;
   const { git } = context.repository;
@@ -24,9 +22,9 @@ export async function publish(workspace: IssueWorkspace, job: Job, signal: Abort
   const kept = await cleanUp(workspace, job);
   if (kept) context.warn(kept);
   const commit = latest(job, "commit");
-  const forReview = commit !== undefined && FOR_REVIEW.includes(job.outcome ?? "");
+  const forReview = commit !== undefined && traitsOf(job.outcome)?.reviewable;
   if (commit && job.outcome !== "cancelled") await pointBranch(workspace, job, commit);
-  const envelope = job.outcome === "verified" ? latest(job, "envelope") : undefined;
+  const envelope = isProven(job.outcome) ? latest(job, "envelope") : undefined;
   if (commit && envelope) await context.repository.inTurn(() => attachNote(git, commit, envelope, state));
   const saved = job.outcome === "cancelled" ? await commitOf(git, `refs/heads/${job.branch}`) : undefined;
 
@@ -68,7 +66,7 @@ async function propose(
   if (tips.has(keptRef(job))) await push(repository, remote, `:${keptRef(job)}`, signal);
 
   const attested =
-    job.outcome === "verified" &&
+    isProven(job.outcome) &&
     (await pushNotes(repository, remote, signal).then(
       () => true,
       (error) => warn(`Attestations could not be pushed, and stay in this clone: ${messageOf(error)}`) ?? false,
@@ -76,7 +74,7 @@ async function propose(
   signal.throwIfAborted();
   const base = config.settings.dispatch?.base ?? remote.defaultBranch;
   const text = { title: titleOf(job), body: pullBody(job, attested) };
-  const { url } = await forge.putPull({ ...text, branch: job.branch, base, draft: job.outcome !== "verified" });
+  const { url } = await forge.putPull({ ...text, branch: job.branch, base, draft: !isProven(job.outcome) });
   return { pullUrl: url, attested };
 }
 

@@ -3,11 +3,11 @@ import { accessSync, constants, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { createMutex } from "../../core/util/mutex.ts";
-import { NOTES_REF } from "../../features/gate/index.ts";
 import { isFolder } from "../../platform/files.ts";
 import { commitOf, type Git, gitIn, OWN_IDENTITY } from "../../platform/git/git.ts";
 import { withLock } from "../../platform/lock.ts";
 import { createProcesses, type Environment, type Processes } from "../../platform/process/spawn.ts";
+import { NOTES_REF } from "../../verification/index.ts";
 
 export interface DispatchRepository {
   root: string;

@@ -1,9 +1,10 @@
 // A job's work, read from the repository: what it changed, and whether that is attested.
-import { freshness } from "../../features/gate/index.ts";
+
 import type { Git } from "../../platform/git/git.ts";
 import { openTrees } from "../../platform/git/trees/index.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import type { State } from "../../platform/state.ts";
+import { freshness, isProven } from "../../verification/index.ts";
 import { type Job, latest } from "../job.ts";
 import type { Absent, Attestation, Changes, Patch } from "./types.ts";
 
@@ -40,7 +41,7 @@ export async function patchOf(git: Git, job: Job, path: string): Promise<Patch> 
 
 /** Checks the signature and the tree now, as `gaffer verify` does. The job's own word is not taken for it. */
 export async function attestationOf({ git, processes, state, keys }: Place, job: Job): Promise<Attestation> {
-  if (latest(job, "verification")?.verdict !== "verified") return { absent: "Only verified work is attested." };
+  if (!isProven(latest(job, "verification")?.verdict)) return { absent: "Only verified work is attested." };
   const range = await rangeOf(git, job);
   if ("absent" in range) return range;
   const trees = await openTrees(processes, git.cwd, state);

@@ -1,6 +1,6 @@
-import { trustedKeys } from "../../features/gate/index.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import { durableState, gafferHome } from "../../platform/state.ts";
+import { trustedKeys } from "../../verification/index.ts";
 import type { DispatchClient } from "../client.ts";
 import { transcriptPathOf } from "../folders.ts";
 import type { Attempt, Job } from "../job.ts";

@@ -2,7 +2,7 @@
 import type { Entry } from "../../core/log/log.ts";
 import { type AssistantBlock, textOf } from "../../core/model/message.ts";
 import { clip, oneLine, printable } from "../../core/util/text.ts";
-import { claimJudged } from "../../features/gate/index.ts";
+import { claimJudged } from "../../verification/index.ts";
 import type { Step } from "./types.ts";
 
 const MAX_TEXT_CHARS = 8000;

@@ -1,13 +1,13 @@
 // Gaffer itself as the worker: a fresh session in a process of its own.
 import type { Event, Terminal } from "../../core/event.ts";
 import type { Verdict } from "../../core/verification.ts";
-import { checkEnded, checkStarted, claimJudged } from "../../features/gate/index.ts";
 import { skillUseTopic } from "../../features/skills/index.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { withoutSecretVariables } from "../../platform/sandbox/variables.ts";
 import { chooseModels } from "../../sdk/models.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { openRemoteSession } from "../../sdk/remote/session.ts";
+import { checkEnded, checkStarted, claimJudged, VERDICTS } from "../../verification/index.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
 import { describeCall } from "./activity.ts";
 import { withinLimits } from "./limits.ts";
@@ -62,7 +62,7 @@ export async function gafferWorker(assignment: Assignment): Promise<WorkerReport
     const { text: claim = "", costUsd = null } = terminal ?? {};
     // The dispatcher judges a finished worker's last claim itself.
     const earlier = end.end === "finished" ? verdicts.slice(0, -1) : verdicts;
-    return { ...end, claim, costUsd, skillsUsed, sentBack: earlier.filter((one) => one === "failed").length };
+    return { ...end, claim, costUsd, skillsUsed, sentBack: earlier.filter((one) => VERDICTS[one].refuted).length };
   });
 }
 

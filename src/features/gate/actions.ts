@@ -3,15 +3,22 @@ import { UsageError } from "../../core/errors.ts";
 import { count, oneLine } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
 import { without } from "../../platform/globs.ts";
-import { convertedSince } from "../../verification/attestation/exact-bytes.ts";
-import { commandsIn, describeVerification, summaryOf } from "../../verification/messages.ts";
+import {
+  commandsIn,
+  convertedSince,
+  describeVerification,
+  isProven,
+  ledgerOf,
+  NO_CHECK_KNOWN,
+  summaryOf,
+  VERDICTS,
+} from "../../verification/index.ts";
 import { readCheckChoice, storeCheckChoice } from "./check-choice.ts";
-import { ledgerOf } from "./ledger.ts";
-import { check, type GateContext, recordVerdict } from "./session-verdicts.ts";
+import { currentVerdict, type GateContext, recordVerdict } from "./session-verdicts.ts";
 
 export async function verifyNow(gate: GateContext, report: (verification: Verification) => void): Promise<string> {
-  if (gate.plan().checks.length === 0) return chooseChecks(gate, "");
-  const verification = await recordVerdict(gate, "/verify", await check(gate, { due: true, asked: true }));
+  if (gate.plan().checks.length === 0) return showOrSetChecks(gate, "");
+  const verification = await recordVerdict(gate, "/verify", await currentVerdict(gate, { due: true, asked: true }));
   report(verification);
   return [describeVerification(verification), ...verification.checks.flatMap(({ output }) => output || [])].join(
     "\n\n",
@@ -30,7 +37,7 @@ export function showLedger({ host }: GateContext): string {
 
 export async function acceptTests(gate: GateContext): Promise<string> {
   const last = gate.tracker.unproven()?.verification;
-  if (last?.verdict !== "tests_changed") return "There are no changed tests to accept.";
+  if (!last || !VERDICTS[last.verdict].acceptable) return "There are no changed tests to accept.";
   if (gate.host.promptId && gate.tracker.wrote) return "The turn is still at work. Accept the tests when it has ended.";
   if (!(await isCurrent(gate, last))) return "The files have changed since that verdict. Run /verify, and then accept.";
   const { reason: _, ...evidence } = last;
@@ -46,19 +53,19 @@ export async function proof(gate: GateContext): Promise<"verified" | "stale" | "
   const now = await without(trees, await trees.snapshot(), measured.at(-1)?.ignore ?? []);
   const latest = measured.findLast(({ tree }) => tree === now);
   if (latest?.attestation && (await convertedSince(trees, now, latest.attestation)).length > 0) return "stale";
-  if (latest) return latest.verdict === "verified" ? "verified" : "failed";
-  return measured.some(({ verdict }) => verdict === "verified") ? "stale" : "unchecked";
+  if (latest) return isProven(latest.verdict) ? "verified" : "failed";
+  return measured.some(({ verdict }) => isProven(verdict)) ? "stale" : "unchecked";
 }
 
-export function chooseChecks({ setup, plan }: GateContext, choice: string): string {
-  if (choice === "auto" || choice === "manual") storeCheckChoice(setup.state, choice);
+export function showOrSetChecks({ options, plan }: GateContext, choice: string): string {
+  if (choice === "auto" || choice === "manual") storeCheckChoice(options.state, choice);
   else if (choice) throw new UsageError(`/checks takes "auto" or "manual", not ${JSON.stringify(choice)}.`);
   const { checks, detected } = plan();
-  if (setup.checks === false) return "Checks are turned off.";
-  if (checks.length === 0) return "No check is known. Name one with --check, or under verify.checks in the settings.";
+  if (options.checks === false) return "Checks are turned off.";
+  if (checks.length === 0) return NO_CHECK_KNOWN;
   if (!detected) return `${commandsIn(checks)} must pass after each change.`;
   const when = { auto: "after each change", manual: "only on /verify", unset: "after each change, if it is permitted" };
-  return `${commandsIn(checks)} was detected. It runs ${when[readCheckChoice(setup.state) ?? "unset"]}.`;
+  return `${commandsIn(checks)} was detected. It runs ${when[readCheckChoice(options.state) ?? "unset"]}.`;
 }
 
 async function isCurrent({ tracker }: GateContext, { tree, ignore = [] }: Verification): Promise<boolean> {

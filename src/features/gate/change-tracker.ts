@@ -4,74 +4,80 @@ import { messageOf } from "../../core/errors.ts";
 import type { Host } from "../../core/extension.ts";
 import type { Call } from "../../core/tools/call.ts";
 import type { Change, TreeEdit, Trees } from "../../platform/git/trees/index.ts";
-import { installedFileTouched, type Terms, unprovenIn, workBegan, workLeft } from "./ledger.ts";
-import type { GateSetup } from "./options.ts";
+import { type CheckPlan, logInstalledFiles } from "../../verification/index.ts";
+import type { GateOptions } from "./options.ts";
+import { unprovenIn, workBegan, workLeft } from "./unproven-work.ts";
 
-/** The tree as a run found it and the tree that its work is judged against, or why there is none. */
-export type Baseline = { trees: Trees; start: string; base: string; since: number } | { problem: string };
+/** `start` is the tree as this run found it, and `base` the tree that its work is compared with. Or why there are none. */
+type Baseline = { trees: Trees; start: string; base: string; since: number } | { problem: string };
 
 export type ChangeTracker = ReturnType<typeof createChangeTracker>;
 
 interface RunState {
   baseline?: Promise<Baseline>;
-  /** Snapshots store the files' content. Until the session is about to write, they store hashes only. */
-  storesContent?: true;
-  /** A call that can write has run. */
-  wrote?: true;
-  /** The terms are logged. */
-  began?: true;
-  /** The terms were logged only because a check ran. No work came before, so a new baseline may replace their base. */
-  beganWithoutWork?: true;
+  /** While a run is `reading`, snapshots store only hashes. From its first call that may write, they store content too. */
+  phase: "reading" | "about to write" | "wrote";
+  /**
+   * Whether this run has logged the start of the work. If it did so only to run a check, before any change, the record
+   * is `provisional`. The run's first write then makes it `outdated`, and a record with a new base replaces it.
+   */
+  startRecord: "none" | "logged" | "provisional" | "outdated";
 }
 
-const INSTALLED = /[\s"/](node_modules|site-packages|\.?venv|vendor)["/]/;
-const DELEGATES = /^(Agent|SendMessage|vibe_.*)$/;
+const MENTIONS_PACKAGES = /[\s"'/](node_modules|\.?venv|vendor)["/]/;
 
-export function createChangeTracker(host: Host, setup: GateSetup) {
+const newRun = (): RunState => ({ phase: "reading", startRecord: "none" });
+
+export function createChangeTracker(host: Host, options: GateOptions) {
   const unproven = unprovenIn(host.log);
   let opening: Promise<Trees> | undefined;
-  let hasBackgroundChild = false;
-  /** Set once such a child has written, as it may go on between runs. What changes between runs then counts as ours. */
-  let delegated: { left?: string } | undefined;
-  let run: RunState = {};
+  let run = newRun();
+  /** A child in the background can work between runs. Once one is `writing`, what changes then counts as the session's. */
+  let background: "none" | "started" | "writing" = "none";
+  /** The tree that the last run left, while a child is `writing`. */
+  let leftByLastRun: string | undefined;
 
-  const mayCopy = async (path: string) => Boolean(run.storesContent || delegated) && setup.mayCopy(path);
+  const hasLoggedStart = () => run.startRecord === "logged" || run.startRecord === "provisional";
+  const isActive = () => run.phase === "wrote" || background === "writing";
+  const storesContent = () => run.phase !== "reading" || background === "writing";
+  const mayCopy = async (path: string) => storesContent() && options.mayCopy(path);
   const trees = () =>
     (opening ??= import("../../platform/git/trees/index.ts")
-      .then(({ openTrees }) => openTrees(setup.processes, host.identity.cwd, setup.state, mayCopy))
+      .then(({ openTrees }) => openTrees(options.processes, host.identity.cwd, options.state, mayCopy))
       .catch((error) => {
         opening = undefined;
         throw error;
       }));
-  const baseline = () => (run.baseline ??= take().catch((error) => ({ problem: messageOf(error) })));
+  const baseline = () => (run.baseline ??= takeBaseline().catch((error) => ({ problem: messageOf(error) })));
 
-  async function take(): Promise<Baseline> {
-    const open = run.beganWithoutWork ? undefined : unproven();
+  async function takeBaseline(): Promise<Baseline> {
+    const open = run.startRecord === "provisional" || run.startRecord === "outdated" ? undefined : unproven();
     const since = Date.now();
     const store = await trees();
     // A run that was killed has left changes that no snapshot holds yet.
-    if (open && !open.left) run.storesContent = true;
+    if (open && !open.left && run.phase === "reading") run.phase = "about to write";
     const start = await store.snapshot();
-    if (!open) return { trees: store, start, base: delegated?.left ?? start, since };
+    if (!open) return { trees: store, start, base: leftByLastRun ?? start, since };
     if (!(await store.resolve(open.base))) {
       const text = "The files as this session found them are no longer stored. Its earlier changes cannot be compared.";
       host.emit({ type: "notice", level: "warning", text });
       return { trees: store, start, base: start, since };
     }
-    const base = open.left && !delegated ? await withOthersEdits(store, open.base, open.left, start) : open.base;
+    const base =
+      open.left && background !== "writing" ? await withOthersEdits(store, open.base, open.left, start) : open.base;
     return { trees: store, start, base, since: open.since };
   }
 
   /** What someone else has changed during this run, or git has in moving HEAD, becomes part of the originals. */
   async function leaveOutOthersChanges(): Promise<void> {
-    const { checkpoints } = setup.services;
+    const { checkpoints } = options.services;
     const found = await run.baseline;
     if (!found || "problem" in found || !checkpoints) return;
     const changed = checkpoints.takeOthersChanges();
     if (changed.length === 0) return;
     const { trees: store, base, start } = found;
     const now = await store.snapshot();
-    // The look comes second, so that it has seen every change that the snapshot holds.
+    // Checkpoints are refreshed after the snapshot, so that they know who made each change in it.
     await checkpoints.refresh();
     const notOurs = changed.filter((path) => !checkpoints.mayHaveEdited(path));
     const theirs = new Set(notOurs.map((path) => relative(store.root, path)));
@@ -80,7 +86,7 @@ export function createChangeTracker(host: Host, setup: GateSetup) {
     const nextBase = await withOthersEdits(store, base, start, nextStart);
     run.baseline = Promise.resolve({ ...found, start: nextStart, base: nextBase });
     const open = unproven();
-    if (run.began && open && nextBase !== base) {
+    if (hasLoggedStart() && open && nextBase !== base) {
       host.log.append(
         workBegan.note({ base: nextBase, since: open.since, checks: open.checks, detected: open.detected }),
       );
@@ -89,10 +95,10 @@ export function createChangeTracker(host: Host, setup: GateSetup) {
 
   async function latestBaseline(): Promise<Baseline> {
     // While the session has changed nothing, whatever happened since the baseline is someone else's.
-    if (!run.wrote && !delegated) run.baseline = undefined;
+    if (!isActive()) run.baseline = undefined;
     else {
       await baseline();
-      await setup.services.checkpoints?.refresh();
+      await options.services.checkpoints?.refresh();
       await leaveOutOthersChanges();
     }
     return baseline();
@@ -105,63 +111,56 @@ export function createChangeTracker(host: Host, setup: GateSetup) {
     leaveOutOthersChanges,
     /** Whether this run, or a child that outlived an earlier one, may have changed files. */
     get active() {
-      return Boolean(run.wrote || delegated);
+      return isActive();
     },
     get wrote() {
-      return Boolean(run.wrote);
+      return run.phase === "wrote";
     },
     /** Before each request. If the last reply's writes were refused, what others change next must not count as ours. */
     forgetUnusedBaseline() {
-      if (!run.wrote && !run.began && !delegated) run.baseline = undefined;
+      if (!isActive() && !hasLoggedStart()) run.baseline = undefined;
     },
     /** Takes the baseline, with the files' content, ahead of the run's first write. */
     async prepareToWrite() {
-      if (!run.storesContent) {
-        run.storesContent = true;
-        run.baseline = undefined;
-        run.began = undefined;
+      if (run.phase === "reading") {
+        run = { phase: "about to write", startRecord: run.startRecord === "provisional" ? "outdated" : "none" };
       }
       await baseline();
     },
-    /** Logs the terms, so that the work stays unproven even if the process dies. */
-    async begin(checks: Pick<Terms, "checks" | "detected">) {
+    /** Logs the start of the work, so that it stays unproven even if the process dies. */
+    async begin(plan: CheckPlan) {
       const found = await baseline();
-      if ("problem" in found || (run.began && unproven())) return;
-      run.began = true;
-      run.beganWithoutWork = !run.storesContent && !delegated && !unproven() ? true : undefined;
-      host.log.append(workBegan.note({ base: found.base, since: found.since, ...checks }));
+      if ("problem" in found || (hasLoggedStart() && unproven())) return;
+      run.startRecord = storesContent() || unproven() ? "logged" : "provisional";
+      host.log.append(workBegan.note({ base: found.base, since: found.since, ...plan }));
     },
     /** Before a call edits an installed dependency, logs what it was. */
-    async noteInstalled({ name, input, subject }: Call) {
-      if (!INSTALLED.test(JSON.stringify(subject ?? ""))) return;
-      const { digestOf, pathsWrittenBy } = await import("../../verification/ignored-files/edits.ts");
-      const cwd = (subject && "cwd" in subject && subject.cwd) || host.identity.cwd;
-      for (const path of (await pathsWrittenBy(name, input, cwd)).filter((one) => INSTALLED.test(one))) {
-        host.log.append(installedFileTouched.note({ path, sha256: digestOf(path) }));
-      }
+    async noteInstalled(call: Call) {
+      const { subject } = call;
+      if (!MENTIONS_PACKAGES.test(JSON.stringify(subject ?? ""))) return;
+      await logInstalledFiles(host.log, call, (subject && "cwd" in subject && subject.cwd) || host.identity.cwd);
     },
-    noteDelegation({ name, input }: Call) {
-      const isAwaited = name === "Agent" && !input.run_in_background && !input.name;
-      if (DELEGATES.test(name) && !isAwaited) hasBackgroundChild = true;
+    noteDelegation({ tool, input }: Call) {
+      if (background === "none" && tool.delegates && !tool.waitsForAgent?.(input)) background = "started";
     },
     noteWrite() {
-      run.wrote = true;
+      run.phase = "wrote";
     },
     noteChildWrite() {
-      run.wrote = true;
-      if (hasBackgroundChild) delegated ??= {};
+      run.phase = "wrote";
+      if (background === "started") background = "writing";
     },
     /** Logs the tree that the run leaves. */
     async record() {
-      if (!delegated && !(run.began && unproven())) return;
-      const found = run.wrote || delegated ? await latestBaseline() : await baseline();
+      if (background !== "writing" && !(hasLoggedStart() && unproven())) return;
+      const found = isActive() ? await latestBaseline() : await baseline();
       if ("problem" in found) return;
       const now = await found.trees.snapshot();
-      if (delegated) delegated.left = now;
-      if (run.began && unproven()) host.log.append(workLeft.note({ tree: now }));
+      if (background === "writing") leftByLastRun = now;
+      if (hasLoggedStart() && unproven()) host.log.append(workLeft.note({ tree: now }));
     },
     reset() {
-      run = {};
+      run = newRun();
     },
   };
 }

@@ -4,7 +4,7 @@ import { readText, writeAtomically } from "../../platform/files.ts";
 import type { State } from "../../platform/state.ts";
 
 /** `auto` runs it after each change without asking; `manual` only on /verify. */
-export type CheckChoice = "auto" | "manual";
+type CheckChoice = "auto" | "manual";
 
 const FILE = "checks.json";
 

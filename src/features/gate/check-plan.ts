@@ -1,37 +1,32 @@
 // Which checks apply to a session, and whether they may run.
 import type { Host } from "../../core/extension.ts";
-import { detectCheck } from "../../verification/checks/detect.ts";
+import { type CheckPlan, chooseChecks, detectCheck, NO_CHECK_KNOWN } from "../../verification/index.ts";
 import { readCheckChoice } from "./check-choice.ts";
-import type { Terms, Unproven } from "./ledger.ts";
-import type { GateSetup } from "./options.ts";
+import type { GateOptions } from "./options.ts";
+import type { Unproven } from "./unproven-work.ts";
 
-export type Plan = Pick<Terms, "checks" | "detected">;
-
-/** Unproven work keeps the checks that it began with, so that it cannot remove or replace them. */
-export function planFor(setup: GateSetup, cwd: string, unproven: Unproven | undefined): Plan {
-  if (setup.checks === false) return { checks: [], detected: false };
-  if (setup.checks.length > 0) return { checks: setup.checks, detected: false };
-  if (unproven?.checks.length) return { checks: unproven.checks, detected: unproven.detected };
-  const command = setup.detect ? detectCheck(cwd) : undefined;
-  return { checks: command ? [{ command }] : [], detected: true };
+/** Unless the user names others, unproven work keeps the checks that it began with, so that it cannot remove them. */
+export function planFor(options: GateOptions, cwd: string, unproven: Unproven | undefined): CheckPlan {
+  if (options.checks && options.checks.length === 0 && unproven?.checks.length) {
+    return { checks: unproven.checks, detected: unproven.detected };
+  }
+  return chooseChecks({ given: options.checks, detect: options.detect ? () => detectCheck(cwd) : undefined });
 }
 
 /** Why the checks will not run, with the way to change that. `asked` means that the user typed /verify. */
-export async function obstacleTo(
-  plan: Plan,
+export async function whyChecksCannotRun(
+  plan: CheckPlan,
   host: Host,
-  setup: GateSetup,
+  options: GateOptions,
   asked: boolean,
 ): Promise<string | undefined> {
   const command = plan.checks[0]?.command;
-  if (setup.checks === false) return "Checks are turned off.";
+  if (options.checks === false) return "Checks are turned off.";
   if (command === undefined) {
-    return host.identity.child
-      ? "A child's changes are checked with its parent's."
-      : "No check is known. Name one with --check, or under verify.checks in the settings.";
+    return host.identity.child ? "A child's changes are checked with its parent's." : NO_CHECK_KNOWN;
   }
   if (!plan.detected) return undefined;
-  const choice = asked ? "auto" : readCheckChoice(setup.state);
+  const choice = asked ? "auto" : readCheckChoice(options.state);
   if (choice === "manual") return `\`${command}\` runs here only on /verify. "/checks auto" runs it after each change.`;
   if (choice === "auto") {
     const { decision, reason = "" } = await host.judge("Bash", { command });

@@ -33,7 +33,7 @@ export function gateCommands(gate: GateContext, report: (verification: Verificat
       description: "Show the checks, or choose when a detected one runs",
       argumentHint: "[auto|manual]",
       instant: true,
-      run: async (args) => (await actions()).chooseChecks(gate, args),
+      run: async (args) => (await actions()).showOrSetChecks(gate, args),
     },
   ];
 }

@@ -1,22 +1,27 @@
-// When the model says that it is done, the gate measures.
+// Verifies the work when the model stops, and sends the model back if the verdict is no success.
 import * as z from "zod";
 import type { Extension, Host } from "../../core/extension.ts";
 import type { Ending } from "../../core/run/ending.ts";
 import { defineTool } from "../../core/tools/tool.ts";
-import { oneLine } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
 import { mayWrite } from "../../platform/may-write.ts";
-import { commandsIn, feedbackOn } from "../../verification/messages.ts";
-import { deservesAnotherRound, type Rounds } from "../../verification/rounds.ts";
+import {
+  addToLedger,
+  type CheckPlan,
+  commandsIn,
+  deservesAnotherRound,
+  feedbackOn,
+  type Rounds,
+  VERDICTS,
+} from "../../verification/index.ts";
 import { createChangeTracker } from "./change-tracker.ts";
-import { type Plan, planFor } from "./check-plan.ts";
+import { planFor } from "./check-plan.ts";
 import { gateCommands } from "./commands.ts";
-import { claimJudged, MAX_CLAIM_CHARS } from "./ledger.ts";
-import type { GateSetup } from "./options.ts";
+import type { GateOptions } from "./options.ts";
 import type { GateContext } from "./session-verdicts.ts";
 
 interface RunState extends Rounds {
-  plan?: Plan;
+  plan?: CheckPlan;
   isCommand?: boolean;
   tookTurn?: boolean;
   blocked?: string;
@@ -25,40 +30,40 @@ interface RunState extends Rounds {
 }
 
 const UNCHANGED: Verification = { verdict: "unchanged", tree: "", changed_files: [], checks: [] };
-const isUnproven = ({ verdict }: Verification) => /^(failed|tests_changed|blocked)$/.test(verdict);
+const isSuccess = ({ verdict }: Verification) => VERDICTS[verdict].success;
 const loadVerdicts = () => import("./session-verdicts.ts");
 
 /** `forChildren` hears of the calls of the session's children, whose changes are the session's too. */
-export function gateExtension(host: Host, setup: GateSetup): { extension: Extension; forChildren: Extension } {
-  const tracker = createChangeTracker(host, setup);
+export function gateExtension(host: Host, options: GateOptions): { extension: Extension; forChildren: Extension } {
+  const tracker = createChangeTracker(host, options);
   const newRun = (): RunState => ({ rounds: 0, told: [] });
   let run = newRun();
-  const freshPlan = () => planFor(setup, host.identity.cwd, tracker.unproven());
+  const freshPlan = () => planFor(options, host.identity.cwd, tracker.unproven());
   const plan = () => (host.promptId ? (run.plan ??= freshPlan()) : freshPlan());
-  const gate: GateContext = { host, setup, tracker, plan, permitted: new Set() };
+  const gate: GateContext = { host, options, tracker, plan, permitted: new Set() };
   const { checks, detected } = freshPlan();
   const hasWork = () => tracker.active || tracker.unproven() !== undefined;
 
-  async function judgeClaim(claim: string): Promise<Verification> {
-    if (!setup.always && !hasWork()) {
-      host.log.append(claimJudged.note({ claim: oneLine(claim, MAX_CLAIM_CHARS), verification: UNCHANGED }));
+  async function verifyClaim(claim: string): Promise<Verification> {
+    if (!options.always && !hasWork()) {
+      addToLedger(host.log, claim, UNCHANGED);
       return UNCHANGED;
     }
-    const { check, recordVerdict } = await loadVerdicts();
-    return recordVerdict(gate, claim, await check(gate, { due: setup.always }));
+    const { currentVerdict, recordVerdict } = await loadVerdicts();
+    return recordVerdict(gate, claim, await currentVerdict(gate, { due: options.always }));
   }
 
-  /** For a run that ended without the gate's say. Checks run only if it would otherwise count as a success. */
+  /** For a run that ended without reaching `onStop`. Checks run only if it would otherwise count as a success. */
   async function lastVerdict({ reason }: Ending): Promise<Verification | undefined> {
     const looksFinished = reason === "completed" || reason === "stopped";
     if (!run.tookTurn && (run.isCommand || reason !== "stopped")) return undefined;
-    if (run.blocked === undefined && looksFinished) return judgeClaim(`(${reason})`);
-    if (run.blocked === undefined && !hasWork() && !setup.always) return UNCHANGED;
-    const { recordVerdict, factsOf, unmeasured } = await loadVerdicts();
-    if (run.blocked === undefined) return unmeasured(gate, `The run ended before its checks (${reason}).`);
-    const standing = tracker.unproven()?.verification;
+    if (run.blocked === undefined && looksFinished) return verifyClaim(`(${reason})`);
+    if (run.blocked === undefined && !hasWork() && !options.always) return UNCHANGED;
+    const { recordVerdict, factsOf, verdictWithoutChecks } = await loadVerdicts();
+    if (run.blocked === undefined) return verdictWithoutChecks(gate, `The run ended before its checks (${reason}).`);
+    const last = tracker.unproven()?.verification;
     const facts = await factsOf(gate);
-    const evidence = standing?.tree === facts.tree ? standing.checks : [];
+    const evidence = last?.tree === facts.tree ? last.checks : [];
     return recordVerdict(gate, run.blocked, { verdict: "blocked", ...facts, checks: evidence, reason: run.blocked });
   }
 
@@ -106,7 +111,7 @@ export function gateExtension(host: Host, setup: GateSetup): { extension: Extens
       tracker.forgetUnusedBaseline();
       return next(step);
     },
-    // Judges are asked before any hook runs, and a hook can write.
+    // This seam comes before the hooks, which can write too, so the baseline is taken here.
     async judge(call) {
       if (host.promptId && !tracker.wrote && (await mayWrite(call))) await tracker.prepareToWrite();
       return undefined;
@@ -125,10 +130,10 @@ export function gateExtension(host: Host, setup: GateSetup): { extension: Extens
       return undefined;
     },
     async onStop(claim) {
-      const verification = await judgeClaim(claim);
+      const verification = await verifyClaim(claim);
       run.verification = verification;
-      if (!isUnproven(verification)) return;
-      const again = (setup.always || tracker.active) && deservesAnotherRound(run, verification, setup.rounds);
+      if (isSuccess(verification)) return;
+      const again = (options.always || tracker.active) && deservesAnotherRound(run, verification, options.rounds);
       if (again) host.inbox.push({ source: "gate", content: feedbackOn(verification) });
       else host.halt("unverified", verification.reason);
     },
@@ -136,7 +141,7 @@ export function gateExtension(host: Host, setup: GateSetup): { extension: Extens
       try {
         const verification = run.verification ?? (await lastVerdict(ending));
         const looksFinished = ending.reason === "completed" || ending.reason === "stopped";
-        if (!verification || !looksFinished || !isUnproven(verification)) return verification && { verification };
+        if (!verification || !looksFinished || isSuccess(verification)) return verification && { verification };
         return { verification, reason: "unverified", message: verification.reason };
       } finally {
         run = newRun();

@@ -3,7 +3,7 @@ import type { Services } from "../../core/services.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import type { State } from "../../platform/state.ts";
 
-export interface GateSetup {
+export interface GateOptions {
   /** Checks that the user named. `false` turns checking off; changes are still recorded. */
   checks: CheckSetting[] | false;
   /** Whether those run even when the session changed nothing. */
@@ -19,6 +19,6 @@ export interface GateSetup {
   /** Whether a copy of this file may be stored. */
   mayCopy(path: string): Promise<boolean>;
   processes: Processes;
-  /** Asked for each time, as the sandbox may be put in place after the gate is built. */
-  confined(): Processes;
+  /** What the checks run with. It is asked for each time, as the sandbox may be put in place after the gate is built. */
+  checkProcesses(): Processes;
 }

@@ -1,15 +1,15 @@
 import { UsageError } from "../../core/errors.ts";
 import { gateExtension } from "../../features/gate/extension.ts";
-import { toChecks } from "../../verification/request.ts";
+import { chooseChecks, DEFAULT_ROUNDS } from "../../verification/index.ts";
 import type { Part } from "../assembly.ts";
 
 export const gatePart: Part = (assembly) => {
   const { options, child, state, processes } = assembly;
   const settings = assembly.config.settings.verify ?? {};
-  const given = toChecks(options.checks || []);
-  const named = given.length > 0 || child ? given : toChecks(settings.checks ?? []);
-  const checks = options.checks !== false && named;
-  const rounds = options.checkRounds ?? settings.rounds ?? 3;
+  const given = options.checks;
+  // A child's changes are checked with its parent's, so the settings' checks do not apply to it.
+  const checks = given !== false && chooseChecks({ given, configured: child ? [] : settings.checks }).checks;
+  const rounds = options.checkRounds ?? settings.rounds ?? DEFAULT_ROUNDS;
   if (!Number.isInteger(rounds) || rounds < 1) {
     throw new UsageError(`The number of check rounds must be a whole number from 1 up, not ${rounds}.`);
   }
@@ -25,9 +25,9 @@ export const gatePart: Part = (assembly) => {
         processes,
         services: assembly.services,
         mayCopy: assembly.mayCopy,
-        confined: () => assembly.processesFor("checks"),
+        checkProcesses: () => assembly.processesFor("checks"),
         // In a conversation, the project's standing checks wait for a change; not every question runs them.
-        always: checks !== false && checks.length > 0 && (given.length > 0 || !host.attended),
+        always: checks !== false && checks.length > 0 && (Boolean(given && given.length > 0) || !host.attended),
         detect: !child && options.detectChecks === true,
         allowTestChanges: options.allowTestChanges ?? settings.allowTestChanges ?? false,
         ignore: settings.ignore ?? [],

@@ -1,10 +1,11 @@
 // What a session does only when a person types its prompts: it attaches `@file` mentions, and asks about a detected check.
 import { resolve } from "node:path";
 import type { ExtensionFactory } from "../../core/extension.ts";
-import { detectCheck, readCheckChoice } from "../../features/gate/index.ts";
+import { readCheckChoice } from "../../features/gate/index.ts";
 import { isFile } from "../../platform/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { durableState } from "../../platform/state.ts";
+import { detectCheck } from "../../verification/index.ts";
 
 const MAX_MENTIONS = 10;
 

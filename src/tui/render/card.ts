@@ -1,29 +1,23 @@
 // The verdict card: what the harness measured, set apart from what the model said.
 import { count, listOf } from "../../core/util/text.ts";
-import { remarksOn, summaryOf, type Verdict, type Verification } from "../../sdk/index.ts";
+import { remarksOn, summaryOf, VERDICTS, type VerdictTone, type Verification } from "../../sdk/index.ts";
 import { bold, dim, green, plain, red, type Style, yellow } from "./style.ts";
 import { fit, hang, indent, labelled, outputLines } from "./text.ts";
 
 const MAX_OUTPUT_LINES = 6;
 
-const HEADLINES: Record<Verdict, [mark: string, meaning: string, Style]> = {
-  verified: ["✓", "every check passed on this exact tree", green],
-  failed: ["✗", "the work is not proven", red],
-  tests_changed: ["!", "the checks pass, but not with the original tests", yellow],
-  blocked: ["!", "the agent says that it cannot do this", yellow],
-  unchecked: ["○", "files changed, and no check ran", yellow],
-  unchanged: ["○", "no file changed", dim],
-};
+const STYLES: Record<VerdictTone, Style> = { good: green, bad: red, doubt: yellow, quiet: dim };
 
 /** `sentBack` is for a verdict in mid-run, which the model has yet to act on. */
 export function cardLines(verification: Verification, width: number, sentBack = false): string[] {
   const { verdict, reason, checks, changed_files, changed_tests } = verification;
-  const [mark, meaning, style] = HEADLINES[verdict];
+  const { mark, headline, tone, proven } = VERDICTS[verdict];
+  const style = STYLES[tone];
   const room = width - 2;
   const row = (label: string, text: string, tint = plain) => labelled(label, text, room, tint);
   const failed = checks.some(({ output }) => output !== undefined);
   const lines = [
-    ...hang("", `${style(bold(`${mark} ${verdict}`))}  ${sentBack ? "sent back to the model" : meaning}`, room),
+    ...hang("", `${style(bold(`${mark} ${verdict}`))}  ${sentBack ? "sent back to the model" : headline}`, room),
     ...(reason && !failed ? row("why", reason) : []),
     ...checks.flatMap((check) => [
       ...row("check", summaryOf(check), check.flaky ? yellow : plain),
@@ -32,7 +26,7 @@ export function cardLines(verification: Verification, width: number, sentBack = 
         .slice(-MAX_OUTPUT_LINES)
         .map((line) => dim(fit(" ".repeat(7) + line, room))),
     ]),
-    ...(changed_tests?.length && verdict !== "verified" ? row("tests", listOf(changed_tests)) : []),
+    ...(changed_tests?.length && !proven ? row("tests", listOf(changed_tests)) : []),
     ...(sentBack && changed_files.length === 0 ? [] : row("files", filesIn(changed_files))),
     ...remarksOn(verification).flatMap((remark) => row("note", remark, yellow)),
   ];

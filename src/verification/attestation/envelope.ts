@@ -4,7 +4,7 @@ import * as z from "zod";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
 
-/** `unknown key` may be a colleague's honest signature; `damaged` is no one's. */
+/** An `unknown key` may be a colleague's. `damaged` means that the envelope is malformed or was altered. */
 export type Opened = { body: Buffer; keyid: string } | { fault: "damaged" | "unknown key" };
 
 function keyIdOf(publicKey: KeyObject): string {

@@ -2,11 +2,11 @@
 import type { KeyObject } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { UsageError } from "../../core/errors.ts";
-import { NOTES_REF } from "../../features/gate/ledger.ts";
 import { commitOf, type Git } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import { without } from "../../platform/globs.ts";
 import type { State } from "../../platform/state.ts";
+import { NOTES_REF } from "../topics.ts";
 import { unseal } from "./envelope.ts";
 import { convertedSince } from "./exact-bytes.ts";
 import { trustedKeys } from "./keys.ts";
@@ -15,18 +15,18 @@ import { nearestNoted, noteOn, storedAttestations } from "./store.ts";
 
 export interface Freshness {
   status: "fresh" | "stale" | "missing" | "invalid";
-  /** The content that was judged, less the attestation's ignore globs. */
+  /** The content in question, less the attestation's ignore globs. */
   tree: string;
   /** For `stale`: what differs from the attested content. */
   changed_files: string[];
   reason?: string;
-  /** The commit that has this content, if the one in question does. */
+  /** HEAD or `rev`, if that commit has exactly this content. */
   commit?: string;
   /** `noted` is the commit in whose note it was found. */
   attestation?: Attested & { keyid: string; source: string; envelope: string; noted?: string };
 }
 
-export interface FreshnessQuery {
+interface FreshnessQuery {
   trees: Trees;
   git: Git;
   state: State;
@@ -60,7 +60,7 @@ export async function freshness({
   const commit = trees.inGit ? await commitOf(git, rev ?? "HEAD") : undefined;
   if (rev !== undefined && !commit) throw new UsageError(`There is no commit ${rev} in ${trees.root}.`);
   const committed = commit && (await trees.resolve(commit));
-  const whole = (rev !== undefined && committed) || working;
+  const fullTree = (rev !== undefined && committed) || working;
 
   const noted = commit && (await nearestNoted(git, commit));
   const lines = noted ? await noteOn(git, noted) : [];
@@ -68,7 +68,7 @@ export async function freshness({
   const stored = storedAttestations(state, trees.root).map((path) =>
     examine(readFileSync(path, "utf8"), path, trusted),
   );
-  const notesApply = whole === committed && noted === commit;
+  const notesApply = fullTree === committed && noted === commit;
   notes.sort((a, b) => Number(!a.attestation) - Number(!b.attestation));
   const all = notesApply || rev !== undefined ? [...notes, ...stored] : [...stored, ...notes];
   const candidates = all.filter(
@@ -77,12 +77,12 @@ export async function freshness({
 
   // A damaged note is what others would be given, so a good copy on this machine does not make up for it.
   const damaged = notesApply && notes.find(({ fault }) => fault === "damaged");
-  if (damaged) return invalid(damaged, whole);
+  if (damaged) return invalid(damaged, fullTree);
   const filtered = new Map<string, string>();
   for (const { attestation } of candidates) {
     if (!attestation) continue;
     const { ignore } = attestation;
-    const tree = filtered.get(JSON.stringify(ignore)) ?? (await without(trees, whole, ignore));
+    const tree = filtered.get(JSON.stringify(ignore)) ?? (await without(trees, fullTree, ignore));
     filtered.set(JSON.stringify(ignore), tree);
     if (tree !== attestation.tree) continue;
     const converted = rev === undefined ? await convertedFiles(trees, tree, stored) : [];
@@ -93,10 +93,10 @@ export async function freshness({
   }
 
   const [latest] = candidates;
-  if (latest) return latest.attestation ? stale(trees, whole, latest.attestation) : invalid(latest, whole);
+  if (latest) return latest.attestation ? stale(trees, fullTree, latest.attestation) : invalid(latest, fullTree);
   const fetch = trees.inGit ? `, or fetch the notes with "git fetch origin ${NOTES_REF}:${NOTES_REF}"` : "";
   const reason = `${all.length > 0 ? "Only other checks are" : "Nothing is"} attested here. Run "gaffer verify --rerun"${fetch}.`;
-  return { status: "missing", tree: whole, changed_files: [], reason };
+  return { status: "missing", tree: fullTree, changed_files: [], reason };
 }
 
 /** Empty if the bytes on disk are those of one of this checkout's own attestations of the tree, or it has none. */
@@ -126,9 +126,9 @@ function invalid({ source, fault }: Candidate, tree: string): Freshness {
   return { status: "invalid", tree, changed_files: [], reason };
 }
 
-async function stale(trees: Trees, whole: string, attestation: NonNullable<Freshness["attestation"]>) {
-  const tree = await without(trees, whole, attestation.ignore);
-  // A filtered tree travels with no push, but its commit gives it back.
+async function stale(trees: Trees, fullTree: string, attestation: NonNullable<Freshness["attestation"]>) {
+  const tree = await without(trees, fullTree, attestation.ignore);
+  // A tree with ignored files left out is never pushed, so it is derived again from its commit.
   const ofCommit = attestation.noted && (await trees.resolve(attestation.noted));
   if (ofCommit) await without(trees, ofCommit, attestation.ignore);
   const attested = await trees.resolve(attestation.tree);

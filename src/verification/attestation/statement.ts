@@ -2,6 +2,8 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import type { Verification } from "../../core/verification.ts";
+import { COLLECTORS } from "../evidence/collectors.ts";
+import { EVIDENCE, EVIDENCE_FIELDS, type EvidenceField } from "../evidence/kinds.ts";
 
 const TYPE = "https://in-toto.io/Statement/v1";
 const PREDICATE_TYPE = "https://in-toto.io/attestation/test-result/v0.1";
@@ -9,17 +11,19 @@ const PREDICATE_TYPE = "https://in-toto.io/attestation/test-result/v0.1";
 /** What a statement says. */
 export type Attested = NonNullable<ReturnType<typeof readStatement>>;
 
-/** The predicate has no field for commands or times, so those are annotations. */
+function bySignedName<Value>(valueFor: (field: EvidenceField) => Value): Record<string, Value> {
+  return Object.fromEntries(EVIDENCE_FIELDS.map((field) => [EVIDENCE[field].signedAs, valueFor(field)]));
+}
+
+/** The predicate has no field for commands, times or evidence, so those are annotations. */
 export function statementOf(verification: Verification): Buffer {
-  const { tree, ignore = [], checks, changed_tests, new_tests, unconfined } = verification;
+  const { tree, ignore = [], checks } = verification;
   const names = (flaky: boolean) => checks.filter((one) => !!one.flaky === flaky).map((one) => one.name ?? one.command);
   const annotations = {
     version: 1,
     ignore,
     time: new Date().toISOString(),
-    accepted_tests: changed_tests,
-    new_tests,
-    unconfined,
+    ...bySignedName((field) => verification[field]),
   };
   const predicate = {
     result: names(true).length > 0 ? "WARNED" : "PASSED",
@@ -38,15 +42,13 @@ export function statementOf(verification: Verification): Buffer {
 
 /** Undefined for anything but a statement of ours that checks passed. */
 export function readStatement(body: Buffer) {
-  const texts = z.array(z.string());
   const subject = z.object({
     digest: z.object({ gitTree: z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/) }),
     annotations: z.object({
       version: z.literal(1),
-      ignore: texts,
+      ignore: z.array(z.string()),
       time: z.string(),
-      accepted_tests: texts.optional(),
-      unconfined: z.literal(true).optional(),
+      ...bySignedName((field) => COLLECTORS[field].schema().optional()),
     }),
   });
   const check = z.object({

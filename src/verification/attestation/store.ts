@@ -3,12 +3,13 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { hashOf } from "../../core/util/hash.ts";
 import type { Verification } from "../../core/verification.ts";
-import { NOTES_REF } from "../../features/gate/ledger.ts";
 import { writeAtomically } from "../../platform/files.ts";
 import { type Git, OWN_IDENTITY } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import { withLock } from "../../platform/lock.ts";
 import type { State } from "../../platform/state.ts";
+import { NOTES_REF } from "../topics.ts";
+import { isProven } from "../verdicts.ts";
 import { seal, unseal } from "./envelope.ts";
 import { exactBytesPath, recordExactBytes } from "./exact-bytes.ts";
 import { signingKey, trustedKeys } from "./keys.ts";
@@ -18,11 +19,11 @@ const MAX_KEPT = 200;
 const MAX_ANCESTORS = 10_000;
 
 /**
- * Signs a `verified` result, and keeps the envelope for the checkout whose top folder is `root`.
+ * Signs a proven verdict, and keeps the envelope for the checkout whose top folder is `root`.
  * Pass its `trees` if people go on working there, so that a change of bytes that git does not see makes it stale too.
  */
 export async function attest(verification: Verification, state: State, root: string, trees?: Trees) {
-  if (verification.verdict !== "verified") throw new Error(`A result of ${verification.verdict} cannot be attested.`);
+  if (!isProven(verification.verdict)) throw new Error(`A result of ${verification.verdict} cannot be attested.`);
   const envelope = seal(statementOf(verification), await signingKey(state));
   const path = join(state.dir("user", "attestations", hashOf(root)), `${Date.now()}-${verification.tree}.json`);
   if (trees) await recordExactBytes(trees, verification.tree, path);

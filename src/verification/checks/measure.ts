@@ -1,57 +1,50 @@
-// Runs the checks on the work itself, until they have run on a tree that stood still.
+// Runs the checks on the work itself, again and again until no file changes while they run.
 import { createHash } from "node:crypto";
-import { relative, resolve } from "node:path";
 import type { CheckSetting } from "../../config/types.ts";
 import type { CheckResult, Verification } from "../../core/verification.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
 import { matcher, without } from "../../platform/globs.ts";
 import { convertedIds } from "../attestation/exact-bytes.ts";
 import type { ResolvedRequest } from "../request.ts";
+import { passed } from "../rounds.ts";
 import { touchesTests } from "../test-changes/classify-changes.ts";
-import { passed, runCheck } from "./run-check.ts";
+import { VERDICTS } from "../verdicts.ts";
+import { globFor } from "./choose.ts";
+import { runCheck } from "./run-check.ts";
 
 export interface Measurement {
-  /** With nothing left out. */
-  whole: string;
+  /** Including the files that `ignore` leaves out of `tree`. */
+  fullTree: string;
   tree: string;
   checks: CheckResult[];
   /** The files that changed during the last try. */
-  moving: string[];
-  /** The globs of `work.ignore`, and one for each log that was being written. */
+  stillChanging: string[];
+  /** The globs of `request.ignore`, and one for each log that was being written. */
   ignore: string[];
 }
 
-type Past = Pick<Verification, "tree" | "checks"> & Partial<Pick<Verification, "verdict">>;
+type EarlierRun = Pick<Verification, "tree" | "checks"> & Partial<Pick<Verification, "verdict">>;
 
 const MAX_TRIES = 3;
 const LOG_FILE = /\.log$|(^|\/)nohup\.out$/;
 
-const globFor = (path: string) => `/${path.replace(/[*?[\]{}()]/g, "\\$&")}`;
-
-/** A check rewrites its JUnit file each time, so that can be no part of what it proves. */
-export function ignoreFor(root: string, cwd: string, checks: readonly CheckSetting[], ignore: readonly string[] = []) {
-  const reports = checks.flatMap(({ junit }) => (junit ? relative(root, resolve(cwd, junit)) : []));
-  const inside = reports.filter((path) => !path.startsWith("../"));
-  return [...ignore, ...inside.map(globFor)];
-}
-
-export async function measure(work: ResolvedRequest, start: string): Promise<Measurement> {
-  const { trees } = work;
-  const ignore = [...work.ignore];
-  const history: Past[] = [...(work.earlier ?? [])];
+export async function measure(request: ResolvedRequest, start: string): Promise<Measurement> {
+  const { trees } = request;
+  const ignore = [...request.ignore];
+  const history: EarlierRun[] = [...(request.earlier ?? [])];
   let tree = await without(trees, start, ignore);
   for (let tries = 1; ; tries++) {
     const checks: CheckResult[] = [];
-    for (const check of work.checks) checks.push(await resultOf(work, check, tree, history));
-    const whole = await trees.snapshot();
-    const changes = await trees.changes(tree, await without(trees, whole, ignore));
-    const logs = checks.every(passed) ? await untrackedLogs(work, changes) : [];
+    for (const check of request.checks) checks.push(await resultOf(request, check, tree, history));
+    const fullTree = await trees.snapshot();
+    const changes = await trees.changes(tree, await without(trees, fullTree, ignore));
+    const logs = checks.every(passed) ? await untrackedLogs(request, changes) : [];
     ignore.push(...logs.map(globFor));
     tree = await without(trees, tree, logs.map(globFor));
-    const after = await without(trees, whole, ignore);
-    if (after === tree || !checks.every(passed)) return { whole, tree, checks, moving: [], ignore };
-    const moving = changes.map(({ path }) => path).filter((path) => !logs.includes(path));
-    if (tries === MAX_TRIES) return { whole, tree: after, checks, moving, ignore };
+    const after = await without(trees, fullTree, ignore);
+    if (after === tree || !checks.every(passed)) return { fullTree, tree, checks, stillChanging: [], ignore };
+    const stillChanging = changes.map(({ path }) => path).filter((path) => !logs.includes(path));
+    if (tries === MAX_TRIES) return { fullTree, tree: after, checks, stillChanging, ignore };
     history.push({ tree, checks });
     tree = after;
   }
@@ -66,39 +59,39 @@ async function untrackedLogs({ trees }: ResolvedRequest, changes: readonly Chang
 }
 
 async function resultOf(
-  work: ResolvedRequest,
+  request: ResolvedRequest,
   check: CheckSetting,
   tree: string,
-  history: readonly Past[],
+  history: readonly EarlierRun[],
 ): Promise<CheckResult> {
   const own = (checks: CheckResult[]) => checks.filter(({ command }) => command === check.command);
-  const inputs_sha256 = await digestOfInputs(work, check, tree);
+  const inputs_sha256 = await digestOfInputs(request, check, tree);
   const last = inputs_sha256 && history.findLast(({ checks }) => own(checks)[0]?.inputs_sha256 === inputs_sha256);
   const [earlier] = last ? own(last.checks) : [];
-  if (last && earlier && passed(earlier) && (await wasHonest(work, last, tree))) return { ...earlier, reused: true };
+  if (last && earlier && passed(earlier) && (await isReusable(request, last, tree)))
+    return { ...earlier, reused: true };
 
-  const runner = { ...work, processes: work.confined ?? work.processes };
-  const tried = history.flatMap((past) => (past.tree === tree ? own(past.checks) : []));
-  let result = await runCheck(runner, check, "work");
-  if (!passed(result) && work.retryFailures && !result.timed_out) {
-    tried.push(result);
-    result = await runCheck(runner, check, "work");
-  }
-  const flaky = passed(result) && !tried.every(passed);
+  const result = await runCheck({ ...request, processes: request.checkProcesses }, check, "work");
+  const onSameTree = history.flatMap((past) => (past.tree === tree ? own(past.checks) : []));
+  const flaky = passed(result) && !onSameTree.every(passed);
   // A result counts for its inputs only if they were the same before and after the check.
-  const now = inputs_sha256 && (await without(work.trees, await work.trees.snapshot(), work.ignore));
-  const heldStill = now && inputs_sha256 === (await digestOfInputs(work, check, now));
-  return { ...result, ...(heldStill && { inputs_sha256 }), ...(flaky && { flaky }) };
+  const now = inputs_sha256 && (await without(request.trees, await request.trees.snapshot(), request.ignore));
+  const inputsUnchanged = now && inputs_sha256 === (await digestOfInputs(request, check, now));
+  return { ...result, ...(inputsUnchanged && { inputs_sha256 }), ...(flaky && { flaky }) };
 }
 
-/** `inputs` seldom lists the test script. A pass that was owed to a change of it must not outlive the undoing. */
-async function wasHonest(work: ResolvedRequest, past: Past, tree: string): Promise<boolean> {
-  if (past.verdict === "verified") return true;
-  if (past.verdict === "tests_changed" || !(await work.trees.resolve(past.tree))) return false;
-  return !(await touchesTests(work, past.tree, tree));
+/**
+ * Whether an earlier pass can be reused. `inputs` seldom lists the tests or their script, so a check may have passed
+ * only because those were weakened. Once they have been changed again, it must run again.
+ */
+async function isReusable(request: ResolvedRequest, past: EarlierRun, tree: string): Promise<boolean> {
+  const traits = past.verdict && VERDICTS[past.verdict];
+  if (traits?.proven) return true;
+  if (traits?.acceptable || !(await request.trees.resolve(past.tree))) return false;
+  return !(await touchesTests(request, past.tree, tree));
 }
 
-/** Inputs that match no file are a mistake, and must not make one pass count for ever. */
+/** Undefined if `inputs` matches no file: that digest would never change, and the check would never run again. */
 async function digestOfInputs(
   { trees }: ResolvedRequest,
   { inputs }: CheckSetting,

@@ -4,8 +4,8 @@ import { clip, oneLine, tail } from "../../core/util/text.ts";
 
 const MAX_CHARS = 6000;
 const MAX_LINE_CHARS = 400;
-const LINES_AFTER_TROUBLE = 12;
-const TROUBLE = /\b(fail(ed|ure|ing|s)?|not ok|panicked|traceback|expected)\b|error\b|[✖✗✕×●]|^E {2,}/i;
+const LINES_AFTER_FAILURE = 12;
+const FAILURE_LINE = /\b(fail(ed|ure|ing|s)?|not ok|panicked|traceback|expected)\b|error\b|[✖✗✕×●]|^E {2,}/i;
 const NOISE = [
   // Tests that passed, as TAP, Jest, Vitest, Mocha, pytest, cargo and go list them.
   /^\s*(ok \d+\b|[✓✔√] |PASS |--- PASS: |=== (RUN|PAUSE|CONT) |ok {2,}\S+\t)/,
@@ -22,7 +22,7 @@ const NOISE = [
 const PASSED_TAP_DETAILS = /^( *)ok \d+.*\n\1 {2}---\n(?:\1 {2}.*\n){0,8}?\1 {2}\.\.\.$/gm;
 const PASSED_TAP_GROUP = /^# .*\n(?:ok \d+.*\n)+(?=# |\n)/gm;
 
-/** Without passing tests and the runner's own noise. If that is still long: the trouble, and the closing summary. */
+/** Without passing tests and the runner's own noise. If that is still long: the lines around each failure, and the closing summary. */
 export function usefulPart(output: string): string {
   const whole = stripVTControlCharacters(output).replace(/\r\n?/g, "\n");
   const lines = whole
@@ -37,16 +37,16 @@ export function usefulPart(output: string): string {
     .trim();
   // A run that died among passing tests has only those to show.
   if (!text) return tail(whole.trim(), MAX_LINE_CHARS);
-  return text.length <= MAX_CHARS ? text : troubleIn(text);
+  return text.length <= MAX_CHARS ? text : aroundFailures(text);
 }
 
-function troubleIn(text: string): string {
+function aroundFailures(text: string): string {
   const end = tail(text, MAX_CHARS / 3).replace(/^.*\n/, "");
   const lines = text.slice(0, -end.length).split("\n");
   const wanted = new Set<number>();
   for (const [at, line] of lines.entries()) {
-    if (!TROUBLE.test(line)) continue;
-    const last = Math.min(lines.length, at + LINES_AFTER_TROUBLE);
+    if (!FAILURE_LINE.test(line)) continue;
+    const last = Math.min(lines.length, at + LINES_AFTER_FAILURE);
     for (let near = Math.max(0, at - 1); near < last; near++) wanted.add(near);
   }
   if (wanted.size === 0) return clip(text, MAX_CHARS);

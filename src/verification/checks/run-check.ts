@@ -4,10 +4,11 @@ import { resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { CheckSetting } from "../../config/types.ts";
 import type { CheckResult } from "../../core/verification.ts";
-import type { CheckPurpose } from "../../features/gate/ledger.ts";
 import { createExcerpt } from "../../platform/process/excerpt.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
+import { passed } from "../rounds.ts";
+import type { CheckPurpose } from "../topics.ts";
 import { usefulPart } from "./output.ts";
 
 export interface Runner {
@@ -24,10 +25,8 @@ const TIMED_OUT = 124;
 const KEPT_BYTES = 2 ** 20;
 /** Python's cached bytecode would change the tree, and can hide a same-size edit in the same second. */
 const CHECK_ENV = { CI: "1", NO_COLOR: "1", PYTHONDONTWRITEBYTECODE: "1" };
-/** A git hook sets these, and they would aim the git commands of a test at the user's repository. */
+/** A git hook sets these, and they would make a test's git commands act on the user's repository. */
 const NO_GIT_HOOK = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-
-export const passed = (result: CheckResult): boolean => result.exit_code === 0 && !result.tests?.failed;
 
 /** Throws only if it was aborted, or could not be started. */
 export async function runCheck(runner: Runner, check: CheckSetting, purpose: CheckPurpose): Promise<CheckResult> {

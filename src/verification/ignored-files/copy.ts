@@ -5,7 +5,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from "node:pat
 import { isInside } from "../../platform/files.ts";
 import { isDependency } from "./installed.ts";
 
-/** Caches would answer for the checkout's code, and the rest is no input to a check. */
+/** Not copied: caches, which hold results for the checkout's code, and folders that no check reads. */
 const NEVER =
   /(^|\/)(__pycache__|\.pytest_cache|\.cache|\.git)(\/|$)|\.tsbuildinfo$|(^|\/)(\.gaffer|\.claude|\.tox|target)\/$/;
 /** Editable installs, launchers and Dart's package map hold absolute paths. */
@@ -55,9 +55,9 @@ async function copyEntry(copying: Copying, path: string, inDependency: boolean):
     }
     if (stat.isSymbolicLink()) {
       const target = await readlink(from);
-      const place = resolve(dirname(from), target);
-      const inside = isAbsolute(target) ? join(copy, relative(root, place)) : target;
-      await symlink(isInside(root, place) ? inside : place, to);
+      const resolved = resolve(dirname(from), target);
+      const inside = isAbsolute(target) ? join(copy, relative(root, resolved)) : target;
+      await symlink(isInside(root, resolved) ? inside : resolved, to);
     } else if (stat.isDirectory()) {
       await mkdir(to, { recursive: true });
       const names = (await readdir(from)).filter((name) => !NEVER.test(name));
@@ -76,7 +76,7 @@ async function copyEntry(copying: Copying, path: string, inDependency: boolean):
 async function repointFile(path: string, root: string, copy: string): Promise<void> {
   const text = await readFile(path, "utf8");
   if (text.includes("\0")) return;
-  const spell = basename(path) === "package_config.json" ? encodeURI : String;
-  const repointed = repoint(text, spell(root), spell(copy));
+  const encode = basename(path) === "package_config.json" ? encodeURI : String;
+  const repointed = repoint(text, encode(root), encode(copy));
   if (repointed !== text) await writeFile(path, repointed);
 }

@@ -1,84 +1,128 @@
-// A session's edits to files that git ignores. No tree shows them, and they hold for no one else.
+// An agent's edits to files that git ignores. No tree shows them, so no one else gets them.
+// They are found by file times: a file is the agent's if it was last written while one of the agent's calls ran. So the
+// program that wrote it does not matter, and what the user edits between the calls is not counted.
 import { createHash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
-import { basename, relative, resolve } from "node:path";
-import type { Entry } from "../../core/log/log.ts";
-import { callsOf } from "../../core/model/message.ts";
-import { installedFileTouched } from "../../features/gate/ledger.ts";
-import type { Trees } from "../../platform/git/trees/index.ts";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import type { Entry, Log } from "../../core/log/log.ts";
+import type { Call } from "../../core/tools/call.ts";
+import { bytesAt, CLOCK_LAG_MS, statAt } from "../../platform/checkpoints/file-state.ts";
+import { isFolder } from "../../platform/files.ts";
 import type { VerifyRequest } from "../request.ts";
+import { installedFileTouched } from "../topics.ts";
+import { isDependency } from "./installed.ts";
+import { pathsWrittenBy, ranAt, type WritingCall, writingCalls } from "./writing-calls.ts";
 
-/** The clock that stamps files lags the one that stamps the log. */
-const CLOCK_LAG_MS = 20;
-const LOG_FILE = /\.(log|txt|out)$/;
+/** Paths are relative to the top of the repository. */
+export interface IgnoredEdits {
+  /** Files of installed packages that the agent wrote, and no package manager. */
+  editedDependencies: string[];
+  /** Other ignored files that it wrote by hand, and that nothing has built again since. */
+  handWritten: string[];
+}
+
+/** What npm, pnpm, Yarn, pip, uv, venv, Composer and Go write when they have installed something. */
+const INSTALL_RECORD =
+  /\/(\.package-lock\.json|\.modules\.yaml|\.yarn-integrity|\.yarn-state\.yml|[^/]+\.dist-info\/RECORD|pyvenv\.cfg|composer\/installed\.json|modules\.txt)$/;
+/** For package managers that leave no such record, and for a record that a later installation has replaced. */
+const INSTALL_COMMAND =
+  /\b(npm|pnpm|yarn|bun|bundle|composer|poetry|pip3?|uv) (ci|i|install|add|update|upgrade|rebuild|sync)\b|\b(patch-package|prisma generate)\b/;
+/** Where programs keep caches and generated code among the packages. */
+const GENERATED = /^(__pycache__$|\.(?!(pnpm|bin)$))/;
+const LOG_FILE = /\.(log|out)$|\/(node_modules|\.?venv)\/[^/]+\.txt$/;
+/** What marks a folder as a virtual environment, or as the packages of Composer, Go or Bundler. */
+const PACKAGE_SIGNS = ["pyvenv.cfg", "composer/installed.json", "modules.txt", "bundle/ruby"];
+
+/** `ignored` is what git ignores; its folders end in a slash. */
+export async function ignoredEdits(request: VerifyRequest, ignored: readonly string[]): Promise<IgnoredEdits> {
+  const { transcript = [], trees, cwd } = request;
+  const calls = ignored.length > 0 ? await writingCalls(transcript, cwd) : [];
+  const isIgnored = (path: string) =>
+    ignored.some((entry) => path === entry || (entry.endsWith("/") && path.startsWith(entry)));
+  const named = calls
+    .flatMap((call) => call.paths.filter((path) => ranAt(call, statAt(path)?.modifiedAt)))
+    .map((path) => relative(trees.root, path))
+    .filter(isIgnored);
+
+  const written = new Set(named.filter(isDependency));
+  const programs = calls.filter((call) => call.runsPrograms);
+  const folders = programs.length > 0 ? ignored.map((entry) => join(trees.root, entry)).filter(holdsPackages) : [];
+  for (const folder of folders) {
+    for (const path of await writtenByPrograms(folder, programs)) written.add(relative(trees.root, path));
+  }
+  const isEdit = (path: string) => !LOG_FILE.test(path) && !isUndone(path, transcript);
+  return {
+    editedDependencies: [...written].filter((path) => isEdit(join(trees.root, path))),
+    handWritten: [...new Set(named.filter((path) => !isDependency(path)))],
+  };
+}
+
+function holdsPackages(path: string): boolean {
+  if (!isFolder(path)) return false;
+  return /\/(node_modules|vendor\/bundle)\/?$/.test(path) || PACKAGE_SIGNS.some((sign) => existsSync(join(path, sign)));
+}
+
+/** The files in a folder of packages that were written during one of the calls, unless that call was an installation. */
+async function writtenByPrograms(top: string, calls: readonly WritingCall[]): Promise<string[]> {
+  const written: { path: string; call: WritingCall }[] = [];
+  const installTimes: number[] = [];
+  const folders = [top];
+  // The loop also visits the folders that are added on the way.
+  for (const folder of folders) {
+    await yieldToEventLoop();
+    for (const entry of entriesOf(folder)) {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory() && !GENERATED.test(entry.name)) folders.push(path);
+      // Not the change time: an installation elsewhere changes that, for a file that is a hard link into pnpm's store.
+      const time = entry.isFile() ? statAt(path)?.modifiedAt : undefined;
+      if (time === undefined) continue;
+      if (INSTALL_RECORD.test(path)) installTimes.push(time);
+      const call = calls.findLast((one) => ranAt(one, time));
+      if (call) written.push({ path, call });
+    }
+  }
+  const createdIn = (call: WritingCall, folder: string) => ranAt(call, statAt(folder)?.createdAt);
+  const installations = calls.filter(
+    (call) =>
+      INSTALL_COMMAND.test(call.command ?? "") ||
+      installTimes.some((time) => ranAt(call, time)) ||
+      createdIn(call, top),
+  );
+  // A new folder that a later installation left in place is a package that the project declares.
+  const isKept = (path: string, call: WritingCall) =>
+    createdIn(call, dirname(path)) && installTimes.some((time) => time > call.to);
+  return written
+    .filter(({ path, call }) => !installations.includes(call) && !isKept(path, call))
+    .map(({ path }) => path);
+}
+
+function entriesOf(folder: string) {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // It was removed meanwhile, or the checks cannot read it either.
+    return [];
+  }
+}
+
+/** Before a call edits installed files by hand, logs their digests. */
+export async function logInstalledFiles(log: Log, { name, input }: Call, cwd: string): Promise<void> {
+  for (const path of (await pathsWrittenBy(name, input, cwd)).filter(isDependency)) {
+    log.append(installedFileTouched.note({ path, sha256: digestOf(path) }));
+  }
+}
+
+/** Whether the file was written after its digest was logged, and has that digest again. */
+function isUndone(path: string, transcript: readonly Entry[]): boolean {
+  const first = transcript.find((entry) => installedFileTouched.read(entry)?.path === path);
+  if (!first || (statAt(path)?.modifiedAt ?? 0) < Date.parse(first.timestamp) - CLOCK_LAG_MS) return false;
+  return installedFileTouched.read(first)?.sha256 === digestOf(path);
+}
 
 /** Empty if there is no such file. */
-export function digestOf(path: string): string {
-  try {
-    return createHash("sha256").update(readFileSync(path)).digest("hex");
-  } catch {
-    return "";
-  }
-}
-
-/** The files that a call writes by hand, as opposed to those that a build or an installer writes. */
-export async function pathsWrittenBy(name: string, input: Record<string, unknown>, cwd: string): Promise<string[]> {
-  const { file_path, command } = input;
-  if (/^(Edit|Write)$/.test(name) && typeof file_path === "string") return [resolve(cwd, file_path)];
-  if (name !== "Bash" || typeof command !== "string" || !/>|\b(sed|tee)\b/.test(command)) return [];
-  const { filesOf, parseScript } = await import("../../platform/shell/index.ts");
-  const { commands, redirects } = parseScript(command, { cwd, env: {} });
-  const editors = commands.filter(({ words }) => /^(sed|tee)$/.test(basename(words[0]?.text ?? "")));
-  return [...redirects, ...editors.flatMap(filesOf)]
-    .filter(({ access }) => access === "write")
-    .flatMap(({ word, folders }) => folders.map((folder) => resolve(folder, word.text)));
-}
-
-/** What the calls in `entries` have left changed among the ignored files. */
-export async function ignoredEdits(
-  entries: readonly Entry[],
-  trees: Trees,
-  cwd: string,
-): Promise<Pick<VerifyRequest, "editedDependencies" | "handWritten">> {
-  const touched = entries.flatMap((entry) => installedFileTouched.read(entry) ?? []);
-  const originals = new Map(touched.toReversed().map(({ path, sha256 }) => [path, sha256]));
-  const edited = [...originals]
-    .filter(([path, sha256]) => digestOf(path) !== sha256 && (sha256 !== "" || !LOG_FILE.test(path)))
-    .map(([path]) => path);
-  const written = (await lastWrittenByHand(entries, cwd)).filter((path) => !originals.has(path));
-  const ignored = edited.length + written.length > 0 ? await trees.ignored() : [];
-  const onlyIgnored = (paths: string[]) =>
-    [...new Set(paths)]
-      .map((path) => relative(trees.root, path))
-      .filter((path) => ignored.some((entry) => path === entry || (entry.endsWith("/") && path.startsWith(entry))));
-  return { editedDependencies: onlyIgnored(edited), handWritten: onlyIgnored(written) };
-}
-
-/** A file that was built again since the call is no longer the call's. */
-async function lastWrittenByHand(entries: readonly Entry[], cwd: string): Promise<string[]> {
-  const ends = new Map<string, number>();
-  for (const entry of entries) {
-    for (const block of entry.type === "user" ? entry.message.content : []) {
-      if (block.type === "tool_result") ends.set(block.tool_use_id, Date.parse(entry.timestamp) + 1);
-    }
-  }
-  const paths: string[] = [];
-  for (const entry of entries) {
-    for (const { id, name, input } of entry.type === "assistant" ? callsOf(entry.message) : []) {
-      const [from, to = 0] = [Date.parse(entry.timestamp) - CLOCK_LAG_MS, ends.get(id)];
-      for (const path of await pathsWrittenBy(name, input, cwd)) {
-        if (changedAt(path) >= from && changedAt(path) <= to) paths.push(path);
-      }
-    }
-  }
-  return paths;
-}
-
-/** 0 if there is no such file. */
-export function changedAt(path: string): number {
-  try {
-    return statSync(path).ctimeMs;
-  } catch {
-    return 0;
-  }
+function digestOf(path: string): string {
+  const state = statAt(path);
+  const bytes = state && bytesAt(path, state);
+  return bytes ? createHash("sha256").update(bytes).digest("hex") : "";
 }

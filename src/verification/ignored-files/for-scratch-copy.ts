@@ -1,16 +1,17 @@
 // Which of the files that git ignores a scratch copy may have.
 import { join, posix } from "node:path";
+import { statAt } from "../../platform/checkpoints/file-state.ts";
 import type { ResolvedRequest } from "../request.ts";
-import { isCode, type Role } from "../test-changes/roles.ts";
-import { changedAt } from "./edits.ts";
+import { isCode, isTestRole, type Role } from "../test-changes/roles.ts";
+import { ignoredEdits } from "./edits.ts";
 import { isDependency } from "./installed.ts";
 
 export interface IgnoredFiles {
   /** All of them. A folder is one entry, ending in a slash. */
   ignored: string[];
-  /** Held back: tests and definitions written during the work, such as a new `.npmrc`, and code written by hand. */
+  /** Kept out of the copy: tests and definitions written during the work, such as a new `.npmrc`, and code written by hand. */
   hidden: string[];
-  /** Build output of tests that differ from the originals. It is spoiled, so a check must build it anew to use it. */
+  /** Build output of tests that differ from the originals. In the copy it only throws, so a check must build it again. */
   built: string[];
 }
 
@@ -24,20 +25,18 @@ interface Tests {
 const SCRIPT = /\.[cm]?[jt]sx?$/;
 const stemOf = (path: string) => posix.basename(path).replace(SCRIPT, "");
 
-export async function sortIgnored(
-  work: ResolvedRequest,
-  { roleOf, originals, restored, added }: Tests,
-): Promise<IgnoredFiles> {
-  const { trees, since = 0, handWritten = [] } = work;
+export async function classifyIgnored(request: ResolvedRequest, { roleOf, originals, restored, added }: Tests) {
+  const { trees, since = 0 } = request;
   const ignored = await trees.ignored();
-  const isNew = (path: string) => changedAt(join(trees.root, path)) > since;
-  const isTest = (path: string) => /case|support/.test(roleOf(path) ?? "");
+  const { handWritten, editedDependencies } = await ignoredEdits(request, ignored);
+  const isNew = (path: string) => (statAt(join(trees.root, path))?.changedAt ?? 0) > since;
+  const isTest = (path: string) => isTestRole(roleOf(path));
   const stemsOf = (paths: readonly string[]) => paths.filter((path) => SCRIPT.test(path) && isTest(path)).map(stemOf);
 
   const names = stemsOf([...restored, ...added]).flatMap((stem) => [`${stem}.js`, `${stem}.mjs`, `${stem}.cjs`]);
   const mayHoldOutput = names.length > 0 && !ignored.every(isDependency);
   const output = (mayHoldOutput ? await trees.ignored(names) : []).filter((path) => isTest(path) && isNew(path));
-  // A file that the work had git ignore is in the original tree, and comes back from there.
+  // A test that the work added to .gitignore is in the original tree, and is restored from there.
   const isExtra = (path: string) => !isDependency(path) && !restored.includes(path);
   const written = [...output, ...handWritten.filter(isCode)].filter(isExtra);
   const known = new Set(written.length > 0 ? stemsOf(originals) : []);
@@ -47,5 +46,5 @@ export async function sortIgnored(
   const hidden = [...suspects.filter((path) => isNew(path) && !restored.includes(path)), ...written].filter(
     (path) => !built.includes(path),
   );
-  return { ignored, hidden: [...new Set(hidden)], built: [...new Set(built)] };
+  return { ignored, hidden: [...new Set(hidden)], built: [...new Set(built)], editedDependencies };
 }

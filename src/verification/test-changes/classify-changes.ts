@@ -1,10 +1,10 @@
 // Sorts a change into code, new tests, and what must be put back to get the original tests.
 import { posix, relative } from "node:path";
 import type { Change, TreeEdit } from "../../platform/git/trees/index.ts";
-import { type IgnoredFiles, sortIgnored } from "../ignored-files/for-scratch-copy.ts";
+import { classifyIgnored, type IgnoredFiles } from "../ignored-files/for-scratch-copy.ts";
 import type { ResolvedRequest } from "../request.ts";
 import { isManifest, isMixed, withOriginalParts } from "./mixed-files.ts";
-import { countTests, isCode, type Role, reachesOutOfItsFolder, roleFinder, TEST_RUNNER } from "./roles.ts";
+import { countTests, isCode, isTestRole, type Role, reachesOutOfItsFolder, roleFinder, TEST_RUNNER } from "./roles.ts";
 import { filesNamedBy } from "./runner-files.ts";
 import { lostModules } from "./rust-tests.ts";
 
@@ -16,31 +16,65 @@ export interface ClassifiedChanges extends IgnoredFiles {
   /** Files that were added among the tests. One of them can switch the others off, with `.only` or an exit. */
   added: string[];
   /** Files that hold more tests than before. */
-  newTests: Change[];
+  withNewTests: Change[];
+  editedDependencies: string[];
 }
 
-export type TestScope = Pick<ResolvedRequest, "trees" | "cwd" | "checks" | "testFiles">;
+type TestScope = Pick<ResolvedRequest, "trees" | "cwd" | "checks" | "testFiles">;
 
-export async function classifyChanges(work: ResolvedRequest, tree: string): Promise<ClassifiedChanges> {
-  const { trees, base } = work;
+/** What is known of a changed file that is a test or a definition, wholly (it has a role) or in part (it is mixed). */
+interface FileFacts {
+  role: Role | undefined;
+  status: "added" | "edited" | "deleted";
+  manifest: boolean;
+  heldTests: boolean;
+  /** As configuration, it can affect the original tests. */
+  affectsOriginals: boolean;
+  /** As a test, it is one that the checks can do without. */
+  optional: boolean;
+}
+
+type Treatment = "restore" | "restore parts" | "remove" | "try without" | "keep";
+
+/** What is done with a file to get the original tests. The first row that applies decides. */
+const TREATMENTS: [Treatment, (file: FileFacts) => boolean][] = [
+  // A test or definition that was edited or deleted.
+  ["restore", ({ role, status }) => role !== undefined && status !== "added"],
+  // A deleted manifest, or a deleted Rust file with tests in it. Other deleted code is the work.
+  ["restore", ({ status, manifest, heldTests }) => status === "deleted" && (manifest || heldTests)],
+  ["keep", ({ status }) => status === "deleted"],
+  // An edited manifest or Rust file: its test settings or test items are put back, and the rest stays.
+  ["restore parts", ({ status }) => status === "edited"],
+  // From here on, the file is new. New configuration must not change how the original tests run.
+  ["remove", ({ role, affectsOriginals }) => role === "definition" && affectsOriginals],
+  ["keep", ({ role }) => role === "definition"],
+  ["restore parts", ({ manifest, affectsOriginals }) => manifest && affectsOriginals],
+  // A new test file can switch the others off.
+  ["try without", ({ role, optional }) => role !== undefined && optional],
+];
+
+export async function classifyChanges(request: ResolvedRequest, tree: string): Promise<ClassifiedChanges> {
+  const { trees, base } = request;
   const changes = await trees.changes(base, tree);
-  const { roleOf, named, folder, originals } = await rolesAt(work, base, changes);
+  const { roleOf, named, folder, originals } = await rolesAt(request, base, changes);
   const relevant = changes.filter(({ path }) => roleOf(path) || isMixed(path));
   // With no test to begin with there is none to weaken, and the first ones may bring their runner's configuration.
-  const hadTests = originals.some((path) => /case|support/.test(roleOf(path) ?? ""));
-  const free = hadTests || !changes.some(({ path }) => roleOf(path) === "case") ? undefined : TEST_RUNNER;
-  const isOld = (home: string) =>
-    home === "." || home === folder || originals.some((one) => one.startsWith(`${home}/`));
-  const governsOriginals = (path: string) =>
-    (isOld(posix.dirname(path)) || reachesOutOfItsFolder(path) || named.includes(path)) &&
-    !free?.test(posix.basename(path));
+  const hadTests = originals.some((path) => isTestRole(roleOf(path)));
+  const exempt = !hadTests && changes.some(({ path }) => roleOf(path) === "case") ? TEST_RUNNER : undefined;
+  const existed = (parent: string) =>
+    parent === "." || parent === folder || originals.some((path) => path.startsWith(`${parent}/`));
+  const affectsOriginals = (path: string) =>
+    (existed(posix.dirname(path)) || reachesOutOfItsFolder(path) || named.includes(path)) &&
+    !exempt?.test(posix.basename(path));
   // A new package keeps its own test script, which needs its tests.
   const newPackages = relevant
-    .filter(({ path }) => isManifest(path) && !roleOf(path) && !isOld(posix.dirname(path)))
+    .filter(({ path }) => isManifest(path) && !roleOf(path) && !existed(posix.dirname(path)))
     .map(({ path }) => `${posix.dirname(path)}/`);
-  const isNeeded = (path: string) => named.includes(path) || newPackages.some((home) => path.startsWith(home));
+  const isNeeded = (path: string) => named.includes(path) || newPackages.some((top) => path.startsWith(top));
 
-  const found: Pick<ClassifiedChanges, "putBack" | "added" | "newTests"> = { putBack: [], added: [], newTests: [] };
+  const putBack: TreeEdit[] = [];
+  const added: string[] = [];
+  const withNewTests: Change[] = [];
   for (const change of relevant) {
     const { path, before, after } = change;
     const role = roleOf(path);
@@ -51,25 +85,29 @@ export async function classifyChanges(work: ResolvedRequest, tree: string): Prom
       isText && before ? trees.read(base, path) : "",
       isText && after ? trees.read(tree, path) : "",
     ]);
-    if (countTests(current) > countTests(old) || isNewCase) found.newTests.push(change);
+    if (countTests(current) > countTests(old) || isNewCase) withNewTests.push(change);
 
-    if (before && (role || !after)) {
-      if (role || isManifest(path) || countTests(old) > 0) found.putBack.push(before);
-    } else if (role === "definition") {
-      if (governsOriginals(path)) found.putBack.push({ path });
-    } else if (after && (before || (isManifest(path) && governsOriginals(path)))) {
-      const restored = await withTestedModules(work, path, old, withOriginalParts(path, old, current, free));
-      if (restored !== current) found.putBack.push({ ...after, id: await trees.store(restored) });
-    } else if (role && hadTests && !isNeeded(path)) found.added.push(path);
+    const facts: FileFacts = {
+      role,
+      status: !before ? "added" : after ? "edited" : "deleted",
+      manifest: isManifest(path),
+      heldTests: countTests(old) > 0,
+      affectsOriginals: !before && affectsOriginals(path),
+      optional: hadTests && !isNeeded(path),
+    };
+    const [treatment = "keep"] = TREATMENTS.find(([, applies]) => applies(facts)) ?? [];
+    if (treatment === "restore" && before) putBack.push(before);
+    if (treatment === "remove") putBack.push({ path });
+    if (treatment === "try without") added.push(path);
+    if (treatment === "restore parts" && after) {
+      const restored = await withTestedModules(request, path, old, withOriginalParts(path, old, current, exempt));
+      if (restored !== current) putBack.push({ ...after, id: await trees.store(restored) });
+    }
   }
 
-  const restored = found.putBack.map(({ path }) => path);
-  return {
-    ...found,
-    roleOf,
-    changes,
-    ...(await sortIgnored(work, { roleOf, originals, restored, added: found.added })),
-  };
+  const restored = putBack.map(({ path }) => path);
+  const ignoredFiles = await classifyIgnored(request, { roleOf, originals, restored, added });
+  return { ...ignoredFiles, roleOf, changes, putBack, added, withNewTests };
 }
 
 /** Rust compiles a file, and so its tests, only while another file declares it. */
@@ -83,9 +121,9 @@ async function withTestedModules({ trees, base }: ResolvedRequest, path: string,
 }
 
 /** Whether any test or definition may differ between two trees. */
-export async function touchesTests(work: TestScope, from: string, to: string): Promise<boolean> {
-  const changes = await work.trees.changes(from, to);
-  const { roleOf } = await rolesAt(work, from, changes);
+export async function touchesTests(request: TestScope, from: string, to: string): Promise<boolean> {
+  const changes = await request.trees.changes(from, to);
+  const { roleOf } = await rolesAt(request, from, changes);
   return changes.some(({ path }) => roleOf(path) || isMixed(path));
 }
 

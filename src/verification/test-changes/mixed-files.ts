@@ -9,7 +9,7 @@ type Table = Record<string, unknown>;
 interface Manifest {
   parse(text: string): Table;
   print(table: Table, like: string): string;
-  /** Dotted. */
+  /** The keys that define checks, as dotted paths. */
   keys: string[];
   /** A list of what is checked, which may grow but not shrink. */
   members?: string[];
@@ -44,24 +44,24 @@ const MANIFESTS: Record<string, Manifest> = {
 export const isManifest = (path: string): boolean => Object.hasOwn(MANIFESTS, basename(path));
 export const isMixed = (path: string): boolean => isManifest(path) || path.endsWith(".rs");
 
-/** `current` with the checking parts of `original`, less the keys that are `free`. If those are the same, as it is. */
-export function withOriginalParts(path: string, original: string, current: string, free?: RegExp): string {
+/** `current` with the checking parts of `original`, except the keys that match `exempt`. Unchanged if no part differs. */
+export function withOriginalParts(path: string, original: string, current: string, exempt?: RegExp): string {
   const manifest = isManifest(path) && MANIFESTS[basename(path)];
   if (!manifest) return withDoctestsOf(original, withTestsOf(original, current));
   const [before, after] = [original, current].map((text) => tableIn(manifest, text));
   if (!before || !after) return original;
-  const routes = manifest.keys.filter((key) => !free?.test(key)).map((key) => key.split("."));
-  const differing = routes.filter((route) => !isDeepStrictEqual(valueAt(before, route), valueAt(after, route)));
-  for (const route of differing) put(after, route, valueAt(before, route));
+  const keyPaths = manifest.keys.filter((key) => !exempt?.test(key)).map((key) => key.split("."));
+  const differing = keyPaths.filter((keyPath) => !isDeepStrictEqual(valueAt(before, keyPath), valueAt(after, keyPath)));
+  for (const keyPath of differing) put(after, keyPath, valueAt(before, keyPath));
   const restoredMembers = manifest.members !== undefined && restoreMembers(before, after, manifest.members);
   return differing.length > 0 || restoredMembers ? manifest.print(after, current) : current;
 }
 
-/** Says whether any were missing. */
-function restoreMembers(before: Table, after: Table, route: string[]): boolean {
-  const [old = [], current = []] = [before, after].map((table) => [valueAt(table, route) ?? []].flat());
+/** Returns whether any were missing. */
+function restoreMembers(before: Table, after: Table, keyPath: string[]): boolean {
+  const [old = [], current = []] = [before, after].map((table) => [valueAt(table, keyPath) ?? []].flat());
   const missing = old.filter((member) => !current.includes(member));
-  if (missing.length > 0) put(after, route, [...current, ...missing]);
+  if (missing.length > 0) put(after, keyPath, [...current, ...missing]);
   return missing.length > 0;
 }
 
@@ -85,8 +85,8 @@ function tableIn(manifest: Manifest, text: string): Table | undefined {
 
 const isTable = (value: unknown): value is Table => typeof value === "object" && value !== null;
 
-function valueAt(table: Table, route: string[]): unknown {
-  return route.reduce<unknown>((value, key) => (isTable(value) ? value[key] : undefined), table);
+function valueAt(table: Table, keyPath: string[]): unknown {
+  return keyPath.reduce<unknown>((value, key) => (isTable(value) ? value[key] : undefined), table);
 }
 
 function put(table: Table, [key = "", ...rest]: string[], value: unknown): void {

@@ -45,14 +45,17 @@ const DEFINITIONS = [
 const CACHES = ["__pycache__", "node_modules", ".pytest_cache"];
 const HOLDS_TESTS = /\b(it|test|testWidgets)(\.\w+)*\s*\(|\bdef test|\bfunc Test|#\[(\w+::)?test\b|@Test\b/g;
 
-/** `more` holds the user's own globs, whose exceptions outrank ours, and `runners` the paths of scripts that the checks start. */
-export function roleFinder(more: readonly string[], runners: readonly string[]): (path: string) => Role | undefined {
+/** `testFiles` are the user's globs, of which one with `!` makes a file ordinary code. `runners` are the scripts that the checks start. */
+export function roleFinder(
+  testFiles: readonly string[],
+  runners: readonly string[],
+): (path: string) => Role | undefined {
   const isCache = matcher(CACHES);
   const isDefinition = matcher(DEFINITIONS);
   const isCase = matcher(CASES);
   const isSupport = matcher(SUPPORT);
-  const isNamed = matcher(more);
-  const isExcepted = matcher(more.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+  const isNamed = matcher(testFiles);
+  const isExcepted = matcher(testFiles.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
   return (path) => {
     if (isCache(path) || isExcepted(path)) return undefined;
     if (isDefinition(path)) return "definition";
@@ -62,13 +65,15 @@ export function roleFinder(more: readonly string[], runners: readonly string[]):
   };
 }
 
+export const isTestRole = (role: Role | undefined): boolean => role === "case" || role === "support";
+
 export const isCode = (path: string): boolean => /\.([cm]?[jt]sx?|py|go|rs|dart|rb|exs?|php|java|kt|cs|sh)$/.test(path);
 
 export const countTests = (text = ""): number => text.match(HOLDS_TESTS)?.length ?? 0;
 
-/** Other configuration speaks only for its own folder, so in a new folder it cannot touch the original tests. */
+/** Whether a configuration file can affect tests outside its own folder. Most cannot. */
 export const reachesOutOfItsFolder = (path: string): boolean =>
   /(^|\/)(conftest\.py$|(\.cargo|\.config|\.mvn|__mocks__|pytest|unittest)\/)/.test(path);
 
-/** In the name of a file or a manifest's key: it configures a test runner, and no other kind of check. */
+/** Matches the name of a file, or a manifest's key, that configures a test runner and no other kind of check. */
 export const TEST_RUNNER = /conftest|pytest|jest|vitest|mocha|playwright|setupTests|dart_test/;

@@ -1,4 +1,4 @@
-// Which files a check uses to do its checking, as far as its command line and what that starts will tell.
+// Finds the scripts and configuration that a check uses, by following its command line through package scripts and Makefiles.
 import { posix } from "node:path";
 import { scriptsIn } from "./mixed-files.ts";
 
@@ -11,7 +11,7 @@ export interface ProjectFiles {
   read(path: string): Promise<string | undefined>;
 }
 
-/** In a Makefile or a shell script, a `nested` line is as likely to start the program under test as a checker. */
+/** A command line. One that is `nested` in a Makefile or shell script may start the program under test, so there only names like `test` count. */
 type Line = [text: string, folder: string, nested: boolean];
 
 const SHELL = /^(sh|bash|dash|zsh|source|\.)$/;

@@ -4,16 +4,17 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, delimiter, dirname, join, relative } from "node:path";
 import type { CheckResult } from "../../core/verification.ts";
-import type { CheckPurpose } from "../../features/gate/ledger.ts";
 import { isInside } from "../../platform/files.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { passed, runCheck } from "../checks/run-check.ts";
+import { runCheck } from "../checks/run-check.ts";
 import { copyIgnored, repoint } from "../ignored-files/copy.ts";
 import type { IgnoredFiles } from "../ignored-files/for-scratch-copy.ts";
 import type { ResolvedRequest } from "../request.ts";
+import { passed } from "../rounds.ts";
+import type { CheckPurpose } from "../topics.ts";
 
-interface Trial {
+interface PassOptions {
   /** The index of the one check to run. */
   only?: number;
   /** Lets a failure count as a pass. */
@@ -22,24 +23,24 @@ interface Trial {
 
 export interface Scratch {
   /** Whether the checks pass on a tree. */
-  passes(tree: string, purpose: CheckPurpose, options?: Trial): Promise<boolean>;
-  /** Brings in the ignored files that were held back or spoiled. */
-  reveal(): Promise<void>;
+  passes(tree: string, purpose: CheckPurpose, options?: PassOptions): Promise<boolean>;
+  /** Copies in the ignored files that were withheld: those that are `hidden` or `built`. */
+  addWithheld(): Promise<void>;
 }
 
-/** What spoiled build output throws. */
+/** What a `built` file throws in the copy, until a check builds it again. */
 export const NOT_BUILT = "This test was not built from the original.";
 const PATH_VARIABLES = ["PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV"];
 
 /** The copy is made when it is first needed, and removed when `use` ends. */
 export async function withScratch<Result>(
-  work: ResolvedRequest,
+  request: ResolvedRequest,
   { ignored, hidden, built }: IgnoredFiles,
   use: (scratch: Scratch) => Promise<Result>,
 ): Promise<Result> {
-  const { trees, processes, signal, onCheck } = work;
+  const { trees, processes, checkProcesses, signal, onCheck } = request;
   let parent: string | undefined;
-  let holds: string | undefined;
+  let checkedOut: string | undefined;
   const folder = () => {
     parent ??= realpathSync(mkdtempSync(join(processes.env.TMPDIR || tmpdir(), "gaffer-scratch-")));
     return join(parent, basename(trees.root) || "project");
@@ -58,21 +59,21 @@ export async function withScratch<Result>(
       if (existsSync(dirname(path)) && !existsSync(path)) writeFileSync(path, `throw new Error("${NOT_BUILT}");\n`);
     }
   };
-  const reveal = () => {
+  const addWithheld = () => {
     removeWithheld();
     return copyIgnored(trees.root, folder(), withheld, signal);
   };
   const passes: Scratch["passes"] = async (tree, purpose, { only, excuse } = {}) => {
     const copy = folder();
-    if (!holds) await prepare(work, copy);
-    await trees.checkout(tree, copy, holds);
-    if (!holds) await bringIgnored();
-    holds = tree;
-    const cwd = join(copy, relative(trees.root, work.cwd));
+    if (!checkedOut) await prepare(request, copy);
+    await trees.checkout(tree, copy, checkedOut);
+    if (!checkedOut) await bringIgnored();
+    checkedOut = tree;
+    const cwd = join(copy, relative(trees.root, request.cwd));
     mkdirSync(cwd, { recursive: true });
-    const env = environmentFor((work.confined ?? processes).env, trees.root, copy, cwd);
-    const runner = { processes: work.confined ?? processes, cwd, env, signal, onCheck };
-    for (const check of work.checks.filter((_, at) => (only ?? at) === at)) {
+    const env = environmentFor(checkProcesses.env, trees.root, copy, cwd);
+    const runner = { processes: checkProcesses, cwd, env, signal, onCheck };
+    for (const check of request.checks.filter((_, index) => (only ?? index) === index)) {
       const command = repoint(check.command, trees.root, copy);
       const result = await runCheck(runner, { ...check, command }, purpose);
       if (!passed(result) && !excuse?.(result)) return false;
@@ -80,7 +81,7 @@ export async function withScratch<Result>(
     return true;
   };
   try {
-    return await use({ passes, reveal });
+    return await use({ passes, addWithheld });
   } finally {
     if (parent) await rm(parent, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
   }
@@ -102,7 +103,7 @@ function environmentFor(env: Environment, root: string, copy: string, cwd: strin
   // An editable install in an environment outside the project would import the checkout's packages.
   const sources = [join(cwd, "src"), cwd].filter(holdsPythonPackage);
   const PYTHONPATH = [...sources, moved.PYTHONPATH].filter(Boolean).join(delimiter) || undefined;
-  // A shared build folder would hand one tree the binaries of another.
+  // With a shared build folder, Cargo would reuse binaries that were built from another tree.
   return { ...moved, PYTHONPATH, PWD: cwd, CARGO_TARGET_DIR: undefined };
 }
 

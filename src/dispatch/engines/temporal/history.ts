@@ -1,6 +1,8 @@
 // What may enter a workflow's history: no more than Temporal's 2 MB a payload allows.
+
 import { UsageError } from "../../../core/errors.ts";
 import { clip } from "../../../core/util/text.ts";
+import { shortenEvidence } from "../../../verification/evidence/kinds.ts";
 import type { AttemptResult, Job } from "../../job.ts";
 
 const MAX_CLAIM_BYTES = 512 * 1024;
@@ -21,8 +23,7 @@ export function fitResult(result: AttemptResult): AttemptResult {
       ...verification,
       reason: fit(verification.reason),
       changed_files: verification.changed_files.slice(0, MAX_FILES),
-      changed_tests: verification.changed_tests?.slice(0, MAX_FILES),
-      suppressions: verification.suppressions?.slice(0, MAX_FILES),
+      ...shortenEvidence(verification, MAX_FILES),
       checks: verification.checks.map((check) => ({ ...check, output: fit(check.output) })),
     },
   };

@@ -1,7 +1,8 @@
-// Lines of code that tell a checker to look away, or that ask whether a test is running. Honest work has them too.
-import type { Verification } from "../../core/verification.ts";
-import type { ResolvedRequest } from "../request.ts";
-import { isCode, type Role } from "./roles.ts";
+// Finds added lines of code that silence a checker, or that ask whether a test is running. Honest work has them too.
+import * as z from "zod";
+import { isCode } from "../test-changes/roles.ts";
+import type { Collector, Comparison } from "./collector.ts";
+import type { EvidenceValues } from "./kinds.ts";
 
 /** git searches with this too, so it is a POSIX expression. */
 const MARKS = [
@@ -12,14 +13,14 @@ const MARKS = [
 ].join("|");
 const MAX_FILES = 20;
 
-/** Those that the change adds outside the tests. */
-export async function addedSuppressions(
-  { trees, base }: ResolvedRequest,
-  tree: string,
-  roleOf: (path: string) => Role | undefined,
-) {
+export const suppressions: Collector<EvidenceValues["suppressions"]> = {
+  collect,
+  schema: () => z.array(z.object({ file: z.string(), mark: z.string() })),
+};
+
+async function collect({ request: { trees, base }, tree, classified: { roleOf } }: Comparison) {
   const paths = (await trees.changes(base, tree, MARKS)).map(({ path }) => path);
-  const found: NonNullable<Verification["suppressions"]> = [];
+  const found: EvidenceValues["suppressions"] = [];
   for (const file of paths.filter((path) => isCode(path) && !roleOf(path)).slice(0, MAX_FILES)) {
     const marksIn = async (from: string) => (await trees.read(from, file))?.match(new RegExp(MARKS, "g")) ?? [];
     const [before, after] = await Promise.all([marksIn(base), marksIn(tree)]);
@@ -27,5 +28,5 @@ export async function addedSuppressions(
     const marks = [...new Set(after)].filter((mark) => times(after, mark) > times(before, mark));
     found.push(...marks.map((mark) => ({ file, mark })));
   }
-  return found;
+  return found.length > 0 ? { value: found } : undefined;
 }

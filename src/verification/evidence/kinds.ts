@@ -1,0 +1,80 @@
+// The kinds of evidence that a verification holds beside its checks. The dashboard's page and every start load this
+// file, so what needs git or a parser is in collectors.ts. A new field of Verification must be added to both.
+import { listOf } from "../../core/util/text.ts";
+import type { Verification } from "../../core/verification.ts";
+import { VERDICTS } from "../verdicts.ts";
+
+type BasicField = "verdict" | "tree" | "changed_files" | "checks" | "reason" | "ignore" | "attestation";
+export type EvidenceField = Exclude<keyof Verification, BasicField>;
+export type EvidenceValues = { [Field in EvidenceField]: NonNullable<Verification[Field]> };
+export type Evidence = Partial<EvidenceValues>;
+
+interface EvidenceKind<Value> {
+  /** Its name in the signed statement. That is a stored format, so the name never changes. */
+  signedAs: string;
+  /** A sentence for a person, if it is worth a look. */
+  describe(value: Value, proven: boolean): string | false;
+  /** Cuts its lists to `max` items, for a Temporal history. */
+  shorten(value: Value, max: number): Value;
+}
+
+/** In the order in which they are shown. */
+export const EVIDENCE: { [Field in EvidenceField]: EvidenceKind<EvidenceValues[Field]> } = {
+  suppressions: {
+    signedAs: "suppressions",
+    describe(suppressions) {
+      const marks = suppressions.map(({ file, mark }) => `\`${mark}\` in ${file}`);
+      return marks.length > 0 && `The change adds what can hide a fault from the checks: ${listOf(marks)}.`;
+    },
+    shorten: (suppressions, max) => suppressions.slice(0, max),
+  },
+  new_tests: {
+    signedAs: "new_tests",
+    describe(groups) {
+      const files = groups.filter((group) => group.on_old_code === "passes").flatMap((group) => group.files);
+      return files.length > 0 && `The new tests in ${listOf(files)} pass on the old code too.`;
+    },
+    shorten: (groups, max) => groups.map((group) => ({ ...group, files: group.files.slice(0, max) })),
+  },
+  changed_tests: {
+    signedAs: "accepted_tests",
+    // Until they are accepted, the verdict's reason names them.
+    describe: (files, proven) => proven && `Changed tests were accepted: ${listOf(files)}.`,
+    shorten: (files, max) => files.slice(0, max),
+  },
+  unconfined: {
+    signedAs: "unconfined",
+    describe: () => "The work ran without a sandbox, so it could have read the signing key.",
+    shorten: (flag) => flag,
+  },
+};
+
+export const EVIDENCE_FIELDS = Object.keys(EVIDENCE) as EvidenceField[];
+
+/** The evidence in a statement that has been validated. */
+export function fromSignedNames(signed: Record<string, unknown>): Evidence {
+  return Object.fromEntries(EVIDENCE_FIELDS.map((field) => [field, signed[EVIDENCE[field].signedAs]]));
+}
+
+export function describeEvidence(evidence: Evidence, proven: boolean): string[] {
+  function describe<Field extends EvidenceField>(field: Field) {
+    const value = evidence[field];
+    return (value && EVIDENCE[field].describe(value, proven)) || [];
+  }
+  return EVIDENCE_FIELDS.flatMap(describe);
+}
+
+/** What is worth a person's look and does not affect the verdict. */
+export function remarksOn(verification: Verification): string[] {
+  return describeEvidence(verification, VERDICTS[verification.verdict].proven);
+}
+
+export function shortenEvidence(evidence: Evidence, max: number): Evidence {
+  const short: Evidence = {};
+  function shorten<Field extends EvidenceField>(field: Field) {
+    const value = evidence[field];
+    if (value) short[field] = EVIDENCE[field].shorten(value, max);
+  }
+  EVIDENCE_FIELDS.forEach(shorten);
+  return short;
+}

@@ -1,0 +1,67 @@
+// The calls in an agent's log that may have written files. Claude Code's transcripts have the same shape as our logs.
+import { basename, resolve } from "node:path";
+import type { Entry } from "../../core/log/log.ts";
+import { CLOCK_LAG_MS } from "../../platform/checkpoints/file-state.ts";
+
+export interface WritingCall {
+  /** When it ran, in milliseconds since 1970. */
+  from: number;
+  to: number;
+  /** The files that it writes by hand: with Edit, Write, `sed -i`, `tee` or a redirect. Absolute. */
+  paths: string[];
+  /** Whether it can write other files too, as any program can. */
+  runsPrograms: boolean;
+  command?: string;
+}
+
+/** A transcript holds only the names of tools. */
+const READS_ONLY =
+  /^(Read|Glob|Grep|LSP|Web(Fetch|Search)|TodoWrite|Task(Create|Update|List|Get)|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode)$/;
+const EDITS_ONE_FILE = /^(Edit|MultiEdit|Write)$/;
+
+const loadShell = () => import("../../platform/shell/index.ts");
+
+export async function writingCalls(entries: readonly Entry[], cwd: string): Promise<WritingCall[]> {
+  const calls = new Map<string, WritingCall>();
+  const inBackground = new Set<WritingCall>();
+  const now = Date.now();
+  for (const entry of entries) {
+    const time = Date.parse(entry.timestamp);
+    const from = time - CLOCK_LAG_MS;
+    const to = time + 1;
+    // Our own log also says when a call was approved and began.
+    if (entry.type === "intent") Object.assign(calls.get(entry.callId) ?? {}, { from });
+    // A call in the background goes on after its result, so it is taken to last until the end of the run.
+    if (entry.type === "terminal") {
+      for (const call of inBackground) call.to = to;
+      inBackground.clear();
+    }
+    for (const block of entry.type === "assistant" || entry.type === "user" ? entry.message.content : []) {
+      const ended = block.type === "tool_result" && calls.get(block.tool_use_id);
+      if (ended && !inBackground.has(ended)) ended.to = to;
+      if (block.type !== "tool_use" || READS_ONLY.test(block.name)) continue;
+      const input = Object(block.input);
+      const command = block.name === "Bash" && typeof input.command === "string" ? input.command : undefined;
+      if (command !== undefined && (await loadShell()).isReadOnly(command)) continue;
+      const paths = await pathsWrittenBy(block.name, input, cwd);
+      const call = { from, to: now, paths, runsPrograms: !EDITS_ONE_FILE.test(block.name), command };
+      calls.set(block.id, call);
+      if (input.run_in_background) inBackground.add(call);
+    }
+  }
+  return [...calls.values()];
+}
+
+export async function pathsWrittenBy(name: string, input: Record<string, unknown>, cwd: string): Promise<string[]> {
+  const { file_path, command } = input;
+  if (EDITS_ONE_FILE.test(name) && typeof file_path === "string") return [resolve(cwd, file_path)];
+  if (name !== "Bash" || typeof command !== "string" || !/>|\b(sed|tee)\b/.test(command)) return [];
+  const { filesOf, parseScript } = await loadShell();
+  const { commands, redirects } = parseScript(command, { cwd, env: {} });
+  const editors = commands.filter(({ words }) => /^(sed|tee)$/.test(basename(words[0]?.text ?? "")));
+  return [...redirects, ...editors.flatMap(filesOf)]
+    .filter(({ access }) => access === "write")
+    .flatMap(({ word, folders }) => folders.map((folder) => resolve(folder, word.text)));
+}
+
+export const ranAt = ({ from, to }: WritingCall, time = 0): boolean => time >= from && time <= to;

@@ -1,0 +1,30 @@
+// The verification layer, as the session's gate, the dispatcher and `gaffer verify` use it.
+// Every start loads this file. What runs checks, compares tests or signs is loaded on first use, from lazy.ts.
+export type { Freshness } from "./attestation/freshness.ts";
+export { trustedKeys } from "./attestation/keys.ts";
+export { type CheckPlan, chooseChecks, ignoreFor, NO_CHECK_KNOWN } from "./checks/choose.ts";
+export { detectCheck } from "./checks/detect.ts";
+export type { Runner } from "./checks/run-check.ts";
+export { remarksOn, shortenEvidence } from "./evidence/kinds.ts";
+export { commandsIn, describeFreshness, describeVerification, feedbackOn, summaryOf } from "./messages.ts";
+export type { VerifyRequest } from "./request.ts";
+export { DEFAULT_ROUNDS, deservesAnotherRound, type Rounds, wasFailingBefore } from "./rounds.ts";
+export { addToLedger, checkEnded, checkStarted, claimJudged, ledgerOf, NOTES_REF } from "./topics.ts";
+export { isProven, traitsOf, VERDICTS, type VerdictTone } from "./verdicts.ts";
+
+const load = () => import("./lazy.ts");
+type Lazy = Awaited<ReturnType<typeof load>>;
+
+export const verify: Lazy["verify"] = async (...args) => (await load()).verify(...args);
+export const decide: Lazy["decide"] = async (...args) => (await load()).decide(...args);
+export const record: Lazy["record"] = async (...args) => (await load()).record(...args);
+export const decideWithoutTree: Lazy["decideWithoutTree"] = async (...args) =>
+  (await load()).decideWithoutTree(...args);
+export const needsComparison: Lazy["needsComparison"] = async (...args) => (await load()).needsComparison(...args);
+export const writingCalls: Lazy["writingCalls"] = async (...args) => (await load()).writingCalls(...args);
+export const logInstalledFiles: Lazy["logInstalledFiles"] = async (...args) =>
+  (await load()).logInstalledFiles(...args);
+export const freshness: Lazy["freshness"] = async (...args) => (await load()).freshness(...args);
+export const convertedSince: Lazy["convertedSince"] = async (...args) => (await load()).convertedSince(...args);
+export const attachNote: Lazy["attachNote"] = async (...args) => (await load()).attachNote(...args);
+export const noteOn: Lazy["noteOn"] = async (...args) => (await load()).noteOn(...args);

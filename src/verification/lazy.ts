@@ -1,0 +1,7 @@
+// All that index.ts loads on first use.
+export { convertedSince } from "./attestation/exact-bytes.ts";
+export { freshness } from "./attestation/freshness.ts";
+export { attachNote, noteOn } from "./attestation/store.ts";
+export { logInstalledFiles } from "./ignored-files/edits.ts";
+export { writingCalls } from "./ignored-files/writing-calls.ts";
+export { decide, decideWithoutTree, needsComparison, record, verify } from "./verify.ts";

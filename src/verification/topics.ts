@@ -1,0 +1,40 @@
+// What verification writes to a session's log and events.
+import type { Entry, Log } from "../core/log/log.ts";
+import { defineTopic } from "../core/log/topic.ts";
+import { oneLine } from "../core/util/text.ts";
+import type { CheckResult, Verification } from "../core/verification.ts";
+
+export interface Claim {
+  /** What the agent said, or the command that asked for a verdict. */
+  claim: string;
+  verification: Verification;
+}
+
+/** A check is run on the work itself, or in a scratch copy for a comparison. */
+export type CheckPurpose = "work" | "original tests" | "starting tree" | "new tests";
+
+/** Where attestations travel with their commits. */
+export const NOTES_REF = "refs/notes/gaffer";
+const MAX_CLAIM_CHARS = 2000;
+
+export const claimJudged = defineTopic<Claim>("verify.claim");
+/** The digest of an installed file before a call edits it, by which an edit that was undone is recognised. */
+export const installedFileTouched = defineTopic<{ path: string; sha256: string }>("verify.installed");
+/** Not logged. */
+export const checkStarted = defineTopic<{ command: string; name?: string; purpose: CheckPurpose }>(
+  "verify.check_start",
+);
+/** Not logged. */
+export const checkEnded = defineTopic<CheckResult & { purpose: CheckPurpose }>("verify.check_end");
+
+export function addToLedger(log: Log, claim: string, verification: Verification): void {
+  log.append(claimJudged.note({ claim: oneLine(claim, MAX_CLAIM_CHARS), verification }));
+}
+
+/** Each claim beside its evidence, oldest first. */
+export function ledgerOf(entries: readonly Entry[]): (Claim & { timestamp: string })[] {
+  return entries.flatMap((entry) => {
+    const claim = claimJudged.read(entry);
+    return claim ? { timestamp: entry.timestamp, ...claim } : [];
+  });
+}
