@@ -15,7 +15,7 @@ const layers = {
   sdk: belowSdk,
   dispatch: ["sdk", ...belowSdk],
   ...Object.fromEntries(frontEnds.map((name) => [name, ["sdk"]])),
-  dashboard: ["sdk", "dispatch"],
+  dashboard: ["sdk", "dispatch", "verification"],
   cli: [...frontEnds, "dashboard", "dispatch", "sdk", "testing", ...belowSdk],
 };
 
@@ -48,6 +48,12 @@ module.exports = {
       "front-ends-use-the-public-api",
       { path: `^src/(${frontEnds.join("|")})/` },
       { path: "^src/sdk/(?!index\\.ts$)" },
+    ),
+    // The browser's page and the Temporal workflow cannot load the index, and import its two tables by themselves.
+    forbid(
+      "verification-has-one-entry-point",
+      { pathNot: "^src/verification/" },
+      { path: "^src/verification/(?!(index|verdicts|evidence/kinds)\\.ts$)" },
     ),
     forbid("core-does-no-io", { path: "^src/core/" }, { dependencyTypes: ["core"] }),
     forbid(
