@@ -1,8 +1,18 @@
-// The one schema of every settings file. settings.schema.json is generated from it.
+// The one declaration of the settings. Their types and settings.schema.json are derived from it.
 import * as z from "zod";
 import { EFFORTS } from "../../core/model/model.ts";
 import { PERMISSION_MODES } from "../../core/tools/permission-mode.ts";
-import type { Settings } from "../types.ts";
+import { byForge } from "../../platform/forges.ts";
+
+/** The same in every scope. Times are in seconds. */
+export interface Settings extends z.infer<ReturnType<typeof settingsSchema>> {}
+/**
+ * A check is not run again while no file that matches its `inputs` globs changes.
+ * `timeout` is in seconds. `junit` names a JUnit XML file that the command writes.
+ */
+export interface CheckSetting extends z.infer<ReturnType<typeof checkSchema>> {}
+export type ProviderSetting = NonNullable<Settings["providers"]>[string];
+export type McpServerPattern = NonNullable<Settings["allowedMcpServers"]>[number];
 
 const text = () => z.string().min(1);
 const texts = () => z.array(text());
@@ -17,7 +27,17 @@ const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(sh
 
 export function settingsSchema() {
   const keys = { ...modelKeys(), ...guardKeys(), ...policyKeys(), ...extensionKeys(), ...workKeys() };
-  return section(keys) satisfies z.ZodType<Settings>;
+  return withPlainType(section(keys));
+}
+
+/** Makes the published declarations show a schema's data as plain objects, in place of nested zod types. */
+function withPlainType<Schema extends z.ZodObject>(schema: Schema): z.ZodType<z.infer<Schema>> & { shape: object } {
+  return schema as z.ZodType<z.infer<Schema>> & Schema;
+}
+
+function checkSchema() {
+  const check = section({ name: text(), inputs: texts(), timeout: positive(), junit: text() });
+  return withPlainType(check.extend({ command: text() }));
 }
 
 function modelKeys() {
@@ -25,9 +45,11 @@ function modelKeys() {
   const provider = section({
     wire: z.enum(["anthropic", "openai", "openai-chat", "google"]),
     baseUrl: text(),
+    /** The name of the environment variable that holds the key. */
     apiKeyEnv: text(),
     headers: textMap(),
     window: whole(),
+    /** Sent as the reasoning of a message that has none, for servers that insist on some. */
     reasoningFiller: z.string(),
   });
   return {
@@ -37,6 +59,7 @@ function modelKeys() {
     agent: text().describe("The agent definition that the session runs as."),
     models: section({ fast: text(), good: text(), bigContext: text() }).describe("Models for side work."),
     providers: z.record(z.string(), provider).describe("Model servers, by name."),
+    /** By `provider/id` or bare id. Prices are in US dollars per million tokens. */
     catalogue: z
       .record(z.string(), section({ window: whole(), maxOutput: whole(), price }))
       .describe("Windows and prices (US dollars per million tokens), by model."),
@@ -61,6 +84,7 @@ function guardKeys() {
     hooks: z.record(z.string(), z.unknown()).describe("Lists of matchers and their handlers, by event."),
     disableAllHooks: z.boolean().describe("Runs no hook from any file, except those of managed settings."),
     allowManagedHooksOnly: z.boolean().describe("In managed settings: no hook from any other file runs."),
+    /** `budget` is in characters. `dedupe: false` repeats identical context in full. */
     hookContext: section({ budget: whole(), dedupe: z.boolean() }).describe("Limits on the context that hooks add."),
     sandbox: section({
       mode: z.enum(["auto", "on", "off"]),
@@ -68,7 +92,9 @@ function guardKeys() {
       writable: texts(),
       readOnly: texts(),
       readable: texts(),
+      /** Counts only in managed settings. `readable` from anywhere else is not used. */
       allowManagedReadPathsOnly: z.boolean(),
+      /** Variables that commands in the sandbox do not get. */
       unsetEnv: texts(),
       unreadable: texts(),
     }).describe("Confinement of the model's commands."),
@@ -76,6 +102,7 @@ function guardKeys() {
 }
 
 function policyKeys() {
+  // By name, by the whole command line, or by an address in which `*` is any text.
   const server = section({ serverName: text(), serverCommand: z.array(z.string()), serverUrl: text() }).refine(
     (pattern) => Object.keys(pattern).length === 1,
     "expected one of serverName, serverCommand and serverUrl",
@@ -83,6 +110,7 @@ function policyKeys() {
   return {
     allowedMcpServers: z.array(server).describe("If set, no other MCP server starts."),
     deniedMcpServers: z.array(server).describe("MCP servers that never start."),
+    /** Aliases, ids, or the starts of ids. */
     availableModels: texts().describe("If set, no other model is used."),
     disableSkillShellExecution: z.boolean().describe("Runs no command from the text of a skill."),
     allowManagedMcpServersOnly: z.boolean().describe("In managed settings: no other allowedMcpServers counts."),
@@ -98,6 +126,7 @@ function extensionKeys() {
   const languageServer = z.looseObject({
     command: text(),
     args: z.array(z.string()).optional(),
+    /** From file extension, such as `.ts`, to language id. */
     extensionToLanguage: textMap(),
     env: textMap().optional(),
     initializationOptions: z.unknown().optional(),
@@ -118,34 +147,35 @@ function extensionKeys() {
 }
 
 function workKeys() {
-  const check = section({ name: text(), inputs: texts(), timeout: positive(), junit: text() }).extend({
-    command: text(),
-  });
   return {
     verify: section({
-      checks: z.array(z.union([text(), check])),
+      checks: z.array(z.union([text(), checkSchema()])),
       rounds: whole(),
       allowTestChanges: z.boolean(),
       ignore: texts(),
+      /** Further globs of files that are tests or define a check. */
       testFiles: texts(),
     }).describe("What must pass before work counts as done."),
     processes: section({ keep: texts() }).describe("Daemons that may outlive a run."),
     dispatch: section({
-      tracker: section({ board: text(), github: text(), gitea: text(), project: text(), column: text() }),
+      tracker: section({ board: text(), ...byForge(text), project: text(), column: text() }),
       label: text(),
       concurrency: whole(),
       attempts: whole(),
       retryDelay: amount(),
       contract: z.union([text(), texts()]),
       worker: text(),
+      /** Secret-like variables that workers, checks, hooks and MCP servers keep in unattended work. */
       workerEnv: texts(),
       setup: text(),
       engine: z.enum(["local", "temporal"]),
+      /** On Temporal, a machine that is silent for this long counts as lost. */
       lostAfter: z.number().min(3),
       base: text(),
       pollInterval: positive(),
       timeLimit: positive(),
       silenceLimit: positive(),
+      /** US dollars for one attempt. 0 means no limit. */
       costLimit: amount(),
       dailyBudgetUsd: amount(),
       protectedPaths: texts(),
