@@ -58,7 +58,8 @@ async function warmUp() {
   const args = ["--require", resolve("scripts/build/save-caches.cjs"), resolve("dist/bin/cli.cjs")];
   const env = { PATH: process.env.PATH, HOME: home, ...server.env };
   try {
-    // A skill makes the run use the YAML library.
+    // These files make the run use the libraries for JSON with comments and for YAML.
+    writeWhole(join(home, ".claude/settings.json"), '{ "env": { "SAMPLE": "1" }, "permissions": { "deny": [] } }');
     writeWhole(join(home, ".claude/skills/sample/SKILL.md"), "---\ndescription: A sample.\npaths: [a]\n---\nText.\n");
     const options = { cwd: mkdtempSync(join(home, "work-")), env, timeout: 60_000 };
     const running = promisify(execFile)(process.execPath, [...args, "-p", "Go", "--allowedTools", "Bash"], options);

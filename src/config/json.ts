@@ -47,26 +47,6 @@ export function tryJson(path: string, problems: Problem[]): Promise<JsonObject |
 
 /** Throws Unreadable. An empty text is an empty object. */
 export async function parseJson(text: string, path: string, problems: Problem[]): Promise<JsonObject> {
-  const value = parseStrictly(text) ?? (await parseLeniently(text, path, problems));
-  if (isObject(value)) return value;
-  throw new Unreadable(path, "It must hold one JSON object, in braces.");
-}
-
-/** Undefined if the slower parser is needed, also to find a repeated key that JSON.parse would drop. */
-function parseStrictly(text: string): unknown {
-  try {
-    const value = JSON.parse(text);
-    return countKeys(text) === countKeys(JSON.stringify(value)) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function countKeys(json: string): number {
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"/g, "").split(":").length;
-}
-
-async function parseLeniently(text: string, path: string, problems: Problem[]): Promise<unknown> {
   const { parseTree, printParseErrorCode } = await import("jsonc-parser");
   const placeOf = (offset: number) => {
     const lines = text.slice(0, offset).split("\n");
@@ -82,9 +62,12 @@ async function parseLeniently(text: string, path: string, problems: Problem[]): 
     const message = `"${value}" is given twice. Lists and objects are joined; otherwise the later one counts.`;
     problems.push({ path: placeOf(offset), message, fix: "Keep one." });
   };
-  return tree ? valueIn(tree, onRepeat) : {};
+  const value = tree ? valueIn(tree, onRepeat) : {};
+  if (isObject(value)) return value;
+  throw new Unreadable(path, "It must hold one JSON object, in braces.");
 }
 
+/** The library's own `getNodeValue` keeps only the last of a repeated key, which could drop a list of deny rules. */
 function valueIn({ type, children = [], value }: Node, onRepeat: (key: Node) => void): unknown {
   if (type === "array") return children.map((child) => valueIn(child, onRepeat));
   if (type !== "object") return value;
