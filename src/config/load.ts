@@ -1,4 +1,6 @@
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { newId } from "../core/log/log.ts";
 import { isFolder, isInside } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { gafferHome } from "../platform/state.ts";
@@ -15,8 +17,11 @@ import { isTrusted } from "./trust/trusted-folders.ts";
 import type { Config, DefinitionFolder, Layer, Report, Withheld } from "./types.ts";
 import { expandVariables, pluginVariables } from "./variables.ts";
 
+/** With a `store` the host keeps its sessions itself, and nothing may be written under GAFFER_HOME. */
+type LoadOptions = ConfigOptions & { store?: object };
+
 /** Reads all that the user's files say, and runs nothing. `cwd` must be a real path. */
-export async function loadConfig(options: ConfigOptions, env: Environment, cwd: string): Promise<Config> {
+export async function loadConfig(options: LoadOptions, env: Environment, cwd: string): Promise<Config> {
   const report: Report = { problems: [], remarks: [] };
   const withheld: Withheld[] = [];
   const found = findProject(cwd, env);
@@ -49,7 +54,7 @@ export async function loadConfig(options: ConfigOptions, env: Environment, cwd: 
     plugins: [],
     mcpServers: [],
     folders: [],
-    yamlCache: claude && join(gafferHome(env), "yaml-cache-v1.json"),
+    yamlCache: options.settingSources && !options.store ? join(gafferHome(env), "yaml-cache-v1.json") : undefined,
     ...report,
   };
   config.folders = definitionFolders(config, env);
@@ -87,11 +92,12 @@ function definitionFolders(config: Config, env: Environment): DefinitionFolder[]
   );
 }
 
-async function addPlugins(config: Config, options: ConfigOptions, env: Environment, cwd: string) {
+async function addPlugins(config: Config, options: LoadOptions, env: Environment, cwd: string) {
   const dirs = (options.pluginDirs ?? []).map((dir) => resolve(cwd, dir));
   if (dirs.length === 0 && !config.settings.enabledPlugins) return [];
   const plugins = await (await import("./plugins/load.ts")).loadPlugins(dirs, config, env);
   for (const contents of plugins) {
+    if (options.store) contents.plugin.dataDir = join(env.TMPDIR || tmpdir(), `gaffer-plugin-${newId()}`);
     config.plugins.push(contents.plugin);
     config.hooks.push(...contents.hooks);
     config.folders.push(...contents.folders);

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { warnOf } from "../config/problem.ts";
 import type { Problem } from "../config/types.ts";
 import type { ExtensionFactory } from "../core/extension.ts";
@@ -24,7 +25,12 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
   const { sessionId, store, state } = openStorage(options, hostEnv, cwd);
   const redactor = redactorFor(hostEnv, config, options.secrets);
   const processes = createProcesses(env, config.settings.processes?.keep, redactor);
-  const release = () => processes.close().finally(state.close);
+  const release = () =>
+    processes.close().finally(() => {
+      state.close();
+      if (!options.store || options.inherited) return;
+      for (const { dataDir } of config.plugins) rmSync(dataDir, { recursive: true, force: true });
+    });
   try {
     const services = defaultServices();
     const assembly: Assembly = {

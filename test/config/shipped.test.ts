@@ -1,14 +1,15 @@
 // Files as people write and save them, through the built CLI and the built library.
 import { execFile } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { createSession, memoryStore } from "../../dist/lib/index.js";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { call, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
-import { folder, markdown } from "./support.ts";
+import { folder, hook, markdown } from "./support.ts";
 
 const GUARDED = markdown(`description: Use when: a release is due
 metadata:
@@ -116,6 +117,29 @@ test("guards in front matter hold below a comment and under another name, also f
     expect(seen(request)).toContain("LISTED");
     expect(seen(request)).not.toContain("HIDDEN");
   }
+});
+
+test("with a store, neither front matter nor a plugin's data is written under GAFFER_HOME", async () => {
+  const save = 'echo kept > "$CLAUDE_PLUGIN_DATA/note" && echo "$CLAUDE_PLUGIN_DATA" > data-folder';
+  const space = folder(
+    { "plugin/hooks/hooks.json": JSON.stringify({ hooks: hook(save, "SessionStart") }) },
+    { ".claude/skills/notes/SKILL.md": markdown("description: LISTED"), ".gaffer/settings.json": "{}" },
+  );
+  const server = await mock(["Done."]);
+  const session = await createSession({
+    cwd: space.cwd,
+    env: { ...space.env, ...server.env },
+    settingSources: ["user"],
+    pluginDirs: ["plugin"],
+    store: memoryStore(),
+  });
+  for await (const _ of session.prompt("Go"));
+  const data = readFileSync(space.path("data-folder"), "utf8").trim();
+  expect(readdirSync(data)).toEqual(["note"]);
+  await session.close();
+  expect(seen(server.requests[0])).toContain("LISTED");
+  expect(readdirSync(join(space.home, ".gaffer"))).toEqual(["settings.json"]);
+  expect(existsSync(data)).toBe(false);
 });
 
 test("a board takes no issue whose front matter holds it back, however that is written", async () => {
