@@ -7,7 +7,7 @@ import type { Config } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import { createProcesses, type Environment, type Processes } from "../platform/process/spawn.ts";
 import { realIfPresent } from "../platform/real-path.ts";
-import { repositoryAt } from "../platform/sandbox/repository.ts";
+import { repositoryAt } from "../platform/sandbox/policy/repository.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
 import { makePrivateDir, workspaceHome } from "../platform/state.ts";
 import type { SessionOptions } from "../sdk/options.ts";

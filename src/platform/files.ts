@@ -1,7 +1,9 @@
 import {
   closeSync,
+  type Dirent,
   existsSync,
   openSync,
+  readdirSync,
   readFileSync,
   readSync,
   renameSync,
@@ -9,7 +11,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { isAbsolute, relative, sep } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { codeOf } from "../core/errors.ts";
 import { newId } from "../core/log/log.ts";
 
@@ -75,10 +77,41 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
 /** The file from which an edit is renamed into place. A kill can leave one, so it is never a part of the work. */
 export const draftName = (id: string): string => `.gaffer-${id}.tmp`;
 
-/** Whether `path` is `folder` or lies below it, by name alone. */
+/** Matches a path that is relative, or has an empty, `.` or `..` part. */
+const NEEDS_RESOLVING = /^(?!\/)|\/\.{0,2}(\/|$)/;
+
+/** Whether `path` is `folder` or lies below it, by name alone. A search asks this for every file, so it must be fast. */
 export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+  const outer = NEEDS_RESOLVING.test(folder) ? resolve(folder) : folder;
+  const inner = NEEDS_RESOLVING.test(path) ? resolve(path) : path;
+  return outer === "/" || inner === outer || (inner[outer.length] === "/" && inner.startsWith(outer));
+}
+
+/** Each name joined to the folder. None if there is no folder, as when its variable is not set. */
+export function pathsIn(folder: string | undefined, names: string[]): string[] {
+  return folder ? names.map((name) => join(folder, name)) : [];
+}
+
+export function onlyAbsolute(paths: (string | undefined)[]): string[] {
+  return paths.flatMap((path) => (path && isAbsolute(path) ? [path] : []));
+}
+
+/** Links are followed. Undefined if the path is missing or cannot be looked at. */
+export function pathKind(path: string): "folder" | "file" | undefined {
+  try {
+    return statSync(path).isDirectory() ? "folder" : "file";
+  } catch {
+    return undefined;
+  }
+}
+
+/** None if the folder is missing or cannot be read. */
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
 }
 
 /** Links are followed. False for whatever cannot be looked at. */

@@ -3,10 +3,17 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { ruleProblem, splitRules } from "../config/settings/rule-syntax.ts";
 import { UsageError } from "../core/errors.ts";
-import { findCheckouts, holds } from "../features/permissions/checkouts.ts";
-import type { Bases } from "../features/permissions/policy.ts";
-import { isBare, namesTool, RULE_KINDS, type Rule, type RuleKind, rulesFrom } from "../features/permissions/rules.ts";
-import { isFolder } from "../platform/files.ts";
+import type { BaseFolders } from "../features/permissions/policy.ts";
+import { findCheckouts } from "../features/permissions/rules/checkouts.ts";
+import {
+  isBare,
+  namesTool,
+  RULE_KINDS,
+  type Rule,
+  type RuleKind,
+  rulesFrom,
+} from "../features/permissions/rules/rules.ts";
+import { isFolder, isInside } from "../platform/files.ts";
 import { realPath } from "../platform/real-path.ts";
 import { expandHome, userHome } from "../platform/state.ts";
 import type { ResolvedOptions } from "./resolve-options.ts";
@@ -34,7 +41,7 @@ export function readGuard(sources: RuleSources): (path: string) => Promise<boole
   const bases = once(() => basesOf(sources));
   return async (path) => {
     if (rules.length === 0) return true;
-    const { coversPath, targetAt } = await import("../features/permissions/path-rules.ts");
+    const { coversPath, targetAt } = await import("../features/permissions/rules/path-rules.ts");
     return !rules.some((rule) => coversPath(rule, targetAt(sources.cwd, path), bases()));
   };
 }
@@ -43,7 +50,7 @@ export function readGuard(sources: RuleSources): (path: string) => Promise<boole
 export function copyGuard(sources: RuleSources): (path: string) => Promise<boolean> {
   const mayRead = once(() => readGuard(sources));
   return async (path) => {
-    const { holdsSecrets } = await import("../platform/secret-files.ts");
+    const { holdsSecrets } = await import("../platform/secrets/locations.ts");
     return !holdsSecrets(path, sources.env) && mayRead()(path);
   };
 }
@@ -65,19 +72,20 @@ export async function deniedPaths(sources: RuleSources, tool: "Read" | "Edit"): 
   const tools = tool === "Read" ? ["Read"] : ["Edit", "Write"];
   const rules = rulesOf(sources).filter((rule) => rule.kind === "deny" && !isBare(rule) && tools.includes(rule.tool));
   if (rules.length === 0) return [];
-  const { coversPath, reachOf } = await import("../features/permissions/path-rules.ts");
+  const { coversPath, searchAreasOf } = await import("../features/permissions/rules/path-rules.ts");
   const bases = basesOf(sources);
   return rules.flatMap((rule) => {
     const source = `the deny rule ${rule.text} of ${rule.source}`;
     const managed = sources.config.layers.some((layer) => layer.scope === "managed" && layer.path === rule.source);
     const exempt = rule.exemptions.flatMap((specifier) =>
-      reachOf({ ...rule, specifier, exemptions: [] }, bases, bases.checkouts().related),
+      searchAreasOf({ ...rule, specifier, exemptions: [] }, bases, bases.checkouts().related),
     );
     // A folder that may hold an exempt file is not covered as a whole, but file by file.
     const mayHoldExempt = (path: string) =>
-      exempt.some(({ folder, depth }) => holds(path, folder) || (depth > 0 && holds(folder, path))) && isFolder(path);
+      exempt.some(({ folder, depth }) => isInside(path, folder) || (depth > 0 && isInside(folder, path))) &&
+      isFolder(path);
     const covers = (path: string) => coversPath(rule, { named: path, real: path }, bases) && !mayHoldExempt(path);
-    return reachOf(rule, bases, bases.checkouts().related).map(({ folder, depth }) => {
+    return searchAreasOf(rule, bases, bases.checkouts().related).map(({ folder, depth }) => {
       return { source, managed, folder, depth: exempt.length > 0 ? Number.POSITIVE_INFINITY : depth, covers };
     });
   });
@@ -89,7 +97,7 @@ export async function deniedByRules(sources: RuleSources) {
 }
 
 /** The folders that the paths in rules are relative to. */
-export function basesOf(sources: RuleSources): Bases {
+export function basesOf(sources: RuleSources): BaseFolders {
   const { cwd, env, config, options } = sources;
   const { projectDirs } = config;
   const checkouts = once(() => findCheckouts({ cwd, env, projectDirs, copyOf: options.copyOf }));

@@ -8,7 +8,7 @@ import type { ExtensionFactory } from "../core/extension.ts";
 import type { Services } from "../core/services.ts";
 import { sandboxGuard } from "../features/sandbox/index.ts";
 import type { Environment, Processes } from "../platform/process/spawn.ts";
-import type { Opening, Sandbox } from "../platform/sandbox/index.ts";
+import type { ExtraAccess, Sandbox } from "../platform/sandbox/index.ts";
 import { makePrivateDir, type State } from "../platform/state.ts";
 import { deniedByRules, workingFolders } from "./permission-rules.ts";
 import type { ResolvedOptions } from "./resolve-options.ts";
@@ -45,8 +45,8 @@ export async function sessionProcesses(
 
   function forUserPrograms(use: "hooks" | "servers"): Processes {
     if (!unattended) return plain;
-    const opening = use === "hooks" && mode !== "off" ? openingForHooks(env, state) : NOTHING;
-    return sandboxedWith(opening, unattended, config);
+    const extra = use === "hooks" && mode !== "off" ? extraAccessForHooks(env, state) : NOTHING;
+    return sandboxedWith(extra, unattended, config);
   }
 
   return {
@@ -96,10 +96,10 @@ function watched(processes: Processes, services: Services, kind: "command" | "ot
   };
 }
 
-const NOTHING: Opening = { readable: [], writable: [] };
+const NOTHING: ExtraAccess = { readable: [], writable: [] };
 
 /** A program may also write to a plugin's data folder, if its command or its variables name that folder. */
-function sandboxedWith(opening: Opening, sandbox: Sandbox, config: Config): Processes {
+function sandboxedWith(extra: ExtraAccess, sandbox: Sandbox, config: Config): Processes {
   return {
     ...sandbox.processes,
     spawn(program) {
@@ -108,12 +108,12 @@ function sandboxedWith(opening: Opening, sandbox: Sandbox, config: Config): Proc
       const own = folders
         .filter((folder) => given.some((text) => `${text}/`.includes(`${folder}/`)))
         .map(makePrivateDir);
-      return sandbox.spawnWith({ ...opening, writable: [...opening.writable, ...own] }, program);
+      return sandbox.spawnWith({ ...extra, writable: [...extra.writable, ...own] }, program);
     },
   };
 }
 
-function openingForHooks(env: Environment, state: State): Opening {
+function extraAccessForHooks(env: Environment, state: State): ExtraAccess {
   const ownFolder = state.dir("session", "hooks");
   // Only a file that exists can be made writable.
   const envFile = state.path("session", "env.sh");
@@ -131,7 +131,7 @@ function openingForHooks(env: Environment, state: State): Opening {
  * environment. Its git runs no hook or monitor, since the worker could have written the script.
  */
 async function forHarness(outer: Processes, sandbox: Sandbox, { cwd, config }: ResolvedOptions): Promise<Processes> {
-  const { withheld, processes, enclosure } = sandbox;
+  const { withheld, processes, backend } = sandbox;
   const gitSettings = [processes.env.GIT_CONFIG_PARAMETERS, "'core.hooksPath=/dev/null'", "'core.fsmonitor=false'"];
   const overlay = { ...withheld, GIT_CONFIG_PARAMETERS: gitSettings.filter(Boolean).join(" ") };
   const plain: Processes = {
@@ -139,10 +139,10 @@ async function forHarness(outer: Processes, sandbox: Sandbox, { cwd, config }: R
     env: { ...outer.env, ...overlay },
     spawn: (program) => outer.spawn({ ...program, env: { ...overlay, ...program.env } }),
   };
-  const { repositoryAt } = await import("../platform/sandbox/repository.ts");
+  const { repositoryAt } = await import("../platform/sandbox/policy/repository.ts");
   const { filterGuard } = await import("../platform/sandbox/git-filters.ts");
   const repository = repositoryAt(cwd);
   if (!repository) return plain;
-  const guard = await filterGuard(plain, repository, { cwd, config, unattended: true }, enclosure !== undefined);
+  const guard = await filterGuard(plain, repository, { cwd, config, unattended: true }, backend !== undefined);
   return guard(plain);
 }

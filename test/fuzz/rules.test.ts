@@ -2,10 +2,10 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseRule, ruleProblem } from "../../src/config/settings/rule-syntax.ts";
-import { findCheckouts } from "../../src/features/permissions/checkouts.ts";
-import { coversCommand, specifierForCommand } from "../../src/features/permissions/command-rules.ts";
-import { coversPath, specifierFor } from "../../src/features/permissions/path-rules.ts";
-import { fitsWildcard, rulesFrom } from "../../src/features/permissions/rules.ts";
+import { findCheckouts } from "../../src/features/permissions/rules/checkouts.ts";
+import { coversCommand, specifierForCommand } from "../../src/features/permissions/rules/command-rules.ts";
+import { coversPath, specifierFor } from "../../src/features/permissions/rules/path-rules.ts";
+import { fitsWildcard, rulesFrom } from "../../src/features/permissions/rules/rules.ts";
 import { parseScript } from "../../src/platform/shell/index.ts";
 
 const PROJECT = { cwd: "/no/such/project", env: { HOME: "/no/such/home" }, projectDirs: [] };

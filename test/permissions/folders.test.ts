@@ -4,8 +4,8 @@ import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { targetAt } from "../../src/features/permissions/path-rules.ts";
-import { walk } from "../../src/features/permissions/walk.ts";
+import { walk } from "../../src/features/permissions/recursive/walk.ts";
+import { targetAt } from "../../src/features/permissions/rules/path-rules.ts";
 import { workspace } from "../support/workspace.ts";
 import { all, decisions, judgeIn, rules } from "./support.ts";
 

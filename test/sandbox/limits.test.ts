@@ -3,30 +3,30 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isInside } from "../../src/platform/files.ts";
-import { hintsFor } from "../../src/platform/sandbox/advice.ts";
-import { withoutGitCredentials } from "../../src/platform/sandbox/git-config.ts";
-import { installAdvice, remedyFor } from "../../src/platform/sandbox/probe.ts";
-import { registryFiles } from "../../src/platform/sandbox/registries.ts";
-import { restrictionsFor } from "../../src/platform/sandbox/restrictions.ts";
-import { accessAt, foldersToPin, layered, restricted } from "../../src/platform/sandbox/zones.ts";
+import { installAdvice, remedyFor } from "../../src/platform/sandbox/backend/probe.ts";
+import { withoutGitCredentials } from "../../src/platform/sandbox/credentials/git-config.ts";
+import { registryFiles } from "../../src/platform/sandbox/credentials/registries.ts";
+import { hintsFor } from "../../src/platform/sandbox/hints/hints.ts";
+import { accessAt, byPrecedence, foldersToPin, restricted } from "../../src/platform/sandbox/policy/access-rules.ts";
+import { restrictionsFor } from "../../src/platform/sandbox/policy/restrictions.ts";
 import { isEnvFile } from "../../src/platform/secrets/file-names.ts";
 import { workspace } from "../support/workspace.ts";
 import { SECRET } from "./support.ts";
 
 const LOOSEST_FIRST = ["write", "read", "none"];
 const path = fc.array(fc.constantFrom("a", "b"), { minLength: 1, maxLength: 4 }).map((names) => `/${names.join("/")}`);
-const zones = fc.array(fc.record({ path, access: fc.constantFrom(...LOOSEST_FIRST) }), { maxLength: 8 });
+const rules = fc.array(fc.record({ path, access: fc.constantFrom(...LOOSEST_FIRST) }), { maxLength: 8 });
 
 test("a restriction gives no path more access, and holds for all below it but its exceptions", () => {
   const restriction = fc
     .record({ path, access: fc.constantFrom("read", "none"), below: fc.array(path, { maxLength: 2 }) })
-    .map(({ below, ...zone }) => ({ ...zone, except: below.map((inner) => zone.path + inner) }));
+    .map(({ below, ...rule }) => ({ ...rule, except: below.map((inner) => rule.path + inner) }));
   fc.assert(
-    fc.property(zones, fc.array(restriction, { maxLength: 3 }), path, (given, restrictions, at) => {
+    fc.property(rules, fc.array(restriction, { maxLength: 3 }), path, (given, restrictions, at) => {
       const applying = restrictions.filter(
         (one) => isInside(one.path, at) && !one.except.some((kept) => isInside(kept, at)),
       );
-      const least = [accessAt(layered(given), at), ...applying.map(({ access }) => access)];
+      const least = [accessAt(byPrecedence(given), at), ...applying.map(({ access }) => access)];
       const strictness = LOOSEST_FIRST.indexOf(accessAt(restricted(given, restrictions), at));
       expect(strictness).toBeGreaterThanOrEqual(Math.max(...least.map((one) => LOOSEST_FIRST.indexOf(one))));
     }),
@@ -36,9 +36,9 @@ test("a restriction gives no path more access, and holds for all below it but it
 
 test("a folder is pinned exactly if it is writable and holds a guarded path", () => {
   fc.assert(
-    fc.property(zones.map(layered), path, (all, folder) => {
+    fc.property(rules.map(byPrecedence), path, (all, folder) => {
       const holdsOne = all.some(
-        (zone) => zone.access !== "write" && zone.path !== folder && isInside(folder, zone.path),
+        (rule) => rule.access !== "write" && rule.path !== folder && isInside(folder, rule.path),
       );
       expect(foldersToPin(all).includes(folder)).toBe(holdsOne && accessAt(all, folder) === "write");
     }),
@@ -124,7 +124,7 @@ test.each([
 ])("the advice on %j", (line, expected) => {
   const { cwd } = workspace({ "private/key": "" }, { git: false });
   const withheld = {
-    zones: [{ path: join(cwd, "private"), access: "none" }],
+    rules: [{ path: join(cwd, "private"), access: "none" }],
     variables: ["DATABASE_URL"],
     offline: true,
   };

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { seatbeltArguments } from "../../src/platform/sandbox/seatbelt.ts";
-import { layered } from "../../src/platform/sandbox/zones.ts";
+import { seatbeltArguments } from "../../src/platform/sandbox/backend/seatbelt.ts";
+import { byPrecedence } from "../../src/platform/sandbox/policy/access-rules.ts";
 
 test("the macOS profile takes paths as parameters, with deeper rules last", () => {
   const inner = '/w/") (allow default';
   const args = seatbeltArguments(
-    layered([
+    byPrecedence([
       { path: inner, access: "read" },
       { path: "/w", access: "write" },
     ]),
@@ -17,13 +17,13 @@ test("the macOS profile takes paths as parameters, with deeper rules last", () =
 });
 
 test("the macOS profile forbids renaming the writable folders above a guarded path", () => {
-  const zones = [
+  const rules = [
     { path: "/w", access: "write" },
     { path: "/w/.git/hooks", access: "read" },
     { path: "/w/src", access: "write" },
     { path: "/home/.ssh", access: "none" },
   ];
-  const args = seatbeltArguments(layered(zones), true);
+  const args = seatbeltArguments(byPrecedence(rules), true);
   const profile = args.at(-2);
   const parameters = Object.fromEntries(args.filter((arg) => /^P\d+=/.test(arg)).map((arg) => arg.split("=")));
   const denials = [...profile.matchAll(/\(deny file-write-unlink \(literal \(param "(P\d+)"\)\)\)/g)];

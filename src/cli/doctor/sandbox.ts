@@ -2,7 +2,7 @@
 
 import { loadConfig } from "../../config/load.ts";
 import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
-import { sandboxFault, wayWithout } from "../../platform/sandbox/index.ts";
+import { sandboxProblem, wayWithout } from "../../platform/sandbox/index.ts";
 import type { Finding } from "../../sdk/doctor/diagnose.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 
@@ -14,7 +14,7 @@ export async function examineSandbox(
   const config = await loadConfig({ ...options, untrusted: "restrict", onUnreadable() {} }, env, cwd);
   const { mode, network } = config.settings.sandbox ?? {};
   const processes = createProcesses(env);
-  const fault = await sandboxFault(processes, network).finally(processes.close);
+  const fault = await sandboxProblem(processes, network).finally(processes.close);
   // Whoever has turned it off has nothing to mend.
   if (!fault || mode === "off") return { works: !fault };
   const refused = mode === "on" ? "No session will start" : "gaffer run and gaffer dispatch will not start";

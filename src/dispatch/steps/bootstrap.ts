@@ -5,7 +5,7 @@ import { claudeHome } from "../../config/locations.ts";
 import { isFile, isInside } from "../../platform/files.ts";
 import { fields } from "../../platform/git/git.ts";
 import { realIfPresent, realPath } from "../../platform/real-path.ts";
-import { ownFiles } from "../../platform/sandbox/own-files.ts";
+import { ownFiles } from "../../platform/sandbox/policy/own-files.ts";
 import { gafferHome } from "../../platform/state.ts";
 import { settingsCopy } from "./base-settings.ts";
 import type { StepContext } from "./context.ts";

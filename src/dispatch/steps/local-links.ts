@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { isInside } from "../../platform/files.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
 import { realPath } from "../../platform/real-path.ts";
-import { temporaryFolders } from "../../platform/sandbox/usual-places.ts";
+import { temporaryFolders } from "../../platform/sandbox/policy/writable-folders.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 
 /** Those that name the worktree by its full path, or lead to something in a temporary folder. */

@@ -1,9 +1,9 @@
 // The logins to package registries, which a set-up gets only while no worker's file is in the worktree.
 import { isFile } from "../../platform/files.ts";
-import { NO_LOGIN, variableHints } from "../../platform/sandbox/advice.ts";
-import { registryFiles, registryVariables } from "../../platform/sandbox/registries.ts";
-import { textOf } from "../../platform/sandbox/stand-ins.ts";
-import { withoutSecretVariables } from "../../platform/sandbox/variables.ts";
+import { textOf } from "../../platform/sandbox/credentials/clean-copy.ts";
+import { registryFiles, registryVariables } from "../../platform/sandbox/credentials/registries.ts";
+import { withoutSecretVariables } from "../../platform/sandbox/credentials/variables.ts";
+import { NO_LOGIN, variableHints } from "../../platform/sandbox/hints/hints.ts";
 import { NonRetryableError } from "./context.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 

@@ -5,7 +5,7 @@ import { UsageError } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
 import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
 import { isOnPath } from "../../platform/program.ts";
-import { noSandbox, sandboxFault } from "../../platform/sandbox/index.ts";
+import { noSandbox, sandboxProblem } from "../../platform/sandbox/index.ts";
 import { refuseOtherProvider } from "../../providers/names.ts";
 import { chooseModels } from "../../sdk/models.ts";
 import { filesWithUnwrappedHooks } from "./claude/shell-prefix.ts";
@@ -62,7 +62,7 @@ function hasManagedGuards({ config: { managed } }: WorkerSetup): boolean {
 
 async function requireSandbox(name: string, { config }: WorkerSetup, env: Environment): Promise<void> {
   const processes = createProcesses(env);
-  const fault = await sandboxFault(processes, config.settings.sandbox?.network).finally(processes.close);
+  const fault = await sandboxProblem(processes, config.settings.sandbox?.network).finally(processes.close);
   if (fault) throw noSandbox(fault, config);
   if (name !== "claude") return;
   if (process.platform === "linux" && !isOnPath("socat", env)) {

@@ -6,9 +6,9 @@ import type { Processes } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import { filterGuard } from "../../platform/sandbox/git-filters.ts";
 import { openSandbox, type Sandbox } from "../../platform/sandbox/index.ts";
-import { repositoryAt } from "../../platform/sandbox/repository.ts";
+import type { AccessRule } from "../../platform/sandbox/policy/access-rules.ts";
+import { repositoryAt } from "../../platform/sandbox/policy/repository.ts";
 import type { SandboxRequest } from "../../platform/sandbox/request.ts";
-import type { Zone } from "../../platform/sandbox/zones.ts";
 import { deniedByRules } from "../../sdk/permission-rules.ts";
 import type { Assignment } from "../worker.ts";
 import type { WorkerSetup } from "./setup.ts";
@@ -39,8 +39,8 @@ export function removedVariables({ withheld }: Sandbox): string[] {
 }
 
 /** A command needs its own `/proc`, which every sandbox gives it. Only file tools are kept out. */
-export function commandZones({ zones }: Sandbox): Zone[] {
-  return zones.filter(({ path }) => path !== "/proc");
+export function commandRules({ rules }: Sandbox): AccessRule[] {
+  return rules.filter(({ path }) => path !== "/proc");
 }
 
 /** For the dispatcher's own git. `home` holds the worktrees, and the dispatcher's checkout counts as another one. */

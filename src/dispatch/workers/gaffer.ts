@@ -3,7 +3,7 @@ import type { Event, Terminal } from "../../core/event.ts";
 import type { Verdict } from "../../core/verification.ts";
 import { skillUseTopic } from "../../features/skills/index.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
-import { withoutSecretVariables } from "../../platform/sandbox/variables.ts";
+import { withoutSecretVariables } from "../../platform/sandbox/credentials/variables.ts";
 import { chooseModels } from "../../sdk/models.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { openRemoteSession } from "../../sdk/remote/session.ts";

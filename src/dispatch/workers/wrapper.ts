@@ -3,10 +3,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../config/types.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { variableHints } from "../../platform/sandbox/advice.ts";
-import type { Opening, Sandbox } from "../../platform/sandbox/index.ts";
-import { quoted, unsetCommands } from "../../platform/sandbox/script.ts";
-import { withoutOwnSecrets } from "../../platform/sandbox/variables.ts";
+import { withoutOwnSecrets } from "../../platform/sandbox/credentials/variables.ts";
+import { variableHints } from "../../platform/sandbox/hints/hints.ts";
+import type { ExtraAccess, Sandbox } from "../../platform/sandbox/index.ts";
+import { quoted, unsetCommands } from "../../platform/shell/quote.ts";
 import type { Assignment } from "../worker.ts";
 import { removedVariables } from "./confinement.ts";
 
@@ -18,15 +18,15 @@ export interface Wrapper {
 }
 
 /** `serverSecrets` are variables that the servers' own settings hold. With the sandbox off, it only removes variables. */
-export function writeWrapper(folder: string, sandbox: Sandbox, opening: Opening, serverSecrets: string[]): Wrapper {
-  const entry = sandbox.enclosure?.enter(opening);
+export function writeWrapper(folder: string, sandbox: Sandbox, extra: ExtraAccess, serverSecrets: string[]): Wrapper {
+  const prepared = sandbox.backend?.prepare(extra);
   const path = join(folder, "confine");
-  const prefix = (entry?.prefix ?? []).map(quoted).join(" ");
+  const prefix = (prepared?.prefix ?? []).map(quoted).join(" ");
   writeScript(path, [...unsetCommands([...removedVariables(sandbox), ...serverSecrets]), `exec ${prefix} "$@"`]);
   return {
     path,
     async close() {
-      await entry?.leave();
+      await prepared?.finish();
       await sandbox.processes.close();
     },
   };

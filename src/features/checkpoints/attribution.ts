@@ -1,12 +1,12 @@
 // Who changed a file. The file system does not say, so this goes by what the session had running at the time.
 import { CLOCK_LAG_MS } from "../../platform/checkpoints/file-state.ts";
 import { isInside } from "../../platform/files.ts";
-import type { Reach } from "./reach.ts";
 import type { Difference } from "./scanner.ts";
+import type { WriteScope } from "./write-scope.ts";
 
 /** A call whose tool is running, or has just ended. */
 export interface RunningCall {
-  reach: Reach;
+  scope: WriteScope;
   startedAt: number;
   endedAt?: number;
 }
@@ -35,20 +35,20 @@ const BRIEF_COMMAND_MS = 1000;
  * - `others`: none of these.
  */
 export function authorOf({ path, before, after }: Difference, { cwd, calls, programs }: Activity): Author {
-  if (calls.some(({ reach }) => reach.names(path))) return "session";
-  const isItsWork = ({ reach, startedAt, endedAt }: RunningCall) => {
+  if (calls.some(({ scope }) => scope.names(path))) return "session";
+  const isItsWork = ({ scope, startedAt, endedAt }: RunningCall) => {
     if (endedAt === undefined) return false;
     // Removing a large folder takes long.
-    if (!after && !reach.isOpaque && reach.matches(path)) return true;
+    if (!after && !scope.isOpaque && scope.matches(path)) return true;
     // A file that came with a moved folder keeps its old time, so only one that was here before can be too early.
     const isTooEarly = after && after.inode === before?.inode && after.changedAt < startedAt - CLOCK_LAG_MS;
     const isTooLate = after && after.changedAt > endedAt + 1;
     if (isTooEarly || isTooLate || endedAt - startedAt >= BRIEF_COMMAND_MS) return false;
-    return reach.matches(path) || (reach.isOpaque && isInside(cwd, path));
+    return scope.matches(path) || (scope.isOpaque && isInside(cwd, path));
   };
   if (calls.some(isItsWork)) return "session";
   // A removed file has no time, so any program may have removed it.
   const covers = ({ from, to = Number.POSITIVE_INFINITY }: Interval) =>
     !after || (after.changedAt >= from - CLOCK_LAG_MS && after.changedAt <= to + 1);
-  return calls.some(({ reach }) => reach.isProgram) || programs.some(covers) ? "uncertain" : "others";
+  return calls.some(({ scope }) => scope.isProgram) || programs.some(covers) ? "uncertain" : "others";
 }

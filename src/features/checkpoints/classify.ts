@@ -22,7 +22,7 @@ export interface Classified {
 }
 
 /** Where a file that is new at its path came from. */
-type Origin =
+type FileOrigin =
   | { kind: "written" }
   | { kind: "moved"; from: string }
   /** It is older than the command, and there is no copy to put back where it was. */
@@ -37,13 +37,13 @@ export async function classify(
 ): Promise<Classified> {
   const { blobs } = checkpoints;
   const found: Classified = { changes: [], skipped: [], byOthers: [], bySession: [] };
-  const commands = activity.calls.map(({ reach }) => reach).filter(({ isProgram }) => isProgram);
-  const isOnlyGit = commands.every((reach) => reach.isOnlyGit);
+  const commands = activity.calls.map(({ scope }) => scope).filter(({ isProgram }) => isProgram);
+  const isOnlyGit = commands.every((scope) => scope.isOnlyGit);
   const movedByGit = new Set(moves.flatMap(({ moved, stashed }) => [...moved, ...stashed]));
   // An edit could hide behind git: in a commit, or in a stash that is made or applied beside other commands.
   const mayHideEdit = moves.flatMap(({ edited, stashed }) => (isOnlyGit ? edited : [...edited, ...stashed]));
   if (commands.length > 0) found.bySession = mayHideEdit;
-  const discardsWork = commands.some((reach) => reach.discardsWork);
+  const discardsWork = commands.some((scope) => scope.discardsWork);
   const committedIds = new Set(discardsWork ? (await Promise.all(moves.map((move) => move.oldIds()))).flat() : []);
 
   const starts = [...activity.calls.map((call) => call.startedAt), ...activity.programs.map(({ from }) => from)];
@@ -51,7 +51,7 @@ export async function classify(
   const keep = async (state: FileState | undefined) => isExact(state) && (!state?.id || (await blobs.keep(state.id)));
   const byOldInode = new Map(differences.map((difference) => [difference.before?.inode, difference]));
 
-  async function originOf({ before, after }: Difference): Promise<Origin> {
+  async function fileOriginOf({ before, after }: Difference): Promise<FileOrigin> {
     if (!after || after.inode === before?.inode) return { kind: "written" };
     const source = byOldInode.get(after.inode);
     if (source?.before?.createdAt === after.createdAt) {
@@ -74,7 +74,7 @@ export async function classify(
       if (!isFolder || ignored) found.skipped.push({ path, reason });
     };
     const author = authorOf(difference, activity);
-    const isNamed = activity.calls.some(({ reach }) => reach.names(path) || reach.matches(path));
+    const isNamed = activity.calls.some(({ scope }) => scope.names(path) || scope.matches(path));
 
     if (author === "others") {
       found.byOthers.push(path);
@@ -96,7 +96,7 @@ export async function classify(
       continue;
     }
     if (!isExact(after) && isExact(before)) after = await checkpoints.capture(path);
-    const origin = await originOf(difference);
+    const origin = await fileOriginOf(difference);
     if (origin.kind === "existed") skip("existed");
     else if (!(await keep(before)) || !(await keep(after))) skip(after ? "no copy" : "removed");
     else {
@@ -116,7 +116,7 @@ export async function classify(
   if (found.skipped.some(({ reason }) => reason === "removed")) {
     for (const change of found.changes) {
       const isNewFile = !change.before && !change.movedFrom && !isFolderVersion(change.after);
-      if (isNewFile && !commands.some((reach) => reach.names(change.path))) change.uncertain = true;
+      if (isNewFile && !commands.some((scope) => scope.names(change.path))) change.uncertain = true;
     }
   }
   return found;

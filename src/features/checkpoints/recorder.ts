@@ -14,8 +14,8 @@ import type * as Process from "../../platform/process/spawn.ts";
 import { realPath } from "../../platform/real-path.ts";
 import type { Interval, RunningCall } from "./attribution.ts";
 import { classify } from "./classify.ts";
-import { type Reach, reachOfCall, reachOfFiles } from "./reach.ts";
 import { createScanner, type Scan } from "./scanner.ts";
+import { scopeOfCall, scopeOfFiles, type WriteScope } from "./write-scope.ts";
 
 export type Recorder = ReturnType<typeof createRecorder>;
 
@@ -57,7 +57,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   }
 
   /** See `scanAll` for `targets`. */
-  async function lookAtAll(targets?: readonly string[]): Promise<void> {
+  async function scanAndRecordAll(targets?: readonly string[]): Promise<void> {
     const time = Date.now();
     const ended = programs.filter(({ to, child }) => to !== undefined || child?.isAlive() === false);
     let scan: Scan;
@@ -73,27 +73,27 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
     programs = programs.filter((program) => !ended.includes(program) || (program.to ?? time) > time);
   }
 
-  async function lookAt({ paths, isProgram }: Reach): Promise<void> {
-    return isProgram ? lookAtAll(paths) : record(await scanner.scanPaths(paths));
+  async function scanAndRecord({ paths, isProgram }: WriteScope): Promise<void> {
+    return isProgram ? scanAndRecordAll(paths) : record(await scanner.scanPaths(paths));
   }
 
   async function beginTurn(): Promise<void> {
     // With no turn open, what has changed since the last one is taken in without a record.
-    if (!turn) await lookAtAll();
+    if (!turn) await scanAndRecordAll();
     turn ??= { id: newId(), startedAt: Date.now(), byOthers: new Set(), bySession: new Set() };
     turn.id = host.promptId ?? turn.id;
   }
 
   /** Returns the function to call when the work has ended. */
-  function begin(reach: Reach): Promise<() => Promise<void>> {
+  function begin(scope: WriteScope): Promise<() => Promise<void>> {
     return inOrder(async () => {
       await beginTurn();
-      await lookAt(reach);
-      const call: RunningCall = { reach, startedAt: Date.now() };
+      await scanAndRecord(scope);
+      const call: RunningCall = { scope, startedAt: Date.now() };
       calls.add(call);
       return () => {
         call.endedAt = Date.now();
-        return inOrder(() => lookAt(reach)).finally(() => calls.delete(call));
+        return inOrder(() => scanAndRecord(scope)).finally(() => calls.delete(call));
       };
     });
   }
@@ -101,17 +101,17 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   return {
     checkpoints,
     beginTurn: () => inOrder(beginTurn),
-    beginCall: (call: Omit<Call, "tool">) => begin(reachOfCall(call)),
-    beginWrite: (paths: string[]) => begin(reachOfFiles(paths)),
+    beginCall: (call: Omit<Call, "tool">) => begin(scopeOfCall(call)),
+    beginWrite: (paths: string[]) => begin(scopeOfFiles(paths)),
     async beginChildCall(call: Omit<Call, "tool">) {
-      const reach = reachOfCall(call);
-      const end = await begin(reach);
-      if (reach.isOpaque && !programs.some(({ child }) => !child)) programs.push({ from: Date.now() });
+      const scope = scopeOfCall(call);
+      const end = await begin(scope);
+      if (scope.isOpaque && !programs.some(({ child }) => !child)) programs.push({ from: Date.now() });
       return end;
     },
     /** Whether the current run has begun to change files, or a child is changing them. */
     isBusy: () => calls.size > 0 || (turn !== undefined && turn.id === host.promptId),
-    isInCommand: () => [...calls].some(({ reach }) => reach.isProgram),
+    isInCommand: () => [...calls].some(({ scope }) => scope.isProgram),
     /** Files that change while this process or its descendants run may be its work. */
     watch(child: Child): void {
       if (!turn) return;
@@ -122,7 +122,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
       };
       child.exited.then(noteExit, noteExit);
     },
-    refresh: () => inOrder(async () => turn && lookAtAll()),
+    refresh: () => inOrder(async () => turn && scanAndRecordAll()),
     takeOthersChanges(): string[] {
       const paths = [...(turn?.byOthers ?? [])].filter((path) => !turn?.bySession.has(path));
       turn?.byOthers.clear();
@@ -133,7 +133,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
     endTurn: () =>
       inOrder(async () => {
         if (!turn) return;
-        await lookAtAll();
+        await scanAndRecordAll();
         if (calls.size > 0) return;
         turn = undefined;
         programs = programs.filter(({ child }) => child);

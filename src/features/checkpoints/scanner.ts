@@ -27,7 +27,7 @@ export interface Scan {
   moves: GitMove[];
 }
 
-interface Interest extends Pick<ReadOptions, "gitId" | "isTarget"> {
+interface ScanOptions extends Pick<ReadOptions, "gitId" | "isTarget"> {
   isWanted?: boolean;
 }
 
@@ -38,7 +38,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
   let previous: { time: number; ignored: Set<string>; conflicted: Set<string>; positions: GitPosition[] } | undefined;
 
   /** Once a file's content is known, it is followed. Until then `stat` is enough, unless the content is wanted. */
-  async function look(path: string, { isWanted, isTarget, gitId }: Interest): Promise<Difference | undefined> {
+  async function scanFile(path: string, { isWanted, isTarget, gitId }: ScanOptions): Promise<Difference | undefined> {
     const before = known.get(path);
     const needsContent = isWanted || isTarget || before?.id !== undefined;
     const after = needsContent ? await checkpoints.capture(path, { earlier: before, gitId, isTarget }) : statAt(path);
@@ -59,9 +59,9 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
       const differences: Difference[] = [];
       const all = new Set(paths.filter((path) => !isPrivate(path)));
       for (const path of all) {
-        const isFirstLook = !known.has(path);
-        const difference = await look(path, { isTarget: true });
-        if (difference && !isFirstLook) differences.push(difference);
+        const isFirstScan = !known.has(path);
+        const difference = await scanFile(path, { isTarget: true });
+        if (difference && !isFirstScan) differences.push(difference);
         const folder = dirname(path);
         if (!known.get(folder) && (known.has(folder) || !statAt(folder))) all.add(folder);
       }
@@ -91,7 +91,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
         const earlier = known.get(path);
         // In a repository that is a whole home folder, untracked files outside the workspace are private.
         const isWanted = targets && files.has(path) && (files.get(path) !== undefined || isInside(cwd, path));
-        const difference = await look(path, { isWanted, isTarget: named.has(path), gitId: files.get(path) });
+        const difference = await scanFile(path, { isWanted, isTarget: named.has(path), gitId: files.get(path) });
         const now = known.get(path);
         if (!previous) continue;
         if (wasHidden) {

@@ -5,16 +5,16 @@ import type { Call } from "../../core/tools/call.ts";
 import type { PermissionMode } from "../../core/tools/permission-mode.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { describeMode, startMode } from "./modes.ts";
-import type { Places, Policy } from "./policy.ts";
+import type { Locations, Policy } from "./policy.ts";
 import { readRemembered, remember } from "./remembered.ts";
-import { isBare, namesTool, RULE_KINDS, type Rule, rulesFrom } from "./rules.ts";
+import { isBare, namesTool, RULE_KINDS, type Rule, rulesFrom } from "./rules/rules.ts";
 
-export interface PermissionSetup {
+export interface PermissionOptions {
   /** The mode that was asked for. Without one, a resumed session keeps its own, and a new one gets `defaultMode`. */
   mode?: PermissionMode;
   defaultMode: PermissionMode;
   rules: readonly Rule[];
-  places: Places;
+  locations: Locations;
   env: Environment;
   processes: Policy["processes"];
   /** The settings file that disables the mode bypassPermissions, if one does. */
@@ -32,33 +32,33 @@ export interface PermissionSetup {
 const DONT_ASK = "The mode is dontAsk, so no one is asked. Do not retry: find a permitted way, or say what you need.";
 const ONLY_MANAGED = "Only the managed settings can hold a rule that allows it.";
 
-export function permissions(host: Host, setup: PermissionSetup): Extension {
-  const { places, env, processes, services, rememberIn, onlyManagedAllows } = setup;
-  const mode = startMode(host, setup.mode, setup.defaultMode, setup.bypassDisabledBy);
+export function permissions(host: Host, options: PermissionOptions): Extension {
+  const { locations, env, processes, services, rememberIn, onlyManagedAllows } = options;
+  const mode = startMode(host, options.mode, options.defaultMode, options.bypassDisabledBy);
   const warn = (error: unknown) => host.emit({ type: "notice", level: "warning", text: messageOf(error) });
-  let rules = setup.rules;
+  let rules = options.rules;
   const bans = rules.filter((rule) => rule.kind === "deny" && isBare(rule));
-  const policy = (): Policy => ({ mode: mode.current(), rules, places, env, processes, attended: host.attended });
+  const policy = (): Policy => ({ mode: mode.current(), rules, locations, env, processes, attended: host.attended });
   // Loaded with the first call, so that start-up does not pay for it.
   let loading: Promise<typeof import("./judge.ts")> | undefined;
   const engine = () => (loading ??= import("./judge.ts"));
 
   function allow(texts: readonly string[], source: string): () => void {
-    const added = rulesFrom("allow", onlyManagedAllows ? [] : texts, { source, root: places.cwd });
+    const added = rulesFrom("allow", onlyManagedAllows ? [] : texts, { source, root: locations.cwd });
     rules = [...rules, ...added];
     return () => void (rules = rules.filter((rule) => !added.includes(rule)));
   }
 
   services.grant = (texts, source = "a skill or agent in use") => allow(texts, source);
-  services.granted = () => rules.slice(setup.rules.length).map((rule) => rule.text);
+  services.granted = () => rules.slice(options.rules.length).map((rule) => rule.text);
   services.matchesRule = async (text: string, call: Call, use?: "deny" | "allow") => {
-    const [rule] = rulesFrom("ask", [text], { source: "a hook", root: places.cwd });
+    const [rule] = rulesFrom("ask", [text], { source: "a hook", root: locations.cwd });
     // A condition that cannot be read must not switch a hook off.
     if (!rule) return use !== "allow";
     // A hook can allow a call too, so only a rule that denies may reach beyond the working folder.
     return (await engine()).touches({ ...rule, isLocal: use !== "deny" }, call, policy(), use);
   };
-  setup.warnings?.forEach(warn);
+  options.warnings?.forEach(warn);
   try {
     if (rememberIn) allow(readRemembered(rememberIn), rememberIn);
   } catch (error) {
@@ -77,11 +77,11 @@ export function permissions(host: Host, setup: PermissionSetup): Extension {
     commands: () => (host.identity.child ? [] : [mode.command, list]),
     hides: ({ name }) => bans.some((rule) => namesTool(rule, name)),
     async judge(call) {
-      const ruling = await (await engine()).judge(call, policy());
-      if (!onlyManagedAllows || ruling.decision !== "open") return ruling;
+      const result = await (await engine()).judge(call, policy());
+      if (!onlyManagedAllows || result.decision !== "open") return result;
       // With no rules to offer, no front end offers to remember the approval.
-      const reason = ruling.reason?.replace(/The user can allow it with .*/s, ONLY_MANAGED);
-      return { ...ruling, reason, rules: undefined };
+      const reason = result.reason?.replace(/The user can allow it with .*/s, ONLY_MANAGED);
+      return { ...result, reason, rules: undefined };
     },
     async aroundAsk(question, next) {
       if (question.kind !== "approval") return next(question);
@@ -96,13 +96,13 @@ export function permissions(host: Host, setup: PermissionSetup): Extension {
   };
 }
 
-function describe({ mode, rules, places }: Policy): string {
+function describe({ mode, rules, locations }: Policy): string {
   const lines = RULE_KINDS.flatMap((kind) =>
     rules.flatMap((rule) => {
       const except = rule.exemptions.length > 0 ? ` except ${rule.exemptions.join(", ")}` : "";
       return rule.kind === kind ? [`${kind.padEnd(5)}  ${rule.text}${except}  (${rule.source})`] : [];
     }),
   );
-  const folders = `Working folders: ${places.working.join(", ")}`;
+  const folders = `Working folders: ${locations.working.join(", ")}`;
   return [describeMode(mode), folders, ...(lines.length > 0 ? lines : ["There are no rules."])].join("\n");
 }

@@ -1,29 +1,29 @@
 // Deny rules, ask rules, plan mode and the agent's own files come first. Then the mode and the allow rules.
 import { domainToASCII } from "node:url";
 import { type Call, type PermissionDecision, strictest } from "../../core/tools/call.ts";
-import { guardsOn, mayAccess, whatAllows } from "./file-access.ts";
-import { changesOwnFile, isOwnFile } from "./own-files.ts";
-import { coversPath, targetAt } from "./path-rules.ts";
-import { ALLOW, needsApproval, objection, type Policy, whilePlanning } from "./policy.ts";
-import { fitsPhrase, fitsWildcard, isBare, namesTool, type Rule } from "./rules.ts";
+import { guardsOn, mayAccess, whatAllows } from "./files/file-access.ts";
+import { changesOwnFile, isOwnFile } from "./files/own-files.ts";
+import { ALLOW, denyOrAsk, needsApproval, type Policy, whilePlanning } from "./policy.ts";
+import { coversPath, targetAt } from "./rules/path-rules.ts";
+import { fitsPhrase, fitsWildcard, isBare, namesTool, type Rule } from "./rules/rules.ts";
 
 export async function judge(call: Call, policy: Policy): Promise<PermissionDecision> {
   const { subject } = call;
   const matched = policy.rules.filter((rule) => matches(rule, call, policy));
   const allowed = policy.mode === "bypassPermissions" || matched.some((rule) => rule.kind === "allow");
-  let ruling: PermissionDecision;
+  let result: PermissionDecision;
   if (subject && "command" in subject) {
-    ruling = await (await import("./judge-command.ts")).judgeCommand(call, subject, policy);
+    result = await (await import("./commands/judge-command.ts")).judgeCommand(call, subject, policy);
   } else if (subject && "path" in subject) {
-    ruling = await judgePath(call, subject.path, allowed, policy);
+    result = await judgePath(call, subject.path, allowed, policy);
   } else if (subject && "url" in subject) {
     const host = hostOf(subject.url);
-    const need = { why: `Fetching from ${host} needs approval.`, rules: [`${call.name}(domain:${host})`] };
-    ruling = allowed ? ALLOW : needsApproval(need);
+    const missing = { why: `Fetching from ${host} needs approval.`, rules: [`${call.name}(domain:${host})`] };
+    result = allowed ? ALLOW : needsApproval(missing);
   } else {
-    ruling = judgeByName(call, allowed, policy);
+    result = judgeByName(call, allowed, policy);
   }
-  return strictest([objection(matched), ruling]) ?? ruling;
+  return strictest([denyOrAsk(matched), result]) ?? result;
 }
 
 /** Whether a rule matches a call or any part of it. */
@@ -31,11 +31,11 @@ export async function touches(rule: Rule, call: Call, policy: Policy, use?: "den
   const { subject } = call;
   if (matches(rule, call, policy)) return true;
   if (!rule.specifier || !subject || !("command" in subject) || !namesTool(rule, call.name)) return false;
-  return (await import("./judge-command.ts")).touchesScript(rule, subject, policy, use);
+  return (await import("./commands/judge-command.ts")).touchesScript(rule, subject, policy, use);
 }
 
 /** Everything but the specifiers of commands, which need the shell parser. */
-function matches(rule: Rule, { name, effect, input, subject }: Call, { places }: Policy): boolean {
+function matches(rule: Rule, { name, effect, input, subject }: Call, { locations }: Policy): boolean {
   const { specifier, tool, kind } = rule;
   const named = namesTool(rule, name);
   if (specifier === undefined) return named;
@@ -46,7 +46,7 @@ function matches(rule: Rule, { name, effect, input, subject }: Call, { places }:
     const family = effect === "read" ? "Read" : effect === "write" ? "Edit" : undefined;
     // Only Edit(path) allows a write. A guard written as Write(path) is honoured rather than dropped.
     const applies = tool === family || (named && !(tool === "Write" && kind === "allow"));
-    return applies && coversPath(rule, targetAt(places.cwd, subject.path), places);
+    return applies && coversPath(rule, targetAt(locations.cwd, subject.path), locations);
   }
   if (!named) return false;
   if ("name" in subject) return specifier.split(",").some((one) => fitsPhrase(one.trim(), subject.name));
@@ -54,13 +54,13 @@ function matches(rule: Rule, { name, effect, input, subject }: Call, { places }:
 }
 
 async function judgePath(call: Call, path: string, allowed: boolean, policy: Policy): Promise<PermissionDecision> {
-  const { places, rules } = policy;
-  const target = targetAt(places.cwd, path);
+  const { locations, rules } = policy;
+  const target = targetAt(locations.cwd, path);
   const access = call.effect === "read" || call.effect === "session" ? "read" : "write";
   const refusal = strictest([
-    objection(guardsOn(target, access, policy)),
+    denyOrAsk(guardsOn(target, access, policy)),
     access === "write" ? whilePlanning(policy, true) : undefined,
-    access === "write" && (await isOwnFile(target, places)) ? changesOwnFile(target.named) : undefined,
+    access === "write" && (await isOwnFile(target, locations)) ? changesOwnFile(target.named) : undefined,
   ]);
   if (refusal) return refusal;
   if (call.effect === "execute" || call.effect === "session") return judgeByName(call, allowed, policy);
@@ -74,8 +74,8 @@ async function judgePath(call: Call, path: string, allowed: boolean, policy: Pol
 function judgeByName({ name, effect, subject }: Call, allowed: boolean, policy: Policy): PermissionDecision {
   if (effect === "read" || effect === "session") return ALLOW;
   const rule = subject && "name" in subject ? `${name}(${subject.name})` : name;
-  const need = { why: `${name} needs approval.`, rules: [rule] };
-  return whilePlanning(policy, effect === "write") ?? (allowed ? ALLOW : needsApproval(need));
+  const missing = { why: `${name} needs approval.`, rules: [rule] };
+  return whilePlanning(policy, effect === "write") ?? (allowed ? ALLOW : needsApproval(missing));
 }
 
 function hostOf(url: string): string {

@@ -2,11 +2,11 @@ import type { PermissionDecision } from "../../core/tools/call.ts";
 import type { PermissionMode } from "../../core/tools/permission-mode.ts";
 import { oneLine } from "../../core/util/text.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
-import type { Checkouts } from "./checkouts.ts";
-import type { Rule } from "./rules.ts";
+import type { Checkouts } from "./rules/checkouts.ts";
+import type { Rule } from "./rules/rules.ts";
 
 /** The folders that a path rule can be relative to. */
-export interface Bases {
+export interface BaseFolders {
   cwd: string;
   home: string;
   /** The workspace and the additional directories, by their real paths. */
@@ -18,7 +18,7 @@ export interface Bases {
 }
 
 /** The folders that rules and modes speak of. */
-export interface Places extends Bases {
+export interface Locations extends BaseFolders {
   /** Readable too: plugins and the session's state. A function, as naming the state may create it. */
   readable(): string[];
   /** Readable too, along with whatever the links in them lead to. */
@@ -33,7 +33,7 @@ export interface Places extends Bases {
 export interface Policy {
   mode: PermissionMode;
   rules: readonly Rule[];
-  places: Places;
+  locations: Locations;
   env: Environment;
   attended: boolean;
   /** Starts programs as the model's commands are started, so within the sandbox if there is one. */
@@ -43,7 +43,7 @@ export interface Policy {
 export const ALLOW: PermissionDecision = { decision: "allow" };
 
 /** The ruling of the strictest deny or ask rule among those that matched. */
-export function objection(matched: readonly Rule[]): PermissionDecision | undefined {
+export function denyOrAsk(matched: readonly Rule[]): PermissionDecision | undefined {
   const rule = matched.find(({ kind }) => kind === "deny") ?? matched.find(({ kind }) => kind === "ask");
   if (!rule) return undefined;
   const named = `The ${rule.kind} rule ${rule.text} of ${rule.source}`;
@@ -59,7 +59,7 @@ export function whilePlanning({ mode, attended }: Policy, writes: boolean): Perm
 }
 
 /** Why approval is needed, and the rules and the flag that would do away with the need. */
-export interface Need {
+export interface MissingApproval {
   why: string;
   rules: string[];
   flag?: string;
@@ -67,7 +67,7 @@ export interface Need {
   caution?: string;
 }
 
-export function needsApproval({ why, rules, flag, caution }: Need): PermissionDecision {
+export function needsApproval({ why, rules, flag, caution }: MissingApproval): PermissionDecision {
   const unique = [...new Set(rules)];
   const byRule = `--allowedTools ${unique.map((rule) => `'${oneLine(rule, 200).replaceAll("'", "'\\''")}'`).join(" ")}`;
   const reason = `${why} The user can allow it with ${flag ? `${flag} or ` : ""}${byRule}.`;

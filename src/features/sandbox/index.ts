@@ -19,7 +19,7 @@ export function sandboxGuard(sandbox: Sandbox, network: boolean): Extension {
   const offline = network ? "" : " There is no network.";
   return {
     name: "sandbox",
-    system: () => (sandbox.enclosure ? IN_SANDBOX + offline : undefined),
+    system: () => (sandbox.backend ? IN_SANDBOX + offline : undefined),
     judge,
     close: () => sandbox.processes.close(),
   };

@@ -1,7 +1,7 @@
 // One idle shell, which finishes or takes back a step of this process if the process dies in the middle of it.
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
-import { quoted } from "../sandbox/script.ts";
+import { quoted } from "../shell/quote.ts";
 import { setTag } from "./tag.ts";
 
 let input: Socket | undefined;

@@ -5,14 +5,14 @@ import { join } from "node:path";
 import { fields, gitIn } from "../git/git.ts";
 import type { Processes, Program } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
-import { zonesFor } from "./limits.ts";
-import { probeSandbox } from "./probe.ts";
-import type { GitLayout } from "./repository.ts";
+import { quoted, unsetCommands } from "../shell/quote.ts";
+import { probeSandbox } from "./backend/probe.ts";
+import { withoutSecretVariables } from "./credentials/variables.ts";
+import { type AccessRule, byPrecedence, rulesOf, withoutStandIns } from "./policy/access-rules.ts";
+import { rulesFor } from "./policy/limits.ts";
+import type { GitLayout } from "./policy/repository.ts";
+import { temporaryFolders } from "./policy/writable-folders.ts";
 import type { SandboxLimits } from "./request.ts";
-import { quoted, unsetCommands } from "./script.ts";
-import { temporaryFolders } from "./usual-places.ts";
-import { withoutSecretVariables } from "./variables.ts";
-import { layered, withoutStandIns, type Zone, zonesOf } from "./zones.ts";
 
 /** These load nothing from the worktree, and must reach their stores and keys. */
 const SELF_CONTAINED = /^"?(\/[^"]*\/)?git[- ](lfs|crypt|annex)\b/;
@@ -78,21 +78,21 @@ async function filtersOf(processes: Processes, { shared }: GitLayout): Promise<{
 
 /** A filter's output is its stdout, so it may write only to temporary folders. A merge driver writes to a file. */
 async function sandboxFor(processes: Processes, repository: GitLayout, limits: SandboxLimits) {
-  const zonesNow = await zonesFor(limits, repository, processes);
+  const rulesNow = await rulesFor(limits, repository, processes);
   const temporary = temporaryFolders(processes.env).map((path) => realPath(path));
-  const zonesIn = (cwd: string): Zone[] => {
-    const all = zonesNow({ readable: [cwd], writable: [] });
-    const zones = process.platform === "linux" ? all : withoutStandIns(all);
-    return zones.map((zone) =>
-      zone.access === "write" && !temporary.includes(zone.path) ? { ...zone, access: "read" } : zone,
+  const rulesIn = (cwd: string): AccessRule[] => {
+    const all = rulesNow({ readable: [cwd], writable: [] });
+    const rules = process.platform === "linux" ? all : withoutStandIns(all);
+    return rules.map((rule) =>
+      rule.access === "write" && !temporary.includes(rule.path) ? { ...rule, access: "read" } : rule,
     );
   };
-  const found = await probeSandbox(processes, zonesNow(), limits.config.settings.sandbox?.network ?? true);
+  const found = await probeSandbox(processes, rulesNow(), limits.config.settings.sandbox?.network ?? true);
   // With no working sandbox the work is refused, and until then no filter runs.
   return (cwd: string, writes: boolean) => {
     if (!("wrap" in found)) return ["false"];
-    if (!writes) return found.wrap(zonesIn(cwd));
-    const others = zonesIn(cwd).filter(({ path }) => path !== realPath(cwd));
-    return found.wrap(layered([...others, ...zonesOf("write", [cwd]), ...zonesOf("read", [join(cwd, ".git")])]));
+    if (!writes) return found.wrap(rulesIn(cwd));
+    const others = rulesIn(cwd).filter(({ path }) => path !== realPath(cwd));
+    return found.wrap(byPrecedence([...others, ...rulesOf("write", [cwd]), ...rulesOf("read", [join(cwd, ".git")])]));
   };
 }

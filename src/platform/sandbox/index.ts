@@ -4,64 +4,71 @@ import { UsageError } from "../../core/errors.ts";
 import type { Child, Environment, Processes, Program } from "../process/spawn.ts";
 import { realPath } from "../real-path.ts";
 import { userHome } from "../state.ts";
-import { variableHints } from "./advice.ts";
-import { createAdviser } from "./adviser.ts";
-import { createEnclosure, type Enclosure } from "./enclosure.ts";
-import { type Opening, zonesFor } from "./limits.ts";
-import { type Fault, probeSandbox } from "./probe.ts";
-import { registryVariables } from "./registries.ts";
-import { repositoryAt } from "./repository.ts";
-import type { SandboxLimits, SandboxRequest, SandboxSetup } from "./request.ts";
-import { NO_SHIELD, shieldTrackedFiles } from "./tracked-files.ts";
-import { temporaryFolders } from "./usual-places.ts";
+import { type Backend, createBackend } from "./backend/backend.ts";
+import { probeSandbox, type SandboxProblem } from "./backend/probe.ts";
+import { registryVariables } from "./credentials/registries.ts";
 import {
   agentVariables,
   variableAmong,
   withoutLoginVariables,
   withoutOwnSecrets,
   withoutSecretVariables,
-} from "./variables.ts";
-import { type Access, accessAt, layered, withoutStandIns, type Zone, zonesOf } from "./zones.ts";
+} from "./credentials/variables.ts";
+import { createAdviser } from "./hints/adviser.ts";
+import { variableHints } from "./hints/hints.ts";
+import { maskTrackedFiles, NO_MASKS } from "./mounts/tracked-files.ts";
+import {
+  type Access,
+  type AccessRule,
+  accessAt,
+  byPrecedence,
+  rulesOf,
+  withoutStandIns,
+} from "./policy/access-rules.ts";
+import { type ExtraAccess, rulesFor } from "./policy/limits.ts";
+import { repositoryAt } from "./policy/repository.ts";
+import { temporaryFolders } from "./policy/writable-folders.ts";
+import type { SandboxConfig, SandboxLimits, SandboxRequest } from "./request.ts";
 
-export type { Opening } from "./limits.ts";
+export type { ExtraAccess } from "./policy/limits.ts";
 
 export interface Sandbox {
   /** Closing it also closes the Processes that it was made from. */
   processes: Processes;
   /** Starts a hook or a server. */
-  spawnWith(opening: Opening, program: Program): Child;
+  spawnWith(extra: ExtraAccess, program: Program): Child;
   /** Absent if the mode is `off`, or `auto` found no sandbox. */
-  enclosure?: Enclosure;
+  backend?: Backend;
   /** The overlay that takes the secrets out of the environment. */
   withheld: Environment;
   /** What the limits allow at an absolute path, for code that touches files itself. */
   accessTo(path: string): Access;
   /** The same limits as data, for a program that has a sandbox of its own. */
-  zones: readonly Zone[];
+  rules: readonly AccessRule[];
 }
 
 /** A search asks about each of its hits, so the file tools use the same zones for this long. */
-const ZONES_KEPT_MS = 1000;
+const RULES_KEPT_MS = 1000;
 
 export async function openSandbox(outer: Processes, request: SandboxRequest): Promise<Sandbox> {
   const { config, mode, unattended } = request;
-  const { zonesForFiles, enclosure } = mode === "off" ? UNCONFINED : await openEnclosure(outer, request);
+  const { rulesForFiles, backend } = mode === "off" ? UNCONFINED : await openBackend(outer, request);
   const withheld = unattended
     ? withoutSecretVariables(outer.env, config, keptForRegistries(request, outer.env))
     : withoutLoginVariables(outer.env, config);
   const names = unattended ? Object.keys(withheld).filter((name) => outer.env[name] !== undefined) : [];
   const adviser = await createAdviser(request, outer, names);
 
-  function spawn(program: Program, opening?: Opening): Child {
+  function spawn(program: Program, extra?: ExtraAccess): Child {
     const own = unattended ? ownSecretsOf(program, names, request, outer.env) : {};
-    if (opening) adviser.checkVariables(program, Object.keys(own));
+    if (extra) adviser.checkVariables(program, Object.keys(own));
     const env = unattended ? { ...withheld, ...program.env, ...own } : { ...program.env, ...withheld };
-    const entry = enclosure?.enter(opening);
-    const command = entry ? [...entry.prefix, ...wordsOf(program)] : program.command;
+    const prepared = backend?.prepare(extra);
+    const command = prepared ? [...prepared.prefix, ...wordsOf(program)] : program.command;
     const child = outer.spawn({ ...program, command, env });
-    adviser.watch(child, program, entry?.zones ?? [], opening !== undefined);
-    if (!entry) return child;
-    const exited = child.exited.finally(entry.leave);
+    adviser.watch(child, program, prepared?.rules ?? [], extra !== undefined);
+    if (!prepared) return child;
+    const exited = child.exited.finally(prepared.finish);
     // A caller that only reads the pipes must not bring the process down.
     exited.catch(() => {});
     return { ...child, exited };
@@ -73,66 +80,66 @@ export async function openSandbox(outer: Processes, request: SandboxRequest): Pr
     spawn: (program) => spawn(program),
     async close() {
       await outer.close();
-      enclosure?.close();
+      backend?.close();
     },
   };
   return {
     processes,
-    enclosure,
+    backend,
     withheld,
-    zones: zonesForFiles(),
-    spawnWith: (opening, program) => spawn(program, opening),
-    accessTo: (path) => accessAt(zonesForFiles(), realPath(path)),
+    rules: rulesForFiles(),
+    spawnWith: (extra, program) => spawn(program, extra),
+    accessTo: (path) => accessAt(rulesForFiles(), realPath(path)),
   };
 }
 
 interface Confinement {
-  zonesForFiles(): Zone[];
-  enclosure?: Enclosure;
+  rulesForFiles(): AccessRule[];
+  backend?: Backend;
 }
 
-const UNCONFINED: Confinement = { zonesForFiles: () => [{ path: "/", access: "write" }] };
+const UNCONFINED: Confinement = { rulesForFiles: () => [{ path: "/", access: "write" }] };
 
-async function openEnclosure(processes: Processes, request: SandboxRequest): Promise<Confinement> {
+async function openBackend(processes: Processes, request: SandboxRequest): Promise<Confinement> {
   const { cwd, config, mode, unattended, warn } = request;
   const repository = repositoryAt(cwd);
-  const zonesNow = await zonesFor(request, repository, processes);
-  const atStart = zonesNow();
+  const rulesNow = await rulesFor(request, repository, processes);
+  const atStart = rulesNow();
   const hiding = atStart.find(({ path, access }) => path === cwd && access === "none");
   if (hiding) throw new UsageError(`The sandbox would hide the workspace ${cwd}, because of ${hiding.source}.`);
-  const forFiles = (zones: Zone[]) => layered([...withoutStandIns(zones), ...zonesOf("none", ["/proc"])]);
-  let latest = { zones: forFiles(atStart), at: Date.now() };
-  function zonesForFiles(): Zone[] {
-    if (Date.now() - latest.at > ZONES_KEPT_MS) latest = { zones: forFiles(zonesNow()), at: Date.now() };
-    return latest.zones;
+  const forFiles = (rules: AccessRule[]) => byPrecedence([...withoutStandIns(rules), ...rulesOf("none", ["/proc"])]);
+  let latest = { rules: forFiles(atStart), at: Date.now() };
+  function rulesForFiles(): AccessRule[] {
+    if (Date.now() - latest.at > RULES_KEPT_MS) latest = { rules: forFiles(rulesNow()), at: Date.now() };
+    return latest.rules;
   }
   const found = await probeSandbox(processes, atStart, config.settings.sandbox?.network ?? true);
   if ("wrap" in found) {
-    const shield = repository ? await shieldTrackedFiles(repository, atStart, processes, request) : NO_SHIELD;
+    const trackedFiles = repository ? await maskTrackedFiles(repository, atStart, processes, request) : NO_MASKS;
     const { wrap } = found;
     return {
-      zonesForFiles,
-      enclosure: createEnclosure({ cwd, config, unattended, warn, repository, processes, zonesNow, shield, wrap }),
+      rulesForFiles,
+      backend: createBackend({ cwd, config, unattended, warn, repository, processes, rulesNow, trackedFiles, wrap }),
     };
   }
   if (mode === "on") throw noSandbox(found, config);
   warn(`There is no sandbox, so commands run unconfined: ${found.cause} ${found.remedy}`);
-  return { zonesForFiles };
+  return { rulesForFiles };
 }
 
 /** Tries the system's sandbox without a workspace, and changes no file. Undefined if it works. */
-export async function sandboxFault(processes: Processes, network = true): Promise<Fault | undefined> {
+export async function sandboxProblem(processes: Processes, network = true): Promise<SandboxProblem | undefined> {
   const { env } = processes;
-  const zones = layered([...zonesOf("write", temporaryFolders(env)), ...zonesOf("read", [userHome(env)])]);
-  const found = await probeSandbox(processes, zones, network);
+  const rules = byPrecedence([...rulesOf("write", temporaryFolders(env)), ...rulesOf("read", [userHome(env)])]);
+  const found = await probeSandbox(processes, rules, network);
   return "wrap" in found ? undefined : found;
 }
 
-export function noSandbox({ cause, remedy }: Fault, config: Pick<SandboxSetup, "managed">): UsageError {
+export function noSandbox({ cause, remedy }: SandboxProblem, config: Pick<SandboxConfig, "managed">): UsageError {
   return new UsageError(`There is no sandbox: ${cause} ${remedy} ${wayWithout(config)}`);
 }
 
-export function wayWithout({ managed }: Pick<SandboxSetup, "managed">): string {
+export function wayWithout({ managed }: Pick<SandboxConfig, "managed">): string {
   const isRequired = (managed.sandbox?.mode ?? "off") !== "off";
   return isRequired ? "The managed settings require one." : "To run without one, use --sandbox off.";
 }

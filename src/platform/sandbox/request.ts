@@ -1,7 +1,8 @@
 // What a caller asks of the sandbox.
-import type { Setup } from "./own-files.ts";
-import type { PathPattern } from "./patterns.ts";
-import type { VariableSetup } from "./variables.ts";
+
+import type { VariableConfig } from "./credentials/variables.ts";
+import type { OwnFilesConfig } from "./policy/own-files.ts";
+import type { PathPattern } from "./policy/patterns.ts";
 
 export interface SandboxSettings {
   mode?: "auto" | "on" | "off";
@@ -13,8 +14,8 @@ export interface SandboxSettings {
 }
 
 /** The part of a loaded Config that the sandbox follows. */
-export type SandboxSetup = Setup &
-  VariableSetup & {
+export type SandboxConfig = OwnFilesConfig &
+  VariableConfig & {
     projectDir: string;
     settings: { sandbox?: SandboxSettings };
     managed: { sandbox?: SandboxSettings };
@@ -23,7 +24,7 @@ export type SandboxSetup = Setup &
 export interface SandboxLimits {
   /** The workspace's real path. */
   cwd: string;
-  config: SandboxSetup;
+  config: SandboxConfig;
   /** Absolute paths, on top of the usual ones and those of the settings. */
   writable?: readonly string[];
   unreadable?: readonly string[];

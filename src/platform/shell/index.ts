@@ -1,12 +1,13 @@
 // What a shell command would do, as far as its text shows. Nothing here touches the disk or runs anything.
-import { parseScript } from "./parse.ts";
-import { onlyReads } from "./read-only.ts";
 
-export { filesOf, writes } from "./operands.ts";
-export { parseScript } from "./parse.ts";
-export { onlyReads } from "./read-only.ts";
-export type { FileUse, HiddenProgram, Script, SimpleCommand } from "./script.ts";
-export type { Word } from "./words.ts";
+import { onlyReads } from "./effects/read-only.ts";
+import { parseScript } from "./parse/parse.ts";
+
+export { filesOf, writes } from "./effects/operands.ts";
+export { onlyReads } from "./effects/read-only.ts";
+export { parseScript } from "./parse/parse.ts";
+export type { FileUse, HiddenProgram, Script, SimpleCommand } from "./parse/script.ts";
+export type { Word } from "./parse/words.ts";
 
 /** True only when every part of the command is known to change nothing. */
 export function isReadOnly(command: string): boolean {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { bypassDisabledBy } from "../../config/managed/policy.ts";
-import { type PermissionSetup, permissions } from "../../features/permissions/index.ts";
+import { type PermissionOptions, permissions } from "../../features/permissions/index.ts";
 import { modeNamed, refuseDisabledMode } from "../../features/permissions/modes.ts";
-import type { Places } from "../../features/permissions/policy.ts";
+import type { Locations } from "../../features/permissions/policy.ts";
 import { realPath } from "../../platform/real-path.ts";
-import { ownFiles } from "../../platform/sandbox/own-files.ts";
+import { ownFiles } from "../../platform/sandbox/policy/own-files.ts";
 import { gafferHome, userHome } from "../../platform/state.ts";
 import type { Assembly, Part } from "../assembly.ts";
 import { basesOf, once, rulesOf } from "../permission-rules.ts";
@@ -16,13 +16,13 @@ export const permissionsPart: Part = (assembly) => {
   refuseDisabledMode(mode, disabledBy);
   const onlyManagedAllows = config.managed.allowManagedPermissionRulesOnly;
   const ignoresFlag = onlyManagedAllows && options.allowedTools?.length && !assembly.child;
-  const setup: PermissionSetup = {
+  const setup: PermissionOptions = {
     env,
     services,
     mode,
     onlyManagedAllows,
     rules: rulesOf(assembly),
-    places: placesOf(assembly),
+    locations: locationsOf(assembly),
     processes: () => assembly.sandboxed,
     defaultMode: modeNamed(config.settings.permissions?.defaultMode ?? "default"),
     bypassDisabledBy: disabledBy,
@@ -34,7 +34,7 @@ export const permissionsPart: Part = (assembly) => {
   return [(host) => permissions(host, setup)];
 };
 
-function placesOf(assembly: Assembly): Places {
+function locationsOf(assembly: Assembly): Locations {
   const { config, cwd, env, state } = assembly;
   const home = userHome(env);
   const userScopes = [env.CLAUDE_CONFIG_DIR || join(home, ".claude"), gafferHome(env)];

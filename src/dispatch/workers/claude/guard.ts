@@ -5,7 +5,7 @@ import { isAbsolute } from "node:path";
 import { messageOf } from "../../../core/errors.ts";
 import { isInside } from "../../../platform/files.ts";
 import { realPath } from "../../../platform/real-path.ts";
-import { accessAt, type Zone } from "../../../platform/sandbox/zones.ts";
+import { type AccessRule, accessAt } from "../../../platform/sandbox/policy/access-rules.ts";
 
 interface Call {
   cwd: string;
@@ -15,16 +15,16 @@ interface Call {
 }
 
 function refusal(
-  zones: Zone[],
+  rules: AccessRule[],
   { cwd, transcript_path, tool_name: tool, tool_input: input }: Call,
 ): string | undefined {
   const named = (input.file_path ?? input.notebook_path ?? input.path ?? ".").replace(/^~(?=\/|$)/, homedir);
   const path = realPath(isAbsolute(named) ? named : `${cwd}/${named}`);
   // It keeps long results beside its transcript, and tells the model to read them there.
   const isOwnOutput = isInside(realPath(transcript_path.replace(/\.jsonl$/, "")), path);
-  const access = isOwnOutput ? "read" : accessAt(zones, path);
+  const access = isOwnOutput ? "read" : accessAt(rules, path);
   if (access === "none") return `The sandbox hides ${path}.`;
-  if (tool === "Grep" && zones.some((zone) => zone.access === "none" && isInside(path, zone.path))) {
+  if (tool === "Grep" && rules.some((rule) => rule.access === "none" && isInside(path, rule.path))) {
     return `The sandbox hides a part of ${path}. Search a narrower folder, or use the shell.`;
   }
   if (access === "write" || !/Write|Edit/.test(tool)) return undefined;

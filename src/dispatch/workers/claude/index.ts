@@ -26,7 +26,7 @@ export async function claudeWorker(assignment: Assignment): Promise<WorkerReport
   const ours = await workerSandbox(assignment, setup);
   const confined = setup.sandbox === "on";
   const network = config.settings.sandbox?.network ?? true;
-  const plugins = writePlugins(folder, setup, processes.env, confined ? ours.zones : undefined);
+  const plugins = writePlugins(folder, setup, processes.env, confined ? ours.rules : undefined);
   const sessionId = randomUUID();
   const prefix = writeShellPrefix(assignment, ours, config, sessionId);
   const withheld = withOwnLogin(ours, (name) => isClaudeLogin(name, { ...processes.env, ...config.settings.env }));

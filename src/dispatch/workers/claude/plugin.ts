@@ -7,7 +7,7 @@ import type { Skill } from "../../../features/skills/index.ts";
 import { isInside, readText } from "../../../platform/files.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { ownProgram } from "../../../platform/program.ts";
-import type { Zone } from "../../../platform/sandbox/zones.ts";
+import type { AccessRule } from "../../../platform/sandbox/policy/access-rules.ts";
 import type { WorkerSetup } from "../setup.ts";
 
 export const PLUGIN = "gaffer";
@@ -18,7 +18,12 @@ interface Plugins {
   contract: string[];
 }
 
-export function writePlugins(folder: string, setup: WorkerSetup, env: Environment, zones?: readonly Zone[]): Plugins {
+export function writePlugins(
+  folder: string,
+  setup: WorkerSetup,
+  env: Environment,
+  rules?: readonly AccessRule[],
+): Plugins {
   const folders = new Set<string>();
   const write = (plugin: string, path: string, content: string | object) => {
     const root = join(folder, "plugins", plugin);
@@ -40,9 +45,9 @@ export function writePlugins(folder: string, setup: WorkerSetup, env: Environmen
   for (const [index, { hooks }] of unreadHooks(setup, env).entries()) {
     write(`${PLUGIN}-hooks-${index + 1}`, "hooks/hooks.json", { hooks });
   }
-  if (zones) {
+  if (rules) {
     const [command, guard] = ownProgram("claude-guard");
-    const args = [guard, write(PLUGIN, "zones.json", zones)];
+    const args = [guard, write(PLUGIN, "access-rules.json", rules)];
     const hooks = [{ type: "command", command, args, onFailure: "block" }];
     const matcher = "Read|Write|Edit|MultiEdit|NotebookEdit|Glob|Grep";
     write(PLUGIN, "hooks/hooks.json", { hooks: { PreToolUse: [{ matcher, hooks }] } });

@@ -3,12 +3,12 @@ import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isFolder, isInside } from "../../../platform/files.ts";
 import type { Sandbox } from "../../../platform/sandbox/index.ts";
-import type { Access } from "../../../platform/sandbox/zones.ts";
-import { commandZones, removedVariables } from "../confinement.ts";
+import type { Access } from "../../../platform/sandbox/policy/access-rules.ts";
+import { commandRules, removedVariables } from "../confinement.ts";
 
 export function sandboxSetting(sandbox: Sandbox, network: boolean, readable: string) {
-  const zones = commandZones(sandbox).filter(({ path }) => existsSync(path));
-  const paths = (access: Access) => zones.filter((zone) => zone.access === access).map(({ path }) => path);
+  const rules = commandRules(sandbox).filter(({ path }) => existsSync(path));
+  const paths = (access: Access) => rules.filter((rule) => rule.access === access).map(({ path }) => path);
   const writable = paths("write");
   const readOnly = paths("read");
   const hidden = paths("none");

@@ -7,8 +7,8 @@ import { readHooks } from "../../../features/hooks/index.ts";
 import { chosenCloud } from "../../../platform/cloud-choice.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { realIfPresent } from "../../../platform/real-path.ts";
-import type { Opening, Sandbox } from "../../../platform/sandbox/index.ts";
-import { quoted } from "../../../platform/sandbox/script.ts";
+import type { ExtraAccess, Sandbox } from "../../../platform/sandbox/index.ts";
+import { quoted } from "../../../platform/shell/quote.ts";
 import { makePrivateDir } from "../../../platform/state.ts";
 import type { Assignment } from "../../worker.ts";
 import { secretsOfServers, type Wrapper, writeScript, writeWrapper } from "../wrapper.ts";
@@ -22,11 +22,11 @@ const CLOUD_LOGINS: [cloud: RegExp, variables: RegExp][] = [
 /** Its `path` takes one argument, a shell command. It lies in `folder/given`, which commands must be able to read. */
 export function writeShellPrefix(assignment: Assignment, sandbox: Sandbox, config: Config, sessionId: string): Wrapper {
   const { folder, processes } = assignment;
-  const opening = sandbox.enclosure ? openingFor(assignment, config, sessionId) : { readable: [], writable: [] };
+  const extra = sandbox.backend ? extraAccessFor(assignment, config, sessionId) : { readable: [], writable: [] };
   const servers = config.mcpServers.flatMap(({ name, server }) =>
     "command" in server ? { name, env: server.env } : [],
   );
-  const wrapper = writeWrapper(folder, sandbox, opening, secretsOfServers(servers, assignment, config));
+  const wrapper = writeWrapper(folder, sandbox, extra, secretsOfServers(servers, assignment, config));
   const path = join(givenFolder(assignment), "shell-prefix");
   const theirs = processes.env.CLAUDE_CODE_SHELL_PREFIX;
   const shell = theirs ? `/bin/sh -c ${quoted(`${theirs} "$0"`)}` : '"$shell" -c';
@@ -45,7 +45,11 @@ export function writeShellPrefix(assignment: Assignment, sandbox: Sandbox, confi
 
 export const givenFolder = ({ folder }: Assignment): string => makePrivateDir(join(folder, "given"));
 
-function openingFor({ cwd, folder, processes: { env } }: Assignment, config: Config, sessionId: string): Opening {
+function extraAccessFor(
+  { cwd, folder, processes: { env } }: Assignment,
+  config: Config,
+  sessionId: string,
+): ExtraAccess {
   const home = claudeHome(env);
   const transcripts = join(home, "projects", realIfPresent(cwd).replace(/[^a-zA-Z0-9]/g, "-"));
   const pluginData = config.plugins.length > 0 ? [join(home, "plugins", "data")] : [];

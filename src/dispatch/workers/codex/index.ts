@@ -4,7 +4,7 @@ import type { Environment } from "../../../platform/process/spawn.ts";
 import type { Sandbox } from "../../../platform/sandbox/index.ts";
 import { lookUp } from "../../../providers/catalogue.ts";
 import type { Assignment, WorkerReport } from "../../worker.ts";
-import { commandZones, removedVariables, withOwnLogin, workerSandbox } from "../confinement.ts";
+import { commandRules, removedVariables, withOwnLogin, workerSandbox } from "../confinement.ts";
 import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
 import { loadSetup, type WorkerSetup } from "../setup.ts";
@@ -62,8 +62,8 @@ async function run(
 /** As with ours, the deeper of two paths decides. */
 function profile(sandbox: Sandbox, { config }: WorkerSetup) {
   const network = config.settings.sandbox?.network ?? true;
-  const zones = commandZones(sandbox).filter(({ path }) => existsSync(path));
-  const paths = zones.map(({ path, access }) => [path, access === "none" ? "deny" : access]);
+  const rules = commandRules(sandbox).filter(({ path }) => existsSync(path));
+  const paths = rules.map(({ path, access }) => [path, access === "none" ? "deny" : access]);
   return { filesystem: { "/": "read", ...Object.fromEntries(paths) }, network: { enabled: network } };
 }
 

@@ -1,7 +1,7 @@
 // The content of a workspace as git trees. The user's index, HEAD, stash and objects are never written.
 import { existsSync, realpathSync } from "node:fs";
 import type { Processes } from "../../process/spawn.ts";
-import { holdsSecrets } from "../../secret-files.ts";
+import { holdsSecrets } from "../../secrets/locations.ts";
 import type { State } from "../../state.ts";
 import { fields, joined, resolveAs } from "../git.ts";
 import { writeChanges } from "./checkout.ts";

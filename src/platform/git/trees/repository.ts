@@ -1,9 +1,9 @@
 // git, set up so that it reads the user's repository and writes only to a store of ours.
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { hashOf } from "../../../core/util/hash.ts";
 import { GENERATED_OUTSIDE_GIT } from "../../files/tool-folders.ts";
-import { writeAtomically } from "../../files.ts";
+import { entriesOf, writeAtomically } from "../../files.ts";
 import { withLock } from "../../lock.ts";
 import type { Environment, Processes } from "../../process/spawn.ts";
 import { makePrivateDir, type State } from "../../state.ts";
@@ -126,15 +126,6 @@ function refuseIfHuge(root: string): void {
         );
       }
     }
-  }
-}
-
-function entriesOf(folder: string) {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // git passes over a folder that it cannot read, too.
-    return [];
   }
 }
 

@@ -1,0 +1,55 @@
+// Reading and writing one path, whether by a file tool or by a shell command.
+import { isInside } from "../../../platform/files.ts";
+import type { MissingApproval, Policy } from "../policy.ts";
+import { coversPath, specifierFor, type Target } from "../rules/path-rules.ts";
+import { isBare, type Rule } from "../rules/rules.ts";
+import { inGitFolder } from "./repository.ts";
+
+export type Access = "read" | "write";
+
+/** The deny and ask rules that speak of paths. What may not be read may not be written either. */
+export function guardsFor(access: Access, { rules }: Policy): Rule[] {
+  const applies = ({ tool, kind }: Rule) =>
+    access === "read" ? tool === "Read" : tool === "Edit" || tool === "Write" || (tool === "Read" && kind === "deny");
+  return rules.filter((rule) => rule.kind !== "allow" && !isBare(rule) && applies(rule));
+}
+
+export function guardsOn(target: Target, access: Access, policy: Policy): Rule[] {
+  return guardsFor(access, policy).filter((rule) => coversPath(rule, target, policy.locations));
+}
+
+export function inWorkspace({ real }: Target, { locations }: Policy): boolean {
+  return locations.working.some((folder) => isInside(folder, real));
+}
+
+/** Whether the mode or a path rule lets it through. */
+export function mayAccess(target: Target, access: Access, policy: Policy): boolean {
+  const { mode, rules, locations } = policy;
+  const byMode = access === "read" || (mode === "acceptEdits" && !inGitFolder(target, locations));
+  if (byMode && inWorkspace(target, policy)) return true;
+  const applies = (rule: Rule) => rule.tool === "Edit" || (access === "read" && rule.tool === "Read");
+  if (
+    rules.some((rule) => rule.kind === "allow" && !isBare(rule) && applies(rule) && coversPath(rule, target, locations))
+  ) {
+    return true;
+  }
+  if (access === "write") return locations.scratch().some((folder) => isInside(folder, target.real));
+  const inSkills = locations.skills.some((folder) => isInside(folder, target.named));
+  return inSkills || locations.readable().some((folder) => isInside(folder, target.real));
+}
+
+export function whatAllows(target: Target, access: Access, policy: Policy): MissingApproval {
+  const paths = [...new Set([target.named, target.real])];
+  const rules = paths.map((path) => `${access === "read" ? "Read" : "Edit"}(${specifierFor(path, policy.locations)})`);
+  if (access === "write" && inGitFolder(target, policy.locations)) {
+    const why = `${target.named} is part of a git repository's own records, which acceptEdits does not cover. Use a git command.`;
+    return { why, caution: `${target.named} is part of a git repository's own records.`, rules };
+  }
+  if (inWorkspace(target, policy)) {
+    return { why: `Changing ${target.named} needs approval.`, rules, flag: "--permission-mode acceptEdits" };
+  }
+  const link = target.named === target.real ? "" : ` leads to ${target.real}, which`;
+  const editsPass = access === "read" || policy.mode === "acceptEdits";
+  const why = `${target.named}${link} is outside the workspace.`;
+  return { why, caution: why, rules, flag: editsPass ? "--add-dir" : undefined };
+}

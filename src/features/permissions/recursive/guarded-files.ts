@@ -1,0 +1,34 @@
+// The deny and ask rules on paths, made quick enough to hold against every file below a folder.
+
+import { isInside } from "../../../platform/files.ts";
+import { type Access, guardsFor } from "../files/file-access.ts";
+import type { Policy } from "../policy.ts";
+import { coversPath, mayCoverName, searchAreasOf, type Target } from "../rules/path-rules.ts";
+import type { Rule } from "../rules/rules.ts";
+
+export interface Guards {
+  isEmpty: boolean;
+  /** False if no rule covers anything in this folder, links aside. */
+  mayReach(folder: Target): boolean;
+  /** False if no rule covers a file of this name, unless it covers the folder that holds the file. */
+  mayCoverName(name: string): boolean;
+  ruleOn(target: Target): Rule | undefined;
+}
+
+export function guardsAgainst(access: Access, policy: Policy): Guards {
+  const { locations } = policy;
+  const rules = guardsFor(access, policy);
+  const areas = rules.flatMap((rule) => searchAreasOf(rule, locations, locations.checkouts().all()));
+  const levels = (path: string) => path.split("/").filter(Boolean).length;
+  const mayReachPath = (path: string) =>
+    areas.some(
+      ({ folder, depth }) =>
+        isInside(path, folder) || (isInside(folder, path) && levels(path) - levels(folder) < depth),
+    );
+  return {
+    isEmpty: rules.length === 0,
+    mayReach: ({ named, real }) => mayReachPath(real) || (named !== real && mayReachPath(named)),
+    mayCoverName: (name) => rules.some((rule) => mayCoverName(rule, name, locations)),
+    ruleOn: (target) => rules.find((rule) => coversPath(rule, target, locations)),
+  };
+}

@@ -1,0 +1,139 @@
+// Looks below the folders that a command goes through for a file that a rule covers, or a link that leads out.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { PACKAGE_TREES } from "../../../platform/files/tool-folders.ts";
+import { pathKind } from "../../../platform/files.ts";
+import type { SimpleCommand } from "../../../platform/shell/index.ts";
+import type { ListCommand, TreeUse } from "../../../platform/shell/recursive/tree-use.ts";
+import type { NamedFile } from "../commands/shell-files.ts";
+import { inWorkspace } from "../files/file-access.ts";
+import { gitTopOf, inBareRepository } from "../files/repository.ts";
+import type { Policy } from "../policy.ts";
+import { type Target, targetAt } from "../rules/path-rules.ts";
+import type { Rule } from "../rules/rules.ts";
+import type { Guards } from "./guarded-files.ts";
+import { listFiles } from "./listing.ts";
+import { type Budget, COST_OF_FULL_MATCH, type Entry, walk } from "./walk.ts";
+
+export interface Search {
+  command: SimpleCommand;
+  use: TreeUse;
+  guards: Guards;
+  /** Whether links that lead out of the workspace matter. */
+  checksLinks: boolean;
+  /** Whether it matters that a repository lies below. */
+  checksGit: boolean;
+  files: NamedFile[];
+  budget: Budget;
+  policy: Policy;
+}
+
+export type Hit = { rule: Rule; target: Target };
+
+/** `folder` is where the command runs. What else needs judging is added to `search.files`. */
+export async function findGuarded(search: Search, roots: NamedFile[], folder: string): Promise<Hit | undefined> {
+  const { use, guards, checksLinks, checksGit, policy } = search;
+  if (guards.isEmpty && !checksLinks && !checksGit) return undefined;
+  // No program is started in a folder that the command may yet be refused to enter.
+  const isSafe =
+    inWorkspace(targetAt(folder, "."), policy) && !inBareRepository(folder) && pathKind(folder) === "folder";
+  const asksGit = use.listing?.program === "git";
+  if (use.listing && isSafe) {
+    const existing = roots.filter((root) => pathKind(root.real));
+    const areas = asksGit
+      ? [targetAt(gitTopOf(folder) ?? folder, ".")]
+      : existing.filter((root) => pathKind(root.real) === "folder");
+    if (areas.length === 0 || (!use.followsLinks && !areas.some(guards.mayReach))) return undefined;
+    const found = await findInListing(search, use.listing, existing, folder);
+    if (found === "failed" && asksGit) return undefined;
+    if (typeof found !== "string") return found;
+  }
+  for (const root of roots) {
+    const hit = findInTree(search, root);
+    if (hit) return hit;
+  }
+  return undefined;
+}
+
+async function findInListing(
+  search: Search,
+  listing: ListCommand,
+  roots: NamedFile[],
+  folder: string,
+): Promise<Hit | "failed" | "unnamed" | undefined> {
+  const { use, guards, budget, policy } = search;
+  const names = await listFiles(
+    listing,
+    roots.map(({ written }) => written),
+    folder,
+    policy.processes(),
+  );
+  if (names === "failed") return listing.fallback ? findInListing(search, listing.fallback, roots, folder) : names;
+  if (names === "too many") return void (budget.left = -1);
+  // Given folders outside a repository, git diff compares those, and does not name what only the first one holds.
+  if (names.includes("/dev/null")) return "unnamed";
+  const base = listing.fromTop ? (gitTopOf(folder) ?? folder) : folder;
+  // A program that is given the names opens what a link leads to.
+  const followsLinks = use.followsLinks || use.access === "list";
+  const resolvesEach = followsLinks || roots.some(({ named, real }) => named !== real);
+  for (const name of names) {
+    const path = pathIn(name, listing, base);
+    const isSuspect =
+      resolvesEach ||
+      join(base, path)
+        .split("/")
+        .some((part) => part && guards.mayCoverName(part));
+    budget.left -= isSuspect ? COST_OF_FULL_MATCH / 2 : 1;
+    if (budget.left < 0) return undefined;
+    if (!isSuspect) continue;
+    const target = targetAt(base, path);
+    const rule = guards.ruleOn(target);
+    if (rule) return { rule, target };
+    if (search.checksLinks && target.named !== target.real) noteIfOutside(search, target);
+  }
+  return undefined;
+}
+
+/** Before the path, git status puts the file's state, and git grep the revision. */
+function pathIn(name: string, { args: [subcommand] }: ListCommand, base: string): string {
+  if (subcommand === "status") return name.slice("XY ".length);
+  return subcommand === "grep" && !existsSync(join(base, name)) ? name.replace(/^[^:]*:/, "") : name;
+}
+
+function findInTree(search: Search, root: NamedFile): Hit | undefined {
+  const { use, guards, checksLinks, checksGit, budget } = search;
+  const { followsLinks } = use;
+  /** Folders in which any file may be covered, whatever its name. */
+  const suspects = new WeakSet<Entry>();
+  const opensLinks = use.access === "list" && !guards.isEmpty;
+  const looksEverywhere = checksLinks || checksGit || opensLinks || (followsLinks && !guards.isEmpty);
+  const enters = (folder: Entry) => {
+    // Removing installed packages loses nothing of the user's.
+    if (use.access === "remove" && PACKAGE_TREES.includes(folder.name)) return false;
+    return (looksEverywhere || suspects.has(folder) || guards.mayReach(folder)) && use.choose(folder).enters;
+  };
+  for (const entry of walk(root, root.written, { followsLinks, enters, budget })) {
+    const { parent, name, isFolder, isLink, wasFollowed } = entry;
+    if (checksGit && name.toLowerCase() === ".git") {
+      // Its HEAD stands for all that the repository holds.
+      search.files.push({ ...targetAt(entry.named, "HEAD"), written: entry.path, access: "write" });
+    }
+    const mayLeave = isLink && (opensLinks || (checksLinks && use.copy !== undefined));
+    const isSuspect = !parent || suspects.has(parent) || wasFollowed || mayLeave || guards.mayCoverName(name);
+    if (!isSuspect) continue;
+    const choice = use.choose(entry);
+    if (!(isFolder ? choice.enters : choice.uses)) continue;
+    budget.left -= COST_OF_FULL_MATCH;
+    const target = mayLeave ? targetAt(entry.named, "") : entry;
+    const rule = guards.ruleOn(target);
+    if (rule && isFolder) suspects.add(entry);
+    const opensIt = !isLink || opensLinks || use.access !== "read";
+    if (rule && !isFolder && opensIt) return { rule, target };
+    if (checksLinks && (wasFollowed || mayLeave)) noteIfOutside(search, target);
+  }
+  return undefined;
+}
+
+function noteIfOutside({ files, policy }: Search, { named, real }: Target): void {
+  if (!inWorkspace({ named, real }, policy)) files.push({ named, real, written: named, access: "read" });
+}

@@ -1,0 +1,116 @@
+// When a confined program fails, says what was withheld from it, and which setting gives that back.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { listOf, literalPattern, oneLine, tail } from "../../../core/util/text.ts";
+import { isInside } from "../../files.ts";
+import type { Child, Program } from "../../process/spawn.ts";
+import { realPath } from "../../real-path.ts";
+import type { AccessRule } from "../policy/access-rules.ts";
+
+/** What one program goes without. */
+export interface Withheld {
+  /** Layered. Empty with no sandbox. */
+  rules: readonly AccessRule[];
+  variables: readonly string[];
+  offline: boolean;
+}
+
+const KEPT_CHARS = 32_000;
+const MAX_LINE_CHARS = 1000;
+const MAX_HINTS = 3;
+
+const READ_ONLY = /read-only file system|EROFS|resource busy|EBUSY/i;
+const FORBIDDEN = /permission denied|operation not permitted|EACCES|EPERM/i;
+const MISSING = /no such file|ENOENT|directory nonexistent|cannot find module|not found/i;
+const NO_NETWORK = /network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|resolve host|name resolution|ECONNREFUSED/i;
+export const NO_LOGIN =
+  /\bE40[13]\b|ENEEDAUTH|\b40[13] (Unauthorized|Forbidden|Client Error)|status code:? 40[13]|HTTP error 40[13]/i;
+const NO_REGISTRY = /git|\.(ba|z)sh|profile$|(settings(\.local)?|\.mcp)\.json$/;
+
+/** Reads along with a program's output, if that goes to pipes, and reports each hint. */
+export function watchForFailure(
+  child: Child,
+  program: Program,
+  withheld: Withheld,
+  report: (hints: string[], code: number | undefined) => void,
+): void {
+  const { stdout, stderr } = child.process;
+  if (!stdout || !stderr) return;
+  let output = "";
+  const keep = (chunk: Buffer | string) => {
+    output = tail(output + chunk.toString(), KEPT_CHARS);
+  };
+  stdout.on("data", keep);
+  stderr.on("data", (chunk: Buffer | string) => {
+    keep(chunk);
+    // A hook may ignore the error, and a server does not exit.
+    const text = chunk.toString();
+    if (READ_ONLY.test(text) || FORBIDDEN.test(text)) report(pathHints(text, program.cwd, withheld.rules), undefined);
+  });
+  child.process.once("close", (code) => {
+    if (code) report(hintsFor(output, program, withheld), code);
+  });
+}
+
+export function hintsFor(output: string, program: Pick<Program, "command" | "cwd">, withheld: Withheld): string[] {
+  const { rules, variables, offline } = withheld;
+  const logins = rules.filter(({ path, standIn }) => standIn && !NO_REGISTRY.test(path)).map(({ path }) => path);
+  return [
+    ...pathHints(output, program.cwd, rules),
+    ...variableHints(`${[program.command].flat().join(" ")}\n${output}`, variables),
+    ...(offline && NO_NETWORK.test(output) ? ["It has no network. Set sandbox.network to true."] : []),
+    ...(logins.length > 0 && NO_LOGIN.test(output)
+      ? [`The sandbox takes the logins out of ${listOf(logins)}. To allow one, add its file to sandbox.readable.`]
+      : []),
+  ];
+}
+
+/** For those of the variables that a text names. */
+export function variableHints(text: string, variables: readonly string[]): string[] {
+  const named = variables.filter((name) => new RegExp(`\\b${literalPattern(name)}\\b`).test(text));
+  return named.length > 0 ? [`Unattended work does not get ${listOf(named)}, unless named in dispatch.workerEnv.`] : [];
+}
+
+function pathHints(output: string, cwd: string, rules: readonly AccessRule[]): string[] {
+  const hints = new Set<string>();
+  for (const line of rules.length > 0 ? output.split("\n") : []) {
+    if (hints.size === MAX_HINTS) break;
+    const isError = line.length <= MAX_LINE_CHARS && [READ_ONLY, FORBIDDEN, MISSING].some((one) => one.test(line));
+    const named = isError ? pathIn(line) : undefined;
+    const hint = named && hintAt(realPath(resolve(cwd, named)), line, rules);
+    if (hint) hints.add(hint);
+  }
+  return [...hints];
+}
+
+/** Programs quote the path, or put it before the error's own words. */
+function pathIn(line: string): string | undefined {
+  const quoted = [...line.matchAll(/(?<!\w)['"‘]([^'"’]+)['"’]/g)].at(-1)?.[1];
+  if (quoted) return quoted;
+  const parts = line.split(": ");
+  const error = parts.findLastIndex((part) => [READ_ONLY, FORBIDDEN, MISSING].some((one) => one.test(part)));
+  const before = parts[error - 1];
+  return before && (/(?:^| )(\/.*)/.exec(before)?.[1] ?? before.split(" ").at(-1));
+}
+
+function hintAt(path: string, line: string, rules: readonly AccessRule[]): string | undefined {
+  const rule = rules.findLast((one) => isInside(one.path, path));
+  const because = rule?.source ? `, because of ${rule.source}` : "";
+  if (rule?.access === "none" && existsSync(rule.path) && (existsSync(path) || READ_ONLY.test(line))) {
+    const way = READ_ONLY.test(line) ? `add ${path} to sandbox.writable` : `add ${path} to sandbox.readable`;
+    return `The sandbox hides ${path}${because}.${rule.fixed ? "" : ` To open it, ${way}.`}`;
+  }
+  // Linux has words of its own for a read-only mount, so there "permission denied" has another cause.
+  const isRefusal = READ_ONLY.test(line) || (process.platform === "darwin" && FORBIDDEN.test(line));
+  if (rule?.access === "write" || !isRefusal) return undefined;
+  if (rule?.source) return `${path} is read-only in the sandbox${because}.`;
+  const create = existsSync(path) ? "" : "create it and ";
+  return `${path} is read-only in the sandbox. To open it, ${create}add it to sandbox.writable.`;
+}
+
+/** Names a program in a message. */
+export function nameOf(command: Program["command"]): string {
+  const words = [command].flat();
+  const script = words.at(-2) === "-c" ? words.slice(-1) : words;
+  return `\`${oneLine(script.join(" "), 100)}\``;
+}

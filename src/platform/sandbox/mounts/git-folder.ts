@@ -1,0 +1,57 @@
+// Many installs also set up git hooks, through `git config` or a file in .git/hooks, and fail if they cannot.
+// So in unattended work each command gets a stand-in for the shared git folder, and what it changes there is dropped.
+import { constants, cpSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { isFile, isFolder, isInside } from "../../files.ts";
+import { realPath } from "../../real-path.ts";
+import { type AccessRule, rulesOf } from "../policy/access-rules.ts";
+import { foldersIn, type GitLayout } from "../policy/repository.ts";
+
+const FILES = ["HEAD", "config", "packed-refs", "shallow"];
+const COPYING = {
+  recursive: true,
+  verbatimSymlinks: true,
+  mode: constants.COPYFILE_FICLONE,
+  filter: (path: string) => !path.endsWith(".sample"),
+};
+
+/** For a linked worktree. The stand-in goes when the worktree does, since a command may leave a server running. */
+export function withGitFolderStandIn(
+  { shared, standIns }: GitLayout,
+  rules: readonly AccessRule[],
+): readonly AccessRule[] {
+  const ruleAt = (path: string) => rules.findLast((rule) => rule.path === path);
+  if (ruleAt(shared)?.access !== "read") return rules;
+  const standIn = mkdtempSync(join(standIns, "git-"));
+  const copied: string[] = [];
+  for (const name of FILES) {
+    const path = join(shared, name);
+    if (!isFile(path)) continue;
+    const rule = ruleAt(realPath(path));
+    if (rule?.access === "none") continue;
+    cpSync(rule?.standIn ?? realPath(path), join(standIn, name), COPYING);
+    copied.push(path);
+  }
+  const hooks = join(shared, "hooks");
+  const guardsAHook = rules.some(({ path }) => path !== hooks && isInside(hooks, path));
+  if (!guardsAHook && ruleAt(hooks)?.access !== "none") {
+    if (isFolder(hooks)) cpSync(realPath(hooks), join(standIn, "hooks"), COPYING);
+    else mkdirSync(join(standIn, "hooks"));
+    copied.push(hooks);
+  }
+  for (const entry of readdirSync(shared, { withFileTypes: true })) {
+    const path = join(shared, entry.name);
+    if (entry.isSymbolicLink() && !copied.includes(path)) symlinkSync(readlinkSync(path), join(standIn, entry.name));
+  }
+
+  // Every other folder stays the real one. So must any that leads to a zone, or it would count as writable.
+  const towardsRules = rules
+    .filter(({ path }) => path !== shared && isInside(shared, path))
+    .map(({ path }) => join(shared, relative(shared, path).split(sep)[0] ?? ""));
+  const real = [...foldersIn(shared), ...towardsRules].filter((path) => !copied.includes(path) && !ruleAt(path));
+  return [
+    ...rules.filter(({ path }) => !copied.includes(path)),
+    ...rulesOf("read", real),
+    { path: shared, access: "write", standIn },
+  ];
+}

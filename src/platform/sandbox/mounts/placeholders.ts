@@ -1,0 +1,23 @@
+import { existsSync, mkdirSync, rmdirSync } from "node:fs";
+import { join } from "node:path";
+import { type AccessRule, accessAt } from "../policy/access-rules.ts";
+
+/** Only what exists can be mounted read-only, so missing settings folders are held by empty ones, which git ignores. */
+export function placeholdersIn(project: string, rules: readonly AccessRule[]) {
+  const wanted = accessAt(rules, project) === "write" ? [".claude", ".gaffer"].map((name) => join(project, name)) : [];
+  const made = new Set<string>();
+  return {
+    make() {
+      for (const path of wanted) if (!existsSync(path) && mkdirSync(path, { recursive: true })) made.add(path);
+    },
+    remove() {
+      for (const path of made) {
+        try {
+          rmdirSync(path);
+        } catch {
+          // The user has put something there in the meantime.
+        }
+      }
+    },
+  };
+}

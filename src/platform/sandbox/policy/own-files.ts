@@ -1,0 +1,79 @@
+// The files that govern an agent: settings, hooks and the scripts that those run.
+import { isAbsolute, join, resolve } from "node:path";
+import type { HookSource } from "../../../core/services.ts";
+import type { Environment } from "../../process/spawn.ts";
+import { realPath } from "../../real-path.ts";
+import { gafferHome, userHome } from "../../state.ts";
+
+/** The part of a loaded Config that says where those files are. */
+export interface OwnFilesConfig {
+  projectDirs: readonly string[];
+  layers: readonly { path: string }[];
+  plugins: readonly { root: string }[];
+  hooks: readonly HookSource[];
+  settings: { statusLine?: { command: string } };
+}
+
+const IN_PROJECT = [".claude", ".gaffer", ".mcp.json", ".git/hooks", ".git/config"];
+const IN_PLUGIN = ["hooks", ".claude-plugin", ".mcp.json"];
+const RUNNER = /(^|\/)((ba|da|z)?sh|node|python[\d.]*|ruby|perl|php|pwsh|source|\.)$/;
+const LAUNCHER = /(^|\/)(uvx?|npx|bunx?|deno|tsx|ts-node|pnpm|yarn|poetry|go|dart)$/;
+export const SCRIPT = /\.(sh|bash|py|[cm]?[jt]s|rb|pl|php|ps1|go|dart)$/;
+
+/** Files and folders, existing or not, each by its name and by its real path. */
+export async function ownFiles(config: OwnFilesConfig, cwd: string, env: Environment): Promise<string[]> {
+  const projects = [...new Set([cwd, ...config.projectDirs])];
+  const home = userHome(env);
+  const paths = [
+    ...projects.flatMap((folder) => IN_PROJECT.map((name) => join(folder, name))),
+    ...config.plugins.flatMap(({ root }) => IN_PLUGIN.map((name) => join(root, name))),
+    ...config.layers.map((layer) => layer.path).filter(isAbsolute),
+    gafferHome(env),
+    join(home, ".claude"),
+    join(home, ".claude.json"),
+    ...(env.CLAUDE_CONFIG_DIR ? [resolve(env.CLAUDE_CONFIG_DIR)] : []),
+    ...(await hookScripts(config, cwd, env)),
+  ];
+  return [...new Set(paths.flatMap((path) => [path, realPath(path)]))];
+}
+
+/** The programs and scripts that hooks and the status line name. */
+export async function hookScripts(config: OwnFilesConfig, start: string, given: Environment): Promise<string[]> {
+  const { hooks, settings } = config;
+  const projects = [...new Set([start, ...config.projectDirs])];
+  const env = { ...given, HOME: userHome(given) };
+  const lines = [
+    ...hooks.flatMap(({ hooks, plugin }) => commandsIn(hooks).map((line) => ({ line, root: plugin?.root }))),
+    ...commandsIn(settings.statusLine).map((line) => ({ line, root: undefined })),
+  ];
+  if (lines.length === 0) return [];
+  const { parseScript } = await import("../../shell/index.ts");
+  return projects.flatMap((cwd) =>
+    lines.flatMap(({ line, root }) => {
+      const variables = { CLAUDE_PROJECT_DIR: cwd, GAFFER_PROJECT_DIR: cwd, CLAUDE_PLUGIN_ROOT: root };
+      // The usual way for a hook to find the project without a variable.
+      const source = line.replace(/\$\(git rev-parse --show-toplevel\)/g, () => "$GAFFER_PROJECT_DIR");
+      return parseScript(source, { cwd, env: { ...env, ...variables } }).commands.flatMap(({ words, folders }) =>
+        scriptsAmong(words.map((word) => word.text)).flatMap((name) => folders.map((folder) => resolve(folder, name))),
+      );
+    }),
+  );
+}
+
+/** What a command runs, as opposed to the data that it reads. */
+function scriptsAmong([program = "", ...args]: string[]): string[] {
+  const operands = args.filter((arg) => !arg.startsWith("-"));
+  const direct = RUNNER.test(program) && args[0] === operands[0] ? operands[0] : undefined;
+  const launched =
+    RUNNER.test(program) || LAUNCHER.test(program) ? operands.find((arg) => SCRIPT.test(arg)) : undefined;
+  const script = direct ?? launched;
+  return [...(program.includes("/") ? [program] : []), ...(script && !/^\.{0,2}\/?$/.test(script) ? [script] : [])];
+}
+
+/** Every `command` at any depth, since hook definitions come here unchecked. */
+function commandsIn(value: unknown): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  const { command, args } = value as { command?: unknown; args?: unknown };
+  if (typeof command !== "string") return Object.values(value).flatMap(commandsIn);
+  return [Array.isArray(args) ? [command, ...args].map((word) => JSON.stringify(word)).join(" ") : command];
+}
