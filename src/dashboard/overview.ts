@@ -52,7 +52,7 @@ export function watchOverview(source: Source): () => Promise<Overview> {
 
   return async () => {
     const jobs = await source.engine.jobs();
-    const boards = jobs.map((job) => job.board).filter((board) => !isOneOff(board));
+    const boards = jobs.map((job) => job.board).filter((board) => !isOneOff(board) && board.kind !== "custom");
     await Promise.all(boards.map(refresh));
     // What is next comes from the board of the newest claim.
     const current = boards.slice(-1).map(listingOf)[0];

@@ -1,4 +1,4 @@
-// A repository's engine, and no more: enough to watch and steer. It needs no model, no key and no trust.
+// Opens a repository's engine, which is enough to list, cancel and retry jobs. It needs no model, key or trust.
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { loadConfig } from "../config/load.ts";
@@ -17,12 +17,14 @@ import { retry } from "./poll.ts";
 import { redactingEngine } from "./redacting.ts";
 import type { Tracker } from "./tracker.ts";
 
-/** The dispatcher's own choices are the settings under `dispatch`, from files or from `settings`. */
+/** The dispatcher's own options are the settings under `dispatch`, from files or from `settings`. */
 export interface DispatchClientOptions extends SessionOptions {
   /** Each warning is given once. */
   warn?(text: string): void;
   /** Stops the workers now. Their work is saved, and their jobs are left for the next dispatcher. */
   stop?: AbortSignal;
+  /** Your own source of issues, in place of `settings.dispatch.tracker`. */
+  tracker?: Tracker;
 }
 
 export interface DispatchClient {
@@ -33,17 +35,17 @@ export interface DispatchClient {
   home: string;
   env: Environment;
   config: Config;
-  /** Their redactor is the one for all of the dispatcher's work. */
+  /** All of the dispatcher's work shares their redactor. */
   processes: Processes;
   engine: Engine;
-  /** For new claims. */
+  /** For new jobs. */
   policy: Policy;
-  /** What was said of the whole project is not said again of an issue. */
+  /** Gives each warning once. One that was given for the whole project is not repeated for an issue. */
   warn(text: string, issueId?: string): void;
   trackerFor(board: Board): Promise<Tracker | undefined>;
   /** Throws a UsageError if there is no such job. */
   job(id: string): Promise<Job>;
-  /** Claims a finished or stalled issue afresh, under its old policy with these changes. Whoever is at work then runs it. */
+  /** Queues a new job for a finished or stalled issue, under its old policy with these changes. */
   retry(id: string, changes?: Partial<Policy>): Promise<void>;
   close(): Promise<void>;
 }
@@ -58,21 +60,26 @@ export async function openDispatchClient(options: DispatchClientOptions = {}): P
   const redactor = redactorFor(env, config);
   const warned = new Set<string>();
   const warn = (text: string, issueId?: string) => {
-    const told = issueId === undefined ? text : `Issue ${issueId}: ${text}`;
-    if (!warned.has(text) && !warned.has(told)) options.warn?.(redactor.redact(told));
-    warned.add(told);
+    const warning = issueId === undefined ? text : `Issue ${issueId}: ${text}`;
+    if (!warned.has(text) && !warned.has(warning)) options.warn?.(redactor.redact(warning));
+    warned.add(warning);
   };
   if (config.withheld.some(({ what }) => what === "dispatch.engine"))
     warn(`The project's dispatch.engine is not in force until the folder is trusted. Run "gaffer trust".`);
 
-  // Linked worktrees share their branches, and so their claims.
+  // Linked worktrees share their branches, so they must share one queue.
   const home = realpathSync(makePrivateDir(join(workspaceHome(env, findProject(cwd, env).main ?? root), "dispatch")));
   const processes = createProcesses(env, [], redactor);
   const trackers = new Map<string, Promise<Tracker | undefined>>();
   const trackerFor = (board: Board) => {
     const key = JSON.stringify(board);
     const open = async () =>
-      (await import("./trackers/index.ts")).openTracker(board, { processes, warn, signal: options.stop });
+      (await import("./trackers/index.ts")).openTracker(board, {
+        processes,
+        warn,
+        signal: options.stop,
+        customTracker: options.tracker,
+      });
     const tracker = trackers.get(key) ?? open();
     trackers.set(key, tracker);
     tracker.catch(() => trackers.delete(key));
@@ -80,8 +87,9 @@ export async function openDispatchClient(options: DispatchClientOptions = {}): P
   };
   const { attempts = 3, retryDelay = 10, lostAfter = 60, engine: kind } = config.settings.dispatch ?? {};
   const policy = { attempts, retryDelayMs: retryDelay * 1000, bigContext: !!config.settings.models?.bigContext };
-  const remoteOf = async (board: Board) =>
-    board.kind === "github" || board.kind === "gitea" ? (await trackerFor(board))?.forge?.remote() : undefined;
+  const remoteOf = async (board: Board) => (await trackerFor(board))?.forge?.remote();
+  if (options.tracker && kind === "temporal")
+    throw new UsageError("The option tracker needs the local engine: other machines could not read that tracker.");
   const bareEngine =
     kind === "temporal"
       ? await (await import("./engines/temporal/index.ts")).temporalEngine({

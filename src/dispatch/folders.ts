@@ -10,12 +10,12 @@ const MAX_RECORD_BYTES = 256 * 2 ** 20;
 export const issueFolder = (home: string, id: string): string => join(home, "issues", safeName(id));
 
 /** Names the worker's log or output from the moment that it starts. */
-export const transcriptNote = (home: string, id: string, { key }: Attempt): string =>
+export const transcriptPathFile = (home: string, id: string, { key }: Attempt): string =>
   join(issueFolder(home, id), safeName(key), "transcript.json");
 
 /** Also of an attempt that has no result, as it still runs or was cancelled. */
 export function transcriptPathOf(home: string, id: string, attempt: Attempt): string | undefined {
-  return attempt.result?.transcriptPath ?? readStored(transcriptNote(home, id, attempt));
+  return attempt.result?.transcriptPath ?? readStored(transcriptPathFile(home, id, attempt));
 }
 
 export function readStored<Value>(path: string): Value | undefined {

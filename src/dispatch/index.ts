@@ -1,9 +1,13 @@
 // gaffer-agent/dispatch: unattended work from a program.
+import { UsageError } from "../core/errors.ts";
 import { type OptionNames, refuseUnknownOptions, SESSION_OPTIONS } from "../sdk/option-names.ts";
 import { openProject, type ProjectOptions } from "./project.ts";
 import type { JobReport } from "./report.ts";
 import { claimTask, runBoard, runClaimed } from "./run.ts";
 
+export type { Issue } from "./job.ts";
+export type { Forge, Tracker } from "./tracker.ts";
+export type { Worker, WorkerReport, WorkerTask } from "./worker.ts";
 export type { JobReport };
 
 /** A worker's session options, as plain data. The dispatcher's own are the settings under `dispatch`. */
@@ -15,19 +19,21 @@ export interface DispatchOptions
   drain?: AbortSignal;
 }
 
-/** Works through the board that `settings.dispatch.tracker` names, as `gaffer dispatch` does. */
+/** Works through the issues of `tracker`, or of the board that the settings name, as `gaffer dispatch` does. */
 export async function dispatch(given: DispatchOptions = {}): Promise<JobReport[]> {
   refuseUnknownOptions("dispatch", given, dispatchOptions());
+  checkTrackerAndWorker(given);
   const { once, drain, ...options } = given;
   const project = await openProject(options);
-  const either = AbortSignal.any([drain, options.stop].filter((signal) => signal !== undefined));
-  return runBoard(project, { once, drain: either }).finally(project.close);
+  const drainOrStop = AbortSignal.any([drain, options.stop].filter((signal) => signal !== undefined));
+  return runBoard(project, { once, drain: drainOrStop }).finally(project.close);
 }
 
 /** Does one task, or the issue at an address, as `gaffer run` does. `stop` cancels it, and keeps the work. */
-export async function runTask(task: string, given: Omit<DispatchOptions, "once" | "drain"> = {}) {
-  const { once: _once, drain: _drain, ...known } = dispatchOptions();
+export async function runTask(task: string, given: Omit<DispatchOptions, "once" | "drain" | "tracker"> = {}) {
+  const { once: _once, drain: _drain, tracker: _tracker, ...known } = dispatchOptions();
   refuseUnknownOptions("runTask", given, known);
+  checkTrackerAndWorker(given);
   const { stop, ...options } = given;
   const project = await openProject(options);
   try {
@@ -37,7 +43,24 @@ export async function runTask(task: string, given: Omit<DispatchOptions, "once" 
   }
 }
 
+/** Types do not reach a JavaScript caller. */
+function checkTrackerAndWorker({ tracker, worker }: DispatchOptions): void {
+  if (worker !== undefined && typeof worker !== "function")
+    throw new UsageError("The option worker takes a function. Name a command or an agent in settings.dispatch.worker.");
+  if (tracker !== undefined && !(tracker?.name && tracker.ready !== undefined && tracker.get !== undefined))
+    throw new UsageError("The option tracker needs name, ready and get. Name a board in settings.dispatch.tracker.");
+}
+
 function dispatchOptions(): OptionNames<DispatchOptions> {
   const { extensions, onEvent, sessionId, resume, fork, ...ofWorkers } = SESSION_OPTIONS;
-  return { ...ofWorkers, warn: "public", stop: "public", onActivity: "public", once: "public", drain: "public" };
+  return {
+    ...ofWorkers,
+    warn: "public",
+    stop: "public",
+    onActivity: "public",
+    once: "public",
+    drain: "public",
+    tracker: "public",
+    worker: "public",
+  };
 }

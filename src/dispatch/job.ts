@@ -1,28 +1,38 @@
-// The durable record of one issue. It is plain JSON, and holds neither secrets nor transcripts.
+// A job is the durable record of one try at an issue, with all of its attempts. A retry makes a new job. It is plain
+// JSON, and holds neither secrets nor transcripts.
 import type { Verdict, Verification } from "../core/verification.ts";
+import type { ForgeKind } from "../platform/forges.ts";
 
-/** Where issues come from: enough to open the tracker again. `task` is the one-off of `gaffer run`. */
-export type Board =
-  | { kind: "task" }
-  | { kind: "folder"; path: string }
+/** `label` marks an issue as ready. It is "" if the user chose one issue by its address. */
+export type ForgeBoard =
   | { kind: "github"; repo: string; apiUrl?: string; label: string; project?: string; column?: string }
-  | { kind: "gitea"; url: string; label: string };
+  | { kind: Exclude<ForgeKind, "github">; url: string; label: string };
+
+/**
+ * Where issues come from: enough to open the tracker again. `task` is the text given to `gaffer run`, and `custom` is
+ * a tracker that a program gave to `dispatch`.
+ */
+export type Board = { kind: "task" } | { kind: "folder"; path: string } | { kind: "custom"; name: string } | ForgeBoard;
+
+export const isForgeBoard = (board: Board): board is ForgeBoard => "label" in board;
 
 /** What `gaffer run` was given: a task, or an issue's address. */
-export const isOneOff = (board: Board): boolean => board.kind === "task" || ("label" in board && board.label === "");
+export const isOneOff = (board: Board): boolean => board.kind === "task" || (isForgeBoard(board) && board.label === "");
 
-/** Whether an id means the same issue on both. */
-export function samePlace(a: Board, b: Board): boolean {
-  return a.kind === b.kind && placeOf(a) === placeOf(b);
+/** Whether an id means the same issue on both boards. */
+export function haveSameIssues(a: Board, b: Board): boolean {
+  return a.kind === b.kind && addressOf(a) === addressOf(b);
 }
 
-/** Whether a board's dispatcher sees to a job. It leaves those of `gaffer run` alone, which have their own flags. */
-export function isOn(board: Board, job: Job): boolean {
-  return samePlace(job.board, board) && isOneOff(job.board) === isOneOff(board);
+/** Whether this board's dispatcher runs the job. It leaves those of `gaffer run` alone, which have their own flags. */
+export function ownsJob(board: Board, job: Job): boolean {
+  return haveSameIssues(job.board, board) && isOneOff(job.board) === isOneOff(board);
 }
 
-function placeOf(board: Board): string {
-  if (board.kind === "task" || board.kind === "folder") return "path" in board ? board.path : "";
+function addressOf(board: Board): string {
+  if (board.kind === "task") return "";
+  if (board.kind === "folder") return board.path;
+  if (board.kind === "custom") return board.name;
   const address = board.kind === "github" ? board.repo : board.url;
   return address.toLowerCase().replace(/^https:\/\/github\.com\/|(\.git)?\/*$/g, "");
 }
@@ -57,7 +67,7 @@ export interface AttemptResult {
   verification?: Verification;
   /** What the next worker should be told. */
   evidence?: string;
-  /** Another attempt would be of no use. */
+  /** Another attempt would fail in the same way, so none is made. */
   hopeless?: boolean;
   /** When a usage limit lifts, in epoch milliseconds. */
   resetsAt?: number;
@@ -65,7 +75,7 @@ export interface AttemptResult {
   base?: string;
   /** The base as it was fetched, before the work of any blocker was merged into it. Its settings apply. */
   fetched?: string;
-  /** The parents of `commit`: the base, or the branch of an earlier claim and what is merged into it. */
+  /** The parents of `commit`: the base, or the branch of an earlier job and what is merged into it. */
   parents?: string[];
   /** Holds all work so far, whatever the verdict. Absent while there is none. */
   commit?: string;
@@ -86,14 +96,14 @@ export interface AttemptResult {
 }
 
 export interface Attempt {
-  /** Unique across claims and retries, and safe in a ref or a file name. */
+  /** Unique across jobs, and safe in a ref or a file name. */
   key: string;
   startedAt: number;
   endedAt?: number;
   bigContext: boolean;
   /** Absent while it runs. */
   result?: AttemptResult;
-  /** It did not use up an attempt. */
+  /** It does not count towards the limit on attempts. */
   free?: boolean;
 }
 
@@ -106,20 +116,20 @@ export interface Publication {
 }
 
 export interface Job extends Publication {
-  /** As it was at the claim. */
+  /** As it was when the job was queued. */
   issue: Issue;
   board: Board;
   branch: string;
-  /** Names this claim. A retry gets a new one. */
+  /** The job's own id. A retry gets a new one. */
   claim: string;
   claimedAt: number;
-  /** What it was claimed under. A retry keeps that, unless it is told otherwise. */
+  /** A retry keeps it, unless flags change it. */
   policy?: Policy;
   /** The verified work of its blockers, which it starts from. */
   after: { id: string; branch: string; commit: string }[];
   state: JobState;
   attempts: Attempt[];
-  /** The attempts of earlier claims. */
+  /** The attempts of this issue's earlier jobs. */
   earlier: Attempt[];
   /** While `waiting`: when it goes on. */
   notBefore?: number;
@@ -127,7 +137,7 @@ export interface Job extends Publication {
   outcome?: Outcome;
   reason?: string;
   finishedAt?: number;
-  /** Its dispatcher is gone, and no other has taken it up. An engine that can tell says so; it is never stored. */
+  /** Its dispatcher died, and no other has taken over. The local engine adds this when reading; it is never stored. */
   unattended?: boolean;
 }
 
@@ -140,7 +150,7 @@ export function byId(jobs: readonly Job[]): Map<string, Job> {
   return new Map(jobs.map((job) => [job.issue.id, job]));
 }
 
-/** The newest value of a field among this claim's attempts. */
+/** The newest value of a field among this job's attempts. */
 export function latest<Key extends keyof AttemptResult>(job: Job, key: Key): AttemptResult[Key] | undefined {
   return job.attempts.findLast((attempt) => attempt.result?.[key] !== undefined)?.result?.[key];
 }

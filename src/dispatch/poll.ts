@@ -3,7 +3,7 @@ import { messageOf, UsageError } from "../core/errors.ts";
 import { eachOnce } from "../core/util/memoize.ts";
 import type { Engine } from "./engine.ts";
 import type { Policy } from "./job.ts";
-import { type Board, byId, type Issue, isOn, type Job, samePlace } from "./job.ts";
+import { type Board, byId, haveSameIssues, type Issue, type Job, ownsJob } from "./job.ts";
 import { describePause, pauseOf } from "./pause.ts";
 import { branchOf, describeCycle, newJob, type Picked, pick } from "./pick.ts";
 import { EditedIssueError, type Tracker } from "./tracker.ts";
@@ -58,8 +58,8 @@ export async function poll(options: Poll): Promise<Set<string>> {
     for (const cycle of picked.cycles) warn(describeCycle(cycle));
     for (const { id } of issues ?? []) {
       const job = jobs.get(id);
-      if (!job || isOn(board, job)) seen.add(id);
-      else if (samePlace(job.board, board)) warn(`Issue ${id} is skipped: "gaffer run" has taken it.`);
+      if (!job || ownsJob(board, job)) seen.add(id);
+      else if (haveSameIssues(job.board, board)) warn(`Issue ${id} is skipped: "gaffer run" has taken it.`);
       else warn(`Issue ${id} is skipped: an issue of another board has that id, and so the branch ${job.branch}.`);
     }
 
@@ -72,7 +72,7 @@ export async function poll(options: Poll): Promise<Set<string>> {
       if (result === "not ready") picked.ready = picked.ready.filter((issue) => issue.id !== id);
     }
 
-    const mine = before.filter((job) => isOn(board, job));
+    const mine = before.filter((job) => ownsJob(board, job));
     const unfinished = mine.filter((job) => job.state !== "done");
     for (const job of unfinished) seen.add(job.issue.id);
     options.onTick?.(mine, picked);
@@ -104,7 +104,7 @@ async function reconcile({ engine, tracker, board }: Poll, issues: readonly Issu
   const listed = new Set(issues.map((issue) => issue.id));
   const markOf = (one: Board) => ("column" in one && one.column) || ("label" in one && one.label);
   for (const { issue, board: from, outcome } of await engine.jobs()) {
-    const isOurs = samePlace(from, board) && markOf(from) === markOf(board);
+    const isOurs = haveSameIssues(from, board) && markOf(from) === markOf(board);
     if (outcome || !isOurs || listed.has(issue.id) || (await isMarked(tracker, issue.id))) continue;
     if (await engine.cancel(issue.id))
       warn(`Issue ${issue.id} is closed or no longer marked as ready, so its work stops.`);

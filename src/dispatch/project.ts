@@ -1,9 +1,10 @@
-// From settings and flags to all that unattended work needs: the board, the steps and the engine.
-// To watch and steer, `openOffice` in office.ts is enough.
+// Turns settings and flags into all that unattended work needs: the board, the steps and the engine. To list, cancel or
+// retry jobs, `openDispatchClient` is enough.
 import { relative, resolve } from "node:path";
 import { problemText } from "../config/problem.ts";
 import type { Config } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
+import { FORGE_KINDS } from "../platform/forges.ts";
 import { realIfPresent } from "../platform/real-path.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
 import type { SessionOptions } from "../sdk/options.ts";
@@ -11,44 +12,48 @@ import { chooseChecks } from "../verification/index.ts";
 import { type DispatchClient, type DispatchClientOptions, openDispatchClient } from "./client.ts";
 import { contractOf } from "./contract.ts";
 import type { Steps } from "./engine.ts";
-import { type Board, isOneOff } from "./job.ts";
+import { type Board, isForgeBoard, isOneOff } from "./job.ts";
 import type { StepContext } from "./steps/context.ts";
-import { stepsIn, whileSweeping } from "./steps/index.ts";
-import { localCommit } from "./steps/origin.ts";
+import { createSteps, whileSweeping } from "./steps/index.ts";
 import { checkUsable, openRepository } from "./steps/repository.ts";
+import { localCommit } from "./steps/starting-point.ts";
 import { withoutForgeTokens } from "./trackers/index.ts";
+import type { Worker } from "./worker.ts";
 import { filtersInWorktrees } from "./workers/confinement.ts";
-import { checkWorker, workerFor } from "./workers/index.ts";
+import { checkWorker } from "./workers/index.ts";
 import { unattendedMode } from "./workers/setup.ts";
 
 export interface ProjectOptions extends DispatchClientOptions {
   /** One line on what is being done for an issue. */
   onActivity?(id: string, text: string): void;
+  /** Your own worker, in place of `settings.dispatch.worker`. It runs in this process, outside the sandbox. */
+  worker?: Worker;
 }
 
 export interface Project extends DispatchClient {
-  /** The one that the settings name, if they do. */
+  /** Absent if neither the settings nor the option `tracker` name one. */
   board?: Board;
   steps: Steps;
   concurrency: number;
   /** Throws a UsageError if this machine could do no issue of the board at all. */
   check(board: Board): Promise<void>;
-  /** Works on a board's claims until `drain` or `stop` fires, or on the one issue that `only` names. */
+  /** Runs a board's jobs until `drain` or `stop` fires. With `only`, it runs just that issue's job. */
   work(board: Board, drain: AbortSignal, only?: string): Promise<void>;
 }
 
 export async function openProject(given: ProjectOptions = {}): Promise<Project> {
-  const { warn: _, stop = new AbortController().signal, onActivity = () => {}, cwd: __, env: ___, ...session } = given;
+  const { stop = new AbortController().signal, onActivity = () => {} } = given;
+  const session = sessionOptionsOf(given);
   const client = await openDispatchClient({ untrusted: "refuse", ...given });
   const { root, cwd, home, config, engine, warn, trackerFor } = client;
   const settings = config.settings.dispatch ?? {};
   const { concurrency = 4, dailyBudgetUsd } = settings;
   const sandbox = unattendedMode(config, session.sandbox);
-  const repository = openRepository(root, home, client.env, await filtersInWorktrees(client, sandbox));
+  const repository = openRepository(root, client.env, await filtersInWorktrees(client, sandbox));
   const close = () => client.close().finally(repository.processes.close);
   const { redactor } = client.processes;
-  // The worker and the sandbox were tried at the start, so no later settings choose them.
-  const worker = workerFor(settings.worker);
+  // The worker and the sandbox are checked once, at the start, so the settings of a later base cannot change them.
+  const worker = given.worker ?? settings.worker ?? "gaffer";
   function withConfig(current: Config): StepContext {
     redactor.learnAll(redactorFor({}, current).known());
     return {
@@ -60,7 +65,7 @@ export async function openProject(given: ProjectOptions = {}): Promise<Project> 
       redactor,
       config: current,
       withConfig,
-      standingOf: () => "local",
+      sourceOf: () => "local",
       options: withAbsolutePaths(session, cwd),
       sandbox,
       worker,
@@ -71,7 +76,7 @@ export async function openProject(given: ProjectOptions = {}): Promise<Project> 
     };
   }
   const context = withConfig(config);
-  const steps = stepsIn(context);
+  const steps = createSteps(context);
   for (const problem of config.problems) warn(problemText(problem));
   try {
     return {
@@ -79,7 +84,7 @@ export async function openProject(given: ProjectOptions = {}): Promise<Project> 
       close,
       steps,
       concurrency,
-      board: boardOf(client),
+      board: given.tracker ? { kind: "custom", name: given.tracker.name } : boardOf(client),
       check: (board) => check(context, board),
       work: (board, drain, only) =>
         whileSweeping(context, engine, stop, () =>
@@ -92,18 +97,29 @@ export async function openProject(given: ProjectOptions = {}): Promise<Project> 
   }
 }
 
-function boardOf({ config, env }: DispatchClient): Board | undefined {
-  const { tracker = {}, label = "gaffer" } = config.settings.dispatch ?? {};
-  const { board, github, gitea, project, column } = tracker;
-  if ([board, github, gitea].filter(Boolean).length > 1)
-    throw new UsageError("Issues come from one place. Give only one of --board, --github and --gitea.");
-  if ((project || column) && !github) throw new UsageError("--project and --column need --github.");
-  if (board) return { kind: "folder", path: realIfPresent(resolve(config.projectDir, board)) };
-  if (github) return { kind: "github", repo: github, apiUrl: env.GITHUB_API_URL || undefined, label, project, column };
-  return gitea ? { kind: "gitea", url: gitea, label } : undefined;
+/** A worker gets its own folder and environment, and none of the dispatcher's options. */
+function sessionOptionsOf({ cwd, env, warn, stop, onActivity, tracker, worker, ...session }: ProjectOptions) {
+  return session;
 }
 
-/** A worker starts in another folder. */
+function boardOf({ config, env }: DispatchClient): Board | undefined {
+  const { tracker = {}, label = "gaffer" } = config.settings.dispatch ?? {};
+  const { project, column } = tracker;
+  const sources = ["board" as const, ...FORGE_KINDS];
+  const [kind, second] = sources.filter((source) => tracker[source]);
+  if (second) {
+    const flags = sources.map((source) => `--${source}`).join(", ");
+    throw new UsageError(`Issues come from one place. Give only one of ${flags}.`);
+  }
+  if ((project || column) && kind !== "github") throw new UsageError("--project and --column need --github.");
+  const address = kind && tracker[kind];
+  if (!kind || !address) return undefined;
+  if (kind === "board") return { kind: "folder", path: realIfPresent(resolve(config.projectDir, address)) };
+  if (kind !== "github") return { kind, url: address, label };
+  return { kind, repo: address, apiUrl: env.GITHUB_API_URL || undefined, label, project, column };
+}
+
+/** A worker starts in another folder, where relative paths would name other files. */
 export function withAbsolutePaths(options: SessionOptions, cwd: string): SessionOptions {
   const absolute = <Value>(value: Value | string) =>
     typeof value === "string" && !/^\s*[{[]/.test(value) ? resolve(cwd, value) : value;
@@ -116,13 +132,13 @@ export function withAbsolutePaths(options: SessionOptions, cwd: string): Session
 }
 
 async function check(context: StepContext, board: Board): Promise<void> {
-  const { repository, config, options, env, warn } = context;
+  const { repository, options, env, warn } = context;
   const cwd = resolve(repository.root, context.subfolder);
   // Throws if one is empty.
   chooseChecks({ given: options.checks });
   await checkUsable(repository);
-  if (board.kind === "task" || board.kind === "folder") await localCommit(context);
-  const warnings = await checkWorker(config.settings.dispatch?.worker, {
+  if (!isForgeBoard(board) && !(await context.trackerFor(board))?.forge) await localCommit(context);
+  const warnings = await checkWorker(context.worker, {
     cwd,
     env,
     options,

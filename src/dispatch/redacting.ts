@@ -1,7 +1,25 @@
-// Keeps secrets out of the jobs' records.
+// Keeps secrets out of the jobs' records, and out of what is posted to a forge.
+import type { Verification } from "../core/verification.ts";
 import type { Redactor } from "../platform/secrets/index.ts";
 import type { Engine, Steps } from "./engine.ts";
-import { redactResult } from "./redact-result.ts";
+import type { AttemptResult } from "./job.ts";
+import type { Tracker } from "./tracker.ts";
+
+/** Text is redacted before the tracker can cut it short, and without touching what people wrote around it. */
+export function redactingTracker(tracker: Tracker, { redactStrictly: redact }: Redactor): Tracker {
+  const { forge } = tracker;
+  if (!forge) return tracker;
+  return {
+    ...tracker,
+    forge: {
+      remote: () => forge.remote(),
+      findPull: (branch) => forge.findPull(branch),
+      putPull: (pull) => forge.putPull({ ...pull, title: redact(pull.title), body: redact(pull.body) }),
+      putComment: (id, key, body) => forge.putComment(id, key, redact(body)),
+      showStatus: (id, status) => forge.showStatus(id, status),
+    },
+  };
+}
 
 /** Either engine stores the issue, and whatever a step returns or throws. */
 export function redactingEngine(engine: Engine, redactor: Redactor): Engine {
@@ -25,4 +43,27 @@ function redactingSteps(steps: Steps, redactor: Redactor): Steps {
     attempt: (job, signal) => steps.attempt(job, signal).then((result) => redactResult(result, redactor), rethrow),
     publish: (job, signal) => steps.publish(job, signal).catch(rethrow),
   };
+}
+
+/** Call it before a result is stored: another machine, which does not know this one's secrets, may publish it. */
+export function redactResult(given: AttemptResult, redactor: Redactor): AttemptResult {
+  // The envelope is signed, so a change would void it.
+  const { envelope, ...unsigned } = given;
+  const result: AttemptResult = { ...redactor.redact(unsigned) };
+  for (const field of ["reason", "claim", "evidence"] as const) {
+    const text = result[field];
+    if (text) result[field] = redactor.redactStrictly(text);
+  }
+  if (result.verification) result.verification = redactVerification(result.verification, redactor);
+  if (envelope) result.envelope = envelope;
+  return result;
+}
+
+function redactVerification(given: Verification, { redactStrictly }: Redactor): Verification {
+  const checks = given.checks.map((check) =>
+    check.output ? { ...check, output: redactStrictly(check.output) } : check,
+  );
+  const verification = { ...given, checks };
+  if (given.reason) verification.reason = redactStrictly(given.reason);
+  return verification;
 }

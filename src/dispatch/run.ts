@@ -2,6 +2,7 @@
 import { UsageError } from "../core/errors.ts";
 import { newId } from "../core/log/log.ts";
 import { count, oneLine } from "../core/util/text.ts";
+import { FORGE_KINDS, FORGES } from "../platform/forges.ts";
 import { type Board, byId, type Issue, type Job } from "./job.ts";
 import { describePause, pauseOf } from "./pause.ts";
 import { newJob, type Picked, safeName } from "./pick.ts";
@@ -28,7 +29,8 @@ export async function openBoard(project: Project): Promise<{ board: Board; track
   const { board } = project;
   const tracker = board && (await project.trackerFor(board));
   if (board && tracker) return { board, tracker };
-  throw new UsageError("There is no board. Name one with --board <folder>, --github <owner/repo> or --gitea <url>.");
+  const forges = FORGE_KINDS.map((kind) => `--${kind} <${FORGES[kind].argument}>`).join(" or ");
+  throw new UsageError(`There is no board. Name one with --board <folder>, ${forges}.`);
 }
 
 /** Returns the issues that it saw on the board or at work. */

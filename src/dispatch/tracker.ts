@@ -2,7 +2,7 @@ import { UsageError } from "../core/errors.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import type { Issue, Job, JobState, Outcome } from "./job.ts";
 
-export type EarlierClaim = Pick<Job, "issue" | "claimedAt">;
+export type PreviousJob = Pick<Job, "issue" | "claimedAt">;
 
 /** An issue is marked, but its text may no longer be what was marked. The message says why, and what to do. */
 export class EditedIssueError extends UsageError {
@@ -15,17 +15,19 @@ export class EditedIssueError extends UsageError {
   }
 }
 
-/** Where issues come from. A method that cannot tell throws: it never answers "none" for "unknown". */
+/** Where issues come from. A method that fails must throw: an empty answer stops the work on the missing issues. */
 export interface Tracker {
-  /** The issues that are marked ready, in any order. Only `get` checks their text, so a worker never gets it from here. */
+  /** Tells its issues from other trackers' issues with the same ids, so it must stay the same from run to run. */
+  name: string;
+  /** The issues that are marked as ready, in any order. A worker is given the text from `get`, never from here. */
   ready(): Promise<Issue[]>;
   /**
    * One issue as it is now. Undefined if it is closed, no longer marked, or was marked by someone
    * without write access. With `branch`, also maintainers' comments on it and on that branch's pull request.
    * Throws `EditedIssueError` if someone without write access may have edited it since it was marked.
    */
-  get(id: string, branch?: string, earlier?: EarlierClaim): Promise<Issue | undefined>;
-  /** Absent on a local board, where the result is the branch. */
+  get(id: string, branch?: string, previous?: PreviousJob): Promise<Issue | undefined>;
+  /** Where results are published. Without it, the result is a local branch. */
   forge?: Forge;
 }
 
@@ -34,9 +36,9 @@ export interface Pull {
   state: "open" | "merged" | "closed";
 }
 
-/** Each write can be repeated without making a second of anything. */
+/** Each write may be repeated after a crash, and must then not create a duplicate. */
 export interface Forge {
-  /** The repository's address for git and its default branch, with the environment that lets git in. */
+  /** The repository's address for git and its default branch, with any variables that git needs to log in. */
   remote(): Promise<{ url: string; defaultBranch: string; env: Environment }>;
   /** The newest pull request from this branch. */
   findPull(branch: string): Promise<Pull | undefined>;
@@ -47,6 +49,6 @@ export interface Forge {
   putPull(pull: { branch: string; base: string; title: string; body: string; draft: boolean }): Promise<Pull>;
   /** Comments on an issue, or rewrites our comment with the same key. */
   putComment(id: string, key: string, body: string): Promise<void>;
-  /** Shows a state as a label. It is only display, never the lock. */
+  /** Shows a state as a label. It is for people only: the dispatcher never reads it. */
   showStatus(id: string, status: JobState | Outcome): Promise<void>;
 }

@@ -1,7 +1,8 @@
-import type { Processes } from "../platform/process/spawn.ts";
+import type { Environment, Processes } from "../platform/process/spawn.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import type { Issue } from "./job.ts";
 
+/** What a built-in worker is given for one attempt. */
 export interface Assignment {
   issue: Issue;
   /** What the gate found wrong with the attempt before, whose work is still in the worktree. */
@@ -14,16 +15,16 @@ export interface Assignment {
   cwd: string;
   /** A private folder of this attempt, for output and other files that must stay out of the commit. */
   folder: string;
-  /** The session flags, as plain data. The model is already the big-context one where that is due. */
+  /** The session's options, as plain data. After an overflow, `model` is already the big-context one. */
   options: SessionOptions;
-  /** A big-context model is in reserve, so an overflow should end the attempt, not compact. */
+  /** The next attempt can use a big-context model, so an overflow should end this one instead of compacting. */
   overflowEnds: boolean;
   timeLimitMs: number;
   /** Applies where `options.maxBudgetUsd` is not given, if this worker can be held to it. */
   costLimitUsd?: number;
   /** A worker that shows no sign of life for this long is stopped. */
   silenceLimitMs: number;
-  /** Its environment holds no forge token. It is closed after the worker, which ends all that it left. */
+  /** Its environment holds no forge token. It is closed after the worker, which ends any process left running. */
   processes: Processes;
   signal: AbortSignal;
   /** As soon as it is known: a session log if it ends in `log.jsonl`, else the worker's raw output. */
@@ -37,20 +38,40 @@ export interface Assignment {
 /** A worker's own account. Only the gate says whether the work is good. */
 export interface WorkerReport {
   end: "finished" | "blocked" | "error" | "overflow" | "outage" | "usage_limit";
-  /** Its last words. */
+  /** Its final message, for whoever reviews the work. */
   claim: string;
   reason?: string;
   /** When a usage limit lifts, in epoch milliseconds. */
   resetsAt?: number;
-  /** Null when unknown. */
-  costUsd: number | null;
-  /** In order. Absent if this kind of worker does not let us see. */
+  /** Null or absent when unknown. */
+  costUsd?: number | null;
+  /** @internal In order. Absent if this kind of worker does not report them. */
   skillsUsed?: string[];
-  /** What a Stop hook still objected to at the end, if one did. */
+  /** @internal What a Stop hook still objected to at the end, if one did. */
   unsatisfiedHook?: string;
-  /** How many earlier claims to be done its own gate refused. */
+  /** @internal How many earlier claims to be done its own gate refused. */
   sentBack?: number;
 }
 
-/** Does one attempt in a fresh OS process. It throws only when the signal fires, once that process is gone. */
-export type Worker = (assignment: Assignment) => Promise<WorkerReport>;
+/** What a program's own worker is given for one attempt. */
+export interface WorkerTask {
+  issue: Issue;
+  /** The issue, the evidence, the contract's skills and the rules, ready to give to an agent. */
+  prompt: string;
+  /** The prepared worktree. Leave the changes there, uncommitted. */
+  cwd: string;
+  /** For any process that the worker starts. It holds no forge token. */
+  env: Environment;
+  /** The commands that the gate will run. */
+  checks: readonly string[];
+  /** What the gate found wrong with the previous attempt, whose work is still in the worktree. */
+  evidence?: string;
+  /** Fires on cancellation and at the time limit. The worker must then stop, and return or throw. */
+  signal: AbortSignal;
+  /** One line on what it is doing. */
+  onActivity(text: string): void;
+  warn(text: string): void;
+}
+
+/** Makes one attempt at an issue. A throw ends the attempt as an error, and the work so far is kept. */
+export type Worker = (task: WorkerTask) => Promise<WorkerReport>;

@@ -8,7 +8,7 @@ import { withGitSync } from "../../src/dispatch/engines/temporal/git-sync.ts";
 import { fitClaim, fitResult } from "../../src/dispatch/engines/temporal/history.ts";
 import { fleetNameOf } from "../../src/dispatch/engines/temporal/name.ts";
 import { newJob } from "../../src/dispatch/pick.ts";
-import { redactResult } from "../../src/dispatch/redact-result.ts";
+import { redactResult } from "../../src/dispatch/redacting.ts";
 import { openRepository } from "../../src/dispatch/steps/repository.ts";
 import { redactorFor } from "../../src/platform/secrets/index.ts";
 import { workspace } from "../support/workspace.ts";
@@ -66,7 +66,7 @@ function machines() {
   two.git("clone", "-q", url, ".");
   const signal = new AbortController().signal;
   const on = (space, attempt, { publication = {}, warn = expect.unreachable } = {}) => {
-    const repository = openRepository(space.cwd, space.home, space.env);
+    const repository = openRepository(space.cwd, space.env);
     onTestFinished(() => repository.processes.close());
     const steps = { attempt: async (job) => attempt(job), publish: async () => publication };
     const redactor = redactorFor({ API_TOKEN: TOKEN });

@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { workerFor } from "../../src/dispatch/workers/index.ts";
+import { runWorker } from "../../src/dispatch/workers/index.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
 
 export const ISSUE = { id: "7", title: "Add a greeting", body: "Say hello.", createdAt: "2026-01-01", blockedBy: [] };
@@ -28,7 +28,7 @@ export async function attempt(kind, space, { env = {}, options = {}, ...more } =
   onTestFinished(() => processes.close());
   const activity = [];
   let transcriptPath = "";
-  const report = await workerFor(kind)({
+  const report = await runWorker(kind, {
     issue: ISSUE,
     checks: [],
     contract: [],

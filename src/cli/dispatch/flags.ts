@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Settings } from "../../config/types.ts";
+import { byForge, FORGES } from "../../platform/forges.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { amount, wholeNumber } from "../flag-values.ts";
 import { addSessionFlags, type SessionFlags, sessionOptions } from "../session-flags.ts";
@@ -28,11 +29,10 @@ export function addEngineFlag(command: Command): Command {
 }
 
 export function addBoardFlags(command: Command): Command {
+  command.optionsGroup("Board:").option("--board <folder>", "a folder of <id>.md files", text);
+  for (const [kind, { argument, name }] of Object.entries(FORGES))
+    command.option(`--${kind} <${argument}>`, `a repository on ${name}`, text);
   return command
-    .optionsGroup("Board:")
-    .option("--board <folder>", "a folder of <id>.md files", text)
-    .option("--github <owner/repo>", "a repository on GitHub", text)
-    .option("--gitea <url>", "a repository on Gitea or Forgejo", text)
     .option("--label <name>", "marks a ready issue on a forge (gaffer)", text)
     .option("--project <owner/number>", "with --github, a Projects board in place of the label", text)
     .option("--column <name>", "the column of that board which marks a ready issue", text)
@@ -56,10 +56,15 @@ export function addWorkFlags(command: Command): Command {
 
 /** The session's options, with these flags as the strongest settings. */
 export function dispatchOptions(flags: DispatchFlags): SessionOptions {
-  const { github, gitea, project, column, label, concurrency, dailyBudgetUsd } = flags;
+  const { project, column, label, concurrency, dailyBudgetUsd } = flags;
   const { worker, contract, setup, base, attempts, retryDelay, engine } = flags;
-  const tracker = given({ board: flags.board && resolve(flags.board), github, gitea, project, column });
-  const dispatch = given({
+  const tracker = withoutUndefined({
+    board: flags.board && resolve(flags.board),
+    ...byForge((kind) => flags[kind]),
+    project,
+    column,
+  });
+  const dispatch = withoutUndefined({
     tracker,
     label,
     concurrency,
@@ -76,7 +81,7 @@ export function dispatchOptions(flags: DispatchFlags): SessionOptions {
   return { ...options, settings: [...[options.settings ?? []].flat(), ...(dispatch ? [{ dispatch }] : [])] };
 }
 
-function given<Values extends object>(values: Values): Partial<Values> | undefined {
+function withoutUndefined<Values extends object>(values: Values): Partial<Values> | undefined {
   const entries = Object.entries(values).filter(([, value]) => value !== undefined);
   return entries.length > 0 ? (Object.fromEntries(entries) as Partial<Values>) : undefined;
 }

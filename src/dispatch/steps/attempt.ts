@@ -7,10 +7,11 @@ import { listOf } from "../../core/util/text.ts";
 import { without } from "../../platform/globs.ts";
 import { isProven, record as recordVerdict } from "../../verification/index.ts";
 import { withoutCommittedSecrets } from "../committed-secrets.ts";
-import { readStored, store, transcriptNote, transcriptPathOf } from "../folders.ts";
+import { readStored, store, transcriptPathFile, transcriptPathOf } from "../folders.ts";
 import { type Attempt, type AttemptResult, type Job, latest } from "../job.ts";
-import { redactResult } from "../redact-result.ts";
+import { redactResult } from "../redacting.ts";
 import type { WorkerReport } from "../worker.ts";
+import { runWorker } from "../workers/index.ts";
 import { useBaseSettings } from "./base-settings.ts";
 import { commitIn, contentOf, save } from "./content.ts";
 import { NonRetryableError } from "./context.ts";
@@ -20,7 +21,7 @@ import { prepare } from "./prepare.ts";
 import { withProcesses } from "./processes.ts";
 import { isUnconfined, markConfinement } from "./unconfined.ts";
 import { adoptNotes, memoryRules, notesOf } from "./worker-memory.ts";
-import { type IssueWorkspace, record, startOf, type Worktree, worktreeOf } from "./worktree.ts";
+import { type IssueWorkspace, updateRecord, type Worktree, workingDirOf, worktreeOf } from "./worktree.ts";
 
 const TIME_LIMIT_S = 3600;
 /** Longer than a command may run without a word. */
@@ -105,19 +106,19 @@ function work(
   // A session that finds the check itself can tell a failure that was there before, if it starts from the base.
   const ownChecks = detected && !commitIn(worktree) ? undefined : checks.length > 0 && checks;
   signal.throwIfAborted();
-  record(workspace, worktree, { unsaved: true, rebuilt: false });
+  updateRecord(workspace, worktree, { unsaved: true, rebuilt: false });
   adoptNotes(workspace, job);
   markConfinement(workspace, job, worktree);
   writeFileSync(join(folder, "started"), "");
   context.onActivity(issue.id, "starting the worker");
   return withProcesses(workspace, (processes) =>
-    context.worker({
+    runWorker(context.worker, {
       issue,
       folder,
       processes,
       signal,
       timeLimitMs,
-      cwd: startOf(workspace),
+      cwd: workingDirOf(workspace),
       contract: context.contractFor(job.board),
       evidence: evidenceFor(job, worktree),
       checks: checks.map(({ command }) => command),
@@ -131,7 +132,7 @@ function work(
       overflowEnds: models?.bigContext !== undefined && job.policy?.bigContext !== false && !big,
       silenceLimitMs: (settings.silenceLimit ?? SILENCE_LIMIT_S) * 1000,
       costLimitUsd: (settings.costLimit ?? COST_LIMIT_USD) || undefined,
-      onTranscript: (path) => store(transcriptNote(context.home, issue.id, current), path),
+      onTranscript: (path) => store(transcriptPathFile(context.home, issue.id, current), path),
       onActivity: (text) => context.onActivity(issue.id, text),
       // The worktree's settings are copies, and a fault is to be mended in the originals.
       warn: (text) => context.warn(text.replaceAll(workspace.path, context.repository.root), issue.id),

@@ -8,8 +8,9 @@ import type { Config } from "../../config/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isFile, isInside, writeAtomically } from "../../platform/files.ts";
 import { fields, joined } from "../../platform/git/git.ts";
+import { INCLUDE_FILE } from "../../platform/git/worktree.ts";
 import { realPath } from "../../platform/real-path.ts";
-import { NonRetryableError, type Standing } from "./context.ts";
+import { type FileSource, NonRetryableError } from "./context.ts";
 import { memoryVariables } from "./worker-memory.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 
@@ -30,13 +31,13 @@ export function listRemovedIn(workspace: IssueWorkspace, gitDir: string): void {
   writeAtomically(join(gitDir, REMOVED_LIST), readFileSync(join(settingsCopy(workspace), ".git", REMOVED_LIST)));
 }
 
-/** From here on, `site.shop` has the settings of `commit`, with the checkout's untracked and local ones. */
+/** From here on, `workspace.context` has the settings of `commit`, with the checkout's untracked and local ones. */
 export async function useBaseSettings(workspace: IssueWorkspace, commit: string): Promise<void> {
   const { context } = workspace;
   const { root } = context.repository;
   const copy = settingsCopy(workspace);
-  const { standingOf, removed } = await compareWithCheckout(workspace, commit);
-  await writeCopy(workspace, commit, standingOf);
+  const { sourceOf, removed } = await compareWithCheckout(workspace, commit);
+  await writeCopy(workspace, commit, sourceOf);
   writeFileSync(join(copy, ".git", REMOVED_LIST), removed.filter((path) => PROJECT_FILE.test(path)).join("\n"));
   const onBase = (text: string) => text.replaceAll(`${copy}/`, `${commit.slice(0, 12)}:`);
   const options = { ...context.options, copyOf: root };
@@ -48,7 +49,7 @@ export async function useBaseSettings(workspace: IssueWorkspace, commit: string)
     if (!known.has(text.replaceAll(copy, root))) context.warn(onBase(text));
   }
   const configured = context.withConfig(asIfInCheckout(loaded, copy, workspace));
-  workspace.context = { ...configured, standingOf, env: { ...configured.env, ...memoryVariables(workspace) } };
+  workspace.context = { ...configured, sourceOf, env: { ...configured.env, ...memoryVariables(workspace) } };
 }
 
 function asIfInCheckout(config: Config, copy: string, { context }: IssueWorkspace): Config {
@@ -85,7 +86,7 @@ async function compareWithCheckout({ context }: IssueWorkspace, commit: string) 
   const tracked = new Set(fields(listing));
   const edited = new Set(fields(status).map((line) => line.slice("XY ".length)));
   for (const path of edited) removed.delete(path);
-  function standingOf(path: string): Standing {
+  function sourceOf(path: string): FileSource {
     if (!tracked.has(path)) return removed.has(path) ? "removed" : "local";
     const isOwn = (edited.has(path) || added.has(path)) && existsSync(join(root, path));
     if (!isOwn) return "base";
@@ -93,13 +94,13 @@ async function compareWithCheckout({ context }: IssueWorkspace, commit: string) 
     context.warn(`The base has a newer ${path}, which is used. Your uncommitted one counts again once you pull.`);
     return "base";
   }
-  return { standingOf, removed: [...removed] };
+  return { sourceOf, removed: [...removed] };
 }
 
 async function writeCopy(
   workspace: IssueWorkspace,
   commit: string,
-  standingOf: (path: string) => Standing,
+  sourceOf: (path: string) => FileSource,
 ): Promise<void> {
   const { subfolder, repository } = workspace.context;
   const { git, root } = repository;
@@ -108,18 +109,18 @@ async function writeCopy(
   // The `.git` folder ends the search for a project's files.
   for (const folder of [".git", subfolder]) mkdirSync(join(copy, folder), { recursive: true });
   const paths = [
-    ".worktreeinclude",
+    INCLUDE_FILE,
     ...levelsOf(subfolder).flatMap((level) => SETTINGS_FILES.map((name) => join(level, name))),
   ];
   const blobs = await blobsAt(workspace, commit, paths);
   const entries: string[] = [];
   for (const path of paths) {
     const original = join(root, path);
-    const standings = [path, relative(root, realPath(original))].map(standingOf);
+    const sources = [path, relative(root, realPath(original))].map(sourceOf);
     const blob = blobs.get(path);
-    if (blob && !standings.includes("edited")) {
+    if (blob && !sources.includes("edited")) {
       entries.push(`100644 ${blob}\t${path}`);
-    } else if (isFile(original) && !standings.includes("removed")) {
+    } else if (isFile(original) && !sources.includes("removed")) {
       mkdirSync(dirname(join(copy, path)), { recursive: true });
       copyFileSync(original, join(copy, path));
     }

@@ -6,7 +6,7 @@ import { editedInSubmodules } from "./gate.ts";
 import { takeInventory } from "./inventory.ts";
 import { keepTouched } from "./leftovers.ts";
 import { commitMessage } from "./messages.ts";
-import { dropIfEmpty, hasRemains, type IssueWorkspace, removeWorktree, worktreeOf } from "./worktree.ts";
+import { deleteBranchIfEmpty, type IssueWorkspace, needsRemoval, removeWorktree, worktreeOf } from "./worktree.ts";
 
 /**
  * Commits what a stopped worker left, and removes the worktree. Returns why it is kept, if it is. Changes
@@ -18,7 +18,7 @@ export async function cleanUp(
   { saveAll = false } = {},
 ): Promise<string | undefined> {
   const kept = (why: string) => `The worktree ${workspace.path} is kept, since ${why}.`;
-  if (!hasRemains(workspace)) return undefined;
+  if (!needsRemoval(workspace)) return undefined;
   try {
     const worktree = worktreeOf(workspace);
     if (worktree) {
@@ -32,7 +32,7 @@ export async function cleanUp(
         return kept("it holds changes to a submodule. Take what you need, and delete it");
     }
     await removeWorktree(workspace);
-    if (worktree && !commitIn(worktree)) await dropIfEmpty(workspace, worktree);
+    if (worktree && !commitIn(worktree)) await deleteBranchIfEmpty(workspace, worktree);
     return undefined;
   } catch (error) {
     return kept(`it could not be cleared away: ${messageOf(error)}`);

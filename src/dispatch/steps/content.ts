@@ -1,4 +1,4 @@
-// What of a worktree is the work, and how that becomes a commit.
+// Tells the worker's changes from the other files in a worktree, and commits them.
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { listOf } from "../../core/util/text.ts";
@@ -10,9 +10,12 @@ import { flattenNested } from "./nested.ts";
 import { contains } from "./repository.ts";
 import { followWorkersCone } from "./sparse.ts";
 import { excludeToolFolders, withExcludes } from "./unignored.ts";
-import { type IssueWorkspace, isAsStamped, keepIndex, reclaim, record, type Worktree } from "./worktree.ts";
+import { type IssueWorkspace, isAsStamped, resetGitFiles, saveIndex, updateRecord, type Worktree } from "./worktree.ts";
 
-/** A worktree's trees, whose snapshots hold the work alone. */
+/**
+ * Git trees of a worktree. Its snapshots leave out the files that we copied in, that the set-up wrote, and tools'
+ * caches.
+ */
 export interface WorktreeContent extends Trees {
   /** The newest snapshot. */
   current(): Promise<string>;
@@ -30,7 +33,7 @@ const AGENT_FOLDER = /(^|\/)\.(claude|gaffer)\//;
 export async function contentOf(workspace: IssueWorkspace, worktree: Worktree): Promise<WorktreeContent> {
   await keepDetachedHead(workspace, worktree);
   if (worktree.unsaved) await followWorkersCone(workspace, worktree);
-  reclaim(workspace, worktree);
+  resetGitFiles(workspace, worktree);
   const processes = withExcludes(workspace);
   const trees = await openTrees(processes, workspace.path, workspace.state);
   const { installed, generated, base } = worktree;
@@ -44,7 +47,7 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree): 
     isAsStamped(workspace.path, installed, path) ||
     (!before && (Object.hasOwn(installed, path) || isAsStamped(workspace.path, generated, path)));
   async function snapshot(): Promise<string> {
-    reclaim(workspace, worktree);
+    resetGitFiles(workspace, worktree);
     const excluded = await excludeToolFolders(workspace, base, await flattenNested(workspace, worktree));
     for (const path of excluded) toolFolders.add(path);
     const whole = await trees.snapshot();
@@ -74,14 +77,14 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree): 
     snapshot,
     current: async () => newest ?? snapshot(),
     strays: () => leftOut.filter(isStray).map(({ path }) => path),
-    // The checks need these on other trees too.
+    // Files that were left out count as ignored, so that a check in a scratch copy gets them too.
     ignored: async (names) => [...(await trees.ignored(names)), ...(names ? [] : newFilesLeftOut())],
   };
 }
 
 /**
- * Commits the newest snapshot to the issue's branch. A claim makes one commit, which each attempt replaces: the
- * worker's own commits, and so whatever they held that is not in the snapshot, stay in the reflog alone.
+ * Commits the newest snapshot to the issue's branch. A job has one commit, which each attempt replaces. Commits that
+ * the worker made itself remain only in the reflog.
  */
 export async function save(
   workspace: IssueWorkspace,
@@ -103,7 +106,7 @@ export async function save(
         });
   await git.run(["update-ref", "--create-reflog", "-m", "gaffer: save", `refs/heads/${branch}`, head], { env });
   await git.run(["read-tree", "--reset", head]);
-  keepIndex(workspace, worktree);
+  saveIndex(workspace, worktree);
   for (const path of content.strays()) {
     const kept = join(leftOutFolder(workspace), path);
     rmSync(kept, { recursive: true, force: true });
@@ -114,7 +117,7 @@ export async function save(
     const what = `Left out of the commit, as installed packages or caches: ${listOf(content.toolFolders())}.`;
     context.warn(`${what} What the worker wrote there is kept in ${leftOutFolder(workspace)}.`, worktree.id);
   }
-  record(workspace, worktree, { head, tree, unsaved: false });
+  updateRecord(workspace, worktree, { head, tree, unsaved: false });
 }
 
 export function warnOfStrays({ context }: IssueWorkspace, content: WorktreeContent): void {
@@ -127,16 +130,16 @@ export function warnOfStrays({ context }: IssueWorkspace, content: WorktreeConte
 /** The commit that holds work, if there is any. */
 export const commitIn = ({ head, base }: Worktree): string | undefined => (head === base ? undefined : head);
 
-/** A commit that the branch is about to lose sight of stays reachable. */
+/** Keeps a commit reachable under refs/gaffer/saved/, before the branch moves away from it. */
 export async function keepCommit({ context }: IssueWorkspace, branch: string, commit: string): Promise<void> {
   await context.repository.git.attempt(["update-ref", `refs/gaffer/saved/${branch}/${commit.slice(0, 12)}`, commit]);
 }
 
-/** Snapshots lie in a store of ours. Only the changed files enter the user's repository, and never a left-out one. */
+/** Snapshots are in a separate object store. This writes only the changed files to the user's repository. */
 async function writeTree(workspace: IssueWorkspace, worktree: Worktree, content: WorktreeContent): Promise<string> {
   const changes = await content.changes(worktree.tree, await content.current());
   if (changes.length === 0) return worktree.tree;
-  reclaim(workspace, worktree);
+  resetGitFiles(workspace, worktree);
   const paths = (gone: boolean) => joined(changes.flatMap(({ path, after }) => (!after === gone ? path : [])));
   const update = (flags: string[], input: string) =>
     input && workspace.git.run(["update-index", ...flags, "-z", "--stdin"], { input });

@@ -8,10 +8,11 @@ import type { Worker } from "../worker.ts";
 import type { DispatchRepository } from "./repository.ts";
 
 /**
- * Whose version of a project file counts. The base's, if it tracks the file, unless the user has `edited` that same
- * version. The checkout's, if the file is `local` to it. Nobody's, if the base has `removed` it.
+ * Which version of a project file a worktree gets. `base`: the base's. `edited`: the checkout's, where the user has
+ * uncommitted edits of the base's version. `local`: the checkout's, as the base does not track it. `removed`: none, as
+ * the base has deleted it.
  */
-export type Standing = "base" | "edited" | "local" | "removed";
+export type FileSource = "base" | "edited" | "local" | "removed";
 
 /** What the steps have to work with on this machine. */
 export interface StepContext {
@@ -29,10 +30,11 @@ export interface StepContext {
   config: Config;
   withConfig(config: Config): StepContext;
   /** Takes a path from the top of the checkout. */
-  standingOf(path: string): Standing;
+  sourceOf(path: string): FileSource;
   options: SessionOptions;
   sandbox: "on" | "off";
-  worker: Worker;
+  /** A program's own function, or the value of `--worker`. */
+  worker: Worker | string;
   contractFor(board: Board): readonly string[];
   trackerFor(board: Board): Promise<Tracker | undefined>;
   warn(text: string, issueId?: string): void;
@@ -40,5 +42,5 @@ export interface StepContext {
   onActivity(id: string, text: string): void;
 }
 
-/** A fault that another attempt would only meet again. */
+/** Another attempt would fail in the same way. */
 export class NonRetryableError extends Error {}

@@ -16,7 +16,7 @@ import { type Rebuilt, rebuild, suitsBase } from "./rebuild.ts";
 import { throwIfLoginIsNeeded } from "./registry-logins.ts";
 import { setUpOf } from "./set-up.ts";
 import { outdateStaleBuilds } from "./stale-builds.ts";
-import { type IssueWorkspace, isAsStamped, record, startOf, type Worktree } from "./worktree.ts";
+import { type IssueWorkspace, isAsStamped, updateRecord, type Worktree, workingDirOf } from "./worktree.ts";
 
 export interface Submission {
   workspace: IssueWorkspace;
@@ -108,12 +108,12 @@ async function measure({ workspace, job, worktree, content }: Submission, change
     // Checks such as `git diff --exit-code`, and those that go through `git ls-files`, need the work committed.
     await content.snapshot();
     await save(workspace, worktree, content, commitMessage(job));
-    record(workspace, worktree, { unsaved: true });
+    updateRecord(workspace, worktree, { unsaved: true });
     await outdateStaleBuilds(workspace, worktree, content);
   }
   return withSandbox(workspace, async (confined, hints) => {
     const verification = await decide({
-      cwd: startOf(workspace),
+      cwd: workingDirOf(workspace),
       trees: content,
       processes: context.repository.processes,
       checkProcesses: confined,

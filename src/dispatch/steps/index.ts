@@ -10,22 +10,22 @@ import type { Job } from "../job.ts";
 import { attempt } from "./attempt.ts";
 import { cleanUp } from "./clean-up.ts";
 import type { StepContext } from "./context.ts";
-import { awaitStragglers } from "./processes.ts";
-import { labelFault, publish } from "./publish.ts";
-import { type IssueWorkspace, issueWorkspaceOf, recordIn, type Worktree } from "./worktree.ts";
+import { waitForOldProcesses } from "./processes.ts";
+import { labelFailure, publish } from "./publish.ts";
+import { type IssueWorkspace, issueWorkspaceOf, recordFile, type Worktree } from "./worktree.ts";
 
 const SWEEP_EVERY_S = 30;
 
-export function stepsIn(context: StepContext): Steps {
+export function createSteps(context: StepContext): Steps {
   return {
     async attempt(job, signal) {
       if (job.attempts.length === 1) {
         const forge = (await context.trackerFor(job.board))?.forge;
-        await forge?.showStatus(job.issue.id, "working").catch((error) => context.warn(labelFault(error)));
+        await forge?.showStatus(job.issue.id, "working").catch((error) => context.warn(labelFailure(error)));
       }
-      return alone(context, job, signal, (workspace) => attempt(workspace, job, signal));
+      return withWorkspace(context, job, signal, (workspace) => attempt(workspace, job, signal));
     },
-    publish: (job, signal) => alone(context, job, signal, (workspace) => publish(workspace, job, signal)),
+    publish: (job, signal) => withWorkspace(context, job, signal, (workspace) => publish(workspace, job, signal)),
   };
 }
 
@@ -53,19 +53,19 @@ export async function whileSweeping(
 }
 
 /**
- * Clears away the worktrees of jobs that ended elsewhere, or were cancelled while no dispatcher ran.
- * `kept` gathers the claims whose worktrees must stay, so that those are not read through again.
+ * Removes the worktrees of jobs that ended on another machine, or were cancelled while no dispatcher ran. `kept`
+ * collects the ids of the jobs whose worktrees must stay, so that those are not examined again.
  */
 async function sweep(context: StepContext, engine: Engine, kept: Set<string>, signal: AbortSignal): Promise<void> {
   const folder = join(context.home, "worktrees");
   for (const name of existsSync(folder) ? readdirSync(folder) : []) {
     if (signal.aborted) return;
-    const worktree = readStored<Worktree>(recordIn(join(context.home, "issues", name)));
+    const worktree = readStored<Worktree>(recordFile(join(context.home, "issues", name)));
     if (!worktree || kept.has(worktree.claim)) continue;
     const job = await engine.job(worktree.id);
     if (job?.state !== "done") continue;
-    const why = await alone(context, job, signal, async (workspace) =>
-      // It may have been claimed again while we waited.
+    const why = await withWorkspace(context, job, signal, async (workspace) =>
+      // The issue may have been retried while we waited for the lock.
       (await engine.job(job.issue.id))?.state === "done" ? cleanUp(workspace, job) : undefined,
     );
     if (!why) continue;
@@ -74,8 +74,8 @@ async function sweep(context: StepContext, engine: Engine, kept: Set<string>, si
   }
 }
 
-/** One step at a time has the worktree, even if an engine has given up on a step that still runs. */
-async function alone<Result>(
+/** Runs a step under the issue's lock. An engine may start a step while one that it gave up on still runs. */
+async function withWorkspace<Result>(
   context: StepContext,
   job: Job,
   signal: AbortSignal,
@@ -85,7 +85,7 @@ async function alone<Result>(
   for (;;) {
     const lock = tryLock(join(workspace.folder, "lock"));
     if ("release" in lock) {
-      return awaitStragglers(workspace, signal)
+      return waitForOldProcesses(workspace, signal)
         .then(() => step(workspace))
         .finally(lock.release);
     }

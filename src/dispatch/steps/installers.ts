@@ -88,7 +88,7 @@ export function describeFolder(top: string, path: string, env: Environment): Pac
   };
 }
 
-/** None if the manifests beside it declare nothing, or its tool fills it when it runs. */
+/** The commands that reinstall a folder. None if no manifest declares its packages, or its tool fills it by itself. */
 export function commandsFor(top: string, folder: PackageFolder, env: Environment): Command[] {
   const full = join(top, folder.path);
   const parent = dirname(full);
@@ -101,7 +101,7 @@ export function commandsFor(top: string, folder: PackageFolder, env: Environment
   return [...others.map(({ command }) => command), ...gems].map((command) => ({ words: command.split(" "), cwd }));
 }
 
-/** One that shares its folder with other files is known by its settings file. */
+/** A virtual environment that shares its folder with other files is listed by the path of its pyvenv.cfg. */
 const virtualenvAt = (path: string) => (basename(path) === "pyvenv.cfg" ? dirname(path) : path);
 
 /** From `folder` up to `top`. */

@@ -1,9 +1,9 @@
-// What lies in a worktree beside the commit's files, with a fingerprint that shows whether anything touched it.
+// Lists a worktree's files that are not in the commit, each with a fingerprint that shows whether it has changed.
 
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { hasAny, isCacheName, isVirtualenv, toolFolder } from "../../platform/files/tool-folders.ts";
 import { readText } from "../../platform/files.ts";
 import { realPath } from "../../platform/real-path.ts";
@@ -17,7 +17,7 @@ const BYTECODE = /(^|\/)__pycache__\/[^/]+\.pyc$/;
 const CARGO_CACHES = [".fingerprint", "build", "deps", "incremental"];
 const PACKAGE = /\/(?:node_modules\/((?:@[^/]+\/)?[^/.@][^/]*)|([^/-]+)-[^/]+\.dist-info)$/;
 
-/** `paths` are those that the commit lacks. What the bootstrap copied is left out, unless it has been changed. */
+/** `paths` are those that the commit lacks. Copies of the user's files are left out, unless they have been changed. */
 export async function takeInventory(
   workspace: IssueWorkspace,
   worktree: Worktree,
@@ -155,7 +155,7 @@ async function examine(
       pending.push({ path, kind: inner });
       continue;
     }
-    await breathe();
+    await yieldToEventLoop();
     const children = readdirSync(full).sort();
     for (const child of children) paths.push(`${path}/${child}`);
     // A commit cannot hold an empty folder either.
@@ -171,7 +171,7 @@ async function examine(
 
 function innerKind(top: string, path: string, outer: Item["kind"]): Item["kind"] | undefined {
   if (outer === "output") return isVirtualenv(join(top, path)) ? "packages" : toolFolder(top, path);
-  // Tools that merely run keep caches among the packages. A new one must not cost an installation.
+  // Tools write caches among the packages when they run. As separate items, they do not cause a reinstall.
   return outer === "packages" && isCacheName(basename(path)) ? "packages" : undefined;
 }
 

@@ -1,4 +1,4 @@
-// What a worker wrote and the commit lacks is kept beside the attempts, and named.
+// Files that a worker wrote and that are not in the commit are moved to the issue's left-out folder, with a warning.
 import { listOf } from "../../core/util/text.ts";
 import type { WorktreeContent } from "./content.ts";
 import { discard, isWithin, leftOutFolder, setAside } from "./inventory.ts";
@@ -9,7 +9,7 @@ export function touchedAmong(found: Inventory, { prepared }: Worktree): string[]
   return Object.keys(found).filter((path) => found[path]?.fingerprint !== prepared?.items[path]?.fingerprint);
 }
 
-/** The bootstrap's copies that have been changed since. */
+/** The copies of the user's files that have been changed since they were made. */
 export function editedCopies(workspace: IssueWorkspace, { installed }: Worktree): string[] {
   return Object.keys(installed).filter((path) => !isAsStamped(workspace.path, installed, path));
 }
@@ -29,7 +29,7 @@ export function keepTouched(
   const unchanged = Object.keys(worktree.installed).filter((path) => !edited.includes(path));
   discard(workspace, unchanged.filter(isWithin(touched)));
   keepLeftovers(workspace, worktree, [...output, ...edited.filter(isWithin(touched))]);
-  // These are named when the work is committed.
+  // `save` warns about these.
   setAside(workspace, touched.filter(isUnignored));
 }
 

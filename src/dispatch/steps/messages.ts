@@ -19,7 +19,7 @@ const HEADLINES: Record<Outcome, string> = {
 };
 
 const UNCONFINED =
-  "**This work ran without a sandbox** (`--sandbox off`). " +
+  "**This work ran without a sandbox** (`--sandbox off`, or a worker that is a function). " +
   "The worker could read the files of its machine, among them the key that signs attestations.";
 
 export function titleOf({ issue }: Job): string {

@@ -1,48 +1,47 @@
-// From a claim to a worktree that is ready for a worker.
-import { dirname } from "node:path";
+// Makes a job's worktree ready for a worker, or reuses that of the previous attempt.
 import { listOf } from "../../core/util/text.ts";
 import { commitOf, fields, joined } from "../../platform/git/git.ts";
-import { makePrivateDir } from "../../platform/state.ts";
+import { addWorktree } from "../../platform/git/worktree.ts";
 import { detectCheck } from "../../verification/index.ts";
 import { secretsAdded } from "../committed-secrets.ts";
 import { type Job, latest } from "../job.ts";
 import { listRemovedIn, useBaseSettings } from "./base-settings.ts";
-import { bootstrap, governingPaths } from "./bootstrap.ts";
 import { cleanUp } from "./clean-up.ts";
 import { commitIn, contentOf, keepCommit } from "./content.ts";
 import { NonRetryableError } from "./context.ts";
 import { editedCopies, keepLeftovers } from "./leftovers.ts";
+import { agentConfigPaths, copyLocalFiles } from "./local-files.ts";
 import { fillSubmodules } from "./nested.ts";
-import { originOf } from "./origin.ts";
 import { restoreProtected } from "./protection.ts";
 import { describePrepared } from "./rebuild.ts";
 import { throwIfLoginIsNeeded, withholdsLogins } from "./registry-logins.ts";
 import { contains } from "./repository.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
-import { sparsenessOf, widenTo } from "./sparse.ts";
+import { sparseCheckoutOf, widenTo } from "./sparse.ts";
+import { startingPointOf } from "./starting-point.ts";
 import {
-  dropIfEmpty,
+  deleteBranchIfEmpty,
   type IssueWorkspace,
-  keepIndex,
-  reclaim,
-  record,
   removeWorktree,
-  setSparseness,
-  startOf,
+  resetGitFiles,
+  saveIndex,
+  setSparseCheckout,
+  updateRecord,
   type Worktree,
+  workingDirOf,
   worktreeOf,
 } from "./worktree.ts";
 
 export async function prepare(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<Worktree> {
   const from = latest(job, "commit");
   const found = worktreeOf(workspace);
-  // Anything else is left from an earlier claim, or has been overtaken on another machine.
+  // Any other worktree is from an earlier job, or is behind an attempt that ran on another machine.
   if (found?.claim === job.claim && [found.from, commitIn(found)].includes(from)) {
     await useBaseSettings(workspace, found.fetched ?? found.base);
     keepLeftovers(workspace, found, editedCopies(workspace, found));
     await restoreProtected(workspace, found);
     listRemovedIn(workspace, found.gitDir);
-    record(workspace, found, { from, installed: await bootstrap(workspace, found.installed) });
+    updateRecord(workspace, found, { from, installed: await copyLocalFiles(workspace, found.installed) });
     return found;
   }
   const obstacle = await cleanUp(workspace, job, { saveAll: true });
@@ -58,34 +57,35 @@ export async function prepare(workspace: IssueWorkspace, job: Job, signal: Abort
 async function create(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<Worktree> {
   const { git, context } = workspace;
   const { branch, claim } = job;
-  const known = latest(job, "base");
+  const knownBase = latest(job, "base");
   const from = latest(job, "commit");
-  const origin = known ? { base: known, tips: [] } : await originOf(context, job, signal);
-  const fetched = latest(job, "fetched") ?? origin.base;
+  const start = knownBase ? { base: knownBase, tips: [] } : await startingPointOf(context, job, signal);
+  const fetched = latest(job, "fetched") ?? start.base;
   await useBaseSettings(workspace, fetched);
-  const sparse = await sparsenessOf(context);
-  await addWorktree(workspace, branch, origin.base);
-  const places = await git.run(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]);
-  const [gitDir = "", commonDir = ""] = places.split("\n");
-  setSparseness(gitDir, sparse);
+  const sparse = await sparseCheckoutOf(context);
+  await refuseIfCheckedOutElsewhere(workspace, branch);
+  await addWorktree(context.repository, workspace.path, start.base, { checkout: false });
+  const gitDirs = await git.run(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]);
+  const [gitDir = "", commonDir = ""] = gitDirs.split("\n");
+  setSparseCheckout(gitDir, sparse);
   listRemovedIn(workspace, gitDir);
   await git.run(["reset", "-q", "--hard"], { signal });
-  const base = known ?? (await mergeBlockers(workspace, job, origin.base));
-  if (context.subfolder && startOf(workspace) === workspace.path)
+  const base = knownBase ?? (await mergeBlockers(workspace, job, start.base));
+  if (context.subfolder && workingDirOf(workspace) === workspace.path)
     context.warn(
       `The base has no folder ${context.subfolder}, so the work and the checks start at the top of the repository.`,
     );
-  const onBase = detectCheck(startOf(workspace));
+  const onBase = detectCheck(workingDirOf(workspace));
 
-  const parents = latest(job, "parents") ?? (await independent(workspace, [...origin.tips, base]));
+  const parents = latest(job, "parents") ?? (await independent(workspace, [...start.tips, base]));
   const conflicts = await checkOut(workspace, from ? [from] : parents, base);
   const [head = "", tree = ""] = (await git.run(["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
   if (sparse) {
     const earlierWork = fields(await git.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, head]));
-    await widenTo(workspace, [...(await governingPaths(workspace.context)), ...earlierWork]);
+    await widenTo(workspace, [...(await agentConfigPaths(workspace.context)), ...earlierWork]);
   }
   const submodules = await fillSubmodules(workspace, signal);
-  keepIndex(workspace, { gitDir });
+  saveIndex(workspace, { gitDir });
   const worktree: Worktree = {
     id: job.issue.id,
     claim,
@@ -108,16 +108,16 @@ async function create(workspace: IssueWorkspace, job: Job, signal: AbortSignal):
   };
   await moveBranch(workspace, worktree);
   if (head !== base) await restoreProtected(workspace, worktree);
-  worktree.installed = await bootstrap(workspace, {});
+  worktree.installed = await copyLocalFiles(workspace, {});
   // Only now are the secrets of the copied files known.
-  if (!known) worktree.parents = await independent(workspace, await beforeSecrets(workspace, worktree, parents));
+  if (!knownBase) worktree.parents = await independent(workspace, await beforeSecrets(workspace, worktree, parents));
   await setUp(workspace, worktree, signal).catch(async (error) => {
-    await dropIfEmpty(workspace, worktree);
+    await deleteBranchIfEmpty(workspace, worktree);
     throw error;
   });
-  // The set-up may have made the virtual environment that the same command runs in.
-  const now = detectCheck(startOf(workspace));
-  record(workspace, worktree, { detected: onBase && now?.endsWith(onBase) ? now : onBase, readyAt: Date.now() });
+  // Detect again: if the set-up made a virtual environment, the same command now has a prefix that runs it there.
+  const now = detectCheck(workingDirOf(workspace));
+  updateRecord(workspace, worktree, { detected: onBase && now?.endsWith(onBase) ? now : onBase, readyAt: Date.now() });
   return worktree;
 }
 
@@ -126,7 +126,8 @@ async function setUp(workspace: IssueWorkspace, worktree: Worktree, signal: Abor
   if (!preparation) return;
   workspace.context.onActivity(worktree.id, `set-up: ${preparation.command}`);
   const { head, fetched = head } = worktree;
-  // To have its logins, it runs with the work taken out. The gate runs it again if the work calls for that.
+  // A set-up gets registry logins only without a worker's files, so earlier work is taken out while it runs. The gate
+  // runs it again if that work needs it.
   const takenOut = withholdsLogins(workspace) ? await removableWork(workspace, fetched, head) : [];
   await restoreFiles(workspace, worktree, fetched, takenOut);
   const content = await contentOf(workspace, worktree);
@@ -137,7 +138,7 @@ async function setUp(workspace: IssueWorkspace, worktree: Worktree, signal: Abor
   if (failure && !commitIn(worktree)) throw new Error(failure);
   worktree.generated = await writtenSince(workspace, content, before);
   await content.snapshot();
-  // Earlier work may be the cause, and only a worker can mend that.
+  // If there is earlier work, it may be the cause, so the worker is told and can fix it.
   if (failure) worktree.setUpFailure = failure;
   else worktree.prepared = await describePrepared(workspace, worktree, content);
   await restoreFiles(workspace, worktree, head, takenOut);
@@ -158,7 +159,7 @@ async function restoreFiles(
   paths: string[],
 ): Promise<void> {
   if (paths.length === 0) return;
-  reclaim(workspace, worktree);
+  resetGitFiles(workspace, worktree);
   const where = ["--staged", "--worktree", "--ignore-skip-worktree-bits"];
   await workspace.git.run(
     ["restore", `--source=${commit}`, ...where, "--pathspec-from-file=-", "--pathspec-file-nul"],
@@ -166,10 +167,10 @@ async function restoreFiles(
       input: joined(paths.map((path) => `:(literal)${path}`)),
     },
   );
-  keepIndex(workspace, worktree);
+  saveIndex(workspace, worktree);
 }
 
-/** A commit whose history adds a secret can never be published, so its parents take its place. Its files stay. */
+/** Replaces each commit whose history adds a secret with its parents, since it can never be pushed. Its files stay. */
 async function beforeSecrets(
   workspace: IssueWorkspace,
   { base, branch }: Worktree,
@@ -188,16 +189,11 @@ async function beforeSecrets(
   return [...clean, base];
 }
 
-function addWorktree({ context, path }: IssueWorkspace, branch: string, start: string): Promise<unknown> {
-  const { git, inTurn } = context.repository;
-  makePrivateDir(dirname(path));
-  return inTurn(async () => {
-    const holder = await git.run(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
-    if (holder && holder !== path)
-      throw new NonRetryableError(`${branch} is checked out in ${holder}. Switch to another branch there, and retry.`);
-    // Twice, so that it takes the place of a record whose folder is gone.
-    await git.run(["worktree", "add", "-q", "--force", "--force", "--detach", "--no-checkout", "--", path, start]);
-  });
+async function refuseIfCheckedOutElsewhere({ context, path }: IssueWorkspace, branch: string): Promise<void> {
+  const { git, withLock } = context.repository;
+  const holder = await withLock(() => git.run(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]));
+  if (holder && holder !== path)
+    throw new NonRetryableError(`${branch} is checked out in ${holder}. Switch to another branch there, and retry.`);
 }
 
 async function mergeBlockers(workspace: IssueWorkspace, { after }: Job, base: string): Promise<string> {

@@ -7,25 +7,25 @@ import { markIsAlive, processMark } from "../../platform/lock.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { openSandbox } from "../../platform/sandbox/index.ts";
 import { deniedByRules } from "../../sdk/permission-rules.ts";
-import { type IssueWorkspace, startOf } from "./worktree.ts";
+import { type IssueWorkspace, workingDirOf } from "./worktree.ts";
 
-const STRAGGLERS_MS = 30_000;
+const OLD_PROCESSES_WAIT_MS = 30_000;
 
-const marksIn = (workspace: IssueWorkspace) => join(workspace.folder, "processes");
+const pidFile = (workspace: IssueWorkspace) => join(workspace.folder, "processes");
 
 export async function withProcesses<Result>(workspace: IssueWorkspace, use: (processes: Processes) => Promise<Result>) {
   const { env, config } = workspace.context;
   const own = createProcesses(env, config.settings.processes?.keep, workspace.context.redactor);
   const spawn: Processes["spawn"] = (program) => {
     const child = own.spawn(program);
-    if (child.process.pid) appendFileSync(marksIn(workspace), `${processMark(child.process.pid)}\n`);
+    if (child.process.pid) appendFileSync(pidFile(workspace), `${processMark(child.process.pid)}\n`);
     return child;
   };
   try {
     return await use({ ...own, spawn });
   } finally {
     await own.close();
-    rmSync(marksIn(workspace), { force: true });
+    rmSync(pidFile(workspace), { force: true });
   }
 }
 
@@ -51,7 +51,7 @@ export function withSandbox<Result>(
       cwd: workspace.path,
       writable: options.additionalDirectories,
       config: { ...config, projectDir: workspace.path, projectDirs: [...mirrored, ...config.projectDirs] },
-      denied: mode === "off" ? undefined : await deniedByRules({ options, config, env, cwd: startOf(workspace) }),
+      denied: mode === "off" ? undefined : await deniedByRules({ options, config, env, cwd: workingDirOf(workspace) }),
       warn: workspace.context.warn,
       onHint(hint) {
         hints.push(hint);
@@ -62,10 +62,10 @@ export function withSandbox<Result>(
   });
 }
 
-/** A killed dispatcher's watchdog takes a moment to end its workers, and till then they can write. */
-export async function awaitStragglers(workspace: IssueWorkspace, signal?: AbortSignal): Promise<void> {
-  const marks = (readText(marksIn(workspace)) ?? "").split("\n").filter((mark) => /^\d+-\d+$/.test(mark));
-  const deadline = Date.now() + STRAGGLERS_MS;
+/** After a dispatcher is killed, its watchdog needs a moment to end the workers, which can still write until then. */
+export async function waitForOldProcesses(workspace: IssueWorkspace, signal?: AbortSignal): Promise<void> {
+  const marks = (readText(pidFile(workspace)) ?? "").split("\n").filter((mark) => /^\d+-\d+$/.test(mark));
+  const deadline = Date.now() + OLD_PROCESSES_WAIT_MS;
   for (let alive = marks.find(markIsAlive); alive; alive = marks.find(markIsAlive)) {
     if (Date.now() > deadline)
       throw new Error(
@@ -73,5 +73,5 @@ export async function awaitStragglers(workspace: IssueWorkspace, signal?: AbortS
       );
     await sleep(50, signal);
   }
-  rmSync(marksIn(workspace), { force: true });
+  rmSync(pidFile(workspace), { force: true });
 }

@@ -1,36 +1,36 @@
 // The paths that no worker may change.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { FORGES } from "../../platform/forges.ts";
 import { joined } from "../../platform/git/git.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
 import { matcher } from "../../platform/globs.ts";
-import { governingPaths } from "./bootstrap.ts";
 import { contentOf } from "./content.ts";
 import type { StepContext } from "./context.ts";
 import { setAside, takeInventory } from "./inventory.ts";
+import { agentConfigPaths } from "./local-files.ts";
 import type { IssueWorkspace, Worktree } from "./worktree.ts";
 
-/** These govern the next agent, or run with the forge's secrets as soon as they are pushed. */
+/** These configure the next agent, or run with a forge's secrets as soon as they are pushed. */
 const PROTECTED = [
   ".claude",
   ".gaffer",
   ".mcp.json",
   "/.gitmodules",
-  "/.{github,gitea,forgejo}/workflows",
-  "/.github/actions",
+  ...Object.values(FORGES).flatMap((forge) => forge.ciPaths),
 ];
 
-const AGENTS_OWN = /(^|\/)(\.claude|\.gaffer|\.mcp\.json|CLAUDE\.local\.md)(\/|$)/;
+const AGENT_CONFIG = /(^|\/)(\.claude|\.gaffer|\.mcp\.json|CLAUDE\.local\.md)(\/|$)/;
 
 /** The changes that no worker may make. A `!glob` in the settings lifts the protection. */
 export async function protectedAmong(context: StepContext, changes: readonly Change[]): Promise<Change[]> {
   if (changes.length === 0) return [];
-  const scripts = (await governingPaths(context)).map((path) => `/${path.replace(/[*?[\]{}()!+@]/g, "\\$&")}`);
+  const scripts = (await agentConfigPaths(context)).map((path) => `/${path.replace(/[*?[\]{}()!+@]/g, "\\$&")}`);
   const isProtected = matcher([...PROTECTED, ...scripts, ...(context.config.settings.dispatch?.protectedPaths ?? [])]);
   return changes.filter(({ path }) => isProtected(path));
 }
 
-/** The next worker runs under these files, so it gets them as the base has them. */
+/** Puts the protected files back as the base has them, since they configure the next worker. */
 export async function restoreProtected(workspace: IssueWorkspace, worktree: Worktree): Promise<void> {
   const content = await contentOf(workspace, worktree);
   const changed = await protectedAmong(
@@ -41,7 +41,7 @@ export async function restoreProtected(workspace: IssueWorkspace, worktree: Work
   const extras = await takeInventory(
     workspace,
     worktree,
-    (await content.extras()).filter((path) => AGENTS_OWN.test(path)),
+    (await content.extras()).filter((path) => AGENT_CONFIG.test(path)),
   );
   const made = worktree.prepared?.items ?? {};
   setAside(

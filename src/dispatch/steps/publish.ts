@@ -1,4 +1,4 @@
-// Makes an outcome known: a branch with its attestation, and on a forge a pull request or a comment.
+// Publishes a job's outcome: a branch with its attestation, and on a forge a pull request or a comment.
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
@@ -9,15 +9,15 @@ import type { Forge } from "../tracker.ts";
 import { cleanUp } from "./clean-up.ts";
 import { keepCommit } from "./content.ts";
 import { failureComment, pullBody, titleOf } from "./messages.ts";
-import { keptRef } from "./origin.ts";
 import { contains, fetchRefs, push, pushNotes } from "./repository.ts";
-import { type IssueWorkspace, recordIn, type Worktree } from "./worktree.ts";
+import { keptRef } from "./starting-point.ts";
+import { type IssueWorkspace, recordFile, type Worktree } from "./worktree.ts";
 
 export async function publish(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<Publication> {
   const { context, state } = workspace;
   const { git } = context.repository;
-  // Cancelled work is searched for secrets afterwards, and this process may not be the one that copied the `.env` files.
-  const installed = readStored<Worktree>(recordIn(workspace.folder))?.installed ?? {};
+  // Cancelled work is searched for secrets later. Another process may have copied the `.env` files, so read them here.
+  const installed = readStored<Worktree>(recordFile(workspace.folder))?.installed ?? {};
   for (const path of Object.keys(installed)) context.redactor.learnFile(join(context.repository.root, path));
   const kept = await cleanUp(workspace, job);
   if (kept) context.warn(kept);
@@ -25,30 +25,30 @@ export async function publish(workspace: IssueWorkspace, job: Job, signal: Abort
   const forReview = commit !== undefined && traitsOf(job.outcome)?.reviewable;
   if (commit && job.outcome !== "cancelled") await pointBranch(workspace, job, commit);
   const envelope = isProven(job.outcome) ? latest(job, "envelope") : undefined;
-  if (commit && envelope) await context.repository.inTurn(() => attachNote(git, commit, envelope, state));
+  if (commit && envelope) await context.repository.withLock(() => attachNote(git, commit, envelope, state));
   const saved = job.outcome === "cancelled" ? await commitOf(git, `refs/heads/${job.branch}`) : undefined;
 
   const forge = (await context.trackerFor(job.board))?.forge;
   if (!forge) return { attested: envelope !== undefined, saved };
   signal.throwIfAborted();
-  const publication = forReview ? await propose(workspace, job, forge, commit, signal) : { saved };
-  if (!forReview && job.outcome !== "cancelled") await explain(workspace, job, forge, signal);
-  await forge.showStatus(job.issue.id, job.outcome ?? "done").catch((error) => context.warn(labelFault(error)));
+  const publication = forReview ? await openPullRequest(workspace, job, forge, commit, signal) : { saved };
+  if (!forReview && job.outcome !== "cancelled") await commentOnFailure(workspace, job, forge, signal);
+  await forge.showStatus(job.issue.id, job.outcome ?? "done").catch((error) => context.warn(labelFailure(error)));
   return publication;
 }
 
-export const labelFault = (error: unknown): string => `A status label could not be set: ${messageOf(error)}`;
+export const labelFailure = (error: unknown): string => `A status label could not be set: ${messageOf(error)}`;
 
 /** The branch is there already, unless the attempt ran on another machine. */
 async function pointBranch(workspace: IssueWorkspace, { branch }: Job, commit: string): Promise<void> {
-  const { git, inTurn } = workspace.context.repository;
+  const { git, withLock } = workspace.context.repository;
   const tip = await commitOf(git, `refs/heads/${branch}`);
   if (tip && (await contains(git, tip, commit))) return;
   if (tip) await keepCommit(workspace, branch, tip);
-  await inTurn(() => git.run(["branch", "--force", "--no-track", branch, commit]));
+  await withLock(() => git.run(["branch", "--force", "--no-track", branch, commit]));
 }
 
-async function propose(
+async function openPullRequest(
   workspace: IssueWorkspace,
   job: Job,
   forge: Forge,
@@ -60,7 +60,7 @@ async function propose(
   const ref = `refs/heads/${job.branch}`;
   const tips = await fetchRefs(repository, remote, [ref, keptRef(job)], signal);
   const pushed = tips.get(ref);
-  // Never forced: what a person pushed to the branch meanwhile makes this fail, and the next claim adopts both.
+  // Never forced. If a person has pushed to the branch meanwhile, this fails, and a retry merges both.
   if (!pushed || !(await contains(repository.git, pushed, commit)))
     await push(repository, remote, `${commit}:${ref}`, signal);
   if (tips.has(keptRef(job))) await push(repository, remote, `:${keptRef(job)}`, signal);
@@ -78,18 +78,23 @@ async function propose(
   return { pullUrl: url, attested };
 }
 
-async function explain({ context }: IssueWorkspace, job: Job, forge: Forge, signal: AbortSignal): Promise<void> {
+async function commentOnFailure(
+  { context }: IssueWorkspace,
+  job: Job,
+  forge: Forge,
+  signal: AbortSignal,
+): Promise<void> {
   const commit = latest(job, "commit");
   const holdsSecret = job.attempts.findLast(({ result }) => result?.commit)?.result?.holdsSecret;
-  let place = commit && `It is on the branch \`${job.branch}\` of the machine that did it.`;
+  let whereKept = commit && `It is on the branch \`${job.branch}\` of the machine that did it.`;
   if (commit && !holdsSecret) {
     try {
       await push(context.repository, await forge.remote(), `+${commit}:${keptRef(job)}`, signal);
-      place = `\`git fetch origin ${keptRef(job)}\` gets it.`;
+      whereKept = `\`git fetch origin ${keptRef(job)}\` gets it.`;
     } catch (error) {
       signal.throwIfAborted();
       context.warn(`The work on ${job.issue.id} could not be pushed: ${messageOf(error)}`);
     }
   }
-  await forge.putComment(job.issue.id, job.claim, failureComment(job, place));
+  await forge.putComment(job.issue.id, job.claim, failureComment(job, whereKept));
 }

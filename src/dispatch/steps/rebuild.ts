@@ -7,14 +7,14 @@ import { listOf } from "../../core/util/text.ts";
 import { isCacheName } from "../../platform/files/tool-folders.ts";
 import { isFolder } from "../../platform/files.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
-import { reinstall } from "./bootstrap.ts";
 import type { WorktreeContent } from "./content.ts";
 import { commandsFor, describeFolder, isManifest, type PackageFolder } from "./installers.ts";
 import { discard, takeInventory } from "./inventory.ts";
 import { keepTouched, touchedAmong } from "./leftovers.ts";
+import { copyAgain } from "./local-files.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
 import type { Inventory, Item } from "./worktree.ts";
-import { type IssueWorkspace, type Prepared, record, type Worktree } from "./worktree.ts";
+import { type IssueWorkspace, type Prepared, updateRecord, type Worktree } from "./worktree.ts";
 
 export interface Rebuilt {
   ranSetUp: boolean;
@@ -49,8 +49,8 @@ export async function describePrepared(
 }
 
 /** With `always`, the set-up runs even if nothing shows that its result would differ. */
-export async function rebuild(given: Rebuilding, { always = false } = {}): Promise<Rebuilt> {
-  const { workspace, worktree, content, own } = given;
+export async function rebuild(rebuilding: Rebuilding, { always = false } = {}): Promise<Rebuilt> {
+  const { workspace, worktree, content, own } = rebuilding;
   const { prepared } = worktree;
   const made = prepared?.items ?? {};
   const found = await takeInventory(workspace, worktree, await content.extras());
@@ -66,18 +66,21 @@ export async function rebuild(given: Rebuilding, { always = false } = {}): Promi
   const setUp = always || manifestsChanged || outdated.length > 0 ? setUpOf(workspace) : undefined;
   // A set-up expects none of its output to be there.
   const output = setUp ? Object.keys(found).filter((path) => found[path]?.kind !== "packages") : [];
-  const folders = packageFolders(given, found);
-  const going = [...touched, ...outdated, ...output];
+  const folders = packageFolders(rebuilding, found);
+  const toRemove = [...touched, ...outdated, ...output];
   keepTouched(workspace, worktree, content, found);
-  // Until all is made again, nothing here may pass for the set-up's.
-  record(workspace, worktree, { prepared: going.length > 0 || setUp ? undefined : prepared, packageFolders: folders });
-  discard(workspace, going);
-  record(workspace, worktree, { installed: reinstall(workspace, worktree.installed, going) });
+  // Recorded first, so that after a crash a half-rebuilt worktree is not taken for the set-up's result.
+  updateRecord(workspace, worktree, {
+    prepared: toRemove.length > 0 || setUp ? undefined : prepared,
+    packageFolders: folders,
+  });
+  discard(workspace, toRemove);
+  updateRecord(workspace, worktree, { installed: copyAgain(workspace, worktree.installed, toRemove) });
 
   const before = await content.current();
   if (setUp) workspace.context.onActivity(worktree.id, `set-up: ${setUp.command}`);
-  const setUpFailure = setUp && (await runPreparation(workspace, setUp, given));
-  const installs = setUpFailure ? { ran: false, failures: [] } : await install(given, folders);
+  const setUpFailure = setUp && (await runPreparation(workspace, setUp, rebuilding));
+  const installs = setUpFailure ? { ran: false, failures: [] } : await install(rebuilding, folders);
   const ran = setUp !== undefined || installs.ran;
   const kept = Object.fromEntries(Object.entries(made).filter(([path]) => !outdated.includes(path)));
   let after = prepared && { ...prepared, items: kept };
@@ -89,8 +92,12 @@ export async function rebuild(given: Rebuilding, { always = false } = {}): Promi
     await content.snapshot();
     after = await describePrepared(workspace, worktree, content);
   }
-  const isWhole = !setUpFailure && installs.failures.length === 0;
-  record(workspace, worktree, { prepared: isWhole ? after : undefined, rebuilt: true, setUpFailure: undefined });
+  const succeeded = !setUpFailure && installs.failures.length === 0;
+  updateRecord(workspace, worktree, {
+    prepared: succeeded ? after : undefined,
+    rebuilt: true,
+    setUpFailure: undefined,
+  });
   const now = after?.items ?? {};
   const changed = touched.filter((path) => found[path]?.kind !== "cache" && !isCacheName(basename(path)));
   const explanation = [...explain(changed, found, now), ...installs.failures];
@@ -112,7 +119,7 @@ function followsSource(path: string, { kind, copiesSource }: Item): boolean {
   return kind === "packages" ? copiesSource : !isManifest(path);
 }
 
-/** A script that the set-up's command names counts as one. */
+/** A script that the set-up's command names counts as a manifest. */
 async function changedManifests(workspace: IssueWorkspace, base: string, content: WorktreeContent): Promise<Change[]> {
   const command = workspace.context.config.settings.dispatch?.setup ?? "";
   const named = new Set(command.split(/[\s;&|()<>"'=]+/).map((word) => basename(word)));

@@ -1,21 +1,18 @@
 // The dispatcher's own git. It runs no hook, since a worker could have edited the script behind it.
 import { accessSync, constants, readdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { createMutex } from "../../core/util/mutex.ts";
 import { isFolder } from "../../platform/files.ts";
 import { commitOf, type Git, gitIn, OWN_IDENTITY } from "../../platform/git/git.ts";
-import { withLock } from "../../platform/lock.ts";
+import { type MainCheckout, mainCheckout } from "../../platform/git/worktree.ts";
 import { createProcesses, type Environment, type Processes } from "../../platform/process/spawn.ts";
+import { gafferHome } from "../../platform/state.ts";
 import { NOTES_REF } from "../../verification/index.ts";
 
-export interface DispatchRepository {
+/** Its `git` runs in the user's checkout, and only reads the files, the index and HEAD there. */
+export interface DispatchRepository extends MainCheckout {
   root: string;
   processes: Processes;
-  /** In the user's checkout, whose files, index and HEAD are only read. */
-  git: Git;
-  /** For commands that trip over a worktree which is half made, or over one another. */
-  inTurn<Result>(work: () => Promise<Result>): Promise<Result>;
   /** The environment for a commit: the user's identity, or ours on a machine that has none. */
   identity(): Promise<Environment>;
 }
@@ -41,12 +38,10 @@ const SETTINGS = [
 const NOT_FOUND = 127;
 const NETWORK_MS = 300_000;
 const NOTE_PUSHES = 8;
-const TURN_MS = 3_600_000;
 
-/** `guard` confines the filters that git starts. */
+/** `guard` puts the clean and smudge filters that git starts in the sandbox. */
 export function openRepository(
   root: string,
-  home: string,
   env: Environment,
   guard = (processes: Processes) => processes,
 ): DispatchRepository {
@@ -54,14 +49,12 @@ export function openRepository(
   const given = [env.GIT_CONFIG_PARAMETERS, ...SETTINGS.map((setting) => `'${setting}'`)];
   const processes = guard(createProcesses({ ...env, GIT_CONFIG_PARAMETERS: given.filter(Boolean).join(" ") }));
   const git = gitIn(processes, root);
-  const inLine = createMutex();
   let identity: Promise<Environment> | undefined;
   return {
+    ...mainCheckout(git, gafferHome(env)),
     root,
     processes,
-    git,
     identity: () => (identity ??= identityIn(git)),
-    inTurn: (work) => inLine(() => withLock(join(home, "git.lock"), work, TURN_MS)),
   };
 }
 
@@ -85,7 +78,7 @@ export async function contains(git: Git, commit: string, ancestor: string): Prom
 
 /** Fetches those of the refs that the remote has, and returns their commits by name. It moves no local ref. */
 export async function fetchRefs(repository: DispatchRepository, remote: Remote, refs: string[], signal: AbortSignal) {
-  const { git, inTurn } = repository;
+  const { git, withLock } = repository;
   const options = { env: remote.env, signal, timeoutMs: NETWORK_MS };
   const listing = await git.run(["ls-remote", "--", remote.url, ...refs], options);
   const tips = new Map<string, string>();
@@ -96,7 +89,7 @@ export async function fetchRefs(repository: DispatchRepository, remote: Remote, 
     if (!(await commitOf(git, commit))) missing.push(ref);
   }
   const fetch = ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
-  if (missing.length > 0) await inTurn(() => git.run([...fetch, "--", remote.url, ...missing], options));
+  if (missing.length > 0) await withLock(() => git.run([...fetch, "--", remote.url, ...missing], options));
   return tips;
 }
 
@@ -125,12 +118,12 @@ async function holdsLfsObjects(git: Git): Promise<boolean> {
 
 /** All machines add to one ref, so a push that comes second merges and tries again. */
 export async function pushNotes(repository: DispatchRepository, remote: Remote, signal: AbortSignal): Promise<void> {
-  const { git, inTurn, identity } = repository;
+  const { git, withLock, identity } = repository;
   for (let tries = 1; ; tries++) {
     const theirs = (await fetchRefs(repository, remote, [NOTES_REF], signal)).get(NOTES_REF);
     const merge = ["notes", "--ref", NOTES_REF, "merge", "-q", "--strategy=cat_sort_uniq"];
     try {
-      return await inTurn(async () => {
+      return await withLock(async () => {
         if (theirs) await git.run([...merge, theirs], { env: await identity() });
         await push(repository, remote, `${NOTES_REF}:${NOTES_REF}`, signal);
       });

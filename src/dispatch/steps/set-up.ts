@@ -4,7 +4,7 @@ import { execute } from "../../platform/process/execute.ts";
 import type { Program } from "../../platform/process/spawn.ts";
 import type { WorktreeContent } from "./content.ts";
 import { withSandbox } from "./processes.ts";
-import { type IssueWorkspace, type Stamps, stampsOf, startOf } from "./worktree.ts";
+import { type IssueWorkspace, type Stamps, stampsOf, workingDirOf } from "./worktree.ts";
 
 const SETUP_MS = 1_800_000;
 const MAX_OUTPUT_CHARS = 3000;
@@ -16,7 +16,7 @@ export interface Preparation extends Pick<Program, "command" | "cwd" | "env"> {
 
 export function setUpOf(workspace: IssueWorkspace): Preparation | undefined {
   const command = workspace.context.config.settings.dispatch?.setup;
-  return command ? { command, cwd: startOf(workspace), name: `The set-up \`${command}\`` } : undefined;
+  return command ? { command, cwd: workingDirOf(workspace), name: `The set-up \`${command}\`` } : undefined;
 }
 
 /** Returns how it failed, if it did. Only a worktree that holds no worker's file may have the `registries`' credentials. */

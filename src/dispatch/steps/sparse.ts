@@ -4,15 +4,22 @@ import { dirname, join } from "node:path";
 import { isFile, isFolder } from "../../platform/files.ts";
 import { fields, type Git, type GitOptions, joined } from "../../platform/git/git.ts";
 import type { StepContext } from "./context.ts";
-import { copyIndex, type IssueWorkspace, keepIndex, reclaim, type Sparseness, type Worktree } from "./worktree.ts";
+import {
+  copyIndex,
+  type IssueWorkspace,
+  resetGitFiles,
+  type SparseCheckout,
+  saveIndex,
+  type Worktree,
+} from "./worktree.ts";
 
 /** Undefined if the user's checkout is a full one. */
-export async function sparsenessOf({ repository: { git } }: StepContext): Promise<Sparseness | undefined> {
-  const isOn = async (key: string) => (await git.attempt(["config", "--type=bool", key])).stdout.trim() === "true";
-  if (!(await isOn("core.sparseCheckout"))) return undefined;
+export async function sparseCheckoutOf({ repository: { git } }: StepContext): Promise<SparseCheckout | undefined> {
+  const isEnabled = async (key: string) => (await git.attempt(["config", "--type=bool", key])).stdout.trim() === "true";
+  if (!(await isEnabled("core.sparseCheckout"))) return undefined;
   const file = await git.run(["rev-parse", "--path-format=absolute", "--git-path", "info/sparse-checkout"]);
   if (!isFile(file)) return undefined;
-  return { patterns: readFileSync(file, "utf8"), cone: await isOn("core.sparseCheckoutCone") };
+  return { patterns: readFileSync(file, "utf8"), cone: await isEnabled("core.sparseCheckoutCone") };
 }
 
 /** Writes the files at or below `paths` that lie outside the cone. */
@@ -27,8 +34,8 @@ export async function widenTo({ git }: IssueWorkspace, paths: readonly string[])
 }
 
 /**
- * The dispatcher's index takes the place of the worker's, which alone can say why a file is absent. A file that the
- * worker left outside a cone of its own is written again, and one outside our cone that it deleted counts as deleted.
+ * Call it before our index replaces the worker's, which alone says why a file is absent. A file that the worker's own
+ * cone hid is checked out again. A file outside our cone that the worker deleted is recorded as deleted.
  */
 export async function followWorkersCone(workspace: IssueWorkspace, worktree: Worktree): Promise<void> {
   const { git } = workspace;
@@ -38,7 +45,7 @@ export async function followWorkersCone(workspace: IssueWorkspace, worktree: Wor
   const coneChanged = !isFile(patternsFile) || readFileSync(patternsFile, "utf8") !== worktree.sparse?.patterns;
   const copy = join(workspace.folder, "workers-index");
   copyIndex(index, copy);
-  reclaim(workspace, worktree);
+  resetGitFiles(workspace, worktree);
   // An index that git cannot read says nothing.
   const theirs = await readIndex(git, { env: { GIT_INDEX_FILE: copy } }).catch(() => undefined);
   rmSync(copy);
@@ -53,7 +60,7 @@ export async function followWorkersCone(workspace: IssueWorkspace, worktree: Wor
   if (hidden.length > 0) await git.run(["checkout-index", "--force", "-z", "--stdin"], { input: joined(hidden) });
   if (deleted.length === 0) return;
   await git.run(["update-index", "--no-skip-worktree", "-z", "--stdin"], { input: joined(deleted) });
-  keepIndex(workspace, worktree);
+  saveIndex(workspace, worktree);
 }
 
 async function readIndex(git: Git, options?: GitOptions) {

@@ -1,22 +1,27 @@
-// Work that ran without a sandbox keeps that mark, and passes it on to all work that builds on it.
+// Work that ran without a sandbox is marked as unconfined, and so is all work that builds on it.
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Attempt, Job } from "../job.ts";
 import { commitIn } from "./content.ts";
 import type { IssueWorkspace, Worktree } from "./worktree.ts";
 
-/** A file, since an attempt that is cancelled or killed has no result. Results carry the mark to other machines. */
-const markIn = (workspace: IssueWorkspace) => join(workspace.folder, "unconfined");
+/**
+ * The mark is a file, since a cancelled or killed attempt has no result to hold it. Results carry it to other machines.
+ */
+const markerFile = (workspace: IssueWorkspace) => join(workspace.folder, "unconfined");
+
+/** A worker that is a function runs in the dispatcher's own process, which no sandbox holds. */
+const runsUnconfined = ({ context }: IssueWorkspace) =>
+  context.sandbox === "off" || typeof context.worker === "function";
 
 export const isUnconfined = (workspace: IssueWorkspace): boolean =>
-  workspace.context.sandbox === "off" || existsSync(markIn(workspace));
+  runsUnconfined(workspace) || existsSync(markerFile(workspace));
 
 /** Call it before the worker starts. */
 export function markConfinement(workspace: IssueWorkspace, job: Job, worktree: Worktree): void {
   const isMarked = ({ result }: Attempt) => result?.unconfined || result?.verification?.unconfined;
   const source = [...job.earlier, ...job.attempts].findLast(({ result }) => result?.commit);
   const inherits = commitIn(worktree) && (isUnconfined(workspace) || (source && isMarked(source)));
-  if (workspace.context.sandbox === "off" || inherits || job.attempts.some(isMarked))
-    writeFileSync(markIn(workspace), "");
-  else rmSync(markIn(workspace), { force: true });
+  if (runsUnconfined(workspace) || inherits || job.attempts.some(isMarked)) writeFileSync(markerFile(workspace), "");
+  else rmSync(markerFile(workspace), { force: true });
 }

@@ -9,7 +9,7 @@ import type { IssueWorkspace } from "./worktree.ts";
 
 const excludesFile = (workspace: IssueWorkspace) => join(workspace.folder, "excludes");
 
-/** For git commands that are to pass over what `excludeToolFolders` found. */
+/** For git commands that must ignore what `excludeToolFolders` found. */
 export function withExcludes(workspace: IssueWorkspace): Processes {
   const { processes } = workspace.context.repository;
   const setting = `'core.excludesFile=${excludesFile(workspace).replaceAll("'", "'\\''")}'`;

@@ -6,13 +6,14 @@ import { join, relative } from "node:path";
 import type { ToolFolder } from "../../platform/files/tool-folders.ts";
 import { writeAtomically } from "../../platform/files.ts";
 import { type Git, gitIn } from "../../platform/git/git.ts";
+import { deleteWorktree } from "../../platform/git/worktree.ts";
 import { gafferHome, makePrivateDir, type State } from "../../platform/state.ts";
 import { issueFolder, readStored, store } from "../folders.ts";
 import { safeName } from "../pick.ts";
 import type { StepContext } from "./context.ts";
 import type { PackageFolder } from "./installers.ts";
 
-/** Where one issue's things are. */
+/** The folders of one issue on this machine. */
 export interface IssueWorkspace {
   context: StepContext;
   /** The worktree. */
@@ -23,16 +24,16 @@ export interface IssueWorkspace {
   state: State;
 }
 
-/** Files by path, each with its size and time when we last knew what it held. */
+/** The size, time and mode of files, by path. They show whether a file has changed since. */
 export type Stamps = Record<string, string>;
 
 /** The settings of a sparse checkout. */
-export interface Sparseness {
+export interface SparseCheckout {
   patterns: string;
   cone: boolean;
 }
 
-/** What lay beside the commit's files when the set-up or an installer last ended. */
+/** The files outside the commit, such as installed packages, as the set-up or an installer last left them. */
 export interface Prepared {
   items: Inventory;
   /** The snapshot that they were made from, and a digest of its manifests. */
@@ -40,9 +41,10 @@ export interface Prepared {
   manifests: string;
 }
 
-/** It is written once the worktree is ready for a worker. So a worktree without one holds no work. */
+/** The stored record of a worktree. It is first written when a worker may start, so one without it holds no work. */
 export interface Worktree {
   id: string;
+  /** The id of the job that it was made for. */
   claim: string;
   branch: string;
   gitDir: string;
@@ -50,7 +52,7 @@ export interface Worktree {
   base: string;
   /** The base without the work of blockers. */
   fetched?: string;
-  sparse?: Sparseness;
+  sparse?: SparseCheckout;
   parents: string[];
   /** The commit that it is on, and that commit's tree. */
   head: string;
@@ -61,20 +63,20 @@ export interface Worktree {
   unsaved: boolean;
   readyAt: number;
   prepared?: Prepared;
-  /** How the set-up failed on the earlier work that it began with, until the set-up runs again. */
+  /** Set if the set-up failed on the earlier work that this worktree began with. The next set-up clears it. */
   setUpFailure?: string;
   /** The folders of packages that it has held. */
   packageFolders?: PackageFolder[];
-  /** What the last worker left beside the commit's files has been moved away. */
+  /** The last worker's files that are not in the commit have been moved out. */
   rebuilt?: boolean;
   /** The test command, as the base defines it. */
   detected?: string;
-  /** What the bootstrap installed, the set-up wrote, and the submodules hold. */
+  /** The files copied from the user's checkout, those that the set-up wrote, and those of submodules. */
   installed: Stamps;
   generated: Stamps;
   vendored: Stamps;
   submodules: string[];
-  /** Where the earlier work and the base disagree. */
+  /** The files with conflicts from merging the base into earlier work. */
   conflicts: string[];
 }
 
@@ -88,19 +90,19 @@ export function issueWorkspaceOf(context: StepContext, id: string): IssueWorkspa
 }
 
 /** Where workers and checks start. */
-export function startOf({ path, context }: IssueWorkspace): string {
+export function workingDirOf({ path, context }: IssueWorkspace): string {
   const inside = join(path, context.subfolder);
   return existsSync(inside) ? inside : path;
 }
 
-export const recordIn = (folder: string): string => join(folder, "worktree.json");
+export const recordFile = (folder: string): string => join(folder, "worktree.json");
 
 export function worktreeOf({ path, folder }: IssueWorkspace): Worktree | undefined {
-  return existsSync(path) ? readStored<Worktree>(recordIn(folder)) : undefined;
+  return existsSync(path) ? readStored<Worktree>(recordFile(folder)) : undefined;
 }
 
-export function record({ folder }: IssueWorkspace, worktree: Worktree, changes: Partial<Worktree>): void {
-  store(recordIn(folder), Object.assign(worktree, changes));
+export function updateRecord({ folder }: IssueWorkspace, worktree: Worktree, changes: Partial<Worktree>): void {
+  store(recordFile(folder), Object.assign(worktree, changes));
 }
 
 function stampOf(path: string): string | undefined {
@@ -120,13 +122,13 @@ export function isAsStamped(top: string, stamps: Stamps, path: string): boolean 
   return stamps[path] === (stampOf(join(top, path)) ?? "absent");
 }
 
-/** Keeps the index as our own git left it. */
-export function keepIndex({ folder }: IssueWorkspace, { gitDir }: Pick<Worktree, "gitDir">): void {
+/** Saves a copy of the index, which `resetGitFiles` restores. */
+export function saveIndex({ folder }: IssueWorkspace, { gitDir }: Pick<Worktree, "gitDir">): void {
   copyIndex(join(gitDir, "index"), join(folder, "index"));
 }
 
-/** Rewrites each file by which git finds its settings or skips a change, whatever a worker made of them. */
-export function reclaim({ path, folder }: IssueWorkspace, { gitDir, commonDir, branch, sparse }: Worktree): void {
+/** Restores the files that tell git where its settings are and which changes to skip. A worker can edit them all. */
+export function resetGitFiles({ path, folder }: IssueWorkspace, { gitDir, commonDir, branch, sparse }: Worktree): void {
   mkdirSync(gitDir, { recursive: true });
   const files = {
     [join(path, ".git")]: `gitdir: ${gitDir}`,
@@ -135,14 +137,14 @@ export function reclaim({ path, folder }: IssueWorkspace, { gitDir, commonDir, b
     [join(gitDir, "HEAD")]: `ref: refs/heads/${branch}`,
   };
   for (const [file, text] of Object.entries(files)) restoreFile(file, `${text}\n`);
-  setSparseness(gitDir, sparse);
+  setSparseCheckout(gitDir, sparse);
   for (const name of ["index", "index.lock", "HEAD.lock", "MERGE_HEAD"])
     rmSync(join(gitDir, name), { recursive: true, force: true });
   copyIndex(join(folder, "index"), join(gitDir, "index"));
 }
 
-/** Writes the worktree's own git settings, which say only this. */
-export function setSparseness(gitDir: string, sparse: Sparseness | undefined): void {
+/** Replaces the worktree's own git settings with just those of a sparse checkout, or with none. */
+export function setSparseCheckout(gitDir: string, sparse: SparseCheckout | undefined): void {
   const settings = sparse ? `[core]\nsparseCheckout = true\nsparseCheckoutCone = ${sparse.cone}\n` : "\n";
   restoreFile(join(gitDir, "config.worktree"), settings);
   const info = join(gitDir, "info");
@@ -163,22 +165,23 @@ function restoreFile(file: string, text: string): void {
 
 /** The caller has made sure that it holds nothing unsaved. */
 export async function removeWorktree({ context, path, folder }: IssueWorkspace): Promise<void> {
-  const { git, inTurn } = context.repository;
-  rmSync(recordIn(folder), { force: true });
-  for (const one of [path, join(folder, "trees-v1"), join(folder, "settings")])
-    await rm(one, { recursive: true, force: true, maxRetries: 3 });
-  // `prune` would drop the user's own records too.
-  await inTurn(() => git.attempt(["worktree", "remove", "--force", "--force", "--", path]));
+  rmSync(recordFile(folder), { force: true });
+  for (const name of ["trees-v1", "settings"])
+    await rm(join(folder, name), { recursive: true, force: true, maxRetries: 3 });
+  await deleteWorktree(context.repository, path);
   rmSync(join(folder, "index"), { force: true });
 }
 
-/** Our copy of the index goes last, so it shows a removal that was cut short. git would still hold the branch. */
-export function hasRemains({ path, folder }: IssueWorkspace): boolean {
+/**
+ * Our copy of the index is deleted last, so it reveals an interrupted removal, after which git still lists the
+ * worktree.
+ */
+export function needsRemoval({ path, folder }: IssueWorkspace): boolean {
   return existsSync(path) || existsSync(join(folder, "index"));
 }
 
-/** A branch that still is the base holds nothing. */
-export async function dropIfEmpty({ context }: IssueWorkspace, { branch, base }: Worktree): Promise<void> {
+/** Deletes the branch if it still points at the base. */
+export async function deleteBranchIfEmpty({ context }: IssueWorkspace, { branch, base }: Worktree): Promise<void> {
   await context.repository.git.attempt(["update-ref", "-d", `refs/heads/${branch}`, base]);
 }
 

@@ -21,7 +21,7 @@ export function folderTracker(folder: string, warn: (text: string) => void): Tra
     for (const problem of file.problems) warn(`${path}: ${problem}`);
     const blockedBy: string[] = [];
     for (const blocker of file.blockedBy) {
-      // A slip of the pen must not start the issue early, so a blocker that cannot be found or read still blocks.
+      // A typo must not start the issue early, so a blocker that cannot be found or read still blocks.
       if (!listing.has(blocker)) {
         warn(`${path}: its blocker "${blocker}" is not on the board. Unless that was verified, this issue waits.`);
       }
@@ -32,6 +32,7 @@ export function folderTracker(folder: string, warn: (text: string) => void): Tra
   }
 
   return {
+    name: folder,
     async ready() {
       const listing = list(folder);
       const issues: Issue[] = [];
@@ -66,11 +67,11 @@ function list(folder: string): Listing {
 async function read(
   paths: readonly string[] = [],
 ): Promise<(IssueFile & { path: string; createdAt: string }) | undefined> {
-  const [path, twin] = paths;
-  if (twin) throw new Error(`${path} and ${twin} have the same id. Rename one.`);
+  const [path, duplicate] = paths;
+  if (duplicate) throw new Error(`${path} and ${duplicate} have the same id. Rename one.`);
   const text = path && readStrictText(path, MAX_ISSUE_BYTES);
   if (path === undefined || text === undefined) return undefined;
-  // An edit does not make an issue younger, where the file system knows when a file was made.
+  // Issues are taken oldest first. An edit must not change that order, so the birth time is used where there is one.
   const { birthtimeMs, mtimeMs } = statSync(path);
   const createdAt = new Date(Math.min(birthtimeMs || mtimeMs, mtimeMs)).toISOString();
   const file = await parseIssueFile(text).catch((error) => {

@@ -11,7 +11,7 @@ export interface IssueFile {
   blockedBy: string[];
   /** A draft is not ready, but still blocks. */
   state: "open" | "draft" | "closed";
-  /** What was passed over. */
+  /** Warnings about fields that were ignored. */
   problems: string[];
 }
 
@@ -23,7 +23,7 @@ const BLOCKER_KEYS = ["blockedby", "dependson", "blockers", "depends", "dependen
 const BLOCKER_FIELD = /^ *["']?(block|depend)[\w -]*["']? *:.*(\n[ \t]*([-#].*)?$)*/gim;
 const MAX_TITLE = 120;
 
-/** Throws if the issue cannot be taken as it is meant: above all, if its status or its blockers are in doubt. */
+/** Throws if the file cannot be understood, above all if its status or its blockers are unclear. */
 export async function parseIssueFile(text: string): Promise<IssueFile> {
   const { data, body, problems, fatal } = await parseFrontMatter(text, readIssueYaml);
   if (fatal) throw new Error(fatal);

@@ -1,8 +1,6 @@
+import { FORGE_TOKEN_VARIABLES } from "../../platform/forges.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 
-export const GITHUB_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
-export const ENTERPRISE_TOKENS = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
-export const GITEA_TOKENS = ["GITEA_TOKEN", "FORGEJO_TOKEN"];
 /** We read none of these, but a worker could act on a forge with them. */
 const OTHER_TOKENS = [
   "GITHUB_PAT",
@@ -18,7 +16,7 @@ const FLEET_TOKENS = ["TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA", "TEMPO
 
 /** The tokens are set to undefined, so the result also removes them when it is laid over another environment. */
 export function withoutForgeTokens(env: Environment): Environment {
-  const names = [...GITHUB_TOKENS, ...ENTERPRISE_TOKENS, ...GITEA_TOKENS, ...OTHER_TOKENS, ...FLEET_TOKENS];
+  const names = [...FORGE_TOKEN_VARIABLES, ...OTHER_TOKENS, ...FLEET_TOKENS];
   return { ...env, ...Object.fromEntries(names.map((name) => [name, undefined])) };
 }
 

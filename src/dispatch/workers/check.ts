@@ -9,21 +9,21 @@ import { noSandbox, sandboxProblem } from "../../platform/sandbox/index.ts";
 import { refuseOtherProvider } from "../../providers/names.ts";
 import { chooseModels } from "../../sdk/models.ts";
 import { filesWithUnwrappedHooks } from "./claude/shell-prefix.ts";
-import { loadSetup, type Place, type WorkerSetup } from "./setup.ts";
+import { loadSetup, type SetupRequest, type WorkerSetup } from "./setup.ts";
 
 const PACKAGES = new Map([
   ["claude", "@anthropic-ai/claude-code"],
   ["codex", "@openai/codex"],
 ]);
 
-export async function check(name: string, place: Place): Promise<string[]> {
-  const { options, env } = place;
+export async function check(name: string, request: SetupRequest): Promise<string[]> {
+  const { options, env } = request;
   if (!name.trim()) throw new UsageError("--worker takes gaffer, claude, codex or a command, and is empty.");
-  const setup = await loadSetup(place);
+  const setup = await loadSetup(request);
   const { settings } = setup.config;
-  const forbidding = bypassDisabledBy(setup.config);
-  if (forbidding && setup.permissionMode === "bypassPermissions") {
-    throw new UsageError(`${forbidding} disables the mode bypassPermissions. Choose another, or leave the flag out.`);
+  const disabledBy = bypassDisabledBy(setup.config);
+  if (disabledBy && setup.permissionMode === "bypassPermissions") {
+    throw new UsageError(`${disabledBy} disables the mode bypassPermissions. Choose another, or leave the flag out.`);
   }
   if (name === "gaffer") {
     const { models } = await chooseModels(options, setup.config, { ...env, ...settings.env });

@@ -36,7 +36,7 @@ export async function compare(
   const config = await loadConfig({ ...options, untrusted: "restrict", onUnreadable() {} }, env, cwd);
   const { settings } = config;
   const name = chosen.worker ?? settings.dispatch?.worker ?? "gaffer";
-  // A command line can hold a key.
+  // A command line can hold an API key, so it is not shown.
   const worker = PROGRAMS.has(name) ? name : "command";
   const contract = contractOf(chosen.contract ?? settings.dispatch?.contract);
   return {

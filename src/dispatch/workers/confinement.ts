@@ -43,7 +43,7 @@ export function commandRules({ rules }: Sandbox): AccessRule[] {
   return rules.filter(({ path }) => path !== "/proc");
 }
 
-/** For the dispatcher's own git. `home` holds the worktrees, and the dispatcher's checkout counts as another one. */
+/** Wraps the dispatcher's git so that the filters which it runs in a worktree under `home` are sandboxed. */
 export async function filtersInWorktrees(
   { root, home, config, processes }: { root: string; home: string; config: Config; processes: Processes },
   mode: "on" | "off",

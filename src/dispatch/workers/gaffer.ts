@@ -16,7 +16,7 @@ import { contractName, loadSetup, type WorkerSetup, withShippedSkills } from "./
 
 type End = Pick<WorkerReport, "end" | "reason" | "resetsAt" | "unsatisfiedHook">;
 
-/** A provider that asks for a longer wait has a limit on use, not on rate. */
+/** A longer wait than this means that a usage limit is reached, not just a rate limit. */
 const LONG_WAIT_MS = 60_000;
 /** How long an aborted run has to say what it cost. */
 const ABORT_MS = 2000;
@@ -26,7 +26,7 @@ export async function gafferWorker(assignment: Assignment): Promise<WorkerReport
   const { processes, onActivity, warn } = assignment;
   const setup = await loadSetup({ ...assignment, env: processes.env });
   const maxBudgetUsd = assignment.options.maxBudgetUsd ?? (await costLimitOf(assignment, setup));
-  return withinLimits(assignment, async ({ signal, alive, passed }) => {
+  return withinLimits(assignment, async ({ signal, alive, exceeded }) => {
     const onEvent = (event: Event) => event.type === "notice" && event.level === "warning" && warn(event.text);
     const options = { ...sessionOptions(assignment, setup), maxBudgetUsd, onEvent };
     const session = await openRemoteSession(options, withoutSecretsInProcess(processes, setup));
@@ -58,21 +58,23 @@ export async function gafferWorker(assignment: Assignment): Promise<WorkerReport
       signal.removeEventListener("abort", stop);
       await session.close();
     }
-    const end: End = terminal && !passed() ? endOf(terminal) : { end: "error", reason: passed() };
+    const end: End = terminal && !exceeded() ? endOf(terminal) : { end: "error", reason: exceeded() };
     const { text: claim = "", costUsd = null } = terminal ?? {};
-    // The dispatcher judges a finished worker's last claim itself.
+    // A finished worker's last verdict is not counted, since the dispatcher's gate checks that work again.
     const earlier = end.end === "finished" ? verdicts.slice(0, -1) : verdicts;
     return { ...end, claim, costUsd, skillsUsed, sentBack: earlier.filter((one) => VERDICTS[one].refuted).length };
   });
 }
 
-/** The session gets its model key with its options. In its process's environment, a command could find it in /proc. */
+/**
+ * The session gets its model key through its options. If it were in its environment, a command could read it in /proc.
+ */
 function withoutSecretsInProcess(processes: Processes, { config }: WorkerSetup): Processes {
   const env = withoutSecretVariables(processes.env, config);
   return { ...processes, spawn: (program) => processes.spawn({ ...program, env: { ...program.env, ...env } }) };
 }
 
-/** A session refuses a budget that it could not keep, and a limit that the user did not ask for must not stop it. */
+/** The default cost limit, if every model has a known price. Otherwise the session would refuse to start with it. */
 async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignment, { config }: WorkerSetup) {
   if (costLimitUsd === undefined) return undefined;
   const env = { ...processes.env, ...config.settings.env };
@@ -128,7 +130,7 @@ function activityOf(event: Event): string | undefined {
 function endOf({ reason, message = reason, modelError, verification }: Terminal): End {
   if (verification?.verdict === "blocked") return { end: "blocked", reason: verification.reason };
   if (reason === "unsatisfied") return { end: "finished", unsatisfiedHook: message };
-  // What the session's own gate found is for the dispatcher's to find again.
+  // An unverified run counts as finished too: the dispatcher's gate decides for itself.
   if (reason === "completed" || reason === "unverified" || reason === "stopped") return { end: "finished" };
   if (reason === "overflow") return { end: "overflow", reason: message };
   const { kind = "", retryAfterMs = 0 } = modelError ?? {};

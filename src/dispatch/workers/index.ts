@@ -1,21 +1,21 @@
 // The kinds of worker. Each loads only when it is used.
-import type { Worker } from "../worker.ts";
-import type { Place } from "./setup.ts";
+import type { Assignment, Worker, WorkerReport } from "../worker.ts";
+import type { SetupRequest } from "./setup.ts";
 
-/** `name` is `gaffer`, `claude`, `codex`, or else a shell command. */
-export function workerFor(name = "gaffer"): Worker {
-  return async (assignment) => {
-    if (name === "gaffer") return (await import("./gaffer.ts")).gafferWorker(assignment);
-    if (name === "claude") return (await import("./claude/index.ts")).claudeWorker(assignment);
-    if (name === "codex") return (await import("./codex/index.ts")).codexWorker(assignment);
-    return (await import("./command.ts")).commandWorker(name, assignment);
-  };
+/** `worker` is a program's own function, `gaffer`, `claude`, `codex`, or else a shell command. */
+export async function runWorker(worker: Worker | string, assignment: Assignment): Promise<WorkerReport> {
+  if (typeof worker === "function") return (await import("./custom.ts")).customWorker(worker, assignment);
+  if (worker === "gaffer") return (await import("./gaffer.ts")).gafferWorker(assignment);
+  if (worker === "claude") return (await import("./claude/index.ts")).claudeWorker(assignment);
+  if (worker === "codex") return (await import("./codex/index.ts")).codexWorker(assignment);
+  return (await import("./command.ts")).commandWorker(worker, assignment);
 }
 
 /**
  * For the start of a run, with `cwd` the main checkout. Throws a UsageError if this worker could do no
  * issue at all: no key, no such program, a contract with an unknown skill. Returns warnings to show once.
  */
-export async function checkWorker(name: string | undefined, place: Place): Promise<string[]> {
-  return (await import("./check.ts")).check(name ?? "gaffer", place);
+export async function checkWorker(worker: Worker | string, request: SetupRequest): Promise<string[]> {
+  // A function is checked as a shell command is: neither reads the user's hooks and rules.
+  return (await import("./check.ts")).check(typeof worker === "function" ? "a function" : worker, request);
 }

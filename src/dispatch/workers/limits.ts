@@ -3,10 +3,10 @@ import { clampDelay } from "../../core/util/abort.ts";
 import type { Assignment } from "../worker.ts";
 
 export interface WorkerLimits {
-  /** Fires when a limit is passed, or the assignment's own signal fires. */
+  /** Fires when a limit is exceeded, or the assignment's own signal fires. */
   signal: AbortSignal;
-  /** Says which limit was passed, once one has been. */
-  passed(): string | undefined;
+  /** Says which limit was exceeded, once one has been. */
+  exceeded(): string | undefined;
   /** A sign of life. While `busy`, the worker waits for something with a time-out of its own, and may be quiet. */
   alive(busy?: boolean): void;
 }
@@ -18,10 +18,10 @@ export async function withinLimits<Result>(
 ): Promise<Result> {
   signal.throwIfAborted();
   const stop = new AbortController();
-  let passed: string | undefined;
+  let exceeded: string | undefined;
   let quietIsFine = false;
   const end = (why?: string) => {
-    passed ??= why;
+    exceeded ??= why;
     stop.abort();
   };
   const after = (ms: number, act: () => void) => setTimeout(act, clampDelay(ms));
@@ -34,7 +34,7 @@ export async function withinLimits<Result>(
   try {
     return await work({
       signal: stop.signal,
-      passed: () => passed,
+      exceeded: () => exceeded,
       alive(busy = false) {
         quietIsFine = busy;
         silence.refresh();

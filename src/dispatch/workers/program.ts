@@ -7,9 +7,9 @@ import { head, tail } from "../../core/util/text.ts";
 import { type ExecuteOptions, type ExecuteResult, execute } from "../../platform/process/execute.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
 import { withinLimits } from "./limits.ts";
-import { blockedReason } from "./prompt.ts";
+import { withBlockedReason } from "./prompt.ts";
 
-/** Makes sense of one kind of program's output. */
+/** Parses one kind of program's output. */
 export interface Reader {
   /** Takes a line of stdout. Returns what the worker is doing, if the line says. */
   read(line: string): string | undefined;
@@ -28,22 +28,22 @@ const KEPT_BYTES = 16 * 2 ** 10;
 
 export function runProgram(
   assignment: Assignment,
-  job: Pick<ExecuteOptions, "command" | "env" | "input">,
+  program: Pick<ExecuteOptions, "command" | "env" | "input">,
   reader: Reader,
 ): Promise<WorkerReport> {
   const { processes, cwd, folder, onActivity, onTranscript } = assignment;
-  return withinLimits(assignment, async ({ signal, alive, passed }) => {
+  return withinLimits(assignment, async ({ signal, alive, exceeded }) => {
     const transcriptPath = join(folder, "output.txt");
     const transcript = openSync(transcriptPath, "w", 0o600);
     onTranscript(transcriptPath);
-    let room = MAX_TRANSCRIPT_BYTES;
+    let bytesLeft = MAX_TRANSCRIPT_BYTES;
     let activity: string | undefined;
     const keep = (text: string) => {
       try {
-        if (room > 0) room -= writeSync(transcript, text);
+        if (bytesLeft > 0) bytesLeft -= writeSync(transcript, text);
       } catch {
-        // A full disk costs the transcript, not the dispatcher.
-        room = 0;
+        // On a full disk the transcript ends here, and the work goes on.
+        bytesLeft = 0;
       }
     };
     const streams = {
@@ -59,14 +59,14 @@ export function runProgram(
       activity = undefined;
       if (!reader.isPing?.(chunk.toString())) alive(reader.busy?.());
     };
-    const outcome = await execute(processes, { ...job, cwd, signal, onOutput, maxBytes: KEPT_BYTES }).finally(() => {
-      for (const lines of Object.values(streams)) lines.end();
-      closeSync(transcript);
-    });
+    const outcome = await execute(processes, { ...program, cwd, signal, onOutput, maxBytes: KEPT_BYTES }).finally(
+      () => {
+        for (const lines of Object.values(streams)) lines.end();
+        closeSync(transcript);
+      },
+    );
     const report = await reader.report(outcome);
-    if (passed()) return { ...report, end: "error", reason: passed() };
-    const reason = report.end === "finished" ? blockedReason(report.claim) : undefined;
-    return reason ? { ...report, end: "blocked", reason } : report;
+    return exceeded() ? { ...report, end: "error", reason: exceeded() } : withBlockedReason(report);
   });
 }
 

@@ -1,13 +1,13 @@
 // The one prompt that a worker gets.
 import { createHash } from "node:crypto";
 import type { Issue } from "../job.ts";
-import type { Assignment } from "../worker.ts";
+import type { Assignment, WorkerReport } from "../worker.ts";
 
 /** What differs between kinds of worker. */
 export interface Abilities {
   /** The texts of the contract's skills, for a worker that has no tool to load them with. */
   skillTexts?: readonly { name: string; text: string }[];
-  /** It has the ReportBlocked tool. Any other worker says so in its last words. */
+  /** It has the ReportBlocked tool. Any other worker says so in its final message. */
   reportsBlocked?: boolean;
 }
 
@@ -36,12 +36,18 @@ export function workerPrompt({ issue, evidence, checks, contract }: Task, abilit
   return `${sections.filter(Boolean).join("\n\n")}\n`;
 }
 
-/** Why a worker gave up, if its last words open or close with the agreed marker. */
+/** Why a worker gave up, if its final message opens or closes with the agreed marker. */
 export function blockedReason(claim: string): string | undefined {
   const text = claim.trim();
   const lastParagraph = text.split(/\n\s*\n/).at(-1) ?? "";
   const said = [text, lastParagraph, text.slice(text.lastIndexOf("\n") + 1)].find((part) => BLOCKED.test(part));
   return said && (said.replace(BLOCKED, "") || "It gave no reason.");
+}
+
+/** A worker without the ReportBlocked tool gives up by saying so in its final message. */
+export function withBlockedReason(report: WorkerReport): WorkerReport {
+  const reason = report.end === "finished" ? blockedReason(report.claim) : undefined;
+  return reason ? { ...report, end: "blocked", reason } : report;
 }
 
 function issueText({ id, title, body, url, comments = [] }: Issue): string {

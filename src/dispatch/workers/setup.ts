@@ -12,7 +12,7 @@ import { realIfPresent } from "../../platform/real-path.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { withoutForgeTokens } from "../trackers/tokens.ts";
 
-export interface Place {
+export interface SetupRequest {
   cwd: string;
   env: Environment;
   options: SessionOptions;
@@ -25,14 +25,14 @@ export interface WorkerSetup {
   permissionMode: PermissionMode;
   /** Writable beside the working folder, which may be only a part of the worktree. */
   folders: string[];
-  /** Lay this over the settings' `env`, which an agent that reads them would take forge tokens from. */
+  /** Overrides the forge tokens in the settings' `env`, which an agent that reads those files would otherwise get. */
   blankTokens: Record<string, string>;
   /** The contract's, in its order, each with the name that the contract uses. */
   skills: (Skill & { called: string })[];
 }
 
 /** Throws a UsageError if the files cannot be used, or the contract names a skill that does not exist. */
-export async function loadSetup({ cwd, env, options, contract }: Place): Promise<WorkerSetup> {
+export async function loadSetup({ cwd, env, options, contract }: SetupRequest): Promise<WorkerSetup> {
   const config = await loadConfig(options, env, realIfPresent(cwd));
   const all = contract.length > 0 ? (await loadSkills(config, withShippedSkills(options))).skills : [];
   const skills = contract.map((called) => {

@@ -1,5 +1,5 @@
 // A child's own worktree: a copy of the checkout as it is now, whose change is applied back when the child is done.
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { messageOf } from "../../core/errors.ts";
@@ -11,7 +11,7 @@ import { readableName } from "../../platform/checkpoints/file-names.ts";
 import { isInside } from "../../platform/files.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
-import { addWorktree, removeWorktree } from "../../platform/git/worktree.ts";
+import { addWorktree, copyIgnoredIncludes, deleteWorktreeIfSafe, mainCheckout } from "../../platform/git/worktree.ts";
 import type { CallFacts } from "./parent.ts";
 import type { ChangedFile } from "./report.ts";
 import { reachOf, type SharedCheckout, type TurnActivity } from "./shared-checkout.ts";
@@ -158,10 +158,16 @@ async function makeWorktree({ host, services, processes, state }: SubagentContex
   const spareFolder = () => mkdtempSync(join(processes.env.TMPDIR || tmpdir(), "gaffer-worktree-"));
   // State that is not durable goes when the session closes, and a kept worktree must stay.
   const folder = state.durable ? state.dir("session", "worktrees") : spareFolder();
-  const { path, warnings } = await addWorktree(git, { path: join(folder, name), start: "HEAD" });
-  for (const text of warnings) host.emit({ type: "notice", level: "warning", text });
+  const repository = mainCheckout(git, state.path("user"));
+  const path = await addWorktree(repository, join(folder, name), "HEAD");
+  await copyIgnoredIncludes(git, path);
+  if (existsSync(join(path, ".gitmodules"))) {
+    const text = `The submodules in ${path} are empty. "git submodule update --init" there fills them.`;
+    host.emit({ type: "notice", level: "warning", text });
+  }
   async function remove() {
-    const why = (await refusalToRemove(path)) ?? (await removeWorktree(git, path, { filesAreSaved: true }));
+    const why =
+      (await refusalToRemove(path)) ?? (await deleteWorktreeIfSafe(repository, path, { filesAreSaved: true }));
     if (!why && !state.durable) rmSync(folder, { recursive: true, force: true });
     return why;
   }

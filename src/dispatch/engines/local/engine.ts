@@ -1,7 +1,7 @@
 import { sleep } from "../../../core/util/abort.ts";
 import { watchChanges } from "../../changes.ts";
 import type { Engine, WorkOptions } from "../../engine.ts";
-import { isOn, type Job } from "../../job.ts";
+import { type Job, ownsJob } from "../../job.ts";
 import { lifecycle, type Runtime } from "../../lifecycle.ts";
 import { pauseOf } from "../../pause.ts";
 import { type Claim, openQueue } from "./queue.ts";
@@ -86,7 +86,7 @@ export function localEngine(queuePath: string): Engine {
     const current = shift;
     if (!current) return;
     const wanted = (job: Job) =>
-      isOn(current.board, job) && (current.only ?? job.issue.id) === job.issue.id && !owned.has(job.issue.id);
+      ownsJob(current.board, job) && (current.only ?? job.issue.id) === job.issue.id && !owned.has(job.issue.id);
     for (const claim of queue.adopt(wanted, room())) start(claim, current);
     for (const id of queue.cancelled()) owned.get(id)?.cancel.abort();
   }

@@ -22,7 +22,7 @@ export async function openEngine(options: Fleet): Promise<Engine> {
   const { root, home, env, warn = () => {}, lostAfterMs } = options;
   const main = findProject(root, env).main ?? root;
   const server = await connect(env);
-  const repository = openRepository(root, home, env);
+  const repository = openRepository(root, env);
   const { git, processes } = repository;
   const close = async () => void (await Promise.all([server.client.connection.close(), processes.close()]));
   try {

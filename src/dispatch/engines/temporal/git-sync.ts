@@ -97,24 +97,24 @@ function unjudgedIn({ saved }: Publication, job: Job): string | undefined {
 }
 
 async function fetchCommits({ repository, remote, signal }: Trip, commits: (string | undefined)[]): Promise<void> {
-  const { git, inTurn } = repository;
+  const { git, withLock } = repository;
   const fetch = ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", remote.url];
   for (const commit of commits) {
     if (!commit || (await commitOf(git, commit))) continue;
-    await inTurn(() => git.run([...fetch, commit], { env: remote.env, signal, timeoutMs: NETWORK_MS }));
+    await withLock(() => git.run([...fetch, commit], { env: remote.env, signal, timeoutMs: NETWORK_MS }));
   }
 }
 
 /** The steps adopt a local board's earlier work from the local branch. It is moved only if that loses nothing. */
 async function takeBranch({ repository, remote, signal }: Trip, job: Job): Promise<void> {
-  const { git, inTurn } = repository;
+  const { git, withLock } = repository;
   const ref = `refs/heads/${job.branch}`;
   const theirs = (await fetchRefs(repository, remote, [ref], signal)).get(ref);
   if (!theirs) return;
   const ours = await commitOf(git, ref);
   if (ours && !madeEarlier(job).includes(ours) && !(await contains(git, theirs, ours))) return;
   // git refuses if the branch is checked out, and the steps then deal with that worktree.
-  await inTurn(() => git.attempt(["branch", "--force", "--no-track", job.branch, theirs]));
+  await withLock(() => git.attempt(["branch", "--force", "--no-track", job.branch, theirs]));
 }
 
 /** It replaces only an earlier claim's commit: never what a person pushed, nor what a later claim did. */

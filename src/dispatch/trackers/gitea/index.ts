@@ -1,16 +1,17 @@
 // Gitea, and its fork Forgejo.
 import * as z from "zod";
 import { UsageError } from "../../../core/errors.ts";
-import type { Board } from "../../job.ts";
+import { FORGES } from "../../../platform/forges.ts";
+import type { ForgeBoard } from "../../job.ts";
 import type { Tracker } from "../../tracker.ts";
-import type { TrackerContext } from "../context.ts";
+import type { ForgeModule, TrackerContext } from "../context.ts";
 import type { ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
-import { splitRepoUrl } from "../github-compatible/address.ts";
+import { splitIssueRepoUrl, splitRepoUrl } from "../github-compatible/address.ts";
 import { type Api, absentOn, type Query } from "../github-compatible/api.ts";
 import { sameName } from "../github-compatible/label-rule.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { createForgeTracker } from "../github-compatible/tracker.ts";
-import { GITEA_TOKENS, tokenIn } from "../tokens.ts";
+import { tokenIn } from "../tokens.ts";
 import { bodyEditsOnGitea } from "./edits.ts";
 
 const event = z.object({
@@ -26,21 +27,29 @@ const event = z.object({
 const DRAFT_PREFIX = "WIP: ";
 const lineComment = schemas.comment.extend({ position: z.number().optional() });
 
-export function giteaTracker(board: Board & { kind: "gitea" }, context: TrackerContext): Tracker {
-  const place = splitRepoUrl(board.url.trim());
-  if (!place) throw new UsageError(`"${board.url}" is not a repository's address. Write https://host/owner/name.`);
-  const token = tokenIn(context.processes.env, GITEA_TOKENS);
+export const gitea: ForgeModule = { openTracker, boardAt };
+
+/** A server that requires a sign-in does not say what it is, so any host is accepted. */
+async function boardAt(repoUrl: string): Promise<ForgeBoard | undefined> {
+  const address = splitIssueRepoUrl(repoUrl);
+  return address && { kind: "gitea", url: `${address.webUrl}/${address.repo}`, label: "" };
+}
+
+async function openTracker(board: ForgeBoard & { kind: "gitea" }, context: TrackerContext): Promise<Tracker> {
+  const address = splitRepoUrl(board.url.trim());
+  if (!address) throw new UsageError(`"${board.url}" is not a repository's address. Write https://host/owner/name.`);
+  const token = tokenIn(context.processes.env, FORGES.gitea.tokenVariables);
   if (!token) {
-    const where = `${place.webUrl}/user/settings/applications`;
+    const where = `${address.webUrl}/user/settings/applications`;
     throw new UsageError(
       `Set GITEA_TOKEN or FORGEJO_TOKEN to a token that can write issues and repositories: ${where}`,
     );
   }
-  const endpoint = { ...place, apiUrl: `${place.webUrl}/api/v1`, token };
-  return createForgeTracker({ endpoint, adapter: gitea, writeGapMs: 0, label: board.label }, context);
+  const endpoint = { ...address, apiUrl: `${address.webUrl}/api/v1`, token };
+  return createForgeTracker({ endpoint, adapter, writeGapMs: 0, label: board.label }, context);
 }
 
-const gitea: ForgeAdapter = {
+const adapter: ForgeAdapter = {
   list,
   // Leaves out pull requests. To GitHub, `type` means something else.
   issueFilter: { type: "issues" },

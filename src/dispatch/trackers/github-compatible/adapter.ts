@@ -24,7 +24,7 @@ export interface Action {
 export type HistoryEvent = Action &
   ({ kind: "label"; label: string } | { kind: "title"; from: string; to: string } | { kind: "draft" });
 
-/** What one kind of forge does its own way. */
+/** Where the forges with GitHub's REST API differ from one another. */
 export interface ForgeAdapter {
   /** Every page of a list. */
   list<Item extends { id: unknown }>(api: Api, path: string, item: z.ZodType<Item>, query?: Query): Promise<Item[]>;
@@ -42,7 +42,7 @@ export interface ForgeAdapter {
   openPull(api: Api, text: PullText): Promise<unknown>;
   /** False if the forge has no such flag, so that the title must say it. */
   setDraftFlag(api: Api, pull: ForgePull, draft: boolean): Promise<boolean>;
-  /** How we start a draft's title where there is no flag, and what counts as such a start. */
+  /** Where there is no draft flag: the prefix that we give a draft's title, and the pattern that recognises one. */
   draftTitle: { prefix: string; pattern: RegExp };
   /** The most characters that a description or a comment may have. */
   maxBodyLength: number;
@@ -52,7 +52,7 @@ export interface ForgeAdapter {
   labelKey(label: ForgeLabel): string;
   /** Whether this is the account of an app or of the forge's CI, which has no permission to look up. */
   isBot(login: string): boolean;
-  /** What it means when the forge will not say who may write. */
+  /** Advice for when the forge refuses to say who has write access. */
   permissionHint: string;
 }
 
@@ -63,5 +63,5 @@ export interface ReadyRule {
   /** The issues that may have the mark. */
   candidates(): Promise<ForgeIssue[]>;
   /** Undefined if the issue lacks the mark; else who put it there, and when. */
-  on(issue: ForgeIssue, options: { fresh: boolean }): Promise<Action | undefined>;
+  markedBy(issue: ForgeIssue, options: { fresh: boolean }): Promise<Action | undefined>;
 }

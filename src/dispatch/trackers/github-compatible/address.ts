@@ -11,6 +11,12 @@ export function splitRepoUrl(address: string): { webUrl: string; repo: string } 
   return { webUrl: url.origin + parts.join("/"), repo: names.join("/") };
 }
 
+/** The same, for the part of an issue's address before `/issues/`. GitLab's ends in `/-`, which is no repository. */
+export function splitIssueRepoUrl(address: string): ReturnType<typeof splitRepoUrl> {
+  const split = splitRepoUrl(address);
+  return split?.repo.endsWith("/-") ? undefined : split;
+}
+
 export function webAddress(address: string): URL | undefined {
   const url = /^https?:\/\//i.test(address) && URL.canParse(address) ? new URL(address) : undefined;
   if (url?.username || url?.password) {

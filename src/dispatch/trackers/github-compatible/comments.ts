@@ -1,9 +1,8 @@
-// Ours, which are written once each, and the maintainers', which a retry reads.
+// Writes Gaffer's comments, and reads the maintainers' for a retry.
 import type { Issue } from "../../job.ts";
 import { beginMarker, findBlock, isEdited, makeBlock, withoutBlock } from "../markdown/block.ts";
 import { asShown, fitBody } from "../markdown/text.ts";
-import { type Connection, type MayWrite, writeAccess } from "./connection.ts";
-import { pullFrom } from "./find-pull.ts";
+import { type Connection, type MayWrite, pullFrom, writeAccess } from "./connection.ts";
 import * as schemas from "./schemas.ts";
 
 /** What a person wrote around our block stays. If they changed the block itself, the comment is theirs from then on. */
@@ -13,7 +12,7 @@ export async function putComment(connection: Connection, id: string, key: string
   const mayWrite = writeAccess(connection);
   for (const comment of await adapter.list(api, `/issues/${id}/comments`, schemas.comment)) {
     if (!comment.body.includes(beginMarker(key))) continue;
-    // Anyone can type the marker, and could rewrite what we put under their name.
+    // Anyone can type our marker. If we updated an outsider's comment, they could edit our report afterwards.
     if (!adapter.isBot(comment.user ?? "") && !(await mayWrite(comment.user))) continue;
     const old = findBlock(comment.body, key);
     if (!old || isEdited(old) || old.checksum === findBlock(block)?.checksum) return;

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { ForgeAdapter, WebPage } from "./adapter.ts";
 import { type Api, absentOn, statusOf } from "./api.ts";
+import type { ForgePull } from "./schemas.ts";
 
 /** What every part of a forge's tracker works with. */
 export interface Connection {
@@ -17,8 +18,8 @@ export type MayWrite = (login: string | undefined) => Promise<boolean>;
 const WRITING = ["write", "push", "maintain", "admin", "owner"];
 
 /**
- * Asks the forge, since `author_association` is no permission. It remembers its answers, so make a new one for each
- * decision: access can be withdrawn.
+ * Asks the forge for each login's permission; `author_association` does not imply one. The answers are cached, so make
+ * a new function for each decision: access can be withdrawn.
  */
 export function writeAccess({ api, adapter, warn }: Connection): MayWrite {
   const answers = new Map<string, boolean>();
@@ -35,4 +36,10 @@ export function writeAccess({ api, adapter, warn }: Connection): MayWrite {
     if (!answers.has(login)) answers.set(login, await lookUp(login));
     return answers.get(login) === true;
   };
+}
+
+/** The open pull request from a branch, or else the newest. Those from a fork's branch of that name are ignored. */
+export async function pullFrom({ api, adapter }: Connection, branch: string): Promise<ForgePull | undefined> {
+  const own = (await adapter.pullsFrom(api, branch)).filter(({ head, base }) => head.repo?.id === base.repo?.id);
+  return own.find((pull) => pull.state === "open") ?? own[0];
 }

@@ -1,5 +1,6 @@
-// Whether a pull request's draft state is Gaffer's to change. It is until a person changes it, and never after.
-// The token may be a person's own, so the name on a change proves nothing. Gaffer counts its own changes instead.
+// Gaffer changes a pull request's draft state only until a person has changed it. The token may be a person's own, so
+// the name on a change does not say who made it. Gaffer therefore records how many changes it made, and compares that
+// with the pull request's history.
 
 import type { Block } from "../markdown/block.ts";
 import type { ForgeAdapter, HistoryEvent } from "./adapter.ts";
@@ -34,7 +35,7 @@ export async function ownDraftChanges({ api, adapter }: Connection, pull: ForgeP
   if (!record || prefix.length + pull.title.length > MAX_TITLE) return undefined;
   const history = await adapter.history(api, pull.number).catch(absentOn(404));
   if (!history) return undefined;
-  // Whoever rewrites a title that says "draft" has made that word their own.
+  // Any edit of a title with the draft prefix counts as a change of the state.
   const isChange = (event: HistoryEvent) =>
     event.kind === "draft" || (event.kind === "title" && (pattern.test(event.from) || pattern.test(event.to)));
   const changes = history.filter(isChange).length;

@@ -24,7 +24,7 @@ export function createHttpClient(origin: string, env: Environment): HttpClient {
   };
 
   return async (url, init) => {
-    // The address of a next page is the server's word, and the request carries the token.
+    // The server supplies the address of the next page, and the token must not go to another host.
     if (new URL(url).origin !== origin) throw new Error(`it points to ${new URL(url).origin}. Use that address.`);
     const known = init.method === "GET" ? cache.get(url) : undefined;
     const headers = new Headers(init.headers);

@@ -1,7 +1,7 @@
-// Which of a forge's issues count, and what they say.
+// Reads a forge's issues, and passes on only those that a maintainer marked as ready and no outsider edited since.
 import { UsageError } from "../../../core/errors.ts";
 import type { Issue } from "../../job.ts";
-import { type EarlierClaim, EditedIssueError, type Tracker } from "../../tracker.ts";
+import { EditedIssueError, type PreviousJob, type Tracker } from "../../tracker.ts";
 import { MAX_ISSUE_BYTES } from "../context.ts";
 import { asShown, withoutInvisible } from "../markdown/text.ts";
 import { priorityOfLabels } from "../priority.ts";
@@ -14,10 +14,10 @@ import { sameName } from "./label-rule.ts";
 import type { MarkedBodies } from "./marked-bodies.ts";
 import * as schemas from "./schemas.ts";
 
-/** An issue is read a moment before it is claimed, and our clock may be ahead of the forge's. */
-const CLAIM_MARGIN_MS = 5 * 60_000;
+/** An issue is read a moment before its job is queued, and our clock may be ahead of the forge's. */
+const CLOCK_MARGIN_MS = 5 * 60_000;
 
-/** Without a mark, no issue is ready, and any open one can be had by its number. */
+/** Without a `readyRule`, `ready` lists nothing and `get` returns any open issue. */
 export function forgeIssues(
   connection: Connection,
   readyRule: ReadyRule | undefined,
@@ -30,7 +30,7 @@ export function forgeIssues(
 
   /** Undefined unless someone with write access put the mark there. */
   async function markingOf(issue: schemas.ForgeIssue, mayWrite: MayWrite, fresh: boolean): Promise<Action | undefined> {
-    const marking = await readyRule?.on(issue, { fresh });
+    const marking = await readyRule?.markedBy(issue, { fresh });
     if (!marking || (await mayWrite(marking.by))) return marking;
     const who = marking.by ? `${marking.by}, who is not known to have write access` : "no known person";
     warn(
@@ -40,13 +40,13 @@ export function forgeIssues(
   }
 
   /** The issue with the text that was marked, or undefined if it is not marked. Throws if it has another text. */
-  async function asMarked(found: schemas.ForgeIssue, mayWrite: MayWrite, earlier: EarlierClaim | undefined) {
+  async function asMarked(found: schemas.ForgeIssue, mayWrite: MayWrite, previous: PreviousJob | undefined) {
     const marking = await markingOf(found, mayWrite, true);
     // Read again, since a text from before the marking is not the one that was marked.
     const issue = marking && (await read(found.number));
     if (!issue) return undefined;
     markedBodies.note(issue, marking.at);
-    const knownBody = markedBodies.matches(issue, marking.at) || asShown(issue.body) === earlier?.issue.body;
+    const knownBody = markedBodies.matches(issue, marking.at) || asShown(issue.body) === previous?.issue.body;
     const untrustedEdit = await findUntrustedEdit(connection, mayWrite, issue, { since: marking.at, knownBody });
     if (!untrustedEdit) return issue;
     refused.set(issue.number, marking.at);
@@ -57,12 +57,12 @@ export function forgeIssues(
     );
   }
 
-  /** An issue that the user chose by its address has no mark, so the last claim stands for one. */
-  async function asChosen(issue: schemas.ForgeIssue, mayWrite: MayWrite, earlier: EarlierClaim | undefined) {
-    if (!earlier) return issue;
-    const knownBody = asShown(issue.body) === earlier.issue.body;
-    if (knownBody && withoutInvisible(issue.title) === earlier.issue.title) return issue;
-    const since = earlier.claimedAt - CLAIM_MARGIN_MS;
+  /** An issue that the user chose by its address was never marked, so edits count from when its previous job began. */
+  async function asChosen(issue: schemas.ForgeIssue, mayWrite: MayWrite, previous: PreviousJob | undefined) {
+    if (!previous) return issue;
+    const knownBody = asShown(issue.body) === previous.issue.body;
+    if (knownBody && withoutInvisible(issue.title) === previous.issue.title) return issue;
+    const since = previous.claimedAt - CLOCK_MARGIN_MS;
     const untrustedEdit = await findUntrustedEdit(connection, mayWrite, issue, { since, knownBody });
     if (!untrustedEdit) return issue;
     const advice = `Read it, and then "gaffer run ${issue.html_url}" takes it as it is now.`;
@@ -100,7 +100,7 @@ export function forgeIssues(
       }
       return [...issues.values()];
     },
-    async get(id, branch, earlier) {
+    async get(id, branch, previous) {
       if (!/^\d+$/.test(id)) return undefined;
       // First, because a token that has lost its access gets the same 404 as a deleted issue.
       const { full_name } = await api.get("", schemas.repository);
@@ -108,7 +108,7 @@ export function forgeIssues(
       // A transferred issue redirects to its new repository.
       if (!found || !sameName(repoOf(found), full_name) || !isOpenIssue(found)) return undefined;
       const mayWrite = writeAccess(connection);
-      const issue = await (readyRule ? asMarked : asChosen)(found, mayWrite, earlier);
+      const issue = await (readyRule ? asMarked : asChosen)(found, mayWrite, previous);
       if (!issue) return undefined;
       const tooLarge = sizeError(issue);
       if (tooLarge) throw tooLarge;

@@ -11,7 +11,7 @@ export function creationOf(issue: schemas.ForgeIssue): Action {
 }
 
 export function labelRule({ api, adapter }: Connection, name: string): ReadyRule {
-  /** Spares a poll one request for each issue that has not changed. */
+  /** A cache, which saves one request a poll for each issue that has not changed. */
   const labellers = new Map<number, Action & { asOf: string }>();
   return {
     description: `labelled "${name}"`,
@@ -27,7 +27,7 @@ export function labelRule({ api, adapter }: Connection, name: string): ReadyRule
       for (const number of labellers.keys()) if (!listed.has(number)) labellers.delete(number);
       return issues;
     },
-    async on(issue, { fresh }) {
+    async markedBy(issue, { fresh }) {
       if (!issue.labels.some((label) => sameName(label.name, name))) return undefined;
       const known = labellers.get(issue.number);
       if (!fresh && known?.asOf === issue.updated_at) return known;

@@ -23,7 +23,7 @@ export function markedBodiesIn(folder: string): MarkedBodies {
     `${markedAt} ${createHash("sha256").update(asShown(issue.body)).digest("hex")}\n`;
   return {
     note(issue, markedAt) {
-      // The first record of a marking stands, since an edit within the same second leaves the time as it was.
+      // Never overwrite the record of a marking: an edit within the same second leaves `updated_at` unchanged.
       if (Date.parse(issue.updated_at) !== markedAt || recordOf(issue)?.startsWith(`${markedAt} `)) return;
       writeAtomically(join(makePrivateDir(folder), String(issue.number)), lineFor(issue, markedAt));
     },

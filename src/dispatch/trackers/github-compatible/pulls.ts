@@ -6,8 +6,8 @@ import type { PullText } from "./adapter.ts";
 import { statusOf } from "./api.ts";
 import { putComment } from "./comments.ts";
 import type { Connection } from "./connection.ts";
+import { pullFrom } from "./connection.ts";
 import { draftNote, isDraft, ownDraftChanges, setDraft } from "./draft.ts";
-import { pullFrom } from "./find-pull.ts";
 import { isRateLimited } from "./rate-limit.ts";
 import * as schemas from "./schemas.ts";
 
@@ -19,8 +19,8 @@ const LEFT_READY =
   "has taken it over, so it stays ready for review. Read the new report before you merge it.";
 
 /**
- * `impatient` fails rather than wait for a rate limit. Updates go through it, since a description that was read before
- * a long wait would erase what people wrote during it.
+ * `noWait` fails at a rate limit instead of waiting. Updates use it, since writing back a description that was read
+ * before a long wait would erase what people wrote meanwhile.
  */
 export async function putPull(connection: Connection, noWait: Connection, wanted: PullText): Promise<Pull> {
   const text = { ...wanted, title: fitTitle(wanted.title), body: fitBody(wanted.body) };

@@ -16,7 +16,9 @@ const LIMIT_HOLDS = "rate limit holds until";
 const MAX_TRIES = 4;
 const UNSTATED_WAIT_MS = 60_000;
 
-/** Gives exchanges that share one limit. Each waits for it up to its `patienceMs`, and otherwise throws at once. */
+/**
+ * Returns a factory of clients that share one limit. Each waits for it up to `maxWaitMs`, and otherwise throws at once.
+ */
 export function withRateLimits(http: HttpClient, options: RateLimitOptions): (maxWaitMs: number) => HttpClient {
   const exclusively = createMutex();
   let limitedUntil = 0;
@@ -54,7 +56,7 @@ export function isRateLimited(error: unknown): boolean {
   return messageOf(error).includes(LIMIT_HOLDS);
 }
 
-/** How long to keep silent, or undefined if this reply is not about a limit. */
+/** How long to send no request, or undefined if this reply is not about a rate limit. */
 export function waitAskedBy({ status, headers, text }: HttpReply, tries: number, now: number): number | undefined {
   const exhausted = headers.get("x-ratelimit-remaining") === "0";
   const retryAfter = headers.get("retry-after");

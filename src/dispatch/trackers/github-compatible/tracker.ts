@@ -1,4 +1,5 @@
-// A tracker on a forge, put together from what all forges share and one dialect.
+// The tracker of a forge that has GitHub's REST API, as Gitea and Forgejo do. A forge with another API implements
+// `Tracker` directly.
 import { join } from "node:path";
 import { UsageError } from "../../../core/errors.ts";
 import { hashOf } from "../../../core/util/hash.ts";
@@ -11,7 +12,7 @@ import type { ForgeAdapter, ReadyRule } from "./adapter.ts";
 import { createApi, type ForgeEndpoint } from "./api.ts";
 import { putComment } from "./comments.ts";
 import type { Connection } from "./connection.ts";
-import { pullFrom } from "./find-pull.ts";
+import { pullFrom } from "./connection.ts";
 import { createHttpClient } from "./http.ts";
 import { forgeIssues } from "./issues.ts";
 import { labelRule } from "./label-rule.ts";
@@ -31,15 +32,17 @@ export interface ForgeTrackerOptions {
   readyRule?(connection: Connection): ReadyRule;
 }
 
-/** A poll comes round again, so it gives up on a long limit. Finished work waits for it, and limits last an hour. */
+/**
+ * A poll is repeated anyway, so it gives up on a long rate limit. Publishing waits one out, which takes up to an hour.
+ */
 const POLL_MAX_WAIT_MS = 65_000;
 const PUBLISH_MAX_WAIT_MS = 3_700_000;
 
 export function createForgeTracker(
-  board: ForgeTrackerOptions,
+  options: ForgeTrackerOptions,
   { processes, warn = () => {}, signal }: TrackerContext,
 ): Tracker {
-  const { endpoint, adapter, writeGapMs, label } = board;
+  const { endpoint, adapter, writeGapMs, label } = options;
   if (isStatusLabel(label)) throw new UsageError(`Gaffer shows a status with the label "${label}". Choose another.`);
   const http = createHttpClient(new URL(endpoint.apiUrl).origin, processes.env);
   const limited = withRateLimits(http, { writeGapMs, warn, signal });
@@ -54,16 +57,15 @@ export function createForgeTracker(
   const polling = connect(POLL_MAX_WAIT_MS);
   const publishing = connect(PUBLISH_MAX_WAIT_MS);
   const noWait = connect(0);
-  const readyRule = board.readyRule?.(polling) ?? (label ? labelRule(polling, label) : undefined);
+  const readyRule = options.readyRule?.(polling) ?? (label ? labelRule(polling, label) : undefined);
   const boardName = hashOf(`${endpoint.webUrl}/${endpoint.repo} ${readyRule?.description}`.toLowerCase());
   const markedBodies = markedBodiesIn(join(gafferHome(processes.env), "marked-issues-v1", boardName));
-  // A token from `gh` is in no variable.
+  // The redactor knows tokens from the environment, but not one that came from `gh`.
   processes.redactor.learn("FORGE_TOKEN", endpoint.token.value);
-  // Here, and not where a request is sent: it comes before any cut, and leaves what people wrote as it is.
-  const redact = processes.redactor.redactStrictly;
-  // Each write looks before it acts, so two at once could both find nothing.
+  // Each write first looks for an existing comment or pull request, so two at once could both create one.
   const exclusively = createMutex();
   return {
+    name: `${endpoint.webUrl}/${endpoint.repo}`,
     ...forgeIssues(polling, readyRule, markedBodies),
     forge: {
       async remote() {
@@ -75,9 +77,8 @@ export function createForgeTracker(
         };
       },
       findPull: (branch) => pullFrom(publishing, branch).then((pull) => pull && pullOf(pull)),
-      putPull: (pull) =>
-        exclusively(() => putPull(publishing, noWait, { ...pull, title: redact(pull.title), body: redact(pull.body) })),
-      putComment: (id, key, body) => exclusively(() => putComment(publishing, id, key, redact(body))),
+      putPull: (pull) => exclusively(() => putPull(publishing, noWait, pull)),
+      putComment: (id, key, body) => exclusively(() => putComment(publishing, id, key, body)),
       showStatus: (id, status) => exclusively(() => showStatus(publishing, id, status)),
     },
   };

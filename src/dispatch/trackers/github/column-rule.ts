@@ -62,7 +62,7 @@ export function columnOf(repo: string, project: string | undefined, name: string
 
 export function columnRule({ api }: Connection, repo: string, column: Column): ReadyRule {
   const isColumn = (name: string | undefined) => name !== undefined && sameName(name, column.name);
-  /** When each item in the column last changed, and who had moved it then. That spares a poll one query an issue. */
+  /** When each item in the column last changed. While that stays the same, `movers` saves a query for the issue. */
   let listed = new Map<number, string>();
   const movers = new Map<number, Action & { asOf?: string }>();
   let projectId: string | undefined;
@@ -108,7 +108,7 @@ export function columnRule({ api }: Connection, repo: string, column: Column): R
         issues.push(await api.get(`/issues/${number}`, schemas.issue).catch(absentOn(404, 410)));
       return issues.filter((issue) => issue !== undefined);
     },
-    async on(marked, { fresh }) {
+    async markedBy(marked, { fresh }) {
       const { number } = marked;
       const known = movers.get(number);
       if (!fresh && known && known.asOf === listed.get(number)) return known;
@@ -118,7 +118,7 @@ export function columnRule({ api }: Connection, repo: string, column: Column): R
       const place = issue.projectItems.nodes.find((node) => node?.project.id === id);
       if (!isColumn(place?.fieldValueByName?.name)) return undefined;
       const last = issue.timelineItems.nodes.findLast((node) => node?.project?.id === id && isColumn(node.status));
-      // A workflow that files every new issue there approves nothing, so then the author's own access decides.
+      // An automatic move is nobody's approval, so then the author's own access decides.
       const action = last && !last.wasAutomated ? { by: last.actor, at: last.createdAt } : creationOf(marked);
       const mover = { ...action, asOf: listed.get(number) };
       movers.set(number, mover);

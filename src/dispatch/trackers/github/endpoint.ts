@@ -1,12 +1,18 @@
 // Which GitHub a board is on, and the token for it. The variables mean what they mean to `gh`.
-import { UsageError } from "../../../core/errors.ts";
+
+import { messageOf, UsageError } from "../../../core/errors.ts";
+import { httpRequest } from "../../../platform/http/request.ts";
 import { execute } from "../../../platform/process/execute.ts";
 import type { Environment, Processes } from "../../../platform/process/spawn.ts";
-import { splitRepoUrl, webAddress } from "../github-compatible/address.ts";
+import type { ForgeBoard } from "../../job.ts";
+import { splitIssueRepoUrl, splitRepoUrl, webAddress } from "../github-compatible/address.ts";
 import type { ForgeEndpoint } from "../github-compatible/api.ts";
-import { ENTERPRISE_TOKENS, GITHUB_TOKENS, type Token, tokenIn } from "../tokens.ts";
+import { type Token, tokenIn } from "../tokens.ts";
 
+const GITHUB_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
+const ENTERPRISE_TOKENS = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 const GH_TIMEOUT_MS = 20_000;
+const PROBE_TIMEOUT_MS = 30_000;
 
 /** Run by GitHub itself, unlike an Enterprise Server. */
 export function isHosted(webUrl: string): boolean {
@@ -14,7 +20,7 @@ export function isHosted(webUrl: string): boolean {
 }
 
 /** The GitHub that a bare `owner/name` is on. */
-export function defaultEndpoint(env: Environment): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
+function defaultEndpoint(env: Environment): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
   if (env.GITHUB_API_URL) return atApi(env.GITHUB_API_URL);
   return atWeb(`https://${env.GH_HOST || "github.com"}`);
 }
@@ -23,10 +29,29 @@ export function defaultEndpoint(env: Environment): Pick<ForgeEndpoint, "apiUrl" 
 export function addressOf(board: { repo: string; apiUrl?: string }, env: Environment): Omit<ForgeEndpoint, "token"> {
   const usual = board.apiUrl ? atApi(board.apiUrl) : defaultEndpoint(env);
   const text = board.repo.trim();
-  const place = splitRepoUrl(/^[^/:]+\/[^/]+\/?$/.test(text) ? `${usual.webUrl}/${text}` : text);
-  if (place?.webUrl === usual.webUrl) return { ...usual, repo: place.repo };
-  if (place && new URL(place.webUrl).pathname === "/") return { ...atWeb(place.webUrl), repo: place.repo };
+  const split = splitRepoUrl(/^[^/:]+\/[^/]+\/?$/.test(text) ? `${usual.webUrl}/${text}` : text);
+  if (split?.webUrl === usual.webUrl) return { ...usual, repo: split.repo };
+  if (split && new URL(split.webUrl).pathname === "/") return { ...atWeb(split.webUrl), repo: split.repo };
   throw new UsageError(`"${text}" is not a GitHub repository. Write owner/name, or https://host/owner/name.`);
+}
+
+export async function boardAt(repoUrl: string, env: Environment): Promise<ForgeBoard | undefined> {
+  const split = splitIssueRepoUrl(repoUrl.replace("//www.github.com/", "//github.com/"));
+  if (!split) return undefined;
+  const { webUrl, repo } = split;
+  if (webUrl === defaultEndpoint(env).webUrl) return { kind: "github", repo, label: "" };
+  const isGithub = isHosted(webUrl) || (await isEnterpriseServer(webUrl, env));
+  return isGithub ? { kind: "github", repo: `${webUrl}/${repo}`, label: "" } : undefined;
+}
+
+/** The request has no token, since the server may be another kind of forge. */
+async function isEnterpriseServer(webUrl: string, env: Environment): Promise<boolean> {
+  const request = { url: `${webUrl}/api/v3/meta`, headers: { "user-agent": "gaffer" }, env };
+  const response = await httpRequest({ ...request, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) }).catch((error) => {
+    throw new Error(`${webUrl} cannot be reached: ${messageOf(error)}`);
+  });
+  response.destroy();
+  return Object.keys(response.headers).some((name) => name.startsWith("x-github-"));
 }
 
 export async function tokenFor(webUrl: string, processes: Processes): Promise<Token> {

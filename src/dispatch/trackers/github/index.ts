@@ -1,16 +1,16 @@
 // GitHub and GitHub Enterprise.
 import * as z from "zod";
 import { messageOf } from "../../../core/errors.ts";
-import type { Board } from "../../job.ts";
+import type { ForgeBoard } from "../../job.ts";
 import type { Tracker } from "../../tracker.ts";
-import type { TrackerContext } from "../context.ts";
+import type { ForgeModule, TrackerContext } from "../context.ts";
 import type { ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
 import { absentOn } from "../github-compatible/api.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { createForgeTracker } from "../github-compatible/tracker.ts";
 import { columnOf, columnRule } from "./column-rule.ts";
 import { bodyEditsOnGithub } from "./edits.ts";
-import { addressOf, isHosted, tokenFor } from "./endpoint.ts";
+import { addressOf, boardAt, isHosted, tokenFor } from "./endpoint.ts";
 import { MAKE_DRAFT, MAKE_READY } from "./queries.ts";
 
 const event = z.object({
@@ -28,14 +28,16 @@ const DRAFT_PREFIX = "[Draft] ";
 /** Some plans have no drafts in private repositories, and unproven work must still look unproven. */
 const NO_DRAFTS = /draft pull requests are not supported/i;
 
-export async function githubTracker(board: Board & { kind: "github" }, context: TrackerContext): Promise<Tracker> {
+export const github: ForgeModule = { openTracker, boardAt };
+
+async function openTracker(board: ForgeBoard & { kind: "github" }, context: TrackerContext): Promise<Tracker> {
   const address = addressOf(board, context.processes.env);
   const column = board.project || board.column ? columnOf(address.repo, board.project, board.column) : undefined;
   return createForgeTracker(
     {
       endpoint: { ...address, token: await tokenFor(address.webUrl, context.processes) },
-      adapter: github,
-      // An Enterprise Server has no such limit unless its owner sets one, and then its answers say so.
+      adapter,
+      // Only GitHub's own servers ask for a pause between writes.
       writeGapMs: isHosted(address.webUrl) ? 1000 : 0,
       label: board.label,
       readyRule: column && ((connection) => columnRule(connection, address.repo, column)),
@@ -44,7 +46,7 @@ export async function githubTracker(board: Board & { kind: "github" }, context: 
   );
 }
 
-const github: ForgeAdapter = {
+const adapter: ForgeAdapter = {
   list: (api, path, item, query) => api.paginate(path, item, query),
   issueFilter: {},
   async history(api, issue) {

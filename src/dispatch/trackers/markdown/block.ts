@@ -34,7 +34,7 @@ export function endMarker(checksum: string, note: string): string {
   return `<!-- gaffer:end ${checksum}${note && ` ${note}`} -->`;
 }
 
-/** Blind to white space, since a browser saves a text with other line ends. */
+/** Ignores white space, since a browser saves a text with other line ends. */
 export function checksumOf(text: string): string {
   return hashOf(text.replace(/[\s\u200b]+/g, ""));
 }

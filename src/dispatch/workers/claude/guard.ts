@@ -35,7 +35,7 @@ function decide(): string | undefined {
   try {
     return refusal(JSON.parse(readFileSync(process.argv[2] ?? "", "utf8")), JSON.parse(readFileSync(0, "utf8")));
   } catch (error) {
-    return `The sandbox could not judge this call: ${messageOf(error)}`;
+    return `The sandbox could not check this call: ${messageOf(error)}`;
   }
 }
 

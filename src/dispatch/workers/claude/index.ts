@@ -23,14 +23,16 @@ export async function claudeWorker(assignment: Assignment): Promise<WorkerReport
   const { cwd, folder, options, processes, overflowEnds } = assignment;
   const setup = await loadSetup({ ...assignment, env: processes.env });
   const { config } = setup;
-  const ours = await workerSandbox(assignment, setup);
+  const ourSandbox = await workerSandbox(assignment, setup);
   const confined = setup.sandbox === "on";
   const network = config.settings.sandbox?.network ?? true;
-  const plugins = writePlugins(folder, setup, processes.env, confined ? ours.rules : undefined);
+  const plugins = writePlugins(folder, setup, processes.env, confined ? ourSandbox.rules : undefined);
   const sessionId = randomUUID();
-  const prefix = writeShellPrefix(assignment, ours, config, sessionId);
-  const withheld = withOwnLogin(ours, (name) => isClaudeLogin(name, { ...processes.env, ...config.settings.env }));
-  // It would take these from the settings files again.
+  const prefix = writeShellPrefix(assignment, ourSandbox, config, sessionId);
+  const withheld = withOwnLogin(ourSandbox, (name) =>
+    isClaudeLogin(name, { ...processes.env, ...config.settings.env }),
+  );
+  // Claude Code would read these from the settings files again, so they are overridden with empty values.
   const blanked = Object.keys(withheld).filter((name) => config.settings.env?.[name]);
   const ownEnv = {
     ...Object.fromEntries(blanked.map((name) => [name, ""])),
@@ -41,7 +43,7 @@ export async function claudeWorker(assignment: Assignment): Promise<WorkerReport
     writeFileSync(join(folder, name), JSON.stringify(content), { mode: 0o600 });
     return join(folder, name);
   };
-  const sandbox = confined ? sandboxSetting(ours, network, givenFolder(assignment)) : undefined;
+  const sandbox = confined ? sandboxSetting(ourSandbox, network, givenFolder(assignment)) : undefined;
   const offline = confined && !network ? ["WebFetch", "WebSearch"] : [];
   const permissions = { deny: [...rulesOf("deny", config), ...offline], ask: rulesOf("ask", config) };
   const servers = (options.mcpConfig ?? []).map((given, index) =>
@@ -100,7 +102,10 @@ function permissionFlags({ allowedTools = [] }: SessionOptions, { config, permis
   return ["--permission-mode", "dontAsk", ...flag("--allowedTools", [...TOOLS, ...servers, ...given])];
 }
 
-/** Those of every file, since Claude Code reads only some. `/path` is relative to its file's root, so it is spelt out. */
+/**
+ * The rules of every settings file, since Claude Code reads only some. `/path` is relative to its file, so it is made
+ * absolute.
+ */
 function rulesOf(kind: "deny" | "ask", { layers }: Config): string[] {
   return layers.flatMap(({ settings: { permissions }, root }) =>
     (permissions?.[kind] ?? []).map((rule) => rule.replace(/^(Read|Edit)\(\/(?!\/)/, (_, tool) => `${tool}(/${root}/`)),

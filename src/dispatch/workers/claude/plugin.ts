@@ -36,9 +36,9 @@ export function writePlugins(
   };
 
   const contract = setup.skills.map((skill) => {
-    if (skill.modelInvocable && (skill.plugin || isClaudes(skill.path, setup, env))) return skill.name;
+    if (skill.modelInvocable && (skill.plugin || isReadByClaude(skill.path, setup, env))) return skill.name;
     write(PLUGIN, `skills/${pluginName(skill)}/SKILL.md`, skillFile(skill));
-    // The user's own copy, which the model may not start, would answer to the bare name.
+    // The bare name would select the user's original, which the model is not allowed to invoke.
     return skill.scope === "builtin" ? skill.name : `${PLUGIN}:${pluginName(skill)}`;
   });
   // One plugin for each source, since Claude Code drops a whole file for one entry that it does not accept.
@@ -59,12 +59,12 @@ export function pluginName({ name }: Skill): string {
   return name.replace(/[:/]/g, "-");
 }
 
-/** Claude Code would run an untrusted project's hooks, so it gets to read no project then. */
+/** Claude Code would run an untrusted project's hooks, so in such a project it reads only the user's settings. */
 export function settingSources({ config }: WorkerSetup): string[] {
   return config.sources.filter((source) => source === "user" || config.withheld.length === 0);
 }
 
-function isClaudes(path: string, setup: WorkerSetup, env: Environment): boolean {
+function isReadByClaude(path: string, setup: WorkerSetup, env: Environment): boolean {
   const sources = settingSources(setup);
   if (isInside(claudeHome(env), path)) return sources.includes("user");
   const own = join(setup.config.projectDir, ".claude");
@@ -73,10 +73,10 @@ function isClaudes(path: string, setup: WorkerSetup, env: Environment): boolean 
   return isInside(own, path) && sources.includes("project");
 }
 
-/** Those of Gaffer's own files and flags, and of files that Claude Code passes over as they have comments. */
+/** The hooks that Claude Code would miss: those in Gaffer's own files and flags, and in files that have comments. */
 function unreadHooks(setup: WorkerSetup, env: Environment) {
   const { config } = setup;
-  const isRead = (path: string) => isClaudes(path, setup, env) && isStrictJson(path);
+  const isRead = (path: string) => isReadByClaude(path, setup, env) && isStrictJson(path);
   const allowed = config.hooks.filter((source) => allowsHooks(config, source));
   return allowed.filter(({ plugin, path, scope }) => !plugin && scope !== "managed" && !isRead(path));
 }
@@ -92,7 +92,7 @@ function isStrictJson(path: string): boolean {
 
 function skillFile(skill: Skill): string {
   const { description, body, scope, path, hooks, model, allowedTools, disallowedTools } = skill;
-  // Only with a `name` does it answer to that without the plugin's in front.
+  // With a `name`, the skill can be called without the plugin's prefix.
   const fields = { name: pluginName(skill), description, model, hooks: hooks?.hooks };
   const rules = { "allowed-tools": allowedTools, "disallowed-tools": disallowedTools };
   // JSON is YAML too.

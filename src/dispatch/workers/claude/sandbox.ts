@@ -1,4 +1,4 @@
-// Our limits, in the words of Claude Code's `sandbox` setting.
+// Translates our sandbox's limits into Claude Code's `sandbox` setting.
 import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isFolder, isInside } from "../../../platform/files.ts";
@@ -14,16 +14,16 @@ export function sandboxSetting(sandbox: Sandbox, network: boolean, readable: str
   const hidden = paths("none");
   const below = (folders: string[]) => (path: string) => folders.some((folder) => isInside(folder, path));
   const holdsWritable = (path: string) => writable.some((one) => isInside(path, one));
-  // For Claude Code a denial outranks a deeper permission, so it has to go round what stays writable.
-  const round = (path: string): string[] => {
+  // Claude Code lets a denied folder override an allowed path inside it. So deny that path's siblings instead.
+  const denyAround = (path: string): string[] => {
     if (writable.includes(path)) return [];
     if (!holdsWritable(path)) return [path];
     return readdirSync(path, { withFileTypes: true }).flatMap((entry) =>
-      entry.isSymbolicLink() || hidden.includes(join(path, entry.name)) ? [] : round(join(path, entry.name)),
+      entry.isSymbolicLink() || hidden.includes(join(path, entry.name)) ? [] : denyAround(join(path, entry.name)),
     );
   };
-  // Unasked, it would let commands write to the shared repository, so what is read-only anyway is named too.
-  const denied = readOnly.filter((path) => below(writable)(path) || !holdsWritable(path)).flatMap(round);
+  // By default it lets commands write to the shared repository, so paths that we make read-only must be named too.
+  const denied = readOnly.filter((path) => below(writable)(path) || !holdsWritable(path)).flatMap(denyAround);
   return {
     enabled: true,
     failIfUnavailable: true,
@@ -40,8 +40,8 @@ export function sandboxSetting(sandbox: Sandbox, network: boolean, readable: str
 }
 
 /**
- * While a command runs, that sandbox holds missing dotfiles with empty read-only ones. If Claude Code is
- * stopped just then they stay, and would be committed. Returns a function that removes those made from now on.
+ * While a command runs, Claude Code's sandbox creates empty read-only files in place of missing dotfiles. If it is
+ * stopped just then, they stay and would be committed. Returns a function that removes those made from now on.
  */
 export function watchPlaceholders(cwd: string): () => void {
   const list = () =>

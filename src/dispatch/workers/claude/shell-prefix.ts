@@ -1,4 +1,4 @@
-// Claude Code's sandbox holds only its Bash tool. Its hooks and MCP servers reach ours through its shell prefix.
+// Claude Code's sandbox covers only its Bash tool. CLAUDE_CODE_SHELL_PREFIX puts its hooks and MCP servers in ours.
 import { join } from "node:path";
 import { claudeHome } from "../../../config/locations.ts";
 import { allowsHooks } from "../../../config/managed/policy.ts";
@@ -28,13 +28,13 @@ export function writeShellPrefix(assignment: Assignment, sandbox: Sandbox, confi
   );
   const wrapper = writeWrapper(folder, sandbox, extra, secretsOfServers(servers, assignment, config));
   const path = join(givenFolder(assignment), "shell-prefix");
-  const theirs = processes.env.CLAUDE_CODE_SHELL_PREFIX;
-  const shell = theirs ? `/bin/sh -c ${quoted(`${theirs} "$0"`)}` : '"$shell" -c';
+  const usersPrefix = processes.env.CLAUDE_CODE_SHELL_PREFIX;
+  const shell = usersPrefix ? `/bin/sh -c ${quoted(`${usersPrefix} "$0"`)}` : '"$shell" -c';
   writeScript(path, [
     "shell=$CLAUDE_CODE_SHELL",
     '[ -n "$shell" ] || shell=$SHELL',
     'case "$shell" in *bash | *zsh) ;; *) shell=bash ;; esac',
-    // The Bash tool's commands are written for that shell. Hooks and servers, which are told the project's folder, are not.
+    // Hooks and servers, the only commands that get CLAUDE_PROJECT_DIR, expect /bin/sh and not the user's shell.
     '[ -z "$CLAUDE_PROJECT_DIR" ] || shell=/bin/sh',
     // Inside Claude Code's own sandbox the wrapper is hidden, and is not needed.
     `[ "$SANDBOX_RUNTIME" = 1 ] && [ ! -e ${quoted(wrapper.path)} ] && exec ${shell} "$1"`,

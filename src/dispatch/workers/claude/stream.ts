@@ -5,7 +5,7 @@ import { describeCall } from "../activity.ts";
 import { exitReason, jsonLine, type Reader } from "../program.ts";
 import { createMeter } from "./meter.ts";
 
-/** A field of an unexpected shape costs that field, not the line. */
+/** A field of an unexpected shape is ignored, and the rest of the line is still read. */
 const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 const text = maybe(z.string());
 const number = maybe(z.number());
@@ -65,7 +65,8 @@ export function claudeReader(nameOf: (skill: string) => string): Reader {
   function readAssistant({ message, error }: Line): string | undefined {
     apiError = error;
     if (error) return undefined;
-    // It goes on after each objection, so only those that nothing follows were overridden.
+    // The model has gone on working, so the Stop hooks' earlier objections were heeded. Only the last ones can be
+    // unmet.
     objections = [];
     let activity: string | undefined;
     for (const { type, text, id, name = "", input = {} } of message?.content ?? []) {
@@ -79,7 +80,7 @@ export function claudeReader(nameOf: (skill: string) => string): Reader {
 
   function readUser({ message }: Line): void {
     for (const { type, text = "", tool_use_id: id, is_error } of message?.content ?? []) {
-      if (FEEDBACK.test(text)) object(text.replace(FEEDBACK, ""));
+      if (FEEDBACK.test(text)) addObjection(text.replace(FEEDBACK, ""));
       if (type !== "tool_result") continue;
       const skill = openCalls.get(id);
       if (skill && !is_error) skillsUsed.push(nameOf(skill));
@@ -87,7 +88,7 @@ export function claudeReader(nameOf: (skill: string) => string): Reader {
     }
   }
 
-  function object(words = ""): void {
+  function addObjection(words = ""): void {
     const objection = words.trim() || "It gave no reason.";
     objections = [...objections.filter((earlier) => !objection.includes(earlier)), objection];
   }
@@ -105,8 +106,8 @@ export function claudeReader(nameOf: (skill: string) => string): Reader {
       if (line.type === "user") readUser(line);
       if (line.type === "result") result = line;
       if (line.type === "rate_limit_event") limit = line.rate_limit_info;
-      if (line.hook_event === "Stop" && line.exit_code === 2) object(line.stderr);
-      if (line.key === "stop-hook-block-cap" && objections.length === 0) object(line.text);
+      if (line.hook_event === "Stop" && line.exit_code === 2) addObjection(line.stderr);
+      if (line.key === "stop-hook-block-cap" && objections.length === 0) addObjection(line.text);
       return line.subtype === "api_retry" ? "Retrying the model" : undefined;
     },
     async report(outcome) {
@@ -136,6 +137,6 @@ function failure(
     const seconds = limit?.status === "rejected" ? limit.resetsAt : Number(/\|(\d{10})$/.exec(said)?.[1]);
     return { end: "usage_limit", reason, resetsAt: seconds ? seconds * 1000 : undefined };
   }
-  const passes = limited || status >= 500 || apiError === "server_error" || apiError === "overloaded";
-  return { end: passes ? "outage" : "error", reason };
+  const isTemporary = limited || status >= 500 || apiError === "server_error" || apiError === "overloaded";
+  return { end: isTemporary ? "outage" : "error", reason };
 }

@@ -20,7 +20,7 @@ export async function codexWorker(assignment: Assignment): Promise<WorkerReport>
   const servers = await stdioServers(assignment, env);
   const serverSecrets = secretsOfServers(servers, assignment, setup.config);
   const wrapper = writeWrapper(assignment.folder, sandbox, { readable: [], writable: [] }, serverSecrets);
-  // Its own sandbox holds only its commands.
+  // Codex's sandbox covers only its commands, so its MCP servers are started in ours.
   const wrapped = servers.map(({ name, words }) => [name, { command: wrapper.path, args: words }]);
   const limits = {
     mcp_servers: wrapped.length > 0 && Object.fromEntries(wrapped),
@@ -59,7 +59,7 @@ async function run(
   return runProgram(assignment, { command, env, input }, codexReader(price));
 }
 
-/** As with ours, the deeper of two paths decides. */
+/** As in our sandbox, the rule for the deeper of two paths wins. */
 function profile(sandbox: Sandbox, { config }: WorkerSetup) {
   const network = config.settings.sandbox?.network ?? true;
   const rules = commandRules(sandbox).filter(({ path }) => existsSync(path));

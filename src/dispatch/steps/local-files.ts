@@ -1,9 +1,9 @@
-// Installs in a worktree the project's files that only the user's checkout has: untracked, local and edited ones.
+// Copies into a worktree the project's files that only the user's checkout has: untracked, local and edited ones.
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { claudeHome } from "../../config/locations.ts";
 import { isFile, isInside } from "../../platform/files.ts";
-import { fields } from "../../platform/git/git.ts";
+import { includedFiles } from "../../platform/git/worktree.ts";
 import { realIfPresent, realPath } from "../../platform/real-path.ts";
 import { ownFiles } from "../../platform/sandbox/policy/own-files.ts";
 import { gafferHome } from "../../platform/state.ts";
@@ -14,10 +14,15 @@ import { type IssueWorkspace, type Stamps, stampsOf } from "./worktree.ts";
 
 const INSTRUCTIONS = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
 /** Other sessions' checkouts, and nested repositories. */
-const PASSED_OVER = /(^|\/)(\.(claude|gaffer)\/worktrees|\.git)$/;
+const NEVER_COPIED = /(^|\/)(\.(claude|gaffer)\/worktrees|\.git)$/;
 
 /** The settings, hooks and hook scripts that govern a worker, as paths from the top of the checkout. */
-export async function governingPaths({ config, env, repository: { root }, subfolder }: StepContext): Promise<string[]> {
+export async function agentConfigPaths({
+  config,
+  env,
+  repository: { root },
+  subfolder,
+}: StepContext): Promise<string[]> {
   const paths = await ownFiles(config, join(root, subfolder), env);
   const users = [gafferHome(env), claudeHome(env)].map(realIfPresent);
   return paths
@@ -26,29 +31,26 @@ export async function governingPaths({ config, env, repository: { root }, subfol
     .filter((path) => !/(^|\/)\.git(\/|$)/.test(path));
 }
 
-/** `earlier` is what it installed there before, which is made good again. */
-export async function bootstrap(workspace: IssueWorkspace, earlier: Stamps): Promise<Stamps> {
+/** `earlier` is what a previous call copied. Those files are copied again, since a worker may have changed them. */
+export async function copyLocalFiles(workspace: IssueWorkspace, earlier: Stamps): Promise<Stamps> {
   const { context } = workspace;
   const { git, root } = context.repository;
   const levels = context.config.projectDirs.filter((dir) => isInside(root, dir)).map((dir) => relative(root, dir));
-  const governing = (await governingPaths(context)).flatMap((path) => filesAt(context, path));
+  const configFiles = (await agentConfigPaths(context)).flatMap((path) => filesAt(context, path));
   const instructions = levels.flatMap((level) => INSTRUCTIONS.flatMap((name) => filesAt(context, join(level, name))));
-  const includes = join(settingsCopy(workspace), ".worktreeinclude");
-  const included = existsSync(includes)
-    ? fields(await git.run(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${includes}`]))
-    : [];
-  const isDue = (path: string) =>
-    context.standingOf(path) !== "base" && (Object.hasOwn(earlier, path) || !existsSync(join(workspace.path, path)));
+  const included = await includedFiles(git, settingsCopy(workspace));
+  const needsCopy = (path: string) =>
+    context.sourceOf(path) !== "base" && (Object.hasOwn(earlier, path) || !existsSync(join(workspace.path, path)));
   const files = [
-    ...governing.filter((path) => isDue(path) || context.standingOf(path) === "edited"),
-    ...[...instructions, ...included.flatMap((path) => filesAt(context, path))].filter(isDue),
+    ...configFiles.filter((path) => needsCopy(path) || context.sourceOf(path) === "edited"),
+    ...[...instructions, ...included.flatMap((path) => filesAt(context, path))].filter(needsCopy),
   ];
   const installed = [...new Set(files)].filter((path) => install(workspace, path));
   return { ...earlier, ...stampsOf(workspace.path, installed) };
 }
 
-/** Installs once more the files that went with the `removed` paths. */
-export function reinstall(workspace: IssueWorkspace, installed: Stamps, removed: readonly string[]): Stamps {
+/** Copies again the files that were deleted along with the `removed` paths. */
+export function copyAgain(workspace: IssueWorkspace, installed: Stamps, removed: readonly string[]): Stamps {
   const files = Object.keys(installed).filter(isWithin(removed));
   const again = files.filter(
     (path) => isFile(join(workspace.context.repository.root, path)) && install(workspace, path),
@@ -59,7 +61,7 @@ export function reinstall(workspace: IssueWorkspace, installed: Stamps, removed:
 /** Links are followed, so that a worker gets copies and never a way into the user's files. */
 function filesAt(context: StepContext, path: string, above: readonly string[] = []): string[] {
   const full = join(context.repository.root, path);
-  if (PASSED_OVER.test(path) || !existsSync(full)) return [];
+  if (NEVER_COPIED.test(path) || !existsSync(full)) return [];
   const stat = statSync(full);
   if (stat.isFile()) return [path];
   const real = realIfPresent(full);
@@ -67,10 +69,10 @@ function filesAt(context: StepContext, path: string, above: readonly string[] = 
   return readdirSync(full).flatMap((name) => filesAt(context, join(path, name), [...above, real]));
 }
 
-/** Says whether it did. It writes through no link, as one could lead out of the worktree. */
+/** Returns whether it copied the file. It never writes through a link, which could lead out of the worktree. */
 function install({ context, path: top }: IssueWorkspace, path: string): boolean {
   const target = join(top, path);
-  if (context.standingOf(path) === "removed" || realPath(dirname(target)) !== dirname(target)) return false;
+  if (context.sourceOf(path) === "removed" || realPath(dirname(target)) !== dirname(target)) return false;
   mkdirSync(dirname(target), { recursive: true });
   rmSync(target, { recursive: true, force: true });
   copyFileSync(join(context.repository.root, path), target);

@@ -1,4 +1,4 @@
-// Where a claim starts from: the up-to-date base, and whatever work on the issue exists already.
+// Where a job starts from: the up-to-date base, and whatever work on the issue exists already.
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
 import type { Job } from "../job.ts";
@@ -6,16 +6,16 @@ import { safeName } from "../pick.ts";
 import { NonRetryableError, type StepContext } from "./context.ts";
 import { contains, fetchRefs } from "./repository.ts";
 
-export interface Origin {
+export interface StartingPoint {
   base: string;
-  /** The commits of earlier work, which is adopted. */
+  /** The commits of earlier work, which the job builds on. */
   tips: string[];
 }
 
 /** Holds work that did not pass, on the forge. It is no branch, so no CI runs it and no pull request shows it. */
 export const keptRef = (job: Job): string => `refs/gaffer/kept/${safeName(job.issue.id)}`;
 
-export async function originOf(context: StepContext, job: Job, signal: AbortSignal): Promise<Origin> {
+export async function startingPointOf(context: StepContext, job: Job, signal: AbortSignal): Promise<StartingPoint> {
   const local = await localTip(context, job);
   const remote = await (await context.trackerFor(job.board))?.forge?.remote();
   if (!remote) return { base: await localBase(context, signal), tips: local };
@@ -29,7 +29,7 @@ export async function originOf(context: StepContext, job: Job, signal: AbortSign
   return { base, tips: [...workRefs.flatMap((ref) => found.get(ref) ?? []), ...local] };
 }
 
-/** If a later attempt ran on another machine, this one's branch holds a commit that has been replaced. */
+/** The local branch's commit, or the one that replaced it if a later attempt ran on another machine. */
 async function localTip({ repository: { git } }: StepContext, job: Job): Promise<string[]> {
   const tip = await commitOf(git, `refs/heads/${job.branch}`);
   if (!tip) return [];

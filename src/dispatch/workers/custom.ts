@@ -1,0 +1,36 @@
+// A function that a program gave as its worker. It runs in that program's process, and so outside the sandbox.
+import * as z from "zod";
+import { UsageError } from "../../core/errors.ts";
+import type { Assignment, Worker, WorkerReport } from "../worker.ts";
+import { withinLimits } from "./limits.ts";
+import { withBlockedReason, workerPrompt } from "./prompt.ts";
+import { loadSetup } from "./setup.ts";
+import { skillTexts } from "./skill-texts.ts";
+
+const reportSchema = z.object({
+  end: z.enum(["finished", "blocked", "error", "overflow", "outage", "usage_limit"]),
+  claim: z.string(),
+  reason: z.string().optional(),
+  resetsAt: z.number().optional(),
+  costUsd: z.number().nonnegative().nullable().default(null),
+});
+
+export async function customWorker(worker: Worker, assignment: Assignment): Promise<WorkerReport> {
+  const { issue, cwd, checks, evidence, onActivity, warn } = assignment;
+  const { env } = assignment.processes;
+  const setup = await loadSetup({ ...assignment, env });
+  const prompt = workerPrompt(assignment, { skillTexts: skillTexts(setup) });
+  return withinLimits(assignment, async ({ signal, alive, exceeded }) => {
+    // A function has no output to watch, so only the time limit applies.
+    alive(true);
+    try {
+      const given = await worker({ issue, prompt, cwd, env, checks, evidence, signal, onActivity, warn });
+      const { data: report, error } = reportSchema.safeParse(given);
+      if (error) throw new UsageError(`The worker returned an invalid report:\n${z.prettifyError(error)}`);
+      return exceeded() ? { ...report, end: "error", reason: exceeded() } : withBlockedReason(report);
+    } catch (error) {
+      if (!exceeded()) throw error;
+      return { end: "error", reason: exceeded(), claim: "", costUsd: null };
+    }
+  });
+}
