@@ -57,7 +57,7 @@ export interface Services {
     /** Whether the session changed this file in this turn, or may have. */
     mayHaveEdited(path: string): boolean;
     /** Tells it of a process that has just started. Those of the model's commands are of the kind `command`. */
-    watch(child: { exited: Promise<number>; isAlive(): boolean }, kind: "command" | "other"): void;
+    watch(child: { exited: Promise<number>; isAlive(): boolean }, kind: "command" | "hookOrCheck"): void;
   };
   /** Set once the session has had a child. */
   children?: {

@@ -9,7 +9,7 @@ const CLOUDS = {
   CLAUDE_CODE_USE_FOUNDRY: "Microsoft Foundry",
 };
 
-/** Any value that does not plainly say no is a choice. */
+/** A variable chooses its cloud with any value but an empty one, 0, false, no or off. */
 export function chosenCloud(env: Environment): { variable: string; name: string } | undefined {
   for (const [variable, name] of Object.entries(CLOUDS)) {
     if (!/^(0|false|no|off|)$/i.test(env[variable]?.trim() ?? "")) return { variable, name };
@@ -17,5 +17,5 @@ export function chosenCloud(env: Environment): { variable: string; name: string 
   return undefined;
 }
 
-/** Lay this over an environment whose model is a scripted one on this machine. */
+/** Turns all those variables off, for a run against a scripted model on this machine. */
 export const NO_CLOUD: Environment = Object.fromEntries(Object.keys(CLOUDS).map((variable) => [variable, "0"]));

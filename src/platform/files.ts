@@ -74,7 +74,9 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
   }
 }
 
-/** The file from which an edit is renamed into place. A kill can leave one, so it is never a part of the work. */
+/**
+ * The name of the temporary file that an edit is written to. Snapshots skip it, since a killed process can leave one.
+ */
 export const draftName = (id: string): string => `.gaffer-${id}.tmp`;
 
 /** Matches a path that is relative, or has an empty, `.` or `..` part. */

@@ -16,13 +16,11 @@ function widen(glob: string): string[] {
   return [rooted, `${rooted}/**`];
 }
 
-/** The tree less the files that the globs match. */
+/** The tree without the files that the globs match. */
 export async function without(trees: Trees, tree: string, globs: readonly string[]): Promise<string> {
   if (globs.length === 0) return tree;
   const isIgnored = matcher(globs);
-  const paths = (await trees.files(tree)).map(({ path }) => path).filter(isIgnored);
-  return trees.edit(
-    tree,
-    paths.map((path) => ({ path })),
-  );
+  const ignored = (await trees.files(tree)).filter(({ path }) => isIgnored(path));
+  const removals = ignored.map(({ path }) => ({ path }));
+  return trees.edit(tree, removals);
 }

@@ -4,7 +4,7 @@ import { codeOf } from "../core/errors.ts";
 import { newId } from "../core/log/log.ts";
 import { sleep } from "../core/util/abort.ts";
 
-/** Names a process in a way that a later process with the same pid does not match. */
+/** A process's pid with its start time, which a later process with the same pid does not share. */
 export function processMark(pid = process.pid): string {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
@@ -78,6 +78,6 @@ function release(path: string, mark: string): void {
   try {
     rmdirSync(path);
   } catch {
-    // The next holder has already moved in.
+    // Another process has already taken the lock.
   }
 }

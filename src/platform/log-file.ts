@@ -6,6 +6,7 @@ import { isObject } from "../core/util/json.ts";
 import { tryLock } from "./lock.ts";
 
 const NEWLINE = 0x0a;
+const UTF8 = new TextDecoder();
 
 /** Opens a log for appending, as its only writer. */
 export function openLogFile(path: string): LogStore {
@@ -52,13 +53,15 @@ export function readLogFile(path: string): Entry[] {
   return parseLog(readFileSync(path), path);
 }
 
-/** A line that is not a whole record is a write that never finished, and is passed over. It also reads Claude Code's. */
+/**
+ * Skips any line that is not a whole record, which is a write that never finished. It also reads Claude Code's logs.
+ */
 export function parseLog(bytes: Buffer, path: string): Entry[] {
   const entries: Entry[] = [];
   for (let start = 0; start < bytes.length; ) {
     const newline = bytes.indexOf(NEWLINE, start);
     const end = newline < 0 ? bytes.length : newline;
-    const entry = parseEntry(bytes.toString("utf8", start, end));
+    const entry = parseEntry(UTF8.decode(bytes.subarray(start, end)));
     if (entry?.type === "session" && entry.version > LOG_VERSION) {
       throw new UsageError(`${path} has log format ${entry.version}, from a newer Gaffer. Upgrade to open it.`);
     }
@@ -70,15 +73,15 @@ export function parseLog(bytes: Buffer, path: string): Entry[] {
 
 function parseEntry(line: string): Entry | undefined {
   try {
-    const entry = JSON.parse(line.replace(/^\uFEFF/, ""));
-    const speaks = entry.type === "user" || entry.type === "assistant";
-    return typeof entry.type === "string" && (!speaks || Array.isArray(entry.message.content)) ? entry : undefined;
+    const entry = JSON.parse(line);
+    const isMessage = entry.type === "user" || entry.type === "assistant";
+    return typeof entry.type === "string" && (!isMessage || Array.isArray(entry.message.content)) ? entry : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Whether a record has the fields that a session counts on. A damaged one may still be JSON. */
+/** Whether a record has the fields that a session relies on. A damaged one may still be valid JSON. */
 function isWhole(entry: Entry): boolean {
   if (entry.type === "note") return "data" in entry;
   if (entry.type === "usage") return isObject(entry.usage);

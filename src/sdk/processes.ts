@@ -56,7 +56,7 @@ export async function sessionProcesses(
     processesFor(use) {
       if (use === "servers") return forUserPrograms(use);
       const processes = use === "hooks" ? forUserPrograms(use) : sandboxed;
-      return watched(processes, services, use === "commands" ? "command" : "other");
+      return watched(processes, services, use === "commands" ? "command" : "hookOrCheck");
     },
   };
 }
@@ -85,7 +85,7 @@ async function open(resolved: ResolvedOptions, state: State, plain: Processes, m
   return { sandbox, extension };
 }
 
-function watched(processes: Processes, services: Services, kind: "command" | "other"): Processes {
+function watched(processes: Processes, services: Services, kind: "command" | "hookOrCheck"): Processes {
   return {
     ...processes,
     spawn(program) {

@@ -38,7 +38,7 @@ export function authorOf({ path, before, after }: Difference, { cwd, calls, prog
   if (calls.some(({ scope }) => scope.names(path))) return "session";
   const isItsWork = ({ scope, startedAt, endedAt }: RunningCall) => {
     if (endedAt === undefined) return false;
-    // Removing a large folder takes long.
+    // A removal counts however long it took, since removing a large folder is slow.
     if (!after && !scope.isOpaque && scope.matches(path)) return true;
     // A file that came with a moved folder keeps its old time, so only one that was here before can be too early.
     const isTooEarly = after && after.inode === before?.inode && after.changedAt < startedAt - CLOCK_LAG_MS;

@@ -100,7 +100,7 @@ export async function classify(
     if (origin.kind === "existed") skip("existed");
     else if (!(await keep(before)) || !(await keep(after))) skip(after ? "no copy" : "removed");
     else {
-      // A folder is only ever removed when it is empty, so a new one is nothing to be uncertain about.
+      // /undo removes a folder only when it is empty, so it is safe to remove a new one whoever made it.
       const isUncertain = (author === "uncertain" || origin.kind === "unknown") && !(isFolder && !before);
       found.changes.push({
         path,
@@ -112,7 +112,8 @@ export async function classify(
     }
   }
 
-  // If a file went of which there is no copy, a new file that the command does not name may be all that is left of it.
+  // If a file without a copy was removed, a new file may be that same file, moved. Deleting it could lose the only
+  // copy.
   if (found.skipped.some(({ reason }) => reason === "removed")) {
     for (const change of found.changes) {
       const isNewFile = !change.before && !change.movedFrom && !isFolderVersion(change.after);

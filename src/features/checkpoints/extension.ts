@@ -22,8 +22,8 @@ export function checkpoints(host: Host, services: Services, options: CheckpointO
     takeOthersChanges: () => recorder?.takeOthersChanges() ?? [],
     mayHaveEdited: (path) => recorder?.mayHaveEdited(path) ?? true,
     watch(child, kind) {
-      // A command that starts outside a recorded call is one that only reads.
-      if (kind === "other" || recorder?.isInCommand()) recorder?.watch(child);
+      // A command that starts outside a recorded call only reads, so it need not be watched.
+      if (kind === "hookOrCheck" || recorder?.isInCommand()) recorder?.watch(child);
     },
   };
   const commands = commandsOf(host, load);

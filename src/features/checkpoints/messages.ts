@@ -41,14 +41,14 @@ export function describeWritten(changes: readonly FileChange[], cwd: string): st
 }
 
 export function describeLeft(reverted: Reverted, skipped: readonly SkippedChange[], cwd: string): string[] {
-  const line = (why: string, paths: readonly string[], advice = "") =>
-    paths.length > 0
-      ? [`${why === SKIPPED.removed ? "Still gone" : "Left alone"}, as ${why}: ${namesIn(cwd, paths)}.${advice}`]
-      : [];
+  const line = (why: string, paths: readonly string[], advice = "") => {
+    const outcome = why === SKIPPED.removed ? "Still gone" : "Left alone";
+    return paths.length > 0 ? [`${outcome}, as ${why}: ${namesIn(cwd, paths)}.${advice}`] : [];
+  };
   const dealtWith = new Set([...reverted.changedSince, ...reverted.uncertain]);
   const written = new Set(reverted.changes.map(({ path }) => path));
-  const skippedAs = (reason: string) =>
-    skipped.filter((one) => one.reason === reason && !dealtWith.has(one.path) && !written.has(one.path));
+  const unmentioned = skipped.filter(({ path }) => !dealtWith.has(path) && !written.has(path));
+  const skippedAs = (reason: string) => unmentioned.filter((one) => one.reason === reason).map(({ path }) => path);
   return [
     ...line("they have changed since", reverted.changedSince),
     ...line(
@@ -56,12 +56,7 @@ export function describeLeft(reverted: Reverted, skipped: readonly SkippedChange
       reverted.uncertain,
       ' "/undo all" puts them back too.',
     ),
-    ...Object.entries(SKIPPED).flatMap(([reason, why]) =>
-      line(
-        why,
-        skippedAs(reason).map(({ path }) => path),
-      ),
-    ),
+    ...Object.entries(SKIPPED).flatMap(([reason, why]) => line(why, skippedAs(reason))),
     ...[...reverted.failures].map(([path, why]) => `${nameIn(cwd, path)} could not be written: ${why}.`),
   ];
 }

@@ -1,4 +1,4 @@
-// Looks at the files before and after each call that can write, and logs what changed and who changed it.
+// Scans the files before and after each call that can write, and logs what changed and who changed it.
 
 import { messageOf } from "../../core/errors.ts";
 import type { Host } from "../../core/extension.ts";
@@ -78,7 +78,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   }
 
   async function beginTurn(): Promise<void> {
-    // With no turn open, what has changed since the last one is taken in without a record.
+    // Changes since the last turn are the user's. This scan takes them as the baseline, and records nothing.
     if (!turn) await scanAndRecordAll();
     turn ??= { id: newId(), startedAt: Date.now(), byOthers: new Set(), bySession: new Set() };
     turn.id = host.promptId ?? turn.id;

@@ -31,13 +31,13 @@ interface ScanOptions extends Pick<ReadOptions, "gitId" | "isTarget"> {
   isWanted?: boolean;
 }
 
-/** Paths for which `isPrivate` holds are never looked at. */
+/** Paths for which `isPrivate` is true are never scanned. */
 export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: (path: string) => boolean) {
   /** A path with the value `undefined` is known not to exist. */
   const known = new Map<string, FileState | undefined>();
   let previous: { time: number; ignored: Set<string>; conflicted: Set<string>; positions: GitPosition[] } | undefined;
 
-  /** Once a file's content is known, it is followed. Until then `stat` is enough, unless the content is wanted. */
+  /** Reads the content if it is wanted or was read before. Otherwise `stat` is enough. */
   async function scanFile(path: string, { isWanted, isTarget, gitId }: ScanOptions): Promise<Difference | undefined> {
     const before = known.get(path);
     const needsContent = isWanted || isTarget || before?.id !== undefined;
@@ -95,7 +95,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
         const now = known.get(path);
         if (!previous) continue;
         if (wasHidden) {
-          // Whether it existed is not known, so it is taken for a file that did, of unknown content.
+          // It may have existed, so it counts as a file of unknown earlier content, which /undo will not delete.
           if (now && now.changedAt >= previous.time)
             differences.push({ path, before: { ...now, id: undefined }, after: now, ignored: true });
         } else if (difference)
@@ -118,7 +118,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
       return { differences, moves };
     },
 
-    /** Lets go of the copies of content that no file has any more. */
+    /** Deletes the held copies of content that no file has any more. */
     releaseCopies: () => checkpoints.blobs.release(new Set([...known.values()].map((state) => state?.id))),
   };
 }

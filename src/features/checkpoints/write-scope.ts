@@ -7,7 +7,14 @@ import { walk } from "../../platform/checkpoints/listing.ts";
 import { GENERATED_FOLDERS } from "../../platform/files/tool-folders.ts";
 import { isInside } from "../../platform/files.ts";
 import { realPath } from "../../platform/real-path.ts";
-import { type FileUse, filesOf, onlyReads, parseScript, type SimpleCommand } from "../../platform/shell/index.ts";
+import {
+  type FileUse,
+  filesOf,
+  onlyReads,
+  parseScript,
+  type SimpleCommand,
+  writes,
+} from "../../platform/shell/index.ts";
 
 const MAX_MATCHED_FILES = 1000;
 const FORCE_FLAG = /^(--hard|--force|--discard-changes|-[a-z]*f[a-z]*)$/;
@@ -19,7 +26,7 @@ export interface WriteScope {
   names(path: string): boolean;
   /** Whether it says that it writes this path by a glob, or as part of a folder. */
   matches(path: string): boolean;
-  /** Whether it is a command or a program, so that all files must be looked at. */
+  /** Whether it is a command or a program, so that all files must be scanned. */
   isProgram: boolean;
   /** Whether it runs something whose effect its input does not show. */
   isOpaque: boolean;
@@ -47,7 +54,7 @@ function scopeOfCommand(command: string, cwd: string): WriteScope {
   const folders: string[] = [];
   const globs: string[] = [];
   const searched = new Set<string>();
-  for (const { word, folders: bases, access } of [...commands.flatMap(filesOf), ...redirects].filter(isWrite)) {
+  for (const { word, folders: bases, access } of [...commands.flatMap(filesOf), ...redirects].filter(writes)) {
     if (!word.known) continue;
     for (const base of bases.map((one) => realPath(one))) {
       const path = resolve(base, word.text);
@@ -78,7 +85,7 @@ function scopeOfCommand(command: string, cwd: string): WriteScope {
   };
 }
 
-/** None if there are more than are worth copying, or the folder cannot be read. */
+/** The files below a folder. None if there are more than are worth copying, or the folder cannot be read. */
 function filesOfSmallFolder(folder: string): string[] {
   const files: string[] = [];
   try {
@@ -100,11 +107,10 @@ function withFolders(paths: Iterable<string>): Set<string> {
 }
 
 const isGit = ({ words }: SimpleCommand) => words[0]?.text === "git";
-const isWrite = ({ access }: FileUse) => access === "write" || access === "replace";
 
 function showsItsEffect(command: SimpleCommand): boolean {
   if (onlyReads(command)) return true;
   const uses = filesOf(command);
-  const isKnown = (use: FileUse) => use.word.known && !use.word.glob && (isWrite(use) || use.access === "read");
-  return !command.hasHiddenArgs && uses.some(isWrite) && uses.every(isKnown);
+  const isKnown = (use: FileUse) => use.word.known && !use.word.glob && (writes(use) || use.access === "read");
+  return !command.hasHiddenArgs && uses.some(writes) && uses.every(isKnown);
 }

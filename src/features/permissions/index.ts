@@ -1,3 +1,5 @@
+// The permissions extension. `judge.ts` decides on each call, with `rules/` for what a rule matches, `files/` for one
+// path, `commands/` for shell commands, and `recursive/` for commands that go through whole folders.
 import { messageOf } from "../../core/errors.ts";
 import type { Command, Extension, Host } from "../../core/extension.ts";
 import type { Services } from "../../core/services.ts";
@@ -53,9 +55,9 @@ export function permissions(host: Host, options: PermissionOptions): Extension {
   services.granted = () => rules.slice(options.rules.length).map((rule) => rule.text);
   services.matchesRule = async (text: string, call: Call, use?: "deny" | "allow") => {
     const [rule] = rulesFrom("ask", [text], { source: "a hook", root: locations.cwd });
-    // A condition that cannot be read must not switch a hook off.
+    // A malformed condition must not switch a guarding hook off, nor make an allowing one apply.
     if (!rule) return use !== "allow";
-    // A hook can allow a call too, so only a rule that denies may reach beyond the working folder.
+    // A deny rule also covers the project's other checkouts. A hook's condition does so only if the hook denies.
     return (await engine()).touches({ ...rule, isLocal: use !== "deny" }, call, policy(), use);
   };
   options.warnings?.forEach(warn);

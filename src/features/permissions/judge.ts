@@ -34,7 +34,7 @@ export async function touches(rule: Rule, call: Call, policy: Policy, use?: "den
   return (await import("./commands/judge-command.ts")).touchesScript(rule, subject, policy, use);
 }
 
-/** Everything but the specifiers of commands, which need the shell parser. */
+/** Whether a rule matches a call. A `Bash(…)` specifier needs the shell parser, and is matched in judge-command.ts. */
 function matches(rule: Rule, { name, effect, input, subject }: Call, { locations }: Policy): boolean {
   const { specifier, tool, kind } = rule;
   const named = namesTool(rule, name);
@@ -44,7 +44,7 @@ function matches(rule: Rule, { name, effect, input, subject }: Call, { locations
   if (!subject || "command" in subject) return false;
   if ("path" in subject) {
     const family = effect === "read" ? "Read" : effect === "write" ? "Edit" : undefined;
-    // Only Edit(path) allows a write. A guard written as Write(path) is honoured rather than dropped.
+    // Only Edit(path) allows a write, but a deny or ask rule that is written as Write(path) still applies.
     const applies = tool === family || (named && !(tool === "Write" && kind === "allow"));
     return applies && coversPath(rule, targetAt(locations.cwd, subject.path), locations);
   }

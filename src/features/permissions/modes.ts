@@ -37,7 +37,7 @@ export function startMode(
   bypassDisabledBy?: string,
 ) {
   const logged = modeOf(log);
-  // A hook can log any mode without going through `change`.
+  // A hook can log any mode without going through `change`, so a disabled mode is checked for here too.
   const current = (): PermissionMode => (bypassDisabledBy && logged() === "bypassPermissions" ? "default" : logged());
   let withdraw: (() => void) | undefined;
   const change = (mode: PermissionMode) => {

@@ -13,15 +13,17 @@ export interface BaseFolders {
   working: string[];
   /** The folders that the project's settings are read from. */
   projectDirs: readonly string[];
-  /** A function, so that a session without path rules never looks. */
+  /** A function, so that a session without path rules never has to find them on disk. */
   checkouts(): Checkouts;
 }
 
-/** The folders that rules and modes speak of. */
+/** The folders that rules and modes refer to. */
 export interface Locations extends BaseFolders {
-  /** Readable too: plugins and the session's state. A function, as naming the state may create it. */
+  /**
+   * Folders that are readable besides the workspace: plugins and the session's state. Calling it may create the state.
+   */
   readable(): string[];
-  /** Readable too, along with whatever the links in them lead to. */
+  /** Skill folders. They are readable, and so is whatever their links lead to. */
   skills: string[];
   /** The parts of the session's state that the agent may write to. */
   scratch(): string[];
@@ -29,7 +31,7 @@ export interface Locations extends BaseFolders {
   own(): Promise<string[]>;
 }
 
-/** All that a ruling depends on, at one moment. */
+/** All that a permission decision depends on, at one moment. */
 export interface Policy {
   mode: PermissionMode;
   rules: readonly Rule[];
@@ -42,7 +44,7 @@ export interface Policy {
 
 export const ALLOW: PermissionDecision = { decision: "allow" };
 
-/** The ruling of the strictest deny or ask rule among those that matched. */
+/** The decision of the strictest deny or ask rule among those that matched. */
 export function denyOrAsk(matched: readonly Rule[]): PermissionDecision | undefined {
   const rule = matched.find(({ kind }) => kind === "deny") ?? matched.find(({ kind }) => kind === "ask");
   if (!rule) return undefined;
@@ -51,19 +53,19 @@ export function denyOrAsk(matched: readonly Rule[]): PermissionDecision | undefi
   return { decision: "ask", reason: `${named} requires approval for this, in every mode.` };
 }
 
-/** What plan mode says of a call that may change something. Only a person can make an exception. */
+/** Plan mode's decision on a call that may change something. Only a person can make an exception. */
 export function whilePlanning({ mode, attended }: Policy, writes: boolean): PermissionDecision | undefined {
   if (mode !== "plan") return undefined;
   if (attended && !writes) return { decision: "ask", reason: "Plan mode is on, and this may change something." };
   return { decision: "deny", reason: "Plan mode is on, so only reading is allowed. Give your plan to ExitPlanMode." };
 }
 
-/** Why approval is needed, and the rules and the flag that would do away with the need. */
+/** Why approval is needed, and the rules or the flag that would allow the call without it. */
 export interface MissingApproval {
   why: string;
   rules: string[];
   flag?: string;
-  /** What a person could miss in the call itself. */
+  /** A warning for the approval prompt, about something that is easy to miss in the call itself. */
   caution?: string;
 }
 

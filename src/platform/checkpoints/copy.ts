@@ -94,7 +94,7 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
 
     async changes(): Promise<CopyChange[]> {
       const listing = await copy.list();
-      // An ignored file of the user's is no part of the change merely because the ignore rules changed.
+      // A file that was ignored at the start does not join the change just because the ignore rules changed.
       const listed = [...listing.files.keys()].filter((path) => !ignoredAtStart?.has(path));
       const paths = new Set([...base.keys(), ...listed]);
       await capture(paths, listing);

@@ -5,7 +5,7 @@ import { namesFrom } from "../git/output.ts";
 import type { Repository } from "../git/trees/repository.ts";
 import { statAt } from "./file-state.ts";
 
-/** Where a repository stands. */
+/** The commits that a repository's HEAD, merge and stash point to. */
 export interface GitPosition {
   repository: Repository;
   head?: string;
@@ -86,7 +86,7 @@ export async function moveBetween(from: GitPosition, to: GitPosition, turnStarte
 function reflogBetween(from: GitPosition, to: GitPosition): { made: string[]; jumps: [string, string][] } {
   const { reflogSize: start = 0 } = from;
   const { reflogSize: end = 0 } = to;
-  // Without a reflog there is no telling, so the new HEAD may be both.
+  // Without a reflog, the new HEAD may be a new commit or an existing one, so it counts as both.
   if (end <= start) return { made: ["HEAD"], jumps: [[from.head ?? "HEAD", "HEAD"]] };
   const added = readFileSync(reflogOf(to.repository)).toString("utf8", start, end);
   const entries = [...added.matchAll(/^(\w+) (\w+) .*?\t(.*)$/gm)].map(([, old = "", commit = "", action = ""]) => {

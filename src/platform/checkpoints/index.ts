@@ -1,5 +1,5 @@
 // Exact versions of a folder's files: bytes and modes as they are on disk. /undo, /diff and a child's merge use these.
-// The gate uses git trees instead (../tree), since its verdict is about what a commit would hold.
+// The gate uses git trees instead (../git/trees), since its verdict is about what a commit would hold.
 
 import { blobsFrom } from "../git/output.ts";
 import { locate, type Repository, treeStore } from "../git/trees/repository.ts";
@@ -21,7 +21,7 @@ export interface CheckpointOptions {
 }
 
 export interface ReadOptions {
-  /** Its state at the last look, which saves reading it again if nothing has written to it. */
+  /** Its state at the last scan, which saves reading it again if nothing has written to it. */
   earlier?: FileState;
   /** The id of its blob in git's index. */
   gitId?: string;
@@ -35,7 +35,7 @@ export interface Checkpoints {
   list(): Promise<Listing & { root: string }>;
   /** The state of a path with the id of its bytes. Nothing is stored. */
   identify(path: string): FileState | undefined;
-  /** The same, and holds the bytes in `blobs`. */
+  /** Like `identify`, and also holds the bytes in `blobs`. */
   capture(path: string, options?: ReadOptions): Promise<FileState | undefined>;
 }
 

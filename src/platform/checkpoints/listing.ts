@@ -64,7 +64,7 @@ async function addRepository(listing: Listing, { git, root, store }: Repository)
   }
 }
 
-/** The paths, with a pause after each few hundred in which other work gets its turn. */
+/** Yields the paths, and lets the event loop run after each few hundred. */
 export async function* inSlices(paths: Iterable<string>): AsyncGenerator<string> {
   let count = 0;
   for (const path of paths) {
@@ -73,10 +73,10 @@ export async function* inSlices(paths: Iterable<string>): AsyncGenerator<string>
   }
 }
 
-/** All that is not a folder below `folder`, without following links. */
+/** All files and links below `folder`. Links are not followed. */
 export const filesBelow = (folder: string): string[] => [...walk(folder)];
 
-/** The same one by one, leaving out the folders for which `skip` holds. */
+/** Like `filesBelow`, but lazy, and without the folders for which `skip` is true. */
 export function* walk(folder: string, skip = (_folder: string) => false): Generator<string> {
   if (!isFolderVersion(statAt(folder)) || skip(folder)) return;
   for (const name of readdirSync(onDisk(folder), "buffer")) {

@@ -14,7 +14,7 @@ export interface FileChange {
   uncertain?: true;
 }
 
-/** Why a change is never taken back. */
+/** Why /undo leaves a change alone. features/checkpoints/messages.ts explains each reason. */
 export type SkipReason = "others" | "git" | "conflict" | "ignored" | "existed" | "no copy" | "removed" | "unlisted";
 
 export interface SkippedChange {
@@ -22,7 +22,7 @@ export interface SkippedChange {
   reason: SkipReason;
 }
 
-/** What one look at the files found. `turn` is the id of the run. */
+/** What one scan of the files found. `turn` is the id of the run. */
 export const filesChanged = defineTopic<{ turn: string; changes: FileChange[]; skipped: SkippedChange[] }>(
   "checkpoint.changed",
 );

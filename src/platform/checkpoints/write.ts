@@ -28,10 +28,10 @@ export type ContentLoader = (write: FileWrite) => Promise<Buffer | string | unde
 
 const PERMISSION_BITS = 0o7777;
 
-/** Returns why, for each path that was not written. A folder that still holds something stays, and is no failure. */
+/** Returns the reason for each path that was not written. A folder that is not empty stays, which is no failure. */
 export async function writeVersions(writes: readonly FileWrite[], load: ContentLoader): Promise<Map<string, string>> {
   const failures = new Map<string, string>();
-  // A folder's content goes before the folder does, and comes after it.
+  // A folder is removed after its content, and created before its content.
   const ordered = writes.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   const removals = ordered.filter(({ version }) => !version).reverse();
   for (const write of [...removals, ...ordered.filter(({ version }) => version)]) {

@@ -17,7 +17,10 @@ export interface Git {
 
 const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
 
-/** Optional locks would collide with the user's own commands; the rest is set when we run in a git hook. */
+/**
+ * Optional locks would collide with the user's own git commands. The variables that are removed come from git when
+ * Gaffer runs in one of its hooks, and would point at the wrong repository.
+ */
 const GIT_ENV = {
   GIT_OPTIONAL_LOCKS: "0",
   GIT_TERMINAL_PROMPT: "0",

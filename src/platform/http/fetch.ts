@@ -32,7 +32,8 @@ export function fetchVia(env: Environment): typeof fetch {
       }
       url = next.href;
       if (status === 303 || (status < 303 && method === "POST")) {
-        [method, body] = ["GET", undefined];
+        method = "GET";
+        body = undefined;
         delete headers["content-length"];
       }
     }

@@ -1,4 +1,4 @@
-// One idle shell, which finishes or takes back a step of this process if the process dies in the middle of it.
+// Keeps one idle shell that cleans up or rolls back a file operation if this process dies in the middle of it.
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { quoted } from "../shell/quote.ts";
@@ -17,7 +17,7 @@ export function runIfKilled(script: string, ...paths: (string | Buffer)[]): void
   input.write(`{ set -- ${words.join(" ")}; trap ${quoted(script)} EXIT; }\n`, "latin1");
 }
 
-/** To be awaited between many steps in a row. A script that waits behind a full pipe would die with this process. */
+/** Waits until the shell has been sent every script. One that is still queued behind a full pipe is lost in a crash. */
 export async function scriptsDelivered(): Promise<void> {
   if (input?.writableLength) await new Promise((resolve) => input?.write("\n", resolve));
 }

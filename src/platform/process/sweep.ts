@@ -3,7 +3,7 @@ import { sleep } from "../../core/util/abort.ts";
 import { type ProcessInfo, processTable } from "./table.ts";
 import { PREFIX_DIGITS } from "./tag.ts";
 
-/** Stands in a watchdog's arguments before its own prefix and the tag of the run around it. */
+/** Marks a watchdog's command line. It is followed by the watchdog's tag prefix and the tag of the enclosing run. */
 export const WATCHDOG_MARK = "gaffer-watchdog";
 
 const SHARED_DAEMONS = ["tmux", "screen", "SCREEN", "gpg-agent"];

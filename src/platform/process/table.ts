@@ -11,8 +11,8 @@ export interface ProcessInfo {
 }
 
 /**
- * The live processes that are no older than this one. An older one cannot be ours, even in a reaper: that keeps
- * the age of its watchdog, which started before all that it guards. Environments are never read.
+ * The live processes that are no older than this one, since an older one cannot be ours. That holds in the reaper too:
+ * it replaces the watchdog by `exec`, and so keeps its start time. Environments are never read.
  */
 export function processTable(): ProcessInfo[] {
   const since = statOf("self")?.startedAt ?? 0;

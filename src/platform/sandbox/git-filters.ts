@@ -18,7 +18,10 @@ import type { SandboxLimits } from "./request.ts";
 const SELF_CONTAINED = /^"?(\/[^"]*\/)?git[- ](lfs|crypt|annex)\b/;
 const DRIVER_MARKS = ["%O", "%A", "%B", "%L", "%P", "%S", "%X", "%Y"];
 
-/** Returns a function that makes the same of any Processes. With `confined` false, filters only lose their secrets. */
+/**
+ * Returns a wrapper for Processes, under which git starts its filters in the sandbox. With `confined` false, filters
+ * only lose their secret variables.
+ */
 export async function filterGuard(
   processes: Processes,
   repository: GitLayout,
@@ -88,7 +91,7 @@ async function sandboxFor(processes: Processes, repository: GitLayout, limits: S
     );
   };
   const found = await probeSandbox(processes, rulesNow(), limits.config.settings.sandbox?.network ?? true);
-  // With no working sandbox the work is refused, and until then no filter runs.
+  // If the sandbox does not work, every filter fails instead of running unconfined.
   return (cwd: string, writes: boolean) => {
     if (!("wrap" in found)) return ["false"];
     if (!writes) return found.wrap(rulesIn(cwd));

@@ -1,4 +1,6 @@
-// Confines commands: a Processes that starts each one inside the system's sandbox, and without secret variables.
+// Starts commands inside the system's sandbox, and without secret variables. `policy/` turns the settings into access
+// rules, `credentials/` takes logins out of files and variables, `backend/` hands the rules to bubblewrap or Seatbelt,
+// `mounts/` prepares what Linux needs around each command, and `hints/` explains failures that the sandbox caused.
 
 import { UsageError } from "../../core/errors.ts";
 import type { Child, Environment, Processes, Program } from "../process/spawn.ts";
@@ -39,7 +41,7 @@ export interface Sandbox {
   spawnWith(extra: ExtraAccess, program: Program): Child;
   /** Absent if the mode is `off`, or `auto` found no sandbox. */
   backend?: Backend;
-  /** The overlay that takes the secrets out of the environment. */
+  /** Laid over the environment, this removes its secrets. */
   withheld: Environment;
   /** What the limits allow at an absolute path, for code that touches files itself. */
   accessTo(path: string): Access;
@@ -47,7 +49,7 @@ export interface Sandbox {
   rules: readonly AccessRule[];
 }
 
-/** A search asks about each of its hits, so the file tools use the same zones for this long. */
+/** A search checks each of its hits, so the file tools reuse the computed rules for this long. */
 const RULES_KEPT_MS = 1000;
 
 export async function openSandbox(outer: Processes, request: SandboxRequest): Promise<Sandbox> {
@@ -144,13 +146,13 @@ export function wayWithout({ managed }: Pick<SandboxConfig, "managed">): string 
   return isRequired ? "The managed settings require one." : "To run without one, use --sandbox off.";
 }
 
-/** Never a model's key or a forge's token, even if a project's `.npmrc` asks for one. */
+/** The variables that an install may keep. Never a model's key or a forge's token, even if `.npmrc` asks for one. */
 function keptForRegistries({ registries, config, cwd }: SandboxLimits, env: Environment): string[] {
   const names = registries ? registryVariables(env, [cwd, ...config.projectDirs]) : [];
   return names.filter((name) => !agentVariables(config).includes(name));
 }
 
-/** A server's settings can hand it a secret, as a variable or as an argument. */
+/** Removes the secrets that a server's settings give it as variables. Throws if they give one as an argument. */
 function ownSecretsOf(program: Program, names: string[], { config }: SandboxLimits, env: Environment): Environment {
   const passed = typeof program.command === "string" ? undefined : variableAmong(program.command, names, env);
   if (passed) throw new Error(`Its arguments hold the value of ${passed}. ${variableHints(passed, names).join(" ")}`);

@@ -32,11 +32,13 @@ export interface SandboxLimits {
   denied?: { read: readonly PathPattern[]; edit: readonly PathPattern[] };
   /** Withholds every secret-like variable, and the secrets in the repository's other checkouts. */
   unattended?: boolean;
-  /** The command is itself an agent. It keeps any usual secret place that `sandbox.writable` names. */
+  /**
+   * The command is itself an agent, and may use a credentials folder that `sandbox.writable` names, such as ~/.codex.
+   */
   isAgent?: boolean;
-  /** No worker has touched the files, so an install may log in to its registries. */
+  /** Keeps the logins of package registries. Only for an install that runs before any worker has touched the files. */
   registries?: boolean;
-  /** The caller puts git's index back between commands. */
+  /** The caller restores git's index between commands, so flags in the index must be set again for each command. */
   resetsIndex?: boolean;
   warn(text: string): void;
 }

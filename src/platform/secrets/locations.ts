@@ -1,4 +1,4 @@
-// Where machines usually keep credentials. The package managers' own files are in registries.ts.
+// Where machines usually keep credentials. The package managers' files are in sandbox/credentials/registries.ts.
 import { readdirSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import { memoize } from "../../core/util/memoize.ts";
@@ -94,12 +94,12 @@ function historiesIn(home: string): string[] {
   try {
     return isFolder(home) ? readdirSync(home).filter((name) => HISTORY_FILE.test(name)) : [];
   } catch {
-    // Commands cannot list it either, though they could guess these.
+    // Commands cannot list the folder either, but they could guess these names.
     return [".bash_history", ".zsh_history"];
   }
 }
 
-/** People export keys in these. Login shells need the rest, such as the path to a version manager. */
+/** These are cleaned and not hidden: people export keys in them, but login shells need the rest, such as PATH. */
 export function shellFiles(env: Environment): string[] {
   return pathsIn(userHome(env), SHELL_FILES);
 }

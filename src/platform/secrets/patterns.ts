@@ -46,7 +46,7 @@ export function distinctiveForms(secret: Secret): string[] {
   return forms.filter((form) => form.length >= MIN_DISTINCTIVE_CHARS && !form.includes("\n"));
 }
 
-/** The surroundings in which even a short value is plainly the secret: after its name, or inside its URL. */
+/** The contexts in which even a short value is plainly the secret: after its name, or inside its URL. */
 export function contextsOf({ name, parameter = name, user }: Secret): Pick<Pattern, "before" | "after">[] {
   if (user !== undefined) return [{ before: `//${user}:`, after: "@" }];
   return SEPARATORS.map((separator) => ({ before: parameter + separator, after: "" }));

@@ -1,4 +1,4 @@
-// Replaces the secrets that it knows by placeholders.
+// Replaces known secrets in text by placeholders.
 import type { Redaction } from "../../core/log/redaction.ts";
 import { literalPattern } from "../../core/util/text.ts";
 import { secretsInEnvFile } from "./env-file.ts";

@@ -1,4 +1,6 @@
-// What a shell command would do, as far as its text shows. Nothing here touches the disk or runs anything.
+// What a shell command would do, as far as its text shows. Nothing here touches the disk or runs anything. `parse/`
+// flattens a script into simple commands, `effects/` says which files each reads or writes, and `recursive/` describes
+// the programs that go through whole folders.
 
 import { onlyReads } from "./effects/read-only.ts";
 import { parseScript } from "./parse/parse.ts";

@@ -1,8 +1,8 @@
-// Pieces of the shell scripts through which other programs start a command in the sandbox.
+// For writing shell scripts in which any text stays text.
 
 export const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
-/** A shell cannot unset a variable whose name it could not write. */
+/** Names that are not valid in a shell are left out, as `unset` would fail on them. */
 export function unsetCommands(names: readonly string[]): string[] {
   return names.filter((name) => /^[A-Za-z_]\w*$/.test(name)).map((name) => `unset ${name}`);
 }

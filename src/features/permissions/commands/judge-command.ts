@@ -1,4 +1,4 @@
-// A shell command passes when each of its parts does, and so does each file that they name.
+// A shell command is allowed if each of its simple commands is, and each file that they name.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Call, type PermissionDecision, strictest } from "../../../core/tools/call.ts";
@@ -45,7 +45,7 @@ function parse({ command, cwd }: Command, { env, locations, processes }: Policy)
   });
 }
 
-/** Whether a rule's specifier matches any part of the command. One that cannot be read might hold anything. */
+/** Whether a rule's specifier matches any part of the command. A command that cannot be parsed counts as a match. */
 export function touchesScript(rule: Rule, subject: Command, policy: Policy, use?: "deny" | "allow"): boolean {
   const { specifier = "*" } = rule;
   const script = parse(subject, policy);
@@ -58,7 +58,7 @@ export function touchesScript(rule: Rule, subject: Command, policy: Policy, use?
 }
 
 function touches(specifier: string, { command }: Command, { commands }: Script): boolean {
-  // A rule such as `curl * | sh` speaks of more than one part.
+  // A rule such as `curl * | sh` spans several simple commands, so it is matched against the whole line.
   const spans = /[|;&>]/.test(specifier) && fitsPhrase(specifier, command.trim());
   return spans || commands.some((one) => touchesCommand(specifier, one));
 }
@@ -67,7 +67,7 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
   const script = parse(subject, policy);
   const locate = createLocator(script, policy);
   const own = policy.rules.filter((rule) => namesTool(rule, call.name));
-  const guards = own.filter((rule) => rule.kind !== "allow" && !speaksOfInput(rule));
+  const guards = own.filter((rule) => rule.kind !== "allow" && !isAboutInput(rule));
   const pathGuards = [...guardsFor("read", policy), ...guardsFor("write", policy)];
   const opening = script.commands.filter((command) => !onlyLooksAtNames(command, locate));
   const uses = [...script.redirects, ...opening.flatMap(filesOf), ...script.mentions, ...printedNames(script)];
@@ -120,7 +120,7 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
   return needsApproval({ why: first.why, rules: approvals.flatMap((missing) => missing.rules), flag, caution });
 }
 
-/** Whether it tells no more than that a file is there. To list a folder is to read it. */
+/** Whether the command only reveals that a file exists. Listing a folder counts as reading it. */
 function onlyLooksAtNames(command: SimpleCommand, locate: Locator): boolean {
   if (command.printsArguments) return false;
   if (command.words[0]?.text !== "ls") return /^(test|\[|git check-ignore) /.test(lineOf(command));
@@ -133,8 +133,8 @@ const TOO_MANY_MATCHES: PermissionDecision = {
   reason: "A glob goes through too many files to check them against the deny and ask rules. Give a narrower one.",
 };
 
-/** As `Bash(run_in_background:true)` does. */
-const speaksOfInput = ({ specifier = "" }: Rule) => /^(run_in_background|timeout|description):(?!\*$)/.test(specifier);
+/** Whether the rule is about a field of the tool's input, as `Bash(run_in_background:true)` is. */
+const isAboutInput = ({ specifier = "" }: Rule) => /^(run_in_background|timeout|description):(?!\*$)/.test(specifier);
 
 function denyOrAskOn(files: NamedFile[], policy: Policy): PermissionDecision | undefined {
   return strictest(
@@ -161,7 +161,7 @@ function approvalsFor(command: SimpleCommand, { tool, allowing, policy, locate, 
   const isRiskyGit = command.words[0]?.text === "git" && command.folders.some(inBareRepository);
   const reads = onlyReads(command) && !command.hasHiddenArgs && !isRiskyGit;
   const byMode = edits && policy.mode === "acceptEdits";
-  // A rule for the command covers its edits anywhere in the workspace. The mode covers fewer.
+  // An allow rule for the command covers its edits anywhere in the workspace. acceptEdits does not cover `.git`.
   const forFiles = files.flatMap((file) => approvalsForFile(file, policy, allowed || !byMode));
   if (allowed || reads || byMode) return forFiles;
   const why = `\`${oneLine(command.written || command.assignments.join(" "), 200)}\` needs approval.`;
@@ -172,7 +172,7 @@ function approvalsFor(command: SimpleCommand, { tool, allowing, policy, locate, 
 function approvalsForFile(file: NamedFile, policy: Policy, mayEditWorkspace: boolean): MissingApproval[] {
   if (file.access === "pass" || file.access === "unknown") return [];
   const access = writes(file) ? "write" : "read";
-  // An argument that names no file is some other kind of argument, or reveals nothing.
+  // An argument that names no existing file cannot reveal anything.
   if (access === "read" && (!existsSync(file.real) || file.real === "/dev/null")) return [];
   if (mayAccess(file, access, policy) || (mayEditWorkspace && inWorkspace(file, policy))) return [];
   return [whatAllows(file, access, policy)];
@@ -191,7 +191,7 @@ function isFileEdit(command: SimpleCommand): boolean {
   return onlyReads({ ...command, words: [program, ...printing] });
 }
 
-/** Leaves out what lands in a scratch copy of the project, whose `.git` and `.claude` govern no one. */
+/** The files in the workspace or among the agent's own. A `.git` or `.claude` in some scratch copy has no effect. */
 async function inUse(files: NamedFile[], policy: Policy): Promise<NamedFile[]> {
   const own = files.length > 0 ? await policy.locations.own() : [];
   return files.filter((file) => inWorkspace(file, policy) || own.some((place) => isInside(place, file.real)));
@@ -199,7 +199,8 @@ async function inUse(files: NamedFile[], policy: Policy): Promise<NamedFile[]> {
 
 async function ownFileAmong(files: NamedFile[], { locations }: Policy): Promise<PermissionDecision | undefined> {
   for (const file of files) {
-    // Skills bring files to be used, and `.git` is mostly named in order to leave it out.
+    // An unknown program may write to its arguments. Skills' files and `.git` are exempt: they are mostly named to be
+    // run, and to be excluded.
     const suspect = file.access === "unknown" && !/\/skills\/|\/\.git$/.test(file.named) && !isProse(file);
     if (!writes(file) && !suspect) continue;
     if (await isOwnFile(file, locations, file.access === "replace")) return changesOwnFile(file.named);

@@ -49,7 +49,7 @@ export function createLocator({ widensGlobs }: Script, policy: Policy): Locator 
         return names.filter(fits).map((name) => within(path, name));
       });
     }
-    // Past the limit, the root stands for the rest, as it is in no workspace.
+    // Past the limit, "/" stands for the remaining matches. It is outside the workspace, so it needs approval.
     const rest = paths.slice(MAX_MATCHES);
     const kept = [...paths.slice(0, MAX_MATCHES), ...rest.filter(mayBeGuarded), ...(rest.length > 0 ? ["/"] : [])];
     return kept.filter((path) => existsSync(locate(path)));
@@ -79,7 +79,7 @@ export function createLocator({ widensGlobs }: Script, policy: Policy): Locator 
     );
     return [...new Set([...folders, ...matched, ...tops])].flatMap((folder) =>
       namesOf(word, folder).flatMap((name) => {
-        // That is the command's folder, and not ours.
+        // /proc/self/cwd means the command's folder, and would resolve to this process's.
         const written = name.replace(/^\/proc\/(thread-)?self\/cwd(?=\/|$)/, ".");
         if (ifPresent && !existsSync(isAbsolute(written) ? written : `${folder}/${written}`)) return [];
         const { named, real } = targetAt(folder, written);

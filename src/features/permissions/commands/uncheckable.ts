@@ -1,4 +1,4 @@
-// A command whose text does not show what it runs cannot be held against a Bash deny or ask rule.
+// A command whose text does not show what it runs cannot be checked against a Bash deny or ask rule.
 import type { PermissionDecision } from "../../../core/tools/call.ts";
 import { oneLine } from "../../../core/util/text.ts";
 import type { HiddenProgram, Script } from "../../../platform/shell/index.ts";

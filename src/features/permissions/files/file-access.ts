@@ -7,7 +7,7 @@ import { inGitFolder } from "./repository.ts";
 
 export type Access = "read" | "write";
 
-/** The deny and ask rules that speak of paths. What may not be read may not be written either. */
+/** The deny and ask rules on paths, called guards here. A file that may not be read may not be written either. */
 export function guardsFor(access: Access, { rules }: Policy): Rule[] {
   const applies = ({ tool, kind }: Rule) =>
     access === "read" ? tool === "Read" : tool === "Edit" || tool === "Write" || (tool === "Read" && kind === "deny");

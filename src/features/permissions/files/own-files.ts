@@ -1,4 +1,4 @@
-// Keeps the agent from quietly changing what governs it.
+// The agent's own settings, hooks and state, which it may change only with a person's approval.
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import type { PermissionDecision } from "../../../core/tools/call.ts";

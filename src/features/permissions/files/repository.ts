@@ -1,4 +1,4 @@
-// What git would take for the repository, as far as the disk shows.
+// Finds git repositories and their internal files on disk, without running git.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isInside } from "../../../platform/files.ts";
@@ -10,7 +10,9 @@ export function gitTopOf(folder: string): string | undefined {
   return folder === dirname(folder) ? undefined : gitTopOf(dirname(folder));
 }
 
-/** git takes a folder with a HEAD for a repository, and obeys its config, which plain edits could have written. */
+/**
+ * git treats any folder with a HEAD file as a repository and obeys its config, which ordinary edits could have written.
+ */
 export function inBareRepository(folder: string): boolean {
   if (existsSync(join(folder, ".git", "HEAD"))) return false;
   return existsSync(join(folder, "HEAD")) || (folder !== dirname(folder) && inBareRepository(dirname(folder)));

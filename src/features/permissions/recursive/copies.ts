@@ -14,7 +14,7 @@ interface Context {
   budget: Budget;
 }
 
-/** Those that need judging: what lands in a folder that exists already, and what a rule covers. */
+/** The destinations to check: those in a folder that exists already, and those that a rule covers. */
 export function destinationsOf(use: TreeUse, sources: NamedFile[], folder: string, context: Context): NamedFile[] {
   if (!use.copy) return [];
   const { to, how } = use.copy;

@@ -1,4 +1,4 @@
-// The deny and ask rules on paths, made quick enough to hold against every file below a folder.
+// The deny and ask rules on paths, with cheap tests that rule out most files below a folder before a full match.
 
 import { isInside } from "../../../platform/files.ts";
 import { type Access, guardsFor } from "../files/file-access.ts";

@@ -39,7 +39,8 @@ export async function judgeTrees(script: Script, policy: Policy, locate: Locator
     const access = passedOn === "write" || !/^(list|read)$/.test(use.access) ? "write" : "read";
     const onlyLists = use.access === "list" && !passedOn;
     const guards = guardsAgainst(access, onlyLists ? { ...policy, rules: [] } : policy);
-    // A link that is copied or moved can be used by the next command, before there is anything to judge at its new place.
+    // A later command of the script can use a copied or moved link, which does not exist yet. So its source is checked
+    // now.
     const isFollowedUp = use.copy !== undefined && script.commands.length + script.redirects.length > 1;
     const checksLinks = checksBoundary && (use.followsLinks || isFollowedUp);
     const checksGit = checksBoundary && policy.mode === "acceptEdits" && /^(remove|move)$/.test(use.access);
@@ -63,7 +64,7 @@ export async function judgeTrees(script: Script, policy: Policy, locate: Locator
   return findings;
 }
 
-/** A search in a folder of which nothing is known may be a search in the current one. */
+/** If the folder to search is an unknown variable, the current folder is checked too. */
 function rootsOf({ roots, access, copy }: TreeUse): Word[] {
   const isUnknown = access === "read" && !copy && roots.some(({ guesses }) => guesses?.includes(""));
   return isUnknown ? [...roots, { text: ".", known: true, glob: false }] : roots;

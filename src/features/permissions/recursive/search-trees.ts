@@ -34,7 +34,7 @@ export type Hit = { rule: Rule; target: Target };
 export async function findGuarded(search: Search, roots: NamedFile[], folder: string): Promise<Hit | undefined> {
   const { use, guards, checksLinks, checksGit, policy } = search;
   if (guards.isEmpty && !checksLinks && !checksGit) return undefined;
-  // No program is started in a folder that the command may yet be refused to enter.
+  // git and ripgrep are only run inside the workspace, and never where git would obey a config that the agent wrote.
   const isSafe =
     inWorkspace(targetAt(folder, "."), policy) && !inBareRepository(folder) && pathKind(folder) === "folder";
   const asksGit = use.listing?.program === "git";
@@ -62,14 +62,13 @@ async function findInListing(
   folder: string,
 ): Promise<Hit | "failed" | "unnamed" | undefined> {
   const { use, guards, budget, policy } = search;
-  const names = await listFiles(
-    listing,
-    roots.map(({ written }) => written),
-    folder,
-    policy.processes(),
-  );
+  const written = roots.map((root) => root.written);
+  const names = await listFiles(listing, written, folder, policy.processes());
   if (names === "failed") return listing.fallback ? findInListing(search, listing.fallback, roots, folder) : names;
-  if (names === "too many") return void (budget.left = -1);
+  if (names === "too many") {
+    budget.left = -1;
+    return undefined;
+  }
   // Given folders outside a repository, git diff compares those, and does not name what only the first one holds.
   if (names.includes("/dev/null")) return "unnamed";
   const base = listing.fromTop ? (gitTopOf(folder) ?? folder) : folder;
@@ -78,11 +77,8 @@ async function findInListing(
   const resolvesEach = followsLinks || roots.some(({ named, real }) => named !== real);
   for (const name of names) {
     const path = pathIn(name, listing, base);
-    const isSuspect =
-      resolvesEach ||
-      join(base, path)
-        .split("/")
-        .some((part) => part && guards.mayCoverName(part));
+    const mayBeCovered = (part: string) => part && guards.mayCoverName(part);
+    const isSuspect = resolvesEach || join(base, path).split("/").some(mayBeCovered);
     budget.left -= isSuspect ? COST_OF_FULL_MATCH / 2 : 1;
     if (budget.left < 0) return undefined;
     if (!isSuspect) continue;

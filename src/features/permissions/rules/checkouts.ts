@@ -1,4 +1,4 @@
-// The checkouts of one repository hold the same files under different roots. A deny or ask rule means all of them.
+// The checkouts of one repository hold the same files under different roots. A deny or ask rule applies in all of them.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { findProject } from "../../../config/locations.ts";

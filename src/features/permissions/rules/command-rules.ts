@@ -9,16 +9,16 @@ const SUBCOMMAND = /^[a-z][\w-]*$/;
 
 const textsOf = ({ words }: SimpleCommand) => words.map((word) => word.text);
 
-/** For allow rules: the very program, with nothing assigned that the rule does not spell out. */
+/** For allow rules: the program must match exactly, and the rule must spell out any assignment before it. */
 export function coversCommand(specifier: string, command: SimpleCommand): boolean {
   const { assignments, written, hasHiddenArgs, words } = command;
   if (!words.every((word) => word.known)) return false;
-  // The rule has to have room for the arguments that xargs adds.
+  // The NUL stands for the arguments that xargs adds, which only a wildcard in the rule can match.
   const forms = [[...textsOf(command), ...(hasHiddenArgs ? ["\0"] : [])].join(" "), written];
   return forms.some((form) => fitsPhrase(specifier, [...assignments, form].join(" ").trim()));
 }
 
-/** For deny and ask rules: also past assignments, the program's folder and git's own options. */
+/** For deny and ask rules: also matches if assignments, the program's folder or git's own options are left out. */
 export function touchesCommand(specifier: string, command: SimpleCommand): boolean {
   const [program = "", ...args] = textsOf(command);
   const short = [basename(program), ...args].join(" ");
@@ -52,7 +52,7 @@ function argumentsOf({ words }: SimpleCommand): Word[] {
 
 export const exactly = (text: string): string => text.trim().replaceAll("*", "\\*");
 
-/** Wide enough to be worth saving: `npm test *` for a known tool, else the command as it is. */
+/** The rule to offer for saving: `npm test *` for a known tool, and otherwise the exact command. */
 export function specifierForCommand(command: SimpleCommand): string {
   const texts = textsOf(command);
   const length = /^(run|exec)$/.test(texts[1] ?? "") ? 3 : 2;

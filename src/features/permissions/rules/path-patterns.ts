@@ -51,12 +51,12 @@ function anchorFolders(anchor: string | undefined, climbs: boolean, rule: Rule, 
   if (rule.kind === "allow" || rule.isLocal || isBesideItsFile) return [base];
   const folders = [base, ...projectFolders(rule, bases)];
   if (!climbs) return folders;
-  // What lies beside the project does not lie beside its worktrees.
+  // `../x` is another folder in each checkout, so the rule covers it beside each of them.
   const { own, related } = bases.checkouts();
   return [...folders, ...folders.flatMap((folder) => related.map((root) => join(root, relative(own, folder))))];
 }
 
-/** A project's rule is about that project. Any other rule is about each project that holds the working folder. */
+/** A project's rule applies to that project. Any other rule applies to each project that holds the working folder. */
 function projectFolders(rule: Rule, { cwd, projectDirs, checkouts }: BaseFolders): string[] {
   if (rule.isLocal) return [];
   if (rule.ofProject) return [rule.root];
@@ -90,7 +90,9 @@ function patternBelow(folder: string, segments: string[], isGuard: boolean): Pat
   };
 }
 
-/** A guard must not be got round by composing letters differently, or by their case where the disk ignores it. */
+/**
+ * A deny or ask rule must match however letters are composed in Unicode, and in any case where the disk ignores case.
+ */
 function comparable(text: string): string {
   return process.platform === "darwin" ? text.normalize().toLowerCase() : text.normalize();
 }

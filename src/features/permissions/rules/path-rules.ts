@@ -16,7 +16,7 @@ export interface Target {
 /** A folder in which a rule can cover something, and how many levels down. With 0, it covers the folder itself. */
 export type SearchArea = Pick<Pattern, "folder" | "depth">;
 
-/** Compiled once, because a search asks about every hit. */
+/** Each rule is compiled once, because a search checks every hit. */
 const compiled = new WeakMap<Rule, { patterns: Pattern[]; exemptions: Pattern[] }>();
 
 export function targetAt(folder: string, path: string): Target {
@@ -74,7 +74,7 @@ function matchesInAnyCheckout(pattern: Pattern, path: string, roots: string[], {
   const home = rootOf(roots, pattern.folder);
   if (root === undefined || root === home) return pattern.matches(path);
   const matchesIn = (other: string) => pattern.matches(other + path.slice(root.length));
-  // Where Gaffer puts its copy is not the user's choice, so a rule on that place, such as ~/.gaffer, is not about it.
+  // Gaffer's own worktrees lie in places such as ~/.gaffer. A rule on that place must not cover the whole worktree.
   if (root === own && original !== undefined && (home === undefined || home === original)) {
     return matchesIn(original) || (pattern.matches(path) && !pattern.matches(own));
   }

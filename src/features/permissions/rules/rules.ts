@@ -17,7 +17,10 @@ export interface Rule extends RuleParts, RuleOrigin {
   text: string;
   /** Later `!pattern` rules of the same list, which take paths out of this one. */
   exemptions: string[];
-  /** Keeps a deny or ask rule's paths to this working folder and this checkout, as an allow rule's are. */
+  /**
+   * Limits a deny or ask rule to this working folder and checkout. Otherwise it applies in every checkout of the
+   * project.
+   */
   isLocal?: boolean;
 }
 
@@ -43,6 +46,7 @@ export function namesTool({ tool, kind }: Rule, name: string): boolean {
   return tool === name || (isServer && name.startsWith(`${tool}__`));
 }
 
+/** A rule with no specifier, such as `Bash`, which covers every call of its tool. */
 export const isBare = (rule: Rule): boolean => rule.specifier === undefined;
 
 /** `*` stands for any text, and `\*` for a star. It never backtracks, so no pattern can make it slow. */

@@ -24,6 +24,8 @@ export interface Change {
 /** A file to put into a tree, or a bare path to take out of it. */
 export type TreeEdit = TreeFile | { path: string };
 
+const STATUS_OF_LETTER: Record<string, Change["status"]> = { A: "added", D: "deleted" };
+
 export const DIFF = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
 
 export async function listFiles({ git }: Repository, tree: string): Promise<TreeFile[]> {
@@ -45,7 +47,7 @@ export async function editTree(repository: Repository, tree: string, edits: read
   });
 }
 
-/** Puts the files of nested repositories in place of the links to them, where their objects are at hand. */
+/** Replaces each link to a nested repository by that repository's files, if its objects are available. */
 export async function flatten(repository: Repository, tree: string): Promise<string> {
   const edits: TreeEdit[] = [];
   for (const { path, id } of (await listFiles(repository, tree)).filter((file) => file.mode === GITLINK)) {
@@ -100,7 +102,7 @@ async function listChanges({ git }: Repository, from: string, to: string, flags:
     const [added = "-", removed] = output[2 * total + at]?.split("\t") ?? [];
     return {
       path,
-      status: letter === "A" ? "added" : letter === "D" ? "deleted" : "modified",
+      status: STATUS_OF_LETTER[letter ?? ""] ?? "modified",
       added: Number(added) || 0,
       removed: Number(removed) || 0,
       binary: added === "-",

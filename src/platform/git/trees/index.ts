@@ -41,7 +41,7 @@ export interface Trees {
   read(tree: string, path: string): Promise<string | undefined>;
   /** Stores a text, and returns the id for a TreeFile. */
   store(text: string): Promise<string>;
-  /** Derives a tree. */
+  /** Returns a new tree with the edits applied. */
   edit(tree: string, edits: readonly TreeEdit[]): Promise<string>;
   /** Writes a tree into another folder: an empty one, or one that `holds` another tree. */
   checkout(tree: string, folder: string, holds?: string): Promise<void>;

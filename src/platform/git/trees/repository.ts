@@ -27,7 +27,7 @@ export interface Repository {
   git: Git;
 }
 
-/** Nothing may run a hook, write beside the user's index, or be told to overlook a change. */
+/** Overrides the user's settings that would run a hook, write beside the user's index, or hide a change. */
 const SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
@@ -52,7 +52,7 @@ export function treeStore(processes: Processes, state: State): Store {
   return { processes, folder: state.dir("workspace", "trees-v1"), borrowed: new Set() };
 }
 
-/** The repository around `cwd`. A folder that is in none, or that its repository ignores, stands alone. */
+/** The repository around `cwd`. A folder that is in none, or that its repository ignores, gets a private git folder. */
 export async function locate(store: Store, cwd: string): Promise<Repository> {
   const git = gitIn(store.processes, cwd);
   const found = await git.attempt(["rev-parse", "--show-toplevel", "--git-path", "index", "--git-path", "objects"]);

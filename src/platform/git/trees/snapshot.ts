@@ -1,4 +1,4 @@
-// The fingerprint: a tree written through a temporary copy of the index, which keeps git's stat cache.
+// Writes the working files as a git tree. It uses a temporary copy of the index, so unchanged files are not read again.
 import {
   accessSync,
   constants,
@@ -61,7 +61,7 @@ export function snapshot(repository: Repository, options: SnapshotOptions): Prom
   });
 }
 
-/** Enters the changed files that may not be copied by their hashes, and marks them so that `git add` passes them by. */
+/** Adds only the hashes of the changed files that may not be copied, and marks them so that `git add` skips them. */
 async function addHashesOnly(git: Git, pathspecs: string[], { mayCopy }: SnapshotOptions): Promise<string[]> {
   const changed = await namesFrom(git, [
     "ls-files",
@@ -133,7 +133,7 @@ async function addAll(git: Git, pathspecs: string[]): Promise<string[]> {
   }
 }
 
-/** Makes git look at the files that it was told to overlook. Says whether there were any. */
+/** Clears the assume-unchanged and skip-worktree flags, which would hide edits. Returns whether there were any. */
 async function clearFlags(
   { store, root }: Repository,
   git: Git,

@@ -1,4 +1,4 @@
-// The system's sandbox around one command: what must be prepared before it, and taken over after it.
+// Wraps one command in the system's sandbox: what is prepared before it runs, and what is copied out afterwards.
 import { mkdirSync } from "node:fs";
 import { messageOf } from "../../../core/errors.ts";
 import { listOf } from "../../../core/util/text.ts";

@@ -1,7 +1,7 @@
 import { pathKind } from "../../files.ts";
 import { type AccessRule, byPrecedence, foldersToPin } from "../policy/access-rules.ts";
 
-/** Root keeps its say over the owners of files, and loses what would let it undo a mount. */
+/** Root keeps the capabilities that override file ownership, and loses those that could undo a mount. */
 const ROOT_KEEPS = ["CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER"];
 
 /**

@@ -6,7 +6,7 @@ const BASE = [
   "(allow default)",
   "(deny file-write*)",
   '(allow file-write* (regex #"^/dev/(null|zero|tty|ttys[0-9]+|ptmx|stdout|stderr|dtracehelper|fd/[0-9]+)$"))',
-  // No look at other processes, and no asking a program outside to act or to open the keychain.
+  // Commands may not inspect other processes, have a program outside act for them, or open the keychain.
   "(deny process-info* signal)",
   "(allow process-info* signal (target same-sandbox))",
   "(deny appleevent-send lsopen)",

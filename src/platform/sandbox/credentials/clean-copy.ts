@@ -10,7 +10,9 @@ import type { AccessRule } from "../policy/access-rules.ts";
 
 export type Cleaner = (text: string) => string;
 
-/** No zone is needed for a file that is missing or has nothing to take out. One that cannot be read is hidden. */
+/**
+ * The rule that mounts a cleaned copy over the file. None if there is nothing to clean. An unreadable file is hidden.
+ */
 export function cleanCopy(file: string, clean: Cleaner, env: Environment): AccessRule[] {
   if (!isFile(file)) return [];
   const path = realPath(file);

@@ -11,7 +11,7 @@ import { type Cleaner, textOf } from "./clean-copy.ts";
 
 export interface RegistryFile {
   path: string;
-  /** Gives the settings that an install needs, less the logins. Without it the file is only hidden. */
+  /** Returns the file's text without its logins. A file that has no cleaner is hidden. */
   clean?: Cleaner;
 }
 
@@ -23,7 +23,7 @@ function keeping(harmless: RegExp): Cleaner {
   };
 }
 
-/** For formats whose structure a list of harmless lines would break. */
+/** Drops only the lines that look like logins. For formats that would break if only known lines were kept. */
 const dropping: Cleaner = (text) => withoutLogins(text.replace(/^.*\n?/gm, (line) => (isLogin(line) ? "" : line)));
 const isLogin = (line: string) => !/^\s*\[/.test(line) && mayNameLogin(line.replace(/\w+:\/\/[^\s"']+/g, ""));
 
@@ -62,6 +62,8 @@ export function registryFiles(env: Environment): RegistryFile[] {
   const inCargo = (...names: string[]) => [join(home, ".cargo"), env.CARGO_HOME].flatMap((one) => pathsIn(one, names));
   const gradleHomes = [join(home, ".gradle"), env.GRADLE_USER_HOME];
   const composerHomes = [join(home, ".composer"), env.COMPOSER_HOME, ...inConfig("composer")];
+  const gradleProperties = gradleHomes.flatMap((folder) => pathsIn(folder, ["gradle.properties"]));
+  const composerLogins = composerHomes.flatMap((folder) => pathsIn(folder, ["auth.json"]));
   const files = (clean: Cleaner | undefined, paths: (string | undefined)[]) =>
     onlyAbsolute(paths).map((path) => ({ path, clean }));
   return [
@@ -69,27 +71,21 @@ export function registryFiles(env: Environment): RegistryFile[] {
     ...files(NPM, [env.NPM_CONFIG_USERCONFIG, env.npm_config_userconfig, env.NPM_CONFIG_GLOBALCONFIG]),
     ...files(YARN, [join(home, ".yarnrc.yml")]),
     ...files(PIP, [join(home, ".pip/pip.conf"), ...inConfig("pip/pip.conf"), "/etc/pip.conf", env.PIP_CONFIG_FILE]),
-    ...files(
-      GRADLE,
-      gradleHomes.flatMap((folder) => pathsIn(folder, ["gradle.properties"])),
-    ),
+    ...files(GRADLE, gradleProperties),
     ...files(MAVEN, [join(home, ".m2/settings.xml")]),
     ...files(NUGET, [join(home, ".nuget/NuGet/NuGet.Config"), ...inConfig("NuGet/NuGet.Config")]),
     ...files(BUNDLER, [join(home, ".bundle/config"), env.BUNDLE_USER_CONFIG]),
     ...files(GEM, [join(home, ".gemrc")]),
     ...files(dropping, [...inCargo("config.toml", "config"), ...pathsIn(home, [".bunfig.toml", ".condarc"])]),
     ...files(dropping, inConfig("uv/uv.toml", "go/env")),
-    // These tools stop at a file that they may not read.
+    // These tools fail on a file that they may not read, so they get an empty one.
     ...files(EMPTY, [...inCargo("credentials.toml", "credentials"), ...inConfig("pypoetry/auth.toml")]),
-    ...files(
-      EMPTY_JSON,
-      composerHomes.flatMap((folder) => pathsIn(folder, ["auth.json"])),
-    ),
+    ...files(EMPTY_JSON, composerLogins),
     ...files(undefined, [...pathsIn(home, ONLY_LOGINS_AT_HOME), ...inConfig(...ONLY_LOGINS_IN_CONFIG)]),
   ].filter(({ path }) => !path.startsWith("/dev/"));
 }
 
-/** Those that a project keeps in its top folder. */
+/** The package managers' files that a project can have in its top folder. */
 export function projectRegistryFiles(folder: string): string[] {
   return pathsIn(
     folder,

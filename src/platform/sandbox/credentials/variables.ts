@@ -11,7 +11,7 @@ const AGENT_VARIABLES = wordList(`
   AZURE_OPENAI_API_KEY GEMINI_API_KEY GOOGLE_API_KEY OPENROUTER_API_KEY OLLAMA_API_KEY GITLAB_TOKEN CI_JOB_TOKEN
   ACTIONS_RUNTIME_TOKEN ACTIONS_ID_TOKEN_REQUEST_TOKEN SSH_AUTH_SOCK GIT_ASKPASS SSH_ASKPASS
   TEMPORAL_API_KEY TEMPORAL_TLS_CLIENT_KEY_DATA TEMPORAL_GRPC_META_AUTHORIZATION TEMPORAL_CODEC_AUTH`);
-/** A shorter value is a placeholder, which other variables could hold by chance. */
+/** A shorter value is taken for a dummy, which other variables could contain by chance. */
 const MIN_SECRET_LENGTH = 16;
 
 export interface VariableConfig extends SecretSources {
@@ -46,8 +46,8 @@ export function withoutSecretVariables(
 }
 
 /**
- * The same for the variables that a server's own settings give it. One that only passes on an allowed variable under
- * another name, as `"API_KEY": "${MY_KEY}"` does, is allowed too.
+ * Like `withoutSecretVariables`, for the variables that a server's own settings give it. One that only passes on an
+ * allowed variable under another name, as `"API_KEY": "${MY_KEY}"` does, is allowed too.
  */
 export function withoutOwnSecrets(own: Environment, env: Environment, config: VariableConfig): Environment {
   const allowedValues = (config.settings.dispatch?.workerEnv ?? []).flatMap((name) => env[name] || []);

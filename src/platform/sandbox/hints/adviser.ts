@@ -1,4 +1,4 @@
-// Decides when the user hears of what was withheld from a program. Each piece of advice is given once.
+// Decides when the user is shown a hint. Each is shown once.
 import { listOf } from "../../../core/util/text.ts";
 import type { Child, Processes, Program } from "../../process/spawn.ts";
 import { textOf } from "../credentials/clean-copy.ts";
@@ -9,7 +9,10 @@ import type { SandboxRequest } from "../request.ts";
 import { nameOf, variableHints, watchForFailure } from "./hints.ts";
 
 export interface Adviser {
-  /** For a hook or server, which may quietly do nothing without its key. `own` were taken from its own settings. */
+  /**
+   * Warns before a hook or server starts, as it may silently do nothing without its key. `own` are the variables that
+   * were removed from its own settings.
+   */
   checkVariables(program: Program, own: readonly string[]): void;
   watch(child: Child, program: Program, rules: readonly AccessRule[], isHookOrServer: boolean): void;
 }
@@ -52,7 +55,7 @@ export async function createAdviser(
         const subject = subjectOf(program);
         if (hints.length > 0 || code === undefined) tell(subject, hints);
         else if (isHookOrServer && code !== REFUSAL) tell(subject, [...ofVariables, ...(isConfined ? [OF_FILES] : [])]);
-        // Most checks fail for reasons of their own, so this guess stays out of their result.
+        // Most checks fail for other reasons, so this guess is a warning and is not added to the check's result.
         else if (onHint) tell(subject, ofVariables, warn);
       });
     },

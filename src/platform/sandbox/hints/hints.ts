@@ -1,4 +1,4 @@
-// When a confined program fails, says what was withheld from it, and which setting gives that back.
+// When a sandboxed program fails, says what it had no access to, and which setting would grant that.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { listOf, literalPattern, oneLine, tail } from "../../../core/util/text.ts";
@@ -7,9 +7,9 @@ import type { Child, Program } from "../../process/spawn.ts";
 import { realPath } from "../../real-path.ts";
 import type { AccessRule } from "../policy/access-rules.ts";
 
-/** What one program goes without. */
+/** What one program has no access to. */
 export interface Withheld {
-  /** Layered. Empty with no sandbox. */
+  /** Sorted by precedence. Empty if there is no sandbox. */
   rules: readonly AccessRule[];
   variables: readonly string[];
   offline: boolean;
@@ -43,7 +43,7 @@ export function watchForFailure(
   stdout.on("data", keep);
   stderr.on("data", (chunk: Buffer | string) => {
     keep(chunk);
-    // A hook may ignore the error, and a server does not exit.
+    // Reported at once, because a hook may ignore the error and succeed, and a server never exits.
     const text = chunk.toString();
     if (READ_ONLY.test(text) || FORBIDDEN.test(text)) report(pathHints(text, program.cwd, withheld.rules), undefined);
   });
@@ -65,7 +65,7 @@ export function hintsFor(output: string, program: Pick<Program, "command" | "cwd
   ];
 }
 
-/** For those of the variables that a text names. */
+/** A hint about those of the withheld variables that the text mentions. */
 export function variableHints(text: string, variables: readonly string[]): string[] {
   const named = variables.filter((name) => new RegExp(`\\b${literalPattern(name)}\\b`).test(text));
   return named.length > 0 ? [`Unattended work does not get ${listOf(named)}, unless named in dispatch.workerEnv.`] : [];
@@ -100,7 +100,7 @@ function hintAt(path: string, line: string, rules: readonly AccessRule[]): strin
     const way = READ_ONLY.test(line) ? `add ${path} to sandbox.writable` : `add ${path} to sandbox.readable`;
     return `The sandbox hides ${path}${because}.${rule.fixed ? "" : ` To open it, ${way}.`}`;
   }
-  // Linux has words of its own for a read-only mount, so there "permission denied" has another cause.
+  // Linux reports a read-only mount as EROFS, so there "permission denied" is not the sandbox's doing.
   const isRefusal = READ_ONLY.test(line) || (process.platform === "darwin" && FORBIDDEN.test(line));
   if (rule?.access === "write" || !isRefusal) return undefined;
   if (rule?.source) return `${path} is read-only in the sandbox${because}.`;

@@ -44,7 +44,7 @@ export function withGitFolderStandIn(
     if (entry.isSymbolicLink() && !copied.includes(path)) symlinkSync(readlinkSync(path), join(standIn, entry.name));
   }
 
-  // Every other folder stays the real one. So must any that leads to a zone, or it would count as writable.
+  // Every other folder is mounted read-only. So is any entry with a rule below it, or it would count as writable.
   const towardsRules = rules
     .filter(({ path }) => path !== shared && isInside(shared, path))
     .map(({ path }) => join(shared, relative(shared, path).split(sep)[0] ?? ""));

@@ -1,6 +1,6 @@
-// Lets confined hooks keep state in ~/.claude, while the agent's own files there stay as they are.
-// A mount guards only what exists, and no symbolic link. So on Linux hooks find a stand-in for the folder, with its
-// subfolders mounted and its files hard-linked. What they add, replace or delete at its top is taken over afterwards.
+// Lets sandboxed hooks keep state in ~/.claude, while the agent's own files there stay as they are. A read-only mount
+// cannot protect a missing file or a symbolic link. So on Linux hooks get a stand-in folder, with the real subfolders
+// mounted and the files hard-linked. Changes at its top level are copied back afterwards.
 import {
   appendFileSync,
   cpSync,
@@ -52,7 +52,7 @@ function holdsCode(path: string, depth = SCRIPT_DEPTH): boolean {
 
 export interface StateOverlay {
   rules: AccessRule[];
-  /** Call it when the hook has ended. Returns the paths that hooks made, and that were not taken over. */
+  /** Call it when the hook has ended. Returns the paths that hooks made and that were refused. */
   copyBack(): string[];
 }
 
@@ -121,7 +121,7 @@ function standInFor(folder: string, scratch: string, limits: readonly AccessRule
 
 const inodeOf = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.ino;
 
-/** Another worker's hook may have made the same log or folder in the meantime. */
+/** Merges folders and appends to logs, because another worker's hook may have made the same one in the meantime. */
 function copyOut(from: string, to: string, replaces: boolean): void {
   const theirs = lstatSync(to, { throwIfNoEntry: false });
   const isFolder = lstatSync(from).isDirectory();

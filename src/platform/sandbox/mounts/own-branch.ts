@@ -1,11 +1,11 @@
-// Lets commands in a linked worktree stage and commit, although the shared repository is read-only to them.
-// They write objects and refs into stand-ins. After each command the harness takes over the new objects,
-// which git hashes afresh, and the one ref that is the worktree's own branch.
+// Lets commands in a linked worktree stage and commit, although the shared repository is read-only to them. They write
+// objects and refs into stand-in folders. After each command the harness imports the new objects, which git hashes
+// again, and updates the one ref that is the worktree's own branch.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "../../../core/errors.ts";
 import { createMutex } from "../../../core/util/mutex.ts";
-import { readText } from "../../files.ts";
+import { pathsIn, readText } from "../../files.ts";
 import { execute } from "../../process/execute.ts";
 import type { Processes } from "../../process/spawn.ts";
 import { type AccessRule, rulesOf } from "../policy/access-rules.ts";
@@ -13,7 +13,7 @@ import { type GitLayout, removeLinks } from "../policy/repository.ts";
 
 export interface BranchOverlay {
   rules: AccessRule[];
-  /** Call it when the command has ended. Throws if its work could not be taken over. */
+  /** Call it when the command has ended. Throws if its commits could not be copied to the real repository. */
   copyBack(): Promise<void>;
 }
 
@@ -70,10 +70,7 @@ function lastingRules({ own, shared, standIns }: GitLayout, objects: string): Ac
   if (!existsSync(join(own, "config.worktree"))) writeFileSync(join(own, "config.worktree"), "");
   return [
     { path: own, access: "write" },
-    ...rulesOf(
-      "read",
-      ["commondir", "gitdir", "config.worktree"].map((name) => join(own, name)),
-    ),
+    ...rulesOf("read", pathsIn(own, ["commondir", "gitdir", "config.worktree"])),
     { path: join(shared, "objects"), access: "write", standIn: objects },
     { path: join(shared, "objects/info"), access: "read", standIn: join(objects, "info") },
     { path: borrowed, access: "read", standIn: join(shared, "objects") },

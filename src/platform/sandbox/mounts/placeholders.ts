@@ -2,7 +2,9 @@ import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { type AccessRule, accessAt } from "../policy/access-rules.ts";
 
-/** Only what exists can be mounted read-only, so missing settings folders are held by empty ones, which git ignores. */
+/**
+ * Only what exists can be mounted read-only, so missing settings folders are created empty. git does not list those.
+ */
 export function placeholdersIn(project: string, rules: readonly AccessRule[]) {
   const wanted = accessAt(rules, project) === "write" ? [".claude", ".gaffer"].map((name) => join(project, name)) : [];
   const made = new Set<string>();

@@ -17,7 +17,7 @@ export interface TrackedFileMasks {
 
 export const NO_MASKS: TrackedFileMasks = { masks: [], prefix: [] };
 
-/** A command could have written the script behind a hook or a monitor. */
+/** Turns off git's hooks and file monitor, whose scripts a sandboxed command could have written. */
 const SAFELY = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"];
 const MARK = [...SAFELY, "update-index", "--assume-unchanged", "-z", "--stdin"];
 

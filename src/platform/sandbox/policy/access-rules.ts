@@ -6,11 +6,11 @@ import { realPath } from "../../real-path.ts";
 const LOOSEST_FIRST = ["write", "read", "none"] as const;
 export type Access = (typeof LOOSEST_FIRST)[number];
 
-/** A file or folder, by its real path. Outside all zones, everything can be read and nothing written. */
+/** The access to a file or folder, by its real path. Where no rule applies, all can be read and nothing written. */
 export interface AccessRule {
   path: string;
   access: Access;
-  /** What commands find at `path` instead of the real thing. Only Linux can do this. */
+  /** Another file or folder that is mounted at `path`, in place of the real one. Only Linux can do this. */
   standIn?: string;
   /** The rule or setting that asks for this limit, if it is not one of the usual ones. */
   source?: string;
@@ -18,7 +18,7 @@ export interface AccessRule {
   fixed?: boolean;
 }
 
-/** A limit that also holds against the deeper zones, apart from those within `except`. */
+/** Unlike a plain rule, it also overrides looser rules for paths below it, apart from those within `except`. */
 export interface Restriction extends AccessRule {
   except: readonly string[];
 }
@@ -27,19 +27,19 @@ export function rulesOf(access: Access, paths: readonly string[]): AccessRule[] 
   return paths.map((path) => ({ path: realPath(path), access }));
 }
 
-/** Puts zones in the order in which each overrides those before: deeper wins, and then stricter. */
+/** Sorts rules so that each overrides those before it: the deeper path wins, and then the stricter access. */
 export function byPrecedence(rules: readonly AccessRule[]): AccessRule[] {
   const rank = ({ access, standIn }: AccessRule) => (standIn ? LOOSEST_FIRST.length : LOOSEST_FIRST.indexOf(access));
   const sorted = rules.toSorted((a, b) => a.path.length - b.path.length || rank(a) - rank(b));
   return [...new Map(sorted.map((rule) => [rule.path, rule])).values()];
 }
 
-/** `zones` must be layered. */
+/** `rules` must be sorted by `byPrecedence`. */
 export function accessAt(rules: readonly AccessRule[], path: string): Access {
   return rules.findLast((rule) => isInside(rule.path, path))?.access ?? "read";
 }
 
-/** Never gives more access: making a file read-only does not bring it back from a hidden folder. */
+/** Applies restrictions to rules. It never adds access: a read-only file in a hidden folder stays hidden. */
 export function restricted(given: readonly AccessRule[], restrictions: readonly Restriction[]): AccessRule[] {
   const base = byPrecedence(given);
   const isLooser = (access: Access, than: Access) => LOOSEST_FIRST.indexOf(access) < LOOSEST_FIRST.indexOf(than);
@@ -67,12 +67,14 @@ export function restricted(given: readonly AccessRule[], restrictions: readonly 
   return byPrecedence([...withHidden, ...readOnly]);
 }
 
-/** The writable folders above a guarded path. Renaming one would move that path out from under its guard. */
+/**
+ * The writable folders above a hidden or read-only path. They must not be renamed, or the path would escape its rule.
+ */
 export function foldersToPin(rules: readonly AccessRule[]): string[] {
   const byPath = new Map(rules.map((rule) => [rule.path, rule.access]));
   const folders = new Set<string>();
   for (const rule of rules.filter(({ access }) => access !== "write")) {
-    // Upwards, each run of folders takes the access of the zone that ends it.
+    // Going up, the folders collected so far have the access of the next path that has a rule.
     let run: string[] = [];
     for (let path = dirname(rule.path); path !== "/"; path = dirname(path)) {
       run.push(path);

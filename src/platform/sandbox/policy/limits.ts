@@ -1,4 +1,4 @@
-// From the settings and the machine's usual places to the zones that a command gets.
+// Computes a command's access rules from the settings, and from where machines usually keep caches and credentials.
 
 import { join, resolve } from "node:path";
 import { wordList } from "../../../core/util/text.ts";
@@ -19,7 +19,7 @@ import { type GitLayout, otherCheckouts, repositoryRules } from "./repository.ts
 import { restrictionsFor, secretsOfOtherCheckouts } from "./restrictions.ts";
 import { packageCaches, temporaryFolders } from "./writable-folders.ts";
 
-/** Their `env` and headers can hold the very variables that unattended work goes without. */
+/** Unattended work gets cleaned copies of these, because their `env` and headers can hold secrets. */
 const SETTINGS_FILES = wordList(`
   .mcp.json .claude/settings.json .claude/settings.local.json .gaffer/settings.json .gaffer/settings.local.json`);
 
@@ -27,11 +27,11 @@ const SETTINGS_FILES = wordList(`
 export interface ExtraAccess {
   readable: readonly string[];
   writable: readonly string[];
-  /** A folder that is writable except for the agent's own files, and a private one in which to prepare it. */
+  /** Hooks may write to `folder`, except for the agent's own files. Its stand-in is made in the private `scratch`. */
   state?: { folder: string; scratch: string };
 }
 
-/** Returns a function that gives the layered zones as of now, since what a pattern covers can change. */
+/** Returns a function that computes the rules, sorted by precedence. They change as files come to match a pattern. */
 export async function rulesFor(
   limits: SandboxLimits,
   repository: GitLayout | undefined,
@@ -88,13 +88,8 @@ export async function rulesFor(
     const rules = [...kept, ...shown, ...rulesOf("write", more)];
     if (!state) return rules;
     const folder = realPath(state.folder);
-    const own = rulesOf(
-      "read",
-      ownEntries(
-        folder,
-        scripts.map((path) => realPath(path)),
-      ),
-    );
+    const realScripts = scripts.map((path) => realPath(path));
+    const own = rulesOf("read", ownEntries(folder, realScripts));
     return [
       ...rules.filter(({ path }) => path !== folder),
       { path: folder, access: "write" },

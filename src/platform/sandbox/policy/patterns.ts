@@ -25,7 +25,7 @@ const COARSE_TIME_MS = 2000;
 
 export const hasWildcard = (path: string): boolean => /[*?[]/.test(path);
 
-/** `glob` is relative to `base`, whose own name stays text. */
+/** `glob` is relative to `base`. Wildcard characters in `base` itself are taken literally. */
 export async function globPattern(base: string, glob: string): Promise<Omit<PathPattern, "source" | "managed">> {
   const segments = glob.split("/").filter(Boolean);
   const first = segments.findIndex(hasWildcard);
@@ -75,7 +75,7 @@ export function pathFinder(patterns: readonly PathPattern[]): () => Match[] {
       listings.set(folder, listing);
       return listing;
     } catch {
-      // It is gone, or closed to us and so to commands too.
+      // The folder is gone or unreadable, so commands cannot list it either.
       return undefined;
     }
   }

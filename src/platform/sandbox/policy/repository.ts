@@ -1,4 +1,4 @@
-// What of a git repository the sandbox guards. It reads git's files, so that finding out runs nothing.
+// Finds the parts of a git repository that the sandbox protects. It reads git's files, and never runs git.
 import { existsSync, readdirSync, statSync, unlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isFolder, readText } from "../../files.ts";
@@ -7,11 +7,11 @@ import { type AccessRule, rulesOf } from "./access-rules.ts";
 
 export interface GitLayout {
   top: string;
-  /** This checkout's index and HEAD. */
+  /** The git folder with this checkout's index and HEAD. */
   own: string;
   /** Objects, refs, hooks and config. The same as `own` unless the checkout is a linked worktree. */
   shared: string;
-  /** Holds the stand-ins, and goes when the worktree does. */
+  /** The folder for the sandbox's stand-ins. It is removed along with the worktree. */
   standIns: string;
 }
 
@@ -41,9 +41,10 @@ export function repositoryRules({ top, own, shared, standIns }: GitLayout): Acce
 
 /** The top folders of the repository's other checkouts: the main one, and linked worktrees. */
 export function otherCheckouts({ top, shared }: GitLayout): string[] {
-  // A submodule's records lie in its parent, and name the checkout.
+  // A submodule's git folder lies in its parent repository, and names the checkout in `core.worktree`.
   const named = /^\s*worktree\s*=\s*"?(.+?)"?\s*$/m.exec(readText(join(shared, "config")) ?? "")?.[1];
-  const main = named ? [resolve(shared, named)] : basename(shared) === ".git" ? [dirname(shared)] : [];
+  const aroundGitFolder = basename(shared) === ".git" ? [dirname(shared)] : [];
+  const main = named ? [resolve(shared, named)] : aroundGitFolder;
   const linked = foldersIn(join(shared, "worktrees")).flatMap((record) => {
     const marker = readText(join(record, "gitdir"))?.trim();
     return marker ? [dirname(resolve(record, marker))] : [];

@@ -28,10 +28,11 @@ export async function restrictionsFor(limits: SandboxLimits, env: Environment): 
     for (const entry of new Set([...(managed[key] ?? []), ...(sandbox[key] ?? [])])) {
       const isManaged = managed[key]?.includes(entry) ?? false;
       const origin = { source: `sandbox.${key}${isManaged ? " in the managed settings" : ""}`, managed: isManaged };
-      // A name such as `[id].tsx` may be meant as it stands.
+      // An entry always counts as a literal path too, since a name such as `[id].tsx` only looks like a glob.
       patterns.push({ ...origin, folder: locate(entry), depth: 0, covers: () => false });
       if (!hasWildcard(entry)) continue;
-      const base = entry.startsWith("/") ? "/" : entry.startsWith("~/") ? userHome(env) : cwd;
+      const relativeTo = entry.startsWith("~/") ? userHome(env) : cwd;
+      const base = entry.startsWith("/") ? "/" : relativeTo;
       patterns.push({ ...origin, ...(await globPattern(base, entry.replace(/^~\//, ""))) });
     }
     return patterns;
@@ -45,7 +46,7 @@ export async function restrictionsFor(limits: SandboxLimits, env: Environment): 
   const opened = (sandbox.readable ?? []).map(locate);
   const openedByManaged = (managed.readable ?? []).map(locate);
   const chosen = [...writable, ...(sandbox.writable ?? [])].map(locate);
-  /** The paths that lift a pattern's limit if they lie below what it covers. */
+  /** The paths that keep their access even if they lie below what the pattern covers. */
   function exceptionsTo(pattern: PathPattern, hides: boolean): string[] {
     if (pattern.managed) return hides ? openedByManaged : [];
     const isSetting = ofSettings.none.includes(pattern) || ofSettings.read.includes(pattern);
@@ -84,7 +85,7 @@ function tooWide(
   return sources;
 }
 
-/** Their `.env` files, and their package managers' logins. */
+/** The `.env` files and package managers' logins in the repository's other checkouts. */
 export function secretsOfOtherCheckouts(repository: GitLayout, rules: readonly AccessRule[]): string[] {
   const visible = otherCheckouts(repository).filter((folder) => accessAt(rules, folder) !== "none");
   const covers = (path: string) => isEnvFile(basename(path)) && isFile(path) && !isInside(repository.top, path);

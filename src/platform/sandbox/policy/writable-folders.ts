@@ -14,7 +14,7 @@ const CACHES = wordList(`
 const CACHE_VARIABLES = wordList(`
   XDG_CACHE_HOME npm_config_cache NPM_CONFIG_CACHE YARN_CACHE_FOLDER GOMODCACHE GOCACHE PIP_CACHE_DIR UV_CACHE_DIR
   POETRY_CACHE_DIR PUB_CACHE`);
-/** A tool that is installed for the whole system has no folder in a home where it has never run. */
+/** If the program is on the PATH, its caches are created even when this folder in the home does not exist yet. */
 const FOLDER_OF_PROGRAM = {
   pnpm: ".local/share/pnpm",
   yarn: ".yarn",
@@ -31,7 +31,7 @@ export function temporaryFolders(env: Environment): string[] {
   return onlyAbsolute(["/tmp", "/var/tmp", env.TMPDIR]);
 }
 
-/** Makes those that an installed tool would make on first use, which it cannot do in a read-only home. */
+/** Also creates the caches that an installed tool would create on first use, which it cannot do in a read-only home. */
 export function packageCaches(env: Environment): string[] {
   const inCargo = pathsIn(env.CARGO_HOME, ["registry", "git"]);
   const inGo = pathsIn(env.GOPATH?.split(delimiter)[0], ["pkg"]);

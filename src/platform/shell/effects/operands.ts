@@ -19,13 +19,13 @@ const INTERPRETERS = /^((ba|da|z)?sh|node|python[\d.]*|ruby|perl|source|\.)$/;
 
 export const writes = ({ access }: Pick<FileUse, "access">): boolean => access === "write" || access === "replace";
 
-/** Whether its arguments are mere text to it. */
+/** Whether the program never opens its arguments as files, like `echo`. */
 export const takesNoFiles = ({ words }: SimpleCommand): boolean => NO_FILES.test(programOf(words));
 
 export function filesOf(command: SimpleCommand): FileUse[] {
   const { words } = command;
   const program = programOf(words);
-  // To leave a file out is no use of it.
+  // An argument such as `--exclude=.env` names a file without using it.
   const unused = new Set([...exclusionsIn(words), ...textArguments(words)]);
   const args = words.slice(1).filter((word) => !unused.has(word));
   const folders = [...new Set([...command.folders, ...foldersOf(command)])];

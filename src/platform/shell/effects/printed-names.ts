@@ -27,7 +27,7 @@ export function useOfPrintedNames({ commands, redirects }: Script): "read" | "wr
   return [...uses, ...redirected].some((use) => use.word.computed && writes(use)) ? "write" : "read";
 }
 
-/** The paths in `echo name | xargs cat`, which are no mere text there. */
+/** The paths in `echo name | xargs cat`, where the arguments of `echo` end up being opened as files. */
 export function printedNames(script: Script): FileUse[] {
   const printing = script.commands.filter((command) => command.printsArguments && takesNoFiles(command));
   const access = printing.length > 0 ? useOfPrintedNames(script) : undefined;

@@ -12,7 +12,7 @@ export interface Invocation extends Pick<SimpleCommand, "words" | "written" | "h
 
 export const isInput = ({ operator }: Redirection): boolean => operator.startsWith("<");
 
-/** How the command runs something that its text does not name, if it does. Its scripts are looked at apart. */
+/** How the command runs something that its text does not name, if it does. Nested scripts are checked separately. */
 export function hiddenBy(
   { words, hasHiddenArgs, redirects }: Invocation,
   hasInput: boolean,

@@ -1,4 +1,4 @@
-// Shell code that a command is given as text, and code that it takes from where the text does not show.
+// Finds the shell code that a command runs, as in `sh -c`, `eval` and `git rebase --exec`.
 import { readArguments } from "./options.ts";
 import { literal, type Word } from "./words.ts";
 import { gitArguments, programOf } from "./wrappers.ts";

@@ -58,7 +58,7 @@ export function parseScript(
 ): Script {
   const variables: Variables = { env: { ...env, PWD: cwd }, assigned: new Map(), anyMayChange: false, root };
   const first = readScript(source, cwd, variables);
-  // In a loop or a function, a variable is used before the line that sets it. So the second reading knows them all.
+  // In a loop or a function, a variable can be used before the line that sets it. A second pass knows all their values.
   return variables.assigned.size > 0 || variables.anyMayChange ? readScript(source, cwd, variables) : first;
 }
 
@@ -207,11 +207,9 @@ function addVariables(node: SyntaxNode, walk: Walk): void {
 function addSetting(setting: Setting, walk: Walk): void {
   const { name, values } = setting;
   remember(setting, walk.variables);
-  // A value with spaces is prose or a list, whose items count where the variable is used.
-  addMentions(
-    values.filter(({ text }) => !/\s/.test(text)),
-    walk,
-  );
+  // A value with spaces is prose or a list. The items of a list are checked where the variable is used.
+  const possiblePaths = values.filter(({ text }) => !/\s/.test(text));
+  addMentions(possiblePaths, walk);
   if (/^(GLOBIGNORE|BASHOPTS)$/.test(name)) walk.script.widensGlobs = true;
   if (holdsCode(setting)) walk.script.hiddenPrograms.push({ written: `${name}=…`, kind: "code" });
   if (HOLDS_COMMAND.test(name)) for (const value of values) addScript(value, `${name}=…`, walk);
@@ -325,6 +323,6 @@ function union(known: string[], more: string[], { script }: Walk): string[] {
   const all = [...new Set([...known, ...more])];
   if (all.length > MAX_FOLDERS) script.plain = false;
   if (all.length === known.length) return known;
-  // The first is where the script started, which a failed or undone `cd` leaves it in.
+  // The first folder is always kept: the script started there, and is still there if a `cd` failed.
   return all.length > MAX_FOLDERS ? [...all.slice(0, 1), ...all.slice(1 - MAX_FOLDERS)] : all;
 }

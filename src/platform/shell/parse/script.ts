@@ -6,9 +6,9 @@ export interface SimpleCommand {
   words: Word[];
   /** As typed, with quotes and wrappers, but without assignments and redirects. */
   written: string;
-  /** Assignments before it, other than those that only change the look of output or name a stage. */
+  /** The assignments before it, apart from harmless ones such as NO_COLOR=1 and NODE_ENV=test. */
   assignments: string[];
-  /** Gets further arguments from xargs. */
+  /** Gets further arguments that the script does not show, as from xargs. */
   hasHiddenArgs: boolean;
   /** Started by another command, such as `sudo` or `sh -c`, which is listed too. */
   indirect: boolean;
@@ -53,7 +53,7 @@ export interface Script {
   hiddenPrograms: HiddenProgram[];
   /** Whether it may turn on shell options by which globs match more, such as dotglob and globstar. */
   widensGlobs: boolean;
-  /** False if it did not parse, or holds something whose effect the lists do not show. */
+  /** False if it did not parse, or has syntax whose effect the fields above do not show, such as a function. */
   plain: boolean;
   /** False if some of it could not be read, so that commands may be missing. */
   complete: boolean;

@@ -1,4 +1,5 @@
-// Follows the values that a script gives to its variables. They are guesses, so they serve only to refuse.
+// Tracks the values that a script gives to its variables. They are guesses, used to refuse a command and never to allow
+// one.
 import type { Assignment } from "unbash";
 import { joinParts, literal, textsOf, type Variables, type Word, wordsOf } from "./words.ts";
 import { programOf } from "./wrappers.ts";

@@ -10,8 +10,8 @@ export interface Word {
   /** Whether the shell will replace it with the names of matching files. */
   glob: boolean;
   /**
-   * More texts that it may stand for, such as the other items of a `for` list. They serve only to refuse.
-   * The empty text is among them if nothing is known of its value.
+   * Other texts that it may expand to, such as the items of a `for` list. A guess can get a command refused, but never
+   * allowed. The empty text is among them if nothing is known of its value.
    */
   guesses?: string[];
   /**
@@ -75,7 +75,7 @@ export function joinParts(parts: readonly WordPart[], variables: Variables, quot
   return { text, known: false, glob, guesses, computed: computedPart(pieces) };
 }
 
-/** The wholly unknown folder in "$dir/name" may well be the current one. Without a name, that says too little. */
+/** Guesses that an unknown `$dir` in "$dir/name" is the current folder. No guess is made if no fixed name follows. */
 function asFolder(piece: Word, rest: string): string[] {
   const hasName = /^\/+\.?[^/.*?[]/.test(rest);
   return textsOf(piece).flatMap((text) => (text !== "" ? [text] : hasName ? ["."] : []));
@@ -126,7 +126,7 @@ function pieceOf(part: WordPart, variables: Variables, quoted: boolean): Word {
   }
 }
 
-/** Not `known`, so that no allow rule covers it, and yet nothing that the script could have steered. */
+/** A word that the script cannot influence, such as `$$`. It is not `known`, so no allow rule covers it. */
 const fixed = (text: string): Word => ({ text, known: false, glob: false });
 
 function computed([text = "", ...guesses]: string[], isOneWord: boolean): Word {

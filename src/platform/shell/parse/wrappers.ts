@@ -81,7 +81,7 @@ export interface Launch {
   doubtful?: true;
 }
 
-/** Commands that these words may go on to start. It errs towards too many, so it serves only to refuse. */
+/** The commands that these words may start. It errs towards too many, so use it only to refuse. */
 export function launchedBy(words: Word[]): Launch[] {
   const program = programOf(words);
   if (/^(find|fd|fdfind)$/.test(program)) return startedForEachFile(words);

@@ -6,7 +6,7 @@ import type { Choice, TreeEntry } from "./tree-use.ts";
 
 /** Undefined stands for "maybe", as for a test of a file's age. */
 type Truth = boolean | undefined;
-/** `certain` says that find does get to this part of the expression. */
+/** `certain` is true if find is sure to evaluate this part of the expression. */
 type Expression = (entry: TreeEntry, choice: Choice, certain: boolean) => Truth;
 
 const TAKES_VALUE =

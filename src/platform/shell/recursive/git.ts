@@ -76,7 +76,7 @@ export function gitTreeUse(command: SimpleCommand, search: SearchArguments | und
 function grep(command: SimpleCommand, search: SearchArguments, args: Word[]): PartialTreeUse {
   const scope = texts(args).filter((text) => SEARCH_SCOPE.test(text));
   const paths = search.paths.filter(({ text }) => text !== "(" && text !== ")");
-  // Every file with a line matches the empty pattern, so the answer tells nothing of what they hold.
+  // The empty pattern matches every file that has a line, so the list reveals nothing of their content.
   const own = ["grep", "-l", "-z", ...scope, "-e", ""];
   if (!search.has("--no-index", "--untracked")) return listedByGit(command, "read", own, paths);
   const isClear = paths.every(({ known }) => known) && scope.some((text) => /index|untracked/.test(text));
@@ -111,7 +111,10 @@ function patch(command: SimpleCommand, subcommand: string[], args: Word[]): Part
   return { ...listedByGit(command, showsPatch ? "read" : "list", own, given, true), roots: [...operands, ...HERE] };
 }
 
-/** Only a command that is known to change nothing is run to learn its files. */
+/**
+ * Has git list the files that the command would read. If the arguments are not provably harmless, all tracked files
+ * count.
+ */
 function listedByGit(
   { hasHiddenArgs }: SimpleCommand,
   access: TreeUse["access"],

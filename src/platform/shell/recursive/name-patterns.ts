@@ -1,8 +1,9 @@
 import type { Word } from "../parse/words.ts";
 
 /**
- * Whether a pattern given to a program such as grep or find matches a text. There `*` matches a slash and a leading dot.
- * Undefined if that cannot be told, as for a variable. No pattern can make it slow.
+ * Whether a pattern given to a program such as grep or find matches a text, as in fnmatch(3): `*` also matches a slash
+ * and a leading dot, and braces are plain text. Undefined if that cannot be told, as for a variable. The model writes
+ * the pattern, so it is not compiled to a regular expression, which could backtrack for minutes.
  */
 export function fitsPattern({ text: pattern, computed }: Word, text: string): boolean | undefined {
   if (computed || /\\|\[[:.=]|\[[!^]?\]/.test(pattern)) return undefined;

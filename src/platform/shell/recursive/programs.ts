@@ -148,7 +148,7 @@ function grep(program: string, { has, all, values, paths }: SearchArguments): Pa
   const followsLinks = has("-R", "-S", "--dereference-recursive");
   if (!recurses && !followsLinks && !has("-r", "--recursive") && program !== "rgrep") return undefined;
   const filters = all("--include", "--exclude").map(({ name, value = literal("") }) => ({
-    includes: name[2] === "i",
+    includes: name.startsWith("--i"),
     value,
   }));
   const skippedFolders = values("--exclude-dir").map((word) => ({ ...word, text: word.text.replace(/\/+$/, "") }));
@@ -202,7 +202,8 @@ function copy(program: string, given: Arguments): PartialTreeUse | undefined {
   const exclusions = has("--include", "--include-from", "--filter") ? [] : values("--exclude");
   const choose = excluding(exclusions.map((word) => ({ ...word, text: word.text.replace(/\/$/, "") })));
   const keepsPath = isRsync ? has("-R", "--relative") : has("--parents");
-  const how = keepsPath ? "path" : !isRsync && has("-T", "--no-target-directory") ? "as" : "inside";
+  const withoutPath = !isRsync && has("-T", "--no-target-directory") ? "as" : "inside";
+  const how = keepsPath ? "path" : withoutPath;
   return {
     roots: roots.map(contents),
     access: program === "mv" ? "move" : "read",

@@ -43,5 +43,5 @@ export interface TreeUse {
   exclusion?: string;
 }
 
-/** A use, without what is the same for most programs. */
+/** A TreeUse whose other fields get their defaults. */
 export type PartialTreeUse = Pick<TreeUse, "roots" | "access"> & Partial<TreeUse>;
