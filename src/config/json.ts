@@ -6,7 +6,7 @@ import { readStrictText } from "../platform/files.ts";
 import type { Problem } from "./types.ts";
 
 /** A file of which nothing can be used. Its message never quotes the file, which may hold secrets. */
-export class Unreadable extends UsageError {
+export class ConfigFileError extends UsageError {
   readonly problem: Problem;
 
   constructor(path: string, message: string, fix = "Correct the file, or move it away.") {
@@ -25,13 +25,13 @@ export function stringsOf(value: unknown): string[] {
   return [value].flat().filter((item) => typeof item === "string");
 }
 
-/** Undefined if there is no such file. Throws Unreadable. */
+/** Undefined if there is no such file. Throws ConfigFileError. */
 export async function readJson(path: string, problems: Problem[]): Promise<JsonObject | undefined> {
   let text: string | undefined;
   try {
     text = readStrictText(path);
   } catch (error) {
-    throw new Unreadable(path, `Cannot be read: ${userErrorMessage(error)}`);
+    throw new ConfigFileError(path, `Cannot be read: ${userErrorMessage(error)}`);
   }
   return text === undefined ? undefined : parseJson(text, path, problems);
 }
@@ -39,13 +39,13 @@ export async function readJson(path: string, problems: Problem[]): Promise<JsonO
 /** For a file that a session can do without: if it cannot be read, that is one more problem. */
 export function tryJson(path: string, problems: Problem[]): Promise<JsonObject | undefined> {
   return readJson(path, problems).catch((error) => {
-    if (!(error instanceof Unreadable)) throw error;
+    if (!(error instanceof ConfigFileError)) throw error;
     problems.push({ ...error.problem, message: `${error.problem.message} Nothing in it is used.` });
     return undefined;
   });
 }
 
-/** Throws Unreadable. An empty text is an empty object. */
+/** Throws ConfigFileError. An empty text is an empty object. */
 export async function parseJson(text: string, path: string, problems: Problem[]): Promise<JsonObject> {
   const { parseTree, printParseErrorCode } = await import("jsonc-parser");
   const placeOf = (offset: number) => {
@@ -56,7 +56,7 @@ export async function parseJson(text: string, path: string, problems: Problem[])
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0]) {
     const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
-    throw new Unreadable(placeOf(errors[0].offset), `Not valid JSON (${cause.toLowerCase()}).`);
+    throw new ConfigFileError(placeOf(errors[0].offset), `Not valid JSON (${cause.toLowerCase()}).`);
   }
   const onRepeat = ({ offset, value }: Node) => {
     const message = `"${value}" is given twice. Lists and objects are joined; otherwise the later one counts.`;
@@ -64,7 +64,7 @@ export async function parseJson(text: string, path: string, problems: Problem[])
   };
   const value = tree ? valueIn(tree, onRepeat) : {};
   if (isObject(value)) return value;
-  throw new Unreadable(path, "It must hold one JSON object, in braces.");
+  throw new ConfigFileError(path, "It must hold one JSON object, in braces.");
 }
 
 /** The library's own `getNodeValue` keeps only the last of a repeated key, which could drop a list of deny rules. */

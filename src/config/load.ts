@@ -5,16 +5,16 @@ import { isFolder, isInside } from "../platform/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { gafferHome } from "../platform/state.ts";
 import { claudeHome, findProject, projectDirsOf, projectFolders, removedFrom } from "./locations.ts";
-import { refuseSideloading, underPolicy } from "./managed/layers.ts";
+import { applyManagedPolicy, refuseSideloading } from "./managed/layers.ts";
 import { allowsScope } from "./managed/policy.ts";
 import { loadMcpServers } from "./mcp/load.ts";
 import type { ConfigOptions } from "./options.ts";
 import type { PluginContents } from "./plugins/contents.ts";
 import { mergeLayers, readLayers } from "./settings/layers.ts";
 import { readClaudeState } from "./trust/claude-state.ts";
-import { problemOf, refusalOf, restrictLayer, withoutBypass } from "./trust/restrict.ts";
+import { restrictLayer, untrustedFolderError, withheldProblem, withoutBypass } from "./trust/restrict.ts";
 import { isTrusted } from "./trust/trusted-folders.ts";
-import type { Config, DefinitionFolder, Layer, Report, Withheld } from "./types.ts";
+import type { Config, DefinitionFolder, Diagnostics, Layer, Withheld } from "./types.ts";
 import { expandVariables, pluginVariables } from "./variables.ts";
 
 /** With a `store` the host keeps its sessions itself, and nothing may be written under GAFFER_HOME. */
@@ -22,23 +22,24 @@ type LoadOptions = ConfigOptions & { store?: object };
 
 /** Reads all that the user's files say, and runs nothing. `cwd` must be a real path. */
 export async function loadConfig(options: LoadOptions, env: Environment, cwd: string): Promise<Config> {
-  const report: Report = { problems: [], remarks: [] };
+  const diagnostics: Diagnostics = { problems: [], remarks: [] };
   const withheld: Withheld[] = [];
   const found = findProject(cwd, env);
+  // `cwd` may be in a copy of a checkout, which stands to the original as a worktree does to its main checkout.
   const original = options.copyOf === undefined ? found : findProject(options.copyOf, env);
   const main = original.main ?? original.root;
   const project = original === found ? found : { ...found, main, removed: removedFrom(main, join(found.root, ".git")) };
-  const claude = options.settingSources && readClaudeState(env, report.problems);
-  // A host that asks for no files answers for the folder itself.
+  const claude = options.settingSources && readClaudeState(env, diagnostics.problems);
+  // Without `settingSources` no record of trust is read, and the folder is trusted unless the host says otherwise.
   const trusted = claude
-    ? options.trust || (await isTrusted(original, env, claude, report.problems))
+    ? options.trust || (await isTrusted(original, env, claude, diagnostics.problems))
     : options.trust !== false;
 
-  const read = await readLayers(options, env, cwd, project, report);
+  const read = await readLayers(options, env, cwd, project, diagnostics);
   const ofProject = read.project
-    .map((layer) => withoutBypass(layer, report.problems))
+    .map((layer) => withoutBypass(layer, diagnostics.problems))
     .map((layer) => (trusted ? layer : restrictLayer(layer, withheld)));
-  const layers = underPolicy([...read.managed, ...read.given, ...ofProject, ...read.user], report.problems);
+  const layers = applyManagedPolicy([...read.managed, ...read.given, ...ofProject, ...read.user], diagnostics.problems);
   refuseSideloading(options, layers);
   const config: Config = {
     projectDir: project.dir,
@@ -55,7 +56,7 @@ export async function loadConfig(options: LoadOptions, env: Environment, cwd: st
     mcpServers: [],
     folders: [],
     yamlCache: options.settingSources && !options.store ? join(gafferHome(env), "yaml-cache-v1.json") : undefined,
-    ...report,
+    ...diagnostics,
   };
   config.folders = definitionFolders(config, env);
   for (const folder of config.folders) {
@@ -65,10 +66,11 @@ export async function loadConfig(options: LoadOptions, env: Environment, cwd: st
   config.mcpServers = await loadMcpServers(config, { options, env, cwd, project, claude, plugins });
 
   if (!trusted && config.folders.some(({ scope }) => scope === "project")) {
-    withheld.push(...(await (await import("./trust/definitions.ts")).withheldDefinitions(config)));
+    const { withheldDefinitions } = await import("./trust/definitions.ts");
+    withheld.push(...(await withheldDefinitions(config)));
   }
-  if (withheld.length > 0 && options.untrusted !== "restrict") throw refusalOf(original.root, withheld);
-  config.problems.push(...withheld.map(problemOf));
+  if (withheld.length > 0 && options.untrusted !== "restrict") throw untrustedFolderError(original.root, withheld);
+  config.problems.push(...withheld.map(withheldProblem));
   return config;
 }
 
@@ -79,8 +81,8 @@ function hooksOf(layers: readonly Layer[]): Config["hooks"] {
 function definitionFolders(config: Config, env: Environment): DefinitionFolder[] {
   const { sources, projectDirs, trusted, managedFolder } = config;
   const kinds = ["skills", "commands", "agents"] as const;
-  const inside = (parents: string[], origin: Pick<DefinitionFolder, "scope" | "confinedTo">) =>
-    parents.flatMap((parent) => kinds.map((kind) => ({ kind, path: join(parent, kind), ...origin })));
+  const inside = (parents: string[], rest: Pick<DefinitionFolder, "scope" | "confinedTo">) =>
+    parents.flatMap((parent) => kinds.map((kind) => ({ kind, path: join(parent, kind), ...rest })));
   const ofUser = sources.includes("user") ? [gafferHome(env), claudeHome(env)] : [];
   const ofProject = sources.includes("project") ? projectDirs.flatMap((dir) => projectFolders(dir, env)) : [];
   return [
@@ -95,7 +97,8 @@ function definitionFolders(config: Config, env: Environment): DefinitionFolder[]
 async function addPlugins(config: Config, options: LoadOptions, env: Environment, cwd: string) {
   const dirs = (options.pluginDirs ?? []).map((dir) => resolve(cwd, dir));
   if (dirs.length === 0 && !config.settings.enabledPlugins) return [];
-  const plugins = await (await import("./plugins/load.ts")).loadPlugins(dirs, config, env);
+  const { loadPlugins } = await import("./plugins/load.ts");
+  const plugins = await loadPlugins(dirs, config, env);
   for (const contents of plugins) {
     if (options.store) contents.plugin.dataDir = join(env.TMPDIR || tmpdir(), `gaffer-plugin-${newId()}`);
     config.plugins.push(contents.plugin);
@@ -106,7 +109,7 @@ async function addPlugins(config: Config, options: LoadOptions, env: Environment
   return plugins;
 }
 
-/** They are weaker than those of any settings file. */
+/** A plugin's language servers are weaker than those of any settings file. */
 async function addLanguageServers(config: Config, { plugin, lspServers }: PluginContents, env: Environment) {
   for (const { path, entries } of lspServers) {
     const check = (await import("./settings/validate.ts")).settingsChecker(config);

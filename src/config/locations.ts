@@ -37,7 +37,7 @@ export function findProject(cwd: string, env: Environment): Project {
   // The search ends below the home folder, even if that is a repository of dotfiles.
   for (let dir = cwd; dir !== home; dir = dirname(dir)) {
     if (existsSync(join(dir, ".git"))) {
-      return { dir: marked[0] ?? dir, root: dir, levels: [...marked, dir], ...linkOf(dir) };
+      return { dir: marked[0] ?? dir, root: dir, levels: [...marked, dir], ...mainCheckoutOf(dir) };
     }
     if (projectFolders(dir, env).length > 0 || existsSync(join(dir, ".mcp.json"))) marked.push(dir);
     if (dir === dirname(dir)) break;
@@ -52,12 +52,12 @@ export function inMainCheckout({ main, root }: Project, level: string): string[]
   return main ? [join(main, relative(root, level))] : [];
 }
 
-/** Whether a project file exists and counts. */
+/** Whether a project file exists and is not in `removed`. */
 export function isInForce({ removed }: Project, path: string): boolean {
   return existsSync(path) && !removed?.has(path);
 }
 
-/** Reads the list in `gitDir` of what counts no longer in the checkout `main`. */
+/** Reads REMOVED_LIST from `gitDir`, as absolute paths in the checkout `main`. */
 export function removedFrom(main: string, gitDir: string): Set<string> {
   const paths = readText(join(gitDir, REMOVED_LIST))?.split("\n") ?? [];
   return new Set(paths.filter(Boolean).map((path) => join(main, path)));
@@ -88,8 +88,8 @@ function isOwnFolder(dir: string): boolean {
   return uid === process.getuid?.() && (mode & 0o002) === 0;
 }
 
-/** Any folder can claim to be a worktree, and would gain trust by it. So the repository must point back. */
-function linkOf(root: string): Pick<Project, "main" | "removed"> | undefined {
+/** A worktree gets its main checkout's trust, and a `.git` file can be forged, so the repository must point back. */
+function mainCheckoutOf(root: string): Pick<Project, "main" | "removed"> | undefined {
   const link = join(root, ".git");
   if (isFolder(link)) return undefined;
   const target = /^gitdir: (.+)/.exec(readText(link) ?? "")?.[1];

@@ -15,11 +15,11 @@ export interface ConfigOptions {
   /** Agent definitions by name, or their JSON text. */
   agents?: string | Record<string, unknown>;
   /**
-   * What to do if the project's files need a trust that was not given: throw a UsageError (the default),
+   * What to do if the project's files need trust and the folder has none: throw a UsageError (the default),
    * or go on without those parts, which `config.withheld` then lists.
    */
   untrusted?: "refuse" | "restrict";
-  /** @internal Takes the place of the error for a settings file that cannot be read. Never for a session. */
+  /** @internal Called instead of throwing when a settings file cannot be read. Sessions never set it. */
   onUnreadable?(problem: Problem): void;
   /** @internal `cwd` is in a copy of this checkout's project files. It has that checkout's trust and local settings. */
   copyOf?: string;

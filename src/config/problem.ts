@@ -1,7 +1,7 @@
 import type { Host } from "../core/extension.ts";
 import type { Problem } from "./types.ts";
 
-/** A problem as a warning: the place, the cause and the way out. */
+/** One line: where the problem is, what it is and how to fix it. */
 export function problemText({ path, message, fix }: Problem): string {
   return `${path}: ${message}${fix ? ` ${fix}` : ""}`;
 }

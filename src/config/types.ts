@@ -5,7 +5,7 @@ export type { CheckSetting, McpServerPattern, ProviderSetting, Settings } from "
 
 export type Scope = "builtin" | "managed" | "user" | "project" | "local" | "plugin";
 
-/** One settings file, or the flags, less whatever needs a trust that was not given. */
+/** One settings file, or the flags, without the parts that need trust if the folder has none. */
 export interface Layer {
   scope: Scope;
   path: string;
@@ -13,6 +13,8 @@ export interface Layer {
   root: string;
   settings: Settings;
 }
+
+export type LayerSource = Omit<Layer, "settings">;
 
 export interface Plugin {
   name: string;
@@ -33,12 +35,12 @@ export interface DefinitionFolder {
   confinedTo?: readonly string[];
   /** Set once it has been read. */
   contents?: FolderContents;
-  /** @internal Files that are passed over. A list, since a child gets the configuration as JSON. */
+  /** @internal Files to ignore: see `Project.removed`. A list, since a child gets the configuration as JSON. */
   removed?: readonly string[];
 }
 
-export interface FolderContents extends Report {
-  /** `pathName` is what its place calls a file: a skill's folder, or `db:reset` for `db/reset.md`. */
+export interface FolderContents extends Diagnostics {
+  /** `pathName` is the name that a file's path gives it: a skill's folder, or `db:reset` for `db/reset.md`. */
   files: { path: string; pathName: string; text: string }[];
 }
 
@@ -95,7 +97,7 @@ export interface Config {
   mcpServers: McpServerSource[];
   /** The administrator's, the user's, the project's, then the plugins'. */
   folders: DefinitionFolder[];
-  /** The file that keeps parsed front matter between sessions. None for a host that asks for no files. */
+  /** The file that keeps parsed front matter between sessions. None without `sources`, or with a `store`. */
   yamlCache?: string;
   withheld: Withheld[];
   problems: Problem[];
@@ -103,5 +105,5 @@ export interface Config {
   remarks: Problem[];
 }
 
-/** Where loaders put what they find wrong. */
-export type Report = Pick<Config, "problems" | "remarks">;
+/** Loaders add to these lists what they find wrong. */
+export type Diagnostics = Pick<Config, "problems" | "remarks">;

@@ -28,8 +28,8 @@ export async function doctorCommand(options: SessionOptions, flags: Flags): Prom
     if (path.startsWith(`${found.projectDir}/`)) return relative(cwd, path);
     return path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
   };
-  const compare =
-    flags.compare && (await (await import("../../dispatch/workers/compare.ts")).compare(flags, options, env, cwd));
+  const workers = flags.compare && (await import("../../dispatch/workers/compare.ts"));
+  const compare = workers && (await workers.compare(flags, options, env, cwd));
   if (flags.json) printJson({ ...found, sandbox, compare });
   else if (compare) {
     showComparison(compare);

@@ -15,7 +15,7 @@ export async function examineSandbox(
   const { mode, network } = config.settings.sandbox ?? {};
   const processes = createProcesses(env);
   const fault = await sandboxProblem(processes, network).finally(processes.close);
-  // Whoever has turned it off has nothing to mend.
+  // A broken sandbox is no problem for a user who has turned it off.
   if (!fault || mode === "off") return { works: !fault };
   const refused = mode === "on" ? "No session will start" : "gaffer run and gaffer dispatch will not start";
   const message = `${fault.cause} ${refused} without a sandbox.`;

@@ -1,13 +1,13 @@
 // Typed reading of a definition's fields. A value of the wrong kind is reported, and counts as absent.
 import { isObject } from "../../core/util/json.ts";
 import { splitRules } from "../settings/rule-syntax.ts";
-import type { Report } from "../types.ts";
+import type { Diagnostics } from "../types.ts";
 import { splitAtCommas } from "./front-matter-fields.ts";
 import { plainKey } from "./front-matter-keys.ts";
 
 export type Fields = ReturnType<typeof fieldsOf>;
 
-export function fieldsOf(data: Record<string, unknown>, path: string, { problems }: Report) {
+export function fieldsOf(data: Record<string, unknown>, path: string, { problems }: Diagnostics) {
   const values = new Map<string, unknown>();
   for (const key of Object.keys(data)) values.set(plainKey(key), data[key]);
   const raw = (key: string): unknown => values.get(plainKey(key)) ?? undefined;

@@ -1,5 +1,6 @@
-// Front matter that is not valid YAML, mostly because of unquoted prose. It is read one field at a time.
-import { isObject } from "../../core/util/json.ts";
+// For front matter that is not valid YAML, mostly because prose or a glob lacks quotes. It is split into
+// fields and the library reads each alone, so that one bad field does not cost the others.
+import { objectOf } from "../json.ts";
 import { guardKeyOf, isKnownKey } from "./front-matter-keys.ts";
 import type { YamlReader, YamlResult } from "./yaml.ts";
 
@@ -19,7 +20,7 @@ const PROSE_KEY = /^(description|when[-_ ]?to[-_ ]?use)$/i;
 /** Sample dialogue in a description, whose lines look like keys. */
 const DIALOGUE_LINE = /^(user|assistant|Context):/;
 
-/** `strays` are the lines that belong to no field. */
+/** `strays` are the lines that belong to no field. `firstLine` is the line of the file at which `block` starts. */
 export function splitFields(block: string, firstLine: number) {
   const fields: Field[] = [];
   const strays: { line: number; text: string }[] = [];
@@ -28,7 +29,8 @@ export function splitFields(block: string, firstLine: number) {
     const line = firstLine + index;
     const text = indented.startsWith(indent) ? indented.slice(indent.length) : indented;
     const open = fields.at(-1);
-    const [, key, value = ""] = KEY_LINE.exec(open && isIndentedGuard(text, open) ? text.trimStart() : text) ?? [];
+    const candidate = open && isIndentedGuard(text, open) ? text.trimStart() : text;
+    const [, key, value = ""] = KEY_LINE.exec(candidate) ?? [];
     const inProse = open !== undefined && PROSE_KEY.test(open.key) && isUnquoted(open);
     const startsField = key && (inProse ? isKnownKey(key) && !DIALOGUE_LINE.test(text) : isKeyOutsideProse(key, value));
     if (startsField) fields.push({ key, line, lines: [value] });
@@ -39,7 +41,7 @@ export function splitFields(block: string, firstLine: number) {
   return { fields, strays };
 }
 
-/** Nothing can be nested below a value that is whole on its line, so a key there was indented by mistake. */
+/** Nothing can be nested below `key: value`, so a guard key there was indented by mistake. */
 function isIndentedGuard(text: string, above: Field): boolean {
   const key = /^\s+([a-z][\w-]*): /.exec(text)?.[1];
   const isWhole = /^([^"'|>&![{]|".*"$|'.*'$|\[.*\]$)/.test(withoutComment(above.lines[0] ?? ""));
@@ -51,7 +53,7 @@ function isKeyOutsideProse(key: string, value: string): boolean {
   return /^(\s|$)/.test(value) || isKnownKey(key);
 }
 
-/** A key with the wrong sign, such as `status = draft`. */
+/** A known key with `=` or a full-width colon, such as `status = draft`. */
 function isAssignment(text: string): boolean {
   const key = /^["']?([\w-]+)["']? *[=：]/.exec(text)?.[1];
   return key !== undefined && isKnownKey(key);
@@ -70,7 +72,7 @@ export function hasDialogue(field: Field): boolean {
   return isPlainText(field) && field.lines.some((line) => DIALOGUE_LINE.test(line));
 }
 
-/** Folded as YAML does it. Only `#` with a space after it starts a comment, so `#12` and `#general` stay. */
+/** Joins the lines as YAML does. Only `#` with a space after it starts a comment, so `#12` and `#general` stay. */
 export function textOf({ lines }: Field): string {
   const text = lines.map(withoutComment).join("\n");
   return text.trim().replace(/\n+/g, (breaks) => breaks.slice(1) || " ");
@@ -82,30 +84,21 @@ function withoutComment(line: string): string {
 
 /** Each field with its value, or with the reason why it has none. */
 export async function readFields(fields: readonly Field[], yaml: YamlReader): Promise<[Field, YamlResult][]> {
-  // Without the prose the rest is usually valid, and read together its anchors and aliases work.
-  const structured = fields.filter((field) => !isPlainText(field));
-  const together = structured.length > 0 ? await yaml(structured.map(sourceOf).join("\n")) : { value: {} };
   const results: [Field, YamlResult][] = [];
+  // The fields so far that define an anchor. A field that uses an alias is read with them.
   let anchors = "";
   for (const field of fields) {
-    const source = sourceOf(field);
-    if (isPlainText(field)) results.push([field, { value: textOf(field) }]);
-    else if ("value" in together) results.push([field, valueAt(field.key, together)]);
-    else {
-      const alone = await yaml(/\*\w/.test(source) ? anchors + source : source);
-      if ("value" in alone && /(^|\s)&\w/.test(source)) anchors += `${source}\n`;
-      results.push([field, "value" in alone ? valueAt(field.key, alone) : (readUnquoted(field) ?? alone)]);
+    if (isPlainText(field)) {
+      results.push([field, { value: textOf(field) }]);
+      continue;
     }
+    const source = `${field.key}: ${field.lines.join("\n")}\n`.replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length));
+    const read = await yaml(/\*\w/.test(source) ? anchors + source : source);
+    if ("value" in read && /[\s[{,]&\w/.test(source)) anchors += source;
+    const result = "value" in read ? { value: objectOf(read.value)[field.key] } : (readUnquoted(field) ?? read);
+    results.push([field, result]);
   }
   return results;
-}
-
-function sourceOf({ key, lines }: Field): string {
-  return `${key}: ${lines.join("\n")}\n`.replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length));
-}
-
-function valueAt(key: string, { value }: { value: unknown }): YamlResult {
-  return { value: isObject(value) ? value[key] : undefined };
 }
 
 /** One line or a flat list whose only fault is a missing pair of quotes, as with globs and permission rules. */

@@ -1,7 +1,7 @@
 // The keys of front matter, however people spell them.
 import { isMisspelling } from "../spelling.ts";
 
-/** Keys that hold something back. To pass over one of these would let more happen than its author meant. */
+/** Keys that restrict a skill, agent, rule or issue. Ignoring one would allow more than its author meant. */
 const GUARD_KEYS = [
   "tools",
   "allowed-tools",

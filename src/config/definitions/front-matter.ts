@@ -19,20 +19,20 @@ export interface FrontMatter {
   found: boolean;
   /** What could not be read, each with its line. */
   problems: string[];
-  /** One of the problems, if it may cost a key that holds something back. The file must then not be used. */
+  /** One of the problems, if a guard key may have been lost through it. The file must then not be used. */
   fatal?: string;
 }
 
 type Faults = Pick<FrontMatter, "problems" | "fatal">;
 
-/** The library compares every key with every other. */
+/** The library's check for repeated keys takes quadratic time. */
 const MAX_CHARACTERS = 100_000;
 const TOO_LONG = `The front matter has more than ${MAX_CHARACTERS} characters.`;
 /** A key without its colon, such as `status = draft` or `status draft`. */
 const MISTYPED_FIELD = /^["']?([\w-]+)["']?(?: *[=：]| +\S+ *$)/;
 const NEVER_CLOSED = "The front matter is never closed with a line of ---.";
 
-/** `text` is clean, as `readStrictText` gives it. A text without front matter is all body. */
+/** `text` has no BOM and only LF line ends, as from `readStrictText`. A text without front matter is all body. */
 export async function parseFrontMatter(text: string, yaml: YamlReader = readYaml): Promise<FrontMatter> {
   const none = { data: {}, body: text, found: false, problems: [] };
   const opening = findOpening(text);
@@ -50,9 +50,10 @@ export async function parseFrontMatter(text: string, yaml: YamlReader = readYaml
   // Text copied from a web page has no-break spaces, which would make a rule match nothing.
   const block = written.replaceAll("\u00a0", " ");
   const faults: Faults = { problems: [] };
-  const entries = await readBlock(block, text.slice(0, opening.end).split("\n").length, yaml, faults);
+  const firstLine = text.slice(0, opening.end).split("\n").length;
+  const entries = await readBlock(block, firstLine, yaml, faults);
   if (!entries) return none;
-  const data = withKeysAsMeant(entries, faults);
+  const data = correctGuardKeys(entries, faults);
   return { data, body: opening.headings + rest.slice(closing.index + closing[0].length), found: true, ...faults };
 }
 
@@ -80,7 +81,7 @@ function isMistypedGuard({ text }: { text: string }): boolean {
   return guardKeyOf(MISTYPED_FIELD.exec(text)?.[1] ?? "") !== undefined;
 }
 
-/** Undefined for prose between two horizontal rules. */
+/** Tries the library on the whole block, then field by field. Undefined for prose between two horizontal rules. */
 async function readBlock(block: string, firstLine: number, yaml: YamlReader, faults: Faults) {
   const whole = await yaml(block);
   const { fields, strays } = splitFields(block, firstLine);
@@ -105,12 +106,12 @@ type Entry = [key: string, value: unknown];
 /** To YAML, `argument-hint: [file]` is a list and `title: Fix #12` ends at the `#`. People mean the text. */
 function asText(value: unknown, field: Field | undefined): unknown {
   if (!field || (typeof value === "string" && !field.lines.some((line) => line.includes("#")))) return value;
-  // Keys that are not known are no part of the text here, since YAML has read them.
-  const own = field.lines.findIndex((line, index) => index > 0 && /^[^\s-]/.test(line));
-  return textOf(own < 0 ? field : { ...field, lines: field.lines.slice(0, own) });
+  // splitFields lets prose run on over unknown keys. Here YAML has read those as keys, so the text ends at the first.
+  const end = field.lines.findIndex((line, index) => index > 0 && /^[^\s-]/.test(line));
+  return textOf(end < 0 ? field : { ...field, lines: field.lines.slice(0, end) });
 }
 
-function withKeysAsMeant(entries: readonly Entry[], faults: Faults): Record<string, unknown> {
+function correctGuardKeys(entries: readonly Entry[], faults: Faults): Record<string, unknown> {
   const values = new Map<string, Entry>();
   for (const [written, value] of entries) {
     const key = guardKeyOf(written) ?? written;

@@ -1,6 +1,6 @@
 // Parses the Markdown files that define skills, commands and agents.
 
-import type { Config, DefinitionFolder, Report } from "../types.ts";
+import type { Config, DefinitionFolder, Diagnostics } from "../types.ts";
 import { type Fields, fieldsOf } from "./fields.ts";
 import { contentsOf } from "./files.ts";
 import { parseFrontMatter } from "./front-matter.ts";
@@ -14,11 +14,11 @@ export interface Definition extends Pick<DefinitionFolder, "kind" | "scope" | "p
   body: string;
 }
 
-/** A file is skipped if a key that holds something back cannot be read. */
+/** A file is skipped if one of its guard keys, such as `disallowed-tools`, cannot be read. */
 export async function readDefinitions(
   folders: readonly DefinitionFolder[],
   { yamlCache }: Pick<Config, "yamlCache">,
-  report: Report,
+  diagnostics: Diagnostics,
 ): Promise<Definition[]> {
   if (folders.length === 0) return [];
   const cache = openYamlCache(yamlCache);
@@ -26,16 +26,16 @@ export async function readDefinitions(
   for (const folder of folders) {
     const { kind, scope, plugin } = folder;
     const contents = contentsOf(folder);
-    report.problems.push(...contents.problems);
-    report.remarks.push(...contents.remarks);
+    diagnostics.problems.push(...contents.problems);
+    diagnostics.remarks.push(...contents.remarks);
     for (const { path, pathName, text } of contents.files) {
       const { data, body, found, problems, fatal } = await parseFrontMatter(text, cache.read);
       for (const problem of problems) {
         const message = problem === fatal ? `Skipped: ${problem}` : problem;
-        report.problems.push({ path, message, fix: "Correct the front matter." });
+        diagnostics.problems.push({ path, message, fix: "Correct the front matter." });
       }
       if (fatal) continue;
-      const fields = fieldsOf(data, path, report);
+      const fields = fieldsOf(data, path, diagnostics);
       definitions.push({ kind, scope, plugin, path, pathName, hasFrontMatter: found, fields, body });
     }
   }

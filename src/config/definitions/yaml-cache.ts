@@ -1,4 +1,4 @@
-// Remembers what the YAML library made of each text. Parsing hundreds of skills again would double every start.
+// Caches parsed YAML between sessions. Parsing hundreds of skills again would double every start.
 import { readFileSync } from "node:fs";
 import { codeOf } from "../../core/errors.ts";
 import { isObject } from "../../core/util/json.ts";
@@ -7,7 +7,7 @@ import { readYaml, type YamlReader, type YamlResult } from "./yaml.ts";
 
 const MAX_CHARACTERS = 1_000_000;
 
-/** These can hold credentials, which must not be copied. */
+/** Hooks and MCP servers can hold credentials, which must not be copied into the cache. */
 const NEVER_STORED = /(hooks?|servers?)["']?\s*:/i;
 
 export interface YamlCache {
@@ -46,14 +46,14 @@ function storedEntries(file: string): [string, YamlResult][] {
   }
 }
 
-/** The oldest entries give way. */
+/** Drops the oldest entries to stay within the size limit. */
 function store(file: string, entries: [string, YamlResult][]): void {
   let size = 0;
   const newest = entries.toReversed().filter(([source]) => (size += source.length) <= MAX_CHARACTERS);
   try {
     writeAtomically(file, JSON.stringify(newest.reverse()));
   } catch (error) {
-    // A folder that is missing or read-only costs only time.
+    // If the folder is missing or read-only, the next start parses again.
     if (!codeOf(error)) throw error;
   }
 }

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, userErrorMessage } from "../../core/errors.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { tryJson, Unreadable } from "../json.ts";
+import { ConfigFileError, tryJson } from "../json.ts";
 import { claudeHome } from "../locations.ts";
 import type { Problem } from "../types.ts";
 
@@ -15,7 +15,7 @@ export const ASK_ADMINISTRATOR = "Ask your administrator to correct it.";
 
 /**
  * Undefined if there is no policy. GAFFER_MANAGED_DIR counts only on a machine without one,
- * since a user could otherwise loosen the machine's policy with it. Throws Unreadable.
+ * since a user could otherwise loosen the machine's policy with it. Throws ConfigFileError.
  */
 export function findManagedFolder(env: Environment): string | undefined {
   if (process.platform === "darwin") refuseProfile();
@@ -23,17 +23,17 @@ export function findManagedFolder(env: Environment): string | undefined {
   if (!env.GAFFER_MANAGED_DIR) return undefined;
   const folder = resolve(env.GAFFER_MANAGED_DIR);
   if (existsSync(folder)) return folder;
-  throw new Unreadable(folder, "There is no such folder.", "Correct GAFFER_MANAGED_DIR, or unset it.");
+  throw new ConfigFileError(folder, "There is no such folder.", "Correct GAFFER_MANAGED_DIR, or unset it.");
 }
 
-/** Strongest first: the drop-in files from last to first, then the main file. Throws Unreadable. */
+/** Strongest first: the drop-in files from last to first, then the main file. Throws ConfigFileError. */
 export function managedSettingsFiles(folder: string): string[] {
   const dropIns = namesIn(join(folder, DROP_INS)).filter((name) => /^[^.].*\.json$/.test(name));
   const weakestFirst = ["managed-settings.json", ...dropIns.sort().map((name) => join(DROP_INS, name))];
   return weakestFirst.map((name) => join(folder, name)).reverse();
 }
 
-/** Claude Code keeps a copy of the policy that comes with its login. The user can change that, so it is no authority. */
+/** Warns of the policy that Claude Code caches from its login. The user can edit that file, so it is not enforced. */
 export async function remotePolicyProblems(env: Environment): Promise<Problem[]> {
   const path = join(claudeHome(env), "remote-settings.json");
   if (Object.keys((await tryJson(path, [])) ?? {}).length === 0) return [];
@@ -47,7 +47,7 @@ function namesIn(folder: string): string[] {
   } catch (error) {
     if (codeOf(error) === "ENOENT") return [];
     const message = `Cannot be read: ${userErrorMessage(error)}. It may hold managed settings, so no session starts.`;
-    throw new Unreadable(folder, message, ASK_ADMINISTRATOR);
+    throw new ConfigFileError(folder, message, ASK_ADMINISTRATOR);
   }
 }
 
@@ -58,5 +58,5 @@ function refuseProfile(): void {
   const profile = [join(root, username, PROFILE), join(root, PROFILE)].find(existsSync);
   if (!profile) return;
   const message = "Gaffer cannot read managed settings from a configuration profile, so no session starts.";
-  throw new Unreadable(profile, message, `Ask your administrator to deploy them in ${SYSTEM_FOLDER} instead.`);
+  throw new ConfigFileError(profile, message, `Ask your administrator to deploy them in ${SYSTEM_FOLDER} instead.`);
 }

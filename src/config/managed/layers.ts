@@ -1,4 +1,4 @@
-// Takes out of the other layers whatever the managed ones forbid, where being stronger is not enough.
+// Removes from the other layers what managed settings forbid. Precedence is not enough, since lists are joined.
 import { UsageError } from "../../core/errors.ts";
 import type { ConfigOptions } from "../options.ts";
 import { mergeLayers } from "../settings/layers.ts";
@@ -6,7 +6,7 @@ import type { Layer, Problem, Settings } from "../types.ts";
 import { bypassDisabledBy } from "./policy.ts";
 
 /** `layers` is strongest first, and so is the result. */
-export function underPolicy(layers: readonly Layer[], problems: Problem[]): Layer[] {
+export function applyManagedPolicy(layers: readonly Layer[], problems: Problem[]): Layer[] {
   const managed = mergeLayers(layers.filter(({ scope }) => scope === "managed"));
   const noBypass = bypassDisabledBy({ layers });
   return layers.map((layer) => {
@@ -39,7 +39,7 @@ function removeForbidden(settings: Settings, managed: Settings): string[] {
   if (managed.sandbox?.allowManagedReadPathsOnly) remove(settings.sandbox, "readable", "sandbox.");
   if (managed.allowManagedHooksOnly || managed.disableAllHooks) remove(settings, "statusLine");
   if (managed.availableModels) remove(settings, "availableModels");
-  // This setting outranks the variable, and would lead round the organisation's gateway.
+  // This setting outranks the variable, so it could bypass the organisation's gateway.
   if (managed.env?.ANTHROPIC_BASE_URL) remove(settings.providers?.anthropic, "baseUrl", "providers.anthropic.");
   return removed;
 }

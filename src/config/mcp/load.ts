@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isObject, type JsonObject } from "../../core/util/json.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { objectOf, readJson, stringsOf, tryJson, Unreadable } from "../json.ts";
+import { ConfigFileError, objectOf, readJson, stringsOf, tryJson } from "../json.ts";
 import { inMainCheckout, isInForce, type Project } from "../locations.ts";
 import { ASK_ADMINISTRATOR } from "../managed/files.ts";
 import { allowsScope } from "../managed/policy.ts";
@@ -15,7 +15,7 @@ import type { ClaudeState } from "../trust/claude-state.ts";
 import type { Config, McpServerSource, Scope } from "../types.ts";
 import type { ServerEntry } from "./validate.ts";
 
-interface Surroundings {
+interface McpInputs {
   options: ConfigOptions;
   env: Environment;
   cwd: string;
@@ -25,34 +25,33 @@ interface Surroundings {
 }
 
 /** Adds to the config's `problems` and `withheld`. */
-export async function loadMcpServers(config: Config, around: Surroundings): Promise<McpServerSource[]> {
-  const entries = await ofAdministrator(config, around.options);
+export async function loadMcpServers(config: Config, inputs: McpInputs): Promise<McpServerSource[]> {
+  const entries = await managedEntries(config, inputs.options);
   const given: ServerEntry[] = [];
-  for (const value of around.options.mcpConfig ?? []) {
-    const { path, raw } = await readOption(value, "--mcp-config", around.cwd, config);
+  for (const value of inputs.options.mcpConfig ?? []) {
+    const { path, raw } = await readOption(value, "--mcp-config", inputs.cwd, config);
     given.unshift(...entriesOf(serversIn(raw), "local", path));
   }
   entries.push(...given);
-  if (!around.options.strictMcpConfig) entries.push(...(await configured(config, around)));
-  return usableServers(entries, config, around.env);
+  if (!inputs.options.strictMcpConfig) entries.push(...(await configuredEntries(config, inputs)));
+  return usableServers(entries, config, inputs.env);
 }
 
 /** The servers that an agent's definition brings. Adds to the config's `problems`. */
 export function serversOfAgent(
   written: unknown,
-  origin: Pick<ServerEntry, "scope" | "path">,
+  source: Pick<ServerEntry, "scope" | "path">,
   config: Config,
   env: Environment,
 ) {
   const maps = [written].flat().filter(isObject).reverse();
-  const entries = maps.flatMap((map) => entriesOf(serversIn(map), origin.scope, origin.path));
+  const entries = maps.flatMap((map) => entriesOf(serversIn(map), source.scope, source.path));
   return usableServers(entries, config, env);
 }
 
 async function usableServers(entries: ServerEntry[], config: Config, env: Environment): Promise<McpServerSource[]> {
   if (entries.length === 0) return [];
-  const { checkServer } = await import("./validate.ts");
-  const { listThatBlocks } = await import("./policy.ts");
+  const { checkServer, blockingSetting } = await import("./validate.ts");
   const variables = { ...env, ...config.settings.env, CLAUDE_PROJECT_DIR: config.projectDir };
   const exclusive = managedServersFile(config);
   const blocked = ({ path, name }: ServerEntry, by: string) => {
@@ -65,7 +64,7 @@ async function usableServers(entries: ServerEntry[], config: Config, env: Enviro
     if (exclusive && entry.path !== exclusive) return blocked(entry, exclusive);
     if (!allowsScope(config, "mcp", entry.scope)) return blocked(entry, "strictPluginOnlyCustomization");
     const source = checkServer(entry, variables, config);
-    const list = source && listThatBlocks(source, config, env);
+    const list = source && blockingSetting(source, config, env);
     return list ? blocked(entry, list) : (source ?? []);
   });
 }
@@ -76,28 +75,28 @@ function managedServersFile({ managedFolder }: Config): string | undefined {
   return path && existsSync(path) ? path : undefined;
 }
 
-async function ofAdministrator(config: Config, { onUnreadable }: ConfigOptions): Promise<ServerEntry[]> {
+async function managedEntries(config: Config, { onUnreadable }: ConfigOptions): Promise<ServerEntry[]> {
   const path = managedServersFile(config);
   if (!path) return [];
   try {
     return entriesOf(serversIn((await readJson(path, config.problems)) ?? {}), "managed", path);
   } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
-    const refusal = new Unreadable(error.problem.path, error.problem.message, ASK_ADMINISTRATOR);
+    if (!(error instanceof ConfigFileError)) throw error;
+    const refusal = new ConfigFileError(error.problem.path, error.problem.message, ASK_ADMINISTRATOR);
     if (!onUnreadable) throw refusal;
     onUnreadable(refusal.problem);
     return [];
   }
 }
 
-async function configured(config: Config, { cwd, project, claude, plugins }: Surroundings): Promise<ServerEntry[]> {
+async function configuredEntries(config: Config, { cwd, project, claude, plugins }: McpInputs): Promise<ServerEntry[]> {
   const records = [...new Set([cwd, ...config.projectDirs])].map((dir) => objectOf(claude?.projects[dir]));
   const recorded = (key: string) => records.flatMap((record) => stringsOf(record[key]));
   const inState = (servers: unknown, scope: "local" | "user") =>
     claude && config.sources.includes(scope) ? entriesOf(objectOf(servers), scope, claude.path) : [];
   const all = [
     ...records.flatMap((record) => inState(record.mcpServers, "local")),
-    ...(config.sources.includes("project") ? await ofProject(config, project, recorded) : []),
+    ...(config.sources.includes("project") ? await projectEntries(config, project, recorded) : []),
     ...inState(claude?.mcpServers, "user"),
     ...plugins.flatMap(({ plugin, mcpServers }) =>
       mcpServers
@@ -109,7 +108,7 @@ async function configured(config: Config, { cwd, project, claude, plugins }: Sur
   return all.filter(({ name }) => !off.includes(name));
 }
 
-async function ofProject(config: Config, project: Project, recorded: (key: string) => string[]) {
+async function projectEntries(config: Config, project: Project, recorded: (key: string) => string[]) {
   const { enableAllProjectMcpServers, enabledMcpjsonServers = [], disabledMcpjsonServers = [] } = config.settings;
   const approved = [...enabledMcpjsonServers, ...recorded("enabledMcpjsonServers")];
   const rejected = [...disabledMcpjsonServers, ...recorded("disabledMcpjsonServers")];
@@ -128,7 +127,7 @@ async function ofProject(config: Config, project: Project, recorded: (key: strin
   return [];
 }
 
-/** The wrapper is optional. An entry beside it is a server too, rather than lost without a word. */
+/** The outer `mcpServers` key is optional. An object beside it counts as a server too, so that none is lost. */
 function serversIn({ $schema: _, ...json }: JsonObject): JsonObject {
   const { mcpServers, ...beside } = json;
   if (!isObject(mcpServers)) return json;

@@ -7,17 +7,17 @@ import { expandVariables } from "../variables.ts";
 const URL_PARTS = /^([^:/]+):\/\/([^/?#]+)(.*)$/s;
 
 /** The setting that keeps a server from starting, if one does. `env` is the host's, which no project can change. */
-export function listThatBlocks(source: McpServerSource, { settings, managed }: Config, env: Environment) {
+export function blockingSetting(source: McpServerSource, { settings, managed }: Config, env: Environment) {
   const expanded = (patterns: McpServerPattern[]) => expandVariables(patterns, { ...env, ...managed.env });
   const denied = expanded(settings.deniedMcpServers ?? []);
   if (denied.some((pattern) => matches(pattern, source, "deny"))) return "deniedMcpServers";
 
   const allowed = (managed.allowManagedMcpServersOnly ? managed : settings).allowedMcpServers;
   if (!allowed) return undefined;
-  // Anyone can give a server any name, so a name counts only where the list has nothing better.
-  const better = "url" in source.server ? "serverUrl" : "serverCommand";
-  const candidates = allowed.some((pattern) => pattern[better])
-    ? allowed.filter((pattern) => pattern[better])
+  // Anyone can give a server any name, so names count only if the list has no URL or command to compare.
+  const exactKey = "url" in source.server ? "serverUrl" : "serverCommand";
+  const candidates = allowed.some((pattern) => pattern[exactKey])
+    ? allowed.filter((pattern) => pattern[exactKey])
     : allowed;
   return expanded(candidates).some((pattern) => matches(pattern, source, "allow")) ? undefined : "allowedMcpServers";
 }

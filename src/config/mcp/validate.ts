@@ -1,17 +1,23 @@
 import * as z from "zod";
 import { isObject } from "../../core/util/json.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { nameOf, parsePartial } from "../settings/parse-partial.ts";
-import type { McpServerSetting, McpServerSource, Plugin, Report, Scope } from "../types.ts";
+import { formatPath, parsePartial } from "../settings/parse-partial.ts";
+import type { Diagnostics, McpServerSetting, McpServerSource, Plugin, Scope } from "../types.ts";
 import { expandVariables, pluginVariables } from "../variables.ts";
 
-/** Checks and expands one server. A flawed one is skipped whole: without one of its arguments it is another server. */
-export function checkServer(entry: ServerEntry, env: Environment, report: Report): McpServerSource | undefined {
+export { blockingSetting } from "./policy.ts";
+
+/** Checks and expands one server. An invalid one is skipped whole, since it must not run with an argument missing. */
+export function checkServer(
+  entry: ServerEntry,
+  env: Environment,
+  diagnostics: Diagnostics,
+): McpServerSource | undefined {
   const { name, scope, path, raw, plugin } = entry;
   const place = `${path} (${name})`;
   const skip = (cause: string): undefined => {
     const fix = 'A server has "command" with "args" and "env", or "url" with "type" and "headers".';
-    report.problems.push({ path: place, message: `The server is skipped: ${cause}.`, fix });
+    diagnostics.problems.push({ path: place, message: `The server is skipped: ${cause}.`, fix });
   };
   if (!isObject(raw)) return skip("it is not an object");
   const { disabled, ...fields } = raw;
@@ -19,18 +25,22 @@ export function checkServer(entry: ServerEntry, env: Environment, report: Report
   const isRemote = fields.type === undefined ? "url" in fields : fields.type !== "stdio";
   if (isRemote && (fields.type === undefined || /^streamable-?http$/i.test(String(fields.type)))) fields.type = "http";
 
-  const { value, flaws } = parsePartial(serverSchema(isRemote), fields);
-  const wrong = flaws.find((flaw) => flaw.expected);
-  if (wrong || !value) return skip(`${nameOf(wrong?.place ?? []) || "it"} ${wrong?.expected}`);
-  for (const flaw of flaws) {
-    report.remarks.push({ path: place, message: `"${nameOf(flaw.place)}" is not used.`, fix: "Correct or remove it." });
+  const { value, issues } = parsePartial(serverSchema(isRemote), fields);
+  const wrong = issues.find((issue) => issue.expected);
+  if (wrong || !value) return skip(`${formatPath(wrong?.place ?? []) || "it"} ${wrong?.expected}`);
+  for (const issue of issues) {
+    diagnostics.remarks.push({
+      path: place,
+      message: `"${formatPath(issue.place)}" is not used.`,
+      fix: "Correct or remove it.",
+    });
   }
 
   const unset = new Set<string>();
   const server = expandVariables(value, { ...env, ...pluginVariables(plugin) }, unset);
   if (unset.size > 0) {
     const message = `Not set, and so passed on as written: ${[...unset].join(", ")}.`;
-    report.problems.push({
+    diagnostics.problems.push({
       path: place,
       message,
       fix: "Set the variable, or give it a default after :- in the braces.",

@@ -9,7 +9,7 @@ import { gafferHome } from "../../platform/state.ts";
 import { objectOf, stringsOf, tryJson } from "../json.ts";
 import type { DefinitionFolder, Plugin, Problem } from "../types.ts";
 
-/** A map from one file, or from the manifest itself. */
+/** Hooks or servers by name, from one file or from the manifest itself. */
 interface Section {
   path: string;
   entries: JsonObject;

@@ -5,13 +5,13 @@ import type { JsonObject } from "../../core/util/json.ts";
 import { isFolder, isInside } from "../../platform/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
-import { userHome } from "../../platform/state.ts";
+import { expandHome } from "../../platform/state.ts";
 import { objectOf, tryJson } from "../json.ts";
 import { claudeHome } from "../locations.ts";
 import type { Config, Problem } from "../types.ts";
 import { type PluginContents, readPlugin } from "./contents.ts";
 
-interface Location {
+interface PluginLocation {
   root: string;
   name?: string;
   /** The marketplace's entry, which may stand in for a manifest. */
@@ -20,45 +20,49 @@ interface Location {
   isManaged?: boolean;
 }
 
-type Known = Pick<Config, "layers" | "settings" | "managed" | "projectDir" | "projectDirs" | "problems">;
+type PartialConfig = Pick<Config, "layers" | "settings" | "managed" | "projectDir" | "projectDirs" | "problems">;
 
 /** A plugin in `dirs` replaces an installed one of the same name, unless managed settings switch that on. */
-export async function loadPlugins(dirs: readonly string[], known: Known, env: Environment): Promise<PluginContents[]> {
+export async function loadPlugins(
+  dirs: readonly string[],
+  config: PartialConfig,
+  env: Environment,
+): Promise<PluginContents[]> {
   const missing = dirs.find((dir) => !isFolder(dir));
   if (missing) throw new UsageError(`There is no folder ${missing}. Give --plugin-dir the folder of a plugin.`);
-  const enabled = await locateEnabled(known, env);
-  const locations: Location[] = [
+  const enabled = await locateEnabled(config, env);
+  const locations: PluginLocation[] = [
     ...enabled.filter(({ isManaged }) => isManaged),
     ...dirs.map((root) => ({ root })),
     ...enabled.filter(({ isManaged }) => !isManaged),
   ];
   const plugins = new Map<string, PluginContents>();
   for (const { root, name, entry, isManaged } of locations) {
-    const contents = await readPlugin(realIfPresent(root), { ...(name && { name }), ...entry }, env, known.problems);
+    const contents = await readPlugin(realIfPresent(root), { ...(name && { name }), ...entry }, env, config.problems);
     if (isManaged) contents.hooks = contents.hooks.map((source) => ({ ...source, scope: "managed" }));
     if (!plugins.has(contents.plugin.name)) plugins.set(contents.plugin.name, contents);
   }
   return [...plugins.values()];
 }
 
-async function locateEnabled(known: Known, env: Environment): Promise<Location[]> {
-  const ids = Object.entries(known.settings.enabledPlugins ?? {}).flatMap(([id, on]) => (on ? [id] : []));
+async function locateEnabled(config: PartialConfig, env: Environment): Promise<PluginLocation[]> {
+  const ids = Object.entries(config.settings.enabledPlugins ?? {}).flatMap(([id, on]) => (on ? [id] : []));
   if (ids.length === 0) return [];
   const record = async (file: string) =>
-    objectOf(await tryJson(join(claudeHome(env), "plugins", file), known.problems));
+    objectOf(await tryJson(join(claudeHome(env), "plugins", file), config.problems));
   const installed = objectOf((await record("installed_plugins.json")).plugins);
-  const markets = { ...(await record("known_marketplaces.json")), ...known.settings.extraKnownMarketplaces };
-  const locations: Location[] = [];
+  const markets = { ...(await record("known_marketplaces.json")), ...config.settings.extraKnownMarketplaces };
+  const locations: PluginLocation[] = [];
   for (const id of ids) {
     const [, name = id, marketName = ""] = /^(.+)@([^@]+)$/.exec(id) ?? [];
     const market = objectOf(markets[marketName]);
-    const local = localFolder(market, known.projectDir, env);
-    const listed = await findInMarketplace(local ?? market.installLocation, name, known.problems);
-    const copy = installedCopy(installed[id], known.projectDirs);
+    const local = localFolder(market, config.projectDir, env);
+    const listed = await findInMarketplace(local ?? market.installLocation, name, config.problems);
+    const copy = installedCopy(installed[id], config.projectDirs);
     // A marketplace in a local folder runs in place; any other from its installed copy.
     const root = local ? (listed.root ?? copy) : copy;
-    if (root) locations.push({ root, name, entry: listed.entry, isManaged: known.managed.enabledPlugins?.[id] });
-    else known.problems.push(notInstalled(id, known));
+    if (root) locations.push({ root, name, entry: listed.entry, isManaged: config.managed.enabledPlugins?.[id] });
+    else config.problems.push(notInstalled(id, config));
   }
   return locations;
 }
@@ -66,10 +70,10 @@ async function locateEnabled(known: Known, env: Environment): Promise<Location[]
 function localFolder(market: JsonObject, projectDir: string, env: Environment): string | undefined {
   const { source, path } = objectOf(market.source);
   if (source !== "directory" || typeof path !== "string") return undefined;
-  return path.startsWith("~/") ? join(userHome(env), path.slice(2)) : resolve(projectDir, path);
+  return resolve(projectDir, expandHome(path, env));
 }
 
-async function findInMarketplace(folder: unknown, name: string, problems: Problem[]): Promise<Partial<Location>> {
+async function findInMarketplace(folder: unknown, name: string, problems: Problem[]): Promise<Partial<PluginLocation>> {
   if (typeof folder !== "string") return {};
   const market = await tryJson(join(folder, ".claude-plugin", "marketplace.json"), problems);
   const entry = [market?.plugins]
@@ -94,7 +98,7 @@ function installedCopy(record: unknown, projectDirs: readonly string[]): string 
   return paths.filter((path) => typeof path === "string").find(isFolder);
 }
 
-function notInstalled(id: string, { layers }: Known): Problem {
+function notInstalled(id: string, { layers }: PartialConfig): Problem {
   const layer = layers.find(({ settings }) => settings.enabledPlugins?.[id]);
   return {
     path: `${layer?.path} (enabledPlugins)`,

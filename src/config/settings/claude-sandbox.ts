@@ -1,28 +1,28 @@
-// Claude Code's sandbox settings, as Gaffer's.
+// Translates Claude Code's sandbox settings into Gaffer's.
 import { resolve } from "node:path";
 import { isObject, type JsonObject } from "../../core/util/json.ts";
 import { joinValues } from "../json.ts";
-import type { Layer, Report } from "../types.ts";
+import type { Diagnostics, LayerSource } from "../types.ts";
 
 /** Keys that only let more through or name a helper program. Without them Gaffer is no less strict. */
 const NOT_NEEDED =
   /^(autoAllowBashIfSandboxed|excludedCommands|allowUnsandboxedCommands|failIfUnavailable|ignoreViolations|enableWeaker\w+|allowAppleEvents|bwrapPath|socatPath|ripgrep)$/;
 const NETWORK_NOT_NEEDED = /^(allow(All)?UnixSockets|allowLocalBinding|allowMachLookup|tlsTerminate)$/;
 
-type Source = Omit<Layer, "settings">;
-
 /** What cannot be translated stays under a key that the schema does not know, and so is reported. */
-export function translateSandbox(written: JsonObject, source: Source, report: Report): JsonObject {
+export function translateSandbox(written: JsonObject, source: LayerSource, diagnostics: Diagnostics): JsonObject {
   const parts = Object.entries(written).map(([key, value]): JsonObject => {
-    // `enabled: false` says nothing of unattended work, so it is not `off`.
+    // `enabled: false` is not `off`, which would also take the sandbox away from unattended work.
     if (key === "enabled" && typeof value === "boolean") return value ? { mode: "on" } : {};
+    // Any other value is wrapped in a list, so that the schema rejects and reports it.
     if (key === "enabled") return { mode: [value] };
     if (key === "filesystem" && isObject(value)) return filesystemOf(value, source.root);
     if (key === "credentials" && isObject(value)) return credentialsOf(value, source.root);
-    if (key === "network" && isObject(value)) return networkOf(value, written.enabled !== false, source.path, report);
+    if (key === "network" && isObject(value))
+      return networkOf(value, written.enabled !== false, source.path, diagnostics);
     if (!NOT_NEEDED.test(key)) return { [key]: value };
     const message = "Not used: Gaffer's sandbox has no such setting.";
-    report.remarks.push({ path: `${source.path} (sandbox.${key})`, message, fix: "See docs/sandbox.md." });
+    diagnostics.remarks.push({ path: `${source.path} (sandbox.${key})`, message, fix: "See docs/sandbox.md." });
     return {};
   });
   return parts.reduce((all, part) => joinValues(all, part) as JsonObject, {});
@@ -59,7 +59,12 @@ function pathsOf(written: unknown, root: string, kind: "allow" | "deny"): unknow
 }
 
 /** Gaffer cannot let some hosts through and not others, so any limit on the network closes all of it. */
-function networkOf(written: JsonObject, enabled: boolean, path: string, { problems, remarks }: Report): JsonObject {
+function networkOf(
+  written: JsonObject,
+  enabled: boolean,
+  path: string,
+  { problems, remarks }: Diagnostics,
+): JsonObject {
   const limits = Object.entries(written).filter(([key, value]) => {
     if (key === "allowedDomains") return ![value].flat().includes("*");
     return !NETWORK_NOT_NEEDED.test(key) && [value].flat().some(Boolean);

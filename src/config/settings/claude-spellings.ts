@@ -1,18 +1,18 @@
-// What Claude Code spells differently. Both tools read these files, so "correct the key" would be no way out.
+// Translates the settings that Claude Code spells differently. Both tools read the same files, so both forms must work.
 import { isObject, type JsonObject } from "../../core/util/json.ts";
-import type { Layer, Report } from "../types.ts";
+import type { Diagnostics, LayerSource } from "../types.ts";
 import { translateSandbox } from "./claude-sandbox.ts";
 
-export function translated(raw: JsonObject, source: Omit<Layer, "settings">, report: Report): JsonObject {
+export function translateClaudeSettings(raw: JsonObject, source: LayerSource, diagnostics: Diagnostics): JsonObject {
   const { permissions, sandbox } = raw;
   return {
     ...raw,
-    ...(isObject(permissions) && { permissions: permissionsOf(permissions, source.path, report) }),
-    ...(isObject(sandbox) && { sandbox: translateSandbox(sandbox, source, report) }),
+    ...(isObject(permissions) && { permissions: permissionsOf(permissions, source.path, diagnostics) }),
+    ...(isObject(sandbox) && { sandbox: translateSandbox(sandbox, source, diagnostics) }),
   };
 }
 
-function permissionsOf(written: JsonObject, path: string, { remarks }: Report): JsonObject {
+function permissionsOf(written: JsonObject, path: string, { remarks }: Diagnostics): JsonObject {
   const { disableAutoMode: _, ...permissions } = written;
   const { disableBypassPermissionsMode: bypass } = permissions;
   if (typeof bypass === "boolean") permissions.disableBypassPermissionsMode = bypass ? "disable" : undefined;

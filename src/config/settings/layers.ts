@@ -3,16 +3,15 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { JsonObject } from "../../core/util/json.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { gafferHome } from "../../platform/state.ts";
-import { joinValues, parseJson, readJson, Unreadable } from "../json.ts";
+import { ConfigFileError, joinValues, parseJson, readJson } from "../json.ts";
 import { claudeHome, inMainCheckout, isInForce, type Project, projectFolders } from "../locations.ts";
 import { ASK_ADMINISTRATOR, findManagedFolder, managedSettingsFiles, remotePolicyProblems } from "../managed/files.ts";
 import type { ConfigOptions } from "../options.ts";
-import type { Layer, Report, Settings } from "../types.ts";
+import type { Diagnostics, Layer, LayerSource, Settings } from "../types.ts";
 
-type Source = Omit<Layer, "settings">;
-type RawLayer = Source & { raw: JsonObject };
+type RawLayer = LayerSource & { raw: JsonObject };
 
-/** Values that only make sense whole: half of one and half of another would be neither. */
+/** Settings that a stronger layer replaces whole, since a mix of two would make no sense. */
 const REPLACED_WHOLE =
   /^(verify\.checks|dispatch\.(contract|tracker)|statusLine|(lspServers|extraKnownMarketplaces)\..+)$/;
 
@@ -30,24 +29,24 @@ export async function readLayers(
   env: Environment,
   cwd: string,
   project: Project,
-  report: Report,
+  diagnostics: Diagnostics,
 ) {
   const sources: readonly string[] = options.settingSources ?? [];
-  const read = (files: Source[]) => readFiles(files, options, report);
-  const managedFolder = unlessUnreadable(options, () => findManagedFolder(env));
-  const managedPaths = managedFolder && unlessUnreadable(options, () => managedSettingsFiles(managedFolder));
+  const read = (files: LayerSource[]) => readFiles(files, options, diagnostics);
+  const managedFolder = catchFileError(options, () => findManagedFolder(env));
+  const managedPaths = managedFolder && catchFileError(options, () => managedSettingsFiles(managedFolder));
   const managed = await read((managedPaths || []).map((path) => ({ scope: "managed", path, root: project.dir })));
-  if (!managedFolder && sources.includes("user")) report.problems.push(...(await remotePolicyProblems(env)));
-  const given = await readGiven(options, cwd, report);
+  if (!managedFolder && sources.includes("user")) diagnostics.problems.push(...(await remotePolicyProblems(env)));
+  const given = await readGiven(options, cwd, diagnostics);
   const inProject = sources.length > 0 ? projectFiles(project, env) : [];
   const ofProject = await read(inProject.filter(({ scope }) => sources.includes(scope)));
   const ofUser = await read(sources.includes("user") ? userFiles(env) : []);
 
-  const anything = [...managed, ...given, ...ofProject, ...ofUser].some(({ raw }) => Object.keys(raw).length > 0);
-  const check = anything ? (await import("./validate.ts")).settingsChecker(report) : () => ({});
+  const hasSettings = [...managed, ...given, ...ofProject, ...ofUser].some(({ raw }) => Object.keys(raw).length > 0);
+  const check = hasSettings ? (await import("./validate.ts")).settingsChecker(diagnostics) : () => ({});
   const checked = (layers: RawLayer[]): Layer[] =>
     layers.map(({ raw, ...source }) => {
-      const settings = unlessUnreadable(options, () => check(raw, source));
+      const settings = catchFileError(options, () => check(raw, source));
       return { ...source, settings: settings ?? {} };
     });
   return {
@@ -59,18 +58,18 @@ export async function readLayers(
   };
 }
 
-/** Unreadable stops the start, unless the caller only wants to hear of it. */
-function unlessUnreadable<Value>({ onUnreadable }: ConfigOptions, read: () => Value): Value | undefined {
+/** Rethrows, unless the caller gave `onUnreadable` to collect such errors. */
+function catchFileError<Value>({ onUnreadable }: ConfigOptions, read: () => Value): Value | undefined {
   try {
     return read();
   } catch (error) {
-    if (!(error instanceof Unreadable) || !onUnreadable) throw error;
+    if (!(error instanceof ConfigFileError) || !onUnreadable) throw error;
     onUnreadable(error.problem);
     return undefined;
   }
 }
 
-function userFiles(env: Environment): Source[] {
+function userFiles(env: Environment): LayerSource[] {
   const roots = [...new Set([gafferHome(env), claudeHome(env)])];
   return roots.map((root) => ({ scope: "user", path: join(root, "settings.json"), root }));
 }
@@ -79,10 +78,10 @@ function userFiles(env: Environment): Source[] {
  * A worktree lacks what git does not track. So the main checkout's local settings count too, and its
  * shared ones where the worktree has none. Their rules are about the worktree's files.
  */
-function projectFiles(project: Project, env: Environment): Source[] {
+function projectFiles(project: Project, env: Environment): LayerSource[] {
   return project.levels.flatMap((root) => {
     const folders = [root, ...inMainCheckout(project, root)].flatMap((dir) => projectFolders(dir, env));
-    return [".gaffer", ".claude"].flatMap((name): Source[] => {
+    return [".gaffer", ".claude"].flatMap((name): LayerSource[] => {
       const files = (file: string) =>
         folders
           .flatMap((folder) => (basename(folder) === name ? [join(folder, file)] : []))
@@ -97,17 +96,21 @@ function projectFiles(project: Project, env: Environment): Source[] {
   });
 }
 
-async function readFiles(files: Source[], { onUnreadable }: ConfigOptions, report: Report): Promise<RawLayer[]> {
+async function readFiles(
+  files: LayerSource[],
+  { onUnreadable }: ConfigOptions,
+  diagnostics: Diagnostics,
+): Promise<RawLayer[]> {
   const layers: RawLayer[] = [];
   for (const file of files) {
     try {
-      const raw = await readJson(file.path, report.problems);
+      const raw = await readJson(file.path, diagnostics.problems);
       if (raw) layers.push({ ...file, raw });
     } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
+      if (!(error instanceof ConfigFileError)) throw error;
       const { path, message } = error.problem;
       const fix = file.scope === "managed" ? ASK_ADMINISTRATOR : error.problem.fix;
-      const refusal = new Unreadable(path, `${message} It may hold deny rules, so no session starts.`, fix);
+      const refusal = new ConfigFileError(path, `${message} It may hold deny rules, so no session starts.`, fix);
       if (!onUnreadable) throw refusal;
       onUnreadable(refusal.problem);
     }
@@ -115,21 +118,21 @@ async function readFiles(files: Source[], { onUnreadable }: ConfigOptions, repor
   return layers;
 }
 
-async function readGiven({ settings = [] }: ConfigOptions, cwd: string, report: Report): Promise<RawLayer[]> {
+async function readGiven({ settings = [] }: ConfigOptions, cwd: string, diagnostics: Diagnostics): Promise<RawLayer[]> {
   const layers: RawLayer[] = [];
   for (const one of [settings].flat()) {
-    const { path, isFile, raw } = await readOption(one, "--settings", cwd, report);
+    const { path, isFile, raw } = await readOption(one, "--settings", cwd, diagnostics);
     layers.unshift({ scope: "local", path, root: isFile ? dirname(path) : cwd, raw });
   }
   return layers;
 }
 
-/** An option that takes an object, its JSON text or a file's path. Throws Unreadable. */
-export async function readOption(value: object | string, flag: string, cwd: string, { problems }: Report) {
+/** An option that takes an object, its JSON text or a file's path. Throws ConfigFileError. */
+export async function readOption(value: object | string, flag: string, cwd: string, { problems }: Diagnostics) {
   if (typeof value !== "string") return { path: "(options)", isFile: false, raw: value as JsonObject };
   if (/^\s*[{[]/.test(value)) return { path: flag, isFile: false, raw: await parseJson(value, flag, problems) };
   const path = resolve(cwd, value);
   const raw = await readJson(path, problems);
-  if (!raw) throw new Unreadable(path, "There is no such file.", `Give ${flag} a file or a JSON object.`);
+  if (!raw) throw new ConfigFileError(path, "There is no such file.", `Give ${flag} a file or a JSON object.`);
   return { path, isFile: true, raw };
 }

@@ -13,8 +13,8 @@ export interface ValidationIssue {
 /** Stands in for a dropped item until the end, so that later items keep their index in messages. */
 const DROPPED = Symbol("dropped");
 
-/** `permissions.deny[2]`. */
-export function nameOf(place: JsonPath): string {
+/** For example `permissions.deny[2]`. */
+export function formatPath(place: JsonPath): string {
   return place.map((key, at) => (typeof key === "number" ? `[${key}]` : `${at ? "." : ""}${String(key)}`)).join("");
 }
 
@@ -22,64 +22,66 @@ export function nameOf(place: JsonPath): string {
 export function parsePartial<Value>(
   schema: z.ZodType<Value>,
   input: JsonObject,
-): { value?: Value; flaws: ValidationIssue[] } {
+): { value?: Value; issues: ValidationIssue[] } {
   const document = copyOf(input);
-  const flaws: ValidationIssue[] = [];
+  const issues: ValidationIssue[] = [];
   for (;;) {
     const { error } = schema.safeParse(document);
-    const issues = (error?.issues ?? []).flatMap(narrow).filter(({ path }) => !isDropped(document, path));
-    if (issues.length === 0) return { value: schema.parse(copyOf(document)), flaws };
-    const onePerPlace = new Map(issues.map((issue) => [JSON.stringify(issue.path), issue]));
+    const zodIssues = (error?.issues ?? []).flatMap(narrow).filter(({ path }) => !isDropped(document, path));
+    if (zodIssues.length === 0) return { value: schema.parse(copyOf(document)), issues };
+    const onePerPlace = new Map(zodIssues.map((issue) => [JSON.stringify(issue.path), issue]));
     for (const issue of onePerPlace.values()) {
-      if (isDropped(document, issue.path) || mend(document, issue)) continue;
-      const found = flawsOf(document, issue, flaws);
-      flaws.push(...found.flaws);
-      if (found.drop.some((place) => place.length === 0)) return { flaws };
+      if (isDropped(document, issue.path) || coerce(document, issue)) continue;
+      const found = describeIssue(document, issue, issues);
+      issues.push(...found.issues);
+      if (found.drop.some((place) => place.length === 0)) return { issues };
       for (const place of found.drop) put(document, place, DROPPED);
     }
   }
 }
 
-/** Of a union's alternatives, the one whose type the value has says what is really wrong. */
+/** For a union, returns the issues of the alternative that has the value's type, which are more precise. */
 function narrow(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   if (issue.code !== "invalid_union") return [issue];
   const meant = issue.errors.find((list) => list.every((one) => one.path.length > 0 || one.code !== "invalid_type"));
   return meant?.map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
 }
 
-/** What is plainly meant: one string for a list of them, and a number or switch as a variable's value. */
-function mend(document: unknown, issue: z.core.$ZodIssue): boolean {
+/** Turns a string into a list of one, or a number or boolean into a variable's text. Returns whether it did. */
+function coerce(document: unknown, issue: z.core.$ZodIssue): boolean {
   if (issue.code !== "invalid_type") return false;
   const value = valueAt(document, issue.path);
   const isVariable = issue.path.at(-2) === "env" || issue.path.at(-2) === "headers" || issue.path.at(-2) === "args";
   // Several arguments in one string would be passed as one.
-  if (issue.expected === "array" && typeof value === "string" && issue.path.at(-1) !== "args") {
-    put(document, issue.path, [value]);
-  } else if (isVariable && issue.expected === "string" && (typeof value === "number" || typeof value === "boolean")) {
-    put(document, issue.path, String(value));
-  } else return false;
-  return true;
+  const needsList = issue.expected === "array" && typeof value === "string" && issue.path.at(-1) !== "args";
+  const needsText = isVariable && issue.expected === "string" && ["number", "boolean"].includes(typeof value);
+  if (needsList) put(document, issue.path, [value]);
+  if (needsText) put(document, issue.path, String(value));
+  return needsList || needsText;
 }
 
-function flawsOf(
+function describeIssue(
   document: unknown,
   issue: z.core.$ZodIssue,
   known: ValidationIssue[],
-): { flaws: ValidationIssue[]; drop: JsonPath[] } {
+): { issues: ValidationIssue[]; drop: JsonPath[] } {
   const { path } = issue;
   if (issue.code === "unrecognized_keys") {
     const drop = issue.keys.map((key) => [...path, key]);
-    return { flaws: drop.map((place) => ({ place })), drop };
+    return { issues: drop.map((place) => ({ place })), drop };
   }
   if (valueAt(document, path) !== undefined) {
-    return { flaws: [{ place: path, expected: issue.message.replace(/^Invalid (input|option): /, "") }], drop: [path] };
+    return {
+      issues: [{ place: path, expected: issue.message.replace(/^Invalid (input|option): /, "") }],
+      drop: [path],
+    };
   }
-  // A key that is required takes its object with it. If it was there but wrong, one flaw tells of both.
+  // Without a required key the whole object is dropped. If the key was dropped as invalid, both make one issue.
   const parent = path.slice(0, -1);
-  const earlier = known.find((flaw) => nameOf(flaw.place) === nameOf(path));
+  const earlier = known.find(({ place }) => formatPath(place) === formatPath(path));
   const expected = `needs "${String(path.at(-1))}"`;
   if (earlier) Object.assign(earlier, { place: parent, expected: `${expected} (${earlier.expected})` });
-  return { flaws: earlier ? [] : [{ place: parent, expected }], drop: [parent] };
+  return { issues: earlier ? [] : [{ place: parent, expected }], drop: [parent] };
 }
 
 function valueAt(document: unknown, place: JsonPath): unknown {
@@ -89,7 +91,7 @@ function valueAt(document: unknown, place: JsonPath): unknown {
   );
 }
 
-/** Whether the place, or what holds it, is gone. */
+/** Whether the value, or one of its parents, has been dropped. */
 function isDropped(document: unknown, place: JsonPath): boolean {
   return place.some((_, at) => {
     const value = valueAt(document, place.slice(0, at + 1));

@@ -30,7 +30,7 @@ export function parseRule(rule: string): RuleParts | undefined {
   return specifier === undefined || specifier === "*" ? { tool } : { tool, specifier };
 }
 
-/** What is wrong with a rule and how to mend it, or undefined if it is sound. */
+/** What is wrong with a rule and how to fix it, or undefined if it is valid. */
 export function ruleProblem(rule: string): string | undefined {
   const advice = adviceOn(rule);
   return advice && `${JSON.stringify(rule)} is not a permission rule. ${advice}`;

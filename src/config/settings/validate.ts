@@ -1,15 +1,13 @@
 // Turns what a settings file holds into settings, and says what had to be left out.
 import { isObject, type JsonObject } from "../../core/util/json.ts";
 import { joinValues } from "../json.ts";
-import { brokenPolicy, judgeManagedFlaws } from "../managed/validate.ts";
+import { brokenPolicyError, checkManagedIssues } from "../managed/validate.ts";
 import { isMisspelling } from "../spelling.ts";
-import type { Layer, Report, Settings } from "../types.ts";
-import { translated } from "./claude-spellings.ts";
-import { nameOf, parsePartial, type ValidationIssue } from "./parse-partial.ts";
+import type { Diagnostics, LayerSource, Settings } from "../types.ts";
+import { translateClaudeSettings } from "./claude-spellings.ts";
+import { formatPath, parsePartial, type ValidationIssue } from "./parse-partial.ts";
 import { ruleProblem } from "./rule-syntax.ts";
 import { settingsSchema } from "./schema.ts";
-
-type Source = Omit<Layer, "settings">;
 
 const RULE_LISTS = ["allow", "ask", "deny"] as const;
 
@@ -40,45 +38,45 @@ const MISPLACED: [RegExp, string][] = [
   [/^apiKeyHelper$/, "Put the key into an environment variable."],
 ];
 
-/** Returns a checker, so that one schema serves all the files of a session. It throws Unreadable for a broken policy. */
-export function settingsChecker(report: Report): (raw: JsonObject, source: Source) => Settings {
+/** Builds the schema once for all files. The checker throws ConfigFileError for an invalid managed restriction. */
+export function settingsChecker(diagnostics: Diagnostics): (raw: JsonObject, source: LayerSource) => Settings {
   const schema = settingsSchema();
   return ({ $schema: _, ...raw }, source) => {
-    const meant = withGuardsAsMeant(raw, "", source.path, report);
-    const { value: settings = {}, flaws } = parsePartial(schema, translated(meant, source, report));
+    const meant = correctGuardKeys(raw, "", source.path, diagnostics);
+    const { value: settings = {}, issues } = parsePartial(schema, translateClaudeSettings(meant, source, diagnostics));
     const known = Object.keys(schema.shape);
-    if (source.scope === "managed") report.problems.push(...judgeManagedFlaws(flaws, source.path));
-    else for (const flaw of flaws) reportFlaw(flaw, known, source.path, report);
-    dropBadRules(settings, source, report);
+    if (source.scope === "managed") diagnostics.problems.push(...checkManagedIssues(issues, source.path));
+    else for (const issue of issues) reportIssue(issue, known, source.path, diagnostics);
+    dropBadRules(settings, source, diagnostics);
     return settings;
   };
 }
 
-function withGuardsAsMeant(section: JsonObject, prefix: string, path: string, report: Report): JsonObject {
+function correctGuardKeys(section: JsonObject, prefix: string, path: string, diagnostics: Diagnostics): JsonObject {
   const guards = GUARD_KEYS[prefix];
   if (!guards) return section;
   const values = new Map<string, unknown>();
   for (const [written, value] of Object.entries(section)) {
     const key = guards.find((guard) => isMisspelling(written, guard)) ?? written;
     if (key !== written) {
-      report.problems.push({
+      diagnostics.problems.push({
         path: `${path} (${prefix}${written})`,
         message: `Read as "${key}".`,
         fix: "Correct the key.",
       });
     }
-    const inner = isObject(value) ? withGuardsAsMeant(value, `${prefix}${key}.`, path, report) : value;
+    const inner = isObject(value) ? correctGuardKeys(value, `${prefix}${key}.`, path, diagnostics) : value;
     values.set(key, joinValues(values.get(key), inner));
   }
   return Object.fromEntries(values);
 }
 
-function reportFlaw(flaw: ValidationIssue, known: string[], path: string, report: Report): void {
-  const fix = fixFor(flaw, known);
-  const place = `${path} (${nameOf(flaw.place)})`;
-  const message = flaw.expected ? `Skipped: ${flaw.expected}.` : "Skipped: Gaffer has no such setting.";
-  if (fix) report.problems.push({ path: place, message, fix });
-  else report.remarks.push({ path: place, message, fix: "Nothing to do if it is meant for another tool." });
+function reportIssue(issue: ValidationIssue, known: string[], path: string, diagnostics: Diagnostics): void {
+  const fix = fixFor(issue, known);
+  const place = `${path} (${formatPath(issue.place)})`;
+  const message = issue.expected ? `Skipped: ${issue.expected}.` : "Skipped: Gaffer has no such setting.";
+  if (fix) diagnostics.problems.push({ path: place, message, fix });
+  else diagnostics.remarks.push({ path: place, message, fix: "Nothing to do if it is meant for another tool." });
 }
 
 /** Undefined for a key that is most likely one of Claude Code's own, of which there are many. */
@@ -90,16 +88,16 @@ function fixFor({ place, expected }: ValidationIssue, known: string[]): string |
   return meant ? `Did you mean "${meant}"?` : MISPLACED.find(([pattern]) => pattern.test(key))?.[1];
 }
 
-function dropBadRules({ permissions }: Settings, { path, scope }: Source, { problems }: Report): void {
+function dropBadRules({ permissions }: Settings, { path, scope }: LayerSource, { problems }: Diagnostics): void {
   for (const list of RULE_LISTS) {
     if (!permissions?.[list]) continue;
     permissions[list] = permissions[list].filter((rule) => {
       const problem = ruleProblem(rule);
-      if (problem && scope === "managed" && list !== "allow")
-        throw brokenPolicy(`${path} (permissions.${list})`, problem);
-      const fix = "Correct the rule.";
-      if (problem) problems.push({ path: `${path} (permissions.${list})`, message: `Skipped: ${problem}`, fix });
-      return !problem;
+      if (!problem) return true;
+      const where = `${path} (permissions.${list})`;
+      if (scope === "managed" && list !== "allow") throw brokenPolicyError(where, problem);
+      problems.push({ path: where, message: `Skipped: ${problem}`, fix: "Correct the rule." });
+      return false;
     });
   }
 }

@@ -7,7 +7,7 @@ import type { Layer, Problem, Withheld } from "../types.ts";
 const always = () => true;
 
 /**
- * All that holds without trust: it runs nothing, sends nothing elsewhere, and loosens no guard.
+ * The settings that apply without trust: they run nothing, send nothing elsewhere, and loosen no guard.
  * Whatever is not listed needs trust, so a new setting is safe before anyone has thought about it.
  */
 const HARMLESS: Record<string, (value: unknown) => boolean> = {
@@ -48,7 +48,7 @@ const HARMLESS: Record<string, (value: unknown) => boolean> = {
   "dispatch.protectedPaths": always,
 };
 
-/** Left out like the rest, as they could undo a stricter choice of the user's, but no reason to refuse a run. */
+/** Default values. They are dropped, as they could undo a user's stricter choice, but a run is not refused for them. */
 const DEFAULTS: JsonObject = {
   autoMemoryEnabled: true,
   disableAllHooks: false,
@@ -87,7 +87,7 @@ export function withoutBypass(layer: Layer, problems: Problem[]): Layer {
   return { ...layer, settings: { ...layer.settings, permissions } };
 }
 
-export function refusalOf(folder: string, withheld: readonly Withheld[]): UsageError {
+export function untrustedFolderError(folder: string, withheld: readonly Withheld[]): UsageError {
   const paths = [...new Set(withheld.map(({ path }) => path))];
   const partsOf = (file: string) => withheld.flatMap(({ path, what }) => (path === file ? [what] : []));
   const lines = paths.slice(0, 20).map((path) => `  ${path}: ${partsOf(path).join(", ")}`);
@@ -101,7 +101,7 @@ export function refusalOf(folder: string, withheld: readonly Withheld[]): UsageE
   );
 }
 
-export function problemOf({ path, what }: Withheld): Problem {
+export function withheldProblem({ path, what }: Withheld): Problem {
   return {
     path,
     message: `Not in force until the folder is trusted: ${what}.`,

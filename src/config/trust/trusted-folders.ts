@@ -7,7 +7,7 @@ import { withLock } from "../../platform/lock.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import { gafferHome, makePrivateDir } from "../../platform/state.ts";
-import { objectOf, readJson, Unreadable } from "../json.ts";
+import { ConfigFileError, objectOf, readJson } from "../json.ts";
 import { findProject, type Project } from "../locations.ts";
 import type { Problem } from "../types.ts";
 import type { ClaudeState } from "./claude-state.ts";
@@ -22,7 +22,7 @@ const trustFile = (env: Environment) => join(gafferHome(env), "trust.json");
  */
 export async function isTrusted(project: Project, env: Environment, claude: ClaudeState, problems: Problem[]) {
   const records = await readRecords(trustFile(env)).catch((error): undefined => {
-    if (!(error instanceof Unreadable)) throw error;
+    if (!(error instanceof ConfigFileError)) throw error;
     problems.push({ ...error.problem, message: `${error.problem.message} No folder counts as trusted.` });
   });
   if (!records) return false;
@@ -55,7 +55,7 @@ async function readRecords(file: string): Promise<JsonObject> {
   const stored = await readJson(file, []);
   if (!stored) return {};
   if (stored.version === VERSION && isObject(stored.folders)) return stored.folders;
-  throw new Unreadable(file, `It is not in format version ${VERSION}.`, "Update Gaffer, or move the file away.");
+  throw new ConfigFileError(file, `It is not in format version ${VERSION}.`, "Update Gaffer, or move the file away.");
 }
 
 function withParents(folder: string): string[] {

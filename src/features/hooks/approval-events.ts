@@ -6,16 +6,16 @@ import type { Call } from "../../core/tools/call.ts";
 import { modeTopic, PERMISSION_MODES } from "../../core/tools/permission-mode.ts";
 import { effectOf } from "../../core/tools/tool.ts";
 import { isObject } from "../../core/util/json.ts";
+import type { HookSession } from "./dependencies.ts";
 import { type HookEngine, reasonsOf } from "./engine.ts";
-import type { Finished } from "./run.ts";
-import type { HookSession } from "./setup.ts";
+import type { FinishedHook } from "./run.ts";
 
 type Approval = Extract<Question, { kind: "approval" }>;
 
 export function approvalEvents(
   { host, services }: HookSession,
   engine: HookEngine,
-  escalated: Set<string>,
+  askedByHook: Set<string>,
 ): NonNullable<Extension["aroundAsk"]> {
   function callOf({ callId: id, tool: name, input }: Approval): Call | undefined {
     const tool = host.tools().find((one) => one.name === name);
@@ -25,28 +25,27 @@ export function approvalEvents(
   async function askHooks(question: Approval): Promise<Answer | undefined> {
     const permission_suggestions = suggestionsOf(question.rules ?? []);
     const fields = { tool_name: question.tool, tool_input: question.input, permission_suggestions };
-    const verdicts = await engine.fire("PermissionRequest", fields, { call: callOf(question) });
-    const reason = reasonsOf(verdicts, "block") ?? reasonsOf(verdicts, "stop");
+    const decisions = await engine.fire("PermissionRequest", fields, { call: callOf(question) });
+    const reason = reasonsOf(decisions, "block") ?? reasonsOf(decisions, "stop");
     if (reason) return { allow: false, reason };
-    const allowing = verdicts.filter((one) => one.permission === "allow");
+    const allowing = decisions.filter((one) => one.permission === "allow");
     if (allowing.length === 0) return undefined;
-    for (const verdict of allowing) for (const update of verdict.updatedPermissions ?? []) apply(verdict, update);
+    for (const decision of allowing)
+      for (const update of decision.updatedPermissions ?? []) applyUpdate(decision, update);
     return { allow: true, input: allowing.findLast((one) => one.updatedInput)?.updatedInput };
   }
 
   /** An update lasts for the session, whatever its `destination`. */
-  function apply({ title }: Finished, update: unknown) {
+  function applyUpdate({ title }: FinishedHook, update: unknown) {
     const { type, behavior, rules, mode: named } = objectOf(update);
     const mode = PERMISSION_MODES.find((one) => one === named && one !== "bypassPermissions");
     if (type === "setMode" && mode) host.log.append(modeTopic.note(mode));
-    else if (type === "addRules" && behavior === "allow" && Array.isArray(rules))
+    else if (type === "addRules" && behavior === "allow" && Array.isArray(rules)) {
       services.grant(rules.filter(isObject).map(ruleText));
-    else
-      host.emit({
-        type: "notice",
-        level: "warning",
-        text: `${title} asked for a change that Gaffer does not make: ${JSON.stringify(update)}`,
-      });
+    } else {
+      const text = `${title} asked for a change that Gaffer does not make: ${JSON.stringify(update)}`;
+      host.emit({ type: "notice", level: "warning", text });
+    }
   }
 
   return async (question, next) => {
@@ -61,16 +60,20 @@ export function approvalEvents(
             from: question.from,
           }
         : question;
-    // A child's request has met these hooks in the child, and one hook does not answer for another's "ask".
-    if (approval.kind === "approval" && !approval.from && !escalated.delete(approval.callId)) {
+    // Skipped for a child's request, as these hooks ran in the child, and if a PreToolUse hook asked for the user.
+    if (approval.kind === "approval" && !approval.from && !askedByHook.delete(approval.callId)) {
       const answer = await askHooks(approval);
       if (answer) return answer;
     }
     if (!host.attended) return next(question);
     const need = question.kind === "approval" ? `permission to use ${question.tool}` : "answer";
     const notification_type = question.kind === "choice" ? "elicitation_dialog" : "permission_prompt";
-    // The user does not wait for a sound to finish playing.
-    engine.announce("Notification", { message: `Gaffer needs your ${need}`, title: "Gaffer", notification_type });
+    // In the background, so that a hook that plays a sound does not delay the question.
+    engine.fireInBackground("Notification", {
+      message: `Gaffer needs your ${need}`,
+      title: "Gaffer",
+      notification_type,
+    });
     return next(question);
   };
 }

@@ -1,19 +1,19 @@
-// Fires an event: its hooks run side by side, and their verdicts come back in the order of the settings.
+// Fires an event: its hooks run side by side, and their decisions come back in the order of the settings.
 
 import { messageOf } from "../../core/errors.ts";
 import { withdrawalTopic } from "../../core/log/conversation.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
 import { oneLine } from "../../core/util/text.ts";
+import type { HookSession } from "./dependencies.ts";
 import { createInjector, type Injector } from "./injection.ts";
 import { type Fields, payloadBuilder } from "./payload.ts";
 import type { Registry } from "./registry.ts";
-import { type Finished, type Firing, runHook } from "./run.ts";
+import { type FinishedHook, type HookInvocation, runHook } from "./run.ts";
 import { type HookEvent, type HookHandler, MATCHED_FIELD } from "./schema.ts";
-import type { HookSession } from "./setup.ts";
 
 /** How long hooks get when the run or the session is already over. */
-export const PARTING_MS = 1_500;
+export const SHUTDOWN_GRACE_MS = 1_500;
 /** How often background hooks may wake the model before the user speaks again. */
 const MAX_REWAKES = 8;
 
@@ -24,15 +24,16 @@ interface FireOptions {
 }
 
 export interface HookEngine extends Injector {
-  /** Runs the hooks and shows the user what they said. What their verdicts do is up to the caller. */
-  consult(event: HookEvent, fields: Fields, options?: FireOptions): Promise<Finished[]>;
+  /** Runs the hooks and shows the user what they said. The caller acts on their decisions. */
+  run(event: HookEvent, fields: Fields, options?: FireOptions): Promise<FinishedHook[]>;
   /** Passes on the hooks' context, and ends the run if one asks for that. */
-  obey(verdicts: readonly Finished[]): void;
-  /** Both of the above. */
-  fire(event: HookEvent, fields: Fields, options?: FireOptions): Promise<Finished[]>;
+  apply(decisions: readonly FinishedHook[]): void;
+  /** `run`, then `apply`. */
+  fire(event: HookEvent, fields: Fields, options?: FireOptions): Promise<FinishedHook[]>;
   /** Fires an event whose hooks decide nothing, and does not wait for them. */
-  announce(event: HookEvent, fields: Fields): void;
-  userSpoke(): void;
+  fireInBackground(event: HookEvent, fields: Fields): void;
+  /** Call when the user sends a prompt. */
+  resetRewakes(): void;
   /** Gives background hooks a moment to finish, then ends them. */
   close(): Promise<void>;
 }
@@ -54,76 +55,79 @@ export function createEngine(session: HookSession, registry: Registry): HookEngi
     background.add(running);
   }
 
-  function show({ title, warning, block, systemMessage }: Finished) {
+  function show({ title, warning, block, systemMessage }: FinishedHook) {
     if (warning) notify("warning", `${title} ${warning}`);
     if (block) notify("warning", `${title} blocked: ${oneLine(block, 500)}`);
     if (systemMessage) notify("info", systemMessage);
   }
 
-  async function runInBackground(handler: Extract<HookHandler, { type: "command" }>, firing: Firing) {
+  async function runInBackground(handler: Extract<HookHandler, { type: "command" }>, invocation: HookInvocation) {
     const { promptId } = host;
-    const finished = await runHook(session, handler, { ...firing, signal: closing.signal });
+    const finished = await runHook(session, handler, { ...invocation, signal: closing.signal });
     const { code, stdout, stderr = "" } = finished.reply;
     const { title, context, block } = finished;
-    if (closing.signal.aborted)
+    if (closing.signal.aborted) {
       return notify("warning", `${title} was still running as the session closed, and was ended.`);
+    }
+    // The output is dropped if the prompt that it is about has since been withdrawn.
     const isForPrompt = handler.event === "UserPromptSubmit" || handler.event === "UserPromptExpansion";
     const withdrawals = isForPrompt ? host.log.entries.flatMap((entry) => withdrawalTopic.read(entry) ?? []) : [];
     if (withdrawals.some((withdrawal) => withdrawal.promptId === promptId)) return;
     if (handler.asyncRewake && code === 2) {
       const text = `${title} reports:\n${stderr.trim() || stdout.trim()}`;
       notify("warning", oneLine(text, 500));
-      return injector.tell(finished, text, { passive: ++rewakes > MAX_REWAKES });
+      return injector.addFeedback(finished, text, { passive: ++rewakes > MAX_REWAKES });
     }
     show({ ...finished, block: undefined });
     if (block) notify("warning", `${title} is async, so it cannot block: ${oneLine(block, 500)}`);
-    if (context) injector.inform(finished, context);
+    if (context) injector.addContext(finished, context);
   }
 
-  const consult: HookEngine["consult"] = async (event, fields, { call, signal = host.signal, ...options } = {}) => {
+  const run: HookEngine["run"] = async (event, fields, { call, signal = host.signal, ...options } = {}) => {
     const field = MATCHED_FIELD[event];
     const match = options.match ?? (field && String(fields[field] ?? ""));
     const handlers = await registry.select(event, match, call);
     if (handlers.length === 0) return [];
-    const firing = { name: match ? `${event}:${match}` : event, payload: payloadFor(event, fields), signal };
-    const awaited: Promise<Finished>[] = [];
+    const invocation = { name: match ? `${event}:${match}` : event, payload: payloadFor(event, fields), signal };
+    const awaited: Promise<FinishedHook>[] = [];
     for (const handler of handlers) {
-      if (handler.type === "command" && (handler.async || handler.asyncRewake)) track(runInBackground(handler, firing));
-      else awaited.push(runHook(session, handler, firing));
+      if (handler.type === "command" && (handler.async || handler.asyncRewake))
+        track(runInBackground(handler, invocation));
+      else awaited.push(runHook(session, handler, invocation));
     }
-    const verdicts = await Promise.all(awaited);
-    verdicts.forEach(show);
-    return verdicts;
+    const decisions = await Promise.all(awaited);
+    decisions.forEach(show);
+    return decisions;
   };
 
-  const obey: HookEngine["obey"] = (verdicts) => {
-    for (const verdict of verdicts) if (verdict.context) injector.inform(verdict, verdict.context);
-    const stop = reasonsOf(verdicts, "stop");
+  const apply: HookEngine["apply"] = (decisions) => {
+    for (const decision of decisions) if (decision.context) injector.addContext(decision, decision.context);
+    const stop = reasonsOf(decisions, "stop");
     if (stop) host.halt("stopped", stop);
   };
 
   return {
     ...injector,
-    consult,
-    obey,
+    run,
+    apply,
     async fire(event, fields, options) {
-      const verdicts = await consult(event, fields, options);
-      obey(verdicts);
-      return verdicts;
+      const decisions = await run(event, fields, options);
+      apply(decisions);
+      return decisions;
     },
-    announce: (event, fields) => track(consult(event, fields, { signal: closing.signal })),
-    userSpoke() {
+    fireInBackground: (event, fields) => track(run(event, fields, { signal: closing.signal })),
+    resetRewakes() {
       rewakes = 0;
     },
     async close() {
       const all = Promise.allSettled(background);
-      await unlessAborted(all, AbortSignal.abort(), PARTING_MS).catch(() => closing.abort());
+      await unlessAborted(all, AbortSignal.abort(), SHUTDOWN_GRACE_MS).catch(() => closing.abort());
       await all;
     },
   };
 }
 
 /** Every hook's reason of one kind, each after the hook's name. Undefined if there is none. */
-export function reasonsOf(verdicts: readonly Finished[], kind: "block" | "stop"): string | undefined {
-  return verdicts.flatMap((one) => (one[kind] ? [`${one.title}: ${one[kind]}`] : [])).join("\n") || undefined;
+export function reasonsOf(decisions: readonly FinishedHook[], kind: "block" | "stop"): string | undefined {
+  return decisions.flatMap((one) => (one[kind] ? [`${one.title}: ${one[kind]}`] : [])).join("\n") || undefined;
 }

@@ -6,31 +6,32 @@ interface EventRules {
   blocks?: true;
   /** Which output reaches the model: `additionalContext` alone, or plain text as well. */
   context?: "json" | "text";
-  /** Which facts about the session the payload adds. */
-  facts?: readonly ("mode" | "model")[];
+  /** Which details of the session the payload adds. */
+  extraFields?: readonly ("mode" | "model")[];
   /** Gets CLAUDE_ENV_FILE. */
   envFile?: true;
-  /** Never fires in a child: these are how a parent's injections would come back. */
+  /** Never fires in a child, which must start without the context that hooks gave its parent. */
   parentOnly?: true;
+  /** A shorter default time-out. */
   seconds?: number;
 }
 
-const facts = ["mode", "model"] as const;
+const extraFields = ["mode", "model"] as const;
 
 export const EVENT_RULES: Record<HookEvent, EventRules> = {
   Setup: { context: "json", envFile: true, parentOnly: true },
   SessionStart: { context: "text", envFile: true, parentOnly: true },
   SessionEnd: { parentOnly: true, seconds: 1.5 },
   InstructionsLoaded: {},
-  UserPromptSubmit: { blocks: true, context: "text", facts: ["mode"], parentOnly: true, seconds: 30 },
-  UserPromptExpansion: { blocks: true, context: "text", facts: ["mode"], parentOnly: true },
-  PreToolUse: { blocks: true, context: "json", facts },
-  PermissionRequest: { facts },
-  PostToolUse: { blocks: true, context: "json", facts },
-  PostToolUseFailure: { blocks: true, context: "json", facts },
-  PostToolBatch: { blocks: true, context: "json", facts },
-  Stop: { blocks: true, context: "json", facts, parentOnly: true },
-  StopFailure: { facts: ["model"], parentOnly: true },
+  UserPromptSubmit: { blocks: true, context: "text", extraFields: ["mode"], parentOnly: true, seconds: 30 },
+  UserPromptExpansion: { blocks: true, context: "text", extraFields: ["mode"], parentOnly: true },
+  PreToolUse: { blocks: true, context: "json", extraFields },
+  PermissionRequest: { extraFields },
+  PostToolUse: { blocks: true, context: "json", extraFields },
+  PostToolUseFailure: { blocks: true, context: "json", extraFields },
+  PostToolBatch: { blocks: true, context: "json", extraFields },
+  Stop: { blocks: true, context: "json", extraFields, parentOnly: true },
+  StopFailure: { extraFields: ["model"], parentOnly: true },
   Notification: { parentOnly: true },
   CwdChanged: { envFile: true },
   TaskCreated: { blocks: true },
@@ -38,7 +39,7 @@ export const EVENT_RULES: Record<HookEvent, EventRules> = {
   PreCompact: { blocks: true },
   PostCompact: {},
   SubagentStart: { context: "json" },
-  SubagentStop: { blocks: true, context: "json", facts },
+  SubagentStop: { blocks: true, context: "json", extraFields },
   TeammateIdle: { blocks: true },
   WorktreeCreate: { blocks: true },
   WorktreeRemove: { blocks: true },

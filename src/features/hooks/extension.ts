@@ -1,16 +1,13 @@
 // The part of the feature that every session loads. The rest is loaded once there is a hook to run.
 import type { Extension, ExtensionFactory } from "../../core/extension.ts";
+import type { HookDependencies } from "./dependencies.ts";
 import type { Hooks } from "./seams.ts";
-import type { HookSetup } from "./setup.ts";
 import { type AddedHooks, addedHooksTopic } from "./topics.ts";
 
-export function hooksExtension(setup: HookSetup, given: readonly AddedHooks[]): ExtensionFactory {
-  const { config, services } = setup;
+export function hooksExtension(dependencies: HookDependencies, given: readonly AddedHooks[]): ExtensionFactory {
+  const { config, services } = dependencies;
   // The log may be from a session in which the project was still trusted.
   const isAllowed = ({ source }: AddedHooks) => config.trusted || source.scope !== "project";
-  // Other parts may add hooks before the session exists.
-  const early = given.filter(isAllowed);
-  services.addHooks = (source) => void early.push({ source });
 
   return (host): Extension => {
     const added = host.log.entries.flatMap((entry) => addedHooksTopic.read(entry) ?? []).filter(isAllowed);
@@ -20,17 +17,19 @@ export function hooksExtension(setup: HookSetup, given: readonly AddedHooks[]): 
 
     const load = () =>
       (loading ??= import("./seams.ts").then(({ createHooks }) =>
-        createHooks({ ...setup, host, shellFolder: () => shellFolder }, added),
+        createHooks({ ...dependencies, host, shellFolder: () => shellFolder }, added),
       ));
-    const hooks = () => (config.hooks.length + added.length > 0 || setup.inProcess ? load() : undefined);
+    const hooks = () => (config.hooks.length + added.length > 0 || dependencies.inProcess ? load() : undefined);
     const add = (more: AddedHooks) => {
       if (!more.source.hooks || added.some((known) => JSON.stringify(known) === JSON.stringify(more))) return;
       added.push(more);
       host.log.append(addedHooksTopic.note(more));
     };
 
-    early.forEach(add);
-    services.addHooks = (source, inherited) => void (isAllowed({ source }) && add({ source, inherited }));
+    given.filter(isAllowed).forEach(add);
+    services.addHooks = (source, inherited) => {
+      if (isAllowed({ source })) add({ source, inherited });
+    };
     services.fireHook = async (event, fields, match) => {
       if (event === "CwdChanged" && typeof fields.new_cwd === "string") shellFolder = fields.new_cwd;
       return (await hooks())?.fireHook(event, fields, match) ?? { output: [] };

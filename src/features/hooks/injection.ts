@@ -1,13 +1,13 @@
-// How hooks' words reach the model: capped one by one, budgeted together, and not repeated.
+// Adds hooks' output to the model's context: each is capped, all share a budget, and repeats become a short reminder.
 import { join } from "node:path";
 import { keysInView } from "../../core/log/conversation.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { hashOf } from "../../core/util/hash.ts";
 import { head, oneLine } from "../../core/util/text.ts";
 import { writeAtomically } from "../../platform/files.ts";
+import type { HookSession } from "./dependencies.ts";
 import { labelOf } from "./registry.ts";
-import type { Finished } from "./run.ts";
-import type { HookSession } from "./setup.ts";
+import type { FinishedHook } from "./run.ts";
 
 const MAX_CHARS = 10_000;
 const PREVIEW_CHARS = 2_000;
@@ -19,9 +19,9 @@ const MIN_BUDGET_TOKENS = 1_000;
 
 export interface Injector {
   /** Adds context to the next request. */
-  inform(from: Finished, text: string): void;
-  /** Passes on what the model must act on. It is never dropped for a reminder, nor cut to nothing. */
-  tell(from: Finished, text: string, options: { passive: boolean }): void;
+  addContext(from: FinishedHook, text: string): void;
+  /** Passes on what the model must act on. It is never replaced by a reminder, nor cut to nothing. */
+  addFeedback(from: FinishedHook, text: string, options: { passive: boolean }): void;
 }
 
 export function createInjector({ host, config, state }: HookSession): Injector {
@@ -31,7 +31,7 @@ export function createInjector({ host, config, state }: HookSession): Injector {
   const queued = new Set<{ key?: string; cost: number }>();
   const inView = keysInView(host.log);
 
-  /** Says where the model can read the whole text. Without room on disk, what is shown must do. */
+  /** Says where the model can read the whole text. Empty if the file cannot be written. */
   function pointerTo(text: string): string {
     try {
       const path = join(state.dir("session", "output"), `hook-${hashOf(text)}.txt`);
@@ -42,20 +42,18 @@ export function createInjector({ host, config, state }: HookSession): Injector {
     }
   }
 
-  function shorten({ title }: Finished, text: string, length: number, why: string): string {
+  function shorten({ title }: FinishedHook, text: string, length: number, why: string): string {
     const pointer = pointerTo(text);
     const notice = `${title} gave ${text.length} characters, cut to ${length}: ${why}.${pointer}`;
     host.emit({ type: "notice", level: "warning", text: notice });
     return `${head(text, length)}\n[${title} is cut here.${pointer}]`.trimStart();
   }
 
-  /** `whole` is false if the budget took a part, which a later injection may then make up for. */
-  function fit(from: Finished, text: string, minChars: number): { content: string; whole: boolean } {
+  /** `whole` is false if the budget cut the text. It then does not count as seen, and may be sent in full later. */
+  function fit(from: FinishedHook, text: string, minChars: number): { content: string; whole: boolean } {
     const allowed = text.length > MAX_CHARS ? head(text, PREVIEW_CHARS) : text;
-    const left = Math.max(
-      0,
-      [...queued].reduce((room, { cost }) => room - cost, budget()),
-    );
+    const spent = [...queued].reduce((sum, { cost }) => sum + cost, 0);
+    const left = Math.max(0, budget() - spent);
     const length = Math.max(minChars, Math.floor((allowed.length * left) / costOf(allowed)));
     if (length < allowed.length) {
       const unit = budgetChars === undefined ? "tokens" : "characters";
@@ -66,7 +64,7 @@ export function createInjector({ host, config, state }: HookSession): Injector {
     return { content: shorten(from, text, allowed.length, `one hook may add ${MAX_CHARS}`), whole: true };
   }
 
-  function push({ handler }: Finished, content: string, passive: boolean, key?: string) {
+  function push({ handler }: FinishedHook, content: string, passive: boolean, key?: string) {
     const item = { key, cost: costOf(content) };
     queued.add(item);
     const source = `hook:${handler.event}:${labelOf(handler, 60)}`;
@@ -74,7 +72,7 @@ export function createInjector({ host, config, state }: HookSession): Injector {
   }
 
   return {
-    inform(from, text) {
+    addContext(from, text) {
       const key = dedupe && text.length >= LONG_CHARS ? `hook:${hashOf(text)}` : undefined;
       if (key && (inView().has(key) || [...queued].some((item) => item.key === key))) {
         return push(from, `Unchanged, and still in force: "${oneLine(text, 60)}"${pointerTo(text)}`, true);
@@ -82,6 +80,6 @@ export function createInjector({ host, config, state }: HookSession): Injector {
       const { content, whole } = fit(from, text, 0);
       push(from, content, true, whole ? key : undefined);
     },
-    tell: (from, text, { passive }) => push(from, fit(from, text, PREVIEW_CHARS).content, passive),
+    addFeedback: (from, text, { passive }) => push(from, fit(from, text, PREVIEW_CHARS).content, passive),
   };
 }

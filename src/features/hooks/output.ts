@@ -18,7 +18,7 @@ export interface HookReply {
 export interface HookDecision {
   /** Why the hook refuses. */
   block?: string;
-  /** Sending the model back would be of no use. */
+  /** Nothing that the model could do would satisfy the hook. */
   impossible?: boolean;
   /** Why the run is to end. */
   stop?: string;
@@ -33,7 +33,7 @@ export interface HookDecision {
   /** For the user. */
   systemMessage?: string;
   warning?: string;
-  /** For events whose output is an answer. */
+  /** What the event's caller asked for, such as the path of a new worktree. */
   answer?: string;
 }
 
@@ -83,16 +83,16 @@ function plainText({ event }: HookHandler, text: string): HookDecision {
 function readStdout(handler: HookHandler, text: string): HookDecision | undefined {
   const whole = jsonIn(text);
   if (isObject(whole)) return readObject(handler, whole);
-  const verdicts = objectsIn(text)
+  const decisions = objectsIn(text)
     .filter((object) => KEYS.some((key) => key in object))
     .map((object) => readObject(handler, object));
   const chosen =
-    verdicts.find((verdict) => verdict.block) ??
-    verdicts.find((verdict) => verdict.permission === "ask") ??
-    verdicts.at(-1);
-  // The noise may be an echo of the model's own input, so it can refuse a call but never approve one.
-  if (chosen)
-    return { ...withoutApproval(chosen), warning: "printed other text beside its JSON. Send that text to stderr." };
+    decisions.find((decision) => decision.block) ??
+    decisions.find((decision) => decision.permission === "ask") ??
+    decisions.at(-1);
+  // JSON among other text may be an echo of the model's own input, so it can refuse a call but never approve one.
+  const warning = "printed other text beside its JSON. Send that text to stderr.";
+  if (chosen) return { ...withoutApproval(chosen), warning };
   if (!EVENT_RULES[handler.event].blocks || !BROKEN_DENIAL.test(text)) return undefined;
   return { block: text, warning: "printed JSON that cannot be read. It is taken as a refusal." };
 }
@@ -100,9 +100,9 @@ function readStdout(handler: HookHandler, text: string): HookDecision | undefine
 function withoutApproval({
   updatedInput: _input,
   updatedPermissions: _permissions,
-  ...verdict
+  ...decision
 }: HookDecision): HookDecision {
-  return verdict.permission === "allow" ? { ...verdict, permission: undefined } : verdict;
+  return decision.permission === "allow" ? { ...decision, permission: undefined } : decision;
 }
 
 function readObject({ event }: HookHandler, json: Record<string, unknown>): HookDecision {
@@ -114,7 +114,7 @@ function readObject({ event }: HookHandler, json: Record<string, unknown>): Hook
     specific.decision,
     json.permissionDecision,
     json.decision,
-  ].map((decision) => textIn(decision)?.toLowerCase());
+  ].map((value) => textIn(value)?.toLowerCase());
   const reason = [
     specific.permissionDecisionReason,
     request.message,

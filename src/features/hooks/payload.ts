@@ -2,9 +2,9 @@
 
 import type { Host } from "../../core/extension.ts";
 import { modeOf } from "../../core/tools/permission-mode.ts";
+import type { HookSession } from "./dependencies.ts";
 import { EVENT_RULES } from "./events.ts";
 import type { HookEvent } from "./schema.ts";
-import type { HookSession } from "./setup.ts";
 
 export type Fields = Record<string, unknown>;
 
@@ -14,7 +14,7 @@ export function payloadBuilder({ host, shellFolder }: HookSession): (event: Hook
   let promptId: string | undefined;
   return (event, fields) => {
     promptId = host.promptId ?? promptId;
-    const { facts = [] } = EVENT_RULES[event];
+    const { extraFields = [] } = EVENT_RULES[event];
     return {
       // A child has an id of its own, so that a ledger keyed on it never mixes two agents.
       session_id: sessionId,
@@ -22,8 +22,8 @@ export function payloadBuilder({ host, shellFolder }: HookSession): (event: Hook
       cwd: shellFolder(),
       ...(!precedesPrompt(event, fields) && { prompt_id: promptId }),
       ...(child && { parent_session_id: child.parentSessionId, agent_id: child.id, agent_type: child.type }),
-      ...(facts.includes("mode") && { permission_mode: mode() }),
-      ...(facts.includes("model") && modelFacts(host)),
+      ...(extraFields.includes("mode") && { permission_mode: mode() }),
+      ...(extraFields.includes("model") && modelFields(host)),
       hook_event_name: event,
       ...fields,
     };
@@ -36,7 +36,7 @@ function precedesPrompt(event: HookEvent, fields: Fields): boolean {
   return event === "Setup" || (event === "InstructionsLoaded" && !fields.trigger_file_path);
 }
 
-function modelFacts(host: Host): Fields {
+function modelFields(host: Host): Fields {
   const { model, effort } = host.step();
   return {
     ...(effort && { effort: { level: effort } }),

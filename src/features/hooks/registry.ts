@@ -1,4 +1,4 @@
-// The hooks in force, and which of them an event calls for.
+// The hooks in force, and which of them match an event.
 import { join, relative } from "node:path";
 import { findProject, type Project } from "../../config/locations.ts";
 import { allowsHooks } from "../../config/managed/policy.ts";
@@ -11,9 +11,9 @@ import type { Call } from "../../core/tools/call.ts";
 import { hashOf } from "../../core/util/hash.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { isInside } from "../../platform/files.ts";
+import type { HookSession } from "./dependencies.ts";
 import { EVENT_RULES } from "./events.ts";
 import { compileMatcher, type HookEvent, type HookHandler, MATCHED_FIELD, readHooks } from "./schema.ts";
-import type { HookSession } from "./setup.ts";
 import type { AddedHooks } from "./topics.ts";
 
 export interface Registry {
@@ -38,7 +38,7 @@ export function createRegistry(
   });
   let addedRead = 0;
 
-  /** A child's own Stop hooks are its SubagentStop hooks. Its parent has shown the problems of the others. */
+  /** Stop hooks in a child's own definition run as SubagentStop. A child warns only of problems in its own hooks. */
   function read(source: HookSource, isChildsOwn = false) {
     const found = readHooks(source);
     for (const handler of found.handlers) {
@@ -69,7 +69,7 @@ export function createRegistry(
       const names = call?.name === "Agent" ? ["Agent", "Task"] : [match ?? ""];
       const chosen = new Map<string, HookHandler>();
       for (const handler of all().filter((one) => one.event === event)) {
-        // Its own calls would start another such child, without end.
+        // In an agent that a hook started, an agent hook would start another one, without end.
         if (child?.ofHook && handler.type === "agent") continue;
         if (MATCHED_FIELD[event] && !names.some(compileMatcher(handler.matcher))) continue;
         if (handler.if && !(call && (await services.matchesRule(handler.if, call)))) continue;

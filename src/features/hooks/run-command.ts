@@ -6,16 +6,16 @@ import { isObject } from "../../core/util/json.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { makePrivateDir } from "../../platform/state.ts";
+import type { HookSession } from "./dependencies.ts";
 import { EVENT_RULES } from "./events.ts";
 import type { HookReply } from "./output.ts";
 import type { Fields } from "./payload.ts";
 import type { HookHandler } from "./schema.ts";
-import type { HookSession } from "./setup.ts";
 
 type Command = Extract<HookHandler, { type: "command" }>;
 
 export const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
-/** Under dash these fail, and a gate that fails lets everything through. */
+/** Under dash these fail, and a hook that fails blocks nothing. */
 const NEEDS_BASH = /\[\[ |<<<|<\(|&>|\bpipefail\b|(^|[;&|]\s*)source /;
 const SCRIPT = String.raw`(?:\.(?:claude|gaffer)/hooks/[\w./-]+|[\w.][\w./-]*\.(?:sh|bash|py|[cm]?[jt]s|rb|pl))(?![\w./-])`;
 
@@ -34,8 +34,8 @@ export async function runCommand(
     ? [handler.command, ...handler.args].map((word) => expand(word, env, cwd, projectDirs))
     : shellCommand(anchorScripts(handler.command, cwd, projectDirs), handler.shell);
   const input = `${JSON.stringify(payload)}\n`;
-  const job = { command, cwd, env, input, signal, maxBytes: MAX_OUTPUT_BYTES, verbatim: true };
-  const { stdout, stderr, code, stopped } = await execute(session.processes(), job);
+  const options = { command, cwd, env, input, signal, maxBytes: MAX_OUTPUT_BYTES, verbatim: true };
+  const { stdout, stderr, code, stopped } = await execute(session.processes(), options);
   return { stdout, stderr, code: stopped ? undefined : code };
 }
 
@@ -62,7 +62,7 @@ function shellCommand(script: string, shell: Command["shell"]): string | string[
 }
 
 /**
- * A gate must not vanish because the agent ran `cd`, or because its script is untracked and so absent
+ * A hook must not stop working because the agent ran `cd`, or because its script is untracked and so absent
  * from a worktree. A script that is missing where the command names it is taken from where it is.
  */
 function anchorScripts(script: string, cwd: string, projectDirs: readonly string[]): string {

@@ -51,7 +51,7 @@ function actionSchema() {
     statusMessage: z.string().optional(),
     onFailure: z.string().optional(),
   });
-  const judged = { prompt: text, model: text.optional(), continueOnBlock: z.boolean().optional() };
+  const modelFields = { prompt: text, model: text.optional(), continueOnBlock: z.boolean().optional() };
   return z.discriminatedUnion("type", [
     shared.extend({
       type: z.literal("command"),
@@ -67,8 +67,8 @@ function actionSchema() {
       headers: z.record(z.string(), z.string()).optional(),
       allowedEnvVars: z.array(z.string()).optional(),
     }),
-    shared.extend({ type: z.literal("prompt"), ...judged }),
-    shared.extend({ type: z.literal("agent"), ...judged }),
+    shared.extend({ type: z.literal("prompt"), ...modelFields }),
+    shared.extend({ type: z.literal("agent"), ...modelFields }),
     shared.extend({
       type: z.literal("function"),
       run: z.custom<(input: unknown, context: { signal: AbortSignal }) => unknown>((run) => typeof run === "function"),
@@ -82,7 +82,7 @@ export type HookHandler = z.infer<ActionSchema> &
   Omit<HookSource, "hooks"> & {
     event: HookEvent;
     matcher?: string;
-    /** Its CLAUDE_PROJECT_DIR, once a session has taken it in. */
+    /** Its CLAUDE_PROJECT_DIR, set by the session's registry. */
     projectDir?: string;
   };
 
@@ -98,22 +98,22 @@ export function compileMatcher(matcher = ""): (value: string) => boolean {
 }
 
 /** One entry for each handler that can run, in the order written, and a problem for each that cannot. */
-export function readHooks({ hooks, ...origin }: HookSource): { handlers: HookHandler[]; problems: Problem[] } {
+export function readHooks({ hooks, ...source }: HookSource): { handlers: HookHandler[]; problems: Problem[] } {
   const handlers: HookHandler[] = [];
   const problems: Problem[] = [];
   const schema = actionSchema();
-  const report = (place: string, { message, fix }: Fault) =>
-    problems.push({ path: origin.path, message: `${place} is skipped: ${message}`, fix });
+  const report = (place: string, { message, fix }: SkipReason) =>
+    problems.push({ path: source.path, message: `${place} is skipped: ${message}`, fix });
 
   const readGroup = (event: HookEvent, group: unknown, place: string) => {
     if (!isObject(group) || !Array.isArray(group.hooks)) return report(place, NOT_A_GROUP);
-    const fault = MATCHED_FIELD[event] && matcherFault(group.matcher ?? "");
+    const fault = MATCHED_FIELD[event] && matcherProblem(group.matcher ?? "");
     if (fault) return report(place, fault);
     const matcher = typeof group.matcher === "string" ? group.matcher : undefined;
     for (const [at, written] of group.hooks.entries()) {
       const action = readAction(schema, event, written);
       if ("fix" in action) report(`${place}.hooks[${at}]`, action);
-      else handlers.push({ ...action, ...origin, event, matcher });
+      else handlers.push({ ...action, ...source, event, matcher });
     }
   };
 
@@ -130,23 +130,23 @@ export function readHooks({ hooks, ...origin }: HookSource): { handlers: HookHan
   return { handlers, problems };
 }
 
-interface Fault {
+interface SkipReason {
   message: string;
   fix: string;
 }
 
-const NOT_A_GROUP: Fault = {
+const NOT_A_GROUP: SkipReason = {
   message: "it has the wrong shape.",
   fix: 'An event takes a list such as [{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}].',
 };
 
-function unknownEvent(event: string): Fault {
+function unknownEvent(event: string): SkipReason {
   const meant = Object.keys(MATCHED_FIELD).find((known) => known.toLowerCase() === event.toLowerCase());
   const fix = meant ? `Write ${meant}.` : "Move its hooks to an event that docs/hooks.md lists.";
   return { message: `Gaffer never fires the event ${event}.`, fix };
 }
 
-function matcherFault(matcher: unknown): Fault | undefined {
+function matcherProblem(matcher: unknown): SkipReason | undefined {
   const fix = 'Write names such as "Edit|Write", or a regular expression.';
   if (typeof matcher !== "string") return { message: "its matcher is not a string.", fix };
   if (/^(Bash|Read|Edit|Write|WebFetch|Agent|Skill)\([^|?]*\)$/.test(matcher)) {
@@ -161,7 +161,7 @@ function matcherFault(matcher: unknown): Fault | undefined {
   }
 }
 
-function readAction(schema: ActionSchema, event: HookEvent, written: unknown): z.infer<ActionSchema> | Fault {
+function readAction(schema: ActionSchema, event: HookEvent, written: unknown): z.infer<ActionSchema> | SkipReason {
   const handler = typeof written === "function" ? { type: "function", run: written } : written;
   if (isObject(handler) && !TYPES.includes(String(handler.type))) {
     const message = handler.type ? `Gaffer never runs hooks of type ${handler.type}.` : 'it has no "type".';

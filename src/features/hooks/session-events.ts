@@ -3,9 +3,9 @@
 import type { Extension, Prompt } from "../../core/extension.ts";
 import type { ModelErrorKind } from "../../core/model/model.ts";
 import { type Ending, Halt } from "../../core/run/ending.ts";
+import type { HookSession } from "./dependencies.ts";
 import { type HookEngine, reasonsOf } from "./engine.ts";
-import type { Finished } from "./run.ts";
-import type { HookSession } from "./setup.ts";
+import type { FinishedHook } from "./run.ts";
 
 type SessionSeams = Required<Pick<Extension, "onStart" | "onPrompt" | "onEnd" | "close">>;
 
@@ -30,9 +30,9 @@ export function sessionEvents({ host, trigger, afterClear }: HookSession, engine
   const { child, resumed } = host.identity;
   let idleTimer: NodeJS.Timeout | undefined;
 
-  async function consultOnPrompt({ text, command, args = "" }: Prompt): Promise<Finished[]> {
-    if (!command?.scope) return engine.consult("UserPromptSubmit", { prompt: text });
-    const expansion = await engine.consult("UserPromptExpansion", {
+  async function runPromptHooks({ text, command, args = "" }: Prompt): Promise<FinishedHook[]> {
+    if (!command?.scope) return engine.run("UserPromptSubmit", { prompt: text });
+    const expansion = await engine.run("UserPromptExpansion", {
       expansion_type: "slash_command",
       command_name: command.name,
       command_args: args,
@@ -40,12 +40,12 @@ export function sessionEvents({ host, trigger, afterClear }: HookSession, engine
       prompt: text,
     });
     if (expansion.some((one) => one.block || one.stop)) return expansion;
-    return [...expansion, ...(await engine.consult("UserPromptSubmit", { prompt: text }))];
+    return [...expansion, ...(await engine.run("UserPromptSubmit", { prompt: text }))];
   }
 
   function notifyIfIdle() {
     if (host.promptId !== undefined) return;
-    engine.announce("Notification", {
+    engine.fireInBackground("Notification", {
       message: "Gaffer is waiting for your input",
       title: "Gaffer",
       notification_type: "idle_prompt",
@@ -54,33 +54,35 @@ export function sessionEvents({ host, trigger, afterClear }: HookSession, engine
 
   return {
     async onStart() {
-      const verdicts = trigger ? await engine.consult("Setup", { trigger }) : [];
-      const source = resumed ? "resume" : afterClear ? "clear" : "startup";
-      if (!child) verdicts.push(...(await engine.consult("SessionStart", { source })));
-      else if (!resumed) verdicts.push(...(await engine.consult("SubagentStart", { agent_type: child.type })));
+      const decisions = trigger ? await engine.run("Setup", { trigger }) : [];
+      const fresh = afterClear ? "clear" : "startup";
+      const source = resumed ? "resume" : fresh;
+      if (!child) decisions.push(...(await engine.run("SessionStart", { source })));
+      else if (!resumed) decisions.push(...(await engine.run("SubagentStart", { agent_type: child.type })));
       // An interrupted start is tried again with the next run.
       host.signal.throwIfAborted();
-      engine.obey(verdicts);
-      for (const one of verdicts) if (one.initialMessage) engine.tell(one, one.initialMessage, { passive: false });
+      engine.apply(decisions);
+      for (const one of decisions)
+        if (one.initialMessage) engine.addFeedback(one, one.initialMessage, { passive: false });
     },
 
     async onPrompt(prompt) {
       if (prompt.command && !prompt.command.scope) return undefined;
-      engine.userSpoke();
-      const verdicts = await consultOnPrompt(prompt);
-      // A prompt whose gate was cut short has not passed it.
+      engine.resetRewakes();
+      const decisions = await runPromptHooks(prompt);
+      // If the hooks were interrupted, the prompt must not go through unchecked.
       host.signal.throwIfAborted();
-      const stop = reasonsOf(verdicts, "stop");
+      const stop = reasonsOf(decisions, "stop");
       if (stop) throw new Halt("stopped", stop);
-      const refusal = reasonsOf(verdicts, "block");
-      if (!refusal) engine.obey(verdicts);
+      const refusal = reasonsOf(decisions, "block");
+      if (!refusal) engine.apply(decisions);
       return refusal;
     },
 
     async onEnd({ reason, message = "", modelError }: Ending) {
       if (reason === "model_error" || reason === "overflow") {
         const error = modelError ? FAILURE_NAMES[modelError.kind] : "unknown";
-        await engine.consult("StopFailure", { error, last_assistant_message: message });
+        await engine.run("StopFailure", { error, last_assistant_message: message });
       }
       clearTimeout(idleTimer);
       if (host.attended && !child) idleTimer = setTimeout(notifyIfIdle, IDLE_MS).unref();
@@ -89,7 +91,7 @@ export function sessionEvents({ host, trigger, afterClear }: HookSession, engine
 
     async close(reason) {
       clearTimeout(idleTimer);
-      await engine.consult("SessionEnd", { reason: reason ?? (host.attended ? "prompt_input_exit" : "other") });
+      await engine.run("SessionEnd", { reason: reason ?? (host.attended ? "prompt_input_exit" : "other") });
       await engine.close();
     },
   };

@@ -1,8 +1,8 @@
-// Stop, and in a child SubagentStop: hooks may send the model back, but not for ever.
+// Stop, and in a child SubagentStop: hooks may make the model continue, a limited number of times.
 import { fold } from "../../core/log/log.ts";
 import { count } from "../../core/util/text.ts";
+import type { HookSession } from "./dependencies.ts";
 import { type HookEngine, reasonsOf } from "./engine.ts";
-import type { HookSession } from "./setup.ts";
 
 /** Blocks in a row with no tool call between them. */
 const DEFAULT_CAP = 8;
@@ -18,7 +18,7 @@ export function stopEvents({ host, env }: HookSession, engine: HookEngine): (cla
 
   return async (claim) => {
     if (blocks.promptId !== host.promptId) blocks = { promptId: host.promptId, inRun: 0, inRow: 0, calls: 0 };
-    const verdicts = await engine.consult(
+    const decisions = await engine.run(
       child ? "SubagentStop" : "Stop",
       {
         stop_hook_active: blocks.inRun > 0,
@@ -29,24 +29,24 @@ export function stopEvents({ host, env }: HookSession, engine: HookEngine): (cla
       },
       { match: child?.type },
     );
-    const stop = reasonsOf(verdicts, "stop");
+    const stop = reasonsOf(decisions, "stop");
     if (stop) return host.halt("stopped", stop);
-    // Context can only be read in a further turn, so it holds the run as a block does.
-    const holding = verdicts.flatMap((one) => {
+    // Context can only be read in a further turn, so it makes the model continue, as a block does.
+    const blocking = decisions.flatMap((one) => {
       const block = [one.block, one.context].filter(Boolean).join("\n");
       return block ? [{ ...one, block }] : [];
     });
-    if (holding.length === 0) {
+    if (blocking.length === 0) {
       blocks.inRow = 0;
       return;
     }
 
     const inRow = (callsRun() === blocks.calls ? blocks.inRow : 0) + 1;
-    if (inRow > cap || blocks.inRun >= cap * RUN_CAP_FACTOR || holding.some((one) => one.impossible)) {
+    if (inRow > cap || blocks.inRun >= cap * RUN_CAP_FACTOR || blocking.some((one) => one.impossible)) {
       const tries = count(blocks.inRun, "more attempt");
-      return host.halt("unsatisfied", `A hook is still not satisfied after ${tries}.\n${reasonsOf(holding, "block")}`);
+      return host.halt("unsatisfied", `A hook is still not satisfied after ${tries}.\n${reasonsOf(blocking, "block")}`);
     }
     blocks = { ...blocks, inRun: blocks.inRun + 1, inRow, calls: callsRun() };
-    for (const one of holding) engine.tell(one, `${one.title}: ${one.block}`, { passive: false });
+    for (const one of blocking) engine.addFeedback(one, `${one.title}: ${one.block}`, { passive: false });
   };
 }

@@ -4,36 +4,36 @@ import type { Extension } from "../../core/extension.ts";
 import { textOf, toContent } from "../../core/model/message.ts";
 import type { Call, CallResult } from "../../core/tools/call.ts";
 import { isObject } from "../../core/util/json.ts";
-import { type HookEngine, PARTING_MS, reasonsOf } from "./engine.ts";
+import type { HookSession } from "./dependencies.ts";
+import { type HookEngine, reasonsOf, SHUTDOWN_GRACE_MS } from "./engine.ts";
 import type { Fields } from "./payload.ts";
-import type { HookSession } from "./setup.ts";
 
 type ToolSeams = Required<Pick<Extension, "beforeTool" | "afterTool" | "afterBatch">>;
 
-/** `escalated` collects the calls for which a hook wants a person's word. */
-export function toolEvents({ host, config }: HookSession, engine: HookEngine, escalated: Set<string>): ToolSeams {
+/** `askedByHook` collects the ids of the calls that a hook answered with "ask". */
+export function toolEvents({ host, config }: HookSession, engine: HookEngine, askedByHook: Set<string>): ToolSeams {
   function fieldsOf({ id, name, input }: Pick<Call, "id" | "name" | "input">): Fields {
     const server = config.mcpServers.find((one) => name.startsWith(`mcp__${one.name.replace(/[^\w-]/g, "_")}__`));
-    const origin = server && { mcp_server: { name: server.name, source: server.scope } };
-    return { tool_name: name, tool_input: input, tool_use_id: id, ...origin };
+    const mcpFields = server && { mcp_server: { name: server.name, source: server.scope } };
+    return { tool_name: name, tool_input: input, tool_use_id: id, ...mcpFields };
   }
 
   return {
     async beforeTool(call) {
-      const verdicts = await engine.fire("PreToolUse", fieldsOf(call), { call });
-      const refusal = reasonsOf(verdicts, "block") ?? reasonsOf(verdicts, "stop");
+      const decisions = await engine.fire("PreToolUse", fieldsOf(call), { call });
+      const refusal = reasonsOf(decisions, "block") ?? reasonsOf(decisions, "stop");
       if (refusal) return { decision: "deny", reason: refusal };
-      const saying = (permission: string) => verdicts.find((one) => one.permission === permission);
-      const deferring = saying("defer");
+      const firstWith = (permission: string) => decisions.find((one) => one.permission === permission);
+      const deferring = firstWith("defer");
       if (deferring) {
         const reason = `${deferring.title} deferred this call, so it has not run.`;
         host.halt("stopped", reason);
         return { decision: "deny", reason };
       }
-      const input = verdicts.findLast((one) => one.updatedInput)?.updatedInput;
-      const asking = saying("ask");
-      if (!asking) return { decision: saying("allow") && "allow", input };
-      escalated.add(call.id);
+      const input = decisions.findLast((one) => one.updatedInput)?.updatedInput;
+      const asking = firstWith("ask");
+      if (!asking) return { decision: firstWith("allow") && "allow", input };
+      askedByHook.add(call.id);
       return {
         decision: "ask",
         reason: `${asking.title}: ${asking.permissionReason ?? "This needs approval."}`,
@@ -46,13 +46,14 @@ export function toolEvents({ host, config }: HookSession, engine: HookEngine, es
       const outcome = result.isError
         ? { error: textOf(result.content), is_interrupt: interrupted }
         : { tool_response: responseOf(result) };
-      const verdicts = await engine.fire(
+      const decisions = await engine.fire(
         result.isError ? "PostToolUseFailure" : "PostToolUse",
         { ...fieldsOf(call), ...outcome, duration_ms: result.durationMs },
-        { call, signal: interrupted ? AbortSignal.timeout(PARTING_MS) : host.signal },
+        { call, signal: interrupted ? AbortSignal.timeout(SHUTDOWN_GRACE_MS) : host.signal },
       );
-      for (const one of verdicts) if (one.block) engine.tell(one, `${one.title}: ${one.block}`, { passive: true });
-      const updated = verdicts.findLast((one) => one.updatedOutput !== undefined)?.updatedOutput;
+      for (const one of decisions)
+        if (one.block) engine.addFeedback(one, `${one.title}: ${one.block}`, { passive: true });
+      const updated = decisions.findLast((one) => one.updatedOutput !== undefined)?.updatedOutput;
       // The data is replaced too, or a secret that the hook removed would still reach the log.
       return updated === undefined
         ? undefined

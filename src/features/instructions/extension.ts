@@ -16,21 +16,23 @@ import {
 } from "./load.ts";
 import { foldersOf, ruleCovers } from "./on-demand.ts";
 
-/** The parts of the model's window that start-up files, and the files of one reply, may take. */
+/** Shares of the model's window: for the files loaded at the start, and for those loaded after one reply's calls. */
 const START_SHARE = 0.2;
 const DEMAND_SHARE = 0.1;
-const FILE_TOOLS = ["Read", "Write", "Edit"];
 const MEMORY_TYPES = { managed: "Managed", user: "User", project: "Project", local: "Local" };
 const LEAD = "Follow these instructions from the user and the project. Where they disagree, the later one holds.";
 
-interface Setup {
+interface InstructionDependencies {
   config: Config;
   env: Environment;
   services: Services;
   mayRead: MayRead;
 }
 
-export function instructionsExtension(host: Host, { config, env, services, mayRead }: Setup): Extension {
+export function instructionsExtension(
+  host: Host,
+  { config, env, services, mayRead }: InstructionDependencies,
+): Extension {
   const { cwd } = host.identity;
   const project = findProject(cwd, env);
   const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
@@ -38,11 +40,11 @@ export function instructionsExtension(host: Host, { config, env, services, mayRe
   const queued = new Set<string>();
   const inView = keysInView(host.log);
   let atStart: InstructionFile[] = [];
-  let waiting: InstructionFile[] = [];
+  let pathRules: InstructionFile[] = [];
   let touched: string[] = [];
   let prompt: { window: number; text: string } | undefined;
 
-  function reported({ files, problems }: Instructions): InstructionFile[] {
+  function showProblems({ files, problems }: Instructions): InstructionFile[] {
     // A child's parent has shown them already.
     if (!host.identity.child) for (const problem of problems) warn(problemText(problem));
     return files;
@@ -51,14 +53,12 @@ export function instructionsExtension(host: Host, { config, env, services, mayRe
   function fit(files: InstructionFile[], share: number): Fitted {
     const { id, window } = host.model();
     const budget = Math.floor(window * share);
-    // A secret that straddled a cut would no longer be recognised.
+    // Redacted before cutting, since a secret that is cut in two is no longer recognised.
     const redacted = files.map((file) => ({ ...file, text: host.redact(file.text) }));
     const fitted = fitInstructions(redacted, budget);
     const names = fitted.cut.map((file) => file.path).join(", ");
-    if (names)
-      warn(
-        `Instructions pass their budget of ${budget} tokens on ${id}, so these are cut: ${names}. Shorten them, or use a larger window.`,
-      );
+    const excess = `Instructions pass their budget of ${budget} tokens on ${id}`;
+    if (names) warn(`${excess}, so these are cut: ${names}. Shorten them, or use a larger window.`);
     return fitted;
   }
 
@@ -73,7 +73,7 @@ export function instructionsExtension(host: Host, { config, env, services, mayRe
     return prompt.text;
   }
 
-  function announce({ path, scope, globs, importedBy }: InstructionFile, trigger?: string) {
+  function fireLoadedHook({ path, scope, globs, importedBy }: InstructionFile, trigger?: string) {
     const onDemand = globs ? "path_glob_match" : "nested_traversal";
     const reason = importedBy ? "include" : trigger ? onDemand : "session_start";
     const fields = { file_path: path, memory_type: MEMORY_TYPES[scope], load_reason: reason, globs };
@@ -84,10 +84,10 @@ export function instructionsExtension(host: Host, { config, env, services, mayRe
     );
   }
 
-  async function calledForBy(path: string): Promise<InstructionFile[]> {
-    const candidates = [...waiting];
+  async function instructionsFor(path: string): Promise<InstructionFile[]> {
+    const candidates = [...pathRules];
     for (const folder of foldersOf(path, cwd, project)) {
-      const files = folders.get(folder) ?? reported(await loadFolderInstructions(config, folder, env, mayRead));
+      const files = folders.get(folder) ?? showProblems(await loadFolderInstructions(config, folder, env, mayRead));
       folders.set(folder, files);
       candidates.push(...files);
     }
@@ -98,17 +98,15 @@ export function instructionsExtension(host: Host, { config, env, services, mayRe
   async function loadOnDemand(paths: string[]) {
     const due = new Map<string, { file: InstructionFile; trigger: string }>();
     for (const trigger of paths) {
-      for (const file of await calledForBy(trigger)) {
+      for (const file of await instructionsFor(trigger)) {
         const key = keyOf(file);
         const known =
           due.has(key) || queued.has(key) || inView().has(key) || atStart.some(({ path }) => path === file.path);
         if (!known) due.set(key, { file, trigger });
       }
     }
-    const { sections, omission } = fit(
-      [...due.values()].map(({ file }) => file),
-      DEMAND_SHARE,
-    );
+    const files = [...due.values()].map(({ file }) => file);
+    const { sections, omission } = fit(files, DEMAND_SHARE);
     if (omission) host.inbox.push({ source: "instructions", content: omission, passive: true });
     for (const { file, text } of sections) {
       const key = keyOf(file);
@@ -116,21 +114,21 @@ export function instructionsExtension(host: Host, { config, env, services, mayRe
       const source = `instructions:${file.path}`;
       host.inbox.push({ source, content: text, passive: true, key, onDelivered: () => queued.delete(key) });
     }
-    await Promise.all(sections.map(({ file }) => announce(file, due.get(keyOf(file))?.trigger)));
+    await Promise.all(sections.map(({ file }) => fireLoadedHook(file, due.get(keyOf(file))?.trigger)));
   }
 
   return {
     name: "instructions",
     system,
     async onStart() {
-      const files = reported(await loadInstructions(config, cwd, env, mayRead));
+      const files = showProblems(await loadInstructions(config, cwd, env, mayRead));
       atStart = files.filter((file) => !file.globs);
-      waiting = files.filter((file) => file.globs);
+      pathRules = files.filter((file) => file.globs);
       system();
-      await Promise.all(atStart.map((file) => announce(file)));
+      await Promise.all(atStart.map((file) => fireLoadedHook(file)));
     },
-    afterTool({ name, subject }, { isError }) {
-      if (FILE_TOOLS.includes(name) && !isError && subject && "path" in subject) touched.push(subject.path);
+    afterTool({ tool, subject }, { isError }) {
+      if (tool.opensFile && !isError && subject && "path" in subject) touched.push(subject.path);
       return undefined;
     },
     async afterBatch() {

@@ -17,7 +17,7 @@ export interface Fitted {
   cut: InstructionFile[];
 }
 
-/** Small files stay whole, and the large ones share what is left. The last files are the most specific, and go last. */
+/** Small files stay whole, and large ones share the rest. If that is too little, the first files are dropped. */
 export function fitInstructions(files: readonly InstructionFile[], budget: number): Fitted {
   const costs = files.map((file) => estimateTokens(whole(file)));
   let dropped = 0;

@@ -1,6 +1,6 @@
 // Loads CLAUDE.md, AGENTS.md and rules, with what they import.
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { openYamlCache, type YamlCache } from "../../config/definitions/yaml-cache.ts";
 import { findProject } from "../../config/locations.ts";
 import type { Config, Problem } from "../../config/types.ts";
@@ -8,13 +8,13 @@ import { userErrorMessage } from "../../core/errors.ts";
 import { isFolder, isInside, readStrictText } from "../../platform/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
-import { userHome } from "../../platform/state.ts";
-import { foldersDownTo, managedPlaces, type Place, placesIn, userPlaces } from "./locations.ts";
+import { expandHome } from "../../platform/state.ts";
+import { foldersDownTo, type InstructionLocation, locationsIn, managedLocations, userLocations } from "./locations.ts";
 import { readGlobs, readInstructionText } from "./markdown.ts";
 
 const MAX_IMPORT_DEPTH = 4;
 
-export interface InstructionFile extends Omit<Place, "isRule"> {
+export interface InstructionFile extends Omit<InstructionLocation, "isRule"> {
   text: string;
   /** Set for a rule that waits until a matching file is touched, and for what it imports. */
   globs?: string[];
@@ -30,7 +30,7 @@ export interface Instructions {
 /** Whether the permission rules let the model see a file. */
 export type MayRead = (path: string) => Promise<boolean>;
 
-interface Loading extends Instructions {
+interface LoadState extends Instructions {
   config: Config;
   env: Environment;
   mayRead: MayRead | undefined;
@@ -48,9 +48,9 @@ export async function loadInstructions(
 ): Promise<Instructions> {
   const folders = config.sources.length > 0 ? foldersDownTo(cwd, findProject(cwd, env)) : [];
   const instructions = await load({ config, env, mayRead }, (problems) => [
-    ...userPlaces(config, env, problems),
-    ...folders.flatMap((folder) => placesIn(folder, config, env, problems)),
-    ...managedPlaces(config, problems),
+    ...userLocations(config, env, problems),
+    ...folders.flatMap((folder) => locationsIn(folder, config, env, problems)),
+    ...managedLocations(config, problems),
   ]);
   const inline = config.layers.find(({ scope, settings }) => scope === "managed" && settings.claudeMd);
   const text = inline?.settings.claudeMd;
@@ -60,37 +60,41 @@ export async function loadInstructions(
 
 /** The instructions of one subfolder. */
 export function loadFolderInstructions(config: Config, folder: string, env: Environment, mayRead?: MayRead) {
-  return load({ config, env, mayRead }, (problems) => placesIn(folder, config, env, problems));
+  return load({ config, env, mayRead }, (problems) => locationsIn(folder, config, env, problems));
 }
 
 async function load(
-  setting: Pick<Loading, "config" | "env" | "mayRead">,
-  findPlaces: (problems: Problem[]) => Place[],
+  inputs: Pick<LoadState, "config" | "env" | "mayRead">,
+  findLocations: (problems: Problem[]) => InstructionLocation[],
 ): Promise<Instructions> {
-  const yaml = openYamlCache(setting.config.yamlCache);
-  const loading: Loading = { ...setting, files: [], problems: [], visited: new Set(), yaml };
-  for (const place of findPlaces(loading.problems)) await include(loading, place, 0);
+  const yaml = openYamlCache(inputs.config.yamlCache);
+  const state: LoadState = { ...inputs, files: [], problems: [], visited: new Set(), yaml };
+  for (const location of findLocations(state.problems)) await include(state, location, 0);
   yaml.save();
-  return { files: loading.files, problems: loading.problems };
+  return { files: state.files, problems: state.problems };
 }
 
-async function include(loading: Loading, entry: Place & Partial<InstructionFile>, depth: number): Promise<void> {
-  const { isRule, ...place } = entry;
-  const { path, importedBy } = place;
+async function include(
+  state: LoadState,
+  entry: InstructionLocation & Partial<InstructionFile>,
+  depth: number,
+): Promise<void> {
+  const { isRule, ...location } = entry;
+  const { path, importedBy } = location;
   if (!existsSync(path)) return;
   const real = realIfPresent(path);
-  const visit = place.globs ? `${real}\0${place.globs}` : real;
-  if (loading.visited.has(real) || loading.visited.has(visit)) return;
+  const visit = location.globs ? `${real}\0${location.globs}` : real;
+  if (state.visited.has(real) || state.visited.has(visit)) return;
   const skip = (why: string, fix: string) => {
     const subject = importedBy ? `Its import of ${path}` : "It";
-    loading.problems.push({ path: importedBy ?? path, message: `${subject} is skipped: ${why}`, fix });
+    state.problems.push({ path: importedBy ?? path, message: `${subject} is skipped: ${why}`, fix });
   };
   if (depth > MAX_IMPORT_DEPTH) return skip(`imports go ${MAX_IMPORT_DEPTH} levels deep.`, "Import it nearer the top.");
-  if (needsTrust(loading.config, place, real)) {
+  if (needsTrust(state.config, location, real)) {
     return skip(`${real} lies outside the project, which is not trusted.`, "Run `gaffer trust`, or pass --trust.");
   }
   // A link can lead anywhere, so it counts as an import.
-  if ((importedBy || real !== path) && loading.mayRead && !(await loading.mayRead(path))) {
+  if ((importedBy || real !== path) && state.mayRead && !(await state.mayRead(path))) {
     return skip("the permission rules forbid reading it.", "Remove the import or link, or change the Read rule.");
   }
   let written: string;
@@ -100,39 +104,37 @@ async function include(loading: Loading, entry: Place & Partial<InstructionFile>
     return skip(userErrorMessage(error), "Correct it, or move it away.");
   }
 
-  loading.visited.add(visit);
-  const { body, globs = place.globs } = isRule ? await readRule(loading, path, written) : { body: written };
+  state.visited.add(visit);
+  const { body, globs = location.globs } = isRule ? await readRule(state, path, written) : { body: written };
   const { text, imports } = readInstructionText(body);
-  if (text) loading.files.push({ ...place, text, ...(globs && { globs }) });
+  if (text) state.files.push({ ...location, text, ...(globs && { globs }) });
   for (const name of imports) {
-    const target = findImport(loading, path, name);
-    if (target) await include(loading, { ...place, globs, path: target, importedBy: path }, depth + 1);
+    const target = findImport(state, path, name);
+    if (target) await include(state, { ...location, globs, path: target, importedBy: path }, depth + 1);
   }
 }
 
-function needsTrust({ trusted, projectDirs }: Config, { scope, root }: Place, real: string) {
-  const isProjects = scope === "project" || scope === "local";
-  return !trusted && isProjects && ![root, ...projectDirs].some((folder) => isInside(folder, real));
+function needsTrust({ trusted, projectDirs }: Config, { scope, root }: InstructionLocation, real: string) {
+  const inProject = scope === "project" || scope === "local";
+  return !trusted && inProject && ![root, ...projectDirs].some((folder) => isInside(folder, real));
 }
 
-async function readRule(loading: Loading, path: string, text: string): Promise<{ body: string; globs?: string[] }> {
+async function readRule(state: LoadState, path: string, text: string): Promise<{ body: string; globs?: string[] }> {
   if (!text.includes("---")) return { body: text };
   const { parseFrontMatter } = await import("../../config/definitions/front-matter.ts");
-  const { data, body, problems } = await parseFrontMatter(text, loading.yaml.read);
+  const { data, body, problems } = await parseFrontMatter(text, state.yaml.read);
   // A rule whose `paths` cannot be read is always in force, which loses nothing.
-  for (const message of problems) loading.problems.push({ path, message, fix: "Correct the front matter." });
+  for (const message of problems) state.problems.push({ path, message, fix: "Correct the front matter." });
   const globs = readGlobs(Object.entries(data).find(([key]) => key.toLowerCase() === "paths")?.[1]);
   return { body, globs: globs.length > 0 ? globs : undefined };
 }
 
-/** Most words with an `@` are names of people or packages, so only one that looks like a path is missed aloud. */
-function findImport({ env, problems }: Loading, importer: string, name: string): string | undefined {
+/** Most `@` words name people or packages, so a missing file is reported only if the word looks like a path. */
+function findImport({ env, problems }: LoadState, importer: string, name: string): string | undefined {
   const bare = name.replace(/#.*/, "").replace(/[.,;:!?)\]*_]+$/, "");
   const bases = [...new Set([dirname(importer), dirname(realIfPresent(importer))])];
   const found = [name, bare]
-    .flatMap((one) =>
-      one.startsWith("~/") ? [join(userHome(env), one.slice(2))] : bases.map((base) => resolve(base, one)),
-    )
+    .flatMap((one) => bases.map((base) => resolve(base, expandHome(one, env))))
     .find(existsSync);
   if (found) return isFolder(found) ? undefined : found;
   if (/^(\.{1,2}|~)\/|\.md$/.test(bare)) {

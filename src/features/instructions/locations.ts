@@ -9,24 +9,27 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import { realIfPresent } from "../../platform/real-path.ts";
 import { gafferHome, userHome } from "../../platform/state.ts";
 
-export interface Place {
+export interface InstructionLocation {
   path: string;
   scope: "managed" | "user" | "project" | "local";
-  /** The folder that the file speaks for. A rule's `paths` are relative to it. */
+  /** The folder that the file applies to. A rule's `paths` are relative to it. */
   root: string;
   isRule?: boolean;
 }
 
-export function managedPlaces({ managedFolder, projectDir: root }: Config, problems: Problem[]): Place[] {
+export function managedLocations(
+  { managedFolder, projectDir: root }: Config,
+  problems: Problem[],
+): InstructionLocation[] {
   if (!managedFolder) return [];
   const rules = rulesIn(join(managedFolder, ".claude", "rules"), problems);
   return [
     { path: join(managedFolder, "CLAUDE.md"), scope: "managed", root },
-    ...rules.map((path): Place => ({ path, scope: "managed", root, isRule: true })),
+    ...rules.map((path): InstructionLocation => ({ path, scope: "managed", root, isRule: true })),
   ];
 }
 
-export function userPlaces(config: Config, env: Environment, problems: Problem[]): Place[] {
+export function userLocations(config: Config, env: Environment, problems: Problem[]): InstructionLocation[] {
   if (!config.sources.includes("user")) return [];
   const shared = { scope: "user", root: config.projectDir } as const;
   return [claudeHome(env), gafferHome(env)].flatMap((folder) => [
@@ -35,14 +38,19 @@ export function userPlaces(config: Config, env: Environment, problems: Problem[]
   ]);
 }
 
-/** From the root of the file system down to the folder. A worktree's main checkout is no ancestor of it. */
+/** From the root of the file system down to the folder. A worktree inside its main checkout skips that checkout. */
 export function foldersDownTo(folder: string, project: Project): string[] {
   const above = dirname(folder) === folder ? [] : foldersDownTo(dirname(folder), project);
   const inMain = project.main && isInside(project.main, folder) && !isInside(project.root, folder);
   return inMain ? above : [...above, folder];
 }
 
-export function placesIn(folder: string, config: Config, env: Environment, problems: Problem[]): Place[] {
+export function locationsIn(
+  folder: string,
+  config: Config,
+  env: Environment,
+  problems: Problem[],
+): InstructionLocation[] {
   // Untracked files exist only in the main checkout of a linked worktree.
   const project = findProject(config.projectDir, env);
   const copies = [folder, ...(isInside(project.root, folder) ? inMainCheckout(project, folder) : [])];
@@ -54,17 +62,17 @@ export function placesIn(folder: string, config: Config, env: Environment, probl
   const ruleNames = (isHome ? [] : [".claude/rules", ".gaffer/rules"]).flatMap((rules) =>
     copies.flatMap((copy) => rulesIn(join(copy, rules), problems).map((path) => relative(copy, path))),
   );
-  const places: Omit<Place, "root">[] = [
+  const locations: Omit<InstructionLocation, "root">[] = [
     ...main.map((path) => ({ path, scope: "project" as const })),
     ...[...new Set(ruleNames)].map((name) => ({ path: locate(name), scope: "project" as const, isRule: true })),
     { path: locate("CLAUDE.local.md"), scope: "local" },
   ];
-  return places
+  return locations
     .filter(({ scope }) => config.sources.some((source) => source === scope))
-    .map((place) => ({ ...place, root: folder }));
+    .map((location) => ({ ...location, root: folder }));
 }
 
-/** AGENTS.md stands in where a folder has no CLAUDE.md. */
+/** AGENTS.md is used where a folder has no CLAUDE.md. */
 function mainFiles(names: string[], locate: (name: string) => string): string[] {
   const found = names.map(locate).filter(existsSync);
   return found.length > 0 ? found : [locate("AGENTS.md")];

@@ -1,4 +1,4 @@
-// Which instructions a touched file calls for: those of its folders, and the rules whose `paths` match it.
+// Which instructions apply once a tool has opened a file: those of its folders, and the rules whose `paths` match it.
 import { dirname, relative, sep } from "node:path";
 import type { Project } from "../../config/locations.ts";
 import { isInside } from "../../platform/files.ts";
@@ -25,7 +25,7 @@ function patternsOf(glob: string): string[] {
   return anchored.endsWith("*") ? [anchored] : [anchored, `${anchored}/**`];
 }
 
-/** The project's folders above a file that start-up did not cover. A dependency gives no instructions. */
+/** The project's folders above a file that start-up did not cover. Those in node_modules are left out. */
 export function foldersOf(path: string, cwd: string, project: Project): string[] {
   return foldersDownTo(dirname(path), project).filter(
     (folder) =>

@@ -45,7 +45,7 @@ function binaryContent(base64: string, statedType: string): Content {
   return { type: "image", source: { type: "base64", media_type, data: bytes.toString("base64") } };
 }
 
-/** By content, since providers reject an image whose stated type is wrong. */
+/** Reads the type from the bytes, since providers reject an image whose stated type is wrong. */
 function measure(bytes: Buffer): { type?: string; width?: number; height?: number } {
   try {
     return imageMeta(bytes);

@@ -1,11 +1,10 @@
 import type { Prompt } from "@modelcontextprotocol/client";
 import type { Command, Host } from "../../core/extension.ts";
 import { contentOf } from "./content.ts";
-import { qualifiedName } from "./names.ts";
-import type { Server } from "./server.ts";
+import { qualifiedName, type Server } from "./server.ts";
 
 export function promptCommands(server: Server, host: Host): Command[] {
-  return server.offer().prompts.map((prompt) => {
+  return server.catalog().prompts.map((prompt) => {
     const name = qualifiedName(server.source.name, prompt.name);
     const hint = (prompt.arguments ?? []).map((one) => (one.required ? `<${one.name}>` : `[${one.name}]`)).join(" ");
     return {

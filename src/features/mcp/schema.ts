@@ -2,7 +2,7 @@ import { type Schema, Validator } from "@cfworker/json-schema";
 import * as z from "zod";
 import type { JsonSchema } from "../../core/model/model.ts";
 
-/** Checks input before rules and hooks see it. A schema that cannot be evaluated leaves the judging to the server. */
+/** Checks input before rules and hooks see it. If the schema cannot be evaluated, only the server checks. */
 export function inputChecker(schema: JsonSchema): z.ZodType<Record<string, unknown>> {
   let validator: Validator | undefined;
   const faultsOf = (input: unknown) => {

@@ -1,10 +1,10 @@
-// A configured server, over as many connections as it takes.
+// One configured server. It reconnects when its connection is lost.
 import { type Client, ProtocolError, type RequestOptions } from "@modelcontextprotocol/client";
 import type { McpServerSource } from "../../config/types.ts";
 import { messageOf } from "../../core/errors.ts";
 import { clampDelay, unlessAborted } from "../../core/util/abort.ts";
-import { createLink, isTimeout, type Link, type Surroundings } from "./link.ts";
-import { type Offer, readOffer } from "./offer.ts";
+import { type Catalog, readCatalog } from "./catalog.ts";
+import { type Connection, createConnection, isTimeout, type McpDependencies } from "./connection.ts";
 import type { McpServerStatus } from "./status.ts";
 
 const START_TIMEOUT_MS = 30_000;
@@ -12,84 +12,88 @@ const CALL_TIMEOUT_MS = 300_000;
 
 export interface Server {
   readonly source: McpServerSource;
-  offer(): Offer;
+  catalog(): Catalog;
   status(): McpServerStatus;
   /** Ends the connection, if there is one, and makes a new one. A failure shows in the status. */
   restart(): Promise<void>;
-  /** Makes a request, after connecting again if need be. One that may have arrived is never repeated. */
+  /** Makes a request, after connecting again if need be. One that may have reached the server is never repeated. */
   request<Result>(signal: AbortSignal, send: Send<Result>): Promise<Result>;
-  /** For its text that is cut before the model gets it. */
+  /** Call this before shortening the server's text, since half a secret is not recognised. */
   redact<Value>(value: Value): Value;
   close(): Promise<void>;
 }
 
 type Send<Result> = (client: Client, options: RequestOptions) => Promise<Result>;
 
-export function createServer(source: McpServerSource, surroundings: Surroundings, onChange: () => void): Server {
+export function createServer(source: McpServerSource, dependencies: McpDependencies, onChange: () => void): Server {
   const { name, scope, server: setting } = source;
-  const startTimeout = positive(surroundings.env.MCP_TIMEOUT) ?? START_TIMEOUT_MS;
-  const timeout = positive(setting.timeout) ?? positive(surroundings.env.MCP_TOOL_TIMEOUT) ?? CALL_TIMEOUT_MS;
-  const redact: Server["redact"] = (value) => surroundings.processes.redactor.redact(value);
+  const startTimeout = positive(dependencies.env.MCP_TIMEOUT) ?? START_TIMEOUT_MS;
+  const timeout = positive(setting.timeout) ?? positive(dependencies.env.MCP_TOOL_TIMEOUT) ?? CALL_TIMEOUT_MS;
+  const redact: Server["redact"] = (value) => dependencies.processes.redactor.redact(value);
   const lifetime = new AbortController();
-  let offer: Offer = { tools: [], prompts: [], hasResources: false };
+  let catalog: Catalog = { tools: [], prompts: [], hasResources: false };
   let health: Pick<McpServerStatus, "status" | "error"> = { status: "pending" };
-  let live: Link | undefined;
-  let connecting: Promise<Link> | undefined;
+  let live: Connection | undefined;
+  let connecting: Promise<Connection> | undefined;
   let refreshing: Promise<void> = Promise.resolve();
 
-  function report(next: typeof health): void {
+  function setHealth(next: typeof health): void {
     health = next;
     if (!lifetime.signal.aborted) onChange();
   }
 
-  async function drop(link: Link | undefined, error?: string): Promise<void> {
-    if (!link || link !== live) return;
+  async function drop(connection: Connection | undefined, error?: string): Promise<void> {
+    if (!connection || connection !== live) return;
     live = undefined;
-    report(error ? { status: "failed", error } : { status: "pending" });
-    await link.close();
+    setHealth(error ? { status: "failed", error } : { status: "pending" });
+    await connection.close();
   }
 
-  function refresh(link: Link): void {
+  function refresh(connection: Connection): void {
     refreshing = refreshing.then(async () => {
-      // If the new lists cannot be had, the old ones are the best there is.
-      const fresh = await readOffer(link.client, { timeout: startTimeout }).catch(() => undefined);
-      if (!fresh || link !== live) return;
-      offer = redact(fresh);
-      report(health);
+      // If the new lists cannot be read, the old ones stay.
+      const fresh = await readCatalog(connection.client, { timeout: startTimeout }).catch(() => undefined);
+      if (!fresh || connection !== live) return;
+      catalog = redact(fresh);
+      setHealth(health);
     });
   }
 
-  async function open(): Promise<Link> {
+  async function open(): Promise<Connection> {
     const deadline = AbortSignal.timeout(startTimeout);
     const signal = AbortSignal.any([lifetime.signal, deadline]);
-    let link: Link | undefined;
+    let connection: Connection | undefined;
     try {
-      const opened = createLink(setting, surroundings);
-      link = opened;
+      const opened = createConnection(setting, dependencies);
+      connection = opened;
       for (const list of ["tools", "prompts"] as const) {
         opened.client.setNotificationHandler(`notifications/${list}/list_changed`, () => refresh(opened));
       }
       opened.client.onclose = () => void drop(opened, opened.explain("The connection closed."));
       await opened.open(signal, startTimeout);
-      offer = redact(await readOffer(opened.client, { signal, timeout: startTimeout }));
+      catalog = redact(await readCatalog(opened.client, { signal, timeout: startTimeout }));
       live = opened;
-      report({ status: "connected" });
+      setHealth({ status: "connected" });
       return opened;
     } catch (cause) {
       const late = `It was not ready within ${startTimeout} ms. MCP_TIMEOUT sets that limit.`;
-      const error = deadline.aborted || isTimeout(cause) ? late : (link?.explain ?? messageOf)(cause);
-      await link?.close();
-      report({ status: "failed", error });
+      const error = deadline.aborted || isTimeout(cause) ? late : (connection?.explain ?? messageOf)(cause);
+      await connection?.close();
+      setHealth({ status: "failed", error });
       throw new Error(`The MCP server ${name} is not available. ${error}`);
     }
   }
 
-  const connected = async () => live ?? (connecting ??= open().finally(() => (connecting = undefined)));
+  async function connected(): Promise<Connection> {
+    if (live) return live;
+    connecting ??= open().finally(() => (connecting = undefined));
+    return connecting;
+  }
 
   async function request<Result>(signal: AbortSignal, send: Send<Result>, mayRetry = true): Promise<Result> {
-    const link = await unlessAborted(connected(), signal);
+    const connection = await unlessAborted(connected(), signal);
     try {
-      const result = await send(link.client, { signal, timeout, resetTimeoutOnProgress: true });
+      const result = await send(connection.client, { signal, timeout, resetTimeoutOnProgress: true });
       // A call that changes the server's tools should have that effect by the next request.
       await unlessAborted(refreshing, signal);
       return result;
@@ -98,17 +102,18 @@ export function createServer(source: McpServerSource, surroundings: Surroundings
       if (isTimeout(error)) {
         throw new Error(`The MCP server ${name} was silent for ${timeout} ms. The call may still take effect.`);
       }
-      if (mayRetry && link.expired(error)) return drop(link).then(() => request(signal, send, false));
-      const why = link.explain(error);
-      if (!link.survives(error)) await drop(link, why);
+      if (mayRetry && connection.isSessionExpired(error))
+        return drop(connection).then(() => request(signal, send, false));
+      const why = connection.explain(error);
+      if (!connection.isStillUsable(error)) await drop(connection, why);
       throw new Error(`The MCP server ${name} failed, and the call's outcome is unknown. ${why}`);
     }
   }
 
   return {
     source,
-    offer: () => offer,
-    status: () => ({ name, scope, ...health, tools: offer.tools.length }),
+    catalog: () => catalog,
+    status: () => ({ name, scope, ...health, tools: catalog.tools.length }),
     async restart() {
       await drop(live);
       await connected().catch(() => {});
@@ -121,6 +126,11 @@ export function createServer(source: McpServerSource, surroundings: Surroundings
       await drop(live);
     },
   };
+}
+
+/** The name that rules, hooks and commands use, spelt as Claude Code spells it. */
+export function qualifiedName(server: string, name: string): string {
+  return `mcp__${server}__${name}`.replace(/[^\w-]/g, "_");
 }
 
 function positive(value: string | number | undefined): number | undefined {

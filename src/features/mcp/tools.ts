@@ -3,11 +3,10 @@ import { estimateTokens } from "../../core/model/tokens.ts";
 import { objectSchema } from "../../core/tools/json-schema.ts";
 import { specOf, type Tool } from "../../core/tools/tool.ts";
 import { clip } from "../../core/util/text.ts";
+import type { RemoteTool } from "./catalog.ts";
 import { contentOf } from "./content.ts";
-import { qualifiedName } from "./names.ts";
-import type { RemoteTool } from "./offer.ts";
 import { inputChecker } from "./schema.ts";
-import type { Server } from "./server.ts";
+import { qualifiedName, type Server } from "./server.ts";
 
 const MAX_DESCRIPTION_CHARS = 2_048;
 const MAX_NAME_LENGTH = 64;
@@ -18,7 +17,7 @@ const BUDGET = { share: 0.05, tokens: 10_000, tools: 64 };
 export function toolsOf(servers: readonly Server[], window: number): Tool[] {
   const taken = new Set<string>();
   const groups = servers.map((server) => {
-    const tools = server.offer().tools.map((remote) => {
+    const tools = server.catalog().tools.map((remote) => {
       return toolOf(unique(qualifiedName(server.source.name, remote.name), taken), server, remote);
     });
     return { tools, tokens: estimateTokens(JSON.stringify(tools.map(specOf))) };
@@ -26,7 +25,7 @@ export function toolsOf(servers: readonly Server[], window: number): Tool[] {
   const room = { tokens: Math.min(BUDGET.tokens, window * BUDGET.share), tools: BUDGET.tools };
   for (const { tools, tokens } of groups.toSorted((a, b) => a.tokens - b.tokens)) {
     const fits = tokens <= room.tokens && tools.length <= room.tools;
-    // A long name needs an alias, which only the conversation's own requests give it.
+    // Providers reject a long name. It gets an alias only in the conversation's requests, so it is always deferred.
     for (const tool of tools) tool.deferred = !fits || tool.name.length > MAX_NAME_LENGTH;
     if (!fits) continue;
     room.tokens -= tokens;
@@ -35,7 +34,7 @@ export function toolsOf(servers: readonly Server[], window: number): Tool[] {
   return groups.flatMap(({ tools }) => tools);
 }
 
-/** `a.b` and `a_b` are spelt alike, and neither may replace the other. */
+/** `a.b` and `a_b` get the same qualified name, so the second is numbered. */
 function unique(name: string, taken: Set<string>): string {
   let free = name;
   for (let serial = 2; taken.has(free); serial++) free = `${name}_${serial}`;
@@ -49,7 +48,7 @@ function toolOf(name: string, server: Server, remote: RemoteTool): Tool<Record<s
     description: clip(remote.description ?? remote.name, MAX_DESCRIPTION_CHARS),
     schema: inputChecker(remote.inputSchema),
     jsonSchema: objectSchema(remote.inputSchema),
-    // That a tool only reads is the server's claim: enough to run it beside others, never to skip approval.
+    // The server's readOnlyHint is not verified. It lets the tool run in parallel, but never skips approval.
     effect: "execute",
     alwaysOffered: true,
     concurrent: remote.annotations?.readOnlyHint === true,

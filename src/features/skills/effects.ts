@@ -8,12 +8,12 @@ import type { Services } from "../../core/services.ts";
 import type { Call, PermissionDecision } from "../../core/tools/call.ts";
 import type { Skill } from "./skill.ts";
 
-export interface EffectNeeds {
+export interface EffectDependencies {
   services: Services;
   resolveModel(name: string): Promise<Model>;
 }
 
-export function createEffects(host: Host, { services, resolveModel }: EffectNeeds) {
+export function createEffects(host: Host, { services, resolveModel }: EffectDependencies) {
   const active = new Map<Skill, () => void>();
   let overrides: Partial<Pick<Step, "model" | "effort">> = {};
 
@@ -23,17 +23,18 @@ export function createEffects(host: Host, { services, resolveModel }: EffectNeed
       if (!active.has(skill)) active.set(skill, services.grant(expandVariables(skill.allowedTools ?? [], variables)));
     },
     /** For a skill that runs in this conversation, and not in a child. */
-    async steer(skill: Skill) {
+    async overrideModel(skill: Skill) {
       const model = await modelFor(skill, host, resolveModel);
       overrides = { ...overrides, ...(model && { model }), ...(skill.effort && { effort: skill.effort }) };
     },
-    /** A step that is on another model already has fallen back, and is left alone. */
-    adjust: (step: Step): Step => (step.model.id === host.model().id ? { ...step, ...overrides } : step),
+    /** A step that is not on the session's model is using the fallback model, and is left alone. */
+    applyOverrides: (step: Step): Step => (step.model.id === host.model().id ? { ...step, ...overrides } : step),
     async judge(call: Call): Promise<PermissionDecision | undefined> {
       for (const { name, disallowedTools = [] } of active.keys()) {
         for (const rule of disallowedTools) {
-          if (await services.matchesRule(rule, call, "deny"))
+          if (await services.matchesRule(rule, call, "deny")) {
             return { decision: "deny", reason: `The skill ${name} forbids ${rule}.` };
+          }
         }
       }
       return undefined;
@@ -46,7 +47,7 @@ export function createEffects(host: Host, { services, resolveModel }: EffectNeed
   };
 }
 
-async function modelFor({ model: name, path }: Skill, host: Host, resolveModel: EffectNeeds["resolveModel"]) {
+async function modelFor({ model: name, path }: Skill, host: Host, resolveModel: EffectDependencies["resolveModel"]) {
   if (!name || name === "inherit") return undefined;
   try {
     return ofSameProvider(await resolveModel(name), host.model());

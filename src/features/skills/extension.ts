@@ -3,36 +3,39 @@
 import type { Command, Extension, Host } from "../../core/extension.ts";
 import { textOf } from "../../core/model/message.ts";
 import type { Call, PermissionDecision } from "../../core/tools/call.ts";
-import { createEffects, type EffectNeeds } from "./effects.ts";
+import { createEffects, type EffectDependencies } from "./effects.ts";
 import { skillListing } from "./listing.ts";
-import { renderSkill, type Surroundings, variablesOf } from "./render.ts";
+import { type RenderContext, renderSkill, variablesOf } from "./render.ts";
 import { findSkill, type Skill } from "./skill.ts";
 import { skillTool } from "./tool.ts";
 import { type SkillUse, skillUseTopic } from "./topic.ts";
 
-interface Needs extends EffectNeeds {
+export { loadSkills } from "./load.ts";
+
+interface SkillDependencies extends EffectDependencies {
   skills: readonly Skill[];
   projectDir: string;
   /** The deny rules in force. */
   denied: readonly string[];
 }
 
-export function skillsExtension(host: Host, needs: Needs): Extension {
-  const { skills, services } = needs;
-  const effects = createEffects(host, needs);
-  const around = surroundingsOf(host, needs.projectDir);
+export function skillsExtension(host: Host, dependencies: SkillDependencies): Extension {
+  const { skills, services } = dependencies;
+  const effects = createEffects(host, dependencies);
+  const context = renderContextOf(host, dependencies.projectDir);
 
   /** Returns the child's report if the skill ran in one. */
   async function use(skill: Skill, args: string, by: SkillUse["by"], signal: AbortSignal) {
     const { name, agent, model } = skill;
-    effects.begin(skill, variablesOf(skill, around));
-    const body = await renderSkill(skill, args, around);
+    effects.begin(skill, variablesOf(skill, context));
+    const body = await renderSkill(skill, args, context);
     signal.throwIfAborted();
     host.log.append(skillUseTopic.note({ name, args, by }));
-    // A child is a context of its own already, and its brief may well be this very skill.
-    if (skill.forks && services.delegate && !host.identity.child)
+    // A child never forks again: it has its own context already, and may have been started for this very skill.
+    if (skill.forks && services.delegate && !host.identity.child) {
       return services.delegate(body, { agent, model, signal });
-    await effects.steer(skill);
+    }
+    await effects.overrideModel(skill);
     if (by === "user") host.inbox.push(typedLine(name, args));
     host.inbox.push({ source: `skill:${name}`, content: body, passive: by === "model" });
     return undefined;
@@ -74,8 +77,9 @@ export function skillsExtension(host: Host, needs: Needs): Extension {
       if (listing?.window !== window) listing = { window, text: skillListing(skills, window) };
       return listing.text;
     },
-    aroundModel: (step, next) => next(effects.adjust(step)),
-    judge: async (call) => (await effects.judge(call)) ?? (call.tool === tool ? judgeAliases(call, needs) : undefined),
+    aroundModel: (step, next) => next(effects.applyOverrides(step)),
+    judge: async (call) =>
+      (await effects.judge(call)) ?? (call.tool === tool ? denyByAlias(call, dependencies) : undefined),
     onEnd: () => void effects.endRun(),
   };
 }
@@ -85,20 +89,24 @@ function typedLine(name: string, args: string) {
 }
 
 /** The call carries the skill's own name, but a deny rule may use any of its names. */
-async function judgeAliases(call: Call, { skills, denied, services }: Needs): Promise<PermissionDecision | undefined> {
+async function denyByAlias(
+  call: Call,
+  { skills, denied, services }: SkillDependencies,
+): Promise<PermissionDecision | undefined> {
   const rules = denied.filter((rule) => rule.startsWith("Skill("));
   for (const name of findSkill(skills, String(call.input.skill))?.aliases ?? []) {
     const renamed = { ...call, input: { ...call.input, skill: name }, subject: { name } };
     for (const rule of rules) {
-      if (await services.matchesRule(rule, renamed))
+      if (await services.matchesRule(rule, renamed)) {
         return { decision: "deny", reason: `The rule ${rule} forbids it.` };
+      }
     }
   }
   return undefined;
 }
 
-/** Commands and files take the whole pipeline, so rules and hooks apply as to the model's own calls. */
-function surroundingsOf(host: Host, projectDir: string): Surroundings {
+/** A skill's commands and file reads go through the tool pipeline, so rules and hooks apply to them. */
+function renderContextOf(host: Host, projectDir: string): RenderContext {
   const { sessionId, cwd } = host.identity;
   return {
     projectDir,

@@ -8,5 +8,5 @@ export { findSkill, type Skill } from "./skill.ts";
 export { skillUseTopic } from "./topic.ts";
 
 export async function loadSkills(config: Config, options: SkillOptions) {
-  return (await import("./load.ts")).loadSkills(config, options);
+  return (await import("./extension.ts")).loadSkills(config, options);
 }

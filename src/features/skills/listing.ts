@@ -30,7 +30,7 @@ export function skillListing(all: readonly Skill[], window: number): string {
     }
     return lines;
   };
-  /** No token holds four characters by our estimate, which rules out most lengths without building a line. */
+  /** A cheap first test: by our estimate, a token is always less than four characters. */
   const mayFit = (maxChars: number) =>
     skills.reduce((sum, skill) => sum + skill.name.length + Math.min(skill.description.length, maxChars), 0) <
     budget * 4;

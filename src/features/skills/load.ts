@@ -4,17 +4,22 @@ import { type Definition, readDefinitions } from "../../config/definitions/read.
 import { objectOf, stringsOf } from "../../config/json.ts";
 import { ruleProblem } from "../../config/settings/rule-syntax.ts";
 import { isRestricted } from "../../config/trust/definitions.ts";
-import type { Config, Report } from "../../config/types.ts";
+import type { Config, Diagnostics } from "../../config/types.ts";
 import { EFFORTS } from "../../core/model/model.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { type BuiltinSkill, findSkill, type Skill, type SkillOptions } from "./skill.ts";
 
-/** Of two with one name the first stays: the administrator's, then a skill before a command, and the user's before the project's. */
-export async function loadSkills(config: Config, options: SkillOptions = {}): Promise<Report & { skills: Skill[] }> {
-  const report: Report = { problems: [], remarks: [] };
+/** If names clash, the administrator's wins, then a skill over a command, then the user's over the project's. */
+export async function loadSkills(
+  config: Config,
+  options: SkillOptions = {},
+): Promise<Diagnostics & { skills: Skill[] }> {
+  const diagnostics: Diagnostics = { problems: [], remarks: [] };
   const byKind = ["skills", "commands"].flatMap((kind) => config.folders.filter((folder) => folder.kind === kind));
   const folders = byKind.toSorted((a, b) => Number(b.scope === "managed") - Number(a.scope === "managed"));
-  const written = (await readDefinitions(folders, config, report)).flatMap((one) => skillOf(one, config, report) ?? []);
+  const written = (await readDefinitions(folders, config, diagnostics)).flatMap(
+    (one) => skillOf(one, config, diagnostics) ?? [],
+  );
   const all = [
     ...written,
     ...(options.builtinSkills ?? []).filter(({ name }) => !findSkill(written, name)).map(builtin),
@@ -23,30 +28,34 @@ export async function loadSkills(config: Config, options: SkillOptions = {}): Pr
   for (const skill of all) if (!skills.has(skill.name)) skills.set(skill.name, skill);
   const loaded = [...skills.values()];
   const required = (options.requiredSkills ?? []).map((name) => findSkill(loaded, name));
-  return { skills: loaded.map((one) => (required.includes(one) ? { ...one, modelInvocable: true } : one)), ...report };
+  return {
+    skills: loaded.map((one) => (required.includes(one) ? { ...one, modelInvocable: true } : one)),
+    ...diagnostics,
+  };
 }
 
 function builtin(skill: BuiltinSkill): Skill {
-  const open = { trusted: true, modelInvocable: true, userInvocable: true };
-  return { ...open, ...skill, kind: "skill", scope: "builtin", path: "(built in)", aliases: [] };
+  const defaults = { trusted: true, modelInvocable: true, userInvocable: true };
+  return { ...defaults, ...skill, kind: "skill", scope: "builtin", path: "(built in)", aliases: [] };
 }
 
-function skillOf(definition: Definition, config: Config, report: Report): Skill | undefined {
+function skillOf(definition: Definition, config: Config, diagnostics: Diagnostics): Skill | undefined {
   const { fields, scope, path, plugin, kind } = definition;
   const { name, aliases } = namesOf(definition);
   const trusted = !isRestricted(definition, config);
   const body = definition.body.trim();
   const hooks = trusted ? fields.raw("hooks") : undefined;
-  const soundRules = (key: string) =>
+  const validRules = (key: string) =>
     fields.rules(key)?.filter((rule) => {
       const problem = ruleProblem(rule);
-      if (problem) report.problems.push({ path, message: `Skipped in "${key}": ${problem}`, fix: "Correct the rule." });
+      if (problem)
+        diagnostics.problems.push({ path, message: `Skipped in "${key}": ${problem}`, fix: "Correct the rule." });
       return !problem;
     });
-  const disallowedTools = soundRules("disallowed-tools");
+  const disallowedTools = validRules("disallowed-tools");
   if (fields.has("disallowed-tools") && !disallowedTools) {
     const message = "Skipped: it would run with tools that it should not have.";
-    report.problems.push({ path, message, fix: 'Correct "disallowed-tools".' });
+    diagnostics.problems.push({ path, message, fix: 'Correct "disallowed-tools".' });
     return undefined;
   }
   return {
@@ -65,7 +74,7 @@ function skillOf(definition: Definition, config: Config, report: Report): Skill 
     userInvocable: fields.flag("user-invocable") !== false,
     argumentHint: fields.text("argument-hint"),
     argumentNames: argumentNames(fields.raw("arguments")),
-    allowedTools: trusted ? soundRules("allowed-tools") : undefined,
+    allowedTools: trusted ? validRules("allowed-tools") : undefined,
     disallowedTools,
     hooks: hooks ? { hooks, scope, path, plugin } : undefined,
     model: fields.text("model"),

@@ -1,6 +1,6 @@
-// Fills in `$ARGUMENTS` and the like. Each text is passed over once, so a value is never read as a placeholder.
+// Fills in `$ARGUMENTS` and the like. Each text is scanned once, so a value is never read as a placeholder.
 
-export interface Values {
+export interface PlaceholderValues {
   args: string;
   /** Names for the arguments, in order. */
   names: readonly string[];
@@ -19,7 +19,11 @@ function splitArguments(args: string): string[] {
 }
 
 /** `used` says whether any placeholder took an argument. */
-export function fill(template: string, values: Values, place: "prose" | "shell"): { text: string; used: boolean } {
+export function fill(
+  template: string,
+  values: PlaceholderValues,
+  target: "prose" | "shell",
+): { text: string; used: boolean } {
   const words = splitArguments(values.args);
   let used = false;
   const text = template.replace(PLACEHOLDER, (written: string, backslash: string, ...groups: unknown[]) => {
@@ -29,16 +33,21 @@ export function fill(template: string, values: Values, place: "prose" | "shell")
       ? values.variables[variable]
       : argumentFor(index ?? digits, variable ?? name, words, values);
     if (value === undefined) return written;
-    if (backslash) return place === "prose" ? written.slice(1) : written;
+    if (backslash) return target === "prose" ? written.slice(1) : written;
     used ||= !isVariable;
-    if (place === "prose") return value;
+    if (target === "prose") return value;
     return shellText(value, (variable ?? name) === "ARGUMENTS" ? words : [value], template.slice(0, offset));
   });
   return { text, used };
 }
 
 /** Undefined for what is not a placeholder, such as `$HOME`, or `$3` when there are two arguments. */
-function argumentFor(index: string | undefined, name: string | undefined, words: string[], { args, names }: Values) {
+function argumentFor(
+  index: string | undefined,
+  name: string | undefined,
+  words: string[],
+  { args, names }: PlaceholderValues,
+) {
   if (name === undefined) return words[Number(index)];
   if (name === "ARGUMENTS") return args;
   return names.includes(name) ? (words[names.indexOf(name)] ?? "") : undefined;
@@ -50,6 +59,7 @@ function shellText(value: string, words: readonly string[], before: string): str
   if (/<<|`|\$\(|\$'|\$\[|\$\{[^}]*$|(^|\s)#/.test(before) && !PLAIN.test(`_${value.replaceAll(" ", "")}`)) {
     throw new Error("an argument has characters that cannot be quoted safely at its place in the command");
   }
+  // The quote that is still open at this point of the command, if any.
   const open = before.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(['"]).*|./gs, "$1");
   if (open === "'") return value.replaceAll("'", "'\\''");
   if (open === '"') return value.replace(/["$`\\]/g, "\\$&");

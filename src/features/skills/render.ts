@@ -3,10 +3,10 @@ import { INLINE_SHELL } from "../../config/trust/definitions.ts";
 import { pluginVariables } from "../../config/variables.ts";
 import { userErrorMessage } from "../../core/errors.ts";
 import { isFile } from "../../platform/files.ts";
-import { fill, type Values } from "./placeholders.ts";
+import { fill, type PlaceholderValues } from "./placeholders.ts";
 import type { Skill } from "./skill.ts";
 
-export interface Surroundings {
+export interface RenderContext {
   projectDir: string;
   sessionId: string;
   /** Throws to say why a command did not run. */
@@ -17,7 +17,7 @@ export interface Surroundings {
 
 const MAX_FILES = 20;
 
-export function variablesOf(skill: Skill, { projectDir, sessionId }: Surroundings): Record<string, string> {
+export function variablesOf(skill: Skill, { projectDir, sessionId }: RenderContext): Record<string, string> {
   return {
     CLAUDE_PROJECT_DIR: projectDir,
     CLAUDE_SESSION_ID: sessionId,
@@ -27,8 +27,8 @@ export function variablesOf(skill: Skill, { projectDir, sessionId }: Surrounding
 }
 
 /** Only the skill's own text can hold a command: neither arguments nor output are searched for one. */
-export async function renderSkill(skill: Skill, args: string, around: Surroundings): Promise<string> {
-  const values: Values = { args, names: skill.argumentNames ?? [], variables: variablesOf(skill, around) };
+export async function renderSkill(skill: Skill, args: string, context: RenderContext): Promise<string> {
+  const values: PlaceholderValues = { args, names: skill.argumentNames ?? [], variables: variablesOf(skill, context) };
   const prose: string[] = [];
   let body = "";
   let used = false;
@@ -45,7 +45,7 @@ export async function renderSkill(skill: Skill, args: string, around: Surroundin
     from = match.index + written.length;
     const command = block ?? inline ?? "";
     used ||= fill(command, values, "prose").used;
-    body += await shellOutput(skill, command, values, around);
+    body += await shellOutput(skill, command, values, context);
   }
   addProse(skill.body.slice(from));
 
@@ -54,15 +54,15 @@ export async function renderSkill(skill: Skill, args: string, around: Surroundin
     ...(folder && skill.kind === "skill" ? [`This skill's files are in ${folder}`] : []),
     body,
     ...(args && !used ? [`ARGUMENTS: ${args}`] : []),
-    ...(await mentionedFiles([...prose, args].join("\n"), around)),
+    ...(await mentionedFiles([...prose, args].join("\n"), context)),
   ].join("\n\n");
 }
 
 async function shellOutput(
   skill: Skill,
   command: string,
-  values: Values,
-  { runShell, warn }: Surroundings,
+  values: PlaceholderValues,
+  { runShell, warn }: RenderContext,
 ): Promise<string> {
   try {
     if (!skill.trusted) throw new Error("the folder is not trusted");
@@ -75,7 +75,7 @@ async function shellOutput(
   }
 }
 
-async function mentionedFiles(text: string, { files }: Surroundings): Promise<string[]> {
+async function mentionedFiles(text: string, { files }: RenderContext): Promise<string[]> {
   const mentions = [...text.matchAll(/(?<=^|[\s(])@(?:"([^"\n]+)"|(\S+))/g)];
   const names = mentions.map(([, quoted, bare = ""]) => quoted ?? bare.replace(/[.,;:!?)]+$/, ""));
   const paths = [...new Set(names.map((name) => resolve(files.cwd, name)))].filter(isFile).slice(0, MAX_FILES);

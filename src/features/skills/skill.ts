@@ -13,7 +13,7 @@ export interface BuiltinSkill {
 export interface SkillOptions {
   /** Skills that the host brings. A skill of the user's with the same name replaces one. */
   builtinSkills?: readonly BuiltinSkill[];
-  /** @internal The user has told the model to use these, so it may, even if they are the user's alone. */
+  /** @internal The model must use these, so it may invoke them even if they set `disable-model-invocation`. */
   requiredSkills?: readonly string[];
 }
 

@@ -13,7 +13,9 @@ export function skillTool(
   const usable = (name: string): Skill => {
     const skill = findSkill(skills, name);
     if (skill?.modelInvocable) return skill;
-    throw new Error(skill ? `Only the user can start ${skill.name}, by typing /${skill.name}.` : unknown(skills, name));
+    throw new Error(
+      skill ? `Only the user can start ${skill.name}, by typing /${skill.name}.` : unknownSkillMessage(skills, name),
+    );
   };
   return defineTool({
     name: "Skill",
@@ -32,8 +34,8 @@ export function skillTool(
   });
 }
 
-/** Doubles as a search, for skills that the listing had no room for. */
-function unknown(skills: readonly Skill[], name: string): string {
+/** The error for an unknown name lists similar skills, so the model can also find those left out of the listing. */
+function unknownSkillMessage(skills: readonly Skill[], name: string): string {
   const words = name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   const hits = (text: string) => words.filter((word) => text.toLowerCase().includes(word)).length;
   const ranked = skills

@@ -8,7 +8,7 @@ import { allowsScope } from "../../config/managed/policy.ts";
 import type { ConfigOptions } from "../../config/options.ts";
 import { readOption } from "../../config/settings/layers.ts";
 import { isRestricted } from "../../config/trust/definitions.ts";
-import type { Config, Report, Scope } from "../../config/types.ts";
+import type { Config, Diagnostics, Scope } from "../../config/types.ts";
 import { pluginVariables } from "../../config/variables.ts";
 import { UsageError } from "../../core/errors.ts";
 import { EFFORTS, type Effort } from "../../core/model/model.ts";
@@ -31,7 +31,7 @@ export interface AgentDefinition {
   maxTurns?: number;
   /** Skills whose bodies the agent starts with. */
   skills?: string[];
-  /** Ready for `links.addHooks`. */
+  /** Ready for `services.addHooks`. */
   hooks?: HookSource;
   /** As written: names of the session's servers, or definitions. */
   mcpServers?: unknown;
@@ -50,36 +50,36 @@ const PRECEDENCE: readonly Scope[] = ["managed", "local", "project", "user", "pl
 export async function loadAgents(
   config: Config,
   options: Pick<ConfigOptions, "agents"> = {},
-): Promise<Report & { agents: AgentDefinition[] }> {
-  const report: Report = { problems: [], remarks: [] };
+): Promise<Diagnostics & { agents: AgentDefinition[] }> {
+  const diagnostics: Diagnostics = { problems: [], remarks: [] };
   const folders = config.folders.filter(({ kind }) => kind === "agents");
   const definitions = [
-    ...(await givenAgents(options, config, report)),
-    ...(await readDefinitions(folders, config, report)),
+    ...(await givenAgents(options, config, diagnostics)),
+    ...(await readDefinitions(folders, config, diagnostics)),
   ];
   const agents = new Map<string, AgentDefinition>();
   for (const definition of definitions.sort((a, b) => PRECEDENCE.indexOf(a.scope) - PRECEDENCE.indexOf(b.scope))) {
-    const agent = agentOf(definition, config, report);
+    const agent = agentOf(definition, config, diagnostics);
     if (agent && !agents.has(agent.name)) agents.set(agent.name, agent);
   }
-  return { agents: [...agents.values()], ...report };
+  return { agents: [...agents.values()], ...diagnostics };
 }
 
-async function givenAgents({ agents }: Pick<ConfigOptions, "agents">, config: Config, report: Report) {
+async function givenAgents({ agents }: Pick<ConfigOptions, "agents">, config: Config, diagnostics: Diagnostics) {
   if (!agents) return [];
   if (!allowsScope(config, "agents", "local")) {
     throw new UsageError("Managed settings forbid --agents, with strictPluginOnlyCustomization.");
   }
-  const { path, raw } = await readOption(agents, "--agents", config.projectDir, report);
+  const { path, raw } = await readOption(agents, "--agents", config.projectDir, diagnostics);
   return Object.entries(raw).map(([name, value]): Definition => {
-    const asMeant = Object.entries(objectOf(value)).map(([key, inner]) => [guardKeyOf(key) ?? key, inner]);
-    const fields = fieldsOf({ ...Object.fromEntries(asMeant), name }, `${path} (${name})`, report);
+    const corrected = Object.entries(objectOf(value)).map(([key, inner]) => [guardKeyOf(key) ?? key, inner]);
+    const fields = fieldsOf({ ...Object.fromEntries(corrected), name }, `${path} (${name})`, diagnostics);
     const body = fields.text("prompt") ?? "";
     return { kind: "agents", scope: "local", path, pathName: name, hasFrontMatter: true, fields, body };
   });
 }
 
-function agentOf(definition: Definition, config: Config, report: Report): AgentDefinition | undefined {
+function agentOf(definition: Definition, config: Config, diagnostics: Diagnostics): AgentDefinition | undefined {
   const { fields, scope, path, plugin } = definition;
   const name = fields.text("name") ?? basename(path).replace(/\.md$/i, "");
   const description = fields.text("description");
@@ -87,20 +87,25 @@ function agentOf(definition: Definition, config: Config, report: Report): AgentD
   const toolsKey = fields.has("tools") ? "tools" : "allowed-tools";
   const tools = fields.rules(toolsKey);
   const disallowedTools = fields.rules("disallowedTools");
-  const skip = (list: Report["problems"], cause: string, fix: string): undefined => {
+  const skip = (list: Diagnostics["problems"], cause: string, fix: string): undefined => {
     list.push({ path, message: `The agent ${name} is skipped: ${cause}.`, fix });
   };
   if (!definition.hasFrontMatter) {
     if (/^readme/i.test(name)) return undefined;
-    return skip(report.remarks, "the file has no front matter", 'If it is an agent, give it "name" and "description".');
+    return skip(
+      diagnostics.remarks,
+      "the file has no front matter",
+      'If it is an agent, give it "name" and "description".',
+    );
   }
-  if (!description) return skip(report.problems, 'it has no "description"', "Say when it should be used.");
-  if (fields.has(toolsKey) && !tools) return skip(report.problems, "it would get every tool", `Correct "${toolsKey}".`);
+  if (!description) return skip(diagnostics.problems, 'it has no "description"', "Say when it should be used.");
+  if (fields.has(toolsKey) && !tools)
+    return skip(diagnostics.problems, "it would get every tool", `Correct "${toolsKey}".`);
   if (fields.has("tools") && fields.has("allowed-tools")) {
-    return skip(report.problems, 'it has both "tools" and "allowed-tools"', 'Keep only "tools".');
+    return skip(diagnostics.problems, 'it has both "tools" and "allowed-tools"', 'Keep only "tools".');
   }
   if (fields.has("disallowedTools") && !disallowedTools) {
-    return skip(report.problems, "it would get tools that it should not have", 'Correct "disallowedTools".');
+    return skip(diagnostics.problems, "it would get tools that it should not have", 'Correct "disallowedTools".');
   }
   return {
     name: plugin ? `${plugin.name}:${name}` : name,
@@ -117,7 +122,7 @@ function agentOf(definition: Definition, config: Config, report: Report): AgentD
     omitClaudeMd: fields.flag("omitClaudeMd"),
     initialPrompt: fields.text("initialPrompt"),
     color: fields.text("color"),
-    ...powersOf(definition, config, report),
+    ...privilegedFields(definition, config, diagnostics),
     scope,
     path,
   };
@@ -128,8 +133,8 @@ function withPluginPaths({ body, plugin }: Definition): string {
   return paths.reduce((text, [name, path]) => text.replaceAll(`\${${name}}`, () => path), body.trim());
 }
 
-/** What runs or loosens something. A plugin's agents never get it, and a project's only with trust. */
-function powersOf(definition: Definition, config: Config, { problems }: Report): Partial<AgentDefinition> {
+/** The fields that run something or loosen permissions. A plugin's agents lose them, as do an untrusted project's. */
+function privilegedFields(definition: Definition, config: Config, { problems }: Diagnostics): Partial<AgentDefinition> {
   const { fields, scope, path, plugin } = definition;
   const hooks = fields.raw("hooks");
   const mcpServers = fields.raw("mcpServers");

@@ -1,4 +1,4 @@
-// What loads without fault, but will not do what its author meant.
+// Finds configuration that is valid, but will not do what its author meant.
 import { resolve } from "node:path";
 import { parseRule } from "../../config/settings/rule-syntax.ts";
 import type { Layer, McpServerSource, Problem } from "../../config/types.ts";

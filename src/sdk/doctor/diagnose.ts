@@ -15,17 +15,18 @@ import { loadAgents } from "../../features/subagents/load-agents.ts";
 import { chosenCloud } from "../../platform/cloud-choice.ts";
 import { isFolder } from "../../platform/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
+import { redactorFor } from "../../platform/secrets/index.ts";
 import { gafferHome } from "../../platform/state.ts";
 import { matcherAdvice, ruleAdvice, serverAdvice, skillAdvice } from "./advice.ts";
 import { hookAdvice } from "./hook-advice.ts";
-import { hookTarget, redactor, serverTarget } from "./targets.ts";
+import { hookTarget, serverTarget } from "./targets.ts";
 
-interface Origin {
+interface FileEntry {
   scope: Scope;
   path: string;
 }
 
-export interface NamedEntry extends Origin {
+export interface NamedEntry extends FileEntry {
   name: string;
   aliases?: string[];
   /** What it adds to every request, and what it adds when it is used. Estimates. */
@@ -34,7 +35,7 @@ export interface NamedEntry extends Origin {
 }
 
 /** Hooks and servers that wait for trust are listed too, so that they can be read before it is given. */
-interface Runnable extends Origin {
+interface Runnable extends FileEntry {
   type: string;
   /** The script, program or host, without arguments. */
   target: string;
@@ -50,10 +51,10 @@ export interface Diagnosis {
   projectDir: string;
   trusted: boolean;
   /** Strongest first. */
-  settings: (Origin & { keys: string[] })[];
-  instructions: (Origin & { tokens: number; onDemand: boolean })[];
+  settings: (FileEntry & { keys: string[] })[];
+  instructions: (FileEntry & { tokens: number; onDemand: boolean })[];
   /** Folders of notes. */
-  memory: (Origin & { notes: number })[];
+  memory: (FileEntry & { notes: number })[];
   skills: NamedEntry[];
   commands: NamedEntry[];
   agents: NamedEntry[];
@@ -79,24 +80,26 @@ export async function diagnose(
   const errors: Problem[] = [];
   const load = (more: ConfigOptions) => loadConfig({ ...options, untrusted: "restrict", ...more }, hostEnv, cwd);
   const config = await load({ onUnreadable: (problem) => errors.push(problem) });
-  const whole = config.trusted ? config : await load({ trust: true, onUnreadable() {} });
-  const env = { ...hostEnv, ...whole.settings.env };
+  const ifTrusted = config.trusted ? config : await load({ trust: true, onUnreadable() {} });
+  const env = { ...hostEnv, ...ifTrusted.settings.env };
   const { skills, ...ofSkills } = await loadSkills(config, options);
   const { agents, ...ofAgents } = await loadAgents(config, options);
   const instructions = await loadInstructions(config, cwd, { ...hostEnv, ...config.settings.env }, guardOf?.(config));
-  const hooks = whole.hooks.map(readHooks);
+  const hooks = ifTrusted.hooks.map(readHooks);
   const handlers = hooks.flatMap((read) => read.handlers);
   const inFrontMatter = [...skills, ...agents].flatMap((one) => (one.hooks ? [readHooks(one.hooks)] : []));
 
   const warnings = [
-    ...[config, whole, ofSkills, ofAgents, instructions, ...hooks, ...inFrontMatter].flatMap((part) => part.problems),
-    ...handlers.flatMap((handler) => [...hookAdvice(handler, whole, env), ...matcherAdvice(handler)]),
-    ...whole.layers.flatMap(ruleAdvice),
-    ...whole.mcpServers.flatMap((server) => serverAdvice(server, env, cwd)),
+    ...[config, ifTrusted, ofSkills, ofAgents, instructions, ...hooks, ...inFrontMatter].flatMap(
+      (part) => part.problems,
+    ),
+    ...handlers.flatMap((handler) => [...hookAdvice(handler, ifTrusted, env), ...matcherAdvice(handler)]),
+    ...ifTrusted.layers.flatMap(ruleAdvice),
+    ...ifTrusted.mcpServers.flatMap((server) => serverAdvice(server, env, cwd)),
     ...skills.flatMap(skillAdvice),
     ...cloudAdvice(env),
   ];
-  const notes = [whole, ofSkills, ofAgents].flatMap((part) => part.remarks);
+  const notes = [ifTrusted, ofSkills, ofAgents].flatMap((part) => part.remarks);
   const files = instructions.files.map(({ scope, path, text, globs }) => {
     return { scope, path, tokens: estimateTokens(text), onDemand: globs !== undefined };
   });
@@ -110,11 +113,12 @@ export async function diagnose(
     };
   });
   const window = options.contextWindow ?? config.settings.context?.window ?? USUAL_WINDOW;
-  const redact = redactor(whole, hostEnv);
+  // Some messages quote a rule, which can hold a secret.
+  const redact = redactorFor(hostEnv, ifTrusted).redactMessage;
   return {
     projectDir: config.projectDir,
     trusted: config.trusted,
-    settings: whole.layers.map(({ scope, path, settings }) => ({ scope, path, keys: Object.keys(settings) })),
+    settings: ifTrusted.layers.map(({ scope, path, settings }) => ({ scope, path, keys: Object.keys(settings) })),
     instructions: files,
     memory: memoryEntries(config, hostEnv),
     skills: skills.filter(({ kind }) => kind === "skill").map(skillEntry),
@@ -126,7 +130,7 @@ export async function diagnose(
       const active = allowsHooks(config, handler) && config.hooks.some((source) => source.path === path);
       return { event, matcher, type, target: redact(hookTarget(handler)), scope: scope as Scope, path, active };
     }),
-    mcpServers: serverEntries(whole, config, redact),
+    mcpServers: serverEntries(ifTrusted, config, redact),
     tokens: {
       instructions: total(files.filter((file) => !file.onDemand)),
       skills: estimateTokens(skillListing(skills, window)),
@@ -162,11 +166,11 @@ function skillEntry(skill: Skill): NamedEntry {
   return { name, aliases, scope, path, tokens, tokensOnUse: estimateTokens(body) };
 }
 
-function serverEntries(whole: Config, inForce: Config, redact: (text: string) => string): Diagnosis["mcpServers"] {
+function serverEntries(ifTrusted: Config, inForce: Config, redact: (text: string) => string): Diagnosis["mcpServers"] {
   const isIn = ({ mcpServers }: Config, { name, path }: NamedEntry) =>
     mcpServers.some((one) => one.name === name && one.path === path);
   // A server of the user's is in force while the project's of the same name waits for trust.
-  const all = [...whole.mcpServers, ...inForce.mcpServers.filter((source) => !isIn(whole, source))];
+  const all = [...ifTrusted.mcpServers, ...inForce.mcpServers.filter((source) => !isIn(ifTrusted, source))];
   return all.map(({ server, ...source }) => {
     const target = redact(serverTarget(server));
     return { ...source, type: server.type ?? "stdio", target, active: isIn(inForce, source) };

@@ -1,4 +1,4 @@
-// Command hooks that cannot start. Such a hook only warns when it fires, so a gate among them lets everything through.
+// Finds command hooks that cannot start. Such a hook only warns when it fires, and so blocks nothing.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import type { Config, Problem } from "../../config/types.ts";
@@ -11,7 +11,7 @@ import { hookTarget, wordsOf } from "./targets.ts";
 
 type Command = Extract<HookHandler, { type: "command" }>;
 /** What follows "A Stop hook", and the fix. */
-type Fault = [message: string, fix: string];
+type Advice = [message: string, fix: string];
 
 const MAX_SCRIPT_BYTES = 2 ** 20;
 const SHELL_WORD =
@@ -28,7 +28,7 @@ export function isProgram(command: string, searchPath: string | undefined, cwd: 
   return folders.map((folder) => resolve(cwd, folder, command)).some(isFile);
 }
 
-function unsetVariable({ command }: Command): Fault | undefined {
+function unsetVariable({ command }: Command): Advice | undefined {
   const name = /\$\{?((?:CLAUDE_)?TOOL_(?:INPUT|OUTPUT|NAME)\w*|CLAUDE_FILE_PATHS?)(?!\w)/.exec(command)?.[1];
   if (!name || command.includes(`${name}=`)) return undefined;
   const fix = "Read the call from the JSON on stdin, as with jq -r .tool_input.file_path.";
@@ -36,7 +36,7 @@ function unsetVariable({ command }: Command): Fault | undefined {
 }
 
 /** Undefined also where only running the command would tell. */
-function targetFault(handler: Command, config: Config, env: Environment): Fault | undefined {
+function targetFault(handler: Command, config: Config, env: Environment): Advice | undefined {
   const target = hookTarget(handler);
   const [first] = handler.args ? [handler.command] : wordsOf(handler.command);
   if (first && /^\w[\w.-]*$/.test(first) && !SHELL_WORD.test(first) && !handler.command.startsWith(`${first}()`)) {
@@ -47,15 +47,11 @@ function targetFault(handler: Command, config: Config, env: Environment): Fault 
   if (!target.includes("/") || /[$`*~\\]/.test(rest)) return undefined;
 
   const folders = foldersOf(variable, handler, config, env);
-  const places = folders.map((folder) => resolve(folder, rest));
-  const script = places.find(existsSync);
-  if (!script) return places[0] ? [`runs ${places[0]}, which does not exist.`, "Correct the path."] : undefined;
-  if (
-    variable.startsWith("$") &&
-    !handler.args &&
-    /\s/.test(folders[0] ?? "") &&
-    isUnquoted(handler.command, variable)
-  ) {
+  const candidates = folders.map((folder) => resolve(folder, rest));
+  const script = candidates.find(existsSync);
+  if (!script) return candidates[0] ? [`runs ${candidates[0]}, which does not exist.`, "Correct the path."] : undefined;
+  const expandsWithSpace = variable.startsWith("$") && !handler.args && /\s/.test(folders[0] ?? "");
+  if (expandsWithSpace && isUnquoted(handler.command, variable)) {
     return [`leaves ${variable} unquoted, and that path has a space.`, `Write "${variable}".`];
   }
   return scriptFault(script, first === target);
@@ -71,14 +67,14 @@ function isUnquoted(command: string, variable: string): boolean {
 }
 
 /** `direct` is false if an interpreter is named before the script. */
-function scriptFault(path: string, direct: boolean): Fault | undefined {
+function scriptFault(path: string, direct: boolean): Advice | undefined {
   const stat = statSync(path);
   if (direct && (stat.mode & 0o111) === 0) return [`runs ${path}, which is not executable.`, "Run chmod +x on it."];
-  // Other languages read such line ends, unless the system has to read their first line.
-  const matters = /\.(ba)?sh$/.test(path) ? /^[^\n]*\r\n/ : direct && /^#![^\n]*\r\n/;
-  if (!matters || !stat.isFile() || stat.size > MAX_SCRIPT_BYTES) return undefined;
+  // CRLF breaks any shell script. Other languages accept it, except in a `#!` line that the system must read.
+  const fatalCrlf = /\.(ba)?sh$/.test(path) ? /^[^\n]*\r\n/ : direct && /^#![^\n]*\r\n/;
+  if (!fatalCrlf || !stat.isFile() || stat.size > MAX_SCRIPT_BYTES) return undefined;
   try {
-    const broken = matters.test(readFileSync(path, "latin1"));
+    const broken = fatalCrlf.test(readFileSync(path, "latin1"));
     return broken ? [`runs ${path}, which has Windows line ends.`, "Save it with LF line ends."] : undefined;
   } catch (error) {
     return [`runs ${path}, which cannot be read: ${userErrorMessage(error)}`, "Correct its permissions."];

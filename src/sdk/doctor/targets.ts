@@ -1,9 +1,7 @@
-// People paste a diagnosis into bug reports. So it shows no argument, header or variable's value.
+// Names what a hook or server runs, without arguments, headers or variables: people paste a diagnosis into bug reports.
 
-import type { Config, McpServerSetting } from "../../config/types.ts";
+import type { McpServerSetting } from "../../config/types.ts";
 import type { HookHandler } from "../../features/hooks/schema.ts";
-import type { Environment } from "../../platform/process/spawn.ts";
-import { redactorFor } from "../../platform/secrets/index.ts";
 
 const SCRIPT_NAME = /^[^=:@]*\.(sh|bash|py|[cm]?[jt]s|rb|pl)$/;
 
@@ -30,11 +28,6 @@ export function serverTarget(server: McpServerSetting): string {
   if ("url" in server) return hostOf(server.url);
   // Arguments are sometimes written into the command by mistake.
   return programOf([...server.command.split(/\s+(?=-|\w+=)/, 1), ...(server.args ?? [])]);
-}
-
-/** A second line of defence, for messages that quote a rule: hides what is known or looks to be a secret. */
-export function redactor(config: Config, hostEnv: Environment): (text: string) => string {
-  return redactorFor(hostEnv, config).redactMessage;
 }
 
 /** Tokens are put in a URL's path and query as often as in its headers. */

@@ -13,7 +13,9 @@ export const mcpPart: Part = async (assembly) => {
   // A child uses its parent's connections.
   const servers = config.mcpServers.filter(({ name }) => !options.inherited?.servers.includes(name));
   if (servers.length === 0) return [() => ({ name: "mcp", commands: () => [NO_SERVERS] })];
-  const { mcp } = await import("../../features/mcp/mcp.ts");
+  const { mcpExtension } = await import("../../features/mcp/extension.ts");
   const processes = assembly.processesFor("servers");
-  return [sharedAs(sharedWithChildren.tools, mcp(servers, { processes, env, cwd, projectDir: config.projectDir }))];
+  return [
+    sharedAs(sharedWithChildren.tools, mcpExtension(servers, { processes, env, cwd, projectDir: config.projectDir })),
+  ];
 };

@@ -29,8 +29,7 @@ function onDemand(assembly: Assembly): ExtensionFactory {
 
 async function load(assembly: Assembly): Promise<ExtensionFactory[]> {
   const { config, options, services, models, child, sharedWithChildren } = assembly;
-  const { loadSkills } = await import("../../features/skills/load.ts");
-  const { skillsExtension } = await import("../../features/skills/extension.ts");
+  const { loadSkills, skillsExtension } = await import("../../features/skills/extension.ts");
   const { skills, problems } = await loadSkills(config, options);
   const denied = [...(config.settings.permissions?.deny ?? []), ...(options.disallowedTools ?? []).flatMap(splitRules)];
   const dependencies = { skills, services, denied, projectDir: config.projectDir, resolveModel: models.resolve };

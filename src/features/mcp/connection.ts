@@ -22,29 +22,29 @@ import { version } from "../../platform/program.ts";
 import { stdioTransport } from "./stdio.ts";
 
 const MAX_LIST_PAGES = 1_000;
-const FAREWELL_MS = 1_000;
+const TERMINATE_TIMEOUT_MS = 1_000;
 
-export interface Surroundings {
+export interface McpDependencies {
   processes: Processes;
   env: Environment;
   cwd: string;
   projectDir: string;
 }
 
-export interface Link {
+export interface Connection {
   client: Client;
   open(signal: AbortSignal, timeoutMs: number): Promise<void>;
   /** Whether the server has forgotten this session, and so did nothing with the request. */
-  expired(error: unknown): boolean;
-  /** Whether only the answer was bad, and the connection is still sound. */
-  survives(error: unknown): boolean;
+  isSessionExpired(error: unknown): boolean;
+  /** Whether only the answer was bad, and the connection still works. */
+  isStillUsable(error: unknown): boolean;
   /** An error of this connection, in one line for the user or the model. */
   explain(error: unknown): string;
   close(): Promise<void>;
 }
 
-export function createLink(setting: McpServerSetting, surroundings: Surroundings): Link {
-  const transport = transportFor(setting, surroundings);
+export function createConnection(setting: McpServerSetting, dependencies: McpDependencies): Connection {
+  const transport = transportFor(setting, dependencies);
   const client = new Client(
     { name: "gaffer", version: version() },
     {
@@ -57,18 +57,20 @@ export function createLink(setting: McpServerSetting, surroundings: Surroundings
       versionNegotiation: { mode: setting.type === "http" ? "auto" : "legacy" },
     },
   );
-  client.setRequestHandler("roots/list", () => ({ roots: [{ uri: pathToFileURL(surroundings.cwd).href }] }));
+  client.setRequestHandler("roots/list", () => ({ roots: [{ uri: pathToFileURL(dependencies.cwd).href }] }));
   return {
     client,
     open: (signal, timeout) => unlessAborted(client.connect(transport, { signal, timeout }), signal),
     // The specification says 404. Many servers follow its first examples, and say 400.
-    expired: (error) => error instanceof SdkHttpError && [400, 404].includes(error.status) && !!transport.sessionId,
-    survives: (error) =>
+    isSessionExpired: (error) =>
+      error instanceof SdkHttpError && [400, 404].includes(error.status) && !!transport.sessionId,
+    isStillUsable: (error) =>
       error instanceof SdkHttpError || (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult),
-    explain: (error) => transport.obituary?.() ?? oneLine(surroundings.processes.redactor.redact(describe(error)), 400),
+    explain: (error) =>
+      transport.exitReason?.() ?? oneLine(dependencies.processes.redactor.redact(describe(error)), 400),
     async close() {
       if (transport instanceof StreamableHTTPClientTransport) {
-        await unlessAborted(transport.terminateSession(), AbortSignal.timeout(FAREWELL_MS)).catch(() => {});
+        await unlessAborted(transport.terminateSession(), AbortSignal.timeout(TERMINATE_TIMEOUT_MS)).catch(() => {});
       }
       await transport.close();
     },
@@ -89,8 +91,8 @@ function describe(error: unknown): string {
 
 function transportFor(
   setting: McpServerSetting,
-  { processes, env, cwd, projectDir }: Surroundings,
-): Transport & { obituary?(): string | undefined } {
+  { processes, env, cwd, projectDir }: McpDependencies,
+): Transport & { exitReason?(): string | undefined } {
   if ("command" in setting) {
     return stdioTransport(processes, {
       command: [setting.command, ...(setting.args ?? [])],

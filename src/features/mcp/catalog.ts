@@ -12,22 +12,22 @@ export interface RemoteTool {
 }
 
 /** What a server offers. It is kept while the server is down, so that a call can bring the server back. */
-export interface Offer {
+export interface Catalog {
   tools: RemoteTool[];
   prompts: Prompt[];
   hasResources: boolean;
   instructions?: string;
 }
 
-export async function readOffer(client: Client, options: RequestOptions): Promise<Offer> {
-  const can = client.getServerCapabilities() ?? {};
+export async function readCatalog(client: Client, options: RequestOptions): Promise<Catalog> {
+  const capabilities = client.getServerCapabilities() ?? {};
   const [tools, prompted] = await Promise.all([
-    can.tools ? listTools(client, options) : [],
+    capabilities.tools ? listTools(client, options) : [],
     // Some servers announce prompts and have none to list. Their tools work all the same.
-    can.prompts && client.listPrompts(undefined, { ...options, cacheMode: "refresh" }).catch(() => undefined),
+    capabilities.prompts && client.listPrompts(undefined, { ...options, cacheMode: "refresh" }).catch(() => undefined),
   ]);
   const instructions = client.getInstructions();
-  return { tools, prompts: prompted?.prompts ?? [], hasResources: !!can.resources, instructions };
+  return { tools, prompts: prompted?.prompts ?? [], hasResources: !!capabilities.resources, instructions };
 }
 
 /** The client's own `listTools` refuses the whole list if one tool's schema is not plainly an object. */

@@ -7,7 +7,7 @@ import type { State } from "../../platform/state.ts";
 import type { InProcessHooks } from "./types.ts";
 
 /** What the session's assembly gives the hooks. */
-export interface HookSetup {
+export interface HookDependencies {
   config: Config;
   env: Environment;
   state: State;
@@ -21,7 +21,7 @@ export interface HookSetup {
   afterClear?: boolean;
 }
 
-export interface HookSession extends HookSetup {
+export interface HookSession extends HookDependencies {
   host: Host;
   /** The folder that the agent's shell is in. */
   shellFolder(): string;

@@ -3,7 +3,7 @@ import type { Command, ExtensionFactory } from "../../core/extension.ts";
 import type { Tool } from "../../core/tools/tool.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
 import { clip, count } from "../../core/util/text.ts";
-import type { Surroundings } from "./link.ts";
+import type { McpDependencies } from "./connection.ts";
 import { promptCommands } from "./prompts.ts";
 import { resourceTools } from "./resources.ts";
 import { createServer, type Server } from "./server.ts";
@@ -14,24 +14,24 @@ const MAX_INSTRUCTION_CHARS = 2_048;
 /** All servers' instructions together get one character for this many tokens of the window. */
 const WINDOW_PER_INSTRUCTION_CHAR = 20;
 
-export function mcp(sources: readonly McpServerSource[], surroundings: Surroundings): ExtensionFactory {
+export function mcpExtension(sources: readonly McpServerSource[], dependencies: McpDependencies): ExtensionFactory {
   return (host) => {
     let starting: Promise<unknown> | undefined;
     let started = false;
     let instructions: string | undefined;
     let built: { window: number; tools: Tool[] } | undefined;
-    const announce = () => host.emit(mcpStatusTopic.note({ servers: servers.map((server) => server.status()) }));
+    const emitStatus = () => host.emit(mcpStatusTopic.note({ servers: servers.map((server) => server.status()) }));
     const servers: Server[] = sources.map((source) =>
-      createServer(source, surroundings, () => {
+      createServer(source, dependencies, () => {
         built = undefined;
-        if (started) announce();
+        if (started) emitStatus();
       }),
     );
 
     function tools(): Tool[] {
       const { window } = host.model();
       if (built?.window !== window) {
-        const withResources = servers.filter((server) => server.offer().hasResources);
+        const withResources = servers.filter((server) => server.catalog().hasResources);
         built = { window, tools: [...toolsOf(servers, window), ...resourceTools(withResources)] };
       }
       return built.tools;
@@ -47,7 +47,7 @@ export function mcp(sources: readonly McpServerSource[], surroundings: Surroundi
         await unlessAborted(starting, host.signal);
         started = true;
         instructions = instructionsOf(servers, host.model().window);
-        announce();
+        emitStatus();
         for (const server of servers) {
           const { name, error } = server.status();
           const text = `${server.source.path}: The MCP server ${name} is not available. ${error}`;
@@ -60,10 +60,10 @@ export function mcp(sources: readonly McpServerSource[], surroundings: Surroundi
 }
 
 function instructionsOf(servers: readonly Server[], window: number): string {
-  const speakers = servers.filter((server) => server.offer().instructions?.trim());
-  const each = Math.min(MAX_INSTRUCTION_CHARS, window / WINDOW_PER_INSTRUCTION_CHAR / speakers.length);
-  const parts = speakers.map(({ source, offer }) => {
-    return `The MCP server ${source.name} says of its own tools:\n${clip(offer().instructions?.trim() ?? "", each)}`;
+  const withInstructions = servers.filter((server) => server.catalog().instructions?.trim());
+  const each = Math.min(MAX_INSTRUCTION_CHARS, window / WINDOW_PER_INSTRUCTION_CHAR / withInstructions.length);
+  const parts = withInstructions.map(({ source, catalog }) => {
+    return `The MCP server ${source.name} says of its own tools:\n${clip(catalog().instructions?.trim() ?? "", each)}`;
   });
   return parts.join("\n\n");
 }
