@@ -22,7 +22,6 @@ import type { Assembly } from "../assembly.ts";
 import type { SessionOptions } from "../options.ts";
 import { workingFolders } from "../permission-rules.ts";
 import { canBeSerialized } from "../remote/serialize-options.ts";
-import { openRemoteSession } from "../remote/session.ts";
 import { withDefinition } from "./definition.ts";
 
 interface Origin {
@@ -62,6 +61,7 @@ export async function startChild(origin: Origin, launch: Launch): Promise<Agent>
   if (stay.length > 0) host.emit({ type: "notice", level: "warning", text });
   const tools = options.tools?.filter(canBeSerialized);
   const disallowedTools = [...(options.disallowedTools ?? []), ...stay];
+  const { openRemoteSession } = await import("../remote/session.ts");
   return openRemoteSession({ ...options, tools, disallowedTools }, assembly.processes);
 }
 

@@ -1,4 +1,4 @@
-// The program that holds one session for another process. See remote.ts.
+// The program that holds one session for another process. Its other end is session.ts.
 import type { Content } from "../../core/model/message.ts";
 import type { Answer } from "../../core/run/question.ts";
 import type { Session } from "../../core/session.ts";
@@ -12,14 +12,14 @@ type Input = string | Content[];
 let session: Session | undefined;
 let isChild = false;
 const handlers: Record<string, Handler> = {
-  async open(sharedWithChildren: unknown) {
-    const options = deserializeOptions(sharedWithChildren, peer) as SessionOptions;
+  async open(serialized: unknown) {
+    const options = deserializeOptions(serialized, rpc) as SessionOptions;
     isChild = options.child !== undefined;
-    session = await createSession({ ...options, onEvent: (event) => peer.tell("event", event) });
+    session = await createSession({ ...options, onEvent: (event) => rpc.notify("event", event) });
     return { id: session.id, cwd: session.cwd };
   },
   async prompt(input?: Input) {
-    // `onEvent` has sent each of them already.
+    // `onEvent` sends the events.
     for await (const _ of session?.prompt(input) ?? []);
   },
   send: ({ input, source }: { input: Input; source?: string }) => session?.send(input, source),
@@ -27,16 +27,14 @@ const handlers: Record<string, Handler> = {
   abort: () => session?.abort(),
   close: () => session?.close(),
 };
-// A write fails only when the other process is gone, and then `leave` is on its way.
-const peer = createRpc((message) => process.send?.(message, () => {}), new Map(Object.entries(handlers)));
+const rpc = createRpc(process, new Map(Object.entries(handlers)));
 
-function leave(code: number) {
-  peer.end(new Error("The process that started this session has ended it."));
+function shutDown(code: number) {
+  void rpc.end(new Error("The process that started this session has ended it."));
   Promise.resolve(session?.close()).finally(() => process.exit(code));
 }
 
-process.on("message", peer.receive);
-// An orphaned worker leaves its commands to its watchdog at once. If it tried to close, its parent's watchdog
-// might kill it halfway, and only then would its own begin.
-process.on("disconnect", () => (isChild ? process.exit(1) : leave(0)));
-process.on("SIGTERM", () => leave(143));
+// A child whose parent has died exits at once, so that its watchdog stops its commands. If it closed the session
+// first, the parent's watchdog might kill it halfway, and the commands would be stopped that much later.
+process.on("disconnect", () => (isChild ? process.exit(1) : shutDown(0)));
+process.on("SIGTERM", () => shutDown(143));

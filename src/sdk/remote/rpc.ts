@@ -1,104 +1,156 @@
-// Calls in both directions over the channel between two Node processes.
-
+// JSON-RPC between two Node processes. To vscode-jsonrpc this adds AbortSignals, and errors that keep their class.
+import {
+  AbstractMessageReader,
+  AbstractMessageWriter,
+  type CancellationToken,
+  CancellationTokenSource,
+  createMessageConnection,
+  type DataCallback,
+  Disposable,
+  ErrorCodes,
+  type Message,
+  ProgressType,
+  ResponseError,
+} from "vscode-jsonrpc/node";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { ModelError, type ModelErrorDetails, type ModelErrorKind } from "../../core/model/model.ts";
-import { Halt, type TerminalReason } from "../../core/run/ending.ts";
+import { ModelError } from "../../core/model/model.ts";
+import { Halt } from "../../core/run/ending.ts";
 
-export interface CallContext {
-  /** Fires when the caller gives up, or is gone. */
+export interface RequestContext {
+  /** Fires when the caller cancels, or is gone. */
   signal: AbortSignal;
-  /** Sends a part of the answer ahead of the rest. */
-  part(value: unknown): void;
+  /** Sends a value to the caller's `onProgress`, ahead of the result. */
+  progress(value: unknown): void;
 }
 
-export type Handler = (input: never, context: CallContext) => unknown;
+export type Handler = (input: never, context: RequestContext) => unknown;
 
 export interface Rpc {
   /** After the signal fires it still waits, so that the other side can say how far it got. */
-  call<Output>(
+  request<Output>(
     method: string,
     input?: unknown,
-    options?: { signal?: AbortSignal; onPart?(part: never): void },
+    options?: { signal?: AbortSignal; onProgress?(value: never): void },
   ): Promise<Output>;
-  /** A call that gets no answer. */
-  tell(method: string, input?: unknown): void;
-  receive(message: unknown): void;
-  /** Fails every open call, and all later ones. */
-  end(cause: Error): void;
+  notify(method: string, input?: unknown): void;
+  /** Handles the messages that have arrived. Then every open request fails with `cause`, as do all later ones. */
+  end(cause: Error): Promise<void>;
 }
 
-type Failure = { name: string; message: string; kind: ModelErrorKind; details: ModelErrorDetails };
-type Message =
-  | { type: "call"; id?: number; method: string; value: unknown }
-  | { type: "cancel"; id: number }
-  | { type: "part" | "answer"; id: number; value: unknown }
-  | { type: "failure"; id: number; value: Failure & { reason: TerminalReason } };
-
-interface OpenCall {
-  resolve(value: never): void;
-  reject(error: Error): void;
-  onPart?(part: never): void;
+/** `process`, or a child process with an IPC channel. */
+interface Endpoint {
+  send?(message: Message, onSent: () => void): unknown;
+  on(event: "message", listener: DataCallback): unknown;
 }
 
-export function createRpc(send: (message: object) => void, handlers: ReadonlyMap<string, Handler>): Rpc {
-  const made = new Map<number, OpenCall>();
-  const served = new Map<number | undefined, AbortController>();
-  let serial = 0;
+/** Inputs and results travel inside an object, since JSON-RPC would turn a bare `undefined` into `null`. */
+type Params = { value: never; progressToken: number };
+
+const PROGRESS = new ProgressType<unknown>();
+
+export function createRpc(endpoint: Endpoint, handlers: ReadonlyMap<string, Handler>): Rpc {
   let ended: Error | undefined;
-  const post = (message: object) => ended || send(message);
+  const reader = new Reader(endpoint);
+  // Sending fails only when the other process is gone, which the owner reports through `end`.
+  const writer = new Writer((message) => ended || endpoint.send?.(message, () => {}));
+  const connection = createMessageConnection(reader, writer);
+  const serving = new Set<AbortController>();
+  let nextToken = 0;
 
-  async function serve({ id, method, value }: Extract<Message, { type: "call" }>) {
+  async function serve(method: string, params: unknown, cancellation?: CancellationToken) {
+    const { value, progressToken } = params as Params;
     const controller = new AbortController();
-    served.set(id, controller);
+    cancellation?.onCancellationRequested(() => controller.abort());
+    serving.add(controller);
+    const progress = (update: unknown) => void (ended || connection.sendProgress(PROGRESS, progressToken, update));
     try {
       const handler = handlers.get(method);
       if (!handler) throw new Error(`The other process does not know ${method}. Was Gaffer updated while it ran?`);
-      const part = (value: unknown) => void post({ type: "part", id, value });
-      const answer = await handler(value as never, { signal: controller.signal, part });
-      if (id !== undefined) post({ type: "answer", id, value: answer });
+      return { value: await handler(value, { signal: controller.signal, progress }) };
     } catch (error) {
-      const { name, kind, details, reason } = Object(error);
-      const failure = { name, message: messageOf(error), ...(error instanceof Halt ? { reason } : { kind, details }) };
-      if (id !== undefined) post({ type: "failure", id, value: failure });
+      return encodeError(error);
     } finally {
-      served.delete(id);
+      serving.delete(controller);
     }
   }
+  connection.onRequest(serve);
+  connection.onNotification((method, params) => void serve(method, params));
+  connection.listen();
 
   return {
-    call(method, value, { signal, onPart } = {}) {
-      const id = serial++;
-      const cancel = () => post({ type: "cancel", id });
+    async request(method, value, { signal, onProgress } = {}) {
+      if (ended) throw ended;
+      signal?.throwIfAborted();
+      const source = new CancellationTokenSource();
+      const cancel = () => ended || source.cancel();
       signal?.addEventListener("abort", cancel);
-      return new Promise<never>((resolve, reject) => {
-        if (ended) throw ended;
-        signal?.throwIfAborted();
-        made.set(id, { resolve, reject, onPart });
-        post({ type: "call", id, method, value });
-      }).finally(() => {
-        made.delete(id);
+      const progressToken = nextToken++;
+      const listener = connection.onProgress(PROGRESS, progressToken, (update) => onProgress?.(update as never));
+      try {
+        return (await connection.sendRequest<Params>(method, { value, progressToken }, source.token)).value;
+      } catch (error) {
+        const { code, message, data } = error as ReturnType<typeof encodeError>;
+        throw code === ErrorCodes.PendingResponseRejected ? ended : decodeError(message, data);
+      } finally {
+        listener.dispose();
         signal?.removeEventListener("abort", cancel);
+      }
+    },
+    notify: (method, value) => void (ended || connection.sendNotification(method, { value })),
+    async end(cause) {
+      if (ended) return;
+      ended = cause;
+      // The connection queues messages, and `dispose` drops the queue. A marker at its end shows when it is empty.
+      await new Promise((resolve) => {
+        connection.onNotification("drained", resolve);
+        reader.deliver({ jsonrpc: "2.0", method: "drained" } as Message);
       });
-    },
-    tell: (method, value) => void post({ type: "call", method, value }),
-    receive(received) {
-      const message = received as Message;
-      if (message.type === "call") void serve(message);
-      else if (message.type === "cancel") served.get(message.id)?.abort();
-      else if (message.type === "failure") made.get(message.id)?.reject(errorOf(message.value));
-      else if (message.type === "part") made.get(message.id)?.onPart?.(message.value as never);
-      else made.get(message.id)?.resolve(message.value as never);
-    },
-    end(cause) {
-      ended ??= cause;
-      for (const call of made.values()) call.reject(ended);
-      for (const controller of served.values()) controller.abort();
+      connection.dispose();
+      for (const controller of serving) controller.abort();
     },
   };
 }
 
-/** The class of an error decides on retries, the terminal reason and the exit code. */
-function errorOf({ name, message, kind, details, reason }: Failure & { reason: TerminalReason }): Error {
+/** The library's IPC reader and writer would close the connection by themselves, with messages still queued. */
+class Reader extends AbstractMessageReader {
+  deliver: DataCallback = () => {};
+
+  constructor(endpoint: Endpoint) {
+    super();
+    endpoint.on("message", (message) => this.deliver(message));
+  }
+
+  listen(callback: DataCallback) {
+    this.deliver = callback;
+    return Disposable.create(() => {});
+  }
+}
+
+class Writer extends AbstractMessageWriter {
+  readonly send: (message: Message) => void;
+
+  constructor(send: (message: Message) => void) {
+    super();
+    this.send = send;
+  }
+
+  write(message: Message) {
+    this.send(message);
+    return Promise.resolve();
+  }
+
+  end() {}
+}
+
+/** The class of an error decides on retries, the terminal reason and the exit code, so it has to cross the pipe. */
+function encodeError(error: unknown) {
+  const { name, kind, details, reason } = Object(error);
+  const data = error instanceof Halt ? { name, reason } : { name, kind, details };
+  return new ResponseError(ErrorCodes.InternalError, messageOf(error), data);
+}
+
+function decodeError(message: string, data: unknown): Error {
+  const { name, kind, details, reason } = Object(data);
   if (name === "ModelError") return new ModelError(kind, message, details);
   if (name === "Halt") return new Halt(reason, message);
   return name === "UsageError" ? new UsageError(message) : new Error(message);

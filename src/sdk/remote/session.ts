@@ -26,7 +26,7 @@ export interface RemoteSession extends Agent {
   readonly alive: boolean;
 }
 
-/** Time for a command's grace and the closing hooks. Then the process is ended. */
+/** How long the session has to stop its commands and run its closing hooks, before its process is ended. */
 const CLOSE_MS = 5_000;
 const MAX_STDERR_CHARS = 2_000;
 
@@ -41,14 +41,13 @@ export async function openRemoteSession(options: SessionOptions, owner?: Process
   const handlers = new Map<string, Handler>([["event", runs.emit]]);
   const processes = owner ?? createProcesses(env);
   const secrets = [...(owner?.redactor.known() ?? []), ...(options.secrets ?? [])];
-  const sharedWithChildren = serializeOptions({ ...options, env, secrets }, handlers);
+  const serialized = serializeOptions({ ...options, env, secrets }, handlers);
 
   const command = ownProgram("child");
   const child = processes.spawn({ command, cwd: process.cwd(), stdio: ["ignore", "ignore", "pipe", "ipc"] });
-  const peer = createRpc((message) => child.process.send(message, () => {}), handlers);
+  const rpc = createRpc(child.process, handlers);
   let stderr = "";
   let alive = true;
-  child.process.on("message", peer.receive);
   const decoder = new StringDecoder();
   const errors = processes.redactor.stream((chunk) => (stderr = tail(stderr + decoder.write(chunk), MAX_STDERR_CHARS)));
   child.process.stderr?.on("data", errors.write).on("end", errors.end);
@@ -57,11 +56,11 @@ export async function openRemoteSession(options: SessionOptions, owner?: Process
     .then(async (how) => {
       alive = false;
       await child.stop();
-      peer.end(new Error(`The session's process ${how}. ${oneLine(stderr, MAX_STDERR_CHARS)}`.trim()));
+      await rpc.end(new Error(`The session's process ${how}. ${oneLine(stderr, MAX_STDERR_CHARS)}`.trim()));
     });
 
   async function shutDown() {
-    const closed = peer.call("close").catch((error) => (alive ? error : undefined));
+    const closed = rpc.request("close").catch((error) => (alive ? error : undefined));
     const failure = await unlessAborted(closed, AbortSignal.abort(), CLOSE_MS).catch(() => undefined);
     await child.stop();
     await gone;
@@ -72,7 +71,7 @@ export async function openRemoteSession(options: SessionOptions, owner?: Process
   let closing: Promise<void> | undefined;
   const close = () => (closing ??= shutDown());
 
-  const { id, cwd } = await peer.call<{ id: string; cwd: string }>("open", sharedWithChildren).catch(async (error) => {
+  const { id, cwd } = await rpc.request<{ id: string; cwd: string }>("open", serialized).catch(async (error) => {
     await close();
     throw error;
   });
@@ -88,17 +87,17 @@ export async function openRemoteSession(options: SessionOptions, owner?: Process
     async *prompt(input) {
       if (closing) throw new UsageError("This session is closed.");
       const run = runs.begin();
-      const finished = peer.call("prompt", input).catch(run.fail);
+      const finished = rpc.request("prompt", input).catch(run.fail);
       try {
         yield* run.events;
       } finally {
-        if (!run.over) peer.tell("abort");
+        if (!run.over) rpc.notify("abort");
         await finished;
       }
     },
-    send: (input, source) => peer.tell("send", { input, source }),
-    answer: (id, answer) => peer.tell("answer", { id, answer }),
-    abort: () => peer.tell("abort"),
+    send: (input, source) => rpc.notify("send", { input, source }),
+    answer: (id, answer) => rpc.notify("answer", { id, answer }),
+    abort: () => rpc.notify("abort"),
   };
 }
 
