@@ -1,4 +1,5 @@
-// What one feature offers to others. Features never import each other: `sdk` hands these over.
+// What one feature offers to others, since features never import each other. A feature assigns its members when its
+// extension is created, so call them through this object, and do not keep a copy of one.
 
 import type { Denial } from "./event.ts";
 import type { Call } from "./tools/call.ts";
@@ -50,13 +51,13 @@ export interface Services {
     beginChildCall(call: Omit<Call, "tool">): Promise<() => Promise<void>>;
     /** The same, around the harness's own write of these files. */
     beginWrite(paths: string[]): Promise<() => Promise<void>>;
-    /** Looks at the files again. */
+    /** Scans the files for changes again. */
     refresh(): Promise<void>;
-    /** The files that looks have found changed since the last call, and that the session did not edit in this turn. */
+    /** The files that were found changed since the last call, and that the session did not edit in this turn. */
     takeOthersChanges(): string[];
     /** Whether the session changed this file in this turn, or may have. */
     mayHaveEdited(path: string): boolean;
-    /** Tells it of a process that has just started. Those of the model's commands are of the kind `command`. */
+    /** Reports a process that has just started. `command` means one of the model's commands. */
     watch(child: { exited: Promise<number>; isAlive(): boolean }, kind: "command" | "hookOrCheck"): void;
   };
   /** Set once the session has had a child. */
@@ -65,8 +66,8 @@ export interface Services {
     output(id: string, waitMs: number, signal: AbortSignal): Promise<string | undefined>;
     /** Stops one, and returns its report. Undefined if there is none of that id. */
     stop(id: string): Promise<string | undefined>;
-    /** Waits until the model has something to read, or no child is at work. */
-    awaitNews(): Promise<void>;
+    /** Waits until a result or other input has arrived for the model, or no child is at work. */
+    waitForResults(): Promise<void>;
     /** Stops those that are at work, and returns the calls that children were denied in this run. */
     endRun(): Promise<Denial[]>;
   };

@@ -1,4 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+
 import type { Agent } from "./agent.ts";
 import type { CommandInfo } from "./command.ts";
 import { UsageError } from "./errors.ts";
@@ -9,6 +10,7 @@ import type { Content } from "./model/message.ts";
 import type { Model } from "./model/model.ts";
 import { addSpending, chargeOf, type Spending, spendingOf } from "./model/spending.ts";
 import { createKernel, type KernelOptions } from "./run/create-kernel.ts";
+import { createEventRouter } from "./run/event-router.ts";
 import { executeRun } from "./run/execute-run.ts";
 import { createInbox } from "./run/inbox.ts";
 import { commandsOf, readPrompt } from "./run/input.ts";
@@ -18,7 +20,6 @@ import type { CallDescription } from "./tools/describe.ts";
 import { modeOf, type PermissionMode } from "./tools/permission-mode.ts";
 import { describeRequest } from "./tools/pipeline.ts";
 import { clampDelay, unlessAborted } from "./util/abort.ts";
-import { type Channel, createChannel } from "./util/channel.ts";
 
 /** Features add commands, events and entries to a session, never methods. */
 export interface Session extends Agent, AsyncDisposable {
@@ -77,7 +78,7 @@ export interface CoreOptions extends KernelOptions, Listeners {
 
 interface ActiveRun {
   run: Run;
-  events: Channel<Event>;
+  events: AsyncIterable<Event>;
   abort(): void;
   finished?: Promise<void>;
 }
@@ -91,17 +92,11 @@ const ATTACHMENT_SOURCE = /^(file|skill|memory|hook:UserPromptSubmit|hook:UserPr
 export function openSession(options: CoreOptions): Session {
   const { sessionId, cwd, child, store, onEvent } = options;
   const lifetime = new AbortController();
-  /** Events that came between runs with no listener. The next run delivers them. */
-  const held: Event[] = [];
+  const { emit, beginRun, endRun } = createEventRouter(onEvent);
   const runningCommands = new Set<Promise<unknown>>();
   let active: ActiveRun | undefined;
   let closing: Promise<void> | undefined;
 
-  const emit = (event: Event) => {
-    if (active) active.events.push(event);
-    else if (!onEvent && event.type !== "wake") held.push(event);
-    onEvent?.(event);
-  };
   // A tool or a timer can outlast the session, and a custom store may accept writes after it is closed.
   const write = (entry: Entry) => {
     if (lifetime.signal.aborted) throw new UsageError(CLOSED);
@@ -146,17 +141,14 @@ export function openSession(options: CoreOptions): Session {
 
   function begin(input: string | Content[] | undefined): ActiveRun {
     if (closing) throw new UsageError(CLOSED);
-    if (active) throw new UsageError("A run is in progress. Use send() to steer it, or wait for its terminal event.");
+    const events = beginRun();
     const { run, abort, release } = newRun(options.limits?.timeLimitMs);
-    const current: ActiveRun = { run, abort, events: createChannel() };
+    const current: ActiveRun = { run, abort, events };
     active = current;
-    for (const event of held.splice(0)) current.events.push(event);
     current.finished = executeRun(kernel, run, input, startUp).then((terminal) => {
       release();
       active = undefined;
-      current.events.push(terminal);
-      current.events.end();
-      onEvent?.(terminal);
+      endRun(terminal);
     });
     return current;
   }

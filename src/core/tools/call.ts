@@ -55,8 +55,3 @@ export function strictest(decisions: readonly (PermissionDecision | undefined)[]
 export function wasDenied({ stage }: CallResult): boolean {
   return stage === "rules" || stage === "hook" || stage === "approval";
 }
-
-/** What a call is most likely about: the first text among its input. */
-export function mainInput(input: Call["input"]): string {
-  return Object.values(input).find((value) => typeof value === "string") ?? "";
-}

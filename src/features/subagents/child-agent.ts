@@ -5,7 +5,7 @@ import type { Denial, Terminal } from "../../core/event.ts";
 import { type Entry, newId } from "../../core/log/log.ts";
 import type { Approver } from "../../core/run/question.ts";
 import { oneLine } from "../../core/util/text.ts";
-import { beginTrace, type Trace } from "./evidence.ts";
+import { type EvidenceRecorder, recordEvidence } from "./evidence.ts";
 import { metered } from "./meter.ts";
 import { parentGuards } from "./parent-guards.ts";
 import { type ChildOutcome, problemOf } from "./report.ts";
@@ -13,27 +13,29 @@ import type { SharedCheckout } from "./shared-checkout.ts";
 import { trackStatus } from "./status.ts";
 import type { WorkerStatus } from "./topics.ts";
 import type { ChildSpec, SubagentContext } from "./types.ts";
-import type { Isolation } from "./worktree.ts";
+import type { ChildWorktree } from "./worktree.ts";
 
 export interface ChildAgent {
-  readonly order: ChildSpec;
+  readonly spec: ChildSpec;
   readonly working: boolean;
   /** Whether its session is open, and so holds memory or a process. */
   readonly open: boolean;
   readonly ended: boolean;
   status(): WorkerStatus;
-  /** Takes a turn. It never rejects: what goes wrong is in the outcome. */
+  /** Runs one turn. It never rejects: what goes wrong is in the outcome. */
   run(input?: string): Promise<ChildOutcome>;
   /** Ends the turn, and keeps the child. */
   interrupt(): Promise<void>;
   /** Closes its session. The next turn resumes it from its log. */
-  rest(): Promise<void>;
+  suspend(): Promise<void>;
   /** Ends it for good, and returns when its processes are gone. If it was at work, it counts as killed. */
   end(): Promise<void>;
+  /** As `end`, but an idle worker or teammate counts as killed too. */
   kill(): Promise<void>;
 }
 
-interface Shared {
+/** What a child gets from its pool. */
+interface PoolAccess {
   checkout: SharedCheckout;
   ask(from: string): Approver | undefined;
   onTurnStart(): void;
@@ -41,51 +43,52 @@ interface Shared {
 }
 
 export function createChildAgent(
-  scope: SubagentContext,
-  order: ChildSpec,
-  shared: Shared,
+  context: SubagentContext,
+  spec: ChildSpec,
+  shared: PoolAccess,
   onOutcome: (outcome: ChildOutcome) => void,
 ): ChildAgent {
-  const { host } = scope;
-  const { id, kind, label } = order;
-  const sessionId = order.earlier?.sessionId ?? newId();
-  const status = trackStatus(scope, order, sessionId);
+  const { host } = context;
+  const { id, kind, label } = spec;
+  const sessionId = spec.earlier?.sessionId ?? newId();
+  const status = trackStatus(context, spec, sessionId);
   const warn = (text: string) => host.emit({ type: "notice", level: "warning", text: `${id} (${label}): ${text}` });
-  const entries: Entry[] = order.entries ?? [];
+  const entries: Entry[] = spec.entries ?? [];
   let agent: Agent | undefined;
-  let isolation: Isolation | undefined;
-  let trace: Trace | undefined;
+  let worktree: ChildWorktree | undefined;
+  let recorder: EvidenceRecorder | undefined;
   let turn: Promise<ChildOutcome> | undefined;
-  let resting: Promise<void> | undefined;
+  let suspending: Promise<void> | undefined;
   let ending: Promise<void> | undefined;
   let interrupted = false;
-  let killed = order.earlier?.state === "killed";
+  let killed = spec.earlier?.state === "killed";
 
   function launch(): Promise<Agent> {
     const { sessionId: parentSessionId, child } = host.identity;
     const depth = (child?.depth ?? 0) + 1;
-    const cwd = isolation?.cwd ?? host.identity.cwd;
-    status.update({ logPath: scope.logPathOf(cwd, sessionId) });
-    return scope.launch({
-      order,
+    const cwd = worktree?.cwd ?? host.identity.cwd;
+    status.update({ logPath: context.logPathOf(cwd, sessionId) });
+    return context.launch({
+      spec,
       sessionId,
       entries,
       cwd,
-      moved: isolation?.moved,
-      child: { id, type: order.definition.name, parentSessionId, depth, ofHook: kind === "hook" },
-      guards: parentGuards(scope, () => trace, isolation),
+      moved: worktree?.moved,
+      child: { id, type: spec.definition.name, parentSessionId, depth, ofHook: kind === "hook" },
+      guards: parentGuards(context, () => recorder, worktree),
       approver: shared.ask(`${id} (${label})`),
-      meter: (model) => metered(scope, model, id, status.charge),
+      meter: (model) => metered(context, model, id, status.charge),
     });
   }
 
-  async function converse(input: string | undefined, current: Trace): Promise<Terminal | undefined> {
-    await resting;
-    if (order.isolated) isolation ??= await (await import("./worktree.ts")).isolate(scope, order, shared.checkout);
-    await isolation?.catchUp();
+  async function promptChild(input: string | undefined, current: EvidenceRecorder): Promise<Terminal | undefined> {
+    await suspending;
+    if (spec.isolated)
+      worktree ??= await (await import("./worktree.ts")).createChildWorktree(context, spec, shared.checkout);
+    await worktree?.catchUp();
     if (!interrupted) agent ??= await launch();
     if (interrupted || !agent) return undefined;
-    // A model wrote it, so it must not be read as a command.
+    // A model wrote the input, so a leading slash must not make it a slash command.
     for await (const event of agent.prompt(input?.replace(/^\s*\//, "Brief: /"))) {
       current.observe(event);
       status.observe(event);
@@ -96,38 +99,40 @@ export function createChildAgent(
   }
 
   async function takeTurn(input: string | undefined): Promise<ChildOutcome> {
-    const current = beginTrace(shared.checkout, order);
-    trace = current;
-    const end = await converse(input, current).catch(messageOf);
+    const current = recordEvidence(shared.checkout, spec);
+    recorder = current;
+    const end = await promptChild(input, current).catch(messageOf);
     const terminal = typeof end === "string" ? undefined : end;
     shared.onDenied(terminal?.denials ?? []);
     const isLast = kind === "subagent" || kind === "hook" || killed;
-    if (isLast || !terminal || terminal.reason === "error") await rest();
+    if (isLast || !terminal || terminal.reason === "error") await suspend();
     let problem = typeof end === "string" ? `It could not start. ${end}` : problemOf(end, killed);
-    const evidence = await current.measure(isolation);
-    // From here on, a kill comes too late to keep the work back.
+    const evidence = await current.measure(worktree);
+    // Read once: a kill that arrives after this point no longer stops the worktree's change from being applied.
     const wasKilled = killed;
     if (wasKilled) problem ??= problemOf(undefined, true);
-    const applied = await isolation?.settle(problem === undefined, current.activity);
+    const applied = await worktree?.settle(problem === undefined, current.activity);
     current.end();
     if (applied) evidence.worktree = applied.text;
     if (applied?.refused) problem ??= "Its change was not applied, or not in full.";
-    if (isLast) await isolation?.release(wasKilled);
+    if (isLast) await worktree?.release(wasKilled);
     const claim = terminal?.text ?? "";
     const spending = status.end(wasKilled ? "killed" : problem ? "failed" : "done", oneLine(problem ?? claim, 200));
     if (evidence.denied.length > 0) warn(`refused: ${oneLine(evidence.denied.map((one) => one.call).join("; "), 300)}`);
-    const outcome = { status: status.read(), claim, problem, evidence, turns: terminal?.turns ?? 0, ...spending };
-    if (outcome.turns > 0 || problem) status.report(outcome);
-    [turn, trace] = [undefined, undefined];
-    onOutcome({ ...outcome, calls: current.calls });
-    return { ...outcome, calls: current.calls };
+    const turns = terminal?.turns ?? 0;
+    const outcome = { status: status.read(), claim, problem, evidence, turns, calls: current.calls, ...spending };
+    if (turns > 0 || problem) status.report(outcome);
+    turn = undefined;
+    recorder = undefined;
+    onOutcome(outcome);
+    return outcome;
   }
 
-  function rest(): Promise<void> {
+  function suspend(): Promise<void> {
     const closing = agent?.close().catch((error) => warn(messageOf(error)));
     agent = undefined;
-    resting = closing ?? resting;
-    return resting ?? Promise.resolve();
+    suspending = closing ?? suspending;
+    return suspending ?? Promise.resolve();
   }
 
   async function interrupt() {
@@ -138,18 +143,19 @@ export function createChildAgent(
 
   async function finish() {
     killed ||= turn !== undefined;
-    // Closing does not wait for the turn, since a process that hangs would never end it.
-    await Promise.all([interrupt(), rest()]);
-    await rest();
-    await isolation?.release(killed);
+    // The session is closed without waiting for the turn, which a hanging process would never end.
+    await Promise.all([interrupt(), suspend()]);
+    // The turn may have opened a session in the meantime.
+    await suspend();
+    await worktree?.release(killed);
   }
   const end = () => (ending ??= finish());
 
   return {
-    order,
+    spec,
     status: status.read,
     interrupt,
-    rest,
+    suspend,
     end,
     get working() {
       return turn !== undefined;

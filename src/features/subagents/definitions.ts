@@ -3,7 +3,7 @@ import type { AgentDefinition } from "./load-agents.ts";
 
 const BUILT_IN = { scope: "builtin", path: "(built in)", prompt: "" } as const;
 
-export const READING_TOOLS = ["Read", "Glob", "Grep", "lsp", "ast_grep"];
+const READING_TOOLS = ["Read", "Glob", "Grep", "lsp", "ast_grep"];
 
 export const GENERAL: AgentDefinition = { ...BUILT_IN, name: "general-purpose", description: "Has all tools." };
 
@@ -17,7 +17,7 @@ const EXPLORE: AgentDefinition = {
   tools: READING_TOOLS,
 };
 
-/** Runs a hook of type `agent`. It judges, so it edits nothing and asks no one. */
+/** Runs a hook of type `agent`. It only checks a condition, so it edits nothing and asks no one. */
 export const HOOK_AGENT: AgentDefinition = {
   ...BUILT_IN,
   name: "hook",

@@ -11,23 +11,23 @@ import { isolationInput, MAX_BRIEF_CHARS } from "./tools.ts";
 import type { Tier } from "./topics.ts";
 
 export const MAX_WORKERS = 8;
-const WAIT_SECONDS = { usual: 600, most: 86_400 };
+const WAIT_SECONDS = { default: 600, most: 86_400 };
 
 export function createDirectorTools(pool: Pool, models: Record<Tier, Model>): Tool[] {
-  const workers = () => [...pool.members.values()].filter(({ order }) => order.kind === "worker");
+  const workers = () => [...pool.children.values()].filter(({ spec }) => spec.kind === "worker");
   const running = () => workers().filter((worker) => worker.working);
-  const ids = (some: ChildAgent[]) => some.map(({ order }) => order.id).join(", ");
+  const ids = (some: ChildAgent[]) => some.map(({ spec }) => spec.id).join(", ");
   const list = () => listOf(workers().map((worker) => worker.status()));
   const text = z.string().trim().min(1).max(MAX_BRIEF_CHARS);
   const worker_id = z.string().trim();
 
   function find(id: string): ChildAgent {
-    const worker = workers().find(({ order }) => order.id === id);
+    const worker = workers().find(({ spec }) => spec.id === id);
     if (worker) return worker;
     throw new Error(`There is no worker ${id}. There are: ${ids(workers()) || "none"}.`);
   }
 
-  /** Idle workers past the cap give up their processes, oldest first. They resume from their logs if needed. */
+  /** Keeps the number of worker processes within the limit, by suspending the oldest idle workers. */
   function makeRoom(wanted?: ChildAgent) {
     const busy = running();
     if (busy.length >= MAX_WORKERS) {
@@ -36,7 +36,8 @@ export function createDirectorTools(pool: Pool, models: Record<Tier, Model>): To
       );
     }
     const idle = workers().filter((worker) => worker.open && !worker.working && worker !== wanted);
-    for (const worker of idle.slice(0, Math.max(0, idle.length + busy.length + 1 - MAX_WORKERS))) void worker.rest();
+    const excess = Math.max(0, idle.length + busy.length + 1 - MAX_WORKERS);
+    for (const worker of idle.slice(0, excess)) void worker.suspend();
   }
 
   return [
@@ -57,8 +58,8 @@ export function createDirectorTools(pool: Pool, models: Record<Tier, Model>): To
         const id = pool.nextId("w");
         const label = oneLine(given || brief, 48);
         const model = models[tier];
-        const order = { id, label, tier, model, definition: GENERAL, isolated: isolation === "worktree" };
-        void pool.add({ ...order, kind: "worker" }, pool.hold).run(brief);
+        const spec = { id, label, tier, model, definition: GENERAL, isolated: isolation === "worktree" };
+        void pool.add({ ...spec, kind: "worker" }, pool.hold).run(brief);
         return { content: `Started ${id} [${tier}] ${label}.`, data: { worker_id: id, model: model.id } };
       },
     }),
@@ -91,12 +92,12 @@ export function createDirectorTools(pool: Pool, models: Record<Tier, Model>): To
       description: "Waits for one worker, or without worker_id for the first to finish, and returns its result.",
       schema: z.object({
         worker_id: worker_id.optional(),
-        timeout: z.number().min(0).max(WAIT_SECONDS.most).default(WAIT_SECONDS.usual).describe("Seconds"),
+        timeout: z.number().min(0).max(WAIT_SECONDS.most).default(WAIT_SECONDS.default).describe("Seconds"),
       }),
       effect: "session",
       alwaysOffered: true,
       run: ({ worker_id: id, timeout }, { signal }) =>
-        pool.awaitResult(id ? find(id).order.id : undefined, timeout * 1000, signal),
+        pool.awaitResult(id ? find(id).spec.id : undefined, timeout * 1000, signal),
     }),
     defineTool({
       name: "vibe_kill",
@@ -104,7 +105,7 @@ export function createDirectorTools(pool: Pool, models: Record<Tier, Model>): To
       schema: z.object({ worker_id }),
       effect: "session",
       alwaysOffered: true,
-      run: ({ worker_id: id }) => pool.killAndReport(find(id).order.id),
+      run: ({ worker_id: id }) => pool.killAndReport(find(id).spec.id),
     }),
   ];
 }

@@ -4,17 +4,13 @@ import type { Step } from "../../core/extension.ts";
 import type { Model } from "../../core/model/model.ts";
 import type { Call, PermissionDecision } from "../../core/tools/call.ts";
 import { specOf, type Tool } from "../../core/tools/tool.ts";
-import { READING_TOOLS } from "./definitions.ts";
 import { createDirectorTools, MAX_WORKERS } from "./director-tools.ts";
 import type { Pool } from "./pool.ts";
-import { HARNESS_TOOLS, TASK_TOOLS } from "./toolset.ts";
 import { directorTopic, type Tier } from "./topics.ts";
 import type { SubagentContext } from "./types.ts";
 
-const HARMLESS = ["ToolSearch", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "Memory"];
-const KEPT = new Set([...READING_TOOLS, ...TASK_TOOLS, ...HARNESS_TOOLS, ...HARMLESS]);
 const DELEGATE = "Give the work to vibe_spawn.";
-const VERB_FOR: Record<string, string> = {
+const ADVICE_FOR: Record<string, string> = {
   TaskOutput: "Use vibe_wait.",
   TaskStop: "Use vibe_kill.",
   SendMessage: "Use vibe_send.",
@@ -31,11 +27,13 @@ You direct, and workers edit. You can read and search, but not edit or run comma
 - Send a small correction to a finished worker with vibe_send. If one has lost its way, vibe_kill it and spawn another with a better brief: that is cheaper than arguing.
 - When no worker runs and you end your turn, the run ends, and the harness runs any checks over the combined result. Report only what you read or the harness measured.`;
 
-export function createDirector(scope: SubagentContext, pool: Pool) {
-  const { host } = scope;
+export function createDirector(context: SubagentContext, pool: Pool) {
+  const { host } = context;
   let on: { directorTools: Tool[]; models: Record<Tier, Model> } | undefined;
-  const isKept = (tool: Tool) => KEPT.has(tool.name) || on?.directorTools.includes(tool) === true;
-  // The mode never outlasts a sitting.
+  const isKept = (tool: Tool) =>
+    (tool.neverWrites && (tool.effect === "read" || tool.effect === "session")) ||
+    on?.directorTools.includes(tool) === true;
+  // A resumed session starts with the mode off, even if it was killed while the mode was on.
   if (host.log.entries.map(directorTopic.read).findLast(Boolean)?.on) logOff();
 
   function logOff() {
@@ -43,7 +41,7 @@ export function createDirector(scope: SubagentContext, pool: Pool) {
   }
 
   async function enter(): Promise<string> {
-    const models = { fast: await scope.resolveModel("fast"), good: await scope.resolveModel("good") };
+    const models = { fast: await context.resolveModel("fast"), good: await context.resolveModel("good") };
     on = { models, directorTools: createDirectorTools(pool, models) };
     const fast = models.fast.id;
     const good = models.good.id;
@@ -53,7 +51,7 @@ export function createDirector(scope: SubagentContext, pool: Pool) {
 
   async function leave(): Promise<string> {
     if (!on) return "Director mode is not on.";
-    await pool.stopAll("director mode ended", ({ order }) => order.kind === "worker");
+    await pool.stopAll("director mode ended", ({ spec }) => spec.kind === "worker");
     pool.deliver(true);
     on = undefined;
     logOff();
@@ -72,17 +70,19 @@ export function createDirector(scope: SubagentContext, pool: Pool) {
     system: () => on && PROMPT,
     tools: () => on?.directorTools ?? [],
     hides: (tool: Tool) => on !== undefined && !isKept(tool),
-    /** Reading is all that a director does, so none of those tools stays deferred. */
+    /** Reading is all that a director does, so it is shown the deferred reading tools at once. */
     adjust(step: Step): Step {
       if (!on) return step;
-      const deferred = host.tools().filter((tool) => tool.deferred && READING_TOOLS.includes(tool.name));
+      const deferred = host.tools().filter((tool) => tool.deferred && tool.neverWrites && tool.effect === "read");
       return { ...step, tools: [...step.tools, ...deferred.map(specOf)] };
     },
-    /** What the harness only asks about, such as the gate's check, is not the director's doing. */
+    /** A hypothetical call passes: it is the harness asking, for example whether the gate may run a check. */
     judge({ tool, name, effect, hypothetical }: Call): PermissionDecision | undefined {
       if (!on || hypothetical || (isKept(tool) && (effect === "read" || effect === "session"))) return undefined;
-      return { decision: "deny", reason: `In director mode you cannot use ${name}. ${VERB_FOR[name] ?? DELEGATE}` };
+      return { decision: "deny", reason: `In director mode you cannot use ${name}. ${ADVICE_FOR[name] ?? DELEGATE}` };
     },
-    close: () => void (on && logOff()),
+    close() {
+      if (on) logOff();
+    },
   };
 }

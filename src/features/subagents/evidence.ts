@@ -7,27 +7,28 @@ import { type CallResult, wasDenied } from "../../core/tools/call.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { isInside } from "../../platform/files.ts";
 import type { CallFacts } from "./parent.ts";
-import { type ChangedFile, type Evidence, gistOf } from "./report.ts";
-import { reachOf, type SharedCheckout } from "./shared-checkout.ts";
+import { type ChangedFile, callSummary, type Evidence } from "./report.ts";
+import { type SharedCheckout, writesOf } from "./shared-checkout.ts";
 import type { ChildSpec } from "./types.ts";
-import type { Isolation } from "./worktree.ts";
+import type { ChildWorktree } from "./worktree.ts";
 
-export type Trace = ReturnType<typeof beginTrace>;
+export type EvidenceRecorder = ReturnType<typeof recordEvidence>;
 
-export function beginTrace(checkout: SharedCheckout, { id, kind, isolated }: ChildSpec) {
+export function recordEvidence(checkout: SharedCheckout, { id, kind, isolated }: ChildSpec) {
   const activity = checkout.enter(id, kind === "worker" && !isolated);
   const evidence: Evidence = { files: [], commands: [], denied: [] };
   /** Files that a file tool wrote. */
   const written = new Set<string>();
-  /** What each open call has newly laid claim to. */
-  const claims = new Map<string, string[]>();
-  /** Commands that began and have not been seen to end. */
-  const begun = new Map<string, string>();
+  /** By the id of an open call: the files that it added to `activity.files`. They are removed if it writes nothing. */
+  const reserved = new Map<string, string[]>();
+  /** Commands that have started and not yet ended, by call id. */
+  const openCommands = new Map<string, string>();
   /** By the id of an open call: tells the checkpoints that it has ended. */
-  const endings = new Map<string, () => Promise<void>>();
+  const checkpointEnds = new Map<string, () => Promise<void>>();
   let base: Promise<string> | undefined;
   let calls = 0;
 
+  /** The changes in the shared checkout since the snapshot, less those that only other agents can have made. */
   async function sharedChanges(): Promise<ChangedFile[]> {
     if (!base) return [];
     const trees = await checkout.trees();
@@ -41,9 +42,9 @@ export function beginTrace(checkout: SharedCheckout, { id, kind, isolated }: Chi
       const isOwn = activity.files.has(file);
       written.delete(file);
       if (!isOwn && (editors || !activity.mayWriteAnywhere)) return [];
-      const doubt = editors
-        ? `${editors} also edited it`
-        : !isOwn && runners && `${runners} also ran commands in this checkout`;
+      let doubt: string | undefined;
+      if (editors) doubt = `${editors} also edited it`;
+      else if (!isOwn && runners) doubt = `${runners} also ran commands in this checkout`;
       return [{ path: relative(checkout.cwd, file), status, added, removed, ...(doubt && { doubt }) }];
     });
   }
@@ -53,61 +54,62 @@ export function beginTrace(checkout: SharedCheckout, { id, kind, isolated }: Chi
     get calls() {
       return calls;
     },
-    /** Returns why the call is refused, if it is. */
+    /** Reserves the files that the call will write. Returns a refusal if another worker is editing one of them. */
     async before(call: CallFacts): Promise<string | undefined> {
-      const { files, mayWriteAnywhere } = reachOf(call);
+      const { files, mayWriteAnywhere } = writesOf(call);
       if (isolated || (files.length === 0 && !mayWriteAnywhere)) return undefined;
       for (const file of activity.isWorker ? files : []) {
         const holder = checkout.holderOf(file, activity);
-        if (holder)
+        if (holder) {
           return `${holder.id} is editing ${file}. Leave that file alone, and say in your report what it needs.`;
+        }
       }
       const fresh = files.filter((file) => !activity.files.has(file));
-      claims.set(call.id, fresh);
+      reserved.set(call.id, fresh);
       for (const file of fresh) activity.files.add(file);
       activity.mayWriteAnywhere ||= mayWriteAnywhere;
       return undefined;
     },
-    /** Before a call that can write, so that a child that only reads stores no file. */
-    async takeBase() {
+    /** Snapshots the checkout, once. It waits for the first call that can write, so a child that only reads needs none. */
+    async snapshotBase() {
       base ??= checkout.trees().then((trees) => trees.snapshot());
       await base.catch(() => {});
     },
-    onCallEnd: (callId: string, end: () => Promise<void>) => void endings.set(callId, end),
+    onCallEnd: (callId: string, end: () => Promise<void>) => void checkpointEnds.set(callId, end),
     /** Unlike events, this also hears of the calls of the child's own children. */
     async after(call: CallFacts, result: CallResult) {
       const { subject, effect } = call;
-      const end = endings.get(call.id);
-      endings.delete(call.id);
+      const end = checkpointEnds.get(call.id);
+      checkpointEnds.delete(call.id);
       await end?.();
-      begun.delete(call.id);
-      if (effect === "write" && !result.isError) for (const file of reachOf(call).files) written.add(file);
+      openCommands.delete(call.id);
+      if (effect === "write" && !result.isError) for (const file of writesOf(call).files) written.add(file);
       if (subject && "command" in subject) evidence.commands.push({ command: subject.command, ...exitOf(result) });
     },
     observe(event: Event) {
-      if (event.type === "tool_start" && event.name === "Bash") begun.set(event.id, String(event.input.command));
+      if (event.type === "tool_start" && event.name === "Bash") openCommands.set(event.id, String(event.input.command));
       if (event.type !== "tool_end") return;
       const { result } = event;
       calls++;
-      begun.delete(result.id);
+      openCommands.delete(result.id);
       const didNothing = result.stage !== "run" || (result.isError && result.name !== "Bash");
-      for (const file of (didNothing && claims.get(result.id)) || []) activity.files.delete(file);
-      claims.delete(result.id);
+      if (didNothing) for (const file of reserved.get(result.id) ?? []) activity.files.delete(file);
+      reserved.delete(result.id);
       if (!wasDenied(result)) return;
       const reason = oneLine(textOf(result.content), 300);
-      evidence.denied.push({ call: gistOf(result.name, result.input, checkout.cwd), reason });
+      evidence.denied.push({ call: callSummary(result), reason });
     },
-    async measure(isolation: Isolation | undefined): Promise<Evidence> {
-      for (const command of begun.values()) evidence.commands.push({ command, ending: "cut off" });
+    async measure(worktree: ChildWorktree | undefined): Promise<Evidence> {
+      for (const command of openCommands.values()) evidence.commands.push({ command, ending: "cut off" });
       try {
-        // A child that was killed has not said that its calls ended.
-        await Promise.all([...endings.values()].map((end) => end()));
-        evidence.files = await (isolation ? isolation.changes() : sharedChanges());
+        // A killed child never reported the end of its open calls.
+        await Promise.all([...checkpointEnds.values()].map((end) => end()));
+        evidence.files = await (worktree ? worktree.changes() : sharedChanges());
       } catch (error) {
         evidence.unmeasured = messageOf(error);
       }
       const shown = (file: string) => (isInside(checkout.cwd, file) ? relative(checkout.cwd, file) : file);
-      if (!isolation && written.size > 0) evidence.alsoWritten = [...written].map(shown);
+      if (!worktree && written.size > 0) evidence.alsoWritten = [...written].map(shown);
       return evidence;
     },
     end: () => checkout.leave(activity),

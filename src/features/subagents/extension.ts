@@ -9,23 +9,25 @@ import type { SubagentDependencies } from "./types.ts";
 
 const MAX_DEPTH = 3;
 
-export function delegation(host: Host, needs: SubagentDependencies): Extension {
+export function subagentsExtension(host: Host, dependencies: SubagentDependencies): Extension {
   const { child } = host.identity;
   let subagents: Subagents | undefined;
   let loading: Promise<Subagents> | undefined;
   const load = () =>
     (loading ??= import("./subagents.ts").then(
-      async ({ createSubagents }) => (subagents = await createSubagents({ ...needs, host })),
+      async ({ createSubagents }) => (subagents = await createSubagents({ ...dependencies, host })),
     ));
 
-  const agent = agentTool(needs.agents, host.model().window, async (...order) => (await load()).start(...order));
+  const agent = agentTool(dependencies.agents, host.model().window, async (input, definition) =>
+    (await load()).start(input, definition),
+  );
   const mail = sendMessageTool(async (to, text) => (await load()).team.sendAsLead(to, text), true);
-  const tools = (child ? [agent] : [agent, mail]).filter(({ name }) => !needs.replaced.includes(name));
+  const tools = (child ? [agent] : [agent, mail]).filter(({ name }) => !dependencies.replaced.includes(name));
   const isDeepest = (child?.depth ?? 0) >= MAX_DEPTH;
 
-  needs.services.delegate = async (prompt, { agent: subagent_type, model, signal, ofHook }) => {
-    if (ofHook) return (await load()).judgeForHook(prompt, model, signal);
-    // As a call, it meets the rules, the hooks, the gate and director mode.
+  dependencies.services.delegate = async (prompt, { agent: subagent_type, model, signal, ofHook }) => {
+    if (ofHook) return (await load()).runForHook(prompt, model, signal);
+    // Made as a tool call, so that rules, hooks, the gate and director mode all apply to it.
     const input = { prompt, description: "skill", subagent_type, model, run_in_background: false };
     const { content, isError } = await host.call("Agent", input);
     if (isError) throw new Error(textOf(content));
@@ -47,7 +49,7 @@ export function delegation(host: Host, needs: SubagentDependencies): Extension {
       if (!isDeepest || call.tool !== agent) return subagents?.director.judge(call);
       return { decision: "deny", reason: `Agents nest ${MAX_DEPTH} deep at most. Do this part yourself.` };
     },
-    afterTool: async (call) => void (await subagents?.pool.checkout.noteOwn(call)),
+    afterTool: async (call) => void (await subagents?.pool.checkout.noteParentCall(call)),
     afterBatch: () => subagents?.pool.deliver(),
     close: async () => (await loading)?.close(),
   };
@@ -59,7 +61,7 @@ function commandsOf(load: () => Promise<Subagents>): Command[] {
       name: "vibe",
       description: "Direct workers instead of editing; /vibe off ends that",
       argumentHint: "[goal|off]",
-      // With a scope, the goal meets the hooks that guard the user's prompts.
+      // A command with a scope counts as a prompt, so the UserPromptSubmit hooks see the goal.
       scope: "builtin",
       // The current run lasts as long as its workers, and "off" is what stops them.
       joinsRun: (goal) => /^off$/i.test(goal),
@@ -78,9 +80,9 @@ function commandsOf(load: () => Promise<Subagents>): Command[] {
       instant: true,
       async run(id) {
         const { pool } = await load();
-        const member = pool.members.get(id);
-        if (!member) throw new UsageError(`/kill takes an id that /workers lists, not ${JSON.stringify(id)}.`);
-        await member.kill();
+        const child = pool.children.get(id);
+        if (!child) throw new UsageError(`/kill takes an id that /workers lists, not ${JSON.stringify(id)}.`);
+        await child.kill();
         return `${id} is stopped.`;
       },
     },

@@ -14,19 +14,20 @@ export interface Mail {
 
 export const mailTopic = defineTopic<Mail>("mail");
 
-type Letter = Mail & { key: string };
+/** `key` identifies the message in the reader's log. */
+type KeyedMail = Mail & { key: string };
 
-/** `isQuiet` says that mail should wait for the reader's next request, and cause none. */
+/** Where `isQuiet` holds, mail does not wake the reader: it waits for the next request. */
 export function createMailbox({ log, identity }: Host, isQuiet: (reader: string) => boolean) {
   const readers = new Map<string, { inbox: Host["inbox"]; unread: number }>();
   // A fork has no team, so the mail that it copied is not its own.
-  const letters = fold<Letter[]>(log, [], (all, entry) => {
+  const sent = fold<KeyedMail[]>(log, [], (all, entry) => {
     const mail = entry.sessionId === identity.sessionId ? mailTopic.read(entry) : undefined;
     if (mail) all.push({ ...mail, key: `mail:${entry.uuid}` });
     return all;
   });
 
-  function hand({ from, to, text, key }: Letter) {
+  function deliver({ from, to, text, key }: KeyedMail) {
     const reader = readers.get(to);
     if (!reader) return;
     reader.unread++;
@@ -36,18 +37,18 @@ export function createMailbox({ log, identity }: Host, isQuiet: (reader: string)
 
   return {
     post(mail: Mail) {
-      hand({ ...mail, key: `mail:${log.append(mailTopic.note(mail)).uuid}` });
+      deliver({ ...mail, key: `mail:${log.append(mailTopic.note(mail)).uuid}` });
     },
     attach(name: string, reader: Host): () => void {
       const read = new Set(reader.log.entries.map((entry) => entry.type === "user" && entry.key));
       readers.set(name, { inbox: reader.inbox, unread: 0 });
-      for (const letter of letters()) if (letter.to === name && !read.has(letter.key)) hand(letter);
+      for (const mail of sent()) if (mail.to === name && !read.has(mail.key)) deliver(mail);
       return () => void readers.delete(name);
     },
-    /** For one whose session is closed, any mail may be unread. */
+    /** The log of a reader whose session is closed is not at hand, so any mail to it counts as unread. */
     mayHaveUnread(name: string): boolean {
       const reader = readers.get(name);
-      return reader ? reader.unread > 0 : letters().some(({ to }) => to === name);
+      return reader ? reader.unread > 0 : sent().some(({ to }) => to === name);
     },
   };
 }

@@ -1,4 +1,4 @@
-// Every request of a child is sent by its parent, which so counts its cost even if the child dies, and keeps the budget.
+// The parent sends every request of a child. That way it knows the cost even if the child dies, and enforces the budget.
 import { messageOf } from "../../core/errors.ts";
 import { type Model, withStream } from "../../core/model/model.ts";
 import { addToReply, emptyReply } from "../../core/model/reply.ts";
@@ -23,7 +23,7 @@ export function metered(
   }
 
   return withStream(model, async function* (request, signal) {
-    const turn = await budget?.reserve({ ...request, model }, signal);
+    const reservation = await budget?.reserve({ ...request, model }, signal);
     const reply = emptyReply();
     let settled = false;
     // An abort settles at once: a model that ignores it may never return.
@@ -31,13 +31,14 @@ export function metered(
       if (settled) return;
       settled = true;
       charge(reply);
-      if (turn) budget?.settle(turn.step, reply);
-      turn?.release();
+      if (reservation) budget?.settle(reservation.step, reply);
+      reservation?.release();
     };
     signal.addEventListener("abort", settle);
     try {
       signal.throwIfAborted();
-      for await (const event of model.stream(turn ? { ...request, maxTokens: turn.step.maxTokens } : request, signal)) {
+      const affordable = reservation ? { ...request, maxTokens: reservation.step.maxTokens } : request;
+      for await (const event of model.stream(affordable, signal)) {
         addToReply(reply, event);
         yield event;
       }

@@ -4,15 +4,15 @@ import type { Approver } from "../../core/run/question.ts";
 import { type Call, type CallResult, type PermissionDecision, strictest } from "../../core/tools/call.ts";
 import type { Tool } from "../../core/tools/tool.ts";
 import { createMutex } from "../../core/util/mutex.ts";
-import type { Trace } from "./evidence.ts";
+import type { EvidenceRecorder } from "./evidence.ts";
 import type { CallFacts, Guards } from "./parent.ts";
 import type { SubagentContext } from "./types.ts";
-import type { Isolation } from "./worktree.ts";
+import type { ChildWorktree } from "./worktree.ts";
 
 export function parentGuards(
   { host, guards, services }: SubagentContext,
-  trace: () => Trace | undefined,
-  isolation?: Isolation,
+  recorder: () => EvidenceRecorder | undefined,
+  worktree?: ChildWorktree,
 ): Guards {
   const callOf = (facts: CallFacts): Call => ({
     ...facts,
@@ -21,32 +21,32 @@ export function parentGuards(
   const having = (seam: "judge" | "beforeTool" | "afterTool") => guards.filter((guard) => guard[seam]);
   return {
     async judge(facts) {
-      const rulings = having("judge").map((guard) => guard.judge?.(callOf(facts)));
-      return strictest(await Promise.all([...rulings, isolation?.judge(facts)]));
+      const decisions = having("judge").map((guard) => guard.judge?.(callOf(facts)));
+      return strictest(await Promise.all([...decisions, worktree?.judge(facts)]));
     },
     async beforeTool(facts) {
-      const rulings: PermissionDecision[] = [];
+      const decisions: PermissionDecision[] = [];
       let input: Call["input"] | undefined;
       for (const guard of having("beforeTool")) {
         const said = (await guard.beforeTool?.(callOf({ ...facts, input: input ?? facts.input }))) ?? {};
         if (said.decision === "deny") return said;
-        if (said.decision) rulings.push({ decision: said.decision, reason: said.reason });
+        if (said.decision) decisions.push({ decision: said.decision, reason: said.reason });
         input = said.input ?? input;
       }
-      const reason = facts.hypothetical ? undefined : await trace()?.before(facts);
-      return reason ? { decision: "deny", reason } : { ...strictest(rulings), input };
+      const reason = facts.hypothetical ? undefined : await recorder()?.before(facts);
+      return reason ? { decision: "deny", reason } : { ...strictest(decisions), input };
     },
     async beforeRun(facts) {
       for (const guard of guards) await guard.beforeRun?.(callOf(facts));
-      if (isolation) return isolation.noteWrite(facts);
-      await trace()?.takeBase();
+      if (worktree) return worktree.noteWrite(facts);
+      await recorder()?.snapshotBase();
       const end = await services.checkpoints?.beginChildCall(facts);
-      const current = trace();
+      const current = recorder();
       if (end && current) current.onCallEnd(facts.id, end);
       else await end?.();
     },
     async afterTool({ call, result }) {
-      await trace()?.after(call, result);
+      await recorder()?.after(call, result);
       let revised: CallResult | undefined;
       for (const guard of having("afterTool")) {
         revised = (await guard.afterTool?.(callOf(call), revised ?? result)) ?? revised;
@@ -56,19 +56,19 @@ export function parentGuards(
   };
 }
 
-/** For a tool that only the child is offered. */
+/** Represents, to the parent's guards, a tool that only the child has. */
 function standIn({ name, effect, tool }: CallFacts): Tool {
   const run = () => Promise.reject(new Error(`${name} is a tool of the child that calls it.`));
   return { ...tool, name, effect, description: "", schema: z.unknown(), run };
 }
 
 /** Children's questions reach the user one at a time, so that "always allow" also answers those that wait. */
-export function createAsker({ host, services }: SubagentContext): (from: string) => Approver | undefined {
-  const inTurn = createMutex();
+export function createChildApprover({ host, services }: SubagentContext): (from: string) => Approver | undefined {
+  const mutex = createMutex();
   return (label) => {
     if (!host.attended) return undefined;
     return (question, signal) =>
-      inTurn(async () => {
+      mutex(async () => {
         const rules = (question.kind === "approval" && question.rules) || [];
         const granted = services.granted?.() ?? [];
         if (rules.length > 0 && rules.every((rule) => granted.includes(rule))) return { allow: true };

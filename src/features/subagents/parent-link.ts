@@ -1,4 +1,4 @@
-// The child's side: its calls meet its parent's guards, and its mode, hooks and allow rules follow its parent's.
+// The child's side: its calls pass through its parent's guards, and its mode, hooks and allow rules follow its parent's.
 
 import type { Extension, Host } from "../../core/extension.ts";
 import type { Services } from "../../core/services.ts";
@@ -8,15 +8,15 @@ import { traitsOf } from "../../core/tools/tool.ts";
 import { mayWrite } from "../../platform/may-write.ts";
 import type { CallFacts, Parent } from "./parent.ts";
 
-export function toParent({ log }: Host, parent: Parent, services: Services): Extension {
-  let given = modeOf(log)();
+export function parentLink({ log }: Host, parent: Parent, services: Services): Extension {
+  let parentMode = modeOf(log)();
   let revoke = () => {};
   const factsOf = (call: Call): CallFacts => ({ ...call, tool: traitsOf(call.tool) });
 
   async function follow() {
-    const { mode, hooks, granted } = await parent.standing();
-    if (mode !== given) log.append(modeTopic.note(mode));
-    given = mode;
+    const { mode, hooks, granted } = await parent.currentPolicy();
+    if (mode !== parentMode) log.append(modeTopic.note(mode));
+    parentMode = mode;
     for (const source of hooks) services.addHooks(source, true);
     revoke();
     revoke = services.grant(granted);
@@ -31,9 +31,9 @@ export function toParent({ log }: Host, parent: Parent, services: Services): Ext
       return reply;
     },
     async judge(call) {
-      // An earlier call of this reply may have taken long. Hooks run after every `judge`, so this is in time.
-      const [ruling] = await Promise.all([parent.judge(factsOf(call)), follow()]);
-      return ruling;
+      // The parent may have changed during an earlier call of this reply. A hook that `follow` adds applies to this call.
+      const [decision] = await Promise.all([parent.judge(factsOf(call)), follow()]);
+      return decision;
     },
     beforeTool: (call) => parent.beforeTool(factsOf(call)),
     async beforeRun(call) {

@@ -17,6 +17,6 @@ export interface Guards {
 }
 
 export interface Parent extends Guards {
-  /** What can change while the child is open. `granted` are allow rules, of which a skill's end with its run. */
-  standing(): Promise<{ mode: PermissionMode; hooks: HookSource[]; granted: string[] }>;
+  /** The parent's mode, added hooks and gained allow rules as of now. All can change while the child is open. */
+  currentPolicy(): Promise<{ mode: PermissionMode; hooks: HookSource[]; granted: string[] }>;
 }

@@ -5,7 +5,7 @@ import type { Denial } from "../../core/event.ts";
 import { clampDelay } from "../../core/util/abort.ts";
 import { count } from "../../core/util/text.ts";
 import { type ChildAgent, createChildAgent } from "./child-agent.ts";
-import { createAsker } from "./parent-guards.ts";
+import { createChildApprover } from "./parent-guards.ts";
 import { type ChildOutcome, listOf, reportOf } from "./report.ts";
 import { createCheckout } from "./shared-checkout.ts";
 import { type WorkerStatus, workersStoppedTopic, workerTopic } from "./topics.ts";
@@ -13,23 +13,29 @@ import type { ChildSpec, SubagentContext } from "./types.ts";
 
 export type Pool = ReturnType<typeof createPool>;
 
-export function createPool(scope: SubagentContext) {
-  const { host } = scope;
+export function createPool(context: SubagentContext) {
+  const { host } = context;
   const denials: Denial[] = [];
   const onDenied = (more: readonly Denial[]) => void denials.push(...more);
-  const shared = { checkout: createCheckout(scope), ask: createAsker(scope), onTurnStart: watchRun, onDenied };
-  const members = new Map<string, ChildAgent>();
-  const unlisted = new Set<ChildAgent>();
-  const earlier = earlierChildren(scope);
+  const shared = {
+    checkout: createCheckout(context),
+    ask: createChildApprover(context),
+    onTurnStart: watchRun,
+    onDenied,
+  };
+  const children = new Map<string, ChildAgent>();
+  /** The agents of hooks. */
+  const hookAgents = new Set<ChildAgent>();
+  const earlier = earlierChildren(context);
   const taken = new Set(earlier.map(({ id }) => id));
-  /** Results enter the inbox only between steps, so that until then a tool can hand one over instead. */
+  /** Results that the model has not seen. They go to the inbox between steps, unless a tool has returned them first. */
   const results: ChildOutcome[] = [];
   const waiters = new Set<() => void>();
-  const working = () => [...members.values()].filter((member) => member.working);
+  const working = () => [...children.values()].filter((child) => child.working);
   let watched: AbortSignal | undefined;
   let stopping: Promise<void> | undefined;
 
-  /** An interruption stops the children at once, not when the run has wound down. */
+  /** Stops the children as soon as the run is interrupted, without waiting for it to end. */
   function watchRun() {
     if (watched === host.workSignal) return;
     watched = host.workSignal;
@@ -40,19 +46,19 @@ export function createPool(scope: SubagentContext) {
 
   async function stopAll(why: string, which = (_: ChildAgent) => true): Promise<void> {
     while (stopping) await stopping;
-    const chosen = [...members.values()].filter((member) => (member.working || !member.ended) && which(member));
-    const atWork = chosen.filter((member) => member.working && !member.ended).length;
-    const stopOne = (member: ChildAgent) => (member.order.kind === "teammate" ? member.interrupt() : member.end());
+    const chosen = [...children.values()].filter((child) => (child.working || !child.ended) && which(child));
+    const atWork = chosen.filter((child) => child.working && !child.ended).length;
+    const stopOne = (child: ChildAgent) => (child.spec.kind === "teammate" ? child.interrupt() : child.end());
     stopping = Promise.allSettled(chosen.map(stopOne)).then(() => (stopping = undefined));
     await stopping;
-    if (atWork === 0 && !chosen.some(({ order }) => order.kind === "worker")) return;
+    if (atWork === 0 && !chosen.some(({ spec }) => spec.kind === "worker")) return;
     host.log.append(workersStoppedTopic.note({ count: atWork, why }));
     const text = `Stopped ${count(atWork, "agent")} at work, as ${why}.`;
     if (atWork > 0) host.emit({ type: "notice", level: "info", text });
   }
 
   function take(id?: string): string | undefined {
-    const at = results.findIndex(({ status }) => isMeant(status, id));
+    const at = results.findIndex(({ status }) => matches(status, id));
     const [outcome] = at < 0 ? [] : results.splice(at, 1);
     return outcome && reportOf(outcome);
   }
@@ -76,22 +82,22 @@ export function createPool(scope: SubagentContext) {
     }
   }
 
-  /** Hands over one child's result, or without an id any worker's. If none comes, it says why. */
+  /** Returns one child's result, or without an id any worker's. If none comes, it says why. */
   async function awaitResult(id: string | undefined, waitMs: number, signal: AbortSignal): Promise<string> {
     const statuses = (some: Iterable<ChildAgent>) =>
-      [...some].map((one) => one.status()).filter((one) => isMeant(one, id));
-    const isOver = () => results.some(({ status }) => isMeant(status, id)) || statuses(working()).length === 0;
+      [...some].map((one) => one.status()).filter((one) => matches(one, id));
+    const isOver = () => results.some(({ status }) => matches(status, id)) || statuses(working()).length === 0;
     const limit = new AbortController();
     const timer = setTimeout(() => limit.abort(), clampDelay(waitMs));
     await waitUntil(isOver, AbortSignal.any([signal, limit.signal]));
     clearTimeout(timer);
     if (!isOver()) return `No result yet. It will come by itself.\n${listOf(statuses(working()))}`;
     const none = `${id ? `${id} is not` : "No worker is"} running, and every result so far has been sent to you.`;
-    return take(id) ?? (id ? `${none}\n${listOf(statuses(members.values()))}` : none);
+    return take(id) ?? (id ? `${none}\n${listOf(statuses(children.values()))}` : none);
   }
 
   return {
-    members,
+    children,
     earlier,
     checkout: shared.checkout,
     stopAll,
@@ -107,29 +113,29 @@ export function createPool(scope: SubagentContext) {
       return prefix + serial;
     },
     /** `onOutcome` is called as each turn ends, before anyone can see the child idle. */
-    add(order: ChildSpec, onOutcome?: (outcome: ChildOutcome) => void): ChildAgent {
-      const member = createChildAgent(scope, order, shared, (outcome) => {
+    add(spec: ChildSpec, onOutcome?: (outcome: ChildOutcome) => void): ChildAgent {
+      const child = createChildAgent(context, spec, shared, (outcome) => {
         onOutcome?.(outcome);
         for (const wake of waiters) wake();
       });
-      members.set(order.id, member);
-      return member;
+      children.set(spec.id, child);
+      return child;
     },
-    /** For a child that is no part of the work, and may be needed after the run is over. */
-    async runUnlisted(order: ChildSpec, brief: string, signal?: AbortSignal): Promise<ChildOutcome> {
+    /** Runs a hook's agent. It is not listed, and the end of the run does not stop it, since a hook can fire later. */
+    async runHookAgent(spec: ChildSpec, brief: string, signal?: AbortSignal): Promise<ChildOutcome> {
       signal?.throwIfAborted();
-      const member = createChildAgent(scope, order, { ...shared, onTurnStart() {}, onDenied() {} }, () => {});
-      unlisted.add(member);
-      signal?.addEventListener("abort", () => void member.end().catch(() => {}), { once: true });
-      return member.run(brief).finally(() => unlisted.delete(member));
+      const child = createChildAgent(context, spec, { ...shared, onTurnStart() {}, onDenied() {} }, () => {});
+      hookAgents.add(child);
+      signal?.addEventListener("abort", () => void child.end().catch(() => {}), { once: true });
+      return child.run(brief).finally(() => hookAgents.delete(child));
     },
     async killAndReport(id: string): Promise<string> {
-      await members.get(id)?.kill();
+      await children.get(id)?.kill();
       const reports = [`${id} is stopped, and nothing that it started is running.`];
       for (let report = take(id); report; report = take(id)) reports.push(report);
       return reports.join("\n\n");
     },
-    async awaitNews() {
+    async waitForResults() {
       const hadWork = working().length > 0;
       await waitUntil(() => results.length > 0 || working().length === 0, host.workSignal);
       if (!host.workSignal.aborted) deliver();
@@ -142,16 +148,17 @@ export function createPool(scope: SubagentContext) {
     },
     async close() {
       await stopAll("the session closed");
-      await Promise.all([...members.values(), ...unlisted].map((member) => member.end()));
+      await Promise.all([...children.values(), ...hookAgents].map((child) => child.end()));
     },
   };
 }
 
-function isMeant(status: WorkerStatus, id: string | undefined): boolean {
+/** Whether this is the child of that id, or without an id, any worker. */
+function matches(status: WorkerStatus, id: string | undefined): boolean {
   return id === undefined ? status.kind === "worker" : status.id === id;
 }
 
-/** The children of an earlier sitting. One that the log shows at work died with it, which is recorded now. */
+/** The children in a resumed session's log. One that is still marked as running died with the session: log that. */
 function earlierChildren({ host }: SubagentContext): WorkerStatus[] {
   const statuses = host.log.entries.flatMap((entry) => workerTopic.read(entry) ?? []);
   return [...new Map(statuses.map((status) => [status.id, status])).values()].map((status) => {

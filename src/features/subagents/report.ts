@@ -3,7 +3,6 @@
 import type { Terminal } from "../../core/event.ts";
 import { defineTopic } from "../../core/log/topic.ts";
 import type { Spending } from "../../core/model/spending.ts";
-import { mainInput } from "../../core/tools/call.ts";
 import { clip, count, oneLine } from "../../core/util/text.ts";
 import type { WorkerStatus } from "./topics.ts";
 
@@ -59,9 +58,9 @@ export function problemOf(terminal: Terminal | undefined, killed: boolean): stri
 
 export function reportOf({ status, claim, problem, evidence, costUsd, turns }: ChildOutcome): string {
   const { files, alsoWritten = [], unmeasured, commands, denied, worktree } = evidence;
-  const rest = status.logPath && `They are in ${status.logPath}`;
-  // Each line is marked, so that a claim cannot pass for the measured part.
-  const quoted = clip(claim.trim(), MAX_CLAIM_CHARS[status.kind], rest).replace(/^/gm, "> ");
+  const whereToRead = status.logPath && `They are in ${status.logPath}`;
+  // Every line is quoted, so that a claim cannot imitate the measured part.
+  const quoted = clip(claim.trim(), MAX_CLAIM_CHARS[status.kind], whereToRead).replace(/^/gm, "> ");
   const fileLines = files.map(({ path, status, added, removed, doubt }) => {
     const facts = `${status === "modified" ? "" : `${status}, `}+${added} -${removed}`;
     return `${path} (${facts})${doubt ? ` [attribution uncertain: ${doubt}]` : ""}`;
@@ -105,6 +104,6 @@ export function listOf(statuses: readonly WorkerStatus[]): string {
 }
 
 /** A call in one line. */
-export function gistOf(name: string, input: Record<string, unknown>, cwd: string): string {
-  return oneLine(`${name} ${mainInput(input).replace(`${cwd}/`, "")}`, 120);
+export function callSummary({ name, title }: { name: string; title: string }): string {
+  return oneLine(`${name} ${title}`, 120);
 }

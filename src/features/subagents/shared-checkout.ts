@@ -16,14 +16,14 @@ export interface TurnActivity {
   files: Set<string>;
   /** Whether it ran something that may have written anywhere. */
   mayWriteAnywhere: boolean;
-  /** All who were there at some time during this turn. */
+  /** The other turns that ran at some time during this one. */
   overlapping: Set<TurnActivity>;
 }
 
 export type SharedCheckout = ReturnType<typeof createCheckout>;
 
 export function createCheckout({ host, processes, state, mayCopy }: SubagentContext) {
-  const present = new Set<TurnActivity>();
+  const running = new Set<TurnActivity>();
   let trees: Promise<Trees> | undefined;
 
   function enter(id: string, isWorker: boolean): TurnActivity {
@@ -32,15 +32,15 @@ export function createCheckout({ host, processes, state, mayCopy }: SubagentCont
       isWorker,
       files: new Set(),
       mayWriteAnywhere: false,
-      overlapping: new Set(present),
+      overlapping: new Set(running),
     };
-    for (const other of present) other.overlapping.add(activity);
-    present.add(activity);
+    for (const other of running) other.overlapping.add(activity);
+    running.add(activity);
     return activity;
   }
 
   function leave(activity: TurnActivity) {
-    present.delete(activity);
+    running.delete(activity);
     activity.overlapping.clear();
   }
 
@@ -51,29 +51,32 @@ export function createCheckout({ host, processes, state, mayCopy }: SubagentCont
     trees: () => (trees ??= openTrees(processes, host.identity.cwd, state, mayCopy)),
     /** Another worker that is editing this file. */
     holderOf: (path: string, asker: TurnActivity) =>
-      [...present].find((other) => other !== asker && other.isWorker && other.files.has(path)),
-    /** The session's own calls blur the picture too. */
-    noteOwn(call: CallFacts) {
-      if (present.size === 0 || call.name === "Agent") return;
-      const { files, mayWriteAnywhere } = reachOf(call);
-      if (files.length > 0 || mayWriteAnywhere)
-        leave(Object.assign(enter("you", false), { files: new Set(files), mayWriteAnywhere: mayWriteAnywhere }));
+      [...running].find((other) => other !== asker && other.isWorker && other.files.has(path)),
+    /** Records a write by the parent itself, so that it is not attributed to a child that is running at the time. */
+    noteParentCall(call: CallFacts) {
+      if (running.size === 0 || call.tool.delegates) return;
+      const { files, mayWriteAnywhere } = writesOf(call);
+      if (files.length === 0 && !mayWriteAnywhere) return;
+      const own = enter("you", false);
+      own.files = new Set(files);
+      own.mayWriteAnywhere = mayWriteAnywhere;
+      leave(own);
     },
-    /** Two changes that are applied at once would each miss the other. */
-    inTurn: createMutex(),
+    /** Held while a worktree's change is applied. Two merges at once would not see their conflicts with each other. */
+    mergeLock: createMutex(),
   };
 }
 
 /** The files that a call is seen to write, and whether it may write others. */
-export function reachOf({ name, effect, subject }: CallFacts): { files: string[]; mayWriteAnywhere: boolean } {
-  if (effect === "read" || effect === "session") return { files: [], mayWriteAnywhere: name === "Agent" };
+export function writesOf({ tool, effect, subject }: CallFacts): { files: string[]; mayWriteAnywhere: boolean } {
+  if (effect === "read" || effect === "session") return { files: [], mayWriteAnywhere: tool.delegates === "spawn" };
   if (subject && "path" in subject) return { files: [realPath(subject.path)], mayWriteAnywhere: effect !== "write" };
-  if (!subject || !("command" in subject)) return { files: [], mayWriteAnywhere: name !== "WebFetch" };
+  if (!subject || !("command" in subject)) return { files: [], mayWriteAnywhere: !tool.neverWrites };
   const { commands, redirects } = parseScript(subject.command, { cwd: subject.cwd, env: {} });
   const files = [...commands.flatMap(filesOf), ...redirects]
     .filter(({ access, word }) => (access === "write" || access === "replace") && word.known && !word.glob)
     .flatMap(({ word, folders }) => folders.map((folder) => realPath(resolve(folder, word.text))));
-  // Folders are made and used by all.
+  // A folder belongs to no one agent, so a path that `mkdir` may be about to create is left out.
   const makesFolders = commands.some(({ words }) => words[0]?.text === "mkdir");
   return {
     files: files.filter((path) => isFile(path) ?? !makesFolders),

@@ -3,17 +3,17 @@ import { messageOf } from "../../core/errors.ts";
 import type { Event } from "../../core/event.ts";
 import type { Note } from "../../core/log/topic.ts";
 import { addSpending, noUsage, type Spending } from "../../core/model/spending.ts";
-import { type ChildReport, gistOf, reportTopic } from "./report.ts";
+import { type ChildReport, callSummary, reportTopic } from "./report.ts";
 import { type WorkerState, type WorkerStatus, workerTopic } from "./topics.ts";
 import type { ChildSpec, SubagentContext } from "./types.ts";
 
-export function trackStatus({ host, logPathOf }: SubagentContext, order: ChildSpec, sessionId: string) {
-  const { id, kind, label, tier, definition, model, isolated } = order;
+export function trackStatus({ host, logPathOf }: SubagentContext, spec: ChildSpec, sessionId: string) {
+  const { id, kind, label, tier, definition, model, isolated } = spec;
   let status: WorkerStatus = {
     state: "done",
     startedAt: Date.now(),
     costUsd: 0,
-    ...order.earlier,
+    ...spec.earlier,
     id,
     kind: kind === "hook" ? "subagent" : kind,
     label,
@@ -23,7 +23,7 @@ export function trackStatus({ host, logPathOf }: SubagentContext, order: ChildSp
     sessionId,
     logPath: isolated ? undefined : logPathOf(host.identity.cwd, sessionId),
   };
-  let ofTurn: Spending = { usage: noUsage(), costUsd: 0 };
+  let turnSpending: Spending = { usage: noUsage(), costUsd: 0 };
 
   function update(change: Partial<WorkerStatus>) {
     const before = status;
@@ -46,15 +46,15 @@ export function trackStatus({ host, logPathOf }: SubagentContext, order: ChildSp
     update,
     read: () => status,
     begin() {
-      ofTurn = { usage: noUsage(), costUsd: 0 };
+      turnSpending = { usage: noUsage(), costUsd: 0 };
       update({ state: "running", startedAt: Date.now(), endedAt: undefined });
     },
     observe(event: Event) {
-      if (event.type === "tool_start") update({ tool: gistOf(event.name, event.input, host.identity.cwd) });
+      if (event.type === "tool_start") update({ tool: callSummary(event) });
       if (event.type === "tool_end") update({ tool: undefined });
     },
     charge(spending: Spending) {
-      ofTurn = addSpending(ofTurn, spending);
+      turnSpending = addSpending(turnSpending, spending);
       update({ costUsd: addSpending({ usage: noUsage(), costUsd: status.costUsd }, spending).costUsd });
     },
     report({ problem, evidence }: ChildReport) {
@@ -63,7 +63,7 @@ export function trackStatus({ host, logPathOf }: SubagentContext, order: ChildSp
     /** Returns what the turn cost. */
     end(state: WorkerState, result: string): Spending {
       update({ state, result, endedAt: Date.now(), tool: undefined });
-      return ofTurn;
+      return turnSpending;
     },
   };
 }

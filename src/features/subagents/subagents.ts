@@ -16,40 +16,40 @@ import type { ChildSpec, SubagentContext } from "./types.ts";
 
 export type Subagents = Awaited<ReturnType<typeof createSubagents>>;
 
-export async function createSubagents(scope: SubagentContext) {
-  const pool = createPool(scope);
-  const team = await createTeam(scope, pool);
-  const director = createDirector(scope, pool);
-  scope.services.children = {
-    output: async (id, waitMs, signal) => (pool.members.has(id) ? pool.awaitResult(id, waitMs, signal) : undefined),
-    stop: async (id) => (pool.members.has(id) ? pool.killAndReport(id) : undefined),
-    awaitNews: pool.awaitNews,
+export async function createSubagents(context: SubagentContext) {
+  const pool = createPool(context);
+  const team = await createTeam(context, pool);
+  const director = createDirector(context, pool);
+  context.services.children = {
+    output: async (id, waitMs, signal) => (pool.children.has(id) ? pool.awaitResult(id, waitMs, signal) : undefined),
+    stop: async (id) => (pool.children.has(id) ? pool.killAndReport(id) : undefined),
+    waitForResults: pool.waitForResults,
     endRun: pool.endRun,
   };
 
   async function start(input: AgentInput, definition: AgentDefinition): Promise<ToolOutput> {
     const { prompt, name } = input;
-    const model = await modelFor(scope, input.model || definition.model, !input.model);
+    const model = await modelFor(context, input.model || definition.model, !input.model);
     const label = oneLine(input.description || definition.name, 60);
-    const order = { label, definition, model, isolated: input.isolation === "worktree" };
-    if (name) return team.enlist({ ...order, id: name, kind: "teammate" }, prompt);
+    const spec = { label, definition, model, isolated: input.isolation === "worktree" };
+    if (name) return team.startTeammate({ ...spec, id: name, kind: "teammate" }, prompt);
 
     const { run_in_background: background } = input;
     const id = pool.nextId("a");
-    const member = pool.add({ ...order, id, kind: "subagent" }, background ? pool.hold : undefined);
-    const turn = member.run(prompt);
+    const child = pool.add({ ...spec, id, kind: "subagent" }, background ? pool.hold : undefined);
+    const turn = child.run(prompt);
     const about = { agentId: id, agentType: definition.name, resolvedModel: model.id, prompt };
     if (!background) return answerOf(await turn, about);
     return {
       content: `Started ${id} in the background. Its result comes by itself, also after you end your turn. TaskStop ends it.`,
-      data: { ...about, isAsync: true, status: "async_launched", outputFile: member.status().logPath },
+      data: { ...about, isAsync: true, status: "async_launched", outputFile: child.status().logPath },
     };
   }
 
-  async function judgeForHook(brief: string, modelName: string | undefined, signal: AbortSignal | undefined) {
-    const model = await modelFor(scope, modelName, true);
-    const order: ChildSpec = { id: pool.nextId("h"), kind: "hook", label: "hook", definition: HOOK_AGENT, model };
-    const { claim, problem } = await pool.runUnlisted(order, brief, signal);
+  async function runForHook(brief: string, modelName: string | undefined, signal: AbortSignal | undefined) {
+    const model = await modelFor(context, modelName, true);
+    const spec: ChildSpec = { id: pool.nextId("h"), kind: "hook", label: "hook", definition: HOOK_AGENT, model };
+    const { claim, problem } = await pool.runHookAgent(spec, brief, signal);
     if (problem) throw new Error(problem);
     return claim;
   }
@@ -59,8 +59,8 @@ export async function createSubagents(scope: SubagentContext) {
     team,
     director,
     start,
-    judgeForHook,
-    list: () => listOf([...pool.members.values()].map((member) => member.status())),
+    runForHook,
+    list: () => listOf([...pool.children.values()].map((child) => child.status())),
     close: () => pool.close().finally(director.close),
   };
 }
@@ -78,7 +78,7 @@ function answerOf(outcome: ChildOutcome, about: object): ToolOutput {
   };
 }
 
-/** Only the user's own `provider/id` sends the work to another vendor. */
+/** A `provider/id` may name another vendor only if the user wrote it. One that the model chose may not. */
 async function modelFor({ host, resolveModel }: SubagentContext, name = "inherit", byUser: boolean): Promise<Model> {
   if (/^(inherit|fast|good)$/.test(name) || (byUser && name.includes("/"))) return resolveModel(name);
   try {

@@ -49,7 +49,7 @@ export function agentTool(
     delegates: "spawn",
     waitsForAgent: (input) => !input.run_in_background && !input.name,
     concurrent: true,
-    // Rules, hooks and the gate see what will really happen.
+    // Fills in the definition's defaults, so that rules, hooks and the gate see what will really happen.
     normalize(input) {
       const { name, background, isolation } = definitionOf(input);
       const preset = { ...(background && { run_in_background: true }), ...(isolation && { isolation }) };

@@ -1,22 +1,21 @@
 // The `tools` of an agent's definition: it has these and no others.
+
 import { parseRule } from "../../config/settings/rule-syntax.ts";
 import type { Extension } from "../../core/extension.ts";
 import type { Services } from "../../core/services.ts";
 import type { Call } from "../../core/tools/call.ts";
+import type { Tool } from "../../core/tools/tool.ts";
 import { parseScript } from "../../platform/shell/index.ts";
 
-/** The harness asks for these itself. */
-export const HARNESS_TOOLS = ["ReportBlocked", "Recall", "Compress", "StructuredOutput"];
-export const TASK_TOOLS = ["TaskCreate", "TaskUpdate", "TaskList", "TaskGet"];
-
-export function toolset(listed: readonly string[], services: Services): Extension {
-  // A server can have hundreds of tools, which must stay deferred.
+export function toolset(listed: readonly string[], isTeammate: boolean, services: Services): Extension {
+  // An MCP server's tools can be deferred, and then the agent needs ToolSearch to find them.
   const search = listed.some((rule) => rule.startsWith("mcp__")) ? ["ToolSearch"] : [];
-  const rules = [...listed, ...HARNESS_TOOLS, ...search].flatMap((text) => {
+  const rules = [...listed, ...search].flatMap((text) => {
     const parts = parseRule(text);
     return parts ? { text, ...parts, tool: parts.tool === "Task" ? "Agent" : parts.tool } : [];
   });
   const rulesOn = (name: string) => rules.filter(({ tool }) => names(tool, name));
+  const isImplied = (tool: Tool) => tool.servesHarness || (isTeammate && tool.servesTeam);
 
   async function isListed(call: Call): Promise<boolean> {
     const own = rulesOn(call.name);
@@ -28,9 +27,9 @@ export function toolset(listed: readonly string[], services: Services): Extensio
 
   return {
     name: "toolset",
-    hides: ({ name }) => rulesOn(name).length === 0,
+    hides: (tool) => !isImplied(tool) && rulesOn(tool.name).length === 0,
     async judge(call) {
-      if (call.hypothetical || (await isListed(call))) return undefined;
+      if (call.hypothetical || isImplied(call.tool) || (await isListed(call))) return undefined;
       return { decision: "deny", reason: `This agent has only these tools: ${listed.join(", ") || "none"}.` };
     },
   };
@@ -41,7 +40,7 @@ function names(listed: string, name: string): boolean {
   return listed === name || (listed.startsWith("mcp__") && name.startsWith(`${listed}__`));
 }
 
-/** A rule matches a script if it matches any command in it, and here it has to match each. */
+/** Splits a shell script into one call for each command, since every one of them has to be listed. */
 function partsOf(call: Call): Call[] {
   const { subject } = call;
   if (!subject || !("command" in subject)) return [call];

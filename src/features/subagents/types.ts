@@ -14,7 +14,7 @@ import type { Mail } from "./mailbox.ts";
 import type { Guards } from "./parent.ts";
 import type { Tier, WorkerStatus } from "./topics.ts";
 
-/** A teammate's line to its team. */
+/** How a teammate reaches its team. */
 export interface Membership {
   name: string;
   team: string;
@@ -32,18 +32,18 @@ export interface ChildSpec extends Pick<WorkerStatus, "id" | "label"> {
   model: Model;
   isolated?: boolean;
   membership?: Membership;
-  /** Its status in an earlier sitting, which names the session to go on with. */
+  /** For a teammate that comes back: its last status, which names the session to resume. */
   earlier?: WorkerStatus;
-  /** Holds its log where nothing is stored. */
+  /** Holds its log if the parent stores nothing on disk. */
   entries?: Entry[];
 }
 
 export interface Launch {
-  order: ChildSpec;
+  spec: ChildSpec;
   child: NonNullable<Identity["child"]>;
   /** If this session has been open before, it is resumed. */
   sessionId: string;
-  /** Holds its log where nothing is stored. */
+  /** Holds its log if the parent stores nothing on disk. */
   entries: Entry[];
   cwd: string;
   /** For a child in a worktree: the top of the checkout, and of its copy. */

@@ -14,19 +14,19 @@ import type { Trees } from "../../platform/git/trees/index.ts";
 import { addWorktree, copyIgnoredIncludes, deleteWorktreeIfSafe, mainCheckout } from "../../platform/git/worktree.ts";
 import type { CallFacts } from "./parent.ts";
 import type { ChangedFile } from "./report.ts";
-import { reachOf, type SharedCheckout, type TurnActivity } from "./shared-checkout.ts";
+import { type SharedCheckout, type TurnActivity, writesOf } from "./shared-checkout.ts";
 import type { ChildSpec, SubagentContext } from "./types.ts";
 
-export type Isolation = Awaited<ReturnType<typeof isolate>>;
+export type ChildWorktree = Awaited<ReturnType<typeof createChildWorktree>>;
 
 const MAX_NAMED = 8;
 
 /** Throws if there can be no worktree. It never falls back to the shared checkout. */
-export async function isolate(scope: SubagentContext, { id }: ChildSpec, checkout: SharedCheckout) {
-  const { host, services } = scope;
+export async function createChildWorktree(context: SubagentContext, { id }: ChildSpec, checkout: SharedCheckout) {
+  const { host, services } = context;
   const main = await checkout.trees();
-  const { path, remove, isCurrent } = await makeWorktree(scope, main, `${id}-${newId().slice(0, 8)}`);
-  const copy = openCopy(main.root, path, scope);
+  const { path, remove, isCurrent } = await makeWorktree(context, main, `${id}-${newId().slice(0, 8)}`);
+  const copy = openCopy(main.root, path, context);
   try {
     if (!isCurrent) await copy.update();
     await copy.markBase();
@@ -45,8 +45,8 @@ export async function isolate(scope: SubagentContext, { id }: ChildSpec, checkou
   /** A command can write any file in the copy, so the rules for edits are applied when the change comes back. */
   async function isForbidden(file: string): Promise<boolean> {
     const input = { file_path: join(main.root, file), content: "", old_string: "", new_string: "" };
-    const rulings = await Promise.all(["Edit", "Write"].map((tool) => host.judge(tool, input)));
-    return rulings.every(({ decision }) => decision === "deny");
+    const decisions = await Promise.all(["Edit", "Write"].map((tool) => host.judge(tool, input)));
+    return decisions.every(({ decision }) => decision === "deny");
   }
 
   /** Says what became of the change, or throws why none of it was applied. */
@@ -58,7 +58,7 @@ export async function isolate(scope: SubagentContext, { id }: ChildSpec, checkou
     for (const { name } of changes) if (await isForbidden(name)) throw new Error(`the rules forbid changing ${name}`);
     const files = changes.map(({ name }) => join(main.root, name));
     for (const file of files) activity.files.add(file);
-    const { conflicts, failures } = await checkout.inTurn(async () => {
+    const { conflicts, failures } = await checkout.mergeLock(async () => {
       const end = await services.checkpoints?.beginWrite(files);
       return copy.mergeBack(changes).finally(end);
     });
@@ -83,7 +83,7 @@ export async function isolate(scope: SubagentContext, { id }: ChildSpec, checkou
   return {
     cwd,
     moved: { from: main.root, to: path },
-    /** Before a later turn, brings in what has changed in the checkout, unless work of its own is waiting. */
+    /** Before a later turn, copies in what has changed in the checkout, unless the copy holds unapplied work. */
     async catchUp() {
       if (!isFresh && (await copy.changes()).length === 0) {
         await copy.update();
@@ -94,16 +94,17 @@ export async function isolate(scope: SubagentContext, { id }: ChildSpec, checkou
     /** A file that a call writes by name is part of the change, even if git ignores it. */
     noteWrite(call: CallFacts): Promise<void> {
       ranGit ||= call.subject !== undefined && "command" in call.subject && /\b(git|gh)\b/.test(call.subject.command);
-      return copy.include(reachOf(call).files);
+      return copy.include(writesOf(call).files);
     },
-    async judge({ name, input, subject }: CallFacts): Promise<PermissionDecision | undefined> {
+    /** Refuses writes to the original checkout, and applies the parent's path rules to the same file in the copy. */
+    async judge({ name, input, effect, subject }: CallFacts): Promise<PermissionDecision | undefined> {
       if (!subject || !("path" in subject) || !("file_path" in input)) return undefined;
       if (!isInside(path, subject.path)) {
-        if (name === "Read" || !isInside(main.root, subject.path)) return undefined;
+        if (effect === "read" || !isInside(main.root, subject.path)) return undefined;
         return { decision: "deny", reason: `You work in a copy of that checkout. Change the same file under ${path}.` };
       }
-      const ruling = await host.judge(name, { ...input, file_path: join(main.root, relative(path, subject.path)) });
-      return ruling.decision === "deny" || ruling.decision === "ask" ? ruling : undefined;
+      const decision = await host.judge(name, { ...input, file_path: join(main.root, relative(path, subject.path)) });
+      return decision.decision === "deny" || decision.decision === "ask" ? decision : undefined;
     },
     async changes(): Promise<ChangedFile[]> {
       const files: ChangedFile[] = [];
@@ -114,6 +115,7 @@ export async function isolate(scope: SubagentContext, { id }: ChildSpec, checkou
       }
       return files;
     },
+    /** Applies the change if the agent finished, and says what became of it. */
     async settle(isDone: boolean, activity: TurnActivity): Promise<{ text: string; refused: boolean }> {
       try {
         if (!isDone) throw new Error("the agent did not finish");
@@ -137,8 +139,8 @@ export async function isolate(scope: SubagentContext, { id }: ChildSpec, checkou
 }
 
 /**
- * `remove` returns why it did not. A WorktreeCreate hook that prints a path takes git's place, in removing too,
- * and its folder is taken as it is (`isCurrent`).
+ * Makes the folder with git, unless a WorktreeCreate hook prints a path. Such a folder is used as it is (`isCurrent`),
+ * and only a WorktreeRemove hook removes it. `remove` returns the reason if the folder was kept.
  */
 async function makeWorktree({ host, services, processes, state }: SubagentContext, main: Trees, name: string) {
   const refusalToRemove = async (path: string) =>

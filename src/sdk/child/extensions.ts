@@ -1,7 +1,7 @@
 // The extensions that only a child has.
 import { join } from "node:path";
 import type { ExtensionFactory } from "../../core/extension.ts";
-import { toParent } from "../../features/subagents/parent-link.ts";
+import { parentLink } from "../../features/subagents/parent-link.ts";
 import { teammate } from "../../features/subagents/teammate.ts";
 import { writeAtomically } from "../../platform/files.ts";
 import { type Assembly, sharedAs } from "../assembly.ts";
@@ -10,6 +10,6 @@ export function childExtensions({ options, state, services, sharedWithChildren }
   const { parent, inherited, teammate: membership } = options;
   if (!parent || !inherited) return [];
   if (inherited.envScript) writeAtomically(join(state.dir("session"), "env.sh"), inherited.envScript);
-  const tie = sharedAs(sharedWithChildren.guards, (host) => toParent(host, parent, services));
-  return membership ? [tie, (host) => teammate(host, membership, services)] : [tie];
+  const link = sharedAs(sharedWithChildren.guards, (host) => parentLink(host, parent, services));
+  return membership ? [link, (host) => teammate(host, membership, services)] : [link];
 }

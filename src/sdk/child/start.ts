@@ -14,7 +14,6 @@ import { modeOf, type PermissionMode } from "../../core/tools/permission-mode.ts
 import { specOf, type Tool } from "../../core/tools/tool.ts";
 import { addedHooksTopic } from "../../features/hooks/topics.ts";
 import type { Parent } from "../../features/subagents/parent.ts";
-import { TASK_TOOLS } from "../../features/subagents/toolset.ts";
 import type { Launch } from "../../features/subagents/types.ts";
 import { isInside, readText } from "../../platform/files.ts";
 import { sessionLogPath } from "../../platform/sessions.ts";
@@ -24,7 +23,7 @@ import { workingFolders } from "../permission-rules.ts";
 import { canBeSerialized } from "../remote/serialize-options.ts";
 import { withDefinition } from "./definition.ts";
 
-interface Origin {
+interface ParentSession {
   assembly: Assembly;
   host: Host;
 }
@@ -37,43 +36,42 @@ const IN_A_WORKTREE =
   "Your working folder is a copy of the checkout, and your change is applied to the original when you finish. Do not " +
   "commit. Files that git ignores, such as installed dependencies, may be missing here.";
 const STRICTEST_FIRST: readonly PermissionMode[] = ["plan", "dontAsk", "default", "acceptEdits", "bypassPermissions"];
-/** The share of a child's window that lent tools may fill. Past it, they are deferred. */
+/** The share of a child's window that its parent's tools may fill. Past it, they are deferred. */
 const LISTED_TOOLS_SHARE = 0.05;
 
-export async function startChild(origin: Origin, launch: Launch): Promise<Agent> {
-  const { assembly, host } = origin;
-  const { definition, kind, membership, id } = launch.order;
+export async function startChild(session: ParentSession, launch: Launch): Promise<Agent> {
+  const { assembly, host } = session;
+  const { definition, kind, membership, id } = launch.spec;
   const config = configFor(assembly.config, launch.moved);
-  const given = await inherit(origin, launch, config);
+  const given = await inherit(session, launch, config);
   const options = await withDefinition(given, definition, config, assembly.env);
   warnOf(host, config.problems.splice(0));
   if (membership) {
     const path = await assembly.services.shareTasks?.();
     options.teammate = membership;
     options.taskList = path ? { path, owner: id } : undefined;
-    options.onlyTools &&= [...options.onlyTools, "SendMessage", ...TASK_TOOLS];
   }
   if (kind !== "worker") return assembly.createSession(options);
 
-  // Denied too, since one of them may stand in for a built-in tool that the host does not want used.
-  const stay = (options.tools ?? []).filter((tool) => !canBeSerialized(tool)).map(({ name }) => name);
-  const text = `${id} runs in its own process, where it cannot use ${stay.join(", ")}.`;
-  if (stay.length > 0) host.emit({ type: "notice", level: "warning", text });
+  // Tools that cannot cross the pipe are also denied by name: one may replace a built-in that the caller wants unused.
+  const localOnly = (options.tools ?? []).filter((tool) => !canBeSerialized(tool)).map(({ name }) => name);
+  const text = `${id} runs in its own process, where it cannot use ${localOnly.join(", ")}.`;
+  if (localOnly.length > 0) host.emit({ type: "notice", level: "warning", text });
   const tools = options.tools?.filter(canBeSerialized);
-  const disallowedTools = [...(options.disallowedTools ?? []), ...stay];
+  const disallowedTools = [...(options.disallowedTools ?? []), ...localOnly];
   const { openRemoteSession } = await import("../remote/session.ts");
   return openRemoteSession({ ...options, tools, disallowedTools }, assembly.processes);
 }
 
-function parentOf({ assembly, host }: Origin, { guards, order, moved }: Launch): Parent {
+function parentOf({ assembly, host }: ParentSession, { guards, spec, moved }: Launch): Parent {
   const mode = modeOf(host.log);
   return {
     ...guards,
-    async standing() {
-      // A parent that waits for this child takes no step of its own, at which it would catch up.
+    async currentPolicy() {
+      // If this session is itself a child, it may not have heard from its own parent since it began to wait.
       await assembly.services.followParent?.();
       return {
-        mode: STRICTEST_FIRST.find((one) => one === mode() || one === order.definition.permissionMode) ?? "plan",
+        mode: STRICTEST_FIRST.find((one) => one === mode() || one === spec.definition.permissionMode) ?? "plan",
         hooks: addedHookSources(host.log.entries).map((source) => movedSource(source, moved)),
         granted: assembly.services.granted?.() ?? [],
       };
@@ -81,14 +79,12 @@ function parentOf({ assembly, host }: Origin, { guards, order, moved }: Launch):
   };
 }
 
-async function inherit(origin: Origin, launch: Launch, config: Config): Promise<SessionOptions> {
-  const { assembly } = origin;
+async function inherit(session: ParentSession, launch: Launch, config: Config): Promise<SessionOptions> {
+  const { assembly } = session;
   const { options, hostEnv: env, agents, state, models, sharedWithChildren } = assembly;
-  const { order, sessionId, cwd, child, approver, meter, moved } = launch;
-  const parent = parentOf(origin, launch);
-  const { mode: permissionMode, hooks: hookSources } = await parent.standing();
-  const { allowedTools, disallowedTools, builtinTools, sandbox, hooks, retry } = options;
-  const { instructions, builtinSkills, contextStrategy } = options;
+  const { spec, sessionId, cwd, child, approver, meter, moved } = launch;
+  const parent = parentOf(session, launch);
+  const { mode: permissionMode, hooks: hookSources } = await parent.currentPolicy();
   const parentModel = async (name: string) => meter(await models.resolve(name));
   const fallback = options.fallbackModel ?? config.settings.fallbackModel;
   const isStored = state.durable && existsSync(sessionLogPath(env, cwd, sessionId));
@@ -99,16 +95,16 @@ async function inherit(origin: Origin, launch: Launch, config: Config): Promise<
     parent,
     approver,
     parentModel,
-    model: meter(order.model),
-    allowedTools,
-    disallowedTools,
-    builtinTools,
-    sandbox,
-    hooks,
-    retry,
-    instructions,
-    builtinSkills,
-    contextStrategy,
+    model: meter(spec.model),
+    allowedTools: options.allowedTools,
+    disallowedTools: options.disallowedTools,
+    builtinTools: options.builtinTools,
+    sandbox: options.sandbox,
+    hooks: options.hooks,
+    retry: options.retry,
+    instructions: options.instructions,
+    builtinSkills: options.builtinSkills,
+    contextStrategy: options.contextStrategy,
     permissionMode,
     hookSources,
     unattended: options.unattended,
@@ -118,12 +114,12 @@ async function inherit(origin: Origin, launch: Launch, config: Config): Promise<
     ...(isStored ? { resume: sessionId } : { sessionId }),
     ...(!state.durable && { store: memoryStore(launch.entries) }),
     fallbackModel: typeof fallback === "string" ? await parentModel(fallback) : fallback && meter(fallback),
-    effort: order.definition.effort ?? options.effort,
-    maxTurns: order.definition.maxTurns ?? options.maxTurns,
+    effort: spec.definition.effort ?? options.effort,
+    maxTurns: spec.definition.maxTurns ?? options.maxTurns,
     additionalDirectories: workingFolders(assembly).slice(1).filter(existsSync),
-    tools: fitted(
+    tools: deferIfLarge(
       sharedWithChildren.tools.flatMap((extension) => extension.tools?.() ?? []),
-      order.model.window,
+      spec.model.window,
     ),
     inherited: {
       config,
@@ -134,14 +130,15 @@ async function inherit(origin: Origin, launch: Launch, config: Config): Promise<
   };
 }
 
-function fitted(tools: readonly Tool[], window: number): readonly Tool[] {
+/** Defers all the tools if their schemas would take too much of the window. */
+function deferIfLarge(tools: readonly Tool[], window: number): readonly Tool[] {
   const tokens = estimateTokens(JSON.stringify(tools.filter((tool) => !tool.deferred).map(specOf)));
   return tokens <= window * LISTED_TOOLS_SHARE ? tools : tools.map((tool) => ({ ...tool, deferred: true }));
 }
 
 /**
- * The parent's settings as it loaded them, so that no later change to a file can loosen a child's. In a worktree
- * the project's rules and hooks are about the copy.
+ * A child gets the settings as its parent loaded them, so that a later change to a file cannot loosen them.
+ * For a child in a worktree, the paths of the project's rules and hooks are moved to the copy.
  */
 function configFor(config: Config, moved: Launch["moved"]): Config {
   const copy = { ...config, problems: [], mcpServers: [...config.mcpServers] };

@@ -2,16 +2,16 @@ import { warnOf } from "../../config/problem.ts";
 import type { Problem } from "../../config/types.ts";
 import type { Agent } from "../../core/agent.ts";
 import type { ExtensionFactory, Host } from "../../core/extension.ts";
-import { delegation } from "../../features/subagents/extension.ts";
+import { subagentsExtension } from "../../features/subagents/extension.ts";
 import type { Launch } from "../../features/subagents/types.ts";
 import { sessionLogPath } from "../../platform/sessions.ts";
 import { type Assembly, type Part, sharedAs } from "../assembly.ts";
 
-/** Comes before the hooks, so that Stop hooks never fire, and no end is reported, while a child is at work. */
+/** Keeps a run from ending while a child is at work. */
 export const childrenPart: Part = ({ services }) => [
   () => ({
     name: "children",
-    onStop: () => services.children?.awaitNews(),
+    onStop: () => services.children?.waitForResults(),
     onEnd: async () => services.children && { denials: await services.children.endRun() },
   }),
 ];
@@ -19,7 +19,7 @@ export const childrenPart: Part = ({ services }) => [
 export const subagentsPart: Part = async (assembly) => {
   const { options, agents, agentProblems, env, state, processes, services, models, sharedWithChildren, child } =
     assembly;
-  const needs = {
+  const dependencies = {
     agents,
     services,
     state,
@@ -38,25 +38,29 @@ export const subagentsPart: Part = async (assembly) => {
       return startChild({ assembly, host }, launch);
     };
   const extensions: ExtensionFactory[] = [
-    opening(agentProblems, options.initialPrompt),
-    (host) => delegation(host, { ...needs, launch: launchFor(host) }),
+    definitionsExtension(agentProblems, options.initialPrompt),
+    (host) => subagentsExtension(host, { ...dependencies, launch: launchFor(host) }),
   ];
   if (options.onlyTools) extensions.push(await toolsetOf(assembly, options.onlyTools));
-  if (child) extensions.push(...(await (await import("../child/extensions.ts")).childExtensions(assembly)));
+  if (child) {
+    const { childExtensions } = await import("../child/extensions.ts");
+    extensions.push(...childExtensions(assembly));
+  }
   return extensions;
 };
 
-/** A child's list binds its own children too. That of `--agent` does not: a lead that cannot edit needs some that can. */
+/** A child's tool list binds its own children too. That of `--agent` does not, so a read-only lead can delegate edits. */
 async function toolsetOf(
-  { services, sharedWithChildren, child }: Assembly,
+  { options, services, sharedWithChildren, child }: Assembly,
   listed: readonly string[],
 ): Promise<ExtensionFactory> {
   const { toolset } = await import("../../features/subagents/toolset.ts");
-  const factory = () => toolset(listed, services);
+  const factory = () => toolset(listed, options.teammate !== undefined, services);
   return child ? sharedAs(sharedWithChildren.guards, factory) : factory;
 }
 
-function opening(problems: readonly Problem[], initialPrompt: string | undefined): ExtensionFactory {
+/** Reports the problems of the agent definitions, and sends the initial prompt of the session's own. */
+function definitionsExtension(problems: readonly Problem[], initialPrompt: string | undefined): ExtensionFactory {
   return ({ emit, inbox, identity }) => ({
     name: "agents",
     onStart() {

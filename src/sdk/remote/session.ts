@@ -1,13 +1,14 @@
 // A session in an OS process of its own, behind the Agent type.
+
 import { StringDecoder } from "node:string_decoder";
 import type { Agent } from "../../core/agent.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import type { Denial, Event, Terminal } from "../../core/event.ts";
+import type { Denial, Event } from "../../core/event.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { spendingOf } from "../../core/model/spending.ts";
+import { createEventRouter } from "../../core/run/event-router.ts";
 import { wasDenied } from "../../core/tools/call.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
-import { type Channel, createChannel } from "../../core/util/channel.ts";
 import { oneLine, tail } from "../../core/util/text.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { ownProgram } from "../../platform/program.ts";
@@ -91,7 +92,7 @@ export async function openRemoteSession(options: SessionOptions, owner?: Process
       try {
         yield* run.events;
       } finally {
-        if (!run.over) rpc.notify("abort");
+        if (!run.isOver()) rpc.notify("abort");
         await finished;
       }
     },
@@ -101,38 +102,43 @@ export async function openRemoteSession(options: SessionOptions, owner?: Process
   };
 }
 
-/** Sorts the process's events into runs, and supplies the terminal event of a run that it could not end. */
+/** Passes on the process's events. If it dies during a run, `fail` makes the terminal event from what was seen. */
 function trackRuns(onEvent: SessionOptions["onEvent"]) {
-  const held: Event[] = [];
-  let active: { events: Channel<Event>; entries: Entry[]; denials: Denial[]; over: boolean } | undefined;
+  const router = createEventRouter(onEvent);
+  let seen = { replies: [] as Entry[], denials: [] as Denial[], over: true };
 
   function emit(event: Event) {
-    const run = active;
-    if (run) run.events.push(event);
-    else if (!onEvent && event.type !== "wake") held.push(event);
-    if (run && event.type === "message" && event.entry.type === "assistant") run.entries.push(event.entry);
-    if (run && event.type === "tool_end" && wasDenied(event.result)) {
-      run.denials.push({ tool_name: event.result.name, tool_use_id: event.result.id, tool_input: event.result.input });
+    if (event.type === "terminal") {
+      seen.over = true;
+      return router.endRun(event);
     }
-    if (run && event.type === "terminal") {
-      [run.over, active] = [true, undefined];
-      run.events.end();
+    if (event.type === "message" && event.entry.type === "assistant") seen.replies.push(event.entry);
+    if (event.type === "tool_end" && wasDenied(event.result)) {
+      const { name, id, input } = event.result;
+      seen.denials.push({ tool_name: name, tool_use_id: id, tool_input: input });
     }
-    onEvent?.(event);
+    router.emit(event);
   }
 
   function begin() {
-    if (active) throw new UsageError("A run is in progress. Use send() to steer it, or wait for its terminal event.");
+    const events = router.beginRun();
     const startedAt = Date.now();
-    const fail = (error: unknown) => {
-      const facts = { turns: run.entries.length, durationMs: Date.now() - startedAt, ...spendingOf(run.entries) };
-      const ending = { reason: "error", message: messageOf(error) } as const;
-      if (!run.over) emit({ type: "terminal", ...ending, text: "", denials: run.denials, ...facts } satisfies Terminal);
-    };
-    const run = { events: createChannel<Event>(), entries: [] as Entry[], denials: [] as Denial[], over: false, fail };
-    for (const event of held.splice(0)) run.events.push(event);
-    active = run;
-    return run;
+    seen = { replies: [], denials: [], over: false };
+    const run = seen;
+    function fail(error: unknown) {
+      if (run.over) return;
+      emit({
+        type: "terminal",
+        reason: "error",
+        message: messageOf(error),
+        text: "",
+        turns: run.replies.length,
+        durationMs: Date.now() - startedAt,
+        denials: run.denials,
+        ...spendingOf(run.replies),
+      });
+    }
+    return { events, fail, isOver: () => run.over };
   }
   return { emit, begin };
 }
