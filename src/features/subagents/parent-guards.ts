@@ -1,7 +1,9 @@
 // The parent's side of a child's calls and questions.
+
 import * as z from "zod";
 import type { Approver } from "../../core/run/question.ts";
-import { type Call, type CallResult, type PermissionDecision, strictest } from "../../core/tools/call.ts";
+import { runBeforeTool, runJudges } from "../../core/tools/authorize.ts";
+import { type Call, type CallResult, strictest } from "../../core/tools/call.ts";
 import type { Tool } from "../../core/tools/tool.ts";
 import { createMutex } from "../../core/util/mutex.ts";
 import type { EvidenceRecorder } from "./evidence.ts";
@@ -18,23 +20,18 @@ export function parentGuards(
     ...facts,
     tool: host.tools().find(({ name }) => name === facts.name) ?? standIn(facts),
   });
-  const having = (seam: "judge" | "beforeTool" | "afterTool") => guards.filter((guard) => guard[seam]);
   return {
-    async judge(facts) {
-      const decisions = having("judge").map((guard) => guard.judge?.(callOf(facts)));
-      return strictest(await Promise.all([...decisions, worktree?.judge(facts)]));
-    },
+    judge: async (facts) => strictest(await Promise.all([runJudges(guards, callOf(facts)), worktree?.judge(facts)])),
     async beforeTool(facts) {
-      const decisions: PermissionDecision[] = [];
+      // The child validates and judges rewritten input again itself.
       let input: Call["input"] | undefined;
-      for (const guard of having("beforeTool")) {
-        const said = (await guard.beforeTool?.(callOf({ ...facts, input: input ?? facts.input }))) ?? {};
-        if (said.decision === "deny") return said;
-        if (said.decision) decisions.push({ decision: said.decision, reason: said.reason });
-        input = said.input ?? input;
-      }
+      const decision = await runBeforeTool(guards, callOf(facts), (rewritten) => {
+        input = rewritten;
+        return callOf({ ...facts, input });
+      });
+      if (decision?.decision === "deny") return decision;
       const reason = facts.hypothetical ? undefined : await recorder()?.before(facts);
-      return reason ? { decision: "deny", reason } : { ...strictest(decisions), input };
+      return reason ? { decision: "deny", reason } : { ...decision, input };
     },
     async beforeRun(facts) {
       for (const guard of guards) await guard.beforeRun?.(callOf(facts));
@@ -48,7 +45,7 @@ export function parentGuards(
     async afterTool({ call, result }) {
       await recorder()?.after(call, result);
       let revised: CallResult | undefined;
-      for (const guard of having("afterTool")) {
+      for (const guard of guards) {
         revised = (await guard.afterTool?.(callOf(call), revised ?? result)) ?? revised;
       }
       return revised;
