@@ -48,10 +48,10 @@ test("an error keeps its class and details", async () => {
 
 test("all that a peer sent before it died is handled, and then what is open fails or is aborted", async () => {
   const written = [];
-  let served;
+  const signals = [];
   const { client, server } = connect(
     { hang: () => new Promise(() => {}) },
-    { write: (entry) => written.push(entry), tool: (_, { signal }) => once((served = signal), "abort") },
+    { write: (entry) => written.push(entry), tool: (_, { signal }) => signals.push(signal) && once(signal, "abort") },
   );
   const open = client.request("hang").catch((error) => error);
   void server.request("tool");
@@ -61,6 +61,6 @@ test("all that a peer sent before it died is handled, and then what is open fail
   await client.end(cause);
   expect(written).toEqual(entries);
   expect(await open).toBe(cause);
-  expect(served.aborted).toBe(true);
+  expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
   await expect(client.request("hang")).rejects.toBe(cause);
 });

@@ -60,7 +60,10 @@ export function createRpc(endpoint: Endpoint, handlers: ReadonlyMap<string, Hand
   async function serve(method: string, params: unknown, cancellation?: CancellationToken) {
     const { value, progressToken } = params as Params;
     const controller = new AbortController();
-    cancellation?.onCancellationRequested(() => controller.abort());
+    const abort = () => controller.abort();
+    // A token that was cancelled while the request was queued fires no event. Abort once the handler listens.
+    if (cancellation?.isCancellationRequested) queueMicrotask(abort);
+    else cancellation?.onCancellationRequested(abort);
     serving.add(controller);
     const progress = (update: unknown) => void (ended || connection.sendProgress(PROGRESS, progressToken, update));
     try {
