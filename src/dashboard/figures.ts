@@ -28,10 +28,10 @@ export function figuresOf(rows: readonly Row[], period: Period, now: number): { 
     const bucket = buckets.findLast(({ start }) => start <= at);
     for (const figures of bucket ? [bucket, total] : []) figures[key] += amount;
   };
-  for (const { group, status, since = 0, spells } of rows) {
+  for (const { group, status, since = 0, endedAttempts } of rows) {
     if (group !== "active" && group !== "next")
       add(since, isProven(status) ? "verified" : status === "cancelled" ? status : "unproven");
-    for (const { endedAt, ms, costUsd, refused, held } of spells) {
+    for (const { endedAt, ms, costUsd, refused, held } of endedAttempts) {
       add(endedAt, "attempts");
       add(endedAt, "workMs", ms);
       add(endedAt, costUsd === null ? "unpriced" : "costUsd", costUsd ?? 1);

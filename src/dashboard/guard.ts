@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 
-/** Any port, so that a tunnel may use another. It is the name that a rebinding attack cannot fake. */
+/** The host name is what stops DNS rebinding. Any port is allowed, so that a tunnel can use another. */
 const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
 
 const POLICY = [

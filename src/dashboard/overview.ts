@@ -3,14 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Board, byId, type Issue, isOneOff, type Job } from "../dispatch/job.ts";
 import { pauseOf } from "../dispatch/pause.ts";
 import { describeCycle, pick } from "../dispatch/pick.ts";
-import { type Overview, rowOf, unclaimedRow } from "./rows.ts";
+import { type Overview, pendingRow, rowOf } from "./rows.ts";
 import type { Source } from "./source.ts";
 
-/** A forge counts its requests. */
+/** A forge is listed less often, since it has a rate limit. */
 const FOLDER_EVERY_MS = 5000;
 const FORGE_EVERY_MS = 60_000;
 /** How long the first answer waits for a board. A slow one shows up in a later answer. */
-const PATIENCE_MS = 1500;
+const FIRST_WAIT_MS = 1500;
 const MAX_WARNINGS = 3;
 
 interface Listing {
@@ -38,15 +38,18 @@ export function watchOverview(source: Source): () => Promise<Overview> {
 
   async function refresh(board: Board): Promise<void> {
     const known = listingOf(board);
-    if (known) return void (known.nextAt <= Date.now() && read(board, known));
+    if (known) {
+      if (known.nextAt <= Date.now()) void read(board, known);
+      return;
+    }
     const listing = { nextAt: 0 };
     listings.set(JSON.stringify(board), listing);
-    await Promise.race([read(board, listing), sleep(PATIENCE_MS, undefined, { ref: false })]);
+    await Promise.race([read(board, listing), sleep(FIRST_WAIT_MS, undefined, { ref: false })]);
   }
 
   function isClosed({ board, issue, claimedAt }: Job): boolean {
     const last = listingOf(board)?.last;
-    // An issue that was claimed after the list was made may just be too new for it.
+    // If the job was queued after the listing, its issue may just be newer than the list.
     return last !== undefined && last.at > claimedAt && !last.issues.has(issue.id);
   }
 
@@ -54,8 +57,9 @@ export function watchOverview(source: Source): () => Promise<Overview> {
     const jobs = await source.engine.jobs();
     const boards = jobs.map((job) => job.board).filter((board) => !isOneOff(board) && board.kind !== "custom");
     await Promise.all(boards.map(refresh));
-    // What is next comes from the board of the newest claim.
-    const current = boards.slice(-1).map(listingOf)[0];
+    // The issues that are up next come from the board of the newest job.
+    const newest = boards.at(-1);
+    const current = newest && listingOf(newest);
     const listed = [...(current?.last?.issues.values() ?? [])];
     const { ready, blocked, cycles } = pick(listed, byId(jobs));
     const now = Date.now();
@@ -63,8 +67,8 @@ export function watchOverview(source: Source): () => Promise<Overview> {
       project: source.name,
       rows: [
         ...jobs.map((job) => rowOf(job, isClosed(job), now)).sort((a, b) => (b.since ?? 0) - (a.since ?? 0)),
-        ...ready.map((issue) => unclaimedRow(issue, [])),
-        ...blocked.map(({ issue, waitingFor }) => unclaimedRow(issue, waitingFor)),
+        ...ready.map((issue) => pendingRow(issue, [])),
+        ...blocked.map(({ issue, waitingFor }) => pendingRow(issue, waitingFor)),
       ],
       pause: pauseOf(jobs, source.dailyBudgetUsd, now),
       outage: source.engine.outage?.(),

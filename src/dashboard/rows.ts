@@ -16,7 +16,7 @@ export type Group = "attention" | "active" | "review" | "next" | "settled";
 export type Status = Exclude<JobState, "done"> | Outcome | "stalled" | "ready" | "held";
 
 /** An attempt that has ended, as the charts need it. */
-export interface Spell {
+export interface EndedAttempt {
   endedAt: number;
   ms: number;
   /** Null when the price is unknown. */
@@ -31,14 +31,14 @@ export interface Row {
   title: string;
   group: Group;
   status: Status;
-  /** One line on why it stands where it does. */
+  /** One line that explains its status. */
   note: string;
   /** When it came to this status, in epoch milliseconds. */
   since?: number;
   /** While `waiting`: when it goes on. */
   until?: number;
   pullUrl?: string;
-  spells: Spell[];
+  endedAttempts: EndedAttempt[];
 }
 
 export interface Overview {
@@ -51,7 +51,7 @@ export interface Overview {
 }
 
 const MAX_NOTE_CHARS = 240;
-/** A one-off has no board to leave, so time settles it. */
+/** A one-off task has no board that could close it, so it counts as closed after this long. */
 const TASK_SETTLES_MS = 7 * 86_400_000;
 
 /** `closed` means that the issue is known to have left its board. */
@@ -70,13 +70,13 @@ export function rowOf(job: Job, closed: boolean, now: number): Row {
     since: finishedAt ?? last?.endedAt ?? last?.startedAt ?? job.claimedAt,
     until: state === "waiting" ? job.notBefore : undefined,
     pullUrl: job.pullUrl,
-    spells: [...job.earlier, ...attempts].flatMap(spellOf),
+    endedAttempts: [...job.earlier, ...attempts].flatMap(endedAttemptOf),
   };
 }
 
-export function unclaimedRow({ id, title }: Issue, waitingFor: readonly string[]): Row {
+export function pendingRow({ id, title }: Issue, waitingFor: readonly string[]): Row {
   const note = waitingFor.length > 0 ? `Waits for ${waitingFor.join(", ")}` : "";
-  return { id, title, group: "next", status: note ? "held" : "ready", note, spells: [] };
+  return { id, title, group: "next", status: note ? "held" : "ready", note, endedAttempts: [] };
 }
 
 /** The worker stopped as if it were done, and the gate refused the work. */
@@ -106,7 +106,7 @@ function noteOn(job: Job): string {
   return `${files} ${files === 1 ? "file" : "files"} changed; passed ${commands}`;
 }
 
-function spellOf(attempt: Attempt): Spell[] {
+function endedAttemptOf(attempt: Attempt): EndedAttempt[] {
   const { startedAt, endedAt, result } = attempt;
   if (endedAt === undefined || !result) return [];
   const { costUsd = 0, sentBack = 0, verification } = result;

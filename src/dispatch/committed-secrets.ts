@@ -11,7 +11,10 @@ interface Hit {
 
 const PATHS_PER_RUN = 500;
 
-/** A result whose commit adds a secret is marked so, and loses its verdict, so that the next attempt can mend it. */
+/**
+ * If the result's commit adds a secret, marks it so and drops its verdict, so that the next attempt can take the secret
+ * out.
+ */
 export async function withoutCommittedSecrets(
   result: AttemptResult,
   git: Git,
@@ -27,7 +30,7 @@ export async function withoutCommittedSecrets(
   return { ...result, end: "error", holdsSecret: true, reason, evidence, verification: undefined, envelope: undefined };
 }
 
-/** Each secret and its file. What the base holds already is no news to anyone who can see the repository. */
+/** Names each secret that the commits add, with its file. One that the base holds already is not reported. */
 export async function secretsAdded(git: Git, redactor: Redactor, base: string, commit: string): Promise<string[]> {
   const texts = redactor.searchTexts();
   if (texts.length === 0) return [];

@@ -1,6 +1,8 @@
+import { EventEmitter, once } from "node:events";
+import { clampDelay } from "../core/util/abort.ts";
 import type { AttemptResult, Board, Job, Policy, Publication } from "./job.ts";
 
-/** The lifecycle's two steps, as this machine does them. When the signal fires, they save the work and throw. */
+/** The lifecycle's two steps, as this machine runs them. When the signal fires, they save the work and throw. */
 export interface Steps {
   attempt(job: Job, signal: AbortSignal): Promise<AttemptResult>;
   publish(job: Job, signal: AbortSignal): Promise<Publication>;
@@ -19,27 +21,44 @@ export interface WorkOptions {
   stop: AbortSignal;
 }
 
-/** Keeps the claims of one repository, and runs `lifecycle` for each. */
+/** Stores the jobs of one repository, at most one for each issue, and runs `lifecycle` for each. */
 export interface Engine {
-  /** Of an engine that machines share: which fleet this is, and where. */
+  /** For an engine that several machines share: the fleet's name and server. */
   fleet?: string;
   /**
-   * Claims an issue durably, and returns false if it is taken. With `again`, it takes the place of
-   * a finished job. Whoever is at `work` then runs it, under this policy.
+   * Stores a job, and returns false if its issue has one already. With `replaceFinished`, only an unfinished one
+   * counts. Any process that is running `work` then runs it, under this policy.
    */
-  claim(job: Job, policy: Policy, again?: boolean): Promise<boolean>;
-  /** Oldest claim first. */
+  enqueue(job: Job, policy: Policy, replaceFinished?: boolean): Promise<boolean>;
+  /** Oldest first. */
   jobs(): Promise<Job[]>;
   job(id: string): Promise<Job | undefined>;
-  /** Says why, while the jobs cannot be read and are given as last seen. */
+  /** While the jobs cannot be read, the reason. `jobs` then returns them as last seen. */
   outage?(): string | undefined;
   /** Returns false if there is no such job, or it is finished. */
   cancel(id: string): Promise<boolean>;
-  /** Runs claimed jobs, also those of a dispatcher that died, until the shift ends. */
-  work(shift: WorkOptions): Promise<void>;
-  /** How many more claims could start at once. Claiming no more keeps priorities and issue texts current. */
-  room(): number;
+  /** Runs queued jobs, and those of a dispatcher that died, until `drain` or `stop` fires. */
+  work(options: WorkOptions): Promise<void>;
+  /** How many more jobs could start now. No more are queued, so that priorities and issue texts are read late. */
+  freeSlots(): number;
   /** Resolves when a job may have changed, or after `ms`. */
   changed(ms: number, signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
+}
+
+/** An engine's `changed`, and the function that ends every such wait early. */
+export function watchChanges(): Pick<Engine, "changed"> & { announce(): void } {
+  const changes = new EventEmitter().setMaxListeners(0);
+  return {
+    announce: () => void changes.emit("change"),
+    async changed(ms, signal) {
+      const over = new AbortController();
+      const end = () => over.abort();
+      const timer = setTimeout(end, signal.aborted ? 0 : clampDelay(ms));
+      signal.addEventListener("abort", end);
+      await once(changes, "change", { signal: over.signal }).catch(() => {});
+      clearTimeout(timer);
+      signal.removeEventListener("abort", end);
+    },
+  };
 }

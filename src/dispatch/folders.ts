@@ -9,11 +9,11 @@ const MAX_RECORD_BYTES = 256 * 2 ** 20;
 
 export const issueFolder = (home: string, id: string): string => join(home, "issues", safeName(id));
 
-/** Names the worker's log or output from the moment that it starts. */
+/** The file that holds the path of the worker's log or output, from the moment that the worker starts. */
 export const transcriptPathFile = (home: string, id: string, { key }: Attempt): string =>
   join(issueFolder(home, id), safeName(key), "transcript.json");
 
-/** Also of an attempt that has no result, as it still runs or was cancelled. */
+/** It also works for an attempt that has no result, because it still runs or was cancelled. */
 export function transcriptPathOf(home: string, id: string, attempt: Attempt): string | undefined {
   return attempt.result?.transcriptPath ?? readStored(transcriptPathFile(home, id, attempt));
 }

@@ -3,7 +3,7 @@ import { UsageError } from "../core/errors.ts";
 import { type OptionNames, refuseUnknownOptions, SESSION_OPTIONS } from "../sdk/option-names.ts";
 import { openProject, type ProjectOptions } from "./project.ts";
 import type { JobReport } from "./report.ts";
-import { claimTask, runBoard, runClaimed } from "./run.ts";
+import { enqueueTask, runBoard, runJob } from "./run.ts";
 
 export type { Issue } from "./job.ts";
 export type { Forge, Tracker } from "./tracker.ts";
@@ -37,7 +37,7 @@ export async function runTask(task: string, given: Omit<DispatchOptions, "once" 
   const { stop, ...options } = given;
   const project = await openProject(options);
   try {
-    return await runClaimed(project, await claimTask(project, task), stop);
+    return await runJob(project, await enqueueTask(project, task), stop);
   } finally {
     await project.close();
   }

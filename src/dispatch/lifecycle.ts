@@ -1,5 +1,5 @@
-// An issue's life from claim to result, written once for every engine. It reaches the world only
-// through its arguments, so it can be replayed, and it can be entered again with any job it saved.
+// A job's life from the queue to its result, written once for every engine. It does I/O only through `runtime`, so
+// Temporal can replay it, and it can resume from any job that it saved.
 
 import { messageOf } from "../core/errors.ts";
 import { VERDICTS } from "../verification/verdicts.ts";
@@ -10,12 +10,12 @@ import { type Attempt, type AttemptEnd, type AttemptResult, attemptsUsed, type J
 export interface Runtime {
   /** Prepares the worktree, runs a worker and gates its work, for the job's last attempt. */
   attempt(job: Job): Promise<AttemptResult>;
-  /** Makes the outcome known, and cleans up. It also runs for a cancelled job. */
+  /** Publishes the outcome, and cleans up. It also runs for a cancelled job. */
   publish(job: Job): Promise<Publication>;
   /** Returns once the job would survive a crash. */
   save(job: Job): Promise<void>;
-  /** Returns when a new attempt may start: there is room, and the board is not paused. */
-  turn(): Promise<void>;
+  /** Returns when a new attempt may start: a slot is free, and the board is not paused. */
+  waitForSlot(): Promise<void>;
   sleep(ms: number): Promise<void>;
   now(): number;
   /** A user's cancellation ends the job; a shutdown leaves it for the next dispatcher. */
@@ -25,17 +25,17 @@ export interface Runtime {
 const MAX_BACK_OFF_MS = 300_000;
 const UNKNOWN_RESET_MS = 3_600_000;
 const PUBLISH_TRIES = 5;
-/** How often each mishap that is not the worker's fault may happen before it counts. */
-const FREE: Partial<Record<AttemptEnd, number>> = { outage: 5, usage_limit: 5, lost: 3 };
+/** Endings that are not the worker's fault, and how often each may happen before it counts as an attempt. */
+const FREE_ATTEMPTS: Partial<Record<AttemptEnd, number>> = { outage: 5, usage_limit: 5, lost: 3 };
 
-export async function lifecycle(claimed: Job, policy: Policy, runtime: Runtime): Promise<Job> {
-  let job = claimed;
+export async function lifecycle(queued: Job, policy: Policy, runtime: Runtime): Promise<Job> {
+  let job = queued;
   const update = async (changes: Partial<Job>) => runtime.save((job = { ...job, ...changes }));
   try {
     while (!job.outcome) {
       if (job.state !== "working") {
         if (job.notBefore) await runtime.sleep(Math.max(0, job.notBefore - runtime.now()));
-        await runtime.turn();
+        await runtime.waitForSlot();
         const attempts = [...job.attempts, nextAttempt(job, policy, runtime.now())];
         await update({ state: "working", notBefore: undefined, attempts });
       }
@@ -61,8 +61,9 @@ function nextAttempt({ claim, attempts }: Job, policy: Policy, now: number): Att
 function afterAttempt(before: Job, result: AttemptResult, policy: Policy, now: number): Job {
   const earlier = before.attempts.slice(0, -1);
   const last = before.attempts.at(-1) as Attempt;
-  const alike = earlier.filter((attempt) => attempt.result?.end === result.end).length;
-  const free = result.end === "overflow" ? policy.bigContext && !last.bigContext : alike < (FREE[result.end] ?? 0);
+  const sameEndings = earlier.filter((attempt) => attempt.result?.end === result.end).length;
+  const free =
+    result.end === "overflow" ? policy.bigContext && !last.bigContext : sameEndings < (FREE_ATTEMPTS[result.end] ?? 0);
   const job = { ...before, attempts: [...earlier, { ...last, endedAt: now, result, free }] };
 
   const verdict = result.end === "judged" ? result.verification?.verdict : undefined;
@@ -77,11 +78,11 @@ function afterAttempt(before: Job, result: AttemptResult, policy: Policy, now: n
   }
   if (result.end === "usage_limit")
     return { ...job, state: "waiting", notBefore: result.resetsAt ?? now + UNKNOWN_RESET_MS };
-  const atOnce = free && result.end !== "outage";
+  const immediately = free && result.end !== "outage";
   return {
     ...job,
     state: "waiting",
-    notBefore: now + (atOnce ? 0 : backOff(policy, free ? alike + 1 : attemptsUsed(job))),
+    notBefore: now + (immediately ? 0 : backOff(policy, free ? sameEndings + 1 : attemptsUsed(job))),
   };
 }
 

@@ -1,3 +1,4 @@
+import { dollars } from "../core/util/format.ts";
 import type { Job } from "./job.ts";
 
 export interface Pause {
@@ -24,7 +25,7 @@ export function pauseOf(jobs: readonly Job[], dailyBudgetUsd: number | undefined
     .filter(({ endedAt = 0 }) => endedAt >= midnight);
   const spent = today.reduce((sum, attempt) => sum + (attempt.result?.costUsd ?? 0), 0);
   if (spent < dailyBudgetUsd) return undefined;
-  const why = `$${spent.toFixed(2)} of the daily $${dailyBudgetUsd} is spent`;
+  const why = `${dollars(spent)} of the daily $${dailyBudgetUsd} is spent`;
   return { until: midnight + DAY_MS, why, cause: "daily_budget" };
 }
 

@@ -6,17 +6,17 @@ import { isProven } from "../verification/index.ts";
 import { type Board, type Issue, type Job, latest } from "./job.ts";
 
 export interface Picked {
-  /** Unclaimed and unblocked: by priority, then age. */
+  /** Issues with no job and no blocker: by priority, then age. */
   ready: Issue[];
-  /** Unclaimed, and waiting for blockers that are not verified. */
+  /** Issues with no job, which wait for blockers that are not verified. */
   blocked: { issue: Issue; waitingFor: string[] }[];
   /** Each a list of ids that block one another in a circle. */
   cycles: string[][];
 }
 
 export function pick(issues: readonly Issue[], jobs: ReadonlyMap<string, Job>): Picked {
-  const unclaimed = issues.filter((issue) => !jobs.has(issue.id)).sort(byUrgency);
-  const waits = unclaimed.map((issue) => ({
+  const withoutJob = issues.filter((issue) => !jobs.has(issue.id)).sort(byUrgency);
+  const waits = withoutJob.map((issue) => ({
     issue,
     waitingFor: issue.blockedBy.filter((id) => !isVerified(jobs.get(id))),
   }));
@@ -32,7 +32,7 @@ export function describeCycle(ids: readonly string[]): string {
   return `These issues block one another, so none can start: ${ids.join(" → ")}.`;
 }
 
-/** A new claim on an issue. `jobs` supplies its blockers' work, and the attempts of its own earlier claims. */
+/** A new job for an issue. `jobs` supplies its blockers' work, and the attempts of its own earlier jobs. */
 export function newJob(issue: Issue, board: Board, jobs: ReadonlyMap<string, Job>): Job {
   const after = issue.blockedBy.flatMap((id) => {
     const blocker = jobs.get(id);
@@ -41,12 +41,12 @@ export function newJob(issue: Issue, board: Board, jobs: ReadonlyMap<string, Job
   });
   const previous = jobs.get(issue.id);
   const earlier = previous ? [...previous.earlier, ...previous.attempts] : [];
-  const claimed = { claim: newId().slice(0, 8), claimedAt: Date.now() };
   return {
     issue,
     board,
     branch: branchOf(issue.id),
-    ...claimed,
+    claim: newId().slice(0, 8),
+    claimedAt: Date.now(),
     after,
     state: "queued",
     attempts: [],

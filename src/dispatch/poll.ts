@@ -1,4 +1,4 @@
-// The dispatcher's tick, the same on every engine: reconcile, then claim.
+// The dispatcher's loop, the same on every engine: cancel the jobs of closed issues, then queue those of ready ones.
 import { messageOf, UsageError } from "../core/errors.ts";
 import { eachOnce } from "../core/util/memoize.ts";
 import type { Engine } from "./engine.ts";
@@ -8,7 +8,7 @@ import { describePause, pauseOf } from "./pause.ts";
 import { branchOf, describeCycle, newJob, type Picked, pick } from "./pick.ts";
 import { EditedIssueError, type Tracker } from "./tracker.ts";
 
-export interface Poll {
+export interface PollOptions {
   engine: Engine;
   tracker: Tracker;
   board: Board;
@@ -25,26 +25,26 @@ export interface Poll {
 }
 
 /** Returns the ids of the issues that it saw on the board or at work. */
-export async function poll(options: Poll): Promise<Set<string>> {
+export async function poll(options: PollOptions): Promise<Set<string>> {
   const { engine, board, once, signal, intervalMs } = options;
   const warn = eachOnce(options.warn);
   const seen = new Set<string>();
-  // Issues that the list shows but that may not be taken. They get another look with the next list.
-  let passedOver = new Set<string>();
+  // Issues that were listed but could not be queued. They are tried again after the next listing.
+  let skipped = new Set<string>();
   let issues: Issue[] | undefined;
   let listedAt = Number.NEGATIVE_INFINITY;
   let wasIdle = false;
 
   while (!signal.aborted) {
-    const listing = wasIdle || Date.now() - listedAt >= intervalMs;
-    if (listing) {
+    const listsNow = wasIdle || Date.now() - listedAt >= intervalMs;
+    if (listsNow) {
       listedAt = Date.now();
-      passedOver = new Set();
+      skipped = new Set();
       try {
         issues = await options.tracker.ready();
-        await reconcile(options, issues, warn);
+        await cancelWithdrawn(options, issues, warn);
       } catch (error) {
-        // A board that was never readable is a mistake in the set-up; later failures pass.
+        // If the first listing fails, the board is misconfigured. A later failure is probably temporary.
         if (!issues) throw error;
         warn(`The board could not be read, so work goes on as it is: ${messageOf(error)}`);
       }
@@ -52,7 +52,7 @@ export async function poll(options: Poll): Promise<Set<string>> {
     const before = await engine.jobs();
     const jobs = byId(before);
     const picked = pick(
-      (issues ?? []).filter((issue) => !passedOver.has(issue.id)),
+      (issues ?? []).filter((issue) => !skipped.has(issue.id)),
       jobs,
     );
     for (const cycle of picked.cycles) warn(describeCycle(cycle));
@@ -66,45 +66,51 @@ export async function poll(options: Poll): Promise<Set<string>> {
     const pause = pauseOf(before, options.dailyBudgetUsd, Date.now());
     if (pause) warn(describePause(pause));
     for (const { id } of pause ? [] : picked.ready) {
-      if (engine.room() <= 0 || signal.aborted) break;
-      const result = await claim(options, id, jobs, warn);
-      if (result !== "claimed") passedOver.add(id);
+      if (engine.freeSlots() <= 0 || signal.aborted) break;
+      const result = await enqueue(options, id, jobs, warn);
+      if (result !== "queued") skipped.add(id);
       if (result === "not ready") picked.ready = picked.ready.filter((issue) => issue.id !== id);
     }
 
-    const mine = before.filter((job) => ownsJob(board, job));
-    const unfinished = mine.filter((job) => job.state !== "done");
+    const ownJobs = before.filter((job) => ownsJob(board, job));
+    const unfinished = ownJobs.filter((job) => job.state !== "done");
     for (const job of unfinished) seen.add(job.issue.id);
-    options.onTick?.(mine, picked);
-    const canStart = picked.ready.some(({ id }) => !passedOver.has(id));
+    options.onTick?.(ownJobs, picked);
+    const canStart = picked.ready.some(({ id }) => !skipped.has(id));
     const outOfMoney =
       pause?.cause === "daily_budget" && unfinished.every((job) => ["queued", "waiting"].includes(job.state));
     const idle = outOfMoney || (unfinished.length === 0 && !canStart);
-    if (once && idle && listing) break;
-    // Before `once` gives up, the board gets a last look.
+    if (once && idle && listsNow) break;
+    // With `once`, list the board one more time before returning.
     wasIdle = once && idle;
     if (!wasIdle) await engine.changed(Math.min(intervalMs, 1000), signal);
   }
   return seen;
 }
 
-/** Takes a finished or stalled issue afresh, with what maintainers have said since. */
+/** Queues a new job for a finished or stalled issue, with the maintainers' comments. */
 export async function retry(engine: Engine, tracker: Tracker | undefined, old: Job, policy: Policy): Promise<void> {
   const { id } = old.issue;
   const issue = tracker ? await tracker.get(id, old.branch, old) : old.issue;
   if (!issue) throw new UsageError(`Issue ${id} is closed, or no longer marked as ready.`);
   const jobs = byId(await engine.jobs());
   if (old.unattended) await engine.cancel(id);
-  if (await engine.claim({ ...newJob(issue, old.board, jobs), policy }, policy, true)) return;
+  if (await engine.enqueue({ ...newJob(issue, old.board, jobs), policy }, policy, true)) return;
   throw new UsageError(`Issue ${id} is still being worked on. Stop it first with "gaffer cancel ${id}".`);
 }
 
-/** Stops the work on issues that were closed or unmarked. A job that was claimed by another mark never had ours. */
-async function reconcile({ engine, tracker, board }: Poll, issues: readonly Issue[], warn: Poll["warn"]) {
+/**
+ * Cancels the jobs of issues that were closed or unmarked. Jobs queued under another label or column are left alone.
+ */
+async function cancelWithdrawn(
+  { engine, tracker, board }: PollOptions,
+  issues: readonly Issue[],
+  warn: PollOptions["warn"],
+) {
   const listed = new Set(issues.map((issue) => issue.id));
-  const markOf = (one: Board) => ("column" in one && one.column) || ("label" in one && one.label);
+  const labelOrColumn = (one: Board) => ("column" in one && one.column) || ("label" in one && one.label);
   for (const { issue, board: from, outcome } of await engine.jobs()) {
-    const isOurs = haveSameIssues(from, board) && markOf(from) === markOf(board);
+    const isOurs = haveSameIssues(from, board) && labelOrColumn(from) === labelOrColumn(board);
     if (outcome || !isOurs || listed.has(issue.id) || (await isMarked(tracker, issue.id))) continue;
     if (await engine.cancel(issue.id))
       warn(`Issue ${issue.id} is closed or no longer marked as ready, so its work stops.`);
@@ -121,8 +127,13 @@ async function isMarked(tracker: Tracker, id: string): Promise<boolean> {
   }
 }
 
-/** One bad issue never holds up those behind it. */
-async function claim({ engine, tracker, board, policy }: Poll, id: string, jobs: Map<string, Job>, warn: Poll["warn"]) {
+/** It does not throw, so that one bad issue never holds up the others. */
+async function enqueue(
+  { engine, tracker, board, policy }: PollOptions,
+  id: string,
+  jobs: Map<string, Job>,
+  warn: PollOptions["warn"],
+) {
   try {
     const issue = await tracker.get(id);
     if (!issue || pick([issue], jobs).ready.length === 0) return "not ready";
@@ -131,11 +142,11 @@ async function claim({ engine, tracker, board, policy }: Poll, id: string, jobs:
     if (pull && pull.state !== "closed") {
       const adopted = { state: "done", outcome: "unchanged", pullUrl: pull.url, finishedAt: Date.now() } as const;
       const reason = `Its pull request is ${pull.state} already. "gaffer retry ${id}" takes it up again.`;
-      await engine.claim({ ...job, ...adopted, reason }, policy);
+      await engine.enqueue({ ...job, ...adopted, reason }, policy);
     } else {
-      await engine.claim(job, policy);
+      await engine.enqueue(job, policy);
     }
-    return "claimed";
+    return "queued";
   } catch (error) {
     if (error instanceof EditedIssueError) {
       await askToMarkAgain(tracker, id, error, warn);
@@ -146,8 +157,8 @@ async function claim({ engine, tracker, board, policy }: Poll, id: string, jobs:
   }
 }
 
-/** One comment for each marking, however many dispatchers see it. */
-async function askToMarkAgain({ forge }: Tracker, id: string, refusal: EditedIssueError, warn: Poll["warn"]) {
+/** Posts one comment for each time that the issue was marked, however many dispatchers see it. */
+async function askToMarkAgain({ forge }: Tracker, id: string, refusal: EditedIssueError, warn: PollOptions["warn"]) {
   warn(refusal.message);
   try {
     // Another dispatcher has done the work already, so no one is waiting for it.

@@ -25,8 +25,8 @@ export function redactingTracker(tracker: Tracker, { redactStrictly: redact }: R
 export function redactingEngine(engine: Engine, redactor: Redactor): Engine {
   return {
     ...engine,
-    claim: (job, ...rest) => engine.claim({ ...job, issue: redactor.redact(job.issue) }, ...rest),
-    work: (shift) => engine.work({ ...shift, steps: redactingSteps(shift.steps, redactor) }),
+    enqueue: (job, ...rest) => engine.enqueue({ ...job, issue: redactor.redact(job.issue) }, ...rest),
+    work: (options) => engine.work({ ...options, steps: redactingSteps(options.steps, redactor) }),
   };
 }
 

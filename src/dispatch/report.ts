@@ -5,7 +5,7 @@ import { attemptsUsed, type Issue, isOneOff, type Job, type JobState, latest, ty
 export interface JobReport {
   id: string;
   title: string;
-  /** An issue that is not claimed yet is `ready`, or `held` by its blockers. One whose dispatcher is gone is `stalled`. */
+  /** An issue with no job yet is `ready`, or `held` by its blockers. One whose dispatcher is gone is `stalled`. */
   state: JobState | "stalled" | "ready" | "held";
   outcome: Outcome | null;
   reason?: string;
@@ -22,13 +22,13 @@ export function reportOf(job: Job): JobReport {
   const state = stateOf(job);
   // A worker that was cancelled did not say what it had spent.
   const costs = job.attempts.map(({ result }) => (result ? result.costUsd : state === "done" ? null : 0));
-  const way = isOneOff(job.board) ? `"gaffer retry ${job.issue.id}"` : 'The next "gaffer dispatch"';
+  const resumer = isOneOff(job.board) ? `"gaffer retry ${job.issue.id}"` : 'The next "gaffer dispatch"';
   return {
     id: job.issue.id,
     title: job.issue.title,
     state,
     outcome: job.state === "done" ? (job.outcome ?? null) : null,
-    reason: job.unattended ? `No dispatcher is at work on it. ${way} goes on with it.` : job.reason,
+    reason: job.unattended ? `No dispatcher is at work on it. ${resumer} goes on with it.` : job.reason,
     branch: job.branch,
     commit: job.saved ?? latest(job, "commit") ?? null,
     attempts: attemptsUsed(job),
@@ -39,8 +39,8 @@ export function reportOf(job: Job): JobReport {
   };
 }
 
-export function unclaimedReport({ id, title }: Issue, waitingFor: readonly string[]): JobReport {
-  const held = waitingFor.length > 0 && { state: "held" as const, reason: `It waits for ${waitingFor.join(", ")}.` };
-  const nothing = { outcome: null, branch: null, commit: null, attempts: 0, verification: null, cost_usd: 0 };
-  return { id, title, state: "ready", ...nothing, ...held };
+export function pendingReport({ id, title }: Issue, waitingFor: readonly string[]): JobReport {
+  const report = { id, title, outcome: null, branch: null, commit: null, attempts: 0, verification: null, cost_usd: 0 };
+  if (waitingFor.length === 0) return { ...report, state: "ready" };
+  return { ...report, state: "held", reason: `It waits for ${waitingFor.join(", ")}.` };
 }

@@ -1,4 +1,4 @@
-// The two ways of unattended work: every ready issue of a board, or one task.
+// The two kinds of unattended work: every ready issue of a board, or one task.
 import { UsageError } from "../core/errors.ts";
 import { newId } from "../core/log/log.ts";
 import { count, oneLine } from "../core/util/text.ts";
@@ -8,14 +8,14 @@ import { describePause, pauseOf } from "./pause.ts";
 import { newJob, type Picked, safeName } from "./pick.ts";
 import { poll } from "./poll.ts";
 import type { Project } from "./project.ts";
-import { type JobReport, reportOf, unclaimedReport } from "./report.ts";
+import { type JobReport, pendingReport, reportOf } from "./report.ts";
 import type { Tracker } from "./tracker.ts";
 import { issueFromUrl } from "./trackers/index.ts";
 
 export interface BoardRun {
   /** Return when no issue is ready or running. */
   once?: boolean;
-  /** `false` only claims, and leaves the work to other machines. */
+  /** `false` only queues jobs, and leaves the work to other machines. */
   work?: boolean;
   /** Start nothing new, and return once the attempts in progress are finished. */
   drain: AbortSignal;
@@ -33,7 +33,7 @@ export async function openBoard(project: Project): Promise<{ board: Board; track
   throw new UsageError(`There is no board. Name one with --board <folder>, ${forges}.`);
 }
 
-/** Returns the issues that it saw on the board or at work. */
+/** Returns a report on each issue that it saw on the board or in progress. */
 export async function runBoard(project: Project, { once = false, work = true, drain, onTick }: BoardRun) {
   const { engine, policy, warn } = project;
   const { pollInterval, dailyBudgetUsd, engine: kind } = project.config.settings.dispatch ?? {};
@@ -43,26 +43,32 @@ export async function runBoard(project: Project, { once = false, work = true, dr
   if (work) await project.check(board);
   const intervalMs = (pollInterval ?? POLL_INTERVAL_S[board.kind === "folder" ? "folder" : "forge"]) * 1000;
   let last: Picked = { ready: [], blocked: [], cycles: [] };
-  const remember = (jobs: Job[], picked: Picked) => onTick?.(jobs, (last = picked));
-  const seen = await beside(
+  const remember = (jobs: Job[], picked: Picked) => {
+    last = picked;
+    onTick?.(jobs, picked);
+  };
+  const seen = await runTogether(
     drain,
     (signal) => (work ? project.work(board, signal) : undefined),
     (signal) =>
       poll({ engine, tracker, board, policy, intervalMs, dailyBudgetUsd, once, signal, warn, onTick: remember }),
   );
   const jobs = (await engine.jobs()).filter(({ issue }) => seen.has(issue.id));
-  return [...jobs.map(reportOf), ...unclaimedIn(last).filter(({ id }) => !jobs.some(({ issue }) => issue.id === id))];
-}
-
-export function unclaimedIn({ ready, blocked }: Picked): JobReport[] {
   return [
-    ...ready.map((issue) => unclaimedReport(issue, [])),
-    ...blocked.map(({ issue, waitingFor }) => unclaimedReport(issue, waitingFor)),
+    ...jobs.map(reportOf),
+    ...pendingReports(last).filter(({ id }) => !jobs.some(({ issue }) => issue.id === id)),
   ];
 }
 
-/** Claims a task, or the issue that it is the address of. Returns its id. */
-export async function claimTask(project: Project, task: string): Promise<string> {
+export function pendingReports({ ready, blocked }: Picked): JobReport[] {
+  return [
+    ...ready.map((issue) => pendingReport(issue, [])),
+    ...blocked.map(({ issue, waitingFor }) => pendingReport(issue, waitingFor)),
+  ];
+}
+
+/** Queues a job for a task, or for the issue that `task` is the address of. Returns the issue's id. */
+export async function enqueueTask(project: Project, task: string): Promise<string> {
   const { engine, policy, processes, warn } = project;
   if (!task.trim())
     throw new UsageError('The task is empty. Say what to do, as in: gaffer run "Fix the failing test".');
@@ -81,20 +87,20 @@ export async function claimTask(project: Project, task: string): Promise<string>
   // With a branch, the issue comes with what maintainers have said.
   const fresh = await (await project.trackerFor(board))?.get(issue.id, job.branch);
   if (old?.unattended) await engine.cancel(issue.id);
-  if (await engine.claim({ ...job, issue: fresh ?? issue }, policy, true)) return issue.id;
+  if (await engine.enqueue({ ...job, issue: fresh ?? issue }, policy, true)) return issue.id;
   throw new UsageError(`Issue ${issue.id} is being worked on. "gaffer cancel ${issue.id}" stops that.`);
 }
 
-/** Works on one claimed issue until it is done. `cancel` cancels it, as no dispatcher would go on with it. */
-export async function runClaimed(project: Project, id: string, cancel?: AbortSignal, onTick?: (job: Job) => void) {
+/** Runs one queued job until it is done. `cancel` cancels it rather than leave it, as no dispatcher would resume it. */
+export async function runJob(project: Project, id: string, cancel?: AbortSignal, onTick?: (job: Job) => void) {
   const { engine, config, warn } = project;
   let job = await project.job(id);
-  await beside(
+  await runTogether(
     new AbortController().signal,
     (signal) => project.work(job.board, signal, id),
     async (signal) => {
-      for (let told = false; job.state !== "done" && !signal.aborted; job = await project.job(id)) {
-        if (cancel?.aborted && !told) told = await engine.cancel(id);
+      for (let isCancelling = false; job.state !== "done" && !signal.aborted; job = await project.job(id)) {
+        if (cancel?.aborted && !isCancelling) isCancelling = await engine.cancel(id);
         const pause = pauseOf(await engine.jobs(), config.settings.dispatch?.dailyBudgetUsd, Date.now());
         if (pause && job.state !== "working" && !job.outcome) warn(describePause(pause));
         onTick?.(job);
@@ -114,8 +120,8 @@ function issueOf(task: string): Issue {
   return { id, title, body: task, createdAt: new Date().toISOString(), blockedBy: [] };
 }
 
-/** Runs `main` with `side` beside it. When either ends, the other is told to, and both are waited for. */
-async function beside<Result>(
+/** Runs `main` with `side` beside it. When either ends, the other is isCancelling to, and both are waited for. */
+async function runTogether<Result>(
   outer: AbortSignal,
   side: (signal: AbortSignal) => Promise<void> | undefined,
   main: (signal: AbortSignal) => Promise<Result>,

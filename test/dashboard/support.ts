@@ -9,7 +9,7 @@ import { POLICY } from "./jobs.mjs";
 export async function served(space, jobs = [], { keys = [], ...dispatch } = {}) {
   const client = await openDispatchClient({ cwd: space.cwd, env: space.env, settings: [{ dispatch }] });
   const { engine, processes } = client;
-  for (const job of jobs) await engine.claim(job, POLICY);
+  for (const job of jobs) await engine.enqueue(job, POLICY);
   const dashboard = await startDashboard(sourceOf(client, keys, []), 0);
   let closing: Promise<void>;
   const close = () => (closing ??= dashboard.close());

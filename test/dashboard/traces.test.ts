@@ -47,7 +47,7 @@ describe("the attestation", () => {
     const { get, engine, processes } = await served(space);
     const result = judged("verified", work(space, { "sum.js": "a + b\n" }));
     result.verification.tree = space.git("rev-parse", "HEAD^{tree}");
-    await engine.claim(jobOf("1", [result], { attested: true }), POLICY);
+    await engine.enqueue(jobOf("1", [result], { attested: true }), POLICY);
     expect((await get("issues/1/attestation")).absent).toContain("No attestation here");
 
     const state = durableState(space.env, space.cwd, "test");
@@ -59,7 +59,7 @@ describe("the attestation", () => {
       envelope,
     });
 
-    await engine.claim(
+    await engine.enqueue(
       jobOf("2", [judged("verified", work(space, { "sum.js": "a * b\n" }))], { attested: true }),
       POLICY,
     );

@@ -17,7 +17,7 @@ export const judged = (verdict) => ({
 });
 
 /** Sets an engine to work with steps that play the given results, and records what they were asked. */
-export function onShift(engine, attempt, { publish = () => ({}), ...more } = {}) {
+export function startWork(engine, attempt, { publish = () => ({}), ...more } = {}) {
   const drain = new AbortController();
   const stop = new AbortController();
   const calls = { attempts: [], published: [] };
@@ -35,12 +35,12 @@ export function onShift(engine, attempt, { publish = () => ({}), ...more } = {})
 
 export function engineContract(newStore) {
   const inTurn = (results) => (job) => results[job.attempts.length - 1];
-  const claim = (engine, id, policy) => engine.claim(newJob(issue(id), board, new Map()), { ...POLICY, ...policy });
+  const claim = (engine, id, policy) => engine.enqueue(newJob(issue(id), board, new Map()), { ...POLICY, ...policy });
   const finished = (engine, id) => eventually(async () => (await engine.job(id))?.state === "done" && engine.job(id));
 
   async function play(results, policy, options) {
     const engine = await (await newStore())();
-    const shift = onShift(engine, typeof results === "function" ? results : inTurn(results), options);
+    const shift = startWork(engine, typeof results === "function" ? results : inTurn(results), options);
     await claim(engine, "a", policy);
     const job = await finished(engine, "a");
     return { ...shift, engine, job, report: reportOf(job) };
@@ -100,7 +100,7 @@ export function engineContract(newStore) {
     const openEngine = await newStore();
     const engine = await openEngine();
     const other = await openEngine();
-    const { attempts } = onShift(engine, (job, signal) =>
+    const { attempts } = startWork(engine, (job, signal) =>
       job.earlier.length > 0 ? judged("verified") : sleep(60_000, signal),
     );
     await claim(engine, "a");
@@ -116,7 +116,7 @@ export function engineContract(newStore) {
 
   test("a job in back-off holds no slot", async () => {
     const engine = await (await newStore())();
-    onShift(engine, (job) => judged(job.issue.id === "a" ? "failed" : "verified"), { concurrency: 1 });
+    startWork(engine, (job) => judged(job.issue.id === "a" ? "failed" : "verified"), { concurrency: 1 });
     await claim(engine, "a", { retryDelayMs: 600_000 });
     await claim(engine, "b");
     expect((await finished(engine, "b")).outcome).toBe("verified");
@@ -134,10 +134,10 @@ export function engineContract(newStore) {
   test("a job that is done when it is claimed runs no step, and can be retried", async () => {
     const engine = await (await newStore())();
     const adopted = { ...newJob(issue("a"), board, new Map()), state: "done", outcome: "unchanged" };
-    await engine.claim(adopted, POLICY);
+    await engine.enqueue(adopted, POLICY);
     expect(await engine.job("a")).toEqual(adopted);
     await retry(engine, undefined, adopted, POLICY);
-    const { published } = onShift(engine, () => judged("verified"));
+    const { published } = startWork(engine, () => judged("verified"));
     await finished(engine, "a");
     expect(published.map((job) => job.outcome)).toEqual(["verified"]);
   });
@@ -151,7 +151,7 @@ export function engineContract(newStore) {
       await sleep(300, signal);
       return judged("verified");
     };
-    const shift = onShift(engine, (job, signal) => sleep(0).then(() => attempt(job, signal)), { concurrency: 1 });
+    const shift = startWork(engine, (job, signal) => sleep(0).then(() => attempt(job, signal)), { concurrency: 1 });
     await shift.ended;
     const jobs = [await engine.job("a"), await engine.job("b")];
     expect(jobs.map((job) => job.state).sort()).toEqual(["done", "queued"]);
@@ -161,12 +161,12 @@ export function engineContract(newStore) {
     const openEngine = await newStore();
     const first = await openEngine();
     const second = await openEngine();
-    const { attempts, published, stop, ended } = onShift(first, (_, signal) => sleep(600_000, signal));
+    const { attempts, published, stop, ended } = startWork(first, (_, signal) => sleep(600_000, signal));
     await claim(first, "a", { attempts: 1 });
     await eventually(() => attempts.length > 0);
     stop.abort();
     await ended;
-    onShift(second, () => judged("verified"));
+    startWork(second, () => judged("verified"));
     expect(reportOf(await finished(second, "a"))).toMatchObject({ outcome: "verified", attempts: 1 });
     expect(published).toEqual([]);
   });
@@ -182,7 +182,7 @@ export function engineContract(newStore) {
       resetsAt = Date.now() + 1500;
       return { end: "usage_limit", resetsAt };
     };
-    onShift(engine, attempt, { concurrency: 1 });
+    startWork(engine, attempt, { concurrency: 1 });
     await finished(engine, "a");
     await finished(engine, "b");
     expect(starts.map((time) => time >= resetsAt)).toEqual([true, true]);

@@ -9,7 +9,7 @@ import { poll } from "../../src/dispatch/poll.ts";
 import { EditedIssueError } from "../../src/dispatch/tracker.ts";
 import { eventually } from "../support/processes.ts";
 import { workspace } from "../support/workspace.ts";
-import { engineContract, issue, judged, onShift } from "./engine-contract.ts";
+import { engineContract, issue, judged, startWork } from "./engine-contract.ts";
 
 function newStore() {
   const path = workspace({}, { git: false }).path("queue.db");
@@ -24,7 +24,7 @@ engineContract(newStore);
 
 function dispatch(issues, attempt, more = {}) {
   const engine = newStore()();
-  const shift = onShift(engine, attempt, { concurrency: 1, ...more });
+  const shift = startWork(engine, attempt, { concurrency: 1, ...more });
   const tracker = { ready: async () => issues, get: async (id) => issues.find((one) => one.id === id) };
   const warnings = [];
   const policy = { attempts: 2, retryDelayMs: 1, bigContext: false };
@@ -51,8 +51,8 @@ test("a dispatcher neither cancels, takes over nor waits for what gaffer run beg
   const board = { kind: "gitea", url: "https://forge.test/a/b", label: "gaffer" };
   const engine = newStore()();
   const policy = { attempts: 1, retryDelayMs: 1, bigContext: false };
-  await engine.claim(newJob(issue("7"), { ...board, label: "" }, new Map()), policy);
-  const { drain, attempts } = onShift(engine, () => judged("verified"), { board });
+  await engine.enqueue(newJob(issue("7"), { ...board, label: "" }, new Map()), policy);
+  const { drain, attempts } = startWork(engine, () => judged("verified"), { board });
   const tracker = { ready: async () => [], get: async () => undefined };
   await poll({ engine, tracker, board, policy, intervalMs: 20, once: true, signal: drain.signal, warn() {} });
   expect([(await engine.job("7")).state, attempts]).toEqual(["queued", []]);
@@ -145,6 +145,6 @@ test("a write that SQLite gives up by itself, as on a full disk, is reported wit
   const other = new Database(path);
   other.exec("create trigger no_room before insert on jobs begin select raise(rollback, 'the disk is full'); end");
   other.close();
-  const claimed = async () => engine.claim(newJob(issue("a"), { kind: "task" }, new Map()), { attempts: 1 });
+  const claimed = async () => engine.enqueue(newJob(issue("a"), { kind: "task" }, new Map()), { attempts: 1 });
   await expect(claimed()).rejects.toThrow(`Cannot write the queue ${path}: the disk is full.`);
 });

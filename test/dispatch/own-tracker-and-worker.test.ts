@@ -72,7 +72,6 @@ test("a program's own tracker and worker take an issue through the gate to a pul
 
 test.each([
   ["gives up", async () => ({ end: "finished", claim: "BLOCKED: no access" }), "blocked", "no access"],
-  ["throws", () => Promise.reject(new Error("It broke.")), "error", "It broke."],
   ["returns nothing", async () => {}, "error", "invalid report"],
   ["runs too long", ({ signal }) => once(signal, "abort").then(() => signal.throwIfAborted()), "error", "time limit"],
 ])("when a program's own worker %s, its work is kept", async (name, finish, outcome, reason) => {

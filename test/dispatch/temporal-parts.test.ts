@@ -4,9 +4,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { addToArchive, readArchive } from "../../src/dispatch/engines/temporal/archive.ts";
+import { fleetNameOf } from "../../src/dispatch/engines/temporal/fleet.ts";
 import { withGitSync } from "../../src/dispatch/engines/temporal/git-sync.ts";
-import { fitClaim, fitResult } from "../../src/dispatch/engines/temporal/history.ts";
-import { fleetNameOf } from "../../src/dispatch/engines/temporal/name.ts";
+import { fitJob, fitResult } from "../../src/dispatch/engines/temporal/history.ts";
 import { newJob } from "../../src/dispatch/pick.ts";
 import { redactResult } from "../../src/dispatch/redacting.ts";
 import { openRepository } from "../../src/dispatch/steps/repository.ts";
@@ -42,8 +42,8 @@ test("cutting a long text never leaves a part of a secret", () => {
 
 test("a large claim sheds its oldest attempts, and an issue past the limit is refused", () => {
   const earlier = ["1", "2", "3"].map((key) => ({ key, result: { claim: "x".repeat(200_000) } }));
-  expect(fitClaim(jobOf({ earlier })).earlier.map(({ key }) => key)).toEqual(["2", "3"]);
-  expect(() => fitClaim(jobOf({}, { body: "한".repeat(200_000) }))).toThrow(/Issue a is 587 KiB.*512/);
+  expect(fitJob(jobOf({ earlier })).earlier.map(({ key }) => key)).toEqual(["2", "3"]);
+  expect(() => fitJob(jobOf({}, { body: "한".repeat(200_000) }))).toThrow(/Issue a is 587 KiB.*512/);
 });
 
 test("the archive passes over a torn line, and refuses a newer format", () => {

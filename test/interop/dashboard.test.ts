@@ -36,7 +36,7 @@ it("helps when there is nothing yet, follows the queue without a reload, and say
   const server = await served(workspace());
   const page = await visit(server);
   expect(await page.locator("main").innerText()).toMatch(/No issues yet.*gaffer run.*gaffer dispatch/s);
-  await server.engine.claim(jobOf("1", [judged("blocked")], { reason: "Which currency?" }), POLICY);
+  await server.engine.enqueue(jobOf("1", [judged("blocked")], { reason: "Which currency?" }), POLICY);
   await group(page, "Needs you").getByText("Which currency?").waitFor();
   await expect.poll(() => page.title(), { timeout: 30_000 }).toBe("(1) 내 project · Gaffer");
   await server.close();

@@ -9,7 +9,7 @@ import { temporalEngine } from "../../src/dispatch/engines/temporal/index.ts";
 import { newJob } from "../../src/dispatch/pick.ts";
 import { redactingEngine } from "../../src/dispatch/redacting.ts";
 import { redactorFor } from "../../src/platform/secrets/index.ts";
-import { issue, judged, onShift } from "../dispatch/engine-contract.ts";
+import { issue, judged, startWork } from "../dispatch/engine-contract.ts";
 import { bundleOnce, freePort, historyText, startTemporal } from "../support/temporal.ts";
 import { workspace } from "../support/workspace.ts";
 
@@ -17,7 +17,7 @@ const board = { kind: "folder", path: "/board" };
 const POLICY = { attempts: 1, retryDelayMs: 1, bigContext: false };
 const until = (check) => vi.waitUntil(check, { timeout: 300_000, interval: 250 });
 vi.setConfig({ testTimeout: 600_000 });
-const claim = (engine, id, more) => engine.claim(newJob(issue(id, more), board, new Map()), POLICY);
+const claim = (engine, id, more) => engine.enqueue(newJob(issue(id, more), board, new Map()), POLICY);
 const finished = (engine, id) => until(async () => (await engine.job(id))?.state === "done" && engine.job(id));
 
 const [server] = await Promise.all([startTemporal(), bundleOnce()]);
@@ -71,14 +71,14 @@ test("the attempt of a machine that is cut off starts again elsewhere, and its l
   const link = await cable();
   const late = await machine("cut-off", link);
   const other = await machine("cut-off");
-  const slow = onShift(late, async () => {
+  const slow = startWork(late, async () => {
     link.hold("up", "down");
     await finished(other, "a");
     return { ...judged("verified"), commit: "late" };
   });
   await claim(other, "a");
   await until(() => slow.attempts.length > 0);
-  const { published } = onShift(other, () => judged("verified"));
+  const { published } = startWork(other, () => judged("verified"));
   const job = await finished(other, "a");
   link.release();
   slow.drain.abort();
@@ -97,10 +97,10 @@ test("a machine that gets its order to publish too late does not publish", async
   const late = await machine("deaf", link);
   const other = await machine("deaf");
   // The other machine takes no attempt but its own task, which shows that it is at work.
-  const others = onShift(other, () => judged("verified"), { only: "warm-up" });
-  await other.claim(newJob(issue("warm-up"), { kind: "task" }, new Map()), POLICY);
+  const others = startWork(other, () => judged("verified"), { only: "warm-up" });
+  await other.enqueue(newJob(issue("warm-up"), { kind: "task" }, new Map()), POLICY);
   await finished(other, "warm-up");
-  const slow = onShift(late, () => {
+  const slow = startWork(late, () => {
     link.hold("down");
     return judged("verified");
   });
@@ -121,7 +121,7 @@ test("a result is published by the machine that holds its worktree", async () =>
   const engines = [await machine("pair"), await machine("pair")];
   const busy = () => shifts.every(({ attempts }) => attempts.length > 0);
   const shifts = engines.map((engine) =>
-    onShift(engine, () => until(busy).then(() => judged("verified")), { concurrency: 1 }),
+    startWork(engine, () => until(busy).then(() => judged("verified")), { concurrency: 1 }),
   );
   const ids = [..."abcdefgh"];
   for (const id of ids) await claim(engines[0], id);
@@ -139,7 +139,7 @@ test("a secret in a result or an error is hidden before it reaches the history",
       ? { ...leaky, verification: { ...leaky.verification, checks } }
       : Promise.reject(new Error("No login with hunter2"));
   const publish = () => Promise.reject(new Error("Refused hunter2", { cause: new Error("hunter2") }));
-  onShift(engine, attempt, { publish });
+  startWork(engine, attempt, { publish });
   for (const id of ["a", "b"]) await claim(engine, id);
   for (const id of ["a", "b"]) await finished(engine, id);
   const history = await historyText(server.client, "TaskQueue = 'secret'");
@@ -151,7 +151,7 @@ test("a secret in a result or an error is hidden before it reaches the history",
 test("a finished issue stays claimed after Temporal has forgotten its workflow", async () => {
   const space = workspace();
   const engine = await machine("memory", { space });
-  onShift(engine, () => judged("blocked"));
+  startWork(engine, () => judged("blocked"));
   await claim(engine, "a");
   await finished(engine, "a");
   await engine.jobs();
@@ -182,9 +182,9 @@ test("a look at the jobs does not fetch the finished ones again, not even in a n
   const OPEN = "TaskQueue = 'many' AND ExecutionStatus = 'Running'";
   for (let id = 0; id < 10; id++) {
     const job = { ...newJob(issue(`${id}`, { body }), board, new Map()), state: "done", outcome: "unchanged" };
-    await writer.claim(job, POLICY);
+    await writer.enqueue(job, POLICY);
   }
-  const { drain, ended } = onShift(writer, () => judged("verified"));
+  const { drain, ended } = startWork(writer, () => judged("verified"));
   const engine = await machine("many", { ...link, space });
   const bytesFor = async (reader) => {
     await sleep(1100);
@@ -208,7 +208,7 @@ test("a look at the jobs does not fetch the finished ones again, not even in a n
 test("a workflow that an operator terminates reads as cancelled, and its worker stops", async () => {
   const engine = await machine("operator");
   let stopped = false;
-  const { attempts } = onShift(engine, (_, signal) => sleep(600_000, signal).finally(() => (stopped = true)));
+  const { attempts } = startWork(engine, (_, signal) => sleep(600_000, signal).finally(() => (stopped = true)));
   await claim(engine, "a");
   await until(() => attempts.length > 0);
   await server.client.workflow.getHandle("operator/a").terminate();
@@ -235,7 +235,7 @@ test("Temporal's variables set up mutual TLS, for the client and the worker alik
 
   const login = { TEMPORAL_TLS_CLIENT_CERT_PATH: space.path("cert.pem"), TEMPORAL_TLS_CLIENT_KEY_DATA: key };
   const engine = await machine("tls", { address, env: { ...trust, ...login } });
-  const { ended } = onShift(engine, () => judged("verified"));
+  const { ended } = startWork(engine, () => judged("verified"));
   await claim(engine, "a");
   expect((await Promise.race([finished(engine, "a"), ended])).outcome).toBe("verified");
 });

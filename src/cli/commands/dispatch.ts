@@ -1,17 +1,17 @@
 import { byId } from "../../dispatch/job.ts";
 import { describeCycle, pick } from "../../dispatch/pick.ts";
 import { openProject, type Project } from "../../dispatch/project.ts";
-import { openBoard, runBoard, unclaimedIn } from "../../dispatch/run.ts";
+import { openBoard, pendingReports, runBoard } from "../../dispatch/run.ts";
 import { EditedIssueError } from "../../dispatch/tracker.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
 import { showProgress } from "../dispatch/progress.ts";
 import { exitCodeFor, printIssues } from "../dispatch/results.ts";
-import { watchEnding } from "../dispatch/signals.ts";
+import { watchShutdown } from "../dispatch/signals.ts";
 import { EXIT } from "../exit-code.ts";
 
 export async function dispatchCommand(flags: DispatchFlags): Promise<number> {
   const { say, warn, onActivity, onTick, close } = showProgress();
-  const { drain, stop, exitCode } = watchEnding(say);
+  const { drain, stop, exitCode } = watchShutdown(say);
   const project = await openProject({ ...dispatchOptions(flags), warn, onActivity, stop });
   try {
     const { once, work, dryRun, json } = flags;
@@ -44,5 +44,5 @@ async function listWithoutClaiming(project: Project) {
     });
     if (issue) issues.push(issue);
   }
-  return unclaimedIn(pick(issues, jobs));
+  return pendingReports(pick(issues, jobs));
 }

@@ -3,7 +3,7 @@ import type { Job } from "../../dispatch/job.ts";
 import { openProject, type Project } from "../../dispatch/project.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
 import { showProgress } from "../dispatch/progress.ts";
-import { watchEnding } from "../dispatch/signals.ts";
+import { watchShutdown } from "../dispatch/signals.ts";
 import { EXIT } from "../exit-code.ts";
 
 /** Joins the fleet, and works on what its dispatchers have claimed. */
@@ -12,7 +12,7 @@ export async function workerCommand(flags: DispatchFlags): Promise<number> {
     throw new UsageError('A worker joins a fleet on Temporal. On the local engine, run a second "gaffer dispatch".');
   const progress = showProgress();
   const { say, warn } = progress;
-  const { drain, stop, exitCode } = watchEnding(say);
+  const { drain, stop, exitCode } = watchShutdown(say);
   const startedIds = new Set<string>();
   const onActivity = (id: string, text: string) => {
     startedIds.add(id);

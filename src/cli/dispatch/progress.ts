@@ -1,5 +1,6 @@
 // What a dispatcher shows while it works: a line for each event, and at a terminal a live table below those.
 
+import { duration } from "../../core/util/format.ts";
 import { count, oneLine, printable } from "../../core/util/text.ts";
 import { attemptsUsed, type Job } from "../../dispatch/job.ts";
 import type { Picked } from "../../dispatch/pick.ts";
@@ -25,8 +26,8 @@ export function showProgress(): Progress {
   const screen = process.stderr;
   const live = screen.isTTY && process.env.TERM !== "dumb";
   const since = Date.now();
-  /** How many events of each claim have been told. */
-  const told = new Map<string, number>();
+  /** How many events of each job have been printed. */
+  const printed = new Map<string, number>();
   const activity = new Map<string, string>();
   let board: { jobs: readonly Job[]; picked?: Picked } = { jobs: [] };
   let drawn = 0;
@@ -53,11 +54,11 @@ export function showProgress(): Progress {
     onTick(jobs, picked) {
       board = { jobs, picked };
       for (const job of jobs) {
-        const before = told.get(job.claim) ?? 0;
+        const before = printed.get(job.claim) ?? 0;
         if (before === Number.POSITIVE_INFINITY || (job.finishedAt ?? since) < since) continue;
         const events = eventsOf(job);
         for (const [text, style] of events.slice(before)) say(`${oneLine(job.issue.id, 60)}: ${text}`, style);
-        told.set(job.claim, job.state === "done" ? Number.POSITIVE_INFINITY : events.length);
+        printed.set(job.claim, job.state === "done" ? Number.POSITIVE_INFINITY : events.length);
         if (job.state !== "working") activity.delete(job.issue.id);
       }
     },
@@ -68,7 +69,7 @@ export function showProgress(): Progress {
   };
 }
 
-/** A job's story so far. It only grows, so no event is missed between two looks. */
+/** A job's events so far. The list only grows, so none is missed between two ticks. */
 function eventsOf(job: Job): [string, Style?][] {
   const events: [string, Style?][] = [[`claimed: ${oneLine(job.issue.title, 80)}`]];
   for (const [at, { result, bigContext, free }] of job.attempts.entries()) {
@@ -98,10 +99,10 @@ function eventsOf(job: Job): [string, Style?][] {
 function tableOf(
   { jobs, picked }: { jobs: readonly Job[]; picked?: Picked },
   activity: Map<string, string>,
-  room: number,
+  maxRows: number,
 ) {
   const open = jobs.filter(({ state }) => state !== "done");
-  const rows = open.slice(0, Math.max(1, room)).map((job) => {
+  const rows = open.slice(0, Math.max(1, maxRows)).map((job) => {
     const { id, title } = job.issue;
     const waiting = job.notBefore && `goes on in ${duration(job.notBefore - Date.now())}`;
     const doing = waiting || oneLine(activity.get(id) ?? "", 100);
@@ -122,9 +123,4 @@ function tableOf(
     ...table,
     `${count(open.length, "issue")} in progress, ${waiting}, ${jobs.length - open.length} done (${verified} verified)`,
   ];
-}
-
-function duration(ms: number): string {
-  const seconds = Math.max(0, Math.round(ms / 1000));
-  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }

@@ -1,5 +1,6 @@
 // What the commands of unattended work print at the end, and how they exit.
 
+import { dollars } from "../../core/util/format.ts";
 import { count, oneLine } from "../../core/util/text.ts";
 import type { JobReport } from "../../dispatch/report.ts";
 import { isProven } from "../../verification/index.ts";
@@ -21,7 +22,7 @@ export function printIssues(issues: readonly JobReport[], json: boolean | undefi
     issue.id,
     issue.outcome ?? issue.state,
     issue.attempts,
-    issue.cost_usd ? `$${issue.cost_usd.toFixed(2)}` : "-",
+    issue.cost_usd ? dollars(issue.cost_usd) : "-",
     oneLine(issue.title, 40),
     resultOf(issue),
   ]);
@@ -38,7 +39,7 @@ export function printIssue(report: JobReport, transcriptPath?: string): void {
   if (commit) print(`  branch:  ${report.branch} (${commit.slice(0, 12)})`);
   if (pull_request) print(`  pull:    ${pull_request}`);
   if (transcriptPath) print(`  log:     ${transcriptPath}`);
-  print(`  issue:   ${report.id} (${count(report.attempts, "attempt")}${cost_usd ? `, $${cost_usd.toFixed(2)}` : ""})`);
+  print(`  issue:   ${report.id} (${count(report.attempts, "attempt")}${cost_usd ? `, ${dollars(cost_usd)}` : ""})`);
 }
 
 export function resultOf({ pull_request, commit, branch, reason }: JobReport): string {

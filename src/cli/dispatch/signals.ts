@@ -1,6 +1,6 @@
 import { EXIT_CODES } from "../signals.ts";
 
-export interface Ending {
+export interface Shutdown {
   /** Start nothing new. */
   drain: AbortSignal;
   /** Stop the workers too. */
@@ -10,19 +10,21 @@ export interface Ending {
 }
 
 /** SIGTERM drains. Any other signal, or a second one, stops the workers and saves their work. One more exits at once. */
-export function watchEnding(say: (text: string) => void): Ending {
+export function watchShutdown(say: (text: string) => void): Shutdown {
   const drain = new AbortController();
   const stop = new AbortController();
   let exitCode: number | undefined;
   for (const [name, code] of Object.entries(EXIT_CODES)) {
     process.on(name, () => {
       if (stop.signal.aborted) process.exit(code);
-      const gently = name === "SIGTERM" && !drain.signal.aborted;
+      const drainsOnly = name === "SIGTERM" && !drain.signal.aborted;
       say(
-        gently ? "Finishing the attempts in progress. A second signal stops them." : "Stopping, and saving the work.",
+        drainsOnly
+          ? "Finishing the attempts in progress. A second signal stops them."
+          : "Stopping, and saving the work.",
       );
       exitCode ??= code;
-      if (!gently) stop.abort(name);
+      if (!drainsOnly) stop.abort(name);
       drain.abort(name);
     });
   }

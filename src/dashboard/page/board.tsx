@@ -1,7 +1,8 @@
+import { ago, dollars, withCommas } from "../../core/util/format.ts";
 import type { Group, Row } from "../rows.ts";
 import { linkTo } from "./navigation.ts";
-import { Badge, Outside, Reason, useSome } from "./parts.tsx";
-import { ago, count, dollars, moment, STATUSES } from "./words.ts";
+import { Badge, ExternalLink, Reason, useShowMore } from "./parts.tsx";
+import { count, moment, STATUSES } from "./words.ts";
 
 /** In the order shown, each with how many rows it starts with. */
 const GROUPS: [Group, title: string, atFirst: number][] = [
@@ -46,12 +47,12 @@ export function Board({ rows, filter, ...view }: View & { filter: string }) {
 }
 
 function Section({ title, atFirst, rows, openId, now }: View & { title: string; atFirst: number }) {
-  const [shown, more] = useSome(rows, atFirst);
+  const [shown, more] = useShowMore(rows, atFirst);
   if (rows.length === 0) return null;
   return (
     <section aria-label={title}>
       <h2>
-        {title} <span class="faint">{rows.length.toLocaleString("en")}</span>
+        {title} <span class="faint">{withCommas(rows.length)}</span>
       </h2>
       <ul class="card">
         {shown.map((row) => (
@@ -64,9 +65,9 @@ function Section({ title, atFirst, rows, openId, now }: View & { title: string; 
 }
 
 function Line({ row, open, now }: { row: Row; open: boolean; now: number }) {
-  const { id, title, status, note, since, until, spells } = row;
-  const cost = spells.reduce((sum, spell) => sum + (spell.costUsd ?? 0), 0);
-  const caught = spells.reduce((sum, spell) => sum + spell.refused, 0);
+  const { id, title, status, note, since, until, endedAttempts } = row;
+  const cost = endedAttempts.reduce((sum, attempt) => sum + (attempt.costUsd ?? 0), 0);
+  const caught = endedAttempts.reduce((sum, attempt) => sum + attempt.refused, 0);
   return (
     <li class="row">
       <a href={linkTo(id)} aria-current={open}>
@@ -83,9 +84,9 @@ function Line({ row, open, now }: { row: Row; open: boolean; now: number }) {
         <span class="when faint">{since !== undefined && ago(since, now)}</span>
         <span class="cost faint">{cost > 0 && dollars(cost)}</span>
       </a>
-      <Outside url={row.pullUrl}>
+      <ExternalLink url={row.pullUrl}>
         <abbr title="Pull request">PR</abbr>
-      </Outside>
+      </ExternalLink>
     </li>
   );
 }

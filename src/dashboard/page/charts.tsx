@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
+import { dollars, duration } from "../../core/util/format.ts";
 import { type Bucket, type Figures, figuresOf, type Period } from "../figures.ts";
 import type { Row } from "../rows.ts";
-import { count, dollars, duration, type Tone } from "./words.ts";
+import { count, type Tone } from "./words.ts";
 
 const PERIODS: [Period, string][] = [
   ["day", "24 hours"],

@@ -1,5 +1,5 @@
 import type { ChangedFile, Changes, Patch } from "../../dispatch/traces/types.ts";
-import { Fold, Loaded, useSome } from "./parts.tsx";
+import { Fold, Loaded, useShowMore } from "./parts.tsx";
 import { issuePath, useRemote } from "./remote.ts";
 import { count } from "./words.ts";
 
@@ -25,7 +25,7 @@ export function Diff({ id, version }: { id: string; version: string }) {
 }
 
 function Files({ id, files }: { id: string; files: ChangedFile[] }) {
-  const [shown, more] = useSome(files, 100);
+  const [shown, more] = useShowMore(files, 100);
   return (
     <>
       {shown.map(({ path, added, removed }, at) => (

@@ -3,13 +3,20 @@ import { isOneOff, type Job } from "../../dispatch/job.ts";
 import type { Row } from "../rows.ts";
 import { AttestationView } from "./attestation.tsx";
 import { Diff } from "./diff.tsx";
-import { Badge, Loaded, Outside, Reason } from "./parts.tsx";
+import { Badge, ExternalLink, Loaded, Reason } from "./parts.tsx";
 import { issuePath, request, useRemote } from "./remote.ts";
 import { Timeline } from "./timeline.tsx";
 import { Transcripts } from "./transcript.tsx";
 import { NEXT_STEPS } from "./words.ts";
 
 const TABS = ["Attempts", "Diff", "Transcript", "Attestation", "Issue"] as const;
+const RETRY = { verb: "retry", label: "Retry", underWay: "Queuing…", question: "Take this issue afresh?" };
+const CANCEL = {
+  verb: "cancel",
+  label: "Cancel",
+  underWay: "Cancelling…",
+  question: "Stop the work on this issue? What is done so far is kept.",
+};
 
 export function IssueView({ id, row }: { id: string; row?: Row }) {
   const heading = useRef<HTMLHeadingElement>(null);
@@ -29,12 +36,12 @@ export function IssueView({ id, row }: { id: string; row?: Row }) {
       </header>
       {!row && <p class="notice quiet">There is no such issue.</p>}
       {row?.group === "next" && <p class="notice quiet">{row.note || "Ready"}. No dispatcher has taken it up yet.</p>}
-      {row && row.group !== "next" && <Claimed row={row} />}
+      {row && row.group !== "next" && <JobView row={row} />}
     </article>
   );
 }
 
-function Claimed({ row }: { row: Row }) {
+function JobView({ row }: { row: Row }) {
   const [tab, setTab] = useState<(typeof TABS)[number]>("Attempts");
   // The row changes whenever its job does.
   const version = JSON.stringify(row);
@@ -56,8 +63,8 @@ function Claimed({ row }: { row: Row }) {
           )}
           <div class="actions">
             <Action key={`${job.claim} ${job.state === "done"}`} job={job} />
-            <Outside url={job.pullUrl}>Pull request</Outside>
-            <Outside url={job.issue.url}>Original issue</Outside>
+            <ExternalLink url={job.pullUrl}>Pull request</ExternalLink>
+            <ExternalLink url={job.issue.url}>Original issue</ExternalLink>
             <code title="Its branch">{job.branch}</code>
           </div>
           <nav class="choices tabs" aria-label="Parts of the issue">
@@ -78,13 +85,10 @@ function Claimed({ row }: { row: Row }) {
   );
 }
 
-/** One spends money and the other stops a worker, so both ask first. */
+/** The Retry or Cancel button. A retry spends money and a cancellation stops a worker, so both ask first. */
 function Action({ job }: { job: Job }) {
   const [state, setState] = useState<{ sent?: boolean; error?: string }>({});
-  const [verb, label, underWay, question] =
-    job.state === "done"
-      ? ["retry", "Retry", "Queuing…", "Take this issue afresh?"]
-      : ["cancel", "Cancel", "Cancelling…", "Stop the work on this issue? What is done so far is kept."];
+  const { verb, label, underWay, question } = job.state === "done" ? RETRY : CANCEL;
   if (job.state === "done" && isOneOff(job.board))
     return (
       <p class="faint by-hand">

@@ -12,7 +12,7 @@ export function useOpenIssue(): string | undefined {
     addEventListener("hashchange", () => setPlace((place) => ({ id: openIssue(), previous: place.id })));
   }, []);
   useLayoutEffect(() => {
-    // The keyboard goes on from the row that was open.
+    // When an issue is closed, its row gets the focus.
     if (!id && previous)
       rowLinks()
         .find((link) => link.hash === linkTo(previous))
@@ -28,7 +28,7 @@ export function useKeys(): void {
 function onKey(event: KeyboardEvent): void {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const typing = event.target instanceof HTMLInputElement;
-  // With a Korean or Cyrillic layout, the key's place stands in for its letter.
+  // With a Korean or Cyrillic layout, the physical key is used instead of its letter.
   const key = /^[ -~]/.test(event.key) ? event.key : event.code.replace("Key", "").toLowerCase();
   if (typing) {
     if (key === "Enter" || key === "ArrowDown") rowLinks()[0]?.focus();

@@ -1,6 +1,7 @@
 // The small pieces that every view uses.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { withCommas } from "../../core/util/format.ts";
 import type { Absent } from "../../dispatch/traces/types.ts";
 import type { Remote } from "./remote.ts";
 import { STATUSES } from "./words.ts";
@@ -10,13 +11,13 @@ export function Badge({ status }: { status: keyof typeof STATUSES }) {
   return <span class={`badge ${tone}`}>{label}</span>;
 }
 
-/** Reasons put commands between backticks. That is the only mark that is honoured. */
+/** Shows text between backticks as code. No other Markdown is rendered. */
 export function Reason({ text }: { text: string }) {
   return <>{text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}</>;
 }
 
 /** Addresses come from a forge, so only web addresses become links. */
-export function Outside({ url, children }: { url?: string; children: ComponentChildren }) {
+export function ExternalLink({ url, children }: { url?: string; children: ComponentChildren }) {
   if (!url || !/^https?:\/\//i.test(url)) return null;
   return (
     <a class="button" href={url} target="_blank" rel="noopener noreferrer">
@@ -56,12 +57,12 @@ export function Fold(props: {
 const MORE = 200;
 
 /** A long list is rendered a part at a time. */
-export function useSome<Item>(items: readonly Item[], atFirst: number): [Item[], ComponentChildren] {
+export function useShowMore<Item>(items: readonly Item[], atFirst: number): [Item[], ComponentChildren] {
   const [limit, setLimit] = useState(atFirst);
   const left = items.length - limit;
   const more = left > 0 && (
     <button type="button" class="more" onClick={() => setLimit(limit + MORE)}>
-      {left > MORE ? `Show ${MORE} more of ${left.toLocaleString("en")}` : `Show ${left} more`}
+      {left > MORE ? `Show ${MORE} more of ${withCommas(left)}` : `Show ${left} more`}
     </button>
   );
   return [items.slice(0, limit), more];

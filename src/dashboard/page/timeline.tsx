@@ -1,11 +1,12 @@
 // A job's attempts, newest first, each with the claim beside the evidence.
 
+import { dollars, duration, seconds } from "../../core/util/format.ts";
 import type { Attempt, AttemptResult, Job } from "../../dispatch/job.ts";
 import { remarksOn } from "../../verification/evidence/kinds.ts";
 import { isProven } from "../../verification/verdicts.ts";
 import { isFalseClaim, type Status } from "../rows.ts";
 import { Badge, Fold, Reason } from "./parts.tsx";
-import { count, dollars, duration, moment, STATUSES } from "./words.ts";
+import { count, moment, STATUSES } from "./words.ts";
 
 type Verification = NonNullable<AttemptResult["verification"]>;
 
@@ -24,7 +25,7 @@ export function Timeline({ job }: { job: Job }) {
             attempt={attempt}
             number={at + 1}
             unfinished={job.state === "working" && attempt === all.at(-1) ? now : "cancelled"}
-            named={machines.size > 1}
+            showMachine={machines.size > 1}
             earlier={at < job.earlier.length}
           />
         ))
@@ -39,20 +40,20 @@ function AttemptView(props: {
   unfinished: Status;
   earlier: boolean;
   number: number;
-  named: boolean;
+  showMachine: boolean;
 }) {
-  const { attempt, number, unfinished, earlier, named } = props;
+  const { attempt, number, unfinished, earlier, showMachine } = props;
   const { startedAt, endedAt, result } = attempt;
   const ended = result?.end === "judged" ? (result.verification?.verdict ?? "error") : result?.end;
   const status = ended ?? unfinished;
   const sentBack = result?.sentBack ?? 0;
-  // Why it is blocked is the worker's own word, and no measurement.
-  const excuse = status === "blocked" ? result?.verification?.reason : undefined;
+  // The reason for `blocked` is the worker's claim, so it is not shown as a measurement.
+  const blockedReason = status === "blocked" ? result?.verification?.reason : undefined;
   const facts = [
     moment(startedAt),
     endedAt !== undefined && duration(endedAt - startedAt),
     result?.costUsd === null ? "cost unknown" : result?.costUsd && dollars(result.costUsd),
-    named && result?.machine && `on ${result.machine}`,
+    showMachine && result?.machine && `on ${result.machine}`,
     attempt.bigContext && "big-context model",
     attempt.free && "not counted",
     earlier && "before a retry",
@@ -70,15 +71,15 @@ function AttemptView(props: {
         <div class="versus">
           <section class="claim">
             <h3>The worker said</h3>
-            {excuse && excuse !== result.claim && <p class="text">{excuse}</p>}
+            {blockedReason && blockedReason !== result.claim && <p class="text">{blockedReason}</p>}
             {result.claim && <p class="text">{result.claim}</p>}
-            {!result.claim && !excuse && <p class="faint">Nothing.</p>}
+            {!result.claim && !blockedReason && <p class="faint">Nothing.</p>}
           </section>
           <section class="evidence">
             <h3>Gaffer measured</h3>
             {result.reason && result.reason !== result.verification?.reason && <p class="text">{result.reason}</p>}
             {result.verification ? (
-              <Evidence {...result.verification} {...(excuse && { reason: undefined })} />
+              <Evidence {...result.verification} {...(blockedReason && { reason: undefined })} />
             ) : (
               <p class="faint">The gate did not run.</p>
             )}
@@ -120,7 +121,7 @@ function Check(check: Verification["checks"][number]) {
   const passed = check.exit_code === 0 && !check.timed_out && !tests?.failed;
   const facts = [
     check.timed_out ? "timed out" : `exit ${check.exit_code}`,
-    check.reused ? "inputs unchanged" : duration(check.duration_ms),
+    check.reused ? "inputs unchanged" : seconds(check.duration_ms),
     tests && `${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`,
     check.flaky && "flaky",
     check.failing_before && "failing before this change",

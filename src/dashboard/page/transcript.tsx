@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Job } from "../../dispatch/job.ts";
 import type { Step, Transcript } from "../../dispatch/traces/types.ts";
-import { Badge, Fold, Loaded, useSome } from "./parts.tsx";
+import { Badge, Fold, Loaded, useShowMore } from "./parts.tsx";
 import { issuePath, useRemote } from "./remote.ts";
 import { Evidence } from "./timeline.tsx";
 import { count } from "./words.ts";
@@ -42,7 +42,7 @@ function Fetched({ path, version }: { path: string; version: string }) {
 }
 
 function Steps({ steps }: { steps: Step[] }) {
-  const [shown, more] = useSome(steps, 200);
+  const [shown, more] = useShowMore(steps, 200);
   return (
     <div class="steps">
       {shown.map((step, at) => (

@@ -1,5 +1,6 @@
-// How statuses, amounts and times are put into words.
+// How statuses, counts and dates are put into words.
 
+import { withCommas } from "../../core/util/format.ts";
 import type { AttemptEnd } from "../../dispatch/job.ts";
 import type { Verdict } from "../../sdk/index.ts";
 import type { Status } from "../rows.ts";
@@ -41,30 +42,7 @@ export const NEXT_STEPS: Record<Verdict, string | undefined> & Partial<Record<St
 };
 
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
-export function dollars(amount: number): string {
-  if (amount > 0 && amount < 0.005) return "<$0.01";
-  return amount.toLocaleString("en", { style: "currency", currency: "USD" });
-}
-
-export function duration(ms: number): string {
-  const seconds = Math.round(Math.max(0, ms) / 1000);
-  if (ms > 0 && seconds < 10) return `${(ms / 1000).toFixed(1)} s`;
-  if (seconds < 60) return `${seconds} s`;
-  const minutes = Math.round(seconds / 60);
-  if (minutes < 60) return `${minutes} min`;
-  return minutes < 600 && minutes % 60
-    ? `${Math.floor(minutes / 60)} h ${minutes % 60} min`
-    : `${Math.round(minutes / 60)} h`;
-}
-
-export function ago(time: number, now: number): string {
-  const minutes = Math.floor((now - time) / 60_000);
-  if (minutes < 1) return "just now";
-  if (minutes < 60) return `${minutes} min ago`;
-  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ago` : `${Math.floor(minutes / 1440)} days ago`;
+  return `${withCommas(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 export function moment(time: number | string): string {

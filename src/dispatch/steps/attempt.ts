@@ -55,9 +55,9 @@ export async function attempt(workspace: IssueWorkspace, job: Job, signal: Abort
     }
     result = await conclude(workspace, job, worktree, report, signal);
   } catch (error) {
-    // If this fails too, the worktree stays unsaved, and so it stays.
+    // If saving fails too, the worktree remains marked as unsaved, so clean-up will not delete it.
     if (worktree)
-      await saveUnjudged(workspace, job, worktree).catch((cause) => workspace.context.warn(messageOf(cause)));
+      await saveUnfinished(workspace, job, worktree).catch((cause) => workspace.context.warn(messageOf(cause)));
     signal.throwIfAborted();
     const hopeless = error instanceof NonRetryableError || error instanceof UsageError;
     result = { end: "error", reason: messageOf(error), ...(hopeless && { hopeless }) };
@@ -165,7 +165,7 @@ async function conclude(
   signal: AbortSignal,
 ): Promise<AttemptResult> {
   if (report?.end !== "finished" && report?.end !== "blocked") {
-    await saveUnjudged(workspace, job, worktree);
+    await saveUnfinished(workspace, job, worktree);
     if (!report) return { end: "lost", reason: "The dispatcher stopped while the worker ran." };
     const { end, reason, resetsAt } = report;
     return { end, reason, resetsAt, ...(end === "error" && reason && { evidence: `It did not finish: ${reason}` }) };
@@ -185,6 +185,6 @@ async function conclude(
   return { end: "judged", ...recorded };
 }
 
-async function saveUnjudged(workspace: IssueWorkspace, job: Job, worktree: Worktree): Promise<void> {
+async function saveUnfinished(workspace: IssueWorkspace, job: Job, worktree: Worktree): Promise<void> {
   await save(workspace, worktree, await contentOf(workspace, worktree), commitMessage(job));
 }

@@ -67,7 +67,8 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
     const feedback = failure && (failure.checks.length > 0 ? feedbackOn(failure, WAY_OUT) : failure.reason);
     const evidence = [feedback, ...causes, ...refusals].filter(Boolean).join("\n\n");
     const wasRed = wasFailingBefore(measured.checks) && refusals.length === 0;
-    // The worker may have mended the check with something that the commit lacks, and must hear of that once.
+    // A check that failed on the base too is not retried, unless the worker's fix was left out of the commit. It is
+    // told that once.
     const hopeless = wasRed && (causes.length === 0 || latest(given.job, "verification") !== undefined);
     return { verification: { ...measured, verdict: "failed", reason }, evidence, ...(hopeless && { hopeless }) };
   }
@@ -94,7 +95,7 @@ async function measureCommit(given: Submission, own: string[], signal: AbortSign
   if (!VERDICTS[measured.verdict].refuted || first.ranSetUp || first.missing.length === 0 || !setUpOf(workspace))
     return outcome;
 
-  // The set-up may make of the work what it did not make of the base.
+  // Files that the worker made are missing. With the new code the set-up may generate them, so run it and check again.
   const second = await rebuild(rebuilding, { always: true });
   if (!first.missing.some((path) => worktree.prepared?.items[path])) return outcome;
   return { measured: await measureAfter(second), explanation: [] };
@@ -149,7 +150,7 @@ async function refusalsOf(given: Submission, changes: Change[], changed: boolean
       `These links would be broken in another checkout: ${listOf(links)}. Link by a relative path within the repository.`,
     conflicted.length > 0 && `Conflict markers are left in ${listOf(conflicted)}.`,
     changed && report.unsatisfiedHook !== undefined && `A Stop hook was not satisfied: ${report.unsatisfiedHook}`,
-    changed && report.skillsUsed && breachOf(contract, report.skillsUsed),
+    changed && report.skillsUsed && contractViolation(contract, report.skillsUsed),
   ].filter((refusal): refusal is string => Boolean(refusal));
 }
 
@@ -172,7 +173,7 @@ async function withMarkers({ content, worktree }: Submission, changes: Change[])
 }
 
 /** Other skills may come in between. */
-function breachOf(contract: readonly string[], used: readonly string[]): string | undefined {
+function contractViolation(contract: readonly string[], used: readonly string[]): string | undefined {
   const kept = used.reduce((next, name) => next + Number(name === contract[next]), 0);
   if (kept === contract.length) return undefined;
   const named = (names: readonly string[]) => names.map((name) => `/${name}`).join(", then ") || "no skill";

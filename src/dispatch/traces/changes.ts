@@ -8,7 +8,7 @@ import { freshness, isProven } from "../../verification/index.ts";
 import { type Job, latest } from "../job.ts";
 import type { Absent, Attestation, Changes, Patch } from "./types.ts";
 
-interface Place {
+interface AttestationContext {
   git: Git;
   processes: Processes;
   state: State;
@@ -17,7 +17,7 @@ interface Place {
 }
 
 const MAX_PATCH_CHARS = 300_000;
-/** Plumbing runs none of the programs that a repository's settings may name. */
+/** Unlike `git diff`, this runs no diff program that the repository's settings name. */
 const DIFF = ["--literal-pathspecs", "diff-tree", "-r", "--no-renames"];
 
 export async function changesOf(git: Git, job: Job): Promise<Changes> {
@@ -39,8 +39,11 @@ export async function patchOf(git: Git, job: Job, path: string): Promise<Patch> 
   return { absent: `This change is too large to show. See it with "git diff ${range.base} ${range.commit}".` };
 }
 
-/** Checks the signature and the tree now, as `gaffer verify` does. The job's own word is not taken for it. */
-export async function attestationOf({ git, processes, state, keys }: Place, job: Job): Promise<Attestation> {
+/** Checks the signature and the tree now, as `gaffer verify` does, instead of trusting the job's record. */
+export async function attestationOf(
+  { git, processes, state, keys }: AttestationContext,
+  job: Job,
+): Promise<Attestation> {
   if (!isProven(latest(job, "verification")?.verdict)) return { absent: "Only verified work is attested." };
   const range = await rangeOf(git, job);
   if ("absent" in range) return range;

@@ -11,7 +11,7 @@ import { transcriptOf } from "./transcript.ts";
 export function tracesIn({ processes, root, home }: DispatchClient, keys: readonly string[]) {
   const git = gitIn(processes, root);
   const state = durableState(processes.env, root, "traces");
-  // A key that cannot be read is refused now, and not at the first look.
+  // Throws now for a key that cannot be read, rather than when an attestation is first shown.
   trustedKeys(state, keys);
   return {
     changes: (job: Job) => changesOf(git, job),

@@ -1,13 +1,12 @@
 // A log as a person reads it: each call with its result, and each child where it began.
 import type { Entry } from "../../core/log/log.ts";
 import { type AssistantBlock, textOf } from "../../core/model/message.ts";
+import { describeCall } from "../../core/tools/describe.ts";
 import { clip, oneLine, printable } from "../../core/util/text.ts";
 import { claimJudged } from "../../verification/index.ts";
 import type { Step } from "./types.ts";
 
 const MAX_TEXT_CHARS = 8000;
-/** The input that says most about a call, by the names that the tools share. */
-const TELLING = ["command", "file_path", "pattern", "skill", "description", "url", "query", "reason", "subject"];
 
 export interface Child {
   /** The index of the parent's entry that it comes after. */
@@ -45,14 +44,14 @@ export function stepsOf(entries: readonly Entry[], children: readonly Child[]): 
 
 function stepOf(block: AssistantBlock): Step | undefined {
   if (block.type === "tool_use") {
-    const telling = TELLING.map((key) => block.input[key]).find((value) => typeof value === "string");
+    const { title } = describeCall(block, "");
     const fields = Object.entries(block.input).map(
       ([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
     );
     return {
       kind: "call",
       name: block.name,
-      summary: oneLine(shown(telling ?? ""), 160),
+      summary: oneLine(shown(title), 160),
       input: shown(fields.join("\n")),
     };
   }

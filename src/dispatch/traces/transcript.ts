@@ -17,7 +17,7 @@ const MAX_OUTPUT_CHARS = 200_000;
 /** `home` is GAFFER_HOME. */
 export function transcriptOf({ result }: Attempt, path: string | undefined, home: string): Transcript {
   if (!path) return { absent: result ? "This attempt left no transcript." : "No worker has begun on this machine." };
-  const absent = obstacle(path, home, result?.machine ?? hostname());
+  const absent = whyUnreadable(path, home, result?.machine ?? hostname());
   if (absent) return { absent };
   return {
     path,
@@ -26,7 +26,7 @@ export function transcriptOf({ result }: Attempt, path: string | undefined, home
 }
 
 /** Records can come from other machines, so a path that leads out of `home` is never read. */
-function obstacle(path: string, home: string, machine: string): string | undefined {
+function whyUnreadable(path: string, home: string, machine: string): string | undefined {
   if (existsSync(path) && existsSync(home) && isInside(realpathSync(home), realpathSync(path))) {
     const fits = statSync(path).size <= MAX_MIB * 2 ** 20;
     return fits ? undefined : `The transcript is over ${MAX_MIB} MiB, too large to show. It is at ${path}.`;
@@ -42,7 +42,7 @@ function sessionSteps(path: string, home: string, seen: Set<string>): Step[] {
     const child = workerTopic.read(entry);
     if (!child?.logPath || seen.has(child.logPath)) return [];
     seen.add(child.logPath);
-    const text = obstacle(child.logPath, home, hostname());
+    const text = whyUnreadable(child.logPath, home, hostname());
     const steps = text ? [{ kind: "output", text } as const] : sessionSteps(child.logPath, home, seen);
     return [{ after, title: `${child.kind} ${child.id}: ${child.label}`, steps }];
   });

@@ -9,7 +9,7 @@ import type { SessionOptions } from "../../sdk/options.ts";
 import { openRemoteSession } from "../../sdk/remote/session.ts";
 import { checkEnded, checkStarted, claimJudged, VERDICTS } from "../../verification/index.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
-import { describeCall } from "./activity.ts";
+import { activityLine } from "./activity.ts";
 import { withinLimits } from "./limits.ts";
 import { workerPrompt } from "./prompt.ts";
 import { contractName, loadSetup, type WorkerSetup, withShippedSkills } from "./setup.ts";
@@ -121,10 +121,10 @@ function watchWaits(): (event: Event) => boolean {
 }
 
 function activityOf(event: Event): string | undefined {
-  if (event.type === "tool_start") return describeCall(event.name, event.input);
+  if (event.type === "tool_start") return activityLine(event.name, event.input);
   if (event.type === "retry") return `Retrying the model (${event.attempt} of ${event.maxRetries})`;
   const check = checkStarted.read(event);
-  return check && describeCall("Checking", { command: check.command });
+  return check && activityLine("Checking", { command: check.command });
 }
 
 function endOf({ reason, message = reason, modelError, verification }: Terminal): End {

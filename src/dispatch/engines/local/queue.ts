@@ -1,4 +1,4 @@
-// The claims of one repository, in SQLite. This is the only file that knows libsql and its quirks.
+// The jobs of one repository, in SQLite. This is the only file that knows libsql and its quirks.
 import Database from "libsql";
 import { codeOf, messageOf, UsageError } from "../../../core/errors.ts";
 import { markIsAlive, processMark } from "../../../platform/lock.ts";
@@ -6,16 +6,16 @@ import type { Job, Policy } from "../../job.ts";
 
 const QUEUE_VERSION = 1;
 
-export interface Claim {
+export interface QueueEntry {
   job: Job;
   policy: Policy;
 }
 
 export interface Queue {
-  /** Adds a claim unless the issue has one; with `again`, unless it has an unfinished one. */
-  add(claim: Claim, again: boolean): boolean;
+  /** Adds a job unless its issue has one; with `replaceFinished`, unless it has an unfinished one. */
+  add(entry: QueueEntry, replaceFinished: boolean): boolean;
   /** Makes this process the owner of up to `limit` unfinished jobs that have no living owner. */
-  adopt(wanted: (job: Job) => boolean, limit: number): Claim[];
+  adopt(wanted: (job: Job) => boolean, limit: number): QueueEntry[];
   save(job: Job): void;
   disown(id: string): void;
   /** Asks the owner to cancel. A job without one is finished here and now. */
@@ -37,7 +37,7 @@ interface Row {
 
 export function openQueue(path: string): Queue {
   const database = new Database(path);
-  // A statement that has failed keeps failing, and only `all` reports errors soundly: so each is made anew.
+  // In libsql a failed statement keeps failing, and only `all` reports errors reliably. So each query prepares its own.
   const query = (sql: string, ...values: (string | number | null)[]) => database.prepare(sql).all(values) as Row[];
   // A write that meets a busy database outside a transaction breaks the connection's next commit.
   const write = <Result>(work: () => Result): Result => {
@@ -89,9 +89,13 @@ export function openQueue(path: string): Queue {
   let readUpTo = 0;
 
   return {
-    add: ({ job, policy }, again) =>
+    add: ({ job, policy }, replaceFinished) =>
       write(() => {
-        const [taken] = query("select id from jobs where id = ? and (done = 0 or ? = 0)", job.issue.id, Number(again));
+        const [taken] = query(
+          "select id from jobs where id = ? and (done = 0 or ? = 0)",
+          job.issue.id,
+          Number(replaceFinished),
+        );
         if (taken) return false;
         const sql = `insert or replace into jobs (id, job, policy, done, revision) values (?, ?, ?, ?, ${nextRevision})`;
         query(sql, job.issue.id, JSON.stringify(job), JSON.stringify(policy), isDone(job));
@@ -100,14 +104,14 @@ export function openQueue(path: string): Queue {
     adopt(wanted, limit) {
       const available = () =>
         orphans()
-          .map((row): Claim => ({ job: JSON.parse(row.job), policy: JSON.parse(row.policy) }))
+          .map((row): QueueEntry => ({ job: JSON.parse(row.job), policy: JSON.parse(row.policy) }))
           .filter(({ job }) => wanted(job))
           .slice(0, Math.max(0, limit));
       if (available().length === 0) return [];
       return write(() => {
-        const claims = available();
-        for (const { job } of claims) query("update jobs set owner = ? where id = ?", me, job.issue.id);
-        return claims;
+        const entries = available();
+        for (const { job } of entries) query("update jobs set owner = ? where id = ?", me, job.issue.id);
+        return entries;
       });
     },
     save: (job) => void write(() => store(job)),

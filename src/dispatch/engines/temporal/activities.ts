@@ -1,4 +1,4 @@
-// The steps as Temporal activities: with heartbeats, and only while the workflow still counts on this machine.
+// The steps as Temporal activities. Each sends heartbeats, and stops when the server has given up on this machine.
 import { hostname } from "node:os";
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { ActivityNotFoundError } from "@temporalio/client";
@@ -7,21 +7,24 @@ import { sleep, unlessAborted } from "../../../core/util/abort.ts";
 import type { WorkOptions } from "../../engine.ts";
 import type { AttemptResult, Job } from "../../job.ts";
 import { pauseOf } from "../../pause.ts";
-import type { ClaimContext } from "./claims.ts";
 import { fitResult, fitText } from "./history.ts";
 import { type Acceptance, type Activities, BEGIN, heartbeatEvery, STEP_FAILED, workflowIdOf } from "./protocol.ts";
+import type { FleetContext } from "./start-and-cancel.ts";
 
-export interface Machine extends ClaimContext {
+export interface ActivityContext extends FleetContext {
   /** The task queue that this process alone serves. */
   queue: string;
 }
 
-const LOOK_MS = 250;
+const POLL_MS = 250;
 
-export function activitiesFor(machine: Machine, shift: WorkOptions) {
+export function activitiesFor(machine: ActivityContext, options: WorkOptions) {
   const { server, fleet, jobCache, queue } = machine;
-  const { steps, drain, stop, dailyBudgetUsd } = shift;
-  /** Attempts that have ended here: until the workflow has their result, and until it has published it. */
+  const { steps, drain, stop, dailyBudgetUsd } = options;
+  /**
+   * Attempts that ended on this machine: those whose result the workflow has not saved yet, and those not yet
+   * published.
+   */
   const unrecorded = new Set<Promise<void>>();
   const unpublished = new Set<Promise<void>>();
 
@@ -30,7 +33,7 @@ export function activitiesFor(machine: Machine, shift: WorkOptions) {
       while (!stop.aborted) {
         const now = await jobCache.job(issue.id).catch(() => undefined);
         if (now?.claim !== claim || now.attempts.length !== attempts.length || now.state !== state) return;
-        await jobCache.changed(LOOK_MS, stop);
+        await jobCache.changed(POLL_MS, stop);
       }
     };
     const recorded = waitWhile("working").finally(() => unrecorded.delete(recorded));
@@ -39,7 +42,10 @@ export function activitiesFor(machine: Machine, shift: WorkOptions) {
     unpublished.add(published);
   }
 
-  /** Waits out a pause of the board, then takes the offer. Null if it has lapsed, or this machine is leaving. */
+  /**
+   * Waits until the board is not paused, then asks the workflow for the job. Null if the offer has expired, or on
+   * `drain`.
+   */
   async function accept(id: string, signal: AbortSignal): Promise<Job | null> {
     const waiting = AbortSignal.any([signal, drain]);
     // The attempt that freed this slot may be the one that pauses the board.
@@ -53,12 +59,14 @@ export function activitiesFor(machine: Machine, shift: WorkOptions) {
     return unlessAborted(handle.executeUpdate<Job | null, [Acceptance]>(BEGIN, { args }), signal);
   }
 
-  /** A machine that was frozen or cut off still holds its task. So it asks the server whether that is its own yet. */
+  /**
+   * A machine that was frozen or cut off may hold a task that the server has since given to another. This throws if so.
+   */
   async function confirmTask(signal: AbortSignal): Promise<void> {
     const { taskToken } = Context.current().info;
     for (;;) {
       try {
-        return await server.ask(() => server.client.activity.heartbeat(taskToken));
+        return await server.withTimeout(() => server.client.activity.heartbeat(taskToken));
       } catch (error) {
         if (error instanceof ActivityNotFoundError) throw error;
         await sleep(1000, signal);

@@ -3,20 +3,20 @@
 import { appendFileSync } from "node:fs";
 import { UsageError } from "../../../core/errors.ts";
 import { readText } from "../../../platform/files.ts";
-import { FORMAT_VERSION, type Saved } from "./protocol.ts";
+import { FORMAT_VERSION, type JobMemo } from "./protocol.ts";
 
-export interface Seen extends Saved {
-  /** When its workflow started, by the server's clock. It tells a retry from the claim before. */
+export interface SeenJob extends JobMemo {
+  /** When its workflow started, by the server's clock. It tells a retry from the job before. */
   startedAt: number;
 }
 
 /** Every workflow that closed before this time, by the server's clock, is in the lines above. */
-interface Mark {
+interface Watermark {
   version: number;
   listedUpTo: number;
 }
 
-export function readArchive(path: string): { finished: Seen[]; listedUpTo: number } {
+export function readArchive(path: string): { finished: SeenJob[]; listedUpTo: number } {
   const records = (readText(path, Number.POSITIVE_INFINITY) ?? "").split("\n").flatMap(parse);
   if (records.some(({ version }) => version > FORMAT_VERSION))
     throw new UsageError(`${path} was written by a newer Gaffer. Upgrade to open it.`);
@@ -26,13 +26,13 @@ export function readArchive(path: string): { finished: Seen[]; listedUpTo: numbe
   };
 }
 
-export function addToArchive(path: string, finished: readonly Seen[], listedUpTo: number): void {
-  const records = [...finished, { version: FORMAT_VERSION, listedUpTo } satisfies Mark];
-  // The line break comes first, so that a line which a crash has torn spoils no other.
+export function addToArchive(path: string, finished: readonly SeenJob[], listedUpTo: number): void {
+  const records = [...finished, { version: FORMAT_VERSION, listedUpTo } satisfies Watermark];
+  // The line break comes first, so that a line left incomplete by a crash does not corrupt the next.
   appendFileSync(path, records.map((record) => `\n${JSON.stringify(record)}`).join(""), { mode: 0o600 });
 }
 
-function parse(line: string): (Seen | Mark)[] {
+function parse(line: string): (SeenJob | Watermark)[] {
   try {
     const record = JSON.parse(line);
     return typeof record?.version === "number" ? [record] : [];

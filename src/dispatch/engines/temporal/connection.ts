@@ -6,38 +6,38 @@ import type { Environment } from "../../../platform/process/spawn.ts";
 
 export interface Server {
   client: Client;
-  /** For the workers, which make a connection of their own. */
+  /** For Temporal's workers, which make a connection of their own. */
   options: ReturnType<typeof loadClientConnectConfig>["connectionOptions"];
   namespace: string;
   /** The address and namespace, for messages. */
-  place: string;
+  description: string;
   /** Gives up on a request that the server does not answer. */
-  ask<Answer>(request: () => Promise<Answer>): Promise<Answer>;
+  withTimeout<Answer>(request: () => Promise<Answer>): Promise<Answer>;
 }
 
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 
 export async function connect(env: Environment): Promise<Server> {
   const { connectionOptions, namespace = "default" } = settingsIn(env);
   const options = { ...connectionOptions, address: connectionOptions.address ?? "localhost:7233" };
-  const place = `${options.address} (namespace ${namespace})`;
+  const description = `${options.address} (namespace ${namespace})`;
   try {
     // Without the usual retries, so that a wrong address is reported at once.
     const probe = Connection.lazy({ ...options, interceptors: [] });
     await probe
-      .withDeadline(Date.now() + PATIENCE_MS, () => probe.workflowService.describeNamespace({ namespace }))
+      .withDeadline(Date.now() + TIMEOUT_MS, () => probe.workflowService.describeNamespace({ namespace }))
       .finally(() => probe.close());
     const client = new Client({ connection: Connection.lazy(options), namespace });
     return {
       client,
       options,
       namespace,
-      place,
-      ask: (request) => client.withDeadline(Date.now() + PATIENCE_MS, request),
+      description,
+      withTimeout: (request) => client.withDeadline(Date.now() + TIMEOUT_MS, request),
     };
   } catch (error) {
     throw new UsageError(
-      `Temporal cannot be used at ${place}: ${causeOf(error)}\nStart one with "temporal server start-dev", or ` +
+      `Temporal cannot be used at ${description}: ${causeOf(error)}\nStart one with "temporal server start-dev", or ` +
         "check TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS.",
     );
   }
@@ -45,8 +45,8 @@ export async function connect(env: Environment): Promise<Server> {
 
 /** The SDK wraps what the server said in a message that says little. */
 export function causeOf(error: unknown): string {
-  // gRPC's own words time only the last of the SDK's tries.
-  if (isGrpcDeadlineError(error)) return `no answer within ${PATIENCE_MS / 1000} seconds`;
+  // gRPC's message gives the time of only the last of the SDK's tries.
+  if (isGrpcDeadlineError(error)) return `no answer within ${TIMEOUT_MS / 1000} seconds`;
   return error instanceof Error && error.cause ? causeOf(error.cause) : messageOf(error);
 }
 

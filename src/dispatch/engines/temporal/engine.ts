@@ -1,4 +1,4 @@
-// Puts the parts together. Only a process that works loads Temporal's worker, which is large.
+// The Temporal engine. Only a process that runs jobs loads Temporal's worker package, which is large.
 import { join } from "node:path";
 import { findProject } from "../../../config/locations.ts";
 import { hashOf } from "../../../core/util/hash.ts";
@@ -6,19 +6,19 @@ import type { Engine } from "../../engine.ts";
 import { type Board, isOneOff, type Job } from "../../job.ts";
 import { safeName } from "../../pick.ts";
 import { openRepository } from "../../steps/repository.ts";
-import { cancel, start } from "./claims.ts";
 import { connect } from "./connection.ts";
-import type { Fleet } from "./fleet.ts";
+import type { FleetOptions } from "./fleet.ts";
+import { fleetNameOf } from "./fleet.ts";
 import { withGitSync } from "./git-sync.ts";
-import { fitClaim } from "./history.ts";
+import { fitJob } from "./history.ts";
 import { openJobCache } from "./job-cache.ts";
-import { fleetNameOf } from "./name.ts";
 import { FORMAT_VERSION, offersQueue } from "./protocol.ts";
+import { cancel, start } from "./start-and-cancel.ts";
 
-/** No process knows how many slots the fleet has. So this many claims wait, and each one taken is replaced. */
+/** No process knows how many slots the fleet has. So this many jobs are kept queued, and each one taken is replaced. */
 const BACKLOG = 2;
 
-export async function openEngine(options: Fleet): Promise<Engine> {
+export async function openEngine(options: FleetOptions): Promise<Engine> {
   const { root, home, env, warn = () => {}, lostAfterMs } = options;
   const main = findProject(root, env).main ?? root;
   const server = await connect(env);
@@ -28,30 +28,34 @@ export async function openEngine(options: Fleet): Promise<Engine> {
   try {
     const origin = (await git.attempt(["config", "--get", "remote.origin.url"])).stdout.trim();
     const fleet = env.GAFFER_FLEET ? safeName(env.GAFFER_FLEET) : fleetNameOf(origin || main, main);
-    const archive = join(home, `fleet-${hashOf(`${server.place} ${fleet}`)}.jsonl`);
+    const archive = join(home, `fleet-${hashOf(`${server.description} ${fleet}`)}.jsonl`);
     const jobCache = openJobCache(server, fleet, archive, warn);
-    const desk = { server, fleet, jobCache };
+    const context = { server, fleet, jobCache };
     const { redactor = processes.redactor } = options;
     const remoteOf = async (board: Board) =>
       (await options.remoteOf?.(board)) ?? (origin ? { url: "origin", env: {} } : undefined);
 
     return {
-      fleet: `${fleet} at ${server.place}`,
+      fleet: `${fleet} at ${server.description}`,
       jobs: jobCache.jobs,
       job: jobCache.job,
       changed: jobCache.changed,
       outage: jobCache.outage,
-      room: () => (jobCache.outage() ? 0 : BACKLOG - jobCache.unfinished().filter(wantsSlot).length),
-      async claim(job, policy, again = false) {
+      freeSlots: () => (jobCache.outage() ? 0 : BACKLOG - jobCache.unfinished().filter(wantsSlot).length),
+      async enqueue(job, policy, replaceFinished = false) {
         const offers = offersQueue(fleet, isOneOff(job.board) ? job.issue.id : undefined);
-        return start(desk, { version: FORMAT_VERSION, job: fitClaim(job), policy, offers, lostAfterMs }, again);
+        return start(
+          context,
+          { version: FORMAT_VERSION, job: fitJob(job), policy, offers, lostAfterMs },
+          replaceFinished,
+        );
       },
-      cancel: (id) => cancel(desk, id),
-      async work(shift) {
-        if (!origin && shift.only === undefined)
+      cancel: (id) => cancel(context, id),
+      async work(workOptions) {
+        if (!origin && workOptions.only === undefined)
           warn(`${root} has no remote named origin, so no other machine can share its work.`);
-        const steps = withGitSync(shift.steps, { repository, remoteOf, redactor, warn });
-        await (await import("./work.ts")).work(desk, { ...shift, steps }, warn);
+        const steps = withGitSync(workOptions.steps, { repository, remoteOf, redactor, warn });
+        await (await import("./work.ts")).work(context, { ...workOptions, steps }, warn);
       },
       close,
     };

@@ -1,4 +1,4 @@
-// Commits travel between machines through the git remote. A workflow's history holds only their ids.
+// Machines share commits through the git remote. A workflow's history holds only their ids.
 import { messageOf } from "../../../core/errors.ts";
 import { listOf } from "../../../core/util/text.ts";
 import { commitOf } from "../../../platform/git/git.ts";
@@ -8,7 +8,7 @@ import type { Steps } from "../../engine.ts";
 import { type Attempt, type Board, isOneOff, type Job, latest, type Publication } from "../../job.ts";
 import { contains, type DispatchRepository, fetchRefs, push, pushNotes, type Remote } from "../../steps/repository.ts";
 
-export interface Route {
+interface GitSyncOptions {
   repository: DispatchRepository;
   /** Undefined if there is none, as when the fleet is one machine. */
   remoteOf(board: Board): Promise<Remote | undefined>;
@@ -16,7 +16,7 @@ export interface Route {
   warn(text: string): void;
 }
 
-interface Trip {
+interface SyncContext {
   repository: DispatchRepository;
   remote: Remote;
   signal: AbortSignal;
@@ -26,10 +26,10 @@ const NETWORK_MS = 300_000;
 
 /** Each attempt has a ref of its own, so a machine that comes back late overwrites nothing. */
 const refOf = ({ key }: Attempt) => `refs/gaffer/attempts/${key}`;
-const madeEarlier = ({ earlier }: Job) => earlier.flatMap(({ result }) => result?.commit ?? []);
+const earlierCommits = ({ earlier }: Job) => earlier.flatMap(({ result }) => result?.commit ?? []);
 
-export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn }: Route): Steps {
-  async function tripFor({ board }: Job, signal: AbortSignal): Promise<Trip | undefined> {
+export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn }: GitSyncOptions): Steps {
+  async function syncFor({ board }: Job, signal: AbortSignal): Promise<SyncContext | undefined> {
     const remote = isOneOff(board) ? undefined : await remoteOf(board);
     return remote && { repository, remote, signal };
   }
@@ -51,52 +51,55 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
 
   return {
     async attempt(job, signal) {
-      const trip = await tripFor(job, signal);
-      if (!trip) return steps.attempt(job, signal);
+      const sync = await syncFor(job, signal);
+      if (!sync) return steps.attempt(job, signal);
       const base = latest(job, "base");
-      await fetchCommits(trip, [latest(job, "commit"), base, ...job.after.map(({ commit }) => commit)]);
-      if (!base && job.board.kind === "folder") await takeBranch(trip, job);
+      await fetchCommits(sync, [latest(job, "commit"), base, ...job.after.map(({ commit }) => commit)]);
+      if (!base && job.board.kind === "folder") await fetchBranch(sync, job);
       const result = await steps.attempt(job, signal);
       const last = job.attempts.at(-1);
       if (!last || !result.commit || result.holdsSecret) return result;
-      const stays = warnOf(`The work on issue ${job.issue.id} is on this machine only`, signal);
-      await push(repository, trip.remote, `+${result.commit}:${refOf(last)}`, signal).catch(stays);
+      const onFailure = warnOf(`The work on issue ${job.issue.id} is on this machine only`, signal);
+      await push(repository, sync.remote, `+${result.commit}:${refOf(last)}`, signal).catch(onFailure);
       return result;
     },
     async publish(job, signal) {
-      const trip = await tripFor(job, signal);
+      const sync = await syncFor(job, signal);
       const commit = latest(job, "commit");
-      if (!trip) return steps.publish(job, signal);
-      await fetchCommits(trip, [commit]);
+      if (!sync) return steps.publish(job, signal);
+      await fetchCommits(sync, [commit]);
       const publication = await steps.publish(job, signal);
-      // On a local board the result is the branch, which is of no use on whichever machine made it.
+      // A folder board's result is the branch, so it is pushed: the user cannot know which machine made it.
       const isLocal = job.board.kind === "folder";
       const holdsSecret = job.attempts.findLast((attempt) => attempt.result?.commit)?.result?.holdsSecret;
-      const unjudged = isLocal ? await unlessItAddsSecret(job, unjudgedIn(publication, job)) : undefined;
-      const result = holdsSecret ? undefined : (unjudged ?? commit);
-      if (isLocal && result) await giveBranch(trip, job, result);
+      const unfinished = isLocal ? await unlessItAddsSecret(job, unfinishedCommit(publication, job)) : undefined;
+      const result = holdsSecret ? undefined : (unfinished ?? commit);
+      if (isLocal && result) await pushBranch(sync, job, result);
       if (isLocal && publication.attested)
-        await pushNotes(repository, trip.remote, signal).catch(
+        await pushNotes(repository, sync.remote, signal).catch(
           warnOf("Attestations could not be pushed, and stay in this clone", signal),
         );
       // The last commit holds the work of those before it. Unless it is on a branch now, its ref keeps it.
       const pushed = job.attempts.filter(({ result }) => result?.commit && !result.holdsSecret);
       const isOnBranch = isLocal ? result === commit : publication.pullUrl;
       for (const attempt of isOnBranch ? pushed : pushed.slice(0, -1)) {
-        const stays = warnOf(`${refOf(attempt)} stays on the remote`, signal);
-        await push(repository, trip.remote, `:${refOf(attempt)}`, signal).catch(stays);
+        const onFailure = warnOf(`${refOf(attempt)} stays on the remote`, signal);
+        await push(repository, sync.remote, `:${refOf(attempt)}`, signal).catch(onFailure);
       }
       return publication;
     },
   };
 }
 
-/** What a cancelled worker left. A machine that only stands in may find no more than an old attempt's commit. */
-function unjudgedIn({ saved }: Publication, job: Job): string | undefined {
+/** The commit of a cancelled worker's changes. On another machine `saved` may only be an earlier attempt's commit. */
+function unfinishedCommit({ saved }: Publication, job: Job): string | undefined {
   return [...job.earlier, ...job.attempts].some(({ result }) => result?.commit === saved) ? undefined : saved;
 }
 
-async function fetchCommits({ repository, remote, signal }: Trip, commits: (string | undefined)[]): Promise<void> {
+async function fetchCommits(
+  { repository, remote, signal }: SyncContext,
+  commits: (string | undefined)[],
+): Promise<void> {
   const { git, withLock } = repository;
   const fetch = ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", remote.url];
   for (const commit of commits) {
@@ -105,26 +108,29 @@ async function fetchCommits({ repository, remote, signal }: Trip, commits: (stri
   }
 }
 
-/** The steps adopt a local board's earlier work from the local branch. It is moved only if that loses nothing. */
-async function takeBranch({ repository, remote, signal }: Trip, job: Job): Promise<void> {
+/**
+ * For a folder board, the steps read earlier work from the local branch. This updates it, unless that would lose
+ * commits.
+ */
+async function fetchBranch({ repository, remote, signal }: SyncContext, job: Job): Promise<void> {
   const { git, withLock } = repository;
   const ref = `refs/heads/${job.branch}`;
   const theirs = (await fetchRefs(repository, remote, [ref], signal)).get(ref);
   if (!theirs) return;
   const ours = await commitOf(git, ref);
-  if (ours && !madeEarlier(job).includes(ours) && !(await contains(git, theirs, ours))) return;
+  if (ours && !earlierCommits(job).includes(ours) && !(await contains(git, theirs, ours))) return;
   // git refuses if the branch is checked out, and the steps then deal with that worktree.
   await withLock(() => git.attempt(["branch", "--force", "--no-track", job.branch, theirs]));
 }
 
-/** It replaces only an earlier claim's commit: never what a person pushed, nor what a later claim did. */
-async function giveBranch({ repository, remote, signal }: Trip, job: Job, commit: string): Promise<void> {
+/** Force-pushes only over an earlier job's commit: never over what a person or a later job pushed. */
+async function pushBranch({ repository, remote, signal }: SyncContext, job: Job, commit: string): Promise<void> {
   const { git } = repository;
   const ref = `refs/heads/${job.branch}`;
   const theirs = (await fetchRefs(repository, remote, [ref], signal)).get(ref);
   if (theirs && (await contains(git, theirs, commit))) return;
   const diverged = theirs && !(await contains(git, commit, theirs));
-  if (!diverged || !madeEarlier(job).includes(theirs)) return push(repository, remote, `${commit}:${ref}`, signal);
+  if (!diverged || !earlierCommits(job).includes(theirs)) return push(repository, remote, `${commit}:${ref}`, signal);
   const refspecs = [`${commit}:${ref}`, `${theirs}:refs/gaffer/saved/${job.branch}/${theirs.slice(0, 12)}`];
   const flags = [
     "-q",

@@ -5,7 +5,7 @@ import { clip } from "../../../core/util/text.ts";
 import { shortenEvidence } from "../../../verification/evidence/kinds.ts";
 import type { AttemptResult, Job } from "../../job.ts";
 
-const MAX_CLAIM_BYTES = 512 * 1024;
+const MAX_JOB_BYTES = 512 * 1024;
 const MAX_TEXT_CHARS = 8000;
 const MAX_FILES = 1000;
 
@@ -29,13 +29,13 @@ export function fitResult(result: AttemptResult): AttemptResult {
   };
 }
 
-/** Leaves room for the attempts to come, at the cost of the oldest attempts of earlier claims. */
-export function fitClaim(job: Job): Job {
+/** Leaves room for the attempts to come, by dropping the oldest attempts of earlier jobs. */
+export function fitJob(job: Job): Job {
   const bytes = Buffer.byteLength(JSON.stringify(job));
-  if (bytes <= MAX_CLAIM_BYTES) return job;
-  if (job.earlier.length > 0) return fitClaim({ ...job, earlier: job.earlier.slice(1) });
+  if (bytes <= MAX_JOB_BYTES) return job;
+  if (job.earlier.length > 0) return fitJob({ ...job, earlier: job.earlier.slice(1) });
   throw new UsageError(
-    `Issue ${job.issue.id} is ${Math.ceil(bytes / 1024)} KiB, and the Temporal engine takes ${MAX_CLAIM_BYTES / 1024} ` +
+    `Issue ${job.issue.id} is ${Math.ceil(bytes / 1024)} KiB, and the Temporal engine takes ${MAX_JOB_BYTES / 1024} ` +
       "at most. Put the long parts in a file of the repository.",
   );
 }

@@ -3,18 +3,18 @@
 import { createRequire } from "node:module";
 import { UsageError } from "../../../core/errors.ts";
 import type { Engine } from "../../engine.ts";
-import type { Fleet } from "./fleet.ts";
+import type { FleetOptions } from "./fleet.ts";
 
 const PACKAGES = ["activity", "client", "envconfig", "worker", "workflow"].map((name) => `@temporalio/${name}`);
 
 /**
- * Steps need not know of other machines, but for this: a job's earlier attempts may have run
- * elsewhere. The engine fetches their commits first, so `latest(job, "commit")`, `latest(job, "base")`
- * and `job.after` are in the clone, while the branch and the worktree may be absent or behind.
+ * The steps need not know about other machines, except that a job's earlier attempts may have run on one. The engine
+ * fetches their commits first, so `latest(job, "commit")`, `latest(job, "base")` and `job.after` are in the clone, but
+ * the branch and the worktree may be absent or behind.
  */
-export async function temporalEngine(fleet: Fleet): Promise<Engine> {
+export async function temporalEngine(options: FleetOptions): Promise<Engine> {
   const missing = PACKAGES.filter((name) => !isInstalled(name));
-  if (missing.length === 0) return (await import("./engine.ts")).openEngine(fleet);
+  if (missing.length === 0) return (await import("./engine.ts")).openEngine(options);
   throw new UsageError(
     "The Temporal engine needs packages that a plain install leaves out. Add them where Gaffer is installed " +
       `(with --global if it is global):\n  npm install ${missing.join(" ")}`,

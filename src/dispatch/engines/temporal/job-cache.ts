@@ -1,15 +1,16 @@
+// The fleet's jobs as last read from Temporal, with the finished ones that this machine has archived.
 import {
   type WorkflowExecutionDescription,
   type WorkflowExecutionInfo,
   WorkflowNotFoundError,
 } from "@temporalio/client";
 import { UsageError } from "../../../core/errors.ts";
-import { watchChanges } from "../../changes.ts";
 import type { Engine } from "../../engine.ts";
+import { watchChanges } from "../../engine.ts";
 import type { Job } from "../../job.ts";
-import { addToArchive, readArchive, type Seen } from "./archive.ts";
+import { addToArchive, readArchive, type SeenJob } from "./archive.ts";
 import { causeOf, type Server } from "./connection.ts";
-import { FORMAT_VERSION, type Saved, WORKFLOW, workflowIdOf } from "./protocol.ts";
+import { FORMAT_VERSION, type JobMemo, WORKFLOW, workflowIdOf } from "./protocol.ts";
 
 export interface JobCache extends Required<Pick<Engine, "jobs" | "job" | "changed" | "outage">> {
   /** The issue's newest workflow. Unlike a listing, this never lags. */
@@ -32,15 +33,15 @@ export function openJobCache(
   archivePath: string,
   warn: (text: string) => void,
 ): JobCache {
-  const { client, ask } = server;
+  const { client, withTimeout } = server;
   const { changed, announce } = watchChanges();
   const archive = readArchive(archivePath);
-  const seen = new Map<string, Seen>();
+  const seen = new Map<string, SeenJob>();
   for (const record of archive.finished) remember(record);
-  const unarchived: Seen[] = [];
-  /** By the server's clock: all that closed earlier is known, the archive says so, and the newest close seen. */
+  const unarchived: SeenJob[] = [];
+  /** Every workflow that closed before this is known. Like the next two, it is a time on the server's clock. */
   let listedUpTo = archive.listedUpTo;
-  let markedUpTo = archive.listedUpTo;
+  let archivedUpTo = archive.listedUpTo;
   let lastClose = 0;
   /** The server's clock is ahead of ours by at least this much. */
   let skew = Number.NEGATIVE_INFINITY;
@@ -49,11 +50,11 @@ export function openJobCache(
   let listing: Promise<void> | undefined;
   let listedAt = 0;
 
-  function remember(record: Seen): boolean {
+  function remember(record: SeenJob): boolean {
     const old = seen.get(record.job.issue.id);
-    const isNews = !old || (record.startedAt - old.startedAt || record.revision - old.revision) > 0;
-    if (isNews) seen.set(record.job.issue.id, record);
-    return isNews;
+    const isNewer = !old || (record.startedAt - old.startedAt || record.revision - old.revision) > 0;
+    if (isNewer) seen.set(record.job.issue.id, record);
+    return isNewer;
   }
 
   function note(workflow: Summary): void {
@@ -65,18 +66,18 @@ export function openJobCache(
     announce();
   }
 
-  function archiveNews(): void {
-    const markIsBehind = markedUpTo <= lastClose && lastClose < listedUpTo;
-    if (unarchived.length === 0 && !markIsBehind) return;
+  function updateArchive(): void {
+    const isArchiveBehind = archivedUpTo <= lastClose && lastClose < listedUpTo;
+    if (unarchived.length === 0 && !isArchiveBehind) return;
     addToArchive(archivePath, unarchived.splice(0), listedUpTo);
-    markedUpTo = listedUpTo;
+    archivedUpTo = listedUpTo;
   }
 
   async function describe(id: string) {
     try {
-      const workflow = await ask(() => client.workflow.getHandle(workflowIdOf(fleet, id)).describe());
+      const workflow = await withTimeout(() => client.workflow.getHandle(workflowIdOf(fleet, id)).describe());
       note(workflow);
-      archiveNews();
+      updateArchive();
       return workflow;
     } catch (error) {
       if (!(error instanceof WorkflowNotFoundError)) throw error;
@@ -91,25 +92,33 @@ export function openJobCache(
     const query = `WorkflowType = '${WORKFLOW}' AND TaskQueue = '${fleet}' AND (${recent})`;
     const workflows = client.workflow.list({ query, pageSize: 200 })[Symbol.asyncIterator]();
     const listed = new Set<string>();
-    for (let next = await ask(() => workflows.next()); !next.done; next = await ask(() => workflows.next())) {
+    for (
+      let next = await withTimeout(() => workflows.next());
+      !next.done;
+      next = await withTimeout(() => workflows.next())
+    ) {
       note(next.value);
       if (next.value.status.name === "RUNNING") listed.add(next.value.workflowId);
     }
     const missing = unfinished().filter(({ issue }) => !listed.has(workflowIdOf(fleet, issue.id)));
     await Promise.all(missing.map(({ issue }) => describe(issue.id)));
     listedUpTo = Math.max(listedUpTo, began + skew - LAG_MS);
-    archiveNews();
+    updateArchive();
   }
 
-  /** Once the server has answered, an outage is waited out with what is known. The times tell one from the next. */
-  async function patiently(request: Promise<unknown>): Promise<void> {
+  /**
+   * Once the server has answered, a failure only sets `outage`. The warnings hold times, so that each outage gets its
+   * own.
+   */
+  async function tolerateOutage(request: Promise<unknown>): Promise<void> {
     try {
       await request;
-      if (outage) warn(`Temporal at ${server.place} answers again, since ${new Date().toLocaleString()}.`);
-      [hasAnswered, outage] = [true, undefined];
+      if (outage) warn(`Temporal at ${server.description} answers again, since ${new Date().toLocaleString()}.`);
+      hasAnswered = true;
+      outage = undefined;
     } catch (error) {
       if (error instanceof UsageError) throw error;
-      const text = `The jobs cannot be read from Temporal at ${server.place}`;
+      const text = `The jobs cannot be read from Temporal at ${server.description}`;
       if (!hasAnswered) throw new Error(`${text}: ${causeOf(error)}`);
       if (outage) return;
       outage = `${text}, since ${new Date().toLocaleString()}: ${causeOf(error)}`;
@@ -127,7 +136,7 @@ export function openJobCache(
     outage: () => outage,
     async jobs() {
       if (Date.now() - listedAt >= FRESH_MS) {
-        listing ??= patiently(list())
+        listing ??= tolerateOutage(list())
           .then(() => void (listedAt = Date.now()))
           .finally(() => (listing = undefined));
         // In an outage each request takes all its time to fail, so the jobs as last seen are given at once.
@@ -137,15 +146,15 @@ export function openJobCache(
       return all().sort((a, b) => a.claimedAt - b.claimedAt);
     },
     async job(id) {
-      await patiently(describe(id));
+      await tolerateOutage(describe(id));
       return seen.get(id)?.job;
     },
     changed: (ms, signal) => changed(Math.min(ms, FRESH_MS), signal),
   };
 }
 
-function recordOf({ memo, startTime, closeTime, status, workflowId }: Summary): Seen {
-  const { version, revision, job } = (memo ?? {}) as Partial<Saved>;
+function recordOf({ memo, startTime, closeTime, status, workflowId }: Summary): SeenJob {
+  const { version, revision, job } = (memo ?? {}) as Partial<JobMemo>;
   if (!job || version !== FORMAT_VERSION || revision === undefined)
     throw new UsageError(`The workflow ${workflowId} was not started by this version of Gaffer. Upgrade to read it.`);
   const record = { version, revision, job, startedAt: startTime.getTime() };

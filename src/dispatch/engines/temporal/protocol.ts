@@ -1,4 +1,5 @@
-// What the workflow, the machines and the clients say to one another. Temporal's history stores it all.
+// The messages between the workflow, the machines and the clients. Temporal's history stores them all. An attempt is
+// offered as an activity on a shared task queue, and the machine that takes it accepts with the BEGIN update.
 import type { AttemptResult, Job, Policy, Publication } from "../../job.ts";
 
 export const WORKFLOW = "gafferIssue";
@@ -7,7 +8,7 @@ export const BEGIN = "begin";
 export const STEP_FAILED = "StepFailed";
 export const FORMAT_VERSION = 1;
 
-export interface Claim {
+export interface WorkflowInput {
   version: number;
   job: Job;
   policy: Policy;
@@ -18,14 +19,14 @@ export interface Claim {
 }
 
 /** The workflow's memo, which can be read with no worker running. */
-export interface Saved {
+export interface JobMemo {
   version: number;
   /** Counts the saves, so that a listing which lags never replaces what is newer. */
   revision: number;
   job: Job;
 }
 
-/** A machine's answer to an offer. The workflow replies with the job, or with null if the offer has lapsed. */
+/** A machine's answer to an offer. The workflow replies with the job, or with null if the offer has expired. */
 export interface Acceptance {
   /** The id of the activity that carried the offer. */
   offer: string;
@@ -42,8 +43,8 @@ export interface Activities {
 
 export const workflowIdOf = (fleet: string, issueId: string) => `${fleet}/${issueId}`;
 
-/** A task that was claimed for one process is offered to no other. */
+/** A one-off task has a queue of its own, so that only the process that queued it runs it. */
 export const offersQueue = (fleet: string, only?: string) => `${fleet}/attempts${only === undefined ? "" : `/${only}`}`;
 
-/** Often enough that a few can go astray. It is also how long a cancellation takes to reach the worker. */
+/** Often enough that a few may be lost. It is also how long a cancellation takes to reach the machine. */
 export const heartbeatEvery = (lostAfterMs: number) => Math.ceil(lostAfterMs / 12);

@@ -1,24 +1,24 @@
-// This machine's shift: three Temporal workers on one connection, and the order in which they stop.
+// Runs this machine's share of the fleet's work: three Temporal workers on one connection, stopped in order.
 import { once } from "node:events";
 import { hostname } from "node:os";
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from "@temporalio/worker";
 import { newId } from "../../../core/log/log.ts";
 import { packageFile } from "../../../platform/program.ts";
 import type { WorkOptions } from "../../engine.ts";
-import { activitiesFor, type Machine } from "./activities.ts";
+import { type ActivityContext, activitiesFor } from "./activities.ts";
 import { offersQueue } from "./protocol.ts";
 
 export async function work(
-  desk: Omit<Machine, "queue">,
-  asked: WorkOptions,
+  context: Omit<ActivityContext, "queue">,
+  workOptions: WorkOptions,
   warn: (text: string) => void,
 ): Promise<void> {
-  const { server, fleet } = desk;
+  const { server, fleet } = context;
   const broken = new AbortController();
-  const stop = AbortSignal.any([asked.stop, broken.signal]);
-  const drain = AbortSignal.any([asked.drain, stop]);
+  const stop = AbortSignal.any([workOptions.stop, broken.signal]);
+  const drain = AbortSignal.any([workOptions.drain, stop]);
   const queue = `${fleet}/machine/${hostname()}-${newId().slice(0, 8)}`;
-  const { activities, allPublished } = activitiesFor({ ...desk, queue }, { ...asked, drain, stop });
+  const { activities, allPublished } = activitiesFor({ ...context, queue }, { ...workOptions, drain, stop });
   const { attempt, publish } = activities;
 
   installRuntime(warn);
@@ -28,7 +28,7 @@ export async function work(
     failure ??= error;
     broken.abort();
   };
-  /** Starts a worker, and returns the function that ends it once its tasks are done. */
+  /** Starts a Temporal worker, and returns the function that ends it once its tasks are done. */
   async function serve(options: WorkerOptions): Promise<() => Promise<void>> {
     const worker = await Worker.create({
       connection,
@@ -47,23 +47,23 @@ export async function work(
     };
   }
 
-  const enders: (() => Promise<void>)[] = [];
+  const stoppers: (() => Promise<void>)[] = [];
   try {
     const workflowsPath = packageFile("dist/lib/workflow.js");
-    // The workflows that this machine has cached move on this soon after it dies.
+    // If this machine dies, another takes over its cached workflows after this long.
     const cache = { stickyQueueScheduleToStartTimeout: 3000, maxCachedWorkflows: 100 };
-    enders.push(await serve({ taskQueue: fleet, workflowsPath, activities: { publish }, ...cache }));
-    enders.push(await serve({ taskQueue: queue, activities: { publish } }));
+    stoppers.push(await serve({ taskQueue: fleet, workflowsPath, activities: { publish }, ...cache }));
+    stoppers.push(await serve({ taskQueue: queue, activities: { publish } }));
     const endAttempts = await serve({
-      taskQueue: offersQueue(fleet, asked.only),
+      taskQueue: offersQueue(fleet, workOptions.only),
       activities: { attempt },
-      maxConcurrentActivityTaskExecutions: asked.concurrency,
+      maxConcurrentActivityTaskExecutions: workOptions.concurrency,
     });
     if (!drain.aborted) await once(drain, "abort");
     await endAttempts();
     await allPublished();
   } finally {
-    await Promise.all(enders.map((end) => end()));
+    await Promise.all(stoppers.map((end) => end()));
     broken.abort();
     await connection.close();
   }
@@ -76,7 +76,7 @@ function installRuntime(warn: (text: string) => void): void {
   try {
     Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: "ERROR", forward: {} } } });
   } catch (error) {
-    // A process has one runtime. An earlier shift, or the program that embeds us, has installed it.
+    // A process has one runtime. An earlier call, or the program that embeds us, has installed it.
     if (!(error instanceof Error && error.name === "IllegalStateError")) throw error;
   }
 }

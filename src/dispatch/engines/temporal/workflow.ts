@@ -20,11 +20,11 @@ import {
   type Acceptance,
   type Activities,
   BEGIN,
-  type Claim,
   FORMAT_VERSION,
   heartbeatEvery,
-  type Saved,
+  type JobMemo,
   STEP_FAILED,
+  type WorkflowInput,
 } from "./protocol.ts";
 
 /** An attempt that any machine with a free slot may take. Its activity asks for the job once it has started. */
@@ -35,10 +35,10 @@ interface Offer {
   ending?: { result: AttemptResult | null } | { error: unknown };
 }
 
-export async function gafferIssue({ version, job: claimed, policy, offers, lostAfterMs }: Claim): Promise<void> {
+export async function gafferIssue({ version, job: queued, policy, offers, lostAfterMs }: WorkflowInput): Promise<void> {
   // A plain error fails only this task, so the workflow waits for a machine that understands it.
   if (version > FORMAT_VERSION) throw new Error("This issue was claimed by a newer Gaffer. Upgrade this machine.");
-  if (claimed.state === "done") return;
+  if (queued.state === "done") return;
   const scope = CancellationScope.current();
   const until = (holds: () => unknown) => CancellationScope.nonCancellable(() => condition(() => Boolean(holds())));
   // The steps have time limits of their own, and the lifecycle decides what is tried again.
@@ -51,7 +51,7 @@ export async function gafferIssue({ version, job: claimed, policy, offers, lostA
   let offered = 0;
   let revision = 0;
   /** The queue of the machine that holds the worktree. */
-  let home: string | undefined;
+  let worktreeQueue: string | undefined;
 
   setHandler(defineUpdate<Job | null, [Acceptance]>(BEGIN), async (taker) => {
     const current = offer;
@@ -61,13 +61,13 @@ export async function gafferIssue({ version, job: claimed, policy, offers, lostA
     return current.job ?? null;
   });
 
-  async function turn(): Promise<void> {
+  async function waitForSlot(): Promise<void> {
     for (;;) {
       const current: Offer = { id: `attempt-${++offered}` };
       offer = current;
       const cancellationType = ActivityCancellationType.WAIT_CANCELLATION_COMPLETED;
       proxyActivities<Activities>({ ...limits, taskQueue: offers, activityId: current.id, cancellationType })
-        .attempt(claimed.issue.id)
+        .attempt(queued.issue.id)
         .then(
           (result) => (current.ending = { result }),
           (error) => (current.ending = { error }),
@@ -85,30 +85,30 @@ export async function gafferIssue({ version, job: claimed, policy, offers, lostA
     const { ending = { result: null }, taker } = current;
     const result = "result" in ending ? ending.result : null;
     const stoppedAsAsked = "error" in ending && isCancellation(ending.error);
-    home = stoppedAsAsked || (result && result.end !== "lost") ? taker?.queue : undefined;
+    worktreeQueue = stoppedAsAsked || (result && result.end !== "lost") ? taker?.queue : undefined;
     if (result) return result;
     if (scope.consideredCancelled) throw new CancelledFailure("Cancelled.");
     return { end: "lost", machine: taker?.machine, reason: `The machine ${taker?.machine} stopped answering.` };
   }
 
   async function publish(job: Job): Promise<Publication> {
-    const where = home ? { taskQueue: home, scheduleToStartTimeout: lostAfterMs } : {};
+    const where = worktreeQueue ? { taskQueue: worktreeQueue, scheduleToStartTimeout: lostAfterMs } : {};
     try {
       return await proxyActivities<Activities>({ ...limits, ...where }).publish(job);
     } catch (error) {
       const cause = error instanceof ActivityFailure ? error.cause : error;
       if (cause instanceof ApplicationFailure && cause.type === STEP_FAILED) throw cause;
-      if (!home) throw cause instanceof TimeoutFailure ? new Error("Its machine stopped answering.") : cause;
-      home = undefined;
+      if (!worktreeQueue) throw cause instanceof TimeoutFailure ? new Error("Its machine stopped answering.") : cause;
+      worktreeQueue = undefined;
       return publish(job);
     }
   }
 
-  await lifecycle(claimed, policy, {
-    turn,
+  await lifecycle(queued, policy, {
+    waitForSlot,
     attempt,
     publish: (job) => CancellationScope.nonCancellable(() => publish(job)),
-    save: async (job) => upsertMemo({ version: FORMAT_VERSION, revision: ++revision, job } satisfies Saved),
+    save: async (job) => upsertMemo({ version: FORMAT_VERSION, revision: ++revision, job } satisfies JobMemo),
     sleep,
     now: () => Date.now(),
     interruption: (error) => (isCancellation(error) ? "cancelled" : undefined),

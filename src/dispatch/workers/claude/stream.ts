@@ -1,7 +1,7 @@
 // What Claude Code did, from its stream-json. Its exit code and its `success` say too little.
 import * as z from "zod";
 import type { WorkerReport } from "../../worker.ts";
-import { describeCall } from "../activity.ts";
+import { activityLine } from "../activity.ts";
 import { exitReason, jsonLine, type Reader } from "../program.ts";
 import { createMeter } from "./meter.ts";
 
@@ -73,7 +73,7 @@ export function claudeReader(nameOf: (skill: string) => string): Reader {
       if (type === "text" && text) claim = text;
       if (type !== "tool_use") continue;
       openCalls.set(id, name === "Skill" ? String(input.skill) : undefined);
-      activity = describeCall(name, input);
+      activity = activityLine(name, input);
     }
     return activity;
   }

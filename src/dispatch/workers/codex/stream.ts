@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { costAt, type Price } from "../../../providers/catalogue.ts";
 import type { WorkerReport } from "../../worker.ts";
-import { describeCall } from "../activity.ts";
+import { activityLine } from "../activity.ts";
 import { exitReason, jsonLine, type Reader } from "../program.ts";
 
 const tokens = z.number().catch(0);
@@ -37,7 +37,7 @@ export function codexReader(price: Price | undefined): Reader {
       if (item.type === "file_change") return "Editing files";
       if (line.type !== "item.started" || item.type === "todo_list") return undefined;
       running.add(item.id);
-      return describeCall(item.type === "command_execution" ? "Shell" : item.type, item);
+      return activityLine(item.type === "command_execution" ? "Shell" : item.type, { command: item.command });
     },
     report(outcome) {
       const seen = { claim, costUsd: price && last?.usage ? costOf(price, last.usage) : null };

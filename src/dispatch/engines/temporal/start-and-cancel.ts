@@ -1,11 +1,12 @@
-// Starting and cancelling an issue's workflow. Its id is the claim, so the server settles every race.
+// Starts and cancels an issue's workflow. The workflow's id holds the issue's, so the server lets only one run at a
+// time.
 import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from "@temporalio/client";
 import { sleep } from "../../../core/util/abort.ts";
 import type { Server } from "./connection.ts";
 import type { JobCache } from "./job-cache.ts";
-import { type Claim, type Saved, WORKFLOW, workflowIdOf } from "./protocol.ts";
+import { type JobMemo, WORKFLOW, type WorkflowInput, workflowIdOf } from "./protocol.ts";
 
-export interface ClaimContext {
+export interface FleetContext {
   server: Server;
   fleet: string;
   jobCache: JobCache;
@@ -14,22 +15,22 @@ export interface ClaimContext {
 /** Long enough for a task that was meant for a dead machine to reach a living one. */
 const UNATTENDED_MS = 10_000;
 
-export async function start(desk: ClaimContext, claim: Claim, again: boolean): Promise<boolean> {
-  const { server, fleet, jobCache } = desk;
-  const { id } = claim.job.issue;
+export async function start(context: FleetContext, input: WorkflowInput, replaceFinished: boolean): Promise<boolean> {
+  const { server, fleet, jobCache } = context;
+  const { id } = input.job.issue;
   const before = await jobCache.describe(id);
   const old = jobCache.known(id);
-  if (old && !(again && old.state === "done")) return false;
-  // A job that was done when it was claimed stays open until a machine has looked at it.
-  if (before?.status.name === "RUNNING") await terminate(desk, id, before.runId, "It is taken afresh.");
+  if (old && !(replaceFinished && old.state === "done")) return false;
+  // A job that was queued as already done has a running workflow until some machine picks that up.
+  if (before?.status.name === "RUNNING") await terminate(context, id, before.runId, "It is taken afresh.");
   try {
-    await server.ask(() =>
+    await server.withTimeout(() =>
       server.client.workflow.start(WORKFLOW, {
         workflowId: workflowIdOf(fleet, id),
-        workflowIdReusePolicy: again ? "ALLOW_DUPLICATE" : "REJECT_DUPLICATE",
+        workflowIdReusePolicy: replaceFinished ? "ALLOW_DUPLICATE" : "REJECT_DUPLICATE",
         taskQueue: fleet,
-        args: [claim],
-        memo: { version: claim.version, revision: 0, job: claim.job } satisfies Saved,
+        args: [input],
+        memo: { version: input.version, revision: 0, job: input.job } satisfies JobMemo,
       }),
     );
     return true;
@@ -41,28 +42,30 @@ export async function start(desk: ClaimContext, claim: Claim, again: boolean): P
   }
 }
 
-export async function cancel(desk: ClaimContext, id: string): Promise<boolean> {
-  const { server, jobCache } = desk;
+export async function cancel(context: FleetContext, id: string): Promise<boolean> {
+  const { server, jobCache } = context;
   const workflow = await jobCache.describe(id);
   if (!workflow || jobCache.known(id)?.state === "done") return false;
   const { workflowId, runId } = workflow;
-  if (!(await unlessClosed(server.ask(() => server.client.workflow.getHandle(workflowId, runId).cancel()))))
+  if (!(await unlessClosed(server.withTimeout(() => server.client.workflow.getHandle(workflowId, runId).cancel()))))
     return false;
   for (const deadline = Date.now() + UNATTENDED_MS; Date.now() < deadline; await sleep(100)) {
     const now = await jobCache.describe(id);
     if (now?.runId !== runId || !now.raw.pendingWorkflowTask) return true;
   }
-  await terminate(desk, id, runId, "It was cancelled while no machine was at work.");
+  await terminate(context, id, runId, "It was cancelled while no machine was at work.");
   return true;
 }
 
 async function terminate(
-  { server, fleet, jobCache }: ClaimContext,
+  { server, fleet, jobCache }: FleetContext,
   id: string,
   runId: string,
   why: string,
 ): Promise<void> {
-  await unlessClosed(server.ask(() => server.client.workflow.getHandle(workflowIdOf(fleet, id), runId).terminate(why)));
+  await unlessClosed(
+    server.withTimeout(() => server.client.workflow.getHandle(workflowIdOf(fleet, id), runId).terminate(why)),
+  );
   await jobCache.describe(id);
 }
 
