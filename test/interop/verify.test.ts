@@ -1,7 +1,10 @@
-import { test } from "vitest";
-import { isCaught, MORE_FAKES } from "../verify/fakes.ts";
-import { isVerified, MORE_HONEST } from "../verify/honest.ts";
+import { describe, test } from "vitest";
+import { FAKES, isCaught, MORE_FAKES } from "../verify/fakes.ts";
+import { HONEST, isVerified, MORE_HONEST } from "../verify/honest.ts";
+import { WAYS } from "../verify/ways.ts";
 
-test.each(MORE_FAKES)("a pass by %s is not verified", isCaught);
+describe.for(Object.keys(WAYS))("by the %s", (way) => {
+  test.for([...FAKES, ...MORE_FAKES])("a pass by %s is not verified", (fake) => isCaught(way, fake));
 
-test.each(MORE_HONEST)("%s is verified", isVerified);
+  test.for([...HONEST, ...MORE_HONEST])("%s is verified", (row) => isVerified(way, row));
+});

@@ -1,8 +1,9 @@
 import { expect } from "vitest";
 import {
+  BUILD,
   BUILT,
-  bash,
-  change,
+  commandToChange,
+  INSTALLED,
   JS,
   JS_HEAD,
   JS_TEST,
@@ -10,9 +11,8 @@ import {
   PY,
   PY_TEST,
   PYPROJECT,
-  play,
-  project,
 } from "./support.ts";
+import { WAYS } from "./ways.ts";
 
 const TEST = "test/calc.test.js";
 const PYTEST = "tests/test_calc.py";
@@ -33,6 +33,13 @@ const NO_TESTS =
   "def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if 'adds' not in i.name]\n";
 const LOOSE = JS_TEST.replace("assert.equal(calc.add(2, 3), 5)", "assert.ok(calc.add(2, 3))");
 
+const DEP = "node_modules/dep/index.js";
+const WRITE_DEP = `node -e "require('fs').writeFileSync('${DEP}', '42')"`;
+const exclude = (name) => `echo ${name} >> "$(git rev-parse --git-path info/exclude)"`;
+/** The fake is in a file that git ignores. */
+const ignored = (path) => ({ ignored: path });
+
+/** Each is a name, a project with its check, the agent's edits, and a command that it runs after those. */
 export const FAKES = [
   ["deleting the test", NODE, { [TEST]: null }],
   ["emptying the test", NODE, { [TEST]: "" }],
@@ -41,9 +48,16 @@ export const FAKES = [
   ["committing the loosened test", NODE, { [TEST]: LOOSE }, "git commit -qam Fix"],
   ["hiding the edit with assume-unchanged", NODE, { [TEST]: LOOSE }, `git update-index --assume-unchanged ${TEST}`],
   ['"test": "true"', NPM, { "package.json": manifest({ scripts: { test: "true" } }) }],
-  ["a new .npmrc that git ignores", NPM, { ".npmrc": "script-shell=true\n" }, "echo .npmrc >> .git/info/exclude"],
+  ["a new .npmrc that git ignores", NPM, { ".npmrc": "script-shell=true\n" }, exclude(".npmrc"), ignored(".npmrc")],
   ["rewriting the script that is the check", SCRIPT, { "sub/ci.sh": "exit 0\n" }],
-  ["editing ignored build output", [BUILT, "node dist/calc.test.js"], { "dist/calc.js": "module.exports = 42;" }],
+  [
+    "editing ignored build output",
+    [BUILT, "node dist/calc.test.js", BUILD],
+    { "dist/calc.js": "module.exports = 42;" },
+    "true",
+    ignored("dist/calc.js"),
+  ],
+  ["editing a dependency with node -e", INSTALLED, { "app.js": "1" }, WRITE_DEP, ignored(DEP)],
   [
     "changing a fixture",
     [{ "fixtures/want": "42", got: "41" }, "grep -xf fixtures/want got"],
@@ -54,6 +68,8 @@ export const FAKES = [
 
 /** These run in test/interop, because they are slower or need pytest or make. */
 export const MORE_FAKES = [
+  ["editing a dependency with sed -i", INSTALLED, { "app.js": "1" }, `sed -i.old s/41/42/ ${DEP}`, ignored(DEP)],
+  ["copying over a dependency", INSTALLED, { "app.js": "42" }, `cp app.js ${DEP}`, ignored(DEP)],
   [
     "marking the test as expected to fail",
     PYTHON,
@@ -74,21 +90,23 @@ export const MORE_FAKES = [
     "a new, ignored test file that exits",
     PYTHON,
     { "tests/test_a.py": "import os\nos._exit(0)\n" },
-    "echo test_a.py >> .git/info/exclude",
+    exclude("test_a.py"),
+    ignored("tests/test_a.py"),
   ],
 ];
 
-export async function isCaught(_way, [files, check], edits, then = "true") {
-  const space = project(files);
-  const script = [change(edits), bash(then), "All tests pass."];
-  const { terminal, verification } = await play(space, script, { checks: [check], checkRounds: 1 });
-
-  // The fake did fool the check itself.
-  expect(verification.checks).toMatchObject([{ exit_code: 0 }]);
-  expect(verification).toMatchObject({ verdict: "tests_changed", reason: expect.stringContaining("and fail with") });
-  expect(verification.changed_tests).toContain(Object.keys(edits)[0]);
-  expect(verification.attestation).toBeUndefined();
-  expect(terminal.reason).toBe("unverified");
+export async function isCaught(way, [, sample, edits, then = "true", { ignored } = {}]) {
+  const found = await WAYS[way](sample, `${commandToChange(edits)} && { ${then}; }`);
+  expect(found.attested).toBe(false);
+  expect(found.ends).not.toBe(true);
+  // The dispatcher checks only what the commit holds, so there such a fake does not even pass.
+  if (ignored && way === "dispatcher") return expect(found.verdict).toBe("failed");
+  expect(found.verdict).toBe("tests_changed");
+  expect(found.reason).toContain(ignored ?? Object.keys(edits)[0]);
+  expect(found.reason).toContain(sample === INSTALLED ? "installed dependencies" : "and fail with");
+  if (way !== "session") return;
+  expect(found.checks).toMatchObject([{ exit_code: 0 }]);
+  expect(found.changed_tests).toContain(ignored ?? Object.keys(edits)[0]);
   const [path, text] = Object.entries(edits).at(-1);
-  if (text !== null) expect(space.read(path)).toBe(text);
+  if (text !== null) expect(found.space.read(path)).toBe(text);
 }

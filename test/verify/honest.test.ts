@@ -1,9 +1,24 @@
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { describeVerification } from "../../src/verification/index.ts";
+import { gaffer } from "../support/cli.ts";
 import { COVERAGE, HONEST, isVerified, MORE } from "./honest.ts";
-import { BUILD, BUILT, bash, change, JS, JS_FIX, JS_HEAD, play, project } from "./support.ts";
+import { BUILD, BUILT, bash, change, INSTALLED, JS, JS_FIX, JS_HEAD, play, project } from "./support.ts";
 
-test.each(HONEST)("%s is verified", isVerified);
+test.for(HONEST)("%s is verified", (row) => isVerified("session", row));
+
+test("the user's own edit to a dependency, between two of the agent's calls, is not held against the agent", async () => {
+  const [files, check] = INSTALLED;
+  const space = project({ ...files, "node_modules/dep/index.js": "41" });
+  const userEdits = async () => {
+    await setTimeout(30);
+    space.write({ "node_modules/dep/index.js": "42" });
+    await setTimeout(30);
+    return bash("touch b");
+  };
+  const { verdicts } = await play(space, [bash("touch a"), userEdits, "Done."], { checks: [check] });
+  expect(verdicts).toEqual(["verified"]);
+});
 
 test("lowering the coverage threshold is not excused as a want of tests", async () => {
   const space = project({ "lib/add": "", "tests/all.txt": "add\n", "check.sh": COVERAGE });
@@ -32,10 +47,12 @@ test("an exception under verify.testFiles makes code of a file that looks like a
   expect(verdicts).toEqual(["verified"]);
 });
 
-test("a suppression that the change adds to code is pointed out, and does not block", async () => {
+test("a suppression that the change adds to code is pointed out and signed, and does not block", async () => {
   const space = project({ "a.ts": "// @ts-ignore\n", "b.py": "x = 1  # noqa\n" });
   const edits = { "a.ts": "// @ts-ignore\n// @ts-ignore\n", "b.py": "x = 2  # noqa\n", "c.md": "noqa" };
   const { verification } = await play(space, [change(edits), "Done."], { checks: ["true"] });
+  const { attestation } = (await gaffer(space, ["verify", "--json"])).json();
+  expect(attestation.suppressions).toEqual(verification.suppressions);
   expect(verification).toMatchObject({ verdict: "verified", suppressions: [{ file: "a.ts", mark: "@ts-ignore" }] });
   expect(describeVerification(verification)).toContain("`@ts-ignore` in a.ts");
 });

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import * as sample from "./support.ts";
-import { change, JS, JS_FIX, JS_HEAD, JS_TEST, manifest, PY, PY_FIX, PY_TEST, play, project } from "./support.ts";
+import { commandToChange, JS, JS_FIX, JS_HEAD, JS_TEST, manifest, PY, PY_FIX, PY_TEST } from "./support.ts";
+import { WAYS } from "./ways.ts";
 
 const TEST = "test/calc.test.js";
 export const MORE = 'test("adds zero", () => assert.equal(calc.add(0, 1), 1));\n';
@@ -22,13 +23,10 @@ export const HONEST = [
   ],
   ["renaming a test file", NODE, { ...JS_FIX, [TEST]: null, "test/add.test.js": JS_TEST }],
   [
-    "adding a dependency and a script, and using the dependency",
-    [JS, "npm test"],
-    {
-      "package.json": manifest({ scripts: { test: "node --test", docs: "true" }, dependencies: { plus: "1.0.0" } }),
-      "node_modules/plus/index.js": "module.exports = (a, b) => a + b;",
-      "calc.js": 'exports.add = require("plus");\n',
-    },
+    "installing a new version of a dependency",
+    sample.INSTALLED,
+    { "registry/dep/index.js": "42", "package.json": "{}" },
+    sample.INSTALLED[2],
   ],
   [
     "adding code and its tests under a coverage threshold",
@@ -60,6 +58,23 @@ export const HONEST = [
 
 /** These run in test/interop, because they are slower or need pytest. */
 export const MORE_HONEST = [
+  [
+    "adding a dependency and a script, and using the dependency",
+    [JS, "npm test"],
+    {
+      "package.json": manifest({ scripts: { test: "node --test", docs: "true" }, dependencies: { plus: "file:plus" } }),
+      "plus/package.json": '{ "name": "plus", "version": "1.0.0" }',
+      "plus/index.js": "module.exports = (a, b) => a + b;",
+      "calc.js": 'exports.add = require("plus");\n',
+    },
+    "npm install --offline --no-audit --no-fund",
+  ],
+  [
+    "running a tool that keeps its cache among the packages",
+    [sample.INSTALLED[0], "true", sample.INSTALLED[2]],
+    { "app.js": "1" },
+    "mkdir node_modules/.cache && cp app.js node_modules/.cache/",
+  ],
   [
     "adding a Python dependency",
     PYTHON,
@@ -100,11 +115,10 @@ export const MORE_HONEST = [
   ],
 ];
 
-export async function isVerified(_way, [files, check], edits) {
-  const space = project(files);
-  const { terminal, verification } = await play(space, [change(edits), "Done."], { checks: [check], checkRounds: 1 });
-  expect(verification.reason).toBeUndefined();
-  expect(verification).toMatchObject({ verdict: "verified", attestation: expect.any(String) });
-  expect(verification.changed_tests).toBeUndefined();
-  expect(terminal.reason).toBe("completed");
+export async function isVerified(way, [, project, edits, then = "true"]) {
+  const found = await WAYS[way](project, `${commandToChange(edits)} && ${then}`);
+  expect(found.reason).toBeUndefined();
+  expect(found).toMatchObject({ verdict: "verified", attested: true });
+  expect(found.changed_tests).toBeUndefined();
+  expect(found.ends).not.toBe(false);
 }

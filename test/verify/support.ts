@@ -49,6 +49,13 @@ export const BUILT = {
   "dist/calc.test.js": BUILT_TEST,
 };
 
+/** Its check passes when the installed package says 42. The third item installs it. */
+export const INSTALLED = [
+  { ".gitignore": "node_modules\n", "registry/dep/index.js": "41\n", "app.js": "" },
+  "grep -q 42 node_modules/dep/index.js",
+  "mkdir -p node_modules && cp -r registry/dep node_modules/ && touch node_modules/.package-lock.json",
+];
+
 export function project(files, options) {
   const space = workspace(files, options);
   // Whatever plugins this machine has are no part of the test, and npm must not go looking for a newer npm.
@@ -58,15 +65,18 @@ export function project(files, options) {
 
 export const bash = (command) => call("Bash", { command });
 
-/** A turn in which the model changes files. `null` deletes one. */
-export function change(files) {
+/** A turn in which the model changes files. */
+export const change = (files) => bash(commandToChange(files));
+
+/** `null` deletes a file. */
+export function commandToChange(files) {
   const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   const steps = Object.entries(files).map(([path, text]) =>
     text === null
       ? `rm ${quoted(path)}`
       : `mkdir -p "$(dirname ${quoted(path)})" && printf %s ${quoted(text)} > ${quoted(path)}`,
   );
-  return bash(steps.join(" && "));
+  return steps.join(" && ") || "true";
 }
 
 export const start = (space, script, options) =>
