@@ -1,4 +1,5 @@
 // What the model and the user are told about a verdict.
+import { seconds } from "../core/util/format.ts";
 import { count, listOf } from "../core/util/text.ts";
 import type { CheckResult, Verification } from "../core/verification.ts";
 import type { Freshness } from "./attestation/freshness.ts";
@@ -53,7 +54,7 @@ export function summaryOf(check: CheckResult): string {
   const outcome = tests?.failed ? "failed" : "passed";
   const facts = [
     check.timed_out ? "timed out" : check.exit_code === 0 ? outcome : `failed with exit code ${check.exit_code}`,
-    check.reused ? "inputs unchanged" : `${(check.duration_ms / 1000).toFixed(1)} s`,
+    check.reused ? "inputs unchanged" : seconds(check.duration_ms),
     check.flaky && "flaky",
     check.failing_before && "failing before",
   ];

@@ -3,6 +3,7 @@ import { relative } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import type { Host } from "../../core/extension.ts";
 import type { Call } from "../../core/tools/call.ts";
+import { isDependency } from "../../platform/files/tool-folders.ts";
 import type { Change, TreeEdit, Trees } from "../../platform/git/trees/index.ts";
 import { type CheckPlan, logInstalledFiles } from "../../verification/index.ts";
 import type { GateOptions } from "./options.ts";
@@ -23,8 +24,6 @@ interface RunState {
    */
   startRecord: "none" | "logged" | "provisional" | "outdated";
 }
-
-const MENTIONS_PACKAGES = /[\s"'/](node_modules|\.?venv|vendor)["/]/;
 
 const newRun = (): RunState => ({ phase: "reading", startRecord: "none" });
 
@@ -137,7 +136,8 @@ export function createChangeTracker(host: Host, options: GateOptions) {
     /** Before a call edits an installed dependency, logs what it was. */
     async noteInstalled(call: Call) {
       const { subject } = call;
-      if (!MENTIONS_PACKAGES.test(JSON.stringify(subject ?? ""))) return;
+      const words = JSON.stringify(subject ?? "").split(/[\s"'>]/);
+      if (!words.some(isDependency)) return;
       await logInstalledFiles(host.log, call, (subject && "cwd" in subject && subject.cwd) || host.identity.cwd);
     },
     noteDelegation({ tool, input }: Call) {

@@ -2,16 +2,15 @@
 // They are found by file times: a file is the agent's if it was last written while one of the agent's calls ran. So the
 // program that wrote it does not matter, and what the user edits between the calls is not counted.
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Entry, Log } from "../../core/log/log.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { bytesAt, CLOCK_LAG_MS, statAt } from "../../platform/checkpoints/file-state.ts";
-import { isFolder } from "../../platform/files.ts";
+import { isDependency, isVirtualenv, toolFolder } from "../../platform/files/tool-folders.ts";
 import type { VerifyRequest } from "../request.ts";
 import { installedFileTouched } from "../topics.ts";
-import { isDependency } from "./installed.ts";
 import { pathsWrittenBy, ranAt, type WritingCall, writingCalls } from "./writing-calls.ts";
 
 /** Paths are relative to the top of the repository. */
@@ -27,12 +26,10 @@ const INSTALL_RECORD =
   /\/(\.package-lock\.json|\.modules\.yaml|\.yarn-integrity|\.yarn-state\.yml|[^/]+\.dist-info\/RECORD|pyvenv\.cfg|composer\/installed\.json|modules\.txt)$/;
 /** For package managers that leave no such record, and for a record that a later installation has replaced. */
 const INSTALL_COMMAND =
-  /\b(npm|pnpm|yarn|bun|bundle|composer|poetry|pip3?|uv) (ci|i|install|add|update|upgrade|rebuild|sync)\b|\b(patch-package|prisma generate)\b/;
+  /\b(npm|pnpm|yarn|bun|bundle|composer|poetry|pip3?|uv) (ci|i|install|add|update|upgrade|rebuild|sync)\b|\b(patch-package|prisma)\b/;
 /** Where programs keep caches and generated code among the packages. */
 const GENERATED = /^(__pycache__$|\.(?!(pnpm|bin)$))/;
 const LOG_FILE = /\.(log|out)$|\/(node_modules|\.?venv)\/[^/]+\.txt$/;
-/** What marks a folder as a virtual environment, or as the packages of Composer, Go or Bundler. */
-const PACKAGE_SIGNS = ["pyvenv.cfg", "composer/installed.json", "modules.txt", "bundle/ruby"];
 
 /** `ignored` is what git ignores; its folders end in a slash. */
 export async function ignoredEdits(request: VerifyRequest, ignored: readonly string[]): Promise<IgnoredEdits> {
@@ -47,9 +44,10 @@ export async function ignoredEdits(request: VerifyRequest, ignored: readonly str
 
   const written = new Set(named.filter(isDependency));
   const programs = calls.filter((call) => call.runsPrograms);
-  const folders = programs.length > 0 ? ignored.map((entry) => join(trees.root, entry)).filter(holdsPackages) : [];
-  for (const folder of folders) {
-    for (const path of await writtenByPrograms(folder, programs)) written.add(relative(trees.root, path));
+  const candidates = programs.length > 0 ? ignored.map((entry) => entry.replace(/\/$/, "")) : [];
+  for (const folder of candidates.filter((path) => holdsPackages(trees.root, path))) {
+    const paths = await writtenByPrograms(join(trees.root, folder), programs);
+    for (const path of paths) written.add(relative(trees.root, path));
   }
   const isEdit = (path: string) => !LOG_FILE.test(path) && !isUndone(path, transcript);
   return {
@@ -58,14 +56,15 @@ export async function ignoredEdits(request: VerifyRequest, ignored: readonly str
   };
 }
 
-function holdsPackages(path: string): boolean {
-  if (!isFolder(path)) return false;
-  return /\/(node_modules|vendor\/bundle)\/?$/.test(path) || PACKAGE_SIGNS.some((sign) => existsSync(join(path, sign)));
+/** Other folders of packages, such as `.tox`, are written whenever their tool runs. */
+function holdsPackages(root: string, path: string): boolean {
+  const isNamedSo = /(^|\/)(node_modules|vendor|vendor\/bundle)$/.test(path);
+  return isNamedSo ? toolFolder(root, path) === "packages" : isVirtualenv(join(root, path));
 }
 
 /** The files in a folder of packages that were written during one of the calls, unless that call was an installation. */
 async function writtenByPrograms(top: string, calls: readonly WritingCall[]): Promise<string[]> {
-  const written: { path: string; call: WritingCall }[] = [];
+  const written: { path: string; time: number; call: WritingCall }[] = [];
   const installTimes: number[] = [];
   const folders = [top];
   // The loop also visits the folders that are added on the way.
@@ -79,7 +78,7 @@ async function writtenByPrograms(top: string, calls: readonly WritingCall[]): Pr
       if (time === undefined) continue;
       if (INSTALL_RECORD.test(path)) installTimes.push(time);
       const call = calls.findLast((one) => ranAt(one, time));
-      if (call) written.push({ path, call });
+      if (call) written.push({ path, time, call });
     }
   }
   const createdIn = (call: WritingCall, folder: string) => ranAt(call, statAt(folder)?.createdAt);
@@ -89,11 +88,11 @@ async function writtenByPrograms(top: string, calls: readonly WritingCall[]): Pr
       installTimes.some((time) => ranAt(call, time)) ||
       createdIn(call, top),
   );
-  // A new folder that a later installation left in place is a package that the project declares.
+  // An installation replaces the record of an earlier one. A new folder that it left in place is the earlier one's.
   const isKept = (path: string, call: WritingCall) =>
     createdIn(call, dirname(path)) && installTimes.some((time) => time > call.to);
   return written
-    .filter(({ path, call }) => !installations.includes(call) && !isKept(path, call))
+    .filter(({ path, time, call }) => !installations.some((one) => ranAt(one, time)) && !isKept(path, call))
     .map(({ path }) => path);
 }
 

@@ -1,10 +1,10 @@
 // Which of the files that git ignores a scratch copy may have.
 import { join, posix } from "node:path";
 import { statAt } from "../../platform/checkpoints/file-state.ts";
+import { isDependency } from "../../platform/files/tool-folders.ts";
 import type { ResolvedRequest } from "../request.ts";
 import { isCode, isTestRole, type Role } from "../test-changes/roles.ts";
 import { ignoredEdits } from "./edits.ts";
-import { isDependency } from "./installed.ts";
 
 export interface IgnoredFiles {
   /** All of them. A folder is one entry, ending in a slash. */

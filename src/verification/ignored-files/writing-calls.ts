@@ -25,12 +25,14 @@ export async function writingCalls(entries: readonly Entry[], cwd: string): Prom
   const calls = new Map<string, WritingCall>();
   const inBackground = new Set<WritingCall>();
   const now = Date.now();
+  // Only our own log says which calls were approved, and when. In other transcripts, a call runs from when it was made.
+  const approvedIds = new Set(entries.flatMap((entry) => (entry.type === "intent" ? entry.callId : [])));
   for (const entry of entries) {
     const time = Date.parse(entry.timestamp);
     const from = time - CLOCK_LAG_MS;
     const to = time + 1;
-    // Our own log also says when a call was approved and began.
-    if (entry.type === "intent") Object.assign(calls.get(entry.callId) ?? {}, { from });
+    const approved = entry.type === "intent" && calls.get(entry.callId);
+    if (approved) approved.from = from;
     // A call in the background goes on after its result, so it is taken to last until the end of the run.
     if (entry.type === "terminal") {
       for (const call of inBackground) call.to = to;
@@ -40,6 +42,7 @@ export async function writingCalls(entries: readonly Entry[], cwd: string): Prom
       const ended = block.type === "tool_result" && calls.get(block.tool_use_id);
       if (ended && !inBackground.has(ended)) ended.to = to;
       if (block.type !== "tool_use" || READS_ONLY.test(block.name)) continue;
+      if (approvedIds.size > 0 && !approvedIds.has(block.id)) continue;
       const input = Object(block.input);
       const command = block.name === "Bash" && typeof input.command === "string" ? input.command : undefined;
       if (command !== undefined && (await loadShell()).isReadOnly(command)) continue;

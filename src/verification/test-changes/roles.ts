@@ -1,4 +1,5 @@
 // Which files are tests, and which define a check.
+import { GENERATED_FOLDERS } from "../../platform/files/tool-folders.ts";
 import { matcher } from "../../platform/globs.ts";
 
 /** A `case` holds tests; `support` is used by tests; a `definition` decides what a check runs. */
@@ -42,7 +43,6 @@ const DEFINITIONS = [
   "{run{,_,-}test{,s}.{sh,py,js,mjs},{test,tests,check}.sh,.env.test}",
   "**/.mvn/*.config",
 ];
-const CACHES = ["__pycache__", "node_modules", ".pytest_cache"];
 const HOLDS_TESTS = /\b(it|test|testWidgets)(\.\w+)*\s*\(|\bdef test|\bfunc Test|#\[(\w+::)?test\b|@Test\b/g;
 
 /** `testFiles` are the user's globs, of which one with `!` makes a file ordinary code. `runners` are the scripts that the checks start. */
@@ -50,14 +50,14 @@ export function roleFinder(
   testFiles: readonly string[],
   runners: readonly string[],
 ): (path: string) => Role | undefined {
-  const isCache = matcher(CACHES);
+  const isGenerated = matcher(GENERATED_FOLDERS);
   const isDefinition = matcher(DEFINITIONS);
   const isCase = matcher(CASES);
   const isSupport = matcher(SUPPORT);
   const isNamed = matcher(testFiles);
   const isExcepted = matcher(testFiles.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
   return (path) => {
-    if (isCache(path) || isExcepted(path)) return undefined;
+    if (isGenerated(path) || isExcepted(path)) return undefined;
     if (isDefinition(path)) return "definition";
     if (isCase(path)) return "case";
     if (isNamed(path) || runners.includes(path)) return "definition";
