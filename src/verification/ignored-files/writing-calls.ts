@@ -22,7 +22,8 @@ const EDITS_ONE_FILE = /^(Edit|MultiEdit|Write)$/;
 const loadShell = () => import("../../platform/shell/index.ts");
 
 export async function writingCalls(entries: readonly Entry[], cwd: string): Promise<WritingCall[]> {
-  const calls = new Map<string, WritingCall>();
+  const calls: WritingCall[] = [];
+  const byId = new Map<string, WritingCall>();
   const inBackground = new Set<WritingCall>();
   const now = Date.now();
   // Only our own log says which calls were approved, and when. In other transcripts, a call runs from when it was made.
@@ -31,7 +32,7 @@ export async function writingCalls(entries: readonly Entry[], cwd: string): Prom
     const time = Date.parse(entry.timestamp);
     const from = time - CLOCK_LAG_MS;
     const to = time + 1;
-    const approved = entry.type === "intent" && calls.get(entry.callId);
+    const approved = entry.type === "intent" && byId.get(entry.callId);
     if (approved) approved.from = from;
     // A call in the background goes on after its result, so it is taken to last until the end of the run.
     if (entry.type === "terminal") {
@@ -39,20 +40,24 @@ export async function writingCalls(entries: readonly Entry[], cwd: string): Prom
       inBackground.clear();
     }
     for (const block of entry.type === "assistant" || entry.type === "user" ? entry.message.content : []) {
-      const ended = block.type === "tool_result" && calls.get(block.tool_use_id);
+      const ended = block.type === "tool_result" && byId.get(block.tool_use_id);
       if (ended && !inBackground.has(ended)) ended.to = to;
-      if (block.type !== "tool_use" || READS_ONLY.test(block.name)) continue;
+      if (block.type !== "tool_use") continue;
+      // Some models use an id again.
+      byId.delete(block.id);
+      if (READS_ONLY.test(block.name)) continue;
       if (approvedIds.size > 0 && !approvedIds.has(block.id)) continue;
       const input = Object(block.input);
       const command = block.name === "Bash" && typeof input.command === "string" ? input.command : undefined;
       if (command !== undefined && (await loadShell()).isReadOnly(command)) continue;
       const paths = await pathsWrittenBy(block.name, input, cwd);
       const call = { from, to: now, paths, runsPrograms: !EDITS_ONE_FILE.test(block.name), command };
-      calls.set(block.id, call);
+      calls.push(call);
+      byId.set(block.id, call);
       if (input.run_in_background) inBackground.add(call);
     }
   }
-  return [...calls.values()];
+  return calls;
 }
 
 export async function pathsWrittenBy(name: string, input: Record<string, unknown>, cwd: string): Promise<string[]> {
