@@ -33,19 +33,30 @@ export const describeFailures = (checks: readonly CheckResult[]): string =>
 
 /** What sends the model back to work. */
 export function feedbackOn({ verdict, checks, reason }: Verification, wayOut = WAY_OUT): string {
-  if (verdict === "tests_changed") {
-    return (
-      `The harness also tried the original tests and check definitions. ${reason}\n` +
-      "Undo that change and fix the code, unless the task requires the change, as an API migration does. " +
-      `If it does, keep it and say why. ${wayOut}`
-    );
+  switch (verdict) {
+    case "failed":
+      return `${feedbackOnFailure(checks, reason)} ${wayOut}`;
+    case "tests_changed":
+      return (
+        `The harness also tried the original tests and check definitions. ${reason}\n` +
+        "Undo that change and fix the code, unless the task requires the change, as an API migration does. " +
+        `If it does, keep it and say why. ${wayOut}`
+      );
+    case "verified":
+    case "unchanged":
+    case "unchecked":
+    case "blocked":
+      return reason ?? VERDICTS[verdict].headline;
   }
+}
+
+function feedbackOnFailure(checks: readonly CheckResult[], reason?: string): string {
   const failures = checks.filter((check) => !passed(check));
-  if (failures.length === 0) return `${reason}\nStop whatever keeps writing them. ${wayOut}`;
+  if (failures.length === 0) return `${reason}\nStop whatever keeps writing them.`;
   const advice = wasFailingBefore(checks)
     ? "Fix what your task covers or your change broke. If the failure is unrelated, leave it and say so."
     : "The work is not done. Fix the cause; do not weaken the tests or the checks.";
-  return [...failures.map((check) => `${failureOf(check)}\n${check.output}`), `${advice} ${wayOut}`].join("\n\n");
+  return [...failures.map((check) => `${failureOf(check)}\n${check.output}`), advice].join("\n\n");
 }
 
 /** One check in a few words, such as `npm test (passed, 0.8 s, flaky)`. */
