@@ -55,7 +55,8 @@ async function warmUp() {
   ];
   const server = await startMockServer([{ calls }, "Done."]);
   const home = mkdtempSync(join(tmpdir(), "gaffer-build-"));
-  const args = ["--require", resolve("scripts/build/save-caches.cjs"), resolve("dist/bin/cli.cjs")];
+  const saveCaches = ["--require", resolve("scripts/build/save-caches.cjs")];
+  const args = [...saveCaches, resolve("dist/bin/cli.cjs")];
   const env = { PATH: process.env.PATH, HOME: home, ...server.env };
   try {
     // These files make the run use the libraries for JSON with comments and for YAML.
@@ -65,6 +66,8 @@ async function warmUp() {
     const running = promisify(execFile)(process.execPath, [...args, "-p", "Go", "--allowedTools", "Bash"], options);
     running.child.stdin.end();
     await running;
+    // With no parent to talk to, a worker's process only loads its code, and exits.
+    await promisify(execFile)(process.execPath, [...saveCaches, resolve("dist/bin/child.cjs")], options);
   } finally {
     await server.close();
     rmSync(home, { recursive: true, force: true });

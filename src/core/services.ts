@@ -35,7 +35,7 @@ export interface Services {
   /** Texts that must stay in the model's view, word for word, when the history is cut. */
   pinned(): string[];
   /** The allow rules that the session has gained: by `grant`, and by approvals that were to be remembered. */
-  granted?(): string[];
+  granted(): string[];
   /** Puts the task list in a file, if it is in none, and returns the file. */
   shareTasks?(): Promise<string>;
   /** Runs a brief in a blank child, and returns its last words. Throws if it did not complete. */
@@ -81,5 +81,6 @@ export function defaultServices(): Services {
     pinned: () => [],
     matchesRule: async () => true,
     grant: () => () => {},
+    granted: () => [],
   };
 }

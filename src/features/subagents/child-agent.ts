@@ -83,8 +83,10 @@ export function createChildAgent(
 
   async function promptChild(input: string | undefined, current: EvidenceRecorder): Promise<Terminal | undefined> {
     await suspending;
-    if (spec.isolated)
-      worktree ??= await (await import("./worktree.ts")).createChildWorktree(context, spec, shared.checkout);
+    if (spec.isolated && !worktree) {
+      const { createChildWorktree } = await import("./worktree.ts");
+      worktree = await createChildWorktree(context, spec, shared.checkout);
+    }
     await worktree?.catchUp();
     if (!interrupted) agent ??= await launch();
     if (interrupted || !agent) return undefined;
@@ -117,7 +119,8 @@ export function createChildAgent(
     if (applied?.refused) problem ??= "Its change was not applied, or not in full.";
     if (isLast) await worktree?.release(wasKilled);
     const claim = terminal?.text ?? "";
-    const spending = status.end(wasKilled ? "killed" : problem ? "failed" : "done", oneLine(problem ?? claim, 200));
+    const state = problem ? "failed" : "done";
+    const spending = status.end(wasKilled ? "killed" : state, oneLine(problem ?? claim, 200));
     if (evidence.denied.length > 0) warn(`refused: ${oneLine(evidence.denied.map((one) => one.call).join("; "), 300)}`);
     const turns = terminal?.turns ?? 0;
     const outcome = { status: status.read(), claim, problem, evidence, turns, calls: current.calls, ...spending };

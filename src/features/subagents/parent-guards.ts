@@ -67,7 +67,7 @@ export function createChildApprover({ host, services }: SubagentContext): (from:
     return (question, signal) =>
       mutex(async () => {
         const rules = (question.kind === "approval" && question.rules) || [];
-        const granted = services.granted?.() ?? [];
+        const granted = services.granted();
         if (rules.length > 0 && rules.every((rule) => granted.includes(rule))) return { allow: true };
         return host.ask({ ...question, from: question.from ? `${label} > ${question.from}` : label }, signal);
       }, signal);

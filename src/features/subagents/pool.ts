@@ -24,7 +24,6 @@ export function createPool(context: SubagentContext) {
     onDenied,
   };
   const children = new Map<string, ChildAgent>();
-  /** The agents of hooks. */
   const hookAgents = new Set<ChildAgent>();
   const earlier = earlierChildren(context);
   const taken = new Set(earlier.map(({ id }) => id));

@@ -73,7 +73,7 @@ function parentOf({ assembly, host }: ParentSession, { guards, spec, moved }: La
       return {
         mode: STRICTEST_FIRST.find((one) => one === mode() || one === spec.definition.permissionMode) ?? "plan",
         hooks: addedHookSources(host.log.entries).map((source) => movedSource(source, moved)),
-        granted: assembly.services.granted?.() ?? [],
+        granted: assembly.services.granted(),
       };
     },
   };

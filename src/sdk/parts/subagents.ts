@@ -17,8 +17,7 @@ export const childrenPart: Part = ({ services }) => [
 ];
 
 export const subagentsPart: Part = async (assembly) => {
-  const { options, agents, agentProblems, env, state, processes, services, models, sharedWithChildren, child } =
-    assembly;
+  const { options, agents, hostEnv, state, processes, services, models, sharedWithChildren, child } = assembly;
   const dependencies = {
     agents,
     services,
@@ -29,7 +28,7 @@ export const subagentsPart: Part = async (assembly) => {
     resolveModel: models.resolve,
     mayCopy: assembly.mayCopy,
     replaced: (options.tools ?? []).map(({ name }) => name),
-    logPathOf: (cwd: string, id: string) => (state.durable ? sessionLogPath(options.env ?? env, cwd, id) : undefined),
+    logPathOf: (cwd: string, id: string) => (state.durable ? sessionLogPath(hostEnv, cwd, id) : undefined),
   };
   const launchFor =
     (host: Host) =>
@@ -38,7 +37,7 @@ export const subagentsPart: Part = async (assembly) => {
       return startChild({ assembly, host }, launch);
     };
   const extensions: ExtensionFactory[] = [
-    definitionsExtension(agentProblems, options.initialPrompt),
+    definitionsExtension(assembly.agentProblems, options.initialPrompt),
     (host) => subagentsExtension(host, { ...dependencies, launch: launchFor(host) }),
   ];
   if (options.onlyTools) extensions.push(await toolsetOf(assembly, options.onlyTools));

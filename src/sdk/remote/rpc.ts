@@ -1,13 +1,13 @@
 // JSON-RPC between two Node processes. To vscode-jsonrpc this adds AbortSignals, and errors that keep their class.
+import type { ChildProcess } from "node:child_process";
+import { EventEmitter } from "node:events";
 import {
-  AbstractMessageReader,
   AbstractMessageWriter,
   type CancellationToken,
   CancellationTokenSource,
   createMessageConnection,
-  type DataCallback,
-  Disposable,
   ErrorCodes,
+  IPCMessageReader,
   type Message,
   ProgressType,
   ResponseError,
@@ -38,10 +38,7 @@ export interface Rpc {
 }
 
 /** `process`, or a child process with an IPC channel. */
-interface Endpoint {
-  send?(message: Message, onSent: () => void): unknown;
-  on(event: "message", listener: DataCallback): unknown;
-}
+type Endpoint = Pick<EventEmitter, "on"> & { send?(message: Message, onSent: () => void): unknown };
 
 /** Inputs and results travel inside an object, since JSON-RPC would turn a bare `undefined` into `null`. */
 type Params = { value: never; progressToken: number };
@@ -50,10 +47,12 @@ const PROGRESS = new ProgressType<unknown>();
 
 export function createRpc(endpoint: Endpoint, handlers: ReadonlyMap<string, Handler>): Rpc {
   let ended: Error | undefined;
-  const reader = new Reader(endpoint);
+  // Read through a relay: the endpoint's own `close` event would close the connection before `end` has given a cause.
+  const incoming = new EventEmitter();
+  endpoint.on("message", (message) => incoming.emit("message", message));
   // Sending fails only when the other process is gone, which the owner reports through `end`.
   const writer = new Writer((message) => ended || endpoint.send?.(message, () => {}));
-  const connection = createMessageConnection(reader, writer);
+  const connection = createMessageConnection(new IPCMessageReader(incoming as ChildProcess), writer);
   const serving = new Set<AbortController>();
   let nextToken = 0;
 
@@ -106,7 +105,7 @@ export function createRpc(endpoint: Endpoint, handlers: ReadonlyMap<string, Hand
       // The connection queues messages, and `dispose` drops the queue. A marker at its end shows when it is empty.
       await new Promise((resolve) => {
         connection.onNotification("drained", resolve);
-        reader.deliver({ jsonrpc: "2.0", method: "drained" } as Message);
+        incoming.emit("message", { jsonrpc: "2.0", method: "drained" });
       });
       connection.dispose();
       for (const controller of serving) controller.abort();
@@ -114,21 +113,7 @@ export function createRpc(endpoint: Endpoint, handlers: ReadonlyMap<string, Hand
   };
 }
 
-/** The library's IPC reader and writer would close the connection by themselves, with messages still queued. */
-class Reader extends AbstractMessageReader {
-  deliver: DataCallback = () => {};
-
-  constructor(endpoint: Endpoint) {
-    super();
-    endpoint.on("message", (message) => this.deliver(message));
-  }
-
-  listen(callback: DataCallback) {
-    this.deliver = callback;
-    return Disposable.create(() => {});
-  }
-}
-
+/** Unlike the library's IPC writer, it throws to the sender if a message is not JSON. */
 class Writer extends AbstractMessageWriter {
   readonly send: (message: Message) => void;
 
