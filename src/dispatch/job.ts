@@ -85,7 +85,7 @@ export interface AttemptResult {
   unconfined?: true;
   /** The signed attestation of a verified result, so that any machine can publish it. */
   envelope?: string;
-  /** How many claims to be done the worker's own gate refused, before the one that is judged here. */
+  /** How many claims to be done the worker's own gate refused, before the one that is checked here. */
   sentBack?: number;
   /** The memory notes that the workers have saved, by file name, so that any machine can go on with them. */
   notes?: Record<string, string>;

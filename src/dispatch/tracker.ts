@@ -24,7 +24,7 @@ export interface Tracker {
   /**
    * One issue as it is now. Undefined if it is closed, no longer marked, or was marked by someone
    * without write access. With `branch`, also maintainers' comments on it and on that branch's pull request.
-   * Throws `EditedIssueError` if someone without write access may have edited it since it was marked.
+   * A forge's tracker throws `EditedIssueError` if someone else may have edited it since it was marked.
    */
   get(id: string, branch?: string, previous?: PreviousJob): Promise<Issue | undefined>;
   /** Where results are published. Without it, the result is a local branch. */

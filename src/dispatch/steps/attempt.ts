@@ -29,6 +29,8 @@ const SILENCE_LIMIT_S = 900;
 const COST_LIMIT_USD = 20;
 
 export async function attempt(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<AttemptResult> {
+  // `workspace.context` gets the base's settings during the attempt, but these stay the same.
+  const { repository, redactor, home, onActivity, warn } = workspace.context;
   const current = job.attempts.at(-1) as Attempt;
   const folder = workspace.state.dir("workspace", current.key);
   const resultFile = join(folder, "result.json");
@@ -42,27 +44,22 @@ export async function attempt(workspace: IssueWorkspace, job: Job, signal: Abort
   let result: AttemptResult;
   try {
     if (!worktree) {
-      workspace.context.onActivity(job.issue.id, "preparing the worktree");
+      onActivity(job.issue.id, "preparing the worktree");
       worktree = await prepare(workspace, job, signal);
-      report = store(
-        reportFile,
-        workspace.context.redactor.redact(await work(workspace, job, worktree, folder, signal)),
-      );
+      report = store(reportFile, redactor.redact(await work(workspace, job, worktree, folder, signal)));
     } else {
       await useBaseSettings(workspace, worktree.fetched ?? worktree.base);
-      for (const path of Object.keys(worktree.installed))
-        workspace.context.redactor.learnFile(join(workspace.context.repository.root, path));
+      for (const path of Object.keys(worktree.installed)) redactor.learnFile(join(repository.root, path));
     }
     result = await conclude(workspace, job, worktree, report, signal);
   } catch (error) {
     // If saving fails too, the worktree remains marked as unsaved, so clean-up will not delete it.
-    if (worktree)
-      await saveUnfinished(workspace, job, worktree).catch((cause) => workspace.context.warn(messageOf(cause)));
+    if (worktree) await saveUnfinished(workspace, job, worktree).catch((cause) => warn(messageOf(cause)));
     signal.throwIfAborted();
     const hopeless = error instanceof NonRetryableError || error instanceof UsageError;
     result = { end: "error", reason: messageOf(error), ...(hopeless && { hopeless }) };
   }
-  const transcriptPath = transcriptPathOf(workspace.context.home, job.issue.id, current);
+  const transcriptPath = transcriptPathOf(home, job.issue.id, current);
   const { claim, sentBack, costUsd = transcriptPath ? null : undefined } = report ?? {};
   const where = worktree && {
     base: worktree.base,
@@ -81,12 +78,8 @@ export async function attempt(workspace: IssueWorkspace, job: Job, signal: Abort
     transcriptPath,
     machine: hostname(),
   };
-  const publishable = await withoutCommittedSecrets(
-    whole,
-    workspace.context.repository.git,
-    workspace.context.redactor,
-  );
-  return store(resultFile, redactResult(publishable, workspace.context.redactor));
+  const publishable = await withoutCommittedSecrets(whole, repository.git, redactor);
+  return store(resultFile, redactResult(publishable, redactor));
 }
 
 function work(

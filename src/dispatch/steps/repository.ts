@@ -78,7 +78,7 @@ export async function contains(git: Git, commit: string, ancestor: string): Prom
 
 /** Fetches those of the refs that the remote has, and returns their commits by name. It moves no local ref. */
 export async function fetchRefs(repository: DispatchRepository, remote: Remote, refs: string[], signal: AbortSignal) {
-  const { git, withLock } = repository;
+  const { git } = repository;
   const options = { env: remote.env, signal, timeoutMs: NETWORK_MS };
   const listing = await git.run(["ls-remote", "--", remote.url, ...refs], options);
   const tips = new Map<string, string>();
@@ -88,9 +88,20 @@ export async function fetchRefs(repository: DispatchRepository, remote: Remote, 
     tips.set(ref, commit);
     if (!(await commitOf(git, commit))) missing.push(ref);
   }
-  const fetch = ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
-  if (missing.length > 0) await withLock(() => git.run([...fetch, "--", remote.url, ...missing], options));
+  if (missing.length > 0) await fetchObjects(repository, remote, missing, signal);
   return tips;
+}
+
+/** `wanted` holds refs or commit ids. It moves no local ref. */
+export function fetchObjects(
+  { git, withLock }: DispatchRepository,
+  remote: Remote,
+  wanted: string[],
+  signal: AbortSignal,
+) {
+  const flags = ["-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
+  const options = { env: remote.env, signal, timeoutMs: NETWORK_MS };
+  return withLock(() => git.run(["fetch", ...flags, "--", remote.url, ...wanted], options));
 }
 
 export async function push(

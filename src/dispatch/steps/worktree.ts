@@ -1,4 +1,4 @@
-// An issue's worktree, and our record of it. The record lies outside, where no worker can write.
+// An issue's worktree, and our record of it. The record is kept outside, where no worker can write.
 
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { rm } from "node:fs/promises";

@@ -1,4 +1,4 @@
-// Finds what would make every attempt fail, before any issue is claimed.
+// Finds what would make every attempt fail, before any job is queued.
 
 import { bypassDisabledBy } from "../../config/managed/policy.ts";
 import { UsageError } from "../../core/errors.ts";

@@ -6,7 +6,15 @@ import type { Redactor } from "../../../platform/secrets/index.ts";
 import { secretsAdded } from "../../committed-secrets.ts";
 import type { Steps } from "../../engine.ts";
 import { type Attempt, type Board, isOneOff, type Job, latest, type Publication } from "../../job.ts";
-import { contains, type DispatchRepository, fetchRefs, push, pushNotes, type Remote } from "../../steps/repository.ts";
+import {
+  contains,
+  type DispatchRepository,
+  fetchObjects,
+  fetchRefs,
+  push,
+  pushNotes,
+  type Remote,
+} from "../../steps/repository.ts";
 
 interface GitSyncOptions {
   repository: DispatchRepository;
@@ -100,11 +108,8 @@ async function fetchCommits(
   { repository, remote, signal }: SyncContext,
   commits: (string | undefined)[],
 ): Promise<void> {
-  const { git, withLock } = repository;
-  const fetch = ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", remote.url];
   for (const commit of commits) {
-    if (!commit || (await commitOf(git, commit))) continue;
-    await withLock(() => git.run([...fetch, commit], { env: remote.env, signal, timeoutMs: NETWORK_MS }));
+    if (commit && !(await commitOf(repository.git, commit))) await fetchObjects(repository, remote, [commit], signal);
   }
 }
 
