@@ -1,9 +1,8 @@
 // What ordinary installs do besides filling the worktree.
-import { chmodSync, existsSync, readdirSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { boardOf } from "../dispatch/board.ts";
-import { writeFiles } from "../support/workspace.ts";
 
 test("an install may set up git hooks, and the repository stays as it was", async () => {
   const install = `git config core.hooksPath .githooks && git config --unset core.hooksPath &&
@@ -30,10 +29,9 @@ test("an install may set up git hooks, and the repository stays as it was", asyn
 test("a tool that has never run for this user can fill its cache, and nothing beside it", async () => {
   const script = `mkdir -p ~/go/pkg/mod ~/.cargo/registry/cache && ! mkdir ~/go/bin && ! mkdir ~/.cargo/bin && touch a`;
   const board = boardOf({ a: script });
-  const bin = join(board.root, "tools");
-  writeFiles(bin, { go: "", cargo: "" });
-  for (const name of readdirSync(bin)) chmodSync(join(bin, name), 0o755);
-  board.env.PATH = `${bin}${delimiter}${board.env.PATH}`;
+  board.write({ "go.mod": "", "Cargo.toml": "" });
+  board.commit();
   const { a } = await board.dispatch("--sandbox", "on", "--attempts", "1");
   expect(a).toMatchObject({ outcome: "verified" });
+  expect(existsSync(join(board.home, ".m2"))).toBe(false);
 });

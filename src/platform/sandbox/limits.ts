@@ -93,7 +93,7 @@ export async function zonesFor(
   // Making a file read-only must not bring it back from a hidden folder.
   const isHidden = ({ path }: Zone) => hidden.some((zone) => isInside(zone.path, path)) && !isChosen(path);
   const usual = layered([
-    ...zonesOf("write", [...chosen, ...temporaryFolders(env), ...packageCaches(env)]),
+    ...zonesOf("write", [...chosen, ...temporaryFolders(env), ...packageCaches(env, cwd)]),
     ...zonesOf("read", [...around, ...bundled.filter((path) => !isChosen(path))]),
     ...zonesOf("read", [...(await ownFiles(config, cwd, env)), ...git.configs]).filter((zone) => !isHidden(zone)),
     ...(repository ? repositoryZones(repository) : []),

@@ -2,7 +2,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Environment } from "../process/spawn.ts";
-import { isOnPath } from "../program.ts";
 import { userHome } from "../state.ts";
 
 export const list = (text: string) => text.trim().split(/\s+/);
@@ -14,17 +13,19 @@ const CACHES = list(`
 const CACHE_VARIABLES = list(`
   XDG_CACHE_HOME npm_config_cache NPM_CONFIG_CACHE YARN_CACHE_FOLDER GOMODCACHE GOCACHE PIP_CACHE_DIR UV_CACHE_DIR
   POETRY_CACHE_DIR PUB_CACHE`);
-/** A tool that is installed for the whole system has no folder in a home where it has never run. */
-const FOLDER_OF_PROGRAM = {
-  pnpm: ".local/share/pnpm",
-  yarn: ".yarn",
-  bun: ".bun/install",
-  cargo: ".cargo",
-  go: "go",
-  mvn: ".m2",
-  java: ".gradle",
-  dotnet: ".nuget",
-  dart: ".pub-cache",
+/** By a project's file, the folder of the tool that reads it. That is missing in a home where the tool has never run. */
+const TOOL_FOLDERS: Record<string, string> = {
+  "pnpm-lock.yaml": ".local/share/pnpm",
+  "yarn.lock": ".yarn",
+  "bun.lock": ".bun/install",
+  "Cargo.toml": ".cargo",
+  "go.mod": "go",
+  "pom.xml": ".m2",
+  "settings.gradle": ".gradle",
+  "settings.gradle.kts": ".gradle",
+  "build.gradle": ".gradle",
+  "global.json": ".nuget",
+  "pubspec.yaml": ".pub-cache",
 };
 
 export const absolute = (paths: (string | undefined)[]) =>
@@ -37,15 +38,15 @@ export function temporaryFolders(env: Environment): string[] {
 }
 
 /** Makes those that an installed tool would make on first use, which it cannot do in a read-only home. */
-export function packageCaches(env: Environment): string[] {
+export function packageCaches(env: Environment, project: string): string[] {
   const inCargo = below(env.CARGO_HOME, ["registry", "git"]);
   const inGo = below(env.GOPATH?.split(delimiter)[0], ["pkg"]);
   const named = CACHE_VARIABLES.map((name) => env[name]);
   const caches = absolute([...below(userHome(env), CACHES), ...inCargo, ...inGo, ...named]);
-  const ofInstalled = Object.entries(FOLDER_OF_PROGRAM)
-    .filter(([program]) => isOnPath(program, env))
+  const ofProject = Object.entries(TOOL_FOLDERS)
+    .filter(([file]) => existsSync(join(project, file)))
     .map(([, folder]) => join(userHome(env), folder));
-  const isNeeded = (cache: string) => existsSync(dirname(cache)) || ofInstalled.includes(dirname(cache));
+  const isNeeded = (cache: string) => existsSync(dirname(cache)) || ofProject.includes(dirname(cache));
   for (const cache of caches.filter((path) => !existsSync(path) && isNeeded(path))) {
     try {
       mkdirSync(cache, { recursive: true });
