@@ -1,9 +1,18 @@
 import { defineConfig } from "vitest/config";
 
+/** Long simulations and end-to-end tables. `npm run test:slow` runs them, so that `npm test` stays under five minutes. */
+export const SLOW_TESTS = [
+  "test/checkpoints/merge.test.ts",
+  "test/context/simulation.test.ts",
+  "test/dispatch/{base,crash,declared,earlier-work,mishaps,operating}.test.ts",
+  "test/providers/history.test.ts",
+  "test/*/{director,honest}.test.ts",
+];
+
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    exclude: ["test/interop/**", "test/fixtures/**"],
+    exclude: ["test/interop/**", "test/fixtures/**", ...SLOW_TESTS],
     setupFiles: ["test/support/setup.ts", "test/support/bare-path.ts"],
     testTimeout: 60_000,
     hookTimeout: 60_000,

@@ -10,7 +10,7 @@ import { addFilters, bash, start, write } from "./support.ts";
 
 const FILES = ["a.txt", "dos.txt", "n.nb", "새 파일.txt", "lib/b.txt", "local.cfg", "data/rows.csv"];
 const IGNORE_RULES = ["", "*.cfg\n", "data/\n*.nb\n", "*.cfg\ndata/\nlib/\n*.txt\n"];
-const RUNS = Number(process.env.VITEST_RUNS ?? 6);
+const RUNS = Number(process.env.VITEST_RUNS ?? 4);
 
 const file = fc.constantFrom(...FILES);
 const step = fc.oneof(

@@ -10,7 +10,7 @@ import type { Scope } from "./survey.ts";
 export { toChecks } from "./case.ts";
 export { type CheckChoice, readCheckChoice } from "./choice.ts";
 export { detectCheck } from "./detect.ts";
-export { isDependency } from "./installed.ts";
+
 export { trustedKeys } from "./keys.ts";
 export { checkEnded, checkStarted, claimJudged, ledgerOf, NOTES_REF } from "./ledger.ts";
 export { deservesAnotherRound, type Rounds } from "./rounds.ts";
