@@ -58,7 +58,7 @@ export async function rulesFor(
   // Making a file read-only must not bring it back from a hidden folder.
   const isHidden = ({ path }: AccessRule) => hidden.some((rule) => isInside(rule.path, path)) && !isChosen(path);
   const usual = byPrecedence([
-    ...rulesOf("write", [...chosen, ...temporaryFolders(env), ...packageCaches(env)]),
+    ...rulesOf("write", [...chosen, ...temporaryFolders(env), ...packageCaches(env, cwd)]),
     ...rulesOf("read", [...around, ...bundled.filter((path) => !isChosen(path))]),
     ...rulesOf("read", [...(await ownFiles(config, cwd, env)), ...git.configs]).filter((rule) => !isHidden(rule)),
     ...(repository ? repositoryRules(repository) : []),
