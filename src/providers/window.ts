@@ -13,18 +13,18 @@ interface Stated {
 
 const windowTopic = defineTopic<Stated>("context-window");
 
-export interface StatedWindows {
-  of(modelId: string): Stated | undefined;
-  add(stated: Stated): void;
-}
+export type StatedWindows = ReturnType<typeof statedWindows>;
 
 /** Kept in the log, so that a resumed session knows them too. */
-export function statedWindows(log: Log): StatedWindows {
+export function statedWindows(log: Log) {
   const all = fold(log, new Map<string, Stated>(), (windows, entry) => {
     const stated = windowTopic.read(entry);
     return stated ? windows.set(stated.model, stated) : windows;
   });
-  return { of: (modelId) => all().get(modelId), add: (stated) => void log.append(windowTopic.note(stated)) };
+  return {
+    of: (modelId: string) => all().get(modelId),
+    add: (stated: Stated) => void log.append(windowTopic.note(stated)),
+  };
 }
 
 /** The model with the window that its server has stated, or else the one that is `given`, or else its own. */

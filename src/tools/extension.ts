@@ -4,7 +4,6 @@ import type { LspConfig } from "./code/servers.ts";
 import { codeTools } from "./code/tools.ts";
 import type { ToolDependencies } from "./dependencies.ts";
 import { fileTools } from "./files/tools.ts";
-import { limitTools } from "./limit.ts";
 import { searchTools } from "./search/tools.ts";
 import { shellTools } from "./shell/tools.ts";
 
@@ -17,12 +16,30 @@ export interface BuiltinTools extends Omit<ToolDependencies, "host" | "mayShow">
 /** Each folder's `tools.ts` holds names and schemas only, and loads the rest on first use. */
 export function builtinTools({ isOffered, languages, ...rest }: BuiltinTools): ExtensionFactory {
   return (host) => {
-    const { hides, judge, mayShow } = limitTools(host, isOffered);
+    let askingForSearch = false;
+    /** Whether the rules would let Read show this file, even in a session that does not have Read. */
+    async function mayShow(file_path: string): Promise<boolean> {
+      // `host.judge` calls each `judge` seam synchronously, so no real call can run while the flag is set.
+      askingForSearch = true;
+      const pending = host.judge("Read", { file_path });
+      askingForSearch = false;
+      const { decision } = await pending;
+      return decision === "allow" || decision === "open";
+    }
+
     const dependencies: ToolDependencies = { ...rest, host, mayShow };
     const shell = shellTools(dependencies);
     const code = codeTools(dependencies, languages);
     const tools = [...fileTools(dependencies), ...searchTools(dependencies), ...shell.tools, ...code.tools];
-    const close = () => code.close().finally(shell.close);
-    return { name: "tools", tools: () => tools, hides, judge, close };
+    return {
+      name: "tools",
+      tools: () => tools,
+      hides: (tool) => !isOffered(tool),
+      judge({ name, tool }) {
+        if (askingForSearch || isOffered(tool)) return undefined;
+        return { decision: "deny", reason: `${name} is not among the tools of this session (--tools).` };
+      },
+      close: () => code.close().finally(shell.close),
+    };
   };
 }

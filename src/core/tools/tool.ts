@@ -83,7 +83,7 @@ export function effectOf<Input>(tool: Tool<Input>, input: Input): Effect {
 }
 
 /** The traits alone, for sending to another process. */
-export function traitsOf(tool: ToolTraits): ToolTraits {
+export function toolTraits(tool: ToolTraits): ToolTraits {
   const { delegates, neverWrites, opensFile, alwaysOffered, servesHarness, servesTeam } = tool;
   return { delegates, neverWrites, opensFile, alwaysOffered, servesHarness, servesTeam };
 }

@@ -24,19 +24,13 @@ const WORTH_COMPRESSING = 0.15;
 const FOLD_AT = 0.2;
 const MAX_BLOCKS = 8;
 
-export interface Archive {
-  system: string;
-  tool: Tool;
-  /** Pushes a reminder if the pressure has reached a new level. It is logged, so the prompt cache stays valid. */
-  nudge(): void;
-}
-
-export function createArchive(context: CompactionContext): Archive {
+export function createArchive(context: CompactionContext) {
   let withdraw: (() => boolean) | undefined;
   let given = { level: -1, rewrites: 0 };
   return {
     system: SYSTEM,
     tool: compressTool(context),
+    /** Pushes a reminder if the pressure has reached a new level. It is logged, so the prompt cache stays valid. */
     nudge() {
       const view = context.view();
       const { pressure, room } = context.meter.read(context.host.step());

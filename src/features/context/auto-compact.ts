@@ -14,13 +14,7 @@ const MAX_THRASHES = 3;
 const REFILLED_SHARE = 0.4;
 const SOON_IN_TURNS = 2;
 
-export interface AutoCompactor {
-  /** Makes the view fit `step`, and calls `send` until the server takes the request. */
-  send(step: Step, send: () => Promise<AssistantMessage>): Promise<AssistantMessage>;
-  runEnded(): void;
-}
-
-export function createAutoCompactor(context: CompactionContext, compacts: boolean): AutoCompactor {
+export function createAutoCompactor(context: CompactionContext, compacts: boolean) {
   const { host, meter } = context;
   /** After a hook's block or a failed summary, the next try waits until the request does not fit. */
   let waiting = false;
@@ -72,7 +66,8 @@ export function createAutoCompactor(context: CompactionContext, compacts: boolea
   }
 
   return {
-    async send(step, send) {
+    /** Makes the view fit `step`, and calls `send` until the server takes the request. */
+    async send(step: Step, send: () => Promise<AssistantMessage>) {
       await makeRoom(step);
       for (let retries = 0; ; retries++) {
         const { window } = meter.read(step);

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { Command, ExtensionFactory, Step } from "../../core/extension.ts";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
-import type { Archive } from "./archive.ts";
 import { createAutoCompactor } from "./auto-compact.ts";
 import { createMeter, outputAllowance } from "./meter.ts";
 import { formatTokens } from "./tokens.ts";
@@ -26,7 +25,7 @@ export async function contextExtension({
     const view = foldView(host.log);
     const own = typeof strategy === "object" ? strategy : undefined;
     const context: CompactionContext = { host, services, view, meter: createMeter(host, view), strategy: own };
-    const archive: Archive | undefined = createArchive?.(context);
+    const archive = createArchive?.(context);
     const compactor = createAutoCompactor(context, compacts);
     const recall = recallTool(context);
     const tools = archive ? [recall, archive.tool] : [recall];

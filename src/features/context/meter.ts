@@ -34,13 +34,9 @@ export interface ContextUsage {
   pressure: number;
 }
 
-export interface Meter {
-  read(step: Step): ContextUsage;
-  /** Guesses the window after an overflow error that states none. A stated window is applied to the Model itself. */
-  refused(step: Step): void;
-}
+export type Meter = ReturnType<typeof createMeter>;
 
-export function createMeter(host: Host, currentView: () => View): Meter {
+export function createMeter(host: Host, currentView: () => View) {
   const scales = new Map<string, number>();
   const guessedWindows = new Map<string, number>();
   const schemaTokens = new WeakMap<JsonSchema, number>();
@@ -88,6 +84,7 @@ export function createMeter(host: Host, currentView: () => View): Meter {
     return { window, limit: Math.floor(limit), fixed: Math.ceil(fixed), used: Math.ceil(used), scale, room, pressure };
   }
 
+  /** Guesses the window after an overflow error that states none. A stated window is applied to the Model itself. */
   function refused(step: Step): void {
     const { used, fixed } = read(step);
     if (used > Math.max(SMALLEST_GUESS, 2 * fixed)) guessedWindows.set(step.model.id, used);

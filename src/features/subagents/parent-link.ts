@@ -4,14 +4,14 @@ import type { Extension, Host } from "../../core/extension.ts";
 import type { Services } from "../../core/services.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { modeOf, modeTopic } from "../../core/tools/permission-mode.ts";
-import { traitsOf } from "../../core/tools/tool.ts";
+import { toolTraits } from "../../core/tools/tool.ts";
 import { mayWrite } from "../../platform/may-write.ts";
 import type { CallFacts, Parent } from "./parent.ts";
 
 export function parentLink({ log }: Host, parent: Parent, services: Services): Extension {
   let parentMode = modeOf(log)();
   let revoke = () => {};
-  const factsOf = (call: Call): CallFacts => ({ ...call, tool: traitsOf(call.tool) });
+  const factsOf = (call: Call): CallFacts => ({ ...call, tool: toolTraits(call.tool) });
 
   async function follow() {
     const { mode, hooks, granted } = await parent.currentPolicy();

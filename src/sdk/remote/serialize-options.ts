@@ -5,7 +5,7 @@ import type { Usage } from "../../core/model/message.ts";
 import type { Model, ModelRequest } from "../../core/model/model.ts";
 import { noUsage } from "../../core/model/spending.ts";
 import type { Approver, Question } from "../../core/run/question.ts";
-import { specOf, type Tool, traitsOf } from "../../core/tools/tool.ts";
+import { specOf, type Tool, toolTraits } from "../../core/tools/tool.ts";
 import { serializable } from "../../core/util/json.ts";
 import type { SessionOptions } from "../options.ts";
 import type { Handler, RequestContext } from "./rpc.ts";
@@ -44,7 +44,7 @@ export function serializeOptions(options: SessionOptions, handlers: Map<string, 
     const facts = { name, description, effect, concurrent, deferred, jsonSchema: specOf(tool).input_schema };
     return {
       ...expose("tool", toolHandler(tool)),
-      tool: { ...facts, ...traitsOf(tool), ...(Number.isFinite(maxChars) && { maxChars }) },
+      tool: { ...facts, ...toolTraits(tool), ...(Number.isFinite(maxChars) && { maxChars }) },
     };
   };
   const exposeFunctions = (value: unknown): unknown =>

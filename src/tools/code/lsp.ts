@@ -24,10 +24,7 @@ interface LspInput extends Target {
   query?: string;
 }
 
-export interface Lsp {
-  ask(input: LspInput, signal: AbortSignal): Promise<string>;
-  close(): Promise<void>;
-}
+export type Lsp = ReturnType<typeof openLsp>;
 
 /** Gets a server ready to be asked about some files of one language. */
 type OpenServer = (server: Server, wanted: string[]) => Promise<LspContext>;
@@ -36,7 +33,7 @@ const TIME_LIMIT_MS = 180_000;
 const MAX_CHECKED_FILES = 1000;
 const MAX_LINES = 200;
 
-export function openLsp(dependencies: ToolDependencies, config: LspConfig): Lsp {
+export function openLsp(dependencies: ToolDependencies, config: LspConfig) {
   const projects = new Map<string, Project>();
   const lock = createMutex();
 
@@ -64,7 +61,7 @@ export function openLsp(dependencies: ToolDependencies, config: LspConfig): Lsp 
 
   return {
     // One at a time, since a call may restart the server that another is using.
-    ask: (input, signal) => lock(() => answerInTime(input, signal)),
+    ask: (input: LspInput, signal: AbortSignal) => lock(() => answerInTime(input, signal)),
     close: async () => void (await Promise.all([...projects.values()].map((project) => project.stop()))),
   };
 }

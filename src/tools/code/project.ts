@@ -7,11 +7,7 @@ import type { ToolDependencies } from "../dependencies.ts";
 import { type Connection, connect, uriOf } from "./connection.ts";
 import type { Server } from "./servers.ts";
 
-export interface Project {
-  /** `files` is the whole workspace as it is now, and `wanted` what the next requests are about. */
-  sync(files: readonly string[], wanted: readonly string[], signal: AbortSignal): Promise<Connection>;
-  stop(): Promise<void>;
-}
+export type Project = ReturnType<typeof openProject>;
 
 export const MAX_SOURCE_BYTES = 4 * 2 ** 20;
 
@@ -25,7 +21,7 @@ const POLL_MS = 25;
 
 type Stamps = Map<string, string>;
 
-export function openProject(dependencies: ToolDependencies, server: Server): Project {
+export function openProject(dependencies: ToolDependencies, server: Server) {
   let connection: Connection | undefined;
   let known: Stamps = new Map();
   const opened: Stamps = new Map();
@@ -59,7 +55,8 @@ export function openProject(dependencies: ToolDependencies, server: Server): Pro
 
   return {
     stop,
-    async sync(files, wanted, signal) {
+    /** `files` is the whole workspace as it is now, and `wanted` what the next requests are about. */
+    async sync(files: readonly string[], wanted: readonly string[], signal: AbortSignal): Promise<Connection> {
       const now = stampsOf(files.filter((path) => languageOf(path) || PROJECT_FILE.test(basename(path))));
       let changes = changesBetween(known, now);
       // A server with its own file watcher sees new files and configuration at an unknown time, so restart it.

@@ -1,8 +1,9 @@
-// Finding the user's files.
+// Finding and saving the user's files.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { codeOf } from "../../core/errors.ts";
+import { codeOf, messageOf } from "../../core/errors.ts";
+import { replaceFile } from "../../platform/replace-file.ts";
 
 /** The largest file that is held in memory whole, and so the largest that can be changed. */
 export const MAX_FILE_BYTES = 16 * 2 ** 20;
@@ -36,4 +37,16 @@ export function targetOf(path: string): string {
   const next = resolve(folder, fs.readlinkSync(path));
   if (next === path) throw new Error(`${path} leads into a cycle of symbolic links.`);
   return targetOf(next);
+}
+
+/** Writes to a real path, unless it no longer holds `oldBytes`, which is undefined for a new file. */
+export function saveFile(target: string, oldBytes: Buffer | undefined, bytes: Buffer): void {
+  const now = statFile(target) && fs.readFileSync(target);
+  const isUnchanged = now && oldBytes ? now.equals(oldBytes) : now === oldBytes;
+  if (!isUnchanged) throw new Error(`${target} has changed just now. Read it again, then redo your change.`);
+  try {
+    replaceFile(target, bytes);
+  } catch (error) {
+    throw now ? error : new Error(`${target} could not be created: ${messageOf(error)}`);
+  }
 }

@@ -8,13 +8,6 @@ import { oneLine } from "../../core/util/text.ts";
 import type { Exit, Running } from "./command.ts";
 import type { Output } from "./output.ts";
 
-export interface Tasks {
-  /** Returns the new task's id. */
-  add(command: string, running: Running, output: Output): string;
-  output(id: string, waitMs: number, signal: AbortSignal): Promise<ToolOutput>;
-  stop(id: string): Promise<ToolOutput>;
-}
-
 interface Task {
   command: string;
   running: Running;
@@ -26,7 +19,7 @@ interface Task {
   withdraw?(): void;
 }
 
-export function createTasks(inbox: Inbox): Tasks {
+export function createTasks(inbox: Inbox) {
   const tasks = new Map<string, Task>();
   const find = (id: string) => {
     const task = tasks.get(id);
@@ -36,7 +29,8 @@ export function createTasks(inbox: Inbox): Tasks {
   };
 
   return {
-    add(command, running, output) {
+    /** Returns the new task's id. */
+    add(command: string, running: Running, output: Output): string {
       const id = `b${crypto.randomUUID().slice(0, 6)}`;
       const announce = (end: NonNullable<Task["end"]>) => {
         task.end = end;
@@ -53,7 +47,7 @@ export function createTasks(inbox: Inbox): Tasks {
       return id;
     },
 
-    async output(id, waitMs, signal) {
+    async output(id: string, waitMs: number, signal: AbortSignal): Promise<ToolOutput> {
       const task = find(id);
       await waitAtMost(task.ended, waitMs, signal);
       task.withdraw?.();
@@ -70,7 +64,7 @@ export function createTasks(inbox: Inbox): Tasks {
       };
     },
 
-    async stop(id) {
+    async stop(id: string): Promise<ToolOutput> {
       const task = find(id);
       await task.running.stop("asked");
       await task.ended;

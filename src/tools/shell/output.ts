@@ -6,12 +6,7 @@ import { createExcerpt, type Excerpt } from "../../platform/process/excerpt.ts";
 import type { Redactor } from "../../platform/secrets/index.ts";
 import type { State } from "../../platform/state.ts";
 
-export interface Output {
-  add(chunk: Uint8Array): void;
-  /** What has come since the last call. */
-  take(): string;
-  close(): void;
-}
+export type Output = ReturnType<typeof collectOutput>;
 
 /** Leaves room for the exit code and notes under the cap on a result. */
 const MAX_SHOWN_BYTES = 28_000;
@@ -20,7 +15,7 @@ const PROGRESS_BYTES = 4096;
 const PROGRESS_INTERVAL_MS = 100;
 
 /** Secrets are replaced before anything is cut, stored or shown. `show` gets the live output. */
-export function collectOutput(state: State, redactor: Redactor, show?: (text: string) => void): Output {
+export function collectOutput(state: State, redactor: Redactor, show?: (text: string) => void) {
   const spill = createSpill(state);
   const live = show && throttle(show);
   let excerpt = createExcerpt(MAX_SHOWN_BYTES);
@@ -31,6 +26,7 @@ export function collectOutput(state: State, redactor: Redactor, show?: (text: st
   });
   return {
     add: redacting.write,
+    /** What has come since the last call. */
     take() {
       redacting.flush();
       const text = excerpt.text(spill.hint());
@@ -46,7 +42,7 @@ export function collectOutput(state: State, redactor: Redactor, show?: (text: st
 }
 
 /** Passes output on a few times a second, and only the ends of a flood. */
-function throttle(show: (text: string) => void): Omit<Output, "take"> {
+function throttle(show: (text: string) => void) {
   let waiting: Excerpt | undefined;
   let timer: NodeJS.Timeout | undefined;
   const flush = () => {
@@ -55,7 +51,7 @@ function throttle(show: (text: string) => void): Omit<Output, "take"> {
     waiting = undefined;
   };
   return {
-    add(chunk) {
+    add(chunk: Uint8Array) {
       if (!waiting) timer = setTimeout(flush, PROGRESS_INTERVAL_MS);
       (waiting ??= createExcerpt(PROGRESS_BYTES)).add(chunk);
     },

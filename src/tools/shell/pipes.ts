@@ -6,23 +6,19 @@ import { join } from "node:path";
 import { execute } from "../../platform/process/execute.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 
-export interface Pipe {
+interface Pipe {
   /** The writing end, for a child. The caller closes it. */
   writer: number;
   /** Resolves at the end of the output, or shortly after this call if a child still holds the pipe. */
   drain(): Promise<void>;
 }
 
-export interface Pipes {
-  /** `onData` must copy what it keeps: the buffer is used again. */
-  open(onData: (chunk: Uint8Array) => void): Promise<Pipe>;
-  close(): void;
-}
+export type Pipes = ReturnType<typeof createPipes>;
 
 const TRAILING_MS = 150;
 
 /** Making a pipe means running `mkfifo`, so a pipe is reused once all its writers have closed it. */
-export function createPipes({ state, processes }: ToolDependencies): Pipes {
+export function createPipes({ state, processes }: ToolDependencies) {
   const home = state.dir("session", "shell");
   const buffer = Buffer.allocUnsafe(64 * 1024);
   const idle: string[] = [];
@@ -36,7 +32,8 @@ export function createPipes({ state, processes }: ToolDependencies): Pipes {
   };
 
   return {
-    async open(onData) {
+    /** `onData` must copy what it keeps: the buffer is used again. */
+    async open(onData: (chunk: Uint8Array) => void): Promise<Pipe> {
       const path = idle.pop() ?? (await make());
       const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
       const writer = openSync(path, constants.O_WRONLY);

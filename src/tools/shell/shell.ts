@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { ToolContext, ToolOutput } from "../../core/tools/tool.ts";
 import type { ToolDependencies } from "../dependencies.ts";
-import { createTasks, type Tasks } from "./background.ts";
+import { createTasks } from "./background.ts";
 import { type Exit, startCommand } from "./command.ts";
 import { collectOutput } from "./output.ts";
 import { createPipes } from "./pipes.ts";
@@ -9,15 +9,11 @@ import type { WorkingDirectory } from "./working-directory.ts";
 
 type BashInput = { command: string; timeout?: number; run_in_background?: boolean };
 
-export interface Shell {
-  run(input: BashInput, context: ToolContext): Promise<ToolOutput>;
-  tasks: Tasks;
-  close(): void;
-}
+export type Shell = ReturnType<typeof openShell>;
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 
-export function openShell(dependencies: ToolDependencies, folder: WorkingDirectory): Shell {
+export function openShell(dependencies: ToolDependencies, folder: WorkingDirectory) {
   const { redactor } = dependencies.processes;
   const pipes = createPipes(dependencies);
   const tasks = createTasks(dependencies.host.inbox);
@@ -55,7 +51,7 @@ export function openShell(dependencies: ToolDependencies, folder: WorkingDirecto
   return {
     tasks,
     close: pipes.close,
-    async run(input, context) {
+    async run(input: BashInput, context: ToolContext): Promise<ToolOutput> {
       const cwd = folder.current();
       // The command was written, and approved, for that folder: it must not run in another.
       if (!existsSync(cwd) && cwd !== dependencies.cwd) {

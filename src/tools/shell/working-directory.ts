@@ -3,17 +3,14 @@ import { defineTopic } from "../../core/log/topic.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 
 /** Where the next command starts. It is in the log, so it survives a resume. */
-export interface WorkingDirectory {
-  current(): string;
-  moveTo(path: string): Promise<void>;
-}
+export type WorkingDirectory = ReturnType<typeof trackWorkingDirectory>;
 
-export function trackWorkingDirectory({ host, cwd, services }: ToolDependencies): WorkingDirectory {
+export function trackWorkingDirectory({ host, cwd, services }: ToolDependencies) {
   const topic = defineTopic<{ path: string }>("shell_folder");
   const current = fold(host.log, cwd, (path, entry) => topic.read(entry)?.path ?? path);
   return {
     current,
-    async moveTo(path) {
+    async moveTo(path: string) {
       const old_cwd = current();
       host.log.append(topic.note({ path }));
       await services.fireHook("CwdChanged", { old_cwd, new_cwd: path });
