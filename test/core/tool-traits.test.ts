@@ -12,10 +12,10 @@ const tool = (name, traits) =>
 test.each([
   ["in this process", createSession],
   ["in its own process", openRemoteSession],
-])("an agent %s keeps an unlisted tool for its traits, whatever its name", async (_, opener) => {
+])("an agent %s keeps an unlisted tool only if it serves the harness", async (_, opener) => {
   const { cwd, env } = workspace({}, { git: false });
-  const model = scriptedModel([call("Kept", {}), call("Recall", {}), "Done."]);
-  const tools = [tool("Kept", { servesHarness: true }), tool("Recall")];
+  const model = scriptedModel([call("Kept", {}), call("Plain", {}), "Done."]);
+  const tools = [tool("Kept", { servesHarness: true }), tool("Plain")];
   const agent = await opener({ model, cwd, env, tools, onlyTools: ["Read"] });
   onTestFinished(() => agent.close());
 
