@@ -324,9 +324,13 @@ describe("a worktree", () => {
     expect([space.read("b.txt"), existsSync(`${space.root}/copy`)]).toEqual(["user\n", false]);
   });
 
-  it("in which nothing changed is not said to be applied", async () => {
-    const { run } = await open(workspace(), cast({ Go: [calls(isolated("JOB")), "Ok."], JOB: ["Changed it."] }));
+  it("in which nothing changed is not said to be applied, and the user is told of empty submodules", async () => {
+    const notices = [];
+    const onEvent = (event) => event.type === "notice" && notices.push(event.text);
+    const parts = cast({ Go: [calls(isolated("JOB")), "Ok."], JOB: ["Changed it."] });
+    const { run } = await open(workspace({ ".gitmodules": "" }), parts, { onEvent });
     expect((await run()).results[0].text).toContain("- Worktree: nothing to apply");
+    expect(notices).toContainEqual(expect.stringContaining("The submodules in"));
   });
 
   it("that cannot be made is an error, never a quiet return to the checkout", async () => {
