@@ -5,7 +5,7 @@ import { UsageError, userErrorMessage } from "../core/errors.ts";
 import { EFFORTS, type Effort } from "../core/model/model.ts";
 import { PERMISSION_MODES, type PermissionMode } from "../core/tools/permission-mode.ts";
 import { BUILTIN_SKILLS } from "../features/skills/index.ts";
-import { readStrictText } from "../platform/files.ts";
+import { readStrictText } from "../platform/files/files.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import { amount, collect, commaList, wholeNumber } from "./flag-values.ts";
 

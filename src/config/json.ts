@@ -2,7 +2,7 @@
 import type { Node, ParseError } from "jsonc-parser";
 import { UsageError, userErrorMessage } from "../core/errors.ts";
 import { isObject, type JsonObject } from "../core/util/json.ts";
-import { readStrictText } from "../platform/files.ts";
+import { readStrictText } from "../platform/files/files.ts";
 import type { Problem } from "./types.ts";
 
 /** A file of which nothing can be used. Its message never quotes the file, which may hold secrets. */

@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { newId } from "../core/log/log.ts";
-import { isFolder, isInside } from "../platform/files.ts";
+import { isFolder, isInside } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
-import { gafferHome } from "../platform/state.ts";
+import { gafferHome } from "../platform/state/state.ts";
 import { claudeHome, findProject, projectDirsOf, projectFolders, removedFrom } from "./locations.ts";
 import { applyManagedPolicy, refuseSideloading } from "./managed/layers.ts";
 import { allowsScope } from "./managed/policy.ts";

@@ -2,10 +2,10 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { hashOf } from "../core/util/hash.ts";
-import { isFolder, readText } from "../platform/files.ts";
+import { isFolder, readText } from "../platform/files/files.ts";
+import { realIfPresent } from "../platform/files/real-path.ts";
 import type { Environment } from "../platform/process/spawn.ts";
-import { realIfPresent } from "../platform/real-path.ts";
-import { gafferHome, userHome } from "../platform/state.ts";
+import { gafferHome, userHome } from "../platform/state/state.ts";
 import type { Config } from "./types.ts";
 
 export interface Project {

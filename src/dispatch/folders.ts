@@ -1,6 +1,6 @@
 // Where an issue's files are, below the dispatcher's home. They stay on the machine that did the work.
 import { join } from "node:path";
-import { readText, writeAtomically } from "../platform/files.ts";
+import { readText, writeAtomically } from "../platform/files/files.ts";
 import type { Attempt } from "./job.ts";
 import { safeName } from "./pick.ts";
 

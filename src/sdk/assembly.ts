@@ -1,7 +1,7 @@
 import type { Agent } from "../core/agent.ts";
 import type { Extension, ExtensionFactory, Identity } from "../core/extension.ts";
 import type { Services } from "../core/services.ts";
-import type { State } from "../platform/state.ts";
+import type { State } from "../platform/state/state.ts";
 import type { Models } from "./models.ts";
 import type { SessionOptions } from "./options.ts";
 import type { SessionProcesses } from "./processes.ts";

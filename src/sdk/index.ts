@@ -31,9 +31,9 @@ export type { CheckResult, Verdict, Verification } from "../core/verification.ts
 export type { HookFunction, HookInput, HookOutput } from "../features/hooks/types.ts";
 export type { ChildReport, Mail, WorkerStatus } from "../features/subagents/index.ts";
 export type { Task } from "../features/tasks/task.ts";
-export { readLogFile } from "../platform/log-file.ts";
 export { version } from "../platform/program.ts";
-export type { StoredSession } from "../platform/sessions.ts";
+export { readLogFile } from "../platform/state/log-file.ts";
+export type { StoredSession } from "../platform/state/sessions.ts";
 export { MissingKey } from "../providers/endpoints.ts";
 export { remarksOn, summaryOf, VERDICTS, type VerdictTone } from "../verification/index.ts";
 export { createSession } from "./create-session.ts";

@@ -1,5 +1,5 @@
 import type { Environment } from "../platform/process/spawn.ts";
-import { type StoredSession, storedSessions } from "../platform/sessions.ts";
+import { type StoredSession, storedSessions } from "../platform/state/sessions.ts";
 import { workspaceAt } from "./resolve-options.ts";
 
 export interface ListSessionsOptions {

@@ -13,9 +13,9 @@ import {
   type RuleKind,
   rulesFrom,
 } from "../features/permissions/rules/rules.ts";
-import { isFolder, isInside } from "../platform/files.ts";
-import { realPath } from "../platform/real-path.ts";
-import { expandHome, userHome } from "../platform/state.ts";
+import { isFolder, isInside } from "../platform/files/files.ts";
+import { realPath } from "../platform/files/real-path.ts";
+import { expandHome, userHome } from "../platform/state/state.ts";
 import type { ResolvedOptions } from "./resolve-options.ts";
 
 type RuleSources = Pick<ResolvedOptions, "options" | "config" | "cwd" | "env">;

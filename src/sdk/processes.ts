@@ -9,7 +9,7 @@ import type { Services } from "../core/services.ts";
 import { sandboxGuard } from "../features/sandbox/index.ts";
 import type { Environment, Processes } from "../platform/process/spawn.ts";
 import type { ExtraAccess, Sandbox } from "../platform/sandbox/index.ts";
-import { makePrivateDir, type State } from "../platform/state.ts";
+import { makePrivateDir, type State } from "../platform/state/state.ts";
 import { deniedByRules, workingFolders } from "./permission-rules.ts";
 import type { ResolvedOptions } from "./resolve-options.ts";
 

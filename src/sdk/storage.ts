@@ -5,11 +5,11 @@ import { dirname, join } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import { type LogStore, newId } from "../core/log/log.ts";
 import { clip } from "../core/util/text.ts";
-import { writeAtomically } from "../platform/files.ts";
-import { openLogFile, readLogFile } from "../platform/log-file.ts";
+import { writeAtomically } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
-import { findSession, sessionLogPath } from "../platform/sessions.ts";
-import { durableState, makePrivateDir, type State, temporaryState } from "../platform/state.ts";
+import { openLogFile, readLogFile } from "../platform/state/log-file.ts";
+import { findSession, sessionLogPath } from "../platform/state/sessions.ts";
+import { durableState, makePrivateDir, type State, temporaryState } from "../platform/state/state.ts";
 import type { SessionOptions } from "./options.ts";
 
 const MAX_SPILL_CHARS = 8_000_000;

@@ -1,7 +1,7 @@
 import type { Host } from "../core/extension.ts";
 import type { Services } from "../core/services.ts";
 import type { Environment, Processes } from "../platform/process/spawn.ts";
-import type { State } from "../platform/state.ts";
+import type { State } from "../platform/state/state.ts";
 
 /** What the built-in tools of one session work with. */
 export interface ToolDependencies {

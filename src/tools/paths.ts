@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { spellings } from "../core/util/text.ts";
-import { isInside } from "../platform/files.ts";
-import { expandHome } from "../platform/state.ts";
+import { isInside } from "../platform/files/files.ts";
+import { expandHome } from "../platform/state/state.ts";
 import type { ToolDependencies } from "./dependencies.ts";
 
 /** The absolute path that a model means, spelled as it is on disk. */

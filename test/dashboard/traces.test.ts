@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { gitIn } from "../../src/platform/git/git.ts";
-import { durableState } from "../../src/platform/state.ts";
+import { durableState } from "../../src/platform/state/state.ts";
 import { attachNote, attest } from "../../src/verification/attestation/store.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
 import { jobOf, judged, POLICY } from "./jobs.mjs";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { memoryStore } from "../../src/core/log/log.ts";
-import { openLogFile, parseLog } from "../../src/platform/log-file.ts";
+import { openLogFile, parseLog } from "../../src/platform/state/log-file.ts";
 import { mock } from "../support/mock.ts";
 import { call, open } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";

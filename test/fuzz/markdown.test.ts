@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parseFrontMatter } from "../../src/config/definitions/front-matter.ts";
 import { parseIssueFile } from "../../src/dispatch/trackers/issue-file.ts";
 import { readInstructionText } from "../../src/features/instructions/markdown.ts";
-import { readStrictText } from "../../src/platform/files.ts";
+import { readStrictText } from "../../src/platform/files/files.ts";
 import { workspace } from "../support/workspace.ts";
 
 const made = (pieces, maxLength) => fc.array(fc.constantFrom(...pieces), { maxLength }).map((parts) => parts.join(""));

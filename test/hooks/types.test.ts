@@ -6,7 +6,7 @@ import { loadConfig } from "../../src/config/load.ts";
 import { memoryStore } from "../../src/core/log/log.ts";
 import { openSession } from "../../src/core/session.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
-import { temporaryState } from "../../src/platform/state.ts";
+import { temporaryState } from "../../src/platform/state/state.ts";
 import { hooksPart } from "../../src/sdk/parts/hooks.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
 import { call, run, seen } from "../support/session.ts";

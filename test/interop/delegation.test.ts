@@ -3,7 +3,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import { textOf } from "../../src/core/model/message.ts";
-import { findSession } from "../../src/platform/sessions.ts";
+import { findSession } from "../../src/platform/state/sessions.ts";
 import { calls, cast, lastSeenBy, logAt, notesOf, requestsOf } from "../subagents/support.ts";
 import { gaffer, startGaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";

@@ -1,6 +1,6 @@
 // Director mode and teammates, through the built CLI in tmux.
 import { expect, test } from "vitest";
-import { storedSessions } from "../../src/platform/sessions.ts";
+import { storedSessions } from "../../src/platform/state/sessions.ts";
 import { logAt, notesOf } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { eventually, isRunning } from "../support/processes.ts";

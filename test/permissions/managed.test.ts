@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { modeOf } from "../../src/core/tools/permission-mode.ts";
-import { workspaceHome } from "../../src/platform/state.ts";
+import { workspaceHome } from "../../src/platform/state/state.ts";
 import { call, open } from "../support/session.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
 import { judgeIn } from "./support.ts";

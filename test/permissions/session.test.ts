@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { modeOf } from "../../src/core/tools/permission-mode.ts";
 import { defineTool } from "../../src/core/tools/tool.ts";
-import { workspaceHome } from "../../src/platform/state.ts";
+import { workspaceHome } from "../../src/platform/state/state.ts";
 import { permissionsPart } from "../../src/sdk/parts/permissions.ts";
 import { call, open, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";

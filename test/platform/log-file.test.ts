@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createLog } from "../../src/core/log/log.ts";
-import { openLogFile, parseLog, readLogFile } from "../../src/platform/log-file.ts";
+import { openLogFile, parseLog, readLogFile } from "../../src/platform/state/log-file.ts";
 import { workspace } from "../support/workspace.ts";
 
 const note = (data) => ({ type: "note", topic: "t", data });

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isInside } from "../../src/platform/files.ts";
+import { isInside } from "../../src/platform/files/files.ts";
 
 test("a path is inside a folder exactly when the way to it does not go up, however both are spelled", () => {
   const part = fc.constantFrom("a", "ab", "..a", "한", ".", "..", "");

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { expect, test, vi } from "vitest";
-import { replaceFile } from "../../src/platform/replace-file.ts";
+import { replaceFile } from "../../src/platform/files/replace-file.ts";
 import { workspace } from "../support/workspace.ts";
 
 /** Not UTF-8, and full of what a shell would act on. */

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isInside } from "../../src/platform/files.ts";
+import { isInside } from "../../src/platform/files/files.ts";
 import { installAdvice, remedyFor } from "../../src/platform/sandbox/backend/probe.ts";
 import { withoutGitCredentials } from "../../src/platform/sandbox/credentials/git-config.ts";
 import { registryFiles } from "../../src/platform/sandbox/credentials/registries.ts";

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { redactorFor } from "../../src/platform/secrets/index.ts";
-import { workspaceHome } from "../../src/platform/state.ts";
+import { workspaceHome } from "../../src/platform/state/state.ts";
 import { openUserState } from "../../src/sdk/workspace/user-state.ts";
 import { gaffer } from "../support/cli.ts";
 import { workspace } from "../support/workspace.ts";

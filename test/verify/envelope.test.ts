@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { crypto, dsse } from "@sigstore/core";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { durableState } from "../../src/platform/state.ts";
+import { durableState } from "../../src/platform/state/state.ts";
 import { seal, unseal } from "../../src/verification/attestation/envelope.ts";
 import { attest } from "../../src/verification/attestation/store.ts";
 import { workspace } from "../support/workspace.ts";

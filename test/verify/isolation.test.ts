@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { readLogFile } from "../../src/platform/log-file.ts";
-import { storedSessions } from "../../src/platform/sessions.ts";
+import { readLogFile } from "../../src/platform/state/log-file.ts";
+import { storedSessions } from "../../src/platform/state/sessions.ts";
 import { ledgerOf } from "../../src/verification/index.ts";
 import { gaffer } from "../support/cli.ts";
 import { call } from "../support/session.ts";

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { gitIn } from "../../src/platform/git/git.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
-import { durableState } from "../../src/platform/state.ts";
+import { durableState } from "../../src/platform/state/state.ts";
 import { attachNote, attest, noteOn } from "../../src/verification/attestation/store.ts";
 import { workspace } from "../support/workspace.ts";
 

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, uti
 import { expect, onTestFinished, test } from "vitest";
 import { openTrees } from "../../src/platform/git/trees/index.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
-import { durableState } from "../../src/platform/state.ts";
+import { durableState } from "../../src/platform/state/state.ts";
 import { workspace } from "../support/workspace.ts";
 
 async function treesOf({ env, cwd }) {

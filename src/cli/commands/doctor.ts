@@ -1,6 +1,6 @@
 import { relative } from "node:path";
-import { realIfPresent } from "../../platform/real-path.ts";
-import { userHome } from "../../platform/state.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
+import { userHome } from "../../platform/state/state.ts";
 import { diagnose } from "../../sdk/doctor/diagnose.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { readGuard } from "../../sdk/permission-rules.ts";

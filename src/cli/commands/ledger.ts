@@ -1,6 +1,6 @@
 import { oneLine } from "../../core/util/text.ts";
-import { readLogFile } from "../../platform/log-file.ts";
-import { findSession } from "../../platform/sessions.ts";
+import { readLogFile } from "../../platform/state/log-file.ts";
+import { findSession } from "../../platform/state/sessions.ts";
 import { workspaceAt } from "../../sdk/resolve-options.ts";
 import { ledgerOf, summaryOf } from "../../verification/index.ts";
 import { EXIT } from "../exit-code.ts";

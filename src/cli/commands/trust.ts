@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { loadConfig } from "../../config/load.ts";
 import { trustFolder } from "../../config/trust/trusted-folders.ts";
-import { isFolder } from "../../platform/files.ts";
-import { realIfPresent } from "../../platform/real-path.ts";
+import { isFolder } from "../../platform/files/files.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
 import { print, printJson, table } from "../output.ts";
 
 export async function trustCommand(given: string | undefined, flags: { json?: boolean; revoke?: boolean }) {

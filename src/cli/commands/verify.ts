@@ -1,8 +1,8 @@
 import { UsageError } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
+import { without } from "../../platform/files/globs.ts";
 import { commitOf } from "../../platform/git/git.ts";
-import { without } from "../../platform/globs.ts";
 import {
   attachNote,
   describeFreshness,

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { issueFolder, readStored, store } from "../../dispatch/folders.ts";
 import { type Project, withAbsolutePaths } from "../../dispatch/project.ts";
-import { makePrivateDir } from "../../platform/state.ts";
+import { makePrivateDir } from "../../platform/state/state.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { type DispatchFlags, dispatchOptions } from "./flags.ts";
 

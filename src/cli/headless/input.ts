@@ -2,7 +2,7 @@ import { fstatSync } from "node:fs";
 import * as z from "zod";
 import { UsageError, userErrorMessage } from "../../core/errors.ts";
 import type { Content } from "../../core/model/message.ts";
-import { decodeText } from "../../platform/files.ts";
+import { decodeText } from "../../platform/files/files.ts";
 import { warn } from "../output.ts";
 
 const MAX_INPUT_BYTES = 10 * 2 ** 20;

@@ -5,7 +5,7 @@ import { type Git, gitIn } from "../../platform/git/git.ts";
 import { openTrees, type Trees } from "../../platform/git/trees/index.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
-import { durableState, type State } from "../../platform/state.ts";
+import { durableState, type State } from "../../platform/state/state.ts";
 import { workspaceAt } from "../../sdk/resolve-options.ts";
 import { chooseChecks, DEFAULT_ROUNDS, detectCheck, type VerifyRequest } from "../../verification/index.ts";
 import { warn } from "../output.ts";

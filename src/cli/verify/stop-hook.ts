@@ -6,8 +6,8 @@ import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { hashOf } from "../../core/util/hash.ts";
-import { readText, writeAtomically } from "../../platform/files.ts";
-import { readLogFile } from "../../platform/log-file.ts";
+import { readText, writeAtomically } from "../../platform/files/files.ts";
+import { readLogFile } from "../../platform/state/log-file.ts";
 import {
   describeVerification,
   deservesAnotherRound,

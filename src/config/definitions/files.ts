@@ -2,8 +2,8 @@
 import { type Dirent, lstatSync, readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { userErrorMessage } from "../../core/errors.ts";
-import { isFolder, isInside, readStrictText } from "../../platform/files.ts";
-import { realIfPresent } from "../../platform/real-path.ts";
+import { isFolder, isInside, readStrictText } from "../../platform/files/files.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { DefinitionFolder, FolderContents } from "../types.ts";
 
 type FolderScan = DefinitionFolder & FolderContents;

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { codeOf } from "../../core/errors.ts";
 import { isObject } from "../../core/util/json.ts";
-import { writeAtomically } from "../../platform/files.ts";
+import { writeAtomically } from "../../platform/files/files.ts";
 import { readYaml, type YamlReader, type YamlResult } from "./yaml.ts";
 
 const MAX_CHARACTERS = 1_000_000;

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import type { HookSource } from "../../core/services.ts";
 import { isObject, type JsonObject } from "../../core/util/json.ts";
-import { isInside } from "../../platform/files.ts";
+import { isInside } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { gafferHome } from "../../platform/state.ts";
+import { gafferHome } from "../../platform/state/state.ts";
 import { objectOf, stringsOf, tryJson } from "../json.ts";
 import type { DefinitionFolder, Plugin, Problem } from "../types.ts";
 

@@ -2,10 +2,10 @@
 import { join, resolve } from "node:path";
 import { UsageError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/util/json.ts";
-import { isFolder, isInside } from "../../platform/files.ts";
+import { isFolder, isInside } from "../../platform/files/files.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { realIfPresent } from "../../platform/real-path.ts";
-import { expandHome } from "../../platform/state.ts";
+import { expandHome } from "../../platform/state/state.ts";
 import { objectOf, tryJson } from "../json.ts";
 import { claudeHome } from "../locations.ts";
 import type { Config, Problem } from "../types.ts";

@@ -2,7 +2,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import type { JsonObject } from "../../core/util/json.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { gafferHome } from "../../platform/state.ts";
+import { gafferHome } from "../../platform/state/state.ts";
 import { ConfigFileError, joinValues, parseJson, readJson } from "../json.ts";
 import { claudeHome, inMainCheckout, isInForce, type Project, projectFolders } from "../locations.ts";
 import { ASK_ADMINISTRATOR, findManagedFolder, managedSettingsFiles, remotePolicyProblems } from "../managed/files.ts";

@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { userErrorMessage } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/util/json.ts";
-import { readText } from "../../platform/files.ts";
+import { readText } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { userHome } from "../../platform/state.ts";
+import { userHome } from "../../platform/state/state.ts";
 import { objectOf } from "../json.ts";
 import type { Problem } from "../types.ts";
 

@@ -2,11 +2,11 @@
 import { dirname, join } from "node:path";
 import { UsageError } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/util/json.ts";
-import { isFolder, isInside, writeAtomically } from "../../platform/files.ts";
-import { withLock } from "../../platform/lock.ts";
+import { isFolder, isInside, writeAtomically } from "../../platform/files/files.ts";
+import { withLock } from "../../platform/files/lock.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { realIfPresent } from "../../platform/real-path.ts";
-import { gafferHome, makePrivateDir } from "../../platform/state.ts";
+import { gafferHome, makePrivateDir } from "../../platform/state/state.ts";
 import { ConfigFileError, objectOf, readJson } from "../json.ts";
 import { findProject, type Project } from "../locations.ts";
 import type { Problem } from "../types.ts";

@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
-import { without } from "../../platform/globs.ts";
+import { without } from "../../platform/files/globs.ts";
 import { isProven, record as recordVerdict } from "../../verification/index.ts";
 import { withoutCommittedSecrets } from "../committed-secrets.ts";
 import { readStored, store, transcriptPathFile, transcriptPathOf } from "../folders.ts";

@@ -2,7 +2,7 @@
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { listOf } from "../../core/util/text.ts";
-import { readText } from "../../platform/files.ts";
+import { readText } from "../../platform/files/files.ts";
 import { fields, gitIn, joined } from "../../platform/git/git.ts";
 import { type Change, openTrees, type Trees } from "../../platform/git/trees/index.ts";
 import { emptyFoldersIn, isWithin, leftOutFolder } from "./inventory.ts";

@@ -1,8 +1,8 @@
 // The artifact gate: what the dispatcher measures for itself, whatever the worker said.
 import { listOf } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
+import { matcher } from "../../platform/files/globs.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
-import { matcher } from "../../platform/globs.ts";
 import { chooseChecks, decide, feedbackOn, VERDICTS, wasFailingBefore } from "../../verification/index.ts";
 import { type AttemptResult, type Job, latest } from "../job.ts";
 import type { WorkerReport } from "../worker.ts";

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { sleep } from "../../core/util/abort.ts";
-import { tryLock } from "../../platform/lock.ts";
+import { tryLock } from "../../platform/files/lock.ts";
 import type { Engine, Steps } from "../engine.ts";
 import { readStored } from "../folders.ts";
 import type { Job } from "../job.ts";

@@ -1,8 +1,8 @@
 // Each ecosystem's own way to install what a project declares, for packages that no set-up installs.
 import { readdirSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { isFolder, readText } from "../../platform/files/files.ts";
 import { hasAny, isVirtualenv } from "../../platform/files/tool-folders.ts";
-import { isFolder, readText } from "../../platform/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { isOnPath } from "../../platform/program.ts";
 

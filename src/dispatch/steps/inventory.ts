@@ -4,9 +4,9 @@ import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { readText } from "../../platform/files/files.ts";
+import { realPath } from "../../platform/files/real-path.ts";
 import { hasAny, isCacheName, isVirtualenv, toolFolder } from "../../platform/files/tool-folders.ts";
-import { readText } from "../../platform/files.ts";
-import { realPath } from "../../platform/real-path.ts";
 import type { Inventory, Item } from "./worktree.ts";
 import { type IssueWorkspace, isAsStamped, type Worktree } from "./worktree.ts";
 

@@ -2,11 +2,11 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { claudeHome } from "../../config/locations.ts";
-import { isFile, isInside } from "../../platform/files.ts";
+import { isFile, isInside } from "../../platform/files/files.ts";
+import { realIfPresent, realPath } from "../../platform/files/real-path.ts";
 import { includedFiles } from "../../platform/git/worktree.ts";
-import { realIfPresent, realPath } from "../../platform/real-path.ts";
 import { ownFiles } from "../../platform/sandbox/policy/own-files.ts";
-import { gafferHome } from "../../platform/state.ts";
+import { gafferHome } from "../../platform/state/state.ts";
 import { settingsCopy } from "./base-settings.ts";
 import type { StepContext } from "./context.ts";
 import { isWithin } from "./inventory.ts";

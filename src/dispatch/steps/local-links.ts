@@ -1,9 +1,9 @@
 // Symbolic links that work in this worktree and in no other checkout of its commit.
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { isInside } from "../../platform/files.ts";
+import { isInside } from "../../platform/files/files.ts";
+import { realPath } from "../../platform/files/real-path.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
-import { realPath } from "../../platform/real-path.ts";
 import { temporaryFolders } from "../../platform/sandbox/policy/writable-folders.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 

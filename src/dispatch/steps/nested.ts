@@ -1,8 +1,8 @@
 // Repositories inside a worktree. git would run what their settings name, and a worker can write those.
 import { existsSync, lstatSync, mkdtempSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { realPath } from "../../platform/files/real-path.ts";
 import { fields } from "../../platform/git/git.ts";
-import { realPath } from "../../platform/real-path.ts";
 import { type IssueWorkspace, stampsOf, type Worktree } from "./worktree.ts";
 
 const CLONE_MS = 600_000;

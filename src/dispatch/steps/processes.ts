@@ -2,8 +2,8 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { sleep } from "../../core/util/abort.ts";
-import { isInside, readText } from "../../platform/files.ts";
-import { markIsAlive, processMark } from "../../platform/lock.ts";
+import { isInside, readText } from "../../platform/files/files.ts";
+import { markIsAlive, processMark } from "../../platform/files/lock.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { openSandbox } from "../../platform/sandbox/index.ts";
 import { deniedByRules } from "../../sdk/permission-rules.ts";

@@ -1,10 +1,10 @@
 // The paths that no worker may change.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { matcher } from "../../platform/files/globs.ts";
 import { FORGES } from "../../platform/forges.ts";
 import { joined } from "../../platform/git/git.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
-import { matcher } from "../../platform/globs.ts";
 import { contentOf } from "./content.ts";
 import type { StepContext } from "./context.ts";
 import { setAside, takeInventory } from "./inventory.ts";

@@ -1,5 +1,5 @@
 // The logins to package registries, which a set-up gets only while no worker's file is in the worktree.
-import { isFile } from "../../platform/files.ts";
+import { isFile } from "../../platform/files/files.ts";
 import { textOf } from "../../platform/sandbox/credentials/clean-copy.ts";
 import { registryFiles, registryVariables } from "../../platform/sandbox/credentials/registries.ts";
 import { withoutSecretVariables } from "../../platform/sandbox/credentials/variables.ts";

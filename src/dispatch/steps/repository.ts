@@ -2,11 +2,11 @@
 import { accessSync, constants, readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { isFolder } from "../../platform/files.ts";
+import { isFolder } from "../../platform/files/files.ts";
 import { commitOf, type Git, gitIn, OWN_IDENTITY } from "../../platform/git/git.ts";
 import { type MainCheckout, mainCheckout } from "../../platform/git/worktree.ts";
 import { createProcesses, type Environment, type Processes } from "../../platform/process/spawn.ts";
-import { gafferHome } from "../../platform/state.ts";
+import { gafferHome } from "../../platform/state/state.ts";
 import { NOTES_REF } from "../../verification/index.ts";
 
 /** Its `git` runs in the user's checkout, and only reads the files, the index and HEAD there. */

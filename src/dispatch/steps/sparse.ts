@@ -1,7 +1,7 @@
 // A worktree of a sparse checkout has the same files. Those outside the cone stay in the commit as the base has them.
 import { lstatSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isFile, isFolder } from "../../platform/files.ts";
+import { isFile, isFolder } from "../../platform/files/files.ts";
 import { fields, type Git, type GitOptions, joined } from "../../platform/git/git.ts";
 import type { StepContext } from "./context.ts";
 import {

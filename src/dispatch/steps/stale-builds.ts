@@ -2,8 +2,8 @@
 // in a file's place brings back its old time too, and the checks would then test code that the commit lacks.
 import { lstatSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { realPath } from "../../platform/files/real-path.ts";
 import { fields } from "../../platform/git/git.ts";
-import { realPath } from "../../platform/real-path.ts";
 import type { WorktreeContent } from "./content.ts";
 import { discard } from "./inventory.ts";
 import type { IssueWorkspace, Worktree } from "./worktree.ts";

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { isCacheFile, isVirtualenv, toolFolder, virtualenvParts } from "../../platform/files/tool-folders.ts";
 import { fields } from "../../platform/git/git.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
-import { userHome } from "../../platform/state.ts";
+import { userHome } from "../../platform/state/state.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 
 const excludesFile = (workspace: IssueWorkspace) => join(workspace.folder, "excludes");

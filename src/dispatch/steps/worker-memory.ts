@@ -2,10 +2,10 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { claudeHome } from "../../config/locations.ts";
-import { isFolder, writeAtomically } from "../../platform/files.ts";
+import { isFolder, writeAtomically } from "../../platform/files/files.ts";
+import { realPath } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { realPath } from "../../platform/real-path.ts";
-import { gafferHome, makePrivateDir } from "../../platform/state.ts";
+import { gafferHome, makePrivateDir } from "../../platform/state/state.ts";
 import type { Job } from "../job.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 

@@ -3,11 +3,11 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { writeAtomically } from "../../platform/files/files.ts";
 import type { ToolFolder } from "../../platform/files/tool-folders.ts";
-import { writeAtomically } from "../../platform/files.ts";
 import { type Git, gitIn } from "../../platform/git/git.ts";
 import { deleteWorktree } from "../../platform/git/worktree.ts";
-import { gafferHome, makePrivateDir, type State } from "../../platform/state.ts";
+import { gafferHome, makePrivateDir, type State } from "../../platform/state/state.ts";
 import { issueFolder, readStored, store } from "../folders.ts";
 import { safeName } from "../pick.ts";
 import type { StepContext } from "./context.ts";

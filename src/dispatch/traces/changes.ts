@@ -3,7 +3,7 @@
 import type { Git } from "../../platform/git/git.ts";
 import { openTrees } from "../../platform/git/trees/index.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
-import type { State } from "../../platform/state.ts";
+import type { State } from "../../platform/state/state.ts";
 import { freshness, isProven } from "../../verification/index.ts";
 import { type Job, latest } from "../job.ts";
 import type { Absent, Attestation, Changes, Patch } from "./types.ts";

@@ -1,5 +1,5 @@
 import { gitIn } from "../../platform/git/git.ts";
-import { durableState, gafferHome } from "../../platform/state.ts";
+import { durableState, gafferHome } from "../../platform/state/state.ts";
 import { trustedKeys } from "../../verification/index.ts";
 import type { DispatchClient } from "../client.ts";
 import { transcriptPathOf } from "../folders.ts";

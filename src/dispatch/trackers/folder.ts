@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, UsageError, userErrorMessage } from "../../core/errors.ts";
-import { readStrictText } from "../../platform/files.ts";
+import { readStrictText } from "../../platform/files/files.ts";
 import type { Issue } from "../job.ts";
 import type { Tracker } from "../tracker.ts";
 import { MAX_ISSUE_BYTES } from "./context.ts";

@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { oneLine, tail } from "../../core/util/text.ts";
-import { makePrivateDir } from "../../platform/state.ts";
+import { makePrivateDir } from "../../platform/state/state.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
 import { workerSandbox } from "./confinement.ts";
 import { exitReason, type Reader, runProgram } from "./program.ts";

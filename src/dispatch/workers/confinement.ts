@@ -2,8 +2,8 @@
 // Each has one of its own for its commands, which is given our limits.
 import { join } from "node:path";
 import type { Config } from "../../config/types.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
-import { realIfPresent } from "../../platform/real-path.ts";
 import { filterGuard } from "../../platform/sandbox/git-filters.ts";
 import { openSandbox, type Sandbox } from "../../platform/sandbox/index.ts";
 import type { AccessRule } from "../../platform/sandbox/policy/access-rules.ts";

@@ -7,8 +7,8 @@ import type { Config } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { PermissionMode } from "../../core/tools/permission-mode.ts";
 import { BUILTIN_SKILLS, findSkill, loadSkills, type Skill } from "../../features/skills/index.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { realIfPresent } from "../../platform/real-path.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { withoutForgeTokens } from "../trackers/tokens.ts";
 

@@ -1,6 +1,6 @@
 // Who changed a file. The file system does not say, so this goes by what the session had running at the time.
 import { CLOCK_LAG_MS } from "../../platform/checkpoints/file-state.ts";
-import { isInside } from "../../platform/files.ts";
+import { isInside } from "../../platform/files/files.ts";
 import type { Difference } from "./scanner.ts";
 import type { WriteScope } from "./write-scope.ts";
 

@@ -2,7 +2,7 @@
 import type { Command, Extension, Host } from "../../core/extension.ts";
 import type { Services } from "../../core/services.ts";
 import type { CheckpointOptions } from "../../platform/checkpoints/index.ts";
-import { mayWrite } from "../../platform/may-write.ts";
+import { mayWrite } from "../../platform/shell/may-write.ts";
 import type { Recorder } from "./recorder.ts";
 
 export function checkpoints(host: Host, services: Services, options: CheckpointOptions): Extension {

@@ -1,9 +1,9 @@
 // What /undo, /redo and /diff say about files.
 import { relative } from "node:path";
 import { count, listOf } from "../../core/util/text.ts";
-import { readableName } from "../../platform/checkpoints/file-names.ts";
 import { isFolderVersion } from "../../platform/checkpoints/file-state.ts";
 import type { FileChange, SkippedChange, SkipReason } from "../../platform/checkpoints/topics.ts";
+import { readableName } from "../../platform/files/file-names.ts";
 import type { Reverted } from "./revert.ts";
 
 const MAX_NAMED = 50;

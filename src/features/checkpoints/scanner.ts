@@ -10,7 +10,7 @@ import {
 import { type GitMove, type GitPosition, moveBetween, positionOf } from "../../platform/checkpoints/git-moves.ts";
 import type { Checkpoints, ReadOptions } from "../../platform/checkpoints/index.ts";
 import { inSlices } from "../../platform/checkpoints/listing.ts";
-import { isInside } from "../../platform/files.ts";
+import { isInside } from "../../platform/files/files.ts";
 
 export interface Difference {
   path: string;

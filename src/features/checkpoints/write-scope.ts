@@ -4,9 +4,9 @@ import picomatch from "picomatch";
 import type { Call } from "../../core/tools/call.ts";
 import { statAt } from "../../platform/checkpoints/file-state.ts";
 import { walk } from "../../platform/checkpoints/listing.ts";
+import { isInside } from "../../platform/files/files.ts";
+import { realPath } from "../../platform/files/real-path.ts";
 import { GENERATED_FOLDERS } from "../../platform/files/tool-folders.ts";
-import { isInside } from "../../platform/files.ts";
-import { realPath } from "../../platform/real-path.ts";
 import {
   type FileUse,
   filesOf,

@@ -2,7 +2,7 @@
 import { UsageError } from "../../core/errors.ts";
 import { count, oneLine } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
-import { without } from "../../platform/globs.ts";
+import { without } from "../../platform/files/globs.ts";
 import {
   commandsIn,
   convertedSince,

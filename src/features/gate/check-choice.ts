@@ -1,7 +1,7 @@
 // The user's standing choice, for one workspace, of when a detected check runs.
 import { join } from "node:path";
-import { readText, writeAtomically } from "../../platform/files.ts";
-import type { State } from "../../platform/state.ts";
+import { readText, writeAtomically } from "../../platform/files/files.ts";
+import type { State } from "../../platform/state/state.ts";
 
 /** `auto` runs it after each change without asking; `manual` only on /verify. */
 type CheckChoice = "auto" | "manual";

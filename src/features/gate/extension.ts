@@ -4,7 +4,7 @@ import type { Extension, Host } from "../../core/extension.ts";
 import type { Ending } from "../../core/run/ending.ts";
 import { defineTool } from "../../core/tools/tool.ts";
 import type { Verification } from "../../core/verification.ts";
-import { mayWrite } from "../../platform/may-write.ts";
+import { mayWrite } from "../../platform/shell/may-write.ts";
 import {
   addToLedger,
   type CheckPlan,

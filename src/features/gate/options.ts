@@ -1,7 +1,7 @@
 import type { CheckSetting } from "../../config/types.ts";
 import type { Services } from "../../core/services.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
-import type { State } from "../../platform/state.ts";
+import type { State } from "../../platform/state/state.ts";
 
 export interface GateOptions {
   /** Checks that the user named. `false` turns checking off; changes are still recorded. */

@@ -2,7 +2,7 @@
 import { messageOf } from "../../core/errors.ts";
 import type { Host } from "../../core/extension.ts";
 import type { Verification } from "../../core/verification.ts";
-import { without } from "../../platform/globs.ts";
+import { without } from "../../platform/files/globs.ts";
 import {
   type CheckPlan,
   checkEnded,

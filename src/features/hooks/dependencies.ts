@@ -3,7 +3,7 @@ import type { Host } from "../../core/extension.ts";
 import type { Model } from "../../core/model/model.ts";
 import type { Services } from "../../core/services.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
-import type { State } from "../../platform/state.ts";
+import type { State } from "../../platform/state/state.ts";
 import type { InProcessHooks } from "./types.ts";
 
 /** What the session's assembly gives the hooks. */

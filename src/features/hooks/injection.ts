@@ -4,7 +4,7 @@ import { keysInView } from "../../core/log/conversation.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { hashOf } from "../../core/util/hash.ts";
 import { head, oneLine } from "../../core/util/text.ts";
-import { writeAtomically } from "../../platform/files.ts";
+import { writeAtomically } from "../../platform/files/files.ts";
 import type { HookSession } from "./dependencies.ts";
 import { labelOf } from "./registry.ts";
 import type { FinishedHook } from "./run.ts";

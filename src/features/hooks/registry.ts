@@ -10,7 +10,7 @@ import type { HookSource } from "../../core/services.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { hashOf } from "../../core/util/hash.ts";
 import { oneLine } from "../../core/util/text.ts";
-import { isInside } from "../../platform/files.ts";
+import { isInside } from "../../platform/files/files.ts";
 import type { HookSession } from "./dependencies.ts";
 import { EVENT_RULES } from "./events.ts";
 import { compileMatcher, type HookEvent, type HookHandler, MATCHED_FIELD, readHooks } from "./schema.ts";

@@ -5,7 +5,7 @@ import { findProject, inMainCheckout } from "../../config/locations.ts";
 import { isObject } from "../../core/util/json.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { makePrivateDir } from "../../platform/state.ts";
+import { makePrivateDir } from "../../platform/state/state.ts";
 import type { HookSession } from "./dependencies.ts";
 import { EVENT_RULES } from "./events.ts";
 import type { HookReply } from "./output.ts";

@@ -5,10 +5,10 @@ import { openYamlCache, type YamlCache } from "../../config/definitions/yaml-cac
 import { findProject } from "../../config/locations.ts";
 import type { Config, Problem } from "../../config/types.ts";
 import { userErrorMessage } from "../../core/errors.ts";
-import { isFolder, isInside, readStrictText } from "../../platform/files.ts";
+import { isFolder, isInside, readStrictText } from "../../platform/files/files.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { realIfPresent } from "../../platform/real-path.ts";
-import { expandHome } from "../../platform/state.ts";
+import { expandHome } from "../../platform/state/state.ts";
 import { foldersDownTo, type InstructionLocation, locationsIn, managedLocations, userLocations } from "./locations.ts";
 import { readGlobs, readInstructionText } from "./markdown.ts";
 

@@ -4,10 +4,10 @@ import { dirname, join, relative } from "node:path";
 import { claudeHome, findProject, inMainCheckout, isInForce, type Project } from "../../config/locations.ts";
 import type { Config, Problem } from "../../config/types.ts";
 import { userErrorMessage } from "../../core/errors.ts";
-import { isFolder, isInside } from "../../platform/files.ts";
+import { isFolder, isInside } from "../../platform/files/files.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { realIfPresent } from "../../platform/real-path.ts";
-import { gafferHome, userHome } from "../../platform/state.ts";
+import { gafferHome, userHome } from "../../platform/state/state.ts";
 
 export interface InstructionLocation {
   path: string;

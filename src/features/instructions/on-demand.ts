@@ -1,7 +1,7 @@
 // Which instructions apply once a tool has opened a file: those of its folders, and the rules whose `paths` match it.
 import { dirname, relative, sep } from "node:path";
 import type { Project } from "../../config/locations.ts";
-import { isInside } from "../../platform/files.ts";
+import { isInside } from "../../platform/files/files.ts";
 import type { InstructionFile } from "./load.ts";
 import { foldersDownTo } from "./locations.ts";
 

@@ -2,9 +2,9 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { userErrorMessage } from "../../core/errors.ts";
-import { readStrictText, readText, writeAtomically } from "../../platform/files.ts";
-import { withLock } from "../../platform/lock.ts";
-import { makePrivateDir } from "../../platform/state.ts";
+import { readStrictText, readText, writeAtomically } from "../../platform/files/files.ts";
+import { withLock } from "../../platform/files/lock.ts";
+import { makePrivateDir } from "../../platform/state/state.ts";
 
 const MAX_FILE_BYTES = 256 * 1024;
 

@@ -1,9 +1,9 @@
 // The allow rules that the user chose to keep for a workspace.
 import { dirname } from "node:path";
 import { userErrorMessage } from "../../core/errors.ts";
-import { readText, writeAtomically } from "../../platform/files.ts";
-import { withLock } from "../../platform/lock.ts";
-import { makePrivateDir } from "../../platform/state.ts";
+import { readText, writeAtomically } from "../../platform/files/files.ts";
+import { withLock } from "../../platform/files/lock.ts";
+import { makePrivateDir } from "../../platform/state/state.ts";
 
 const VERSION = 1;
 

@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { INLINE_SHELL } from "../../config/trust/definitions.ts";
 import { pluginVariables } from "../../config/variables.ts";
 import { userErrorMessage } from "../../core/errors.ts";
-import { isFile } from "../../platform/files.ts";
+import { isFile } from "../../platform/files/files.ts";
 import { fill, type PlaceholderValues } from "./placeholders.ts";
 import type { Skill } from "./skill.ts";
 

@@ -5,7 +5,7 @@ import type { Event } from "../../core/event.ts";
 import { textOf } from "../../core/model/message.ts";
 import { type CallResult, wasDenied } from "../../core/tools/call.ts";
 import { oneLine } from "../../core/util/text.ts";
-import { isInside } from "../../platform/files.ts";
+import { isInside } from "../../platform/files/files.ts";
 import type { CallFacts } from "./parent.ts";
 import { type ChangedFile, callSummary, type Evidence } from "./report.ts";
 import { type SharedCheckout, writesOf } from "./shared-checkout.ts";

@@ -5,7 +5,7 @@ import type { Services } from "../../core/services.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { modeOf, modeTopic } from "../../core/tools/permission-mode.ts";
 import { toolTraits } from "../../core/tools/tool.ts";
-import { mayWrite } from "../../platform/may-write.ts";
+import { mayWrite } from "../../platform/shell/may-write.ts";
 import type { CallFacts, Parent } from "./parent.ts";
 
 export function parentLink({ log }: Host, parent: Parent, services: Services): Extension {

@@ -2,8 +2,8 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { createMutex } from "../../core/util/mutex.ts";
+import { realPath } from "../../platform/files/real-path.ts";
 import { openTrees, type Trees } from "../../platform/git/trees/index.ts";
-import { realPath } from "../../platform/real-path.ts";
 import { filesOf, isReadOnly, parseScript } from "../../platform/shell/index.ts";
 import type { CallFacts } from "./parent.ts";
 import type { SubagentContext } from "./types.ts";

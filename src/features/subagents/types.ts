@@ -8,7 +8,7 @@ import type { Model } from "../../core/model/model.ts";
 import type { Approver } from "../../core/run/question.ts";
 import type { Services } from "../../core/services.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
-import type { State } from "../../platform/state.ts";
+import type { State } from "../../platform/state/state.ts";
 import type { AgentDefinition } from "./load-agents.ts";
 import type { Mail } from "./mailbox.ts";
 import type { Guards } from "./parent.ts";

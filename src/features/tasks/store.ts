@@ -4,9 +4,9 @@ import { dirname } from "node:path";
 import * as z from "zod";
 import { fold, type Log } from "../../core/log/log.ts";
 import { defineTopic } from "../../core/log/topic.ts";
-import { readText, writeAtomically } from "../../platform/files.ts";
-import { withLock } from "../../platform/lock.ts";
-import { makePrivateDir } from "../../platform/state.ts";
+import { readText, writeAtomically } from "../../platform/files/files.ts";
+import { withLock } from "../../platform/files/lock.ts";
+import { makePrivateDir } from "../../platform/state/state.ts";
 import { STATUSES, type Task } from "./task.ts";
 
 const VERSION = 1;

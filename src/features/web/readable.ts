@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { decodeText } from "../../platform/files.ts";
+import { decodeText } from "../../platform/files/files.ts";
 import type { Download } from "./download.ts";
 
 const SNIFF_BYTES = 4_096;

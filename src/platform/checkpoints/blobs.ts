@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newId } from "../../core/log/log.ts";
-import type { State } from "../state.ts";
-import { makeTemporaryFolder } from "../temporary-folder.ts";
+import type { State } from "../state/state.ts";
+import { makeTemporaryFolder } from "../state/temporary-folder.ts";
 
 /** Beyond this, a file is not copied ahead of a command that might change it. */
 const MAX_HELD_BYTES = 512 * 2 ** 20;

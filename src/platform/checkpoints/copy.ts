@@ -1,10 +1,10 @@
 // A second folder with the files of a checkout, such as a child's worktree, whose changes are merged back.
 import { basename, relative } from "node:path";
+import { readableName } from "../files/file-names.ts";
+import { isInside } from "../files/files.ts";
+import { realPath } from "../files/real-path.ts";
 import { GENERATED_FOLDERS, toolFolder } from "../files/tool-folders.ts";
-import { isInside } from "../files.ts";
 import { namesFrom } from "../git/output.ts";
-import { realPath } from "../real-path.ts";
-import { readableName } from "./file-names.ts";
 import { bytesAt, type FileState, hasChanged, isFolderVersion, sameStat, sameVersion, statAt } from "./file-state.ts";
 import { type GitPosition, moveBetween, positionOf } from "./git-moves.ts";
 import { type CheckpointOptions, openCheckpoints } from "./index.ts";

@@ -1,6 +1,6 @@
 // What is at a path now, and the version of it that a checkpoint records.
 import { constants, lstatSync, readFileSync, readlinkSync } from "node:fs";
-import { onDisk } from "./file-names.ts";
+import { onDisk } from "../files/file-names.ts";
 
 /** A file, symbolic link or folder, exactly as it was. `undefined` stands for nothing at the path. */
 export interface FileVersion {

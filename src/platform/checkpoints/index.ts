@@ -4,7 +4,7 @@
 import { blobsFrom } from "../git/output.ts";
 import { locate, type Repository, treeStore } from "../git/trees/repository.ts";
 import type { Processes } from "../process/spawn.ts";
-import type { State } from "../state.ts";
+import type { State } from "../state/state.ts";
 import { type Blobs, blobId, openBlobs } from "./blobs.ts";
 import { bytesAt, type FileState, isTooRecent, sameStat, statAt } from "./file-state.ts";
 import { type Listing, listWorkspace } from "./listing.ts";

@@ -2,7 +2,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gitIn } from "../git/git.ts";
-import { makeTemporaryFolder } from "../temporary-folder.ts";
+import { makeTemporaryFolder } from "../state/temporary-folder.ts";
 import { bytesAt, type FileState, isFolderVersion, isRegularVersion, sameVersion } from "./file-state.ts";
 import type { CheckpointOptions, Checkpoints } from "./index.ts";
 import { filesBelow } from "./listing.ts";

@@ -2,9 +2,9 @@
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, messageOf } from "../../core/errors.ts";
+import { onDisk } from "../files/file-names.ts";
+import { renameIntoPlace, replaceFile } from "../files/replace-file.ts";
 import { scriptsDelivered } from "../process/if-killed.ts";
-import { renameIntoPlace, replaceFile } from "../replace-file.ts";
-import { onDisk } from "./file-names.ts";
 import {
   type FileState,
   type FileVersion,

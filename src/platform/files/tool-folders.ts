@@ -3,7 +3,7 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { wordList } from "../../core/util/text.ts";
-import { isFolder, readStart, readText } from "../files.ts";
+import { isFolder, readStart, readText } from "./files.ts";
 
 export type ToolFolder = "packages" | "cache";
 

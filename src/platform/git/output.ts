@@ -1,5 +1,5 @@
 // git's output as bytes, for content and for file names that may not be UTF-8.
-import { nameFromBytes } from "../checkpoints/file-names.ts";
+import { nameFromBytes } from "../files/file-names.ts";
 import type { Git } from "./git.ts";
 
 /** The fields of a git command's `-z` output. */

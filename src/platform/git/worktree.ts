@@ -5,8 +5,8 @@ import { dirname, join, resolve } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { hashOf } from "../../core/util/hash.ts";
 import { createMutex, type Mutex } from "../../core/util/mutex.ts";
-import { withLock } from "../lock.ts";
-import { makePrivateDir } from "../state.ts";
+import { withLock } from "../files/lock.ts";
+import { makePrivateDir } from "../state/state.ts";
 import { fields, type Git, joined } from "./git.ts";
 
 export interface MainCheckout {

@@ -2,9 +2,9 @@
 // `python -m nbstripout` would load a worker's nbstripout.py, so each is started in the sandbox instead.
 // Merge drivers count as filters here.
 import { join } from "node:path";
+import { realPath } from "../files/real-path.ts";
 import { fields, gitIn } from "../git/git.ts";
 import type { Processes, Program } from "../process/spawn.ts";
-import { realPath } from "../real-path.ts";
 import { quoted, unsetCommands } from "../shell/quote.ts";
 import { probeSandbox } from "./backend/probe.ts";
 import { withoutSecretVariables } from "./credentials/variables.ts";

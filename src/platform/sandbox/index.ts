@@ -3,9 +3,9 @@
 // `mounts/` prepares what Linux needs around each command, and `hints/` explains failures that the sandbox caused.
 
 import { UsageError } from "../../core/errors.ts";
+import { realPath } from "../files/real-path.ts";
 import type { Child, Environment, Processes, Program } from "../process/spawn.ts";
-import { realPath } from "../real-path.ts";
-import { userHome } from "../state.ts";
+import { userHome } from "../state/state.ts";
 import { type Backend, createBackend } from "./backend/backend.ts";
 import { probeSandbox, type SandboxProblem } from "./backend/probe.ts";
 import { registryVariables } from "./credentials/registries.ts";

@@ -1,7 +1,7 @@
 // Reads the secrets out of a `.env` file.
 import { statSync } from "node:fs";
 import { basename } from "node:path";
-import { readText } from "../files.ts";
+import { readText } from "../files/files.ts";
 import { mayHoldVariables } from "./file-names.ts";
 import { type Secret, secretsInVariable } from "./values.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { ExtensionFactory } from "../../core/extension.ts";
 import { parentLink } from "../../features/subagents/parent-link.ts";
 import { teammate } from "../../features/subagents/teammate.ts";
-import { writeAtomically } from "../../platform/files.ts";
+import { writeAtomically } from "../../platform/files/files.ts";
 import { type Assembly, sharedAs } from "../assembly.ts";
 
 export function childExtensions({ options, state, services, sharedWithChildren }: Assembly): ExtensionFactory[] {

@@ -4,9 +4,9 @@ import { delimiter, resolve } from "node:path";
 import type { Config, Problem } from "../../config/types.ts";
 import { userErrorMessage } from "../../core/errors.ts";
 import type { HookHandler } from "../../features/hooks/schema.ts";
-import { isFile } from "../../platform/files.ts";
+import { isFile } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { userHome } from "../../platform/state.ts";
+import { userHome } from "../../platform/state/state.ts";
 import { hookTarget, wordsOf } from "./targets.ts";
 
 type Command = Extract<HookHandler, { type: "command" }>;

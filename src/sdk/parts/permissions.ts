@@ -3,9 +3,9 @@ import { bypassDisabledBy } from "../../config/managed/policy.ts";
 import { type PermissionOptions, permissions } from "../../features/permissions/index.ts";
 import { modeNamed, refuseDisabledMode } from "../../features/permissions/modes.ts";
 import type { Locations } from "../../features/permissions/policy.ts";
-import { realPath } from "../../platform/real-path.ts";
+import { realPath } from "../../platform/files/real-path.ts";
 import { ownFiles } from "../../platform/sandbox/policy/own-files.ts";
-import { gafferHome, userHome } from "../../platform/state.ts";
+import { gafferHome, userHome } from "../../platform/state/state.ts";
 import type { Assembly, Part } from "../assembly.ts";
 import { basesOf, once, rulesOf } from "../permission-rules.ts";
 

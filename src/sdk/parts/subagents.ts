@@ -4,7 +4,7 @@ import type { Agent } from "../../core/agent.ts";
 import type { ExtensionFactory, Host } from "../../core/extension.ts";
 import { subagentsExtension } from "../../features/subagents/extension.ts";
 import type { Launch } from "../../features/subagents/types.ts";
-import { sessionLogPath } from "../../platform/sessions.ts";
+import { sessionLogPath } from "../../platform/state/sessions.ts";
 import { type Assembly, type Part, sharedAs } from "../assembly.ts";
 
 /** Keeps a run from ending while a child is at work. */

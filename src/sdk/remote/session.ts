@@ -12,7 +12,7 @@ import { unlessAborted } from "../../core/util/abort.ts";
 import { oneLine, tail } from "../../core/util/text.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { ownProgram } from "../../platform/program.ts";
-import { sessionLogPath } from "../../platform/sessions.ts";
+import { sessionLogPath } from "../../platform/state/sessions.ts";
 import type { SessionOptions } from "../options.ts";
 import { createRpc, type Handler } from "./rpc.ts";
 import { serializeOptions } from "./serialize-options.ts";

@@ -2,9 +2,9 @@
 import { resolve } from "node:path";
 import type { ExtensionFactory } from "../../core/extension.ts";
 import { readCheckChoice } from "../../features/gate/index.ts";
-import { isFile } from "../../platform/files.ts";
+import { isFile } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { durableState } from "../../platform/state.ts";
+import { durableState } from "../../platform/state/state.ts";
 import { detectCheck } from "../../verification/index.ts";
 
 const MAX_MENTIONS = 10;

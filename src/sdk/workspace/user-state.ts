@@ -1,9 +1,9 @@
 // What is remembered for a workspace between sessions: what the user typed, and whether they declined to trust it.
 import { join } from "node:path";
 import type { Redaction } from "../../core/log/redaction.ts";
-import { readText, writeAtomically } from "../../platform/files.ts";
+import { readText, writeAtomically } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { makePrivateDir, workspaceHome } from "../../platform/state.ts";
+import { makePrivateDir, workspaceHome } from "../../platform/state/state.ts";
 
 interface UserState {
   /** Oldest first. */

@@ -7,7 +7,7 @@ import type { Session } from "../../core/session.ts";
 import { type ExecuteOptions, type ExecuteResult, execute } from "../../platform/process/execute.ts";
 import { createProcesses } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
-import { userHome } from "../../platform/state.ts";
+import { userHome } from "../../platform/state/state.ts";
 import { createSession } from "../create-session.ts";
 import { chooseModels } from "../models.ts";
 import type { SessionOptions } from "../options.ts";

@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import { parse, type SgNode } from "@ast-grep/napi";
 import { messageOf } from "../../core/errors.ts";
 import { count, oneLine } from "../../core/util/text.ts";
-import { readText } from "../../platform/files.ts";
+import { readText } from "../../platform/files/files.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
 import { listFiles } from "../search/ripgrep.ts";

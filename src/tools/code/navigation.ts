@@ -1,7 +1,7 @@
 // Definitions, references, hovers and symbols, as lines for the model.
 import type * as lsp from "vscode-languageserver-protocol";
 import { literalPattern, oneLine } from "../../core/util/text.ts";
-import { readText } from "../../platform/files.ts";
+import { readText } from "../../platform/files/files.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
 import { type Connection, pathOf, uriOf } from "./connection.ts";

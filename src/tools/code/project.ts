@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { basename, extname } from "node:path";
 import { sleep } from "../../core/util/abort.ts";
-import { readText } from "../../platform/files.ts";
+import { readText } from "../../platform/files/files.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { type Connection, connect, uriOf } from "./connection.ts";
 import type { Server } from "./servers.ts";

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { codeOf, messageOf } from "../../core/errors.ts";
-import { replaceFile } from "../../platform/replace-file.ts";
+import { replaceFile } from "../../platform/files/replace-file.ts";
 
 /** The largest file that is held in memory whole, and so the largest that can be changed. */
 export const MAX_FILE_BYTES = 16 * 2 ** 20;

@@ -2,7 +2,7 @@ import { createReadStream, readFileSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import type { ToolContext, ToolOutput } from "../../core/tools/tool.ts";
 import { count } from "../../core/util/text.ts";
-import { readStart } from "../../platform/files.ts";
+import { readStart } from "../../platform/files/files.ts";
 import type { Redactor } from "../../platform/secrets/index.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { codecFor, rememberEncoding } from "./chosen-encoding.ts";

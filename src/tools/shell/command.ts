@@ -1,7 +1,7 @@
 // One command in one fresh bash.
 import { closeSync, existsSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { clampDelay } from "../../core/util/abort.ts";
-import { readText } from "../../platform/files.ts";
+import { readText } from "../../platform/files/files.ts";
 import type { Child } from "../../platform/process/spawn.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import type { Pipes } from "./pipes.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { createExcerpt, type Excerpt } from "../../platform/process/excerpt.ts";
 import type { Redactor } from "../../platform/secrets/index.ts";
-import type { State } from "../../platform/state.ts";
+import type { State } from "../../platform/state/state.ts";
 
 export type Output = ReturnType<typeof collectOutput>;
 

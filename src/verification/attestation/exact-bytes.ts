@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { blobId } from "../../platform/checkpoints/blobs.ts";
 import { bytesAt, CLOCK_LAG_MS, statAt } from "../../platform/checkpoints/file-state.ts";
 import { MAX_FILE_BYTES } from "../../platform/checkpoints/index.ts";
-import { readText, writeAtomically } from "../../platform/files.ts";
+import { readText, writeAtomically } from "../../platform/files/files.ts";
 import type { TreeFile, Trees } from "../../platform/git/trees/index.ts";
 
 interface ExactBytes {

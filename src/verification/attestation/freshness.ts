@@ -2,10 +2,10 @@
 import type { KeyObject } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { UsageError } from "../../core/errors.ts";
+import { without } from "../../platform/files/globs.ts";
 import { commitOf, type Git } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
-import { without } from "../../platform/globs.ts";
-import type { State } from "../../platform/state.ts";
+import type { State } from "../../platform/state/state.ts";
 import { NOTES_REF } from "../topics.ts";
 import { unseal } from "./envelope.ts";
 import { convertedSince } from "./exact-bytes.ts";

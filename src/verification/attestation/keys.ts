@@ -2,9 +2,9 @@ import type { KeyObject } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError, userErrorMessage } from "../../core/errors.ts";
-import { readText, writeAtomically } from "../../platform/files.ts";
-import { withLock } from "../../platform/lock.ts";
-import type { State } from "../../platform/state.ts";
+import { readText, writeAtomically } from "../../platform/files/files.ts";
+import { withLock } from "../../platform/files/lock.ts";
+import type { State } from "../../platform/state/state.ts";
 
 const PRIVATE = "attestation.key";
 const PUBLIC = "attestation.pub";

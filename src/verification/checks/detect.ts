@@ -1,7 +1,7 @@
 // Finds a project's own test command. It reads a few files and runs nothing.
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readText } from "../../platform/files.ts";
+import { readText } from "../../platform/files/files.ts";
 
 export function detectCheck(cwd: string): string | undefined {
   for (const detect of [node, cargo, go, dart, pytest, make]) {

@@ -1,6 +1,6 @@
 import { SaxesParser } from "saxes";
 import type { TestCounts } from "../../core/verification.ts";
-import { readText } from "../../platform/files.ts";
+import { readText } from "../../platform/files/files.ts";
 
 const MAX_BYTES = 64 * 2 ** 20;
 

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import type { CheckSetting } from "../../config/types.ts";
 import type { CheckResult, Verification } from "../../core/verification.ts";
+import { matcher, without } from "../../platform/files/globs.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
-import { matcher, without } from "../../platform/globs.ts";
 import { convertedIds } from "../attestation/exact-bytes.ts";
 import type { ResolvedRequest } from "../request.ts";
 import { passed } from "../rounds.ts";

@@ -2,8 +2,8 @@
 import { constants, existsSync, lstatSync } from "node:fs";
 import { copyFile, lstat, mkdir, readdir, readFile, readlink, symlink, utimes, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { isInside } from "../../platform/files/files.ts";
 import { isDependency } from "../../platform/files/tool-folders.ts";
-import { isInside } from "../../platform/files.ts";
 
 /** Not copied: caches, which hold results for the checkout's code, and folders that no check reads. */
 const NEVER =

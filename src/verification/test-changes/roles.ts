@@ -1,6 +1,7 @@
 // Which files are tests, and which define a check.
+
+import { matcher } from "../../platform/files/globs.ts";
 import { GENERATED_FOLDERS } from "../../platform/files/tool-folders.ts";
-import { matcher } from "../../platform/globs.ts";
 
 /** A `case` holds tests; `support` is used by tests; a `definition` decides what a check runs. */
 export type Role = "case" | "support" | "definition";

@@ -4,7 +4,7 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, delimiter, dirname, join, relative } from "node:path";
 import type { CheckResult } from "../../core/verification.ts";
-import { isInside } from "../../platform/files.ts";
+import { isInside } from "../../platform/files/files.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { runCheck } from "../checks/run-check.ts";

@@ -1,7 +1,7 @@
 // The jobs of one repository, in SQLite. This is the only file that knows libsql and its quirks.
 import Database from "libsql";
 import { codeOf, messageOf, UsageError } from "../../../core/errors.ts";
-import { markIsAlive, processMark } from "../../../platform/lock.ts";
+import { markIsAlive, processMark } from "../../../platform/files/lock.ts";
 import type { Job, Policy } from "../../job.ts";
 
 const QUEUE_VERSION = 1;

@@ -2,7 +2,7 @@
 // after its retention period, and an issue that is still on the board must not be worked on again then.
 import { appendFileSync } from "node:fs";
 import { UsageError } from "../../../core/errors.ts";
-import { readText } from "../../../platform/files.ts";
+import { readText } from "../../../platform/files/files.ts";
 import { FORMAT_VERSION, type JobMemo } from "./protocol.ts";
 
 export interface SeenJob extends JobMemo {

@@ -3,8 +3,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readText, writeAtomically } from "../../../platform/files.ts";
-import { makePrivateDir } from "../../../platform/state.ts";
+import { readText, writeAtomically } from "../../../platform/files/files.ts";
+import { makePrivateDir } from "../../../platform/state/state.ts";
 import { asShown } from "../markdown/text.ts";
 import type { ForgeIssue } from "./schemas.ts";
 

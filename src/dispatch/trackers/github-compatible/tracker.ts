@@ -5,7 +5,7 @@ import { UsageError } from "../../../core/errors.ts";
 import { hashOf } from "../../../core/util/hash.ts";
 import { createMutex } from "../../../core/util/mutex.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
-import { gafferHome } from "../../../platform/state.ts";
+import { gafferHome } from "../../../platform/state/state.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { TrackerContext } from "../context.ts";
 import type { ForgeAdapter, ReadyRule } from "./adapter.ts";

@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { messageOf } from "../../../core/errors.ts";
-import { isInside } from "../../../platform/files.ts";
-import { realPath } from "../../../platform/real-path.ts";
+import { isInside } from "../../../platform/files/files.ts";
+import { realPath } from "../../../platform/files/real-path.ts";
 import { type AccessRule, accessAt } from "../../../platform/sandbox/policy/access-rules.ts";
 
 interface Call {

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { claudeHome } from "../../../config/locations.ts";
 import { allowsHooks } from "../../../config/managed/policy.ts";
 import type { Skill } from "../../../features/skills/index.ts";
-import { isInside, readText } from "../../../platform/files.ts";
+import { isInside, readText } from "../../../platform/files/files.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { ownProgram } from "../../../platform/program.ts";
 import type { AccessRule } from "../../../platform/sandbox/policy/access-rules.ts";

@@ -1,7 +1,7 @@
 // Translates our sandbox's limits into Claude Code's `sandbox` setting.
 import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { isFolder, isInside } from "../../../platform/files.ts";
+import { isFolder, isInside } from "../../../platform/files/files.ts";
 import type { Sandbox } from "../../../platform/sandbox/index.ts";
 import type { Access } from "../../../platform/sandbox/policy/access-rules.ts";
 import { commandRules, removedVariables } from "../confinement.ts";

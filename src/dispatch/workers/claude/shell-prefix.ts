@@ -5,11 +5,11 @@ import { allowsHooks } from "../../../config/managed/policy.ts";
 import type { Config } from "../../../config/types.ts";
 import { readHooks } from "../../../features/hooks/index.ts";
 import { chosenCloud } from "../../../platform/cloud-choice.ts";
+import { realIfPresent } from "../../../platform/files/real-path.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
-import { realIfPresent } from "../../../platform/real-path.ts";
 import type { ExtraAccess, Sandbox } from "../../../platform/sandbox/index.ts";
 import { quoted } from "../../../platform/shell/quote.ts";
-import { makePrivateDir } from "../../../platform/state.ts";
+import { makePrivateDir } from "../../../platform/state/state.ts";
 import type { Assignment } from "../../worker.ts";
 import { secretsOfServers, type Wrapper, writeScript, writeWrapper } from "../wrapper.ts";
 

@@ -1,10 +1,10 @@
 // What Codex's own configuration names: the variables that it logs in with, and its MCP servers.
 import { join } from "node:path";
 import * as z from "zod";
-import { readText } from "../../../platform/files.ts";
+import { readText } from "../../../platform/files/files.ts";
 import { execute } from "../../../platform/process/execute.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
-import { userHome } from "../../../platform/state.ts";
+import { userHome } from "../../../platform/state/state.ts";
 import type { Assignment } from "../../worker.ts";
 import { exitReason, jsonLine } from "../program.ts";
 

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Call, type PermissionDecision, strictest } from "../../../core/tools/call.ts";
 import { oneLine } from "../../../core/util/text.ts";
-import { isFolder, isInside } from "../../../platform/files.ts";
+import { isFolder, isInside } from "../../../platform/files/files.ts";
 import { printedNames } from "../../../platform/shell/effects/printed-names.ts";
 import {
   filesOf,

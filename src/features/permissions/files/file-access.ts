@@ -1,5 +1,5 @@
 // Reading and writing one path, whether by a file tool or by a shell command.
-import { isInside } from "../../../platform/files.ts";
+import { isInside } from "../../../platform/files/files.ts";
 import type { MissingApproval, Policy } from "../policy.ts";
 import { coversPath, specifierFor, type Target } from "../rules/path-rules.ts";
 import { isBare, type Rule } from "../rules/rules.ts";

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import type { PermissionDecision } from "../../../core/tools/call.ts";
-import { isInside } from "../../../platform/files.ts";
+import { isInside } from "../../../platform/files/files.ts";
 import type { Locations } from "../policy.ts";
 import type { Target } from "../rules/path-rules.ts";
 

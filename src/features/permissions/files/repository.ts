@@ -1,7 +1,7 @@
 // Finds git repositories and their internal files on disk, without running git.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isInside } from "../../../platform/files.ts";
+import { isInside } from "../../../platform/files/files.ts";
 import type { Locations } from "../policy.ts";
 import type { Target } from "../rules/path-rules.ts";
 

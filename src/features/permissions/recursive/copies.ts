@@ -1,6 +1,6 @@
 // Where the files that cp, mv and rsync write would land. A link at the destination can send them elsewhere.
 import { basename } from "node:path";
-import { pathKind } from "../../../platform/files.ts";
+import { pathKind } from "../../../platform/files/files.ts";
 import type { TreeUse } from "../../../platform/shell/recursive/tree-use.ts";
 import type { Locator, NamedFile } from "../commands/shell-files.ts";
 import type { Policy } from "../policy.ts";

@@ -1,6 +1,6 @@
 // The deny and ask rules on paths, with cheap tests that rule out most files below a folder before a full match.
 
-import { isInside } from "../../../platform/files.ts";
+import { isInside } from "../../../platform/files/files.ts";
 import { type Access, guardsFor } from "../files/file-access.ts";
 import type { Policy } from "../policy.ts";
 import { coversPath, mayCoverName, searchAreasOf, type Target } from "../rules/path-rules.ts";

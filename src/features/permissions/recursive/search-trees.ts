@@ -1,8 +1,8 @@
 // Looks below the folders that a command goes through for a file that a rule covers, or a link that leads out.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { pathKind } from "../../../platform/files/files.ts";
 import { PACKAGE_TREES } from "../../../platform/files/tool-folders.ts";
-import { pathKind } from "../../../platform/files.ts";
 import type { SimpleCommand } from "../../../platform/shell/index.ts";
 import type { ListCommand, TreeUse } from "../../../platform/shell/recursive/tree-use.ts";
 import type { NamedFile } from "../commands/shell-files.ts";

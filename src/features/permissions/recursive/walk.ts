@@ -1,8 +1,8 @@
 // Goes through a folder as a recursive command would, at a bounded cost.
 import type { Dirent } from "node:fs";
 import { basename } from "node:path";
-import { entriesOf, pathKind } from "../../../platform/files.ts";
-import { realPath } from "../../../platform/real-path.ts";
+import { entriesOf, pathKind } from "../../../platform/files/files.ts";
+import { realPath } from "../../../platform/files/real-path.ts";
 import type { TreeEntry } from "../../../platform/shell/recursive/tree-use.ts";
 import type { Target } from "../rules/path-rules.ts";
 

@@ -2,10 +2,10 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { findProject } from "../../../config/locations.ts";
-import { isFile, isInside, readText } from "../../../platform/files.ts";
+import { isFile, isInside, readText } from "../../../platform/files/files.ts";
+import { realPath } from "../../../platform/files/real-path.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
-import { realPath } from "../../../platform/real-path.ts";
-import { gafferHome } from "../../../platform/state.ts";
+import { gafferHome } from "../../../platform/state/state.ts";
 
 export interface Checkouts {
   /** The root of the checkout that holds the working folder. Outside git, the project's folder. */

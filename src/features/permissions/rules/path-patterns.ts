@@ -1,8 +1,8 @@
 // Turns a Read(…) or Edit(…) specifier, which is a gitignore pattern, into patterns below absolute folders.
 import { join, relative } from "node:path";
 import ignore from "ignore";
-import { isInside } from "../../../platform/files.ts";
-import { realPath } from "../../../platform/real-path.ts";
+import { isInside } from "../../../platform/files/files.ts";
+import { realPath } from "../../../platform/files/real-path.ts";
 import type { BaseFolders } from "../policy.ts";
 import type { Rule } from "./rules.ts";
 

@@ -1,7 +1,7 @@
 // Which files a Read(…) or Edit(…) rule covers.
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { isInside } from "../../../platform/files.ts";
-import { realPath } from "../../../platform/real-path.ts";
+import { isInside } from "../../../platform/files/files.ts";
+import { realPath } from "../../../platform/files/real-path.ts";
 import type { BaseFolders } from "../policy.ts";
 import { type Checkouts, rootOf } from "./checkouts.ts";
 import { type Pattern, patternsOf } from "./path-patterns.ts";

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import type { Processes } from "../../process/spawn.ts";
 import { holdsSecrets } from "../../secrets/locations.ts";
-import type { State } from "../../state.ts";
+import type { State } from "../../state/state.ts";
 import { fields, joined, resolveAs } from "../git.ts";
 import { writeChanges } from "./checkout.ts";
 import {

@@ -2,12 +2,12 @@
 import { existsSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { hashOf } from "../../../core/util/hash.ts";
+import { entriesOf, writeAtomically } from "../../files/files.ts";
+import { withLock } from "../../files/lock.ts";
 import { GENERATED_OUTSIDE_GIT } from "../../files/tool-folders.ts";
-import { entriesOf, writeAtomically } from "../../files.ts";
-import { withLock } from "../../lock.ts";
 import type { Environment, Processes } from "../../process/spawn.ts";
-import { makePrivateDir, type State } from "../../state.ts";
-import { makeTemporaryFolder } from "../../temporary-folder.ts";
+import { makePrivateDir, type State } from "../../state/state.ts";
+import { makeTemporaryFolder } from "../../state/temporary-folder.ts";
 import { type Git, type GitOptions, gitIn } from "../git.ts";
 
 export interface Store {

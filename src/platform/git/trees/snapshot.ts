@@ -11,9 +11,9 @@ import {
   utimesSync,
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { onDisk, readableName } from "../../checkpoints/file-names.ts";
-import { draftName, isInside } from "../../files.ts";
-import { makePrivateDir } from "../../state.ts";
+import { onDisk, readableName } from "../../files/file-names.ts";
+import { draftName, isInside } from "../../files/files.ts";
+import { makePrivateDir } from "../../state/state.ts";
 import { fields, type Git, gitIn, joined } from "../git.ts";
 import { namesFrom } from "../output.ts";
 import { locate, type Repository, withIndex, writingTo } from "./repository.ts";

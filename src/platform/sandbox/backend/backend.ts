@@ -2,8 +2,8 @@
 import { mkdirSync } from "node:fs";
 import { messageOf } from "../../../core/errors.ts";
 import { listOf } from "../../../core/util/text.ts";
+import { realPath } from "../../files/real-path.ts";
 import type { Processes } from "../../process/spawn.ts";
-import { realPath } from "../../real-path.ts";
 import { withGitFolderStandIn } from "../mounts/git-folder.ts";
 import { stateOverlays } from "../mounts/hook-state.ts";
 import { branchOverlays } from "../mounts/own-branch.ts";

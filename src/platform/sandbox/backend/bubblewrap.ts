@@ -1,4 +1,4 @@
-import { pathKind } from "../../files.ts";
+import { pathKind } from "../../files/files.ts";
 import { type AccessRule, byPrecedence, foldersToPin } from "../policy/access-rules.ts";
 
 /** Root keeps the capabilities that override file ownership, and loses those that could undo a mount. */

@@ -1,9 +1,9 @@
 // Finds the system's sandbox and tries it, as containers and some distributions forbid what it needs.
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
+import { realPath } from "../../files/real-path.ts";
 import { execute } from "../../process/execute.ts";
 import type { Processes } from "../../process/spawn.ts";
-import { realPath } from "../../real-path.ts";
 import { textOf } from "../credentials/clean-copy.ts";
 import { type AccessRule, accessAt } from "../policy/access-rules.ts";
 import { bubblewrapArguments } from "./bubblewrap.ts";

@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { hashOf } from "../../../core/util/hash.ts";
-import { isFile, readText, writeAtomically } from "../../files.ts";
+import { isFile, readText, writeAtomically } from "../../files/files.ts";
+import { realPath } from "../../files/real-path.ts";
 import type { Environment } from "../../process/spawn.ts";
-import { realPath } from "../../real-path.ts";
-import { gafferHome, makePrivateDir } from "../../state.ts";
+import { gafferHome, makePrivateDir } from "../../state/state.ts";
 import type { AccessRule } from "../policy/access-rules.ts";
 
 export type Cleaner = (text: string) => string;

@@ -1,12 +1,12 @@
 // CI systems and people put tokens into git's configuration: as a header, in an address, or in a helper's script.
 import { dirname, join, resolve } from "node:path";
-import { onlyAbsolute } from "../../files.ts";
+import { onlyAbsolute } from "../../files/files.ts";
+import { realPath } from "../../files/real-path.ts";
 import type { Environment } from "../../process/spawn.ts";
-import { realPath } from "../../real-path.ts";
 import { configFolders } from "../../secrets/locations.ts";
 import { namesGitLogin } from "../../secrets/names.ts";
 import { withoutLogins } from "../../secrets/urls.ts";
-import { expandHome, userHome } from "../../state.ts";
+import { expandHome, userHome } from "../../state/state.ts";
 import { foldersIn, type GitLayout, submoduleRecords } from "../policy/repository.ts";
 import { textOf } from "./clean-copy.ts";
 

@@ -1,12 +1,12 @@
 // The package managers' files and variables. They hold logins, but also the address of a company's mirror.
 import { join } from "node:path";
 import { wordList } from "../../../core/util/text.ts";
-import { onlyAbsolute, pathsIn } from "../../files.ts";
+import { onlyAbsolute, pathsIn } from "../../files/files.ts";
 import type { Environment } from "../../process/spawn.ts";
 import { configFolders } from "../../secrets/locations.ts";
 import { mayNameLogin } from "../../secrets/names.ts";
 import { withoutLogins } from "../../secrets/urls.ts";
-import { userHome } from "../../state.ts";
+import { userHome } from "../../state/state.ts";
 import { type Cleaner, textOf } from "./clean-copy.ts";
 
 export interface RegistryFile {

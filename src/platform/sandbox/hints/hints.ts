@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { listOf, literalPattern, oneLine, tail } from "../../../core/util/text.ts";
-import { isInside } from "../../files.ts";
+import { isInside } from "../../files/files.ts";
+import { realPath } from "../../files/real-path.ts";
 import type { Child, Program } from "../../process/spawn.ts";
-import { realPath } from "../../real-path.ts";
 import type { AccessRule } from "../policy/access-rules.ts";
 
 /** What one program has no access to. */

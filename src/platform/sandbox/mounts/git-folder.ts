@@ -2,8 +2,8 @@
 // So in unattended work each command gets a stand-in for the shared git folder, and what it changes there is dropped.
 import { constants, cpSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { isFile, isFolder, isInside } from "../../files.ts";
-import { realPath } from "../../real-path.ts";
+import { isFile, isFolder, isInside } from "../../files/files.ts";
+import { realPath } from "../../files/real-path.ts";
 import { type AccessRule, rulesOf } from "../policy/access-rules.ts";
 import { foldersIn, type GitLayout } from "../policy/repository.ts";
 

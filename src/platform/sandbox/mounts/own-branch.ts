@@ -5,7 +5,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync 
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "../../../core/errors.ts";
 import { createMutex } from "../../../core/util/mutex.ts";
-import { pathsIn, readText } from "../../files.ts";
+import { pathsIn, readText } from "../../files/files.ts";
 import { execute } from "../../process/execute.ts";
 import type { Processes } from "../../process/spawn.ts";
 import { type AccessRule, rulesOf } from "../policy/access-rules.ts";

@@ -1,7 +1,7 @@
 // To git, a tracked file that the sandbox hides or cleans looks damaged, and one in a hidden folder looks deleted.
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { isInside, writeAtomically } from "../../files.ts";
+import { isInside, writeAtomically } from "../../files/files.ts";
 import { fields, gitIn, joined } from "../../git/git.ts";
 import type { Processes } from "../../process/spawn.ts";
 import { type AccessRule, accessAt } from "../policy/access-rules.ts";

@@ -1,7 +1,7 @@
 // One description of the limits, from which both the system's sandbox and the file tools' checks are made.
 import { dirname } from "node:path";
-import { isInside } from "../../files.ts";
-import { realPath } from "../../real-path.ts";
+import { isInside } from "../../files/files.ts";
+import { realPath } from "../../files/real-path.ts";
 
 const LOOSEST_FIRST = ["write", "read", "none"] as const;
 export type Access = (typeof LOOSEST_FIRST)[number];

@@ -2,12 +2,12 @@
 
 import { join, resolve } from "node:path";
 import { wordList } from "../../../core/util/text.ts";
-import { isInside, pathsIn } from "../../files.ts";
+import { isInside, pathsIn } from "../../files/files.ts";
+import { realPath } from "../../files/real-path.ts";
 import type { Environment, Processes } from "../../process/spawn.ts";
-import { realPath } from "../../real-path.ts";
 import { withoutSecretValues } from "../../secrets/clean.ts";
 import { secretLocations, shellFiles, withoutSecretAssignments } from "../../secrets/locations.ts";
-import { expandHome, gafferHome, userHome } from "../../state.ts";
+import { expandHome, gafferHome, userHome } from "../../state/state.ts";
 import { cleanCopy } from "../credentials/clean-copy.ts";
 import { gitFiles, withoutGitCredentials } from "../credentials/git-config.ts";
 import { registryFiles } from "../credentials/registries.ts";

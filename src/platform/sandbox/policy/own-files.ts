@@ -1,9 +1,9 @@
 // The files that govern an agent: settings, hooks and the scripts that those run.
 import { isAbsolute, join, resolve } from "node:path";
 import type { HookSource } from "../../../core/services.ts";
+import { realPath } from "../../files/real-path.ts";
 import type { Environment } from "../../process/spawn.ts";
-import { realPath } from "../../real-path.ts";
-import { gafferHome, userHome } from "../../state.ts";
+import { gafferHome, userHome } from "../../state/state.ts";
 
 /** The part of a loaded Config that says where those files are. */
 export interface OwnFilesConfig {

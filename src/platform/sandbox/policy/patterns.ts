@@ -1,8 +1,8 @@
 // A sandbox takes paths, not patterns, so what a pattern covers is looked up on disk.
 import { readdirSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
+import { isInside } from "../../files/files.ts";
 import { PACKAGE_TREES } from "../../files/tool-folders.ts";
-import { isInside } from "../../files.ts";
 
 /** The paths that a deny rule or a glob covers. */
 export interface PathPattern {

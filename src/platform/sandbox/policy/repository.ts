@@ -1,8 +1,8 @@
 // Finds the parts of a git repository that the sandbox protects. It reads git's files, and never runs git.
 import { existsSync, readdirSync, statSync, unlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isFolder, readText } from "../../files.ts";
-import { realPath } from "../../real-path.ts";
+import { isFolder, readText } from "../../files/files.ts";
+import { realPath } from "../../files/real-path.ts";
 import { type AccessRule, rulesOf } from "./access-rules.ts";
 
 export interface GitLayout {

@@ -1,11 +1,11 @@
 // The limits that the user or the administrator adds: deny rules, and the sandbox's lists of paths.
 import { basename, join, resolve } from "node:path";
 import { UsageError } from "../../../core/errors.ts";
-import { isFile, isInside } from "../../files.ts";
+import { isFile, isInside } from "../../files/files.ts";
+import { realPath } from "../../files/real-path.ts";
 import type { Environment } from "../../process/spawn.ts";
-import { realPath } from "../../real-path.ts";
 import { isEnvFile } from "../../secrets/file-names.ts";
-import { expandHome, gafferHome, userHome } from "../../state.ts";
+import { expandHome, gafferHome, userHome } from "../../state/state.ts";
 import { projectRegistryFiles } from "../credentials/registries.ts";
 import type { SandboxLimits } from "../request.ts";
 import { type AccessRule, accessAt, type Restriction } from "./access-rules.ts";

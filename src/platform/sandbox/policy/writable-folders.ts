@@ -2,9 +2,9 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { wordList } from "../../../core/util/text.ts";
-import { onlyAbsolute, pathsIn } from "../../files.ts";
+import { onlyAbsolute, pathsIn } from "../../files/files.ts";
 import type { Environment } from "../../process/spawn.ts";
-import { userHome } from "../../state.ts";
+import { userHome } from "../../state/state.ts";
 
 const CACHES = wordList(`
   .npm .cache Library/Caches .local/share/pnpm/store Library/pnpm/store .yarn/berry .bun/install/cache .cargo/registry

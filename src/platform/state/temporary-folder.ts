@@ -1,6 +1,6 @@
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { markIsAlive, processMark } from "./lock.ts";
+import { markIsAlive, processMark } from "../files/lock.ts";
 import { makePrivateDir } from "./state.ts";
 
 /**

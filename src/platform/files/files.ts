@@ -12,8 +12,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { codeOf } from "../core/errors.ts";
-import { newId } from "../core/log/log.ts";
+import { codeOf } from "../../core/errors.ts";
+import { newId } from "../../core/log/log.ts";
 
 const MAX_TEXT_BYTES = 4 * 2 ** 20;
 

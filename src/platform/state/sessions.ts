@@ -1,13 +1,13 @@
 // The sessions stored for a workspace.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { UsageError } from "../core/errors.ts";
-import { withoutWithdrawn } from "../core/log/conversation.ts";
-import { textOf } from "../core/model/message.ts";
-import { oneLine } from "../core/util/text.ts";
-import { readStart } from "./files.ts";
+import { UsageError } from "../../core/errors.ts";
+import { withoutWithdrawn } from "../../core/log/conversation.ts";
+import { textOf } from "../../core/model/message.ts";
+import { oneLine } from "../../core/util/text.ts";
+import { readStart } from "../files/files.ts";
+import type { Environment } from "../process/spawn.ts";
 import { parseLog } from "./log-file.ts";
-import type { Environment } from "./process/spawn.ts";
 import { workspaceHome } from "./state.ts";
 
 export interface StoredSession {

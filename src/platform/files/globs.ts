@@ -1,6 +1,6 @@
 // Globs as people write them in settings.
 import picomatch from "picomatch";
-import type { Trees } from "./git/trees/index.ts";
+import type { Trees } from "../git/trees/index.ts";
 
 /** A glob with no slash matches at any depth, and one that matches a folder matches all that is in it. */
 export function matcher(globs: readonly string[]): (path: string) => boolean {

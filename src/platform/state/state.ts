@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { messageOf, UsageError } from "../core/errors.ts";
-import { hashOf } from "../core/util/hash.ts";
-import type { Environment } from "./process/spawn.ts";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import { hashOf } from "../../core/util/hash.ts";
+import type { Environment } from "../process/spawn.ts";
 
 /** Who a piece of state belongs to. */
 export type Owner = "user" | "workspace" | "session";

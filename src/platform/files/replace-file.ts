@@ -2,10 +2,10 @@
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { codeOf, messageOf } from "../core/errors.ts";
-import { newId } from "../core/log/log.ts";
+import { codeOf, messageOf } from "../../core/errors.ts";
+import { newId } from "../../core/log/log.ts";
+import { runIfKilled } from "../process/if-killed.ts";
 import { draftName } from "./files.ts";
-import { runIfKilled } from "./process/if-killed.ts";
 
 /** A Buffer is for a name that is not UTF-8. */
 type Path = string | Buffer;

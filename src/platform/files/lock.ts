@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf } from "../core/errors.ts";
-import { newId } from "../core/log/log.ts";
-import { sleep } from "../core/util/abort.ts";
+import { codeOf } from "../../core/errors.ts";
+import { newId } from "../../core/log/log.ts";
+import { sleep } from "../../core/util/abort.ts";
 
 /** A process's pid with its start time, which a later process with the same pid does not share. */
 export function processMark(pid = process.pid): string {

@@ -1,9 +1,9 @@
 import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
-import { messageOf, UsageError } from "../core/errors.ts";
-import { type Entry, LOG_VERSION, type LogStore } from "../core/log/log.ts";
-import type { Message } from "../core/model/message.ts";
-import { isObject } from "../core/util/json.ts";
-import { tryLock } from "./lock.ts";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import { type Entry, LOG_VERSION, type LogStore } from "../../core/log/log.ts";
+import type { Message } from "../../core/model/message.ts";
+import { isObject } from "../../core/util/json.ts";
+import { tryLock } from "../files/lock.ts";
 
 const NEWLINE = 0x0a;
 const UTF8 = new TextDecoder();

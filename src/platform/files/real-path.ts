@@ -1,6 +1,6 @@
 import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { codeOf } from "../core/errors.ts";
+import { codeOf } from "../../core/errors.ts";
 
 const MAX_LINKS = 40;
 
