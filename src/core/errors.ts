@@ -29,3 +29,12 @@ export function userErrorMessage(error: unknown): string {
   if (!isMistake && !/^ERR_INVALID_ARG_TYPE$|MODULE_NOT_FOUND$/.test(code ?? "")) return messageOf(error);
   throw new InternalError(`This is a bug in Gaffer, not a fault of your files: ${String(error)}`, { cause: error });
 }
+
+/** What `read` returns, or undefined if it throws. */
+export function orUndefined<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

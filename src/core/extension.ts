@@ -141,3 +141,7 @@ export interface Extension {
 
 /** Makes an extension for one session. It must not do slow work: that belongs in `onStart`. */
 export type ExtensionFactory = (host: Host) => Extension;
+
+export function emitWarning(host: Pick<Host, "emit">, text: string): void {
+  host.emit({ type: "notice", level: "warning", text });
+}

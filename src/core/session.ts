@@ -19,7 +19,7 @@ import type { Run } from "./run/types.ts";
 import type { CallDescription } from "./tools/describe.ts";
 import { modeOf, type PermissionMode } from "./tools/permission-mode.ts";
 import { describeRequest } from "./tools/pipeline.ts";
-import { clampDelay, unlessAborted } from "./util/abort.ts";
+import { clampDelay, waitAtMost } from "./util/abort.ts";
 
 /** Features add commands, events and entries to a session, never methods. */
 export interface Session extends Agent, AsyncDisposable {
@@ -181,7 +181,7 @@ export function openSession(options: CoreOptions): Session {
   async function shutDown(reason: CloseReason | undefined) {
     active?.abort();
     await active?.finished;
-    await unlessAborted(Promise.allSettled(runningCommands), AbortSignal.abort(), COMMAND_GRACE_MS).catch(() => {});
+    await waitAtMost(Promise.allSettled(runningCommands), COMMAND_GRACE_MS);
     const failures: unknown[] = [];
     for (const extension of kernel.extensions.toReversed()) {
       try {

@@ -39,8 +39,8 @@ export async function connect(given: string, connection: Connection): Promise<Mo
   const own = { ...overrides[name], ...overrides[id] };
   const window = connection.window ?? own.window ?? endpoint.window;
   const limits = limitsOf({ ...own, window }, listed);
-  const knowsMaxOutput = (own.maxOutput ?? listed.maxOutput) !== undefined;
-  const target = { ...endpoint, id, name, env, knowsMaxOutput, maxOutput: limits.maxOutput };
+  const knownMaxOutput = (own.maxOutput ?? listed.maxOutput) === undefined ? undefined : limits.maxOutput;
+  const target = { ...endpoint, id, name, env, knownMaxOutput, maxOutput: limits.maxOutput };
 
   const attempt: Model["stream"] = async function* (request, signal) {
     yield* validateEvents(id, (await WIRES[endpoint.wire]()).stream(target, request, signal));

@@ -1,5 +1,5 @@
 import { messageOf } from "../core/errors.ts";
-import type { Command, Extension, Host } from "../core/extension.ts";
+import { type Command, type Extension, emitWarning, type Host } from "../core/extension.ts";
 import { defineTopic } from "../core/log/topic.ts";
 import type { Model } from "../core/model/model.ts";
 import { withCommas } from "../core/util/format.ts";
@@ -34,7 +34,7 @@ export function modelsExtension(host: Host, sessionModels: SessionModels): Exten
       sessionModels.chosen = await sessionModels.resolve(name);
     } catch (error) {
       const text = `This session was on ${name}, and goes on with ${sessionModels.chosen.id}. ${messageOf(error)}`;
-      emit({ type: "notice", level: "warning", text });
+      emitWarning(host, text);
     }
   };
   const restored = () => (restoring ??= restore());

@@ -1,4 +1,4 @@
-import type { Host, Step } from "../core/extension.ts";
+import { emitWarning, type Host, type Step } from "../core/extension.ts";
 import type { AssistantMessage } from "../core/model/message.ts";
 import { type Model, ModelError, withStream } from "../core/model/model.ts";
 
@@ -20,11 +20,7 @@ export async function withFallback(step: Step, next: (step: Step) => Promise<Ass
     if (!isUnavailable(error)) throw error;
     // A retry event tells front ends to discard what the failed attempt streamed.
     emit({ type: "retry", attempt: 1, maxRetries: 1, delayMs: 0, error: error.message, status: error.details.status });
-    emit({
-      type: "notice",
-      level: "warning",
-      text: `${step.model.id} is unavailable. ${model.id} takes over this run.`,
-    });
+    emitWarning(fallback, `${step.model.id} is unavailable. ${model.id} takes over this run.`);
     fallback.onTakeOver();
     return next({ ...step, model });
   }

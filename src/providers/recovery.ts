@@ -1,9 +1,9 @@
 // One block that a vendor refuses would fail every later request of the session. So it is left out.
-import type { AssistantBlock, Content, Message } from "../core/model/message.ts";
-import { ModelError, type ModelEvent, type ModelRequest } from "../core/model/model.ts";
+import { type AssistantBlock, type Content, flatBlocks, type Message } from "../core/model/message.ts";
+import { type Model, ModelError, type ModelRequest } from "../core/model/model.ts";
 import { historyFor, unsigned } from "./replay.ts";
 
-type Attempt = (request: ModelRequest, signal: AbortSignal) => AsyncIterable<ModelEvent>;
+type Attempt = Model["stream"];
 
 const IMAGE_NOTE = "[An image was left out here, because the model's provider refused it.]";
 
@@ -48,10 +48,8 @@ export function recovering(modelId: string, attempt: Attempt, warn: (text: strin
 /** Adds the error's cause to `refused`, and describes it for the user. Undefined if nothing can be left out. */
 function learn(refused: Refused, { messages, effort }: ModelRequest, error: ModelError): string | undefined {
   if (error.kind !== "invalid" || error.details.status === 404) return undefined;
-  const blocks = messages.flatMap((message): Message["content"][number][] => message.content);
-  const images = blocks
-    .flatMap((block) => (block.type === "tool_result" ? block.content : []).concat(block.type === "image" ? block : []))
-    .flatMap((block) => (block.type === "image" ? block.source.data : []));
+  const blocks = flatBlocks(messages);
+  const images = blocks.flatMap((block) => (block.type === "image" ? block.source.data : []));
   const signatures = blocks.flatMap((block) => ("signature" in block && block.signature) || []);
   if (images.length > 0 && /image|multi-?modal|\bvision/i.test(error.message)) {
     for (const image of images) refused.images.add(image);

@@ -27,8 +27,8 @@ export interface Target extends Endpoint {
   /** The model's name at its provider. */
   name: string;
   maxOutput: number;
-  /** False when `maxOutput` is a guess, which is then sent only to an API that demands a limit. */
-  knowsMaxOutput: boolean;
+  /** `maxOutput` if the catalogue or the settings give one. Otherwise it is a guess, which a server may refuse. */
+  knownMaxOutput?: number;
   env: Environment;
 }
 

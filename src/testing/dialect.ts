@@ -1,7 +1,9 @@
 // What the mock server needs to know of each API, and the rules that they all share.
+
 import type { AssistantBlock, AssistantMessage, Content, Message, UserMessage } from "../core/model/message.ts";
 import type { JsonSchema, ModelRequest } from "../core/model/model.ts";
 import { noUsage } from "../core/model/spending.ts";
+import { isObject } from "../core/util/json.ts";
 import type { WholeReply } from "./script.ts";
 
 export type MockWire = "anthropic" | "openai" | "openai-chat" | "google";
@@ -57,7 +59,7 @@ export function imageBlock(dataUrl: string): Content {
 
 export function parseArguments(text: string): Record<string, unknown> {
   const input = JSON.parse(text);
-  ensure(input && typeof input === "object" && !Array.isArray(input), "A call's arguments must be a JSON object.");
+  ensure(isObject(input), "A call's arguments must be a JSON object.");
   return input;
 }
 

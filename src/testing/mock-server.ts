@@ -53,7 +53,7 @@ const ROUTES: [RegExp, MockWire, Dialect][] = [
 
 /** A loopback server that plays a script on all four wires, and refuses what the real APIs refuse. */
 export async function startMockServer(script: Script<MockReply>, options: MockOptions = {}): Promise<MockServer> {
-  const { window = Number.POSITIVE_INFINITY, record = true, port = 0 } = options;
+  const { window = Infinity, record = true, port = 0 } = options;
   const requests: MockRequest[] = [];
   const rejected: string[] = [];
   // Keeps call ids apart when one session meets several servers.

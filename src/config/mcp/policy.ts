@@ -1,5 +1,7 @@
 // Which MCP servers the lists allowedMcpServers and deniedMcpServers let start.
+
 import { isDeepStrictEqual } from "node:util";
+import { literalPattern } from "../../core/util/text.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { Config, McpServerPattern, McpServerSource } from "../types.ts";
 import { expandVariables } from "../variables.ts";
@@ -48,6 +50,6 @@ function matchesUrl(pattern: string, address: string, kind: "allow" | "deny"): b
 }
 
 function matchesWildcards(pattern: string, text: string): boolean {
-  const literals = pattern.split("*").map((part) => part.replace(/[^\w\s]/g, "\\$&"));
+  const literals = pattern.split("*").map(literalPattern);
   return new RegExp(`^${literals.join(".*")}$`, "s").test(text);
 }

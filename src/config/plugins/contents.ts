@@ -6,7 +6,7 @@ import { isObject, type JsonObject } from "../../core/util/json.ts";
 import { isInside } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { gafferHome } from "../../platform/state/state.ts";
-import { objectOf, stringsOf, tryJson } from "../json.ts";
+import { stringsOf, tryJson } from "../json.ts";
 import type { DefinitionFolder, Plugin, Problem } from "../types.ts";
 
 /** Hooks or servers by name, from one file or from the manifest itself. */
@@ -64,5 +64,5 @@ export async function readPlugin(
 }
 
 function unwrap(json: JsonObject, key: string): JsonObject {
-  return isObject(json[key]) ? objectOf(json[key]) : json;
+  return isObject(json[key]) ? json[key] : json;
 }

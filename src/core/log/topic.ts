@@ -21,3 +21,8 @@ export function defineTopic<Data>(topic: string): Topic<Data> {
     },
   };
 }
+
+/** The data of each note on the topic, oldest first. */
+export function notesOf<Data>(topic: Topic<Data>, entries: readonly { type: string }[]): Data[] {
+  return entries.flatMap((entry) => topic.read(entry) ?? []);
+}

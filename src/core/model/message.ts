@@ -88,3 +88,10 @@ export function harnessBlock(source: string, text: string): TextBlock {
   const body = text.replace(/<(?=\/?harness\b)/gi, "&lt;");
   return { type: "text", text: `<harness from=${JSON.stringify(source)}>\n${body}\n</harness>` };
 }
+
+/** Every block of the messages, with each tool result replaced by its content. */
+export function flatBlocks(messages: readonly Message[]): (Content | AssistantBlock)[] {
+  return messages
+    .flatMap((message) => [...message.content])
+    .flatMap((block): (Content | AssistantBlock)[] => (block.type === "tool_result" ? block.content : [block]));
+}

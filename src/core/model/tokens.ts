@@ -35,5 +35,5 @@ export function fairCap(sizes: readonly number[], budget: number): number {
     if (size > share) return Math.max(0, share);
     left -= size;
   }
-  return Number.POSITIVE_INFINITY;
+  return Infinity;
 }

@@ -2,6 +2,7 @@
 
 import { messageOf } from "../errors.ts";
 import type { Findings, Terminal } from "../event.ts";
+import { emitWarning } from "../extension.ts";
 import { loop } from "../loop.ts";
 import type { Content } from "../model/message.ts";
 import { spendingOf } from "../model/spending.ts";
@@ -86,7 +87,7 @@ async function runOnEnd({ extensions, host }: Kernel, run: Run, ending: Ending):
       if (run.signal.aborted) outcome = { ...outcome, reason: "aborted" };
       else if (outcome.reason === "completed" || outcome.reason === "stopped")
         outcome = { ...outcome, reason: "error", message };
-      else host.emit({ type: "notice", level: "warning", text: message });
+      else emitWarning(host, message);
     }
   }
   return outcome;

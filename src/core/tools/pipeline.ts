@@ -1,6 +1,7 @@
 // schema → rules → beforeTool → approval → run → redact → cap → afterTool, for every call, whoever makes it.
 
 import { messageOf } from "../errors.ts";
+import { emitWarning } from "../extension.ts";
 import { type Content, textOf, toContent } from "../model/message.ts";
 import { OUTCOME_UNKNOWN } from "../model/valid-history.ts";
 import type { Kernel } from "../run/types.ts";
@@ -125,7 +126,7 @@ async function runAfterTool(kernel: Kernel, call: Call, first: CallResult): Prom
         revised.content === result.content ? revised : { ...revised, content: cap(kernel, call, revised.content) };
     } catch (error) {
       const text = `${extension.name} failed after ${call.name}: ${messageOf(error)}`;
-      kernel.host.emit({ type: "notice", level: "warning", text });
+      emitWarning(kernel.host, text);
     }
   }
   return result;

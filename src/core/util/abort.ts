@@ -29,3 +29,11 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
     clearTimeout(timer);
   }
 }
+
+/** Resolves once `work` has settled or the time is up, to whether it succeeded in time. */
+export function waitAtMost(work: Promise<unknown>, ms: number): Promise<boolean> {
+  return unlessAborted(work, AbortSignal.abort(), clampDelay(ms)).then(
+    () => true,
+    () => false,
+  );
+}

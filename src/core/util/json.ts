@@ -1,3 +1,5 @@
+import { orUndefined } from "../errors.ts";
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -6,18 +8,10 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** Undefined for a text that is not JSON. */
 export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => JSON.parse(text));
 }
 
 /** The value itself, or undefined if `JSON.stringify` does not accept it, as with a BigInt or a cycle. */
 export function serializable(value: unknown): unknown {
-  try {
-    return JSON.stringify(value) === undefined ? undefined : value;
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => JSON.stringify(value)) === undefined ? undefined : value;
 }

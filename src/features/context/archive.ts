@@ -4,7 +4,7 @@ import { estimateTokens } from "../../core/model/tokens.ts";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import { nameOf } from "./messages.ts";
 import { olderPart } from "./select.ts";
-import { formatTokens, totalTokens } from "./tokens.ts";
+import { formatTokens, sum, totalTokens } from "./tokens.ts";
 import { COMPACT_AT, type CompactionContext } from "./types.ts";
 import type { Item } from "./view.ts";
 
@@ -57,7 +57,7 @@ function suggest(older: readonly Item[], items: readonly Item[], room: number): 
     const name = nameOf({ first: range[0]?.first ?? 1, last: range.at(-1)?.last ?? 1 });
     return `Suggested: ${name}, ${formatTokens(totalTokens(range))} tokens`;
   };
-  const summaries = totalTokens(blocks.map(({ block }) => ({ tokens: estimateTokens(block?.summary ?? "") })));
+  const summaries = sum(blocks.map(({ block }) => estimateTokens(block?.summary ?? "")));
   const crowded = blocks.length >= MAX_BLOCKS || summaries > room * FOLD_AT;
   if (!crowded && totalTokens(afterBlocks) >= room * WORTH_COMPRESSING) return `${describe(afterBlocks)}.`;
   const all = items.filter((item) => item.block || item.last <= last);

@@ -1,6 +1,6 @@
 // Compacts before a request that is nearly too large, and again if the server refuses it as too large.
 
-import type { Step } from "../../core/extension.ts";
+import { emitWarning, type Step } from "../../core/extension.ts";
 import type { AssistantMessage } from "../../core/model/message.ts";
 import { ModelError } from "../../core/model/model.ts";
 import { Halt } from "../../core/run/ending.ts";
@@ -24,8 +24,7 @@ export function createAutoCompactor(context: CompactionContext, compacts: boolea
   async function compact(step: Step, request: CompactionRequest): Promise<boolean> {
     const { changed, postponedBecause } = await (await import("./compact.ts")).compact(context, step, request);
     waiting = postponedBecause !== undefined;
-    if (postponedBecause)
-      host.emit({ type: "notice", level: "warning", text: `Compaction is put off, because ${postponedBecause}` });
+    if (postponedBecause) emitWarning(host, `Compaction is put off, because ${postponedBecause}`);
     if (changed) compactedAt = context.view().originals.length;
     return changed;
   }

@@ -1,7 +1,7 @@
 // Making room: clear old tool output; if that gains too little, summarise; if that fails, evict.
 
 import { messageOf } from "../../core/errors.ts";
-import type { Step } from "../../core/extension.ts";
+import { emitWarning, type Step } from "../../core/extension.ts";
 import { Halt } from "../../core/run/ending.ts";
 import { overflowError } from "./breakdown.ts";
 import { budgetFor, keptInstructions, pinnedText } from "./budgets.ts";
@@ -66,7 +66,7 @@ async function replace(
 ) {
   const { host } = context;
   const { older, room, base } = plan;
-  const warn = (text: string) => host.emit({ type: "notice", level: "warning", text });
+  const warn = (text: string) => emitWarning(host, text);
   const { block, output } = await firePreCompact(context, request.trigger, request.focus);
   if (block !== undefined && !request.urgent)
     return { changed: false, postponedBecause: `a PreCompact hook blocked it: ${block}` };

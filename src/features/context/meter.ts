@@ -1,5 +1,7 @@
 // How full the window is: the provider's last count, plus an estimate of what came since.
-import type { Host, Step } from "../../core/extension.ts";
+
+import { emitWarning, type Host, type Step } from "../../core/extension.ts";
+import { flatBlocks } from "../../core/model/message.ts";
 import type { JsonSchema, ToolSpec } from "../../core/model/model.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { formatTokens, sum, tokensOfBlock } from "./tokens.ts";
@@ -61,7 +63,7 @@ export function createMeter(host: Host, currentView: () => View) {
       scales.set(count.model, Math.min(MAX_SCALE, Math.max(MIN_SCALE, count.reported / estimate)));
     } else if (!warned && looksTruncated(view, count.reported, estimate)) {
       warned = true;
-      host.emit({ type: "notice", level: "warning", text: truncationWarning(count, estimate) });
+      emitWarning(host, truncationWarning(count, estimate));
     }
   }
 
@@ -114,10 +116,9 @@ export function outputAllowance(step: Step, { window, limit, used }: ContextUsag
 /** Providers drop old thinking and price images as they like, so neither counts as missing. */
 function looksTruncated(view: View, reported: number, estimate: number): boolean {
   if (reported < SMALLEST_WINDOW) return false;
-  const uncertain = view.items
-    .flatMap((item) => [...item.message.content])
-    .flatMap((block) => (block.type === "tool_result" ? block.content : [block]))
-    .filter((block) => block.type === "thinking" || block.type === "image");
+  const uncertain = flatBlocks(view.items.map((item) => item.message)).filter(
+    (block) => block.type === "thinking" || block.type === "image",
+  );
   return reported < (estimate - sum(uncertain.map(tokensOfBlock))) * TRUNCATED_BELOW;
 }
 

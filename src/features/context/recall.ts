@@ -1,5 +1,5 @@
 // Search and reading over the original messages, whether or not they are still in view.
-import { type Content, toContent } from "../../core/model/message.ts";
+import { type Content, flatBlocks, toContent } from "../../core/model/message.ts";
 import { estimateTokens, headWithin } from "../../core/model/tokens.ts";
 import { count, head, literalPattern, spellings, tail } from "../../core/util/text.ts";
 import { budgetFor } from "./budgets.ts";
@@ -42,10 +42,8 @@ function read(items: readonly Item[], offset: number, budget: number): Content[]
   const page = headWithin(head(text.slice(offset), budget * 4), budget);
   const end = offset + page.length;
   const more = end < text.length ? `\n[${text.length - end} more characters: go on with offset ${end}]` : "";
-  const blocks = items.length === 1 && offset === 0 ? items.flatMap((item) => [...item.message.content]) : [];
-  const images = blocks
-    .flatMap((block) => (block.type === "tool_result" ? block.content : [block]))
-    .filter((block) => block.type === "image");
+  const blocks = items.length === 1 && offset === 0 ? flatBlocks(items.map((item) => item.message)) : [];
+  const images = blocks.filter((block) => block.type === "image");
   return [...toContent(page + more), ...images];
 }
 

@@ -32,7 +32,7 @@ export function sum(amounts: readonly number[]): number {
 }
 
 export function totalTokens(items: readonly { tokens: number }[]): number {
-  return items.reduce((total, item) => total + item.tokens, 0);
+  return sum(items.map((item) => item.tokens));
 }
 
 /** Keeps both ends of a text. The note on what is missing is never dropped, however small the budget. */

@@ -1,6 +1,6 @@
 // PermissionRequest, which may answer for the user, and Notification, which says that the user is needed.
 import { objectOf } from "../../config/json.ts";
-import type { Extension } from "../../core/extension.ts";
+import { type Extension, emitWarning } from "../../core/extension.ts";
 import type { Answer, Question } from "../../core/run/question.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { modeTopic, PERMISSION_MODES } from "../../core/tools/permission-mode.ts";
@@ -44,7 +44,7 @@ export function approvalEvents(
       services.grant(rules.filter(isObject).map(ruleText));
     } else {
       const text = `${title} asked for a change that Gaffer does not make: ${JSON.stringify(update)}`;
-      host.emit({ type: "notice", level: "warning", text });
+      emitWarning(host, text);
     }
   }
 

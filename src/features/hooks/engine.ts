@@ -2,8 +2,9 @@
 
 import { messageOf } from "../../core/errors.ts";
 import { withdrawalTopic } from "../../core/log/conversation.ts";
+import { notesOf } from "../../core/log/topic.ts";
 import type { Call } from "../../core/tools/call.ts";
-import { unlessAborted } from "../../core/util/abort.ts";
+import { waitAtMost } from "../../core/util/abort.ts";
 import { oneLine } from "../../core/util/text.ts";
 import type { HookSession } from "./dependencies.ts";
 import { createInjector, type Injector } from "./injection.ts";
@@ -71,7 +72,7 @@ export function createEngine(session: HookSession, registry: Registry): HookEngi
     }
     // The output is dropped if the prompt that it is about has since been withdrawn.
     const isForPrompt = handler.event === "UserPromptSubmit" || handler.event === "UserPromptExpansion";
-    const withdrawals = isForPrompt ? host.log.entries.flatMap((entry) => withdrawalTopic.read(entry) ?? []) : [];
+    const withdrawals = isForPrompt ? notesOf(withdrawalTopic, host.log.entries) : [];
     if (withdrawals.some((withdrawal) => withdrawal.promptId === promptId)) return;
     if (handler.asyncRewake && code === 2) {
       const text = `${title} reports:\n${stderr.trim() || stdout.trim()}`;
@@ -121,7 +122,8 @@ export function createEngine(session: HookSession, registry: Registry): HookEngi
     },
     async close() {
       const all = Promise.allSettled(background);
-      await unlessAborted(all, AbortSignal.abort(), SHUTDOWN_GRACE_MS).catch(() => closing.abort());
+      const finished = await waitAtMost(all, SHUTDOWN_GRACE_MS);
+      if (!finished) closing.abort();
       await all;
     },
   };

@@ -48,7 +48,7 @@ export const EVENT_RULES: Record<HookEvent, EventRules> = {
 const SECONDS_BY_TYPE = { command: 600, http: 600, function: 600, prompt: 30, agent: 60 };
 
 export function secondsFor({ timeout, event, type }: HookHandler): number {
-  return timeout ?? Math.min(SECONDS_BY_TYPE[type], EVENT_RULES[event].seconds ?? Number.POSITIVE_INFINITY);
+  return timeout ?? Math.min(SECONDS_BY_TYPE[type], EVENT_RULES[event].seconds ?? Infinity);
 }
 
 /** Whether a crash or a time-out counts as a block. */

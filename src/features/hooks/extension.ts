@@ -1,5 +1,7 @@
 // The part of the feature that every session loads. The rest is loaded once there is a hook to run.
+
 import type { Extension, ExtensionFactory } from "../../core/extension.ts";
+import { notesOf } from "../../core/log/topic.ts";
 import type { HookDependencies } from "./dependencies.ts";
 import type { Hooks } from "./seams.ts";
 import { type AddedHooks, addedHooksTopic } from "./topics.ts";
@@ -10,7 +12,7 @@ export function hooksExtension(dependencies: HookDependencies, given: readonly A
   const isAllowed = ({ source }: AddedHooks) => config.trusted || source.scope !== "project";
 
   return (host): Extension => {
-    const added = host.log.entries.flatMap((entry) => addedHooksTopic.read(entry) ?? []).filter(isAllowed);
+    const added = notesOf(addedHooksTopic, host.log.entries).filter(isAllowed);
     let shellFolder = host.identity.cwd;
     let loading: Promise<Hooks> | undefined;
     let started = false;

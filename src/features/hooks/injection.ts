@@ -1,5 +1,7 @@
 // Adds hooks' output to the model's context: each is capped, all share a budget, and repeats become a short reminder.
+
 import { join } from "node:path";
+import { emitWarning } from "../../core/extension.ts";
 import { keysInView } from "../../core/log/conversation.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { hashOf } from "../../core/util/hash.ts";
@@ -45,7 +47,7 @@ export function createInjector({ host, config, state }: HookSession): Injector {
   function shorten({ title }: FinishedHook, text: string, length: number, why: string): string {
     const pointer = pointerTo(text);
     const notice = `${title} gave ${text.length} characters, cut to ${length}: ${why}.${pointer}`;
-    host.emit({ type: "notice", level: "warning", text: notice });
+    emitWarning(host, notice);
     return `${head(text, length)}\n[${title} is cut here.${pointer}]`.trimStart();
   }
 

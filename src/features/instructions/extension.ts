@@ -1,7 +1,7 @@
 import { findProject } from "../../config/locations.ts";
 import { problemText } from "../../config/problem.ts";
 import type { Config } from "../../config/types.ts";
-import type { Extension, Host } from "../../core/extension.ts";
+import { type Extension, emitWarning, type Host } from "../../core/extension.ts";
 import { keysInView } from "../../core/log/conversation.ts";
 import type { Services } from "../../core/services.ts";
 import { eachOnce } from "../../core/util/memoize.ts";
@@ -35,7 +35,7 @@ export function instructionsExtension(
 ): Extension {
   const { cwd } = host.identity;
   const project = findProject(cwd, env);
-  const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
+  const warn = eachOnce((text) => emitWarning(host, text));
   const folders = new Map<string, InstructionFile[]>();
   const queued = new Set<string>();
   const inView = keysInView(host.log);

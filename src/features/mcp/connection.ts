@@ -14,7 +14,7 @@ import {
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/client/validators/cf-worker";
 import type { McpServerSetting } from "../../config/types.ts";
 import { messageOf } from "../../core/errors.ts";
-import { unlessAborted } from "../../core/util/abort.ts";
+import { unlessAborted, waitAtMost } from "../../core/util/abort.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { fetchVia } from "../../platform/http/fetch.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
@@ -70,7 +70,7 @@ export function createConnection(setting: McpServerSetting, dependencies: McpDep
       transport.exitReason?.() ?? oneLine(dependencies.processes.redactor.redact(describe(error)), 400),
     async close() {
       if (transport instanceof StreamableHTTPClientTransport) {
-        await unlessAborted(transport.terminateSession(), AbortSignal.timeout(TERMINATE_TIMEOUT_MS)).catch(() => {});
+        await waitAtMost(transport.terminateSession(), TERMINATE_TIMEOUT_MS);
       }
       await transport.close();
     },

@@ -1,5 +1,6 @@
 import type { ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
 import { imageMeta } from "image-meta";
+import { orUndefined } from "../../core/errors.ts";
 import { type Content, MAX_IMAGE_BYTES, MAX_SIDE_PIXELS } from "../../core/model/message.ts";
 
 const MEDIA_TYPES: Record<string, string> = {
@@ -35,7 +36,7 @@ function binaryContent(base64: string, statedType: string): Content {
   const bytes = Buffer.from(base64, "base64");
   if (/^text\/|[/+](json|xml)\b/.test(statedType)) return text(bytes.toString());
   const leftOut = (why: string) => text(`[Left out: ${statedType}, ${bytes.length} bytes. ${why}]`);
-  const { type = "", width = 0, height = 0 } = measure(bytes);
+  const { type = "", width = 0, height = 0 } = orUndefined(() => imageMeta(bytes)) ?? {};
   const media_type = MEDIA_TYPES[type];
   if (!media_type || !width || !height) return leftOut("Only text and PNG, JPEG, GIF or WebP images can be shown.");
   if (bytes.length > MAX_IMAGE_BYTES) return leftOut(`The limit is ${MAX_IMAGE_BYTES} bytes.`);
@@ -43,13 +44,4 @@ function binaryContent(base64: string, statedType: string): Content {
     return leftOut(`It is ${width}x${height}, and the limit is ${MAX_SIDE_PIXELS} pixels a side.`);
   }
   return { type: "image", source: { type: "base64", media_type, data: bytes.toString("base64") } };
-}
-
-/** Reads the type from the bytes, since providers reject an image whose stated type is wrong. */
-function measure(bytes: Buffer): { type?: string; width?: number; height?: number } {
-  try {
-    return imageMeta(bytes);
-  } catch {
-    return {};
-  }
 }

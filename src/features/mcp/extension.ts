@@ -1,5 +1,5 @@
 import type { McpServerSource } from "../../config/types.ts";
-import type { Command, ExtensionFactory } from "../../core/extension.ts";
+import { type Command, type ExtensionFactory, emitWarning } from "../../core/extension.ts";
 import type { Tool } from "../../core/tools/tool.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
 import { clip, count } from "../../core/util/text.ts";
@@ -51,7 +51,7 @@ export function mcpExtension(sources: readonly McpServerSource[], dependencies: 
         for (const server of servers) {
           const { name, error } = server.status();
           const text = `${server.source.path}: The MCP server ${name} is not available. ${error}`;
-          if (error) host.emit({ type: "notice", level: "warning", text });
+          if (error) emitWarning(host, text);
         }
       },
       close: async () => void (await Promise.all(servers.map((server) => server.close()))),

@@ -1,7 +1,9 @@
 // Replaces the MCP library's stdio transport, whose server the watchdog would not know of and so could not end.
+
 import { StringDecoder } from "node:string_decoder";
 import { deserializeMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
-import { unlessAborted } from "../../core/util/abort.ts";
+import { orUndefined } from "../../core/errors.ts";
+import { waitAtMost } from "../../core/util/abort.ts";
 import { oneLine, tail } from "../../core/util/text.ts";
 import type { Child, Processes, Program } from "../../platform/process/spawn.ts";
 
@@ -31,7 +33,7 @@ export function stdioTransport(processes: Processes, program: Program): StdioTra
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? "";
     for (const line of lines) {
-      const message = parse(line);
+      const message = orUndefined(() => deserializeMessage(line.trim()));
       if (message) transport.onmessage?.(message);
       else keepOutput(`${processes.redactor.redact(line)}\n`);
     }
@@ -44,7 +46,7 @@ export function stdioTransport(processes: Processes, program: Program): StdioTra
     if (child) {
       const { process: server } = child;
       server.stdin?.end();
-      await unlessAborted(child.exited, AbortSignal.timeout(EXIT_GRACE_MS)).catch(() => {});
+      await waitAtMost(child.exited, EXIT_GRACE_MS);
       await child.stop();
       for (const stream of server.stdio) stream?.destroy();
     }
@@ -67,7 +69,7 @@ export function stdioTransport(processes: Processes, program: Program): StdioTra
         .then(async (why) => {
           if (!closing) cause = why;
           // Wait for its last output, but briefly, since a grandchild may hold the pipes open.
-          await unlessAborted(drained, AbortSignal.timeout(EXIT_GRACE_MS)).catch(() => {});
+          await waitAtMost(drained, EXIT_GRACE_MS);
           await transport.close();
         });
     },
@@ -78,13 +80,4 @@ export function stdioTransport(processes: Processes, program: Program): StdioTra
     exitReason: () => cause && `${cause} ${oneLine(otherOutput, KEPT_OUTPUT_CHARS)}`.trim(),
   };
   return transport;
-}
-
-/** Servers print banners and logs on stdout, so a line that is no message is not an error. */
-function parse(line: string) {
-  try {
-    return deserializeMessage(line.trim());
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import * as z from "zod";
-import type { ExtensionFactory } from "../../core/extension.ts";
+import { type ExtensionFactory, emitWarning } from "../../core/extension.ts";
 import { viewCutTopic } from "../../core/log/conversation.ts";
 import { fold } from "../../core/log/log.ts";
 import { defineTopic } from "../../core/log/topic.ts";
@@ -34,7 +34,7 @@ export function memory(folders: MemoryFolders): ExtensionFactory {
       return viewCutTopic.read(entry) ? new Set() : ids;
     });
     const markShown = (notes: Note[]) => void host.log.append(shownTopic.note({ ids: notes.map(idOf) }));
-    const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
+    const warn = eachOnce((text) => emitWarning(host, text));
     const allNotes = () => [folders.own, folders.project, folders.claude].flatMap((folder) => readNotes(folder, warn));
     // Notes that were saved for this piece of work are recalled even if they do not match the prompt.
     const isOfThisWork = (note: Note) => folders.project !== undefined && dirname(note.path) === folders.own;

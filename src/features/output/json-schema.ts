@@ -1,5 +1,6 @@
 import { dereference, type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
 import * as z from "zod";
+import { orUndefined } from "../../core/errors.ts";
 import type { JsonSchema } from "../../core/model/model.ts";
 
 const MAX_ERRORS = 10;
@@ -37,6 +38,7 @@ function metaSchema(): z.ZodType {
     z.lazy(() => schema),
   );
   const listOf = (item: z.ZodType) => z.preprocess((one) => (Array.isArray(one) ? one : [one]), z.array(item));
+  const isPattern = (source: string) => orUndefined(() => new RegExp(source, "u")) !== undefined;
   const each = (keywords: string, type: z.ZodType) => keywords.split(" ").map((key) => [key, type.optional()]);
   const schema: z.ZodType = z.object(
     Object.fromEntries([
@@ -54,13 +56,4 @@ function metaSchema(): z.ZodType {
     ]),
   );
   return schema;
-}
-
-function isPattern(source: string): boolean {
-  try {
-    new RegExp(source, "u");
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -1,6 +1,6 @@
 // Skills in a session: listed up front, loaded on use by the model's tool or the user's slash command.
 
-import type { Command, Extension, Host } from "../../core/extension.ts";
+import { type Command, type Extension, emitWarning, type Host } from "../../core/extension.ts";
 import { textOf } from "../../core/model/message.ts";
 import type { Call, PermissionDecision } from "../../core/tools/call.ts";
 import { createEffects, type EffectDependencies } from "./effects.ts";
@@ -111,7 +111,7 @@ function renderContextOf(host: Host, projectDir: string): RenderContext {
   return {
     projectDir,
     sessionId,
-    warn: (text) => host.emit({ type: "notice", level: "warning", text }),
+    warn: (text) => emitWarning(host, text),
     files: { cwd, read: async (path) => textOf((await host.call("Read", { file_path: path })).content) },
     async runShell(command) {
       const { stage, content } = await host.call("Bash", { command });

@@ -1,7 +1,9 @@
 // One child through its life: its session, its turns, and its end.
+
 import type { Agent } from "../../core/agent.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Denial, Terminal } from "../../core/event.ts";
+import { emitWarning } from "../../core/extension.ts";
 import { type Entry, newId } from "../../core/log/log.ts";
 import type { Approver } from "../../core/run/question.ts";
 import { oneLine } from "../../core/util/text.ts";
@@ -52,7 +54,7 @@ export function createChildAgent(
   const { id, kind, label } = spec;
   const sessionId = spec.earlier?.sessionId ?? newId();
   const status = trackStatus(context, spec, sessionId);
-  const warn = (text: string) => host.emit({ type: "notice", level: "warning", text: `${id} (${label}): ${text}` });
+  const warn = (text: string) => emitWarning(host, `${id} (${label}): ${text}`);
   const entries: Entry[] = spec.entries ?? [];
   let agent: Agent | undefined;
   let worktree: ChildWorktree | undefined;

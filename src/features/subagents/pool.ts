@@ -2,6 +2,7 @@
 
 import { messageOf } from "../../core/errors.ts";
 import type { Denial } from "../../core/event.ts";
+import { notesOf } from "../../core/log/topic.ts";
 import { clampDelay } from "../../core/util/abort.ts";
 import { count } from "../../core/util/text.ts";
 import { type ChildAgent, createChildAgent } from "./child-agent.ts";
@@ -159,7 +160,7 @@ function matches(status: WorkerStatus, id: string | undefined): boolean {
 
 /** The children in a resumed session's log. One that is still marked as running died with the session: log that. */
 function earlierChildren({ host }: SubagentContext): WorkerStatus[] {
-  const statuses = host.log.entries.flatMap((entry) => workerTopic.read(entry) ?? []);
+  const statuses = notesOf(workerTopic, host.log.entries);
   return [...new Map(statuses.map((status) => [status.id, status])).values()].map((status) => {
     if (status.state !== "running") return status;
     const state = status.kind === "teammate" ? "failed" : "killed";

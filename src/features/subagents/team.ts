@@ -1,5 +1,7 @@
 // Teammates: children that stay, keep their conversation, and talk by mail. This is the lead's side.
+
 import { messageOf } from "../../core/errors.ts";
+import { emitWarning } from "../../core/extension.ts";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 import type { ChildAgent } from "./child-agent.ts";
 import { findAgent } from "./definitions.ts";
@@ -81,7 +83,7 @@ export async function createTeam(context: SubagentContext, pool: Pool) {
     const model = name === host.model().id ? host.model() : await context.resolveModel(name).catch(host.model);
     const text = `The teammate ${id} cannot go on, as there is no longer an agent named ${agent}.`;
     if (definition) add({ id, kind: "teammate", label, definition, model, earlier });
-    else host.emit({ type: "notice", level: "warning", text });
+    else emitWarning(host, text);
   }
   mailbox.attach(LEAD, host);
   isRestoring = false;

@@ -1,8 +1,10 @@
 // A child's own worktree: a copy of the checkout as it is now, whose change is applied back when the child is done.
+
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { messageOf } from "../../core/errors.ts";
+import { emitWarning } from "../../core/extension.ts";
 import { newId } from "../../core/log/log.ts";
 import type { PermissionDecision } from "../../core/tools/call.ts";
 import { listOf } from "../../core/util/text.ts";
@@ -77,7 +79,7 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
   async function release(killed: boolean) {
     const why = killed ? `${id} was killed` : ((await reasonToKeep()) ?? (await remove()));
     copy.close();
-    if (why) host.emit({ type: "notice", level: "warning", text: `The worktree ${path} is kept, as ${why}.` });
+    if (why) emitWarning(host, `The worktree ${path} is kept, as ${why}.`);
   }
 
   return {
@@ -133,7 +135,7 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
     },
     release: (killed: boolean) =>
       (released ??= release(killed).catch((error) => {
-        host.emit({ type: "notice", level: "warning", text: `The worktree ${path} is kept: ${messageOf(error)}` });
+        emitWarning(host, `The worktree ${path} is kept: ${messageOf(error)}`);
       })),
   };
 }
@@ -165,7 +167,7 @@ async function makeWorktree({ host, services, processes, state }: SubagentContex
   await copyIgnoredIncludes(git, path);
   if (existsSync(join(path, ".gitmodules"))) {
     const text = `The submodules in ${path} are empty. "git submodule update --init" there fills them.`;
-    host.emit({ type: "notice", level: "warning", text });
+    emitWarning(host, text);
   }
   async function remove() {
     const why =

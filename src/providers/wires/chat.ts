@@ -19,7 +19,7 @@ export function stream(target: Target, request: ModelRequest, signal: AbortSigna
 
 function bodyOf(target: Target, request: ModelRequest): Api.ChatCompletionCreateParamsStreaming {
   const { system, toolChoice, effort, cacheKey } = request;
-  const limit = request.maxTokens ?? (target.knowsMaxOutput ? target.maxOutput : undefined);
+  const limit = request.maxTokens ?? target.knownMaxOutput;
   // Many other servers refuse fields that they do not know.
   const fromOpenAi = vendorOf(target.name) === "openai";
   const routed = target.provider === "openrouter";

@@ -40,7 +40,7 @@ function bodyOf(target: Target, { system, tools, toolChoice, effort, messages, m
       message.role === "user" ? fromUser(message, all[at - 1]) : fromModel(message, old),
     ),
     generationConfig: {
-      maxOutputTokens: maxTokens ?? (target.knowsMaxOutput ? target.maxOutput : undefined),
+      maxOutputTokens: maxTokens ?? target.knownMaxOutput,
       ...(depth && { thinkingConfig: { includeThoughts: true, ...depth } }),
     },
   };

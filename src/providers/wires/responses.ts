@@ -19,7 +19,7 @@ export function stream(target: Target, request: ModelRequest, signal: AbortSigna
 
 function bodyOf(target: Target, request: ModelRequest): Api.ResponseCreateParamsStreaming {
   const { system, toolChoice, effort, cacheKey } = request;
-  const limit = request.maxTokens ?? (target.knowsMaxOutput ? target.maxOutput : undefined);
+  const limit = request.maxTokens ?? target.knownMaxOutput;
   // Strict mode, which is the default, would make every optional field required.
   const tools = request.tools.map(({ name, description, input_schema }): Api.FunctionTool => {
     return { type: "function", name, description, parameters: portableSchema(input_schema), strict: false };

@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import { parse, type SgNode } from "@ast-grep/napi";
-import { messageOf } from "../../core/errors.ts";
+import { messageOf, orUndefined } from "../../core/errors.ts";
 import { count, oneLine } from "../../core/util/text.ts";
 import { readText } from "../../platform/files/files.ts";
 import type { ToolDependencies } from "../dependencies.ts";
@@ -73,7 +73,7 @@ function searchFile(
   pattern: string,
   tally: Tally,
 ): void {
-  const source = sourceOf(path);
+  const source = orUndefined(() => readText(path, MAX_SOURCE_BYTES));
   if (source === undefined) return void tally.unread++;
   for (const node of findAll(parse(grammar, source).root(), grammar, pattern)) {
     if (tally.matches++ >= MAX_SHOWN) continue;
@@ -87,14 +87,6 @@ function findAll(root: SgNode, grammar: string, pattern: string): SgNode[] {
   // Outside a function, Go reads `f(x)` as a conversion, which no call would match.
   if (grammar !== "go" || !/^[\w.$]+\(.*\)$/s.test(pattern)) return root.findAll(pattern);
   return root.findAll({ rule: { pattern: { context: `func f() { ${pattern} }`, selector: "call_expression" } } });
-}
-
-function sourceOf(path: string): string | undefined {
-  try {
-    return readText(path, MAX_SOURCE_BYTES);
-  } catch {
-    return undefined;
-  }
 }
 
 function grammarOf({ grammars }: Language, path: string): string | undefined {

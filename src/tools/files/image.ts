@@ -1,4 +1,5 @@
 import { imageMeta } from "image-meta";
+import { orUndefined } from "../../core/errors.ts";
 import { MAX_IMAGE_BYTES, MAX_SIDE_PIXELS } from "../../core/model/message.ts";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 
@@ -6,7 +7,7 @@ export function readImage(path: string, type: string, size: number, load: () => 
   const refuse = (why: string) => new Error(`The image ${path} ${why}. Make a smaller copy with Bash, and Read that.`);
   if (size > MAX_IMAGE_BYTES) throw refuse(`has ${size} bytes, and the limit is ${MAX_IMAGE_BYTES}`);
   const bytes = load();
-  const { width, height } = sizeOf(bytes);
+  const { width, height } = orUndefined(() => imageMeta(bytes)) ?? {};
   if (!width || !height) throw new Error(`The image ${path} is damaged: its size cannot be read.`);
   if (Math.max(width, height) > MAX_SIDE_PIXELS) {
     throw refuse(`is ${width}x${height}, and the limit is ${MAX_SIDE_PIXELS} pixels a side`);
@@ -17,12 +18,4 @@ export function readImage(path: string, type: string, size: number, load: () => 
     content: [{ type: "image", source: { type: "base64", media_type: type, data: base64 } }],
     data: { type: "image", file: { base64, type, originalSize: size, dimensions } },
   };
-}
-
-function sizeOf(bytes: Buffer): { width?: number; height?: number } {
-  try {
-    return imageMeta(bytes);
-  } catch {
-    return {};
-  }
 }

@@ -31,7 +31,7 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
     neverWrites: true,
     opensFile: true,
     // Read cuts its own pages, at the end of a line.
-    maxChars: Number.POSITIVE_INFINITY,
+    maxChars: Infinity,
     normalize: (input) => located(input),
     subject: (input) => ({ path: input.file_path }),
     run: async (input, context) => (await import("./read.ts")).read(dependencies, seen, input, context),

@@ -1,31 +1,14 @@
 // Two passes: list the matching files and apply the permission rules, then read lines from the permitted ones.
+
 import { relative } from "node:path";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 import { spellings } from "../../core/util/text.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
+import type { GrepInput } from "./grep-input.ts";
 import { formatCount, formatLine } from "./lines.ts";
 import { listFiles, ripgrep } from "./ripgrep.ts";
 import { globMatcher, newestFirst, permitted } from "./select.ts";
-
-export interface GrepInput {
-  pattern: string;
-  path?: string;
-  glob?: string;
-  type?: string;
-  output_mode?: "files_with_matches" | "content" | "count";
-  "-A"?: number;
-  "-B"?: number;
-  "-C"?: number;
-  context?: number;
-  "-i"?: boolean;
-  "-n"?: boolean;
-  "-o"?: boolean;
-  multiline?: boolean;
-  /** 0 lifts the limit on results, but not that on characters. */
-  head_limit?: number;
-  offset?: number;
-}
 
 const DEFAULT_LIMIT = 250;
 const MAX_CHARS = 20_000;
@@ -39,7 +22,7 @@ export async function grep(dependencies: ToolDependencies, input: GrepInput, sig
   const listsFiles = mode === "files_with_matches";
   const ordered = listsFiles ? newestFirst(found) : found.sort();
 
-  const page = createPage(offset, input.head_limit === 0 ? Number.POSITIVE_INFINITY : input.head_limit);
+  const page = createPage(offset, input.head_limit === 0 ? Infinity : input.head_limit);
   let totalFiles = found.length;
   for (let at = 0; at < ordered.length && !page.isFull(); at += FILES_PER_RUN) {
     const { files, withheld } = await permitted(dependencies, ordered.slice(at, at + FILES_PER_RUN));

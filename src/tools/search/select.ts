@@ -1,7 +1,9 @@
 // Which of the files that a search found are shown, and in what order.
+
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import picomatch from "picomatch";
+import { orUndefined } from "../../core/errors.ts";
 import { count } from "../../core/util/text.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 
@@ -14,16 +16,12 @@ export function globMatcher(pattern: string, anyDepth = !pattern.includes("/")):
 }
 
 export function newestFirst(paths: readonly string[]): string[] {
-  const dated = paths.map((path) => ({ path, time: modifiedAt(path) }));
+  const dated = paths.map((path) => ({ path, time: orUndefined(() => statSync(path).mtimeMs) ?? 0 }));
   return dated.sort((a, b) => b.time - a.time || (a.path < b.path ? -1 : 1)).map(({ path }) => path);
 }
 
 /** The first `limit` files that the rules let the model see. The rest are not checked, to save time. */
-export async function permitted(
-  dependencies: ToolDependencies,
-  paths: readonly string[],
-  limit = Number.POSITIVE_INFINITY,
-) {
+export async function permitted(dependencies: ToolDependencies, paths: readonly string[], limit = Infinity) {
   const files: string[] = [];
   let withheld = 0;
   for (const path of paths) {
@@ -37,12 +35,4 @@ export async function permitted(
 /** For searches by name only. In a search by content, the count would reveal what denied files contain. */
 export function withheldNote(withheld: number): string[] {
   return withheld > 0 ? [`[${count(withheld, "file")} left out by permission rules]`] : [];
-}
-
-function modifiedAt(path: string): number {
-  try {
-    return statSync(path).mtimeMs;
-  } catch {
-    return 0;
-  }
 }

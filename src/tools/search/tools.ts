@@ -3,13 +3,11 @@ import * as z from "zod";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { locate } from "../paths.ts";
-import type { GrepInput } from "./grep.ts";
+import { grepInput } from "./grep-input.ts";
 
 export function searchTools(dependencies: ToolDependencies): Tool[] {
   const located = <Input extends { path?: string }>(input: Input) =>
     input.path === undefined ? input : { ...input, path: locate(dependencies, input.path) };
-  const amount = z.int().min(0).optional();
-  const flag = z.boolean().optional();
 
   const glob = defineTool({
     name: "Glob",
@@ -25,28 +23,12 @@ export function searchTools(dependencies: ToolDependencies): Tool[] {
       (await import("./glob.ts")).glob(dependencies, scopeOf(dependencies, input), signal),
   });
 
-  const grep = defineTool<GrepInput>({
+  const grep = defineTool({
     name: "Grep",
     description:
       "Searches file contents with a ripgrep regex. It lists the matching files, unless output_mode is `content` " +
       "(lines; -A, -B and -C add context) or `count`.",
-    schema: z.object({
-      pattern: z.string().min(1),
-      path: z.string().optional().describe("File or folder"),
-      glob: z.string().optional().describe("Such as *.{ts,tsx}"),
-      type: z.string().optional().describe("Such as py"),
-      output_mode: z.enum(["files_with_matches", "content", "count"]).optional(),
-      "-A": amount,
-      "-B": amount,
-      "-C": amount,
-      context: amount,
-      "-i": flag,
-      "-n": flag,
-      "-o": flag,
-      multiline: flag,
-      head_limit: amount.describe("Results to show; 250"),
-      offset: amount,
-    }),
+    schema: grepInput(),
     effect: "read",
     neverWrites: true,
     normalize: (input) => located(input),

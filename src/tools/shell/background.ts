@@ -3,7 +3,7 @@
 import { messageOf } from "../../core/errors.ts";
 import type { Inbox } from "../../core/run/inbox.ts";
 import type { ToolOutput } from "../../core/tools/tool.ts";
-import { clampDelay } from "../../core/util/abort.ts";
+import { unlessAborted, waitAtMost } from "../../core/util/abort.ts";
 import { oneLine } from "../../core/util/text.ts";
 import type { Exit, Running } from "./command.ts";
 import type { Output } from "./output.ts";
@@ -49,7 +49,7 @@ export function createTasks(inbox: Inbox) {
 
     async output(id: string, waitMs: number, signal: AbortSignal): Promise<ToolOutput> {
       const task = find(id);
-      await waitAtMost(task.ended, waitMs, signal);
+      await waitAtMost(unlessAborted(task.ended, signal), waitMs);
       task.withdraw?.();
       const { end, command } = task;
       const output = task.output.take();
@@ -78,17 +78,4 @@ export function createTasks(inbox: Inbox) {
 function describe({ code, stopped }: Exit): string {
   if (stopped) return stopped === "timeout" ? "timed out" : "was stopped";
   return `ended with exit code ${code}`;
-}
-
-function waitAtMost(work: Promise<void>, ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const finish = () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", finish);
-      resolve();
-    };
-    const timer = setTimeout(finish, signal.aborted ? 0 : clampDelay(ms));
-    signal.addEventListener("abort", finish);
-    work.then(finish);
-  });
 }
