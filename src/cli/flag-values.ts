@@ -26,3 +26,9 @@ export function collect(text: string, earlier: unknown): string[] {
 export function commaList(text: string): string[] {
   return text.split(/[\s,]+/).filter(Boolean);
 }
+
+/** Those of the named flags that were given. */
+export function givenFlags<Flags, Name extends keyof Flags>(flags: Flags, names: readonly Name[]) {
+  const given = names.filter((name) => flags[name] !== undefined);
+  return Object.fromEntries(given.map((name) => [name, flags[name]])) as Partial<Pick<Flags, Name>>;
+}

@@ -2,41 +2,41 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError, userErrorMessage } from "../core/errors.ts";
-import { EFFORTS, type Effort } from "../core/model/model.ts";
+import { EFFORTS } from "../core/model/model.ts";
 import { PERMISSION_MODES, type PermissionMode } from "../core/tools/permission-mode.ts";
 import { BUILTIN_SKILLS } from "../features/skills/index.ts";
 import { readStrictText } from "../platform/files/files.ts";
 import type { SessionOptions } from "../sdk/options.ts";
-import { amount, collect, commaList, wholeNumber } from "./flag-values.ts";
+import { amount, collect, commaList, givenFlags, wholeNumber } from "./flag-values.ts";
 
 type Source = "user" | "project" | "local";
 const SOURCES: readonly Source[] = ["user", "project", "local"];
 
 /** Flags that become the option of the same name. */
-type PlainFlags = Pick<
-  SessionOptions,
-  | "maxTurns"
-  | "maxBudgetUsd"
-  | "allowedTools"
-  | "disallowedTools"
-  | "checkRounds"
-  | "allowTestChanges"
-  | "contextWindow"
-  | "trust"
-  | "mcpConfig"
-  | "strictMcpConfig"
-  | "systemPrompt"
-  | "appendSystemPrompt"
-  | "sandbox"
->;
+const PLAIN_FLAGS = [
+  "model",
+  "fallbackModel",
+  "fastModel",
+  "goodModel",
+  "effort",
+  "contextWindow",
+  "maxTurns",
+  "maxBudgetUsd",
+  "allowedTools",
+  "disallowedTools",
+  "checkRounds",
+  "allowTestChanges",
+  "trust",
+  "sandbox",
+  "mcpConfig",
+  "strictMcpConfig",
+  "agents",
+  "systemPrompt",
+  "appendSystemPrompt",
+] as const;
 
-export interface SessionFlags extends PlainFlags {
-  model?: string;
-  fallbackModel?: string;
-  fastModel?: string;
-  goodModel?: string;
+export interface SessionFlags extends Pick<SessionOptions, (typeof PLAIN_FLAGS)[number]> {
   bigContextModel?: string;
-  effort?: Effort;
   timeLimit?: number;
   permissionMode?: PermissionMode | "manual";
   dangerouslySkipPermissions?: boolean;
@@ -48,7 +48,6 @@ export interface SessionFlags extends PlainFlags {
   settingSources?: Source[];
   pluginDir?: string[];
   agent?: string;
-  agents?: string;
   systemPromptFile?: string;
   appendSystemPromptFile?: string;
 }
@@ -107,23 +106,7 @@ export function sessionOptions(flags: SessionFlags): SessionOptions {
   const asSettings = { ...(agent && { agent }), ...(bigContextModel && { models: { bigContext: bigContextModel } }) };
   const settings = [...(flags.settings ?? []), ...(agent || bigContextModel ? [asSettings] : [])];
   return {
-    model: flags.model,
-    fallbackModel: flags.fallbackModel,
-    fastModel: flags.fastModel,
-    goodModel: flags.goodModel,
-    effort: flags.effort,
-    contextWindow: flags.contextWindow,
-    maxTurns: flags.maxTurns,
-    maxBudgetUsd: flags.maxBudgetUsd,
-    allowedTools: flags.allowedTools,
-    disallowedTools: flags.disallowedTools,
-    checkRounds: flags.checkRounds,
-    allowTestChanges: flags.allowTestChanges,
-    trust: flags.trust,
-    sandbox: flags.sandbox,
-    mcpConfig: flags.mcpConfig,
-    strictMcpConfig: flags.strictMcpConfig,
-    agents: flags.agents,
+    ...givenFlags(flags, PLAIN_FLAGS),
     settings,
     timeLimitMs: flags.timeLimit && flags.timeLimit * 1000,
     permissionMode: flags.dangerouslySkipPermissions ? "bypassPermissions" : mode,

@@ -1,13 +1,7 @@
 export const EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 
-export interface Interruption {
-  signal: AbortSignal;
-  /** The exit code that the signal calls for, once one has come. */
-  readonly exitCode: number | undefined;
-}
-
 /** The first signal asks for an orderly end. A second one exits at once, and the watchdog ends the children. */
-export function watchSignals(): Interruption {
+export function watchSignals() {
   const controller = new AbortController();
   let exitCode: number | undefined;
   for (const [name, code] of Object.entries(EXIT_CODES)) {
@@ -19,6 +13,7 @@ export function watchSignals(): Interruption {
   }
   return {
     signal: controller.signal,
+    /** The exit code that the signal calls for, once one has come. */
     get exitCode() {
       return exitCode;
     },

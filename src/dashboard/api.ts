@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { isOneOff } from "../dispatch/job.ts";
+import { allAttempts, isOneOff } from "../dispatch/job.ts";
 import { reportOf } from "../dispatch/report.ts";
 import { watchOverview } from "./overview.ts";
 import type { Source } from "./source.ts";
@@ -47,7 +47,7 @@ export function api(source: Source) {
     .get("/issues/:id/transcripts/:key", async (context) => {
       const job = await jobIn(context);
       const key = context.req.param("key");
-      const attempt = [...job.earlier, ...job.attempts].find((one) => one.key === key);
+      const attempt = allAttempts(job).find((one) => one.key === key);
       return context.json(
         traces.transcript(job, attempt ?? refuse(404, `Issue ${job.issue.id} has no attempt ${key}.`)),
       );

@@ -4,19 +4,7 @@ import type { Row } from "./rows.ts";
 
 export type Period = "day" | "month";
 
-export interface Figures {
-  verified: number;
-  /** Finished with any outcome but `verified` or `cancelled`. */
-  unproven: number;
-  cancelled: number;
-  claimsHeld: number;
-  claimsFalse: number;
-  costUsd: number;
-  /** Attempts whose price is unknown, and so missing from `costUsd`. */
-  unpriced: number;
-  workMs: number;
-  attempts: number;
-}
+export type Figures = ReturnType<typeof nothing>;
 
 export type Bucket = Figures & { start: number };
 
@@ -55,7 +43,18 @@ function startsOf(period: Period, now: number): number[] {
   );
 }
 
-function nothing(): Figures {
-  const outcomes = { verified: 0, unproven: 0, cancelled: 0 };
-  return { ...outcomes, claimsHeld: 0, claimsFalse: 0, costUsd: 0, unpriced: 0, workMs: 0, attempts: 0 };
+function nothing() {
+  return {
+    verified: 0,
+    /** Finished with any outcome but `verified` or `cancelled`. */
+    unproven: 0,
+    cancelled: 0,
+    claimsHeld: 0,
+    claimsFalse: 0,
+    costUsd: 0,
+    /** Attempts whose price is unknown, and so missing from `costUsd`. */
+    unpriced: 0,
+    workMs: 0,
+    attempts: 0,
+  };
 }

@@ -2,10 +2,12 @@
 
 import {
   type Attempt,
+  allAttempts,
   type Issue,
   isOneOff,
   type Job,
   type JobState,
+  lastResult,
   latest,
   type Outcome,
   stateOf,
@@ -70,7 +72,7 @@ export function rowOf(job: Job, closed: boolean, now: number): Row {
     since: finishedAt ?? last?.endedAt ?? last?.startedAt ?? job.claimedAt,
     until: state === "waiting" ? job.notBefore : undefined,
     pullUrl: job.pullUrl,
-    endedAttempts: [...job.earlier, ...attempts].flatMap(endedAttemptOf),
+    endedAttempts: allAttempts(job).flatMap(endedAttemptOf),
   };
 }
 
@@ -94,7 +96,7 @@ function noteOn(job: Job): string {
   if (job.unattended) return "No dispatcher is at work on it";
   if (job.state === "queued") return "Starts when a dispatcher has room";
   if (job.state === "working") return `Attempt ${job.attempts.length}`;
-  const result = job.attempts.at(-1)?.result;
+  const result = lastResult(job);
   const reason =
     job.reason ?? (job.outcome === "cancelled" ? undefined : (result?.reason ?? result?.verification?.reason));
   if (reason) return reason;

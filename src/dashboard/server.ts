@@ -10,16 +10,10 @@ import { api } from "./api.ts";
 import { guard } from "./guard.ts";
 import type { Source } from "./source.ts";
 
-export interface Dashboard {
-  /** With the token. */
-  url: string;
-  close(): Promise<void>;
-}
-
 const ASSETS = { "main.js": "text/javascript", "style.css": "text/css", "icon.svg": "image/svg+xml" };
 
-/** Serves on loopback only. Port 0 is any free one. */
-export async function startDashboard(source: Source, port: number): Promise<Dashboard> {
+/** Serves on loopback only. Port 0 is any free one. The returned `url` holds the token. */
+export async function startDashboard(source: Source, port: number) {
   const token = randomBytes(24).toString("hex");
   const app = new Hono()
     .use(guard(token))

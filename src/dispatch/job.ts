@@ -155,6 +155,19 @@ export function latest<Key extends keyof AttemptResult>(job: Job, key: Key): Att
   return job.attempts.findLast((attempt) => attempt.result?.[key] !== undefined)?.result?.[key];
 }
 
+/** Those of the earlier jobs too, oldest first. */
+export const allAttempts = (job: Job): Attempt[] => [...job.earlier, ...job.attempts];
+
+/** Undefined while the last attempt runs. */
+export const lastResult = (job: Job) => job.attempts.at(-1)?.result;
+
+/** The commits that the earlier jobs made. */
+export const earlierCommits = ({ earlier }: Job) => earlier.flatMap(({ result }) => result?.commit ?? []);
+
+/** Whether the job's newest commit adds a secret, and so must not be pushed. */
+export const holdsSecret = ({ attempts }: Job) =>
+  attempts.findLast(({ result }) => result?.commit)?.result?.holdsSecret;
+
 export function attemptsUsed(job: Job): number {
   return job.attempts.filter((attempt) => !attempt.free).length;
 }

@@ -3,7 +3,7 @@
 import { newId } from "../core/log/log.ts";
 import { hashOf } from "../core/util/hash.ts";
 import { isProven } from "../verification/index.ts";
-import { type Board, type Issue, type Job, latest } from "./job.ts";
+import { allAttempts, type Board, type Issue, type Job, latest } from "./job.ts";
 
 export interface Picked {
   /** Issues with no job and no blocker: by priority, then age. */
@@ -40,7 +40,7 @@ export function newJob(issue: Issue, board: Board, jobs: ReadonlyMap<string, Job
     return blocker && commit ? [{ id, branch: blocker.branch, commit }] : [];
   });
   const previous = jobs.get(issue.id);
-  const earlier = previous ? [...previous.earlier, ...previous.attempts] : [];
+  const earlier = previous ? allAttempts(previous) : [];
   return {
     issue,
     board,

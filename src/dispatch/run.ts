@@ -120,7 +120,7 @@ function issueOf(task: string): Issue {
   return { id, title, body: task, createdAt: new Date().toISOString(), blockedBy: [] };
 }
 
-/** Runs `main` with `side` beside it. When either ends, the other is isCancelling to, and both are waited for. */
+/** Runs `main` with `side` beside it. When either ends, the other is told to stop, and both are waited for. */
 async function runTogether<Result>(
   outer: AbortSignal,
   side: (signal: AbortSignal) => Promise<void> | undefined,

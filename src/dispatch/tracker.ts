@@ -31,6 +31,14 @@ export interface Tracker {
   forge?: Forge;
 }
 
+export interface PullText {
+  branch: string;
+  base: string;
+  title: string;
+  body: string;
+  draft: boolean;
+}
+
 export interface Pull {
   url: string;
   state: "open" | "merged" | "closed";
@@ -46,7 +54,7 @@ export interface Forge {
    * Opens a pull request, or puts `body` in place of our last one in the open pull request from that branch.
    * That keeps its title, its base, what people wrote, and a draft state that a person chose.
    */
-  putPull(pull: { branch: string; base: string; title: string; body: string; draft: boolean }): Promise<Pull>;
+  putPull(pull: PullText): Promise<Pull>;
   /** Comments on an issue, or rewrites our comment with the same key. */
   putComment(id: string, key: string, body: string): Promise<void>;
   /** Shows a state as a label. It is for people only: the dispatcher never reads it. */

@@ -3,16 +3,9 @@ import type { SessionOptions } from "../sdk/options.ts";
 import type { Issue } from "./job.ts";
 
 /** What a built-in worker is given for one attempt. */
-export interface Assignment {
-  issue: Issue;
-  /** What the gate found wrong with the attempt before, whose work is still in the worktree. */
-  evidence?: string;
-  /** The commands that the gate will run. */
-  checks: readonly string[];
+export interface Assignment extends Omit<WorkerTask, "prompt" | "env"> {
   /** The skills that it must use, in order. */
   contract: readonly string[];
-  /** The worktree, prepared. */
-  cwd: string;
   /** A private folder of this attempt, for output and other files that must stay out of the commit. */
   folder: string;
   /** The session's options, as plain data. After an overflow, `model` is already the big-context one. */
@@ -26,13 +19,8 @@ export interface Assignment {
   silenceLimitMs: number;
   /** Its environment holds no forge token. It is closed after the worker, which ends any process left running. */
   processes: Processes;
-  signal: AbortSignal;
   /** As soon as it is known: a session log if it ends in `log.jsonl`, else the worker's raw output. */
   onTranscript(path: string): void;
-  /** One line on what it is doing. */
-  onActivity(text: string): void;
-  /** What the user must hear of, such as a hook that crashed. */
-  warn(text: string): void;
 }
 
 /** A worker's own account. Only the gate says whether the work is good. */
@@ -70,6 +58,7 @@ export interface WorkerTask {
   signal: AbortSignal;
   /** One line on what it is doing. */
   onActivity(text: string): void;
+  /** What the user must hear of, such as a hook that crashed. */
   warn(text: string): void;
 }
 

@@ -1,9 +1,8 @@
 import type { Config, Settings } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
-import type { ExtensionFactory, Host } from "../core/extension.ts";
+import type { Host } from "../core/extension.ts";
 import { type Budget, createBudget, unknownPrice } from "../core/model/budget.ts";
-import { EFFORTS, type Effort, type Model } from "../core/model/model.ts";
-import type { RetryPolicy } from "../core/model/request.ts";
+import { EFFORTS, type Model } from "../core/model/model.ts";
 import { spendingOf } from "../core/model/spending.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { connect } from "../providers/connect.ts";
@@ -20,19 +19,8 @@ export interface Models {
   budget?: Budget;
 }
 
-export interface ModelChoice {
-  models: Models;
-  extension: ExtensionFactory;
-  effort?: Effort;
-  retry?: Partial<RetryPolicy>;
-}
-
 /** Options win over settings. A model that cannot be used is a UsageError, before anything is sent. */
-export async function chooseModels(
-  options: SessionOptions,
-  { settings }: Config,
-  env: Environment,
-): Promise<ModelChoice> {
+export async function chooseModels(options: SessionOptions, { settings }: Config, env: Environment) {
   checkOptions(options);
   let session: { host: Host; firstEntry: number; windows: StatedWindows } | undefined;
   const warn = (text: string) => session?.host.emit({ type: "notice", level: "warning", text });
@@ -42,7 +30,7 @@ export async function chooseModels(
   const budget = options.maxBudgetUsd === undefined ? undefined : createBudget(options.maxBudgetUsd, spent);
   return {
     models: { current: () => currentModel(sessionModels), resolve: sessionModels.resolve, budget },
-    extension(host) {
+    extension(host: Host) {
       session = { host, firstEntry: host.log.entries.length, windows: statedWindows(host.log) };
       return modelsExtension(host, sessionModels);
     },

@@ -3,7 +3,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UsageError } from "../core/errors.ts";
-import { type LogStore, newId } from "../core/log/log.ts";
+import { newId } from "../core/log/log.ts";
 import { clip } from "../core/util/text.ts";
 import { writeAtomically } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
@@ -14,13 +14,7 @@ import type { SessionOptions } from "./options.ts";
 
 const MAX_SPILL_CHARS = 8_000_000;
 
-interface Storage {
-  sessionId: string;
-  store: LogStore;
-  state: State;
-}
-
-export function openStorage(options: SessionOptions, env: Environment, cwd: string): Storage {
+export function openStorage(options: SessionOptions, env: Environment, cwd: string) {
   const { store, resume, fork } = options;
   if (store) {
     if (resume) throw new UsageError("With a store of your own, resume by giving it the stored entries.");

@@ -24,7 +24,7 @@ export async function workerCommand(flags: DispatchFlags): Promise<number> {
     // Each job names its own board. This one is a placeholder that says: take issues of boards, not one-off tasks.
     const board = project.board ?? { kind: "folder", path: project.root };
     await project.check(board);
-    say(`Joining the fleet ${project.engine.fleet}. Ctrl-C stops; SIGTERM finishes what has startedIds.`);
+    say(`Joining the fleet ${project.engine.fleet}. Ctrl-C stops; SIGTERM finishes what has begun.`);
     const working = project.work(board, drain).finally(() => finished.abort());
     const following = followIssues(project, startedIds, progress.onTick, finished.signal).catch((error) =>
       warn(messageOf(error)),

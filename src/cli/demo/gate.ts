@@ -40,9 +40,6 @@ export function gateTour(model: string | undefined): Promise<number> {
       cwd,
       env,
       model: model ?? scriptedModel(SCRIPT),
-      checks: ["npm test --silent"],
-      permissionMode: "acceptEdits",
-      allowedTools: ["Bash(npm test *)"],
     }),
   );
 }

@@ -11,10 +11,15 @@ import { printVerdict } from "../verdict.ts";
 
 const FEEDBACK_LINES = 9;
 
-/** Runs one prompt, and shows who says what. Returns the exit code. */
+/** Runs one prompt in a sample project, and shows who says what. Returns the exit code. */
 export async function narrate(prompt: string, speaker: string, options: SessionOptions): Promise<number> {
   const interruption = watchSignals();
-  const session = await createSession(options);
+  const session = await createSession({
+    checks: ["npm test --silent"],
+    permissionMode: "acceptEdits",
+    allowedTools: ["Bash(npm test *)"],
+    ...options,
+  });
   interruption.signal.addEventListener("abort", session.abort);
   let terminal: Terminal | undefined;
   print(`you: ${prompt}`, "bold");

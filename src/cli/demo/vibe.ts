@@ -87,9 +87,6 @@ export function vibeTour(model: string | undefined): Promise<number> {
       cwd,
       env,
       ...(model ? { model } : scripted),
-      checks: ["npm test --silent"],
-      permissionMode: "acceptEdits",
-      allowedTools: ["Bash(npm test *)"],
       onEvent(event) {
         if (event.type !== "tool_end" || !/^(vibe_wait|Grep)$/.test(event.result.name)) return;
         print(textOf(event.result.content).replace(/^/gm, "      "), "yellow");

@@ -2,9 +2,9 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Settings } from "../../config/types.ts";
-import { byForge, FORGES } from "../../platform/forges.ts";
+import { FORGE_KINDS, FORGES } from "../../platform/forges.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
-import { amount, wholeNumber } from "../flag-values.ts";
+import { amount, givenFlags, wholeNumber } from "../flag-values.ts";
 import { addSessionFlags, type SessionFlags, sessionOptions } from "../session-flags.ts";
 
 type DispatchSettings = NonNullable<Settings["dispatch"]>;
@@ -15,6 +15,20 @@ export interface DispatchFlags extends SessionFlags, DispatchSettings, NonNullab
   dryRun?: boolean;
   work?: boolean;
 }
+
+/** Flags that become the setting of the same name. */
+const SETTING_FLAGS = [
+  "label",
+  "concurrency",
+  "dailyBudgetUsd",
+  "worker",
+  "contract",
+  "setup",
+  "base",
+  "attempts",
+  "retryDelay",
+  "engine",
+] as const;
 
 function text(value: string): string {
   if (value.trim() === "") throw new InvalidArgumentError("It cannot be empty.");
@@ -56,32 +70,13 @@ export function addWorkFlags(command: Command): Command {
 
 /** The session's options, with these flags as the strongest settings. */
 export function dispatchOptions(flags: DispatchFlags): SessionOptions {
-  const { project, column, label, concurrency, dailyBudgetUsd } = flags;
-  const { worker, contract, setup, base, attempts, retryDelay, engine } = flags;
-  const tracker = withoutUndefined({
-    board: flags.board && resolve(flags.board),
-    ...byForge((kind) => flags[kind]),
-    project,
-    column,
-  });
-  const dispatch = withoutUndefined({
-    tracker,
-    label,
-    concurrency,
-    dailyBudgetUsd,
-    worker,
-    contract,
-    setup,
-    base,
-    attempts,
-    retryDelay,
-    engine,
-  });
+  const tracker = {
+    ...(flags.board && { board: resolve(flags.board) }),
+    ...givenFlags(flags, [...FORGE_KINDS, "project", "column"]),
+  };
+  const dispatch = { ...(!isEmpty(tracker) && { tracker }), ...givenFlags(flags, SETTING_FLAGS) };
   const options = sessionOptions(flags);
-  return { ...options, settings: [...[options.settings ?? []].flat(), ...(dispatch ? [{ dispatch }] : [])] };
+  return { ...options, settings: [...[options.settings ?? []].flat(), ...(isEmpty(dispatch) ? [] : [{ dispatch }])] };
 }
 
-function withoutUndefined<Values extends object>(values: Values): Partial<Values> | undefined {
-  const entries = Object.entries(values).filter(([, value]) => value !== undefined);
-  return entries.length > 0 ? (Object.fromEntries(entries) as Partial<Values>) : undefined;
-}
+const isEmpty = (values: object) => Object.keys(values).length === 0;

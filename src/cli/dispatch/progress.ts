@@ -2,27 +2,18 @@
 
 import { duration } from "../../core/util/format.ts";
 import { count, oneLine, printable } from "../../core/util/text.ts";
-import { attemptsUsed, type Job } from "../../dispatch/job.ts";
+import { attemptsUsed, type Job, lastResult } from "../../dispatch/job.ts";
 import type { Picked } from "../../dispatch/pick.ts";
 import { reportOf } from "../../dispatch/report.ts";
 import { isProven, traitsOf } from "../../verification/index.ts";
 import { aligned, inform, type Style } from "../output.ts";
 import { resultOf } from "./results.ts";
 
-export interface Progress {
-  onTick(jobs: readonly Job[], picked?: Picked): void;
-  onActivity(id: string, text: string): void;
-  say(text: string, style?: Style): void;
-  warn(text: string): void;
-  /** Takes the table off the screen. */
-  close(): void;
-}
-
 const REDRAW_MS = 250;
 const NO_WRAP = "\x1b[?7l";
 const WRAP = "\x1b[?7h";
 
-export function showProgress(): Progress {
+export function showProgress() {
   const screen = process.stderr;
   const live = screen.isTTY && process.env.TERM !== "dumb";
   const since = Date.now();
@@ -42,16 +33,16 @@ export function showProgress(): Progress {
   const timer = live
     ? setInterval(() => draw(tableOf(board, activity, screen.rows - 4)), REDRAW_MS).unref()
     : undefined;
-  const say: Progress["say"] = (text, style) => {
+  const say = (text: string, style?: Style) => {
     draw([]);
     const now = new Date();
     inform(`${live ? now.toTimeString().slice(0, 8) : `${now.toISOString().slice(0, 19)}Z`} ${text}`, style);
   };
   return {
     say,
-    warn: (text) => say(`warning: ${text}`, "yellow"),
-    onActivity: (id, text) => void activity.set(id, text),
-    onTick(jobs, picked) {
+    warn: (text: string) => say(`warning: ${text}`, "yellow"),
+    onActivity: (id: string, text: string) => void activity.set(id, text),
+    onTick(jobs: readonly Job[], picked?: Picked) {
       board = { jobs, picked };
       for (const job of jobs) {
         const before = printed.get(job.claim) ?? 0;
@@ -62,6 +53,7 @@ export function showProgress(): Progress {
         if (job.state !== "working") activity.delete(job.issue.id);
       }
     },
+    /** Takes the table off the screen. */
     close() {
       clearInterval(timer);
       draw([]);
@@ -89,7 +81,7 @@ function eventsOf(job: Job): [string, Style?][] {
   if (job.state !== "done") return events;
   const result = resultOf({
     ...reportOf(job),
-    ...(job.reason === job.attempts.at(-1)?.result?.verification?.reason && { reason: undefined }),
+    ...(job.reason === lastResult(job)?.verification?.reason && { reason: undefined }),
   });
   const isBad = job.outcome === "error" || traitsOf(job.outcome)?.tone === "bad";
   const style = isProven(job.outcome) ? "green" : isBad ? "red" : "yellow";

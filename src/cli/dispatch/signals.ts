@@ -1,16 +1,7 @@
 import { EXIT_CODES } from "../signals.ts";
 
-export interface Shutdown {
-  /** Start nothing new. */
-  drain: AbortSignal;
-  /** Stop the workers too. */
-  stop: AbortSignal;
-  /** The exit code that the first signal calls for, once one has come. */
-  exitCode(): number | undefined;
-}
-
 /** SIGTERM drains. Any other signal, or a second one, stops the workers and saves their work. One more exits at once. */
-export function watchShutdown(say: (text: string) => void): Shutdown {
+export function watchShutdown(say: (text: string) => void) {
   const drain = new AbortController();
   const stop = new AbortController();
   let exitCode: number | undefined;
@@ -28,5 +19,12 @@ export function watchShutdown(say: (text: string) => void): Shutdown {
       drain.abort(name);
     });
   }
-  return { drain: drain.signal, stop: stop.signal, exitCode: () => exitCode };
+  return {
+    /** Start nothing new. */
+    drain: drain.signal,
+    /** Stop the workers too. */
+    stop: stop.signal,
+    /** The exit code that the first signal calls for, once one has come. */
+    exitCode: () => exitCode,
+  };
 }

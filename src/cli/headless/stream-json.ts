@@ -15,26 +15,34 @@ export function streamJson(session: Session, partialMessages: boolean): (event: 
   let servers: McpServerStatus[] = [];
   const linesFor = (event: Event): Line[] => {
     switch (event.type) {
-      case "start": {
-        const { tools, model } = event;
-        const slash_commands = session.commands().map((command) => command.name);
-        const about = {
-          cwd: session.cwd,
-          tools,
-          model,
-          permissionMode: session.mode,
-          slash_commands,
-          mcp_servers: servers,
-        };
-        return [{ type: "system", subtype: "init", ...about, gaffer_version: version() }];
-      }
+      case "start":
+        return [
+          {
+            type: "system",
+            subtype: "init",
+            cwd: session.cwd,
+            tools: event.tools,
+            model: event.model,
+            permissionMode: session.mode,
+            slash_commands: session.commands().map((command) => command.name),
+            mcp_servers: servers,
+            gaffer_version: version(),
+          },
+        ];
       case "message":
         return messageLines(event.entry);
-      case "retry": {
-        const { attempt, maxRetries, delayMs, error, status } = event;
-        const retry = { attempt, max_retries: maxRetries, retry_delay_ms: delayMs, error, error_status: status };
-        return [{ type: "system", subtype: "api_retry", ...retry }];
-      }
+      case "retry":
+        return [
+          {
+            type: "system",
+            subtype: "api_retry",
+            attempt: event.attempt,
+            max_retries: event.maxRetries,
+            retry_delay_ms: event.delayMs,
+            error: event.error,
+            error_status: event.status,
+          },
+        ];
       case "notice":
         return [{ type: "system", subtype: "informational", level: event.level, content: event.text }];
       case "note": {

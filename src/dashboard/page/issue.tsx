@@ -3,7 +3,7 @@ import { isOneOff, type Job } from "../../dispatch/job.ts";
 import type { Row } from "../rows.ts";
 import { AttestationView } from "./attestation.tsx";
 import { Diff } from "./diff.tsx";
-import { Badge, ExternalLink, Loaded, Reason } from "./parts.tsx";
+import { Badge, ExternalLink, Loaded, ReasonParagraph } from "./parts.tsx";
 import { issuePath, request, useRemote } from "./remote.ts";
 import { Timeline } from "./timeline.tsx";
 import { Transcripts } from "./transcript.tsx";
@@ -53,11 +53,7 @@ function JobView({ row }: { row: Row }) {
         <>
           {(job.reason || advice) && (
             <div class="why">
-              {job.reason && (
-                <p class="text">
-                  <Reason text={job.reason} />
-                </p>
-              )}
+              <ReasonParagraph text={job.reason} />
               {advice && <p class="faint">{advice}</p>}
             </div>
           )}

@@ -16,6 +16,15 @@ export function Reason({ text }: { text: string }) {
   return <>{text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}</>;
 }
 
+/** A paragraph of such text, or nothing if there is none. */
+export function ReasonParagraph({ text }: { text?: string }) {
+  return text ? (
+    <p class="text">
+      <Reason text={text} />
+    </p>
+  ) : null;
+}
+
 /** Addresses come from a forge, so only web addresses become links. */
 export function ExternalLink({ url, children }: { url?: string; children: ComponentChildren }) {
   if (!url || !/^https?:\/\//i.test(url)) return null;

@@ -1,17 +1,17 @@
 // A job's attempts, newest first, each with the claim beside the evidence.
 
 import { dollars, duration, seconds } from "../../core/util/format.ts";
-import type { Attempt, AttemptResult, Job } from "../../dispatch/job.ts";
+import { type Attempt, type AttemptResult, allAttempts, type Job } from "../../dispatch/job.ts";
 import { remarksOn } from "../../verification/evidence/kinds.ts";
 import { isProven } from "../../verification/verdicts.ts";
 import { isFalseClaim, type Status } from "../rows.ts";
-import { Badge, Fold, Reason } from "./parts.tsx";
+import { Badge, Fold, ReasonParagraph } from "./parts.tsx";
 import { count, moment, STATUSES } from "./words.ts";
 
 type Verification = NonNullable<AttemptResult["verification"]>;
 
 export function Timeline({ job }: { job: Job }) {
-  const all = [...job.earlier, ...job.attempts];
+  const all = allAttempts(job);
   const machines = new Set(all.flatMap(({ result }) => result?.machine ?? []));
   const now = job.unattended ? "stalled" : "working";
   return (
@@ -94,19 +94,13 @@ export function Evidence(verification: Verification) {
   const { reason, checks, changed_files, changed_tests = [] } = verification;
   return (
     <>
-      {reason && (
-        <p class="text">
-          <Reason text={reason} />
-        </p>
-      )}
+      <ReasonParagraph text={reason} />
       {checks.map((check) => (
         <Check key={check.command} {...check} />
       ))}
       {changed_tests.length > 0 && !isProven(verification.verdict) && <p>Changed tests: {changed_tests.join(", ")}</p>}
       {remarksOn(verification).map((remark) => (
-        <p class="text" key={remark}>
-          <Reason text={remark} />
-        </p>
+        <ReasonParagraph key={remark} text={remark} />
       ))}
       <p class="faint">
         {checks.length === 0 && "No check ran. "}

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Job } from "../../dispatch/job.ts";
+import { allAttempts, type Job } from "../../dispatch/job.ts";
 import type { Step, Transcript } from "../../dispatch/traces/types.ts";
 import { Badge, Fold, Loaded, useShowMore } from "./parts.tsx";
 import { issuePath, useRemote } from "./remote.ts";
@@ -7,7 +7,7 @@ import { Evidence } from "./timeline.tsx";
 import { count } from "./words.ts";
 
 export function Transcripts({ job }: { job: Job }) {
-  const all = [...job.earlier, ...job.attempts];
+  const all = allAttempts(job);
   const [chosen, choose] = useState<string>();
   const attempt = all.find(({ key }) => key === chosen) ?? all.findLast(({ result }) => result) ?? all.at(-1);
   if (!attempt) return <p class="notice quiet">No worker has started yet.</p>;

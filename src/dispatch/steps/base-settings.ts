@@ -1,4 +1,5 @@
 // An attempt runs under the settings of the base that was fetched. They are read from a copy that no worker can write.
+
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { loadConfig } from "../../config/load.ts";
@@ -11,6 +12,7 @@ import { realPath } from "../../platform/files/real-path.ts";
 import { fields, joined } from "../../platform/git/git.ts";
 import { INCLUDE_FILE } from "../../platform/git/worktree.ts";
 import { type FileSource, NonRetryableError } from "./context.ts";
+import { upTo } from "./installers.ts";
 import { memoryVariables } from "./worker-memory.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 
@@ -110,7 +112,7 @@ async function writeCopy(
   for (const folder of [".git", subfolder]) mkdirSync(join(copy, folder), { recursive: true });
   const paths = [
     INCLUDE_FILE,
-    ...levelsOf(subfolder).flatMap((level) => SETTINGS_FILES.map((name) => join(level, name))),
+    ...upTo(".", subfolder || ".").flatMap((level) => SETTINGS_FILES.map((name) => join(level, name))),
   ];
   const blobs = await blobsAt(workspace, commit, paths);
   const entries: string[] = [];
@@ -129,11 +131,6 @@ async function writeCopy(
   const env = { GIT_INDEX_FILE: join(copy, ".git", "index") };
   await git.run(["update-index", "-z", "--index-info"], { env, input: joined(entries) });
   await git.run(["checkout-index", "--all", `--prefix=${copy}/`], { env });
-}
-
-/** From a folder up to the top of the repository. */
-function levelsOf(folder: string): string[] {
-  return folder === "" || folder === "." ? ["."] : [folder, ...levelsOf(dirname(folder))];
 }
 
 /** The ids of the files that the commit has at these paths. Links within it are followed. */

@@ -105,7 +105,7 @@ export function commandsFor(top: string, folder: PackageFolder, env: Environment
 const virtualenvAt = (path: string) => (basename(path) === "pyvenv.cfg" ? dirname(path) : path);
 
 /** From `folder` up to `top`. */
-function upTo(top: string, folder: string): string[] {
+export function upTo(top: string, folder: string): string[] {
   return folder === top ? [top] : [folder, ...upTo(top, dirname(folder))];
 }
 

@@ -2,7 +2,7 @@
 import { clip, count, listOf, oneLine, printable } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
 import { remarksOn, summaryOf } from "../../verification/index.ts";
-import { attemptsUsed, type Job, latest, type Outcome } from "../job.ts";
+import { attemptsUsed, type Job, lastResult, latest, type Outcome } from "../job.ts";
 
 const MAX_QUOTE_CHARS = 6000;
 
@@ -60,12 +60,12 @@ export function failureComment(job: Job, place: string | undefined): string {
 }
 
 function confinementOf(job: Job): string | undefined {
-  const result = job.attempts.at(-1)?.result;
+  const result = lastResult(job);
   return (result?.unconfined ?? result?.verification?.unconfined) && UNCONFINED;
 }
 
 function claimAndEvidence(job: Job): (string | false | undefined)[] {
-  const { claim, verification } = job.attempts.at(-1)?.result ?? {};
+  const { claim, verification } = lastResult(job) ?? {};
   const commit = latest(job, "commit");
   const facts = [
     job.reason,

@@ -1,4 +1,5 @@
 // The paths that no worker may change.
+
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { matcher } from "../../platform/files/globs.ts";
@@ -8,6 +9,7 @@ import type { Change } from "../../platform/git/trees/index.ts";
 import { contentOf } from "./content.ts";
 import type { StepContext } from "./context.ts";
 import { setAside, takeInventory } from "./inventory.ts";
+import { touchedAmong } from "./leftovers.ts";
 import { agentConfigPaths } from "./local-files.ts";
 import type { IssueWorkspace, Worktree } from "./worktree.ts";
 
@@ -43,11 +45,7 @@ export async function restoreProtected(workspace: IssueWorkspace, worktree: Work
     worktree,
     (await content.extras()).filter((path) => AGENT_CONFIG.test(path)),
   );
-  const made = worktree.prepared?.items ?? {};
-  setAside(
-    workspace,
-    Object.keys(extras).filter((path) => extras[path]?.fingerprint !== made[path]?.fingerprint),
-  );
+  setAside(workspace, touchedAmong(extras, worktree));
   for (const { path } of changed.filter(({ before }) => !before)) rmSync(join(workspace.path, path), { force: true });
   const input = joined(changed.flatMap(({ before }) => before?.path ?? []));
   const restore = ["restore", `--source=${worktree.base}`, "--pathspec-from-file=-", "--pathspec-file-nul"];

@@ -4,7 +4,7 @@ import { messageOf } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
 import { attachNote, isProven, traitsOf } from "../../verification/index.ts";
 import { readStored } from "../folders.ts";
-import { type Job, latest, type Publication } from "../job.ts";
+import { holdsSecret, type Job, latest, type Publication } from "../job.ts";
 import type { Forge } from "../tracker.ts";
 import { cleanUp } from "./clean-up.ts";
 import { keepCommit } from "./content.ts";
@@ -85,9 +85,8 @@ async function commentOnFailure(
   signal: AbortSignal,
 ): Promise<void> {
   const commit = latest(job, "commit");
-  const holdsSecret = job.attempts.findLast(({ result }) => result?.commit)?.result?.holdsSecret;
   let whereKept = commit && `It is on the branch \`${job.branch}\` of the machine that did it.`;
-  if (commit && !holdsSecret) {
+  if (commit && !holdsSecret(job)) {
     try {
       await push(context.repository, await forge.remote(), `+${commit}:${keptRef(job)}`, signal);
       whereKept = `\`git fetch origin ${keptRef(job)}\` gets it.`;

@@ -38,6 +38,7 @@ const SETTINGS = [
 const NOT_FOUND = 127;
 const NETWORK_MS = 300_000;
 const NOTE_PUSHES = 8;
+export const PUSH = ["push", "-q", "--no-verify", "--no-follow-tags", "--no-recurse-submodules"];
 
 /** `guard` puts the clean and smudge filters that git starts in the sandbox. */
 export function openRepository(
@@ -72,6 +73,8 @@ export async function checkUsable({ git, root }: DispatchRepository): Promise<vo
   }
 }
 
+export const networkOptions = ({ env }: Remote, signal: AbortSignal) => ({ env, signal, timeoutMs: NETWORK_MS });
+
 export async function contains(git: Git, commit: string, ancestor: string): Promise<boolean> {
   return commit === ancestor || (await git.attempt(["merge-base", "--is-ancestor", ancestor, commit])).code === 0;
 }
@@ -79,7 +82,7 @@ export async function contains(git: Git, commit: string, ancestor: string): Prom
 /** Fetches those of the refs that the remote has, and returns their commits by name. It moves no local ref. */
 export async function fetchRefs(repository: DispatchRepository, remote: Remote, refs: string[], signal: AbortSignal) {
   const { git } = repository;
-  const options = { env: remote.env, signal, timeoutMs: NETWORK_MS };
+  const options = networkOptions(remote, signal);
   const listing = await git.run(["ls-remote", "--", remote.url, ...refs], options);
   const tips = new Map<string, string>();
   const missing: string[] = [];
@@ -100,7 +103,7 @@ export function fetchObjects(
   signal: AbortSignal,
 ) {
   const flags = ["-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
-  const options = { env: remote.env, signal, timeoutMs: NETWORK_MS };
+  const options = networkOptions(remote, signal);
   return withLock(() => git.run(["fetch", ...flags, "--", remote.url, ...wanted], options));
 }
 
@@ -110,12 +113,11 @@ export async function push(
   refspec: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const flags = ["-q", "--no-verify", "--no-follow-tags", "--no-recurse-submodules"];
-  const options = { env: remote.env, signal, timeoutMs: NETWORK_MS };
+  const options = networkOptions(remote, signal);
   const commit = /^\+?([0-9a-f]+):/.exec(refspec)?.[1];
   // Git LFS uploads a commit's large files in a hook, and none runs here.
   if (commit && (await holdsLfsObjects(git))) await git.run(["lfs", "push", remote.url, commit], options);
-  await git.run(["push", ...flags, "--", remote.url, refspec], options);
+  await git.run([...PUSH, "--", remote.url, refspec], options);
 }
 
 async function holdsLfsObjects(git: Git): Promise<boolean> {

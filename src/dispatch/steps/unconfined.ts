@@ -1,7 +1,7 @@
 // Work that ran without a sandbox is marked as unconfined, and so is all work that builds on it.
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Attempt, Job } from "../job.ts";
+import { type Attempt, allAttempts, type Job } from "../job.ts";
 import { commitIn } from "./content.ts";
 import type { IssueWorkspace, Worktree } from "./worktree.ts";
 
@@ -20,7 +20,7 @@ export const isUnconfined = (workspace: IssueWorkspace): boolean =>
 /** Call it before the worker starts. */
 export function markConfinement(workspace: IssueWorkspace, job: Job, worktree: Worktree): void {
   const isMarked = ({ result }: Attempt) => result?.unconfined || result?.verification?.unconfined;
-  const source = [...job.earlier, ...job.attempts].findLast(({ result }) => result?.commit);
+  const source = allAttempts(job).findLast(({ result }) => result?.commit);
   const inherits = commitIn(worktree) && (isUnconfined(workspace) || (source && isMarked(source)));
   if (runsUnconfined(workspace) || inherits || job.attempts.some(isMarked)) writeFileSync(markerFile(workspace), "");
   else rmSync(markerFile(workspace), { force: true });

@@ -6,7 +6,7 @@ import { isFolder, writeAtomically } from "../../platform/files/files.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { gafferHome, makePrivateDir } from "../../platform/state/state.ts";
-import type { Job } from "../job.ts";
+import { allAttempts, type Job } from "../job.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 
 const NOTE_NAME = /^[^./][^/]*\.md$/;
@@ -36,7 +36,7 @@ export function notesOf(workspace: IssueWorkspace): Record<string, string> | und
 
 /** Takes over the notes of the last attempt that had any, if it ran on another machine. */
 export function adoptNotes(workspace: IssueWorkspace, job: Job): void {
-  const last = [...job.earlier, ...job.attempts].findLast(({ result }) => result?.notes);
+  const last = allAttempts(job).findLast(({ result }) => result?.notes);
   if (!last || existsSync(join(workspace.folder, last.key))) return;
   const folder = makePrivateDir(notesFolder(workspace));
   for (const [name, text] of Object.entries(last.result?.notes ?? {})) {

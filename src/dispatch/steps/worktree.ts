@@ -105,21 +105,21 @@ export function updateRecord({ folder }: IssueWorkspace, worktree: Worktree, cha
   store(recordFile(folder), Object.assign(worktree, changes));
 }
 
-function stampOf(path: string): string | undefined {
+function stampOf(path: string): string {
   try {
     const { size, mtimeMs, mode } = statSync(path);
     return `${size} ${mtimeMs} ${mode}`;
   } catch {
-    return undefined;
+    return "absent";
   }
 }
 
 export function stampsOf(top: string, paths: readonly string[]): Stamps {
-  return Object.fromEntries(paths.map((path) => [path, stampOf(join(top, path)) ?? "absent"]));
+  return Object.fromEntries(paths.map((path) => [path, stampOf(join(top, path))]));
 }
 
 export function isAsStamped(top: string, stamps: Stamps, path: string): boolean {
-  return stamps[path] === (stampOf(join(top, path)) ?? "absent");
+  return stamps[path] === stampOf(join(top, path));
 }
 
 /** Saves a copy of the index, which `resetGitFiles` restores. */

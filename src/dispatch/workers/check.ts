@@ -28,7 +28,7 @@ export async function check(name: string, request: SetupRequest): Promise<string
   if (name === "gaffer") {
     const { models } = await chooseModels(options, setup.config, { ...env, ...settings.env });
     if (settings.models?.bigContext) await models.resolve(settings.models.bigContext);
-    if (setup.sandbox === "on") await requireSandbox(name, setup, env);
+    await requireSandbox(name, setup, env);
     return [];
   }
   if (name === "codex") refuseOtherProvider({ ...env, ...settings.env });
@@ -44,7 +44,7 @@ export async function check(name: string, request: SetupRequest): Promise<string
         `Install it with \`npm install -g ${PACKAGES.get(name)}\` and log in, or choose another --worker.`,
     );
   }
-  if (setup.sandbox === "on") await requireSandbox(name, setup, env);
+  await requireSandbox(name, setup, env);
   if (name === "claude") return [];
   const guards = setup.config.hooks.length + (settings.permissions?.deny?.length ?? 0);
   return [
@@ -60,7 +60,8 @@ function hasManagedGuards({ config: { managed } }: WorkerSetup): boolean {
   return deny.length + ask.length + Object.keys(managed.hooks ?? {}).length > 0;
 }
 
-async function requireSandbox(name: string, { config }: WorkerSetup, env: Environment): Promise<void> {
+async function requireSandbox(name: string, { config, sandbox }: WorkerSetup, env: Environment): Promise<void> {
+  if (sandbox === "off") return;
   const processes = createProcesses(env);
   const fault = await sandboxProblem(processes, config.settings.sandbox?.network).finally(processes.close);
   if (fault) throw noSandbox(fault, config);

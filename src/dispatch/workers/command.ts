@@ -7,7 +7,7 @@ import type { Assignment, WorkerReport } from "../worker.ts";
 import { workerSandbox } from "./confinement.ts";
 import { exitReason, type Reader, runProgram } from "./program.ts";
 import { blockedReason, workerPrompt } from "./prompt.ts";
-import { loadSetup } from "./setup.ts";
+import type { WorkerSetup } from "./setup.ts";
 import { skillTexts } from "./skill-texts.ts";
 
 const MAX_CLAIM_CHARS = 4000;
@@ -18,9 +18,12 @@ const IN_SANDBOX =
   "\nIt ran in the sandbox. If it lacked its key or a folder, name those in dispatch.workerEnv or sandbox.writable.";
 const WITHOUT_SECRETS = "\nIt got no secret-like variable. If it lacked its key, name that in dispatch.workerEnv.";
 
-export async function commandWorker(command: string, assignment: Assignment): Promise<WorkerReport> {
+export async function commandWorker(
+  command: string,
+  assignment: Assignment,
+  setup: WorkerSetup,
+): Promise<WorkerReport> {
   const { issue, options } = assignment;
-  const setup = await loadSetup({ ...assignment, env: assignment.processes.env });
   const input = workerPrompt(assignment, { skillTexts: skillTexts(setup) });
   const given = makePrivateDir(join(assignment.folder, "given"));
   writeFileSync(join(given, "prompt.md"), input);

@@ -4,7 +4,7 @@ import { UsageError } from "../../core/errors.ts";
 import type { Assignment, Worker, WorkerReport } from "../worker.ts";
 import { withinLimits } from "./limits.ts";
 import { withBlockedReason, workerPrompt } from "./prompt.ts";
-import { loadSetup } from "./setup.ts";
+import type { WorkerSetup } from "./setup.ts";
 import { skillTexts } from "./skill-texts.ts";
 
 const reportSchema = z.object({
@@ -15,10 +15,9 @@ const reportSchema = z.object({
   costUsd: z.number().nonnegative().nullable().default(null),
 });
 
-export async function customWorker(worker: Worker, assignment: Assignment): Promise<WorkerReport> {
+export async function customWorker(worker: Worker, assignment: Assignment, setup: WorkerSetup): Promise<WorkerReport> {
   const { issue, cwd, checks, evidence, onActivity, warn } = assignment;
   const { env } = assignment.processes;
-  const setup = await loadSetup({ ...assignment, env });
   const prompt = workerPrompt(assignment, { skillTexts: skillTexts(setup) });
   return withinLimits(assignment, async ({ signal, alive, exceeded }) => {
     // A function has no output to watch, so only the time limit applies.

@@ -12,7 +12,7 @@ import type { Assignment, WorkerReport } from "../worker.ts";
 import { activityLine } from "./activity.ts";
 import { withinLimits } from "./limits.ts";
 import { workerPrompt } from "./prompt.ts";
-import { contractName, loadSetup, type WorkerSetup, withShippedSkills } from "./setup.ts";
+import { contractName, type WorkerSetup, withShippedSkills } from "./setup.ts";
 
 type End = Pick<WorkerReport, "end" | "reason" | "resetsAt" | "unsatisfiedHook">;
 
@@ -22,9 +22,8 @@ const LONG_WAIT_MS = 60_000;
 const ABORT_MS = 2000;
 const OUTAGES = ["rate_limit", "overloaded", "server", "network"];
 
-export async function gafferWorker(assignment: Assignment): Promise<WorkerReport> {
+export async function gafferWorker(assignment: Assignment, setup: WorkerSetup): Promise<WorkerReport> {
   const { processes, onActivity, warn } = assignment;
-  const setup = await loadSetup({ ...assignment, env: processes.env });
   const maxBudgetUsd = assignment.options.maxBudgetUsd ?? (await costLimitOf(assignment, setup));
   return withinLimits(assignment, async ({ signal, alive, exceeded }) => {
     const onEvent = (event: Event) => event.type === "notice" && event.level === "warning" && warn(event.text);

@@ -1,14 +1,15 @@
 // The kinds of worker. Each loads only when it is used.
 import type { Assignment, Worker, WorkerReport } from "../worker.ts";
-import type { SetupRequest } from "./setup.ts";
+import { loadSetup, type SetupRequest } from "./setup.ts";
 
 /** `worker` is a program's own function, `gaffer`, `claude`, `codex`, or else a shell command. */
 export async function runWorker(worker: Worker | string, assignment: Assignment): Promise<WorkerReport> {
-  if (typeof worker === "function") return (await import("./custom.ts")).customWorker(worker, assignment);
-  if (worker === "gaffer") return (await import("./gaffer.ts")).gafferWorker(assignment);
-  if (worker === "claude") return (await import("./claude/index.ts")).claudeWorker(assignment);
-  if (worker === "codex") return (await import("./codex/index.ts")).codexWorker(assignment);
-  return (await import("./command.ts")).commandWorker(worker, assignment);
+  const setup = await loadSetup({ ...assignment, env: assignment.processes.env });
+  if (typeof worker === "function") return (await import("./custom.ts")).customWorker(worker, assignment, setup);
+  if (worker === "gaffer") return (await import("./gaffer.ts")).gafferWorker(assignment, setup);
+  if (worker === "claude") return (await import("./claude/index.ts")).claudeWorker(assignment, setup);
+  if (worker === "codex") return (await import("./codex/index.ts")).codexWorker(assignment, setup);
+  return (await import("./command.ts")).commandWorker(worker, assignment, setup);
 }
 
 /**

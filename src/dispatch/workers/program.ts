@@ -1,8 +1,10 @@
 // Runs a worker that is someone else's program: the prompt goes in, lines come out, and all of it is kept.
+
 import { closeSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import type * as z from "zod";
+import { jsonIn } from "../../core/util/json.ts";
 import { head, tail } from "../../core/util/text.ts";
 import { type ExecuteOptions, type ExecuteResult, execute } from "../../platform/process/execute.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
@@ -78,11 +80,7 @@ export function exitReason(name: string, { code, stdout, stderr }: ExecuteResult
 
 /** Undefined for a line of any other shape, such as a warning or a newer kind of event. */
 export function jsonLine<Shape>(schema: z.ZodType<Shape>, line: string): Shape | undefined {
-  try {
-    return schema.safeParse(JSON.parse(line)).data;
-  } catch {
-    return undefined;
-  }
+  return schema.safeParse(jsonIn(line)).data;
 }
 
 /** Of a line past the limit, only the start is passed on. */

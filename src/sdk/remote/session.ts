@@ -23,8 +23,6 @@ export interface RemoteSession extends Agent {
   /** Absent with a `store` of the caller's. */
   readonly logPath?: string;
   readonly pid: number | undefined;
-  /** False once the process is gone. Every later run ends at once, with reason `error`. */
-  readonly alive: boolean;
 }
 
 /** How long the session has to stop its commands and run its closing hooks, before its process is ended. */
@@ -82,9 +80,6 @@ export async function openRemoteSession(options: SessionOptions, owner?: Process
     close,
     pid: child.process.pid,
     logPath: options.store ? undefined : sessionLogPath(env, cwd, id),
-    get alive() {
-      return alive;
-    },
     async *prompt(input) {
       if (closing) throw new UsageError("This session is closed.");
       const run = runs.begin();

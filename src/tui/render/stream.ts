@@ -8,7 +8,7 @@ const TABLE_RULE = /^[\s>|:-]*(\|[\s:]*-|-[\s:]*\|)[\s|:-]*$/m;
 
 export function createStream(prose: Prose) {
   let source = "";
-  /** Set while a block is printed printed: how many lines are out, and the width that the rest must keep. */
+  /** Set while a block is partly printed: how many lines are out, and the width that the rest must keep. */
   let printed: { lines: number; width: number } | undefined;
   let begun = false;
 

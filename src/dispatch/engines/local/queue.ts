@@ -11,22 +11,6 @@ export interface QueueEntry {
   policy: Policy;
 }
 
-export interface Queue {
-  /** Adds a job unless its issue has one; with `replaceFinished`, unless it has an unfinished one. */
-  add(entry: QueueEntry, replaceFinished: boolean): boolean;
-  /** Makes this process the owner of up to `limit` unfinished jobs that have no living owner. */
-  adopt(wanted: (job: Job) => boolean, limit: number): QueueEntry[];
-  save(job: Job): void;
-  disown(id: string): void;
-  /** Asks the owner to cancel. A job without one is finished here and now. */
-  cancel(id: string): boolean;
-  cancelled(): string[];
-  /** The ids of unfinished jobs that have no living owner. */
-  unowned(): string[];
-  jobs(): Job[];
-  close(): void;
-}
-
 interface Row {
   id: string;
   job: string;
@@ -35,7 +19,7 @@ interface Row {
   revision: number;
 }
 
-export function openQueue(path: string): Queue {
+export function openQueue(path: string) {
   const database = new Database(path);
   // In libsql a failed statement keeps failing, and only `all` reports errors reliably. So each query prepares its own.
   const query = (sql: string, ...values: (string | number | null)[]) => database.prepare(sql).all(values) as Row[];
@@ -89,7 +73,8 @@ export function openQueue(path: string): Queue {
   let readUpTo = 0;
 
   return {
-    add: ({ job, policy }, replaceFinished) =>
+    /** Adds a job unless its issue has one; with `replaceFinished`, unless it has an unfinished one. */
+    add: ({ job, policy }: QueueEntry, replaceFinished: boolean) =>
       write(() => {
         const [taken] = query(
           "select id from jobs where id = ? and (done = 0 or ? = 0)",
@@ -101,7 +86,8 @@ export function openQueue(path: string): Queue {
         query(sql, job.issue.id, JSON.stringify(job), JSON.stringify(policy), isDone(job));
         return true;
       }),
-    adopt(wanted, limit) {
+    /** Makes this process the owner of up to `limit` unfinished jobs that have no living owner. */
+    adopt(wanted: (job: Job) => boolean, limit: number) {
       const available = () =>
         orphans()
           .map((row): QueueEntry => ({ job: JSON.parse(row.job), policy: JSON.parse(row.policy) }))
@@ -114,9 +100,10 @@ export function openQueue(path: string): Queue {
         return entries;
       });
     },
-    save: (job) => void write(() => store(job)),
-    disown: (id) => void write(() => query("update jobs set owner = null where id = ? and owner = ?", id, me)),
-    cancel: (id) =>
+    save: (job: Job) => void write(() => store(job)),
+    disown: (id: string) => void write(() => query("update jobs set owner = null where id = ? and owner = ?", id, me)),
+    /** Asks the owner to cancel. A job without one is finished here and now. */
+    cancel: (id: string) =>
       write(() => {
         const [row] = query("select * from jobs where id = ? and done = 0", id);
         if (!row) return false;
@@ -126,6 +113,7 @@ export function openQueue(path: string): Queue {
         return true;
       }),
     cancelled: () => query("select id from jobs where done = 0 and cancel = 1 and owner = ?", me).map((row) => row.id),
+    /** The ids of unfinished jobs that have no living owner. */
     unowned: () => orphans().map((row) => row.id),
     jobs() {
       for (const row of query("select id, job, revision from jobs where revision > ? order by revision", readUpTo)) {

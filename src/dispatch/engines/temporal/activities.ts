@@ -11,15 +11,10 @@ import { fitResult, fitText } from "./history.ts";
 import { type Acceptance, type Activities, BEGIN, heartbeatEvery, STEP_FAILED, workflowIdOf } from "./protocol.ts";
 import type { FleetContext } from "./start-and-cancel.ts";
 
-export interface ActivityContext extends FleetContext {
-  /** The task queue that this process alone serves. */
-  queue: string;
-}
-
 const POLL_MS = 250;
 
-export function activitiesFor(machine: ActivityContext, options: WorkOptions) {
-  const { server, fleet, jobCache, queue } = machine;
+/** `queue` is the task queue that this process alone serves. */
+export function activitiesFor({ server, fleet, jobCache }: FleetContext, queue: string, options: WorkOptions) {
   const { steps, drain, stop, dailyBudgetUsd } = options;
   /**
    * Attempts that ended on this machine: those whose result the workflow has not saved yet, and those not yet

@@ -1,7 +1,9 @@
 // The finished jobs that this machine has seen, a JSON record a line. Temporal forgets a closed workflow
 // after its retention period, and an issue that is still on the board must not be worked on again then.
+
 import { appendFileSync } from "node:fs";
 import { UsageError } from "../../../core/errors.ts";
+import { jsonIn } from "../../../core/util/json.ts";
 import { readText } from "../../../platform/files/files.ts";
 import { FORMAT_VERSION, type JobMemo } from "./protocol.ts";
 
@@ -33,10 +35,6 @@ export function addToArchive(path: string, finished: readonly SeenJob[], listedU
 }
 
 function parse(line: string): (SeenJob | Watermark)[] {
-  try {
-    const record = JSON.parse(line);
-    return typeof record?.version === "number" ? [record] : [];
-  } catch {
-    return [];
-  }
+  const record = jsonIn(line) as SeenJob | Watermark | undefined;
+  return typeof record?.version === "number" ? [record] : [];
 }

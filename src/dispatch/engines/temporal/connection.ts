@@ -4,20 +4,11 @@ import { loadClientConnectConfig } from "@temporalio/envconfig";
 import { messageOf, UsageError, userErrorMessage } from "../../../core/errors.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 
-export interface Server {
-  client: Client;
-  /** For Temporal's workers, which make a connection of their own. */
-  options: ReturnType<typeof loadClientConnectConfig>["connectionOptions"];
-  namespace: string;
-  /** The address and namespace, for messages. */
-  description: string;
-  /** Gives up on a request that the server does not answer. */
-  withTimeout<Answer>(request: () => Promise<Answer>): Promise<Answer>;
-}
+export type Server = Awaited<ReturnType<typeof connect>>;
 
 const TIMEOUT_MS = 15_000;
 
-export async function connect(env: Environment): Promise<Server> {
+export async function connect(env: Environment) {
   const { connectionOptions, namespace = "default" } = settingsIn(env);
   const options = { ...connectionOptions, address: connectionOptions.address ?? "localhost:7233" };
   const description = `${options.address} (namespace ${namespace})`;
@@ -30,10 +21,13 @@ export async function connect(env: Environment): Promise<Server> {
     const client = new Client({ connection: Connection.lazy(options), namespace });
     return {
       client,
+      /** For Temporal's workers, which make a connection of their own. */
       options,
       namespace,
+      /** The address and namespace, for messages. */
       description,
-      withTimeout: (request) => client.withDeadline(Date.now() + TIMEOUT_MS, request),
+      /** Gives up on a request that the server does not answer. */
+      withTimeout: <Answer>(request: () => Promise<Answer>) => client.withDeadline(Date.now() + TIMEOUT_MS, request),
     };
   } catch (error) {
     throw new UsageError(

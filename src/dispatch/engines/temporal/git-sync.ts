@@ -5,12 +5,24 @@ import { commitOf } from "../../../platform/git/git.ts";
 import type { Redactor } from "../../../platform/secrets/index.ts";
 import { secretsAdded } from "../../committed-secrets.ts";
 import type { Steps } from "../../engine.ts";
-import { type Attempt, type Board, isOneOff, type Job, latest, type Publication } from "../../job.ts";
+import {
+  type Attempt,
+  allAttempts,
+  type Board,
+  earlierCommits,
+  holdsSecret,
+  isOneOff,
+  type Job,
+  latest,
+  type Publication,
+} from "../../job.ts";
 import {
   contains,
   type DispatchRepository,
   fetchObjects,
   fetchRefs,
+  networkOptions,
+  PUSH,
   push,
   pushNotes,
   type Remote,
@@ -30,11 +42,8 @@ interface SyncContext {
   signal: AbortSignal;
 }
 
-const NETWORK_MS = 300_000;
-
 /** Each attempt has a ref of its own, so a machine that comes back late overwrites nothing. */
 const refOf = ({ key }: Attempt) => `refs/gaffer/attempts/${key}`;
-const earlierCommits = ({ earlier }: Job) => earlier.flatMap(({ result }) => result?.commit ?? []);
 
 export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn }: GitSyncOptions): Steps {
   async function syncFor({ board }: Job, signal: AbortSignal): Promise<SyncContext | undefined> {
@@ -79,9 +88,8 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
       const publication = await steps.publish(job, signal);
       // A folder board's result is the branch, so it is pushed: the user cannot know which machine made it.
       const isLocal = job.board.kind === "folder";
-      const holdsSecret = job.attempts.findLast((attempt) => attempt.result?.commit)?.result?.holdsSecret;
       const unfinished = isLocal ? await unlessItAddsSecret(job, unfinishedCommit(publication, job)) : undefined;
-      const result = holdsSecret ? undefined : (unfinished ?? commit);
+      const result = holdsSecret(job) ? undefined : (unfinished ?? commit);
       if (isLocal && result) await pushBranch(sync, job, result);
       if (isLocal && publication.attested)
         await pushNotes(repository, sync.remote, signal).catch(
@@ -101,7 +109,7 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
 
 /** The commit of a cancelled worker's changes. On another machine `saved` may only be an earlier attempt's commit. */
 function unfinishedCommit({ saved }: Publication, job: Job): string | undefined {
-  return [...job.earlier, ...job.attempts].some(({ result }) => result?.commit === saved) ? undefined : saved;
+  return allAttempts(job).some(({ result }) => result?.commit === saved) ? undefined : saved;
 }
 
 async function fetchCommits(
@@ -137,12 +145,6 @@ async function pushBranch({ repository, remote, signal }: SyncContext, job: Job,
   const diverged = theirs && !(await contains(git, commit, theirs));
   if (!diverged || !earlierCommits(job).includes(theirs)) return push(repository, remote, `${commit}:${ref}`, signal);
   const refspecs = [`${commit}:${ref}`, `${theirs}:refs/gaffer/saved/${job.branch}/${theirs.slice(0, 12)}`];
-  const flags = [
-    "-q",
-    "--no-verify",
-    "--no-follow-tags",
-    "--no-recurse-submodules",
-    `--force-with-lease=${ref}:${theirs}`,
-  ];
-  await git.run(["push", ...flags, "--", remote.url, ...refspecs], { env: remote.env, signal, timeoutMs: NETWORK_MS });
+  const args = [...PUSH, `--force-with-lease=${ref}:${theirs}`, "--", remote.url, ...refspecs];
+  await git.run(args, networkOptions(remote, signal));
 }

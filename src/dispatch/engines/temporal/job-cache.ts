@@ -1,24 +1,13 @@
 // The fleet's jobs as last read from Temporal, with the finished ones that this machine has archived.
-import {
-  type WorkflowExecutionDescription,
-  type WorkflowExecutionInfo,
-  WorkflowNotFoundError,
-} from "@temporalio/client";
+import { type WorkflowExecutionInfo, WorkflowNotFoundError } from "@temporalio/client";
 import { UsageError } from "../../../core/errors.ts";
-import type { Engine } from "../../engine.ts";
 import { watchChanges } from "../../engine.ts";
 import type { Job } from "../../job.ts";
 import { addToArchive, readArchive, type SeenJob } from "./archive.ts";
 import { causeOf, type Server } from "./connection.ts";
 import { FORMAT_VERSION, type JobMemo, WORKFLOW, workflowIdOf } from "./protocol.ts";
 
-export interface JobCache extends Required<Pick<Engine, "jobs" | "job" | "changed" | "outage">> {
-  /** The newest workflow. Unlike a listing, this never lags. */
-  describe(id: string): Promise<WorkflowExecutionDescription | undefined>;
-  /** As last seen, without asking. */
-  known(id: string): Job | undefined;
-  unfinished(): Job[];
-}
+export type JobCache = ReturnType<typeof openJobCache>;
 
 type Summary = Omit<WorkflowExecutionInfo, "raw">;
 
@@ -27,12 +16,7 @@ const FRESH_MS = 1000;
 /** How far listings may lag behind the workflows. */
 const LAG_MS = 60_000;
 
-export function openJobCache(
-  server: Server,
-  fleet: string,
-  archivePath: string,
-  warn: (text: string) => void,
-): JobCache {
+export function openJobCache(server: Server, fleet: string, archivePath: string, warn: (text: string) => void) {
   const { client, withTimeout } = server;
   const { changed, announce } = watchChanges();
   const archive = readArchive(archivePath);
@@ -73,6 +57,7 @@ export function openJobCache(
     archivedUpTo = listedUpTo;
   }
 
+  /** The newest workflow. Unlike a listing, this never lags. */
   async function describe(id: string) {
     try {
       const workflow = await withTimeout(() => client.workflow.getHandle(workflowIdOf(fleet, id)).describe());
@@ -131,7 +116,8 @@ export function openJobCache(
 
   return {
     describe,
-    known: (id) => seen.get(id)?.job,
+    /** As last seen, without asking. */
+    known: (id: string) => seen.get(id)?.job,
     unfinished,
     outage: () => outage,
     async jobs() {
@@ -145,11 +131,11 @@ export function openJobCache(
       }
       return all().sort((a, b) => a.claimedAt - b.claimedAt);
     },
-    async job(id) {
+    async job(id: string) {
       await tolerateOutage(describe(id));
       return seen.get(id)?.job;
     },
-    changed: (ms, signal) => changed(Math.min(ms, FRESH_MS), signal),
+    changed: (ms: number, signal: AbortSignal) => changed(Math.min(ms, FRESH_MS), signal),
   };
 }
 

@@ -1,15 +1,17 @@
 // Runs this machine's share of the fleet's work: three Temporal workers on one connection, stopped in order.
+
 import { once } from "node:events";
 import { hostname } from "node:os";
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from "@temporalio/worker";
 import { newId } from "../../../core/log/log.ts";
 import { packageFile } from "../../../platform/program.ts";
 import type { WorkOptions } from "../../engine.ts";
-import { type ActivityContext, activitiesFor } from "./activities.ts";
+import { activitiesFor } from "./activities.ts";
 import { offersQueue } from "./protocol.ts";
+import type { FleetContext } from "./start-and-cancel.ts";
 
 export async function work(
-  context: Omit<ActivityContext, "queue">,
+  context: FleetContext,
   workOptions: WorkOptions,
   warn: (text: string) => void,
 ): Promise<void> {
@@ -18,7 +20,7 @@ export async function work(
   const stop = AbortSignal.any([workOptions.stop, broken.signal]);
   const drain = AbortSignal.any([workOptions.drain, stop]);
   const queue = `${fleet}/machine/${hostname()}-${newId().slice(0, 8)}`;
-  const { activities, allPublished } = activitiesFor({ ...context, queue }, { ...workOptions, drain, stop });
+  const { activities, allPublished } = activitiesFor(context, queue, { ...workOptions, drain, stop });
   const { attempt, publish } = activities;
 
   installRuntime(warn);

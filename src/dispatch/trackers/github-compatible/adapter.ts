@@ -1,18 +1,11 @@
 import type * as z from "zod";
+import type { PullText } from "../../tracker.ts";
 import type { Api, Query } from "./api.ts";
 import type { HttpReply } from "./http.ts";
 import type { Blocker, ForgeComment, ForgeIssue, ForgeLabel, ForgePull } from "./schemas.ts";
 
 /** Reads an address of the website, below the repository's own. */
 export type WebPage = (path: string) => Promise<HttpReply>;
-
-export interface PullText {
-  branch: string;
-  base: string;
-  title: string;
-  body: string;
-  draft: boolean;
-}
 
 /** Who did something, if that is a known account, and when, in epoch milliseconds. */
 export interface Action {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ForgeAdapter, WebPage } from "./adapter.ts";
 import { type Api, absentOn, statusOf } from "./api.ts";
-import type { ForgePull } from "./schemas.ts";
+import { type ForgePull, issue } from "./schemas.ts";
 
 /** What every part of a forge's tracker works with. */
 export interface Connection {
@@ -43,3 +43,6 @@ export async function pullFrom({ api, adapter }: Connection, branch: string): Pr
   const own = (await adapter.pullsFrom(api, branch)).filter(({ head, base }) => head.repo?.id === base.repo?.id);
   return own.find((pull) => pull.state === "open") ?? own[0];
 }
+
+/** Undefined if it does not exist, or was deleted. */
+export const readIssue = (api: Api, id: string | number) => api.get(`/issues/${id}`, issue).catch(absentOn(404, 410));

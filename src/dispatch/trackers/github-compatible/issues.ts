@@ -6,9 +6,8 @@ import { MAX_ISSUE_BYTES } from "../context.ts";
 import { asShown, withoutInvisible } from "../markdown/text.ts";
 import { priorityOfLabels } from "../priority.ts";
 import type { Action, ReadyRule } from "./adapter.ts";
-import { absentOn } from "./api.ts";
 import { maintainersComments } from "./comments.ts";
-import { type Connection, type MayWrite, writeAccess } from "./connection.ts";
+import { type Connection, type MayWrite, readIssue, writeAccess } from "./connection.ts";
 import { findUntrustedEdit } from "./edits.ts";
 import { sameName } from "./label-rule.ts";
 import type { MarkedBodies } from "./marked-bodies.ts";
@@ -26,7 +25,6 @@ export function forgeIssues(
   const { api, adapter, warn } = connection;
   /** For each issue whose text was refused, when it had been marked. Polls pass over it until it is marked again. */
   const refused = new Map<number, number>();
-  const read = (id: string | number) => api.get(`/issues/${id}`, schemas.issue).catch(absentOn(404, 410));
 
   /** Undefined unless someone with write access put the mark there. */
   async function markingOf(issue: schemas.ForgeIssue, mayWrite: MayWrite, fresh: boolean): Promise<Action | undefined> {
@@ -43,7 +41,7 @@ export function forgeIssues(
   async function asMarked(found: schemas.ForgeIssue, mayWrite: MayWrite, previous: PreviousJob | undefined) {
     const marking = await markingOf(found, mayWrite, true);
     // Read again, since a text from before the marking is not the one that was marked.
-    const issue = marking && (await read(found.number));
+    const issue = marking && (await readIssue(api, found.number));
     if (!issue) return undefined;
     markedBodies.note(issue, marking.at);
     const knownBody = markedBodies.matches(issue, marking.at) || asShown(issue.body) === previous?.issue.body;
@@ -104,7 +102,7 @@ export function forgeIssues(
       if (!/^\d+$/.test(id)) return undefined;
       // First, because a token that has lost its access gets the same 404 as a deleted issue.
       const { full_name } = await api.get("", schemas.repository);
-      const found = await read(id);
+      const found = await readIssue(api, id);
       // A transferred issue redirects to its new repository.
       if (!found || !sameName(repoOf(found), full_name) || !isOpenIssue(found)) return undefined;
       const mayWrite = writeAccess(connection);

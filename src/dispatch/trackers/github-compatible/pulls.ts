@@ -1,8 +1,7 @@
-import type { Pull } from "../../tracker.ts";
+import type { Pull, PullText } from "../../tracker.ts";
 import { checksumOf } from "../markdown/block.ts";
 import { findReport, withReport } from "../markdown/description.ts";
 import { fitBody, fitTitle } from "../markdown/text.ts";
-import type { PullText } from "./adapter.ts";
 import { statusOf } from "./api.ts";
 import { putComment } from "./comments.ts";
 import type { Connection } from "./connection.ts";

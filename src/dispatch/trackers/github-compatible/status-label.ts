@@ -1,7 +1,6 @@
 import type { JobState, Outcome } from "../../job.ts";
 import { absentOn } from "./api.ts";
-import type { Connection } from "./connection.ts";
-import * as schemas from "./schemas.ts";
+import { type Connection, readIssue } from "./connection.ts";
 
 /** Steps that pass in a moment share a label, since each change is two writes and a line in the issue's history. */
 const LABELS: Record<JobState | Outcome, string | undefined> = {
@@ -27,7 +26,7 @@ export function isStatusLabel(name: string): boolean {
 /** Labels are added and removed one by one: to replace the whole set would undo a person's change of that moment. */
 export async function showStatus({ api, adapter }: Connection, id: string, status: JobState | Outcome): Promise<void> {
   const wanted = LABELS[status];
-  const issue = await api.get(`/issues/${id}`, schemas.issue).catch(absentOn(404, 410));
+  const issue = await readIssue(api, id);
   if (!issue) return;
   const shown = issue.labels.filter((label) => isStatusLabel(label.name));
   const stale = shown.filter((label) => label.name.toLowerCase() !== wanted);

@@ -44,34 +44,34 @@ export function createForgeTracker(
 ): Tracker {
   const { endpoint, adapter, writeGapMs, label } = options;
   if (isStatusLabel(label)) throw new UsageError(`Gaffer shows a status with the label "${label}". Choose another.`);
+  const repoUrl = `${endpoint.webUrl}/${endpoint.repo}`;
   const http = createHttpClient(new URL(endpoint.apiUrl).origin, processes.env);
   const limited = withRateLimits(http, { writeGapMs, warn, signal });
   const connect = (maxWaitMs: number): Connection => {
     const send = limited(maxWaitMs);
     const headers = { authorization: `token ${endpoint.token.value}`, "user-agent": "gaffer" };
     // A redirect to a sign-in page, which may be on another host, only means that the page cannot be read.
-    const webPage = (path: string) =>
-      send(`${endpoint.webUrl}/${endpoint.repo}${path}`, { method: "GET", headers, redirect: "manual" });
+    const webPage = (path: string) => send(`${repoUrl}${path}`, { method: "GET", headers, redirect: "manual" });
     return { api: createApi(endpoint, send), repo: endpoint.repo, webPage, adapter, warn };
   };
   const polling = connect(POLL_MAX_WAIT_MS);
   const publishing = connect(PUBLISH_MAX_WAIT_MS);
   const noWait = connect(0);
   const readyRule = options.readyRule?.(polling) ?? (label ? labelRule(polling, label) : undefined);
-  const boardName = hashOf(`${endpoint.webUrl}/${endpoint.repo} ${readyRule?.description}`.toLowerCase());
+  const boardName = hashOf(`${repoUrl} ${readyRule?.description}`.toLowerCase());
   const markedBodies = markedBodiesIn(join(gafferHome(processes.env), "marked-issues-v1", boardName));
   // The redactor knows tokens from the environment, but not one that came from `gh`.
   processes.redactor.learn("FORGE_TOKEN", endpoint.token.value);
   // Each write first looks for an existing comment or pull request, so two at once could both create one.
   const exclusively = createMutex();
   return {
-    name: `${endpoint.webUrl}/${endpoint.repo}`,
+    name: repoUrl,
     ...forgeIssues(polling, readyRule, markedBodies),
     forge: {
       async remote() {
         const { default_branch } = await publishing.api.get("", schemas.repository);
         return {
-          url: `${endpoint.webUrl}/${endpoint.repo}.git`,
+          url: `${repoUrl}.git`,
           defaultBranch: default_branch,
           env: login(endpoint, processes.env),
         };

@@ -2,8 +2,7 @@
 import * as z from "zod";
 import { UsageError } from "../../../core/errors.ts";
 import type { Action, ReadyRule } from "../github-compatible/adapter.ts";
-import { absentOn } from "../github-compatible/api.ts";
-import type { Connection } from "../github-compatible/connection.ts";
+import { type Connection, readIssue } from "../github-compatible/connection.ts";
 import { creationOf, sameName } from "../github-compatible/label-rule.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { actor } from "./actor.ts";
@@ -104,8 +103,7 @@ export function columnRule({ api }: Connection, repo: string, column: Column): R
       listed = await itemsInColumn();
       for (const number of movers.keys()) if (!listed.has(number)) movers.delete(number);
       const issues = [];
-      for (const number of listed.keys())
-        issues.push(await api.get(`/issues/${number}`, schemas.issue).catch(absentOn(404, 410)));
+      for (const number of listed.keys()) issues.push(await readIssue(api, number));
       return issues.filter((issue) => issue !== undefined);
     },
     async markedBy(marked, { fresh }) {

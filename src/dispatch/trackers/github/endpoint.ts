@@ -9,6 +9,8 @@ import { splitIssueRepoUrl, splitRepoUrl, webAddress } from "../github-compatibl
 import type { ForgeEndpoint } from "../github-compatible/api.ts";
 import { type Token, tokenIn } from "../tokens.ts";
 
+type Site = Pick<ForgeEndpoint, "apiUrl" | "webUrl">;
+
 const GITHUB_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_TOKENS = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 const GH_TIMEOUT_MS = 20_000;
@@ -20,7 +22,7 @@ export function isHosted(webUrl: string): boolean {
 }
 
 /** The GitHub that a bare `owner/name` is on. */
-function defaultEndpoint(env: Environment): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
+function defaultEndpoint(env: Environment): Site {
   if (env.GITHUB_API_URL) return atApi(env.GITHUB_API_URL);
   return atWeb(`https://${env.GH_HOST || "github.com"}`);
 }
@@ -68,12 +70,12 @@ export async function tokenFor(webUrl: string, processes: Processes): Promise<To
   throw new UsageError(`There is no token for ${host}. Set ${names[0]}, or run "gh auth login --hostname ${host}".`);
 }
 
-function atWeb(address: string): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
+function atWeb(address: string): Site {
   const webUrl = checked(address).origin.replace("//www.github.com", "//github.com");
   return { webUrl, apiUrl: isHosted(webUrl) ? webUrl.replace("//", "//api.") : `${webUrl}/api/v3` };
 }
 
-function atApi(address: string): Pick<ForgeEndpoint, "apiUrl" | "webUrl"> {
+function atApi(address: string): Site {
   const { origin, pathname } = checked(address);
   const endpoint = origin.replace("//api.", "//");
   return { apiUrl: origin + pathname.replace(/\/+$/, ""), webUrl: isHosted(endpoint) ? endpoint : origin };

@@ -10,7 +10,7 @@ import type { Assignment, WorkerReport } from "../../worker.ts";
 import { withOwnLogin, workerSandbox } from "../confinement.ts";
 import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
-import { contractName, loadSetup, type WorkerSetup } from "../setup.ts";
+import { contractName, type WorkerSetup } from "../setup.ts";
 import { PLUGIN, pluginName, settingSources, writePlugins } from "./plugin.ts";
 import { sandboxSetting, watchPlaceholders } from "./sandbox.ts";
 import { givenFolder, isClaudeLogin, writeShellPrefix } from "./shell-prefix.ts";
@@ -19,9 +19,8 @@ import { claudeReader } from "./stream.ts";
 const STREAM = ["--output-format", "stream-json", "--verbose", "--include-hook-events", "--include-partial-messages"];
 const TOOLS = "Bash Monitor Read Write Edit NotebookEdit Glob Grep WebFetch WebSearch Skill Agent".split(" ");
 
-export async function claudeWorker(assignment: Assignment): Promise<WorkerReport> {
+export async function claudeWorker(assignment: Assignment, setup: WorkerSetup): Promise<WorkerReport> {
   const { cwd, folder, options, processes, overflowEnds } = assignment;
-  const setup = await loadSetup({ ...assignment, env: processes.env });
   const { config } = setup;
   const ourSandbox = await workerSandbox(assignment, setup);
   const confined = setup.sandbox === "on";

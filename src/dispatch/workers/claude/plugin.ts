@@ -12,18 +12,8 @@ import type { WorkerSetup } from "../setup.ts";
 
 export const PLUGIN = "gaffer";
 
-interface Plugins {
-  folders: string[];
-  /** The contract, by the names that Claude Code knows. */
-  contract: string[];
-}
-
-export function writePlugins(
-  folder: string,
-  setup: WorkerSetup,
-  env: Environment,
-  rules?: readonly AccessRule[],
-): Plugins {
+/** Returns their folders, and the contract by the names that Claude Code knows. */
+export function writePlugins(folder: string, setup: WorkerSetup, env: Environment, rules?: readonly AccessRule[]) {
   const folders = new Set<string>();
   const write = (plugin: string, path: string, content: string | object) => {
     const root = join(folder, "plugins", plugin);
@@ -93,12 +83,16 @@ function isStrictJson(path: string): boolean {
 function skillFile(skill: Skill): string {
   const { description, body, scope, path, hooks, model, allowedTools, disallowedTools } = skill;
   // With a `name`, the skill can be called without the plugin's prefix.
-  const fields = { name: pluginName(skill), description, model, hooks: hooks?.hooks };
-  const rules = { "allowed-tools": allowedTools, "disallowed-tools": disallowedTools };
+  const fields = {
+    name: pluginName(skill),
+    description,
+    model,
+    hooks: hooks?.hooks,
+    "allowed-tools": allowedTools,
+    "disallowed-tools": disallowedTools,
+  };
   // JSON is YAML too.
-  const lines = Object.entries({ ...fields, ...rules }).flatMap(([key, value]) =>
-    value ? [`${key}: ${JSON.stringify(value)}`] : [],
-  );
+  const lines = Object.entries(fields).flatMap(([key, value]) => (value ? [`${key}: ${JSON.stringify(value)}`] : []));
   const located = `${body}\n\nThis skill's own files are in \${CLAUDE_SKILL_DIR}.`;
   const text = scope === "builtin" ? body : located.replace(/\$\{CLAUDE_SKILL_DIR\}/g, () => dirname(path));
   return ["---", ...lines, "---", text, ""].join("\n");

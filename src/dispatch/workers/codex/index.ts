@@ -7,14 +7,13 @@ import type { Assignment, WorkerReport } from "../../worker.ts";
 import { commandRules, removedVariables, withOwnLogin, workerSandbox } from "../confinement.ts";
 import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
-import { loadSetup, type WorkerSetup } from "../setup.ts";
+import type { WorkerSetup } from "../setup.ts";
 import { skillTexts } from "../skill-texts.ts";
 import { secretsOfServers, writeWrapper } from "../wrapper.ts";
 import { isCodexLogin, stdioServers } from "./own-settings.ts";
 import { codexReader } from "./stream.ts";
 
-export async function codexWorker(assignment: Assignment): Promise<WorkerReport> {
-  const setup = await loadSetup({ ...assignment, env: assignment.processes.env });
+export async function codexWorker(assignment: Assignment, setup: WorkerSetup): Promise<WorkerReport> {
   const sandbox = await workerSandbox(assignment, setup);
   const env = withOwnLogin(sandbox, (name) => isCodexLogin(name, assignment.processes.env));
   const servers = await stdioServers(assignment, env);

@@ -50,8 +50,12 @@ export function codexReader(price: Price | undefined): Reader {
 
 /** The counts are sums over all requests, so the higher rate of a long prompt cannot be applied. */
 function costOf(price: Price, { input_tokens, cached_input_tokens, output_tokens }: z.infer<typeof Usage>): number {
-  const cache = { cache_read_input_tokens: cached_input_tokens, cache_creation_input_tokens: 0 };
-  const usage = { ...cache, input_tokens: input_tokens - cached_input_tokens, output_tokens };
+  const usage = {
+    input_tokens: input_tokens - cached_input_tokens,
+    cache_read_input_tokens: cached_input_tokens,
+    cache_creation_input_tokens: 0,
+    output_tokens,
+  };
   return costAt({ ...price, long: undefined }, usage);
 }
 
