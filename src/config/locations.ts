@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { hashOf } from "../core/util/hash.ts";
-import { isFolder, readText } from "../platform/files/files.ts";
+import { isFolder, pathsIn, readText } from "../platform/files/files.ts";
 import { realIfPresent } from "../platform/files/real-path.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { gafferHome, userHome } from "../platform/state/state.ts";
@@ -69,9 +69,9 @@ export function projectDirsOf(project: Project): string[] {
 
 /** The `.gaffer` and `.claude` folders that `dir` has, strongest first. The user's own never count. */
 export function projectFolders(dir: string, env: Environment): string[] {
-  const found = PROJECT_FOLDERS.map((name) => join(dir, name)).filter(isFolder);
+  const found = pathsIn(dir, PROJECT_FOLDERS).filter(isFolder);
   if (found.length === 0) return found;
-  const usual = PROJECT_FOLDERS.map((name) => join(userHome(env), name));
+  const usual = pathsIn(userHome(env), PROJECT_FOLDERS);
   const own = [gafferHome(env), claudeHome(env), ...usual].map(realIfPresent);
   return found.filter((folder) => !own.includes(realIfPresent(folder)));
 }

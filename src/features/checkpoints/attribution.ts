@@ -48,7 +48,7 @@ export function authorOf({ path, before, after }: Difference, { cwd, calls, prog
   };
   if (calls.some(isItsWork)) return "session";
   // A removed file has no time, so any program may have removed it.
-  const covers = ({ from, to = Number.POSITIVE_INFINITY }: Interval) =>
+  const covers = ({ from, to = Infinity }: Interval) =>
     !after || (after.changedAt >= from - CLOCK_LAG_MS && after.changedAt <= to + 1);
   return calls.some(({ scope }) => scope.isProgram) || programs.some(covers) ? "uncertain" : "others";
 }

@@ -1,7 +1,7 @@
 // Scans the files before and after each call that can write, and logs what changed and who changed it.
 
 import { messageOf } from "../../core/errors.ts";
-import type { Host } from "../../core/extension.ts";
+import { emitWarning, type Host } from "../../core/extension.ts";
 import { newId } from "../../core/log/log.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { eachOnce } from "../../core/util/memoize.ts";
@@ -41,7 +41,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   const isPrivate = (path: string) =>
     isInside(stateFolder, path) && !(isInside(stateFolder, cwd) && isInside(cwd, path));
   const scanner = createScanner(checkpoints, cwd, isPrivate);
-  const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
+  const warn = eachOnce((text) => emitWarning(host, text));
   const inOrder = createMutex();
   const calls = new Set<RunningCall>();
   let programs: Program[] = [];

@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import type { Call } from "../../core/tools/call.ts";
 import { statAt } from "../../platform/checkpoints/file-state.ts";
 import { walk } from "../../platform/checkpoints/listing.ts";
-import { isInside } from "../../platform/files/files.ts";
+import { isInsideAny } from "../../platform/files/files.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import { GENERATED_FOLDERS } from "../../platform/files/tool-folders.ts";
 import {
@@ -72,7 +72,7 @@ function scopeOfCommand(command: string, cwd: string): WriteScope {
   }
   const named = withFolders(files);
   const matchesGlob = picomatch(globs);
-  const matches = (path: string) => matchesGlob(path) || folders.some((folder) => isInside(folder, path));
+  const matches = (path: string) => matchesGlob(path) || isInsideAny(folders, path);
   const matched = [...searched, ...folders].flatMap(filesOfSmallFolder).filter(matches);
   return {
     paths: [...files, ...matched].filter((path) => !path.startsWith("/dev/")),

@@ -1,7 +1,7 @@
 // Keeps track of which changes to the workspace are this session's.
 import { relative } from "node:path";
 import { messageOf } from "../../core/errors.ts";
-import type { Host } from "../../core/extension.ts";
+import { emitWarning, type Host } from "../../core/extension.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { isDependency } from "../../platform/files/tool-folders.ts";
 import type { Change, TreeEdit, Trees } from "../../platform/git/trees/index.ts";
@@ -59,7 +59,7 @@ export function createChangeTracker(host: Host, options: GateOptions) {
     if (!open) return { trees: store, start, base: leftByLastRun ?? start, since };
     if (!(await store.resolve(open.base))) {
       const text = "The files as this session found them are no longer stored. Its earlier changes cannot be compared.";
-      host.emit({ type: "notice", level: "warning", text });
+      emitWarning(host, text);
       return { trees: store, start, base: start, since };
     }
     const base =

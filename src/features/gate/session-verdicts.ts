@@ -1,6 +1,6 @@
 // A session's verdicts: what it has changed, what the checks say of that, and the record of both.
 import { messageOf } from "../../core/errors.ts";
-import type { Host } from "../../core/extension.ts";
+import { emitWarning, type Host } from "../../core/extension.ts";
 import type { Verification } from "../../core/verification.ts";
 import { without } from "../../platform/files/globs.ts";
 import {
@@ -125,8 +125,7 @@ export async function recordVerdict(gate: GateContext, claim: string, result: Ve
     state: options.state,
     trees: isProven(result.verdict) ? await tracker.trees() : undefined,
     ledger: { log: host.log, claim },
-    onSigningError: (error) =>
-      host.emit({ type: "notice", level: "warning", text: `The result could not be signed: ${messageOf(error)}` }),
+    onSigningError: (error) => emitWarning(host, `The result could not be signed: ${messageOf(error)}`),
   });
   return verification;
 }

@@ -1,7 +1,7 @@
 // The permissions extension. `judge.ts` decides on each call, with `rules/` for what a rule matches, `files/` for one
 // path, `commands/` for shell commands, and `recursive/` for commands that go through whole folders.
 import { messageOf } from "../../core/errors.ts";
-import type { Command, Extension, Host } from "../../core/extension.ts";
+import { type Command, type Extension, emitWarning, type Host } from "../../core/extension.ts";
 import type { Services } from "../../core/services.ts";
 import type { Call } from "../../core/tools/call.ts";
 import type { PermissionMode } from "../../core/tools/permission-mode.ts";
@@ -37,7 +37,7 @@ const ONLY_MANAGED = "Only the managed settings can hold a rule that allows it."
 export function permissions(host: Host, options: PermissionOptions): Extension {
   const { locations, env, processes, services, rememberIn, onlyManagedAllows } = options;
   const mode = startMode(host, options.mode, options.defaultMode, options.bypassDisabledBy);
-  const warn = (error: unknown) => host.emit({ type: "notice", level: "warning", text: messageOf(error) });
+  const warn = (error: unknown) => emitWarning(host, messageOf(error));
   let rules = options.rules;
   const bans = rules.filter((rule) => rule.kind === "deny" && isBare(rule));
   const policy = (): Policy => ({ mode: mode.current(), rules, locations, env, processes, attended: host.attended });

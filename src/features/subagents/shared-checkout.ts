@@ -1,6 +1,8 @@
 // Who is doing what in the checkout that the children share.
+
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { orUndefined } from "../../core/errors.ts";
 import { createMutex } from "../../core/util/mutex.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import { openTrees, type Trees } from "../../platform/git/trees/index.ts";
@@ -79,16 +81,8 @@ export function writesOf({ tool, effect, subject }: CallFacts): { files: string[
   // A folder belongs to no one agent, so a path that `mkdir` may be about to create is left out.
   const makesFolders = commands.some(({ words }) => words[0]?.text === "mkdir");
   return {
-    files: files.filter((path) => isFile(path) ?? !makesFolders),
+    // A path that does not exist yet counts as a file, unless the command makes folders.
+    files: files.filter((path) => orUndefined(() => statSync(path).isFile()) ?? !makesFolders),
     mayWriteAnywhere: !isReadOnly(subject.command),
   };
-}
-
-/** Undefined if there is nothing at the path. */
-function isFile(path: string): boolean | undefined {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return undefined;
-  }
 }

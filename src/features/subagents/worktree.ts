@@ -1,6 +1,6 @@
 // A child's own worktree: a copy of the checkout as it is now, whose change is applied back when the child is done.
 
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { messageOf } from "../../core/errors.ts";
@@ -10,7 +10,7 @@ import type { PermissionDecision } from "../../core/tools/call.ts";
 import { listOf } from "../../core/util/text.ts";
 import { openCopy } from "../../platform/checkpoints/copy.ts";
 import { readableName } from "../../platform/files/file-names.ts";
-import { isInside } from "../../platform/files/files.ts";
+import { isInside, removeTree } from "../../platform/files/files.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import { addWorktree, copyIgnoredIncludes, deleteWorktreeIfSafe, mainCheckout } from "../../platform/git/worktree.ts";
@@ -172,7 +172,7 @@ async function makeWorktree({ host, services, processes, state }: SubagentContex
   async function remove() {
     const why =
       (await refusalToRemove(path)) ?? (await deleteWorktreeIfSafe(repository, path, { filesAreSaved: true }));
-    if (!why && !state.durable) rmSync(folder, { recursive: true, force: true });
+    if (!why && !state.durable) removeTree(folder);
     return why;
   }
   return { path, remove, isCurrent: false };

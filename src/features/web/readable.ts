@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { orUndefined } from "../../core/errors.ts";
 import { decodeText } from "../../platform/files/files.ts";
 import type { Download } from "./download.ts";
 
@@ -32,9 +33,5 @@ async function decode(body: Buffer, contentType: string): Promise<string> {
 }
 
 function standardName(label: string | undefined): string | undefined {
-  try {
-    return label && new TextDecoder(/^(cp|ms)949$/i.test(label) ? "euc-kr" : label).encoding;
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => label && new TextDecoder(/^(cp|ms)949$/i.test(label) ? "euc-kr" : label).encoding);
 }

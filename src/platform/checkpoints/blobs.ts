@@ -1,8 +1,10 @@
 // The bytes of file versions, by their hashes. No git filter or line-end conversion ever touches them.
+
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newId } from "../../core/log/log.ts";
+import { removeTree } from "../files/files.ts";
 import type { State } from "../state/state.ts";
 import { makeTemporaryFolder } from "../state/temporary-folder.ts";
 
@@ -110,7 +112,7 @@ export function openBlobs(state: State, readFromGit: (gitIds: string[]) => Promi
       }
     },
     close(): void {
-      if (heldFolder) rmSync(heldFolder, { recursive: true, force: true });
+      if (heldFolder) removeTree(heldFolder);
       heldFolder = undefined;
       for (const id of heldSizes.keys()) forget(id);
     },

@@ -1,7 +1,7 @@
 // A second folder with the files of a checkout, such as a child's worktree, whose changes are merged back.
 import { basename, relative } from "node:path";
 import { readableName } from "../files/file-names.ts";
-import { isInside } from "../files/files.ts";
+import { isInside, isInsideAny } from "../files/files.ts";
 import { realPath } from "../files/real-path.ts";
 import { GENERATED_FOLDERS, toolFolder } from "../files/tool-folders.ts";
 import { namesFrom } from "../git/output.ts";
@@ -56,7 +56,7 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
       const paths = new Set([...source.files.keys()].map(inCopy).concat([...target.files.keys(), ...base.keys()]));
       for await (const path of inSlices(paths)) {
         const from = inOriginal(path);
-        if (nested.some((folder) => isInside(folder, from))) continue;
+        if (isInsideAny(nested, from)) continue;
         const isUntracked = source.files.get(from) === undefined && !statAt(path);
         if (isUntracked && (isOwnState(from) || !(await options.mayCopy(from)))) continue;
         const version = fileOnly(original.identify(from));

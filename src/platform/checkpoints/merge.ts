@@ -1,6 +1,8 @@
 // Merges the changes of a copy into its original three-way: from what each file was, and what both sides made of it.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathsIn, removeTree } from "../files/files.ts";
 import { gitIn } from "../git/git.ts";
 import { makeTemporaryFolder } from "../state/temporary-folder.ts";
 import { bytesAt, type FileState, isFolderVersion, isRegularVersion, sameVersion } from "./file-state.ts";
@@ -71,10 +73,10 @@ async function mergeText(texts: Record<"ours" | "base" | "theirs", Buffer>, { pr
   const folder = makeTemporaryFolder(state.dir("workspace", "checkpoints-v1"));
   try {
     for (const [name, bytes] of Object.entries(texts)) writeFileSync(join(folder, name), bytes);
-    const paths = ["ours", "base", "theirs"].map((name) => join(folder, name));
+    const paths = pathsIn(folder, ["ours", "base", "theirs"]);
     const { code } = await gitIn(processes, folder).attempt(["merge-file", "--quiet", ...paths]);
     return code === 0 ? readFileSync(join(folder, "ours")) : undefined;
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    removeTree(folder);
   }
 }

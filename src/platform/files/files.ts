@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { codeOf } from "../../core/errors.ts";
+import { codeOf, orUndefined } from "../../core/errors.ts";
 import { newId } from "../../core/log/log.ts";
 
 const MAX_TEXT_BYTES = 4 * 2 ** 20;
@@ -90,7 +90,7 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 /** Each name joined to the folder. None if there is no folder, as when its variable is not set. */
-export function pathsIn(folder: string | undefined, names: string[]): string[] {
+export function pathsIn(folder: string | undefined, names: readonly string[]): string[] {
   return folder ? names.map((name) => join(folder, name)) : [];
 }
 
@@ -100,11 +100,7 @@ export function onlyAbsolute(paths: (string | undefined)[]): string[] {
 
 /** Links are followed. Undefined if the path is missing or cannot be looked at. */
 export function pathKind(path: string): "folder" | "file" | undefined {
-  try {
-    return statSync(path).isDirectory() ? "folder" : "file";
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => (statSync(path).isDirectory() ? "folder" : "file"));
 }
 
 /** None if the folder is missing or cannot be read. */
@@ -138,4 +134,13 @@ export function readStart(path: string, length: number): Buffer {
   } finally {
     closeSync(file);
   }
+}
+
+export function isInsideAny(folders: readonly string[], path: string): boolean {
+  return folders.some((folder) => isInside(folder, path));
+}
+
+/** Removes a file, or a folder with all that is in it. A missing path is no error. */
+export function removeTree(path: string): void {
+  rmSync(path, { recursive: true, force: true });
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { codeOf } from "../../core/errors.ts";
 import { newId } from "../../core/log/log.ts";
 import { sleep } from "../../core/util/abort.ts";
+import { removeTree } from "./files.ts";
 
 /** A process's pid with its start time, which a later process with the same pid does not share. */
 export function processMark(pid = process.pid): string {
@@ -49,7 +50,7 @@ export function tryLock(path: string): { release(): void } | { heldBy: number } 
       }
     }
   } finally {
-    rmSync(offer, { recursive: true, force: true });
+    removeTree(offer);
   }
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { codeOf } from "../../core/errors.ts";
+import { codeOf, orUndefined } from "../../core/errors.ts";
 
 const MAX_LINKS = 40;
 
@@ -15,7 +15,7 @@ export function realPath(path: string, linksLeft = MAX_LINKS): string {
     if (dirname(path) === path) return path;
     const parent = realPath(dirname(path), linksLeft);
     const here = join(parent, basename(path));
-    const target = linksLeft > 0 ? linkTarget(here) : undefined;
+    const target = linksLeft > 0 ? orUndefined(() => readlinkSync(here)) : undefined;
     if (target === undefined || isCycle(here)) return here;
     return realPath(isAbsolute(target) ? target : `${parent}/${target}`, linksLeft - 1);
   }
@@ -24,14 +24,6 @@ export function realPath(path: string, linksLeft = MAX_LINKS): string {
 /** The real path of what exists. Any other path is only made absolute. */
 export function realIfPresent(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : resolve(path);
-}
-
-function linkTarget(path: string): string | undefined {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return undefined;
-  }
 }
 
 function isCycle(path: string): boolean {

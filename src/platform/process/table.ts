@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { orUndefined } from "../../core/errors.ts";
 import { tagOf } from "./tag.ts";
 
 export interface ProcessInfo {
@@ -36,9 +37,5 @@ function statOf(pid: number | "self") {
 }
 
 function read(pid: number | "self", file: string): string | undefined {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, "utf8");
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
 }

@@ -1,7 +1,9 @@
 // On Linux every process that we start carries a tag that its descendants inherit, even through
 // `setsid` and `env -i`: a soft value of the file-lock limit, which the kernel no longer uses.
 // A tag is a session's random prefix followed by a serial number for the command.
+
 import { readFileSync } from "node:fs";
+import { orUndefined } from "../../core/errors.ts";
 
 export const PREFIX_DIGITS = 11;
 const SERIAL_DIGITS = 7;
@@ -21,9 +23,5 @@ export function setTag(value: string): string {
 }
 
 export function tagOf(pid: number | "self"): string | undefined {
-  try {
-    return /^Max file locks +(\d{18}) /m.exec(readFileSync(`/proc/${pid}/limits`, "utf8"))?.[1];
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => /^Max file locks +(\d{18}) /m.exec(readFileSync(`/proc/${pid}/limits`, "utf8"))?.[1]);
 }

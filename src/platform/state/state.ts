@@ -1,8 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { hashOf } from "../../core/util/hash.ts";
+import { removeTree } from "../files/files.ts";
 import type { Environment } from "../process/spawn.ts";
 
 /** Who a piece of state belongs to. */
@@ -63,7 +64,7 @@ export function temporaryState(env: Environment): State {
     return join(root, owner, ...inside);
   };
   return stateAt(path, false, () => {
-    if (root) rmSync(root, { recursive: true, force: true });
+    if (root) removeTree(root);
   });
 }
 

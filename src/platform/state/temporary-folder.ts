@@ -1,5 +1,6 @@
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { removeTree } from "../files/files.ts";
 import { markIsAlive, processMark } from "../files/lock.ts";
 import { makePrivateDir } from "./state.ts";
 
@@ -11,7 +12,7 @@ export function makeTemporaryFolder(parent: string): string {
   const home = makePrivateDir(join(parent, "tmp"));
   for (const name of readdirSync(home)) {
     const [owner = ""] = name.split(".");
-    if (!markIsAlive(owner)) rmSync(join(home, name), { recursive: true, force: true });
+    if (!markIsAlive(owner)) removeTree(join(home, name));
   }
   return mkdtempSync(join(home, `${processMark()}.`));
 }

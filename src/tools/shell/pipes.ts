@@ -1,8 +1,10 @@
 // Node gives a child sockets, on which `> /dev/stderr` fails, and reads them into a fresh buffer each
 // time, which a flood of output turns into hundreds of megabytes. Named pipes have neither fault.
-import { constants, openSync, rmSync } from "node:fs";
+
+import { constants, openSync } from "node:fs";
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { join } from "node:path";
+import { removeTree } from "../../platform/files/files.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 
@@ -65,7 +67,7 @@ export function createPipes({ state, processes }: ToolDependencies) {
     },
     close() {
       for (const reader of readers) reader.destroy();
-      rmSync(home, { recursive: true, force: true });
+      removeTree(home);
     },
   };
 }

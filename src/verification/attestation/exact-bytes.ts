@@ -32,7 +32,7 @@ export async function recordExactBytes(trees: Trees, tree: string, attestationPa
 
 /** The files whose bytes are no longer those that were checked, although their tree is the same. */
 export async function convertedSince(trees: Trees, tree: string, attestationPath: string): Promise<string[]> {
-  const text = readText(exactBytesPath(attestationPath), Number.POSITIVE_INFINITY);
+  const text = readText(exactBytesPath(attestationPath), Infinity);
   if (text === undefined) return [];
   const { time, converted }: ExactBytes = JSON.parse(text);
   const isTouched = ({ path }: TreeFile) => (statAt(join(trees.root, path))?.changedAt ?? 0) >= time - CLOCK_LAG_MS;

@@ -1,6 +1,8 @@
 // Finds a project's own test command. It reads a few files and runs nothing.
+
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { orUndefined } from "../../core/errors.ts";
 import { readText } from "../../platform/files/files.ts";
 
 export function detectCheck(cwd: string): string | undefined {
@@ -60,18 +62,11 @@ function make(cwd: string): string | undefined {
 const has = (folder: string, ...files: string[]) => files.some((file) => existsSync(join(folder, file)));
 
 // A file that cannot be read names no command; the verdict then says that no check is known.
-function orNothing<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
 
-const text = (folder: string, file: string) => orNothing(() => readText(join(folder, file))) ?? "";
+const text = (folder: string, file: string) => orUndefined(() => readText(join(folder, file))) ?? "";
 const names = (cwd: string, folder: string) =>
-  (has(cwd, folder) && orNothing(() => readdirSync(join(cwd, folder)))) || [];
+  (has(cwd, folder) && orUndefined(() => readdirSync(join(cwd, folder)))) || [];
 
 function manifestIn(folder: string): { scripts?: { test?: unknown }; packageManager?: unknown } | undefined {
-  return orNothing(() => JSON.parse(text(folder, "package.json")));
+  return orUndefined(() => JSON.parse(text(folder, "package.json")));
 }

@@ -1,13 +1,14 @@
 // An agent's edits to files that git ignores. No tree shows them, so no one else gets them.
 // They are found by file times: a file is the agent's if it was last written while one of the agent's calls ran. So the
 // program that wrote it does not matter, and what the user edits between the calls is not counted.
+
 import { createHash } from "node:crypto";
-import { readdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Entry, Log } from "../../core/log/log.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { bytesAt, CLOCK_LAG_MS, statAt } from "../../platform/checkpoints/file-state.ts";
+import { entriesOf } from "../../platform/files/files.ts";
 import { isDependency, isVirtualenv, toolFolder } from "../../platform/files/tool-folders.ts";
 import type { VerifyRequest } from "../request.ts";
 import { installedFileTouched } from "../topics.ts";
@@ -94,15 +95,6 @@ async function writtenByPrograms(top: string, calls: readonly WritingCall[]): Pr
   return written
     .filter(({ path, time, call }) => !installations.some((one) => ranAt(one, time)) && !isKept(path, call))
     .map(({ path }) => path);
-}
-
-function entriesOf(folder: string) {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // It was removed meanwhile, or the checks cannot read it either.
-    return [];
-  }
 }
 
 /** Before a call edits installed files by hand, logs their digests. */

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Call, type PermissionDecision, strictest } from "../../../core/tools/call.ts";
 import { oneLine } from "../../../core/util/text.ts";
-import { isFolder, isInside } from "../../../platform/files/files.ts";
+import { isFolder, isInsideAny } from "../../../platform/files/files.ts";
 import { printedNames } from "../../../platform/shell/effects/printed-names.ts";
 import {
   filesOf,
@@ -194,7 +194,7 @@ function isFileEdit(command: SimpleCommand): boolean {
 /** The files in the workspace or among the agent's own. A `.git` or `.claude` in some scratch copy has no effect. */
 async function inUse(files: NamedFile[], policy: Policy): Promise<NamedFile[]> {
   const own = files.length > 0 ? await policy.locations.own() : [];
-  return files.filter((file) => inWorkspace(file, policy) || own.some((place) => isInside(place, file.real)));
+  return files.filter((file) => inWorkspace(file, policy) || isInsideAny(own, file.real));
 }
 
 async function ownFileAmong(files: NamedFile[], { locations }: Policy): Promise<PermissionDecision | undefined> {

@@ -1,5 +1,5 @@
 // Reading and writing one path, whether by a file tool or by a shell command.
-import { isInside } from "../../../platform/files/files.ts";
+import { isInsideAny } from "../../../platform/files/files.ts";
 import type { MissingApproval, Policy } from "../policy.ts";
 import { coversPath, specifierFor, type Target } from "../rules/path-rules.ts";
 import { isBare, type Rule } from "../rules/rules.ts";
@@ -19,7 +19,7 @@ export function guardsOn(target: Target, access: Access, policy: Policy): Rule[]
 }
 
 export function inWorkspace({ real }: Target, { locations }: Policy): boolean {
-  return locations.working.some((folder) => isInside(folder, real));
+  return isInsideAny(locations.working, real);
 }
 
 /** Whether the mode or a path rule lets it through. */
@@ -33,9 +33,9 @@ export function mayAccess(target: Target, access: Access, policy: Policy): boole
   ) {
     return true;
   }
-  if (access === "write") return locations.scratch().some((folder) => isInside(folder, target.real));
-  const inSkills = locations.skills.some((folder) => isInside(folder, target.named));
-  return inSkills || locations.readable().some((folder) => isInside(folder, target.real));
+  if (access === "write") return isInsideAny(locations.scratch(), target.real);
+  const inSkills = isInsideAny(locations.skills, target.named);
+  return inSkills || isInsideAny(locations.readable(), target.real);
 }
 
 export function whatAllows(target: Target, access: Access, policy: Policy): MissingApproval {

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import type { PermissionDecision } from "../../../core/tools/call.ts";
-import { isInside } from "../../../platform/files/files.ts";
+import { isInside, isInsideAny } from "../../../platform/files/files.ts";
 import type { Locations } from "../policy.ts";
 import type { Target } from "../rules/path-rules.ts";
 
@@ -23,7 +23,7 @@ export async function isOwnFile({ named, real }: Target, locations: Locations, w
     return OWN_NAME.test(root ? relative(root, path) : path);
   };
   if (!isOwn(real) && (named === real || !isOwn(named))) return false;
-  return !locations.scratch().some((folder) => isInside(folder, real));
+  return !isInsideAny(locations.scratch(), real);
 }
 
 export function changesOwnFile(name: string): PermissionDecision {

@@ -81,7 +81,7 @@ function patternBelow(folder: string, segments: string[], isGuard: boolean): Pat
   const start = base === "/" ? 1 : base.length + 1;
   return {
     folder,
-    depth: segments.includes("**") ? Number.POSITIVE_INFINITY : segments.length,
+    depth: segments.includes("**") ? Infinity : segments.length,
     matches(path) {
       const spelled = spell(path);
       return spelled !== base && isInside(base, spelled) && below(spelled.slice(start));

@@ -1,8 +1,8 @@
 // git, set up so that it reads the user's repository and writes only to a store of ours.
-import { existsSync, rmSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { hashOf } from "../../../core/util/hash.ts";
-import { entriesOf, writeAtomically } from "../../files/files.ts";
+import { entriesOf, removeTree, writeAtomically } from "../../files/files.ts";
 import { withLock } from "../../files/lock.ts";
 import { GENERATED_OUTSIDE_GIT } from "../../files/tool-folders.ts";
 import type { Environment, Processes } from "../../process/spawn.ts";
@@ -79,7 +79,7 @@ export async function withIndex<Result>(
       index,
     );
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    removeTree(folder);
   }
 }
 

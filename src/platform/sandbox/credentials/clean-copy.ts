@@ -1,6 +1,8 @@
 // Copies of configuration files without their credentials, which commands find in place of the originals.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { orUndefined } from "../../../core/errors.ts";
 import { hashOf } from "../../../core/util/hash.ts";
 import { isFile, readText, writeAtomically } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
@@ -28,9 +30,5 @@ export function cleanCopy(file: string, clean: Cleaner, env: Environment): Acces
 
 /** Undefined for whatever cannot be read as a text file. */
 export function textOf(path: string): string | undefined {
-  try {
-    return readText(path);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => readText(path));
 }

@@ -17,7 +17,7 @@ import {
 import { join, relative, sep } from "node:path";
 import { codeOf } from "../../../core/errors.ts";
 import { wordList } from "../../../core/util/text.ts";
-import { entriesOf, isInside } from "../../files/files.ts";
+import { entriesOf, isInside, removeTree } from "../../files/files.ts";
 import { textOf } from "../credentials/clean-copy.ts";
 import { type AccessRule, accessAt } from "../policy/access-rules.ts";
 import { SCRIPT } from "../policy/own-files.ts";
@@ -113,7 +113,7 @@ function standInFor(folder: string, scratch: string, limits: readonly AccessRule
       if (isState && (isOpened || !holdsCode(from))) copyOut(from, to, linked.has(entry.name));
       else refused.push(to);
     }
-    rmSync(standIn, { recursive: true, force: true });
+    removeTree(standIn);
     return refused;
   }
   return { rules, copyBack };

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, rmdirSync } from "node:fs";
-import { join } from "node:path";
+import { pathsIn } from "../../files/files.ts";
 import { type AccessRule, accessAt } from "../policy/access-rules.ts";
 
 /**
  * Only what exists can be mounted read-only, so missing settings folders are created empty. git does not list those.
  */
 export function placeholdersIn(project: string, rules: readonly AccessRule[]) {
-  const wanted = accessAt(rules, project) === "write" ? [".claude", ".gaffer"].map((name) => join(project, name)) : [];
+  const wanted = accessAt(rules, project) === "write" ? pathsIn(project, [".claude", ".gaffer"]) : [];
   const made = new Set<string>();
   return {
     make() {

@@ -1,6 +1,6 @@
 // One description of the limits, from which both the system's sandbox and the file tools' checks are made.
 import { dirname } from "node:path";
-import { isInside } from "../../files/files.ts";
+import { isInside, isInsideAny } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
 
 const LOOSEST_FIRST = ["write", "read", "none"] as const;
@@ -46,7 +46,7 @@ export function restricted(given: readonly AccessRule[], restrictions: readonly 
   const rules = base.map((rule) => {
     const applying = restrictions.filter(
       ({ path, access, except }) =>
-        isLooser(rule.access, access) && isInside(path, rule.path) && !except.some((one) => isInside(one, rule.path)),
+        isLooser(rule.access, access) && isInside(path, rule.path) && !isInsideAny(except, rule.path),
     );
     const strictest = applying.find(({ access }) => access === "none") ?? applying[0];
     return strictest
@@ -56,9 +56,7 @@ export function restricted(given: readonly AccessRule[], restrictions: readonly 
   const hidden = restrictions.filter(({ access }) => access === "none");
   const reopened = hidden
     .flatMap(({ except }) => except)
-    .filter(
-      (path) => !hidden.some((one) => isInside(one.path, path) && !one.except.some((kept) => isInside(kept, path))),
-    )
+    .filter((path) => !hidden.some((one) => isInside(one.path, path) && !isInsideAny(one.except, path)))
     .map((path): AccessRule => ({ path, access: accessAt(base, path) }));
   const withHidden = byPrecedence([...reopened, ...rules, ...hidden]);
   const readOnly = restrictions.filter(

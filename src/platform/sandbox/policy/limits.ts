@@ -2,7 +2,7 @@
 
 import { join, resolve } from "node:path";
 import { wordList } from "../../../core/util/text.ts";
-import { isInside, pathsIn } from "../../files/files.ts";
+import { isInside, isInsideAny, pathsIn } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
 import type { Environment, Processes } from "../../process/spawn.ts";
 import { withoutSecretValues } from "../../secrets/clean.ts";
@@ -43,7 +43,7 @@ export async function rulesFor(
   const { sandbox = {} } = config.settings;
   const chosen = [cwd, ...writable, ...(sandbox.writable ?? [])].map(locate);
   const opened = (sandbox.readable ?? []).map(locate);
-  const isChosen = (path: string) => chosen.some((one) => isInside(one, realPath(path)));
+  const isChosen = (path: string) => isInsideAny(chosen, realPath(path));
   const git = gitFiles(repository, env);
 
   // These stay read-only even when they lie in a temporary folder.

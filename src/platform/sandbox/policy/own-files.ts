@@ -1,6 +1,8 @@
 // The files that govern an agent: settings, hooks and the scripts that those run.
+
 import { isAbsolute, join, resolve } from "node:path";
 import type { HookSource } from "../../../core/services.ts";
+import { pathsIn } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
 import type { Environment } from "../../process/spawn.ts";
 import { gafferHome, userHome } from "../../state/state.ts";
@@ -25,8 +27,8 @@ export async function ownFiles(config: OwnFilesConfig, cwd: string, env: Environ
   const projects = [...new Set([cwd, ...config.projectDirs])];
   const home = userHome(env);
   const paths = [
-    ...projects.flatMap((folder) => IN_PROJECT.map((name) => join(folder, name))),
-    ...config.plugins.flatMap(({ root }) => IN_PLUGIN.map((name) => join(root, name))),
+    ...projects.flatMap((folder) => pathsIn(folder, IN_PROJECT)),
+    ...config.plugins.flatMap(({ root }) => pathsIn(root, IN_PLUGIN)),
     ...config.layers.map((layer) => layer.path).filter(isAbsolute),
     gafferHome(env),
     join(home, ".claude"),

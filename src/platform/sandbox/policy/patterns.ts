@@ -33,7 +33,7 @@ export async function globPattern(base: string, glob: string): Promise<Omit<Path
   const rest = segments.slice(first);
   const { default: picomatch } = await import("picomatch");
   const matches = picomatch(rest.join("/"), { dot: true });
-  const depth = rest.includes("**") ? Number.POSITIVE_INFINITY : rest.length;
+  const depth = rest.includes("**") ? Infinity : rest.length;
   return { folder, depth, covers: (path) => matches(relative(folder, path)) };
 }
 

@@ -1,7 +1,7 @@
 // Finds the parts of a git repository that the sandbox protects. It reads git's files, and never runs git.
 import { existsSync, readdirSync, statSync, unlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isFolder, readText } from "../../files/files.ts";
+import { isFolder, pathsIn, readText } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
 import { type AccessRule, rulesOf } from "./access-rules.ts";
 
@@ -27,7 +27,7 @@ export function repositoryAt(folder: string): GitLayout | undefined {
 }
 
 export function repositoryRules({ top, own, shared, standIns }: GitLayout): AccessRule[] {
-  const guarded = [standIns, ...["hooks", "config", "config.worktree", "worktrees"].map((name) => join(shared, name))];
+  const guarded = [standIns, ...pathsIn(shared, ["hooks", "config", "config.worktree", "worktrees"])];
   const elsewhere = shared === join(top, ".git") ? [] : [join(top, ".git"), shared];
   const ofSubmodules = submoduleRecords(own).flatMap((record) => [join(record, "hooks"), join(record, "config")]);
   const rules = rulesOf("read", [
