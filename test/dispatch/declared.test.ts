@@ -37,6 +37,24 @@ test("a check passes by nothing that the commit lacks, and the set-up runs again
   expect(said(run.hides)).toMatch(/^failed: .*lacks \.claude\/x, empty\/, x\.gen, which the worker made/);
 });
 
+test("the set-up runs again when a script changes that it starts only through another", async () => {
+  const files = {
+    ".gitignore": "node_modules/\n",
+    "setup.sh": "mkdir -p node_modules; sh inner.sh\n",
+    "inner.sh": "touch node_modules/dep\n",
+  };
+  const board = boardOf({ a: "echo true > inner.sh" }, files);
+  const { a } = await board.dispatch(
+    "--attempts",
+    "1",
+    "--setup",
+    "sh setup.sh",
+    "--check",
+    "test -e node_modules/dep",
+  );
+  expect(a.outcome).toBe("failed");
+});
+
 test("work that breaks the set-up can still be mended in a new worktree", async () => {
   const board = boardOf({ a: "echo dep > requirements.txt; touch mended" }, { "requirements.txt": "dep\n" });
   board.git("switch", "-qc", "gaffer/a");

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { UsageError, userErrorMessage } from "../../core/errors.ts";
 import type { Content } from "../../core/model/message.ts";
 import { decodeText } from "../../platform/files/files.ts";
+import { isFedByPipeline } from "../../platform/process/pipeline.ts";
 import { warn } from "../output.ts";
 
 const MAX_INPUT_BYTES = 10 * 2 ** 20;
@@ -24,6 +25,7 @@ function readStdin(timeoutMs: number | undefined): Promise<string> {
     const chunks: Buffer[] = [];
     let bytes = 0;
     const giveUp = () => {
+      if (isFedByPipeline()) return;
       warn(`Nothing came on stdin in ${FIRST_BYTE_MS / 1000} s, so it is ignored. Add "< /dev/null" to skip the wait.`);
       process.stdin.destroy();
       resolve("");

@@ -3,8 +3,9 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { orUndefined } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
-import { isFolder } from "../../platform/files/files.ts";
+import { isFolder, readText } from "../../platform/files/files.ts";
 import { isCacheName } from "../../platform/files/tool-folders.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
 import type { WorktreeContent } from "./content.ts";
@@ -122,9 +123,22 @@ function followsSource(path: string, { kind, copiesSource }: Item): boolean {
 /** A script that the set-up's command names counts as a manifest. */
 async function changedManifests(workspace: IssueWorkspace, base: string, content: WorktreeContent): Promise<Change[]> {
   const command = workspace.context.config.settings.dispatch?.setup ?? "";
-  const named = new Set(command.split(/[\s;&|()<>"'=]+/).map((word) => basename(word)));
+  const named = new Set(scriptsBehind(command, workspace.path).map((word) => basename(word)));
   const changes = await content.changes(base, await content.current());
   return changes.filter(({ path }) => isManifest(path) || named.has(basename(path)));
+}
+
+/** The words of the set-up, of the package's install scripts, and of the shell scripts that those start. */
+function scriptsBehind(command: string, root: string): string[] {
+  const read = (name: string) => orUndefined(() => readText(join(root, name))) ?? "";
+  const wordsOf = (text: string) => text.split(/[\s;&|()<>"'=]+/);
+  const installScripts = read("package.json").match(/(?<="(?:(?:pre|post)?install|prepare)"\s*:).*/g) ?? [];
+  const words = new Set([command, ...installScripts].flatMap(wordsOf));
+  // The loop also visits the words that are added on the way.
+  for (const word of words) {
+    if (word.endsWith(".sh")) for (const inner of wordsOf(read(word))) words.add(inner);
+  }
+  return [...words];
 }
 
 async function manifestsDigest(
