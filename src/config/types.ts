@@ -1,7 +1,7 @@
 import type { HookSource } from "../core/services.ts";
 import type { Settings } from "./settings/schema.ts";
 
-export type { CheckSetting, McpServerPattern, ProviderSetting, Settings } from "./settings/schema.ts";
+export type { CheckSetting, McpServerPattern, Settings } from "./settings/schema.ts";
 
 export type Scope = "builtin" | "managed" | "user" | "project" | "local" | "plugin";
 

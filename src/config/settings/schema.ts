@@ -11,7 +11,6 @@ export interface Settings extends z.infer<ReturnType<typeof settingsSchema>> {}
  * `timeout` is in seconds. `junit` names a JUnit XML file that the command writes.
  */
 export interface CheckSetting extends z.infer<ReturnType<typeof checkSchema>> {}
-export type ProviderSetting = NonNullable<Settings["providers"]>[string];
 export type McpServerPattern = NonNullable<Settings["allowedMcpServers"]>[number];
 
 const text = () => z.string().min(1);
