@@ -9,7 +9,7 @@ import { inScratch, median } from "../support/measure.mjs";
 const FOLDERS = 500;
 const FILES_IN_EACH = 100;
 const ROUNDS = 11;
-const SOURCES = ["tree/index.ts", "process/spawn.ts", "state.ts"];
+const SOURCES = ["git/trees/index.ts", "process/spawn.ts", "state/state.ts"];
 
 /** The package does not export these, so they are bundled here. */
 async function loadPlatform(outfile) {

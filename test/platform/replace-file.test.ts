@@ -20,7 +20,7 @@ function undoInProcess(oldText, newLength, prelude = "") {
   const space = workspace({ twin: oldText }, { git: false });
   fs.linkSync(space.path("twin"), pathIn(space, NAME));
   const contents = `
-    import { nameFromBytes } from "./file-names.ts";
+    import { nameFromBytes } from "../files/file-names.ts";
     import { statAt } from "./file-state.ts";
     import { writeVersions } from "./write.ts";
     const path = nameFromBytes(Buffer.from("${pathIn(space, NAME).toString("hex")}", "hex"));
