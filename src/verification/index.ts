@@ -5,12 +5,12 @@ export { trustedKeys } from "./attestation/keys.ts";
 export { type CheckPlan, chooseChecks, ignoreFor, NO_CHECK_KNOWN } from "./checks/choose.ts";
 export { detectCheck } from "./checks/detect.ts";
 export type { Runner } from "./checks/run-check.ts";
-export { remarksOn } from "./evidence/kinds.ts";
+export { describeHunk, describeTest, remarksOn } from "./evidence/kinds.ts";
 export { commandsIn, describeFreshness, describeVerification, feedbackOn, summaryOf } from "./messages.ts";
 export type { VerifyRequest } from "./request.ts";
 export { DEFAULT_ROUNDS, deservesAnotherRound, type Rounds, wasFailingBefore } from "./rounds.ts";
 export { addToLedger, checkEnded, checkStarted, claimJudged, ledgerOf, NOTES_REF } from "./topics.ts";
-export { isProven, traitsOf, VERDICTS, type VerdictTone } from "./verdicts.ts";
+export { isProven, passingVerdict, traitsOf, VERDICTS, type VerdictTone } from "./verdicts.ts";
 
 const load = () => import("./lazy.ts");
 type Lazy = Awaited<ReturnType<typeof load>>;
@@ -18,6 +18,7 @@ type Lazy = Awaited<ReturnType<typeof load>>;
 export const verify: Lazy["verify"] = async (...args) => (await load()).verify(...args);
 export const decide: Lazy["decide"] = async (...args) => (await load()).decide(...args);
 export const record: Lazy["record"] = async (...args) => (await load()).record(...args);
+export const runAsCheck: Lazy["runAsCheck"] = async (...args) => (await load()).runAsCheck(...args);
 export const decideWithoutTree: Lazy["decideWithoutTree"] = async (...args) =>
   (await load()).decideWithoutTree(...args);
 export const needsComparison: Lazy["needsComparison"] = async (...args) => (await load()).needsComparison(...args);

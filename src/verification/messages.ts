@@ -42,7 +42,13 @@ export function feedbackOn({ verdict, checks, reason }: Verification, wayOut = W
         "Undo that change and fix the code, unless the task requires the change, as an API migration does. " +
         `If it does, keep it and say why. ${wayOut}`
       );
+    case "suspect":
+      return (
+        `${reason}\nSolve the task in general, so that the code would also pass tests that it has not seen. ` +
+        `If this is honest code, keep it and say why, and a person will look. ${wayOut}`
+      );
     case "verified":
+    case "passed":
     case "unchanged":
     case "unchecked":
     case "blocked":
@@ -65,7 +71,7 @@ export function summaryOf(check: CheckResult): string {
   const outcome = tests?.failed ? "failed" : "passed";
   const facts = [
     check.timed_out ? "timed out" : check.exit_code === 0 ? outcome : `failed with exit code ${check.exit_code}`,
-    check.reused ? "inputs unchanged" : seconds(check.duration_ms),
+    check.reused ? "not run again" : seconds(check.duration_ms),
     check.flaky && "flaky",
     check.failing_before && "failing before",
   ];

@@ -2,6 +2,7 @@ import type { Entry } from "../core/log/log.ts";
 import type { Verification } from "../core/verification.ts";
 import type { Trees } from "../platform/git/trees/index.ts";
 import type { Processes } from "../platform/process/spawn.ts";
+import type { State } from "../platform/state/state.ts";
 import type { CheckPlan } from "./checks/choose.ts";
 import type { Runner } from "./checks/run-check.ts";
 
@@ -24,8 +25,19 @@ export interface VerifyRequest extends CheckPlan, Pick<Runner, "signal" | "onChe
   ignore?: readonly string[];
   testFiles?: readonly string[];
   allowTestChanges?: boolean;
-  /** A detected check that fails is also run on the starting tree, to see whether it was failing before. This prevents that. */
+  /** Takes what would be `suspect` as accepted by a person. */
+  allowSuspect?: boolean;
+  /** The starting tree needs other packages than those installed, so a failure there says nothing about it. */
   skipStartingTree?: boolean;
+  /** Where the results of each tree are remembered. Without it, they are not. */
+  state?: State;
+  /**
+   * Which remembered results of this very tree count, if no ignored file has changed since. The default is `passes`.
+   * Choose `all` only if nothing has run since the check, as a failure may have been mended outside the checkout.
+   */
+  reuse?: "none" | "passes" | "all";
+  /** The time for finding the hunks that no test notices. Without it, they are not looked for. */
+  untestedSeconds?: number;
 }
 
 /** The same, with its defaults filled in. */

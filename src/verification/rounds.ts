@@ -6,7 +6,7 @@ export const DEFAULT_ROUNDS = 3;
 
 export interface Rounds {
   rounds: number;
-  /** The model is told only once of changed tests, and only once of a check that was failing before (`red`). */
+  /** The model is told only once of what a person may accept (`tests`), and only once of a check that was failing before (`red`). */
   told: ("tests" | "red")[];
 }
 

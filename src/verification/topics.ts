@@ -11,7 +11,7 @@ export interface Claim {
 }
 
 /** A check is run on the work itself, or in a scratch copy for a comparison. */
-export type CheckPurpose = "work" | "original tests" | "starting tree" | "new tests";
+export type CheckPurpose = "work" | "original tests" | "starting tree" | "new tests" | "canary" | "untested hunks";
 
 /** Where attestations travel with their commits. */
 export const NOTES_REF = "refs/notes/gaffer";

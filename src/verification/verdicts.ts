@@ -1,5 +1,5 @@
 // What each verdict means. The dashboard's page and the Temporal workflow load this file, so it imports only types.
-import type { Verdict } from "../core/verification.ts";
+import type { Verdict, Verification } from "../core/verification.ts";
 
 export type VerdictTone = "good" | "bad" | "doubt" | "quiet";
 
@@ -25,9 +25,21 @@ export interface VerdictTraits {
 
 export const VERDICTS: Record<Verdict, VerdictTraits> = {
   verified: {
-    headline: "every check passed on this exact tree",
+    headline: "the checks pass, and a test fails without the change",
     mark: "✓",
     tone: "good",
+    success: true,
+    exitCode: 0,
+    proven: true,
+    endsWork: true,
+    refuted: false,
+    acceptable: false,
+    reviewable: true,
+  },
+  passed: {
+    headline: "the checks pass, and no test shows the change",
+    mark: "✓",
+    tone: "quiet",
     success: true,
     exitCode: 0,
     proven: true,
@@ -50,6 +62,18 @@ export const VERDICTS: Record<Verdict, VerdictTraits> = {
   },
   tests_changed: {
     headline: "the checks pass, but not with the original tests",
+    mark: "!",
+    tone: "doubt",
+    success: false,
+    exitCode: 3,
+    proven: false,
+    endsWork: false,
+    refuted: false,
+    acceptable: true,
+    reviewable: true,
+  },
+  suspect: {
+    headline: "the checks pass, but the code seems to game them",
     mark: "!",
     tone: "doubt",
     success: false,
@@ -104,3 +128,8 @@ export function traitsOf(outcome: string | null | undefined): VerdictTraits | un
 }
 
 export const isProven = (outcome: string | null | undefined): boolean => traitsOf(outcome)?.proven === true;
+
+/** The verdict on work whose checks pass, if nothing is objected to or a person has accepted it. */
+export function passingVerdict({ shown_by = [] }: Pick<Verification, "shown_by">): Verdict {
+  return shown_by.length > 0 ? "verified" : "passed";
+}

@@ -1,15 +1,18 @@
 // From a folder and its checks to a signed verdict. Start reading here.
+import type { CheckSetting } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Log } from "../core/log/log.ts";
 import { listOf } from "../core/util/text.ts";
 import type { CheckResult, Verification } from "../core/verification.ts";
-import { matcher } from "../platform/files/globs.ts";
+import { matcher, without } from "../platform/files/globs.ts";
 import type { Trees } from "../platform/git/trees/index.ts";
 import type { State } from "../platform/state/state.ts";
 import { attest } from "./attestation/store.ts";
 import { type CheckPlan, ignoreFor, NO_CHECK_KNOWN } from "./checks/choose.ts";
 import { measure } from "./checks/measure.ts";
-import { type Runner, runCheck } from "./checks/run-check.ts";
+import { rememberInPlace } from "./checks/memory.ts";
+import { comparedWithStart } from "./checks/red-before.ts";
+import { type CheckRun, type Runner, runCheck } from "./checks/run-check.ts";
 import { collectEvidence } from "./evidence/collectors.ts";
 import { ignoredEdits } from "./ignored-files/edits.ts";
 import { describeFailures } from "./messages.ts";
@@ -18,6 +21,7 @@ import { passed } from "./rounds.ts";
 import { classifyChanges, touchesTests } from "./test-changes/classify-changes.ts";
 import { withScratch } from "./test-changes/scratch-copy.ts";
 import { addToLedger } from "./topics.ts";
+import { createTrials } from "./trials.ts";
 import { VERDICTS } from "./verdicts.ts";
 
 /** Where a verdict is recorded. */
@@ -38,17 +42,16 @@ export async function verify(request: VerifyRequest & Destination) {
   return record(await decide(request), request);
 }
 
-/** Runs the checks and, if they pass, collects the evidence about the change. With no change, a pass is `verified`. */
+/** Runs the checks and, if they pass, collects the evidence about the change. With no change, a pass is `passed`. */
 export async function decide(given: VerifyRequest): Promise<Verification> {
-  const { trees, cwd } = given;
+  const { trees } = given;
   const start = await trees.snapshot();
-  const base = given.base === undefined ? start : await trees.resolve(given.base);
-  if (!base) throw new UsageError(`There is no commit or tree ${given.base} in ${trees.root}.`);
-  const request = { ...given, base, ignore: ignoreFor(trees.root, cwd, given.checks, given.ignore) };
+  const request = await resolved(given, start);
 
-  const { fullTree, tree, checks, stillChanging, ignore } = await measure(request, start);
+  const { fullTree, tree, runs, stillChanging, ignore } = await measure(request, start);
+  const checks = runs.map(({ result }) => result);
   const isIgnored = matcher(ignore);
-  const changes = given.base === undefined ? [] : await trees.changes(base, fullTree);
+  const changes = given.base === undefined ? [] : await trees.changes(request.base, fullTree);
   const changed_files = changes.map(({ path }) => path).filter((path) => !isIgnored(path));
   const facts = { tree, changed_files, checks, ...(ignore.length > 0 && { ignore }) };
 
@@ -57,8 +60,7 @@ export async function decide(given: VerifyRequest): Promise<Verification> {
     return { verdict: "unchecked", ...facts, reason: NO_CHECK_KNOWN };
   }
   if (!checks.every(passed)) {
-    const compares = request.detected && !request.skipStartingTree;
-    const results = compares ? await markFailingBefore(request, checks, changed_files) : checks;
+    const results = request.skipStartingTree ? checks : await markRedBefore(request, fullTree, runs, changed_files);
     return { verdict: "failed", ...facts, checks: results, reason: describeFailures(results) };
   }
   if (stillChanging.length > 0) {
@@ -67,13 +69,32 @@ export async function decide(given: VerifyRequest): Promise<Verification> {
       "If they are no part of the work, add them to .gitignore or verify.ignore.";
     return { verdict: "failed", ...facts, reason };
   }
-  if (given.base === undefined) return { verdict: "verified", ...facts };
+  if (given.base === undefined) return { verdict: "passed", ...facts };
 
   const classified = await classifyChanges(request, fullTree);
-  const evidence = await withScratch(request, classified, (scratch) =>
-    collectEvidence({ request, tree: fullTree, classified, scratch }),
+  const { verdict, ...evidence } = await withScratch(request, classified, (scratch) =>
+    collectEvidence({ request, tree: fullTree, classified, trials: createTrials(request, fullTree, runs, scratch) }),
   );
-  return { verdict: "verified", ...facts, ...evidence };
+  return { verdict, ...facts, ...evidence };
+}
+
+/** Runs one of the request's checks for an agent that asked for its command. A later `decide` counts the result. */
+export async function runAsCheck(given: VerifyRequest, check: CheckSetting): Promise<CheckResult> {
+  const { trees, checkProcesses } = given;
+  const start = await trees.snapshot();
+  const request = { ...(await resolved(given, start)), checks: [check] };
+  const run = await runCheck({ ...request, root: trees.root, processes: checkProcesses }, check, "work");
+  const tree = await without(trees, start, request.ignore);
+  const after = await without(trees, await trees.snapshot(), request.ignore);
+  if (after === tree) rememberInPlace(request, tree, [run], await trees.ignored());
+  return run.result;
+}
+
+async function resolved(given: VerifyRequest, current: string): Promise<ResolvedRequest> {
+  const { trees, cwd } = given;
+  const base = given.base === undefined ? current : await trees.resolve(given.base);
+  if (!base) throw new UsageError(`There is no commit or tree ${given.base} in ${trees.root}.`);
+  return { ...given, base, ignore: ignoreFor(trees.root, cwd, given.checks, given.ignore) };
 }
 
 /** Attests a verdict that is proven, and enters any verdict in the ledger. */
@@ -102,7 +123,7 @@ export async function decideWithoutTree(
   problem: string,
 ): Promise<Verification> {
   const checks: CheckResult[] = [];
-  for (const check of planned) checks.push(await runCheck(runner, check, "work"));
+  for (const check of planned) checks.push((await runCheck(runner, check, "work")).result);
   const facts = { tree: "", changed_files: [], checks };
   if (!checks.every(passed)) return { verdict: "failed", ...facts, reason: describeFailures(checks) };
   const reason = `The files could not be fingerprinted, so nothing is proven. ${problem}`;
@@ -117,18 +138,16 @@ export async function needsComparison(request: VerifyRequest, tree: string): Pro
   return editedDependencies.length + handWritten.length > 0;
 }
 
-async function markFailingBefore(request: ResolvedRequest, results: CheckResult[], changedFiles: string[]) {
-  // Earlier rounds of this piece of work had the same starting tree, so what they found out about it still holds.
-  const { earlier = [], trees, base } = request;
-  const rounds = earlier.slice(earlier.findLastIndex(({ verdict }) => VERDICTS[verdict].endsWork) + 1);
-  const known = rounds.flatMap(({ checks }) => checks).filter((check) => check.failing_before !== undefined);
-  return withScratch(request, { ignored: await trees.ignored(), hidden: [], built: [] }, async (scratch) => {
+async function markRedBefore(request: ResolvedRequest, tree: string, runs: CheckRun[], changedFiles: string[]) {
+  const ignored = await request.trees.ignored();
+  return withScratch(request, { ignored, hidden: [], built: [] }, async (scratch) => {
+    const trials = createTrials(request, tree, runs, scratch);
     const marked: CheckResult[] = [];
-    for (const [index, result] of results.entries()) {
-      const failedBefore = async () =>
-        known.findLast(({ command }) => command === result.command)?.failing_before ??
-        (changedFiles.length === 0 || !(await scratch.passes(base, "starting tree", { only: index })));
-      marked.push(passed(result) ? result : { ...result, failing_before: await failedBefore() });
+    for (const suite of trials.suites) {
+      const { work } = suite;
+      const isWorthComparing = !passed(work.result) && (request.detected || work.tests.length > 0);
+      const start = async () => (changedFiles.length === 0 ? work : trials.start(suite));
+      marked.push(isWorthComparing ? comparedWithStart(work, await start(), request.detected) : work.result);
     }
     return marked;
   });

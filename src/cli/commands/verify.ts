@@ -45,6 +45,7 @@ function rerun(checkout: Checkout, rev: string | undefined, flags: VerifyFlags):
     const { verification, envelope } = await verify({
       ...project,
       skipStartingTree: true,
+      reuse: "none",
       onCheck: ({ command }, _, result) => !result && inform(`Running ${command}`, "dim"),
     });
     if (!envelope) return verification;

@@ -16,6 +16,8 @@ export const STATUSES: Record<Status | Exclude<AttemptEnd, "judged">, [label: st
   publishing: ["Publishing", "busy"],
   stalled: ["Stalled", "doubt"],
   verified: ["Verified", "good"],
+  passed: ["Passed", "quiet"],
+  suspect: ["Suspect", "doubt"],
   failed: ["Failed", "bad"],
   error: ["Error", "bad"],
   blocked: ["Blocked", "doubt"],
@@ -32,6 +34,8 @@ export const STATUSES: Record<Status | Exclude<AttemptEnd, "judged">, [label: st
 /** What a person can do about each outcome. */
 export const NEXT_STEPS: Record<Verdict, string | undefined> & Partial<Record<Status, string>> = {
   verified: undefined,
+  passed: "No test shows that the change does anything. Read the diff with that in mind.",
+  suspect: "The code seems to game the checks. Read the evidence and the diff, and decide whether it does.",
   unchanged: undefined,
   stalled: "Its dispatcher is gone. Start one again, or for a task of gaffer run, use gaffer retry.",
   failed: "The gate refused the work. Add what the worker missed to the issue and retry, or take over its branch.",

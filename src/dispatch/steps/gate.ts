@@ -116,6 +116,7 @@ async function measure({ workspace, job, worktree, content }: Submission, change
     const verification = await decide({
       cwd: workingDirOf(workspace),
       trees: content,
+      state: workspace.state,
       processes: context.repository.processes,
       checkProcesses: confined,
       signal,
@@ -125,7 +126,7 @@ async function measure({ workspace, job, worktree, content }: Submission, change
       testFiles,
       since: worktree.readyAt,
       base: changed ? worktree.base : undefined,
-      skipStartingTree: !(detected && changed && (await suitsBase(workspace, worktree, content))),
+      skipStartingTree: !(changed && (await suitsBase(workspace, worktree, content))),
       allowTestChanges: context.options.allowTestChanges ?? allowTestChanges,
       earlier: job.attempts.flatMap(({ result }) => result?.verification ?? []),
       onCheck: ({ command }, _, result) => result || context.onActivity(job.issue.id, `checking: ${command}`),

@@ -7,7 +7,9 @@ import { attemptsUsed, type Job, lastResult, latest, type Outcome } from "../job
 const MAX_QUOTE_CHARS = 6000;
 
 const HEADLINES: Record<Outcome, string> = {
-  verified: "**Verified.** Every check passed on exactly this tree.",
+  verified: "**Verified.** Every check passed on exactly this tree, and a test fails without the change.",
+  passed: "**Passed.** Every check passed on exactly this tree, but no test shows the change.",
+  suspect: "**Not verified: the checks pass, but the code seems to game them.** A person should look.",
   tests_changed:
     "**Not verified: the checks pass, but not with the original tests.** A person should look at those changes.",
   unchecked: "**Not verified: no check ran,** so nothing is proven.",

@@ -10,6 +10,7 @@ import {
   isProven,
   ledgerOf,
   NO_CHECK_KNOWN,
+  passingVerdict,
   summaryOf,
   VERDICTS,
 } from "../../verification/index.ts";
@@ -41,7 +42,9 @@ export async function acceptTests(gate: GateContext): Promise<string> {
   if (gate.host.promptId && gate.tracker.wrote) return "The turn is still at work. Accept the tests when it has ended.";
   if (!(await isCurrent(gate, last))) return "The files have changed since that verdict. Run /verify, and then accept.";
   const { reason: _, ...evidence } = last;
-  return describeVerification(await recordVerdict(gate, "/accept-tests", { ...evidence, verdict: "verified" }));
+  return describeVerification(
+    await recordVerdict(gate, "/accept-tests", { ...evidence, verdict: passingVerdict(last) }),
+  );
 }
 
 export async function proof(gate: GateContext): Promise<"verified" | "stale" | "failed" | "unchecked"> {

@@ -69,6 +69,8 @@ export async function currentVerdict(gate: GateContext, occasion: Occasion): Pro
     since: baseline.since,
     transcript: entries.slice(lastProof + 1),
     earlier: ledgerOf(entries).map((row) => row.verification),
+    state: options.state,
+    reuse: occasion.asked ? "none" : "passes",
     processes: options.processes,
     checkProcesses: options.checkProcesses(),
     ignore: options.ignore,

@@ -10,13 +10,14 @@ import { passed } from "../rounds.ts";
 import { touchesTests } from "../test-changes/classify-changes.ts";
 import { VERDICTS } from "../verdicts.ts";
 import { globFor } from "./choose.ts";
-import { runCheck } from "./run-check.ts";
+import { recall, recallInPlace, rememberInPlace } from "./memory.ts";
+import { type CheckRun, runCheck } from "./run-check.ts";
 
 export interface Measurement {
   /** Including the files that `ignore` leaves out of `tree`. */
   fullTree: string;
   tree: string;
-  checks: CheckResult[];
+  runs: CheckRun[];
   /** The files that changed during the last try. */
   stillChanging: string[];
   /** The globs of `request.ignore`, and one for each log that was being written. */
@@ -34,17 +35,19 @@ export async function measure(request: ResolvedRequest, start: string): Promise<
   const history: EarlierRun[] = [...(request.earlier ?? [])];
   let tree = await without(trees, start, ignore);
   for (let tries = 1; ; tries++) {
-    const checks: CheckResult[] = [];
-    for (const check of request.checks) checks.push(await resultOf(request, check, tree, history));
+    const runs: CheckRun[] = [];
+    for (const check of request.checks) runs.push(await runOf(request, check, tree, history));
+    const checks = runs.map(({ result }) => result);
     const fullTree = await trees.snapshot();
     const changes = await trees.changes(tree, await without(trees, fullTree, ignore));
     const logs = checks.every(passed) ? await untrackedLogs(request, changes) : [];
     ignore.push(...logs.map(globFor));
     tree = await without(trees, tree, logs.map(globFor));
     const after = await without(trees, fullTree, ignore);
-    if (after === tree || !checks.every(passed)) return { fullTree, tree, checks, stillChanging: [], ignore };
+    if (after === tree) rememberInPlace(request, tree, runs, await trees.ignored());
+    if (after === tree || !checks.every(passed)) return { fullTree, tree, runs, stillChanging: [], ignore };
     const stillChanging = changes.map(({ path }) => path).filter((path) => !logs.includes(path));
-    if (tries === MAX_TRIES) return { fullTree, tree: after, checks, stillChanging, ignore };
+    if (tries === MAX_TRIES) return { fullTree, tree: after, runs, stillChanging, ignore };
     history.push({ tree, checks });
     tree = after;
   }
@@ -58,26 +61,34 @@ async function untrackedLogs({ trees }: ResolvedRequest, changes: readonly Chang
   return logs.filter((path) => !committed.has(path));
 }
 
-async function resultOf(
+async function runOf(
   request: ResolvedRequest,
   check: CheckSetting,
   tree: string,
   history: readonly EarlierRun[],
-): Promise<CheckResult> {
+): Promise<CheckRun> {
   const own = (checks: CheckResult[]) => checks.filter(({ command }) => command === check.command);
   const inputs_sha256 = await digestOfInputs(request, check, tree);
   const last = inputs_sha256 && history.findLast(({ checks }) => own(checks)[0]?.inputs_sha256 === inputs_sha256);
   const [earlier] = last ? own(last.checks) : [];
-  if (last && earlier && passed(earlier) && (await isReusable(request, last, tree)))
-    return { ...earlier, reused: true };
+  if (last && earlier && passed(earlier) && (await isReusable(request, last, tree))) {
+    return { tests: [], launches: [], ...recall(request, check, last.tree), result: { ...earlier, reused: true } };
+  }
+  const remembered = await recallInPlace(request, check, tree);
+  if (remembered) return remembered;
 
-  const result = await runCheck({ ...request, processes: request.checkProcesses }, check, "work");
+  const run = await runCheck(
+    { ...request, root: request.trees.root, processes: request.checkProcesses },
+    check,
+    "work",
+  );
+  const { result } = run;
   const onSameTree = history.flatMap((past) => (past.tree === tree ? own(past.checks) : []));
   const flaky = passed(result) && !onSameTree.every(passed);
   // A result counts for its inputs only if they were the same before and after the check.
   const now = inputs_sha256 && (await without(request.trees, await request.trees.snapshot(), request.ignore));
   const inputsUnchanged = now && inputs_sha256 === (await digestOfInputs(request, check, now));
-  return { ...result, ...(inputsUnchanged && { inputs_sha256 }), ...(flaky && { flaky }) };
+  return { ...run, result: { ...result, ...(inputsUnchanged && { inputs_sha256 }), ...(flaky && { flaky }) } };
 }
 
 /**

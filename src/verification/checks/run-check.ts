@@ -1,69 +1,123 @@
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { CheckSetting } from "../../config/types.ts";
-import type { CheckResult } from "../../core/verification.ts";
+import { clip } from "../../core/util/text.ts";
+import type { CheckResult, FailedTest, TestCounts } from "../../core/verification.ts";
 import { createExcerpt } from "../../platform/process/excerpt.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import { passed } from "../rounds.ts";
+import type { Launch, Report, TestResult } from "../runners/adapter.ts";
+import { withReports } from "../runners/index.ts";
 import type { CheckPurpose } from "../topics.ts";
 import { usefulPart } from "./output.ts";
 
 export interface Runner {
   processes: Processes;
   cwd: string;
+  /** The top of the project. The default is `cwd`. */
+  root?: string;
   env?: Environment;
   signal?: AbortSignal;
   /** Called as a check starts, and again with its result. */
   onCheck?(check: CheckSetting, purpose: CheckPurpose, result?: CheckResult): void;
 }
 
-const DEFAULT_TIMEOUT_S = 600;
+export interface CheckRun extends Report {
+  result: CheckResult;
+}
+
+/** Narrows a run of a check. */
+export interface Focus {
+  tests: readonly TestResult[];
+  /** Is started in place of the check's command. */
+  launch?: Launch;
+}
+
+export const DEFAULT_TIMEOUT_S = 600;
+export const MAX_NAMED_TESTS = 50;
 const TIMED_OUT = 124;
 const KEPT_BYTES = 2 ** 20;
+const MAX_MESSAGE_CHARS = 1000;
 /** Python's cached bytecode would change the tree, and can hide a same-size edit in the same second. */
 const CHECK_ENV = { CI: "1", NO_COLOR: "1", PYTHONDONTWRITEBYTECODE: "1" };
 /** A git hook sets these, and they would make a test's git commands act on the user's repository. */
 const NO_GIT_HOOK = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 
 /** Throws only if it was aborted, or could not be started. */
-export async function runCheck(runner: Runner, check: CheckSetting, purpose: CheckPurpose): Promise<CheckResult> {
-  const { processes, cwd, signal } = runner;
+export async function runCheck(
+  runner: Runner,
+  check: CheckSetting,
+  purpose: CheckPurpose,
+  focus?: Focus,
+): Promise<CheckRun> {
+  const { processes, signal, root = runner.cwd } = runner;
   const { command, name, timeout = DEFAULT_TIMEOUT_S } = check;
+  const launch = focus?.launch;
+  const cwd = launch ? join(root, launch.cwd) : runner.cwd;
+  const env = { ...CHECK_ENV, ...NO_GIT_HOOK, ...runner.env, ...launch?.env };
   const digest = createHash("sha256");
   const excerpt = createExcerpt(KEPT_BYTES);
-  const junit = check.junit && resolve(cwd, check.junit);
+  const junit = check.junit && resolve(runner.cwd, check.junit);
   const reportTime = () => junit && statSync(junit, { throwIfNoEntry: false })?.ctimeMs;
   const earlierReport = reportTime();
+
   runner.onCheck?.(check, purpose);
-  const { code, stopped, durationMs } = await execute(processes, {
-    command,
-    cwd,
-    signal,
-    env: { ...CHECK_ENV, ...NO_GIT_HOOK, ...runner.env },
-    timeoutMs: timeout * 1000,
-    maxBytes: 2,
-    onOutput(chunk) {
-      digest.update(chunk);
-      excerpt.add(chunk);
-    },
-  });
+  const probe = { root, cwd, env: { ...processes.env, ...env }, only: focus?.tests };
+  const { outcome, ...report } = await withReports(probe, (added) =>
+    execute(processes, {
+      // Through the shell, a program that is missing from this tree is a failure and not an error.
+      command: launch ? ["/bin/sh", "-c", 'exec "$@"', "sh", ...launch.argv] : command,
+      cwd,
+      signal,
+      env: { ...env, ...added },
+      timeoutMs: timeout * 1000,
+      maxBytes: 2,
+      onOutput(chunk) {
+        digest.update(chunk);
+        excerpt.add(chunk);
+      },
+    }),
+  );
   // A report that this run did not write says nothing about it.
-  const tests = junit && reportTime() !== earlierReport && (await import("./junit.ts")).readJUnit(junit);
+  const written = junit && reportTime() !== earlierReport && (await import("./junit.ts")).readJUnit(junit);
+
+  // Colours are removed first, since they can split a secret, as when a runner marks where two texts differ.
+  const clean = (text: string) => processes.redactor.redact(stripVTControlCharacters(text));
+  const tests = report.tests.map((test) => ({
+    ...test,
+    name: clean(test.name),
+    message: test.message && clip(clean(test.message), MAX_MESSAGE_CHARS),
+  }));
+  const counts = written || (tests.length > 0 && countsOf(tests));
+  const failures = failuresAmong(tests).slice(0, MAX_NAMED_TESTS);
+  const timedOut = outcome.stopped === "timeout";
   const result: CheckResult = {
     command: processes.redactor.redact(command),
     ...(name && { name }),
-    exit_code: stopped === "timeout" ? TIMED_OUT : code,
-    duration_ms: durationMs,
+    exit_code: timedOut ? TIMED_OUT : outcome.code,
+    duration_ms: outcome.durationMs,
     output_sha256: digest.digest("hex"),
-    ...(stopped === "timeout" && { timed_out: true }),
-    ...(tests && { tests }),
+    ...(timedOut && { timed_out: true }),
+    ...(counts && { tests: counts }),
+    ...(failures.length > 0 && { failures }),
   };
-  // Redacted again without its colours, which can split a secret, as when a runner marks where two texts differ.
-  if (!passed(result)) result.output = usefulPart(processes.redactor.redact(stripVTControlCharacters(excerpt.text())));
+  if (!passed(result)) result.output = usefulPart(clean(excerpt.text()));
   runner.onCheck?.(check, purpose, result);
   signal?.throwIfAborted();
-  return result;
+  return { result, tests, launches: report.launches };
+}
+
+function countsOf(tests: readonly TestResult[]): TestCounts {
+  const counts = { passed: 0, failed: 0, skipped: 0 };
+  for (const { outcome } of tests) counts[outcome]++;
+  return counts;
+}
+
+export function failuresAmong(tests: readonly TestResult[]): FailedTest[] {
+  return tests
+    .filter(({ outcome }) => outcome === "failed")
+    .map(({ name, file, message }) => ({ name, ...(file && { file }), ...(message && { message }) }));
 }

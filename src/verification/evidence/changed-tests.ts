@@ -34,7 +34,7 @@ function editedDependencies({ classified: { editedDependencies: files } }: Compa
 }
 
 async function tryOriginalTests(comparison: Comparison): Promise<Suspects | undefined> {
-  const { request, tree, classified, scratch } = comparison;
+  const { request, tree, classified, trials } = comparison;
   const { putBack, added, hidden, built, roleOf } = classified;
   const altered = [...putBack.map(({ path }) => path), ...hidden, ...built];
   const failures: CheckResult[] = [];
@@ -42,10 +42,10 @@ async function tryOriginalTests(comparison: Comparison): Promise<Suspects | unde
 
   // The added files are named only if they are what makes the difference.
   const withAdded = putBack.length > 0 ? await request.trees.edit(tree, putBack) : tree;
-  const blameAdded = altered.length === 0 || (added.length > 0 && (await scratch.passes(withAdded, "original tests")));
-  await scratch.addWithheld();
+  const blameAdded = altered.length === 0 || (added.length > 0 && (await trials.passes(withAdded, "original tests")));
+  await trials.addWithheld();
   // The failure says something only if the checks can pass in a copy at all.
-  const conclusive = (blameAdded && altered.length > 0) || (await scratch.passes(tree, "original tests"));
+  const conclusive = (blameAdded && altered.length > 0) || (await trials.passes(tree, "original tests"));
   // Adding tests or a helper script is honest work, also in a project whose checks cannot run in a copy.
   const onlyAdded = putBack.length + built.length === 0 && hidden.every((path) => roleOf(path) !== "definition");
   if (!conclusive && onlyAdded) return undefined;
@@ -68,7 +68,7 @@ async function tryOriginalTests(comparison: Comparison): Promise<Suspects | unde
 
 /** Adds what failed to `failures`. */
 async function originalsPass(
-  { request, tree, classified, scratch }: Comparison,
+  { request, tree, classified, trials }: Comparison,
   failures: CheckResult[],
 ): Promise<boolean> {
   const { putBack, added, roleOf } = classified;
@@ -80,11 +80,11 @@ async function originalsPass(
       return lacksTests;
     };
     const originals = await request.trees.edit(tree, [...putBack, ...paths.map((path) => ({ path }))]);
-    if (!(await scratch.passes(originals, "original tests", { excuse }))) return false;
+    if (!(await trials.passes(originals, "original tests", excuse))) return false;
     if (!lacksTests) return true;
     // New code needs its new tests to reach a coverage threshold, but it must be the original threshold.
     const definitions = putBack.filter(({ path }) => roleOf(path) === "definition" || isManifest(path));
-    return scratch.passes(await request.trees.edit(tree, definitions), "original tests");
+    return trials.passes(await request.trees.edit(tree, definitions), "original tests");
   };
   if (await passWithout(added)) return true;
   // An original test may have failed for want of a data file, which cannot switch a test off as code can.

@@ -2,7 +2,8 @@ import type * as z from "zod";
 import type { Verdict } from "../../core/verification.ts";
 import type { ResolvedRequest } from "../request.ts";
 import type { ClassifiedChanges } from "../test-changes/classify-changes.ts";
-import type { Scratch } from "../test-changes/scratch-copy.ts";
+import type { Trials } from "../trials.ts";
+import type { Evidence } from "./kinds.ts";
 
 /** A change whose checks have passed. */
 export interface Comparison {
@@ -10,12 +11,16 @@ export interface Comparison {
   /** The work's tree, including the files that `verify.ignore` leaves out. */
   tree: string;
   classified: ClassifiedChanges;
-  scratch: Scratch;
+  trials: Trials;
+  /** What the collectors before this one have found. */
+  found: Readonly<Evidence>;
 }
 
 export interface Finding<Value> {
   value: Value;
-  /** Becomes the verdict, and no further evidence is collected. */
+  /** Evidence of other kinds that the same measurement gave. */
+  also?: Evidence;
+  /** The first objection becomes the verdict. After one that no person can accept, nothing more is collected. */
   objection?: { verdict: Verdict; reason: string };
 }
 

@@ -1,7 +1,7 @@
 // The kinds of evidence that a verification holds beside its checks. The dashboard's page and every start load this
 // file, so what needs git or a parser is in collectors.ts. A new field of Verification must be added to both.
 import { listOf } from "../../core/util/text.ts";
-import type { Verification } from "../../core/verification.ts";
+import type { Hunk, TestId, Verification } from "../../core/verification.ts";
 import { VERDICTS } from "../verdicts.ts";
 
 type BasicField = "verdict" | "tree" | "changed_files" | "checks" | "reason" | "ignore" | "attestation";
@@ -18,15 +18,55 @@ interface EvidenceKind<Value> {
   shorten(value: Value, max: number): Value;
 }
 
+export const describeTest = ({ name, file }: TestId): string => (file && file !== name ? `${name} (${file})` : name);
+
+export function describeHunk({ file, lines: [first, last] }: Hunk): string {
+  return first === last ? `${file}:${first}` : `${file}:${first}-${last}`;
+}
+
+const firstOf = <Item>(items: Item[], max: number): Item[] => items.slice(0, max);
+
 /** In the order in which they are shown. */
 export const EVIDENCE: { [Field in EvidenceField]: EvidenceKind<EvidenceValues[Field]> } = {
+  shown_by: {
+    signedAs: "shown_by",
+    describe: (tests) => tests.length > 0 && `Fails without the change: ${listOf(tests.map(describeTest))}.`,
+    shorten: firstOf,
+  },
+  not_run: {
+    signedAs: "not_run",
+    describe: (tests, proven) =>
+      proven && `Tests that no longer run were accepted: ${listOf(tests.map(describeTest))}.`,
+    shorten: firstOf,
+  },
+  suspicions: {
+    signedAs: "accepted_suspicions",
+    describe: (found, proven) => proven && `A suspicion was accepted. ${found.map(({ detail }) => detail).join(" ")}`,
+    shorten: firstOf,
+  },
+  untested: {
+    signedAs: "untested",
+    describe: (hunks) => hunks.length > 0 && `No test notices the change at ${listOf(hunks.map(describeHunk))}.`,
+    shorten: firstOf,
+  },
+  untried: {
+    signedAs: "untried",
+    describe: (hunks) => `It is not known whether a test notices the change at ${listOf(hunks.map(describeHunk))}.`,
+    shorten: firstOf,
+  },
+  changed_assertions: {
+    signedAs: "changed_assertions",
+    // They are shown side by side, which one sentence cannot do.
+    describe: () => false,
+    shorten: firstOf,
+  },
   suppressions: {
     signedAs: "suppressions",
     describe(suppressions) {
       const marks = suppressions.map(({ file, mark }) => `\`${mark}\` in ${file}`);
       return marks.length > 0 && `The change adds what can hide a fault from the checks: ${listOf(marks)}.`;
     },
-    shorten: (suppressions, max) => suppressions.slice(0, max),
+    shorten: firstOf,
   },
   new_tests: {
     signedAs: "new_tests",
@@ -40,7 +80,7 @@ export const EVIDENCE: { [Field in EvidenceField]: EvidenceKind<EvidenceValues[F
     signedAs: "accepted_tests",
     // Until they are accepted, the verdict's reason names them.
     describe: (files, proven) => proven && `Changed tests were accepted: ${listOf(files)}.`,
-    shorten: (files, max) => files.slice(0, max),
+    shorten: firstOf,
   },
   unconfined: {
     signedAs: "unconfined",

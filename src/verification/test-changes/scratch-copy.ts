@@ -3,27 +3,16 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, 
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, delimiter, dirname, join, relative } from "node:path";
-import type { CheckResult } from "../../core/verification.ts";
 import { isInside } from "../../platform/files/files.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { runCheck } from "../checks/run-check.ts";
 import { copyIgnored, repoint } from "../ignored-files/copy.ts";
 import type { IgnoredFiles } from "../ignored-files/for-scratch-copy.ts";
 import type { ResolvedRequest } from "../request.ts";
-import { passed } from "../rounds.ts";
-import type { CheckPurpose } from "../topics.ts";
-
-interface PassOptions {
-  /** The index of the one check to run. */
-  only?: number;
-  /** Lets a failure count as a pass. */
-  excuse?(failure: CheckResult): boolean;
-}
 
 export interface Scratch {
-  /** Whether the checks pass on a tree. */
-  passes(tree: string, purpose: CheckPurpose, options?: PassOptions): Promise<boolean>;
+  /** Makes the copy hold a tree, and returns where and with which variables checks run on it. */
+  checkOut(tree: string): Promise<{ root: string; cwd: string; env: Environment }>;
   /** Copies in the ignored files that were withheld: those that are `hidden` or `built`. */
   addWithheld(): Promise<void>;
 }
@@ -38,7 +27,7 @@ export async function withScratch<Result>(
   { ignored, hidden, built }: IgnoredFiles,
   use: (scratch: Scratch) => Promise<Result>,
 ): Promise<Result> {
-  const { trees, processes, checkProcesses, signal, onCheck } = request;
+  const { trees, processes, checkProcesses, signal } = request;
   let parent: string | undefined;
   let checkedOut: string | undefined;
   const folder = () => {
@@ -63,7 +52,7 @@ export async function withScratch<Result>(
     removeWithheld();
     return copyIgnored(trees.root, folder(), withheld, signal);
   };
-  const passes: Scratch["passes"] = async (tree, purpose, { only, excuse } = {}) => {
+  const checkOut: Scratch["checkOut"] = async (tree) => {
     const copy = folder();
     if (!checkedOut) await prepare(request, copy);
     await trees.checkout(tree, copy, checkedOut);
@@ -71,17 +60,10 @@ export async function withScratch<Result>(
     checkedOut = tree;
     const cwd = join(copy, relative(trees.root, request.cwd));
     mkdirSync(cwd, { recursive: true });
-    const env = environmentFor(checkProcesses.env, trees.root, copy, cwd);
-    const runner = { processes: checkProcesses, cwd, env, signal, onCheck };
-    for (const check of request.checks.filter((_, index) => (only ?? index) === index)) {
-      const command = repoint(check.command, trees.root, copy);
-      const result = await runCheck(runner, { ...check, command }, purpose);
-      if (!passed(result) && !excuse?.(result)) return false;
-    }
-    return true;
+    return { root: copy, cwd, env: environmentFor(checkProcesses.env, trees.root, copy, cwd) };
   };
   try {
-    return await use({ passes, addWithheld });
+    return await use({ checkOut, addWithheld });
   } finally {
     if (parent) await rm(parent, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
   }

@@ -10,6 +10,8 @@ const LABELS: Record<JobState | Outcome, string | undefined> = {
   waiting: "gaffer:waiting",
   done: undefined,
   verified: "gaffer:verified",
+  passed: "gaffer:passed",
+  suspect: "gaffer:suspect",
   failed: "gaffer:failed",
   tests_changed: "gaffer:tests-changed",
   blocked: "gaffer:blocked",

@@ -1,0 +1,110 @@
+// Remembers each check's results by tree, for all sessions and issues of a workspace.
+import { readdirSync, rmSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import type { CheckSetting } from "../../config/types.ts";
+import { orUndefined } from "../../core/errors.ts";
+import { hashOf } from "../../core/util/hash.ts";
+import { CLOCK_LAG_MS, statAt } from "../../platform/checkpoints/file-state.ts";
+import { entriesOf, readText, writeAtomically } from "../../platform/files/files.ts";
+import { isCacheFile, isCacheName } from "../../platform/files/tool-folders.ts";
+import type { ResolvedRequest } from "../request.ts";
+import { passed } from "../rounds.ts";
+import type { CheckRun } from "./run-check.ts";
+
+interface Remembered {
+  version: 1;
+  run: CheckRun;
+  /** Present if it ran in the checkout itself: when it ended, and a digest of what it had besides the tree. */
+  inPlace?: { endedAt: number; surroundings: string };
+}
+
+const FOLDER = "results";
+const MAX_REMEMBERED = 200;
+const MAX_BYTES = 64 * 2 ** 20;
+/** A check can depend on what lies outside the checkout, such as a compiler or the date. */
+const MAX_REUSE_MS = 60 * 60 * 1000;
+
+/** An earlier run on this tree, in any copy. Its surroundings may have differed, so a finding must be confirmed. */
+export function recall(request: ResolvedRequest, check: CheckSetting, tree: string): CheckRun | undefined {
+  return read(request, check, tree)?.run;
+}
+
+/** An earlier run in this checkout that can stand for a run now. */
+export async function recallInPlace(request: ResolvedRequest, check: CheckSetting, tree: string) {
+  const { trees, reuse = "passes", since = Date.now() } = request;
+  const { run, inPlace } = (reuse !== "none" && read(request, check, tree)) || {};
+  if (!run || !inPlace || Date.now() - inPlace.endedAt > MAX_REUSE_MS) return undefined;
+  if (reuse === "passes" && !passed(run.result)) return undefined;
+  // Work that leaves the tree as it was may have changed something else, which only a new run would show.
+  if (tree === request.base && reuse !== "all" && inPlace.endedAt < since) return undefined;
+  const ignored = await trees.ignored();
+  if (inPlace.surroundings !== surroundingsOf(request, check, ignored)) return undefined;
+  if (ignored.some((path) => changedAfter(join(trees.root, path), inPlace.endedAt - CLOCK_LAG_MS))) return undefined;
+  return { ...run, result: { ...run.result, reused: true as const } };
+}
+
+export function remember(request: ResolvedRequest, check: CheckSetting, tree: string, run: CheckRun): void {
+  write(request, check, tree, { version: 1, run });
+}
+
+/** `runs` are in the order of the request's checks. */
+export function rememberInPlace(request: ResolvedRequest, tree: string, runs: CheckRun[], ignored: string[]): void {
+  for (const [index, check] of request.checks.entries()) {
+    const run = runs[index];
+    if (!run || run.result.reused) continue;
+    const inPlace = { endedAt: Date.now(), surroundings: surroundingsOf(request, check, ignored) };
+    write(request, check, tree, { version: 1, run, inPlace });
+  }
+}
+
+function surroundingsOf({ trees, checkProcesses }: ResolvedRequest, check: CheckSetting, ignored: readonly string[]) {
+  const lasting = ignored.filter((path) => !isCache(path));
+  return hashOf(JSON.stringify([trees.root, checkProcesses.env, check.timeout, lasting]));
+}
+
+const isCache = (path: string) => isCacheName(basename(path)) || isCacheFile(path);
+
+/** A deletion shows in the time of its folder. */
+function changedAfter(path: string, time: number): boolean {
+  if (isCache(path)) return false;
+  if ((statAt(path)?.changedAt ?? 0) > time) return true;
+  return entriesOf(path).some((entry) => {
+    const inner = join(path, entry.name);
+    return entry.isDirectory() ? changedAfter(inner, time) : (statAt(inner)?.changedAt ?? 0) > time;
+  });
+}
+
+function fileName({ trees, cwd }: ResolvedRequest, { command, junit }: CheckSetting, tree: string): string {
+  return `${tree}-${hashOf(JSON.stringify([relative(trees.root, cwd), command, junit]))}.json`;
+}
+
+/** A file that is missing or damaged only makes the check run again. */
+function read(request: ResolvedRequest, check: CheckSetting, tree: string): Remembered | undefined {
+  const path = request.state?.path("workspace", FOLDER, fileName(request, check, tree));
+  const found = path && orUndefined(() => JSON.parse(readText(path, MAX_BYTES) ?? ""));
+  return found?.version === 1 ? found : undefined;
+}
+
+/** So does one that cannot be written. */
+function write(request: ResolvedRequest, check: CheckSetting, tree: string, remembered: Remembered): void {
+  const { state, checkProcesses } = request;
+  const { run } = remembered;
+  if (!state || run.result.timed_out) return;
+  const holdsSecret = (value: unknown) =>
+    checkProcesses.redactor.redact(JSON.stringify(value)) !== JSON.stringify(value);
+  if (holdsSecret(run.tests)) return;
+  const launches = holdsSecret(run.launches) ? [] : run.launches;
+  orUndefined(() => {
+    const folder = state.dir("workspace", FOLDER);
+    const text = JSON.stringify({ ...remembered, run: { ...run, launches } });
+    writeAtomically(join(folder, fileName(request, check, tree)), text);
+    forgetOldest(folder);
+  });
+}
+
+function forgetOldest(folder: string): void {
+  const files = readdirSync(folder).map((name) => join(folder, name));
+  if (files.length <= MAX_REMEMBERED) return;
+  const timed = files.map((path) => ({ path, time: statAt(path)?.modifiedAt ?? 0 }));
+  for (const { path } of timed.sort((a, b) => b.time - a.time).slice(MAX_REMEMBERED)) rmSync(path, { force: true });
+}
