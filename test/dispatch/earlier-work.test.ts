@@ -50,9 +50,9 @@ test("a set-up has registry credentials on the base's files alone, and one that 
 test("sandboxed work is marked unconfined just when it builds on unconfined work", () => {
   const folder = workspace({}, { git: false }).cwd;
   const marked = (sandbox, head, earlier = []) => {
-    const site = { folder, shop: { sandbox } };
-    markConfinement(site, { attempts: [{}], earlier }, { base: "base", head });
-    return isUnconfined(site);
+    const issueWorkspace = { folder, context: { sandbox } };
+    markConfinement(issueWorkspace, { attempts: [{}], earlier }, { base: "base", head });
+    return isUnconfined(issueWorkspace);
   };
   const unjudged = [{ result: { end: "error", commit: "work", unconfined: true } }];
   expect(marked("off", "base")).toBe(true);
