@@ -26,6 +26,8 @@ const PLAIN_FLAGS = [
   "disallowedTools",
   "checkRounds",
   "allowTestChanges",
+  "untested",
+  "challenge",
   "trust",
   "sandbox",
   "mcpConfig",
@@ -61,6 +63,8 @@ export function addSessionFlags(command: Command): Command {
     .option("--no-check", "run no checks")
     .option("--check-rounds <n>", "how often the gate runs before it gives up (3)", wholeNumber)
     .option("--allow-test-changes", "accept the verdict tests_changed")
+    .option("--untested", "list the parts of the change that no test notices")
+    .option("--challenge", "let a second agent try to write a test that the work fails")
     .optionsGroup("Model:")
     .option("--model <name>", "provider/id, a bare id, or opus, sonnet, haiku")
     .option("--fallback-model <name>", "takes over when the first stays overloaded")

@@ -78,6 +78,22 @@ export interface Suspicion {
   line?: number;
 }
 
+/** What came of an agent's try to write a test that the work fails. */
+export interface Challenge {
+  /**
+   * `withstood`: it wrote no test that fails. `mended`: its tests failed, and are now part of the work and pass.
+   * `disputed`: they failed, and the worker says that they are wrong. `unanswered`: they failed, and the worker has
+   * neither made them pass nor disputed them. `unfinished`: the challenge could not be held, or broke off.
+   */
+  outcome: "withstood" | "mended" | "disputed" | "unanswered" | "unfinished";
+  /** The challenger's tests that the work failed, when Gaffer ran them. */
+  tests: FailedTest[];
+  /** The worker's own words, if `disputed`. Otherwise Gaffer's. */
+  reason?: string;
+  /** The tests as a unified diff, if they are no part of the work. */
+  patch?: string;
+}
+
 /** What the harness measured, as opposed to what the agent reported. */
 export interface Verification {
   verdict: Verdict;
@@ -102,6 +118,8 @@ export interface Verification {
   /** The hunks that were not tried, because the time was up or the tests cannot run in a copy. */
   untried?: Hunk[];
   new_tests?: NewTests[];
+  /** Absent if no challenge was asked for. */
+  challenge?: Challenge;
   /** Marks that the change adds to code, which silence a checker or ask whether a test is running. */
   suppressions?: { file: string; mark: string }[];
   /** Unattended work ran without a sandbox, so it could have read the key that signs attestations. */

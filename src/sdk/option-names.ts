@@ -49,6 +49,8 @@ export const SESSION_OPTIONS: OptionNames<SessionOptions> = {
   detectChecks: "public",
   checkRounds: "public",
   allowTestChanges: "public",
+  untested: "public",
+  challenge: "public",
   contextWindow: "public",
   contextStrategy: "public",
   compaction: "public",

@@ -80,6 +80,10 @@ export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
   checkRounds?: number;
   /** Accepts what would be `tests_changed`. */
   allowTestChanges?: boolean;
+  /** Takes each hunk of the change back in turn, and lists those that no test notices. */
+  untested?: boolean;
+  /** Once the checks pass, a blank child tries to write a test that the work fails. */
+  challenge?: boolean;
 
   /** In tokens. Overrides the catalogue. */
   contextWindow?: number;

@@ -151,6 +151,8 @@ function workKeys() {
       checks: z.array(z.union([text(), checkSchema()])),
       rounds: whole(),
       allowTestChanges: z.boolean(),
+      /** Whether a second agent tries to write a test that the work fails. */
+      challenge: z.boolean(),
       ignore: texts(),
       /** Further globs of files that are tests or define a check. */
       testFiles: texts(),

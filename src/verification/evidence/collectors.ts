@@ -33,6 +33,14 @@ export const COLLECTORS: { [Field in EvidenceField]: Collector<EvidenceValues[Fi
   suppressions,
   untested,
   untried: supplied(hunks),
+  challenge: supplied(() =>
+    z.object({
+      outcome: z.enum(["withstood", "mended", "disputed", "unanswered", "unfinished"]),
+      tests: z.array(z.object({ name: z.string(), file: z.string().optional(), message: z.string().optional() })),
+      reason: z.string().optional(),
+      patch: z.string().optional(),
+    }),
+  ),
   unconfined: supplied(() => z.literal(true)),
 };
 

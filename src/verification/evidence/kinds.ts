@@ -1,7 +1,7 @@
 // The kinds of evidence that a verification holds beside its checks. The dashboard's page and every start load this
 // file, so what needs git or a parser is in collectors.ts. A new field of Verification must be added to both.
-import { listOf } from "../../core/util/text.ts";
-import type { Hunk, TestId, Verification } from "../../core/verification.ts";
+import { clip, listOf } from "../../core/util/text.ts";
+import type { Challenge, Hunk, TestId, Verification } from "../../core/verification.ts";
 import { VERDICTS } from "../verdicts.ts";
 
 type BasicField = "verdict" | "tree" | "changed_files" | "checks" | "reason" | "ignore" | "attestation";
@@ -24,6 +24,20 @@ export function describeHunk({ file, lines: [first, last] }: Hunk): string {
   return first === last ? `${file}:${first}` : `${file}:${first}-${last}`;
 }
 
+function describeChallenge({ outcome, tests, reason = "" }: Challenge): string {
+  const names = listOf(tests.map(describeTest));
+  const sentences = {
+    withstood: "A challenger wrote no test that the work fails.",
+    mended: `A challenger's test failed, and the work was mended to pass it: ${names}.`,
+    disputed: `The work fails a challenger's test: ${names}. The worker disputes that test: ${JSON.stringify(reason)}`,
+    unanswered: `The work failed a challenger's test, which was neither kept and passed nor disputed: ${names}.`,
+    unfinished: `The challenge was not finished. ${reason}`,
+  };
+  return sentences[outcome];
+}
+
+const MAX_SHORT_PATCH_CHARS = 4000;
+
 const firstOf = <Item>(items: Item[], max: number): Item[] => items.slice(0, max);
 
 /** In the order in which they are shown. */
@@ -43,6 +57,15 @@ export const EVIDENCE: { [Field in EvidenceField]: EvidenceKind<EvidenceValues[F
     signedAs: "accepted_suspicions",
     describe: (found, proven) => proven && `A suspicion was accepted. ${found.map(({ detail }) => detail).join(" ")}`,
     shorten: firstOf,
+  },
+  challenge: {
+    signedAs: "challenge",
+    describe: describeChallenge,
+    shorten: ({ tests, patch, ...rest }, max) => ({
+      ...rest,
+      tests: firstOf(tests, max),
+      ...(patch && { patch: clip(patch, MAX_SHORT_PATCH_CHARS) }),
+    }),
   },
   untested: {
     signedAs: "untested",
