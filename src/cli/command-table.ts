@@ -78,14 +78,17 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
     run: async (command) => (await import("./commands/dashboard.ts")).dashboardCommand(command.opts()),
   },
   verify: {
-    summary: "say whether the files, or a revision, have a fresh attestation",
-    example: "gaffer verify HEAD --key ci.pub",
+    summary: "measure anyone's work against a base, or say whether it has a fresh attestation",
+    example: "gaffer verify --base origin/main",
     declare: (command) =>
       command
         .argument("[rev]", "a revision; without it, the working tree")
+        .option("--base <rev>", "run the whole gate on what has changed since this revision")
+        .option("--allow-test-changes", "with --base, accept the verdict tests_changed")
+        .option("--accept", "with --base, accept tests_changed and suspect, once you have looked")
         .option("--rerun", "run the project's checks now, and attest")
-        .option("--check <cmd>", "a command that must be attested, or with --rerun pass; repeatable", collect)
-        .option("--trust", "with --rerun or --hook, trust this folder's settings")
+        .option("--check <cmd>", "a command that must be attested, or with --base or --rerun pass; repeatable", collect)
+        .option("--trust", "with --base, --rerun or --hook, trust this folder's settings")
         .option("--key <file>", "also trust this public key; repeatable", collect)
         .option("--hook", "act as a Stop hook of Claude Code")
         .option(...JSON_FLAG),

@@ -7,7 +7,7 @@ export { detectCheck } from "./checks/detect.ts";
 export type { Runner } from "./checks/run-check.ts";
 export { describeHunk, describeTest, remarksOn } from "./evidence/kinds.ts";
 export { commandsIn, describeFreshness, describeVerification, feedbackOn, summaryOf } from "./messages.ts";
-export type { VerifyRequest } from "./request.ts";
+export { DEFAULT_UNTESTED_SECONDS, type VerifyRequest } from "./request.ts";
 export { DEFAULT_ROUNDS, deservesAnotherRound, type Rounds, wasFailingBefore } from "./rounds.ts";
 export { addToLedger, checkEnded, checkStarted, claimJudged, ledgerOf, NOTES_REF } from "./topics.ts";
 export { isProven, passingVerdict, traitsOf, VERDICTS, type VerdictTone } from "./verdicts.ts";

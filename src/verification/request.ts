@@ -6,6 +6,8 @@ import type { State } from "../platform/state/state.ts";
 import type { CheckPlan } from "./checks/choose.ts";
 import type { Runner } from "./checks/run-check.ts";
 
+export const DEFAULT_UNTESTED_SECONDS = 120;
+
 /** A piece of work to verify. */
 export interface VerifyRequest extends CheckPlan, Pick<Runner, "signal" | "onCheck"> {
   /** The real path of the folder in which the checks run. */

@@ -19,6 +19,17 @@ import { printVerdict } from "../verdict.ts";
 import { type Checkout, type VerifyFlags, withCheckout, withChecks } from "../verify/checkout.ts";
 
 export async function verifyCommand(rev: string | undefined, flags: VerifyFlags): Promise<number> {
+  const { base } = flags;
+  if (base !== undefined && (rev !== undefined || flags.hook || flags.key)) {
+    throw new UsageError("--base measures the files as they are now, so it takes no revision, --key or --hook.");
+  }
+  if (base === undefined && (flags.accept || flags.allowTestChanges)) {
+    throw new UsageError("--accept and --allow-test-changes accept what --base finds. Name the base with --base.");
+  }
+  if (base !== undefined) {
+    const { verifyAgainstBase } = await import("../verify/against-base.ts");
+    return withCheckout(process.cwd(), (checkout) => verifyAgainstBase(checkout, base, flags));
+  }
   if (flags.hook) return (await import("../verify/stop-hook.ts")).stopHook(flags);
   return withCheckout(process.cwd(), (checkout) => report(checkout, rev, flags), { hashesOnly: true });
 }

@@ -11,6 +11,9 @@ import { chooseChecks, DEFAULT_ROUNDS, detectCheck, type VerifyRequest } from ".
 import { warn } from "../output.ts";
 
 export interface VerifyFlags {
+  base?: string;
+  accept?: boolean;
+  allowTestChanges?: boolean;
   rerun?: boolean;
   check?: string[];
   trust?: boolean;
@@ -25,6 +28,8 @@ export interface Checkout {
   state: State;
   trees: Trees;
   git: Git;
+  /** Takes the place of the check that would be detected in the folder. */
+  detected?: string;
 }
 
 export interface ProjectChecks extends VerifyRequest {
@@ -66,7 +71,7 @@ export async function withChecks<Result>(
   }
 
   const { checks: configured, rounds = DEFAULT_ROUNDS, ...rest } = settings.verify ?? {};
-  const plan = chooseChecks({ given: flags.check, configured, detect: () => detectCheck(cwd) });
+  const plan = chooseChecks({ given: flags.check, configured, detect: () => checkout.detected ?? detectCheck(cwd) });
   if (plan.checks.length === 0) {
     throw new UsageError(`No check is known in ${cwd}. Name one with --check, or under verify.checks in the settings.`);
   }

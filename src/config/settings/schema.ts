@@ -156,6 +156,8 @@ function workKeys() {
       ignore: texts(),
       /** Further globs of files that are tests or define a check. */
       testFiles: texts(),
+      /** The time for finding the hunks that no test notices. 0 turns that off. */
+      untestedSeconds: amount(),
     }).describe("What must pass before work counts as done."),
     processes: section({ keep: texts() }).describe("Daemons that may outlive a run."),
     dispatch: section({
