@@ -1,5 +1,4 @@
 // The charts' numbers. The page works them out, so that hours and days are those of the reader's own clock.
-import { isProven } from "../verification/verdicts.ts";
 import type { Row } from "./rows.ts";
 
 export type Period = "day" | "month";
@@ -18,7 +17,7 @@ export function figuresOf(rows: readonly Row[], period: Period, now: number): { 
   };
   for (const { group, status, since = 0, endedAttempts } of rows) {
     if (group !== "active" && group !== "next")
-      add(since, isProven(status) ? "verified" : status === "cancelled" ? status : "unproven");
+      add(since, status === "verified" || status === "passed" || status === "cancelled" ? status : "unproven");
     for (const { endedAt, ms, costUsd, refused, held } of endedAttempts) {
       add(endedAt, "attempts");
       add(endedAt, "workMs", ms);
@@ -46,7 +45,8 @@ function startsOf(period: Period, now: number): number[] {
 function nothing() {
   return {
     verified: 0,
-    /** Finished with any outcome but `verified` or `cancelled`. */
+    passed: 0,
+    /** Finished with any outcome but `verified`, `passed` or `cancelled`. */
     unproven: 0,
     cancelled: 0,
     claimsHeld: 0,

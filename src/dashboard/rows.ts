@@ -81,9 +81,9 @@ export function pendingRow({ id, title }: Issue, waitingFor: readonly string[]):
   return { id, title, group: "next", status: note ? "held" : "ready", note, endedAttempts: [] };
 }
 
-/** The worker stopped as if it were done, and the gate refused the work. */
+/** The worker stopped as if it were done, and the gate refused the work for something that was not red before. */
 export function isFalseClaim({ result }: Attempt): boolean {
-  return result?.end === "judged" && traitsOf(result.verification?.verdict)?.refuted === true;
+  return result?.end === "judged" && !result.redBefore && traitsOf(result.verification?.verdict)?.refuted === true;
 }
 
 function groupOf({ outcome, pullUrl }: Job, closed: boolean): Group {
@@ -105,7 +105,8 @@ function noteOn(job: Job): string {
   if (!isProven(job.outcome) || !verification) return "";
   const files = verification.changed_files.length;
   const commands = verification.checks.map((check) => check.name ?? check.command).join(", ");
-  return `${files} ${files === 1 ? "file" : "files"} changed; passed ${commands}`;
+  const lack = job.outcome === "passed" ? "; no test shows the change" : "";
+  return `${files} ${files === 1 ? "file" : "files"} changed; passed ${commands}${lack}`;
 }
 
 function endedAttemptOf(attempt: Attempt): EndedAttempt[] {

@@ -69,6 +69,10 @@ export interface AttemptResult {
   evidence?: string;
   /** Another attempt would fail in the same way, so none is made. */
   hopeless?: boolean;
+  /** The checks pass, but no test shows the change or the work is suspect. `evidence` asks a worker to mend that. */
+  wantsSecondTry?: true;
+  /** It failed only because a detected check fails on the base too, with nothing newly red. */
+  redBefore?: true;
   /** When a usage limit lifts, in epoch milliseconds. */
   resetsAt?: number;
   /** The commit that the work is measured against. Fixed by the first attempt that gets this far. */
@@ -83,7 +87,7 @@ export interface AttemptResult {
   holdsSecret?: true;
   /** This attempt, or one whose work it builds on, ran without a sandbox. */
   unconfined?: true;
-  /** The signed attestation of a verified result, so that any machine can publish it. */
+  /** The signed attestation of a proven result, so that any machine can publish it. */
   envelope?: string;
   /** How many claims to be done the worker's own gate refused, before the one that is checked here. */
   sentBack?: number;
@@ -105,6 +109,10 @@ export interface Attempt {
   result?: AttemptResult;
   /** It does not count towards the limit on attempts. */
   free?: boolean;
+  /** The attempt before it passed the checks, and asked for this one. */
+  secondTry?: true;
+  /** It was a second try that did worse, so the result of the attempt before it stands. */
+  setAside?: true;
 }
 
 export interface Publication {
@@ -125,7 +133,7 @@ export interface Job extends Publication {
   claimedAt: number;
   /** A retry keeps it, unless flags change it. */
   policy?: Policy;
-  /** The verified work of its blockers, which it starts from. */
+  /** The proven work of its blockers, which it starts from. */
   after: { id: string; branch: string; commit: string }[];
   state: JobState;
   attempts: Attempt[];
@@ -150,23 +158,39 @@ export function byId(jobs: readonly Job[]): Map<string, Job> {
   return new Map(jobs.map((job) => [job.issue.id, job]));
 }
 
-/** The newest value of a field among this job's attempts. */
+/** Without those that were set aside. */
+export const standing = (attempts: readonly Attempt[]): Attempt[] => attempts.filter(({ setAside }) => !setAside);
+
+/** The newest value of a field among this job's attempts that stand. */
 export function latest<Key extends keyof AttemptResult>(job: Job, key: Key): AttemptResult[Key] | undefined {
-  return job.attempts.findLast((attempt) => attempt.result?.[key] !== undefined)?.result?.[key];
+  return standing(job.attempts).findLast((attempt) => attempt.result?.[key] !== undefined)?.result?.[key];
 }
 
 /** Those of the issue's earlier jobs too, oldest first. */
 export const allAttempts = (job: Job): Attempt[] => [...job.earlier, ...job.attempts];
 
 /** Undefined while the last attempt runs. */
-export const lastResult = (job: Job) => job.attempts.at(-1)?.result;
+export const lastResult = (job: Job) => standing(job.attempts).at(-1)?.result;
+
+/** If the job's last attempt is a second try, the result that asked for it. */
+export const firstTryOf = ({ attempts }: Job) => (attempts.at(-1)?.secondTry ? attempts.at(-2)?.result : undefined);
+
+/** What the worker said. A second try says only what it added, so the report of the first is kept with it. */
+export function claimOf(job: Job): string | undefined {
+  const first = firstTryOf(job);
+  if (!first) return latest(job, "claim");
+  const { claim, verification } = job.attempts.at(-1)?.result ?? {};
+  const whyBlocked = verification?.verdict === "blocked" && verification.reason;
+  const second = whyBlocked && !claim?.includes(whyBlocked) ? `${whyBlocked} ${claim ?? ""}`.trim() : claim;
+  return [first.claim, second && `On the second try: ${second}`].filter(Boolean).join("\n\n");
+}
 
 /** The commits that the issue's earlier jobs made. */
 export const earlierCommits = ({ earlier }: Job) => earlier.flatMap(({ result }) => result?.commit ?? []);
 
 /** Whether the job's newest commit adds a secret, and so must not be pushed. */
 export const holdsSecret = ({ attempts }: Job) =>
-  attempts.findLast(({ result }) => result?.commit)?.result?.holdsSecret;
+  standing(attempts).findLast(({ result }) => result?.commit)?.result?.holdsSecret;
 
 export function attemptsUsed(job: Job): number {
   return job.attempts.filter((attempt) => !attempt.free).length;

@@ -2,9 +2,8 @@
 // Temporal can replay it, and it can resume from any job that it saved.
 
 import { messageOf } from "../core/errors.ts";
-import { VERDICTS } from "../verification/verdicts.ts";
-import type { Policy } from "./job.ts";
-import { type Attempt, type AttemptEnd, type AttemptResult, attemptsUsed, type Job, type Publication } from "./job.ts";
+import { isProven, VERDICTS } from "../verification/verdicts.ts";
+import { type Attempt, type AttemptEnd, type AttemptResult, attemptsUsed, firstTryOf, type Job, type Policy, type Publication } from "./job.ts";
 
 /** What an engine provides. Both steps may be repeated after a crash, and must then do no harm. */
 export interface Runtime {
@@ -55,10 +54,30 @@ export async function lifecycle(queued: Job, policy: Policy, runtime: Runtime): 
 
 function nextAttempt({ claim, attempts }: Job, policy: Policy, now: number): Attempt {
   const bigContext = policy.bigContext && attempts.some((attempt) => attempt.result?.end === "overflow");
-  return { key: `${claim}-${attempts.length + 1}`, startedAt: now, bigContext };
+  const secondTry = asksForSecondTry(attempts.at(-1)?.result);
+  return { key: `${claim}-${attempts.length + 1}`, startedAt: now, bigContext, ...(secondTry && { secondTry }) };
+}
+
+const verdictOf = (result?: AttemptResult) => (result?.end === "judged" ? result.verification?.verdict : undefined);
+
+const asksForSecondTry = (result?: AttemptResult) => verdictOf(result) !== undefined && result?.wantsSecondTry === true;
+
+function settledBy(job: Job, result: AttemptResult): Job {
+  const reason = result.reason ?? result.verification?.reason;
+  return { ...job, state: "publishing", outcome: verdictOf(result) ?? "error", reason };
+}
+
+/** However a second try ends, it is the last, and it replaces the first only if it did no worse. */
+function afterSecondTry(before: Job, first: AttemptResult, result: AttemptResult, now: number): Job {
+  const stands = isProven(verdictOf(result)) || verdictOf(result) === verdictOf(first);
+  const ended: Attempt = { ...(before.attempts.at(-1) as Attempt), endedAt: now, result, free: false };
+  if (!stands) ended.setAside = true;
+  return settledBy({ ...before, attempts: [...before.attempts.slice(0, -1), ended] }, stands ? result : first);
 }
 
 function afterAttempt(before: Job, result: AttemptResult, policy: Policy, now: number): Job {
+  const first = firstTryOf(before);
+  if (first) return afterSecondTry(before, first, result, now);
   const earlier = before.attempts.slice(0, -1);
   const last = before.attempts.at(-1) as Attempt;
   const sameEndings = earlier.filter((attempt) => attempt.result?.end === result.end).length;
@@ -66,16 +85,10 @@ function afterAttempt(before: Job, result: AttemptResult, policy: Policy, now: n
     result.end === "overflow" ? policy.bigContext && !last.bigContext : sameEndings < (FREE_ATTEMPTS[result.end] ?? 0);
   const job = { ...before, attempts: [...earlier, { ...last, endedAt: now, result, free }] };
 
-  const verdict = result.end === "judged" ? result.verification?.verdict : undefined;
-  const settled = (verdict !== undefined && !VERDICTS[verdict].refuted) || result.hopeless;
-  if (settled || attemptsUsed(job) >= policy.attempts) {
-    return {
-      ...job,
-      state: "publishing",
-      outcome: verdict ?? "error",
-      reason: result.reason ?? result.verification?.reason,
-    };
-  }
+  if (attemptsUsed(job) >= policy.attempts) return settledBy(job, result);
+  if (asksForSecondTry(result)) return { ...job, state: "waiting", notBefore: now };
+  const verdict = verdictOf(result);
+  if ((verdict !== undefined && !VERDICTS[verdict].refuted) || result.hopeless) return settledBy(job, result);
   if (result.end === "usage_limit")
     return { ...job, state: "waiting", notBefore: result.resetsAt ?? now + UNKNOWN_RESET_MS };
   const immediately = free && result.end !== "outage";

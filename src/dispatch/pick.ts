@@ -8,7 +8,7 @@ import { allAttempts, type Board, type Issue, type Job, latest } from "./job.ts"
 export interface Picked {
   /** Issues with no job and no blocker: by priority, then age. */
   ready: Issue[];
-  /** Issues with no job, which wait for blockers that are not verified. */
+  /** Issues with no job, which wait for blockers whose work is not proven. */
   blocked: { issue: Issue; waitingFor: string[] }[];
   /** Each a list of ids that block one another in a circle. */
   cycles: string[][];
@@ -18,7 +18,7 @@ export function pick(issues: readonly Issue[], jobs: ReadonlyMap<string, Job>): 
   const withoutJob = issues.filter((issue) => !jobs.has(issue.id)).sort(byUrgency);
   const waits = withoutJob.map((issue) => ({
     issue,
-    waitingFor: issue.blockedBy.filter((id) => !isVerified(jobs.get(id))),
+    waitingFor: issue.blockedBy.filter((id) => !hasProvenWork(jobs.get(id))),
   }));
   const blocked = waits.filter(({ waitingFor }) => waitingFor.length > 0);
   return {
@@ -36,7 +36,7 @@ export function describeCycle(ids: readonly string[]): string {
 export function newJob(issue: Issue, board: Board, jobs: ReadonlyMap<string, Job>): Job {
   const after = issue.blockedBy.flatMap((id) => {
     const blocker = jobs.get(id);
-    const commit = blocker && isVerified(blocker) ? latest(blocker, "commit") : undefined;
+    const commit = blocker && hasProvenWork(blocker) ? latest(blocker, "commit") : undefined;
     return blocker && commit ? [{ id, branch: blocker.branch, commit }] : [];
   });
   const previous = jobs.get(issue.id);
@@ -69,7 +69,7 @@ export function safeName(id: string): string {
     : `${[...safe].slice(0, 40).join("") || "issue"}-${hashOf(id).slice(-10)}`;
 }
 
-function isVerified(job: Job | undefined): boolean {
+function hasProvenWork(job: Job | undefined): boolean {
   return job?.state === "done" && isProven(job.outcome);
 }
 

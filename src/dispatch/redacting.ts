@@ -60,10 +60,16 @@ export function redactResult(given: AttemptResult, redactor: Redactor): AttemptR
 }
 
 function redactVerification(given: Verification, { redactStrictly }: Redactor): Verification {
-  const checks = given.checks.map((check) =>
-    check.output ? { ...check, output: redactStrictly(check.output) } : check,
-  );
-  const verification = { ...given, checks };
+  const verification = structuredClone(given);
   if (given.reason) verification.reason = redactStrictly(given.reason);
+  for (const check of verification.checks) {
+    if (check.output) check.output = redactStrictly(check.output);
+    for (const test of check.failures ?? []) if (test.message) test.message = redactStrictly(test.message);
+  }
+  for (const suspicion of verification.suspicions ?? []) suspicion.detail = redactStrictly(suspicion.detail);
+  for (const assertion of verification.changed_assertions ?? []) {
+    assertion.before = redactStrictly(assertion.before);
+    assertion.after = redactStrictly(assertion.after);
+  }
   return verification;
 }

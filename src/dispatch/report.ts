@@ -1,5 +1,5 @@
 import type { Verification } from "../core/verification.ts";
-import { attemptsUsed, type Issue, isOneOff, type Job, type JobState, latest, type Outcome, stateOf } from "./job.ts";
+import { attemptsUsed, claimOf, type Issue, isOneOff, type Job, type JobState, latest, type Outcome, stateOf } from "./job.ts";
 
 /** An issue as `run`, `dispatch` and `status` print it with `--json`. */
 export interface JobReport {
@@ -33,7 +33,7 @@ export function reportOf(job: Job): JobReport {
     commit: job.saved ?? latest(job, "commit") ?? null,
     attempts: attemptsUsed(job),
     verification: latest(job, "verification") ?? null,
-    claim: latest(job, "claim"),
+    claim: claimOf(job),
     cost_usd: costs.reduce<number | null>((sum, cost = 0) => (sum === null || cost === null ? null : sum + cost), 0),
     pull_request: job.pullUrl,
   };

@@ -29,3 +29,4 @@ export const freshness: Lazy["freshness"] = async (...args) => (await load()).fr
 export const convertedSince: Lazy["convertedSince"] = async (...args) => (await load()).convertedSince(...args);
 export const attachNote: Lazy["attachNote"] = async (...args) => (await load()).attachNote(...args);
 export const noteOn: Lazy["noteOn"] = async (...args) => (await load()).noteOn(...args);
+export const changesCode: Lazy["changesCode"] = async (...args) => (await load()).changesCode(...args);

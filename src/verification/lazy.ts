@@ -5,3 +5,4 @@ export { attachNote, noteOn } from "./attestation/store.ts";
 export { logInstalledFiles } from "./ignored-files/edits.ts";
 export { writingCalls } from "./ignored-files/writing-calls.ts";
 export { decide, decideWithoutTree, needsComparison, record, runAsCheck, verify } from "./verify.ts";
+export { changesCode } from "./test-changes/changes-code.ts";

@@ -2,7 +2,7 @@
 
 import { duration } from "../../core/util/format.ts";
 import { count, oneLine, printable } from "../../core/util/text.ts";
-import { attemptsUsed, type Job, lastResult } from "../../dispatch/job.ts";
+import { attemptsUsed, type Job, lastResult, type Outcome } from "../../dispatch/job.ts";
 import type { Picked } from "../../dispatch/pick.ts";
 import { reportOf } from "../../dispatch/report.ts";
 import { isProven, traitsOf } from "../../verification/index.ts";
@@ -64,15 +64,17 @@ export function showProgress() {
 /** A job's events so far. The list only grows, so none is missed between two ticks. */
 function eventsOf(job: Job): [string, Style?][] {
   const events: [string, Style?][] = [[`claimed: ${oneLine(job.issue.title, 80)}`]];
-  for (const [at, { result, bigContext, free }] of job.attempts.entries()) {
+  for (const [at, { result, bigContext, free, secondTry, setAside }] of job.attempts.entries()) {
     const name = `attempt ${job.attempts.slice(0, at).filter((one) => !one.free).length + 1}`;
-    events.push([`${name} started${bigContext ? " on the big-context model" : ""}`, "dim"]);
+    const purpose = secondTry ? " as a second try" : "";
+    events.push([`${name} started${purpose}${bigContext ? " on the big-context model" : ""}`, "dim"]);
     if (!result) continue;
     const { verification, claim, end } = result;
     const reason = oneLine(result.reason ?? verification?.reason ?? "", 300);
     const claimed =
       traitsOf(verification?.verdict)?.refuted && claim ? ` The worker had said: "${oneLine(claim, 100)}"` : "";
-    const how = `${verification?.verdict ?? end.replace("_", " ")}${free ? ", which does not count" : ""}`;
+    const effect = free ? ", which does not count" : setAside ? ", so the attempt before it stands" : "";
+    const how = `${verification?.verdict ?? end.replace("_", " ")}${effect}`;
     events.push([
       `${name} ended: ${how}. ${reason}${claimed}`.trim(),
       isProven(verification?.verdict) ? "dim" : "yellow",
@@ -84,7 +86,7 @@ function eventsOf(job: Job): [string, Style?][] {
     ...(job.reason === lastResult(job)?.verification?.reason && { reason: undefined }),
   });
   const isBad = job.outcome === "error" || traitsOf(job.outcome)?.tone === "bad";
-  const style = isProven(job.outcome) ? "green" : isBad ? "red" : "yellow";
+  const style = job.outcome === "verified" ? "green" : isProven(job.outcome) ? undefined : isBad ? "red" : "yellow";
   return [...events, [`${job.outcome}${result && ` (${result})`}`, style]];
 }
 
@@ -109,10 +111,12 @@ function tableOf(
   });
   const table = rows.length > 0 ? aligned([["ISSUE", "STATE", "ATTEMPT", "TIME", "TITLE", "NOW"], ...rows]) : [];
   if (!picked) return table;
-  const verified = jobs.filter(({ state, outcome }) => state === "done" && isProven(outcome)).length;
+  const ended = (verdict: Outcome) =>
+    `${jobs.filter(({ state, outcome }) => state === "done" && outcome === verdict).length} ${verdict}`;
+  const done = `${jobs.length - open.length} done (${ended("verified")}, ${ended("passed")})`;
   const waiting = `${picked.ready.length} ready, ${picked.blocked.length} held`;
   return [
     ...table,
-    `${count(open.length, "issue")} in progress, ${waiting}, ${jobs.length - open.length} done (${verified} verified)`,
+    `${count(open.length, "issue")} in progress, ${waiting}, ${done}`,
   ];
 }

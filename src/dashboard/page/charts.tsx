@@ -20,7 +20,7 @@ export function Charts({ rows, now }: { rows: Row[]; now: number }) {
     period === "day" ? { hour: "numeric" } : { month: "short", day: "numeric" },
   );
   const shared = { buckets, total, format };
-  const { verified, unproven, cancelled, claimsFalse, claimsHeld, costUsd, unpriced, workMs, attempts } = total;
+  const { verified, passed, unproven, cancelled, claimsFalse, claimsHeld, costUsd, unpriced, workMs, attempts } = total;
   const each = verified > 0 && costUsd > 0 ? `${dollars(costUsd / verified)} per verified issue` : "";
   return (
     <aside class="charts" aria-label="Charts">
@@ -33,11 +33,12 @@ export function Charts({ rows, now }: { rows: Row[]; now: number }) {
       </div>
       <Chart
         title="Outcomes"
-        figure={`${verified} of ${verified + unproven + cancelled}`}
+        figure={`${verified} of ${verified + passed + unproven + cancelled}`}
         remark="finished issues verified"
         series={[
           ["verified", "good", "verified"],
-          ["unproven", "doubt", "not proven"],
+          ["passed", "busy", "passed"],
+          ["unproven", "doubt", "unproven"],
           ["cancelled", "quiet", "cancelled"],
         ]}
         {...shared}

@@ -1,4 +1,7 @@
+import { Fragment } from "preact";
+import type { Hunk } from "../../core/verification.ts";
 import type { ChangedFile, Changes, Patch } from "../../dispatch/traces/types.ts";
+import { untestedLines } from "../untested-lines.ts";
 import { Fold, Loaded, useShowMore } from "./parts.tsx";
 import { issuePath, useRemote } from "./remote.ts";
 import { count } from "./words.ts";
@@ -7,7 +10,7 @@ import { count } from "./words.ts";
 const OPEN_FILES = 8;
 const OPEN_LINES = 400;
 
-export function Diff({ id, version }: { id: string; version: string }) {
+export function Diff({ id, version, untested }: { id: string; version: string; untested: Hunk[] }) {
   const remote = useRemote<Changes>(`${issuePath(id)}/changes`, version);
   return (
     <Loaded remote={remote}>
@@ -17,14 +20,15 @@ export function Diff({ id, version }: { id: string; version: string }) {
             {count(files.length, "file")} changed from <code>{base.slice(0, 8)}</code> to{" "}
             <code>{commit.slice(0, 8)}</code>
           </p>
-          <Files key={commit} id={id} files={files} />
+          <Files key={commit} id={id} files={files} untested={untested} />
         </>
       )}
     </Loaded>
   );
 }
 
-function Files({ id, files }: { id: string; files: ChangedFile[] }) {
+function Files({ id, files, untested }: { id: string; files: ChangedFile[]; untested: Hunk[] }) {
+  const untestedIn = (path: string) => untested.filter(({ file }) => file === path);
   const [shown, more] = useShowMore(files, 100);
   return (
     <>
@@ -39,10 +43,11 @@ function Files({ id, files }: { id: string; files: ChangedFile[] }) {
               {added === null && <span class="faint">binary</span>}
               {!!added && <span class="mark good">+{added}</span>}
               {!!removed && <span class="mark bad">−{removed}</span>}
+              {untestedIn(path).length > 0 && <span class="mark doubt">{untestedIn(path).length} untested</span>}
             </>
           }
         >
-          <Lines path={`${issuePath(id)}/patch?${new URLSearchParams({ path })}`} />
+          <Lines path={`${issuePath(id)}/patch?${new URLSearchParams({ path })}`} untested={untestedIn(path)} />
         </Fold>
       ))}
       {more}
@@ -52,17 +57,25 @@ function Files({ id, files }: { id: string; files: ChangedFile[] }) {
 
 const TONES: Record<string, string> = { "+": "good", "-": "bad", "@": "quiet" };
 
-function Lines({ path }: { path: string }) {
+function Lines({ path, untested }: { path: string; untested: Hunk[] }) {
   return (
     <Loaded remote={useRemote<Patch>(path)}>
-      {({ patch }) => (
-        <pre class="patch">
-          {linesOf(patch).map((line, at) => (
-            <span key={at} class={TONES[line.charAt(0)]}>{`${line}\n`}</span>
-          ))}
-        </pre>
-      )}
+      {({ patch }) => <MarkedLines lines={linesOf(patch)} untested={untested} />}
     </Loaded>
+  );
+}
+
+function MarkedLines({ lines, untested }: { lines: string[]; untested: Hunk[] }) {
+  const marked = untestedLines(lines, untested);
+  return (
+    <pre class="patch">
+      {lines.map((line, at) => (
+        <Fragment key={at}>
+          {marked.has(at) && !marked.has(at - 1) && <b class="untested doubt">No test notices this change</b>}
+          <span class={`${TONES[line.charAt(0)] ?? ""}${marked.has(at) ? " untested" : ""}`}>{`${line}\n`}</span>
+        </Fragment>
+      ))}
+    </pre>
   );
 }
 

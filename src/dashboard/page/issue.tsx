@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { isOneOff, type Job } from "../../dispatch/job.ts";
+import { isOneOff, type Job, standing } from "../../dispatch/job.ts";
 import type { Row } from "../rows.ts";
 import { AttestationView } from "./attestation.tsx";
 import { Diff } from "./diff.tsx";
@@ -46,7 +46,7 @@ function JobView({ row }: { row: Row }) {
   // The row changes whenever its job does.
   const version = JSON.stringify(row);
   const remote = useRemote<Job>(issuePath(row.id), version);
-  const advice = row.group === "attention" && NEXT_STEPS[row.status];
+  const advice = (row.group === "attention" || row.group === "review") && NEXT_STEPS[row.status];
   return (
     <Loaded remote={remote}>
       {(job: Job) => (
@@ -71,7 +71,7 @@ function JobView({ row }: { row: Row }) {
             ))}
           </nav>
           {tab === "Attempts" && <Timeline job={job} />}
-          {tab === "Diff" && <Diff id={row.id} version={version} />}
+          {tab === "Diff" && <Diff id={row.id} version={version} untested={untestedIn(job)} />}
           {tab === "Transcript" && <Transcripts job={job} />}
           {tab === "Attestation" && <AttestationView id={row.id} version={version} />}
           {tab === "Issue" && <IssueText job={job} />}
@@ -79,6 +79,12 @@ function JobView({ row }: { row: Row }) {
       )}
     </Loaded>
   );
+}
+
+/** Lines are counted in the commit that was judged, so they say nothing of a later one. */
+function untestedIn(job: Job) {
+  const { verification } = standing(job.attempts).findLast(({ result }) => result?.commit)?.result ?? {};
+  return verification?.untested ?? [];
 }
 
 /** The Retry or Cancel button. A retry spends money and a cancellation stops a worker, so both ask first. */

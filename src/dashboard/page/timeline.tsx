@@ -1,8 +1,8 @@
 // A job's attempts, newest first, each with the claim beside the evidence.
 
 import { dollars, duration, seconds } from "../../core/util/format.ts";
+import { findingsOf, otherRemarksOn } from "../../dispatch/findings.ts";
 import { type Attempt, type AttemptResult, allAttempts, type Job } from "../../dispatch/job.ts";
-import { remarksOn } from "../../verification/evidence/kinds.ts";
 import { isProven } from "../../verification/verdicts.ts";
 import { isFalseClaim, type Status } from "../rows.ts";
 import { Badge, Fold, ReasonParagraph } from "./parts.tsx";
@@ -55,6 +55,8 @@ function AttemptView(props: {
     result?.costUsd === null ? "cost unknown" : result?.costUsd && dollars(result.costUsd),
     showMachine && result?.machine && `on ${result.machine}`,
     attempt.bigContext && "big-context model",
+    attempt.secondTry && "second try",
+    attempt.setAside && "set aside",
     attempt.free && "not counted",
     earlier && "before a retry",
   ];
@@ -95,11 +97,17 @@ export function Evidence(verification: Verification) {
   return (
     <>
       <ReasonParagraph text={reason} />
+      {findingsOf(verification).map(({ title, items }) => (
+        <div key={title} class="finding">
+          <h4>{title}</h4>
+          <pre>{items.join("\n")}</pre>
+        </div>
+      ))}
       {checks.map((check) => (
         <Check key={check.command} {...check} />
       ))}
       {changed_tests.length > 0 && !isProven(verification.verdict) && <p>Changed tests: {changed_tests.join(", ")}</p>}
-      {remarksOn(verification).map((remark) => (
+      {otherRemarksOn(verification).map((remark) => (
         <ReasonParagraph key={remark} text={remark} />
       ))}
       <p class="faint">
@@ -115,7 +123,7 @@ function Check(check: Verification["checks"][number]) {
   const passed = check.exit_code === 0 && !check.timed_out && !tests?.failed;
   const facts = [
     check.timed_out ? "timed out" : `exit ${check.exit_code}`,
-    check.reused ? "inputs unchanged" : seconds(check.duration_ms),
+    check.reused ? "not run again" : seconds(check.duration_ms),
     tests && `${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`,
     check.flaky && "flaky",
     check.failing_before && "failing before this change",

@@ -8,12 +8,12 @@ import { without } from "../../platform/files/globs.ts";
 import { isProven, record as recordVerdict } from "../../verification/index.ts";
 import { withoutCommittedSecrets } from "../committed-secrets.ts";
 import { readStored, store, transcriptPathFile, transcriptPathOf } from "../folders.ts";
-import { type Attempt, type AttemptResult, type Job, latest } from "../job.ts";
+import { type Attempt, type AttemptResult, firstTryOf, type Job, latest, standing } from "../job.ts";
 import { redactResult } from "../redacting.ts";
 import type { WorkerReport } from "../worker.ts";
 import { runWorker } from "../workers/index.ts";
 import { useBaseSettings } from "./base-settings.ts";
-import { commitIn, contentOf, save } from "./content.ts";
+import { commitIn, contentOf, save, type WorktreeContent } from "./content.ts";
 import { NonRetryableError } from "./context.ts";
 import { checksOf, gate } from "./gate.ts";
 import { commitMessage } from "./messages.ts";
@@ -140,7 +140,7 @@ function evidenceFor(job: Job, worktree: Worktree): string | undefined {
   const merge =
     conflicts.length > 0 &&
     `The base has moved on. Merging it left conflict markers to resolve in ${listOf(conflicts)}.`;
-  const { evidence, reason } = (hasWork && job.earlier.at(-1)?.result) || {};
+  const { evidence, reason } = (hasWork && standing(job.earlier).at(-1)?.result) || {};
   const found = latest(job, "evidence") ?? (merge || evidence || reason);
   return (
     [found, worktree.setUpFailure, hasWork && `\`git diff ${base}\` shows the work so far.`]
@@ -164,6 +164,13 @@ async function conclude(
     return { end, reason, resetsAt, ...(end === "error" && reason && { evidence: `It did not finish: ${reason}` }) };
   }
   const content = await contentOf(workspace, worktree);
+  const first = firstTryOf(job);
+  if (first && report.end === "finished" && (await isStillAt(first.commit, worktree, content))) {
+    // The verdict is about the tree, so it holds without another run of the checks.
+    const { verification, envelope } = first;
+    await save(workspace, worktree, content, commitMessage(job, verification));
+    return { end: "judged", verification, envelope };
+  }
   const { verification, ...findings } = await gate({ workspace, job, worktree, content, report }, signal);
   signal.throwIfAborted();
   if (isUnconfined(workspace)) verification.unconfined = true;
@@ -175,7 +182,11 @@ async function conclude(
       `Files in ${workspace.path} changed after the checks passed, so the commit is not what was checked.`,
     );
   const recorded = await recordVerdict(verification, { state: workspace.state, trees: content, temporary: true });
-  return { end: "judged", ...recorded };
+  return { end: "judged", ...recorded, ...findings };
+}
+
+async function isStillAt(commit: string | undefined, worktree: Worktree, content: WorktreeContent): Promise<boolean> {
+  return worktree.head === commit && (await content.snapshot()) === worktree.tree;
 }
 
 async function saveUnfinished(workspace: IssueWorkspace, job: Job, worktree: Worktree): Promise<void> {

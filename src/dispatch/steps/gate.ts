@@ -6,6 +6,7 @@ import type { Change } from "../../platform/git/trees/index.ts";
 import { chooseChecks, decide, feedbackOn, VERDICTS, wasFailingBefore } from "../../verification/index.ts";
 import { type AttemptResult, type Job, latest } from "../job.ts";
 import type { WorkerReport } from "../worker.ts";
+import { WAY_OUT } from "../workers/prompt.ts";
 import { save, type WorktreeContent, warnOfStrays } from "./content.ts";
 import type { StepContext } from "./context.ts";
 import { localLinksAmong } from "./local-links.ts";
@@ -14,6 +15,7 @@ import { withSandbox } from "./processes.ts";
 import { protectedAmong } from "./protection.ts";
 import { type Rebuilt, rebuild, suitsBase } from "./rebuild.ts";
 import { throwIfLoginIsNeeded } from "./registry-logins.ts";
+import { askForSecondTry } from "./second-try.ts";
 import { setUpOf } from "./set-up.ts";
 import { outdateStaleBuilds } from "./stale-builds.ts";
 import { type IssueWorkspace, isAsStamped, updateRecord, type Worktree, workingDirOf } from "./worktree.ts";
@@ -26,10 +28,9 @@ export interface Submission {
   report: WorkerReport;
 }
 
-type Findings = { verification: Verification } & Pick<AttemptResult, "evidence" | "hopeless">;
+type Findings = { verification: Verification } & Pick<AttemptResult, "evidence" | "hopeless" | "redBefore" | "wantsSecondTry">;
 
 const CONFLICT_MARKER = /^\+(<{7}|>{7}) /m;
-const WAY_OUT = "If the task cannot be done, give up and state the reason.";
 
 /** A check is detected on the base, so that the work cannot replace it. */
 export function checksOf({ options, config }: StepContext, { detected }: Worktree) {
@@ -44,12 +45,12 @@ export function checksOf({ options, config }: StepContext, { detected }: Worktre
 export async function gate(given: Submission, signal: AbortSignal): Promise<Findings> {
   const { workspace, worktree, content, report } = given;
   const { base, generated } = worktree;
-  const isIgnored = matcher(workspace.context.config.settings.verify?.ignore ?? []);
+  const { ignore = [], testFiles } = workspace.context.config.settings.verify ?? {};
+  const isIgnored = matcher(ignore);
   const tree = await content.snapshot();
   const changes = await content.changes(base, tree);
-  const own = changes
-    .map(({ path }) => path)
-    .filter((path) => !isIgnored(path) && !isAsStamped(workspace.path, generated, path));
+  const ownChanges = changes.filter(({ path }) => !isIgnored(path) && !isAsStamped(workspace.path, generated, path));
+  const own = ownChanges.map(({ path }) => path);
   if (report.end === "blocked") {
     const reason = report.reason ?? report.claim;
     return { verification: { verdict: "blocked", tree, changed_files: own, checks: [], reason } };
@@ -70,10 +71,12 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
     // A check that failed on the base too is not retried, unless the worker's fix was left out of the commit. It is
     // told that once.
     const hopeless = wasRed && (causes.length === 0 || latest(given.job, "verification") !== undefined);
-    return { verification: { ...measured, verdict: "failed", reason }, evidence, ...(hopeless && { hopeless }) };
+    const verification: Verification = { ...measured, verdict: "failed", reason };
+    return { verification, evidence, ...(hopeless && { hopeless }), ...(wasRed && { redBefore: true }) };
   }
-  if (changed) return { verification: measured };
-  return { verification: { ...measured, verdict: "unchanged", reason: "The worker changed nothing." } };
+  if (!changed) return { verification: { ...measured, verdict: "unchanged", reason: "The worker changed nothing." } };
+  const request = await askForSecondTry(measured, { claim: report.claim, changes: ownChanges, testFiles });
+  return { verification: measured, ...request };
 }
 
 /** Runs the checks with nothing but the commit's files, and what the set-up and the installers make of them. */
@@ -116,7 +119,7 @@ async function measure({ workspace, job, worktree, content }: Submission, change
     const verification = await decide({
       cwd: workingDirOf(workspace),
       trees: content,
-      state: workspace.state,
+      state: workspace.sharedState,
       processes: context.repository.processes,
       checkProcesses: confined,
       signal,

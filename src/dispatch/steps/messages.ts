@@ -1,8 +1,9 @@
 // Commit messages, pull requests and comments. What a worker or a check wrote is fenced, so it stays text.
 import { clip, count, listOf, oneLine, printable } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
-import { remarksOn, summaryOf } from "../../verification/index.ts";
-import { attemptsUsed, type Job, lastResult, latest, type Outcome } from "../job.ts";
+import { summaryOf } from "../../verification/index.ts";
+import { findingsOf, otherRemarksOn } from "../findings.ts";
+import { attemptsUsed, claimOf, firstTryOf, type Job, lastResult, latest, type Outcome } from "../job.ts";
 
 const MAX_QUOTE_CHARS = 6000;
 
@@ -19,6 +20,10 @@ const HEADLINES: Record<Outcome, string> = {
   error: "**The work could not be finished.**",
   cancelled: "**Cancelled.**",
 };
+
+const RED_BEFORE =
+  "**Not verified: a check fails, and it fails without this change too.** Nothing is known to be newly red. " +
+  "Gaffer looks for weakened tests only when the checks pass, so look at any change to the tests.";
 
 const UNCONFINED =
   "**This work ran without a sandbox** (`--sandbox off`, or a worker that is a function). " +
@@ -40,7 +45,7 @@ export function pullBody(job: Job, attested: boolean): string {
   const fetch = "git fetch origin refs/notes/gaffer:refs/notes/gaffer";
   return paragraphs([
     `Closes #${job.issue.id}`,
-    HEADLINES[job.outcome ?? "error"],
+    headlineOf(job),
     confinementOf(job),
     ...job.after.map(
       ({ id, branch }) => `This builds on \`${branch}\` (#${id}), and holds its commit. Merge that first.`,
@@ -53,12 +58,16 @@ export function pullBody(job: Job, attested: boolean): string {
 /** `place` says where the work is kept, if there is any. */
 export function failureComment(job: Job, place: string | undefined): string {
   return paragraphs([
-    HEADLINES[job.outcome ?? "error"],
+    headlineOf(job),
     confinementOf(job),
     ...claimAndEvidence(job),
     place && `The work so far is kept. ${place}`,
     `\`gaffer retry ${job.issue.id}\` takes the issue up again, with maintainers' comments.`,
   ]);
+}
+
+function headlineOf(job: Job): string {
+  return job.outcome === "failed" && lastResult(job)?.redBefore ? RED_BEFORE : HEADLINES[job.outcome ?? "error"];
 }
 
 function confinementOf(job: Job): string | undefined {
@@ -67,21 +76,35 @@ function confinementOf(job: Job): string | undefined {
 }
 
 function claimAndEvidence(job: Job): (string | false | undefined)[] {
-  const { claim, verification } = lastResult(job) ?? {};
+  const { verification } = lastResult(job) ?? {};
+  const claim = firstTryOf(job) ? claimOf(job) : lastResult(job)?.claim;
+  const findings = verification ? findingsOf(verification) : [];
   const commit = latest(job, "commit");
   const facts = [
     job.reason,
     ...(verification?.checks ?? []).flatMap((check) => [summaryOf(check), check.output]),
     verification?.changed_files.length && `Changed: ${listOf(verification.changed_files)}`,
     verification?.changed_tests && `Changed tests: ${listOf(verification.changed_tests)}`,
-    ...(verification ? remarksOn(verification) : []),
+    ...(verification ? otherRemarksOn(verification) : []),
+    setAsideIn(job),
     commit && `Commit ${commit}`,
     count(attemptsUsed(job), "attempt"),
   ];
   return [
+    ...findings.map(({ title, items }) => `### ${title}\n\n${fenced(items.join("\n"))}`),
     claim && `### What the worker claims\n\n${fenced(claim)}`,
     `### What Gaffer measured\n\n${fenced(facts.filter(Boolean).join("\n"))}`,
   ];
+}
+
+function setAsideIn({ attempts }: Job): string | undefined {
+  const result = attempts.find(({ setAside }) => setAside)?.result;
+  if (!result) return undefined;
+  const { end, verification, reason = verification?.reason } = result;
+  const ending = verification?.verdict ?? end.replace("_", " ");
+  // The reason for `blocked` is the worker's claim.
+  const why = reason && ending !== "blocked" ? ` ${reason}` : "";
+  return `A second try ended as ${ending}, and this commit holds none of its work.${why}`;
 }
 
 const paragraphs = (parts: (string | false | undefined)[]) => `${parts.filter(Boolean).join("\n\n")}\n`;

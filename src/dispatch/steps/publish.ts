@@ -4,14 +4,14 @@ import { messageOf } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
 import { attachNote, isProven, traitsOf } from "../../verification/index.ts";
 import { readStored } from "../folders.ts";
-import { holdsSecret, type Job, latest, type Publication } from "../job.ts";
+import { firstTryOf, holdsSecret, type Job, lastResult, latest, type Publication } from "../job.ts";
 import type { Forge } from "../tracker.ts";
 import { cleanUp } from "./clean-up.ts";
 import { keepCommit } from "./content.ts";
 import { failureComment, pullBody, titleOf } from "./messages.ts";
 import { contains, fetchRefs, push, pushNotes } from "./repository.ts";
 import { keptRef } from "./starting-point.ts";
-import { type IssueWorkspace, recordFile, type Worktree } from "./worktree.ts";
+import { type IssueWorkspace, recordFile, type Worktree, worktreeOf } from "./worktree.ts";
 
 export async function publish(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<Publication> {
   const { context, state } = workspace;
@@ -22,8 +22,10 @@ export async function publish(workspace: IssueWorkspace, job: Job, signal: Abort
   const kept = await cleanUp(workspace, job);
   if (kept) context.warn(kept);
   const commit = latest(job, "commit");
-  const forReview = commit !== undefined && traitsOf(job.outcome)?.reviewable;
+  const forReview = commit !== undefined && isReviewable(job);
   if (commit && job.outcome !== "cancelled") await pointBranch(workspace, job, commit);
+  // What a cancelled second try had done takes the place of the passing commit on the branch.
+  else if (commit && firstTryOf(job)) await keepCommit(workspace, job.branch, commit);
   const envelope = isProven(job.outcome) ? latest(job, "envelope") : undefined;
   if (commit && envelope) await context.repository.withLock(() => attachNote(git, commit, envelope, state));
   const saved = job.outcome === "cancelled" ? await commitOf(git, `refs/heads/${job.branch}`) : undefined;
@@ -39,13 +41,21 @@ export async function publish(workspace: IssueWorkspace, job: Job, signal: Abort
 
 export const labelFailure = (error: unknown): string => `A status label could not be set: ${messageOf(error)}`;
 
-/** The branch is there already, unless the attempt ran on another machine. */
+function isReviewable(job: Job): boolean {
+  return traitsOf(job.outcome)?.reviewable || (job.outcome === "failed" && lastResult(job)?.redBefore === true);
+}
+
+/** The branch is there already, unless the attempt ran on another machine or a second try was set aside. */
 async function pointBranch(workspace: IssueWorkspace, { branch }: Job, commit: string): Promise<void> {
   const { git, withLock } = workspace.context.repository;
   const tip = await commitOf(git, `refs/heads/${branch}`);
   if (tip && (await contains(git, tip, commit))) return;
   if (tip) await keepCommit(workspace, branch, tip);
-  await withLock(() => git.run(["branch", "--force", "--no-track", branch, commit]));
+  // `git branch` refuses a branch that is checked out, which is right unless that is in our own kept worktree.
+  const move = worktreeOf(workspace)
+    ? ["update-ref", `refs/heads/${branch}`, commit]
+    : ["branch", "--force", "--no-track", branch, commit];
+  await withLock(() => git.run(move));
 }
 
 async function openPullRequest(

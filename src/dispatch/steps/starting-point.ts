@@ -1,7 +1,7 @@
 // Where a job starts from: the up-to-date base, and whatever work on the issue exists already.
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
-import { earlierCommits, type Job } from "../job.ts";
+import { earlierCommits, type Job, standing } from "../job.ts";
 import { safeName } from "../pick.ts";
 import { NonRetryableError, type StepContext } from "./context.ts";
 import { contains, fetchRefs } from "./repository.ts";
@@ -33,8 +33,8 @@ export async function startingPointOf(context: StepContext, job: Job, signal: Ab
 async function localTip({ repository: { git } }: StepContext, job: Job): Promise<string[]> {
   const tip = await commitOf(git, `refs/heads/${job.branch}`);
   if (!tip) return [];
-  const made = earlierCommits(job);
-  const newest = made.includes(tip) ? await commitOf(git, made.at(-1) ?? tip) : undefined;
+  const last = standing(job.earlier).findLast(({ result }) => result?.commit)?.result?.commit;
+  const newest = earlierCommits(job).includes(tip) ? await commitOf(git, last ?? tip) : undefined;
   return [newest ?? tip];
 }
 

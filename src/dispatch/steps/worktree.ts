@@ -22,6 +22,8 @@ export interface IssueWorkspace {
   /** Holds the record and a folder for each attempt. */
   folder: string;
   state: State;
+  /** Shared by all issues, for the results that the dispatcher's own gate remembers. No worker's gate writes there. */
+  sharedState: State;
 }
 
 /** The size, time and mode of files, by path. They show whether a file has changed since. */
@@ -83,10 +85,13 @@ export interface Worktree {
 export function issueWorkspaceOf(context: StepContext, id: string): IssueWorkspace {
   const path = join(context.home, "worktrees", safeName(id));
   const folder = makePrivateDir(issueFolder(context.home, id));
-  const at: State["path"] = (owner, ...inside) => join(owner === "user" ? gafferHome(context.env) : folder, ...inside);
-  const dir: State["dir"] = (owner, ...inside) => makePrivateDir(at(owner, ...inside));
-  const state = { durable: true, path: at, dir, close() {} };
-  return { context, path, folder, state, git: gitIn(context.repository.processes, path) };
+  const git = gitIn(context.repository.processes, path);
+  return { context, path, folder, git, state: stateIn(folder, context), sharedState: stateIn(context.home, context) };
+}
+
+function stateIn(folder: string, { env }: StepContext): State {
+  const path: State["path"] = (owner, ...inside) => join(owner === "user" ? gafferHome(env) : folder, ...inside);
+  return { durable: true, path, dir: (owner, ...inside) => makePrivateDir(path(owner, ...inside)), close() {} };
 }
 
 /** Where workers and checks start. */

@@ -44,7 +44,7 @@ export async function attestationOf(
   { git, processes, state, keys }: AttestationContext,
   job: Job,
 ): Promise<Attestation> {
-  if (!isProven(latest(job, "verification")?.verdict)) return { absent: "Only verified work is attested." };
+  if (!isProven(latest(job, "verification")?.verdict)) return { absent: "Only verified or passed work is attested." };
   const range = await rangeOf(git, job);
   if ("absent" in range) return range;
   const trees = await openTrees(processes, git.cwd, state);

@@ -23,7 +23,7 @@ export function folderTracker(folder: string, warn: (text: string) => void): Tra
     for (const blocker of file.blockedBy) {
       // A typo must not start the issue early, so a blocker that cannot be found or read still blocks.
       if (!listing.has(blocker)) {
-        warn(`${path}: its blocker "${blocker}" is not on the board. Unless that was verified, this issue waits.`);
+        warn(`${path}: its blocker "${blocker}" is not on the board. Unless that has passed, this issue waits.`);
       }
       const other = await read(listing.get(blocker)).catch(() => undefined);
       if (other?.state !== "closed") blockedBy.push(blocker);

@@ -15,6 +15,14 @@ type Task = Pick<Assignment, "issue" | "evidence" | "checks" | "contract">;
 
 const BLOCKED = /^[\s*_`#>]*BLOCKED[*_`]*:[*_]*\s*/;
 
+const NO_TEST = /^[\s*_`#>-]*NO TEST[*_`]*:[*_`]*[ \t]*\S/m;
+
+export const WAY_OUT = "If the task cannot be done, give up and state the reason.";
+export const GIVE_NO_TEST_REASON =
+  'If no test can, as for a refactoring, give the reason in your report, on a line that starts with "NO TEST:".';
+
+export const givesNoTestReason = (claim: string): boolean => NO_TEST.test(claim);
+
 const OPENING =
   "Resolve the issue below. You work alone in a git worktree made for it. Nobody will answer questions, " +
   "so decide what is reasonable and mention it in your report.";
@@ -85,6 +93,7 @@ function rules(checks: readonly string[], { reportsBlocked }: Abilities): string
     checks.length > 0
       ? `- When you stop, your work is checked with ${commands}, which must pass. What you report does not affect that.`
       : "- No check is set for this project, so test the change yourself.",
+    ...(checks.length > 0 ? [`- If you change code, a test must fail without your change. ${GIVE_NO_TEST_REASON}`] : []),
     "- Do not weaken, skip or delete tests or checks. If the issue requires a test to change, say why: a person will look.",
     "- Leave your changes in the working tree, with no scratch files among them. Do not commit, push, switch " +
       "branches or open a pull request: that is done for you.",

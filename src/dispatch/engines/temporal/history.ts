@@ -8,8 +8,11 @@ import type { AttemptResult, Job } from "../../job.ts";
 const MAX_JOB_BYTES = 512 * 1024;
 const MAX_TEXT_CHARS = 8000;
 const MAX_FILES = 1000;
+const MAX_ASSERTIONS = 50;
+const MAX_ASSERTION_CHARS = 400;
 
 export const fitText = (text: string) => clip(text, MAX_TEXT_CHARS);
+const fitAssertion = (text: string) => clip(text, MAX_ASSERTION_CHARS);
 
 export function fitResult(result: AttemptResult): AttemptResult {
   const fit = (text?: string) => text && fitText(text);
@@ -24,7 +27,14 @@ export function fitResult(result: AttemptResult): AttemptResult {
       reason: fit(verification.reason),
       changed_files: verification.changed_files.slice(0, MAX_FILES),
       ...shortenEvidence(verification, MAX_FILES),
-      checks: verification.checks.map((check) => ({ ...check, output: fit(check.output) })),
+      changed_assertions: verification.changed_assertions
+        ?.slice(0, MAX_ASSERTIONS)
+        .map((one) => ({ ...one, before: fitAssertion(one.before), after: fitAssertion(one.after) })),
+      checks: verification.checks.map((check) => ({
+        ...check,
+        output: fit(check.output),
+        failures: check.failures?.map((test) => ({ ...test, message: test.message && fitAssertion(test.message) })),
+      })),
     },
   };
 }
