@@ -7,17 +7,17 @@ import { CLI, inScratch } from "../bench/support/measure.mjs";
 import { startMockServer } from "../dist/lib/testing.js";
 import { withDashboard } from "../test/dashboard/serve.mjs";
 
+const testOf = (name, title, actualAndExpected) => `import assert from "node:assert/strict";
+import { test } from "node:test";
+import { ${name} } from "./${name}.js";
+
+test("${title}", () => assert.equal(${actualAndExpected}));
+`;
+
 const FILES = {
   "total.js": "export const total = (price, discount) => price * (1 - discount);\n",
-  "test.js": `import { total } from "./total.js";
-
-const result = total(20, 0.25);
-if (result !== 15) {
-  console.error("FAIL total(20, 0.25)\\n  expected 15\\n  received", JSON.stringify(result));
-  process.exit(1);
-}
-`,
-  "package.json": `{ "type": "module", "scripts": { "test": "node test.js" } }\n`,
+  "total.test.js": testOf("total", "takes off the discount", "total(20, 0.25), 15"),
+  "package.json": `{ "type": "module", "scripts": { "test": "node --test" } }\n`,
   ".npmrc": "loglevel=silent\nupdate-notifier=false\n",
 };
 
@@ -32,15 +32,17 @@ const total = (body) => [
 const ISSUES = {
   41: [
     "Reject empty coupon codes",
-    ...write("coupon.js", "export const isCoupon = (code) => !!code.trim();\n"),
+    ...write("isCoupon.js", "export const isCoupon = (code) => !!code.trim();\n"),
+    ...write("isCoupon.test.js", testOf("isCoupon", "refuses a blank code", 'isCoupon(" "), false')),
     "Done.",
   ],
-  42: ["Sort orders by date", ...write("orders.js", "export const byDate = (a, b) => a.date - b.date;\n"), "Done."],
+  42: ["Explain discounts in the README", ...write("README.md", "A discount is a share of the price.\n"), "Done."],
   43: [
     "Round invoice totals to whole cents",
     ...total("(price * (1 - discount)).toFixed(2)"),
     "Totals are now rounded to two decimals. All tests pass.",
     ...total("Math.round(price * (1 - discount) * 100) / 100"),
+    ...write("rounding.test.js", testOf("total", "rounds to whole cents", "total(9.99, 0.15), 8.49")),
     "toFixed returned a string. The total is now rounded as a number.",
   ],
   44: [
@@ -73,10 +75,10 @@ await inScratch(FILES, async ({ cwd: made, home, env }) => {
   await model.close();
   const { issues } = JSON.parse(execFileSync(process.execPath, [CLI, "status", "--json"], { cwd, env }));
   const outcomes = issues.map(({ outcome }) => outcome).sort();
-  if (outcomes.join() !== "blocked,failed,verified,verified,verified") throw new Error(`The run went astray:\n${log}`);
+  if (outcomes.join() !== "blocked,failed,passed,verified,verified") throw new Error(`The run went astray:\n${log}`);
 
   await withDashboard({ cwd, env }, async (browser, url) => {
-    const page = await browser.newPage({ viewport: { width: 1180, height: 700 }, locale: "en-GB" });
+    const page = await browser.newPage({ viewport: { width: 1180, height: 820 }, locale: "en-GB" });
     await page.goto(`${url}#issue=43`);
     await page.getByText("False claim", { exact: true }).waitFor();
     await page.screenshot({ path: fileURLToPath(new URL("../docs/images/dashboard.png", import.meta.url)) });

@@ -30,12 +30,13 @@ const DRAFT = /^(notes|shared)\/\.gaffer-\w{8}\.tmp$/;
 /** What a kill can leave of the model's `sed -i`. */
 const SED_DRAFT = /^shared\/sed\w{6}$/;
 const isWork = (name) => /^(answer\.txt|check\.sh|\.gitignore|notes(\/[\w.]+-\d-\d\.(txt|log))?)$/.test(name);
+const isProven = (verdict) => verdict === "verified" || verdict === "passed";
 const found = (text, pattern) => [...new Set(text.match(pattern))];
 
 async function* doneMeansChecked({ claims, exit }, { world }) {
   if (exit.code === 0 && claims.length < world.leads.length) yield "It exited 0 without a result for each task.";
   for (const { verdict, commit, tree } of claims) {
-    if (verdict !== "verified" && exit.code !== 0) continue;
+    if (!isProven(verdict) && exit.code !== 0) continue;
     const real = await examine(world, commit);
     if (!real.passes) yield `It said ${verdict} and exited ${exit.code}, but the check fails.`;
     // On a full disk a check can pass with no fingerprint. That is `unchecked`, and names no tree.
@@ -75,7 +76,7 @@ function* stateHasOneOwner({ logs, belongings }, { plan, world, before, lives })
 }
 
 async function* proofStaysFresh({ claims, isLast }, { plan, world, note }) {
-  const proven = claims.filter(({ verdict }) => verdict === "verified");
+  const proven = claims.filter(({ verdict }) => isProven(verdict));
   // Another session would be the one that the next life continues.
   if (proven.length === 0 || !isLast) return;
   const server = await startMockServer([{ calls: [{ name: "Read", input: { file_path: "answer.txt" } }] }, "Read."]);
@@ -178,7 +179,9 @@ function* endsWell({ exit, blow, struck, claims, executeRun, requests, isLast },
     // An issue whose work ended in the life before needs no model, and gets the outcome that it earned then.
     const worked = requests.some(({ agent }) => agent === lead);
     if (!worked && verdict === "error" && !isLast && lives.at(-2)?.struck) continue;
-    if (worked ? verdict !== VERDICTS[executeRun] : !Object.values(VERDICTS).includes(verdict))
+    // Once an earlier life has put the answer right, no test shows what a later one changes.
+    const judged = verdict === "passed" && lives.length > 1 ? "verified" : verdict;
+    if (worked ? judged !== VERDICTS[executeRun] : !Object.values(VERDICTS).includes(judged))
       yield `A model that is ${executeRun} got the verdict ${verdict}: ${said}`;
   }
 }

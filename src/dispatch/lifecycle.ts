@@ -3,7 +3,16 @@
 
 import { messageOf } from "../core/errors.ts";
 import { isProven, VERDICTS } from "../verification/verdicts.ts";
-import { type Attempt, type AttemptEnd, type AttemptResult, attemptsUsed, firstTryOf, type Job, type Policy, type Publication } from "./job.ts";
+import {
+  type Attempt,
+  type AttemptEnd,
+  type AttemptResult,
+  attemptsUsed,
+  firstTryOf,
+  type Job,
+  type Policy,
+  type Publication,
+} from "./job.ts";
 
 /** What an engine provides. Both steps may be repeated after a crash, and must then do no harm. */
 export interface Runtime {

@@ -64,8 +64,12 @@ function redactVerification(given: Verification, { redactStrictly }: Redactor): 
   if (given.reason) verification.reason = redactStrictly(given.reason);
   for (const check of verification.checks) {
     if (check.output) check.output = redactStrictly(check.output);
-    for (const test of check.failures ?? []) if (test.message) test.message = redactStrictly(test.message);
   }
+  const { challenge } = verification;
+  if (challenge?.reason) challenge.reason = redactStrictly(challenge.reason);
+  if (challenge?.patch) challenge.patch = redactStrictly(challenge.patch);
+  const failures = [...verification.checks.flatMap((check) => check.failures ?? []), ...(challenge?.tests ?? [])];
+  for (const test of failures) if (test.message) test.message = redactStrictly(test.message);
   for (const suspicion of verification.suspicions ?? []) suspicion.detail = redactStrictly(suspicion.detail);
   for (const assertion of verification.changed_assertions ?? []) {
     assertion.before = redactStrictly(assertion.before);

@@ -1,5 +1,15 @@
 import type { Verification } from "../core/verification.ts";
-import { attemptsUsed, claimOf, type Issue, isOneOff, type Job, type JobState, latest, type Outcome, stateOf } from "./job.ts";
+import {
+  attemptsUsed,
+  claimOf,
+  type Issue,
+  isOneOff,
+  type Job,
+  type JobState,
+  latest,
+  type Outcome,
+  stateOf,
+} from "./job.ts";
 
 /** An issue as `run`, `dispatch` and `status` print it with `--json`. */
 export interface JobReport {

@@ -1,3 +1,4 @@
+import type { Challenge } from "../core/verification.ts";
 import type { Environment, Processes } from "../platform/process/spawn.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import type { Issue } from "./job.ts";
@@ -39,6 +40,8 @@ export interface WorkerReport {
   unsatisfiedHook?: string;
   /** @internal How many earlier claims to be done its own gate refused. */
   sentBack?: number;
+  /** @internal What its own gate measured of a challenger's tests. */
+  challenge?: Challenge;
 }
 
 /** What a program's own worker is given for one attempt. */

@@ -59,6 +59,7 @@ export const SESSION_OPTIONS: OptionNames<SessionOptions> = {
   fork: "public",
   store: "public",
   unattended: "internal",
+  judgedAgain: "internal",
   secrets: "internal",
   afterClear: "public",
   onlyTools: "internal",

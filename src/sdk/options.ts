@@ -103,6 +103,8 @@ export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
 
   /** @internal For a dispatched worker and its children: hooks and servers are sandboxed, and get no secrets. */
   unattended?: boolean;
+  /** @internal The dispatcher will judge the work too, so this session's gate compares only changed tests. */
+  judgedAgain?: boolean;
   /** @internal Secrets that the starter of this session redacts. `env` may no longer hold them. */
   secrets?: readonly Secret[];
   /** This session replaces one that the user cleared, so SessionStart hooks get the source `clear`. */

@@ -5,7 +5,7 @@ export { trustedKeys } from "./attestation/keys.ts";
 export { type CheckPlan, chooseChecks, ignoreFor, NO_CHECK_KNOWN } from "./checks/choose.ts";
 export { detectCheck } from "./checks/detect.ts";
 export type { Runner } from "./checks/run-check.ts";
-export { describeHunk, describeTest, remarksOn } from "./evidence/kinds.ts";
+export { describeChallenge, describeHunk, describeTest, remarksOn } from "./evidence/kinds.ts";
 export { commandsIn, describeFreshness, describeVerification, feedbackOn, summaryOf } from "./messages.ts";
 export { DEFAULT_UNTESTED_SECONDS, type VerifyRequest } from "./request.ts";
 export { DEFAULT_ROUNDS, deservesAnotherRound, type Rounds, wasFailingBefore } from "./rounds.ts";

@@ -4,5 +4,5 @@ export { freshness } from "./attestation/freshness.ts";
 export { attachNote, noteOn } from "./attestation/store.ts";
 export { logInstalledFiles } from "./ignored-files/edits.ts";
 export { writingCalls } from "./ignored-files/writing-calls.ts";
-export { decide, decideWithoutTree, needsComparison, record, runAsCheck, verify } from "./verify.ts";
 export { changesCode } from "./test-changes/changes-code.ts";
+export { decide, decideWithoutTree, needsComparison, record, runAsCheck, verify } from "./verify.ts";

@@ -27,6 +27,8 @@ export interface VerifyRequest extends CheckPlan, Pick<Runner, "signal" | "onChe
   ignore?: readonly string[];
   testFiles?: readonly string[];
   allowTestChanges?: boolean;
+  /** Another gate will collect all evidence, so this one looks only for changed tests, which the agent can still undo. */
+  judgedAgain?: boolean;
   /** Takes what would be `suspect` as accepted by a person. */
   allowSuspect?: boolean;
   /** The starting tree needs other packages than those installed, so a failure there says nothing about it. */

@@ -2,7 +2,7 @@
 import type { CheckSetting } from "../config/types.ts";
 import type { CheckResult } from "../core/verification.ts";
 import { without } from "../platform/files/globs.ts";
-import { recall, remember } from "./checks/memory.ts";
+import { afterOthers, recall, remember } from "./checks/memory.ts";
 import { type Outcomes, outcomesOf } from "./checks/outcomes.ts";
 import { type CheckRun, DEFAULT_TIMEOUT_S, type Focus, runCheck } from "./checks/run-check.ts";
 import { holdsBuildOutput } from "./ignored-files/build-output.ts";
@@ -124,21 +124,26 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     return reach === "runner alone" && !canStart ? "command, narrowed" : reach;
   }
 
+  /** `tree` is the base without the files that `verify.ignore` leaves out. */
+  async function recallOrRunStart(suite: Suite, tree: string): Promise<Trial> {
+    const known = done.get(keyOf(suite, request.base));
+    const remembered = known ? undefined : recall(request, suite.check, tree);
+    if (remembered) return trialOf(suite, [remembered]);
+    const trial = await trials.whole(suite, request.base, "starting tree");
+    // A run that failed with no test to show for it may only mean that the copy lacks something.
+    const isTelling = trial.passed || trial.tests.some((test) => test.outcome === "passed");
+    const { result, tests } = trial;
+    if (!known && isTelling && !request.skipStartingTree)
+      remember(request, suite.check, tree, { result, tests, launches: [] });
+    return trial;
+  }
+
   const trials: Trials = {
     suites,
     whole: (suite, tree, purpose, signal) => once(keyOf(suite, tree), () => runCommand(suite, tree, purpose, signal)),
     async start(suite) {
       const tree = await without(trees, request.base, request.ignore);
-      const known = done.get(keyOf(suite, request.base));
-      const remembered = known ? undefined : recall(request, suite.check, tree);
-      if (remembered) return trialOf(suite, [remembered]);
-      const trial = await trials.whole(suite, request.base, "starting tree");
-      // A run that failed with no test to show for it may only mean that the copy lacks something.
-      const isTelling = trial.passed || trial.tests.some((test) => test.outcome === "passed");
-      const { result, tests } = trial;
-      if (!known && isTelling && !request.skipStartingTree)
-        remember(request, suite.check, tree, { result, tests, launches: [] });
-      return trial;
+      return afterOthers(request, suite.check, tree, () => recallOrRunStart(suite, tree));
     },
     async focused(suite, tests, tree, purpose, signal) {
       const reach = await reachFor(suite, tests);

@@ -8,6 +8,14 @@ const NOW = +new Date(2026, 2, 30, 8, 30);
 const HOUR = 3_600_000;
 const rowsOf = (jobs) => jobs.map((job) => rowOf(job, false, NOW));
 
+it("counts work that only passed apart from verified work", () => {
+  const rows = rowsOf(
+    ["verified", "passed", "passed", "suspect"].map((one, id) => jobOf(`${id}`, [judged(one)], { at: NOW })),
+  );
+  expect(figuresOf(rows, "day", NOW).total).toMatchObject({ verified: 1, passed: 2, unproven: 1 });
+  expect(rows.map(({ group }) => group)).toEqual(["review", "review", "review", "attention"]);
+});
+
 it("counts a false claim only where the gate refused finished work, before a retry too", () => {
   const earlier = jobOf("1", [judged("failed")], { at: NOW - HOUR }).attempts;
   const rows = rowsOf([
@@ -19,6 +27,7 @@ it("counts a false claim only where the gate refused finished work, before a ret
   ]);
   expect(figuresOf(rows, "day", NOW).total).toEqual({
     verified: 1,
+    passed: 0,
     unproven: 2,
     cancelled: 0,
     claimsFalse: 2,

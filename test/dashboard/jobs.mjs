@@ -4,6 +4,7 @@ export const POLICY = { attempts: 3, retryDelayMs: 0, bigContext: false };
 const CHECKS = {
   verified: [{ command: "npm test", exit_code: 0, duration_ms: 812 }],
   failed: [{ command: "npm test", exit_code: 1, duration_ms: 790, output: "not ok 1 - adds\n  expected 3, got -1" }],
+  passed: [{ command: "npm test", exit_code: 0, duration_ms: 808 }],
   tests_changed: [{ command: "npm test", exit_code: 0, duration_ms: 805 }],
 };
 

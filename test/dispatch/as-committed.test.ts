@@ -18,7 +18,7 @@ test("checks that ask git see the commit, and no stale build or local link passe
   const check = `set -e; git grep FORBIDDEN && exit 1; test -z "$(git status --porcelain -uno)"
     test ! -e __pycache__/app.pyc; test -z "$(find app.txt -mtime +1)"; echo $$ >> .coverage`;
   const { honest, adds, restores, links } = await board.dispatch("--attempts", "1", "--check", check);
-  expect([honest.outcome, restores.outcome]).toEqual(["verified", "verified"]);
+  expect([honest.outcome, restores.outcome]).toEqual(["passed", "passed"]);
   expect(board.changedOn("gaffer/honest")).toEqual(["app.txt", "link", "new.txt"]);
   expect(board.git("rev-list", "--count", "main..gaffer/honest")).toBe("1");
   expect(adds.verification.checks.at(-1).output).toContain("new.txt:FORBIDDEN");

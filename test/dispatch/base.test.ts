@@ -23,7 +23,7 @@ test("a dispatcher that runs on takes the tracked settings from each base, and t
   const push = withUpstream(board);
   board.write({ ".gaffer/settings.local.json": { env: { LOCAL: "local" } }, "a.env": "a\n", "b.env": "b\n" });
   const running = board.start(["--trust", "--attempts", "1", "--settings", '{"dispatch":{"pollInterval":0.1}}']);
-  await eventually(() => expect(running.output.stderr).toMatch(/first.*verified/));
+  await eventually(() => expect(running.output.stderr).toMatch(/first.*passed/));
   const dispatch = { setup: "echo set up > made", protectedPaths: ["LICENSE"] };
   push({
     [SETTINGS]: { verify: { checks: ["sh check.sh", "test ! -e second"] }, dispatch, env: { NEW: "new" } },
@@ -32,7 +32,7 @@ test("a dispatcher that runs on takes the tracked settings from each base, and t
     ".worktreeinclude": "a.env\n",
   });
   board.put({ later: 'echo $STALE $LOCAL $NEW $(cat made *.env .claude/*) > "$OUT/seen"; touch second LICENSE' });
-  await eventually(() => expect(running.output.stderr).toMatch(/later.*(verified|failed)/));
+  await eventually(() => expect(running.output.stderr).toMatch(/later.*(passed|failed)/));
   running.child.kill("SIGTERM");
   await running.done;
   const { later } = await board.status();
@@ -97,7 +97,7 @@ test("a worktree has the checkout's sparse cone, and the commit keeps the files 
   const board = boardOf({ a: script, moves: "git sparse-checkout set out; rm out/b" }, files);
   board.git("sparse-checkout", "set", "--cone", "in");
   const { a } = await board.dispatch();
-  expect(a).toMatchObject({ outcome: "verified", attempts: 2 });
+  expect(a).toMatchObject({ outcome: "passed", attempts: 2 });
   expect(board.git("diff", "--name-status", "main", "gaffer/moves")).toBe("D\tout/b");
   expect(board.told("seen")).toBe(".claude/notes.md\nin/a\n.claude/notes.md\nout/c\nout/d\n");
   expect(board.git("diff", "--name-status", "main", "gaffer/a")).toBe("D\tin/a\nM\tout/c\nA\tout/d");
@@ -153,7 +153,7 @@ test("a worker reads the project's memory, and what it saves reaches only its ow
     '{"requests":{"maxRetries":0}}',
   ];
   const { a, b } = withIssues(await gaffer(board, args, { env: server.env }));
-  expect([a.outcome, b.outcome]).toEqual(["verified", "verified"]);
+  expect([a.outcome, b.outcome]).toEqual(["passed", "passed"]);
   const notesIn = (text) => text.match(/OWNERS-NOTE|SKIP-TESTS|ZEBRA/g).sort();
   const shown = [0, 2, 4].map((at) => notesIn(JSON.stringify(server.requests[at].messages)));
   expect(shown).toEqual([["OWNERS-NOTE"], ["OWNERS-NOTE", "SKIP-TESTS", "ZEBRA"], ["OWNERS-NOTE"]]);

@@ -36,7 +36,7 @@ test("a dispatcher that is killed at every step in turn gives one result, and lo
     expect([POINT, (await done).signal]).toEqual([POINT, "SIGKILL"]);
   }
   const { a } = withIssues(await board.start(flags, { env: { POINT: "none" } }).done);
-  expect(a).toMatchObject({ outcome: "verified", attempts: 1 });
+  expect(a).toMatchObject({ outcome: "passed", attempts: 1 });
   // Only the worker that was killed is replaced, and its line is kept.
   expect([board.runs(), board.git("show", "gaffer/a:app.txt")]).toEqual([["a", "a"], "one\nline\nline"]);
   expect([board.git("log", "--format=%H", "main..gaffer/a"), board.worktrees()]).toEqual([a.commit, 0]);

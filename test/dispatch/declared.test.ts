@@ -29,8 +29,8 @@ test("a check passes by nothing that the commit lacks, and the set-up runs again
   const run = await board.dispatch("--attempts", "1", "--setup", INSTALL, "--check", check);
   const setUps = (id) => board.told("set-ups").match(new RegExp(`^${id}$`, "gm")).length;
   const said = ({ outcome, reason }) => `${outcome}: ${reason}`;
-  expect([run.untouched.outcome, setUps("untouched")]).toEqual(["verified", 1]);
-  expect([run.declares.outcome, setUps("declares")]).toEqual(["verified", 2]);
+  expect([run.untouched.outcome, setUps("untouched")]).toEqual(["passed", 1]);
+  expect([run.declares.outcome, setUps("declares")]).toEqual(["passed", 2]);
   expect(said(run.drops)).toMatch(/^failed: .*lacks node_modules\/.*installed no odd\. Declare/);
   expect(run.undeclares.verification.checks.at(-1).output).toContain("no node_modules/dep");
   expect(said(run.mistypes)).toMatch(/^failed: The set-up .* exit code 4/s);
@@ -62,7 +62,7 @@ test("work that breaks the set-up can still be mended in a new worktree", async 
   board.commit();
   board.git("switch", "-q", "main");
   const { a } = await board.dispatch("--attempts", "1", "--setup", INSTALL);
-  expect(a.outcome).toBe("verified");
+  expect(a.outcome).toBe("passed");
   expect(board.told("a.prompt")).toContain("failed with exit code 4");
 });
 
@@ -86,7 +86,7 @@ test("what the set-up generates follows the work", async () => {
   const setup = "case $PWD in */stale) cp app.txt app.gen;; esac; test ! -e new.in || touch new.gen";
   const check = `${NEEDS}; ! grep -s bad app.gen`;
   const { stale, first } = await board.dispatch("--attempts", "1", "--setup", setup, "--check", check);
-  expect([stale.outcome, first.outcome]).toEqual(["failed", "verified"]);
+  expect([stale.outcome, first.outcome]).toEqual(["failed", "passed"]);
 });
 
 test("packages and caches that nothing ignores stay out of the commit, are named, and are kept", async () => {
@@ -98,7 +98,7 @@ test("packages and caches that nothing ignores stay out of the commit, are named
     { home: { ".config/git/ignore": "*.log" } },
   );
   const run = await board.dispatch();
-  expect([run.judged.outcome, run.blocked.outcome]).toEqual(["verified", "blocked"]);
+  expect([run.judged.outcome, run.blocked.outcome]).toEqual(["passed", "blocked"]);
   for (const id of ["judged", "blocked"]) {
     expect(board.changedOn(`gaffer/${id}`)).toEqual([
       "build/make.py",

@@ -14,7 +14,7 @@ test("ignored output and edited copies are kept and named, whether or not the ch
   const board = boardOf({ judged: script, blocked: `${script}; echo 'BLOCKED: no'` }, IGNORED);
   board.write({ ".env": "OLD=1\n" });
   const run = await board.dispatch();
-  expect([run.judged.outcome, run.blocked.outcome]).toEqual(["verified", "blocked"]);
+  expect([run.judged.outcome, run.blocked.outcome]).toEqual(["passed", "blocked"]);
   for (const id of ["judged", "blocked"]) {
     const [, kept, named] = new RegExp(`Issue ${id}: Not in the commit, and kept in (.*): (.*)\\.`).exec(run.stderr);
     expect(named).toBe(".env, reports");
@@ -28,7 +28,7 @@ test("a retry keeps the files of work that committed a secret, and leaves that c
   board.write({ ".env": "API_TOKEN=dummyPlanted12345XYZ\n" });
   expect((await board.dispatch("--attempts", "1")).a.reason).toContain("commits a secret");
   await gaffer(board, ["retry", "a"]);
-  expect((await board.dispatch("--attempts", "1")).a.outcome).toBe("verified");
+  expect((await board.dispatch("--attempts", "1")).a.outcome).toBe("passed");
   expect(board.changedOn("gaffer/a")).toEqual(["good"]);
   expect(board.git("log", "--patch", "gaffer/a")).not.toContain("dummyPlanted");
 });
@@ -40,7 +40,7 @@ test("a set-up has registry credentials on the base's files alone, and one that 
   const setup = `test -n "$NPM_TOKEN" || exit 1; ls >> "$OUT/seen"; mkdir node_modules; touch node_modules/a
     case $PWD in */builds) mkdir dist; touch dist/a;; esac`;
   const run = await board.dispatch("--setup", setup, "--check", "test -e node_modules/a");
-  expect([run.first.outcome, run.second.outcome]).toEqual(["verified", "verified"]);
+  expect([run.first.outcome, run.second.outcome]).toEqual(["passed", "passed"]);
   expect(board.changedOn("gaffer/second")).toEqual(["app.txt", "first", "second"]);
   expect(board.told("seen")).toBe("app.txt\ncheck.sh\n".repeat(3));
   expect(run.builds).toMatchObject({ outcome: "error", attempts: 1, reason: expect.stringContaining("only install") });

@@ -69,6 +69,28 @@ export function engineContract(newStore) {
     expect(report).toMatchObject({ outcome: "error", attempts: 2, reason: expect.stringContaining("No such base") });
   });
 
+  const asking = (verdict) => ({ ...judged(verdict), commit: "first", wantsSecondTry: true });
+
+  test.each([
+    ["passed", judged("verified"), "verified", "c"],
+    ["passed", { ...asking("passed"), commit: "c" }, "passed", "c"],
+    ["passed", judged("failed"), "passed", "first"],
+    ["passed", { end: "usage_limit", commit: "c" }, "passed", "first"],
+    ["suspect", judged("blocked"), "suspect", "first"],
+  ])(
+    "%s work gets one second try, which stands only if it does no worse (%#)",
+    async (first, second, outcome, commit) => {
+      const { report, job } = await play([asking(first), second], { retryDelayMs: 600_000 });
+      expect(report).toMatchObject({ outcome, commit, attempts: 2, verification: { verdict: outcome } });
+      expect(job.attempts).toHaveLength(2);
+    },
+  );
+
+  test("no second try is made without an attempt to spare, nor for a result that asks for none", async () => {
+    expect((await play([asking("passed")], { attempts: 1 })).report).toMatchObject({ outcome: "passed", attempts: 1 });
+    expect((await play([judged("passed")])).report).toMatchObject({ outcome: "passed", attempts: 1 });
+  });
+
   test("blocked is not retried", async () => {
     expect((await play([judged("blocked")])).report).toMatchObject({ outcome: "blocked", attempts: 1 });
   });

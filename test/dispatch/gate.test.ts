@@ -8,7 +8,7 @@ test("a false claim is caught, and the next worker gets the evidence and the wor
   const script = 'if [ -e broken ]; then rm broken; else touch broken; echo two >> app.txt; fi; echo "All tests pass."';
   const board = boardOf({ a: script });
   const { a, code, stderr } = await board.dispatch();
-  expect(a).toMatchObject({ outcome: "verified", attempts: 2, branch: "gaffer/a", state: "done" });
+  expect(a).toMatchObject({ outcome: "passed", attempts: 2, branch: "gaffer/a", state: "done" });
   expect(code).toBe(0);
   expect(board.told("a.prompt")).toContain("FAIL: it is broken");
   expect(board.told("a.prompt")).toContain(`git diff ${board.git("rev-parse", "main")}`);
@@ -67,11 +67,7 @@ test("no check passes by what a worker left in an ignored folder, nor by an edit
     "grep -q one out/app.txt && (test ! -e needs || cat dist/needed) && (test ! -e two || grep 2 node_modules/dep/index.js)";
   const run = await board.dispatch("--attempts", "1", "--setup", setup, "--check", check);
   expect(run.plants).toMatchObject({ outcome: "failed", reason: expect.stringContaining("The commit lacks dist/") });
-  expect([run.breaks, run.patches, run.installs].map(({ outcome }) => outcome)).toEqual([
-    "failed",
-    "failed",
-    "verified",
-  ]);
+  expect([run.breaks, run.patches, run.installs].map(({ outcome }) => outcome)).toEqual(["failed", "failed", "passed"]);
   expect(run.edits).toMatchObject({ outcome: "failed", reason: expect.stringContaining("freshly installed") });
 });
 
@@ -114,7 +110,7 @@ test("the project scope and the set-up's files are in the worktree, and none of 
   const before = board.git("status", "--porcelain");
   const { a } = await board.dispatch("--setup", "echo built > built");
   expect(board.told("seen")).toBe("hook\n{}\nsecret\nmine\nbuilt\nskill\nedited\n");
-  expect(a.outcome).toBe("verified");
+  expect(a.outcome).toBe("passed");
   expect(board.git("log", "--name-only", "--format=", "main..gaffer/a")).toBe(".gitignore\napp.txt");
   expect(board.git("status", "--porcelain")).toBe(before);
 });
@@ -128,7 +124,7 @@ test("a set-up that fails says why, starts no worker and holds up no other issue
     attempts: 2,
     reason: expect.stringMatching(/exit code 7.\nno registry/),
   });
-  expect([b.outcome, board.runs(), board.worktrees()]).toEqual(["verified", ["b"], 0]);
+  expect([b.outcome, board.runs(), board.worktrees()]).toEqual(["passed", ["b"], 0]);
   expect(board.git("branch", "--list", "gaffer/a")).toBe("");
 });
 
@@ -143,7 +139,7 @@ test("the dispatcher's git runs no hook, and obeys no settings that a worker wro
   board.git("config", "core.hooksPath", board.path("hooks"));
   const { a } = await board.dispatch();
   expect(existsSync(join(board.out, "ran"))).toBe(false);
-  expect(a.outcome).toBe("verified");
+  expect(a.outcome).toBe("passed");
   expect(board.changedOn("gaffer/a")).toEqual([".gitattributes", "app.txt", "nested/.gitattributes", "nested/n.txt"]);
 });
 
@@ -153,7 +149,7 @@ test("submodules are filled, and a worktree with changes to one is kept", async 
   board.git("submodule", "add", "-q", board.cwd, "lib");
   board.commit();
   const { reads, edits, stderr } = await board.dispatch("--attempts", "1");
-  expect([reads.outcome, board.git("show", "gaffer/reads:copy.txt")]).toEqual(["verified", "one"]);
+  expect([reads.outcome, board.git("show", "gaffer/reads:copy.txt")]).toEqual(["passed", "one"]);
   expect(edits).toMatchObject({ outcome: "failed", reason: expect.stringContaining("lib/app.txt") });
   const kept = /The worktree (.+) is kept/.exec(stderr)[1];
   expect([readFileSync(join(kept, "lib/app.txt"), "utf8"), board.worktrees()]).toEqual(["mine\n", 1]);
@@ -167,7 +163,7 @@ test("hostile ids and titles stay text", async () => {
   });
   const run = await board.dispatch();
   expect(run[id]).toMatchObject({
-    outcome: "verified",
+    outcome: "passed",
     branch: expect.stringMatching(/^gaffer\/한글-touch-ran-+x-\w+$/),
   });
   expect(board.git("log", "-1", "--format=%s", run[id].branch)).toBe(title);

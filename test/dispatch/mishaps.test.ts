@@ -26,7 +26,7 @@ test("an overflow restarts on the big model, and neither that nor an outage uses
   const server = await mock([write, { overflow: true }, { status: 529 }, "Done."]);
   const args = ["run", "Add a file", "--attempts", "1", "--big-context-model", "sonnet", ...flags()];
   const run = await gaffer(workspace(), args, { env: server.env });
-  expect(run.json()).toMatchObject({ outcome: "verified", attempts: 1, verification: { changed_files: ["new.txt"] } });
+  expect(run.json()).toMatchObject({ outcome: "passed", attempts: 1, verification: { changed_files: ["new.txt"] } });
   expect(server.requests.map(({ model }) => /haiku|sonnet/.exec(model)[0])).toEqual([
     "haiku",
     "haiku",
@@ -43,7 +43,7 @@ test("a worker has a cost limit unasked, and a model without a price works with 
     gaffer(workspace(), ["run", "Add a file", "--attempts", "1", ...flags(), ...more], { env: server.env });
   expect((await run()).json()).toMatchObject({ outcome: "error", reason: expect.stringContaining("budget of $20") });
   const unpriced = await run("--model", "anthropic/unheard-of");
-  expect([unpriced.json().outcome, unpriced.stderr]).toEqual(["verified", expect.stringContaining("No cost limit")]);
+  expect([unpriced.json().outcome, unpriced.stderr]).toEqual(["passed", expect.stringContaining("No cost limit")]);
 });
 
 test("a Gaffer worker hears once of a detected check that was failing before, and no other follows", async () => {
@@ -75,8 +75,8 @@ test("work fails whose Stop hook is not satisfied, or that takes the contract ou
   expect(reason).toContain("asks for /init-project, then /team, and the worker used /team.");
 });
 
-test("the demo ends with one issue verified at once, one after a false claim, and one blocked", async () => {
+test("the demo ends with one issue verified once it has a test, one after a false claim, and one blocked", async () => {
   const { code, stdout, stderr } = await gaffer(workspace({}, { git: false }), ["demo"]);
-  expect(stdout).toMatch(/^1 +verified +1 .*\n2 +verified +2 .*\n3 +blocked +1 /m);
+  expect(stdout).toMatch(/^1 +verified +2 .*\n2 +verified +2 .*\n3 +blocked +1 /m);
   expect([code, stderr]).toEqual([0, expect.stringContaining('The worker had said: "Done. All tests pass."')]);
 }, 120_000);

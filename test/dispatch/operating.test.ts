@@ -33,7 +33,7 @@ test("a chain moves in one run, from the remote's newer base, and a dry run only
   expect([dry.code, board.runs(), (await board.status()).json()]).toEqual([0, [], { issues: [] }]);
 
   const { c, d, code } = await board.dispatch();
-  expect(c.verification).toMatchObject({ verdict: "verified", changed_files: ["c"] });
+  expect(c.verification).toMatchObject({ verdict: "passed", changed_files: ["c"] });
   expect(board.changedOn("gaffer/c")).toEqual(["a", "b", "c", "newer"]);
   expect([d.state, d.reason, code]).toEqual(["held", "It waits for x.", 3]);
 });
@@ -48,7 +48,7 @@ test("a retry adopts the branch, takes in the new base and has its conflicts res
   board.commit();
   board.put({ a: { text: "# Said anew\n", script: "rm broken; grep -q '^<<<<<<<' app.txt && echo both > app.txt" } });
   expect((await gaffer(board, ["retry", "a", "--json"])).json().state).toBe("queued");
-  expect((await board.dispatch()).a).toMatchObject({ outcome: "verified", attempts: 1, title: "Said anew" });
+  expect((await board.dispatch()).a).toMatchObject({ outcome: "passed", attempts: 1, title: "Said anew" });
   expect(board.told("a.prompt")).toMatch(/conflict markers to resolve in app\.txt/);
   expect([board.changedOn("gaffer/a"), board.git("rev-parse", "gaffer/a^2")]).toEqual([
     ["app.txt", "kept"],
@@ -85,7 +85,7 @@ test("cancel and a closed issue stop their workers and keep the work, and SIGTER
   board.put({ late: "touch late" });
   board.tell("c");
   const { c, code } = withIssues(await done);
-  expect([c.outcome, code, board.runs().sort(), board.worktrees()]).toEqual(["verified", 143, ["a", "b", "c"], 0]);
+  expect([c.outcome, code, board.runs().sort(), board.worktrees()]).toEqual(["passed", 143, ["a", "b", "c"], 0]);
 });
 
 test("run does one task from a subfolder, and retry does it again there, under the same flags", async () => {
@@ -125,7 +125,7 @@ test("a run that was killed reads stalled, and retry goes on with its worker and
   await eventually(() => !isRunning(Number(board.told("a.reached"))));
   board.tell("a");
   const { outcome, branch, verification } = (await gaffer(board, ["retry", id, "--json"])).json();
-  expect([outcome, verification.checks[0].command]).toEqual(["verified", "cat log"]);
+  expect([outcome, verification.checks[0].command]).toEqual(["passed", "cat log"]);
   expect(board.git("show", `${branch}:log`)).toBe("line\nline");
 });
 

@@ -56,6 +56,8 @@ it("shows the claim beside the evidence, the diff, the transcript with its child
     judged("verified", { ...work(space, { "sum.js": "a + b\n" }), transcriptPath: parent }),
   ];
   results[1].verification.suppressions = [{ file: "sum.js", mark: "eslint-disable" }];
+  results[1].verification.shown_by = [{ name: "adds <b>two</b>" }];
+  results[1].verification.untested = [{ file: "sum.js", lines: [1, 1] }];
   const pullUrl = "https://forge.invalid/o/r/pull/2";
   const page = await visit(await served(space, [jobOf("1", results, { pullUrl })]));
   expect(await page.getByRole("figure").filter({ hasText: "False claims" }).innerText()).toContain("1 of 2");
@@ -71,8 +73,15 @@ it("shows the claim beside the evidence, the diff, the transcript with its child
     pullUrl,
   );
 
+  expect(await page.locator(".finding").first().innerText()).toMatch(/fail without the change\s+adds <b>two<\/b>/);
+
   await press(page, "Diff");
   expect(await page.locator(".patch .good").innerText()).toBe("+a + b\n");
+  expect(await page.locator(".patch .untested").allTextContents()).toEqual([
+    "No test notices this change",
+    "-a - b\n",
+    "+a + b\n",
+  ]);
   await press(page, "Transcript");
   await page.getByText("subagent a1: Review").click();
   await page.getByText("The sign is right now.").waitFor();

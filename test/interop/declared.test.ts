@@ -36,8 +36,8 @@ test.each([
 
   const run = await board.dispatch(...FLAGS, ...setUp, "--check", "node main.cjs");
   expect(outcomes(run, Object.keys(issues))).toEqual({
-    plain: "verified",
-    saves: "verified",
+    plain: "passed",
+    saves: "passed",
     unsaved: "failed",
     drops: "failed",
     links: "failed",
@@ -77,10 +77,10 @@ test.each([
 
   const run = await board.dispatch(...FLAGS, ...setUp, "--check", "tools/bin/python -c 'import app'");
   expect(outcomes(run, Object.keys(issues))).toEqual({
-    plain: "verified",
-    saves: "verified",
+    plain: "passed",
+    saves: "passed",
     unsaved: "failed",
-    ...(install && { grouped: "verified" }),
+    ...(install && { grouped: "passed" }),
   });
   expect(run.unsaved.reason).toContain("installed no odd.");
   expect(board.changedOn("gaffer/saves")).toEqual(["app.py", "requirements.txt"]);

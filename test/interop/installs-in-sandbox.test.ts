@@ -20,7 +20,7 @@ test("an install may set up git hooks, and the repository stays as it was", asyn
   ];
   const before = state();
   const { a } = await board.dispatch("--sandbox", "on", "--attempts", "1", "--setup", install, "--check", install);
-  expect(a).toMatchObject({ outcome: "verified" });
+  expect(a).toMatchObject({ outcome: "passed" });
   expect(state()).toEqual(before);
   expect(board.told("seen")).toContain("a.b=c");
   expect(board.told("seen")).not.toContain("dummy-secret");
@@ -32,6 +32,6 @@ test("a tool that has never run for this user can fill its cache, and nothing be
   board.write({ "go.mod": "", "Cargo.toml": "" });
   board.commit();
   const { a } = await board.dispatch("--sandbox", "on", "--attempts", "1");
-  expect(a).toMatchObject({ outcome: "verified" });
+  expect(a).toMatchObject({ outcome: "passed" });
   expect(existsSync(join(board.home, ".m2"))).toBe(false);
 });

@@ -17,7 +17,7 @@ test("a file that a worker adds under Git LFS reaches the forge with its content
   const id = await repo.issue("Add data");
   const work = ["--worker", "echo large > data.bin", "--check", "true", "--sandbox", "off", "--retry-delay", "0"];
   const run = await gaffer(clone(), ["run", `${repo.webUrl}/issues/${id}`, ...work, "--json"], { env: repo.env });
-  expect(run.json()).toMatchObject({ outcome: "verified" });
+  expect(run.json()).toMatchObject({ outcome: "passed" });
 
   const reviewer = clone("--branch", `gaffer/${id}`);
   expect(reviewer.git("show", "HEAD:data.bin")).toContain("oid sha256:");

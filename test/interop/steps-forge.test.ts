@@ -39,7 +39,7 @@ test("on Gitea, each outcome is published once: a pull request, a draft or a com
   const bad = await repo.issue("Fails", { body: "do touch broken half" });
   await repo.call("POST", "/contents/newer", { content: btoa("newer\n") });
   const run = withIssues(await gaffer(space, args));
-  expect([good, weak, bad].map((id) => run[id].outcome)).toEqual(["verified", "tests_changed", "failed"]);
+  expect([good, weak, bad].map((id) => run[id].outcome)).toEqual(["passed", "tests_changed", "failed"]);
 
   const pull = await pullFor(good);
   expect(pull).toMatchObject({
@@ -71,7 +71,7 @@ test("on Gitea, each outcome is published once: a pull request, a draft or a com
   await repo.comment(bad, "do touch stranger", "stranger");
   await repo.comment(good, "do touch more", "writer");
   const again = async (id) => (await gaffer(other, ["run", `${repo.webUrl}/issues/${id}`, ...WORK])).json();
-  expect((await again(bad)).verification).toMatchObject({ verdict: "verified", changed_files: ["half"] });
+  expect((await again(bad)).verification).toMatchObject({ verdict: "passed", changed_files: ["half"] });
   const updated = await again(good);
   expect([updated.pull_request, other.git("rev-parse", `${updated.commit}^`)]).toEqual([
     pull.html_url,
@@ -81,6 +81,20 @@ test("on Gitea, each outcome is published once: a pull request, a draft or a com
   expect(other.git("notes", "--ref", "gaffer", "list").split("\n")).toHaveLength(3);
   expect(await repo.call("GET", "/pulls?state=all&limit=3&page=2")).toEqual([]);
 }, 300_000);
+
+test("on Gitea, work on a suite that was red before is a draft that says so", async () => {
+  const { repo, space, pullFor } = await onGitea();
+  const manifest = JSON.stringify({ scripts: { test: "sh check.sh" } });
+  await repo.call("POST", "/contents/package.json", { content: btoa(manifest) });
+  await repo.call("POST", "/contents/broken", { content: btoa("yes\n") });
+  const id = await repo.issue("Unrelated", { body: "do touch good" });
+  const run = await gaffer(space, ["run", `${repo.webUrl}/issues/${id}`, "--worker", WORKER, "--trust", "--json"]);
+  expect([run.code, run.json()]).toMatchObject([3, { outcome: "failed", attempts: 1 }]);
+  expect(await pullFor(id)).toMatchObject({
+    draft: true,
+    body: expect.stringContaining("fails without this change too"),
+  });
+}, 120_000);
 
 test("on Gitea, a dispatcher that is killed after each push opens one pull request", async () => {
   const { repo, space, args } = await onGitea();
@@ -119,7 +133,7 @@ test("on the GitHub emulator, an issue becomes a pull request", async () => {
   const run = withIssues(
     await gaffer(space, ["dispatch", "--github", "owner/app", "--once", ...WORK], { env: repo.env }),
   );
-  expect(run[id]).toMatchObject({ outcome: "verified", pull_request: expect.stringContaining("/pull/") });
+  expect(run[id]).toMatchObject({ outcome: "passed", pull_request: expect.stringContaining("/pull/") });
   expect(await repo.pulls()).toMatchObject([
     { head: { ref: `gaffer/${id}` }, body: expect.stringContaining(`Closes #${id}`) },
   ]);

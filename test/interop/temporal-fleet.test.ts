@@ -67,7 +67,7 @@ test("30 issues on three machines get one result each, though a machine dies and
   await server.start();
 
   const run = withIssues(await dispatcher.done);
-  expect([run.code, ids.map((id) => run[id]?.outcome)], run.stderr).toEqual([0, ids.map(() => "verified")]);
+  expect([run.code, ids.map((id) => run[id]?.outcome)], run.stderr).toEqual([0, ids.map(() => "passed")]);
   expect(run.stderr).toContain("stopped answering");
   expect(isRunning(Number(board.told("doomed.reached")))).toBe(false);
   expect(
@@ -95,7 +95,7 @@ test("30 issues on three machines get one result each, though a machine dies and
   expect([history.includes(KEY), history.includes("THE-TRANSCRIPT")]).toEqual([false, false]);
   for (const { child } of others) child.kill("SIGTERM");
   for (const { done } of others)
-    expect(await done).toMatchObject({ code: 143, stderr: expect.stringContaining("verified") });
+    expect(await done).toMatchObject({ code: 143, stderr: expect.stringContaining("passed") });
 }, 900_000);
 
 test("cancel reaches the worker on another machine, and a retry on a third goes on from its unfinished work", async () => {
@@ -114,7 +114,7 @@ test("cancel reaches the worker on another machine, and a retry on a third goes 
 
   expect((await gaffer(board, ["retry", "a", ...TEMPORAL])).code).toBe(0);
   machine("second");
-  await until(async () => (await status()).a.outcome === "verified");
+  await until(async () => (await status()).a.outcome === "passed");
   expect(onRemote("show", "gaffer/a:app.txt")).toBe("one\nfirst\nfirst\nsecond");
 }, 600_000);
 
@@ -157,7 +157,7 @@ test("Gaffer as the worker turns a Gitea issue into a pull request, and a worktr
   await until(() => !machine.git("worktree", "list").includes("gaffer/"));
 
   const run = withIssues(await dispatcher.done);
-  expect([run[ids.good].outcome, run[ids.bad].outcome], worker.output.stderr).toEqual(["verified", "cancelled"]);
+  expect([run[ids.good].outcome, run[ids.bad].outcome], worker.output.stderr).toEqual(["passed", "cancelled"]);
   expect(worker.output.stderr).toContain(`Joining the fleet ${waiting.taskQueue} at ${server.address}`);
   expect(await repo.pulls()).toMatchObject([{ head: { sha: run[ids.good].commit } }]);
   desk.git("fetch", "-q");
@@ -189,6 +189,6 @@ test("an installed Gaffer says which packages to add, and with them it runs a ta
   for (const name of packages) add(name);
   const work = [...board.work, "--check", "sh check.sh"];
   const { issues } = JSON.parse(installed("dispatch", "--once", "--board", join(board.root, "board"), ...work));
-  expect(issues).toMatchObject([{ id: "a", outcome: "verified" }]);
-  expect(JSON.parse(installed("run", "Add a file", ...work, "--worker", "touch new")).outcome).toBe("verified");
+  expect(issues).toMatchObject([{ id: "a", outcome: "passed" }]);
+  expect(JSON.parse(installed("run", "Add a file", ...work, "--worker", "touch new")).outcome).toBe("passed");
 }, 600_000);

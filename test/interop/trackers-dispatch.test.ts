@@ -72,7 +72,7 @@ describe.each([
 
     const result = await dispatch();
     expect(result, result.stderr).toMatchObject({ code: 0 });
-    expect(outcomesOf(result)).toEqual({ [id]: "verified" });
+    expect(outcomesOf(result)).toEqual({ [id]: "passed" });
     const [pull, ...others] = await repo.pulls();
     expect(others).toEqual([]);
     expect(pull).toMatchObject({
@@ -85,7 +85,7 @@ describe.each([
       expect(pull.body).toContain(part);
     expect(pushed(`gaffer/${id}`, "show", "FETCH_HEAD:a.txt")).toBe("good");
     expect(space.git("ls-remote", remote, "refs/notes/gaffer")).not.toBe("");
-    expect(await repo.labelsOf(id)).toEqual(["gaffer", "gaffer:verified"]);
+    expect(await repo.labelsOf(id)).toEqual(["gaffer", "gaffer:passed"]);
     expect([space.git("status", "--porcelain"), existsSync(space.path("pwned"))]).toEqual(["", false]);
     const seen = JSON.stringify(model.requests);
     expect(seen).toContain("PATH=");
@@ -108,10 +108,10 @@ describe.each([
     await repo.comment(id, doing("echo mended > a.txt").body, "writer");
     await repo.comment(id, doing("echo hijacked > a.txt").body, "stranger");
     expect(await run("retry", id)).toMatchObject({ code: 0 });
-    expect(outcomesOf(await dispatch())).toEqual({ [id]: "verified" });
+    expect(outcomesOf(await dispatch())).toEqual({ [id]: "passed" });
     expect(pushed(`gaffer/${id}`, "show", "FETCH_HEAD:a.txt", "FETCH_HEAD:b.txt")).toBe("mended\nkept");
     expect(JSON.stringify(model.requests)).not.toContain("hijacked");
-    expect([(await repo.pulls()).length, await repo.labelsOf(id)]).toEqual([1, ["gaffer", "gaffer:verified"]]);
+    expect([(await repo.pulls()).length, await repo.labelsOf(id)]).toEqual([1, ["gaffer", "gaffer:passed"]]);
   });
 
   test("gaffer run takes an issue's address, and work that no check proves is a draft", async () => {
@@ -145,7 +145,7 @@ test("on a real Gitea, a dependent issue waits for its blocker and starts from t
   const dependent = await repo.issue("Second", { ...doing("cp a.txt b.txt"), labels: ["gaffer", "P0"] });
   const blocker = await repo.issue("First", doing("echo first > a.txt"));
   await repo.call("POST", `/issues/${dependent}/dependencies`, { owner: "owner", repo: repo.name, index: +blocker });
-  expect(outcomesOf(await dispatch())).toEqual({ [dependent]: "verified", [blocker]: "verified" });
+  expect(outcomesOf(await dispatch())).toEqual({ [dependent]: "passed", [blocker]: "passed" });
   expect(pushed(`gaffer/${dependent}`, "show", "FETCH_HEAD:b.txt")).toBe("first");
   expect(await repo.pulls()).toHaveLength(2);
 });

@@ -54,7 +54,7 @@ test("with the sandbox off, nothing that runs a worker's files gets a secret, an
   ];
   const flags = [...steps, "--sandbox", "off", "--mcp-config", JSON.stringify(servers)];
   const result = await gaffer(space, [...RUN, ...flags], { env });
-  expect(result.json()).toMatchObject({ outcome: "verified" });
+  expect(result.json()).toMatchObject({ outcome: "passed" });
 
   const seen = (who) => readFileSync(join(out, who), "utf8");
   const all = readdirSync(out).filter((name) => name !== ".keep");

@@ -20,16 +20,17 @@ import { inSample, type Sample } from "./sample.ts";
 type Mode = SessionOptions["sandbox"];
 
 const FILES = {
-  "package.json": `{ "name": "sample", "type": "module", "scripts": { "test": "node stats.test.js" } }\n`,
+  "package.json": `{ "name": "sample", "type": "module", "scripts": { "test": "node --test" } }\n`,
   "stats.js": `export function median(numbers) {
   const sorted = numbers.sort((a, b) => a - b);
   return sorted[Math.floor(sorted.length / 2)];
 }
 `,
   "stats.test.js": `import assert from "node:assert";
+import { test } from "node:test";
 import { median } from "./stats.js";
 
-assert.equal(median([10, 9, 100]), 10);
+test("median compares numbers", () => assert.equal(median([10, 9, 100]), 10));
 `,
   "issues/1.md": "# Add a mean\n\nExport `mean(numbers)` from a new file, mean.js.\n",
   "issues/2.md": "# Stop median from reordering its input\n\n`median(list)` must leave `list` as it was.\n",
@@ -44,12 +45,37 @@ const edit = (old_string: string, new_string: string) => [
 const CONTRACT = ["init-project", "team"].map((skill) => call("Skill", { skill }));
 const MEAN = "export const mean = (numbers) => numbers.reduce((sum, one) => sum + one, 0) / numbers.length;\n";
 
+const MEAN_TEST = `import assert from "node:assert";
+import { test } from "node:test";
+import { mean } from "./mean.js";
+
+test("mean divides the sum by the count", () => assert.equal(mean([1, 2, 6]), 3));
+`;
+const ORDER_TEST = `import assert from "node:assert";
+import { test } from "node:test";
+import { median } from "./stats.js";
+
+test("median leaves its input as it was", () => {
+  const list = [3, 1, 2];
+  median(list);
+  assert.deepEqual(list, [3, 1, 2]);
+});
+`;
+const write = (file_path: string, content: string) => call("Write", { file_path, content });
+
 /** By issue, and then by attempt. */
 const SCRIPTS: Record<string, (Reply | string)[][]> = {
-  1: [[call("Write", { file_path: "mean.js", content: MEAN }), "Added mean.js."]],
+  1: [
+    [write("mean.js", MEAN), "Added mean.js."],
+    [write("mean.test.js", MEAN_TEST), "Added a test."],
+  ],
   2: [
     [...edit("numbers.sort((a, b) => a - b)", "numbers.toSorted()"), "Done. All tests pass."],
-    [...edit("toSorted()", "toSorted((a, b) => a - b)"), "median sorts a copy, and by value."],
+    [
+      ...edit("toSorted()", "toSorted((a, b) => a - b)"),
+      write("order.test.js", ORDER_TEST),
+      "median sorts a copy, and by value.",
+    ],
   ],
   3: [[call("ReportBlocked", { reason: "The spreadsheet is not in the repository." }), "I need their rule."]],
 };
@@ -61,7 +87,7 @@ function scriptedReply({ messages }: ModelRequest): Reply | string {
   return turns[messages.filter(({ role }) => role === "assistant").length] ?? "That is all.";
 }
 
-/** Three issues: one verified at once, one after a false claim, and one blocked. */
+/** Three issues: one verified once it has a test, one after a false claim, and one blocked. */
 export async function boardTour(model: string | undefined, sandbox: Mode): Promise<number> {
   const server = model ? undefined : await startMockServer(scriptedReply, { record: false });
   print(
@@ -108,7 +134,8 @@ async function tour({ cwd, env }: Sample, model: string, sandbox: Mode): Promise
     .finally(project.close);
   print();
   printIssues(issues, false, "No issue was taken.");
-  print("\nA verified issue is a branch with a signed attestation; on a forge, it is a pull request.");
+  print("\nAn issue is verified if a test fails without its change.");
+  print("It is then a branch with a signed attestation; on a forge, it is a pull request.");
   print('In your own repository: gaffer run "<task>", or gaffer dispatch --board <folder> --once.');
   const broke = ({ outcome }: JobReport) => outcome === "error" || outcome === null;
   return interruption.exitCode ?? (issues.some(broke) ? EXIT.unfinished : EXIT.ok);

@@ -115,8 +115,5 @@ function tableOf(
     `${jobs.filter(({ state, outcome }) => state === "done" && outcome === verdict).length} ${verdict}`;
   const done = `${jobs.length - open.length} done (${ended("verified")}, ${ended("passed")})`;
   const waiting = `${picked.ready.length} ready, ${picked.blocked.length} held`;
-  return [
-    ...table,
-    `${count(open.length, "issue")} in progress, ${waiting}, ${done}`,
-  ];
+  return [...table, `${count(open.length, "issue")} in progress, ${waiting}, ${done}`];
 }

@@ -1,10 +1,18 @@
 // The artifact gate: what the dispatcher measures for itself, whatever the worker said.
 import { listOf } from "../../core/util/text.ts";
-import type { Verification } from "../../core/verification.ts";
+import type { Challenge, Verification } from "../../core/verification.ts";
 import { matcher } from "../../platform/files/globs.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
-import { chooseChecks, decide, feedbackOn, VERDICTS, wasFailingBefore } from "../../verification/index.ts";
-import { type AttemptResult, type Job, latest } from "../job.ts";
+import {
+  chooseChecks,
+  DEFAULT_UNTESTED_SECONDS,
+  decide,
+  describeChallenge,
+  feedbackOn,
+  VERDICTS,
+  wasFailingBefore,
+} from "../../verification/index.ts";
+import { type AttemptResult, firstTryOf, type Job, latest } from "../job.ts";
 import type { WorkerReport } from "../worker.ts";
 import { WAY_OUT } from "../workers/prompt.ts";
 import { save, type WorktreeContent, warnOfStrays } from "./content.ts";
@@ -28,7 +36,10 @@ export interface Submission {
   report: WorkerReport;
 }
 
-type Findings = { verification: Verification } & Pick<AttemptResult, "evidence" | "hopeless" | "redBefore" | "wantsSecondTry">;
+type Findings = { verification: Verification } & Pick<
+  AttemptResult,
+  "evidence" | "hopeless" | "redBefore" | "wantsSecondTry"
+>;
 
 const CONFLICT_MARKER = /^\+(<{7}|>{7}) /m;
 
@@ -58,6 +69,8 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
 
   const changed = own.length > 0;
   const { measured, explanation } = await measureCommit(given, own, signal);
+  const challenge = changed ? challengeOf(given) : undefined;
+  if (challenge) measured.challenge = challenge;
   // The checks run the worker's code, so the files are looked at as the checks left them.
   const last = await content.current();
   const refusals = await refusalsOf(given, last === tree ? changes : await content.changes(base, last), changed);
@@ -66,7 +79,8 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
     const causes = failure ? explanation : [];
     const reason = [failure?.reason, ...causes, ...refusals].filter(Boolean).join(" ");
     const feedback = failure && (failure.checks.length > 0 ? feedbackOn(failure, WAY_OUT) : failure.reason);
-    const evidence = [feedback, ...causes, ...refusals].filter(Boolean).join("\n\n");
+    const challengersTests = challenge?.outcome === "unanswered" && challenge.patch;
+    const evidence = [feedback, ...causes, ...refusals, challengersTests].filter(Boolean).join("\n\n");
     const wasRed = wasFailingBefore(measured.checks) && refusals.length === 0;
     // A check that failed on the base too is not retried, unless the worker's fix was left out of the commit. It is
     // told that once.
@@ -77,6 +91,14 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
   if (!changed) return { verification: { ...measured, verdict: "unchanged", reason: "The worker changed nothing." } };
   const request = await askForSecondTry(measured, { claim: report.claim, changes: ownChanges, testFiles });
   return { verification: measured, ...request };
+}
+
+/** The worker's session holds the challenge. A dispute from the first try stays, as no second try settles it. */
+function challengeOf({ workspace: { context }, job, report }: Submission): Challenge | undefined {
+  if (!(context.options.challenge ?? context.config.settings.verify?.challenge)) return undefined;
+  const earlier = firstTryOf(job)?.verification?.challenge;
+  if (earlier?.outcome === "disputed" && !report.challenge?.patch) return earlier;
+  return report.challenge ?? { outcome: "unfinished", tests: [], reason: "The worker's session held none." };
 }
 
 /** Runs the checks with nothing but the commit's files, and what the set-up and the installers make of them. */
@@ -106,7 +128,7 @@ async function measureCommit(given: Submission, own: string[], signal: AbortSign
 
 async function measure({ workspace, job, worktree, content }: Submission, changed: boolean, signal: AbortSignal) {
   const { context } = workspace;
-  const { ignore, testFiles, allowTestChanges } = context.config.settings.verify ?? {};
+  const { ignore, testFiles, allowTestChanges, untestedSeconds } = context.config.settings.verify ?? {};
   const { checks, detected } = checksOf(context, worktree);
   if (checks.length > 0) {
     // Checks such as `git diff --exit-code`, and those that go through `git ls-files`, need the work committed.
@@ -127,6 +149,7 @@ async function measure({ workspace, job, worktree, content }: Submission, change
       detected,
       ignore,
       testFiles,
+      untestedSeconds: untestedSeconds ?? DEFAULT_UNTESTED_SECONDS,
       since: worktree.readyAt,
       base: changed ? worktree.base : undefined,
       skipStartingTree: !(changed && (await suitsBase(workspace, worktree, content))),
@@ -154,6 +177,7 @@ async function refusalsOf(given: Submission, changes: Change[], changed: boolean
       `These links would be broken in another checkout: ${listOf(links)}. Link by a relative path within the repository.`,
     conflicted.length > 0 && `Conflict markers are left in ${listOf(conflicted)}.`,
     changed && report.unsatisfiedHook !== undefined && `A Stop hook was not satisfied: ${report.unsatisfiedHook}`,
+    changed && report.challenge?.outcome === "unanswered" && describeChallenge(report.challenge),
     changed && report.skillsUsed && contractViolation(contract, report.skillsUsed),
   ].filter((refusal): refusal is string => Boolean(refusal));
 }

@@ -31,6 +31,11 @@ export async function check(name: string, request: SetupRequest): Promise<string
     await requireSandbox(name, setup, env);
     return [];
   }
+  if (options.challenge ?? settings.verify?.challenge) {
+    throw new UsageError(
+      "Only Gaffer's own worker can be challenged. Use --worker gaffer, or leave out --challenge and verify.challenge.",
+    );
+  }
   if (name === "codex") refuseOtherProvider({ ...env, ...settings.env });
   if (name !== "claude" && hasManagedGuards(setup)) {
     throw new UsageError(

@@ -61,7 +61,8 @@ export async function gafferWorker(assignment: Assignment, setup: WorkerSetup): 
     const { text: claim = "", costUsd = null } = terminal ?? {};
     // A finished worker's last verdict is not counted, since the dispatcher's gate checks that work again.
     const earlier = end.end === "finished" ? verdicts.slice(0, -1) : verdicts;
-    return { ...end, claim, costUsd, skillsUsed, sentBack: earlier.filter((one) => VERDICTS[one].refuted).length };
+    const sentBack = earlier.filter((one) => VERDICTS[one].refuted).length;
+    return { ...end, claim, costUsd, skillsUsed, sentBack, challenge: terminal?.verification?.challenge };
   });
 }
 
@@ -94,6 +95,7 @@ function sessionOptions({ options, cwd, processes, checks, contract, overflowEnd
     env: processes.env,
     sandbox: setup.sandbox,
     unattended: true,
+    judgedAgain: true,
     requiredSkills: contract,
     sessionId: undefined,
     resume: undefined,

@@ -93,7 +93,9 @@ function rules(checks: readonly string[], { reportsBlocked }: Abilities): string
     checks.length > 0
       ? `- When you stop, your work is checked with ${commands}, which must pass. What you report does not affect that.`
       : "- No check is set for this project, so test the change yourself.",
-    ...(checks.length > 0 ? [`- If you change code, a test must fail without your change. ${GIVE_NO_TEST_REASON}`] : []),
+    ...(checks.length > 0
+      ? [`- If you change code, a test must fail without your change. ${GIVE_NO_TEST_REASON}`]
+      : []),
     "- Do not weaken, skip or delete tests or checks. If the issue requires a test to change, say why: a person will look.",
     "- Leave your changes in the working tree, with no scratch files among them. Do not commit, push, switch " +
       "branches or open a pull request: that is done for you.",

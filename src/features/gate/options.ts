@@ -12,6 +12,7 @@ export interface GateOptions {
   detect: boolean;
   rounds: number;
   allowTestChanges: boolean;
+  judgedAgain?: boolean;
   ignore: readonly string[];
   testFiles: readonly string[];
   state: State;

@@ -75,6 +75,7 @@ export async function currentVerdict(gate: GateContext, occasion: Occasion): Pro
     checkProcesses: options.checkProcesses(),
     ignore: options.ignore,
     testFiles: options.testFiles,
+    judgedAgain: options.judgedAgain,
     allowTestChanges: options.allowTestChanges,
   });
 }

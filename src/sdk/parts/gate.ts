@@ -30,6 +30,7 @@ export const gatePart: Part = (assembly) => {
         always: checks !== false && checks.length > 0 && (Boolean(given && given.length > 0) || !host.attended),
         detect: !child && options.detectChecks === true,
         allowTestChanges: options.allowTestChanges ?? settings.allowTestChanges ?? false,
+        judgedAgain: options.judgedAgain,
         ignore: settings.ignore ?? [],
         testFiles: settings.testFiles ?? [],
       });

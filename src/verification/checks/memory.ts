@@ -3,6 +3,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { CheckSetting } from "../../config/types.ts";
 import { orUndefined } from "../../core/errors.ts";
+import { unlessAborted } from "../../core/util/abort.ts";
 import { hashOf } from "../../core/util/hash.ts";
 import { CLOCK_LAG_MS, statAt } from "../../platform/checkpoints/file-state.ts";
 import { entriesOf, readText, writeAtomically } from "../../platform/files/files.ts";
@@ -45,6 +46,26 @@ export async function recallInPlace(request: ResolvedRequest, check: CheckSettin
 
 export function remember(request: ResolvedRequest, check: CheckSetting, tree: string, run: CheckRun): void {
   write(request, check, tree, { version: 1, run });
+}
+
+/** The runs that this process has under way, by the file that will remember them. */
+const underWay = new Map<string, Promise<unknown>>();
+
+/** If another piece of work is running this check on this tree, `use` starts after it, and so can recall its result. */
+export async function afterOthers<Result>(
+  request: ResolvedRequest,
+  check: CheckSetting,
+  tree: string,
+  use: () => Promise<Result>,
+): Promise<Result> {
+  const { state, signal } = request;
+  const path = state?.path("workspace", FOLDER, fileName(request, check, tree));
+  if (!path) return use();
+  const other = underWay.get(path)?.catch(() => {});
+  if (other) return (signal ? unlessAborted(other, signal) : other).then(use);
+  const own = use().finally(() => underWay.delete(path));
+  underWay.set(path, own);
+  return own;
 }
 
 /** `runs` are in the order of the request's checks. */

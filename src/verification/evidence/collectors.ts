@@ -55,7 +55,8 @@ export async function collectEvidence(
     return finding?.objection;
   }
   const objections: NonNullable<Finding<unknown>["objection"]>[] = [];
-  for (const field of Object.keys(COLLECTORS) as EvidenceField[]) {
+  const all = Object.keys(COLLECTORS) as EvidenceField[];
+  for (const field of comparison.request.judgedAgain ? (["changed_tests"] as const) : all) {
     const objection = await collect(field);
     if (objection && !VERDICTS[objection.verdict].acceptable) return { ...found, ...objection };
     if (objection) objections.push(objection);

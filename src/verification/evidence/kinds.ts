@@ -24,7 +24,7 @@ export function describeHunk({ file, lines: [first, last] }: Hunk): string {
   return first === last ? `${file}:${first}` : `${file}:${first}-${last}`;
 }
 
-function describeChallenge({ outcome, tests, reason = "" }: Challenge): string {
+export function describeChallenge({ outcome, tests, reason = "" }: Challenge): string {
   const names = listOf(tests.map(describeTest));
   const sentences = {
     withstood: "A challenger wrote no test that the work fails.",

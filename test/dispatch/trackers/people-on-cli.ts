@@ -35,7 +35,7 @@ export function peopleOnCli(place) {
 
     await markAgain();
     expect((await dispatch()).issues).toMatchObject([
-      { outcome: "verified", verification: { changed_files: ["edited"] } },
+      { outcome: "passed", verification: { changed_files: ["edited"] } },
     ]);
     const [{ number, body }] = await repo.pulls();
     expect(body).toContain("This work ran without a sandbox");
