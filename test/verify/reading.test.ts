@@ -13,6 +13,7 @@ async function runnersOf(command, files, folder = ".", packages = []) {
 
 const scripted = { "package.json": { scripts: { test: "jest" } } };
 const flutter = { "pubspec.yaml": "dependencies:\r\n  flutter:\r\n    sdk: flutter\r\n", "test/a_test.dart": "" };
+const testCase = "import unittest\r\nclass TestA(unittest.TestCase):\r\n    def test_a(self): pass\r\n";
 
 test.each([
   ["npm test", { "package.json": '\uFEFF{"scripts":\r\n{"test": "jest"}}' }],
@@ -24,6 +25,15 @@ test.each([
   ["go test ./...", { "go.mod": "" }],
   ["pytest", { "tests/unit/test_a.py": "" }],
   [".venv/bin/python -m pytest", { "pytest.ini": "", ".venv/bin/pytest": "" }],
+  ["python3 -m unittest", { "test_a.py": testCase, "tests/__init__.py": "", "tests/test_b.py": testCase }],
+  [".venv/bin/python -m unittest discover -s tests", { "tests/test_a.py": testCase, ".venv/bin/python": "" }],
+  ["pytest", { "tests/test_a.py": testCase, "tests/unit/test_b.py": testCase }],
+  ["pytest", { "test_a.py": `${testCase}def test_b(): pass` }],
+  ["pytest", { "test_a.py": testCase, "requirements-dev.txt": "pytest" }],
+  ["mvn test", { "pom.xml": "" }],
+  ["./mvnw test", { "pom.xml": "", mvnw: "#!/bin/sh" }],
+  ["gradle test", { "settings.gradle.kts": "" }],
+  ["sh ./gradlew test", { "build.gradle": "", gradlew: "" }],
   ["dart test", { "pubspec.yaml": "name: a", "test/a_test.dart": "" }],
   ["fvm flutter test", { ...flutter, ".fvmrc": "{}" }],
   ["make check", { Makefile: "all check: a\n" }],

@@ -1,12 +1,12 @@
 // Finds a project's own test command. It reads a few files and runs nothing.
 
-import { existsSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
 import { readText } from "../../platform/files/files.ts";
 
 export function detectCheck(cwd: string): string | undefined {
-  for (const detect of [node, cargo, go, dart, pytest, make]) {
+  for (const detect of [node, cargo, go, dart, python, make, maven, gradle]) {
     const command = detect(cwd);
     if (command) return command;
   }
@@ -37,7 +37,7 @@ function dart(cwd: string): string | undefined {
   return `${has(cwd, ".fvmrc", ".fvm/fvm_config.json") ? "fvm " : ""}${tool} test`;
 }
 
-function pytest(cwd: string): string | undefined {
+function python(cwd: string): string | undefined {
   const configured =
     has(cwd, "pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py") ||
     ["pyproject.toml", "setup.cfg", "tox.ini"].some((name) => /^\[(tool[.:])?pytest\b/m.test(text(cwd, name)));
@@ -46,9 +46,55 @@ function pytest(cwd: string): string | undefined {
     ".",
     ...["tests", "test"].flatMap((top) => [top, ...names(cwd, top).map((name) => join(top, name))]),
   ];
-  if (!configured && !folders.some((folder) => names(cwd, folder).some(isTest))) return undefined;
+  const testsIn = (folder: string) => names(cwd, folder).filter(isTest);
+  const files = folders.flatMap((folder) => testsIn(folder).map((name) => join(folder, name)));
+  if (!configured && files.length === 0) return undefined;
   const venv = [".venv", "venv"].find((name) => has(cwd, `${name}/bin/pytest`));
-  return venv ? `${venv}/bin/python -m pytest` : "pytest";
+  if (venv) return `${venv}/bin/python -m pytest`;
+  return (!configured && unittest(cwd, files)) || "pytest";
+}
+
+/** Only if nothing speaks of pytest, and unittest would find every one of these test files. */
+function unittest(cwd: string, files: string[]): string | undefined {
+  const manifests = names(cwd, ".").filter((name) =>
+    /^(pyproject\.toml|setup\.|tox\.ini|Pipfile$)|requirements/.test(name),
+  );
+  if (manifests.some((name) => text(cwd, name).includes("pytest"))) return undefined;
+  const isPlain = (file: string) => {
+    const source = text(cwd, file);
+    const needsPytest = /\bpytest\b|^(async )?def test|^class Test\w*(\(\))?:/m.test(source);
+    return (
+      basename(file).startsWith("test_") && /\bunittest\b/.test(source) && /TestCase\b/.test(source) && !needsPytest
+    );
+  };
+  // unittest looks into a folder only if it is a package.
+  const isReached = (start: string, folder: string): boolean =>
+    folder === start || (folder !== "." && has(cwd, join(folder, "__init__.py")) && isReached(start, dirname(folder)));
+  const start = [".", "tests", "test"].find((top) => files.every((file) => isReached(top, dirname(file))));
+  if (!start || !files.every(isPlain)) return undefined;
+  const venv = [".venv", "venv"].find((name) => has(cwd, `${name}/bin/python`));
+  return `${venv ? `${venv}/bin/python` : "python3"} -m unittest${start === "." ? "" : ` discover -s ${start}`}`;
+}
+
+function maven(cwd: string): string | undefined {
+  return has(cwd, "pom.xml") ? `${wrapper(cwd, "mvnw") ?? "mvn"} test` : undefined;
+}
+
+function gradle(cwd: string): string | undefined {
+  const isBuild = has(cwd, "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts");
+  return isBuild ? `${wrapper(cwd, "gradlew") ?? "gradle"} test` : undefined;
+}
+
+/** The script that fetches the project's own version of a build tool. A module has it further up. */
+function wrapper(cwd: string, name: string): string | undefined {
+  for (let folder = cwd; ; folder = dirname(folder)) {
+    if (has(folder, name)) {
+      const path = `${relative(cwd, folder) || "."}/${name}`;
+      // Committed on Windows, it is not executable.
+      return statSync(join(folder, name)).mode & 0o100 ? path : `sh ${path}`;
+    }
+    if (has(folder, ".git") || folder === dirname(folder)) return undefined;
+  }
 }
 
 function make(cwd: string): string | undefined {
