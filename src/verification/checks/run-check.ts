@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
-import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { CheckSetting } from "../../config/types.ts";
 import { clip } from "../../core/util/text.ts";
@@ -11,6 +10,7 @@ import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import { passed } from "../rounds.ts";
 import type { Launch, Report, TestResult } from "../runners/adapter.ts";
 import { withReports } from "../runners/index.ts";
+import { JUNIT, watchJUnitFiles } from "../runners/junit-files.ts";
 import type { CheckPurpose } from "../topics.ts";
 import { usefulPart } from "./output.ts";
 
@@ -60,12 +60,11 @@ export async function runCheck(
   const env = { ...CHECK_ENV, ...NO_GIT_HOOK, ...runner.env, ...launch?.env };
   const digest = createHash("sha256");
   const excerpt = createExcerpt(KEPT_BYTES);
-  const junit = check.junit && resolve(runner.cwd, check.junit);
-  const reportTime = () => junit && statSync(junit, { throwIfNoEntry: false })?.ctimeMs;
-  const earlierReport = reportTime();
+  const only = focus?.tests.some((test) => test.runner === JUNIT) ? undefined : focus?.tests;
+  const readJUnitFiles = watchJUnitFiles({ root, cwd: runner.cwd, path: check.junit });
 
   runner.onCheck?.(check, purpose);
-  const probe = { root, cwd, env: { ...processes.env, ...env }, only: focus?.tests };
+  const probe = { command, root, cwd, env: { ...processes.env, ...env }, only };
   const { outcome, ...report } = await withReports(probe, (added) =>
     execute(processes, {
       // Through the shell, a program that is missing from this tree is a failure and not an error.
@@ -81,17 +80,16 @@ export async function runCheck(
       },
     }),
   );
-  // A report that this run did not write says nothing about it.
-  const written = junit && reportTime() !== earlierReport && (await import("./junit.ts")).readJUnit(junit);
+  const reported = only ? report.tests : [...report.tests, ...(await readJUnitFiles(report.tests))];
 
   // Colours are removed first, since they can split a secret, as when a runner marks where two texts differ.
   const clean = (text: string) => processes.redactor.redact(stripVTControlCharacters(text));
-  const tests = report.tests.map((test) => ({
+  const tests = reported.map((test) => ({
     ...test,
     name: clean(test.name),
     message: test.message && clip(clean(test.message), MAX_MESSAGE_CHARS),
   }));
-  const counts = written || (tests.length > 0 && countsOf(tests));
+  const counts = tests.length > 0 && countsOf(tests);
   const failures = failuresAmong(tests).slice(0, MAX_NAMED_TESTS);
   const timedOut = outcome.stopped === "timeout";
   const result: CheckResult = {

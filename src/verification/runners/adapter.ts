@@ -29,7 +29,9 @@ export interface Launch {
 
 /** One run of a check, as an adapter sees it. */
 export interface Probe {
-  /** A temporary folder for the adapter's own scripts and for reports. The check can read and write it. */
+  /** The check's command. */
+  command: string;
+  /** A temporary folder for the adapter's own scripts (see injected.ts) and for reports. The check can read and write it. */
   folder: string;
   /** The top of the project, or of its scratch copy. */
   root: string;

@@ -5,12 +5,13 @@ import { join } from "node:path";
 import { removeTree } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { Adapter, Probe, Report } from "./adapter.ts";
+import { JAVASCRIPT_ADAPTERS } from "./javascript.ts";
 
-const ADAPTERS: Adapter[] = [];
+const ADAPTERS: Adapter[] = [...JAVASCRIPT_ADAPTERS];
 
 /** `run` runs the check with the variables that it is given. */
 export async function withReports<Outcome>(
-  check: Pick<Probe, "root" | "cwd" | "env" | "only">,
+  check: Pick<Probe, "command" | "root" | "cwd" | "env" | "only">,
   run: (added: Environment) => Promise<Outcome>,
 ): Promise<Report & { outcome: Outcome }> {
   const folder = realpathSync(mkdtempSync(join(check.env.TMPDIR || tmpdir(), "gaffer-reports-")));
