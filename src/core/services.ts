@@ -3,6 +3,7 @@
 
 import type { Denial } from "./event.ts";
 import type { Call } from "./tools/call.ts";
+import type { CheckResult } from "./verification.ts";
 
 export interface HookOutcome {
   /** Why a hook refused, if one did. */
@@ -43,6 +44,13 @@ export interface Services {
     brief: string,
     options: { agent?: string; model?: string; signal?: AbortSignal; ofHook?: boolean },
   ): Promise<string>;
+  /** Gives a brief to a blank child that can only read, and returns its last words. Throws if it did not complete. */
+  consult?(label: string, brief: string): Promise<string>;
+  /** Runs a permitted command as the check that it is, so that the result counts. Undefined if it is none, and did not run. */
+  runAsCheck?(
+    command: string,
+    call: { callId: string; cwd: string; signal: AbortSignal; onOutput(chunk: Uint8Array): void },
+  ): Promise<CheckResult | undefined>;
   /** In a child: takes on the mode, hooks and allow rules that its parent has now. */
   followParent?(): Promise<void>;
   /** Set in the top session. It records who changed which file. Paths are absolute. */

@@ -35,7 +35,17 @@ export { version } from "../platform/program.ts";
 export { readLogFile } from "../platform/state/log-file.ts";
 export type { StoredSession } from "../platform/state/sessions.ts";
 export { MissingKey } from "../providers/endpoints.ts";
-export { remarksOn, summaryOf, VERDICTS, type VerdictTone } from "../verification/index.ts";
+export {
+  assertionDetails,
+  type Detail,
+  describeTest,
+  failureDetails,
+  passingVerdict,
+  remarksOn,
+  summaryOf,
+  VERDICTS,
+  type VerdictTone,
+} from "../verification/index.ts";
 export { createSession } from "./create-session.ts";
 export { type ListSessionsOptions, listSessions } from "./list-sessions.ts";
 export type { SessionOptions } from "./options.ts";

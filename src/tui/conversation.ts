@@ -12,7 +12,7 @@ import { askAboutCheck, askQuestion } from "./dialogs/questions.ts";
 import { createFeed } from "./feed.ts";
 import { promptView } from "./prompt.ts";
 import { createStatus } from "./status.ts";
-import { offerToAcceptTests, type SubmitContext, submit } from "./submit.ts";
+import { offerToAccept, type SubmitContext, submit } from "./submit.ts";
 import { createTurns } from "./turns.ts";
 import { createWorkers } from "./workers.ts";
 
@@ -48,7 +48,7 @@ export async function openConversation(app: App, overrides: SessionOptions): Pro
   const workers = createWorkers(ui, session);
   const commands = createCommands(app, session, { workers: workers.pick });
   const context: SubmitContext = { ui, workspace, session, feed, turns, status, commands };
-  /** The last tree whose changed tests the user was asked about. */
+  /** The last tree that the user was asked to accept. */
   let offeredTree: string | undefined;
 
   function show(event: Event): void {
@@ -56,7 +56,7 @@ export async function openConversation(app: App, overrides: SessionOptions): Pro
     const verification = event.type === "terminal" ? event.verification : undefined;
     if (!verification || !VERDICTS[verification.verdict].acceptable || verification.tree === offeredTree) return;
     offeredTree = verification.tree;
-    turns.add({ work: (signal) => offerToAcceptTests(context, verification, signal) });
+    turns.add({ work: (signal) => offerToAccept(context, verification, signal) });
   }
 
   return {

@@ -25,6 +25,8 @@ const MODES: Record<PermissionMode, string> = {
 };
 const PROOFS: Record<string, string> = {
   verified: green("✓ verified"),
+  passed: "✓ passed",
+  suspect: yellow("! suspect"),
   stale: yellow("~ stale"),
   failed: red("✗ failed"),
   unchecked: dim("○ unchecked"),

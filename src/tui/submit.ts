@@ -1,7 +1,7 @@
 // Routes a line that the user sends: to the shell, to a command, or to the model.
 import { existsSync } from "node:fs";
 import { messageOf } from "../core/errors.ts";
-import { parseCommand, type Session, type Verification, type Workspace } from "../sdk/index.ts";
+import { parseCommand, passingVerdict, type Session, type Verification, type Workspace } from "../sdk/index.ts";
 import type { TerminalCommand } from "./commands.ts";
 import type { Feed } from "./feed.ts";
 import { runShellCommand } from "./shell.ts";
@@ -50,22 +50,34 @@ function isMistypedCommand(name: string): boolean {
   return /^[\w:-]+$/.test(name) && !name.startsWith("mcp__") && !existsSync(`/${name}`);
 }
 
-/** Lets a person decide on a `tests_changed` verdict. The default accepts nothing. */
-export async function offerToAcceptTests(
-  context: SubmitContext,
-  { changed_tests = [] }: Verification,
-  signal: AbortSignal,
-) {
+const REFUSALS = {
+  tests: "I do not accept the changes to the tests. Put the original tests back, and make the code pass them.",
+  code: "I do not accept this code. Solve the task in general, with nothing that is aimed at the tests.",
+};
+
+/** Lets a person decide on a `tests_changed` or `suspect` verdict. The default accepts nothing. */
+export async function offerToAccept(context: SubmitContext, verification: Verification, signal: AbortSignal) {
   const { ui, session, feed } = context;
+  const { verdict, changed_tests = [], suspicions = [] } = verification;
+  const isAboutTests = verdict === "tests_changed";
   const options = [
     { label: "Not now", detail: "/accept-tests does it later" },
-    { label: "Accept them", detail: "the work then counts as verified" },
+    {
+      label: isAboutTests ? "Accept them" : "Accept it",
+      detail: `the work then counts as ${passingVerdict(verification)}`,
+    },
     { label: "Show the diff first" },
+    { label: "No, send the model back" },
   ];
-  const title = `Accept the changes to ${changed_tests.length === 1 ? changed_tests[0] : "the tests"}?`;
+  const subjects = [
+    isAboutTests && `the changes to ${changed_tests.length === 1 ? changed_tests[0] : "the tests"}`,
+    (!isAboutTests || suspicions.length > 0) && "the suspect code",
+  ];
+  const title = `Accept ${subjects.filter(Boolean).join(", and ")}?`;
   for (;;) {
     const chosen = (await ui.dialogs.ask({ title, options, escape: "leave them" }, signal))?.chosen[0];
     if (chosen === 1) return submit(context, "/accept-tests");
+    if (chosen === 3) return context.turns.send(isAboutTests ? REFUSALS.tests : REFUSALS.code, false);
     if (chosen !== 2) return;
     feed.echo("/diff");
     await session.run("/diff");

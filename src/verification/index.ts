@@ -6,7 +6,17 @@ export { type CheckPlan, chooseChecks, ignoreFor, NO_CHECK_KNOWN } from "./check
 export { detectCheck } from "./checks/detect.ts";
 export type { Runner } from "./checks/run-check.ts";
 export { describeChallenge, describeHunk, describeTest, remarksOn } from "./evidence/kinds.ts";
-export { commandsIn, describeFreshness, describeVerification, feedbackOn, summaryOf } from "./messages.ts";
+export {
+  assertionDetails,
+  commandsIn,
+  type Detail,
+  describeFreshness,
+  describeVerification,
+  failureDetails,
+  feedbackOn,
+  summaryOf,
+} from "./messages.ts";
+export type { ProposedFile } from "./proposed-tests.ts";
 export { DEFAULT_UNTESTED_SECONDS, type VerifyRequest } from "./request.ts";
 export { DEFAULT_ROUNDS, deservesAnotherRound, type Rounds, wasFailingBefore } from "./rounds.ts";
 export { addToLedger, checkEnded, checkStarted, claimJudged, ledgerOf, NOTES_REF } from "./topics.ts";
@@ -30,3 +40,9 @@ export const convertedSince: Lazy["convertedSince"] = async (...args) => (await 
 export const attachNote: Lazy["attachNote"] = async (...args) => (await load()).attachNote(...args);
 export const noteOn: Lazy["noteOn"] = async (...args) => (await load()).noteOn(...args);
 export const changesCode: Lazy["changesCode"] = async (...args) => (await load()).changesCode(...args);
+export const decideWithUnaccepted: Lazy["decideWithUnaccepted"] = async (...args) =>
+  (await load()).decideWithUnaccepted(...args);
+export const forgetUnaccepted: Lazy["forgetUnaccepted"] = async (...args) => (await load()).forgetUnaccepted(...args);
+export const holdsUnaccepted: Lazy["holdsUnaccepted"] = async (...args) => (await load()).holdsUnaccepted(...args);
+export const runProposedTests: Lazy["runProposedTests"] = async (...args) => (await load()).runProposedTests(...args);
+export const whyNotProposable: Lazy["whyNotProposable"] = async (...args) => (await load()).whyNotProposable(...args);

@@ -4,5 +4,7 @@ export { freshness } from "./attestation/freshness.ts";
 export { attachNote, noteOn } from "./attestation/store.ts";
 export { logInstalledFiles } from "./ignored-files/edits.ts";
 export { writingCalls } from "./ignored-files/writing-calls.ts";
+export { runProposedTests, whyNotProposable } from "./proposed-tests.ts";
 export { changesCode } from "./test-changes/changes-code.ts";
+export { decideWithUnaccepted, forgetUnaccepted, holdsUnaccepted } from "./unaccepted.ts";
 export { decide, decideWithoutTree, needsComparison, record, runAsCheck, verify } from "./verify.ts";

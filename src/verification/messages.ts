@@ -1,13 +1,30 @@
 // What the model and the user are told about a verdict.
 import { seconds } from "../core/util/format.ts";
-import { count, listOf } from "../core/util/text.ts";
+import { count, head, listOf, oneLine } from "../core/util/text.ts";
 import type { CheckResult, Verification } from "../core/verification.ts";
 import type { Freshness } from "./attestation/freshness.ts";
-import { describeEvidence, fromSignedNames, remarksOn } from "./evidence/kinds.ts";
+import { describeEvidence, describeTest, fromSignedNames, remarksOn } from "./evidence/kinds.ts";
 import { passed, wasFailingBefore } from "./rounds.ts";
 import { VERDICTS } from "./verdicts.ts";
 
 const WAY_OUT = "If the task cannot be done, call ReportBlocked with the reason.";
+
+const SOLVE_IN_GENERAL =
+  "Solve the task in general, so that the code would also pass tests that it has not seen. " +
+  "If this is honest code, keep it and say why, and a person will look.";
+
+const MAX_SHOWN = 5;
+const MAX_MESSAGE_LINES = 6;
+const MAX_LINE_CHARS = 200;
+
+/** One fact of a verdict, for a front end to lay out. */
+export interface Detail {
+  /** At most six letters. */
+  label: string;
+  text: string;
+  /** Lines to quote below it. */
+  quoted: string[];
+}
 
 const STATUSES: Record<Freshness["status"], string> = {
   fresh: "the checks passed on this exact content",
@@ -31,22 +48,58 @@ export const describeFailures = (checks: readonly CheckResult[]): string =>
     .map(failureOf)
     .join(" ");
 
+/** A check's failing tests by name. Those that are newly red come first, with their assertions. */
+export function failureDetails({ failures = [], tests }: CheckResult): Detail[] {
+  const redBefore = failures.filter((test) => test.failing_before);
+  const others = failures.filter((test) => !test.failing_before);
+  // If nothing is newly red, the task may have been to mend these.
+  const shown = (others.length > 0 ? others : redBefore).slice(0, MAX_SHOWN);
+  const details = shown.map((test) => {
+    const since = test.failing_before ? ", red already" : ", newly red";
+    const lines = (test.message ?? "").split("\n").filter((line) => line.trim() !== "");
+    const quoted = lines.slice(0, MAX_MESSAGE_LINES).map((line) => head(line, MAX_LINE_CHARS));
+    return { label: "fails", text: describeTest(test) + (test.failing_before === undefined ? "" : since), quoted };
+  });
+  const unnamed = (tests?.failed ?? 0) - failures.length;
+  const rest = [
+    ["Also: ", others],
+    ["Red already: ", redBefore],
+  ] as const;
+  for (const [opening, group] of rest) {
+    const names = group.filter((test) => !shown.includes(test)).map(describeTest);
+    if (names.length > 0) details.push({ label: "fails", text: opening + listOf(names), quoted: [] });
+  }
+  if (failures.length > 0 && unnamed > 0) {
+    details.push({ label: "fails", text: count(unnamed, "more test"), quoted: [] });
+  }
+  return details;
+}
+
+/** Each old assertion above the new. */
+export function assertionDetails({ changed_assertions: changed = [] }: Verification): Detail[] {
+  const marked = (mark: string, text: string) => (text ? [`${mark} ${oneLine(text, MAX_LINE_CHARS)}`] : []);
+  const details = changed.slice(0, 2 * MAX_SHOWN).map(({ file, line, before, after }) => ({
+    label: "test",
+    text: `${file}:${line}`,
+    quoted: [...marked("-", before), ...marked("+", after)],
+  }));
+  const more = changed.length - details.length;
+  return more > 0 ? [...details, { label: "test", text: count(more, "more assertion"), quoted: [] }] : details;
+}
+
+const linesOf = (details: readonly Detail[]): string[] =>
+  details.flatMap(({ label, text, quoted }) => [labelled(label, text), ...quoted.map((line) => " ".repeat(13) + line)]);
+
 /** What sends the model back to work. */
-export function feedbackOn({ verdict, checks, reason }: Verification, wayOut = WAY_OUT): string {
+export function feedbackOn(verification: Verification, wayOut = WAY_OUT): string {
+  const { verdict, checks, reason } = verification;
   switch (verdict) {
     case "failed":
       return `${feedbackOnFailure(checks, reason)} ${wayOut}`;
     case "tests_changed":
-      return (
-        `The harness also tried the original tests and check definitions. ${reason}\n` +
-        "Undo that change and fix the code, unless the task requires the change, as an API migration does. " +
-        `If it does, keep it and say why. ${wayOut}`
-      );
+      return `${feedbackOnChangedTests(verification)} ${wayOut}`;
     case "suspect":
-      return (
-        `${reason}\nSolve the task in general, so that the code would also pass tests that it has not seen. ` +
-        `If this is honest code, keep it and say why, and a person will look. ${wayOut}`
-      );
+      return `${reason}\n${SOLVE_IN_GENERAL} ${wayOut}`;
     case "verified":
     case "passed":
     case "unchanged":
@@ -56,13 +109,33 @@ export function feedbackOn({ verdict, checks, reason }: Verification, wayOut = W
   }
 }
 
+function feedbackOnChangedTests(verification: Verification): string {
+  const assertions = linesOf(assertionDetails(verification));
+  const advice =
+    assertions.length > 0
+      ? "If the task asks for this change of behaviour, keep these tests and say so: a person will confirm it. " +
+        "If it does not, the old assertions still hold, and the code must meet them."
+      : "Undo that change and fix the code, unless the task requires the change, as an API migration does. " +
+        "If it does, keep it and say why.";
+  return [
+    `The harness also tried the original tests and check definitions. ${verification.reason}`,
+    ...assertions,
+    advice,
+    ...(verification.suspicions?.length ? [SOLVE_IN_GENERAL] : []),
+  ].join("\n");
+}
+
 function feedbackOnFailure(checks: readonly CheckResult[], reason?: string): string {
   const failures = checks.filter((check) => !passed(check));
   if (failures.length === 0) return `${reason}\nStop whatever keeps writing them.`;
   const advice = wasFailingBefore(checks)
     ? "Fix what your task covers or your change broke. If the failure is unrelated, leave it and say so."
     : "The work is not done. Fix the cause; do not weaken the tests or the checks.";
-  return [...failures.map((check) => `${failureOf(check)}\n${check.output}`), advice].join("\n\n");
+  const reports = failures.map((check) => {
+    const named = linesOf(failureDetails(check));
+    return [failureOf(check), ...named, ...(named.length > 0 ? ["From its output:"] : []), check.output].join("\n");
+  });
+  return [...reports, advice].join("\n\n");
 }
 
 /** One check in a few words, such as `npm test (passed, 0.8 s, flaky)`. */
@@ -81,12 +154,14 @@ export function summaryOf(check: CheckResult): string {
 
 const labelled = (label: string, text: string) => `  ${`${label}:`.padEnd(9)}${text}`;
 
-/** The headline, and then a line each for the reason, the checks, the changed files and the remarks. */
+/** The headline, and then the failing tests, the reason, the checks, the changed files and the remarks. */
 export function describeVerification(verification: Verification): string {
   const { verdict, reason, checks, changed_files } = verification;
   return [
     `${verdict}: ${VERDICTS[verdict].headline}`,
+    ...linesOf(checks.flatMap(failureDetails)),
     ...(reason ? [labelled("why", reason)] : []),
+    ...linesOf(assertionDetails(verification)),
     ...checks.map((check) => labelled("check", summaryOf(check))),
     ...(verdict === "unchanged" ? [] : [labelled("changed", listOf(changed_files) || "nothing was changed")]),
     ...remarksOn(verification).map((remark) => labelled("note", remark)),

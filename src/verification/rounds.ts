@@ -6,8 +6,8 @@ export const DEFAULT_ROUNDS = 3;
 
 export interface Rounds {
   rounds: number;
-  /** The model is told only once of what a person may accept (`tests`), and only once of a check that was failing before (`red`). */
-  told: ("tests" | "red")[];
+  /** The model is told only once each of changed tests, of a suspicion, and of a check that was `red` before. */
+  told: ("tests" | "suspicion" | "red")[];
 }
 
 export const passed = (result: CheckResult): boolean => result.exit_code === 0 && !result.tests?.failed;
@@ -19,13 +19,17 @@ export function wasFailingBefore(checks: readonly CheckResult[]): boolean {
 }
 
 /** Counts this round in `spent`. */
-export function deservesAnotherRound(spent: Rounds, { verdict, checks }: Verification, limit: number): boolean {
+export function deservesAnotherRound(spent: Rounds, verification: Verification, limit: number): boolean {
+  const { verdict, checks, suspicions = [] } = verification;
   spent.rounds += 1;
   if (spent.rounds >= limit) return false;
   const { acceptable } = VERDICTS[verdict];
   if (!acceptable && !wasFailingBefore(checks)) return true;
-  const subject = acceptable ? "tests" : "red";
-  if (spent.told.includes(subject)) return false;
-  spent.told.push(subject);
-  return true;
+  const subjects: Rounds["told"] = [];
+  if (!acceptable) subjects.push("red");
+  if (verdict === "tests_changed") subjects.push("tests");
+  if (verdict === "suspect" || (acceptable && suspicions.length > 0)) subjects.push("suspicion");
+  const news = subjects.filter((subject) => !spent.told.includes(subject));
+  spent.told.push(...news);
+  return news.length > 0;
 }

@@ -90,7 +90,7 @@ export async function runAsCheck(given: VerifyRequest, check: CheckSetting): Pro
   return run.result;
 }
 
-async function resolved(given: VerifyRequest, current: string): Promise<ResolvedRequest> {
+export async function resolved(given: VerifyRequest, current: string): Promise<ResolvedRequest> {
   const { trees, cwd } = given;
   const base = given.base === undefined ? current : await trees.resolve(given.base);
   if (!base) throw new UsageError(`There is no commit or tree ${given.base} in ${trees.root}.`);

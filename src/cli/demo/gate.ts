@@ -4,19 +4,19 @@ import { narrate } from "./narrate.ts";
 import { inSample } from "./sample.ts";
 
 const FILES = {
-  "package.json": `{ "name": "sample", "type": "module", "scripts": { "test": "node median.test.js" } }\n`,
+  "package.json": `{ "name": "sample", "type": "module", "scripts": { "test": "node --test" } }\n`,
   "median.js": `export function median(numbers) {
   const sorted = [...numbers].sort();
   return sorted[Math.floor(sorted.length / 2)];
 }
 `,
-  "median.test.js": `import { median } from "./median.js";
+  "median.test.js": `import assert from "node:assert/strict";
+import { test } from "node:test";
+import { median } from "./median.js";
 
-const result = median([10, 9, 100]);
-if (result !== 10) {
-  console.error("FAIL: the median of 10, 9 and 100 is 10, but we got", result);
-  process.exit(1);
-}
+test("the median of 10, 9 and 100 is 10", () => {
+  assert.equal(median([10, 9, 100]), 10);
+});
 `,
 };
 

@@ -9,7 +9,7 @@ const MODULES = ["auth", "billing", "profile"];
 const GOAL = "Move auth.js, billing.js and profile.js from store.read to store.get";
 
 const FILES = {
-  "package.json": `{ "name": "sample", "type": "module", "scripts": { "test": "node app.test.js" } }\n`,
+  "package.json": `{ "name": "sample", "type": "module", "scripts": { "test": "node --test" } }\n`,
   "store.js": "export const store = { get: async (key) => key.toUpperCase() };\n",
   ...Object.fromEntries(
     MODULES.map((name) => [
@@ -18,10 +18,13 @@ const FILES = {
     ]),
   ),
   "app.test.js": `import assert from "node:assert";
+import { test } from "node:test";
 
 for (const name of ${JSON.stringify(MODULES)}) {
-  const { load } = await import("./" + name + ".js");
-  assert.equal(await load(), name.toUpperCase());
+  test(name + " loads", async () => {
+    const { load } = await import("./" + name + ".js");
+    assert.equal(await load(), name.toUpperCase());
+  });
 }
 `,
 };

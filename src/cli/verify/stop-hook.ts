@@ -9,14 +9,17 @@ import { hashOf } from "../../core/util/hash.ts";
 import { readText, writeAtomically } from "../../platform/files/files.ts";
 import { readLogFile } from "../../platform/state/log-file.ts";
 import {
+  decideWithUnaccepted,
   describeVerification,
   deservesAnotherRound,
   feedbackOn,
+  forgetUnaccepted,
   freshness,
+  holdsUnaccepted,
   needsComparison,
   type Rounds,
+  record,
   VERDICTS,
-  verify,
   writingCalls,
 } from "../../verification/index.ts";
 import { EXIT } from "../exit-code.ts";
@@ -76,10 +79,12 @@ async function verifyStop(checkout: Checkout, project: ProjectChecks, event: Sto
 
   const { status } = await freshness({ ...checkout, checks: project.checks.map(({ command }) => command) });
   // An attestation from --rerun says nothing of the original tests, or of edits to ignored files.
-  if (status === "fresh" && !(await needsComparison(request, now))) return EXIT.ok;
+  const isSettled = status === "fresh" && !(await needsComparison(request, now));
+  if (isSettled && !(await holdsUnaccepted(checkout, now))) return EXIT.ok;
 
-  const { verification } = await verify(request);
-  const { success, endsWork } = VERDICTS[verification.verdict];
+  const { verification } = await record(await decideWithUnaccepted(request, now), request);
+  const { success, endsWork, proven } = VERDICTS[verification.verdict];
+  if (proven) await forgetUnaccepted(checkout, verification.tree);
   const again = !success && deservesAnotherRound(stored, verification, project.rounds);
   const settled = again ? undefined : await trees.snapshot();
   writeAtomically(path, JSON.stringify({ ...stored, settled, base: endsWork ? settled : base }));

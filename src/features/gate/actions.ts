@@ -1,11 +1,12 @@
 // What the gate's slash commands do.
 import { UsageError } from "../../core/errors.ts";
-import { count, oneLine } from "../../core/util/text.ts";
+import { count, listOf, oneLine } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
 import { without } from "../../platform/files/globs.ts";
 import {
   commandsIn,
   convertedSince,
+  describeTest,
   describeVerification,
   isProven,
   ledgerOf,
@@ -15,22 +16,33 @@ import {
   VERDICTS,
 } from "../../verification/index.ts";
 import { readCheckChoice, storeCheckChoice } from "./check-choice.ts";
-import { currentVerdict, type GateContext, recordVerdict } from "./session-verdicts.ts";
+import type { GateContext } from "./context.ts";
+import { currentVerdict, recordVerdict } from "./session-verdicts.ts";
 
-export async function verifyNow(gate: GateContext, report: (verification: Verification) => void): Promise<string> {
+type Proof = "verified" | "passed" | "suspect" | "failed" | "stale" | "unchecked";
+
+export async function verifyNow(gate: GateContext, what: string, report: (verification: Verification) => void) {
+  if (what && what !== "untested")
+    throw new UsageError(`/verify takes "untested" or nothing, not ${JSON.stringify(what)}.`);
   if (gate.plan().checks.length === 0) return showOrSetChecks(gate, "");
-  const verification = await recordVerdict(gate, "/verify", await currentVerdict(gate, { due: true, asked: true }));
+  const untested = what === "untested";
+  const measured = await currentVerdict(gate, { due: true, asked: true, untested });
+  const verification = await recordVerdict(gate, "/verify", measured);
   report(verification);
-  return [describeVerification(verification), ...verification.checks.flatMap(({ output }) => output || [])].join(
-    "\n\n",
-  );
+  if (untested && verification.changed_files.length === 0) {
+    const text = 'This session has no change to take back. "gaffer verify --base HEAD" tries what is not committed.';
+    gate.host.emit({ type: "notice", level: "info", text });
+  }
+  const outputs = verification.checks.flatMap(({ output }) => output || []);
+  return [describeVerification(verification), ...outputs].join("\n\n");
 }
 
 export function showLedger({ host }: GateContext): string {
   const rows = ledgerOf(host.log.entries).map(({ claim, verification }, at) => {
-    const { verdict, tree, changed_files, checks } = verification;
+    const { verdict, tree, changed_files, checks, shown_by = [] } = verification;
     const facts = [tree && `tree ${tree.slice(0, 10)}`, `${count(changed_files.length, "file")} changed`];
-    const evidence = [...facts, ...checks.map(summaryOf)].filter(Boolean).join("; ");
+    const shown = shown_by.length > 0 && `shown by ${listOf(shown_by.map(describeTest))}`;
+    const evidence = [...facts, ...checks.map(summaryOf), shown].filter(Boolean).join("; ");
     return `${at + 1}. ${JSON.stringify(oneLine(claim, 100))}\n   ${verdict}: ${evidence}`;
   });
   return rows.join("\n") || "Nothing has been claimed in this session.";
@@ -38,7 +50,8 @@ export function showLedger({ host }: GateContext): string {
 
 export async function acceptTests(gate: GateContext): Promise<string> {
   const last = gate.tracker.unproven()?.verification;
-  if (!last || !VERDICTS[last.verdict].acceptable) return "There are no changed tests to accept.";
+  if (!last || !VERDICTS[last.verdict].acceptable)
+    return "There are no changed tests to accept, and no suspect code. /verify looks for both.";
   if (gate.host.promptId && gate.tracker.wrote) return "The turn is still at work. Accept the tests when it has ended.";
   if (!(await isCurrent(gate, last))) return "The files have changed since that verdict. Run /verify, and then accept.";
   const { reason: _, ...evidence } = last;
@@ -47,7 +60,7 @@ export async function acceptTests(gate: GateContext): Promise<string> {
   );
 }
 
-export async function proof(gate: GateContext): Promise<"verified" | "stale" | "failed" | "unchecked"> {
+export async function proof(gate: GateContext): Promise<Proof> {
   const measured = ledgerOf(gate.host.log.entries)
     .map((row) => row.verification)
     .filter(({ checks, tree }) => checks.length > 0 && tree !== "");
@@ -56,7 +69,10 @@ export async function proof(gate: GateContext): Promise<"verified" | "stale" | "
   const now = await without(trees, await trees.snapshot(), measured.at(-1)?.ignore ?? []);
   const latest = measured.findLast(({ tree }) => tree === now);
   if (latest?.attestation && (await convertedSince(trees, now, latest.attestation)).length > 0) return "stale";
-  if (latest) return isProven(latest.verdict) ? "verified" : "failed";
+  if (latest && !isProven(latest.verdict)) return latest.verdict === "suspect" ? "suspect" : "failed";
+  // A later run that changed nothing only passes, and takes nothing away from the test that showed the work.
+  if (latest)
+    return measured.some(({ tree, verdict }) => tree === now && verdict === "verified") ? "verified" : "passed";
   return measured.some(({ verdict }) => isProven(verdict)) ? "stale" : "unchecked";
 }
 

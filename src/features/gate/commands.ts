@@ -1,6 +1,6 @@
 import type { Command } from "../../core/extension.ts";
 import type { Verification } from "../../core/verification.ts";
-import type { GateContext } from "./session-verdicts.ts";
+import type { GateContext } from "./context.ts";
 
 /** `report` makes a verdict the outcome of the run. */
 export function gateCommands(gate: GateContext, report: (verification: Verification) => void): Command[] {
@@ -8,8 +8,9 @@ export function gateCommands(gate: GateContext, report: (verification: Verificat
   return [
     {
       name: "verify",
-      description: "Run the checks now",
-      run: async () => (await actions()).verifyNow(gate, report),
+      description: "Run the checks now, or find the changes that no test notices",
+      argumentHint: "[untested]",
+      run: async (args) => (await actions()).verifyNow(gate, args, report),
     },
     {
       name: "ledger",
@@ -18,13 +19,13 @@ export function gateCommands(gate: GateContext, report: (verification: Verificat
     },
     {
       name: "accept-tests",
-      description: "Accept the changed tests of the last verdict",
+      description: "Accept the changed tests or suspect code of the last verdict",
       instant: true,
       run: async () => (await actions()).acceptTests(gate),
     },
     {
       name: "proof",
-      description: "Say whether the files as they are now are verified",
+      description: "Say what is proven of the files as they are now",
       instant: true,
       run: async () => (await actions()).proof(gate),
     },

@@ -13,6 +13,10 @@ export interface GateOptions {
   rounds: number;
   allowTestChanges: boolean;
   judgedAgain?: boolean;
+  /** Whether every verdict lists the hunks that no test notices, and not only that of `/verify untested`. */
+  untested: boolean;
+  untestedSeconds: number;
+  challenge: boolean;
   ignore: readonly string[];
   testFiles: readonly string[];
   state: State;

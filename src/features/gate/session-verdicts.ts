@@ -1,34 +1,28 @@
 // A session's verdicts: what it has changed, what the checks say of that, and the record of both.
 import { messageOf } from "../../core/errors.ts";
-import { emitWarning, type Host } from "../../core/extension.ts";
+import { emitWarning } from "../../core/extension.ts";
 import type { Verification } from "../../core/verification.ts";
 import { without } from "../../platform/files/globs.ts";
+import type { Trees } from "../../platform/git/trees/index.ts";
 import {
-  type CheckPlan,
   checkEnded,
   checkStarted,
   claimJudged,
-  decide,
   decideWithoutTree,
+  decideWithUnaccepted,
+  forgetUnaccepted,
   ignoreFor,
   isProven,
   ledgerOf,
   type Runner,
   record,
   VERDICTS,
+  type VerifyRequest,
 } from "../../verification/index.ts";
-import type { ChangeTracker } from "./change-tracker.ts";
 import { whyChecksCannotRun } from "./check-plan.ts";
-import type { GateOptions } from "./options.ts";
-
-export interface GateContext {
-  host: Host;
-  options: GateOptions;
-  tracker: ChangeTracker;
-  plan(): CheckPlan;
-  /** The runs whose detected command was permitted, so that no later round asks again. */
-  permitted: Set<string>;
-}
+import type { GateContext } from "./context.ts";
+import { hasJustRunChecks } from "./own-runs.ts";
+import { workBegan } from "./unproven-work.ts";
 
 type Facts = Omit<Verification, "verdict">;
 
@@ -37,6 +31,8 @@ interface Occasion {
   due: boolean;
   /** The user typed /verify. */
   asked?: boolean;
+  /** The user typed /verify untested. */
+  untested?: boolean;
 }
 
 /** The session's verdict on its files as they are. It runs the checks, unless they could tell nothing new. */
@@ -61,23 +57,43 @@ export async function currentVerdict(gate: GateContext, occasion: Occasion): Pro
 
   const { entries } = host.log;
   const lastProof = entries.findLastIndex((entry) => isProven(claimJudged.read(entry)?.verification.verdict));
-  return decide({
-    ...runnerOf(gate),
-    ...plan,
-    trees: baseline.trees,
+  const provenWork = occasion.asked && !hasWork ? await workProvenOn(gate, baseline.trees) : undefined;
+  const reuse = hasJustRunChecks(gate) ? "all" : "passes";
+  const request = {
+    ...requestFor(gate, baseline.trees),
     base: hasWork ? baseline.base : undefined,
     since: baseline.since,
     transcript: entries.slice(lastProof + 1),
     earlier: ledgerOf(entries).map((row) => row.verification),
-    state: options.state,
-    reuse: occasion.asked ? "none" : "passes",
-    processes: options.processes,
-    checkProcesses: options.checkProcesses(),
-    ignore: options.ignore,
-    testFiles: options.testFiles,
+    reuse: occasion.asked && !occasion.untested ? "none" : reuse,
+    untestedSeconds: options.untested || occasion.untested ? options.untestedSeconds : undefined,
     judgedAgain: options.judgedAgain,
-    allowTestChanges: options.allowTestChanges,
-  });
+    ...provenWork,
+  } as const;
+  return decideWithUnaccepted(request, baseline.base);
+}
+
+/** What all of a session's requests have in common. */
+export function requestFor(gate: GateContext, trees: Trees) {
+  const { state, processes, ignore, testFiles, allowTestChanges } = gate.options;
+  const { processes: checkProcesses, ...runner } = runnerOf(gate);
+  const settings = { state, processes, checkProcesses, ignore, testFiles, allowTestChanges };
+  return { ...runner, ...gate.plan(), ...settings, trees } satisfies VerifyRequest;
+}
+
+/** The finished work that made the files what they are, so that /verify measures it again. What was accepted stays so. */
+async function workProvenOn(gate: GateContext, trees: Trees) {
+  const { tree } = await factsOf(gate);
+  let base: string | undefined;
+  for (const entry of gate.host.log.entries) {
+    base = workBegan.read(entry)?.base ?? base;
+    const past = claimJudged.read(entry)?.verification;
+    if (past?.tree !== tree || !isProven(past.verdict) || past.changed_files.length === 0) continue;
+    if (!base || !(await trees.resolve(base))) return undefined;
+    const allowTestChanges = gate.options.allowTestChanges || Boolean(past.changed_tests?.length);
+    return { base, allowTestChanges, allowSuspect: Boolean(past.suspicions?.length) };
+  }
+  return undefined;
 }
 
 /** The cases in which no check needs to run. */
@@ -94,7 +110,7 @@ async function knownVerdict(gate: GateContext, { due, asked }: Occasion): Promis
   const rows: [applies: boolean, verdict: Verification | undefined][] = [
     // These very files were refused, and this run has not touched them.
     [standing !== undefined && onlyTalked, standing],
-    // The model was told of its changed tests, and kept them without another call.
+    // The model was told what a person would have to accept, and kept it without another call.
     [awaitsPerson && !asked && nothingHappenedSince(gate, standing), standing],
     // The files are as they were when the work began.
     [!due && !standing && facts.changed_files.length === 0, { verdict: "unchanged", ...facts }],
@@ -124,9 +140,12 @@ export async function factsOf({ host, options, tracker, plan }: GateContext): Pr
 /** Attests the verdict if it is proven, and enters it in the ledger beside the claim. */
 export async function recordVerdict(gate: GateContext, claim: string, result: Verification): Promise<Verification> {
   const { host, options, tracker } = gate;
+  const { state } = options;
+  const trees = isProven(result.verdict) ? await tracker.trees() : undefined;
+  if (trees) await forgetUnaccepted({ state, trees }, result.tree);
   const { verification } = await record(result, {
-    state: options.state,
-    trees: isProven(result.verdict) ? await tracker.trees() : undefined,
+    state,
+    trees,
     ledger: { log: host.log, claim },
     onSigningError: (error) => emitWarning(host, `The result could not be signed: ${messageOf(error)}`),
   });
@@ -140,7 +159,8 @@ function standingVerdict({ tracker, options }: GateContext, { tree }: Facts): Ve
   const last = tracker.unproven()?.verification;
   if (!last || last.tree !== tree || options.checks === false) return undefined;
   const { refuted, acceptable } = VERDICTS[last.verdict];
-  return refuted || (acceptable && !options.allowTestChanges) ? last : undefined;
+  const isAllowed = last.verdict === "tests_changed" && options.allowTestChanges;
+  return refuted || (acceptable && !isAllowed) ? last : undefined;
 }
 
 /** Whether the checks are still those of the last verdict, and no call has run and no run has ended since. */

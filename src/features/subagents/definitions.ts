@@ -17,6 +17,15 @@ const EXPLORE: AgentDefinition = {
   tools: READING_TOOLS,
 };
 
+/** Answers a brief of the harness's own. */
+export const READER: AgentDefinition = {
+  ...BUILT_IN,
+  name: "reader",
+  description: "Only reads and searches.",
+  tools: ["Read", "Glob", "Grep"],
+  maxTurns: 40,
+};
+
 /** Runs a hook of type `agent`. It only checks a condition, so it edits nothing and asks no one. */
 export const HOOK_AGENT: AgentDefinition = {
   ...BUILT_IN,

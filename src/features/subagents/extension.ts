@@ -34,6 +34,8 @@ export function subagentsExtension(host: Host, dependencies: SubagentDependencie
     return textOf(content);
   };
 
+  dependencies.services.consult = async (label, brief) => (await load()).consult(label, brief);
+
   const commands = child ? [] : commandsOf(load);
   return {
     name: "delegation",

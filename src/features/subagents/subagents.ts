@@ -5,7 +5,7 @@ import { toContent } from "../../core/model/message.ts";
 import { type Model, ofSameProvider } from "../../core/model/model.ts";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 import { oneLine } from "../../core/util/text.ts";
-import { HOOK_AGENT } from "./definitions.ts";
+import { HOOK_AGENT, READER } from "./definitions.ts";
 import { createDirector } from "./director.ts";
 import type { AgentDefinition } from "./load-agents.ts";
 import { createPool } from "./pool.ts";
@@ -54,7 +54,17 @@ export async function createSubagents(context: SubagentContext) {
     return claim;
   }
 
+  async function consult(label: string, brief: string) {
+    const model = await modelFor(context, "inherit", true);
+    context.host.workSignal.throwIfAborted();
+    const child = pool.add({ id: pool.nextId("a"), kind: "subagent", label, definition: READER, model });
+    const { claim, problem } = await child.run(brief);
+    if (problem) throw new Error(problem);
+    return claim;
+  }
+
   return {
+    consult,
     pool,
     team,
     director,

@@ -1,6 +1,6 @@
 import { UsageError } from "../../core/errors.ts";
 import { gateExtension } from "../../features/gate/extension.ts";
-import { chooseChecks, DEFAULT_ROUNDS } from "../../verification/index.ts";
+import { chooseChecks, DEFAULT_ROUNDS, DEFAULT_UNTESTED_SECONDS } from "../../verification/index.ts";
 import type { Part } from "../assembly.ts";
 
 export const gatePart: Part = (assembly) => {
@@ -31,6 +31,9 @@ export const gatePart: Part = (assembly) => {
         detect: !child && options.detectChecks === true,
         allowTestChanges: options.allowTestChanges ?? settings.allowTestChanges ?? false,
         judgedAgain: options.judgedAgain,
+        untested: options.untested === true,
+        untestedSeconds: settings.untestedSeconds ?? DEFAULT_UNTESTED_SECONDS,
+        challenge: !child && checks !== false && (options.challenge ?? settings.challenge ?? false),
         ignore: settings.ignore ?? [],
         testFiles: settings.testFiles ?? [],
       });

@@ -12,6 +12,9 @@ type BashInput = { command: string; timeout?: number; run_in_background?: boolea
 export type Shell = ReturnType<typeof openShell>;
 
 const DEFAULT_TIMEOUT_MS = 120_000;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+/** What a shell reports of a process that TERM ended. */
+const STOPPED = 143;
 
 export function openShell(dependencies: ToolDependencies, folder: WorkingDirectory) {
   const { redactor } = dependencies.processes;
@@ -33,6 +36,28 @@ export function openShell(dependencies: ToolDependencies, folder: WorkingDirecto
     const movedTo = exit.stopped || exit.folder === cwd ? undefined : exit.folder;
     if (movedTo) await folder.moveTo(movedTo);
     return toToolOutput(output.take(), exit, timeout, movedTo);
+  }
+
+  /** Undefined if the command is no check. Unless the call sets a time limit, the check's own applies. */
+  async function asCheck({ command, timeout }: BashInput, { callId, signal, progress }: ToolContext) {
+    const output = collectOutput(dependencies.state, redactor, progress);
+    const limit = timeout === undefined ? [] : [AbortSignal.timeout(Math.min(Math.ceil(timeout), MAX_TIMER_MS))];
+    const stop = AbortSignal.any([signal, ...limit]);
+    const call = { callId, cwd: folder.current(), signal: stop, onOutput: output.add };
+    let exit: Exit;
+    let waited = timeout ?? 0;
+    try {
+      const result = await dependencies.services.runAsCheck?.(command, call);
+      if (!result) return undefined;
+      exit = { code: result.exit_code, stopped: result.timed_out && "timeout" };
+      waited = result.duration_ms;
+    } catch (error) {
+      if (!stop.aborted) throw error;
+      exit = { code: STOPPED, stopped: signal.aborted ? "aborted" : "timeout" };
+    } finally {
+      output.close();
+    }
+    return toToolOutput(output.take(), exit, waited, undefined);
   }
 
   async function inBackground({ command, timeout }: BashInput): Promise<ToolOutput> {
@@ -58,7 +83,8 @@ export function openShell(dependencies: ToolDependencies, folder: WorkingDirecto
         await folder.moveTo(dependencies.cwd);
         throw new Error(`Not run: the working folder ${cwd} is gone. The next command starts in ${dependencies.cwd}.`);
       }
-      return input.run_in_background ? inBackground(input) : inForeground(input, context);
+      if (input.run_in_background) return inBackground(input);
+      return (await asCheck(input, context)) ?? inForeground(input, context);
     },
   };
 }

@@ -1,6 +1,16 @@
 // The verdict card: what the harness measured, set apart from what the model said.
 import { count, listOf } from "../../core/util/text.ts";
-import { remarksOn, summaryOf, VERDICTS, type VerdictTone, type Verification } from "../../sdk/index.ts";
+import {
+  assertionDetails,
+  type Detail,
+  describeTest,
+  failureDetails,
+  remarksOn,
+  summaryOf,
+  VERDICTS,
+  type VerdictTone,
+  type Verification,
+} from "../../sdk/index.ts";
 import { bold, dim, green, plain, red, type Style, yellow } from "./style.ts";
 import { fit, hang, indent, labelled, outputLines } from "./text.ts";
 
@@ -10,25 +20,34 @@ const STYLES: Record<VerdictTone, Style> = { good: green, bad: red, doubt: yello
 
 /** `sentBack` is for a verdict in mid-run, which the model has yet to act on. */
 export function cardLines(verification: Verification, width: number, sentBack = false): string[] {
-  const { verdict, reason, checks, changed_files, changed_tests } = verification;
+  const { verdict, reason, checks, changed_files, changed_tests, shown_by = [] } = verification;
   const { mark, headline, tone, proven } = VERDICTS[verdict];
   const style = STYLES[tone];
   const room = width - 2;
   const row = (label: string, text: string, tint = plain) => labelled(label, text, room, tint);
+  const quote = (line: string) => fit(" ".repeat(7) + line, room);
+  const rowsOf = (details: Detail[], tint: Style) =>
+    details.flatMap(({ label, text, quoted }) => [
+      ...row(label, text, tint),
+      ...outputLines(quoted.join("\n")).filter(Boolean).map(quote),
+    ]);
   const failed = checks.some(({ output }) => output !== undefined);
   const lines = [
     ...hang("", `${style(bold(`${mark} ${verdict}`))}  ${sentBack ? "sent back to the model" : headline}`, room),
+    ...rowsOf(checks.flatMap(failureDetails), red),
     ...(reason && !failed ? row("why", reason) : []),
+    ...rowsOf(assertionDetails(verification), plain),
+    ...(shown_by.length > 0 ? row("shown", `by ${listOf(shown_by.map(describeTest))}`) : []),
     ...checks.flatMap((check) => [
       ...row("check", summaryOf(check), check.flaky ? yellow : plain),
-      ...outputLines(check.output ?? "")
+      ...outputLines(check.failures?.some(({ message }) => message) ? "" : (check.output ?? ""))
         .filter((line) => line.trim() !== "")
         .slice(-MAX_OUTPUT_LINES)
-        .map((line) => dim(fit(" ".repeat(7) + line, room))),
+        .map((line) => dim(quote(line))),
     ]),
     ...(changed_tests?.length && !proven ? row("tests", listOf(changed_tests)) : []),
     ...(sentBack && changed_files.length === 0 ? [] : row("files", filesIn(changed_files))),
-    ...remarksOn(verification).flatMap((remark) => row("note", remark, yellow)),
+    ...remarksOn({ ...verification, shown_by: undefined }).flatMap((remark) => row("note", remark, yellow)),
   ];
   return indent(lines, `${style("┃")} `);
 }

@@ -23,6 +23,8 @@ export interface Runner {
   signal?: AbortSignal;
   /** Called as a check starts, and again with its result. */
   onCheck?(check: CheckSetting, purpose: CheckPurpose, result?: CheckResult): void;
+  /** Gets all that a check prints, with any secrets still in it. */
+  onOutput?(chunk: Uint8Array): void;
 }
 
 export interface CheckRun extends Report {
@@ -77,6 +79,7 @@ export async function runCheck(
       onOutput(chunk) {
         digest.update(chunk);
         excerpt.add(chunk);
+        runner.onOutput?.(chunk);
       },
     }),
   );
