@@ -82,7 +82,7 @@ function timeExchanges() {
   return { exchanges, stop: () => unsubscribe("http.server.request.start", onRequest) };
 }
 
-function peakOf(report) {
+export function peakOf(report) {
   const bytes = /(\d+)\s+maximum resident/.exec(report)?.[1];
   return bytes ? bytes / 2 ** 20 : Number(report) / 1024;
 }
