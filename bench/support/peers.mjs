@@ -68,6 +68,11 @@ wire_api = "responses"
 export async function installPeer(name, folder = FOLDER) {
   const peer = PEERS[name];
   if (!peer) throw new Error(`${name} is none of ${Object.keys(PEERS).join(", ")}.`);
+  return installProgram(name, peer, folder);
+}
+
+/** The same for any package on npm. `name` is that of its program. */
+export async function installProgram(name, peer, folder = FOLDER) {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (lstatSync(folder).uid !== process.getuid()) throw new Error(`${folder} is someone else's. Set another TMPDIR.`);
   const place = join(folder, `${name}-${peer.version}`);

@@ -5,6 +5,7 @@ const { Readable } = require("node:stream");
 const shared = require("./report.cjs");
 
 const { canSelectByName, describeError, escapeRegExp, guarded, leaveEnvironment, openReport, wantedOf } = shared;
+const PRELOAD = path.join(__dirname, "preload.cjs");
 const RUNNER = "node-test";
 const NAMED_AS_TEST = /(^|[._-])(test|spec)[._-]/;
 const GATHERS_FILES = /^(index|all|main|run)\./;
@@ -25,6 +26,8 @@ function watchRunner() {
 /** In the process that `node --test` starts for one file. */
 function watchFile(entry) {
   leaveEnvironment();
+  // Node 24 repeats NODE_OPTIONS here, from where `fork` would pass the preload on.
+  process.execArgv = process.execArgv.filter((argument) => argument !== `--require=${PRELOAD}`);
   onEvents(() => recorder(openReport(RUNNER), entry));
 }
 
@@ -57,7 +60,8 @@ function onEvents(start) {
     if (this.constructor?.name !== "TestsStream") return push.apply(this, args);
     Readable.prototype.push = push;
     const listener = guarded(guarded(start)());
-    this.push = (event) => {
+    // There can be more than one such stream: tests that a filter leaves out have their own.
+    Object.getPrototypeOf(this).push = function (event) {
       if (event) listener(event);
       return push.call(this, event);
     };

@@ -10,8 +10,8 @@ const STAND_IN_FOLDER = join(__dirname, "bin");
 /** More names than this are not worth a pattern: their files are run whole. */
 const MAX_NAMES = 50;
 const MAX_MESSAGE_CHARS = 20_000;
-/** Set by the shell, or by a coverage tool that a launch leaves out. */
-const NOT_OF_LAUNCH = ["_", "SHLVL", "PWD", "OLDPWD", "NODE_V8_COVERAGE"];
+/** Set by the shell, by Node, or by a coverage tool that a launch leaves out. */
+const NOT_OF_LAUNCH = ["_", "SHLVL", "PWD", "OLDPWD", "NODE_V8_COVERAGE", "NODE_TEST_WORKER_ID"];
 const started = {
   argv: [process.execPath, ...process.execArgv, ...process.argv.slice(1)],
   cwd: process.cwd(),
