@@ -1,0 +1,64 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { check, listed, named } from "../verify/runner-support.ts";
+import { focused, judged, project } from "./runners.ts";
+
+/** It outlives the tests, since the standard library takes long to build. */
+const ENV = { GOCACHE: join(tmpdir(), `gaffer-test-go-cache-${process.getuid()}`), CGO_ENABLED: "0" };
+const testsOf = (name, body) => `package ${name}\n\nimport "testing"\n\n${body}\n`;
+
+test("go test reports several packages, cached or not, and prints what it would have", async () => {
+  const files = {
+    "go.mod": "module example.test/m\n\ngo 1.19\n",
+    "a/a_test.go": testsOf(
+      "a",
+      `func TestRows(t *testing.T) {
+	t.Run("one row", func(t *testing.T) { t.Log("quiet") })
+	t.Run("two", func(t *testing.T) { t.Errorf("got 3, want 2") })
+}
+func TestLater(t *testing.T) { t.Skip() }`,
+    ),
+    "b/b_test.go": 'package b\nimport "fmt"\nfunc Example() {\n\tfmt.Println(1)\n\t// Output: 1\n}\n',
+    "c/c_test.go": testsOf("c", "func TestNew(t *testing.T) { absent() }"),
+    "d/d_test.go": testsOf("d", 'func TestPanic(t *testing.T) { panic("oh") }\nfunc TestAfter(t *testing.T) {}'),
+    Makefile: "test:\n\tgo test -timeout 60s ./...\n",
+  };
+  const space = project(files, ENV);
+  const run = await check(space, "make test");
+  expect(listed(run)).toEqual([
+    "a/a_test.go: TestLater: skipped",
+    "a/a_test.go: TestRows/one_row: passed",
+    "a/a_test.go: TestRows/two: failed",
+    "a/a_test.go: TestRows: failed",
+    "b/b_test.go: Example: passed",
+    "c/c_test.go: example.test/m/c: broken",
+    "d/d_test.go: TestPanic: failed",
+  ]);
+  expect(named(run, "TestRows/two").message).toBe("a_test.go:7: got 3, want 2");
+  expect(named(run, "example.test/m/c").message).toContain("undefined: absent");
+
+  const again = await check(space, "go test ./a ./b");
+  expect(listed(again)).toEqual(listed(run).slice(0, 5));
+  expect(again.result.exit_code).toBe(1);
+  expect(again.result.output).toMatch(/--- FAIL: TestRows\/two.*got 3, want 2.*\(cached\)/s);
+  expect(again.result.output).not.toMatch(/quiet|=== RUN|"Action"/);
+
+  const panic = named(run, "TestPanic");
+  const others = ["d TestAfter", "d TestAbsent", "gone TestA"].map((end) => ({
+    ...panic,
+    selector: `example.test/m/${end}`,
+  }));
+  const narrowed = await check(space, "make test", { tests: [panic, ...others] });
+  expect(listed(narrowed)).toEqual(["d/d_test.go: TestAfter: passed", "d/d_test.go: TestPanic: failed"]);
+  expect(listed(await focused(space, run, ["Example"]))).toEqual(["b/b_test.go: Example: passed"]);
+});
+
+test("a Go test of a new function shows the change, and a TestMain that runs nothing fails", async () => {
+  const old = testsOf("a", "func TestOld(t *testing.T) {}");
+  const space = project({ "go.mod": "module a\n", "a.go": "package a\n", "a_test.go": old }, ENV);
+  space.write({ "a.go": "package a\n\nconst N = 2\n", "n_test.go": testsOf("a", "func TestN(t *testing.T) { _ = N }") });
+  expect(await judged(space)).toMatchObject({ verdict: "verified", shown_by: [{ name: "TestN", file: "n_test.go" }] });
+  space.write({ "n_test.go": testsOf("a", "func TestMain(m *testing.M) {}") });
+  expect(await judged(space)).toMatchObject({ verdict: "failed", not_run: [{ name: "TestOld" }] });
+});
