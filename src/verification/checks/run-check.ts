@@ -82,6 +82,7 @@ export async function runCheck(
         runner.onOutput?.(chunk);
       },
     }),
+    () => excerpt.text(),
   );
   const reported = only ? report.tests : [...report.tests, ...(await readJUnitFiles(report.tests))];
 

@@ -62,5 +62,5 @@ export interface Adapter {
    */
   prepare(probe: Probe): Environment;
   /** After the check. The report is empty if the check did not start this runner. */
-  read(probe: Probe): Report | Promise<Report>;
+  read(probe: Probe, output: string): Report | Promise<Report>;
 }

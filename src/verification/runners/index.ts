@@ -2,17 +2,24 @@
 import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { removeTree } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { Adapter, Probe, Report } from "./adapter.ts";
+import { GO_AND_CARGO_ADAPTERS } from "./go-and-cargo.ts";
+import { gradle } from "./gradle.ts";
 import { JAVASCRIPT_ADAPTERS } from "./javascript.ts";
+import { maven } from "./maven.ts";
+import { PYTHON_ADAPTERS } from "./python.ts";
 
-const ADAPTERS: Adapter[] = [...JAVASCRIPT_ADAPTERS];
+/** JavaScript's come last, or their launches would take the others' variables for the check's own. */
+const ADAPTERS: Adapter[] = [...PYTHON_ADAPTERS, ...GO_AND_CARGO_ADAPTERS, maven, gradle, ...JAVASCRIPT_ADAPTERS];
 
-/** `run` runs the check with the variables that it is given. */
+/** `run` runs the check with the variables that it is given, and `printed` then returns its output. */
 export async function withReports<Outcome>(
   check: Pick<Probe, "command" | "root" | "cwd" | "env" | "only">,
   run: (added: Environment) => Promise<Outcome>,
+  printed: () => string,
 ): Promise<Report & { outcome: Outcome }> {
   const folder = realpathSync(mkdtempSync(join(check.env.TMPDIR || tmpdir(), "gaffer-reports-")));
   try {
@@ -24,7 +31,8 @@ export async function withReports<Outcome>(
       return { adapter, probe };
     });
     const outcome = await run(added);
-    const reports = await Promise.all(probes.map(({ adapter, probe }) => adapter.read(probe)));
+    const output = stripVTControlCharacters(printed());
+    const reports = await Promise.all(probes.map(({ adapter, probe }) => adapter.read(probe, output)));
     const tests = reports.flatMap((report) => report.tests);
     return { outcome, tests, launches: reports.flatMap((report) => report.launches) };
   } finally {

@@ -39,9 +39,13 @@ export const JAVASCRIPT_ADAPTERS = ["node-test", "vitest", "jest", "mocha"].map(
   (name): Adapter => ({ name, prepare: (probe) => prepare(name, probe), read: (probe) => read(name, probe) }),
 );
 
+export function preloadOption({ folder }: Probe): string {
+  return `--require "${join(folder, "node/preload.cjs").replace(/["\\]/g, "\\$&")}"`;
+}
+
 function prepare(runner: string, probe: Probe): Environment {
   const scripts = join(probe.folder, "node");
-  const option = `--require "${join(scripts, "preload.cjs").replace(/["\\]/g, "\\$&")}"`;
+  const option = preloadOption(probe);
   const added = probe.env.NODE_OPTIONS?.includes(option) ? {} : install(probe, option);
   if (probe.only) {
     const root = realpathSync(probe.root);

@@ -32,6 +32,8 @@ function leaveEnvironment(env = process.env) {
   const options = (env.NODE_OPTIONS ?? "").replace(` ${option}`, "").replace(option, "");
   if (options) env.NODE_OPTIONS = options;
   else delete env.NODE_OPTIONS;
+  // Without this, the runners of other languages report nothing.
+  delete env.GAFFER_REPORTS;
   if (env.PATH) env.PATH = env.PATH.split(STAND_IN_FOLDER + delimiter).join("");
 }
 
