@@ -16,7 +16,9 @@ mod tests {
     #[test] #[ignore = "slow"] fn later() {}
 }`,
     "b/Cargo.toml": manifestOf("b"),
-    "b/tests/api.rs": `#[test] fn noisy() { std::process::Command::new("printf").arg("noise").status().unwrap(); }`,
+    "b/tests/api.rs": `#[test] fn noisy() { 
+    std::process::Command::new("sh").args(["-c", "printf noise; sleep 600 &"]).status().unwrap();
+}`,
   });
   const run = await check(space, "true && cargo test -q");
   expect(listed(run)).toEqual([

@@ -38,7 +38,7 @@ func TestLater(t *testing.T) { t.Skip() }`,
   expect(named(run, "TestRows/two").message).toBe("a_test.go:7: got 3, want 2");
   expect(named(run, "example.test/m/c").message).toContain("undefined: absent");
 
-  const again = await check(space, "go test ./a ./b");
+  const again = await check(space, "go test -timeout 60s ./a ./b");
   expect(listed(again)).toEqual(listed(run).slice(0, 5));
   expect(again.result.exit_code).toBe(1);
   expect(again.result.output).toMatch(/--- FAIL: TestRows\/two.*got 3, want 2.*\(cached\)/s);
@@ -57,7 +57,10 @@ func TestLater(t *testing.T) { t.Skip() }`,
 test("a Go test of a new function shows the change, and a TestMain that runs nothing fails", async () => {
   const old = testsOf("a", "func TestOld(t *testing.T) {}");
   const space = project({ "go.mod": "module a\n", "a.go": "package a\n", "a_test.go": old }, ENV);
-  space.write({ "a.go": "package a\n\nconst N = 2\n", "n_test.go": testsOf("a", "func TestN(t *testing.T) { _ = N }") });
+  space.write({
+    "a.go": "package a\n\nconst N = 2\n",
+    "n_test.go": testsOf("a", "func TestN(t *testing.T) { _ = N }"),
+  });
   expect(await judged(space)).toMatchObject({ verdict: "verified", shown_by: [{ name: "TestN", file: "n_test.go" }] });
   space.write({ "n_test.go": testsOf("a", "func TestMain(m *testing.M) {}") });
   expect(await judged(space)).toMatchObject({ verdict: "failed", not_run: [{ name: "TestOld" }] });

@@ -120,5 +120,5 @@ test("pytest reports from inside the sandbox", async () => {
   board.commit();
   const command = "PYTHONPATH=. pytest";
   const { a } = await board.dispatch("--sandbox", "on", "--attempts", "1", "--check", command);
-  expect(a).toMatchObject({ outcome: "verified", verification: { checks: [{ tests: { passed: 1 } }] } });
+  expect(a).toMatchObject({ outcome: "verified", verification: { shown_by: [{ name: "A::test_n" }] } });
 });

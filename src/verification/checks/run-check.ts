@@ -67,21 +67,23 @@ export async function runCheck(
 
   runner.onCheck?.(check, purpose);
   const probe = { command, root, cwd, env: { ...processes.env, ...env }, only };
-  const { outcome, ...report } = await withReports(probe, (added) =>
-    execute(processes, {
-      // Through the shell, a program that is missing from this tree is a failure and not an error.
-      command: launch ? ["/bin/sh", "-c", 'exec "$@"', "sh", ...launch.argv] : command,
-      cwd,
-      signal,
-      env: { ...env, ...added },
-      timeoutMs: timeout * 1000,
-      maxBytes: 2,
-      onOutput(chunk) {
-        digest.update(chunk);
-        excerpt.add(chunk);
-        runner.onOutput?.(chunk);
-      },
-    }),
+  const { outcome, ...report } = await withReports(
+    probe,
+    (added) =>
+      execute(processes, {
+        // Through the shell, a program that is missing from this tree is a failure and not an error.
+        command: launch ? ["/bin/sh", "-c", 'exec "$@"', "sh", ...launch.argv] : command,
+        cwd,
+        signal,
+        env: { ...env, ...added },
+        timeoutMs: timeout * 1000,
+        maxBytes: 2,
+        onOutput(chunk) {
+          digest.update(chunk);
+          excerpt.add(chunk);
+          runner.onOutput?.(chunk);
+        },
+      }),
     () => excerpt.text(),
   );
   const reported = only ? report.tests : [...report.tests, ...(await readJUnitFiles(report.tests))];

@@ -33,7 +33,8 @@ export const maven: Adapter = {
     for (const module of modules) {
       for (const plugin of Object.keys(PLUGINS)) {
         const reports = join(module, "target", `${plugin}-reports`);
-        const selectorOf = (className: string, method?: string) => `${plugin} ${className}${method ? `#${method}` : ""}`;
+        const selectorOf = (className: string, method?: string) =>
+          `${plugin} ${className}${method ? `#${method}` : ""}`;
         tests.push(...(await readReports(probe, { runner: "maven", reports, sources: sourcesOf(module), selectorOf })));
       }
     }

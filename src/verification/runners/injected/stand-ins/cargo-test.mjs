@@ -34,7 +34,10 @@ function parse(words) {
   for (let index = 0; index < end; index++) {
     options.push(TAKES_VALUE.test(words[index]) ? words.slice(index, ++index + 1) : [words[index]]);
   }
-  const joined = words.slice(end + 1).join("\0").replace(/--format\0(terse|pretty)/, "--format=$1");
+  const joined = words
+    .slice(end + 1)
+    .join("\0")
+    .replace(/--format\0(terse|pretty)/, "--format=$1");
   return {
     options: options.filter(([word]) => !QUIET.test(word) && word !== "--no-fail-fast"),
     forTests: joined.split("\0").filter((word) => word && !QUIET.test(word)),

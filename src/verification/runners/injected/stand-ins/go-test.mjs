@@ -109,7 +109,8 @@ async function runTests(words, packages) {
     if (name && !tests.has(name)) tests.set(name, { name, output: [] });
     const test = tests.get(name);
     if (output) lines.push({ test, output });
-    if (output && !PROGRESS.test(output) && !RESULT.test(output)) test?.output.push(output);
+    if (test && RESULT.test(output)) test.heading = output.trimStart();
+    else if (output && !PROGRESS.test(output)) test?.output.push(output);
     if (test && (action === "pause" || action === "cont")) test.isPaused = action === "pause";
     // With -count, a test ends several times.
     if (test && OUTCOMES[action] && test.outcome !== "failed") test.outcome = OUTCOMES[action];
@@ -124,8 +125,7 @@ async function runTests(words, packages) {
     // A crash or a time-out ends the package with no result for the tests that were running.
     const crashed = hasFailed && !someFailed() ? all.filter((test) => !test.outcome && !test.isPaused) : [];
     for (const test of crashed) test.outcome = "failed";
-    const isShown = ({ test, output }) => !PROGRESS.test(output) && (test ? test.outcome === "failed" : true);
-    const shown = lines.filter((line) => isVerbose || isShown(line)).map(({ output }) => output);
+    const shown = isVerbose ? lines.map(({ output }) => output) : withoutPasses(all, lines);
     if (!wantsJson) process.stdout.write(shown.join(""));
 
     const files = packages.get(path) ?? [];
@@ -135,7 +135,13 @@ async function runTests(words, packages) {
       const file = declared.get(`.${second}`) ?? declared.get(top);
       // The panic of a subtest is printed under its parent.
       const said = output.length > 0 ? output : tests.get(top).output;
-      const message = outcome === "failed" ? said.map((line) => line.replace(/^ +/, "")).join("").trim() : "";
+      const message =
+        outcome === "failed"
+          ? said
+              .map((line) => line.replace(/^ +/, ""))
+              .join("")
+              .trim()
+          : "";
       report.add({ name: file ? name : `${path}.${name}`, file, outcome, message, selector: `${path} ${top}` });
       ended.add(`${path} ${name}`);
     }
@@ -162,6 +168,15 @@ async function runTests(words, packages) {
     },
   });
   return { code, ended, cutShort };
+}
+
+/** As without -v: each failed test with what it printed, and then the lines of the package itself. */
+function withoutPasses(tests, lines) {
+  const failures = tests
+    .filter(({ outcome }) => outcome === "failed")
+    .flatMap(({ name, heading = `--- FAIL: ${name}\n`, output }) => [heading, ...output]);
+  const ofPackage = lines.filter(({ test, output }) => !test && !PROGRESS.test(output));
+  return [...failures, ...ofPackage.map(({ output }) => output)];
 }
 
 /** The file of each test function. The methods of a suite, as in testify, have a dot before their names. */

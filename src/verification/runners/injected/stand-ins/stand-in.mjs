@@ -5,12 +5,23 @@ import { constants } from "node:os";
 import { createInterface } from "node:readline";
 import { crc32 } from "node:zlib";
 
+const LAST_OUTPUT_MS = 1000;
+
+/** A fault in reporting must not end the tests. */
+function guarded(action) {
+  return (value) => {
+    try {
+      action(value);
+    } catch {}
+  };
+}
+
 /** Opens the report. A runner that one of the tests starts will then open none. */
 export function openReport(runner, argv) {
   const request = JSON.parse(readFileSync(new URL(`${runner}.json`, import.meta.url), "utf8"));
-  const write = (record) => {
+  const write = guarded((record) => {
     appendFileSync(new URL(`${runner}-${process.pid}.jsonl`, import.meta.url), `${JSON.stringify(record)}\n`);
-  };
+  });
   // The options are meant for the tests, and not for this script.
   const options = (process.env.GAFFER_NODE_OPTIONS ?? "").replace(request.preload, "").trim();
   if (options) process.env.NODE_OPTIONS = options;
@@ -30,11 +41,17 @@ export function openReport(runner, argv) {
 export function run([program, ...args], { onOutput, onError, env } = {}) {
   const stdio = ["inherit", onOutput ? "pipe" : "inherit", onError ? "pipe" : "inherit"];
   const child = spawn(program, args, { stdio, env: { ...process.env, ...env } });
-  if (onOutput) createInterface(child.stdout).on("line", onOutput);
-  if (onError) createInterface(child.stderr).on("line", onError);
+  if (onOutput) createInterface(child.stdout).on("line", guarded(onOutput));
+  if (onError) createInterface(child.stderr).on("line", guarded(onError));
   const signals = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
   const passOn = (signal) => child.kill(signal);
   for (const signal of signals) process.on(signal, passOn);
+  // A server that a test has left running would keep the pipes open.
+  const stopReading = () => {
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+  };
+  child.on("exit", () => setTimeout(setImmediate, LAST_OUTPUT_MS, stopReading).unref());
   return new Promise((resolve) => {
     child.on("error", () => resolve(127));
     child.on("close", (code, signal) => {
