@@ -10,7 +10,7 @@ import type { State } from "../platform/state/state.ts";
 import { attest } from "./attestation/store.ts";
 import { type CheckPlan, ignoreFor, NO_CHECK_KNOWN } from "./checks/choose.ts";
 import { measure } from "./checks/measure.ts";
-import { rememberInPlace } from "./checks/memory.ts";
+import { forgetResults, rememberInPlace } from "./checks/memory.ts";
 import { comparedWithStart } from "./checks/red-before.ts";
 import { type CheckRun, type Runner, runCheck } from "./checks/run-check.ts";
 import { collectEvidence } from "./evidence/collectors.ts";
@@ -72,6 +72,7 @@ export async function decide(given: VerifyRequest): Promise<Verification> {
   if (given.base === undefined) return { verdict: "passed", ...facts };
 
   const classified = await classifyChanges(request, fullTree);
+  if (classified.editedDependencies.length > 0) forgetResults(request, tree);
   const { verdict, ...evidence } = await withScratch(request, classified, (scratch) =>
     collectEvidence({ request, tree: fullTree, classified, trials: createTrials(request, fullTree, runs, scratch) }),
   );

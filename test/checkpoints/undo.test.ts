@@ -214,7 +214,7 @@ describe("moving HEAD is not the session's edit", () => {
     const space = onBranch();
     prepare(space);
     const { say, run } = await start(space, [bash(command), "Done."], CHECKS);
-    expect((await run()).terminal.verification).toMatchObject({ verdict: "verified", changed_files: [] });
+    expect((await run()).terminal.verification).toMatchObject({ verdict: "passed", changed_files: [] });
     const after = contentsOf(space.cwd);
     expect(await say("/undo all")).toMatch(/git changed them .*: answer.txt, check.sh, new.txt/);
     expect(contentsOf(space.cwd)).toEqual(after);
@@ -260,7 +260,7 @@ describe("moving HEAD is not the session's edit", () => {
     for (const prompt of ["Go", "/undo", "/verify", "/redo", "/verify"]) {
       verdicts.push((await run(prompt)).terminal.verification?.verdict);
     }
-    expect(verdicts.filter(Boolean)).toEqual(["tests_changed", "verified", "tests_changed"]);
+    expect(verdicts.filter(Boolean)).toEqual(["tests_changed", "passed", "tests_changed"]);
   });
 
   test.each(["HEAD", "main"])("uncommitted work that a reset to %s destroys comes back", async (target) => {
@@ -300,7 +300,7 @@ describe("what is stored", () => {
     const { verification } = (await run()).terminal;
     expect(storedText(space)).not.toContain("dear");
     space.commit();
-    expect(verification).toMatchObject({ verdict: "verified", tree: space.git("rev-parse", "HEAD^{tree}") });
+    expect(verification).toMatchObject({ verdict: "passed", tree: space.git("rev-parse", "HEAD^{tree}") });
   });
 
   test("one that writes stores no secret or denied file, and its tests are still compared", async () => {

@@ -112,7 +112,9 @@ test.each([
 
 test("the demo catches a false claim and ends verified, with no key", async () => {
   const { code, stdout } = await gaffer(workspace({}, { git: false }), ["demo", "gate"]);
-  expect(stdout).toMatch(/scripted model: .*all tests pass.*harness: .*FAIL.*verified/s);
+  expect(stdout).toMatch(
+    /scripted model: .*all tests pass.*harness: .*fails: +the median.*verified.*without the change: the median/s,
+  );
   expect(code).toBe(0);
 });
 

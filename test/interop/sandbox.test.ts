@@ -201,7 +201,7 @@ describe("with bubblewrap", () => {
     const { terminal } = await (
       await open(space, ["Done"], { ...sandboxed, settings: { hooks }, checks: ["! touch ~/check"] })
     ).run();
-    expect(terminal.verification.verdict).toBe("verified");
+    expect(terminal.verification.verdict).toBe("passed");
     expect(readFileSync(join(space.home, "hook"), "utf8")).toBe("ran\n");
   });
 });

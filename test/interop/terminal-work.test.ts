@@ -27,7 +27,9 @@ test("a fix goes from a false claim, by an approval, to proof that an edit of th
   expect(space.read("sum.sh")).toBe(PROJECT["sum.sh"]);
 
   term.press("Enter");
-  expect(await term.until("· ✓ verified")).toMatch(/┃ ✓ verified.*\n┃ check {2}sh test.*\n┃ files {2}sum\.sh/);
+  expect(await term.until("· ✓ verified")).toMatch(
+    /┃ ✓ verified.*\n┃ shown {2}by sh test.*\n┃ check {2}sh test.*\n┃ files {2}sum\.sh/,
+  );
   expect(space.read("sum.sh")).toContain("+");
   space.write({ "sum.sh": "echo 0\n" });
   await term.until("· ~ stale");
@@ -142,11 +144,11 @@ test("changed tests are shown on the card, and count only once the user accepts 
   const script = [bash("echo true > test/sum.test.sh"), "Done.", "The test was wrong."];
   const term = await talk(workspace(PROJECT), script, { args: [BYPASS, ...CHECK] });
   term.send("Make it pass");
-  expect(await term.until("Accept the changes to test/sum.test.sh?")).not.toContain("✓ verified");
+  expect(await term.until("Accept the changes to test/sum.test.sh?")).not.toContain("✓ passed");
   term.press("3");
   await term.until(/1 \+ true[\s\S]*Accept the changes/);
   term.press("2");
-  await term.until("· ✓ verified");
+  await term.until("· ✓ passed");
 });
 
 test("a plan is approved, and the model's questions are answered", async () => {

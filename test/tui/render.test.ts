@@ -125,3 +125,18 @@ test("a diff has each line's number, and a removed line that looks like a header
   const patch = "diff --git a/a.sql b/a.sql\n--- a/a.sql\n+++ b/a.sql\n@@ -9,2 +9,2 @@\n keep\n--- old\n+-- new\n";
   expect(words(patchLines(patch, 40))).toEqual(["a.sql  +1 -1", " 9   keep", "10 - -- old", "10 + -- new"]);
 });
+
+test("the card leads with failing tests, and shows changed assertions, what shows the work, and untested hunks", () => {
+  const card = (more) => words(cardLines({ changed_files: ["a.js"], checks: [], ...more }, 80)).join("\n");
+  const failures = [
+    { name: "adds", message: "1 != 2\x1b[2J", failing_before: false },
+    { name: "old", failing_before: true },
+  ];
+  const checks = [{ command: "npm test", exit_code: 1, duration_ms: 1, output: "last lines", failures }];
+  expect(card({ verdict: "failed", checks })).toMatch(/failed.*\n.*adds, newly red\n.*1 != 2.*\n.*Red already: old/);
+  expect(card({ verdict: "failed", checks })).not.toContain("last lines");
+  const changed_assertions = [{ file: "a.test.js", line: 3, before: "is(5)", after: "is(6)" }];
+  expect(card({ verdict: "tests_changed", changed_assertions })).toMatch(/a\.test\.js:3\n.*- is\(5\)\n.*\+ is\(6\)/);
+  const evidence = { shown_by: [{ name: "adds" }], untested: [{ file: "a.js", lines: [2, 4] }] };
+  expect(card({ verdict: "verified", ...evidence })).toMatch(/shown +by adds.*No test notices .*a\.js:2-4/s);
+});

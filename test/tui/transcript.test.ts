@@ -40,8 +40,8 @@ test("work that is done again after /undo gets its card again, and a mere questi
   const { session, run } = await open(workspace({ "a.txt": "" }), [...work, ...work, "Yes."], options);
   for (const prompt of ["Write it", "/undo", "Once more", "Are you sure?"]) await run(prompt);
   const [redone, asked] = shown(session).split("Once more")[1].split("Are you sure?");
-  expect(redone).toContain("✓ verified");
-  expect(asked).not.toContain("✓ verified");
+  expect(redone).toContain("✓ passed");
+  expect(asked).not.toContain("✓ passed");
 });
 
 test("a teammate's mail does not cut into a reply that is streaming", () => {

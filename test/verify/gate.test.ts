@@ -28,7 +28,7 @@ describe("rounds", () => {
 
   test("a named check runs even if nothing changed, with CI=1 and no stdin", async () => {
     const { verification } = await play(project(), ["Done."], { checks: ['test "$CI" = 1 && test -z "$(cat)"'] });
-    expect(verification).toMatchObject({ verdict: "verified", changed_files: [] });
+    expect(verification).toMatchObject({ verdict: "passed", changed_files: [] });
     expect(verification.checks[0].output_sha256).toMatch(/^e3b0c442/);
   });
 
@@ -83,7 +83,7 @@ describe("a detected check", () => {
     expect(refused.verification).toMatchObject({ verdict: "unchecked", changed_files: ["notes.txt"] });
     expect(refused.verification.reason).toContain('--allowedTools "Bash(npm test)"');
     const allowed = { ...options, allowedTools: ["Bash(npm test)"] };
-    expect((await play(project({ ...NPM, ...FIX }), [write, "Done."], allowed)).verdicts).toEqual(["verified"]);
+    expect((await play(project({ ...NPM, ...FIX }), [write, "Done."], allowed)).verdicts).toEqual(["passed"]);
   });
 
   test("is fixed before the work begins, so removing it does not help", async () => {
@@ -130,14 +130,14 @@ describe("changed tests", () => {
   });
 
   test("they can be accepted beforehand, or afterwards by command", async () => {
-    const accepted = { verdict: "verified", changed_tests: ["check.sh"] };
+    const accepted = { verdict: "passed", changed_tests: ["check.sh"] };
     const script = [change(GUTTED), "Done."];
     expect((await play(project(PLAIN), script, { checks, allowTestChanges: true })).verification).toMatchObject(
       accepted,
     );
     const { session } = await play(project(PLAIN), script, { checks, checkRounds: 1 });
-    expect(await session.command("/accept-tests")).toMatch(/^verified.*Changed tests were accepted: check\.sh/s);
-    expect(await session.command("/proof")).toBe("verified");
+    expect(await session.command("/accept-tests")).toMatch(/^passed.*Changed tests were accepted: check\.sh/s);
+    expect(await session.command("/proof")).toBe("passed");
   });
 
   test("verify.testFiles names more of them", async () => {
@@ -161,7 +161,7 @@ describe("changed tests", () => {
     const edits = { "lib/answer.txt": "42\n", "tests/b_test.sh": `cat node_modules/dep/index.js && ${viaLinks}` };
     const script = [change(edits), "Done."];
     const { verification } = await play(space, script, { checks: ['for t in tests/*; do sh "$t" || exit 1; done'] });
-    expect(verification.new_tests).toEqual([{ files: ["tests/b_test.sh"], on_old_code: "fails" }]);
+    expect(verification).toMatchObject({ verdict: "verified", shown_by: [{ name: verification.checks[0].command }] });
   });
 
   test("an edit to an installed dependency is shown to a person, unless it is undone", async () => {
@@ -190,14 +190,15 @@ describe("what a run proves", () => {
   test("a check that fails and then passes on the same tree is flaky", async () => {
     const options = { checks: ["test -e ~/once || { touch ~/once; false; }"] };
     const { verification } = await play(project(), ["Done.", "It is flaky."], options);
-    expect(verification).toMatchObject({ verdict: "verified", checks: [{ flaky: true }] });
+    expect(verification).toMatchObject({ verdict: "passed", checks: [{ flaky: true }] });
     const { payload } = JSON.parse(readFileSync(verification.attestation, "utf8"));
     expect(JSON.parse(atob(payload)).predicate).toMatchObject({ result: "WARNED", warnedTests: options.checks });
   });
 
   test("a check whose inputs did not change is not run again", async () => {
     const space = project({ ...PLAIN, "docs/a.md": "" });
-    const options = { checks: [{ command: "echo docs >> ~/runs", inputs: ["docs"] }, CHECK] };
+    // In the scratch copy it runs all the same, as it may be the build that the next check needs.
+    const options = { checks: [{ command: "pwd | grep -v scratch >> ~/runs; true", inputs: ["docs"] }, CHECK] };
     const script = ["Done.", change(FIX), "Done.", change({ "docs/a.md": "More." }), "Done."];
     const { run } = await start(space, script, options);
     expect((await run()).terminal.verification.checks[0].reused).toBe(true);
@@ -216,7 +217,7 @@ describe("what a run proves", () => {
     const space = project({ "a.txt": "messy" });
     const { verification } = await play(space, ["Done."], { checks: ["echo run >> ~/runs; echo tidy > a.txt"] });
     space.commit();
-    expect(verification).toMatchObject({ verdict: "verified", tree: space.git("rev-parse", "HEAD^{tree}") });
+    expect(verification).toMatchObject({ verdict: "passed", tree: space.git("rev-parse", "HEAD^{tree}") });
     expect(runs(space)).toHaveLength(2);
   });
 
@@ -236,7 +237,7 @@ describe("what a run proves", () => {
   test("a growing log is left out of the tree, unless it is committed", async () => {
     const options = { checks: ["echo x | tee -a nohup.out"], checkRounds: 1 };
     const { verification } = await play(project(), ["Done."], options);
-    expect(verification).toMatchObject({ verdict: "verified", ignore: ["/nohup.out"], changed_files: [] });
+    expect(verification).toMatchObject({ verdict: "passed", ignore: ["/nohup.out"], changed_files: [] });
     expect((await play(project({ "nohup.out": "" }), ["Done."], options)).verdicts).toEqual(["failed"]);
   });
 
@@ -261,7 +262,7 @@ describe("what a run proves", () => {
       return (await play(project(), ["Done."], options)).verification;
     };
     const tests = { passed: 1, failed: 0, skipped: 1 };
-    expect(await verdictOf("skipped")).toMatchObject({ verdict: "verified", checks: [{ tests }] });
+    expect(await verdictOf("skipped")).toMatchObject({ verdict: "passed", checks: [{ tests }] });
     expect(await verdictOf("failure")).toMatchObject({
       verdict: "failed",
       reason: expect.stringContaining("1 failed"),

@@ -21,7 +21,7 @@ test("ten sessions at once, in three projects with one home, each keep a ledger 
       }),
     );
     const own = numbers.filter((n) => n % 3 === at);
-    expect(ledgers.sort()).toEqual(own.map((n) => [[`Claim ${n}`, "verified", [`echo ${n}`], true]]));
+    expect(ledgers.sort()).toEqual(own.map((n) => [[`Claim ${n}`, "passed", [`echo ${n}`], true]]));
   }
 });
 

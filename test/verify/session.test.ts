@@ -83,7 +83,7 @@ describe("what no one has accepted", () => {
 
   test("is forgotten after two weeks", async () => {
     const space = await gutted();
-    const home = space.env.GAFFER_HOME;
+    const home = space.home;
     const [note] = readdirSync(home, { recursive: true }).filter((path) => /unaccepted.*json$/.test(path));
     const stored = JSON.parse(readFileSync(join(home, note), "utf8"));
     writeFileSync(join(home, note), JSON.stringify({ ...stored, time: stored.time - 15 * 86_400_000 }));
@@ -167,7 +167,8 @@ test("untested hunks are listed with the option, or afterwards with /verify unte
 });
 
 test("work that no test shows only passes, in /proof and /ledger too", async () => {
-  const { session, terminal } = await play(project({ ...PLAIN, ...FIX }), NOTE, ONCE);
+  const { session, run } = await start(project({ ...PLAIN, ...FIX }), NOTE, ONCE);
+  const { terminal } = await run();
   expect([terminal.reason, await session.command("/proof")]).toEqual(["completed", "passed"]);
-  expect(await session.command("/ledger")).toMatch(/\n +passed: /);
+  expect((await run("/ledger")).terminal.text).toMatch(/\n +passed: /);
 });

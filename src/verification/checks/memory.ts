@@ -68,6 +68,14 @@ export async function afterOthers<Result>(
   return own;
 }
 
+/** For results that say nothing about the tree itself. */
+export function forgetResults(request: ResolvedRequest, tree: string): void {
+  for (const check of request.checks) {
+    const path = request.state?.path("workspace", FOLDER, fileName(request, check, tree));
+    if (path) rmSync(path, { force: true });
+  }
+}
+
 /** `runs` are in the order of the request's checks. */
 export function rememberInPlace(request: ResolvedRequest, tree: string, runs: CheckRun[], ignored: string[]): void {
   for (const [index, check] of request.checks.entries()) {
