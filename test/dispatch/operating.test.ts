@@ -125,7 +125,7 @@ test("a run that was killed reads stalled, and retry goes on with its worker and
   await eventually(() => !isRunning(Number(board.told("a.reached"))));
   board.tell("a");
   const { outcome, branch, verification } = (await gaffer(board, ["retry", id, "--json"])).json();
-  expect([outcome, verification.checks[0].command]).toEqual(["passed", "cat log"]);
+  expect([outcome, verification.checks[0].command]).toEqual(["verified", "cat log"]);
   expect(board.git("show", `${branch}:log`)).toBe("line\nline");
 });
 

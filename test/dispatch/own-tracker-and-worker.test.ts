@@ -54,7 +54,7 @@ test("a program's own tracker and worker take an issue through the gate to a pul
   const warn = (text) => warnings.push(text);
   const reports = await dispatch({ ...optionsIn(space), tracker, worker, warn, once: true });
 
-  expect(reports).toMatchObject([{ id: "T-1", outcome: "passed", attempts: 2, cost_usd: null }]);
+  expect(reports).toMatchObject([{ id: "T-1", outcome: "verified", attempts: 2, cost_usd: null }]);
   expect(reports[0].verification.unconfined).toBe(true);
   expect(tasks[0].prompt).toContain("Make the file.");
   expect(tasks[0].env.GITEA_TOKEN).toBeUndefined();

@@ -61,7 +61,7 @@ async function mutantsOf({ request: { trees, base }, tree }: Comparison, change:
 }
 
 /** Undefined if tests fail in the copy with or without the hunk. */
-async function isNoticed({ trials, found }: Comparison, { file }: Hunk, mutant: string, signal: AbortSignal) {
+async function isNoticed({ request, trials, found }: Comparison, { file }: Hunk, mutant: string, signal: AbortSignal) {
   const named = trials.suites.filter(({ work }) => work.tests.length > 0);
   const suites = named.length > 0 ? named : trials.suites;
   const showing = outcomesOf((found.shown_by ?? []).map((test) => ({ ...test, runner: "", outcome: "passed" })));
@@ -73,7 +73,10 @@ async function isNoticed({ trials, found }: Comparison, { file }: Hunk, mutant: 
       const trial = await trials.focused(suite, tests, mutant, "untested hunks", signal);
       return tests.some((test) => trial.outcomeOf(test) !== "passed");
     };
-    if (tests.length === 0 || !(await anyFails())) return false;
+    if (tests.length === 0) return false;
+    // Taking back the only hunk gives the starting tree, whose results are mostly known.
+    const start = mutant === request.base ? await trials.start(suite) : undefined;
+    if (tests.every((test) => start?.outcomeOf(test) === "passed") || !(await anyFails())) return false;
     return (await trials.control(suite, tests, "untested hunks", signal)) ? anyFails() : undefined;
   }
 

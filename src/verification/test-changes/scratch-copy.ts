@@ -9,6 +9,7 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import { copyIgnored, repoint } from "../ignored-files/copy.ts";
 import type { IgnoredFiles } from "../ignored-files/for-scratch-copy.ts";
 import type { ResolvedRequest } from "../request.ts";
+import { commitInCopy, committedWork } from "./scratch-commit.ts";
 
 export interface Scratch {
   /** Makes the copy hold a tree, and returns where and with which variables checks run on it. */
@@ -30,6 +31,7 @@ export async function withScratch<Result>(
   const { trees, processes, checkProcesses, signal } = request;
   let parent: string | undefined;
   let checkedOut: string | undefined;
+  let committed: Promise<string | undefined> | undefined;
   const folder = () => {
     parent ??= realpathSync(mkdtempSync(join(processes.env.TMPDIR || tmpdir(), "gaffer-scratch-")));
     return join(parent, basename(trees.root) || "project");
@@ -57,6 +59,8 @@ export async function withScratch<Result>(
     if (!checkedOut) await prepare(request, copy);
     await trees.checkout(tree, copy, checkedOut);
     if (!checkedOut) await bringIgnored();
+    const work = await (committed ??= committedWork(request));
+    if (work && tree !== checkedOut) await commitInCopy(request, { copy, work, tree }, (to) => prepare(request, to));
     checkedOut = tree;
     const cwd = join(copy, relative(trees.root, request.cwd));
     mkdirSync(cwd, { recursive: true });
