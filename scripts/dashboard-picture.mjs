@@ -36,7 +36,7 @@ const ISSUES = {
     ...write("isCoupon.test.js", testOf("isCoupon", "refuses a blank code", 'isCoupon(" "), false')),
     "Done.",
   ],
-  42: ["Explain discounts in the README", ...write("README.md", "A discount is a share of the price.\n"), "Done."],
+  42: ["Explain discounts in the manual", ...write("discounts.md", "A discount is a share of the price.\n"), "Done."],
   43: [
     "Round invoice totals to whole cents",
     ...total("(price * (1 - discount)).toFixed(2)"),

@@ -80,3 +80,25 @@ test("the demo ends with one issue verified once it has a test, one after a fals
   expect(stdout).toMatch(/^1 +verified +2 .*\n2 +verified +2 .*\n3 +blocked +1 /m);
   expect([code, stderr]).toEqual([0, expect.stringContaining('The worker had said: "Done. All tests pass."')]);
 }, 120_000);
+
+test("a worker's dispute of a challenger's test reaches the dispatcher's verdict", async () => {
+  const testOf = (name, sum) =>
+    `require("node:test")("${name}", () => require("node:assert").ok(require("../add.js")${sum}));\n`;
+  const space = workspace({
+    "add.js": "module.exports = () => 0;\n",
+    "test/add.test.js": testOf("adds", "(1, 2) > 2"),
+  });
+  const server = await mock([
+    call("Bash", { command: "echo 'module.exports = (a, b) => Math.abs(a) + b;' > add.js" }),
+    "Done.",
+    `<file path="test/negative.test.js">\n${testOf("adds a negative", "(-7, 1) < 0")}</file>`,
+    call("DisputeTest", { reason: "Only sizes are added." }),
+    "Done.",
+  ]);
+  const args = ["run", "Mend add", "--challenge", ...flags().with(1, "node --test")];
+  expect((await gaffer(space, args, { env: server.env })).json().verification).toMatchObject({
+    verdict: "verified",
+    shown_by: [{ name: "adds" }],
+    challenge: { outcome: "disputed", reason: "Only sizes are added.", tests: [{ name: "adds a negative" }] },
+  });
+});
