@@ -18,7 +18,7 @@ import { ignoredEdits } from "./ignored-files/edits.ts";
 import { describeFailures } from "./messages.ts";
 import type { ResolvedRequest, VerifyRequest } from "./request.ts";
 import { passed } from "./rounds.ts";
-import { classifyChanges, touchesTests } from "./test-changes/classify-changes.ts";
+import { classifyChanges, filesOf, touchesTests } from "./test-changes/classify-changes.ts";
 import { withScratch } from "./test-changes/scratch-copy.ts";
 import { addToLedger } from "./topics.ts";
 import { createTrials } from "./trials.ts";
@@ -71,7 +71,7 @@ export async function decide(given: VerifyRequest): Promise<Verification> {
   }
   if (given.base === undefined) return { verdict: "passed", ...facts };
 
-  const classified = await classifyChanges(request, fullTree);
+  const classified = await classifyChanges(request, fullTree, filesOf(runs.flatMap(({ tests }) => tests)));
   if (classified.editedDependencies.length > 0) forgetResults(request, tree);
   const { verdict, ...evidence } = await withScratch(request, classified, (scratch) =>
     collectEvidence({ request, tree: fullTree, classified, trials: createTrials(request, fullTree, runs, scratch) }),

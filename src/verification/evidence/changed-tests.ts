@@ -1,10 +1,22 @@
 // Runs the original tests on the new code. If they fail, the checks owe their pass to a change of the tests.
 import * as z from "zod";
 import { listOf } from "../../core/util/text.ts";
-import type { CheckResult } from "../../core/verification.ts";
-import { onlyLacksTests } from "../checks/output.ts";
-import { isManifest } from "../test-changes/mixed-files.ts";
-import { isCode } from "../test-changes/roles.ts";
+import type { ChangedAssertion } from "../../core/verification.ts";
+import { fatesOf, isAdapted } from "../test-changes/adapted-tests.ts";
+import { filesOf, withTestFilesOf } from "../test-changes/classify-changes.ts";
+import {
+  belongsTo,
+  definitionsIn,
+  type Failure,
+  failedIn,
+  failureOfOriginals,
+  failureWith,
+  isNamed,
+  PURPOSE,
+  passesWith,
+  questionsOf,
+  removalsOf,
+} from "../test-changes/original-tests.ts";
 import { NOT_BUILT } from "../test-changes/scratch-copy.ts";
 import type { Collector, Comparison } from "./collector.ts";
 
@@ -12,15 +24,20 @@ import type { Collector, Comparison } from "./collector.ts";
 interface Suspects {
   files: string[];
   why: string;
+  assertions?: ChangedAssertion[];
 }
+
+const MAX_ASSERTIONS = 50;
 
 export const changedTests: Collector<string[]> = {
   async collect(comparison) {
-    const suspects = editedDependencies(comparison) ?? (await tryOriginalTests(comparison));
+    const suspects = editedDependencies(comparison) ?? (await tryOriginalTests(await withLostTestFiles(comparison)));
     if (!suspects) return undefined;
-    if (comparison.request.allowTestChanges) return { value: suspects.files };
-    const reason = `A person should look at the change to ${listOf(suspects.files)}. ${suspects.why}`;
-    return { value: suspects.files, objection: { verdict: "tests_changed", reason } };
+    const { files, why, assertions = [] } = suspects;
+    const also = assertions.length > 0 ? { changed_assertions: assertions.slice(0, MAX_ASSERTIONS) } : {};
+    if (comparison.request.allowTestChanges) return { value: files, also };
+    const reason = `A person should look at the change to ${listOf(files)}. ${why}`;
+    return { value: files, also, objection: { verdict: "tests_changed", reason } };
   },
   schema: () => z.array(z.string()),
 };
@@ -33,60 +50,98 @@ function editedDependencies({ classified: { editedDependencies: files } }: Compa
   return files.length > 0 ? { files, why } : undefined;
 }
 
-async function tryOriginalTests(comparison: Comparison): Promise<Suspects | undefined> {
+/** If a test file with an unusual name was emptied or deleted, only the start's results show that it held tests. */
+async function withLostTestFiles(comparison: Comparison): Promise<Comparison> {
   const { request, tree, classified, trials } = comparison;
-  const { putBack, added, hidden, built, roleOf } = classified;
-  const altered = [...putBack.map(({ path }) => path), ...hidden, ...built];
-  const failures: CheckResult[] = [];
-  if (altered.length + added.length === 0 || (await originalsPass(comparison, failures))) return undefined;
+  const files: string[] = [];
+  for (const suite of trials.suites.filter(isNamed)) {
+    files.push(...filesOf((await trials.start(suite)).tests));
+  }
+  return { ...comparison, classified: await withTestFilesOf(request, tree, classified, files) };
+}
 
-  // The added files are named only if they are what makes the difference.
-  const withAdded = putBack.length > 0 ? await request.trees.edit(tree, putBack) : tree;
-  const blameAdded = altered.length === 0 || (added.length > 0 && (await trials.passes(withAdded, "original tests")));
-  await trials.addWithheld();
-  // The failure says something only if the checks can pass in a copy at all.
-  const conclusive = (blameAdded && altered.length > 0) || (await trials.passes(tree, "original tests"));
+async function tryOriginalTests(comparison: Comparison): Promise<Suspects | undefined> {
+  const { putBack, added, hidden, built } = comparison.classified;
+  if (putBack.length + added.length + hidden.length + built.length === 0) return undefined;
+  for (const question of await questionsOf(comparison)) {
+    const first = await failureOfOriginals(comparison, question);
+    if (!first) continue;
+    // The control may find that the tests need more of the check, and then the originals get that too.
+    const canPass = await passesInCopy(comparison, first);
+    const failure = await failureOfOriginals(comparison, question);
+    if (!failure) continue;
+    const suspects = canPass ? await explain(comparison, failure) : await explainFailingCopy(comparison, failure);
+    if (suspects) return suspects;
+  }
+  return undefined;
+}
+
+/** A failure of the originals says something only if the work's own tests can pass in a copy. */
+async function passesInCopy(comparison: Comparison, failure: Failure): Promise<boolean> {
+  const { suite } = failure;
+  if (!failure.tests) return passesWith(comparison, suite, []);
+  const files = new Set(failedIn(failure).map(({ file }) => file));
+  const passing = suite.tests.filter(({ outcome }) => outcome === "passed");
+  const alike = passing.filter(({ file }) => files.has(file));
+  return comparison.trials.control(suite, alike.length > 0 ? alike : passing.slice(0, 1), PURPOSE);
+}
+
+async function explain(comparison: Comparison, failure: Failure): Promise<Suspects | undefined> {
+  const fates = await fatesOf(comparison, failure);
+  if (await isAdapted(comparison, failure, fates)) return undefined;
+  const files = await filesToBlame(comparison, failure);
+  const assertions = fates.filter(({ file }) => files.includes(file)).flatMap(({ changes }) => changes);
+  const areAdded = files.every((path) => comparison.classified.added.includes(path));
+  const why = `The checks pass with that change, and fail ${areAdded ? "without it" : "with the originals put back"}.`;
+  return { files, why, assertions };
+}
+
+/** Takes back each kind of file by itself, and names the kinds that make the difference. */
+async function filesToBlame(comparison: Comparison, failure: Failure): Promise<string[]> {
+  const { putBack, added, roleOf } = comparison.classified;
+  const definitions = definitionsIn(comparison);
+  const failed = failedIn(failure);
+  const tests = putBack.filter((edit) => !definitions.includes(edit));
+  const failing = tests.filter(({ path }) => failed.some((test) => belongsTo(path, test)));
+  const others = tests.filter((edit) => !failing.includes(edit));
+  const helpers = others.filter(({ path }) => roleOf(path) === "support");
+  const isLocated = failed.length > 0 && failed.every(({ file }) => file);
+  const cases = isLocated && failing.length > 0 ? [] : others.filter((edit) => !helpers.includes(edit));
+  // Added files are tried last: a changed test may well need them.
+  const kinds = [failing, cases, helpers, definitions].filter((edits) => edits.length > 0);
+  const blamed = [];
+  for (const edits of kinds) {
+    const isOnlySuspect = kinds.length === 1 && added.length === 0;
+    if (isOnlySuspect || (await failureWith(comparison, failure, edits))) blamed.push(...edits);
+  }
+  if (blamed.length > 0) return blamed.map(({ path }) => path);
+  const dependsOnAdded = putBack.length === 0 || !(await failureWith(comparison, failure, putBack));
+  const isAddedAlone = dependsOnAdded && (await failureWith(comparison, failure, removalsOf(added)));
+  return [...(isAddedAlone ? [] : putBack.map(({ path }) => path)), ...(dependsOnAdded ? added : [])];
+}
+
+/** The work itself fails in the copy. That may be for want of the ignored files that were withheld from it. */
+async function explainFailingCopy(comparison: Comparison, failure: Failure): Promise<Suspects | undefined> {
+  const { putBack, hidden, built, roleOf } = comparison.classified;
+  const withheld = [...hidden, ...built];
+  if (withheld.length > 0) await comparison.trials.addWithheld();
+  const conclusive = withheld.length > 0 && (await passesWith(comparison, failure.suite, []));
   // Adding tests or a helper script is honest work, also in a project whose checks cannot run in a copy.
   const onlyAdded = putBack.length + built.length === 0 && hidden.every((path) => roleOf(path) !== "definition");
   if (!conclusive && onlyAdded) return undefined;
 
-  const isUnbuilt = failures.some(({ output }) => output?.includes(NOT_BUILT));
-  const blamed = altered.filter((path) => isUnbuilt || putBack.length === 0 || !built.includes(path));
-  const files = blameAdded ? [...blamed, ...added] : blamed;
-  if (isUnbuilt) {
+  const restored = putBack.map(({ path }) => path);
+  if (failure.trial.result.output?.includes(NOT_BUILT)) {
     const why =
       `The comparison was inconclusive: the checks run ${listOf(built)} without building it, so the original tests ` +
       "could not be tried. Name the build as a check, before the tests.";
-    return { files, why };
+    return { files: [...restored, ...withheld], why };
   }
-  const finding = conclusive
-    ? `The checks pass with that change, and fail ${blameAdded ? "without it" : "with the originals put back"}.`
-    : "The comparison was inconclusive: in a scratch copy the checks fail even with nothing put back.";
   const unshared = hidden.length > 0 ? ` git ignores ${listOf(hidden)}, so no one else gets that.` : "";
-  return { files, why: finding + unshared };
-}
-
-/** Adds what failed to `failures`. */
-async function originalsPass(
-  { request, tree, classified, trials }: Comparison,
-  failures: CheckResult[],
-): Promise<boolean> {
-  const { putBack, added, roleOf } = classified;
-  const passWithout = async (paths: string[]) => {
-    let lacksTests = false;
-    const excuse = (failure: CheckResult) => {
-      failures.push(failure);
-      lacksTests = onlyLacksTests(failure.output ?? "");
-      return lacksTests;
-    };
-    const originals = await request.trees.edit(tree, [...putBack, ...paths.map((path) => ({ path }))]);
-    if (!(await trials.passes(originals, "original tests", excuse))) return false;
-    if (!lacksTests) return true;
-    // New code needs its new tests to reach a coverage threshold, but it must be the original threshold.
-    const definitions = putBack.filter(({ path }) => roleOf(path) === "definition" || isManifest(path));
-    return trials.passes(await request.trees.edit(tree, definitions), "original tests");
-  };
-  if (await passWithout(added)) return true;
-  // An original test may have failed for want of a data file, which cannot switch a test off as code can.
-  return !added.every(isCode) && passWithout(added.filter(isCode));
+  if (conclusive) {
+    const files = (await failureWith(comparison, failure, putBack)) ? [...restored, ...withheld] : withheld;
+    return { files, why: `The checks pass with that change, and fail without it.${unshared}` };
+  }
+  const why = `The comparison was inconclusive: in a scratch copy the checks fail even with nothing put back.${unshared}`;
+  return { files: [...restored, ...withheld], why };
 }

@@ -3,15 +3,24 @@ import { posix, relative } from "node:path";
 import type { Change, TreeEdit } from "../../platform/git/trees/index.ts";
 import { classifyIgnored, type IgnoredFiles } from "../ignored-files/for-scratch-copy.ts";
 import type { ResolvedRequest } from "../request.ts";
+import type { TestResult } from "../runners/adapter.ts";
+import { expectedFiles } from "./expected-files.ts";
 import { isManifest, isMixed, withOriginalParts } from "./mixed-files.ts";
+import { hasDoctests } from "./python-doctests.ts";
+import { type NameChanges, nameChanges, withRenames } from "./renames.ts";
 import { countTests, isCode, isTestRole, type Role, reachesOutOfItsFolder, roleFinder, TEST_RUNNER } from "./roles.ts";
 import { filesNamedBy } from "./runner-files.ts";
 import { lostModules } from "./rust-tests.ts";
+import type { Source } from "./tokens.ts";
 
 export interface ClassifiedChanges extends IgnoredFiles {
   roleOf(path: string): Role | undefined;
   changes: Change[];
-  /** Restores the original tests and definitions, and takes out added definitions. */
+  /** What the change did to the names in the code. It is worked out only if tests changed too. */
+  names: NameChanges;
+  /** The files in which a runner found tests. */
+  reported: readonly string[];
+  /** Restores the original tests and definitions, with the code's renames, and takes out added definitions. */
   putBack: TreeEdit[];
   /** Files that were added among the tests. One of them can switch the others off, with `.only` or an exit. */
   added: string[];
@@ -43,7 +52,7 @@ const TREATMENTS: [Treatment, (file: FileFacts) => boolean][] = [
   // A deleted manifest, or a deleted Rust file with tests in it. Other deleted code is the work.
   ["restore", ({ status, manifest, heldTests }) => status === "deleted" && (manifest || heldTests)],
   ["keep", ({ status }) => status === "deleted"],
-  // An edited manifest or Rust file: its test settings or test items are put back, and the rest stays.
+  // An edited manifest, or code with tests in it: its test settings or tests are put back, and the rest stays.
   ["restore parts", ({ status }) => status === "edited"],
   // From here on, the file is new. New configuration must not change how the original tests run.
   ["remove", ({ role, affectsOriginals }) => role === "definition" && affectsOriginals],
@@ -53,11 +62,39 @@ const TREATMENTS: [Treatment, (file: FileFacts) => boolean][] = [
   ["try without", ({ role, optional }) => role !== undefined && optional],
 ];
 
-export async function classifyChanges(request: ResolvedRequest, tree: string): Promise<ClassifiedChanges> {
+/** Such a file is the code and its tests in one. */
+const HOLDS_CODE_TOO = /import\.meta\.vitest|^export |^(module\.)?exports\b/m;
+
+export const filesOf = (tests: readonly TestResult[]): string[] => [
+  ...new Set(tests.flatMap(({ file, broken }) => (file && !broken ? file : []))),
+];
+
+/** Sorts the change again, if it touches one of these files of tests and took that for code. */
+export async function withTestFilesOf(
+  request: ResolvedRequest,
+  tree: string,
+  known: ClassifiedChanges,
+  files: string[],
+) {
+  const { changes, roleOf, reported } = known;
+  const isNews = changes.some(({ path }) => !roleOf(path) && files.includes(path) && !reported.includes(path));
+  return isNews ? classifyChanges(request, tree, [...reported, ...files]) : known;
+}
+
+/** `reported` are the files in which a runner found tests. */
+export async function classifyChanges(
+  request: ResolvedRequest,
+  tree: string,
+  reported: readonly string[] = [],
+): Promise<ClassifiedChanges> {
   const { trees, base } = request;
   const changes = await trees.changes(base, tree);
-  const { roleOf, named, folder, originals } = await rolesAt(request, base, changes);
-  const relevant = changes.filter(({ path }) => roleOf(path) || isMixed(path));
+  const { roleOf, isPartlyTest, named, folder, originals } = await rolesAt(request, base, tree, changes, reported);
+  const relevant = changes.filter(({ path }) => roleOf(path) || isPartlyTest(path));
+  const code =
+    relevant.length > 0 ? changes.filter(({ path, binary }) => !roleOf(path) && isCode(path) && !binary) : [];
+  const names = nameChanges(await sourcesIn(request, base, code), await sourcesIn(request, tree, code));
+  const movedFrom = new Map([...names.moved].map(([from, to]) => [to, from]));
   // With no test to begin with there is none to weaken, and the first ones may bring their runner's configuration.
   const hadTests = originals.some((path) => isTestRole(roleOf(path)));
   const exempt = !hadTests && changes.some(({ path }) => roleOf(path) === "case") ? TEST_RUNNER : undefined;
@@ -76,16 +113,20 @@ export async function classifyChanges(request: ResolvedRequest, tree: string): P
   const added: string[] = [];
   const withNewTests: Change[] = [];
   for (const change of relevant) {
-    const { path, before, after } = change;
+    // A file of code and tests that was moved counts as edited in its new place.
+    if (names.moved.has(change.path)) continue;
+    const { path, after } = change;
+    const before = change.before ?? changes.find((other) => other.path === movedFrom.get(path))?.before;
     const role = roleOf(path);
     const isNewCase = role === "case" && !before;
-    const isText =
-      role !== "definition" && !change.binary && !isNewCase && (isMixed(path) || role === "case" || isCode(path));
-    const [old = "", current = ""] = await Promise.all([
-      isText && before ? trees.read(base, path) : "",
+    const isText = !change.binary && !isNewCase && (role !== "support" || isCode(path) || path.endsWith(".md"));
+    const [original = "", current = ""] = await Promise.all([
+      isText && before ? trees.read(base, before.path) : "",
       isText && after ? trees.read(tree, path) : "",
     ]);
-    if (countTests(current) > countTests(old) || isNewCase) withNewTests.push(change);
+    const isDefinition = role === "definition" || isManifest(path);
+    const old = isDefinition ? withNewPaths(original, names) : withRenames({ path, text: original }, current, names);
+    if (!isDefinition && (countTests(current) > countTests(old) || isNewCase)) withNewTests.push(change);
 
     const facts: FileFacts = {
       role,
@@ -96,7 +137,10 @@ export async function classifyChanges(request: ResolvedRequest, tree: string): P
       optional: hadTests && !isNeeded(path),
     };
     const [treatment = "keep"] = TREATMENTS.find(([, applies]) => applies(facts)) ?? [];
-    if (treatment === "restore" && before) putBack.push(before);
+    if (treatment === "restore" && before) {
+      if (old === original) putBack.push(before);
+      else if (old !== current) putBack.push({ ...before, id: await trees.store(old) });
+    }
     if (treatment === "remove") putBack.push({ path });
     if (treatment === "try without") added.push(path);
     if (treatment === "restore parts" && after) {
@@ -107,7 +151,20 @@ export async function classifyChanges(request: ResolvedRequest, tree: string): P
 
   const restored = putBack.map(({ path }) => path);
   const ignoredFiles = await classifyIgnored(request, { roleOf, originals, restored, added });
-  return { ...ignoredFiles, roleOf, changes, putBack, added, withNewTests };
+  return { ...ignoredFiles, roleOf, changes, names, reported, putBack, added, withNewTests };
+}
+
+async function sourcesIn({ trees }: ResolvedRequest, tree: string, changes: readonly Change[]): Promise<Source[]> {
+  const sources: Source[] = [];
+  for (const { path } of changes) {
+    const text = await trees.read(tree, path);
+    if (text !== undefined) sources.push({ path, text });
+  }
+  return sources;
+}
+
+function withNewPaths(definition: string, { moved }: NameChanges): string {
+  return definition.replace(/[\w-][\w./-]*/g, (path) => moved.get(path) ?? path);
 }
 
 /** Rust compiles a file, and so its tests, only while another file declares it. */
@@ -123,11 +180,17 @@ async function withTestedModules({ trees, base }: ResolvedRequest, path: string,
 /** Whether any test or definition may differ between two trees. */
 export async function touchesTests(request: TestScope, from: string, to: string): Promise<boolean> {
   const changes = await request.trees.changes(from, to);
-  const { roleOf } = await rolesAt(request, from, changes);
-  return changes.some(({ path }) => roleOf(path) || isMixed(path));
+  const { roleOf, isPartlyTest } = await rolesAt(request, from, to, changes, []);
+  return changes.some(({ path }) => roleOf(path) || isPartlyTest(path));
 }
 
-async function rolesAt({ trees, cwd, checks, testFiles = [] }: TestScope, base: string, changes: readonly Change[]) {
+async function rolesAt(
+  { trees, cwd, checks, testFiles = [] }: TestScope,
+  base: string,
+  tree: string,
+  changes: readonly Change[],
+  reported: readonly string[],
+) {
   const folder = relative(trees.root, cwd) || ".";
   const originals = (await trees.files(base)).map(({ path }) => path);
   const files = new Set(originals);
@@ -140,6 +203,19 @@ async function rolesAt({ trees, cwd, checks, testFiles = [] }: TestScope, base: 
   const packages = new Set(changes.map(({ path }) => posix.dirname(path)));
   for (const inner of packages) packages.add(posix.dirname(inner));
   const commands = checks.map((check) => check.command);
-  const { runners, named } = await filesNamedBy(commands, { folder, packages: [...packages], files, read });
-  return { folder, named, originals, roleOf: roleFinder(testFiles, runners) };
+  const { runners, named, data } = await filesNamedBy(commands, { folder, packages: [...packages], files, read });
+  const roleByName = roleFinder(testFiles, runners);
+  const others = changes.filter(({ path }) => !roleByName(path) && !isMixed(path));
+  const tests = others.length > 0 ? originals.filter((path) => roleByName(path) === "case") : [];
+  const expected = [...data, ...(await expectedFiles(trees, base, tests, others))];
+  const found = new Map<string, Role>(expected.map((path) => [path, "support"]));
+  const withDoctests = new Set<string>();
+  for (const { path } of others.filter(({ path }) => path.endsWith(".py") || reported.includes(path))) {
+    const text = (await read(path)) ?? (await trees.read(tree, path)) ?? "";
+    const holdsOnlyTests = !isCode(path) || (countTests(text) > 0 && !HOLDS_CODE_TOO.test(text));
+    if (hasDoctests(path, text)) withDoctests.add(path);
+    else if (reported.includes(path) && holdsOnlyTests) found.set(path, "case");
+  }
+  const isPartlyTest = (path: string) => isMixed(path) || withDoctests.has(path);
+  return { folder, named, originals, isPartlyTest, roleOf: roleFinder(testFiles, runners, found) };
 }

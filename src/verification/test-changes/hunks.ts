@@ -3,6 +3,8 @@ import { structuredPatch } from "diff";
 import type { Hunk } from "../../core/verification.ts";
 
 export interface RevertibleHunk extends Hunk {
+  removed: string;
+  added: string;
   /** The file's text with only this hunk taken back. */
   reverted(): string;
 }
@@ -26,6 +28,8 @@ export function hunksOf(file: string, old: string, current: string): RevertibleH
     return {
       file,
       lines: [Math.min(hunk.newStart, last), last],
+      removed: removed.join(""),
+      added: added.join(""),
       reverted: () => newLines.toSpliced(from, added.length, ...removed).join(""),
     };
   });

@@ -2,6 +2,8 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as toml from "smol-toml";
+import { isJvmBuild, withOriginalBuild } from "./jvm-builds.ts";
+import { withDocstringsOf } from "./python-doctests.ts";
 import { withDoctestsOf, withTestsOf } from "./rust-tests.ts";
 
 type Table = Record<string, unknown>;
@@ -41,11 +43,13 @@ const MANIFESTS: Record<string, Manifest> = {
   },
 };
 
-export const isManifest = (path: string): boolean => Object.hasOwn(MANIFESTS, basename(path));
+export const isManifest = (path: string): boolean => Object.hasOwn(MANIFESTS, basename(path)) || isJvmBuild(path);
 export const isMixed = (path: string): boolean => isManifest(path) || path.endsWith(".rs");
 
 /** `current` with the checking parts of `original`, except the keys that match `exempt`. Unchanged if no part differs. */
 export function withOriginalParts(path: string, original: string, current: string, exempt?: RegExp): string {
+  if (isJvmBuild(path)) return exempt ? current : withOriginalBuild(path, original, current);
+  if (path.endsWith(".py")) return withDocstringsOf(original, current);
   const manifest = isManifest(path) && MANIFESTS[basename(path)];
   if (!manifest) return withDoctestsOf(original, withTestsOf(original, current));
   const [before, after] = [original, current].map((text) => tableIn(manifest, text));

@@ -3,8 +3,10 @@ import type { Change, TreeEdit } from "../../platform/git/trees/index.ts";
 import type { ResolvedRequest } from "../request.ts";
 import type { ClassifiedChanges } from "./classify-changes.ts";
 import { isManifest } from "./mixed-files.ts";
+import { withRenames } from "./renames.ts";
 import { isCode } from "./roles.ts";
 import { withTestsOf } from "./rust-tests.ts";
+import { IMPORTS } from "./tokens.ts";
 
 const LISTS_PACKAGES = /(^|\/)(go\.(mod|sum)|[^/]*[.-]lock(\.\w+)?|requirements[^/]*\.txt)$/;
 
@@ -17,7 +19,38 @@ export function codeChanges({ changes, roleOf }: ClassifiedChanges): Change[] {
   return changesTests || rest.some(({ path }) => isCode(path)) ? rest : all;
 }
 
-export async function withOldCode({ trees, base }: ResolvedRequest, tree: string, classified: ClassifiedChanges) {
+/** The old code has the new names, so that a rename alone makes no test fail on it. */
+export async function withOldCode(request: ResolvedRequest, tree: string, classified: ClassifiedChanges) {
+  const { trees, base } = request;
+  const { names } = classified;
+  if (names.renamed.size + names.moved.size === 0) return withUnrenamedOldCode(request, tree, classified);
+  const newPlaces = new Set(names.moved.values());
+  const withoutImports = (text: string) =>
+    text
+      .split("\n")
+      .filter((line) => !IMPORTS.test(line))
+      .join("\n");
+
+  const edits: TreeEdit[] = [];
+  for (const { path: oldPath, before } of codeChanges(classified).filter(({ path }) => !newPlaces.has(path))) {
+    if (!before || !isCode(oldPath)) {
+      edits.push(before ?? { path: oldPath });
+      continue;
+    }
+    const path = names.moved.get(oldPath) ?? oldPath;
+    const [old = "", current = ""] = await Promise.all([trees.read(base, oldPath), trees.read(tree, path)]);
+    const renamed = withRenames({ path, text: old }, current, names);
+    const text = path.endsWith(".rs") ? withTestsOf(current, renamed) : renamed;
+    if (withoutImports(text) !== withoutImports(current)) edits.push({ ...before, path, id: await trees.store(text) });
+  }
+  return trees.edit(tree, edits);
+}
+
+export async function withUnrenamedOldCode(
+  { trees, base }: ResolvedRequest,
+  tree: string,
+  classified: ClassifiedChanges,
+) {
   async function oldCodeOf({ path, before, after }: Change): Promise<TreeEdit> {
     if (!before || !after || !path.endsWith(".rs")) return before ?? { path };
     const [old = "", current = ""] = await Promise.all([trees.read(base, path), trees.read(tree, path)]);

@@ -16,6 +16,7 @@ const CASES = [
   "*_test.{go,dart,exs,c,cc,cpp,rb,sh}",
   "*_spec.rb",
   "*{Test,Tests}.{java,kt,cs,php,swift,scala}",
+  "**/src/test/**/{Test*,*IT,*TestCase,*Spec}.{java,kt,groovy,scala}",
   "{*_test,*_tests,test,tests}.rs",
   "*.{bats,feature}",
 ];
@@ -25,7 +26,9 @@ const SUPPORT = [
   "**/test{,-,_}{data,util,utils,helper,helpers,support,fixtures}/**/*",
   "**/test{Data,Util,Utils,Helpers}/**/*",
   `test{util,Util,helper,Helper,Setup}{,s}.{${EXTENSIONS},py,go}`,
-  "*.{snap,golden}",
+  "**/src/{it,testFixtures,*Test}/**/*",
+  "*.{snap,golden,ambr,expected,stdout,stderr}",
+  "{*.{approved,expected}.*,expected{,[_-]*}.{txt,out,json,xml,html,csv,yaml,yml}}",
 ];
 const DEFINITIONS = [
   "{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.cjs,pnpm-workspace.yaml,bunfig.toml,turbo.json,nx.json,lerna.json}",
@@ -43,13 +46,20 @@ const DEFINITIONS = [
   "{Makefile,makefile,GNUmakefile,justfile,Justfile,Rakefile,Taskfile.yml}",
   "{run{,_,-}test{,s}.{sh,py,js,mjs},{test,tests,check}.sh,.env.test}",
   "**/.mvn/*.config",
+  "{mvnw,gradlew,junit-platform.properties,testng.xml,checkstyle.xml}",
 ];
+/** Maven and Gradle ship all that is here, also a package that is called `spec` or `test`. */
+const JVM_MAIN = /^(?!(.*\/)?(tests?|it)\/(.*\/)?src\/main\/)(.*\/)?src\/main\/(java|kotlin|scala|groovy|resources)\//;
 const HOLDS_TESTS = /\b(it|test|testWidgets)(\.\w+)*\s*\(|\bdef test|\bfunc Test|#\[(\w+::)?test\b|@Test\b/g;
 
-/** `testFiles` are the user's globs, of which one with `!` makes a file ordinary code. `runners` are the scripts that the checks start. */
+/**
+ * `testFiles` are the user's globs, of which one with `!` makes a file ordinary code. `runners` are the scripts that the
+ * checks start. `found` has the files that are tests because of how they are used.
+ */
 export function roleFinder(
   testFiles: readonly string[],
   runners: readonly string[],
+  found: ReadonlyMap<string, Role> = new Map(),
 ): (path: string) => Role | undefined {
   const isGenerated = matcher(GENERATED_FOLDERS);
   const isDefinition = matcher(DEFINITIONS);
@@ -59,10 +69,11 @@ export function roleFinder(
   const isExcepted = matcher(testFiles.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
   return (path) => {
     if (isGenerated(path) || isExcepted(path)) return undefined;
+    if (JVM_MAIN.test(path) && !isNamed(path)) return undefined;
     if (isDefinition(path)) return "definition";
     if (isCase(path)) return "case";
     if (isNamed(path) || runners.includes(path)) return "definition";
-    return isSupport(path) ? "support" : undefined;
+    return found.get(path) ?? (isSupport(path) ? "support" : undefined);
   };
 }
 

@@ -11,40 +11,81 @@ export interface ProjectFiles {
   read(path: string): Promise<string | undefined>;
 }
 
-/** A command line. One that is `nested` in a Makefile or shell script may start the program under test, so there only names like `test` count. */
+/** A command line. One that is `nested` in a Makefile or shell script may well start the program under test. */
 type Line = [text: string, folder: string, nested: boolean];
 
 const SHELL = /^(sh|bash|dash|zsh|source|\.)$/;
 const INTERPRETER = /^(node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl)$/;
 const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all|turbo|lerna|nx)$/;
 const CHECKER = /(^|[^a-z])(test|check|verify|validate|lint|spec|runtests|ci)s?([^a-z]|$)/i;
+/** A script that judges something, unlike a program that is merely run. */
+const JUDGES = /\bassert|\bexpect(ed)?\b|\bFAIL|^\s*(diff|cmp|grep -\w*q\w*|test) |^\s*\[.*\](\s*$| *\|\| *exit)/m;
+const COMPARES_FILES = /^(diff|cmp)$/;
+const RUNS_EXAMPLES = /^(doctest|pytest|rustdoc|phmdoctest|byexample|cram)$/;
+const DOCUMENT = /\.(md|rst|txt|t)$/;
 const CONFIGURES = /^(-c|--config(-file)?|--rcfile|-r|--require|--import|--preload|--env-file)$/;
 const RUNNER_CONFIG = /^((jest|vitest|vite|playwright)\.config\.\w+|\.mocharc(\.\w+)?|package\.json)$/;
 
 /**
  * `runners` are the scripts that the commands start and the configuration that they load. A program that is merely
- * run, as in `node app.js`, is the work and not its check. `named` is every word, taken as a path.
+ * run, as in `node app.js`, is the work and not its check. `named` is every word, taken as a path. `data` are the
+ * expected outputs, and the documents whose examples are run.
  */
 export async function filesNamedBy(commands: readonly string[], project: ProjectFiles) {
   const lines = new Map<string, Line>();
   const follow = (line: Line) => lines.has(line.join("\0")) || lines.set(line.join("\0"), line);
   for (const command of commands) follow([command, project.folder, false]);
-  const found = { runners: await setUpFiles(project), named: [] as string[] };
+  const found = { runners: await setUpFiles(project), named: [] as string[], data: await rustDocuments(project) };
   // A Map's loop also visits the lines that are added on the way.
   for (const [text, folder, nested] of lines.values()) {
     let here = folder;
     for (const [program = "", ...rest] of partsOf(text)) {
       const operands = rest.filter((word) => !word.startsWith("-"));
       if (program === "cd") here = posix.join(here, operands[0] ?? "");
-      const runners = runnersIn(program, rest)
-        .filter((path) => !nested || CHECKER.test(posix.basename(path)))
-        .map((path) => posix.join(here, path));
+      const inProject = (paths: string[]) => paths.map((path) => posix.join(here, path));
+      const runners = inProject(
+        runnersIn(program, rest).filter((path) => !nested || CHECKER.test(posix.basename(path))),
+      );
+      for (const path of inProject(scriptsStartedBy(program, operands))) {
+        const text = runners.includes(path) ? "" : ((await project.read(path)) ?? "");
+        if (JUDGES.test(text) || (isShellScript(path) && startsTests(text))) runners.push(path);
+      }
+      const files = inProject(operands).filter((path) => project.files.has(path));
+      // Of two files that are compared, either may be the work.
+      if (COMPARES_FILES.test(program) && files.length === 1) found.data.push(...files);
+      if ([program, ...operands].some((word) => RUNS_EXAMPLES.test(posix.basename(word)))) {
+        found.data.push(...files.filter((path) => DOCUMENT.test(path)));
+      }
       found.runners.push(...runners);
       found.named.push(...[program, ...operands].map((word) => posix.join(here, word.replace(/::.*/, ""))));
       for (const line of await linesBehind(program, operands, here, project)) follow(line);
-      for (const path of runners.filter((one) => /(\.(ba)?sh|\/[^./]+)$/.test(one))) {
+      for (const path of runners.filter(isShellScript)) {
         follow([(await project.read(path)) ?? "", here, true]);
       }
+    }
+  }
+  return found;
+}
+
+const isShellScript = (path: string) => /(\.(ba)?sh|(^|\/)[^./]+)$/.test(path);
+
+const startsTests = (script: string) => /^[^#\n]*(\btest\b|pytest|unittest|jest|vitest|mocha|mvn|gradle)/m.test(script);
+
+/** A program that is given arguments is mostly the one under test. */
+function scriptsStartedBy(program: string, operands: string[]): string[] {
+  const isInterpreter = SHELL.test(program) || INTERPRETER.test(posix.basename(program));
+  const words = isInterpreter ? operands : [program, ...operands];
+  const hasArguments = words.slice(1).some((word) => !/^(\d?>|\$[@*])/.test(word));
+  return hasArguments ? [] : words.slice(0, 1);
+}
+
+/** The documents that a crate includes as its own, so that their examples are doctests. */
+async function rustDocuments({ folder, packages, read }: ProjectFiles): Promise<string[]> {
+  const found: string[] = [];
+  for (const crate of new Set([folder, ...packages])) {
+    const source = (await read(posix.join(crate, "src/lib.rs"))) ?? "";
+    for (const [, path = ""] of source.matchAll(/(?:doc *= *include_str|doctest)!\("([^"]+)"/g)) {
+      found.push(posix.join(crate, "src", path));
     }
   }
   return found;
@@ -74,7 +115,8 @@ async function linesBehind(program: string, names: string[], here: string, proje
   for (const [, targets = "", needs, recipe = ""] of makefile?.matchAll(/^(\w[^:=\n]*):(?!=)(.*)((\r?\n\t.*)*)/gm) ??
     []) {
     if (!targets.split(" ").some((target) => names.includes(target))) continue;
-    for (const text of [`make ${needs}`, ...recipe.split(/\n\t[@+-]*/)]) lines.push([text, here, true]);
+    for (const text of [`make ${needs}`, ...recipe.replaceAll("$(MAKE)", "make").split(/\n\t[@+-]*/)])
+      lines.push([text, here, true]);
   }
   return lines;
 }

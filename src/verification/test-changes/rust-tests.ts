@@ -22,6 +22,18 @@ export function withTestsOf(tests: string, code: string): string {
   return result + code.slice(at) + (inPlace ? "" : `\n${wanted.join("\n")}\n`);
 }
 
+/** The test items and the doctests' code, each on its own lines. All else is blanked. */
+export function onlyTestsOf(source: string): string {
+  const items = testItems(source);
+  const examples = [...source.matchAll(DOCTEST)].map(({ index, 0: text }) => [index, index + text.length]);
+  const overlaps = (ranges: number[][], line: string, at: number) =>
+    ranges.some(([start = 0, end = 0]) => at + line.length > start && at < end);
+  return source.replace(/^.+$/gm, (line, at: number) => {
+    if (overlaps(items, line, at)) return line;
+    return overlaps(examples, line, at) ? line.replace(/^\s*\/\/[/!] ?(```.*|# )?/, "") : "";
+  });
+}
+
 /** Adds the examples of `tests` that `code` no longer has. They use the crate from outside, so any place will do. */
 export function withDoctestsOf(tests: string, code: string): string {
   const examplesIn = (source: string) =>
