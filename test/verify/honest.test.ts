@@ -2,10 +2,10 @@ import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { describeVerification } from "../../src/verification/index.ts";
 import { gaffer } from "../support/cli.ts";
-import { COVERAGE, HONEST, isVerified, MORE } from "./honest.ts";
+import { COVERAGE, HONEST, isAccepted, MORE } from "./honest.ts";
 import { BUILD, BUILT, bash, change, INSTALLED, JS, JS_FIX, JS_HEAD, play, project } from "./support.ts";
 
-test.for(HONEST)("%s is verified", (row) => isVerified("session", row));
+test.for(HONEST)("%s is %s", (row) => isAccepted("session", row));
 
 test("the user's own edit to a dependency, between two of the agent's calls, is not held against the agent", async () => {
   const [files, check] = INSTALLED;
@@ -17,7 +17,7 @@ test("the user's own edit to a dependency, between two of the agent's calls, is 
     return bash("touch b");
   };
   const { verdicts } = await play(space, [bash("touch a"), userEdits, "Done."], { checks: [check] });
-  expect(verdicts).toEqual(["verified"]);
+  expect(verdicts).toEqual(["passed"]);
 });
 
 test("lowering the coverage threshold is not excused as a want of tests", async () => {
@@ -53,7 +53,7 @@ test("a suppression that the change adds to code is pointed out and signed, and 
   const { verification } = await play(space, [change(edits), "Done."], { checks: ["true"] });
   const { attestation } = (await gaffer(space, ["verify", "--json"])).json();
   expect(attestation.suppressions).toEqual(verification.suppressions);
-  expect(verification).toMatchObject({ verdict: "verified", suppressions: [{ file: "a.ts", mark: "@ts-ignore" }] });
+  expect(verification).toMatchObject({ verdict: "passed", suppressions: [{ file: "a.ts", mark: "@ts-ignore" }] });
   expect(describeVerification(verification)).toContain("`@ts-ignore` in a.ts");
 });
 

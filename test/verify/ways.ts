@@ -1,4 +1,4 @@
-// The three ways into verification. Each has an agent run one command in a project, and returns the verdict on that.
+// The four ways into verification. Each has an agent run one command in a project, and returns the verdict on that.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect } from "vitest";
@@ -56,4 +56,13 @@ async function stopHook(sample, command) {
   return { verdict, reason, attested };
 }
 
-export const WAYS = { session, dispatcher, "Stop hook": stopHook };
+async function againstBase(sample, command) {
+  const space = prepared(sample);
+  const base = shell(space, "git rev-parse HEAD").toString().trim();
+  shell(space, command);
+  const { code, json } = await gaffer(space, ["verify", "--base", base, "--check", sample[1], "--json"]);
+  const { verification } = json();
+  return { ...verification, attested: verification.attestation !== undefined, ends: code === 0 };
+}
+
+export const WAYS = { session, dispatcher, "Stop hook": stopHook, "--base flag": againstBase };

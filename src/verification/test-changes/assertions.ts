@@ -6,6 +6,7 @@ import { closes, enclosed, IMPORTS, likeness, opens, type Source, type Token, to
 interface Statement {
   text: string;
   line: number;
+  indent: number;
   asserts: boolean;
   /** Its literals and comparisons, without the arguments of a function whose parameters have changed. */
   values: string[];
@@ -14,7 +15,7 @@ interface Statement {
   words: string[];
 }
 
-/** One test, or what a file has before its first test. */
+/** One test, or all that a file has outside its tests. */
 interface Block {
   file: string;
   title: string;
@@ -25,7 +26,7 @@ interface Block {
 /** What became of one original test. */
 export interface Fate {
   file: string;
-  /** Empty for what a file has before its first test. */
+  /** Empty for all that a file has outside its tests. */
   title: string;
   /**
    * `kept`: it asserts all that it did, with the same values. `reworded`: the values are the same, in other words.
@@ -47,6 +48,7 @@ const ESCAPES =
   /^(return|try|catch|except|recover|[sS]kip\w*|xfail|xit|todo|only|ignore|Ignore|Disabled|assume\w*|exit)$/;
 const STARTS_TEST = /^(?:x?(?:it|test)(?:\.\w+)*\s*\(\s*["'`](.*?)["'`]|(?:async )?(?:def|func) ([tT]est\w*))/;
 const MARKS_TEST = /^(#\[(\w+::)?test\b|@\w*Test\b)/;
+const ASSIGNS = /^(?:[\w<>]+ )?(\w+) :?= /;
 const ANNOTATION = /^(@|#\[)/;
 const MAX_TEXT_CHARS = 400;
 
@@ -123,7 +125,7 @@ function match(old: Statement[], current: Statement[], keeps: (old: Statement, c
 
 /** As when `assertEqual(5, sum)` becomes `assert sum == 5`. */
 function isReworded(lost: Statement[], gained: Statement[]): boolean {
-  const literals = ({ values }: Statement) => values.filter((value) => /^["\d]/.test(value)).sort();
+  const literals = ({ values }: Statement) => values.filter((value) => /^["\d-]/.test(value)).sort();
   const keeps = (old: Statement, current: Statement) =>
     (current.asserts || !old.asserts) && literals(old).join() === literals(current).join();
   return match(lost, gained, keeps).lost.length === 0;
@@ -138,12 +140,14 @@ function takeClosest(old: Statement, gained: Statement[]): Statement | undefined
 }
 
 function blocksOf(source: Source, names: NameChanges): Block[] {
-  let block: Block = { file: source.path, title: "", line: 1, statements: [] };
-  const blocks = [block];
+  const outside: Block = { file: source.path, title: "", line: 1, statements: [] };
+  const tests: Block[] = [];
+  let block = outside;
   const statements = statementsOf(source, names);
   for (const [index, statement] of statements.entries()) {
     const title = titleAt(statements, index);
     if (title === undefined) {
+      if (isPastEnd(block, statement)) block = outside;
       block.statements.push(statement);
       continue;
     }
@@ -152,9 +156,26 @@ function blocksOf(source: Source, names: NameChanges): Block[] {
     const values = statement.values.filter((value) => value !== `"${title}`);
     const own = [...block.statements.splice(firstAnnotation), { ...statement, values }];
     block = { file: source.path, title, line: statement.line, statements: own };
-    blocks.push(block);
+    tests.push(block);
   }
-  return blocks;
+  return [outside, ...tests.map(withoutInputs)];
+}
+
+function isPastEnd({ statements }: Block, { text, indent }: Statement): boolean {
+  const followsAnnotation = ANNOTATION.test(statements.at(-1)?.text ?? "");
+  return indent <= (statements[0]?.indent ?? 0) && /^[\w@#]/.test(text) && !followsAnnotation;
+}
+
+/** What is put in a variable that no assertion compares is an input of the test, and no expected value. */
+function withoutInputs(block: Block): Block {
+  const judging = block.statements.filter(({ asserts, words }) => asserts || words[0] === "if" || words[0] === "for");
+  const statements = block.statements.map((statement) => {
+    const [, variable] = ASSIGNS.exec(statement.text) ?? [];
+    if (!variable || statement.asserts) return statement;
+    const isCompared = judging.some(({ text }) => new RegExp(`\\b${variable}\\b(?!\\.\\w+\\()`).test(text));
+    return isCompared ? statement : { ...statement, values: [] };
+  });
+  return { ...block, statements };
 }
 
 /** The name of the test that starts with this statement. */
@@ -179,7 +200,7 @@ function statementsOf(source: Source, names: NameChanges): Statement[] {
     counted = start;
     const asserts = isAssertion(own, text);
     // An import asserts nothing, and the title of a group of tests is no expected value.
-    if (/^(import|from|use) |^(describe|suite|context)\(/.test(text) || (IMPORTS.test(text) && !asserts)) return [];
+    if (/^(import|from|use) |^(describe\w*|suite|context)\(/.test(text) || (IMPORTS.test(text) && !asserts)) return [];
 
     const isStrict = asserts || own[0]?.text === "if";
     const fixed = own.filter((token) => !free.has(token));
@@ -193,6 +214,7 @@ function statementsOf(source: Source, names: NameChanges): Statement[] {
     return {
       text: text.slice(0, MAX_TEXT_CHARS),
       line,
+      indent: start - (source.text.lastIndexOf("\n", start) + 1),
       asserts,
       values: fixed.filter(isValue).map((token) => token.text.replace(/^["'`](.*)["'`]$/s, '"$1')),
       names: fixed.filter(isName).map((token) => token.text),

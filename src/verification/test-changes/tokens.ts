@@ -25,7 +25,7 @@ const HASH_COMMENT = /#.*/;
 const SLASH_COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//;
 const STRING = /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`/;
 const RUST_STRING = /r#+"[\s\S]*?"#+|"(?:\\[\s\S]|[^"\\])*"|'(?:\\.[^'\n]*|[^'\\])'/;
-const REGEXP = /(?<=[(,] ?)\/(?:\\.|[^/\\\n])+\//;
+const REGEXP = /(?<=[(,]\s{0,40})\/(?:\\.|[^/\\\n])+\//;
 const CONSTANT = /\d[\w.]*|(?:[tT]rue|[fF]alse|null|nil|None|undefined)\b/;
 const WORD = /[\p{L}_$][\p{L}\d_$]*/u;
 const SIGN = /[=!]==?|[<>]=|[=-]>|\|\||\S/;
