@@ -46,9 +46,7 @@ export async function questionsOf(comparison: Comparison): Promise<Question[]> {
   for (const suite of named) starts.set(suite, await trials.start(suite));
   const known = [...starts].flatMap(([suite, start]) => [...start.tests, ...suite.tests]);
   const hasNoTests = (path: string) => !known.some((test) => belongsTo(path, test));
-  const isIdleDoctest = (path: string) =>
-    path.endsWith(".py") && !roleOf(path) && hasNoTests(path) && known.every(({ file }) => file);
-  const restored = putBack.map(({ path }) => path).filter((path) => !isIdleDoctest(path));
+  const restored = putBack.map(({ path }) => path);
   // Such a file is a shared helper, or a test of a runner that is unknown.
   const sharesFiles = restored.some(hasNoTests);
   const addsUnknownTests = added.some((path) => roleOf(path) === "case" && hasNoTests(path));
