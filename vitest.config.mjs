@@ -6,6 +6,7 @@ export const SLOW_TESTS = [
   "test/context/simulation.test.ts",
   "test/dispatch/{base,crash,declared,earlier-work,mishaps,operating}.test.ts",
   "test/providers/history.test.ts",
+  "test/verify/challenge.test.ts",
   "test/*/{director,honest}.test.ts",
 ];
 
