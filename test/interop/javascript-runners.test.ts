@@ -1,13 +1,18 @@
 import { symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { gaffer } from "../support/cli.ts";
+import { mock } from "../support/mock.ts";
 import { check, listed, named } from "../verify/runner-support.ts";
-import { manifest, project } from "../verify/support.ts";
+import { change, JS, JS_FIX, manifest, project } from "../verify/support.ts";
 import { modulesOf, RUNNERS } from "./javascript-runners.mjs";
 
 /** Each project chooses a reporter, which must go on printing, and sets what would fail a narrowed run. */
 const SETUPS = {
-  mocha: { script: "mocha --no-warnings", files: { ".mocharc.json": { reporter: "tap" } }, prints: /^not ok \d+ sums/m },
+  mocha: {
+    script: "mocha --no-warnings",
+    files: { ".mocharc.json": { reporter: "tap" } },
+    prints: /^not ok \d+ sums/m,
+  },
   jest: {
     script: "NODE_OPTIONS=--no-warnings jest --coverage -i",
     files: {
@@ -86,4 +91,12 @@ test.each(NEWEST)("with %s, the built CLI names the test that shows a change", a
   });
   const { verification } = (await gaffer(space, ["verify", "--base", "HEAD", "--json"])).json();
   expect(verification).toMatchObject({ verdict: "verified", shown_by: [{ file: "test/new.test.js", name: "adds" }] });
+});
+
+test("in the sandbox, tests are known by name on the work and in the scratch copy", async () => {
+  const space = project(JS);
+  const server = await mock([change(JS_FIX), "Done."]);
+  const args = ["run", "Mend add", "--json", "--sandbox", "on", "--check", "npm test"];
+  const { verification } = (await gaffer(space, args, { env: server.env })).json();
+  expect(verification).toMatchObject({ verdict: "verified", shown_by: [{ file: "test/calc.test.js", name: "adds" }] });
 });

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { check, listed, named } from "./runner-support.ts";
-import { JS_HEAD, manifest, project } from "./support.ts";
+import { change, JS_HEAD, manifest, play, project } from "./support.ts";
 
 const FILES = {
   "package.json": manifest(),
@@ -73,11 +73,32 @@ describe("node:test", () => {
     }
   });
 
+  test("a name filter of the user's own leaves the other tests known", async () => {
+    const run = await check(project(FILES), "node --test --test-name-pattern=outer 'test/a b.test.js'");
+    expect(listed(run).filter((line) => line.endsWith("passed"))).toEqual(OF_FIRST_FILE.slice(0, 2));
+  });
+
+  test("a check whose Node may not read the preload still passes", async () => {
+    const flag = process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission";
+    const { result } = await check(project(ONE), `node ${flag} --allow-fs-read="$PWD" calc.js`);
+    expect([result.exit_code, result.output]).toEqual([0, undefined]);
+  });
+
   test("the user's reporter still writes its file, whose tests are not counted twice", async () => {
     const command = "node --test --test-reporter=junit --test-reporter-destination=out.xml && grep -q one out.xml";
     const { result } = await check(project(ONE), command, undefined, { junit: "out.xml" });
     expect(result).toMatchObject({ exit_code: 0, tests: { passed: 1, failed: 0, skipped: 0 } });
   });
+});
+
+test("a test that is moved in its source is not missed in the file that a build makes of it", async () => {
+  const [one, two] = ["one", "two"].map((name) => `require("node:test")("${name}", () => {});\n`);
+  const scripts = { test: "mkdir -p dist && cp test/*.js dist && node --test dist/*.js" };
+  const space = project({ ".gitignore": "dist\n", "package.json": manifest({ scripts }), "test/a.test.js": one + two });
+  const { verdicts } = await play(space, [change({ "test/a.test.js": one, "test/b.test.js": two }), "Done."], {
+    checks: [{ command: "npm test" }],
+  });
+  expect(verdicts).toEqual(["passed"]);
 });
 
 describe("JUnit files", () => {

@@ -47,6 +47,8 @@ const MAX_MESSAGE_CHARS = 1000;
 const CHECK_ENV = { CI: "1", NO_COLOR: "1", PYTHONDONTWRITEBYTECODE: "1" };
 /** A git hook sets these, and they would make a test's git commands act on the user's repository. */
 const NO_GIT_HOOK = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+/** What Node prints in a container, or under its permission model. The check is then run without the adapters. */
+const CANNOT_READ_PRELOAD = /(Cannot find module|resource:) '.*\/gaffer-reports-\w+\//;
 
 /** Throws only if it was aborted, or could not be started. */
 export async function runCheck(
@@ -60,32 +62,34 @@ export async function runCheck(
   const launch = focus?.launch;
   const cwd = launch ? join(root, launch.cwd) : runner.cwd;
   const env = { ...CHECK_ENV, ...NO_GIT_HOOK, ...runner.env, ...launch?.env };
-  const digest = createHash("sha256");
-  const excerpt = createExcerpt(KEPT_BYTES);
   const only = focus?.tests.some((test) => test.runner === JUNIT) ? undefined : focus?.tests;
   const readJUnitFiles = watchJUnitFiles({ root, cwd: runner.cwd, path: check.junit });
 
   runner.onCheck?.(check, purpose);
   const probe = { command, root, cwd, env: { ...processes.env, ...env }, only };
-  const { outcome, ...report } = await withReports(
-    probe,
-    (added) =>
-      execute(processes, {
-        // Through the shell, a program that is missing from this tree is a failure and not an error.
-        command: launch ? ["/bin/sh", "-c", 'exec "$@"', "sh", ...launch.argv] : command,
-        cwd,
-        signal,
-        env: { ...env, ...added },
-        timeoutMs: timeout * 1000,
-        maxBytes: 2,
-        onOutput(chunk) {
-          digest.update(chunk);
-          excerpt.add(chunk);
-          runner.onOutput?.(chunk);
-        },
-      }),
-    () => excerpt.text(),
-  );
+  async function attempt(added: Environment) {
+    const digest = createHash("sha256");
+    const excerpt = createExcerpt(KEPT_BYTES);
+    const ending = await execute(processes, {
+      // Through the shell, a program that is missing from this tree is a failure and not an error.
+      command: launch ? ["/bin/sh", "-c", 'exec "$@"', "sh", ...launch.argv] : command,
+      cwd,
+      signal,
+      env: { ...env, ...added },
+      timeoutMs: timeout * 1000,
+      maxBytes: 2,
+      onOutput(chunk) {
+        digest.update(chunk);
+        excerpt.add(chunk);
+        runner.onOutput?.(chunk);
+      },
+    });
+    return { ...ending, sha256: digest.digest("hex"), printed: excerpt.text() };
+  }
+  const { outcome, ...report } = await withReports(probe, async (added) => {
+    const first = await attempt(added);
+    return first.code !== 0 && CANNOT_READ_PRELOAD.test(first.printed) ? attempt({}) : first;
+  });
   const reported = only ? report.tests : [...report.tests, ...(await readJUnitFiles(report.tests))];
 
   // Colours are removed first, since they can split a secret, as when a runner marks where two texts differ.
@@ -103,12 +107,12 @@ export async function runCheck(
     ...(name && { name }),
     exit_code: timedOut ? TIMED_OUT : outcome.code,
     duration_ms: outcome.durationMs,
-    output_sha256: digest.digest("hex"),
+    output_sha256: outcome.sha256,
     ...(timedOut && { timed_out: true }),
     ...(counts && { tests: counts }),
     ...(failures.length > 0 && { failures }),
   };
-  if (!passed(result)) result.output = usefulPart(clean(excerpt.text()));
+  if (!passed(result)) result.output = usefulPart(clean(outcome.printed));
   runner.onCheck?.(check, purpose, result);
   signal?.throwIfAborted();
   return { result, tests, launches: report.launches };

@@ -57,7 +57,14 @@ async function lostIn({ request, tree, classified, trials }: Comparison, suite: 
   const start = await trials.whole(suite, request.base, "starting tree");
   const end = await trials.whole(suite, tree, "original tests");
   const inCheckout = outcomesOf(tests);
-  return lost(start.tests, end.tests).filter((test) => !hasRun(inCheckout(test)));
+  const missing = lost(start.tests, end.tests).filter((test) => !hasRun(inCheckout(test)));
+  if (!touchesTests) return missing;
+  // A file that a build wrote is in no tree, and its source may be one of the changed tests.
+  const built = new Set<string | undefined>();
+  for (const file of new Set(missing.flatMap((test) => test.file ?? []))) {
+    if ((await request.trees.read(request.base, file)) === undefined) built.add(file);
+  }
+  return missing.filter(({ file }) => !built.has(file));
 }
 
 function ranByFile(tests: readonly TestResult[]): Map<string | undefined, number> {

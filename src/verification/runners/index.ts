@@ -15,11 +15,10 @@ import { PYTHON_ADAPTERS } from "./python.ts";
 /** JavaScript's come last, or their launches would take the others' variables for the check's own. */
 const ADAPTERS: Adapter[] = [...PYTHON_ADAPTERS, ...GO_AND_CARGO_ADAPTERS, maven, gradle, ...JAVASCRIPT_ADAPTERS];
 
-/** `run` runs the check with the variables that it is given, and `printed` then returns its output. */
-export async function withReports<Outcome>(
+/** `run` runs the check with the variables that it is given. */
+export async function withReports<Outcome extends { printed: string }>(
   check: Pick<Probe, "command" | "root" | "cwd" | "env" | "only">,
   run: (added: Environment) => Promise<Outcome>,
-  printed: () => string,
 ): Promise<Report & { outcome: Outcome }> {
   const folder = realpathSync(mkdtempSync(join(check.env.TMPDIR || tmpdir(), "gaffer-reports-")));
   try {
@@ -31,7 +30,7 @@ export async function withReports<Outcome>(
       return { adapter, probe };
     });
     const outcome = await run(added);
-    const output = stripVTControlCharacters(printed());
+    const output = stripVTControlCharacters(outcome.printed);
     const reports = await Promise.all(probes.map(({ adapter, probe }) => adapter.read(probe, output)));
     const tests = reports.flatMap((report) => report.tests);
     return { outcome, tests, launches: reports.flatMap((report) => report.launches) };

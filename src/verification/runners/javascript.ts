@@ -3,7 +3,8 @@
 import { createHash } from "node:crypto";
 import { chmodSync, realpathSync, writeFileSync } from "node:fs";
 import { delimiter, join, relative } from "node:path";
-import { entriesOf, readText } from "../../platform/files/files.ts";
+import { orUndefined } from "../../core/errors.ts";
+import { entriesOf, isInside, readText } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { isOnPath } from "../../platform/program.ts";
 import type { Adapter, Launch, Probe, Report, TestOutcome, TestResult } from "./adapter.ts";
@@ -81,7 +82,9 @@ function read(runner: string, probe: Probe): Report {
   const root = realpathSync(probe.root);
   const names = entriesOf(scripts).map(({ name }) => name);
   const reports = names.filter((name) => name.startsWith(`${runner}.`) && name.endsWith(".jsonl")).sort();
-  const lines = reports.flatMap((name) => linesOf(join(scripts, name)));
+  // A runner outside the project was started by a test of some other runner, on a fixture.
+  const isOfProject = ({ launch, test }: Line) => isInside(root, launch?.cwd ?? test?.file ?? root);
+  const lines = reports.flatMap((name) => linesOf(join(scripts, name))).filter(isOfProject);
 
   const launches = lines.flatMap(({ launch }) =>
     launch ? { ...launch, runner, cwd: relative(root, launch.cwd) } : [],
@@ -95,8 +98,8 @@ function read(runner: string, probe: Probe): Report {
 
 /** A process that was killed can leave half a line. */
 function linesOf(path: string): Line[] {
-  const wholeLines = (readText(path, MAX_REPORT_BYTES) ?? "").split("\n").slice(0, -1);
-  return wholeLines.map((line) => JSON.parse(line));
+  const text = readText(path, MAX_REPORT_BYTES) ?? "";
+  return text.split("\n").flatMap((line) => orUndefined(() => JSON.parse(line)) ?? []);
 }
 
 function resultOf(runner: string, record: TestRecord, root: string): TestResult {

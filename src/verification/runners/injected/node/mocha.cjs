@@ -46,10 +46,12 @@ function watch(folder) {
   const { emit } = Mocha.Runner.prototype;
   Mocha.Runner.prototype.emit = function (event, ...args) {
     // A test can run a Mocha of its own.
-    if (OUTCOMES[event] && this.suite === outermost) guarded(record)(report, OUTCOMES[event], ...args);
+    if (OUTCOMES[event] && rootOf(this.suite) === outermost) guarded(record)(report, OUTCOMES[event], ...args);
     return emit.call(this, event, ...args);
   };
 }
+
+const rootOf = (suite) => (suite?.parent ? rootOf(suite.parent) : suite);
 
 function recordBrokenFile(report, file, error) {
   report.test({ titles: [], file, outcome: "failed", broken: true, message: describeError(error) });
