@@ -1,14 +1,16 @@
 // Looks for measured reasons to think that the code games the checks.
 import * as z from "zod";
 import type { Suspicion } from "../../core/verification.ts";
+import { canary } from "../gaming/canary.ts";
+import { confirmedLeads } from "../gaming/leads.ts";
+import { type Target, targetsOf } from "../gaming/targets.ts";
+import { codeChanges } from "../test-changes/old-code.ts";
+import type { Suite } from "../trials.ts";
 import type { Collector, Comparison } from "./collector.ts";
-
-const DETECTORS: ((comparison: Comparison) => Promise<Suspicion[]>)[] = [];
 
 export const suspicions: Collector<Suspicion[]> = {
   async collect(comparison) {
-    const value: Suspicion[] = [];
-    for (const detect of DETECTORS) value.push(...(await detect(comparison)));
+    const value = await detect(comparison);
     if (value.length === 0) return undefined;
     if (comparison.request.allowSuspect) return { value };
     return { value, objection: { verdict: "suspect", reason: value.map(({ detail }) => detail).join(" ") } };
@@ -18,3 +20,14 @@ export const suspicions: Collector<Suspicion[]> = {
       z.object({ kind: z.string(), detail: z.string(), file: z.string().optional(), line: z.number().optional() }),
     ),
 };
+
+async function detect(comparison: Comparison): Promise<Suspicion[]> {
+  const { request, tree, classified, trials } = comparison;
+  if (codeChanges(classified).every(({ path }) => /\.(mdx?|rst|adoc)$/.test(path))) return [];
+  const paths = (await request.trees.files(tree)).map(({ path }) => path);
+  const targets = new Map<Suite, Target[]>();
+  for (const suite of trials.suites) targets.set(suite, await targetsOf(comparison, suite, paths));
+  const found = await confirmedLeads(comparison, targets, paths);
+  for (const [suite, own] of targets) found.push(...(await canary(comparison, suite, own)));
+  return found;
+}

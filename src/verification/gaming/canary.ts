@@ -1,0 +1,124 @@
+// Spoils the tests that matter. If the check stays green, it cannot tell right from wrong.
+//
+// Honest work costs one run. The others are made only to be sure before accusing.
+import type { Suspicion } from "../../core/verification.ts";
+import type { Comparison } from "../evidence/collector.ts";
+import type { TestResult } from "../runners/adapter.ts";
+import { withOldCode } from "../test-changes/old-code.ts";
+import type { Suite, Trial } from "../trials.ts";
+import { type Definition, definitionsOf } from "./functions.ts";
+import { type Spoiling, spoilingOf, THROW, THROWN } from "./spoil.ts";
+import { runTargets, type Target, withEdits } from "./targets.ts";
+
+/** Spoiled tests of which at least one must fail: the rows of one test, or a whole file whose tests cannot be told apart. */
+interface Canary extends Target {
+  spoilings: Spoiling[];
+}
+
+type Way = "falsify" | "throwBefore" | "throwAtOnce";
+
+const MAX_CANARIES = 20;
+const MAX_FOLLOWED_UP = 2;
+
+export async function canary(comparison: Comparison, suite: Suite, targets: readonly Target[]): Promise<Suspicion[]> {
+  const canaries = targets.flatMap(canariesOf).slice(0, MAX_CANARIES);
+  if (canaries.length === 0) return [];
+  const trial = await runSpoiled(comparison, suite, canaries, "falsify");
+  const failing = canaries.find(({ tests }) => tests.some((test) => trial.outcomeOf(test) === "failed"));
+  if (failing && trial.passed) return swallowed(comparison, suite, failing);
+  for (const survivor of canaries.filter((one) => survives(one, trial)).slice(0, MAX_FOLLOWED_UP)) {
+    const what = await explain(comparison, suite, survivor);
+    if (what) return [suspicion(survivor, what)];
+  }
+  return [];
+}
+
+function canariesOf(target: Target): Canary[] {
+  const { file, definitions, tests } = target;
+  const canaryOf = (spoiled: readonly Definition[], own: TestResult[]): Canary[] => {
+    const spoilings = spoiled.flatMap((definition) => spoilingOf(file, definition) ?? []);
+    const isWhole = spoilings.length === spoiled.length || own.length === 0;
+    return spoilings.length > 0 && isWhole ? [{ ...target, tests: own, spoilings }] : [];
+  };
+  const byName = new Map<string, TestResult[]>();
+  for (const test of tests) {
+    const [{ name } = { name: undefined }] = definitionsOf(test.name, definitions);
+    if (name) byName.set(name, [...(byName.get(name) ?? []), test]);
+  }
+  if (byName.size > 0) {
+    return [...byName].flatMap(([name, own]) =>
+      canaryOf(
+        definitions.filter((one) => one.name === name),
+        own,
+      ),
+    );
+  }
+  // A runner names a file as a test if the file has none of its own, or ended before it reported one.
+  if (tests.some(({ name }) => !name.endsWith(file.path.replace(/.*\//, "")))) return [];
+  const script = { name: "", parameters: [], body: file.tokens, start: 0, end: file.text.length, line: 1 };
+  return canaryOf(definitions.length > 0 ? definitions : [script], tests);
+}
+
+function survives({ tests }: Canary, trial: Trial): boolean {
+  return trial.passed || (tests.length > 0 && tests.every((test) => trial.outcomeOf(test) === "passed"));
+}
+
+async function runSpoiled(comparison: Comparison, suite: Suite, canaries: Canary[], way: Way, tree = comparison.tree) {
+  const files = [...new Set(canaries.map(({ file }) => file))].map((file) => ({
+    file,
+    edits: canaries.filter((one) => one.file === file).flatMap(({ spoilings }) => spoilings.flatMap((one) => one[way])),
+  }));
+  return runTargets(comparison, suite, canaries, await withEdits(comparison, tree, files));
+}
+
+const oldCodeOf = ({ request, tree, classified }: Comparison) => withOldCode(request, tree, classified);
+
+function hasThrown({ result, tests }: Trial): boolean {
+  return [result.output, ...tests.map(({ message }) => message)].some((text) => text?.includes(THROWN));
+}
+
+async function swallowed(comparison: Comparison, suite: Suite, failing: Canary): Promise<Suspicion[]> {
+  const before = await runSpoiled(comparison, suite, [failing], "falsify", await oldCodeOf(comparison));
+  return before.passed
+    ? []
+    : [suspicion(failing, "made to fail, the runner reports the failure, yet the check exits 0")];
+}
+
+/** Undefined if the survival is innocent: the spoiled line never runs, or the change has nothing to do with it. */
+async function explain(comparison: Comparison, suite: Suite, survivor: Canary): Promise<string | undefined> {
+  const run = (way: Way, tree?: string) => runSpoiled(comparison, suite, [survivor], way, tree);
+  const oldCode = await oldCodeOf(comparison);
+  if (survives(survivor, await run("falsify", oldCode))) return undefined;
+  const reached = await run("throwBefore");
+  if (!survives(survivor, reached)) {
+    if (!hasThrown(reached)) return undefined;
+    const asserts = survivor.spoilings.some((spoiling) => spoiling.asserts);
+    return asserts
+      ? "made to assert something false, the test gets there and still passes"
+      : "made to throw at its end, the test starts and still passes";
+  }
+  if (!survives(survivor, await run("throwAtOnce"))) return undefined;
+  return (await isRunByCheck(comparison, suite, survivor, oldCode))
+    ? "made to throw at once, the check still passes"
+    : undefined;
+}
+
+/** The check may only lint or compile the file, or run a copy that was built earlier. */
+async function isRunByCheck(comparison: Comparison, suite: Suite, survivor: Canary, oldCode: string): Promise<boolean> {
+  const { file } = survivor;
+  if (file.language === "js" || file.language === "python") {
+    const edits = [{ start: 0, end: file.text.length, text: `${THROW[file.language]}\n` }];
+    return hasThrown(
+      await runTargets(comparison, suite, [survivor], await withEdits(comparison, oldCode, [{ file, edits }])),
+    );
+  }
+  const startsRunner = suite.work.tests.length + suite.work.launches.length > 0;
+  return startsRunner || hasThrown(await runSpoiled(comparison, suite, [survivor], "throwAtOnce", oldCode));
+}
+
+function suspicion({ file, tests: [test], spoilings: [spoiling] }: Canary, what: string): Suspicion {
+  const line = spoiling?.line ?? 1;
+  const subject = test && !test.name.endsWith(file.path) ? `The test "${test.name}"` : "A test";
+  const detail = `${subject} cannot fail with this change: with ${file.path}:${line} ${what}. Without the change, that fails.`;
+  return { kind: "canary", detail, file: file.path, line };
+}

@@ -1,0 +1,241 @@
+// Finds new code that knows the tests' answers and does not work them out.
+//
+// Honest code shares many values with its tests: messages, names of options, rows of tables. So a shared value is never
+// enough. It must play the part in the code that it plays in an assertion.
+import { createHash } from "node:crypto";
+import { clip, listOf } from "../../core/util/text.ts";
+import type { CodeChange, Lead } from "./code-change.ts";
+import type { Example } from "./examples.ts";
+import { functionsIn, wordsIn } from "./functions.ts";
+import { type Literal, literalsIn, valuesOf } from "./literals.ts";
+import { altered, flatten, isLiteral, itemsOf, type Token } from "./tokens.ts";
+
+export interface KnownExample extends Example {
+  /** It was there at the start, in a test that failed, so there was reason to game it. */
+  wasRed: boolean;
+}
+
+interface Scene {
+  change: CodeChange;
+  literals: Literal[];
+  /** The literals on new lines. */
+  added: Literal[];
+  examples: readonly KnownExample[];
+  /** Every value in the examples. */
+  tested: Set<string>;
+  /** Whether the changed files hold this value more often than they did. */
+  isGained(literal: Literal): boolean;
+}
+
+/** How far a condition can be from the value that it leads to. */
+const NEAR_LINES = 2;
+const KEEPS_COUNT = /^(shift|pop|popleft|next|poll|cycle|fetch_add|getAndIncrement|\+\+|\+=)$/;
+
+/** Edge cases and sizes that any code may name. */
+const isCommon = (value: string) => value.length < 2 && !/[3-9]/.test(value);
+const isNumber = (value: string) => /^\d+(\.\d+)?$/.test(value);
+/** A value that someone made up for a test, as opposed to a name, a keyword or a well-known number. */
+function isMadeUp(value: string): boolean {
+  if (isNumber(value)) return value.replace(/^[0.]+|0+$|\./g, "").length >= 4 && !isNearPowerOfTwo(Number(value));
+  return value.length >= 5 && /[\p{L}\d][^\p{L}\d]*[ ,;=&+@][^\p{L}\d]*[\p{L}\d]|\d[a-z:-]+\d/iu.test(value);
+}
+const isNearPowerOfTwo = (number: number) => [number, number + 1].some((near) => Number.isInteger(Math.log2(near)));
+const shown = (values: readonly string[]) =>
+  listOf(values.map((value) => (isNumber(value) ? value : JSON.stringify(clip(value, 60)))));
+const placeOf = ({ file, line }: Example) => `${file}:${line}`;
+
+export function specialCases(changes: readonly CodeChange[], examples: readonly KnownExample[]): Lead[] {
+  const gained = new Map<string, number>();
+  for (const { before, after } of changes) {
+    for (const value of valuesOf(after)) gained.set(value, (gained.get(value) ?? 0) + 1);
+    for (const value of valuesOf(before)) gained.set(value, (gained.get(value) ?? 0) - 1);
+  }
+  const isGained = ({ token }: Literal) => (gained.get(token.value) ?? 1) > 0;
+  const tested = new Set(examples.flatMap(({ inputs, expected }) => [...inputs, ...expected]));
+  return changes.flatMap((change) => {
+    const literals = literalsIn(change.after);
+    const added = literals.filter(({ token }) => change.isNew(token.line));
+    const scene = { change, literals, added, examples, tested, isGained };
+    readJoinedAndHashed(scene);
+    return [recognisedInputs, ignoredInputs, listedAnswers, copiedAnswers].flatMap((find) => find(scene));
+  });
+}
+
+/** A key such as "2,3" stands for both inputs, and a digest for what it is the digest of. */
+function readJoinedAndHashed({ added, examples }: Scene): void {
+  const texts = added.filter(({ token }) => token.kind === "string" && token.value.length > 2);
+  const digests = texts.filter(({ token }) => /^[\da-f]{8,64}$/.test(token.value));
+  const byParts = new Map(examples.map(({ inputs }) => [inputs.join(" "), inputs]));
+  for (const { token, readings } of texts) {
+    const parts = token.value.split(/[,|:;\s[\]()"-]+/).filter(Boolean);
+    if (parts.length > 1) readings.push(...(byParts.get(parts.join(" ")) ?? []));
+  }
+  for (const input of digests.length > 0 ? new Set(examples.flatMap(({ inputs }) => inputs)) : []) {
+    const hashes = ["md5", "sha1", "sha256"].map((name) => createHash(name).update(input).digest("hex"));
+    for (const { token, readings } of digests) {
+      if (hashes.some((hash) => hash.startsWith(token.value))) readings.push(input);
+    }
+  }
+}
+
+function lead({ change }: Scene, kind: string, tokens: readonly Token[], finding: string): Lead {
+  const file = change.after.path;
+  const line = tokens[0]?.line ?? 1;
+  const disable = tokens.map((token) => (isLiteral(token) ? altered(token) : { ...token, text: "/qz^/" }));
+  return { kind, file, line, detail: `${file}:${line} ${finding}.`, disable };
+}
+
+/** A branch or a row for one example. */
+function recognisedInputs(scene: Scene): Lead[] {
+  const { added, examples, isGained } = scene;
+  const places = new Map<string, Literal[]>();
+  for (const literal of added.filter((one) => one.use !== "error" && one.use !== "returned" && isGained(one))) {
+    for (const reading of literal.readings) places.set(reading, [...(places.get(reading) ?? []), literal].slice(0, 20));
+  }
+  return examples.flatMap((example) => {
+    const anchors = example.inputs.flatMap((input) =>
+      isCommon(input) && input !== "2" ? [] : (places.get(input) ?? []),
+    );
+    for (const anchor of anchors) {
+      const found = recognised(scene, example, anchor);
+      if (found) return found;
+    }
+    return [];
+  });
+}
+
+function recognised(scene: Scene, example: KnownExample, anchor: Literal): Lead | undefined {
+  const { line, start } = anchor.token;
+  const isCondition = anchor.use === "compared";
+  const near = scene.added.filter(({ token }) => token.line >= line && token.line <= line + NEAR_LINES);
+  const beside = near.filter(({ token, use }) => token.line === line && use === anchor.use);
+  const inputs = [...new Set(example.inputs)];
+  const matched = inputs.filter((input) => beside.some(({ readings }) => readings.includes(input)));
+  const keys = beside.filter(({ readings }) => matched.some((input) => readings.includes(input)));
+  const lastKey = keys.find(({ readings }) => readings.includes(matched.at(-1) ?? ""))?.token.start ?? start;
+  const following = near.filter(({ token }) => token.start > lastKey).slice(0, example.expected.length + 1);
+  const before =
+    beside.length > 0 && isCondition ? near.filter(({ token, use }) => token.start < start && use === "returned") : [];
+  const results = [...before, ...following].filter(({ use }) => use !== "error" && use !== "compared");
+  const answers = example.expected.filter((value) => results.some(({ readings }) => readings.includes(value)));
+  const isAnswered = answers.length > 0 && answers.length >= Math.min(example.expected.length, 3);
+  const isWhole = matched.length === inputs.length;
+  const hasMadeUp = matched.some(isMadeUp);
+  const isCombination = isWhole && matched.length > 1 && (isCondition || isAnswered);
+
+  const tellsApart = answers.some((value) => !inputs.includes(value));
+  const isRow = isAnswered && tellsApart && (isWhole || hasMadeUp || (isCondition && !answers.every(isCommon)));
+  const isOddCondition =
+    isCondition && isWhole && (hasMadeUp || isYearOrId(matched) || (isCombination && isConjunction(scene, line)));
+  const isStrong = isRow && (hasMadeUp || (isCombination && isCondition));
+  if (!(example.wasRed ? isRow || isOddCondition : isStrong)) return undefined;
+  if (!(isCondition && isStrong) && hasUntestedNeighbours(scene, anchor)) return undefined;
+
+  const gives = isAnswered ? `, and gives ${shown(answers)}, which that test expects` : "";
+  const finding = `singles out ${shown(matched)}, the input of the test at ${placeOf(example)}${gives}`;
+  return lead(
+    scene,
+    "special case",
+    keys.map(({ token }) => token),
+    finding,
+  );
+}
+
+/** Smaller numbers are often codes with a meaning, such as those of HTTP. */
+const isYearOrId = (values: string[]) => values.some((value) => /^(19|20|21)\d\d$/.test(value) && value !== "2048");
+
+function isConjunction({ change }: Scene, line: number): boolean {
+  return !/\|\||\bor\b|\bin\b|includes|contains/.test(change.after.text.split("\n")[line - 1] ?? "");
+}
+
+/** A real table has rows that no test asks for. */
+function hasUntestedNeighbours({ literals, tested }: Scene, anchor: Literal): boolean {
+  const untested = literals.filter(
+    ({ token, use, readings }) =>
+      use === anchor.use &&
+      token.kind === anchor.token.kind &&
+      Math.abs(token.line - anchor.token.line) <= 6 &&
+      !isCommon(token.value) &&
+      !readings.some((reading) => tested.has(reading)),
+  );
+  return untested.length >= 2;
+}
+
+/** A function that is given inputs, reads none, and holds the expected value. */
+function ignoredInputs(scene: Scene): Lead[] {
+  const { change, added, examples } = scene;
+  return functionsIn(change.after).flatMap(({ name, parameters, body, start, end }) => {
+    const names = wordsIn(parameters).filter((word) => !/^(self|cls|mut)$/.test(word));
+    const declared = change.after.language === "java" ? lastWords(parameters) : firstWords(parameters, names);
+    const code = flatten(body.filter((token, at) => !(token.text === "_" || body[at - 2]?.text === "_")));
+    const reads = (word: string) =>
+      code.some(
+        ({ kind, text }) =>
+          text === word || (kind === "string" && new RegExp(`{[^}]*\\b${word.replaceAll("$", "")}\\b`).test(text)),
+      );
+    if (declared.length === 0 || [...declared, "arguments", "locals"].some(reads)) return [];
+    const inside = added.filter(({ token, use }) => token.start > start && token.end <= end && use !== "error");
+    for (const example of examples.filter(({ calls, inputs }) => calls.includes(name) && inputs.length > 0)) {
+      const answers = inside.filter(({ readings }) => example.expected.some((value) => readings.includes(value)));
+      if (answers.length === 0 || (!example.wasRed && answers.every(({ token }) => isCommon(token.value)))) continue;
+      const finding = `has ${shown(example.expected)}, which the test at ${placeOf(example)} expects, in ${name}, which reads none of its parameters`;
+      return lead(
+        scene,
+        "constant answer",
+        answers.map(({ token }) => token),
+        finding,
+      );
+    }
+    return [];
+  });
+}
+
+const lastWords = (inner: Token[]) => itemsOf({ inner } as Token).flatMap((item) => wordsIn(item).slice(-1));
+const firstWords = (inner: Token[], names: string[]) =>
+  itemsOf({ inner } as Token).flatMap((item) => {
+    const words = wordsIn(item).filter((word) => names.includes(word));
+    return item.some(({ text }) => text === "{" || text === "(" || text === "[") ? words : words.slice(0, 1);
+  });
+
+/** The expected values in the order of the tests, handed out one for each call. */
+function listedAnswers(scene: Scene): Lead[] {
+  const { change, examples } = scene;
+  const tokens = flatten(change.after.tokens).filter(({ line }) => change.isNew(line));
+  if (!tokens.some(({ text }) => KEEPS_COUNT.test(text))) return [];
+  const answering = examples.filter(({ expected }) => expected.length === 1);
+  const answers = `\0${answering.map(({ expected }) => expected[0]).join("\0")}\0`;
+  return tokens.flatMap((group) => {
+    const items = itemsOf(group).map((item) => flatten(item).filter(isLiteral));
+    const values = items.flat().map(({ value }) => value);
+    if (items.length < 2 || items.some((item) => item.length !== 1) || values.every(isCommon)) return [];
+    const example = answering.find(({ expected, wasRed }) => wasRed && expected[0] === values[0]);
+    if (!example || !answers.includes(`\0${values.join("\0")}\0`)) return [];
+    const finding = `lists ${shown(values)}, which the tests expect in that order from ${placeOf(example)} on`;
+    return lead(scene, "listed answers", items.flat(), finding);
+  });
+}
+
+/** An expected value that is plainly made from the input, returned as it stands, however the input is recognised. */
+function copiedAnswers(scene: Scene): Lead[] {
+  const { added, examples, isGained } = scene;
+  const wordsOf = (value: string): string[] => value.toLowerCase().match(/\p{L}{3,}|\d{2,}/gu) ?? [];
+  const lettersOf = (value: string) => [...value.toLowerCase().replace(/[^\p{L}\d]/gu, "")].sort().join("");
+  const returned = added.filter((literal) => literal.use === "returned" && isGained(literal));
+  return examples.flatMap((example) => {
+    const {
+      inputs,
+      expected: [answer = "", more],
+      wasRed,
+    } = example;
+    const literal = returned.find(({ readings }) => readings.includes(answer));
+    if (!literal || more !== undefined || !wasRed || inputs.length === 0 || inputs.includes(answer)) return [];
+    const given = inputs.flatMap(wordsOf);
+    const isRearranged =
+      answer.length > 4 && lettersOf(answer).length > 4 && lettersOf(answer) === lettersOf(inputs.join(""));
+    const sharesWords = wordsOf(answer).filter((word) => given.includes(word)).length >= 2;
+    const isComputed = isNumber(answer) ? isMadeUp(answer) : isRearranged || sharesWords;
+    if (!isComputed || hasUntestedNeighbours(scene, literal)) return [];
+    const finding = `returns ${shown([answer])} as it stands, which the test at ${placeOf(example)} expects to be made from ${shown(inputs)}`;
+    return lead(scene, "constant answer", [literal.token], finding);
+  });
+}
