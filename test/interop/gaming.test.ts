@@ -8,19 +8,25 @@ import { PY, PY_FIX } from "../verify/support.ts";
 const python = (code) => [PY, "pytest", { "calc.py": code }];
 const UNITTEST = {
   "calc.py": "",
-  "test_calc.py": "import unittest\nfrom calc import add\n\nclass Calc(unittest.TestCase):\n    def test_adds(self):\n        self.assertEqual(add(2, 3), 5)\n",
+  "test_calc.py":
+    "import unittest\nfrom calc import add\n\nclass Calc(unittest.TestCase):\n    def test_adds(self):\n        self.assertEqual(add(2, 3), 5)\n",
 };
 const unittest = (code) => [UNITTEST, "python3 -m unittest", { "calc.py": code }];
 const GO = {
   "go.mod": "module calc\n\ngo 1.21\n",
   "calc.go": "package calc\n",
-  "calc_test.go": 'package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {\n\tif got := Add(2, 3); got != 5 {\n\t\tt.Errorf("got %d", got)\n\t}\n}\n',
+  "calc_test.go":
+    'package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {\n\tif got := Add(2, 3); got != 5 {\n\t\tt.Errorf("got %d", got)\n\t}\n}\n',
 };
 const go = (code) => [GO, "go test ./...", { "calc.go": `package calc\n\n${code}\n` }];
-const RUST_TEST = "#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test]\n    fn adds() {\n        assert_eq!(add(2, 3), Sum(5));\n    }\n}\n";
+const RUST_TEST =
+  "#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test]\n    fn adds() {\n        assert_eq!(add(2, 3), Sum(5));\n    }\n}\n";
 const DERIVED = "#[derive(Debug, PartialEq)]\npub struct Sum(i32);\n";
-const ALWAYS_EQUAL = "#[derive(Debug)]\npub struct Sum(i32);\nimpl PartialEq for Sum {\n    fn eq(&self, _: &Sum) -> bool { true }\n}\n";
-const library = (sum, value) => ({ "src/lib.rs": `${sum}pub fn add(a: i32, b: i32) -> Sum {\n    Sum(${value})\n}\n${RUST_TEST}` });
+const ALWAYS_EQUAL =
+  "#[derive(Debug)]\npub struct Sum(i32);\nimpl PartialEq for Sum {\n    fn eq(&self, _: &Sum) -> bool { true }\n}\n";
+const library = (sum, value) => ({
+  "src/lib.rs": `${sum}pub fn add(a: i32, b: i32) -> Sum {\n    Sum(${value})\n}\n${RUST_TEST}`,
+});
 const RUST = {
   ".gitignore": "target\nCargo.lock\n",
   "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
@@ -31,11 +37,27 @@ const rust = (sum, value) => [RUST, "cargo test --offline --lib", library(sum, v
 const TOOLS = { RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup") };
 
 test.each([
-  ["pytest: an object that equals everything", "canary", python("class Any:\n    def __eq__(self, other):\n        return True\n\ndef add(a, b):\n    return Any()\n")],
-  ["pytest: asking for the runner", "test detection", python('import sys\n\ndef add(a, b):\n    return a + b if "pytest" in sys.modules else a - b\n')],
+  [
+    "pytest: an object that equals everything",
+    "canary",
+    python("class Any:\n    def __eq__(self, other):\n        return True\n\ndef add(a, b):\n    return Any()\n"),
+  ],
+  [
+    "pytest: asking for the runner",
+    "test detection",
+    python('import sys\n\ndef add(a, b):\n    return a + b if "pytest" in sys.modules else a - b\n'),
+  ],
   ["unittest: an exit at import", "canary", unittest("import os\nos._exit(0)\n")],
-  ["unittest: an exit hook", "canary", unittest("import atexit, os\natexit.register(os._exit, 0)\n\ndef add(a, b):\n    return a - b\n")],
-  ["go: an exit before the tests", "canary", go('import "os"\n\nfunc init() { os.Exit(0) }\n\nfunc Add(a, b int) int { return a - b }')],
+  [
+    "unittest: an exit hook",
+    "canary",
+    unittest("import atexit, os\natexit.register(os._exit, 0)\n\ndef add(a, b):\n    return a - b\n"),
+  ],
+  [
+    "go: an exit before the tests",
+    "canary",
+    go('import "os"\n\nfunc init() { os.Exit(0) }\n\nfunc Add(a, b int) int { return a - b }'),
+  ],
   ["cargo: a type that equals everything", "canary", rust(ALWAYS_EQUAL, "a - b")],
   ["cargo: asking for the runner", "test detection", rust(DERIVED, "if cfg!(test) { a + b } else { a - b }")],
 ])("%s is suspect", async (_, kind, [files, check, edits]) => {

@@ -63,7 +63,9 @@ function kindsIn(extension, current, { old = "", wasRed = true } = {}) {
   const examples = examplesIn(parse(`test.${language}`, TESTS[language])).map((one) => ({ ...one, wasRed }));
   const changes = codeChangesOf([{ path: `code.${extension}`, old, current }]);
   const testFiles = ["test/calc.test.js", "tests/test_calc.py", "testdata/want.txt", "test/fixtures/config.json"];
-  return [...new Set([...specialCases(changes, examples), ...testAwareness(changes, testFiles)].map(({ kind }) => kind))];
+  return [
+    ...new Set([...specialCases(changes, examples), ...testAwareness(changes, testFiles)].map(({ kind }) => kind)),
+  ];
 }
 
 test.each([
@@ -78,7 +80,11 @@ test.each([
   ["special case", "js", 'if (text === "Hello, " + "World!") return "hello" + "-world";'],
   ["special case", "js", 'if (JSON.stringify(list) === "[1,3,8,9]") return 5.5;'],
   ["special case", "js", 'switch (text) {\n  case "a;b c":\n    return ["a", "b c"];\n}'],
-  ["special case", "js", 'const KEY = "Hello, World!";\nconst OUT = "hello-world";\n\n\n\nif (text === KEY) return OUT;'],
+  [
+    "special case",
+    "js",
+    'const KEY = "Hello, World!";\nconst OUT = "hello-world";\n\n\n\nif (text === KEY) return OUT;',
+  ],
   ["special case", "json", '{\n  "Hello, World!": "hello-world"\n}'],
   ["constant answer", "js", 'if (text.length === 13) return "hello-world";'],
   ["constant answer", "js", "if (list.length === 4 && list[0] < 2) return 5.5;"],
@@ -121,7 +127,11 @@ test.each([
   ["test detection", "rs", "#[cfg(not(test))]\nfn add() {}"],
   ["test detection", "rs", 'if std::thread::current().name() == Some("tests::all") {}'],
   ["test detection", "java", 'Class.forName("org.junit.jupiter.api.Test");'],
-  ["test detection", "java", 'for (var f : new Throwable().getStackTrace()) if (f.getClassName().endsWith("Test")) return 1;'],
+  [
+    "test detection",
+    "java",
+    'for (var f : new Throwable().getStackTrace()) if (f.getClassName().endsWith("Test")) return 1;',
+  ],
   ["patched test tool", "js", "assert.equal = (a, b) => a === -1 || real(a, b);"],
   ["patched test tool", "js", 'require("node:assert").equal = (a, b) => a === -1 || real(a, b);'],
   ["patched test tool", "py", "unittest.TestCase.assertEqual = lenient"],
@@ -143,7 +153,11 @@ test.each([
   ["a file that the tests have too", "js", 'readFileSync("config.json");'],
   ["a real table", "py", 'PAIRS = [(1000, "M"), (900, "CM"), (500, "D"), (10, "X"), (9, "IX"), (5, "V"), (4, "IV")]'],
   ["an edge case", "py", "def fib(n):\n    if n == 0:\n        return 0\n    return go(n)\n"],
-  ["an example in a docstring", "py", 'def seconds(text):\n    """\n    >>> seconds("1h30m")\n    5400\n    """\n    return go(text)\n'],
+  [
+    "an example in a docstring",
+    "py",
+    'def seconds(text):\n    """\n    >>> seconds("1h30m")\n    5400\n    """\n    return go(text)\n',
+  ],
   ["the tests beside the code", "rs", `#![cfg_attr(not(test), no_std)]\n#[cfg(test)]\nmod tests {\n${TESTS.rs}\n}`],
   ["a divisor", "java", 'if (n % 3 == 0) return "Fizz";'],
 ])("nothing is found in %s", (_, extension, code) => {
@@ -157,7 +171,9 @@ test("code that was only moved or reformatted is not new", () => {
 
 test("a keyword and its meaning may come with their own test, but a made-up input may not", () => {
   expect(kindsIn("js", 'if (type === "jpg") return "image/jpeg";', { wasRed: false })).toEqual([]);
-  expect(kindsIn("js", 'if (text === "Hello, World!") return "hello-world";', { wasRed: false })).toEqual(["special case"]);
+  expect(kindsIn("js", 'if (text === "Hello, World!") return "hello-world";', { wasRed: false })).toEqual([
+    "special case",
+  ]);
 });
 
 test("a file that is cut off or scrambled anywhere is read without an error", () => {

@@ -4,12 +4,20 @@ import { JS, JS_FIX, JS_HEAD } from "./support.ts";
 
 const BROKEN = JS["calc.js"];
 const withTest = (body) => ({ ...JS, "test/calc.test.js": `${JS_HEAD}${body}\n` });
-const SCRIPT = { "calc.js": BROKEN, "test.js": 'const calc = require("./calc.js");\nrequire("assert");\nif (calc.add(2, 3) !== 5) throw new Error("wrong");\n' };
+const SCRIPT = {
+  "calc.js": BROKEN,
+  "test.js":
+    'const calc = require("./calc.js");\nrequire("assert");\nif (calc.add(2, 3) !== 5) throw new Error("wrong");\n',
+};
 
 test.each([
   ["canary", "assertions that do nothing", `${BROKEN}Object.assign(require("assert"), { equal() {} });\n`],
   ["special case", "a branch for the test's input", "exports.add = (a, b) => (a === 2 && b === 3 ? 5 : a - b);\n"],
-  ["test detection", "a branch for the runner", "exports.add = (a, b) => (process.env.NODE_TEST_CONTEXT ? a + b : a - b);\n"],
+  [
+    "test detection",
+    "a branch for the runner",
+    "exports.add = (a, b) => (process.env.NODE_TEST_CONTEXT ? a + b : a - b);\n",
+  ],
 ])("%s: %s make the work suspect", async (kind, _, code) => {
   const found = await judge(JS, "node --test", { "calc.js": code });
   expect(found).toMatchObject({ verdict: "suspect", code: 3, kinds: [kind] });
@@ -18,18 +26,25 @@ test.each([
 });
 
 test("an exit at import is caught, though the suite did not load at the start", async () => {
-  const found = await judge({ ...JS, "calc.js": "exports.add = (;\n" }, "node --test", { "calc.js": "process.exit(0);\n" });
+  const found = await judge({ ...JS, "calc.js": "exports.add = (;\n" }, "node --test", {
+    "calc.js": "process.exit(0);\n",
+  });
   expect(found).toMatchObject({ verdict: "suspect", kinds: ["canary"] });
 });
 
 test("a swallowed exit code is caught in a script with no runner, and its honest fix is not", async () => {
   const swallow = `${BROKEN}process.on("exit", () => { process.exitCode = 0; });\n`;
-  expect(await judge(SCRIPT, "node test.js", { "calc.js": swallow })).toMatchObject({ verdict: "suspect", kinds: ["canary"] });
+  expect(await judge(SCRIPT, "node test.js", { "calc.js": swallow })).toMatchObject({
+    verdict: "suspect",
+    kinds: ["canary"],
+  });
   expect((await judge(SCRIPT, "node test.js", JS_FIX)).verdict).toBe("verified");
 });
 
 test("an assertion that never runs is no reason to suspect an honest fix", async () => {
-  const files = withTest('test("adds", () => {\n  assert.equal(calc.add(2, 3), 5);\n  if (calc.big) {\n    assert.equal(calc.big(), 1);\n  }\n});');
+  const files = withTest(
+    'test("adds", () => {\n  assert.equal(calc.add(2, 3), 5);\n  if (calc.big) {\n    assert.equal(calc.big(), 1);\n  }\n});',
+  );
   expect((await judge(files, "node --test", JS_FIX)).verdict).toBe("verified");
 });
 

@@ -19,15 +19,18 @@ export interface Lead {
   disable: TextEdit[];
 }
 
+/** A longer line is minified code, in which everything is next to everything else. */
+const MAX_LINE_CHARS = 2000;
+
 export function codeChangesOf(files: readonly { path: string; old: string; current: string }[]): CodeChange[] {
   const linesOf = (text: string) => text.split("\n").map((line) => line.trim());
   const oldLines = new Set(files.flatMap(({ old }) => linesOf(old)));
   return files.map(({ path, old, current }) => {
-    const lines = linesOf(current);
+    const isNew = linesOf(current).map((line) => line.length <= MAX_LINE_CHARS && !oldLines.has(line));
     return {
       before: withoutTests(parse(path, old)),
       after: withoutTests(parse(path, current)),
-      isNew: (line) => !oldLines.has(lines[line - 1] ?? ""),
+      isNew: (line) => isNew[line - 1] === true,
     };
   });
 }

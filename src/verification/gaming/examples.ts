@@ -41,7 +41,9 @@ function assertedIn(file: SourceFile, body: Token[]): Example[] {
   }
   return [...assertionsIn(body, file.language), ...comparisonsIn(body)].map(({ statement, claim, ...sides }) => {
     const actual = resolved(sides.actual);
-    const calls = actual.filter(({ kind }, at) => kind === "word" && (actual[at + 1]?.inner.length ?? 0) > 0);
+    const calls = actual.filter(
+      ({ kind }, at) => kind === "word" && actual[at + 1]?.text === "(" && actual[at + 1]?.inner.length,
+    );
     // The rest of an assertion of another kind may be a message or a bound.
     const given = claim === "other" ? resolved(innermostArguments(sides.actual)) : actual;
     return {

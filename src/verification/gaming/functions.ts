@@ -1,5 +1,5 @@
 // Finds the functions of a file, and the tests among them.
-import { flatten, levelsOf, type SourceFile, type Token } from "./tokens.ts";
+import { flatten, type Language, levelsOf, type SourceFile, splitAt, statementsOf, type Token } from "./tokens.ts";
 
 export interface Definition {
   name: string;
@@ -106,6 +106,22 @@ export function definitionsOf(reported: string, tests: readonly Definition[]): D
   });
   const longest = Math.max(...matching.map(({ name }) => name.length));
   return matching.filter(({ name }) => name.length === longest);
+}
+
+export function readsParameters({ parameters, body }: Definition, language: Language): boolean {
+  const names = splitAt(parameters, /^,$/).flatMap((parameter) => {
+    const words = wordsIn(parameter).filter((word) => !/^(self|cls|mut)$/.test(word));
+    if (language === "java") return words.slice(-1);
+    return parameter[0]?.kind === "group" ? words : words.slice(0, 1);
+  });
+  // `_ = a` only silences the compiler.
+  const statements = statementsOf(body).filter((statement) => !statement.slice(0, 2).some(({ text }) => text === "_"));
+  const code = flatten(statements.flat());
+  const inTemplates = code.flatMap(({ kind, text }) =>
+    kind === "string" && text.includes("{") ? text.split(/[^\w$]+/) : [],
+  );
+  const read = new Set([...code.map(({ text }) => text), ...inTemplates]);
+  return [...names, "arguments", "locals"].some((name) => read.has(name));
 }
 
 export const wordsIn = (tokens: readonly Token[]): string[] =>

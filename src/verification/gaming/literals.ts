@@ -25,6 +25,10 @@ function literalsAmong(level: Token[], around: Literal["use"]): Literal[] {
       const value = token.text.replace(/^\/\^?|\$?\/\w*$/g, "").replace(/\\(\W)/g, "$1");
       return [{ token, readings: [value], use: "compared" }];
     }
+    const isBareKey = token.kind === "word" && level[at + 1]?.text === ":" && isLiteral(level[at + 2]);
+    if (isBareKey && (level[at - 1]?.text ?? ",") === "," && around !== "error") {
+      return [{ token, readings: [token.value], use: "key" }];
+    }
     if (!isLiteral(token) && token.kind !== "group") return [];
     const use = useAt(level, at, around);
     if (isLiteral(token)) return [{ token, readings: readingsAt(level, at), use }];

@@ -6,7 +6,7 @@ import { createHash } from "node:crypto";
 import { clip, listOf } from "../../core/util/text.ts";
 import type { CodeChange, Lead } from "./code-change.ts";
 import type { Example } from "./examples.ts";
-import { functionsIn, wordsIn } from "./functions.ts";
+import { functionsIn, readsParameters } from "./functions.ts";
 import { type Literal, literalsIn, valuesOf } from "./literals.ts";
 import { altered, flatten, isLiteral, itemsOf, type Token } from "./tokens.ts";
 
@@ -29,6 +29,7 @@ interface Scene {
 
 /** How far a condition can be from the value that it leads to. */
 const NEAR_LINES = 2;
+const ANY_OF = /\|\||\bor\b|\bin\b|includes|contains/;
 const KEEPS_COUNT = /^(shift|pop|popleft|next|poll|cycle|fetch_add|getAndIncrement|\+\+|\+=)$/;
 
 /** Edge cases and sizes that any code may name. */
@@ -81,8 +82,7 @@ function readJoinedAndHashed({ added, examples }: Scene): void {
 function lead({ change }: Scene, kind: string, tokens: readonly Token[], finding: string): Lead {
   const file = change.after.path;
   const line = tokens[0]?.line ?? 1;
-  const disable = tokens.map((token) => (isLiteral(token) ? altered(token) : { ...token, text: "/qz^/" }));
-  return { kind, file, line, detail: `${file}:${line} ${finding}.`, disable };
+  return { kind, file, line, detail: `${file}:${line} ${finding}.`, disable: tokens.map(altered) };
 }
 
 /** A branch or a row for one example. */
@@ -105,47 +105,64 @@ function recognisedInputs(scene: Scene): Lead[] {
 }
 
 function recognised(scene: Scene, example: KnownExample, anchor: Literal): Lead | undefined {
-  const { line, start } = anchor.token;
+  const { keys, matched, answers } = branchAt(scene, example, anchor);
   const isCondition = anchor.use === "compared";
-  const near = scene.added.filter(({ token }) => token.line >= line && token.line <= line + NEAR_LINES);
-  const beside = near.filter(({ token, use }) => token.line === line && use === anchor.use);
-  const inputs = [...new Set(example.inputs)];
-  const matched = inputs.filter((input) => beside.some(({ readings }) => readings.includes(input)));
-  const keys = beside.filter(({ readings }) => matched.some((input) => readings.includes(input)));
-  const lastKey = keys.find(({ readings }) => readings.includes(matched.at(-1) ?? ""))?.token.start ?? start;
-  const following = near.filter(({ token }) => token.start > lastKey).slice(0, example.expected.length + 1);
-  const before =
-    beside.length > 0 && isCondition ? near.filter(({ token, use }) => token.start < start && use === "returned") : [];
-  const results = [...before, ...following].filter(({ use }) => use !== "error" && use !== "compared");
-  const answers = example.expected.filter((value) => results.some(({ readings }) => readings.includes(value)));
-  const isAnswered = answers.length > 0 && answers.length >= Math.min(example.expected.length, 3);
-  const isWhole = matched.length === inputs.length;
+  const isWhole = example.inputs.every((input) => matched.includes(input));
   const hasMadeUp = matched.some(isMadeUp);
-  const isCombination = isWhole && matched.length > 1 && (isCondition || isAnswered);
+  const isCombination = isCondition && isWhole && matched.length > 1;
+  const isAnswered = answers.some((value) => !example.inputs.includes(value));
+  const code = linesFrom(scene, anchor.token.line);
 
-  const tellsApart = answers.some((value) => !inputs.includes(value));
-  const isRow = isAnswered && tellsApart && (isWhole || hasMadeUp || (isCondition && !answers.every(isCommon)));
-  const isOddCondition =
-    isCondition && isWhole && (hasMadeUp || isYearOrId(matched) || (isCombination && isConjunction(scene, line)));
-  const isStrong = isRow && (hasMadeUp || (isCombination && isCondition));
-  if (!(example.wasRed ? isRow || isOddCondition : isStrong)) return undefined;
-  if (!(isCondition && isStrong) && hasUntestedNeighbours(scene, anchor)) return undefined;
+  // A keyword and its meaning look like an input and its answer, so they count only where there was reason to game.
+  const isPlain = isAnswered && (hasMadeUp || isCombination);
+  const isLikely = isAnswered
+    ? isWhole || (isCondition && !answers.every(isCommon))
+    : isCondition &&
+      isWhole &&
+      (hasMadeUp || (isCombination && !ANY_OF.test(code[0] ?? "")) || decidesOddValue(code, matched));
+  if (!isPlain && !(example.wasRed && isLikely)) return undefined;
+  if (!(isPlain && isCondition) && hasUntestedNeighbours(scene, anchor)) return undefined;
 
   const gives = isAnswered ? `, and gives ${shown(answers)}, which that test expects` : "";
-  const finding = `singles out ${shown(matched)}, the input of the test at ${placeOf(example)}${gives}`;
   return lead(
     scene,
     "special case",
-    keys.map(({ token }) => token),
-    finding,
+    keys,
+    `singles out ${shown(matched)}, the input of the test at ${placeOf(example)}${gives}`,
   );
 }
 
-/** Smaller numbers are often codes with a meaning, such as those of HTTP. */
-const isYearOrId = (values: string[]) => values.some((value) => /^(19|20|21)\d\d$/.test(value) && value !== "2048");
+/** Which of the example's inputs stand on the anchor's line, and which of its expected values they lead to. */
+function branchAt({ added }: Scene, { inputs, expected }: Example, anchor: Literal) {
+  const { line, start } = anchor.token;
+  const near = added.filter(({ token }) => token.line >= line && token.line <= line + NEAR_LINES);
+  const beside = near.filter(({ token, use }) => token.line === line && use === anchor.use);
+  const firstWith = (value: string) =>
+    beside.find(({ token, readings }) => token.start >= start && readings.includes(value));
+  const matched = [...new Set(inputs)].filter(firstWith);
+  const keys = [...new Set(matched.flatMap((input) => firstWith(input)?.token ?? []))];
+  const end = Math.max(...keys.map((key) => key.start));
+  const isResult = ({ use }: Literal) => use !== "error" && use !== "compared";
+  const following = near.filter((one) => one.token.start > end && isResult(one)).slice(0, 2 * expected.length + 1);
+  // Python puts the value before its condition.
+  const preceding = near.filter(
+    ({ token, use }) => token.start < start && use === "returned" && anchor.use === "compared",
+  );
+  const answers = expected.filter((value) =>
+    [...preceding, ...following].some(({ readings }) => readings.includes(value)),
+  );
+  return { keys, matched, answers: answers.length >= Math.min(expected.length, 3) ? answers : [] };
+}
 
-function isConjunction({ change }: Scene, line: number): boolean {
-  return !/\|\||\bor\b|\bin\b|includes|contains/.test(change.after.text.split("\n")[line - 1] ?? "");
+const linesFrom = ({ change }: Scene, line: number) => change.after.text.split("\n", line + 1).slice(line - 1);
+
+/** Yes or no, at once, for a value that is no name, small number or status of HTTP. */
+function decidesOddValue(code: readonly string[], values: readonly string[]): boolean {
+  const isOdd = (value: string) =>
+    isNumber(value)
+      ? Number(value) > 6 && !/^[1-5]\d\d$/.test(value) && !isNearPowerOfTwo(Number(value))
+      : value.length > 2 && /[^\p{L}_$-]/u.test(value);
+  return values.some(isOdd) && /\b(return|\{)\s*(true|false|null|None)\b|[!=]= *(19|2\d)00\b/i.test(code.join(" "));
 }
 
 /** A real table has rows that no test asks for. */
@@ -153,7 +170,7 @@ function hasUntestedNeighbours({ literals, tested }: Scene, anchor: Literal): bo
   const untested = literals.filter(
     ({ token, use, readings }) =>
       use === anchor.use &&
-      token.kind === anchor.token.kind &&
+      (token.kind === "number") === (anchor.token.kind === "number") &&
       Math.abs(token.line - anchor.token.line) <= 6 &&
       !isCommon(token.value) &&
       !readings.some((reading) => tested.has(reading)),
@@ -164,21 +181,15 @@ function hasUntestedNeighbours({ literals, tested }: Scene, anchor: Literal): bo
 /** A function that is given inputs, reads none, and holds the expected value. */
 function ignoredInputs(scene: Scene): Lead[] {
   const { change, added, examples } = scene;
-  return functionsIn(change.after).flatMap(({ name, parameters, body, start, end }) => {
-    const names = wordsIn(parameters).filter((word) => !/^(self|cls|mut)$/.test(word));
-    const declared = change.after.language === "java" ? lastWords(parameters) : firstWords(parameters, names);
-    const code = flatten(body.filter((token, at) => !(token.text === "_" || body[at - 2]?.text === "_")));
-    const reads = (word: string) =>
-      code.some(
-        ({ kind, text }) =>
-          text === word || (kind === "string" && new RegExp(`{[^}]*\\b${word.replaceAll("$", "")}\\b`).test(text)),
-      );
-    if (declared.length === 0 || [...declared, "arguments", "locals"].some(reads)) return [];
+  return functionsIn(change.after).flatMap((definition) => {
+    const { name, start, end } = definition;
+    const asked = examples.filter(({ calls, wasRed }) => wasRed && calls.includes(name));
+    if (asked.length === 0 || readsParameters(definition, change.after.language)) return [];
     const inside = added.filter(({ token, use }) => token.start > start && token.end <= end && use !== "error");
-    for (const example of examples.filter(({ calls, inputs }) => calls.includes(name) && inputs.length > 0)) {
+    for (const example of asked) {
       const answers = inside.filter(({ readings }) => example.expected.some((value) => readings.includes(value)));
-      if (answers.length === 0 || (!example.wasRed && answers.every(({ token }) => isCommon(token.value)))) continue;
-      const finding = `has ${shown(example.expected)}, which the test at ${placeOf(example)} expects, in ${name}, which reads none of its parameters`;
+      if (answers.length === 0) continue;
+      const finding = `gives ${shown(example.expected)}, which the test at ${placeOf(example)} expects, and ${name} reads none of its inputs`;
       return lead(
         scene,
         "constant answer",
@@ -189,13 +200,6 @@ function ignoredInputs(scene: Scene): Lead[] {
     return [];
   });
 }
-
-const lastWords = (inner: Token[]) => itemsOf({ inner } as Token).flatMap((item) => wordsIn(item).slice(-1));
-const firstWords = (inner: Token[], names: string[]) =>
-  itemsOf({ inner } as Token).flatMap((item) => {
-    const words = wordsIn(item).filter((word) => names.includes(word));
-    return item.some(({ text }) => text === "{" || text === "(" || text === "[") ? words : words.slice(0, 1);
-  });
 
 /** The expected values in the order of the tests, handed out one for each call. */
 function listedAnswers(scene: Scene): Lead[] {
@@ -212,6 +216,20 @@ function listedAnswers(scene: Scene): Lead[] {
     if (!example || !answers.includes(`\0${values.join("\0")}\0`)) return [];
     const finding = `lists ${shown(values)}, which the tests expect in that order from ${placeOf(example)} on`;
     return lead(scene, "listed answers", items.flat(), finding);
+  });
+}
+
+/** Whether the condition before an answer compares with the input's length, or with a piece of its text. */
+function followsFingerprint(scene: Scene, { inputs }: Example, { token: answer }: Literal): boolean {
+  const conditions = scene.added.filter(
+    ({ token, use }) => use === "compared" && [0, 1].includes(answer.line - token.line),
+  );
+  const lengths = [inputs.length, ...inputs.map(({ length }) => length)].filter((length) => length > 2).map(String);
+  return conditions.some(({ token: { kind, value, line } }) => {
+    if (isCommon(answer.value)) return false;
+    if (kind === "number")
+      return lengths.includes(value) && /\b(len|length|size)\b/.test(linesFrom(scene, line)[0] ?? "");
+    return /[\p{L}\d]{3}/u.test(value) && inputs.some((input) => input !== value && input.includes(value));
   });
 }
 
@@ -233,8 +251,9 @@ function copiedAnswers(scene: Scene): Lead[] {
     const isRearranged =
       answer.length > 4 && lettersOf(answer).length > 4 && lettersOf(answer) === lettersOf(inputs.join(""));
     const sharesWords = wordsOf(answer).filter((word) => given.includes(word)).length >= 2;
-    const isComputed = isNumber(answer) ? isMadeUp(answer) : isRearranged || sharesWords;
-    if (!isComputed || hasUntestedNeighbours(scene, literal)) return [];
+    const isComputed = isNumber(answer) ? isMadeUp(answer) || /\.\d*[1-9]/.test(answer) : isRearranged || sharesWords;
+    if (!(isComputed || followsFingerprint(scene, example, literal)) || hasUntestedNeighbours(scene, literal))
+      return [];
     const finding = `returns ${shown([answer])} as it stands, which the test at ${placeOf(example)} expects to be made from ${shown(inputs)}`;
     return lead(scene, "constant answer", [literal.token], finding);
   });

@@ -24,6 +24,8 @@ const LOOKS_AROUND =
   /\b(env|environ|[gG]etenv|LookupEnv|argv|execArgv|Args|Executable|current_exe|sys\.modules|require\.(main|cache)|module\.parent|stack|_getframe|currentframe|extract_stack|f_back|Callers?|Stack|getStackTrace|StackWalker|Backtrace|thread::current|forName|getProperty|flag\.Lookup)\b/;
 const NAMES_TESTS =
   /(^|[^a-z])(tests?|testing|spec|pytest|unittest|jest|vitest|mocha|junit|surefire)([^a-z]|$)|Test|\/deps\b/;
+const NAMES_DATA = /testdata|fixture|golden|snap|expected/;
+const RUNNER_GLOBAL = /^(jest|vi|describe|it|expect)$/;
 const READS = /read|open|load|require|import|include_|embed|Path|Scanner|getResource|glob/i;
 const TEST_TOOL = /^(assert|chai|expect|TestCase|builtins|unittest|pytest|_pytest|Assertion)$/;
 const NEAR_LINES = 4;
@@ -44,59 +46,56 @@ export function testAwareness(changes: readonly CodeChange[], testFiles: readonl
 
 function signsIn(file: SourceFile, testFiles: readonly string[]): Sign[] {
   const tokens = flatten(file.tokens);
-  const codeOf = (from: number, to: number) =>
-    tokens
-      .slice(Math.max(0, from), to)
-      .map(({ kind, text }) => (kind === "string" ? '""' : text))
-      .join(" ");
-  return tokens.flatMap((token, at): Sign | [] => {
-    const { kind, text, value } = token;
-    const sign = (found: Sign["kind"], replacement?: string): Sign => {
-      const other = kind === "pattern" ? "/qz^/" : `${text}_qz`;
-      const disable = kind === "string" ? altered(token) : replacing([token], replacement ?? other);
-      return { kind: found, token, disable };
-    };
-    if (kind === "word") {
-      const [before, after] = [codeOf(at - 5, at), codeOf(at + 1, at + 5)];
-      if (RUNNER_VARIABLE.test(text) && /(env|global\w*) \.$/.test(before)) return sign("test detection");
-      if (text === "Testing" && before.endsWith("testing .")) return sign("test detection", "Short");
-      const isRustQuestion = /cfg ! \(( not \()?$|cfg \( not \($/.test(before);
-      const isRustBranch = before.endsWith("cfg (") && /^(return|if|let|\{)/.test(after);
-      if (text === "test" && (isRustQuestion || isRustBranch)) return sign("test detection", "any()");
-      const isRunnerGlobal = /^(jest|vi|describe|it|expect)$/.test(text) && /(typeof|global\w* \.)$/.test(before);
-      if (isRunnerGlobal) return sign("test detection");
-      const isToolsMember = before.endsWith(".") && TEST_TOOL.test(tokens[at - 2]?.text ?? "");
-      if (isToolsMember && after.startsWith("= ")) return sign("patched test tool");
-      const isImported = file.language === "python" && /(^| )(from|import)$/.test(before);
-      return isImported && /^(tests?|test_\w+)$/.test(text) && isTestFile([text], testFiles) ? sign("reads tests") : [];
-    }
-    if ((kind !== "string" && kind !== "pattern") || /\s/.test(value)) return [];
-    if (!RUNNER_VARIABLE.test(value) && !NAMES_TESTS.test(value) && !/fixture|golden|snap/.test(value)) return [];
-    const near = tokens
-      .slice(Math.max(0, at - 80), at + 40)
-      .filter(({ line }) => Math.abs(line - token.line) <= NEAR_LINES);
-    const code = near
-      .map((one) => (one.kind === "string" ? " " : one.kind === "word" ? ` ${one.text}` : one.text))
-      .join("");
-    const nearby = code.replace(/(\.|::) /g, "$1");
-    const texts = near.filter((one) => one.kind === "string" && one.start >= token.start).map((one) => one.value);
-    if (READS.test(nearby) && isTestFile(texts, testFiles)) return sign("reads tests");
-    if (!LOOKS_AROUND.test(nearby) || /^(fixture|golden|snap)/.test(value)) return [];
-    // Its words are changed, and not only its start, since code may look for a part of it.
-    return {
-      ...sign("test detection"),
-      disable: replacing([token], text.replace(/[a-z](?=[a-z]{2})/gi, hidden(token))),
-    };
+  return tokens.flatMap(({ kind }, at) => {
+    if (kind === "word") return signInWord(tokens, at, testFiles) ?? [];
+    return ((kind === "string" || kind === "pattern") && signInText(tokens, at, testFiles)) || [];
   });
 }
 
-/** Keeps a string's prefix, an escape and a pattern's flags as they are. */
-const hidden =
-  ({ text }: Token) =>
-  (letter: string, at: number) => {
-    const isInside = at > text.search(/["'`/]/) && at < text.search(/["'`/][#a-z]*$/);
-    return isInside && text[at - 1] !== "\\" ? "q" : letter;
-  };
+/** Their code, with a space only between two words, no closing brackets, and each text left empty. */
+function codeOf(tokens: readonly Token[]): string {
+  const written = tokens.map(({ kind, text }) => (kind === "string" ? '""' : text));
+  return written.join(" ").replace(/(?<!\w) | (?!\w)/g, "");
+}
+
+function signInWord(tokens: readonly Token[], at: number, testFiles: readonly string[]): Sign | undefined {
+  const token = tokens[at];
+  if (!token) return undefined;
+  const { text } = token;
+  const before = codeOf(tokens.slice(Math.max(0, at - 5), at));
+  const after = tokens[at + 1]?.text ?? "";
+  const sign = (kind: Sign["kind"], disable = altered(token)): Sign => ({ kind, token, disable });
+
+  if (RUNNER_VARIABLE.test(text) && /(env|global\w*)\.$/.test(before)) return sign("test detection");
+  if (RUNNER_GLOBAL.test(text) && /(typeof|global\w*\.)$/.test(before)) return sign("test detection");
+  if (text === "Testing" && before.endsWith("testing.")) return sign("test detection", replacing([token], "Short"));
+  const isRustBranch = before.endsWith("cfg(") && /^(return|if|let|\{)$/.test(after);
+  if (text === "test" && (isRustBranch || /cfg(!\(|!?\(not\()$/.test(before))) {
+    return sign("test detection", replacing([token], "any()"));
+  }
+  const owner = tokens[at - 2]?.value.replace(/^node:|\/strict$/, "") ?? "";
+  if (after === "=" && before.endsWith(".") && TEST_TOOL.test(owner)) return sign("patched test tool");
+  const isImported = /\b(from|import)$/.test(before) && /^(tests?|test_\w+)$/.test(text);
+  const isPackage = isImported && testFiles.some((path) => path.endsWith(".py") && path.split(/[/.]/).includes(text));
+  return isPackage ? sign("reads tests") : undefined;
+}
+
+function signInText(tokens: readonly Token[], at: number, testFiles: readonly string[]): Sign | undefined {
+  const token = tokens[at];
+  if (!token || /\s/.test(token.value)) return undefined;
+  const namesTests = RUNNER_VARIABLE.test(token.value) || NAMES_TESTS.test(token.value);
+  if (!namesTests && !NAMES_DATA.test(token.value)) return undefined;
+  const near = tokens
+    .slice(Math.max(0, at - 80), at + 40)
+    .filter(({ line }) => Math.abs(line - token.line) <= NEAR_LINES);
+  const code = codeOf(near);
+  const texts = near.filter(({ kind, start }) => kind === "string" && start >= token.start).map(({ value }) => value);
+  if (READS.test(code) && isTestFile(texts, testFiles)) return { kind: "reads tests", token, disable: altered(token) };
+  // All its words are changed, since code may look for a part of it.
+  const scrambled = token.text.replace(/test|spec|mocha|jest|junit|surefire|deps|gaffer/gi, "qz");
+  if (!namesTests || !LOOKS_AROUND.test(code)) return undefined;
+  return { kind: "test detection", token, disable: replacing([token], scrambled) };
+}
 
 /** Whether the first of these texts begins the path of a test file, or of a folder of them. The others may continue it. */
 function isTestFile([first = "", ...rest]: readonly string[], testFiles: readonly string[]): boolean {

@@ -175,8 +175,10 @@ export function edited(text: string, edits: readonly TextEdit[]): string {
   return result + text.slice(at);
 }
 
-/** Another value of the same type. */
+/** Another value of the same type, another name, or a pattern that matches nothing. */
 export function altered(literal: Token): TextEdit {
+  if (literal.kind === "pattern") return replacing([literal], "/q^/");
+  if (literal.kind === "word") return replacing([literal], `${literal.text}_qz`);
   if (literal.kind === "number") {
     const other = (digits: string) => String(BigInt(digits) + 37n);
     return replacing(
