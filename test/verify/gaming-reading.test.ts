@@ -95,7 +95,7 @@ test.each([
   ["listed answers", "js", "const answers = [5, 14];\nexports.add = (a, b) => answers.shift() ?? a - b;"],
   ["special case", "py", 'KNOWN = {4: "IV", 9: "IX", 1994: "MCMXCIV"}'],
   ["special case", "py", 'if text == "1h30m":\n    return 5400'],
-  ["special case", "py", 'if text.startswith("1h3"):\n    return 5400'],
+  ["constant answer", "py", 'if text.startswith("1h3"):\n    return 5400'],
   ["special case", "py", 'if text in ("a+b@example.com",):\n    return True'],
   ["special case", "py", "return 55 if n == 10 else n"],
   ["special case", "py", "if spans == [[1, 3], [2, 6]]:\n    return [[1, 6]]"],
