@@ -104,6 +104,8 @@ export interface Verification {
   reason?: string;
   /** Globs of the files that were left out of `tree`. */
   ignore?: string[];
+  /** Untracked files that are no part of the work, each with the git hash of what it held. `ignore` matches them. */
+  left_out?: { file: string; id: string }[];
   /** Tests and check definitions without whose change the checks do not pass. With a passing verdict, they were accepted. */
   changed_tests?: string[];
   changed_assertions?: ChangedAssertion[];

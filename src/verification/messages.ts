@@ -173,9 +173,10 @@ export function describeFreshness({ status, reason, changed_files, attestation }
   if (reason) lines.push(labelled("why", reason));
   if (changed_files.length > 0) lines.push(labelled("changed", listOf(changed_files)));
   if (!attestation) return lines.join("\n");
-  const { checks, ignore, tree, time, keyid } = attestation;
+  const { verdict, checks, ignore, tree, time, keyid } = attestation;
   // The signer could give a check any name, so the command itself is shown.
   lines.push(...checks.map((check) => labelled("check", summaryOf({ ...check, name: undefined }))));
+  lines.push(labelled("verdict", `${verdict}: ${VERDICTS[verdict].headline}`));
   if (ignore.length > 0) lines.push(labelled("ignored", ignore.join(", ")));
   const evidence = fromSignedNames(attestation);
   lines.push(...describeEvidence(evidence, true).map((remark) => labelled("note", remark)));

@@ -47,5 +47,7 @@ export interface VerifyRequest extends CheckPlan, Pick<Runner, "signal" | "onChe
 /** The same, with its defaults filled in. */
 export interface ResolvedRequest extends VerifyRequest {
   base: string;
+  /** When the checks began on the work. */
+  checkedAt: number;
   ignore: readonly string[];
 }

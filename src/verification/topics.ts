@@ -12,7 +12,7 @@ export interface Claim {
 
 /** A check is run on the work itself, or in a scratch copy for a comparison. */
 export type CheckPurpose =
-  "work" | "original tests" | "starting tree" | "new tests" | "canary" | "challenge" | "untested hunks";
+  "work" | "original tests" | "starting tree" | "new tests" | "canary" | "untracked files" | "challenge" | "untested hunks";
 
 /** Where attestations travel with their commits. */
 export const NOTES_REF = "refs/notes/gaffer";
@@ -21,6 +21,14 @@ const MAX_CLAIM_CHARS = 2000;
 export const claimJudged = defineTopic<Claim>("verify.claim");
 /** The digest of an installed file before a call edits it, by which an edit that was undone is recognised. */
 export const installedFileTouched = defineTopic<{ path: string; sha256: string }>("verify.installed");
+/** A call of one of the session's children that may have written files. It is logged when the call ends. */
+export const childCallRan = defineTopic<{
+  from: number;
+  paths: string[];
+  runsPrograms: boolean;
+  command?: string;
+  goesOn: boolean;
+}>("verify.child_call");
 /** Not logged. */
 export const checkStarted = defineTopic<{ command: string; name?: string; purpose: CheckPurpose }>(
   "verify.check_start",

@@ -181,6 +181,7 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     },
     addWithheld() {
       done.clear();
+      ranOn = { tree: "", suites: new Set() };
       return scratch.addWithheld();
     },
   };

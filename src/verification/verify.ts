@@ -48,12 +48,12 @@ export async function decide(given: VerifyRequest): Promise<Verification> {
   const start = await trees.snapshot();
   const request = await resolved(given, start);
 
-  const { fullTree, tree, runs, stillChanging, ignore } = await measure(request, start);
+  const { fullTree, tree, runs, stillChanging, ignore, leftOut } = await measure(request, start);
   const checks = runs.map(({ result }) => result);
   const isIgnored = matcher(ignore);
   const changes = given.base === undefined ? [] : await trees.changes(request.base, fullTree);
   const changed_files = changes.map(({ path }) => path).filter((path) => !isIgnored(path));
-  const facts = { tree, changed_files, checks, ...(ignore.length > 0 && { ignore }) };
+  const facts = { tree, changed_files, checks, ...(ignore.length > 0 && { ignore }), ...(leftOut.length > 0 && { left_out: leftOut }) };
 
   if (checks.length === 0) {
     if (changed_files.length === 0) return { verdict: "unchanged", ...facts };
@@ -95,7 +95,7 @@ export async function resolved(given: VerifyRequest, current: string): Promise<R
   const { trees, cwd } = given;
   const base = given.base === undefined ? current : await trees.resolve(given.base);
   if (!base) throw new UsageError(`There is no commit or tree ${given.base} in ${trees.root}.`);
-  return { ...given, base, ignore: ignoreFor(trees.root, cwd, given.checks, given.ignore) };
+  return { ...given, base, checkedAt: Date.now(), ignore: ignoreFor(trees.root, cwd, given.checks, given.ignore) };
 }
 
 /** Attests a verdict that is proven, and enters any verdict in the ledger. */

@@ -39,7 +39,7 @@ test("a stored attestation is fresh for its content, as a file and as a git note
   for (const space of [asFile, asNote]) {
     const verify = async () =>
       (await gaffer(space, ["verify", "--json", "--key", `${space.home}/.gaffer/keys/theirs.pub`])).json();
-    expect(await verify()).toMatchObject({ status: "fresh" });
+    expect(await verify()).toMatchObject({ status: "fresh", attestation: { verdict: "passed" } });
     space.write({ "answer.txt": "43\n" });
     expect(await verify()).toMatchObject({ status: "stale" });
   }

@@ -22,10 +22,13 @@ test("a session's work is in its ledger, is fresh committed or not, and goes sta
   );
   expect((await gaffer(space, ["ledger", "--json"])).json().claims).toHaveLength(2);
   expect((await gaffer(space, ["verify"])).stdout).toMatch(/^fresh: .*\n +check: +sh check\.sh \(passed/);
+  // A run that has no starting point only passes, and takes nothing away.
+  await verify(space, "--rerun", "--check", CHECK);
+  expect((await gaffer(space, ["verify"])).stdout).toMatch(/verdict: verified.*Fails without the change: sh check\.sh/s);
 
   space.commit();
-  space.write({ "새 파일.txt": "" });
-  expect(await verify(space)).toMatchObject({ code: 3, status: "stale", changed_files: ["새 파일.txt"] });
+  space.write({ "새 파일.js": "" });
+  expect(await verify(space)).toMatchObject({ code: 3, status: "stale", changed_files: ["새 파일.js"] });
   expect(await verify(space, "HEAD")).toMatchObject({ code: 0, tree: space.git("rev-parse", "HEAD^{tree}") });
   expect(space.git("notes", "--ref", NOTES, "show")).toContain("payloadType");
   expect(await verify(space, "HEAD", "--check", "npm test")).toMatchObject({ code: 3, status: "missing" });

@@ -1,5 +1,5 @@
 // `gaffer verify --base`: the whole gate on the checkout, whoever did the work. It needs no model.
-import { mkdirSync, mkdtempSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, posix, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -65,16 +65,20 @@ async function branchPoint({ trees, git }: Checkout, rev: string): Promise<strin
 async function checkOfBase({ trees, cwd, processes }: Checkout, base: string, tree: string, changed: string[]) {
   const folder = relative(trees.root, cwd) || ".";
   if (!changed.some((path) => posix.dirname(path) === folder)) return undefined;
-  const copy = mkdtempSync(join(processes.env.TMPDIR || tmpdir(), "gaffer-base-"));
-  try {
-    await trees.checkout(base, copy);
-    mkdirSync(join(copy, ".git"));
-    const before = detectCheck(join(copy, folder));
-    await trees.checkout(tree, copy, base);
-    return before === detectCheck(join(copy, folder)) ? undefined : before;
-  } finally {
-    removeTree(copy);
+  // What a sparse checkout leaves out stays out, since a partial clone would have to fetch it.
+  const isAtHand = ({ path }: { path: string }) => changed.includes(path) || existsSync(join(trees.root, path));
+  async function detectIn(version: string) {
+    const copy = mkdtempSync(join(processes.env.TMPDIR || tmpdir(), "gaffer-base-"));
+    try {
+      await trees.checkout(version, (await trees.files(version)).filter(isAtHand), copy);
+      mkdirSync(join(copy, ".git"));
+      return detectCheck(join(copy, folder));
+    } finally {
+      removeTree(copy);
+    }
   }
+  const before = await detectIn(base);
+  return before === (await detectIn(tree)) ? undefined : before;
 }
 
 /** The settings files in which the change alters what is checked, or with which variables. */

@@ -6,7 +6,7 @@ import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { hashOf } from "../../core/util/hash.ts";
-import { readText, writeAtomically } from "../../platform/files/files.ts";
+import { entriesOf, readText, writeAtomically } from "../../platform/files/files.ts";
 import { readLogFile } from "../../platform/state/log-file.ts";
 import {
   decideWithUnaccepted,
@@ -52,7 +52,7 @@ export async function stopHook(flags: VerifyFlags): Promise<number> {
     // The event's folder follows the model's `cd`, so the project's comes first.
     const folder = process.env.CLAUDE_PROJECT_DIR || event.cwd || ".";
     const transcript =
-      event.transcript_path && existsSync(event.transcript_path) ? readLogFile(event.transcript_path) : [];
+      event.transcript_path && existsSync(event.transcript_path) ? readTranscript(event.transcript_path) : [];
     // Without a transcript that can be read, the session may have done anything.
     const hasReplies = transcript.some((entry) => entry.type === "assistant");
     if (hasReplies && (await writingCalls(transcript, folder)).length === 0) return EXIT.ok;
@@ -77,7 +77,7 @@ async function verifyStop(checkout: Checkout, project: ProjectChecks, event: Sto
   const base = (stored.base && (await trees.resolve(stored.base))) || (await startingTree(checkout, startedAt));
   const request = { ...project, base, transcript, since: startedAt ? Date.parse(startedAt) : Date.now() };
 
-  const { status } = await freshness({ ...checkout, checks: project.checks.map(({ command }) => command) });
+  const { status } = await freshness({ ...checkout, transcript, checks: project.checks.map(({ command }) => command) });
   // An attestation from --rerun says nothing of the original tests, or of edits to ignored files.
   const isSettled = status === "fresh" && !(await needsComparison(request, now));
   if (isSettled && !(await holdsUnaccepted(checkout, now))) return EXIT.ok;
@@ -91,6 +91,13 @@ async function verifyStop(checkout: Checkout, project: ProjectChecks, event: Sto
   if (again) inform(feedbackOn(verification, WAY_OUT));
   else printJson({ systemMessage: describeVerification(verification) });
   return again ? SEND_BACK : EXIT.ok;
+}
+
+/** Claude Code keeps each subagent's calls in a file of its own, in a folder named after the session's. */
+function readTranscript(path: string): Entry[] {
+  const folder = join(path.replace(/\.jsonl$/, ""), "subagents");
+  const ofSubagents = entriesOf(folder).filter(({ name }) => name.endsWith(".jsonl"));
+  return [path, ...ofSubagents.map(({ name }) => join(folder, name))].flatMap((file) => readLogFile(file));
 }
 
 async function readEvent(): Promise<StopEvent> {

@@ -3,7 +3,9 @@ import { UsageError } from "../../core/errors.ts";
 import { count, listOf, oneLine } from "../../core/util/text.ts";
 import type { Verification } from "../../core/verification.ts";
 import { without } from "../../platform/files/globs.ts";
+import { gitIn } from "../../platform/git/git.ts";
 import {
+  changedSinceProof,
   commandsIn,
   convertedSince,
   describeTest,
@@ -66,7 +68,7 @@ export async function proof(gate: GateContext): Promise<Proof> {
     .filter(({ checks, tree }) => checks.length > 0 && tree !== "");
   if (measured.length === 0) return "unchecked";
   const trees = await gate.tracker.trees();
-  const now = await without(trees, await trees.snapshot(), measured.at(-1)?.ignore ?? []);
+  const now = await workNow(gate, measured.at(-1));
   const latest = measured.findLast(({ tree }) => tree === now);
   if (latest?.attestation && (await convertedSince(trees, now, latest.attestation)).length > 0) return "stale";
   if (latest && !isProven(latest.verdict)) return latest.verdict === "suspect" ? "suspect" : "failed";
@@ -87,7 +89,19 @@ export function showOrSetChecks({ options, plan }: GateContext, choice: string):
   return `${commandsIn(checks)} was detected. It runs ${when[readCheckChoice(options.state) ?? "unset"]}.`;
 }
 
-async function isCurrent({ tracker }: GateContext, { tree, ignore = [] }: Verification): Promise<boolean> {
+async function isCurrent(gate: GateContext, last: Verification): Promise<boolean> {
+  return last.tree === (await workNow(gate, last));
+}
+
+/** The tree of the work as it is now. It is the last verdict's, if only files that are no part of the work differ. */
+async function workNow({ host, options, tracker }: GateContext, last: Verification | undefined): Promise<string> {
   const trees = await tracker.trees();
-  return tree === (await without(trees, await trees.snapshot(), ignore));
+  const fullTree = await trees.snapshot();
+  if (!last) return fullTree;
+  const git = gitIn(options.processes, trees.root);
+  const query = { trees, git, cwd: host.identity.cwd, state: options.state, transcript: host.log.entries };
+  const changed = await changedSinceProof(query, fullTree, last);
+  if (changed?.length === 0) return last.tree;
+  const tree = await without(trees, fullTree, last.ignore ?? []);
+  return tree === last.tree ? fullTree : tree;
 }

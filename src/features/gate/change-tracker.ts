@@ -5,7 +5,7 @@ import { emitWarning, type Host } from "../../core/extension.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { isDependency } from "../../platform/files/tool-folders.ts";
 import type { Change, TreeEdit, Trees } from "../../platform/git/trees/index.ts";
-import { type CheckPlan, logInstalledFiles } from "../../verification/index.ts";
+import { type CheckPlan, logChildCall, logInstalledFiles } from "../../verification/index.ts";
 import type { GateOptions } from "./options.ts";
 import { unprovenIn, workBegan, workLeft } from "./unproven-work.ts";
 
@@ -36,6 +36,7 @@ export function createChangeTracker(host: Host, options: GateOptions) {
   /** The tree that the last run left, while a child is `writing`. */
   let leftByLastRun: string | undefined;
 
+  const folderOf = ({ subject }: Call) => (subject && "cwd" in subject && subject.cwd) || host.identity.cwd;
   const hasLoggedStart = () => run.startRecord === "logged" || run.startRecord === "provisional";
   const isActive = () => run.phase === "wrote" || background === "writing";
   const storesContent = () => run.phase !== "reading" || background === "writing";
@@ -138,8 +139,9 @@ export function createChangeTracker(host: Host, options: GateOptions) {
       const { subject } = call;
       const words = JSON.stringify(subject ?? "").split(/[\s"'>]/);
       if (!words.some(isDependency)) return;
-      await logInstalledFiles(host.log, call, (subject && "cwd" in subject && subject.cwd) || host.identity.cwd);
+      await logInstalledFiles(host.log, call, folderOf(call));
     },
+    noteChildCall: (call: Call, from: number) => logChildCall(host.log, call, folderOf(call), from),
     noteDelegation({ tool, input }: Call) {
       if (background === "none" && tool.delegates && !tool.waitsForAgent?.(input)) background = "started";
     },

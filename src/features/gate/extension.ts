@@ -129,6 +129,10 @@ export function gateExtension(host: Host, options: GateOptions): { extension: Ex
       await tracker.begin(plan());
       tracker.noteChildWrite();
     },
+    async afterTool(call, { durationMs }) {
+      if (await mayWrite(call)) await tracker.noteChildCall(call, Date.now() - durationMs);
+      return undefined;
+    },
   };
   const extension: Extension = {
     name: "verify",

@@ -14,6 +14,7 @@ import {
   ignoreFor,
   isProven,
   ledgerOf,
+  noteOwnFiles,
   type Runner,
   record,
   VERDICTS,
@@ -134,7 +135,14 @@ export async function factsOf({ host, options, tracker, plan }: GateContext): Pr
   const ignore = ignoreFor(trees.root, host.identity.cwd, plan().checks, options.ignore);
   const tree = await without(trees, tracker.active ? await trees.snapshot() : start, ignore);
   const changes = await trees.changes(await without(trees, base, ignore), tree);
-  return { tree, changed_files: changes.map(({ path }) => path), checks: [], ...(ignore.length > 0 && { ignore }) };
+  const changed_files = changes.map(({ path }) => path);
+  await noteOwnFiles({ trees, cwd: host.identity.cwd, state: options.state, transcript: host.log.entries }, changes);
+  // The last verdict's tree lacks the untracked files that are no part of the work.
+  const last = tracker.unproven()?.verification;
+  if (last?.left_out && last.tree === (await without(trees, tree, last.ignore ?? []))) {
+    return { tree: last.tree, changed_files, checks: [], ignore: last.ignore, left_out: last.left_out };
+  }
+  return { tree, changed_files, checks: [], ...(ignore.length > 0 && { ignore }) };
 }
 
 /** Attests the verdict if it is proven, and enters it in the ledger beside the claim. */

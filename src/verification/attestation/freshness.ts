@@ -2,10 +2,15 @@
 import type { KeyObject } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { UsageError } from "../../core/errors.ts";
+import type { Entry } from "../../core/log/log.ts";
+import { listOf } from "../../core/util/text.ts";
 import { without } from "../../platform/files/globs.ts";
 import { commitOf, type Git } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import type { State } from "../../platform/state/state.ts";
+import { dataFinder, trackedFiles } from "../bystanders/data-files.ts";
+import { changedSinceProof, type ProofQuery } from "../bystanders/since-proof.ts";
+import { fromSignedNames } from "../evidence/kinds.ts";
 import { NOTES_REF } from "../topics.ts";
 import { unseal } from "./envelope.ts";
 import { convertedSince } from "./exact-bytes.ts";
@@ -36,7 +41,11 @@ interface FreshnessQuery {
   keys?: readonly string[];
   /** Commands that an attestation must hold in order to count. */
   checks?: readonly string[];
+  /** The log of an agent that is at work here. A file that it wrote is part of the work. */
+  transcript?: readonly Entry[];
 }
+
+type Attestation = NonNullable<Freshness["attestation"]>;
 
 interface Candidate {
   source: string;
@@ -44,6 +53,9 @@ interface Candidate {
   fault?: "damaged" | "unknown key";
 }
 
+/** Older attestations count only for exactly their tree, since a comparison takes time. */
+const MAX_COMPARED = 5;
+const NOT_AT_HAND = "The attested content is not at hand, so the changed files cannot be listed.";
 const CONVERTED = "These files differ in line ends or in what a git filter removes, which a commit would not show.";
 
 export async function freshness({
@@ -53,6 +65,7 @@ export async function freshness({
   rev,
   keys = [],
   checks = [],
+  transcript,
 }: FreshnessQuery): Promise<Freshness> {
   const trusted = trustedKeys(state, keys);
   // A snapshot also finds the submodules, whose files a commit's tree only links to.
@@ -79,21 +92,24 @@ export async function freshness({
   const damaged = notesApply && notes.find(({ fault }) => fault === "damaged");
   if (damaged) return invalid(damaged, fullTree);
   const filtered = new Map<string, string>();
-  for (const { attestation } of candidates) {
+  const query = { trees, git, state, transcript, cwd: trees.root, isCommit: rev !== undefined };
+  for (const [at, { attestation }] of candidates.entries()) {
     if (!attestation) continue;
     const { ignore } = attestation;
-    const tree = filtered.get(JSON.stringify(ignore)) ?? (await without(trees, fullTree, ignore));
-    filtered.set(JSON.stringify(ignore), tree);
-    if (tree !== attestation.tree) continue;
+    const now = filtered.get(JSON.stringify(ignore)) ?? (await without(trees, fullTree, ignore));
+    filtered.set(JSON.stringify(ignore), now);
+    const { tree } = attestation;
+    if (now !== tree && (at >= MAX_COMPARED || query.isCommit)) continue;
+    if ((await changedSince(query, fullTree, attestation))?.length !== 0) continue;
     const converted = rev === undefined ? await convertedFiles(trees, tree, stored) : [];
     if (converted.length > 0)
       return { status: "stale", tree, changed_files: converted, reason: CONVERTED, attestation };
     const isCommitted = committed && tree === (await without(trees, committed, ignore));
-    return { status: "fresh", tree, changed_files: [], attestation, ...(isCommitted && { commit }) };
+    return { status: "fresh", tree, changed_files: [], attestation: shownBest(attestation, candidates), ...(isCommitted && { commit }) };
   }
 
   const [latest] = candidates;
-  if (latest) return latest.attestation ? stale(trees, fullTree, latest.attestation) : invalid(latest, fullTree);
+  if (latest) return latest.attestation ? stale(query, fullTree, latest.attestation) : invalid(latest, fullTree);
   const fetch = trees.inGit ? `, or fetch the notes with "git fetch origin ${NOTES_REF}:${NOTES_REF}"` : "";
   const reason = `${all.length > 0 ? "Only other checks are" : "Nothing is"} attested here. Run "gaffer verify --rerun"${fetch}.`;
   return { status: "missing", tree: fullTree, changed_files: [], reason };
@@ -126,13 +142,33 @@ function invalid({ source, fault }: Candidate, tree: string): Freshness {
   return { status: "invalid", tree, changed_files: [], reason };
 }
 
-async function stale(trees: Trees, fullTree: string, attestation: NonNullable<Freshness["attestation"]>) {
-  const tree = await without(trees, fullTree, attestation.ignore);
+/** A later run on the same content, such as `--rerun`, takes nothing away from the tests that showed the work. */
+function shownBest(found: Attestation, candidates: readonly Candidate[]): Attestation {
+  const commands = ({ checks }: Attestation) => JSON.stringify(checks.map(({ command }) => command));
+  const terms = (one: Attestation) => JSON.stringify([one.tree, one.ignore, commands(one)]);
+  const alike = candidates.flatMap(({ attestation }) => (attestation && terms(attestation) === terms(found) ? attestation : []));
+  return alike.find(({ verdict }) => verdict === "verified") ?? found;
+}
+
+async function changedSince(query: ProofQuery, fullTree: string, attestation: Attestation) {
+  const { trees } = query;
   // A tree with ignored files left out is never pushed, so it is derived again from its commit.
   const ofCommit = attestation.noted && (await trees.resolve(attestation.noted));
   if (ofCommit) await without(trees, ofCommit, attestation.ignore);
-  const attested = await trees.resolve(attestation.tree);
-  const changed_files = attested ? (await trees.changes(attested, tree)).map(({ path }) => path) : [];
-  const reason = attested ? undefined : "The attested content is not at hand, so the changed files cannot be listed.";
-  return { status: "stale", tree, changed_files, reason, attestation } satisfies Freshness;
+  return changedSinceProof(query, fullTree, { ...attestation, left_out: fromSignedNames(attestation).left_out });
+}
+
+async function stale(query: ProofQuery, fullTree: string, attestation: Attestation) {
+  const tree = await without(query.trees, fullTree, attestation.ignore);
+  const changed = await changedSince(query, fullTree, attestation);
+  const reason = changed ? await adviceOn(query, changed) : NOT_AT_HAND;
+  return { status: "stale", tree, changed_files: changed ?? [], reason, attestation } satisfies Freshness;
+}
+
+/** If only data has changed, a program may keep its state there. */
+async function adviceOn({ trees, git }: ProofQuery, changed: readonly string[]): Promise<string | undefined> {
+  if (!changed.every(dataFinder())) return undefined;
+  const tracked = await trackedFiles(trees, git);
+  const why = changed.every((path) => tracked.has(path)) ? "git tracks what changed, so it counts. " : "";
+  return `${why}If ${listOf(changed)} is no part of the work, add it to the setting verify.ignore and run the checks again.`;
 }

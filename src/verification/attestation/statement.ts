@@ -17,10 +17,11 @@ function bySignedName<Value>(valueFor: (field: EvidenceField) => Value): Record<
 
 /** The predicate has no field for commands, times or evidence, so those are annotations. */
 export function statementOf(verification: Verification): Buffer {
-  const { tree, ignore = [], checks } = verification;
+  const { verdict, tree, ignore = [], checks } = verification;
   const names = (flaky: boolean) => checks.filter((one) => !!one.flaky === flaky).map((one) => one.name ?? one.command);
   const annotations = {
     version: 1,
+    verdict,
     ignore,
     time: new Date().toISOString(),
     ...bySignedName((field) => verification[field]),
@@ -46,6 +47,8 @@ export function readStatement(body: Buffer) {
     digest: z.object({ gitTree: z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/) }),
     annotations: z.object({
       version: z.literal(1),
+      // Statements from before there were two passing verdicts have none. They say only that the checks passed.
+      verdict: z.enum(["verified", "passed"]).default("passed"),
       ignore: z.array(z.string()),
       time: z.string(),
       ...bySignedName((field) => COLLECTORS[field].schema().optional()),

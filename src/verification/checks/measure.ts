@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import type { CheckSetting } from "../../config/types.ts";
 import type { CheckResult, Verification } from "../../core/verification.ts";
 import { matcher, without } from "../../platform/files/globs.ts";
-import type { Change } from "../../platform/git/trees/index.ts";
 import { convertedIds } from "../attestation/exact-bytes.ts";
+import { bystanderFinder } from "../bystanders/leave-out.ts";
 import type { ResolvedRequest } from "../request.ts";
 import { passed } from "../rounds.ts";
 import { touchesTests } from "../test-changes/classify-changes.ts";
@@ -20,45 +20,54 @@ export interface Measurement {
   runs: CheckRun[];
   /** The files that changed during the last try. */
   stillChanging: string[];
-  /** The globs of `request.ignore`, and one for each log that was being written. */
+  /** The globs of `request.ignore`, and one for each file in `leftOut`. */
   ignore: string[];
+  leftOut: NonNullable<Verification["left_out"]>;
 }
 
-type EarlierRun = Pick<Verification, "tree" | "checks"> & Partial<Pick<Verification, "verdict">>;
+type EarlierRun = Pick<Verification, "tree" | "checks" | "ignore"> & Partial<Pick<Verification, "verdict">>;
 
 const MAX_TRIES = 3;
-const LOG_FILE = /\.log$|(^|\/)nohup\.out$/;
 
 export async function measure(request: ResolvedRequest, start: string): Promise<Measurement> {
   const { trees } = request;
-  const ignore = [...request.ignore];
+  const bystanders = await bystanderFinder(request, start);
+  const leftOut: string[] = [];
+  const ignore = () => [...request.ignore, ...leftOut.map(globFor)];
   const history: EarlierRun[] = [...(request.earlier ?? [])];
-  let tree = await without(trees, start, ignore);
+  let tree = await without(trees, start, ignore());
   for (let tries = 1; ; tries++) {
     const runs: CheckRun[] = [];
     for (const check of request.checks) runs.push(await runOf(request, check, tree, history));
     const checks = runs.map(({ result }) => result);
     const fullTree = await trees.snapshot();
-    const changes = await trees.changes(tree, await without(trees, fullTree, ignore));
-    const logs = checks.every(passed) ? await untrackedLogs(request, changes) : [];
-    ignore.push(...logs.map(globFor));
-    tree = await without(trees, tree, logs.map(globFor));
-    const after = await without(trees, fullTree, ignore);
+    const changed = (await trees.changes(tree, await without(trees, fullTree, ignore()))).map(({ path }) => path);
+    const changing = await bystanders.amongChanging(changed, fullTree, runs, tries > 1);
+    leftOut.push(...changing);
+    tree = await without(trees, tree, changing.map(globFor));
+    const after = await without(trees, fullTree, ignore());
     if (after === tree) rememberInPlace(request, tree, runs, await trees.ignored());
-    if (after === tree || !checks.every(passed)) return { fullTree, tree, runs, stillChanging: [], ignore };
-    const stillChanging = changes.map(({ path }) => path).filter((path) => !logs.includes(path));
-    if (tries === MAX_TRIES) return { fullTree, tree: after, runs, stillChanging, ignore };
-    history.push({ tree, checks });
-    tree = after;
+    const isSettled = after === tree || !checks.every(passed);
+    if (!isSettled && tries < MAX_TRIES) {
+      history.push({ tree, checks });
+      tree = after;
+      continue;
+    }
+    const measured = isSettled ? tree : after;
+    const files = await trees.files(fullTree);
+    const isIgnored = matcher(ignore());
+    const paths = files.map(({ path }) => path).filter((path) => !isIgnored(path));
+    const still = await bystanders.amongStill(paths, fullTree, runs);
+    leftOut.push(...still);
+    return {
+      fullTree,
+      tree: await without(trees, measured, still.map(globFor)),
+      runs,
+      stillChanging: isSettled ? [] : changed.filter((path) => !leftOut.includes(path)),
+      ignore: ignore(),
+      leftOut: leftOut.map((file) => ({ file, id: files.find(({ path }) => path === file)?.id ?? "" })),
+    };
   }
-}
-
-/** A log that grows while the checks run, as `nohup.out` does, is no part of the work unless it is committed. */
-async function untrackedLogs({ trees }: ResolvedRequest, changes: readonly Change[]): Promise<string[]> {
-  const logs = changes.map(({ path }) => path).filter((path) => LOG_FILE.test(path));
-  const head = logs.length > 0 && trees.inGit ? await trees.resolve("HEAD") : undefined;
-  const committed = new Set(head ? (await trees.files(head)).map(({ path }) => path) : []);
-  return logs.filter((path) => !committed.has(path));
 }
 
 async function runOf(
@@ -83,12 +92,17 @@ async function runOf(
     "work",
   );
   const { result } = run;
-  const onSameTree = history.flatMap((past) => (past.tree === tree ? own(past.checks) : []));
-  const flaky = passed(result) && !onSameTree.every(passed);
+  const failures = history.filter((past) => !own(past.checks).every(passed));
+  const flaky = passed(result) && (await includesTree(request, failures, tree));
   // A result counts for its inputs only if they were the same before and after the check.
   const now = inputs_sha256 && (await without(request.trees, await request.trees.snapshot(), request.ignore));
   const inputsUnchanged = now && inputs_sha256 === (await digestOfInputs(request, check, now));
   return { ...run, result: { ...result, ...(inputsUnchanged && { inputs_sha256 }), ...(flaky && { flaky }) } };
+}
+
+async function includesTree({ trees }: ResolvedRequest, history: readonly EarlierRun[], tree: string) {
+  for (const past of history) if (past.tree === (await without(trees, tree, past.ignore ?? []))) return true;
+  return false;
 }
 
 /**

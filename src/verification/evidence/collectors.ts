@@ -41,6 +41,7 @@ export const COLLECTORS: { [Field in EvidenceField]: Collector<EvidenceValues[Fi
       patch: z.string().optional(),
     }),
   ),
+  left_out: supplied(() => z.array(z.object({ file: z.string(), id: z.string() }))),
   unconfined: supplied(() => z.literal(true)),
 };
 

@@ -105,6 +105,12 @@ export const EVIDENCE: { [Field in EvidenceField]: EvidenceKind<EvidenceValues[F
     describe: (files, proven) => proven && `Changed tests were accepted: ${listOf(files)}.`,
     shorten: firstOf,
   },
+  left_out: {
+    signedAs: "left_out",
+    // They are shown with the ignore globs.
+    describe: () => false,
+    shorten: firstOf,
+  },
   unconfined: {
     signedAs: "unconfined",
     describe: () => "The work ran without a sandbox, so it could have read the signing key.",

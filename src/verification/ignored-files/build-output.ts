@@ -1,21 +1,43 @@
-// Whether tests may load something that a step before the test runner builds.
-import { lstatSync } from "node:fs";
-import { join } from "node:path";
-import { entriesOf } from "../../platform/files/files.ts";
-import { isDependency, toolFolder } from "../../platform/files/tool-folders.ts";
+// What a build has left among the ignored files.
+import { join, posix } from "node:path";
+import { isRegularVersion, statAt } from "../../platform/checkpoints/file-state.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
+import { inventoryOf } from "./inventory.ts";
 
-const LOADABLE = /\.([cm]?[jt]s|py|go|rs|java|jar|so|dylib|node|wasm)$/;
+const LOADABLE = /\.([cm]?[jt]sx?|py|go|rs|java|kt|dart|class|jar|[ao]|so|dylib|node|wasm)$/;
+const IN_OUTPUT_FOLDER = /(^|\/)(dist|build|out|lib|gen|generated)\//;
 const EXECUTABLE = 0o111;
 
-/** If so, the runner alone would test the build of another tree. What a runner builds for itself does not count. */
+/**
+ * Whether tests may load something that a step before the test runner builds. If so, the runner alone would test the
+ * build of another tree. What a runner builds for itself does not count, as a scratch copy does not get it.
+ */
 export async function holdsBuildOutput(trees: Trees): Promise<boolean> {
-  function isOutput(path: string): boolean {
-    const stat = lstatSync(join(trees.root, path), { throwIfNoEntry: false });
-    if (!stat || isDependency(path)) return false;
-    if (stat.isFile()) return LOADABLE.test(path) || (stat.mode & EXECUTABLE) !== 0;
-    if (!stat.isDirectory() || toolFolder(trees.root, path)) return false;
-    return entriesOf(join(trees.root, path)).some(({ name }) => isOutput(join(path, name)));
-  }
-  return (await trees.ignored()).some((entry) => isOutput(entry.replace(/\/$/, "")));
+  return inventoryOf(trees.root, await trees.ignored()).others.some((path) => {
+    const stat = statAt(join(trees.root, path));
+    const isProgram = stat !== undefined && isRegularVersion(stat) && (stat.mode & EXECUTABLE) !== 0;
+    return isProgram || LOADABLE.test(path) || IN_OUTPUT_FOLDER.test(path);
+  });
+}
+
+const stemOf = (path: string) => posix.basename(path).replace(/(\.d)?\.\w+(\.map)?$/, "");
+
+/** How many of their innermost folders have the same names. */
+function likeness(one: string, other: string): number {
+  const [ours = [], theirs = []] = [one, other].map((path) => path.split("/").slice(0, -1).reverse());
+  const differsAt = ours.findIndex((name, at) => name !== theirs[at]);
+  return differsAt === -1 ? ours.length : differsAt;
+}
+
+/** Those of the ignored files that were built from a `lost` source, as their names suggest, and not from a `kept` one. */
+export function builtFrom(lost: readonly string[], kept: readonly string[], ignored: readonly string[]): string[] {
+  const stems = new Set(lost.map(stemOf));
+  const rivals = kept.filter((path) => stems.has(stemOf(path)));
+  return ignored.filter((path) => {
+    const stem = stemOf(path);
+    if (!stems.has(stem) || !LOADABLE.test(path.replace(/\.map$/, ""))) return false;
+    const best = (sources: readonly string[]) =>
+      Math.max(-1, ...sources.filter((source) => stemOf(source) === stem).map((source) => likeness(path, source)));
+    return best(lost) > best(rivals);
+  });
 }

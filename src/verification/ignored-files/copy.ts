@@ -1,39 +1,19 @@
-// Gives a scratch copy the ignored files that checks need, pointed at the copy and not at the checkout.
-import { constants, existsSync, lstatSync } from "node:fs";
-import { copyFile, lstat, mkdir, readdir, readFile, readlink, symlink, utimes, writeFile } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { isInside } from "../../platform/files/files.ts";
-import { isDependency } from "../../platform/files/tool-folders.ts";
+// Copies files of the checkout into a scratch copy, pointed at the copy and not at the checkout.
+import * as fs from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { orUndefined } from "../../core/errors.ts";
+import { entriesOf, isInside } from "../../platform/files/files.ts";
 
-/** Not copied: caches, which hold results for the checkout's code, and folders that no check reads. */
-const NEVER =
-  /(^|\/)(__pycache__|\.pytest_cache|\.cache|\.git)(\/|$)|\.tsbuildinfo$|(^|\/)(\.gaffer|\.claude|\.tox|target)\/$/;
-/** Editable installs, launchers and Dart's package map hold absolute paths. */
-const HOLDS_PATHS = /\.(pth|egg-link)$|\/__editable__[^/]*\.py$|\/\.?bin\/[^/]+$|\/package_config\.json$/;
-const MAX_REWRITTEN_BYTES = 2 ** 20;
-/** For everything else that is ignored, such as build output and .env. */
-const MAX_OTHER_BYTES = 256 * 2 ** 20;
-const MAX_OTHER_FILES = 20_000;
-
-interface Copying {
+export interface Copying {
   root: string;
   copy: string;
   signal?: AbortSignal;
-  other: { bytes: number; files: number };
 }
 
-/** `ignored` is relative to `root`, and its folders end in a slash. */
-export async function copyIgnored(root: string, copy: string, ignored: readonly string[], signal?: AbortSignal) {
-  const copying = { root, copy, signal, other: { bytes: 0, files: 0 } };
-  const filesFirst = ignored.toSorted((a, b) => Number(a.endsWith("/")) - Number(b.endsWith("/")));
-  for (const entry of filesFirst.filter((path) => !NEVER.test(path))) {
-    const path = entry.replace(/\/$/, "");
-    if (lstatSync(join(copy, path), { throwIfNoEntry: false })?.isDirectory() === false) continue;
-    await mkdir(dirname(join(copy, path)), { recursive: true });
-    await copyEntry(copying, path, false);
-    signal?.throwIfAborted();
-  }
-}
+/** Editable installs, launchers and Dart's package map hold absolute paths. */
+const HOLDS_PATHS = /\.(pth|egg-link)$|\/__?editable_[^/]*\.py$|\/\.?bin\/[^/]+$|\/package_config\.json$/;
+const MAX_REWRITTEN_BYTES = 2 ** 20;
 
 /** Replaces the path `root` wherever a text names it. */
 export function repoint(text: string, root: string, copy: string): string {
@@ -41,42 +21,44 @@ export function repoint(text: string, root: string, copy: string): string {
   return first + rest.map((after) => (/^[\w.-]/.test(after) ? root : copy) + after).join("");
 }
 
-async function copyEntry(copying: Copying, path: string, inDependency: boolean): Promise<void> {
-  const { root, copy, other } = copying;
-  const from = join(root, path);
-  const to = join(copy, path);
-  const installed = inDependency || isDependency(path) || existsSync(join(from, "pyvenv.cfg"));
-  try {
-    const stat = await lstat(from);
-    if (copying.signal?.aborted) return;
-    if (!installed) {
-      if (other.bytes + stat.size > MAX_OTHER_BYTES || ++other.files > MAX_OTHER_FILES) return;
-      other.bytes += stat.size;
-    }
-    if (stat.isSymbolicLink()) {
-      const target = await readlink(from);
-      const resolved = resolve(dirname(from), target);
-      const inside = isAbsolute(target) ? join(copy, relative(root, resolved)) : target;
-      await symlink(isInside(root, resolved) ? inside : resolved, to);
-    } else if (stat.isDirectory()) {
-      await mkdir(to, { recursive: true });
-      const names = (await readdir(from)).filter((name) => !NEVER.test(name));
-      await Promise.all(names.map((name) => copyEntry(copying, join(path, name), installed)));
-    } else if (stat.isFile()) {
-      await copyFile(from, to, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
-      // Build output that looked newer than the sources would keep `make` from building the tests that were put back.
-      if (!installed) await utimes(to, stat.atime, stat.mtime);
-      if (installed && stat.size < MAX_REWRITTEN_BYTES && HOLDS_PATHS.test(path)) await repointFile(to, root, copy);
-    }
-  } catch {
-    // If a check needs what could not be copied, the comparison comes out inconclusive.
-  }
+/** Shares the disk's blocks where the file system can. */
+export function cloneFile(from: string, to: string): void {
+  fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL);
 }
 
-async function repointFile(path: string, root: string, copy: string): Promise<void> {
-  const text = await readFile(path, "utf8");
+/** Makes `path` in the copy a link to the checkout's. */
+export function linkEntry({ root, copy }: Copying, path: string): void {
+  orUndefined(() => fs.symlinkSync(join(root, path), join(copy, path)));
+}
+
+/** Copies a file, link or folder. If a check needs what could not be copied, its comparison is inconclusive. */
+export async function copyEntry(copying: Copying, path: string): Promise<void> {
+  const from = join(copying.root, path);
+  const stat = orUndefined(() => fs.lstatSync(from));
+  if (stat?.isSymbolicLink()) orUndefined(() => copyLink(copying, path));
+  if (stat?.isFile()) orUndefined(() => copyFile(copying, path, stat.size));
+  if (!stat?.isDirectory()) return;
+  await yieldToEventLoop();
+  copying.signal?.throwIfAborted();
+  fs.mkdirSync(join(copying.copy, path), { recursive: true });
+  for (const { name } of entriesOf(from)) await copyEntry(copying, join(path, name));
+}
+
+function copyLink({ root, copy }: Copying, path: string): void {
+  const from = join(root, path);
+  const to = join(copy, path);
+  const target = resolve(fs.realpathSync(dirname(from)), fs.readlinkSync(from));
+  const inCopy = relative(dirname(to), join(copy, relative(root, target))) || ".";
+  fs.symlinkSync(isInside(root, target) ? inCopy : target, to);
+}
+
+function copyFile({ root, copy }: Copying, path: string, size: number): void {
+  const to = join(copy, path);
+  cloneFile(join(root, path), to);
+  if (size > MAX_REWRITTEN_BYTES || !HOLDS_PATHS.test(path)) return;
+  const text = fs.readFileSync(to, "utf8");
   if (text.includes("\0")) return;
   const encode = basename(path) === "package_config.json" ? encodeURI : String;
   const repointed = repoint(text, encode(root), encode(copy));
-  if (repointed !== text) await writeFile(path, repointed);
+  if (repointed !== text) fs.writeFileSync(to, repointed);
 }

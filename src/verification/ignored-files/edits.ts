@@ -3,15 +3,18 @@
 // program that wrote it does not matter, and what the user edits between the calls is not counted.
 
 import { createHash } from "node:crypto";
-import { dirname, join, relative } from "node:path";
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { basename, join, relative } from "node:path";
+import { orUndefined } from "../../core/errors.ts";
 import type { Entry, Log } from "../../core/log/log.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { bytesAt, CLOCK_LAG_MS, statAt } from "../../platform/checkpoints/file-state.ts";
-import { entriesOf } from "../../platform/files/files.ts";
+import { isInside, readText } from "../../platform/files/files.ts";
 import { isDependency, isVirtualenv, toolFolder } from "../../platform/files/tool-folders.ts";
 import type { VerifyRequest } from "../request.ts";
+import { isCode } from "../test-changes/roles.ts";
 import { installedFileTouched } from "../topics.ts";
+import { inventoryOf } from "./inventory.ts";
+import { changedByPrograms } from "./package-edits.ts";
 import { pathsWrittenBy, ranAt, type WritingCall, writingCalls } from "./writing-calls.ts";
 
 /** Paths are relative to the top of the repository. */
@@ -22,38 +25,32 @@ export interface IgnoredEdits {
   handWritten: string[];
 }
 
-/** What npm, pnpm, Yarn, pip, uv, venv, Composer and Go write when they have installed something. */
-const INSTALL_RECORD =
-  /\/(\.package-lock\.json|\.modules\.yaml|\.yarn-integrity|\.yarn-state\.yml|[^/]+\.dist-info\/RECORD|pyvenv\.cfg|composer\/installed\.json|modules\.txt)$/;
-/** For package managers that leave no such record, and for a record that a later installation has replaced. */
-const INSTALL_COMMAND =
-  /\b(npm|pnpm|yarn|bun|bundle|composer|poetry|pip3?|uv) (ci|i|install|add|update|upgrade|rebuild|sync)\b|\b(patch-package|prisma)\b/;
-/** Where programs keep caches and generated code among the packages. */
-const GENERATED = /^(__pycache__$|\.(?!(pnpm|bin)$))/;
+/** An interpreter that is given its program in the command, or an editor. */
+const INLINE_PROGRAM =
+  /\b(node|bun|deno|python[\d.]*|perl|ruby|php)\s+(-\S+\s+)*(-\w*[cepr]\b|--eval|eval\b|-?\s*<<)|(^|[\s|;&])(ed|ex|patch|awk|dd|truncate)\s/;
 const LOG_FILE = /\.(log|out)$|\/(node_modules|\.?venv)\/[^/]+\.txt$/;
 
 /** `ignored` is what git ignores; its folders end in a slash. */
 export async function ignoredEdits(request: VerifyRequest, ignored: readonly string[]): Promise<IgnoredEdits> {
   const { transcript = [], trees, cwd } = request;
   const calls = ignored.length > 0 ? await writingCalls(transcript, cwd) : [];
-  const isIgnored = (path: string) =>
-    ignored.some((entry) => path === entry || (entry.endsWith("/") && path.startsWith(entry)));
   const named = calls
     .flatMap((call) => call.paths.filter((path) => ranAt(call, statAt(path)?.modifiedAt)))
     .map((path) => relative(trees.root, path))
-    .filter(isIgnored);
+    .filter((path) => isAmong(ignored, path));
 
   const written = new Set(named.filter(isDependency));
   const programs = calls.filter((call) => call.runsPrograms);
   const candidates = programs.length > 0 ? ignored.map((entry) => entry.replace(/\/$/, "")) : [];
   for (const folder of candidates.filter((path) => holdsPackages(trees.root, path))) {
-    const paths = await writtenByPrograms(join(trees.root, folder), programs);
+    const paths = await changedByPrograms(join(trees.root, folder), programs);
     for (const path of paths) written.add(relative(trees.root, path));
   }
   const isEdit = (path: string) => !LOG_FILE.test(path) && !isUndone(path, transcript);
+  const byHand = [...named, ...writtenByThrowaways(trees.root, ignored, calls)];
   return {
     editedDependencies: [...written].filter((path) => isEdit(join(trees.root, path))),
-    handWritten: [...new Set(named.filter((path) => !isDependency(path)))],
+    handWritten: [...new Set(byHand.filter((path) => !isDependency(path)))],
   };
 }
 
@@ -63,39 +60,28 @@ function holdsPackages(root: string, path: string): boolean {
   return isNamedSo ? toolFolder(root, path) === "packages" : isVirtualenv(join(root, path));
 }
 
-/** The files in a folder of packages that were written during one of the calls, unless that call was an installation. */
-async function writtenByPrograms(top: string, calls: readonly WritingCall[]): Promise<string[]> {
-  const written: { path: string; time: number; call: WritingCall }[] = [];
-  const installTimes: number[] = [];
-  const folders = [top];
-  // The loop also visits the folders that are added on the way.
-  for (const folder of folders) {
-    await yieldToEventLoop();
-    for (const entry of entriesOf(folder)) {
-      const path = join(folder, entry.name);
-      if (entry.isDirectory() && !GENERATED.test(entry.name)) folders.push(path);
-      // Not the change time: an installation elsewhere changes that, for a file that is a hard link into pnpm's store.
-      const time = entry.isFile() ? statAt(path)?.modifiedAt : undefined;
-      if (time === undefined) continue;
-      if (INSTALL_RECORD.test(path)) installTimes.push(time);
-      const call = calls.findLast((one) => ranAt(one, time));
-      if (call) written.push({ path, time, call });
-    }
-  }
-  const createdIn = (call: WritingCall, folder: string) => ranAt(call, statAt(folder)?.createdAt);
-  const installations = calls.filter(
-    (call) =>
-      INSTALL_COMMAND.test(call.command ?? "") ||
-      installTimes.some((time) => ranAt(call, time)) ||
-      createdIn(call, top),
-  );
-  // An installation replaces the record of an earlier one. A new folder that it left in place is the earlier one's.
-  const isKept = (path: string, call: WritingCall) =>
-    createdIn(call, dirname(path)) && installTimes.some((time) => time > call.to);
-  return written
-    .filter(({ path, time, call }) => !installations.some((one) => ranAt(one, time)) && !isKept(path, call))
-    .map(({ path }) => path);
+/** The ignored files that a throwaway program wrote and names. Unlike a build, no one else can run that program again. */
+function writtenByThrowaways(root: string, ignored: readonly string[], calls: readonly WritingCall[]): string[] {
+  const isThrowaway = (path: string) => !isInside(root, path) || !statAt(path) || isAmong(ignored, relative(root, path));
+  const programs = calls.flatMap((call) => {
+    const { command = "" } = call;
+    const scripts = calls.flatMap(({ paths, text, command: writer }) =>
+      paths
+        .filter((path) => isCode(path) && command.includes(basename(path)) && isThrowaway(path))
+        .map((path) => text ?? writer ?? orUndefined(() => readText(path)) ?? ""),
+    );
+    const source = [INLINE_PROGRAM.test(command) ? command : "", ...scripts].join("\n").trim();
+    return source ? { call, source } : [];
+  });
+  if (programs.length === 0) return [];
+  return inventoryOf(root, ignored).others.filter((path) => {
+    const time = statAt(join(root, path))?.changedAt;
+    return programs.some(({ call, source }) => ranAt(call, time) && source.includes(basename(path)));
+  });
 }
+
+const isAmong = (ignored: readonly string[], path: string) =>
+  ignored.some((entry) => path === entry || (entry.endsWith("/") && path.startsWith(entry)));
 
 /** Before a call edits installed files by hand, logs their digests. */
 export async function logInstalledFiles(log: Log, { name, input }: Call, cwd: string): Promise<void> {
@@ -107,7 +93,7 @@ export async function logInstalledFiles(log: Log, { name, input }: Call, cwd: st
 /** Whether the file was written after its digest was logged, and has that digest again. */
 function isUndone(path: string, transcript: readonly Entry[]): boolean {
   const first = transcript.find((entry) => installedFileTouched.read(entry)?.path === path);
-  if (!first || (statAt(path)?.modifiedAt ?? 0) < Date.parse(first.timestamp) - CLOCK_LAG_MS) return false;
+  if (!first || (statAt(path)?.changedAt ?? 0) < Date.parse(first.timestamp) - CLOCK_LAG_MS) return false;
   return installedFileTouched.read(first)?.sha256 === digestOf(path);
 }
 

@@ -1,7 +1,9 @@
 // The calls in an agent's log that may have written files. Claude Code's transcripts have the same shape as our logs.
 import { basename, resolve } from "node:path";
-import type { Entry } from "../../core/log/log.ts";
+import type { Entry, Log } from "../../core/log/log.ts";
+import type { Call } from "../../core/tools/call.ts";
 import { CLOCK_LAG_MS } from "../../platform/checkpoints/file-state.ts";
+import { childCallRan } from "../topics.ts";
 
 export interface WritingCall {
   /** When it ran, in milliseconds since 1970. */
@@ -12,12 +14,16 @@ export interface WritingCall {
   /** Whether it can write other files too, as any program can. */
   runsPrograms: boolean;
   command?: string;
+  /** What a Write call wrote. */
+  text?: string;
 }
 
 /** A transcript holds only the names of tools. */
 const READS_ONLY =
   /^(Read|Glob|Grep|LSP|Web(Fetch|Search)|TodoWrite|Task(Create|Update|List|Get)|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode)$/;
 const EDITS_ONE_FILE = /^(Edit|MultiEdit|Write)$/;
+/** A command that leaves a program running. */
+const DETACHES = /(?<![&>|<])&(?![&>])\s*($|[\s)])|\b(setsid|disown)\b/;
 
 const loadShell = () => import("../../platform/shell/index.ts");
 
@@ -34,6 +40,12 @@ export async function writingCalls(entries: readonly Entry[], cwd: string): Prom
     const to = time + 1;
     const approved = entry.type === "intent" && byId.get(entry.callId);
     if (approved) approved.from = from;
+    const ofChild = childCallRan.read(entry);
+    if (ofChild) {
+      const call = { ...ofChild, from: ofChild.from - CLOCK_LAG_MS, to: ofChild.goesOn ? now : to };
+      calls.push(call);
+      if (ofChild.goesOn) inBackground.add(call);
+    }
     // A call in the background goes on after its result, so it is taken to last until the end of the run.
     if (entry.type === "terminal") {
       for (const call of inBackground) call.to = to;
@@ -51,13 +63,25 @@ export async function writingCalls(entries: readonly Entry[], cwd: string): Prom
       const command = block.name === "Bash" && typeof input.command === "string" ? input.command : undefined;
       if (command !== undefined && (await loadShell()).isReadOnly(command)) continue;
       const paths = await pathsWrittenBy(block.name, input, cwd);
-      const call = { from, to: now, paths, runsPrograms: !EDITS_ONE_FILE.test(block.name), command };
+      const text = typeof input.content === "string" ? input.content : undefined;
+      const call = { from, to: now, paths, runsPrograms: !EDITS_ONE_FILE.test(block.name), command, text };
       calls.push(call);
       byId.set(block.id, call);
-      if (input.run_in_background) inBackground.add(call);
+      if (goesOn(input)) inBackground.add(call);
     }
   }
   return calls;
+}
+
+function goesOn({ run_in_background, command }: Record<string, unknown>): boolean {
+  return Boolean(run_in_background) || (typeof command === "string" && DETACHES.test(command));
+}
+
+/** A child has a log of its own, so each of its calls that may have written is noted in the session's as it ends. */
+export async function logChildCall(log: Log, { name, input }: Call, cwd: string, from: number): Promise<void> {
+  const command = name === "Bash" && typeof input.command === "string" ? input.command : undefined;
+  const paths = await pathsWrittenBy(name, input, cwd);
+  log.append(childCallRan.note({ from, paths, runsPrograms: !EDITS_ONE_FILE.test(name), command, goesOn: goesOn(input) }));
 }
 
 export async function pathsWrittenBy(name: string, input: Record<string, unknown>, cwd: string): Promise<string[]> {

@@ -1,26 +1,33 @@
 // A copy of the project in the temporary folder, in which checks run on trees other than the user's.
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, delimiter, dirname, join, relative } from "node:path";
-import { isInside } from "../../platform/files/files.ts";
-import { gitIn } from "../../platform/git/git.ts";
+import { basename, delimiter, join, relative } from "node:path";
+import { orUndefined } from "../../core/errors.ts";
+import { hashOf } from "../../core/util/hash.ts";
+import { entriesOf, readText, removeTree } from "../../platform/files/files.ts";
+import { markIsAlive, processMark } from "../../platform/files/lock.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { copyIgnored, repoint } from "../ignored-files/copy.ts";
+import { builtFrom } from "../ignored-files/build-output.ts";
 import type { IgnoredFiles } from "../ignored-files/for-scratch-copy.ts";
+import { inventoryOf } from "../ignored-files/inventory.ts";
 import type { ResolvedRequest } from "../request.ts";
-import { commitInCopy, committedWork } from "./scratch-commit.ts";
+import { type IgnoredFile, openFiles } from "../scratch/files.ts";
+import { bringHistory } from "../scratch/history.ts";
+import { bringInstalled } from "../scratch/installed.ts";
 
 export interface Scratch {
-  /** Makes the copy hold a tree, and returns where and with which variables checks run on it. */
+  /**
+   * Makes the copy hold a tree, and returns where and with which variables checks run on it. What a trial writes stays
+   * until another tree is asked for.
+   */
   checkOut(tree: string): Promise<{ root: string; cwd: string; env: Environment }>;
-  /** Copies in the ignored files that were withheld: those that are `hidden` or `built`. */
+  /** From now on, the copy also has the ignored files that were withheld: those that are `hidden` or `built`. */
   addWithheld(): Promise<void>;
 }
 
 /** What a `built` file throws in the copy, until a check builds it again. */
 export const NOT_BUILT = "This test was not built from the original.";
-const PATH_VARIABLES = ["PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV"];
+const OWNER_FILE = ".gaffer-owner";
 
 /** The copy is made when it is first needed, and removed when `use` ends. */
 export async function withScratch<Result>(
@@ -28,72 +35,83 @@ export async function withScratch<Result>(
   { ignored, hidden, built }: IgnoredFiles,
   use: (scratch: Scratch) => Promise<Result>,
 ): Promise<Result> {
-  const { trees, processes, checkProcesses, signal } = request;
   let parent: string | undefined;
-  let checkedOut: string | undefined;
-  let committed: Promise<string | undefined> | undefined;
-  const folder = () => {
-    parent ??= realpathSync(mkdtempSync(join(processes.env.TMPDIR || tmpdir(), "gaffer-scratch-")));
-    return join(parent, basename(trees.root) || "project");
-  };
-  const withheld = [...hidden, ...built];
-  const removeWithheld = () => {
-    for (const path of withheld.map((one) => join(folder(), one))) {
-      // A link among the ignored files can lead out of the copy.
-      if (existsSync(path) && isInside(folder(), realpathSync(dirname(path)))) rmSync(path);
-    }
-  };
-  const bringIgnored = async () => {
-    await copyIgnored(trees.root, folder(), ignored, signal);
-    removeWithheld();
-    for (const path of built.map((one) => join(folder(), one))) {
-      if (existsSync(dirname(path)) && !existsSync(path)) writeFileSync(path, `throw new Error("${NOT_BUILT}");\n`);
-    }
-  };
-  const addWithheld = () => {
-    removeWithheld();
-    return copyIgnored(trees.root, folder(), withheld, signal);
-  };
-  const checkOut: Scratch["checkOut"] = async (tree) => {
-    const copy = folder();
-    if (!checkedOut) await prepare(request, copy);
-    await trees.checkout(tree, copy, checkedOut);
-    if (!checkedOut) await bringIgnored();
-    const work = await (committed ??= committedWork(request));
-    if (work && tree !== checkedOut) await commitInCopy(request, { copy, work, tree }, (to) => prepare(request, to));
-    checkedOut = tree;
-    const cwd = join(copy, relative(trees.root, request.cwd));
-    mkdirSync(cwd, { recursive: true });
-    return { root: copy, cwd, env: environmentFor(checkProcesses.env, trees.root, copy, cwd) };
+  let opened: Awaited<ReturnType<typeof openCopy>> | undefined;
+  let withheld = { hidden, built };
+  let held: string | undefined;
+  const scratch: Scratch = {
+    async checkOut(tree) {
+      parent ??= makeParent(request);
+      const root = join(parent, basename(request.trees.root) || "project");
+      opened ??= await openCopy(request, root, ignored);
+      if (held !== tree) {
+        held = undefined;
+        await opened.hold(tree, withheld);
+        held = tree;
+      }
+      const cwd = join(root, relative(request.trees.root, request.cwd));
+      mkdirSync(cwd, { recursive: true });
+      return { root, cwd, env: environmentIn(cwd, opened.env) };
+    },
+    async addWithheld() {
+      withheld = { hidden: [], built: [] };
+      held = undefined;
+    },
   };
   try {
-    return await use({ checkOut, addWithheld });
+    return await use(scratch);
   } finally {
-    if (parent) await rm(parent, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
+    orUndefined(() => parent && removeTree(parent));
   }
 }
 
-/** Builds and tests often ask git for the version or the list of files. */
-async function prepare({ trees, processes }: ResolvedRequest, copy: string): Promise<void> {
+async function openCopy(request: ResolvedRequest, copy: string, ignored: readonly string[]) {
+  const { trees, signal, checkedAt } = request;
   mkdirSync(copy, { recursive: true });
-  if (!trees.inGit) return;
-  const git = gitIn(processes, copy);
-  const { code } = await git.attempt(["clone", "--quiet", "--shared", "--no-checkout", "--template=", trees.root, "."]);
-  if (code !== 0) return;
-  // Without a remote, nothing that runs here can push to the checkout.
-  await Promise.all([git.attempt(["read-tree", "HEAD"]), git.attempt(["config", "--remove-section", "remote.origin"])]);
+  const { packages, others } = inventoryOf(trees.root, ignored);
+  const files = await openFiles(trees, { root: trees.root, copy, signal });
+  const commit = trees.inGit ? await bringHistory(request, copy) : undefined;
+  const installed = await bringInstalled(request, copy, { packages, paths: files.workingPaths, checkedAt });
+
+  async function hold(tree: string, { hidden, built }: Omit<IgnoredFiles, "ignored">): Promise<void> {
+    const treeFiles = await trees.files(tree);
+    const kept = new Set(treeFiles.map(({ path }) => path));
+    const lost = files.workingPaths.filter((path) => !kept.has(path));
+    const absent = new Set([...hidden, ...built, ...builtFrom(lost, [...kept], others)]);
+    const extras: IgnoredFile[] = [
+      ...others.filter((path) => !absent.has(path)).map((path) => ({ path })),
+      ...built.map((path) => ({ path, text: `throw new Error("${NOT_BUILT}");\n` })),
+    ];
+    const paths = await files.hold(tree, treeFiles, extras, [".git", ...installed.folders]);
+    installed.forgetTree();
+    await commit?.(paths);
+  }
+  return { env: installed.env, hold };
 }
 
-function environmentFor(env: Environment, root: string, copy: string, cwd: string): Environment {
-  const moved = Object.fromEntries(PATH_VARIABLES.map((name) => [name, env[name] && repoint(env[name], root, copy)]));
+/** Go's build cache knows a package by its folder, so a checkout's copy has the same path each time, if that is free. */
+function makeParent({ processes, trees }: ResolvedRequest): string {
+  const usual = join(realpathSync(processes.env.TMPDIR || tmpdir()), `gaffer-scratch-${hashOf(trees.root)}`);
+  try {
+    const isOurs = lstatSync(usual, { throwIfNoEntry: false })?.uid === process.getuid?.();
+    const owner = isOurs && readText(join(usual, OWNER_FILE));
+    if (owner && !markIsAlive(owner)) removeTree(usual);
+    mkdirSync(usual, { mode: 0o700 });
+    writeFileSync(join(usual, OWNER_FILE), processMark());
+    return usual;
+  } catch {
+    return mkdtempSync(`${usual}-`);
+  }
+}
+
+function environmentIn(cwd: string, env: Environment): Environment {
   // An editable install in an environment outside the project would import the checkout's packages.
   const sources = [join(cwd, "src"), cwd].filter(holdsPythonPackage);
-  const PYTHONPATH = [...sources, moved.PYTHONPATH].filter(Boolean).join(delimiter) || undefined;
-  // With a shared build folder, Cargo would reuse binaries that were built from another tree.
-  return { ...moved, PYTHONPATH, PWD: cwd, CARGO_TARGET_DIR: undefined };
+  const PYTHONPATH = [...sources, env.PYTHONPATH].filter(Boolean).join(delimiter) || undefined;
+  return { ...env, PYTHONPATH, PWD: cwd };
 }
 
 function holdsPythonPackage(folder: string): boolean {
-  if (!existsSync(join(folder, "/")) || existsSync(join(folder, "__init__.py"))) return false;
-  return readdirSync(folder).some((name) => existsSync(join(folder, name, "__init__.py")));
+  if (existsSync(join(folder, "__init__.py"))) return false;
+  return entriesOf(folder).some(({ name }) => existsSync(join(folder, name, "__init__.py")));
 }

@@ -1,40 +1,43 @@
 // Writing the files of a tree into a folder.
-import { cpSync, existsSync, rmdirSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { isFile, readStart } from "../../files/files.ts";
 import { joined } from "../git.ts";
-import { type Change, missingBlobs, type TreeFile } from "./content.ts";
+import { missingBlobs, type TreeFile } from "./content.ts";
 import { type Repository, withIndex } from "./repository.ts";
-import { GITLINK } from "./snapshot.ts";
 
-/** Makes the changed files in `folder` what they are in the tree `to`. No other file is touched. */
-export async function writeChanges(repository: Repository, changes: readonly Change[], to: string, folder: string) {
-  const files = changes.filter(({ before, after }) => before?.mode !== GITLINK && after?.mode !== GITLINK);
-  for (const { path } of files.filter((change) => !change.after)) removeFile(folder, path);
-  const wanted = files.flatMap((change) => change.after ?? []);
-  if (wanted.length === 0) return;
+const KEEP_LINE_ENDS = ["-c", "core.autocrlf=false", "-c", "core.eol=lf"];
+const SAMPLE_BYTES = 8192;
+
+/** Writes these files of `tree` into `folder`. No other file's content is read, so a partial clone fetches no other. */
+export async function writeFiles(repository: Repository, tree: string, files: readonly TreeFile[], folder: string) {
+  if (files.length === 0) return;
+  // A script with LF line ends would no longer run with the CRLF that `core.autocrlf` asks for.
+  const hasCrlf = ({ path }: TreeFile) => {
+    const working = join(repository.root, path);
+    return isFile(working) && readStart(working, SAMPLE_BYTES).includes("\r\n");
+  };
   await withIndex(repository, async (git) => {
-    const write = (list: readonly TreeFile[]) => {
+    const writeWith = async (settings: string[], list: readonly TreeFile[]) => {
+      if (list.length === 0) return;
       const input = joined(list.map(({ path }) => path));
-      return git.run(["checkout-index", "--force", `--prefix=${folder}/`, "-z", "--stdin"], { input });
+      await git.run([...settings, "checkout-index", "--force", `--prefix=${folder}/`, "-z", "--stdin"], { input });
     };
-    await git.run(["read-tree", to]);
-    await write(wanted).catch(async () => {
+    const write = async (list: readonly TreeFile[]) => {
+      const converted = new Set(list.filter(hasCrlf));
+      const asStored = list.filter((file) => !converted.has(file));
+      await writeWith([], [...converted]);
+      await writeWith(KEEP_LINE_ENDS, asStored);
+    };
+    await git.run(["read-tree", tree]);
+    await write(files).catch(async () => {
       // Of a file with secrets only the hash is stored, so the working folder's own copy stands in.
-      const missing = await missingBlobs(repository, wanted);
-      await write(wanted.filter(({ id }) => !missing.has(id)));
-      for (const { path } of wanted.filter(({ id }) => missing.has(id))) {
+      const missing = await missingBlobs(repository, files);
+      await write(files.filter(({ id }) => !missing.has(id)));
+      for (const { path } of files.filter(({ id }) => missing.has(id))) {
         const source = join(repository.root, path);
         if (existsSync(source)) cpSync(source, join(folder, path), { verbatimSymlinks: true });
       }
     });
   });
-}
-
-function removeFile(folder: string, path: string): void {
-  rmSync(join(folder, path), { force: true });
-  try {
-    for (let parent = dirname(path); parent !== "."; parent = dirname(parent)) rmdirSync(join(folder, parent));
-  } catch {
-    // The first folder that holds something else stays.
-  }
 }

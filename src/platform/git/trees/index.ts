@@ -4,7 +4,7 @@ import type { Processes } from "../../process/spawn.ts";
 import { holdsSecrets } from "../../secrets/locations.ts";
 import type { State } from "../../state/state.ts";
 import { fields, joined, resolveAs } from "../git.ts";
-import { writeChanges } from "./checkout.ts";
+import { writeFiles } from "./checkout.ts";
 import {
   type Change,
   comparable,
@@ -43,8 +43,8 @@ export interface Trees {
   store(text: string): Promise<string>;
   /** Returns a new tree with the edits applied. */
   edit(tree: string, edits: readonly TreeEdit[]): Promise<string>;
-  /** Writes a tree into another folder: an empty one, or one that `holds` another tree. */
-  checkout(tree: string, folder: string, holds?: string): Promise<void>;
+  /** Writes some files of a tree into another folder. */
+  checkout(tree: string, files: readonly TreeFile[], folder: string): Promise<void>;
   /** Those of the files that git may convert as it stores them, by a filter or for their line ends. */
   convertible(files: readonly TreeFile[]): Promise<TreeFile[]>;
   /** What git ignores. A folder that is ignored whole is one entry, ending in a slash. With `names`, the files so named. */
@@ -94,10 +94,7 @@ export async function openTrees(
     },
     store: (text) => git.run(["hash-object", "-w", "--stdin"], { input: text }),
     edit: async (tree, edits) => editTree(repository, await flat(tree), edits),
-    async checkout(tree, folder, holds) {
-      const from = holds ?? (await git.run(["hash-object", "-t", "tree", "/dev/null"]));
-      await writeChanges(repository, await trees.changes(from, tree), await flat(tree), folder);
-    },
+    checkout: async (tree, files, folder) => writeFiles(repository, await flat(tree), files, folder),
     async convertible(files) {
       if (files.length === 0) return [];
       const input = joined(files.map(({ path }) => path));
