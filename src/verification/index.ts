@@ -37,7 +37,8 @@ export const logInstalledFiles: Lazy["logInstalledFiles"] = async (...args) =>
   (await load()).logInstalledFiles(...args);
 export const logChildCall: Lazy["logChildCall"] = async (...args) => (await load()).logChildCall(...args);
 export const noteOwnFiles: Lazy["noteOwnFiles"] = async (...args) => (await load()).noteOwnFiles(...args);
-export const changedSinceProof: Lazy["changedSinceProof"] = async (...args) => (await load()).changedSinceProof(...args);
+export const changedSinceProof: Lazy["changedSinceProof"] = async (...args) =>
+  (await load()).changedSinceProof(...args);
 export const freshness: Lazy["freshness"] = async (...args) => (await load()).freshness(...args);
 export const convertedSince: Lazy["convertedSince"] = async (...args) => (await load()).convertedSince(...args);
 export const attachNote: Lazy["attachNote"] = async (...args) => (await load()).attachNote(...args);

@@ -12,7 +12,14 @@ export interface Claim {
 
 /** A check is run on the work itself, or in a scratch copy for a comparison. */
 export type CheckPurpose =
-  "work" | "original tests" | "starting tree" | "new tests" | "canary" | "untracked files" | "challenge" | "untested hunks";
+  | "work"
+  | "original tests"
+  | "starting tree"
+  | "new tests"
+  | "canary"
+  | "untracked files"
+  | "challenge"
+  | "untested hunks";
 
 /** Where attestations travel with their commits. */
 export const NOTES_REF = "refs/notes/gaffer";

@@ -53,7 +53,13 @@ export async function decide(given: VerifyRequest): Promise<Verification> {
   const isIgnored = matcher(ignore);
   const changes = given.base === undefined ? [] : await trees.changes(request.base, fullTree);
   const changed_files = changes.map(({ path }) => path).filter((path) => !isIgnored(path));
-  const facts = { tree, changed_files, checks, ...(ignore.length > 0 && { ignore }), ...(leftOut.length > 0 && { left_out: leftOut }) };
+  const facts = {
+    tree,
+    changed_files,
+    checks,
+    ...(ignore.length > 0 && { ignore }),
+    ...(leftOut.length > 0 && { left_out: leftOut }),
+  };
 
   if (checks.length === 0) {
     if (changed_files.length === 0) return { verdict: "unchanged", ...facts };

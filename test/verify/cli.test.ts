@@ -24,7 +24,9 @@ test("a session's work is in its ledger, is fresh committed or not, and goes sta
   expect((await gaffer(space, ["verify"])).stdout).toMatch(/^fresh: .*\n +check: +sh check\.sh \(passed/);
   // A run that has no starting point only passes, and takes nothing away.
   await verify(space, "--rerun", "--check", CHECK);
-  expect((await gaffer(space, ["verify"])).stdout).toMatch(/verdict: verified.*Fails without the change: sh check\.sh/s);
+  expect((await gaffer(space, ["verify"])).stdout).toMatch(
+    /verdict: verified.*Fails without the change: sh check\.sh/s,
+  );
 
   space.commit();
   space.write({ "새 파일.js": "" });

@@ -10,7 +10,14 @@ import { workspace } from "../support/workspace.ts";
 
 const tree = "ab".repeat(20);
 const checks = [{ command: "시험 run", exit_code: 0, duration_ms: 1 }];
-const verification = { verdict: "verified", shown_by: [{ name: "adds" }], tree, changed_files: [], checks, ignore: ["*.seen"] };
+const verification = {
+  verdict: "verified",
+  shown_by: [{ name: "adds" }],
+  tree,
+  changed_files: [],
+  checks,
+  ignore: ["*.seen"],
+};
 
 test("sigstore's DSSE code verifies the envelope, which holds an in-toto test result about the tree", async () => {
   const { env, cwd } = workspace({}, { git: false });
@@ -24,7 +31,12 @@ test("sigstore's DSSE code verifies the envelope, which holds an in-toto test re
   expect([holds(body), holds(Buffer.from(String(body).replace("PASSED", "PASSEd")))]).toEqual([true, false]);
   expect(JSON.parse(String(body))).toMatchObject({
     _type: "https://in-toto.io/Statement/v1",
-    subject: [{ digest: { gitTree: tree }, annotations: { verdict: "verified", shown_by: [{ name: "adds" }], ignore: ["*.seen"] } }],
+    subject: [
+      {
+        digest: { gitTree: tree },
+        annotations: { verdict: "verified", shown_by: [{ name: "adds" }], ignore: ["*.seen"] },
+      },
+    ],
     predicateType: "https://in-toto.io/attestation/test-result/v0.1",
     predicate: { result: "PASSED", passedTests: ["시험 run"] },
   });

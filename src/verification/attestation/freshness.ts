@@ -105,7 +105,13 @@ export async function freshness({
     if (converted.length > 0)
       return { status: "stale", tree, changed_files: converted, reason: CONVERTED, attestation };
     const isCommitted = committed && tree === (await without(trees, committed, ignore));
-    return { status: "fresh", tree, changed_files: [], attestation: shownBest(attestation, candidates), ...(isCommitted && { commit }) };
+    return {
+      status: "fresh",
+      tree,
+      changed_files: [],
+      attestation: shownBest(attestation, candidates),
+      ...(isCommitted && { commit }),
+    };
   }
 
   const [latest] = candidates;
@@ -146,7 +152,9 @@ function invalid({ source, fault }: Candidate, tree: string): Freshness {
 function shownBest(found: Attestation, candidates: readonly Candidate[]): Attestation {
   const commands = ({ checks }: Attestation) => JSON.stringify(checks.map(({ command }) => command));
   const terms = (one: Attestation) => JSON.stringify([one.tree, one.ignore, commands(one)]);
-  const alike = candidates.flatMap(({ attestation }) => (attestation && terms(attestation) === terms(found) ? attestation : []));
+  const alike = candidates.flatMap(({ attestation }) =>
+    attestation && terms(attestation) === terms(found) ? attestation : [],
+  );
   return alike.find(({ verdict }) => verdict === "verified") ?? found;
 }
 

@@ -62,7 +62,8 @@ function holdsPackages(root: string, path: string): boolean {
 
 /** The ignored files that a throwaway program wrote and names. Unlike a build, no one else can run that program again. */
 function writtenByThrowaways(root: string, ignored: readonly string[], calls: readonly WritingCall[]): string[] {
-  const isThrowaway = (path: string) => !isInside(root, path) || !statAt(path) || isAmong(ignored, relative(root, path));
+  const isThrowaway = (path: string) =>
+    !isInside(root, path) || !statAt(path) || isAmong(ignored, relative(root, path));
   const programs = calls.flatMap((call) => {
     const { command = "" } = call;
     const scripts = calls.flatMap(({ paths, text, command: writer }) =>

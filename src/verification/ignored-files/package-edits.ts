@@ -45,8 +45,7 @@ export async function changedByPrograms(top: string, calls: readonly WritingCall
   };
   // An installation replaces the record of an earlier one. A new folder that it left in place is the earlier one's.
   const isKept = ({ path, call }: Written) =>
-    createdIn(call, dirname(path)) &&
-    installTimes.some((time) => time > call.to);
+    createdIn(call, dirname(path)) && installTimes.some((time) => time > call.to);
   return written.filter((file) => !isInstalled(file) && !isKept(file)).map(({ path }) => path);
 }
 

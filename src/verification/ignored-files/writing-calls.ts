@@ -81,7 +81,9 @@ function goesOn({ run_in_background, command }: Record<string, unknown>): boolea
 export async function logChildCall(log: Log, { name, input }: Call, cwd: string, from: number): Promise<void> {
   const command = name === "Bash" && typeof input.command === "string" ? input.command : undefined;
   const paths = await pathsWrittenBy(name, input, cwd);
-  log.append(childCallRan.note({ from, paths, runsPrograms: !EDITS_ONE_FILE.test(name), command, goesOn: goesOn(input) }));
+  log.append(
+    childCallRan.note({ from, paths, runsPrograms: !EDITS_ONE_FILE.test(name), command, goesOn: goesOn(input) }),
+  );
 }
 
 export async function pathsWrittenBy(name: string, input: Record<string, unknown>, cwd: string): Promise<string[]> {

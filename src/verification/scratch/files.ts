@@ -90,7 +90,8 @@ export async function openFiles(trees: Trees, copying: Copying) {
       else if (!orUndefined(() => copyFromDisk(file))) fromGit.push(file);
     }
     await trees.checkout(tree, fromGit, copy);
-    for (const file of missing) placed.set(file.path, { version: versionOf(file), stamp: stampOf(join(copy, file.path)) });
+    for (const file of missing)
+      placed.set(file.path, { version: versionOf(file), stamp: stampOf(join(copy, file.path)) });
     return [...paths];
   }
 

@@ -46,7 +46,8 @@ export async function bringHistory({ trees, processes, checkProcesses }: Resolve
     await git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], joined(paths));
     const tree = (await git(["write-tree"])).trim();
     const parents = head ? ["-p", head] : [];
-    const commit = tree === headTree ? head : await git(["commit-tree", "--no-gpg-sign", ...parents, "-m", "Trial", tree]);
+    const commit =
+      tree === headTree ? head : await git(["commit-tree", "--no-gpg-sign", ...parents, "-m", "Trial", tree]);
     if (commit) await git(["update-ref", "HEAD", commit.trim()]);
   };
 }
