@@ -41,7 +41,8 @@ func TestLater(t *testing.T) { t.Skip() }`,
   const again = await check(space, "go test -timeout 60s ./a ./b");
   expect(listed(again)).toEqual(listed(run).slice(0, 5));
   expect(again.result.exit_code).toBe(1);
-  expect(again.result.output).toMatch(/--- FAIL: TestRows\/two.*got 3, want 2.*\(cached\)/s);
+  expect(again.result.output).toMatch(/--- FAIL: TestRows\/two.*got 3, want 2/s);
+  expect(again.result.output).toContain("(cached)");
   expect(again.result.output).not.toMatch(/quiet|=== RUN|"Action"/);
 
   const panic = named(run, "TestPanic");

@@ -29,7 +29,7 @@ export const gradle: Adapter = {
     const addInitScript = `case "$*" in *-Dorg.gradle.appname=*)
   if [ "$${MARK}" = ${quoted(folder)} ]; then
     unset ${MARK}
-    set -- "$@" --init-script ${quoted(join(scripts, "init.gradle"))}${only ? " --continue" : ""}
+    set -- "$@" -Dgaffer.reports=${quoted(scripts)} --init-script ${quoted(join(scripts, "init.gradle"))}${only ? " --continue" : ""}
   fi
 esac`;
     const added = env.JAVA_HOME

@@ -22,22 +22,28 @@ const LANGUAGES = ["java", "kt", "groovy", "scala"];
 const WHOLE_CLASS = /^(|initializationError|classMethod|executionError)$/;
 const COMPILE_ERROR =
   /^(?:\[ERROR\] |e: )?(?:file:\/\/)?(\/.+?\.(?:java|kt|groovy|scala))(?::\[\d+,\d+\]|:\d+: error:|:\d+:\d+) .*(?:\n(?:\[ERROR\])? +\S.*)*/gm;
+const METHOD = /^(\w+)(?:$|[([{])/;
 const FRAME = /^\s+(at |\.\.\. \d+ more)/;
 
 export async function readReports(probe: Probe, folder: ReportFolder): Promise<TestResult[]> {
   const files = entriesOf(folder.reports).filter(({ name }) => /^TEST-.*\.xml$/.test(name));
   const paths = files.map(({ name }) => join(folder.reports, name));
-  const fresh = paths.filter((path) => statSync(path).mtimeMs >= probe.startedAt);
+  const timeOf = (path: string) => statSync(path).mtimeMs;
+  const fresh = paths.filter((path) => timeOf(path) >= probe.startedAt).sort((a, b) => timeOf(a) - timeOf(b));
   if (fresh.length === 0) return [];
   const { readJUnit } = await import("../checks/junit.ts");
   const byClass = new Map<string, Source | undefined>();
-  return fresh
-    .flatMap((path) => readJUnit(path) ?? [])
-    .map((test) => {
-      const { classname = "" } = test;
-      if (!byClass.has(classname)) byClass.set(classname, sourceOf(classname, folder.sources));
-      return inProject(probe, resultOf(test, folder, byClass.get(classname)));
-    });
+  return lastTries(fresh.flatMap((path) => readJUnit(path) ?? [])).map((test) => {
+    const { classname = "" } = test;
+    if (!byClass.has(classname)) byClass.set(classname, sourceOf(classname, folder.sources));
+    return inProject(probe, resultOf(test, folder, byClass.get(classname)));
+  });
+}
+
+/** A test that was tried again can be listed again. Titles, unlike the names of methods, may be shared by several tests. */
+function lastTries(tests: readonly TestCase[]): TestCase[] {
+  const keyOf = ({ classname, name }: TestCase, index: number) => (METHOD.test(name) ? `${classname} ${name}` : index);
+  return [...new Map(tests.map((test, index) => [keyOf(test, index), test])).values()];
 }
 
 interface Source {
@@ -55,7 +61,7 @@ function sourceOf(className: string, folders: readonly string[]): Source | undef
 function resultOf(test: TestCase, { runner, selectorOf }: ReportFolder, source?: Source): TestResult {
   const { classname = "", name, outcome } = test;
   const isWholeClass = WHOLE_CLASS.test(name) || name === classname;
-  const method = isWholeClass ? undefined : /^(\w+)(?:$|[([{])/.exec(name)?.[1];
+  const method = isWholeClass ? undefined : METHOD.exec(name)?.[1];
   const isDeclared = method && source && new RegExp(`\\b${method}\\s*\\(`).test(source.text);
   // Then it is inherited, from a class that the report does not name.
   const isElsewhere = method && source && !source.text.includes(method);
