@@ -11,7 +11,6 @@ import {
   failedIn,
   failureOfOriginals,
   failureWith,
-  isNamed,
   PURPOSE,
   passesWith,
   questionsOf,
@@ -54,7 +53,7 @@ function editedDependencies({ classified: { editedDependencies: files } }: Compa
 async function withLostTestFiles(comparison: Comparison): Promise<Comparison> {
   const { request, tree, classified, trials } = comparison;
   const files: string[] = [];
-  for (const suite of trials.suites.filter(isNamed)) {
+  for (const suite of trials.suites.filter(({ work }) => work.tests.length + work.launches.length > 0)) {
     files.push(...filesOf((await trials.start(suite)).tests));
   }
   return { ...comparison, classified: await withTestFilesOf(request, tree, classified, files) };
@@ -79,9 +78,11 @@ async function tryOriginalTests(comparison: Comparison): Promise<Suspects | unde
 /** A failure of the originals says something only if the work's own tests can pass in a copy. */
 async function passesInCopy(comparison: Comparison, failure: Failure): Promise<boolean> {
   const { suite } = failure;
-  if (!failure.tests) return passesWith(comparison, suite, []);
+  // A test that the work made git ignore still runs in the checkout, but is not in the work's tree.
+  const gone = comparison.classified.changes.filter(({ after }) => !after).map(({ path }) => path);
+  const passing = suite.tests.filter(({ outcome, file = "" }) => outcome === "passed" && !gone.includes(file));
+  if (!failure.tests || passing.length === 0) return passesWith(comparison, suite, []);
   const files = new Set(failedIn(failure).map(({ file }) => file));
-  const passing = suite.tests.filter(({ outcome }) => outcome === "passed");
   const alike = passing.filter(({ file }) => files.has(file));
   return comparison.trials.control(suite, alike.length > 0 ? alike : passing.slice(0, 1), PURPOSE);
 }
