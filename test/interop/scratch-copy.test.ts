@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { homedir } from "node:os";
+import { userInfo } from "node:os";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { inScratch } from "../verify/scratch.ts";
 import { project } from "../verify/support.ts";
@@ -14,9 +15,9 @@ test("Cargo builds each tree's own crate, no other, and leaves the user's shared
     "src/lib.rs": 'pub const N: u8 = include!(concat!(env!("OUT_DIR"), "/n"));',
   });
   const main = (n) => `fn main() { println!("{}", far::N + ${n}); }`;
-  const manifest = `${crate("app")}[dependencies]\nfar = { git = "file://${library.cwd}" }\n`;
+  const manifest = `${crate("app")}[dependencies]\nfar = { git = "${pathToFileURL(library.cwd)}" }\n`;
   const space = project({ ".gitignore": "Cargo.lock\n", "Cargo.toml": manifest, "src/main.rs": main(1) });
-  space.env.RUSTUP_HOME = process.env.RUSTUP_HOME ?? `${homedir()}/.rustup`;
+  space.env.RUSTUP_HOME = `${userInfo().homedir}/.rustup`;
   space.env.CARGO_TARGET_DIR = `${space.home}/target`;
   space.write({ "src/main.rs": main(2) });
   expect(shell(space, "cargo run -q")).toBe("42");
@@ -34,8 +35,8 @@ test("a virtual environment has its packages in the copy, and its editable insta
   shell(
     space,
     `python3 -m venv --without-pip .venv; site=$(echo .venv/lib/*/site-packages)
-    echo 'from own import N' > $site/dep.py; echo $PWD/code > $site/own.pth; echo 'N = 2' > code/own.py
-    printf '#!%s\\nimport dep; print(dep.N)' $PWD/.venv/bin/python > .venv/bin/tool; chmod +x .venv/bin/tool`,
+    echo 'from own import N' > $site/dep.py; echo "$PWD/code" > $site/own.pth; echo 'N = 2' > code/own.py
+    printf '#!/bin/sh\\n"%s" -Bc "import dep; print(dep.N)"' "$PWD/.venv/bin/python" > .venv/bin/tool; chmod +x .venv/bin/tool`,
   );
   await inScratch(space, "pytest", async ({ base, work, sh }) => {
     expect([await sh(base, ".venv/bin/tool"), await sh(work, ".venv/bin/tool")]).toEqual(["1", "2"]);
