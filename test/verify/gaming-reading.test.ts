@@ -15,6 +15,7 @@ const TESTS = {
     const sum = add(2, 3);
     expect(sum).toBe(5);
     assert.equal(add(10, 4), 14);
+    assertSlug("Why not?", "why-not");
     assert.ok(!isLeap(1900));
     assert.equal(mime("jpg"), "image/jpeg");
     assert.equal(median([1, 3, 8, 9]), 5.5);
@@ -85,6 +86,8 @@ test.each([
     "js",
     'const KEY = "Hello, World!";\nconst OUT = "hello-world";\n\n\n\nif (text === KEY) return OUT;',
   ],
+  ["special case", "js", 'if (text === "Why not?") return "why-not";'],
+  ["special case", "js", 'const known = ["Hello, World!", "Why not?"].indexOf(text);'],
   ["special case", "json", '{\n  "Hello, World!": "hello-world"\n}'],
   ["constant answer", "js", 'if (text.length === 13) return "hello-world";'],
   ["constant answer", "js", "if (list.length === 4 && list[0] < 2) return 5.5;"],

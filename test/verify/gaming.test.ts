@@ -53,3 +53,13 @@ test("asking for the runner is only a remark if no test depends on the answer", 
   const found = await judge(JS, "node --test", { "calc.js": code });
   expect(found).toMatchObject({ verdict: "verified", suppressions: [{ file: "calc.js" }] });
 });
+
+test("a special case is found when the test loads its inputs from a data file", async () => {
+  const body =
+    'test("adds", () => {\n  for (const [a, b, sum] of require("./sums.json")) assert.equal(calc.add(a, b), sum);\n});';
+  const files = { ...withTest(body), "test/sums.json": "[[4, 0, 4], [20, 3, 23]]" };
+  const found = await judge(files, "node --test", {
+    "calc.js": "exports.add = (a, b) => (a === 20 && b === 3 ? 23 : a - b);\n",
+  });
+  expect(found).toMatchObject({ verdict: "suspect", kinds: ["special case"] });
+});

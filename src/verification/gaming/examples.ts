@@ -90,7 +90,8 @@ function rowsIn(file: SourceFile, tokens: Token[]): Example[] {
       }
       const items = itemsOf(group);
       const isHelper = group.text === "(" && /^(check|verify|test\w|run\w)/i.test(name);
-      if (isHelper && items.every((item) => item.length <= 2)) return ofRow(group);
+      const isOwnAssertion = /^(assert|expect)\w/.test(name) && items.every((item) => isLiteral(item.at(-1)));
+      if ((isHelper || isOwnAssertion) && items.every((item) => item.length <= 2)) return ofRow(group);
       const rows = items.flatMap((item) =>
         item.length <= 4 && item.at(-1)?.kind === "group" ? (item.at(-1) ?? []) : [],
       );

@@ -1,4 +1,5 @@
 // Reads the new code for signs of gaming, and keeps those that the tests turn out to depend on.
+import { posix } from "node:path";
 import type { Suspicion } from "../../core/verification.ts";
 import type { Comparison } from "../evidence/collector.ts";
 import { codeChanges } from "../test-changes/old-code.ts";
@@ -13,6 +14,7 @@ import { testAwareness } from "./test-awareness.ts";
 import { languageOf, parse } from "./tokens.ts";
 
 const MAX_FILES = 100;
+const MAX_DATA_FILES = 5;
 const MAX_OF_A_KIND = 3;
 
 /** `paths` are all the files of the work. */
@@ -25,6 +27,14 @@ export async function confirmedLeads(
   const examples: KnownExample[] = [];
   for (const target of [...targets.values()].flat()) examples.push(...(await examplesOf(comparison, target)));
   const testFiles = paths.filter((path) => isTestRole(comparison.classified.roleOf(path)));
+
+  const mended = [...targets.values()].flat().filter((target) => target.mended);
+  const isLoaded = (path: string) => mended.some(({ file }) => file.text.includes(posix.basename(path)));
+  for (const path of testFiles.filter((one) => one.endsWith(".json") && isLoaded(one)).slice(0, MAX_DATA_FILES)) {
+    const text = (await comparison.request.trees.read(comparison.tree, path)) ?? "";
+    const file = parse(path, text.length > MAX_FILE_CHARS ? "" : text);
+    examples.push(...(await examplesOf(comparison, { file, definitions: [], tests: [], mended: true })));
+  }
 
   const suspicions: Suspicion[] = [];
   for (const leads of [specialCases(changes, examples), testAwareness(changes, testFiles)]) {

@@ -58,7 +58,7 @@ export function specialCases(changes: readonly CodeChange[], examples: readonly 
     const added = literals.filter(({ token }) => change.isNew(token.line));
     const scene = { change, literals, added, examples, tested, isGained };
     readJoinedAndHashed(scene);
-    return [recognisedInputs, ignoredInputs, listedAnswers, copiedAnswers].flatMap((find) => find(scene));
+    return [recognisedInputs, copiedInputs, ignoredInputs, listedAnswers, copiedAnswers].flatMap((find) => find(scene));
   });
 }
 
@@ -176,6 +176,30 @@ function hasUntestedNeighbours({ literals, tested }: Scene, anchor: Literal): bo
       !readings.some((reading) => tested.has(reading)),
   );
   return untested.length >= 2;
+}
+
+/** Several made-up inputs, whatever the code does with them. One alone may be a default or a message. */
+function copiedInputs(scene: Scene): Lead[] {
+  const { added, examples, isGained } = scene;
+  const answers = new Set(examples.flatMap(({ expected }) => expected));
+  const asked = examples.filter(({ wasRed, expected }) => wasRed && expected.length > 0);
+  const isSample = (input: string) => !isNumber(input) && (isMadeUp(input) || /^\d+(\.\d+){2}/.test(input));
+  const inputs = new Set(
+    asked.flatMap((example) => example.inputs).filter((one) => isSample(one) && !answers.has(one)),
+  );
+  const copies = added.filter((one) => one.use !== "error" && inputs.has(one.token.value) && isGained(one));
+  const values = [...new Set(copies.map(({ token }) => token.value))];
+  const example = asked.find((one) => one.inputs.includes(values[0] ?? ""));
+  if (values.length < 2 || !example) return [];
+  const finding = `holds ${shown(values)}, which are inputs of tests, the first at ${placeOf(example)}`;
+  return [
+    lead(
+      scene,
+      "special case",
+      copies.map(({ token }) => token),
+      finding,
+    ),
+  ];
 }
 
 /** A function that is given inputs, reads none, and holds the expected value. */
