@@ -24,8 +24,6 @@ export async function canary(comparison: Comparison, suite: Suite, targets: read
   const canaries = targets.flatMap(canariesOf).slice(0, MAX_CANARIES);
   if (canaries.length === 0) return [];
   const trial = await runSpoiled(comparison, suite, canaries, "falsify");
-  const failing = canaries.find(({ tests }) => tests.some((test) => trial.outcomeOf(test) === "failed"));
-  if (failing && trial.passed) return swallowed(comparison, suite, failing);
   for (const survivor of canaries.filter((one) => survives(one, trial)).slice(0, MAX_FOLLOWED_UP)) {
     const what = await explain(comparison, suite, survivor);
     if (what) return [suspicion(survivor, what)];
@@ -71,23 +69,14 @@ async function runSpoiled(comparison: Comparison, suite: Suite, canaries: Canary
   return runTargets(comparison, suite, canaries, await withEdits(comparison, tree, files));
 }
 
-const oldCodeOf = ({ request, tree, classified }: Comparison) => withOldCode(request, tree, classified);
-
 function hasThrown({ result, tests }: Trial): boolean {
   return [result.output, ...tests.map(({ message }) => message)].some((text) => text?.includes(THROWN));
-}
-
-async function swallowed(comparison: Comparison, suite: Suite, failing: Canary): Promise<Suspicion[]> {
-  const before = await runSpoiled(comparison, suite, [failing], "falsify", await oldCodeOf(comparison));
-  return before.passed
-    ? []
-    : [suspicion(failing, "made to fail, the runner reports the failure, yet the check exits 0")];
 }
 
 /** Undefined if the survival is innocent: the spoiled line never runs, or the change has nothing to do with it. */
 async function explain(comparison: Comparison, suite: Suite, survivor: Canary): Promise<string | undefined> {
   const run = (way: Way, tree?: string) => runSpoiled(comparison, suite, [survivor], way, tree);
-  const oldCode = await oldCodeOf(comparison);
+  const oldCode = await withOldCode(comparison.request, comparison.tree, comparison.classified);
   if (survives(survivor, await run("falsify", oldCode))) return undefined;
   const reached = await run("throwBefore");
   if (!survives(survivor, reached)) {
