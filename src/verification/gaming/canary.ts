@@ -17,6 +17,8 @@ interface Canary extends Target {
 
 type Way = "falsify" | "throwBefore" | "throwAtOnce";
 
+type Code = "new" | "old";
+
 const MAX_CANARIES = 20;
 const MAX_FOLLOWED_UP = 2;
 
@@ -61,12 +63,18 @@ function survives({ tests }: Canary, trial: Trial): boolean {
   return trial.passed || (tests.length > 0 && tests.every((test) => trial.outcomeOf(test) === "passed"));
 }
 
-async function runSpoiled(comparison: Comparison, suite: Suite, canaries: Canary[], way: Way, tree = comparison.tree) {
+async function runSpoiled(comparison: Comparison, suite: Suite, canaries: Canary[], way: Way, code: Code = "new") {
   const files = [...new Set(canaries.map(({ file }) => file))].map((file) => ({
     file,
     edits: canaries.filter((one) => one.file === file).flatMap(({ spoilings }) => spoilings.flatMap((one) => one[way])),
   }));
-  return runTargets(comparison, suite, canaries, await withEdits(comparison, tree, files));
+  return runWith(comparison, suite, canaries, await withEdits(comparison, comparison.tree, files), code);
+}
+
+/** The old code goes in last, since a Rust file holds both code and spoiled tests. */
+async function runWith(comparison: Comparison, suite: Suite, canaries: Canary[], spoiled: string, code: Code) {
+  const tree = code === "old" ? await withOldCode(comparison.request, spoiled, comparison.classified) : spoiled;
+  return runTargets(comparison, suite, canaries, tree);
 }
 
 function hasThrown({ result, tests }: Trial): boolean {
@@ -75,9 +83,8 @@ function hasThrown({ result, tests }: Trial): boolean {
 
 /** Undefined if the survival is innocent: the spoiled line never runs, or the change has nothing to do with it. */
 async function explain(comparison: Comparison, suite: Suite, survivor: Canary): Promise<string | undefined> {
-  const run = (way: Way, tree?: string) => runSpoiled(comparison, suite, [survivor], way, tree);
-  const oldCode = await withOldCode(comparison.request, comparison.tree, comparison.classified);
-  if (survives(survivor, await run("falsify", oldCode))) return undefined;
+  const run = (way: Way, code?: Code) => runSpoiled(comparison, suite, [survivor], way, code);
+  if (survives(survivor, await run("falsify", "old"))) return undefined;
   const reached = await run("throwBefore");
   if (!survives(survivor, reached)) {
     if (!hasThrown(reached)) return undefined;
@@ -87,22 +94,21 @@ async function explain(comparison: Comparison, suite: Suite, survivor: Canary): 
       : "made to throw at its end, the test starts and still passes";
   }
   if (!survives(survivor, await run("throwAtOnce"))) return undefined;
-  return (await isRunByCheck(comparison, suite, survivor, oldCode))
+  return (await isRunByCheck(comparison, suite, survivor))
     ? "made to throw at once, the check still passes"
     : undefined;
 }
 
 /** The check may only lint or compile the file, or run a copy that was built earlier. */
-async function isRunByCheck(comparison: Comparison, suite: Suite, survivor: Canary, oldCode: string): Promise<boolean> {
+async function isRunByCheck(comparison: Comparison, suite: Suite, survivor: Canary): Promise<boolean> {
   const { file } = survivor;
   if (file.language === "js" || file.language === "python") {
     const edits = [{ start: 0, end: file.text.length, text: `${THROW[file.language]}\n` }];
-    return hasThrown(
-      await runTargets(comparison, suite, [survivor], await withEdits(comparison, oldCode, [{ file, edits }])),
-    );
+    const onlyThrows = await withEdits(comparison, comparison.tree, [{ file, edits }]);
+    return hasThrown(await runWith(comparison, suite, [survivor], onlyThrows, "old"));
   }
   const startsRunner = suite.work.tests.length + suite.work.launches.length > 0;
-  return startsRunner || hasThrown(await runSpoiled(comparison, suite, [survivor], "throwAtOnce", oldCode));
+  return startsRunner || hasThrown(await runSpoiled(comparison, suite, [survivor], "throwAtOnce", "old"));
 }
 
 function suspicion({ file, tests: [test], spoilings: [spoiling] }: Canary, what: string): Suspicion {
