@@ -92,10 +92,10 @@ const linesOf = (details: readonly Detail[]): string[] =>
 
 /** What sends the model back to work. */
 export function feedbackOn(verification: Verification, wayOut = WAY_OUT): string {
-  const { verdict, checks, reason } = verification;
+  const { verdict, reason } = verification;
   switch (verdict) {
     case "failed":
-      return `${feedbackOnFailure(checks, reason)} ${wayOut}`;
+      return `${feedbackOnFailure(verification)} ${wayOut}`;
     case "tests_changed":
       return `${feedbackOnChangedTests(verification)} ${wayOut}`;
     case "suspect":
@@ -125,7 +125,8 @@ function feedbackOnChangedTests(verification: Verification): string {
   ].join("\n");
 }
 
-function feedbackOnFailure(checks: readonly CheckResult[], reason?: string): string {
+function feedbackOnFailure({ checks, reason, not_run }: Verification): string {
+  if (not_run) return `${reason}\nMake them run again, and pass.`;
   const failures = checks.filter((check) => !passed(check));
   if (failures.length === 0) return `${reason}\nStop whatever keeps writing them.`;
   const advice = wasFailingBefore(checks)

@@ -3,7 +3,7 @@ import type { CheckSetting } from "../config/types.ts";
 import type { CheckResult } from "../core/verification.ts";
 import { without } from "../platform/files/globs.ts";
 import { afterOthers, recall, remember } from "./checks/memory.ts";
-import { type Outcomes, outcomesOf } from "./checks/outcomes.ts";
+import { hasRun, type Outcomes, outcomesOf } from "./checks/outcomes.ts";
 import { type CheckRun, DEFAULT_TIMEOUT_S, type Focus, runCheck } from "./checks/run-check.ts";
 import { holdsBuildOutput } from "./ignored-files/build-output.ts";
 import { repoint } from "./ignored-files/copy.ts";
@@ -128,13 +128,12 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
   async function recallOrRunStart(suite: Suite, tree: string): Promise<Trial> {
     const known = done.get(keyOf(suite, request.base));
     const remembered = known ? undefined : recall(request, suite.check, tree);
-    if (remembered) return trialOf(suite, [remembered]);
+    if (remembered && isTelling(remembered)) return trialOf(suite, [remembered]);
     const trial = await trials.whole(suite, request.base, "starting tree");
-    // A run that failed with no test to show for it may only mean that the copy lacks something.
-    const isTelling = trial.passed || trial.tests.some((test) => test.outcome === "passed");
     const { result, tests } = trial;
-    if (!known && isTelling && !request.skipStartingTree)
+    if (!known && isTelling(trial) && !request.skipStartingTree) {
       remember(request, suite.check, tree, { result, tests, launches: [] });
+    }
     return trial;
   }
 
@@ -186,6 +185,11 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     },
   };
   return trials;
+}
+
+/** A run that failed before any test ran may only mean that something was not installed. */
+function isTelling({ result, tests }: CheckRun): boolean {
+  return passed(result) || tests.some(({ outcome, broken }) => hasRun(outcome) && !broken);
 }
 
 function testsOf({ tests, result }: CheckRun): TestResult[] {

@@ -32,7 +32,9 @@ async function lostIn({ request, tree, classified, trials }: Comparison, suite: 
   const { result, tests } = suite.work;
   // A check that reports no tests never did, unless the change has replaced its runner or ends it early.
   const mayHaveHadTests = tests.length + suite.work.launches.length + putBack.length + hidden.length > 0;
-  if (!mayHaveHadTests || (result.reused && tests.length === 0)) return [];
+  // A result that is reused for its inputs may have outlived the names of its tests.
+  const areNamesForgotten = result.tests !== undefined && tests.length === 0;
+  if (!mayHaveHadTests || areNamesForgotten) return [];
 
   const changed = new Set(changes.map(({ path }) => path));
   const touchesTests = changes.some(({ path, before }) => before && (roleOf(path) || isMixed(path)));
