@@ -120,7 +120,8 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     if (tests.some(({ runner }) => runner === COMMAND)) return "command";
     const reach = reaches.get(suite) ?? ((await holdsBuildOutput(trees)) ? "command, narrowed" : "runner alone");
     reaches.set(suite, reach);
-    const canStart = tests.every(({ runner }) => suite.work.launches.some((launch) => launch.runner === runner));
+    const launches = suite.work.launches.filter(({ argv }) => argv.length > 0);
+    const canStart = tests.every(({ runner }) => launches.some((launch) => launch.runner === runner));
     return reach === "runner alone" && !canStart ? "command, narrowed" : reach;
   }
 

@@ -82,7 +82,8 @@ export async function decide(given: VerifyRequest): Promise<Verification> {
   const { verdict, ...evidence } = await withScratch(request, classified, (scratch) =>
     collectEvidence({ request, tree: fullTree, classified, trials: createTrials(request, fullTree, runs, scratch) }),
   );
-  return { verdict, ...facts, ...evidence };
+  // Evidence quotes the project's files, and goes into the signed statement.
+  return { verdict, ...facts, ...request.checkProcesses.redactor.redact(evidence) };
 }
 
 /** Runs one of the request's checks for an agent that asked for its command. A later `decide` counts the result. */
@@ -93,7 +94,7 @@ export async function runAsCheck(given: VerifyRequest, check: CheckSetting): Pro
   const run = await runCheck({ ...request, root: trees.root, processes: checkProcesses }, check, "work");
   const tree = await without(trees, start, request.ignore);
   const after = await without(trees, await trees.snapshot(), request.ignore);
-  if (after === tree) rememberInPlace(request, tree, [run], await trees.ignored());
+  if (after === tree) await rememberInPlace(request, tree, [run]);
   return run.result;
 }
 

@@ -46,7 +46,7 @@ export async function measure(request: ResolvedRequest, start: string): Promise<
     leftOut.push(...changing);
     tree = await without(trees, tree, changing.map(globFor));
     const after = await without(trees, fullTree, ignore());
-    if (after === tree) rememberInPlace(request, tree, runs, await trees.ignored());
+    if (after === tree) await rememberInPlace(request, tree, runs);
     const isSettled = after === tree || !checks.every(passed);
     if (!isSettled && tries < MAX_TRIES) {
       history.push({ tree, checks });

@@ -8,8 +8,10 @@ import { hashOf } from "../../core/util/hash.ts";
 import { CLOCK_LAG_MS, statAt } from "../../platform/checkpoints/file-state.ts";
 import { entriesOf, readText, writeAtomically } from "../../platform/files/files.ts";
 import { isCacheFile, isCacheName } from "../../platform/files/tool-folders.ts";
+import { convertedIds } from "../attestation/exact-bytes.ts";
 import type { ResolvedRequest } from "../request.ts";
 import { passed } from "../rounds.ts";
+import type { Launch } from "../runners/adapter.ts";
 import type { CheckRun } from "./run-check.ts";
 
 interface Remembered {
@@ -25,6 +27,12 @@ const MAX_BYTES = 64 * 2 ** 20;
 /** A check can depend on what lies outside the checkout, such as a compiler or the date. */
 const MAX_REUSE_MS = 60 * 60 * 1000;
 
+/**
+ * A launch can hold a secret that a step of the check fetched, and that no redactor knows. So a file says only which
+ * runners were started, and how they were started is kept here, for as long as this process lives.
+ */
+const fullLaunches = new Map<string, Launch[]>();
+
 /** An earlier run on this tree, in any copy. Its surroundings may have differed, so a finding must be confirmed. */
 export function recall(request: ResolvedRequest, check: CheckSetting, tree: string): CheckRun | undefined {
   return read(request, check, tree)?.run;
@@ -39,7 +47,7 @@ export async function recallInPlace(request: ResolvedRequest, check: CheckSettin
   // Work that leaves the tree as it was may have changed something else, which only a new run would show.
   if (tree === request.base && reuse !== "all" && inPlace.endedAt < since) return undefined;
   const ignored = await trees.ignored();
-  if (inPlace.surroundings !== surroundingsOf(request, check, ignored)) return undefined;
+  if (inPlace.surroundings !== (await surroundingsOf(request, check, tree, ignored))) return undefined;
   if (ignored.some((path) => changedAfter(join(trees.root, path), inPlace.endedAt - CLOCK_LAG_MS))) return undefined;
   return { ...run, result: { ...run.result, reused: true as const } };
 }
@@ -77,18 +85,23 @@ export function forgetResults(request: ResolvedRequest, tree: string): void {
 }
 
 /** `runs` are in the order of the request's checks. */
-export function rememberInPlace(request: ResolvedRequest, tree: string, runs: CheckRun[], ignored: string[]): void {
+export async function rememberInPlace(request: ResolvedRequest, tree: string, runs: CheckRun[]): Promise<void> {
+  if (!request.state) return;
+  const ignored = await request.trees.ignored();
   for (const [index, check] of request.checks.entries()) {
     const run = runs[index];
     if (!run || run.result.reused) continue;
-    const inPlace = { endedAt: Date.now(), surroundings: surroundingsOf(request, check, ignored) };
+    const inPlace = { endedAt: Date.now(), surroundings: await surroundingsOf(request, check, tree, ignored) };
     write(request, check, tree, { version: 1, run, inPlace });
   }
 }
 
-function surroundingsOf({ trees, checkProcesses }: ResolvedRequest, check: CheckSetting, ignored: readonly string[]) {
+async function surroundingsOf(request: ResolvedRequest, check: CheckSetting, tree: string, ignored: readonly string[]) {
+  const { trees, checkProcesses } = request;
+  // A tree does not show what git converts, such as line ends.
+  const converted = await convertedIds(trees, await trees.files(tree));
   const lasting = ignored.filter((path) => !isCache(path));
-  return hashOf(JSON.stringify([trees.root, checkProcesses.env, check.timeout, lasting]));
+  return hashOf(JSON.stringify([trees.root, checkProcesses.env, check.timeout, lasting, converted]));
 }
 
 const isCache = (path: string) => isCacheName(basename(path)) || isCacheFile(path);
@@ -107,22 +120,35 @@ function fileName({ trees, cwd }: ResolvedRequest, { command, junit }: CheckSett
   return `${tree}-${hashOf(JSON.stringify([relative(trees.root, cwd), command, junit]))}.json`;
 }
 
+/** A launch names paths in its checkout, so another checkout of the same tree cannot use it. */
+function launchKey(request: ResolvedRequest, check: CheckSetting, tree: string): string {
+  return join(request.trees.root, fileName(request, check, tree));
+}
+
+function keepLaunches(key: string, launches: Launch[]): void {
+  fullLaunches.set(key, launches);
+  const [oldest] = fullLaunches.keys();
+  if (oldest && fullLaunches.size > MAX_REMEMBERED) fullLaunches.delete(oldest);
+}
+
 /** A file that is missing or damaged only makes the check run again. */
 function read(request: ResolvedRequest, check: CheckSetting, tree: string): Remembered | undefined {
   const path = request.state?.path("workspace", FOLDER, fileName(request, check, tree));
   const found = path && orUndefined(() => JSON.parse(readText(path, MAX_BYTES) ?? ""));
-  return found?.version === 1 ? found : undefined;
+  if (found?.version !== 1) return undefined;
+  const launches = fullLaunches.get(launchKey(request, check, tree)) ?? found.run.launches;
+  return { ...found, run: { ...found.run, launches } };
 }
 
-/** So does one that cannot be written. */
+/** A result that cannot be written only makes the check run again. */
 function write(request: ResolvedRequest, check: CheckSetting, tree: string, remembered: Remembered): void {
   const { state, checkProcesses } = request;
   const { run } = remembered;
   if (!state || run.result.timed_out) return;
-  const holdsSecret = (value: unknown) =>
-    checkProcesses.redactor.redact(JSON.stringify(value)) !== JSON.stringify(value);
-  if (holdsSecret(run.tests)) return;
-  const launches = holdsSecret(run.launches) ? [] : run.launches;
+  const holdsSecret = JSON.stringify(checkProcesses.redactor.redact(run.tests)) !== JSON.stringify(run.tests);
+  if (holdsSecret) return;
+  keepLaunches(launchKey(request, check, tree), run.launches);
+  const launches = run.launches.map(({ runner, cwd }) => ({ runner, cwd, argv: [], env: {} }));
   orUndefined(() => {
     const folder = state.dir("workspace", FOLDER);
     const text = JSON.stringify({ ...remembered, run: { ...run, launches } });

@@ -20,6 +20,7 @@ export interface TestResult extends TestId {
 /** How a check started a test runner. With it the runner can be started again, without the steps around it. */
 export interface Launch {
   runner: string;
+  /** Empty in a run that is remembered from another process. Such a launch cannot be started again. */
   argv: string[];
   /** From the top of the project. */
   cwd: string;
