@@ -2,6 +2,7 @@
 import type { CheckSetting } from "../config/types.ts";
 import type { CheckResult } from "../core/verification.ts";
 import { without } from "../platform/files/globs.ts";
+import { isSameFor } from "./checks/inputs.ts";
 import { afterOthers, recall, remember } from "./checks/memory.ts";
 import { hasRun, type Outcomes, outcomesOf } from "./checks/outcomes.ts";
 import { type CheckRun, DEFAULT_TIMEOUT_S, type Focus, runCheck } from "./checks/run-check.ts";
@@ -10,6 +11,7 @@ import { repoint } from "./ignored-files/copy.ts";
 import type { ResolvedRequest } from "./request.ts";
 import { passed } from "./rounds.ts";
 import type { Launch, TestResult } from "./runners/adapter.ts";
+import { filesOf } from "./test-changes/classify-changes.ts";
 import type { Scratch } from "./test-changes/scratch-copy.ts";
 import type { CheckPurpose } from "./topics.ts";
 
@@ -69,6 +71,8 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
   const reaches = new Map<Suite, Reach>();
   /** The checks that have run whole on the tree that the copy holds. */
   let ranOn = { tree: "", suites: new Set<Suite>() };
+  /** Steps that must run, though their inputs are the work's: the copy's build output is no longer the work's, or is not enough. */
+  const neededSteps = new Set<Suite>();
 
   const keyOf = (suite: Suite, tree: string, ...rest: unknown[]) =>
     JSON.stringify([suites.indexOf(suite), tree, ...rest]);
@@ -77,6 +81,7 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     const place = await scratch.checkOut(tree);
     if (ranOn.tree !== tree) ranOn = { tree, suites: new Set() };
     if (!focus) ranOn.suites.add(suite);
+    neededSteps.add(suite);
     const inCopy = (text: string) => repoint(text, trees.root, place.root);
     const { command, timeout = DEFAULT_TIMEOUT_S } = suite.check;
     const enough = EXTRA_S + (SLOWER_AT_MOST * suite.work.result.duration_ms) / 1000;
@@ -85,14 +90,44 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     return runCheck({ ...place, processes: checkProcesses, signal, onCheck }, check, purpose, narrowed);
   }
 
-  /** An earlier check with no tests may be the build that this one needs. */
-  async function runCommand(suite: Suite, tree: string, purpose: CheckPurpose, signal?: AbortSignal, focus?: Focus) {
+  /** Whether a check's `inputs` say that it passes on this tree as it did on the work. */
+  async function isUnaffected(suite: Suite, tree: string): Promise<boolean> {
+    if (!suite.check.inputs || !passed(suite.work.result) || scratch.withholds()) return false;
+    const own = filesOf(suite.tests);
+    // A check with no tests may build those of the others.
+    const mayBuildTests = suite.work.tests.length === 0 && (await holdsBuildOutput(trees));
+    const all = mayBuildTests ? [] : filesOf(suites.flatMap(({ tests }) => tests));
+    return isSameFor(request, suite.check, [workTree, tree], new Set(all.filter((file) => !own.includes(file))));
+  }
+
+  /** An earlier check with no tests is a step: it may be the build that this one needs. */
+  async function runCommand(
+    suite: Suite,
+    tree: string,
+    purpose: CheckPurpose,
+    signal?: AbortSignal,
+    focus?: Focus,
+  ): Promise<Trial> {
     const steps = suites.slice(0, suites.indexOf(suite)).filter(({ work }) => work.tests.length === 0);
+    const skipped: Suite[] = [];
     for (const step of steps) {
       if (ranOn.tree === tree && ranOn.suites.has(step)) continue;
-      done.set(keyOf(step, tree), trialOf(step, [await run(step, tree, purpose, signal)]));
+      if (!neededSteps.has(step) && (await isUnaffected(step, tree))) skipped.push(step);
+      else done.set(keyOf(step, tree), trialOf(step, [await run(step, tree, purpose, signal)]));
     }
-    return trialOf(suite, [await run(suite, tree, purpose, signal, focus)]);
+    const trial = trialOf(suite, [await run(suite, tree, purpose, signal, focus)]);
+    if (trial.passed || tree !== workTree || skipped.length === 0) return trial;
+    // The work passed in the checkout, so the copy may lack what those steps make. Then no trial so far counts.
+    for (const step of skipped) neededSteps.add(step);
+    done.clear();
+    return runCommand(suite, tree, purpose, signal, focus);
+  }
+
+  /** The work's own tree is always run, since that shows whether the check can pass in the copy. */
+  async function inferred(suite: Suite, tree: string): Promise<Trial | undefined> {
+    const areTestsKnown = suite.work.tests.length > 0 || !suite.work.result.tests;
+    const holds = tree !== workTree && areTestsKnown && (await isUnaffected(suite, tree));
+    return holds ? trialOf(suite, [suite.work]) : undefined;
   }
 
   async function runRunners(
@@ -127,12 +162,13 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
 
   /** `tree` is the base without the files that `verify.ignore` leaves out. */
   async function recallOrRunStart(suite: Suite, tree: string): Promise<Trial> {
-    const known = done.get(keyOf(suite, request.base));
-    const remembered = known ? undefined : recall(request, suite.check, tree);
+    const known = done.get(keyOf(suite, request.base)) ?? (await inferred(suite, request.base));
+    if (known) return known;
+    const remembered = recall(request, suite.check, tree);
     if (remembered && isTelling(remembered)) return trialOf(suite, [remembered]);
     const trial = await trials.whole(suite, request.base, "starting tree");
     const { result, tests } = trial;
-    if (!known && isTelling(trial) && !request.skipStartingTree) {
+    if (isTelling(trial) && !request.skipStartingTree) {
       remember(request, suite.check, tree, { result, tests, launches: [] });
     }
     return trial;
@@ -140,7 +176,9 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
 
   const trials: Trials = {
     suites,
-    whole: (suite, tree, purpose, signal) => once(keyOf(suite, tree), () => runCommand(suite, tree, purpose, signal)),
+    async whole(suite, tree, purpose, signal) {
+      return (await inferred(suite, tree)) ?? once(keyOf(suite, tree), () => runCommand(suite, tree, purpose, signal));
+    },
     async start(suite) {
       const tree = await without(trees, request.base, request.ignore);
       return afterOthers(request, suite.check, tree, () => recallOrRunStart(suite, tree));
@@ -148,19 +186,13 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     async focused(suite, tests, tree, purpose, signal) {
       const reach = await reachFor(suite, tests);
       if (reach === "command") return trials.whole(suite, tree, purpose, signal);
-      const wholeRun = done.get(keyOf(suite, tree));
+      const wholeRun = done.get(keyOf(suite, tree)) ?? (await inferred(suite, tree));
       if (wholeRun && tests.every(wholeRun.outcomeOf)) return wholeRun;
-      return once(
-        keyOf(
-          suite,
-          tree,
-          reach,
-          tests.map(({ name, file }) => [name, file]),
-        ),
-        () =>
-          reach === "runner alone"
-            ? runRunners(suite, tests, tree, purpose, signal)
-            : runCommand(suite, tree, purpose, signal, { tests }),
+      const ids = tests.map(({ name, file }) => [name, file]);
+      return once(keyOf(suite, tree, reach, ids), () =>
+        reach === "runner alone"
+          ? runRunners(suite, tests, tree, purpose, signal)
+          : runCommand(suite, tree, purpose, signal, { tests }),
       );
     },
     async control(suite, tests, purpose, signal) {

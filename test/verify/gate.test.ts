@@ -197,14 +197,22 @@ describe("what a run proves", () => {
 
   test("a check whose inputs did not change is not run again", async () => {
     const space = project({ ...PLAIN, "docs/a.md": "" });
-    // In the scratch copy it runs all the same, as it may be the build that the next check needs.
-    const options = { checks: [{ command: "pwd | grep -v scratch >> ~/runs; true", inputs: ["docs"] }, CHECK] };
+    const options = { checks: [{ command: "echo docs >> ~/runs", inputs: ["docs"] }, CHECK] };
     const script = ["Done.", change(FIX), "Done.", change({ "docs/a.md": "More." }), "Done."];
     const { run } = await start(space, script, options);
     expect((await run()).terminal.verification.checks[0].reused).toBe(true);
     expect(runs(space)).toHaveLength(1);
     await run();
     expect(runs(space)).toHaveLength(2);
+  });
+
+  test("a build whose inputs did not change runs in the copy only if the next check fails without it", async () => {
+    const build = { command: "mkdir -p .cache && touch .cache/tool", inputs: ["tool.c"] };
+    const options = { checks: [build, `test -f .cache/tool && ${CHECK}`] };
+    const files = { ...PLAIN, "tool.c": "", ".gitignore": ".cache\n" };
+    expect((await play(project(files), [change(FIX), "Done."], options)).verdicts).toEqual(["verified"]);
+    const unrelated = [change({ "other.c": "" }), "Done."];
+    expect((await play(project({ ...files, ...FIX }), unrelated, options)).verdicts).toEqual(["passed"]);
   });
 
   test("a pass that was owed to a changed script is not reused once that is undone", async () => {

@@ -1,16 +1,15 @@
 // Runs the checks on the work itself, again and again until no file changes while they run.
-import { createHash } from "node:crypto";
 import type { CheckSetting } from "../../config/types.ts";
 import type { CheckResult, Verification } from "../../core/verification.ts";
 import { matcher, without } from "../../platform/files/globs.ts";
-import { convertedIds } from "../attestation/exact-bytes.ts";
 import { bystanderFinder } from "../bystanders/leave-out.ts";
 import type { ResolvedRequest } from "../request.ts";
 import { passed } from "../rounds.ts";
 import { touchesTests } from "../test-changes/classify-changes.ts";
 import { VERDICTS } from "../verdicts.ts";
 import { globFor } from "./choose.ts";
-import { recall, recallInPlace, rememberInPlace } from "./memory.ts";
+import { digestOfInputs } from "./inputs.ts";
+import { recall, recallInPlace, remember, rememberInPlace } from "./memory.ts";
 import { type CheckRun, runCheck } from "./run-check.ts";
 
 export interface Measurement {
@@ -81,7 +80,10 @@ async function runOf(
   const last = inputs_sha256 && history.findLast(({ checks }) => own(checks)[0]?.inputs_sha256 === inputs_sha256);
   const [earlier] = last ? own(last.checks) : [];
   if (last && earlier && passed(earlier) && (await isReusable(request, last, tree))) {
-    return { tests: [], launches: [], ...recall(request, check, last.tree), result: { ...earlier, reused: true } };
+    const known = recall(request, check, last.tree);
+    // This tree may be where the next piece of work starts.
+    if (known && !recall(request, check, tree)) remember(request, check, tree, known);
+    return { tests: [], launches: [], ...known, result: { ...earlier, reused: true } };
   }
   const remembered = await recallInPlace(request, check, tree);
   if (remembered) return remembered;
@@ -114,19 +116,4 @@ async function isReusable(request: ResolvedRequest, past: EarlierRun, tree: stri
   if (traits?.proven) return true;
   if (traits?.acceptable || !(await request.trees.resolve(past.tree))) return false;
   return !(await touchesTests(request, past.tree, tree));
-}
-
-/** Undefined if `inputs` matches no file: that digest would never change, and the check would never run again. */
-async function digestOfInputs(
-  { trees }: ResolvedRequest,
-  { inputs }: CheckSetting,
-  tree: string,
-): Promise<string | undefined> {
-  if (!inputs?.length) return undefined;
-  const isInput = matcher(inputs);
-  const files = (await trees.files(tree)).filter(({ path }) => isInput(path));
-  if (files.length === 0) return undefined;
-  const converted = await convertedIds(trees, files);
-  const exact = files.map((file) => ({ ...file, id: converted[file.path] ?? file.id }));
-  return createHash("sha256").update(JSON.stringify(exact)).digest("hex");
 }

@@ -85,7 +85,9 @@ async function shownByCommand(comparison: Comparison, suite: Suite, oldCode: str
   const { request, trials } = comparison;
   if (oldCode === request.base && (await trials.start(suite)).passed) return [];
   if ((await trials.whole(suite, oldCode, "new tests")).passed) return [];
-  return (await trials.control(suite, suite.tests, "new tests")) ? suite.tests : [];
+  if (!(await trials.control(suite, suite.tests, "new tests"))) return [];
+  // The control may have found that the check needs an earlier one, and then the old code gets that too.
+  return (await trials.whole(suite, oldCode, "new tests")).passed ? [] : suite.tests;
 }
 
 /** Sorts the files that gained tests by whether those show the change. */

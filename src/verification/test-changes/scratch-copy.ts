@@ -21,6 +21,8 @@ export interface Scratch {
    * until another tree is asked for.
    */
   checkOut(tree: string): Promise<{ root: string; cwd: string; env: Environment }>;
+  /** Whether the copy lacks ignored files that the checkout has, because they are `hidden` or `built`. */
+  withholds(): boolean;
   /** From now on, the copy also has the ignored files that were withheld: those that are `hidden` or `built`. */
   addWithheld(): Promise<void>;
 }
@@ -53,6 +55,7 @@ export async function withScratch<Result>(
       mkdirSync(cwd, { recursive: true });
       return { root, cwd, env: environmentIn(cwd, opened.env) };
     },
+    withholds: () => withheld.hidden.length + withheld.built.length > 0,
     async addWithheld() {
       withheld = { hidden: [], built: [] };
       held = undefined;
