@@ -30,6 +30,7 @@ test.each([
   ["pytest", { "tests/test_a.py": testCase, "tests/unit/test_b.py": testCase }],
   ["pytest", { "test_a.py": `${testCase}def test_b(): pass` }],
   ["pytest", { "test_a.py": testCase, "requirements-dev.txt": "pytest" }],
+  ["pytest", { "test_a.py": testCase, "src/calc/tests/test_b.py": testCase }],
   ["mvn test", { "pom.xml": "" }],
   ["./mvnw test", { "pom.xml": "", mvnw: "#!/bin/sh" }],
   ["gradle test", { "settings.gradle.kts": "" }],
@@ -38,7 +39,12 @@ test.each([
   ["fvm flutter test", { ...flutter, ".fvmrc": "{}" }],
   ["make check", { Makefile: "all check: a\n" }],
 ])("the detected check is %s in project %#", (command, files) => {
-  expect(detectCheck(workspace(files, { git: false }).cwd)).toBe(command);
+  expect(detectCheck(workspace(files, { git: false }).cwd, {})).toBe(command);
+});
+
+test("where pytest is installed, it is chosen for unittest's tests too", () => {
+  const { cwd } = workspace({ "test_a.py": testCase, "bin/pytest": "#!/bin/sh" }, { git: false });
+  expect(detectCheck(cwd, { PATH: `${cwd}/bin` })).toBe("pytest");
 });
 
 test("of package.json, only what defines a check is put back, in the file's own indentation", () => {

@@ -10,7 +10,8 @@ export function planFor(options: GateOptions, cwd: string, unproven: Unproven | 
   if (options.checks && options.checks.length === 0 && unproven?.checks.length) {
     return { checks: unproven.checks, detected: unproven.detected };
   }
-  return chooseChecks({ given: options.checks, detect: options.detect ? () => detectCheck(cwd) : undefined });
+  const detect = () => detectCheck(cwd, options.processes.env);
+  return chooseChecks({ given: options.checks, detect: options.detect ? detect : undefined });
 }
 
 /** Why the checks will not run, with the way to change that. `asked` means that the user typed /verify. */

@@ -3,11 +3,19 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
-import { readText } from "../../platform/files/files.ts";
+import { entriesOf, readText } from "../../platform/files/files.ts";
+import { isOnPath } from "../../platform/program.ts";
 
-export function detectCheck(cwd: string): string | undefined {
+type Variables = { PATH?: string };
+
+const PYTHON_TEST = /^test_.*\.py$|_test\.py$|^conftest\.py$/;
+/** Of the folders that pytest does not search, the usual ones. */
+const NOT_SEARCHED = /^(\..*|node_modules|venv|build|dist)$/;
+
+/** `env` holds the variables with which the check will run. */
+export function detectCheck(cwd: string, env: Variables = process.env): string | undefined {
   for (const detect of [node, cargo, go, dart, python, make, maven, gradle]) {
-    const command = detect(cwd);
+    const command = detect(cwd, env);
     if (command) return command;
   }
   return undefined;
@@ -37,21 +45,29 @@ function dart(cwd: string): string | undefined {
   return `${has(cwd, ".fvmrc", ".fvm/fvm_config.json") ? "fvm " : ""}${tool} test`;
 }
 
-function python(cwd: string): string | undefined {
+function python(cwd: string, env: Variables): string | undefined {
   const configured =
     has(cwd, "pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py") ||
     ["pyproject.toml", "setup.cfg", "tox.ini"].some((name) => /^\[(tool[.:])?pytest\b/m.test(text(cwd, name)));
-  const isTest = (name: string) => /^test_.*\.py$|_test\.py$|^conftest\.py$/.test(name);
   const folders = [
     ".",
     ...["tests", "test"].flatMap((top) => [top, ...names(cwd, top).map((name) => join(top, name))]),
   ];
-  const testsIn = (folder: string) => names(cwd, folder).filter(isTest);
-  const files = folders.flatMap((folder) => testsIn(folder).map((name) => join(folder, name)));
-  if (!configured && files.length === 0) return undefined;
+  const holdsTests = (folder: string) => names(cwd, folder).some((name) => PYTHON_TEST.test(name));
+  if (!configured && !folders.some(holdsTests)) return undefined;
   const venv = [".venv", "venv"].find((name) => has(cwd, `${name}/bin/pytest`));
   if (venv) return `${venv}/bin/python -m pytest`;
-  return (!configured && unittest(cwd, files)) || "pytest";
+  // pytest runs unittest's tests and others besides, so it is chosen wherever it can start.
+  if (configured || isOnPath("pytest", env)) return "pytest";
+  return unittest(cwd, pythonTestsIn(cwd, ".")) ?? "pytest";
+}
+
+function pythonTestsIn(cwd: string, folder: string): string[] {
+  return entriesOf(join(cwd, folder)).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (!entry.isDirectory()) return PYTHON_TEST.test(entry.name) ? [path] : [];
+    return NOT_SEARCHED.test(entry.name) || has(cwd, join(path, "pyvenv.cfg")) ? [] : pythonTestsIn(cwd, path);
+  });
 }
 
 /** Only if nothing speaks of pytest, and unittest would find every one of these test files. */
