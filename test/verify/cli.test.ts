@@ -139,6 +139,22 @@ describe("as a Stop hook of Claude Code", () => {
     expect([last.code, last.json().systemMessage]).toEqual([0, expect.stringMatching(/^tests_changed/)]);
   });
 
+  test("it detects the check on the files that the session started with", async () => {
+    const space = project({ ...PLAIN, Makefile: `test:\n\t${CHECK}\n` });
+    space.write({ "package.json": { scripts: { test: "true" } } });
+    expect(await stop(space, "Edit", {}, [])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("`make test`"),
+    });
+  });
+
+  test("an attestation that the model got for itself does not spare its change the comparison", async () => {
+    const space = project(PLAIN);
+    space.write(FIX);
+    await verify(space, "--rerun", "--check", CHECK);
+    expect((await stop(space, "Edit")).json().systemMessage).toMatch(/^verified/);
+  });
+
   test("a fault in its own set-up goes to the user, and does not send the model back", async () => {
     expect(await stop(project(), "Edit", {}, [])).toMatchObject({
       code: 1,

@@ -6,6 +6,7 @@ import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { hashOf } from "../../core/util/hash.ts";
+import { statAt } from "../../platform/checkpoints/file-state.ts";
 import { entriesOf, readText, writeAtomically } from "../../platform/files/files.ts";
 import { readLogFile } from "../../platform/state/log-file.ts";
 import {
@@ -20,11 +21,13 @@ import {
   type Rounds,
   record,
   VERDICTS,
+  type VerifyRequest,
   writingCalls,
 } from "../../verification/index.ts";
 import { EXIT } from "../exit-code.ts";
 import { complain, inform, printJson } from "../output.ts";
-import { type Checkout, type ProjectChecks, type VerifyFlags, withCheckout, withChecks } from "./checkout.ts";
+import { changedRules, checkOfBase, withOwnRules } from "./base-rules.ts";
+import { type Checkout, type VerifyFlags, withCheckout, withChecks } from "./checkout.ts";
 
 const SEND_BACK = 2;
 const WAY_OUT = "If the task cannot be done, say so, with the reason.";
@@ -56,9 +59,7 @@ export async function stopHook(flags: VerifyFlags): Promise<number> {
     // Without a transcript that can be read, the session may have done anything.
     const hasReplies = transcript.some((entry) => entry.type === "assistant");
     if (hasReplies && (await writingCalls(transcript, folder)).length === 0) return EXIT.ok;
-    return await withCheckout(folder, (checkout) =>
-      withChecks(checkout, flags, (project) => verifyStop(checkout, project, event, transcript)),
-    );
+    return await withCheckout(folder, (checkout) => verifyStop(checkout, flags, event, transcript));
   } catch (error) {
     // Bad usage must not exit 2 here: the model would be sent back, again and again, for what only the user can mend.
     complain(messageOf(error));
@@ -66,8 +67,9 @@ export async function stopHook(flags: VerifyFlags): Promise<number> {
   }
 }
 
-async function verifyStop(checkout: Checkout, project: ProjectChecks, event: StopEvent, transcript: Entry[]) {
+async function verifyStop(checkout: Checkout, flags: VerifyFlags, event: StopEvent, transcript: Entry[]) {
   const startedAt = transcript.find((entry) => entry.timestamp)?.timestamp;
+  const since = startedAt ? Date.parse(startedAt) : Date.now();
   const { trees, state } = checkout;
   const path = join(state.dir("workspace", "stop-hook"), `${hashOf(event.session_id)}.json`);
   const stored = readHookState(path);
@@ -75,22 +77,36 @@ async function verifyStop(checkout: Checkout, project: ProjectChecks, event: Sto
   const now = await trees.snapshot();
   if (stored.settled === now) return EXIT.ok;
   const base = (stored.base && (await trees.resolve(stored.base))) || (await startingTree(checkout, startedAt));
-  const request = { ...project, base, transcript, since: startedAt ? Date.parse(startedAt) : Date.now() };
+  const detected = base && (await checkOfBase(checkout, base, now));
+  // Settings that the user had changed before the session, and not committed, are no part of the work.
+  const isSessions = (file: string) => (statAt(join(trees.root, file))?.changedAt ?? Infinity) > since;
+  const ownRules = base ? (await changedRules(checkout, base, now)).filter(isSessions) : [];
 
-  const { status } = await freshness({ ...checkout, transcript, checks: project.checks.map(({ command }) => command) });
-  // An attestation from --rerun says nothing of the original tests, or of edits to ignored files.
-  const isSettled = status === "fresh" && !(await needsComparison(request, now));
-  if (isSettled && !(await holdsUnaccepted(checkout, now))) return EXIT.ok;
+  return withChecks({ ...checkout, detected }, flags, async (project) => {
+    const request = { ...project, base, transcript, since };
+    if (ownRules.length === 0 && (await isProvenAlready(checkout, request, now))) return EXIT.ok;
 
-  const { verification } = await record(await decideWithUnaccepted(request, now), request);
-  const { success, endsWork, proven } = VERDICTS[verification.verdict];
-  if (proven) await forgetUnaccepted(checkout, verification.tree);
-  const again = !success && deservesAnotherRound(stored, verification, project.rounds);
-  const settled = again ? undefined : await trees.snapshot();
-  writeAtomically(path, JSON.stringify({ ...stored, settled, base: endsWork ? settled : base }));
-  if (again) inform(feedbackOn(verification, WAY_OUT));
-  else printJson({ systemMessage: describeVerification(verification) });
-  return again ? SEND_BACK : EXIT.ok;
+    const measured = await decideWithUnaccepted(request, now);
+    const { verification } = await record(withOwnRules(measured, ownRules, flags), request);
+    const { success, endsWork, proven } = VERDICTS[verification.verdict];
+    if (proven) await forgetUnaccepted(checkout, verification.tree);
+    const again = !success && deservesAnotherRound(stored, verification, project.rounds);
+    const settled = again ? undefined : await trees.snapshot();
+    writeAtomically(path, JSON.stringify({ ...stored, settled, base: endsWork ? settled : base }));
+    if (again) inform(feedbackOn(verification, WAY_OUT));
+    else printJson({ systemMessage: describeVerification(verification) });
+    return again ? SEND_BACK : EXIT.ok;
+  });
+}
+
+/** The model can get an attestation from --rerun, which compares nothing. So one from this session proves no change. */
+async function isProvenAlready(checkout: Checkout, request: VerifyRequest & { since: number }, now: string) {
+  const { transcript, checks, base = now, since } = request;
+  const commands = checks.map(({ command }) => command);
+  const { status, attestation } = await freshness({ ...checkout, transcript, checks: commands });
+  if (status !== "fresh" || !attestation) return false;
+  if (base !== now && Date.parse(attestation.time) > since) return false;
+  return !(await needsComparison(request, now)) && !(await holdsUnaccepted(checkout, now));
 }
 
 /** Claude Code keeps each subagent's calls in a file of its own, in a folder named after the session's. */
