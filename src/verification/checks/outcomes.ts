@@ -1,6 +1,6 @@
 // Finding one test in the results of another run.
 import type { TestId } from "../../core/verification.ts";
-import type { TestOutcome, TestResult } from "../runners/adapter.ts";
+import type { Report, TestOutcome, TestResult } from "../runners/adapter.ts";
 
 export type Outcomes = (test: TestId) => TestOutcome | undefined;
 
@@ -16,6 +16,15 @@ export function outcomesOf(tests: readonly TestResult[]): Outcomes {
 }
 
 export const hasRun = (outcome: TestOutcome | undefined): boolean => outcome === "passed" || outcome === "failed";
+
+/** A check such as `pytest || pytest --last-failed` starts its runner again. A failure that then passes does not count. */
+export function withoutRetriedFailures({ tests, launches }: Report): TestResult[] {
+  const wasStartedAgain = (runner: string) => launches.filter((launch) => launch.runner === runner).length > 1;
+  const passing = new Set(tests.filter(({ outcome }) => outcome === "passed").map(keyOf));
+  return tests.filter(
+    (test) => test.outcome !== "failed" || !wasStartedAgain(test.runner) || !passing.has(keyOf(test)),
+  );
+}
 
 /** Each test once, as a verification names it. */
 export function idsOf(tests: readonly TestId[]): TestId[] {

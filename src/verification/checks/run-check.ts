@@ -12,6 +12,7 @@ import type { Launch, Report, TestResult } from "../runners/adapter.ts";
 import { withReports } from "../runners/index.ts";
 import { JUNIT, watchJUnitFiles } from "../runners/junit-files.ts";
 import type { CheckPurpose } from "../topics.ts";
+import { withoutRetriedFailures } from "./outcomes.ts";
 import { usefulPart } from "./output.ts";
 
 export interface Runner {
@@ -90,7 +91,8 @@ export async function runCheck(
     const first = await attempt(added);
     return first.code !== 0 && CANNOT_READ_PRELOAD.test(first.printed) ? attempt({}) : first;
   });
-  const reported = only ? report.tests : [...report.tests, ...(await readJUnitFiles(report.tests))];
+  const ofAdapters = outcome.code === 0 ? withoutRetriedFailures(report) : report.tests;
+  const reported = only ? ofAdapters : [...ofAdapters, ...(await readJUnitFiles(ofAdapters))];
 
   // Colours are removed first, since they can split a secret, as when a runner marks where two texts differ.
   const clean = (text: string) => processes.redactor.redact(stripVTControlCharacters(text));
@@ -109,6 +111,7 @@ export async function runCheck(
     duration_ms: outcome.durationMs,
     output_sha256: outcome.sha256,
     ...(timedOut && { timed_out: true }),
+    ...(ofAdapters.length < report.tests.length && { flaky: true }),
     ...(counts && { tests: counts }),
     ...(failures.length > 0 && { failures }),
   };

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { entriesOf, isFile } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
+import { isOnPath } from "../../platform/program.ts";
 import { quoted } from "../../platform/shell/quote.ts";
 import type { Adapter, Probe, TestResult } from "./adapter.ts";
 import { inject } from "./injected.ts";
@@ -63,5 +64,6 @@ function standInHome(probe: Probe, real: string, script: string): Environment {
   }
   const lines = ["#!/bin/sh", `export JAVA_HOME=${quoted(real)}`, script, `exec ${quoted(java)} "$@"`];
   writeFileSync(join(home, "bin/java"), `${lines.join("\n")}\n`, { mode: 0o755 });
-  return { JAVA_HOME: home };
+  // The temporary folder may be mounted so that nothing in it can be started.
+  return isOnPath("java", { PATH: join(home, "bin") }) ? { JAVA_HOME: home } : {};
 }

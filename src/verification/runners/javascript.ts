@@ -70,7 +70,8 @@ function install(probe: Probe, option: string): Environment {
   writeFileSync(join(scripts, "bin/option"), `${option}\n`);
   chmodSync(join(scripts, "bin/node"), 0o755);
 
-  const mayReplaceOptions = [command, readText(join(cwd, "Makefile"))].some((text) => text?.includes("NODE_OPTIONS"));
+  const makefile = orUndefined(() => readText(join(cwd, "Makefile")));
+  const mayReplaceOptions = [command, makefile].some((text) => text?.includes("NODE_OPTIONS"));
   return {
     NODE_OPTIONS: env.NODE_OPTIONS ? `${env.NODE_OPTIONS} ${option}` : option,
     ...(mayReplaceOptions && isOnPath("node", env) && { PATH: join(scripts, "bin") + delimiter + env.PATH }),
