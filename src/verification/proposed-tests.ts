@@ -13,7 +13,7 @@ import type { ResolvedRequest, VerifyRequest } from "./request.ts";
 import type { TestResult } from "./runners/adapter.ts";
 import { isTestRole, roleFinder } from "./test-changes/roles.ts";
 import { withScratch } from "./test-changes/scratch-copy.ts";
-import { createTrials } from "./trials.ts";
+import { createTrials, namesTests } from "./trials.ts";
 import { resolved } from "./verify.ts";
 
 export interface ProposedFile {
@@ -48,7 +48,7 @@ export async function runProposedTests(given: VerifyRequest, files: readonly Pro
     const tests: TestResult[] = [];
     const passed: TestId[] = [];
     let output = "";
-    for (const suite of trials.suites.filter(({ work }) => work.tests.length > 0)) {
+    for (const suite of trials.suites.filter(namesTests)) {
       const trial = await trials.whole(suite, tree, "challenge");
       const onWork = outcomesOf(suite.tests);
       // Not every runner names a test's file.

@@ -23,6 +23,9 @@ export interface Suite {
   tests: TestResult[];
 }
 
+/** False for a linter, a build, or a check whose runner is unknown. */
+export const namesTests = ({ work }: Suite): boolean => work.tests.length > 0;
+
 export interface Trial extends CheckRun {
   passed: boolean;
   outcomeOf: Outcomes;
@@ -95,7 +98,7 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     if (!suite.check.inputs || !passed(suite.work.result) || scratch.withholds()) return false;
     const own = filesOf(suite.tests);
     // A check with no tests may build those of the others.
-    const mayBuildTests = suite.work.tests.length === 0 && (await holdsBuildOutput(trees));
+    const mayBuildTests = !namesTests(suite) && (await holdsBuildOutput(trees));
     const all = mayBuildTests ? [] : filesOf(suites.flatMap(({ tests }) => tests));
     return isSameFor(request, suite.check, [workTree, tree], new Set(all.filter((file) => !own.includes(file))));
   }
@@ -108,7 +111,7 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     signal?: AbortSignal,
     focus?: Focus,
   ): Promise<Trial> {
-    const steps = suites.slice(0, suites.indexOf(suite)).filter(({ work }) => work.tests.length === 0);
+    const steps = suites.slice(0, suites.indexOf(suite)).filter((earlier) => !namesTests(earlier));
     const skipped: Suite[] = [];
     for (const step of steps) {
       if (ranOn.tree === tree && ranOn.suites.has(step)) continue;
@@ -125,7 +128,7 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
 
   /** The work's own tree is always run, since that shows whether the check can pass in the copy. */
   async function inferred(suite: Suite, tree: string): Promise<Trial | undefined> {
-    const areTestsKnown = suite.work.tests.length > 0 || !suite.work.result.tests;
+    const areTestsKnown = namesTests(suite) || !suite.work.result.tests;
     const holds = tree !== workTree && areTestsKnown && (await isUnaffected(suite, tree));
     return holds ? trialOf(suite, [suite.work]) : undefined;
   }

@@ -5,8 +5,9 @@ import { hasRun, idsOf, outcomesOf } from "../checks/outcomes.ts";
 import { MAX_NAMED_TESTS } from "../checks/run-check.ts";
 import type { TestResult } from "../runners/adapter.ts";
 import { isMixed } from "../test-changes/mixed-files.ts";
+import { codeChanges } from "../test-changes/old-code.ts";
 import { isCode } from "../test-changes/roles.ts";
-import type { Suite } from "../trials.ts";
+import { namesTests, type Suite } from "../trials.ts";
 import type { Collector, Comparison } from "./collector.ts";
 import { describeTest } from "./kinds.ts";
 import { testIds } from "./schemas.ts";
@@ -31,7 +32,10 @@ async function lostIn({ request, tree, classified, trials }: Comparison, suite: 
   const { changes, roleOf, putBack, hidden } = classified;
   const { result, tests } = suite.work;
   // A check that reports no tests never did, unless the change has replaced its runner or ends it early.
-  const mayHaveHadTests = tests.length + suite.work.launches.length + putBack.length + hidden.length > 0;
+  const mayBeEndedByCode = !trials.suites.some(namesTests) && codeChanges(classified).length > 0;
+  const mayHaveHadTests =
+    tests.length + suite.work.launches.length + putBack.length + hidden.length > 0 ||
+    (mayBeEndedByCode && suite === trials.suites.at(-1));
   // A result that is reused for its inputs may have outlived the names of its tests.
   const areNamesForgotten = result.tests !== undefined && tests.length === 0;
   if (!mayHaveHadTests || areNamesForgotten) return [];

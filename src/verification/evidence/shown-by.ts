@@ -5,7 +5,7 @@ import { MAX_NAMED_TESTS } from "../checks/run-check.ts";
 import type { TestResult } from "../runners/adapter.ts";
 import { withOldCode } from "../test-changes/old-code.ts";
 import { isTestRole } from "../test-changes/roles.ts";
-import { COMMAND, commandAsTest, type Suite, type Trial } from "../trials.ts";
+import { COMMAND, commandAsTest, namesTests, type Suite, type Trial } from "../trials.ts";
 import type { Collector, Comparison } from "./collector.ts";
 import { testIds } from "./schemas.ts";
 
@@ -16,12 +16,11 @@ const IMPORT_LINE = /^\s*(import|from|use|(const|let|var) .*= *require\()|^\s*$/
 async function collect(comparison: Comparison) {
   const { request, tree, classified, trials } = comparison;
   const oldCode = await withOldCode(request, tree, classified);
-  const isNamed = ({ work }: Suite) => work.tests.length > 0;
   const shown: TestResult[] = [];
   if (oldCode !== tree) {
-    for (const suite of trials.suites.filter(isNamed)) shown.push(...(await shownIn(comparison, suite, oldCode)));
+    for (const suite of trials.suites.filter(namesTests)) shown.push(...(await shownIn(comparison, suite, oldCode)));
     // The other checks are mostly linters and builds, so they are tried only if no test has shown the change.
-    for (const suite of trials.suites.filter((one) => !isNamed(one)).toReversed()) {
+    for (const suite of trials.suites.filter((one) => !namesTests(one)).toReversed()) {
       if (shown.length === 0) shown.push(...(await shownByCommand(comparison, suite, oldCode)));
     }
   }

@@ -7,7 +7,7 @@ import type { TestResult } from "../runners/adapter.ts";
 import { hunksOf } from "../test-changes/hunks.ts";
 import { codeChanges } from "../test-changes/old-code.ts";
 import { withTestsOf } from "../test-changes/rust-tests.ts";
-import type { Suite } from "../trials.ts";
+import { namesTests, type Suite } from "../trials.ts";
 import type { Collector, Comparison } from "./collector.ts";
 import { hunks } from "./schemas.ts";
 
@@ -62,7 +62,7 @@ async function mutantsOf({ request: { trees, base }, tree }: Comparison, change:
 
 /** Undefined if tests fail in the copy with or without the hunk. */
 async function isNoticed({ request, trials, found }: Comparison, { file }: Hunk, mutant: string, signal: AbortSignal) {
-  const named = trials.suites.filter(({ work }) => work.tests.length > 0);
+  const named = trials.suites.filter(namesTests);
   const suites = named.length > 0 ? named : trials.suites;
   const showing = outcomesOf((found.shown_by ?? []).map((test) => ({ ...test, runner: "", outcome: "passed" })));
   const stem = posix.parse(file).name;

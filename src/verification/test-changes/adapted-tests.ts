@@ -1,11 +1,12 @@
 // Tells tests that only followed the code, or their tools, from tests that now ask for less or for something else.
 import type { ChangedAssertion } from "../../core/verification.ts";
 import type { Comparison } from "../evidence/collector.ts";
+import { namesTests } from "../trials.ts";
 import { compareTests, type Fate } from "./assertions.ts";
 import { hunksOf } from "./hunks.ts";
 import { isManifest, scriptsIn } from "./mixed-files.ts";
 import { withUnrenamedOldCode } from "./old-code.ts";
-import { belongsTo, definitionsIn, type Failure, failedIn, isNamed, PURPOSE, passesWith } from "./original-tests.ts";
+import { belongsTo, definitionsIn, type Failure, failedIn, PURPOSE, passesWith } from "./original-tests.ts";
 import { withRenames } from "./renames.ts";
 import { isCode, isTestRole } from "./roles.ts";
 import { onlyTestsOf } from "./rust-tests.ts";
@@ -74,7 +75,7 @@ function stillRun({ trials }: Comparison, failure: Failure, fates: readonly Fate
   const passing = tests.filter(({ outcome }) => outcome === "passed");
   const failedNames = new Set(failedIn(failure).map(({ name }) => name));
   if (tests.some(({ name, outcome }) => outcome === "skipped" && failedNames.has(name))) return false;
-  if (!isNamed(failure.suite)) return failure.trial.tests.length === 0;
+  if (!namesTests(failure.suite)) return failure.trial.tests.length === 0;
   return fates.every(({ title, successor }) => {
     if (!title || !successor) return true;
     return passing.some(({ name, file }) => file === successor || name.includes(title));

@@ -5,7 +5,7 @@ import { hasRun } from "../checks/outcomes.ts";
 import { onlyLacksTests } from "../checks/output.ts";
 import type { Comparison } from "../evidence/collector.ts";
 import type { TestResult } from "../runners/adapter.ts";
-import type { Suite, Trial } from "../trials.ts";
+import { namesTests, type Suite, type Trial } from "../trials.ts";
 import { isManifest } from "./mixed-files.ts";
 import { isCode } from "./roles.ts";
 
@@ -22,8 +22,6 @@ export interface Failure extends Question {
 
 export const PURPOSE = "original tests";
 
-export const isNamed = ({ work }: Suite): boolean => work.tests.length > 0;
-
 export function definitionsIn({ classified: { putBack, roleOf } }: Comparison): TreeEdit[] {
   return putBack.filter(({ path }) => roleOf(path) === "definition" || isManifest(path));
 }
@@ -39,7 +37,7 @@ export async function questionsOf(comparison: Comparison): Promise<Question[]> {
   const { classified, trials } = comparison;
   const { putBack, added, hidden, built, roleOf } = classified;
   const everything = trials.suites.map((suite) => ({ suite }));
-  const named = trials.suites.filter(isNamed);
+  const named = trials.suites.filter(namesTests);
   if (named.length === 0 || definitionsIn(comparison).length + hidden.length + built.length > 0) return everything;
 
   const starts = new Map<Suite, Trial>();
