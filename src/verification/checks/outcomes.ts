@@ -15,6 +15,11 @@ export function outcomesOf(tests: readonly TestResult[]): Outcomes {
   return (test) => byKey.get(keyOf(test));
 }
 
+export function isAmong(tests: readonly TestId[]): (test: TestId) => boolean {
+  const keys = new Set(tests.map(keyOf));
+  return (test) => keys.has(keyOf(test));
+}
+
 export const hasRun = (outcome: TestOutcome | undefined): boolean => outcome === "passed" || outcome === "failed";
 
 /** A check such as `pytest || pytest --last-failed` starts its runner again. A failure that then passes does not count. */

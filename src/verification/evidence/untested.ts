@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import type { Hunk } from "../../core/verification.ts";
 import type { Change, TreeEdit } from "../../platform/git/trees/index.ts";
-import { outcomesOf } from "../checks/outcomes.ts";
+import { isAmong } from "../checks/outcomes.ts";
 import type { TestResult } from "../runners/adapter.ts";
 import { hunksOf } from "../test-changes/hunks.ts";
 import { codeChanges } from "../test-changes/old-code.ts";
@@ -64,7 +64,6 @@ async function mutantsOf({ request: { trees, base }, tree }: Comparison, change:
 async function isNoticed({ request, trials, found }: Comparison, { file }: Hunk, mutant: string, signal: AbortSignal) {
   const named = trials.suites.filter(namesTests);
   const suites = named.length > 0 ? named : trials.suites;
-  const showing = outcomesOf((found.shown_by ?? []).map((test) => ({ ...test, runner: "", outcome: "passed" })));
   const stem = posix.parse(file).name;
   const isAbout = (test: TestResult) => posix.basename(test.file ?? "").includes(stem);
 
@@ -81,10 +80,10 @@ async function isNoticed({ request, trials, found }: Comparison, { file }: Hunk,
   }
 
   // A hunk that is noticed at all is mostly noticed by the first few tests, so all tests run only for the rest.
-  const circles = [(test: TestResult) => showing(test) !== undefined, isAbout, () => true];
-  for (const isInCircle of circles) {
+  const selections = [isAmong(found.shown_by ?? []), isAbout, () => true];
+  for (const isSelected of selections) {
     for (const suite of suites) {
-      const tests = suite.tests.filter((test) => test.outcome === "passed" && isInCircle(test));
+      const tests = suite.tests.filter((test) => test.outcome === "passed" && isSelected(test));
       const noticed = await fails(suite, tests);
       if (noticed !== false) return noticed;
     }

@@ -1,4 +1,4 @@
-// What Gaffer needs to know of a test runner. Each file beside this one is the adapter of one runner.
+// What Gaffer needs to know of a test runner. index.ts lists the adapters.
 import type { TestId } from "../../core/verification.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 

@@ -10,3 +10,8 @@ export function inject({ folder }: Probe, language: string): string {
   cpSync(packageFile(`src/verification/runners/injected/${language}`), copy, { recursive: true, force: false });
   return copy;
 }
+
+/** The option that makes JavaScript's runners report. */
+export function preloadOption({ folder }: Probe): string {
+  return `--require "${join(folder, "node/preload.cjs").replace(/["\\]/g, "\\$&")}"`;
+}

@@ -8,7 +8,8 @@ import { entriesOf, isInside, readText } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { isOnPath } from "../../platform/program.ts";
 import type { Adapter, Launch, Probe, Report, TestOutcome, TestResult } from "./adapter.ts";
-import { inject } from "./injected.ts";
+import { inject, preloadOption } from "./injected.ts";
+import { jsonLinesOf } from "./records.ts";
 
 /** Its paths are absolute. */
 interface TestRecord {
@@ -34,15 +35,9 @@ interface Selector {
   titles: string[];
 }
 
-const MAX_REPORT_BYTES = 256 * 2 ** 20;
-
 export const JAVASCRIPT_ADAPTERS = ["node-test", "vitest", "jest", "mocha"].map(
   (name): Adapter => ({ name, prepare: (probe) => prepare(name, probe), read: (probe) => read(name, probe) }),
 );
-
-export function preloadOption({ folder }: Probe): string {
-  return `--require "${join(folder, "node/preload.cjs").replace(/["\\]/g, "\\$&")}"`;
-}
 
 function prepare(runner: string, probe: Probe): Environment {
   const scripts = join(probe.folder, "node");
@@ -85,7 +80,7 @@ function read(runner: string, probe: Probe): Report {
   const reports = names.filter((name) => name.startsWith(`${runner}.`) && name.endsWith(".jsonl")).sort();
   // A runner outside the project was started by a test of some other runner, on a fixture.
   const isOfProject = ({ launch, test }: Line) => isInside(root, launch?.cwd ?? test?.file ?? root);
-  const lines = reports.flatMap((name) => linesOf(join(scripts, name))).filter(isOfProject);
+  const lines = reports.flatMap((name) => jsonLinesOf<Line>(join(scripts, name))).filter(isOfProject);
 
   const launches = lines.flatMap(({ launch }) =>
     launch ? { ...launch, runner, cwd: relative(root, launch.cwd) } : [],
@@ -95,12 +90,6 @@ function read(runner: string, probe: Probe): Report {
   // Runners list what a name filter leaves out as skipped.
   const wanted = new Set(probe.only.map(({ selector }) => selector));
   return { tests: tests.filter(({ outcome, selector }) => outcome !== "skipped" || wanted.has(selector)), launches };
-}
-
-/** A process that was killed can leave half a line. */
-function linesOf(path: string): Line[] {
-  const text = readText(path, MAX_REPORT_BYTES) ?? "";
-  return text.split("\n").flatMap((line) => orUndefined(() => JSON.parse(line)) ?? []);
 }
 
 function resultOf(runner: string, record: TestRecord, root: string): TestResult {

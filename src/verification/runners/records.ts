@@ -6,7 +6,7 @@ import { orUndefined } from "../../core/errors.ts";
 import { entriesOf, isInside, readText } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { Launch, Probe, Report, TestResult } from "./adapter.ts";
-import { preloadOption } from "./javascript.ts";
+import { preloadOption } from "./injected.ts";
 
 /** Holds the probe's folder. A runner reports only if it is set, and hides it from its tests. */
 export const MARK = "GAFFER_REPORTS";
@@ -25,7 +25,7 @@ export function writeRequest(probe: Probe, scripts: string, runner: string): Env
   const { folder, env, only } = probe;
   // A launch holds only the variables that differ from these. They may be secrets, so only checksums are written.
   const variables = Object.entries(env).map(([name, value]) => crc32(`${name}=${value}`));
-  // The option that makes JavaScript's runners report, which is hidden from the tests too.
+  // The scripts hide this from the tests too.
   const preload = preloadOption(probe);
   const request = { mark: MARK, folder, root: realpathSync(probe.root), only, variables, preload };
   writeFileSync(join(scripts, `${runner}.json`), JSON.stringify(request));
