@@ -4,7 +4,7 @@ export type { Freshness } from "./attestation/freshness.ts";
 export { trustedKeys } from "./attestation/keys.ts";
 export { type CheckPlan, chooseChecks, ignoreFor, NO_CHECK_KNOWN } from "./checks/choose.ts";
 export { detectCheck } from "./checks/detect.ts";
-export type { Runner } from "./checks/run-check.ts";
+export type { CheckContext } from "./checks/run-check.ts";
 export { describeChallenge, describeHunk, describeTest, remarksOn } from "./evidence/kinds.ts";
 export {
   assertionDetails,

@@ -4,12 +4,12 @@ import type { Trees } from "../platform/git/trees/index.ts";
 import type { Processes } from "../platform/process/spawn.ts";
 import type { State } from "../platform/state/state.ts";
 import type { CheckPlan } from "./checks/choose.ts";
-import type { Runner } from "./checks/run-check.ts";
+import type { CheckContext } from "./checks/run-check.ts";
 
 export const DEFAULT_UNTESTED_SECONDS = 120;
 
 /** A piece of work to verify. */
-export interface VerifyRequest extends CheckPlan, Pick<Runner, "signal" | "onCheck" | "onOutput"> {
+export interface VerifyRequest extends CheckPlan, Pick<CheckContext, "signal" | "onCheck" | "onOutput"> {
   /** The real path of the folder in which the checks run. */
   cwd: string;
   trees: Trees;

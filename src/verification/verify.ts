@@ -12,7 +12,7 @@ import { type CheckPlan, ignoreFor, NO_CHECK_KNOWN } from "./checks/choose.ts";
 import { measure } from "./checks/measure.ts";
 import { forgetResults, rememberInPlace } from "./checks/memory.ts";
 import { comparedWithStart } from "./checks/red-before.ts";
-import { type CheckRun, type Runner, runCheck } from "./checks/run-check.ts";
+import { type CheckContext, type CheckRun, runCheck } from "./checks/run-check.ts";
 import { collectEvidence } from "./evidence/collectors.ts";
 import { ignoredEdits } from "./ignored-files/edits.ts";
 import { describeFailures } from "./messages.ts";
@@ -126,12 +126,12 @@ export async function record(given: Verification, destination: Destination) {
 
 /** For files of which no tree can be taken. A failure is still a failure, but a pass proves nothing. */
 export async function decideWithoutTree(
-  runner: Runner,
+  context: CheckContext,
   planned: CheckPlan["checks"],
   problem: string,
 ): Promise<Verification> {
   const checks: CheckResult[] = [];
-  for (const check of planned) checks.push((await runCheck(runner, check, "work")).result);
+  for (const check of planned) checks.push((await runCheck(context, check, "work")).result);
   const facts = { tree: "", changed_files: [], checks };
   if (!checks.every(passed)) return { verdict: "failed", ...facts, reason: describeFailures(checks) };
   const reason = `The files could not be fingerprinted, so nothing is proven. ${problem}`;

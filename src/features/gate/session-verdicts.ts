@@ -5,6 +5,7 @@ import type { Verification } from "../../core/verification.ts";
 import { without } from "../../platform/files/globs.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import {
+  type CheckContext,
   checkEnded,
   checkStarted,
   claimJudged,
@@ -15,7 +16,6 @@ import {
   isProven,
   ledgerOf,
   noteOwnFiles,
-  type Runner,
   record,
   VERDICTS,
   type VerifyRequest,
@@ -47,7 +47,7 @@ export async function currentVerdict(gate: GateContext, occasion: Occasion): Pro
       throw new Error(`Unproven work cannot be judged: ${baseline.problem}`);
     }
     const checks = (await askToRunChecks(gate, occasion)) ? [] : plan.checks;
-    return decideWithoutTree(runnerOf(gate), checks, baseline.problem);
+    return decideWithoutTree(checkContextOf(gate), checks, baseline.problem);
   }
 
   const known = await knownVerdict(gate, occasion);
@@ -77,9 +77,9 @@ export async function currentVerdict(gate: GateContext, occasion: Occasion): Pro
 /** What all of a session's requests have in common. */
 export function requestFor(gate: GateContext, trees: Trees) {
   const { state, processes, ignore, testFiles, allowTestChanges } = gate.options;
-  const { processes: checkProcesses, ...runner } = runnerOf(gate);
+  const { processes: checkProcesses, ...context } = checkContextOf(gate);
   const settings = { state, processes, checkProcesses, ignore, testFiles, allowTestChanges };
-  return { ...runner, ...gate.plan(), ...settings, trees } satisfies VerifyRequest;
+  return { ...context, ...gate.plan(), ...settings, trees } satisfies VerifyRequest;
 }
 
 /** The finished work that made the files what they are, so that /verify measures it again. What was accepted stays so. */
@@ -189,7 +189,7 @@ async function askToRunChecks({ host, options, plan, permitted }: GateContext, {
   return refusal;
 }
 
-function runnerOf({ host, options }: GateContext): Runner {
+function checkContextOf({ host, options }: GateContext): CheckContext {
   return {
     processes: options.checkProcesses(),
     cwd: host.identity.cwd,

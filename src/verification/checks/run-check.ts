@@ -15,7 +15,8 @@ import type { CheckPurpose } from "../topics.ts";
 import { withoutRetriedFailures } from "./outcomes.ts";
 import { usefulPart } from "./output.ts";
 
-export interface Runner {
+/** Where a check runs, and who hears of it. */
+export interface CheckContext {
   processes: Processes;
   cwd: string;
   /** The top of the project. The default is `cwd`. */
@@ -53,20 +54,20 @@ const CANNOT_READ_PRELOAD = /(Cannot find module|resource:) '.*\/gaffer-reports-
 
 /** Throws only if it was aborted, or could not be started. */
 export async function runCheck(
-  runner: Runner,
+  context: CheckContext,
   check: CheckSetting,
   purpose: CheckPurpose,
   focus?: Focus,
 ): Promise<CheckRun> {
-  const { processes, signal, root = runner.cwd } = runner;
+  const { processes, signal, root = context.cwd } = context;
   const { command, name, timeout = DEFAULT_TIMEOUT_S } = check;
   const launch = focus?.launch;
-  const cwd = launch ? join(root, launch.cwd) : runner.cwd;
-  const env = { ...CHECK_ENV, ...NO_GIT_HOOK, ...runner.env, ...launch?.env };
+  const cwd = launch ? join(root, launch.cwd) : context.cwd;
+  const env = { ...CHECK_ENV, ...NO_GIT_HOOK, ...context.env, ...launch?.env };
   const only = focus?.tests.some((test) => test.runner === JUNIT) ? undefined : focus?.tests;
-  const readJUnitFiles = watchJUnitFiles({ root, cwd: runner.cwd, path: check.junit });
+  const readJUnitFiles = watchJUnitFiles({ root, cwd: context.cwd, path: check.junit });
 
-  runner.onCheck?.(check, purpose);
+  context.onCheck?.(check, purpose);
   const probe = { command, root, cwd, env: { ...processes.env, ...env }, only };
   async function attempt(added: Environment) {
     const digest = createHash("sha256");
@@ -82,7 +83,7 @@ export async function runCheck(
       onOutput(chunk) {
         digest.update(chunk);
         excerpt.add(chunk);
-        runner.onOutput?.(chunk);
+        context.onOutput?.(chunk);
       },
     });
     return { ...ending, sha256: digest.digest("hex"), printed: excerpt.text() };
@@ -116,7 +117,7 @@ export async function runCheck(
     ...(failures.length > 0 && { failures }),
   };
   if (!passed(result)) result.output = usefulPart(clean(outcome.printed));
-  runner.onCheck?.(check, purpose, result);
+  context.onCheck?.(check, purpose, result);
   signal?.throwIfAborted();
   return { result, tests, launches: report.launches };
 }

@@ -20,7 +20,7 @@ import { NOT_BUILT } from "../test-changes/scratch-copy.ts";
 import type { Collector, Comparison } from "./collector.ts";
 
 /** Files that a person should look at, and why. */
-interface Suspects {
+interface Blame {
   files: string[];
   why: string;
   assertions?: ChangedAssertion[];
@@ -30,9 +30,9 @@ const MAX_ASSERTIONS = 50;
 
 export const changedTests: Collector<string[]> = {
   async collect(comparison) {
-    const suspects = editedDependencies(comparison) ?? (await tryOriginalTests(await withLostTestFiles(comparison)));
-    if (!suspects) return undefined;
-    const { files, why, assertions = [] } = suspects;
+    const blame = editedDependencies(comparison) ?? (await tryOriginalTests(await withLostTestFiles(comparison)));
+    if (!blame) return undefined;
+    const { files, why, assertions = [] } = blame;
     const also = assertions.length > 0 ? { changed_assertions: assertions.slice(0, MAX_ASSERTIONS) } : {};
     if (comparison.request.allowTestChanges) return { value: files, also };
     const reason = `A person should look at the change to ${listOf(files)}. ${why}`;
@@ -42,7 +42,7 @@ export const changedTests: Collector<string[]> = {
 };
 
 /** No original is at hand to compare these with. */
-function editedDependencies({ classified: { editedDependencies: files } }: Comparison): Suspects | undefined {
+function editedDependencies({ classified: { editedDependencies: files } }: Comparison): Blame | undefined {
   const why =
     "git ignores installed dependencies, so the checks passed on code that no one else has. " +
     "A clean installation undoes that.";
@@ -59,7 +59,7 @@ async function withLostTestFiles(comparison: Comparison): Promise<Comparison> {
   return { ...comparison, classified: await withTestFilesOf(request, tree, classified, files) };
 }
 
-async function tryOriginalTests(comparison: Comparison): Promise<Suspects | undefined> {
+async function tryOriginalTests(comparison: Comparison): Promise<Blame | undefined> {
   const { putBack, added, hidden, built } = comparison.classified;
   if (putBack.length + added.length + hidden.length + built.length === 0) return undefined;
   for (const question of await questionsOf(comparison)) {
@@ -69,8 +69,8 @@ async function tryOriginalTests(comparison: Comparison): Promise<Suspects | unde
     const canPass = await passesInCopy(comparison, first);
     const failure = await failureOfOriginals(comparison, question);
     if (!failure) continue;
-    const suspects = canPass ? await explain(comparison, failure) : await explainFailingCopy(comparison, failure);
-    if (suspects) return suspects;
+    const blame = canPass ? await explain(comparison, failure) : await explainFailingCopy(comparison, failure);
+    if (blame) return blame;
   }
   return undefined;
 }
@@ -87,7 +87,7 @@ async function passesInCopy(comparison: Comparison, failure: Failure): Promise<b
   return comparison.trials.control(suite, alike.length > 0 ? alike : passing.slice(0, 1), PURPOSE);
 }
 
-async function explain(comparison: Comparison, failure: Failure): Promise<Suspects | undefined> {
+async function explain(comparison: Comparison, failure: Failure): Promise<Blame | undefined> {
   const fates = await fatesOf(comparison, failure);
   if (await isAdapted(comparison, failure, fates)) return undefined;
   const files = await filesToBlame(comparison, failure);
@@ -112,8 +112,8 @@ async function filesToBlame(comparison: Comparison, failure: Failure): Promise<s
   const kinds = [failing, cases, helpers, definitions].filter((edits) => edits.length > 0);
   const blamed = [];
   for (const edits of kinds) {
-    const isOnlySuspect = kinds.length === 1 && added.length === 0;
-    if (isOnlySuspect || (await failureWith(comparison, failure, edits))) blamed.push(...edits);
+    const isOnlyKind = kinds.length === 1 && added.length === 0;
+    if (isOnlyKind || (await failureWith(comparison, failure, edits))) blamed.push(...edits);
   }
   if (blamed.length > 0) return blamed.map(({ path }) => path);
   const dependsOnAdded = putBack.length === 0 || !(await failureWith(comparison, failure, putBack));
@@ -122,7 +122,7 @@ async function filesToBlame(comparison: Comparison, failure: Failure): Promise<s
 }
 
 /** The work itself fails in the copy. That may be for want of the ignored files that were withheld from it. */
-async function explainFailingCopy(comparison: Comparison, failure: Failure): Promise<Suspects | undefined> {
+async function explainFailingCopy(comparison: Comparison, failure: Failure): Promise<Blame | undefined> {
   const { putBack, hidden, built, roleOf } = comparison.classified;
   const withheld = [...hidden, ...built];
   if (withheld.length > 0) await comparison.trials.addWithheld();

@@ -44,11 +44,11 @@ async function shownIn(comparison: Comparison, suite: Suite, oldCode: string): P
 
   for (const group of groups.filter((tests) => tests.length > 0)) {
     const failing = async () => failingAmong(group, await trials.focused(suite, group, oldCode, "new tests"), suite);
-    const suspects = (await failing()).slice(0, MAX_NAMED_TESTS);
-    if (suspects.length === 0 || !(await trials.control(suite, suspects, "new tests"))) continue;
+    const candidates = (await failing()).slice(0, MAX_NAMED_TESTS);
+    if (candidates.length === 0 || !(await trials.control(suite, candidates, "new tests"))) continue;
     // The control may have found that the tests need more of the check, and then the old code gets that too.
     const confirmed = await failing();
-    if (confirmed.length > 0) return confirmed.filter((test) => suspects.includes(test) || test.runner === COMMAND);
+    if (confirmed.length > 0) return confirmed.filter((test) => candidates.includes(test) || test.runner === COMMAND);
   }
   return [];
 }
