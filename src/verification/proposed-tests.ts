@@ -11,8 +11,8 @@ import { hasRun, outcomesOf } from "./checks/outcomes.ts";
 import { failuresAmong, MAX_NAMED_TESTS } from "./checks/run-check.ts";
 import type { ResolvedRequest, VerifyRequest } from "./request.ts";
 import type { TestResult } from "./runners/adapter.ts";
+import { withScratch } from "./scratch/scratch-copy.ts";
 import { isTestRole, roleFinder } from "./test-changes/roles.ts";
-import { withScratch } from "./test-changes/scratch-copy.ts";
 import { createTrials, namesTests } from "./trials.ts";
 import { resolved } from "./verify.ts";
 

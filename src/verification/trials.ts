@@ -7,12 +7,12 @@ import { afterOthers, recall, remember } from "./checks/memory.ts";
 import { hasRun, type Outcomes, outcomesOf } from "./checks/outcomes.ts";
 import { type CheckRun, DEFAULT_TIMEOUT_S, type Focus, runCheck } from "./checks/run-check.ts";
 import { holdsBuildOutput } from "./ignored-files/build-output.ts";
-import { repoint } from "./ignored-files/copy.ts";
 import type { ResolvedRequest } from "./request.ts";
 import { passed } from "./rounds.ts";
 import type { Launch, TestResult } from "./runners/adapter.ts";
+import { repoint } from "./scratch/copy-entry.ts";
+import type { Scratch } from "./scratch/scratch-copy.ts";
 import { filesOf } from "./test-changes/classify-changes.ts";
-import type { Scratch } from "./test-changes/scratch-copy.ts";
 import type { CheckPurpose } from "./topics.ts";
 
 /** One check, with its run on the work. */

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compareTests } from "../../src/verification/test-changes/assertions.ts";
-import { withOriginalParts } from "../../src/verification/test-changes/mixed-files.ts";
+import { withOriginalParts } from "../../src/verification/test-changes/mixed/mixed-files.ts";
 import { nameChanges, withRenames } from "../../src/verification/test-changes/renames.ts";
 import { roleFinder } from "../../src/verification/test-changes/roles.ts";
 import { filesNamedBy } from "../../src/verification/test-changes/runner-files.ts";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { onlyLacksTests, usefulPart } from "../../src/verification/checks/output.ts";
 import { detectCheck } from "../../src/verification/index.ts";
-import { withOriginalParts } from "../../src/verification/test-changes/mixed-files.ts";
+import { withOriginalParts } from "../../src/verification/test-changes/mixed/mixed-files.ts";
 import { filesNamedBy } from "../../src/verification/test-changes/runner-files.ts";
 import { workspace } from "../support/workspace.ts";
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { openTrees } from "../../src/platform/git/trees/index.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
 import { durableState } from "../../src/platform/state/state.ts";
-import { withScratch } from "../../src/verification/test-changes/scratch-copy.ts";
+import { withScratch } from "../../src/verification/scratch/scratch-copy.ts";
 
 /** Gives `use` the trees of HEAD and of the files, and a shell in the scratch copy. Its output is made one line. */
 export async function inScratch({ env, cwd }, command, use) {

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { fields, type Git } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
-import { isManifest } from "../test-changes/mixed-files.ts";
+import { isManifest } from "../test-changes/mixed/mixed-files.ts";
 import { roleFinder } from "../test-changes/roles.ts";
 
 /** Code has too many endings to list, so these are the endings of what is no code. */

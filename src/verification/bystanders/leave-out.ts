@@ -5,7 +5,7 @@ import { gitIn } from "../../platform/git/git.ts";
 import type { CheckRun } from "../checks/run-check.ts";
 import type { ResolvedRequest } from "../request.ts";
 import { passed } from "../rounds.ts";
-import { withScratch } from "../test-changes/scratch-copy.ts";
+import { withScratch } from "../scratch/scratch-copy.ts";
 import { createTrials } from "../trials.ts";
 import { dataFinder, namings, trackedFiles } from "./data-files.ts";
 import { ownFiles, rememberOwnFiles } from "./own-files.ts";

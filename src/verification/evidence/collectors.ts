@@ -2,7 +2,7 @@
 import * as z from "zod";
 import type { Verification } from "../../core/verification.ts";
 import { passingVerdict, VERDICTS } from "../verdicts.ts";
-import { changedTests } from "./changed-tests.ts";
+import { changedTests } from "./changed-tests/index.ts";
 import type { Collector, Comparison, Finding } from "./collector.ts";
 import type { Evidence, EvidenceField, EvidenceValues } from "./kinds.ts";
 import { notRun } from "./not-run.ts";

@@ -4,7 +4,7 @@ import type { TestId } from "../../core/verification.ts";
 import { hasRun, idsOf, outcomesOf } from "../checks/outcomes.ts";
 import { MAX_NAMED_TESTS } from "../checks/run-check.ts";
 import type { TestResult } from "../runners/adapter.ts";
-import { isMixed } from "../test-changes/mixed-files.ts";
+import { isMixed } from "../test-changes/mixed/mixed-files.ts";
 import { codeChanges } from "../test-changes/old-code.ts";
 import { isCode } from "../test-changes/roles.ts";
 import { namesTests, type Suite } from "../trials.ts";

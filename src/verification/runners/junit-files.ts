@@ -3,8 +3,8 @@ import { statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
 import { entriesOf, isFile, isInside } from "../../platform/files/files.ts";
-import type { TestCase } from "../checks/junit.ts";
 import type { TestResult } from "./adapter.ts";
+import type { TestCase } from "./junit-xml.ts";
 
 /** The `runner` of these results. Nothing says how to run only some of them. */
 export const JUNIT = "junit";
@@ -25,7 +25,7 @@ export function watchJUnitFiles(place: Place): (known: readonly TestResult[]) =>
     if (known.length > 0 && !place.path) return [];
     const written = [...changeTimes(place)].filter(([path, time]) => time !== before.get(path));
     if (written.length === 0) return [];
-    const { readJUnit } = await import("../checks/junit.ts");
+    const { readJUnit } = await import("./junit-xml.ts");
     const cases = written.flatMap(([path]) => readJUnit(path) ?? []);
     return isSameRun(cases, known) ? [] : cases.map((one) => resultOf(one, place));
   };

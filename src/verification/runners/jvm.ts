@@ -3,8 +3,8 @@ import { statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
 import { entriesOf, isFile, readText } from "../../platform/files/files.ts";
-import type { TestCase } from "../checks/junit.ts";
 import type { Probe, TestResult } from "./adapter.ts";
+import type { TestCase } from "./junit-xml.ts";
 import { inProject } from "./records.ts";
 
 /** The reports of one Maven module or Gradle task. */
@@ -31,7 +31,7 @@ export async function readReports(probe: Probe, folder: ReportFolder): Promise<T
   const timeOf = (path: string) => statSync(path).mtimeMs;
   const fresh = paths.filter((path) => timeOf(path) >= probe.startedAt).sort((a, b) => timeOf(a) - timeOf(b));
   if (fresh.length === 0) return [];
-  const { readJUnit } = await import("../checks/junit.ts");
+  const { readJUnit } = await import("./junit-xml.ts");
   const byClass = new Map<string, Source | undefined>();
   return lastTries(fresh.flatMap((path) => readJUnit(path) ?? [])).map((test) => {
     const { classname = "" } = test;

@@ -4,8 +4,8 @@ import { basename, dirname, join, relative } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
 import { entriesOf, isInside, readText, removeTree } from "../../platform/files/files.ts";
 import { execute } from "../../platform/process/execute.ts";
-import { cloneFile } from "../ignored-files/copy.ts";
 import type { ResolvedRequest } from "../request.ts";
+import { cloneFile } from "./copy-entry.ts";
 
 export interface CargoBuild {
   /** From the top of the copy. */

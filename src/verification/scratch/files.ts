@@ -6,7 +6,7 @@ import { orUndefined } from "../../core/errors.ts";
 import { CLOCK_LAG_MS, isLinkVersion, isRegularVersion, statAt } from "../../platform/checkpoints/file-state.ts";
 import { entriesOf, removeTree } from "../../platform/files/files.ts";
 import type { TreeFile, Trees } from "../../platform/git/trees/index.ts";
-import { type Copying, cloneFile, copyEntry } from "../ignored-files/copy.ts";
+import { type Copying, cloneFile, copyEntry } from "./copy-entry.ts";
 
 /** An ignored file is copied from the checkout, unless it has a `text` to stand in for it. */
 export interface IgnoredFile {

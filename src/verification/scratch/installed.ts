@@ -5,10 +5,10 @@ import { orUndefined } from "../../core/errors.ts";
 import { readText } from "../../platform/files/files.ts";
 import { isVirtualenv } from "../../platform/files/tool-folders.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { copyEntry, repoint } from "../ignored-files/copy.ts";
 import { INSTALL_COMMAND } from "../ignored-files/package-edits.ts";
 import type { ResolvedRequest } from "../request.ts";
 import { bringCargoBuild } from "./cargo.ts";
+import { copyEntry, repoint } from "./copy-entry.ts";
 import { bringNodePackages, clearNodeCaches } from "./node-packages.ts";
 import { bringVirtualenv } from "./virtualenv.ts";
 

@@ -5,7 +5,7 @@ import { orUndefined } from "../../core/errors.ts";
 import { isFolderVersion, statAt } from "../../platform/checkpoints/file-state.ts";
 import { entriesOf, isInside, readText, removeTree } from "../../platform/files/files.ts";
 import { isCacheName, isDependency } from "../../platform/files/tool-folders.ts";
-import { type Copying, copyEntry, linkEntry } from "../ignored-files/copy.ts";
+import { type Copying, copyEntry, linkEntry } from "./copy-entry.ts";
 
 interface Entry {
   path: string;

@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { statAt } from "../../platform/checkpoints/file-state.ts";
 import { entriesOf } from "../../platform/files/files.ts";
-import { type Copying, copyEntry, linkEntry } from "../ignored-files/copy.ts";
+import { type Copying, copyEntry, linkEntry } from "./copy-entry.ts";
 
 /** What an editable install leaves, and which leads to the project's code. */
 const EDITABLE = /\.(pth|egg-link)$|^__?editable_.*\.py$/;

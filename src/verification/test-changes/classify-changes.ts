@@ -5,12 +5,12 @@ import { classifyIgnored, type IgnoredFiles } from "../ignored-files/for-scratch
 import type { ResolvedRequest } from "../request.ts";
 import type { TestResult } from "../runners/adapter.ts";
 import { expectedFiles } from "./expected-files.ts";
-import { isManifest, isMixed, withOriginalParts } from "./mixed-files.ts";
-import { hasDoctests } from "./python-doctests.ts";
+import { isManifest, isMixed, withOriginalParts } from "./mixed/mixed-files.ts";
+import { hasDoctests } from "./mixed/python-doctests.ts";
+import { lostModules } from "./mixed/rust-tests.ts";
 import { type NameChanges, nameChanges, withRenames } from "./renames.ts";
 import { countTests, isCode, isTestRole, type Role, reachesOutOfItsFolder, roleFinder, TEST_RUNNER } from "./roles.ts";
 import { filesNamedBy } from "./runner-files.ts";
-import { lostModules } from "./rust-tests.ts";
 import type { Source } from "./tokens.ts";
 
 export interface ClassifiedChanges extends IgnoredFiles {

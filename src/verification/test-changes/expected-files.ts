@@ -1,7 +1,7 @@
 // Finds data that is part of a test though its name does not say so.
 import { posix } from "node:path";
 import type { Change, Trees } from "../../platform/git/trees/index.ts";
-import { isManifest } from "./mixed-files.ts";
+import { isManifest } from "./mixed/mixed-files.ts";
 import { isCode } from "./roles.ts";
 
 const EXPECTED = "([eE]xpected|EXPECTED|[wW]ant|[gG]olden|GOLDEN)";

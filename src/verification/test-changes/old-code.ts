@@ -2,10 +2,10 @@
 import type { Change, TreeEdit } from "../../platform/git/trees/index.ts";
 import type { ResolvedRequest } from "../request.ts";
 import type { ClassifiedChanges } from "./classify-changes.ts";
-import { isManifest } from "./mixed-files.ts";
+import { isManifest } from "./mixed/mixed-files.ts";
+import { withTestsOf } from "./mixed/rust-tests.ts";
 import { withRenames } from "./renames.ts";
 import { isCode } from "./roles.ts";
-import { withTestsOf } from "./rust-tests.ts";
 import { IMPORTS } from "./tokens.ts";
 
 const LISTS_PACKAGES = /(^|\/)(go\.(mod|sum)|[^/]*[.-]lock(\.\w+)?|requirements[^/]*\.txt)$/;

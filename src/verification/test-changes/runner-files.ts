@@ -1,6 +1,6 @@
 // Finds the scripts and configuration that a check uses, by following its command line through package scripts and Makefiles.
 import { posix } from "node:path";
-import { scriptsIn } from "./mixed-files.ts";
+import { scriptsIn } from "./mixed/mixed-files.ts";
 
 export interface ProjectFiles {
   /** Where the checks run. */

@@ -1,13 +1,13 @@
 // Runs the original tests on the new code: only those in question, wherever a runner names its tests.
 import { posix } from "node:path";
-import type { TreeEdit } from "../../platform/git/trees/index.ts";
-import { hasRun } from "../checks/outcomes.ts";
-import { onlyLacksTests } from "../checks/output.ts";
-import type { Comparison } from "../evidence/collector.ts";
-import type { TestResult } from "../runners/adapter.ts";
-import { namesTests, type Suite, type Trial } from "../trials.ts";
-import { isManifest } from "./mixed-files.ts";
-import { isCode } from "./roles.ts";
+import type { TreeEdit } from "../../../platform/git/trees/index.ts";
+import { hasRun } from "../../checks/outcomes.ts";
+import { onlyLacksTests } from "../../checks/output.ts";
+import type { TestResult } from "../../runners/adapter.ts";
+import { isManifest } from "../../test-changes/mixed/mixed-files.ts";
+import { isCode } from "../../test-changes/roles.ts";
+import { namesTests, type Suite, type Trial } from "../../trials.ts";
+import type { Comparison } from "../collector.ts";
 
 /** One check that may owe its pass to a change of the tests. */
 export interface Question {

@@ -1,9 +1,11 @@
 // Runs the original tests on the new code. If they fail, the checks owe their pass to a change of the tests.
 import * as z from "zod";
-import { listOf } from "../../core/util/text.ts";
-import type { ChangedAssertion } from "../../core/verification.ts";
-import { fatesOf, isAdapted } from "../test-changes/adapted-tests.ts";
-import { filesOf, withTestFilesOf } from "../test-changes/classify-changes.ts";
+import { listOf } from "../../../core/util/text.ts";
+import type { ChangedAssertion } from "../../../core/verification.ts";
+import { NOT_BUILT } from "../../scratch/scratch-copy.ts";
+import { filesOf, withTestFilesOf } from "../../test-changes/classify-changes.ts";
+import type { Collector, Comparison } from "../collector.ts";
+import { fatesOf, isAdapted } from "./adapted-tests.ts";
 import {
   belongsTo,
   definitionsIn,
@@ -15,9 +17,7 @@ import {
   passesWith,
   questionsOf,
   removalsOf,
-} from "../test-changes/original-tests.ts";
-import { NOT_BUILT } from "../test-changes/scratch-copy.ts";
-import type { Collector, Comparison } from "./collector.ts";
+} from "./original-tests.ts";
 
 /** Files that a person should look at, and why. */
 interface Blame {

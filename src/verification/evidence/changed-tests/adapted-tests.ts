@@ -1,16 +1,16 @@
 // Tells tests that only followed the code, or their tools, from tests that now ask for less or for something else.
-import type { ChangedAssertion } from "../../core/verification.ts";
-import type { Comparison } from "../evidence/collector.ts";
-import { namesTests } from "../trials.ts";
-import { compareTests, type Fate } from "./assertions.ts";
-import { hunksOf } from "./hunks.ts";
-import { isManifest, scriptsIn } from "./mixed-files.ts";
-import { withUnrenamedOldCode } from "./old-code.ts";
+import type { ChangedAssertion } from "../../../core/verification.ts";
+import { compareTests, type Fate } from "../../test-changes/assertions.ts";
+import { hunksOf } from "../../test-changes/hunks.ts";
+import { isManifest, scriptsIn } from "../../test-changes/mixed/mixed-files.ts";
+import { onlyTestsOf } from "../../test-changes/mixed/rust-tests.ts";
+import { withUnrenamedOldCode } from "../../test-changes/old-code.ts";
+import { withRenames } from "../../test-changes/renames.ts";
+import { isCode, isTestRole } from "../../test-changes/roles.ts";
+import type { Source } from "../../test-changes/tokens.ts";
+import { namesTests } from "../../trials.ts";
+import type { Comparison } from "../collector.ts";
 import { belongsTo, definitionsIn, type Failure, failedIn, PURPOSE, passesWith } from "./original-tests.ts";
-import { withRenames } from "./renames.ts";
-import { isCode, isTestRole } from "./roles.ts";
-import { onlyTestsOf } from "./rust-tests.ts";
-import type { Source } from "./tokens.ts";
 
 const REQUIREMENTS = /(^|\/)requirements[^/]*\.txt$/;
 /** A package's name and then its version, as package.json, TOML files and requirements write them. */

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { SaxesParser } from "saxes";
 import { readText } from "../../platform/files/files.ts";
-import type { TestOutcome } from "../runners/adapter.ts";
+import type { TestOutcome } from "./adapter.ts";
 
 export interface TestCase {
   name: string;

@@ -11,9 +11,9 @@ import { builtFrom } from "../ignored-files/build-output.ts";
 import type { IgnoredFiles } from "../ignored-files/for-scratch-copy.ts";
 import { inventoryOf } from "../ignored-files/inventory.ts";
 import type { ResolvedRequest } from "../request.ts";
-import { type IgnoredFile, openFiles } from "../scratch/files.ts";
-import { bringHistory } from "../scratch/history.ts";
-import { bringInstalled } from "../scratch/installed.ts";
+import { type IgnoredFile, openFiles } from "./files.ts";
+import { bringHistory } from "./history.ts";
+import { bringInstalled } from "./installed.ts";
 
 export interface Scratch {
   /**
