@@ -59,7 +59,7 @@ export function redactResult(given: AttemptResult, redactor: Redactor): AttemptR
   return result;
 }
 
-function redactVerification(given: Verification, { redactStrictly }: Redactor): Verification {
+export function redactVerification(given: Verification, { redactStrictly }: Redactor): Verification {
   const verification = structuredClone(given);
   if (given.reason) verification.reason = redactStrictly(given.reason);
   for (const check of verification.checks) {

@@ -9,7 +9,7 @@ import { isProven, record as recordVerdict } from "../../verification/index.ts";
 import { withoutCommittedSecrets } from "../committed-secrets.ts";
 import { readStored, store, transcriptPathFile, transcriptPathOf } from "../folders.ts";
 import { type Attempt, type AttemptResult, firstTryOf, type Job, latest, standing } from "../job.ts";
-import { redactResult } from "../redacting.ts";
+import { redactResult, redactVerification } from "../redacting.ts";
 import type { WorkerReport } from "../worker.ts";
 import { runWorker } from "../workers/index.ts";
 import { useBaseSettings } from "./base-settings.ts";
@@ -181,7 +181,9 @@ async function conclude(
     throw new Error(
       `Files in ${workspace.path} changed after the checks passed, so the commit is not what was checked.`,
     );
-  const recorded = await recordVerdict(verification, { state: workspace.state, trees: content, temporary: true });
+  // The statement is pushed, and cannot be redacted once it is signed.
+  const redacted = redactVerification(verification, workspace.context.redactor);
+  const recorded = await recordVerdict(redacted, { state: workspace.state, trees: content, temporary: true });
   return { end: "judged", ...recorded, ...findings };
 }
 
