@@ -17,6 +17,8 @@ import type { CheckRun } from "./run-check.ts";
 interface Remembered {
   version: 1;
   run: CheckRun;
+  /** When it was written. */
+  time?: number;
   /** Present if it ran in the checkout itself: when it ended, and a digest of what it had besides the tree. */
   inPlace?: { endedAt: number; surroundings: string };
 }
@@ -35,7 +37,9 @@ const fullLaunches = new Map<string, Launch[]>();
 
 /** An earlier run on this tree, in any copy. Its surroundings may have differed, so a finding must be confirmed. */
 export function recall(request: ResolvedRequest, check: CheckSetting, tree: string): CheckRun | undefined {
-  return read(request, check, tree)?.run;
+  const { run, time = 0 } = read(request, check, tree) ?? {};
+  // An old failure may have been mended outside the checkout, and would make a test that is newly red look red already.
+  return run && (passed(run.result) || Date.now() - time <= MAX_REUSE_MS) ? run : undefined;
 }
 
 /** An earlier run in this checkout that can stand for a run now. */
@@ -151,7 +155,7 @@ function write(request: ResolvedRequest, check: CheckSetting, tree: string, reme
   const launches = run.launches.map(({ runner, cwd }) => ({ runner, cwd, argv: [], env: {} }));
   orUndefined(() => {
     const folder = state.dir("workspace", FOLDER);
-    const text = JSON.stringify({ ...remembered, run: { ...run, launches } });
+    const text = JSON.stringify({ ...remembered, time: Date.now(), run: { ...run, launches } });
     writeAtomically(join(folder, fileName(request, check, tree)), text);
     forgetOldest(folder);
   });
