@@ -19,9 +19,9 @@ import { checkUsable, openRepository } from "./steps/repository.ts";
 import { localCommit } from "./steps/starting-point.ts";
 import { withoutForgeTokens } from "./trackers/index.ts";
 import type { Worker } from "./worker.ts";
+import { unattendedMode } from "./workers/config.ts";
 import { filtersInWorktrees } from "./workers/confinement.ts";
 import { checkWorker } from "./workers/index.ts";
-import { unattendedMode } from "./workers/setup.ts";
 
 export interface ProjectOptions extends DispatchClientOptions {
   /** One line on what is being done for an issue. */

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { loadWorkerConfig } from "../../src/dispatch/workers/config.ts";
 import { checkWorker } from "../../src/dispatch/workers/index.ts";
 import { blockedReason, workerPrompt } from "../../src/dispatch/workers/prompt.ts";
-import { loadSetup } from "../../src/dispatch/workers/setup.ts";
 import { eventually, isRunning } from "../support/processes.ts";
 import { workspace } from "../support/workspace.ts";
 import { ALL_SOURCES, attempt, ISSUE } from "./support.ts";
@@ -73,8 +73,8 @@ test("what would fail every issue is refused before any is claimed, and dropped 
   );
   const noBypass = managing("mode", { permissions: { disableBypassPermissionsMode: "disable" } });
   await expect(check("true", noBypass, { permissionMode: "bypassPermissions" })).rejects.toThrow("disables the mode");
-  const setup = await loadSetup({ ...place, ...noBypass, options: { settingSources: ALL_SOURCES } });
-  expect(setup.permissionMode).toBe("acceptEdits");
+  const workerConfig = await loadWorkerConfig({ ...place, ...noBypass, options: { settingSources: ALL_SOURCES } });
+  expect(workerConfig.permissionMode).toBe("acceptEdits");
   expect(await check("true", { contract: ["team"] }, { maxBudgetUsd: 1 })).toEqual([
     expect.stringContaining("deny rules"),
     expect.stringContaining("--max-budget-usd"),

@@ -9,26 +9,26 @@ import { noSandbox, sandboxProblem } from "../../platform/sandbox/index.ts";
 import { refuseOtherProvider } from "../../providers/names.ts";
 import { chooseModels } from "../../sdk/models.ts";
 import { filesWithUnwrappedHooks } from "./claude/shell-prefix.ts";
-import { loadSetup, type SetupRequest, type WorkerSetup } from "./setup.ts";
+import { loadWorkerConfig, type WorkerConfig, type WorkerConfigRequest } from "./config.ts";
 
 const PACKAGES = new Map([
   ["claude", "@anthropic-ai/claude-code"],
   ["codex", "@openai/codex"],
 ]);
 
-export async function check(name: string, request: SetupRequest): Promise<string[]> {
+export async function check(name: string, request: WorkerConfigRequest): Promise<string[]> {
   const { options, env } = request;
   if (!name.trim()) throw new UsageError("--worker takes gaffer, claude, codex or a command, and is empty.");
-  const setup = await loadSetup(request);
-  const { settings } = setup.config;
-  const disabledBy = bypassDisabledBy(setup.config);
-  if (disabledBy && setup.permissionMode === "bypassPermissions") {
+  const workerConfig = await loadWorkerConfig(request);
+  const { settings } = workerConfig.config;
+  const disabledBy = bypassDisabledBy(workerConfig.config);
+  if (disabledBy && workerConfig.permissionMode === "bypassPermissions") {
     throw new UsageError(`${disabledBy} disables the mode bypassPermissions. Choose another, or leave the flag out.`);
   }
   if (name === "gaffer") {
-    const { models } = await chooseModels(options, setup.config, { ...env, ...settings.env });
+    const { models } = await chooseModels(options, workerConfig.config, { ...env, ...settings.env });
     if (settings.models?.bigContext) await models.resolve(settings.models.bigContext);
-    await requireSandbox(name, setup, env);
+    await requireSandbox(name, workerConfig, env);
     return [];
   }
   if (options.challenge ?? settings.verify?.challenge) {
@@ -37,7 +37,7 @@ export async function check(name: string, request: SetupRequest): Promise<string
     );
   }
   if (name === "codex") refuseOtherProvider({ ...env, ...settings.env });
-  if (name !== "claude" && hasManagedGuards(setup)) {
+  if (name !== "claude" && hasManagedGuards(workerConfig)) {
     throw new UsageError(
       "The managed settings have hooks or permission rules, which this worker would not obey. " +
         "Use --worker gaffer or --worker claude.",
@@ -49,9 +49,9 @@ export async function check(name: string, request: SetupRequest): Promise<string
         `Install it with \`npm install -g ${PACKAGES.get(name)}\` and log in, or choose another --worker.`,
     );
   }
-  await requireSandbox(name, setup, env);
+  await requireSandbox(name, workerConfig, env);
   if (name === "claude") return [];
-  const guards = setup.config.hooks.length + (settings.permissions?.deny?.length ?? 0);
+  const guards = workerConfig.config.hooks.length + (settings.permissions?.deny?.length ?? 0);
   return [
     guards + (options.disallowedTools?.length ?? 0) > 0 &&
       "This worker does not obey your hooks or deny rules. `gaffer doctor --compare` lists them.",
@@ -60,12 +60,12 @@ export async function check(name: string, request: SetupRequest): Promise<string
   ].filter((warning) => warning !== false);
 }
 
-function hasManagedGuards({ config: { managed } }: WorkerSetup): boolean {
+function hasManagedGuards({ config: { managed } }: WorkerConfig): boolean {
   const { deny = [], ask = [] } = managed.permissions ?? {};
   return deny.length + ask.length + Object.keys(managed.hooks ?? {}).length > 0;
 }
 
-async function requireSandbox(name: string, { config, sandbox }: WorkerSetup, env: Environment): Promise<void> {
+async function requireSandbox(name: string, { config, sandbox }: WorkerConfig, env: Environment): Promise<void> {
   if (sandbox === "off") return;
   const processes = createProcesses(env);
   const fault = await sandboxProblem(processes, config.settings.sandbox?.network).finally(processes.close);

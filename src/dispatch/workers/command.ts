@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { oneLine, tail } from "../../core/util/text.ts";
 import { makePrivateDir } from "../../platform/state/state.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
+import type { WorkerConfig } from "./config.ts";
 import { workerSandbox } from "./confinement.ts";
 import { exitReason, type Reader, runProgram } from "./program.ts";
 import { blockedReason, workerPrompt } from "./prompt.ts";
-import type { WorkerSetup } from "./setup.ts";
 import { skillTexts } from "./skill-texts.ts";
 
 const MAX_CLAIM_CHARS = 4000;
@@ -21,10 +21,10 @@ const WITHOUT_SECRETS = "\nIt got no secret-like variable. If it lacked its key,
 export async function commandWorker(
   command: string,
   assignment: Assignment,
-  setup: WorkerSetup,
+  workerConfig: WorkerConfig,
 ): Promise<WorkerReport> {
   const { issue, options } = assignment;
-  const input = workerPrompt(assignment, { skillTexts: skillTexts(setup) });
+  const input = workerPrompt(assignment, { skillTexts: skillTexts(workerConfig) });
   const given = makePrivateDir(join(assignment.folder, "given"));
   writeFileSync(join(given, "prompt.md"), input);
   const env = {
@@ -33,10 +33,10 @@ export async function commandWorker(
     GAFFER_MODEL: typeof options.model === "string" ? options.model : undefined,
     GAFFER_MAX_BUDGET_USD: (options.maxBudgetUsd ?? assignment.costLimitUsd)?.toString(),
   };
-  const { processes, withheld } = await workerSandbox(assignment, setup, { writable: [given], isAgent: true });
+  const { processes, withheld } = await workerSandbox(assignment, workerConfig, { writable: [given], isAgent: true });
   try {
     const lacksSome = Object.keys(withheld).length > 0;
-    const advice = setup.sandbox === "on" ? IN_SANDBOX : lacksSome ? WITHOUT_SECRETS : "";
+    const advice = workerConfig.sandbox === "on" ? IN_SANDBOX : lacksSome ? WITHOUT_SECRETS : "";
     return await runProgram({ ...assignment, processes }, { command, input, env }, reader(advice));
   } finally {
     await processes.close();

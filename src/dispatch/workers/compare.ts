@@ -9,7 +9,7 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import { type Diagnosis, diagnose } from "../../sdk/doctor/diagnose.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { contractOf } from "../contract.ts";
-import { withShippedSkills } from "./setup.ts";
+import { withShippedSkills } from "./config.ts";
 
 export interface Comparison {
   worker: string;

@@ -11,12 +11,12 @@ import { repositoryAt } from "../../platform/sandbox/policy/repository.ts";
 import type { SandboxRequest } from "../../platform/sandbox/request.ts";
 import { deniedByRules } from "../../sdk/permission-rules.ts";
 import type { Assignment } from "../worker.ts";
-import type { WorkerSetup } from "./setup.ts";
+import type { WorkerConfig } from "./config.ts";
 
 /** Throws a UsageError if the sandbox is on and does not work. */
 export async function workerSandbox(
   { processes, options, warn, cwd: start }: Assignment,
-  { sandbox: mode, config, folders }: WorkerSetup,
+  { sandbox: mode, config, folders }: WorkerConfig,
   more: Pick<SandboxRequest, "writable" | "isAgent"> = {},
 ): Promise<Sandbox> {
   const cwd = realIfPresent(start);

@@ -2,9 +2,9 @@
 import * as z from "zod";
 import { UsageError } from "../../core/errors.ts";
 import type { Assignment, Worker, WorkerReport } from "../worker.ts";
+import type { WorkerConfig } from "./config.ts";
 import { withinLimits } from "./limits.ts";
 import { withBlockedReason, workerPrompt } from "./prompt.ts";
-import type { WorkerSetup } from "./setup.ts";
 import { skillTexts } from "./skill-texts.ts";
 
 const reportSchema = z.object({
@@ -15,10 +15,14 @@ const reportSchema = z.object({
   costUsd: z.number().nonnegative().nullable().default(null),
 });
 
-export async function customWorker(worker: Worker, assignment: Assignment, setup: WorkerSetup): Promise<WorkerReport> {
+export async function customWorker(
+  worker: Worker,
+  assignment: Assignment,
+  workerConfig: WorkerConfig,
+): Promise<WorkerReport> {
   const { issue, cwd, checks, evidence, onActivity, warn } = assignment;
   const { env } = assignment.processes;
-  const prompt = workerPrompt(assignment, { skillTexts: skillTexts(setup) });
+  const prompt = workerPrompt(assignment, { skillTexts: skillTexts(workerConfig) });
   return withinLimits(assignment, async ({ signal, alive, exceeded }) => {
     // A function has no output to watch, so only the time limit applies.
     alive(true);

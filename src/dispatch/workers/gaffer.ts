@@ -10,9 +10,9 @@ import { openRemoteSession } from "../../sdk/remote/session.ts";
 import { checkEnded, checkStarted, claimJudged, VERDICTS } from "../../verification/index.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
 import { activityLine } from "./activity.ts";
+import { contractName, type WorkerConfig, withShippedSkills } from "./config.ts";
 import { withinLimits } from "./limits.ts";
 import { workerPrompt } from "./prompt.ts";
-import { contractName, type WorkerSetup, withShippedSkills } from "./setup.ts";
 
 type End = Pick<WorkerReport, "end" | "reason" | "resetsAt" | "unsatisfiedHook">;
 
@@ -22,13 +22,13 @@ const LONG_WAIT_MS = 60_000;
 const ABORT_MS = 2000;
 const OUTAGES = ["rate_limit", "overloaded", "server", "network"];
 
-export async function gafferWorker(assignment: Assignment, setup: WorkerSetup): Promise<WorkerReport> {
+export async function gafferWorker(assignment: Assignment, workerConfig: WorkerConfig): Promise<WorkerReport> {
   const { processes, onActivity, warn } = assignment;
-  const maxBudgetUsd = assignment.options.maxBudgetUsd ?? (await costLimitOf(assignment, setup));
+  const maxBudgetUsd = assignment.options.maxBudgetUsd ?? (await costLimitOf(assignment, workerConfig));
   return withinLimits(assignment, async ({ signal, alive, exceeded }) => {
     const onEvent = (event: Event) => event.type === "notice" && event.level === "warning" && warn(event.text);
-    const options = { ...sessionOptions(assignment, setup), maxBudgetUsd, onEvent };
-    const session = await openRemoteSession(options, withoutSecretsInProcess(processes, setup));
+    const options = { ...sessionOptions(assignment, workerConfig), maxBudgetUsd, onEvent };
+    const session = await openRemoteSession(options, withoutSecretsInProcess(processes, workerConfig));
     if (session.logPath) assignment.onTranscript(session.logPath);
     let killer: NodeJS.Timeout | undefined;
     const stop = () => {
@@ -48,7 +48,7 @@ export async function gafferWorker(assignment: Assignment, setup: WorkerSetup): 
         const judged = claimJudged.read(event);
         const activity = activityOf(event);
         if (judged) verdicts.push(judged.verification.verdict);
-        if (skill) skillsUsed.push(contractName(setup, skill.name));
+        if (skill) skillsUsed.push(contractName(workerConfig, skill.name));
         if (activity) onActivity(activity);
         if (event.type === "terminal") terminal = event;
       }
@@ -69,13 +69,13 @@ export async function gafferWorker(assignment: Assignment, setup: WorkerSetup): 
 /**
  * The session gets its model key through its options. If it were in its environment, a command could read it in /proc.
  */
-function withoutSecretsInProcess(processes: Processes, { config }: WorkerSetup): Processes {
+function withoutSecretsInProcess(processes: Processes, { config }: WorkerConfig): Processes {
   const env = withoutSecretVariables(processes.env, config);
   return { ...processes, spawn: (program) => processes.spawn({ ...program, env: { ...program.env, ...env } }) };
 }
 
 /** The default cost limit, if every model has a known price. Otherwise the session would refuse to start with it. */
-async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignment, { config }: WorkerSetup) {
+async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignment, { config }: WorkerConfig) {
   if (costLimitUsd === undefined) return undefined;
   const env = { ...processes.env, ...config.settings.env };
   try {
@@ -88,21 +88,24 @@ async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignmen
   }
 }
 
-function sessionOptions({ options, cwd, processes, checks, contract, overflowEnds }: Assignment, setup: WorkerSetup) {
+function sessionOptions(
+  { options, cwd, processes, checks, contract, overflowEnds }: Assignment,
+  workerConfig: WorkerConfig,
+) {
   return {
     ...withShippedSkills(options),
     cwd,
     env: processes.env,
-    sandbox: setup.sandbox,
+    sandbox: workerConfig.sandbox,
     unattended: true,
     judgedAgain: true,
     requiredSkills: contract,
     sessionId: undefined,
     resume: undefined,
     timeLimitMs: undefined,
-    additionalDirectories: setup.folders,
-    settings: [...[options.settings ?? []].flat(), { env: setup.blankTokens }],
-    permissionMode: setup.permissionMode,
+    additionalDirectories: workerConfig.folders,
+    settings: [...[options.settings ?? []].flat(), { env: workerConfig.blankTokens }],
+    permissionMode: workerConfig.permissionMode,
     checks: options.checks ?? (options.detectChecks ? undefined : checks.length > 0 && checks),
     compaction: overflowEnds ? false : options.compaction,
   } satisfies SessionOptions;

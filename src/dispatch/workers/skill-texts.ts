@@ -2,10 +2,10 @@
 import { dirname } from "node:path";
 import { pluginVariables } from "../../config/variables.ts";
 import { fill } from "../../features/skills/index.ts";
+import type { WorkerConfig } from "./config.ts";
 import type { Abilities } from "./prompt.ts";
-import type { WorkerSetup } from "./setup.ts";
 
-export function skillTexts({ skills, config }: WorkerSetup): NonNullable<Abilities["skillTexts"]> {
+export function skillTexts({ skills, config }: WorkerConfig): NonNullable<Abilities["skillTexts"]> {
   return skills.map(({ called, body, scope, path, plugin, argumentNames: names = [] }) => {
     const folder = scope === "builtin" ? undefined : dirname(path);
     const variables = {

@@ -7,10 +7,10 @@ import { splitRules } from "../../../config/settings/rule-syntax.ts";
 import type { Config } from "../../../config/types.ts";
 import type { SessionOptions } from "../../../sdk/options.ts";
 import type { Assignment, WorkerReport } from "../../worker.ts";
+import { contractName, type WorkerConfig } from "../config.ts";
 import { withOwnLogin, workerSandbox } from "../confinement.ts";
 import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
-import { contractName, type WorkerSetup } from "../setup.ts";
 import { PLUGIN, pluginName, settingSources, writePlugins } from "./plugin.ts";
 import { sandboxSetting, watchPlaceholders } from "./sandbox.ts";
 import { givenFolder, isClaudeLogin, writeShellPrefix } from "./shell-prefix.ts";
@@ -19,13 +19,13 @@ import { claudeReader } from "./stream.ts";
 const STREAM = ["--output-format", "stream-json", "--verbose", "--include-hook-events", "--include-partial-messages"];
 const TOOLS = "Bash Monitor Read Write Edit NotebookEdit Glob Grep WebFetch WebSearch Skill Agent".split(" ");
 
-export async function claudeWorker(assignment: Assignment, setup: WorkerSetup): Promise<WorkerReport> {
+export async function claudeWorker(assignment: Assignment, workerConfig: WorkerConfig): Promise<WorkerReport> {
   const { cwd, folder, options, processes, overflowEnds } = assignment;
-  const { config } = setup;
-  const ourSandbox = await workerSandbox(assignment, setup);
-  const confined = setup.sandbox === "on";
+  const { config } = workerConfig;
+  const ourSandbox = await workerSandbox(assignment, workerConfig);
+  const confined = workerConfig.sandbox === "on";
   const network = config.settings.sandbox?.network ?? true;
-  const plugins = writePlugins(folder, setup, processes.env, confined ? ourSandbox.rules : undefined);
+  const plugins = writePlugins(folder, workerConfig, processes.env, confined ? ourSandbox.rules : undefined);
   const sessionId = randomUUID();
   const prefix = writeShellPrefix(assignment, ourSandbox, config, sessionId);
   const withheld = withOwnLogin(ourSandbox, (name) =>
@@ -35,7 +35,7 @@ export async function claudeWorker(assignment: Assignment, setup: WorkerSetup): 
   const blanked = Object.keys(withheld).filter((name) => config.settings.env?.[name]);
   const ownEnv = {
     ...Object.fromEntries(blanked.map((name) => [name, ""])),
-    ...setup.blankTokens,
+    ...workerConfig.blankTokens,
     CLAUDE_CODE_SHELL_PREFIX: prefix.path,
   };
   const file = (name: string, content: object) => {
@@ -53,15 +53,15 @@ export async function claudeWorker(assignment: Assignment, setup: WorkerSetup): 
     "-p",
     ...STREAM,
     "--setting-sources",
-    settingSources(setup).join(","),
+    settingSources(workerConfig).join(","),
     "--settings",
     file("settings.json", { sandbox, permissions, env: ownEnv }),
     ...flag("--session-id", sessionId),
     ...[...plugins.folders, ...(options.pluginDirs ?? [])].flatMap((plugin) => ["--plugin-dir", plugin]),
     ...flag("--mcp-config", servers),
-    ...flag("--add-dir", setup.folders),
+    ...flag("--add-dir", workerConfig.folders),
     ...flag("--agent", config.settings.agent),
-    ...permissionFlags(options, setup),
+    ...permissionFlags(options, workerConfig),
     ...sessionFlags(options),
     ...flag("--max-budget-usd", options.maxBudgetUsd ?? assignment.costLimitUsd),
   ];
@@ -77,22 +77,22 @@ export async function claudeWorker(assignment: Assignment, setup: WorkerSetup): 
   const input = workerPrompt({ ...assignment, contract: plugins.contract });
   const removePlaceholders = sandbox && watchPlaceholders(cwd);
   try {
-    return await runProgram(assignment, { command, env, input }, claudeReader(nameInContract(setup)));
+    return await runProgram(assignment, { command, env, input }, claudeReader(nameInContract(workerConfig)));
   } finally {
     await prefix.close();
     removePlaceholders?.();
   }
 }
 
-function nameInContract(setup: WorkerSetup): (used: string) => string {
+function nameInContract(workerConfig: WorkerConfig): (used: string) => string {
   return (used) => {
     const bare = used.replace(/^\//, "").replace(`${PLUGIN}:`, "");
-    return setup.skills.find((skill) => pluginName(skill) === bare)?.called ?? contractName(setup, bare);
+    return workerConfig.skills.find((skill) => pluginName(skill) === bare)?.called ?? contractName(workerConfig, bare);
   };
 }
 
 /** Claude Code refuses to skip permissions as root. There it gets allow rules, and what those miss is refused. */
-function permissionFlags({ allowedTools = [] }: SessionOptions, { config, permissionMode }: WorkerSetup) {
+function permissionFlags({ allowedTools = [] }: SessionOptions, { config, permissionMode }: WorkerConfig) {
   const given = allowedTools.flatMap(splitRules);
   if (permissionMode !== "bypassPermissions")
     return ["--permission-mode", permissionMode, ...flag("--allowedTools", given)];

@@ -4,34 +4,37 @@ import type { Environment } from "../../../platform/process/spawn.ts";
 import type { Sandbox } from "../../../platform/sandbox/index.ts";
 import { lookUp } from "../../../providers/catalogue.ts";
 import type { Assignment, WorkerReport } from "../../worker.ts";
+import type { WorkerConfig } from "../config.ts";
 import { commandRules, removedVariables, withOwnLogin, workerSandbox } from "../confinement.ts";
 import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
-import type { WorkerSetup } from "../setup.ts";
 import { skillTexts } from "../skill-texts.ts";
 import { secretsOfServers, writeWrapper } from "../wrapper.ts";
 import { isCodexLogin, stdioServers } from "./own-settings.ts";
 import { codexReader } from "./stream.ts";
 
-export async function codexWorker(assignment: Assignment, setup: WorkerSetup): Promise<WorkerReport> {
-  const sandbox = await workerSandbox(assignment, setup);
+export async function codexWorker(assignment: Assignment, workerConfig: WorkerConfig): Promise<WorkerReport> {
+  const sandbox = await workerSandbox(assignment, workerConfig);
   const env = withOwnLogin(sandbox, (name) => isCodexLogin(name, assignment.processes.env));
   const servers = await stdioServers(assignment, env);
-  const serverSecrets = secretsOfServers(servers, assignment, setup.config);
+  const serverSecrets = secretsOfServers(servers, assignment, workerConfig.config);
   const wrapper = writeWrapper(assignment.folder, sandbox, { readable: [], writable: [] }, serverSecrets);
   // Codex's sandbox covers only its commands, so its MCP servers are started in ours.
   const wrapped = servers.map(({ name, words }) => [name, { command: wrapper.path, args: words }]);
   const limits = {
     mcp_servers: wrapped.length > 0 && Object.fromEntries(wrapped),
     "shell_environment_policy.exclude": removedVariables(sandbox),
-    ...(setup.sandbox === "on" && { default_permissions: "gaffer", "permissions.gaffer": profile(sandbox, setup) }),
+    ...(workerConfig.sandbox === "on" && {
+      default_permissions: "gaffer",
+      "permissions.gaffer": profile(sandbox, workerConfig),
+    }),
   };
-  return run(assignment, setup, limits, env).finally(wrapper.close);
+  return run(assignment, workerConfig, limits, env).finally(wrapper.close);
 }
 
 async function run(
   assignment: Assignment,
-  setup: WorkerSetup,
+  workerConfig: WorkerConfig,
   limits: object,
   env: Environment,
 ): Promise<WorkerReport> {
@@ -48,18 +51,18 @@ async function run(
     "exec",
     "--json",
     ...(model ? ["--model", model] : []),
-    ...(setup.sandbox === "on" ? [] : ["--sandbox", "danger-full-access"]),
+    ...(workerConfig.sandbox === "on" ? [] : ["--sandbox", "danger-full-access"]),
     ...Object.entries(settings).flatMap(([key, value]) => (value ? ["--config", `${key}=${toml(value)}`] : [])),
     "-",
   ];
   const listed = model ? (await lookUp("openai", model)).price : undefined;
-  const price = setup.config.settings.catalogue?.[model ?? ""]?.price ?? listed;
-  const input = workerPrompt(assignment, { skillTexts: skillTexts(setup) });
+  const price = workerConfig.config.settings.catalogue?.[model ?? ""]?.price ?? listed;
+  const input = workerPrompt(assignment, { skillTexts: skillTexts(workerConfig) });
   return runProgram(assignment, { command, env, input }, codexReader(price));
 }
 
 /** As in our sandbox, the rule for the deeper of two paths wins. */
-function profile(sandbox: Sandbox, { config }: WorkerSetup) {
+function profile(sandbox: Sandbox, { config }: WorkerConfig) {
   const network = config.settings.sandbox?.network ?? true;
   const rules = commandRules(sandbox).filter(({ path }) => existsSync(path));
   const paths = rules.map(({ path, access }) => [path, access === "none" ? "deny" : access]);

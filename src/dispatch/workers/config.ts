@@ -12,14 +12,14 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { withoutForgeTokens } from "../trackers/tokens.ts";
 
-export interface SetupRequest {
+export interface WorkerConfigRequest {
   cwd: string;
   env: Environment;
   options: SessionOptions;
   contract: readonly string[];
 }
 
-export interface WorkerSetup {
+export interface WorkerConfig {
   config: Config;
   sandbox: "on" | "off";
   permissionMode: PermissionMode;
@@ -32,7 +32,7 @@ export interface WorkerSetup {
 }
 
 /** Throws a UsageError if the files cannot be used, or the contract names a skill that does not exist. */
-export async function loadSetup({ cwd, env, options, contract }: SetupRequest): Promise<WorkerSetup> {
+export async function loadWorkerConfig({ cwd, env, options, contract }: WorkerConfigRequest): Promise<WorkerConfig> {
   const config = await loadConfig(options, env, realIfPresent(cwd));
   const all = contract.length > 0 ? (await loadSkills(config, withShippedSkills(options))).skills : [];
   const skills = contract.map((called) => {
@@ -56,7 +56,7 @@ export async function loadSetup({ cwd, env, options, contract }: SetupRequest): 
 }
 
 /** A skill may have been used by another of its names. */
-export function contractName({ skills }: WorkerSetup, used: string): string {
+export function contractName({ skills }: WorkerConfig, used: string): string {
   return skills.find((skill) => findSkill([skill], used))?.called ?? used;
 }
 
