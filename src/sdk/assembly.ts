@@ -9,7 +9,7 @@ import type { ResolvedOptions } from "./resolve-options.ts";
 
 /**
  * What every part of a session is built from. It is complete before the first part runs, and no part changes it.
- * `services` and `sharedWithChildren` are filled later, as the session creates the extensions that the parts returned.
+ * `services`, `fromCaller` and `sharedWithChildren` are filled later, as the session creates the parts' extensions.
  */
 export interface Assembly extends ResolvedOptions, SessionProcesses {
   readonly child?: Identity["child"];
@@ -20,6 +20,8 @@ export interface Assembly extends ResolvedOptions, SessionProcesses {
   /** Starts a child in this process. */
   createSession(options: SessionOptions): Promise<Agent>;
   readonly services: Services;
+  /** The extensions that hold the caller's own tools. */
+  readonly fromCaller: Extension[];
   /** Extensions that serve the session's children too: with their tools, or as guards of their calls. */
   readonly sharedWithChildren: { tools: Extension[]; guards: Extension[] };
 }
@@ -27,7 +29,7 @@ export interface Assembly extends ResolvedOptions, SessionProcesses {
 /** Wires one feature. It returns nothing, and loads nothing, when the session has no use for it. */
 export type Part = (assembly: Assembly) => ExtensionFactory[] | Promise<ExtensionFactory[]>;
 
-/** Adds the extension to a list of `sharedWithChildren` when it is created. */
+/** Adds the extension to one of the assembly's lists when it is created. */
 export function sharedAs(list: Extension[], factory: ExtensionFactory): ExtensionFactory {
   return (host) => {
     const extension = factory(host);

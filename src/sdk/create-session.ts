@@ -42,6 +42,7 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
       mayCopy: copyGuard(resolved),
       createSession,
       services,
+      fromCaller: [],
       sharedWithChildren: { tools: [], guards: [] },
     };
     const extensions = [lifecycle(config.problems, release), modelExtension];

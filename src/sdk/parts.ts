@@ -41,7 +41,6 @@ export const PARTS: readonly Part[] = [
   () => [askUser],
   ({ env }) => [webFetch(env)],
   mcpPart,
-  // After the built-in tools, which one of the caller's replaces if it has the same name.
   callerPart,
   subagentsPart,
   () => [toolSearch],
@@ -52,8 +51,12 @@ export const PARTS: readonly Part[] = [
   gatePart,
   // After the hooks and the gate, so that it sees what they wrote.
   checkpointsPart,
-  // Last, so that it measures the request as it is sent.
+  // After all else that changes the request, so that it measures the request as it is sent.
   contextPart,
+  // Of two tools with one name the later is used, so the caller's are given again after every built-in one.
+  ({ fromCaller }) => [
+    () => ({ name: "caller's tools", tools: () => fromCaller.flatMap((one) => one.tools?.() ?? []) }),
+  ],
 ];
 
 function tasksPart({ options, state, services }: Assembly): ExtensionFactory[] {
@@ -63,11 +66,12 @@ function tasksPart({ options, state, services }: Assembly): ExtensionFactory[] {
 }
 
 /** The caller's own tools and extensions. */
-function callerPart({ options: { tools = [], extensions = [] }, sharedWithChildren }: Assembly): ExtensionFactory[] {
+function callerPart({ options, sharedWithChildren, fromCaller }: Assembly): ExtensionFactory[] {
+  const { tools = [], extensions = [] } = options;
   return [
     sharedAs(sharedWithChildren.tools, () => ({ name: "host tools", tools: () => tools })),
     ...extensions.map((factory) => sharedAs(sharedWithChildren.guards, factory)),
-  ];
+  ].map((factory) => sharedAs(fromCaller, factory));
 }
 
 /** The top session records its children's changes too. A dispatched worker has no user who could undo them. */

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import * as z from "zod";
 import {
   createSession,
   defineTopic,
@@ -13,6 +14,7 @@ import {
   UsageError,
 } from "../../dist/lib/index.js";
 import { scriptedModel } from "../../dist/lib/testing.js";
+import { defineTool } from "../../src/sdk/index.ts";
 import { mock } from "../support/mock.ts";
 import { call, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
@@ -180,4 +182,15 @@ test("a front end gets mentions, context, commands and the reason for closing fr
   expect(["/vibe OFF ", "/vibe off we go"].map(joinsRun)).toEqual([true, false]);
   await session.close({ reason: "resume" });
   expect(fired).toEqual(["clear", "resume"]);
+});
+
+test.each(["Read", "Agent", "ToolSearch", "Recall"])("the caller's tool %s replaces the built-in one", async (name) => {
+  const own = defineTool({ name, description: "Mine.", schema: z.object({}), effect: "read", run: () => "mine" });
+  for (const options of [{ tools: [own] }, { extensions: [() => ({ name: "mine", tools: () => [own] })] }]) {
+    const model = scriptedModel([call(name, {}), "Done."]);
+    const { session, events } = await open(folder({}), [], { ...options, model });
+    await session.run("Go");
+    expect(model.requests[0].tools.filter((spec) => spec.name === name)).toMatchObject([{ description: "Mine." }]);
+    expect(events.flatMap(({ result }) => result?.content ?? [])).toEqual([{ type: "text", text: "mine" }]);
+  }
 });

@@ -22,7 +22,7 @@ export function subagentsExtension(host: Host, dependencies: SubagentDependencie
     (await load()).start(input, definition),
   );
   const mail = sendMessageTool(async (to, text) => (await load()).team.sendAsLead(to, text), true);
-  const tools = (child ? [agent] : [agent, mail]).filter(({ name }) => !dependencies.replaced.includes(name));
+  const tools = child ? [agent] : [agent, mail];
   const isDeepest = (child?.depth ?? 0) >= MAX_DEPTH;
 
   dependencies.services.delegate = async (prompt, { agent: subagent_type, model, signal, ofHook }) => {

@@ -56,8 +56,7 @@ export interface Launch {
 
 export interface SubagentDependencies {
   agents: readonly AgentDefinition[];
-  /** The names of the host's own tools, which replace built-in ones. */
-  replaced: readonly string[];
+
   services: Services;
   state: State;
   processes: Processes;

@@ -24,7 +24,7 @@ const loadedTopic = defineTopic<{ names: string[]; dropped: string[] }>("tools-l
 
 export const toolSearch: ExtensionFactory = (host) => {
   const deferred = () => host.tools().filter((tool) => tool.deferred);
-  const canSearch = () => host.tools().some((tool) => tool.name === NAME);
+  const canSearch = (): boolean => host.tools().includes(ownTool);
   const describe = (tools: Tool[]) => listing(tools, Math.min(6_000, Math.max(1_200, host.model().window / 40)));
   const wanted = fold(host.log, new Set<string>(), (names, entry) => {
     for (const name of loadedTopic.read(entry)?.dropped ?? []) names.delete(aliasOf(name));
@@ -43,7 +43,7 @@ export const toolSearch: ExtensionFactory = (host) => {
     const dropped = names.filter((name) => wanted().has(aliasOf(name)) && !offered.some((spec) => spec.name === name));
     host.log.append(loadedTopic.note({ names, dropped }));
   };
-  const tools = [searchTool(host, list, load)];
+  const ownTool = searchTool(host, list, load);
 
   function announceNewTools(): undefined {
     if (!listed) return;
@@ -56,12 +56,13 @@ export const toolSearch: ExtensionFactory = (host) => {
 
   return {
     name: "tool search",
-    tools: () => tools,
+    tools: () => [ownTool],
     onPrompt: announceNewTools,
     afterBatch: announceNewTools,
     aroundModel(step, next) {
       const hidden = new Map(deferred().map((tool) => [aliasOf(tool.name), tool]));
-      if (hidden.size === 0) return next({ ...step, tools: step.tools.filter((spec) => spec.name !== NAME) });
+      if (hidden.size === 0 && canSearch())
+        return next({ ...step, tools: step.tools.filter((spec) => spec.name !== NAME) });
       // Without the search tool, a deferred tool could never be found.
       const names = canSearch() ? [...wanted()] : [...hidden.keys()];
       const loaded = names

@@ -27,7 +27,7 @@ export const subagentsPart: Part = async (assembly) => {
     budget: models.budget,
     resolveModel: models.resolve,
     mayCopy: assembly.mayCopy,
-    replaced: (options.tools ?? []).map(({ name }) => name),
+
     logPathOf: (cwd: string, id: string) => (state.durable ? sessionLogPath(hostEnv, cwd, id) : undefined),
   };
   const launchFor =
