@@ -5,6 +5,7 @@ import type { Ending } from "./run/ending.ts";
 import type { Question } from "./run/question.ts";
 import type { CallResult } from "./tools/call.ts";
 import type { CallDescription } from "./tools/describe.ts";
+import type { Effect } from "./tools/tool.ts";
 import type { Verification } from "./verification.ts";
 
 /** What extensions add to a terminal event. */
@@ -44,7 +45,7 @@ export type Event =
   /** The text and thinking streamed since the last message are to be discarded; the request is made again. */
   | { type: "retry"; attempt: number; maxRetries: number; delayMs: number; error: string; status?: number }
   | { type: "message"; entry: MessageEntry }
-  | ({ type: "tool_start"; id: string; name: string; input: Record<string, unknown> } & Required<CallDescription>)
+  | ({ type: "tool_start"; id: string; name: string; input: Record<string, unknown>; effect: Effect } & CallDescription)
   | { type: "tool_progress"; id: string; text: string }
   /** Comes for every call, also for one that never started. */
   | { type: "tool_end"; result: CallResult }

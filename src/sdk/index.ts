@@ -25,6 +25,7 @@ export {
   type Subject,
   type Tool,
   type ToolContext,
+  type ToolDisplay,
   type ToolOutput,
 } from "../core/tools/tool.ts";
 export type { CheckResult, Verdict, Verification } from "../core/verification.ts";

@@ -14,7 +14,16 @@ export async function runShellCommand(
   command: string,
   signal: AbortSignal,
 ) {
-  const call = { id: "!", name: "Shell", input: { command }, effect: "execute" as const, paths: [], title: command };
+  const display = { output: "all" } as const;
+  const call = {
+    id: "!",
+    name: "Shell",
+    input: { command },
+    effect: "execute" as const,
+    paths: [],
+    title: command,
+    display,
+  };
   const decoder = new StringDecoder();
   feed.onEvent({ ...call, type: "tool_start" });
   const onOutput = (chunk: Buffer) => feed.onEvent({ type: "tool_progress", id: call.id, text: decoder.write(chunk) });

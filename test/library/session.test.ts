@@ -119,9 +119,14 @@ test("events, approvals and replayed calls agree on a call's effect, paths and t
   const { session, events } = await open(space, [...calls, "Done."], { approver });
   await session.run("Go");
   const expected = [
-    { effect: "read", paths: [join(session.cwd, "a b.txt")], title: "a b.txt" },
-    { effect: "read", paths: [session.cwd], title: "one" },
-    { effect: "write", paths: [join(session.cwd, "new.txt")], title: "new.txt" },
+    { effect: "read", paths: [join(session.cwd, "a b.txt")], title: "a b.txt", display: { size: "lines" } },
+    { effect: "read", paths: [session.cwd], title: "one", display: { size: "matches" } },
+    {
+      effect: "write",
+      paths: [join(session.cwd, "new.txt")],
+      title: "new.txt",
+      display: { action: "write this file" },
+    },
     { effect: undefined, paths: [], title: "else" },
   ];
   expect(events.filter(({ type }) => type === "tool_start")).toMatchObject(expected.slice(0, 2));

@@ -67,6 +67,7 @@ test("at every width from 1 to 200, nothing throws and no live line is too wide"
   field.set(text);
   const result = {
     name: "Bash",
+    display: { output: "end" },
     input: { command: text },
     title: text,
     stage: "run",

@@ -28,8 +28,23 @@ export interface ToolOutput {
   final?: boolean;
 }
 
+/** How a front end should show a tool's calls. */
+export interface ToolDisplay {
+  /** Completes the question "Let Gaffer …?", as "make this edit" does. */
+  action?: string;
+  /** Its input's `command` is a shell command. */
+  isCommand?: boolean;
+  /** A question shows its input in full, so a title would only repeat it. */
+  hidesTitle?: boolean;
+  /** Which part of a successful call's output the user wants to see. By default, none. */
+  output?: "start" | "end" | "all";
+  /** What measures a result: its lines, or the `numFiles` and `numLines` in its data. */
+  size?: "lines" | "matches";
+}
+
 /** What features need to know about a tool, so that none keeps a list of names. All of it is JSON. */
 export interface ToolTraits {
+  display?: ToolDisplay;
   /** @internal It gives work to another agent: a new one (`spawn`), or one that exists (`message`). */
   delegates?: "spawn" | "message";
   /** @internal No call changes the workspace, or starts or manages a command or an agent that could. */
@@ -84,8 +99,8 @@ export function effectOf<Input>(tool: Tool<Input>, input: Input): Effect {
 
 /** The traits alone, for sending to another process. */
 export function toolTraits(tool: ToolTraits): ToolTraits {
-  const { delegates, neverWrites, opensFile, alwaysOffered, servesHarness, servesTeam } = tool;
-  return { delegates, neverWrites, opensFile, alwaysOffered, servesHarness, servesTeam };
+  const { display, delegates, neverWrites, opensFile, alwaysOffered, servesHarness, servesTeam } = tool;
+  return { display, delegates, neverWrites, opensFile, alwaysOffered, servesHarness, servesTeam };
 }
 
 export function specOf(tool: Tool): ToolSpec {

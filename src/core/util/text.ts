@@ -62,3 +62,10 @@ export function listOf(names: readonly string[], most = MAX_LISTED): string {
 export function wordList(text: string): string[] {
   return text.trim().split(/\s+/);
 }
+
+/** One `key: value` for each field. Text is not JSON-escaped, so that it reads, and can be found, as it was written. */
+export function fieldLines(fields: Record<string, unknown>): string[] {
+  return Object.entries(fields).map(
+    ([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+  );
+}

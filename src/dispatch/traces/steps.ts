@@ -2,7 +2,7 @@
 import type { Entry } from "../../core/log/log.ts";
 import { type AssistantBlock, textOf } from "../../core/model/message.ts";
 import { describeCall } from "../../core/tools/describe.ts";
-import { clip, oneLine, printable } from "../../core/util/text.ts";
+import { clip, fieldLines, oneLine, printable } from "../../core/util/text.ts";
 import { claimJudged } from "../../verification/index.ts";
 import type { Step } from "./types.ts";
 
@@ -45,14 +45,12 @@ export function stepsOf(entries: readonly Entry[], children: readonly Child[]): 
 function stepOf(block: AssistantBlock): Step | undefined {
   if (block.type === "tool_use") {
     const { title } = describeCall(block, "");
-    const fields = Object.entries(block.input).map(
-      ([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
-    );
+
     return {
       kind: "call",
       name: block.name,
       summary: oneLine(shown(title), 160),
-      input: shown(fields.join("\n")),
+      input: shown(fieldLines(block.input).join("\n")),
     };
   }
   if (block.type === "text" && block.text.trim()) return { kind: "said", text: shown(block.text) };

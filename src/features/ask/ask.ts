@@ -25,6 +25,7 @@ function askTool(host: Host) {
     .refine((all) => new Set(all.map((one) => one.question)).size === all.length, "Each question must be different.");
   return defineTool({
     name: "AskUserQuestion",
+    display: { output: "start" },
     description:
       "Ask the user to choose, when only they can decide. They may also answer in their own words, so offer no Other. Put the option you recommend first.",
     schema: z.object({ questions }),

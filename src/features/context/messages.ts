@@ -7,6 +7,7 @@ import {
   textOf,
   toContent,
 } from "../../core/model/message.ts";
+import { fieldLines } from "../../core/util/text.ts";
 import { clipToTokens } from "./tokens.ts";
 import type { Block, Excerpt, Span } from "./topics.ts";
 
@@ -63,9 +64,7 @@ export function plainText(message: Message): string {
     if (block.type === "image") return ["[image]"];
     if (block.type === "thinking") return block.thinking ? [`(thinking) ${block.thinking}`] : [];
     if (block.type === "tool_result") return [...(block.is_error ? ["(error)"] : []), ...block.content.flatMap(lines)];
-    const fields = Object.entries(block.input).map(
-      ([key, value]) => `  ${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
-    );
+    const fields = fieldLines(block.input).map((field) => `  ${field}`);
     return [`Call ${block.name}`, ...fields];
   };
   return message.content.flatMap(lines).join("\n");

@@ -55,6 +55,7 @@ function updateTool(context: TaskContext) {
   return defineTool({
     ...COMMON,
     name: "TaskUpdate",
+    display: { output: "start" },
     description:
       "Change a task. Set in_progress as you start, which claims it, and completed only when it is fully done.",
     schema: z.object({
@@ -90,6 +91,7 @@ function listTool({ store }: TaskContext) {
   return defineTool({
     ...COMMON,
     name: "TaskList",
+    display: { output: "start" },
     description: "List the tasks, with status, owner and what blocks them.",
     schema: z.object({}),
     run() {

@@ -18,6 +18,7 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
 
   const read = defineTool({
     name: "Read",
+    display: { size: "lines" },
     description:
       "Reads a text file or an image. Each line comes as `number→text`; the prefix is not in the file. " +
       "Long files come in pages. In all file tools, relative paths start at the workspace root.",
@@ -39,6 +40,7 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
 
   const write = defineTool({
     name: "Write",
+    display: { action: "write this file" },
     description:
       "Creates a file, with its folders, or replaces one that you have Read whole. To change part of a file, use Edit.",
     schema: z.object({ file_path, content: z.string(), encoding }),
@@ -52,6 +54,7 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
 
   const edit = defineTool({
     name: "Edit",
+    display: { action: "make this edit" },
     description:
       "Replaces old_string with new_string in a file. Copy old_string exactly, with its indentation and without " +
       "Read's line prefixes. It must occur once, unless replace_all is set. Line ends and encoding are kept for you.",

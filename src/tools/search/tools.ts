@@ -11,6 +11,7 @@ export function searchTools(dependencies: ToolDependencies): Tool[] {
 
   const glob = defineTool({
     name: "Glob",
+    display: { size: "matches" },
     description:
       "Finds files by name, such as `src/**/*.ts`, newest first. A pattern without a slash matches at any depth. " +
       "Glob and Grep skip what .gitignore names, unless you point them into it.",
@@ -25,6 +26,7 @@ export function searchTools(dependencies: ToolDependencies): Tool[] {
 
   const grep = defineTool({
     name: "Grep",
+    display: { size: "matches" },
     description:
       "Searches file contents with a ripgrep regex. It lists the matching files, unless output_mode is `content` " +
       "(lines; -A, -B and -C add context) or `count`.",

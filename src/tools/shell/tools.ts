@@ -12,6 +12,7 @@ export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; clo
 
   const bash = defineTool({
     name: "Bash",
+    display: { action: "run this command", isCommand: true, output: "end" },
     description:
       "Runs a bash command, and returns its output and exit code. The working folder persists; variables do not. " +
       "There is no terminal and no input, so use non-interactive flags. Long output keeps its head and tail. " +
@@ -36,6 +37,7 @@ export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; clo
   const task_id = z.string().min(1);
   const taskOutput = defineTool({
     name: "TaskOutput",
+    display: { output: "start" },
     description: "Returns the state of a background command or agent, and its output since you last asked.",
     schema: z.object({
       task_id,

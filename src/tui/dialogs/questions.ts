@@ -1,4 +1,6 @@
 // The session's questions, as dialogs.
+
+import { fieldLines } from "../../core/util/text.ts";
 import type { Answer, Choice, Question } from "../../sdk/index.ts";
 import { isPatch, patchLines } from "../render/diff.ts";
 import { bold, dim, yellow } from "../render/style.ts";
@@ -31,7 +33,7 @@ async function approve({ dialogs }: Ui, question: Approval, signal: AbortSignal)
     ...always,
     { label: "No, and say why", placeholder: "The reason, or Enter for none" },
   ];
-  const action = { Bash: "run this command", Edit: "make this edit", Write: "write this file" }[tool] ?? `use ${tool}`;
+  const action = question.display?.action ?? `use ${tool}`;
   const body = (width: number) => [
     ...callInFull(question, width),
     ...(isLong ? hang("  ", revealed(`Rules: ${saved}`), width, dim) : []),
@@ -47,22 +49,20 @@ async function approve({ dialogs }: Ui, question: Approval, signal: AbortSignal)
     : { allow: true, remember: chosen > 0 };
 }
 
-function callInFull({ tool, input, title = "", preview, caution }: Approval, width: number): string[] {
+function callInFull({ tool, input, title = "", preview, caution, display }: Approval, width: number): string[] {
   const head = (text: string) => hang(yellow("? "), `${bold(revealed(tool))} ${text}`, width);
   const why = caution ? hang(yellow("  ! "), revealed(caution), width) : [];
   if (preview && isPatch(preview)) {
     return [...head(revealed(title)), ...indent(patchLines(preview, width - 2)), ...why];
   }
-  if (tool === "Bash" && typeof input.command === "string") {
+  if (display?.isCommand && typeof input.command === "string") {
     const purpose = [input.description, input.run_in_background && "(in the background)"].filter(Boolean).join(" ");
     return [...head(dim(revealed(purpose))), ...hang(dim("  $ "), revealed(input.command), width), ...why];
   }
-  const fields = Object.entries(input).map(
-    ([key, one]) => `${key}: ${typeof one === "string" ? one : JSON.stringify(one)}`,
-  );
+
   return [
     ...head(""),
-    ...[...fields, ...(preview ? [preview] : [])].flatMap((line) => hang("  ", revealed(line), width)),
+    ...[...fieldLines(input), ...(preview ? [preview] : [])].flatMap((line) => hang("  ", revealed(line), width)),
     ...why,
   ];
 }

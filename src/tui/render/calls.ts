@@ -1,13 +1,13 @@
 // A tool call: one line, and under it an excerpt of its result.
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { duration } from "../../core/util/format.ts";
-import { count, oneLine } from "../../core/util/text.ts";
+import { count, fieldLines, oneLine } from "../../core/util/text.ts";
 import { type CallResult, textOf } from "../../sdk/index.ts";
 import { type Hunk, hunkLines, tally } from "./diff.ts";
 import { bold, dim, green, red, yellow } from "./style.ts";
 import { clean, fit, folded, hang, indent, outputLines, wrap } from "./text.ts";
 
-export type ShownCall = Pick<CallResult, "name" | "input" | "title">;
+export type ShownCall = Pick<CallResult, "name" | "input" | "title" | "display">;
 
 const MAX_OUTPUT_LINES = 4;
 const MAX_DIFF_LINES = 24;
@@ -22,14 +22,13 @@ const REFUSALS: Partial<Record<CallResult["stage"], string>> = {
 export function callLine(mark: string, call: ShownCall, outcome: string, width: number): string {
   const lead = `${mark} ${bold(clean(call.name))}`;
   const end = outcome && `  ${outcome}`;
-  // A plan is shown in full by its own dialog.
-  const text = call.name === "ExitPlanMode" ? "" : call.title;
+  const text = call.display?.hidesTitle ? "" : call.title;
   const title = fit(clean(oneLine(text, 400)), width - visibleWidth(lead + end) - 1);
   return fit(`${lead}${title && ` ${title}`}${end}`, width);
 }
 
 export function resultLines(result: CallResult, width: number, expanded: boolean): string[] {
-  const { name, stage, isError, durationMs } = result;
+  const { display = {}, stage, isError, durationMs } = result;
   const output = outputLines(textOf(result.content));
   const hunks = isError ? undefined : hunksOf(result.data);
   const refusal = REFUSALS[stage];
@@ -48,15 +47,12 @@ export function resultLines(result: CallResult, width: number, expanded: boolean
     const rows = hunkLines(hunks, width - 2, hidden > 0 ? MAX_DIFF_LINES : undefined);
     return [head, ...indent(hidden > 0 ? [...rows, folded(hidden)] : rows)];
   }
-  // The user ran this one themselves, to read what it prints.
-  if (expanded || name === "Shell") {
+  if (expanded || display.output === "all") {
     const input = inputLines(result, head).flatMap((line) => hang("  ", line, width, dim));
     return [head, ...input, ...output.flatMap((line) => indent(wrap(line, room), margin))];
   }
-  const showsOutput = isError || /^(Bash|Task(Output|List|Update)|AskUserQuestion)$/.test(name);
-  if (stage === "skipped" || !showsOutput) return [head];
-  // Of a command's output the end is shown, and of anything else the start.
-  const fromEnd = name === "Bash" && stage === "run";
+  if (stage === "skipped" || !(isError || display.output)) return [head];
+  const fromEnd = display.output === "end" && stage === "run";
   const rows = fromEnd ? output : output.slice(0, 200).flatMap((line) => wrap(line, room));
   const hidden = rows.length > MAX_OUTPUT_LINES + 1 ? rows.length - MAX_OUTPUT_LINES : 0;
   const kept = (fromEnd ? rows.slice(hidden) : rows.slice(0, rows.length - hidden)).map((row) => dim(fit(row, room)));
@@ -65,21 +61,18 @@ export function resultLines(result: CallResult, width: number, expanded: boolean
 }
 
 /** A search's text also has lines that say "no matches" or "there is more", so its own count is used. */
-function sizeOf({ name, data }: CallResult, lines: number): string {
-  if (name === "Read" || name === "WebFetch") return count(lines, "line");
+function sizeOf({ display, data }: CallResult, lines: number): string {
+  if (display?.size === "lines") return count(lines, "line");
   const { numLines, numFiles } = (data ?? {}) as { numLines?: number; numFiles?: number };
-  if ((name !== "Glob" && name !== "Grep") || numFiles === undefined) return "";
+  if (display?.size !== "matches" || numFiles === undefined) return "";
   if (numFiles === 0) return "no matches";
   return numLines ? count(numLines, "line") : count(numFiles, "file");
 }
 
 /** The input, without what the call's line already shows. */
-function inputLines(call: ShownCall, head: string): string[] {
-  const { title } = call;
-  return Object.entries(call.input).flatMap(([key, value]) => {
-    const text = typeof value === "string" ? value : JSON.stringify(value);
-    return title && head.includes(title) && text?.endsWith(title) ? [] : outputLines(`${key}: ${text}`);
-  });
+function inputLines({ title, input }: ShownCall, head: string): string[] {
+  const isShown = (field: string) => title && head.includes(title) && field.endsWith(title);
+  return fieldLines(input).flatMap((field) => (isShown(field) ? [] : outputLines(field)));
 }
 
 function hunksOf(data: unknown): Hunk[] | undefined {
