@@ -1,12 +1,7 @@
 // A job is the durable record of one try at an issue, with all of its attempts. A retry makes a new job. It is plain
 // JSON, and holds neither secrets nor transcripts.
 import type { Verdict, Verification } from "../core/verification.ts";
-import type { ForgeKind } from "../platform/forges.ts";
-
-/** `label` marks an issue as ready. It is "" if the user chose one issue by its address. */
-export type ForgeBoard =
-  | { kind: "github"; repo: string; apiUrl?: string; label: string; project?: string; column?: string }
-  | { kind: Exclude<ForgeKind, "github">; url: string; label: string };
+import { type ForgeBoard, repositoryKey } from "../platform/forges.ts";
 
 /**
  * Where issues come from: enough to open the tracker again. `task` is the text given to `gaffer run`, and `custom` is
@@ -33,8 +28,7 @@ function addressOf(board: Board): string {
   if (board.kind === "task") return "";
   if (board.kind === "folder") return board.path;
   if (board.kind === "custom") return board.name;
-  const address = board.kind === "github" ? board.repo : board.url;
-  return address.toLowerCase().replace(/^https:\/\/github\.com\/|(\.git)?\/*$/g, "");
+  return repositoryKey(board);
 }
 
 export interface Issue {

@@ -5,7 +5,7 @@ import { problemText } from "../config/problem.ts";
 import type { Config } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import { realIfPresent } from "../platform/files/real-path.ts";
-import { FORGE_KINDS } from "../platform/forges.ts";
+import { FORGE_KINDS, FORGES, forgeBoard } from "../platform/forges.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
 import type { SessionOptions } from "../sdk/options.ts";
 import { chooseChecks } from "../verification/index.ts";
@@ -111,12 +111,14 @@ function boardOf({ config, env }: DispatchClient): Board | undefined {
     const flags = sources.map((source) => `--${source}`).join(", ");
     throw new UsageError(`Issues come from one place. Give only one of ${flags}.`);
   }
-  if ((project || column) && kind !== "github") throw new UsageError("--project and --column need --github.");
+  const withProjects = FORGE_KINDS.filter((forge) => FORGES[forge].hasProjects);
+  if ((project || column) && !withProjects.some((forge) => forge === kind)) {
+    throw new UsageError(`--project and --column need --${withProjects.join(" or --")}.`);
+  }
   const address = kind && tracker[kind];
   if (!kind || !address) return undefined;
   if (kind === "board") return { kind: "folder", path: realIfPresent(resolve(config.projectDir, address)) };
-  if (kind !== "github") return { kind, url: address, label };
-  return { kind, repo: address, apiUrl: env.GITHUB_API_URL || undefined, label, project, column };
+  return forgeBoard(kind, address, { label, project, column }, env);
 }
 
 /** A worker starts in another folder, where relative paths would name other files. */

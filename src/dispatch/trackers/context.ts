@@ -1,5 +1,5 @@
+import type { ForgeBoard } from "../../platform/forges.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
-import type { ForgeBoard } from "../job.ts";
 import type { Tracker } from "../tracker.ts";
 
 export interface TrackerContext {

@@ -43,8 +43,8 @@ export async function issueFromUrl(
 }
 
 async function boardAt(repoUrl: string, env: Environment): Promise<Board> {
-  // Gitea accepts any host, so it is asked last.
-  for (const kind of [...FORGE_KINDS.filter((other) => other !== "gitea"), "gitea" as const]) {
+  const rank = (kind: ForgeKind) => Number(FORGES[kind].acceptsAnyHost);
+  for (const kind of FORGE_KINDS.toSorted((a, b) => rank(a) - rank(b))) {
     const board = await (await FORGE_MODULES[kind]()).boardAt(repoUrl, env);
     if (board) return board;
   }

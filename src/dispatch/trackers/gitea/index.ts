@@ -1,8 +1,7 @@
 // Gitea, and its fork Forgejo.
 import * as z from "zod";
 import { UsageError } from "../../../core/errors.ts";
-import { FORGES } from "../../../platform/forges.ts";
-import type { ForgeBoard } from "../../job.ts";
+import { FORGES, type ForgeBoard } from "../../../platform/forges.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { ForgeModule, TrackerContext } from "../context.ts";
 import type { ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";

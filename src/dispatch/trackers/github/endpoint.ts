@@ -1,10 +1,10 @@
 // Which GitHub a board is on, and the token for it. The variables mean what they mean to `gh`.
 
 import { messageOf, UsageError } from "../../../core/errors.ts";
+import type { ForgeBoard } from "../../../platform/forges.ts";
 import { httpRequest } from "../../../platform/http/request.ts";
 import { execute } from "../../../platform/process/execute.ts";
 import type { Environment, Processes } from "../../../platform/process/spawn.ts";
-import type { ForgeBoard } from "../../job.ts";
 import { splitIssueRepoUrl, splitRepoUrl, webAddress } from "../github-compatible/address.ts";
 import type { ForgeEndpoint } from "../github-compatible/api.ts";
 import { type Token, tokenIn } from "../tokens.ts";

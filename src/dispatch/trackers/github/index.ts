@@ -1,7 +1,7 @@
 // GitHub and GitHub Enterprise.
 import * as z from "zod";
 import { messageOf } from "../../../core/errors.ts";
-import type { ForgeBoard } from "../../job.ts";
+import type { ForgeBoard } from "../../../platform/forges.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { ForgeModule, TrackerContext } from "../context.ts";
 import type { ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
