@@ -2,8 +2,9 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { hashOf } from "../core/util/hash.ts";
-import { isFolder, pathsIn, readText } from "../platform/files/files.ts";
+import { isFolder, pathsIn, readText, withParents } from "../platform/files/files.ts";
 import { realIfPresent } from "../platform/files/real-path.ts";
+import { layoutOf, worktreeNamedBy } from "../platform/git/layout.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { gafferHome, userHome } from "../platform/state/state.ts";
 import type { Config } from "./types.ts";
@@ -35,12 +36,12 @@ export function findProject(cwd: string, env: Environment): Project {
   const home = realIfPresent(userHome(env));
   const marked: string[] = [];
   // The search ends below the home folder, even if that is a repository of dotfiles.
-  for (let dir = cwd; dir !== home; dir = dirname(dir)) {
+  for (const dir of withParents(cwd)) {
+    if (dir === home) break;
     if (existsSync(join(dir, ".git"))) {
       return { dir: marked[0] ?? dir, root: dir, levels: [...marked, dir], ...mainCheckoutOf(dir) };
     }
     if (projectFolders(dir, env).length > 0 || existsSync(join(dir, ".mcp.json"))) marked.push(dir);
-    if (dir === dirname(dir)) break;
   }
   // Without a repository to set a bound, a shared parent such as /tmp must not become the project.
   const dir = marked.find((one) => one === cwd || isOwnFolder(one)) ?? cwd;
@@ -90,14 +91,10 @@ function isOwnFolder(dir: string): boolean {
 
 /** A worktree gets its main checkout's trust, and a `.git` file can be forged, so the repository must point back. */
 function mainCheckoutOf(root: string): Pick<Project, "main" | "removed"> | undefined {
-  const link = join(root, ".git");
-  if (isFolder(link)) return undefined;
-  const target = /^gitdir: (.+)/.exec(readText(link) ?? "")?.[1];
-  if (!target) return undefined;
-  const record = realIfPresent(resolve(root, target));
+  const record = layoutOf(root)?.own;
+  if (!record) return undefined;
   const common = dirname(dirname(record));
   if (basename(dirname(record)) !== "worktrees" || basename(common) !== ".git") return undefined;
-  const back = readText(join(record, "gitdir"))?.trim();
-  if (!back || realIfPresent(dirname(resolve(record, back))) !== root) return undefined;
+  if (worktreeNamedBy(record) !== root) return undefined;
   return { main: dirname(common), removed: removedFrom(dirname(common), record) };
 }

@@ -7,6 +7,7 @@ import { UsageError } from "../core/errors.ts";
 import type { ExtensionFactory } from "../core/extension.ts";
 import type { Services } from "../core/services.ts";
 import { sandboxGuard } from "../features/sandbox/index.ts";
+import { repositoryAt } from "../platform/git/layout.ts";
 import type { Environment, Processes } from "../platform/process/spawn.ts";
 import type { ExtraAccess, Sandbox } from "../platform/sandbox/index.ts";
 import { makePrivateDir, type State } from "../platform/state/state.ts";
@@ -139,7 +140,7 @@ async function forHarness(outer: Processes, sandbox: Sandbox, { cwd, config }: R
     env: { ...outer.env, ...overlay },
     spawn: (program) => outer.spawn({ ...program, env: { ...overlay, ...program.env } }),
   };
-  const { repositoryAt } = await import("../platform/sandbox/policy/repository.ts");
+
   const { filterGuard } = await import("../platform/sandbox/git-filters.ts");
   const repository = repositoryAt(cwd);
   if (!repository) return plain;

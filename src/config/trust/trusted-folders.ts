@@ -2,7 +2,7 @@
 import { dirname, join } from "node:path";
 import { UsageError } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/util/json.ts";
-import { isFolder, isInside, writeAtomically } from "../../platform/files/files.ts";
+import { isFolder, isInside, withParents, writeAtomically } from "../../platform/files/files.ts";
 import { withLock } from "../../platform/files/lock.ts";
 import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
@@ -56,8 +56,4 @@ async function readRecords(file: string): Promise<JsonObject> {
   if (!stored) return {};
   if (stored.version === VERSION && isObject(stored.folders)) return stored.folders;
   throw new ConfigFileError(file, `It is not in format version ${VERSION}.`, "Update Gaffer, or move the file away.");
-}
-
-function withParents(folder: string): string[] {
-  return folder === dirname(folder) ? [folder] : [folder, ...withParents(dirname(folder))];
 }

@@ -3,11 +3,11 @@
 import { join } from "node:path";
 import type { Config } from "../../config/types.ts";
 import { realIfPresent } from "../../platform/files/real-path.ts";
+import { repositoryAt } from "../../platform/git/layout.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { filterGuard } from "../../platform/sandbox/git-filters.ts";
 import { openSandbox, type Sandbox } from "../../platform/sandbox/index.ts";
 import type { AccessRule } from "../../platform/sandbox/policy/access-rules.ts";
-import { repositoryAt } from "../../platform/sandbox/policy/repository.ts";
 import type { SandboxRequest } from "../../platform/sandbox/request.ts";
 import { deniedByRules } from "../../sdk/permission-rules.ts";
 import type { Assignment } from "../worker.ts";

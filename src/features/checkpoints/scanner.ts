@@ -10,7 +10,7 @@ import {
 import { type GitMove, type GitPosition, moveBetween, positionOf } from "../../platform/checkpoints/git-moves.ts";
 import type { Checkpoints, ReadOptions } from "../../platform/checkpoints/index.ts";
 import { inSlices } from "../../platform/checkpoints/listing.ts";
-import { isInside } from "../../platform/files/files.ts";
+import { isInside, withParents } from "../../platform/files/files.ts";
 
 export interface Difference {
   path: string;
@@ -46,12 +46,7 @@ export function createScanner(checkpoints: Checkpoints, cwd: string, isPrivate: 
     return hasChanged(before, after) ? { path, before, after } : undefined;
   }
 
-  function wasInIgnoredFolder(path: string): boolean {
-    for (let folder = dirname(path); folder !== dirname(folder); folder = dirname(folder)) {
-      if (previous?.ignored.has(folder)) return true;
-    }
-    return false;
-  }
+  const wasInIgnoredFolder = (path: string) => withParents(dirname(path)).some((one) => previous?.ignored.has(one));
 
   return {
     /** Looks at these files, and at their folders that do not exist yet. */

@@ -1,10 +1,10 @@
 // Where instruction files are looked for, in the order in which they load.
 import { existsSync, readdirSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { claudeHome, findProject, inMainCheckout, isInForce, type Project } from "../../config/locations.ts";
 import type { Config, Problem } from "../../config/types.ts";
 import { userErrorMessage } from "../../core/errors.ts";
-import { isFolder, isInside } from "../../platform/files/files.ts";
+import { isFolder, isInside, withParents } from "../../platform/files/files.ts";
 import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { gafferHome, userHome } from "../../platform/state/state.ts";
@@ -39,10 +39,11 @@ export function userLocations(config: Config, env: Environment, problems: Proble
 }
 
 /** From the root of the file system down to the folder. A worktree inside its main checkout skips that checkout. */
-export function foldersDownTo(folder: string, project: Project): string[] {
-  const above = dirname(folder) === folder ? [] : foldersDownTo(dirname(folder), project);
-  const inMain = project.main && isInside(project.main, folder) && !isInside(project.root, folder);
-  return inMain ? above : [...above, folder];
+export function foldersDownTo(folder: string, { main, root }: Project): string[] {
+  const isInMain = (one: string) => main && isInside(main, one) && !isInside(root, one);
+  return withParents(folder)
+    .filter((one) => !isInMain(one))
+    .reverse();
 }
 
 export function locationsIn(

@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, messageOf } from "../../core/errors.ts";
 import { onDisk } from "../files/file-names.ts";
+import { withParents } from "../files/files.ts";
 import { renameIntoPlace, replaceFile } from "../files/replace-file.ts";
 import { scriptsDelivered } from "../process/if-killed.ts";
 import {
@@ -50,11 +51,10 @@ export async function writeVersions(writes: readonly FileWrite[], load: ContentL
 
 /** The first of a path's ancestors that exists and is no real folder, such as a link that leads elsewhere. */
 export function obstacleAbove(path: string): string | undefined {
-  for (let folder = dirname(path); folder !== dirname(folder); folder = dirname(folder)) {
+  return withParents(dirname(path)).find((folder) => {
     const state = statAt(folder);
-    if (state && !isFolderVersion(state)) return folder;
-  }
-  return undefined;
+    return state && !isFolderVersion(state);
+  });
 }
 
 function writeVersion({ path, current, version }: FileWrite, content: Buffer | string): void {

@@ -11,7 +11,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { isAbsolute, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { codeOf, orUndefined } from "../../core/errors.ts";
 import { newId } from "../../core/log/log.ts";
 
@@ -143,4 +143,9 @@ export function isInsideAny(folders: readonly string[], path: string): boolean {
 /** Removes a file, or a folder with all that is in it. A missing path is no error. */
 export function removeTree(path: string): void {
   rmSync(path, { recursive: true, force: true });
+}
+
+/** The folder itself, then each one above it, up to the root. */
+export function withParents(folder: string): string[] {
+  return folder === dirname(folder) ? [folder] : [folder, ...withParents(dirname(folder))];
 }

@@ -4,13 +4,13 @@
 import { join } from "node:path";
 import { realPath } from "../files/real-path.ts";
 import { fields, gitIn } from "../git/git.ts";
+import type { GitLayout } from "../git/layout.ts";
 import type { Processes, Program } from "../process/spawn.ts";
 import { quoted, unsetCommands } from "../shell/quote.ts";
 import { probeSandbox } from "./backend/probe.ts";
 import { withoutSecretVariables } from "./credentials/variables.ts";
 import { type AccessRule, byPrecedence, rulesOf, withoutStandIns } from "./policy/access-rules.ts";
 import { rulesFor } from "./policy/limits.ts";
-import type { GitLayout } from "./policy/repository.ts";
 import { temporaryFolders } from "./policy/writable-folders.ts";
 import type { SandboxLimits } from "./request.ts";
 

@@ -4,6 +4,7 @@
 
 import { UsageError } from "../../core/errors.ts";
 import { realPath } from "../files/real-path.ts";
+import { repositoryAt } from "../git/layout.ts";
 import type { Child, Environment, Processes, Program } from "../process/spawn.ts";
 import { userHome } from "../state/state.ts";
 import { type Backend, createBackend } from "./backend/backend.ts";
@@ -28,7 +29,6 @@ import {
   withoutStandIns,
 } from "./policy/access-rules.ts";
 import { type ExtraAccess, rulesFor } from "./policy/limits.ts";
-import { repositoryAt } from "./policy/repository.ts";
 import { temporaryFolders } from "./policy/writable-folders.ts";
 import type { SandboxConfig, SandboxLimits, SandboxRequest } from "./request.ts";
 

@@ -2,9 +2,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import ignore from "ignore";
+import { gitTopOf } from "../../../platform/git/layout.ts";
 import type { FileUse, Script, Word } from "../../../platform/shell/index.ts";
 import { guardsFor } from "../files/file-access.ts";
-import { gitTopOf } from "../files/repository.ts";
 import type { Policy } from "../policy.ts";
 import { childPath, MAX_ENTRIES, walk } from "../recursive/walk.ts";
 import { mayCoverName, type Target, targetAt } from "../rules/path-rules.ts";

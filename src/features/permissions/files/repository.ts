@@ -5,11 +5,6 @@ import { isInside } from "../../../platform/files/files.ts";
 import type { Locations } from "../policy.ts";
 import type { Target } from "../rules/path-rules.ts";
 
-export function gitTopOf(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
-  return folder === dirname(folder) ? undefined : gitTopOf(dirname(folder));
-}
-
 /**
  * git treats any folder with a HEAD file as a repository and obeys its config, which ordinary edits could have written.
  */

@@ -1,9 +1,10 @@
 // The checkouts of one repository hold the same files under different roots. A deny or ask rule applies in all of them.
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { findProject } from "../../../config/locations.ts";
-import { isFile, isInside, readText } from "../../../platform/files/files.ts";
+import { isInside } from "../../../platform/files/files.ts";
 import { realPath } from "../../../platform/files/real-path.ts";
+import { layoutOf, linkedWorktrees, mainCheckouts } from "../../../platform/git/layout.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { gafferHome } from "../../../platform/state/state.ts";
 
@@ -35,8 +36,8 @@ export function findCheckouts({ cwd, env, projectDirs, copyOf }: CheckoutOptions
   const roots = deepestFirst(projectDirs.filter(isRoot));
   // A copy that a WorktreeCreate hook made may have no `.git` to mark its root.
   const own = existsSync(join(project.root, ".git")) ? project.root : (rootOf(roots, cwd) ?? project.root);
-  const gitFolder = commonGitFolder(own);
-  const others = [copyOf, ...projectDirs.filter(isRoot), gitFolder && mainCheckout(gitFolder)];
+  const gitFolder = layoutOf(own)?.shared;
+  const others = [copyOf, ...projectDirs.filter(isRoot), ...(gitFolder ? mainCheckouts(gitFolder) : [])];
   const related = [...new Set([own, ...others.filter((root) => root !== undefined)])];
   const state = realPath(gafferHome(env));
   const isCopy = copyOf !== undefined || isInside(state, own);
@@ -52,8 +53,8 @@ export function findCheckouts({ cwd, env, projectDirs, copyOf }: CheckoutOptions
     gitFolder,
     all() {
       const changedAt = records ? statSync(records, { throwIfNoEntry: false })?.mtimeMs : undefined;
-      if (records && changedAt !== undefined && changedAt !== listedAt) {
-        all = deepestFirst([...related, ...linkedWorktrees(records)]);
+      if (gitFolder && changedAt !== undefined && changedAt !== listedAt) {
+        all = deepestFirst([...related, ...linkedWorktrees(gitFolder)]);
         listedAt = changedAt;
       }
       return all;
@@ -68,28 +69,4 @@ export function rootOf(roots: readonly string[], path: string): string | undefin
 
 function deepestFirst(folders: readonly string[]): string[] {
   return [...new Set(folders)].sort((a, b) => b.length - a.length);
-}
-
-/** The folder that all worktrees of the repository share. */
-function commonGitFolder(root: string): string | undefined {
-  const entry = join(root, ".git");
-  if (!existsSync(entry)) return undefined;
-  const pointer = isFile(entry) ? /^gitdir: (.+)/.exec(readText(entry) ?? "")?.[1] : undefined;
-  const folder = resolve(root, pointer ?? entry);
-  return realPath(resolve(folder, readText(join(folder, "commondir"))?.trim() ?? "."));
-}
-
-/** A submodule's repository lies apart from its checkout, and names it in `core.worktree`. A bare one has none. */
-function mainCheckout(gitFolder: string): string | undefined {
-  if (basename(gitFolder) === ".git") return dirname(gitFolder);
-  const named = /^\s*worktree = "?(.*?)"?\s*$/m.exec(readText(join(gitFolder, "config")) ?? "")?.[1];
-  return named && realPath(resolve(gitFolder, named));
-}
-
-function linkedWorktrees(records: string): string[] {
-  return readdirSync(records).flatMap((name) => {
-    const record = join(records, name, "gitdir");
-    const entry = isFile(record) ? readText(record)?.trim() : undefined;
-    return entry ? [realPath(dirname(resolve(records, name, entry)))] : [];
-  });
 }

@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { messageOf } from "../../../core/errors.ts";
 import { listOf } from "../../../core/util/text.ts";
 import { realPath } from "../../files/real-path.ts";
+import type { GitLayout } from "../../git/layout.ts";
 import type { Processes } from "../../process/spawn.ts";
 import { withGitFolderStandIn } from "../mounts/git-folder.ts";
 import { stateOverlays } from "../mounts/hook-state.ts";
@@ -11,7 +12,7 @@ import { placeholdersIn } from "../mounts/placeholders.ts";
 import type { TrackedFileMasks } from "../mounts/tracked-files.ts";
 import { type AccessRule, accessAt, withoutStandIns } from "../policy/access-rules.ts";
 import type { ExtraAccess } from "../policy/limits.ts";
-import { type GitLayout, removeLinks } from "../policy/repository.ts";
+import { removeLinks } from "../policy/repository.ts";
 import type { SandboxLimits } from "../request.ts";
 import type { Wrap } from "./probe.ts";
 

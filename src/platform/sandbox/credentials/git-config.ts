@@ -2,12 +2,13 @@
 import { dirname, join, resolve } from "node:path";
 import { onlyAbsolute } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
+import { foldersIn, type GitLayout } from "../../git/layout.ts";
 import type { Environment } from "../../process/spawn.ts";
 import { configFolders } from "../../secrets/locations.ts";
 import { namesGitLogin } from "../../secrets/names.ts";
 import { withoutLogins } from "../../secrets/urls.ts";
 import { expandHome, userHome } from "../../state/state.ts";
-import { foldersIn, type GitLayout, submoduleRecords } from "../policy/repository.ts";
+import { submoduleRecords } from "../policy/repository.ts";
 import { textOf } from "./clean-copy.ts";
 
 /** One setting, which may follow its section's header on the same line, and go on after a backslash. */

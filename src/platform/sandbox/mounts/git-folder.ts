@@ -4,8 +4,8 @@ import { constants, cpSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, s
 import { join, relative, sep } from "node:path";
 import { isFile, isFolder, isInside } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
+import { foldersIn, type GitLayout } from "../../git/layout.ts";
 import { type AccessRule, rulesOf } from "../policy/access-rules.ts";
-import { foldersIn, type GitLayout } from "../policy/repository.ts";
 
 const FILES = ["HEAD", "config", "packed-refs", "shallow"];
 const COPYING = {

@@ -6,10 +6,11 @@ import { basename, dirname, join } from "node:path";
 import { codeOf } from "../../../core/errors.ts";
 import { createMutex } from "../../../core/util/mutex.ts";
 import { pathsIn, readText } from "../../files/files.ts";
+import type { GitLayout } from "../../git/layout.ts";
 import { execute } from "../../process/execute.ts";
 import type { Processes } from "../../process/spawn.ts";
 import { type AccessRule, rulesOf } from "../policy/access-rules.ts";
-import { type GitLayout, removeLinks } from "../policy/repository.ts";
+import { removeLinks } from "../policy/repository.ts";
 
 export interface BranchOverlay {
   rules: AccessRule[];

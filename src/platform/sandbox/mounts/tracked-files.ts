@@ -3,9 +3,9 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { isInside, writeAtomically } from "../../files/files.ts";
 import { fields, gitIn, joined } from "../../git/git.ts";
+import type { GitLayout } from "../../git/layout.ts";
 import type { Processes } from "../../process/spawn.ts";
 import { type AccessRule, accessAt } from "../policy/access-rules.ts";
-import type { GitLayout } from "../policy/repository.ts";
 import type { SandboxLimits } from "../request.ts";
 
 export interface TrackedFileMasks {

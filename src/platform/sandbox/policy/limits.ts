@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { wordList } from "../../../core/util/text.ts";
 import { isInside, isInsideAny, pathsIn } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
+import type { GitLayout } from "../../git/layout.ts";
 import type { Environment, Processes } from "../../process/spawn.ts";
 import { withoutSecretValues } from "../../secrets/clean.ts";
 import { secretLocations, shellFiles, withoutSecretAssignments } from "../../secrets/locations.ts";
@@ -15,7 +16,7 @@ import { ownEntries } from "../mounts/hook-state.ts";
 import type { SandboxLimits } from "../request.ts";
 import { type AccessRule, accessAt, byPrecedence, restricted, rulesOf } from "./access-rules.ts";
 import { hookScripts, ownFiles } from "./own-files.ts";
-import { type GitLayout, otherCheckouts, repositoryRules } from "./repository.ts";
+import { otherCheckouts, repositoryRules } from "./repository.ts";
 import { restrictionsFor, secretsOfOtherCheckouts } from "./restrictions.ts";
 import { packageCaches, temporaryFolders } from "./writable-folders.ts";
 

@@ -3,6 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { UsageError } from "../../../core/errors.ts";
 import { isFile, isInside } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
+import type { GitLayout } from "../../git/layout.ts";
 import type { Environment } from "../../process/spawn.ts";
 import { isEnvFile } from "../../secrets/file-names.ts";
 import { expandHome, gafferHome, userHome } from "../../state/state.ts";
@@ -10,7 +11,7 @@ import { projectRegistryFiles } from "../credentials/registries.ts";
 import type { SandboxLimits } from "../request.ts";
 import { type AccessRule, accessAt, type Restriction } from "./access-rules.ts";
 import { globPattern, hasWildcard, type Match, type PathPattern, pathFinder } from "./patterns.ts";
-import { type GitLayout, otherCheckouts } from "./repository.ts";
+import { otherCheckouts } from "./repository.ts";
 
 /** Each path costs every command a mount, and the time for those grows with the square of their number. */
 const MAX_READ_ONLY_PATHS = 100;
