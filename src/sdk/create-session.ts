@@ -1,9 +1,9 @@
-import { rmSync } from "node:fs";
 import { warnOf } from "../config/problem.ts";
 import type { Problem } from "../config/types.ts";
 import type { ExtensionFactory } from "../core/extension.ts";
 import { defaultServices } from "../core/services.ts";
 import { openSession, type Session } from "../core/session.ts";
+import { removeTree } from "../platform/files/files.ts";
 import { createProcesses } from "../platform/process/spawn.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
 import type { Assembly } from "./assembly.ts";
@@ -29,7 +29,7 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
     processes.close().finally(() => {
       state.close();
       if (!options.store || options.inherited) return;
-      for (const { dataDir } of config.plugins) rmSync(dataDir, { recursive: true, force: true });
+      for (const { dataDir } of config.plugins) removeTree(dataDir);
     });
   try {
     const services = defaultServices();

@@ -1,5 +1,3 @@
-// What the options and the settings permit. None of it needs a session, so the dispatcher and the doctor use it too.
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { ruleProblem, splitRules } from "../config/settings/rule-syntax.ts";
 import { UsageError } from "../core/errors.ts";
@@ -115,7 +113,7 @@ function optionRules(kind: RuleKind, entries: readonly string[] | undefined, fla
 export function workingFolders({ options, config, cwd, env }: RuleSources): string[] {
   const locate = (base: string, path: string) => realPath(resolve(base, expandHome(path, env)));
   const given = (options.additionalDirectories ?? []).map((path) => locate(cwd, path));
-  const missing = given.find((path) => !statSync(path, { throwIfNoEntry: false })?.isDirectory());
+  const missing = given.find((path) => !isFolder(path));
   if (missing) throw new UsageError(`--add-dir: ${missing} is not a folder.`);
   const configured = config.layers.flatMap(({ settings }) => settings.permissions?.additionalDirectories ?? []);
   return [...new Set([cwd, ...given, ...configured.map((path) => locate(config.projectDir, path))])];

@@ -1,10 +1,11 @@
 // Completes the caller's options, once, from the environment, the settings files and the agent definition.
-import { realpathSync, statSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { loadConfig } from "../config/load.ts";
 import type { Config, Problem } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import { withBuiltIn } from "../features/subagents/definitions.ts";
 import type { AgentDefinition } from "../features/subagents/load-agents.ts";
+import { isFolder } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { refuseUnknownOptions, SESSION_OPTIONS } from "./option-names.ts";
 import type { SessionOptions } from "./options.ts";
@@ -40,7 +41,7 @@ export async function resolveOptions(given: SessionOptions): Promise<ResolvedOpt
 }
 
 export function workspaceAt(path: string): string {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
+  if (isFolder(path)) return realpathSync.native(path);
   throw new UsageError(`The working folder ${path} does not exist.`);
 }
 

@@ -1,6 +1,7 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { removeTree } from "../../platform/files/files.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
 
@@ -36,6 +37,6 @@ export async function inSample<Result>(files: Record<string, string>, tour: (sam
     return await tour({ root, cwd, env });
   } finally {
     await processes.close();
-    rmSync(root, { recursive: true, force: true });
+    removeTree(root);
   }
 }

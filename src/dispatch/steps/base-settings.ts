@@ -1,13 +1,13 @@
 // An attempt runs under the settings of the base that was fetched. They are read from a copy that no worker can write.
 
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { loadConfig } from "../../config/load.ts";
 import { REMOVED_LIST } from "../../config/locations.ts";
 import { problemText } from "../../config/problem.ts";
 import type { Config } from "../../config/types.ts";
 import { messageOf } from "../../core/errors.ts";
-import { isFile, isInside, writeAtomically } from "../../platform/files/files.ts";
+import { isFile, isInside, removeTree, writeAtomically } from "../../platform/files/files.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import { fields, joined } from "../../platform/git/git.ts";
 import { INCLUDE_FILE } from "../../platform/git/worktree.ts";
@@ -107,7 +107,7 @@ async function writeCopy(
   const { subfolder, repository } = workspace.context;
   const { git, root } = repository;
   const copy = settingsCopy(workspace);
-  rmSync(copy, { recursive: true, force: true });
+  removeTree(copy);
   // The `.git` folder ends the search for a project's files.
   for (const folder of [".git", subfolder]) mkdirSync(join(copy, folder), { recursive: true });
   const paths = [

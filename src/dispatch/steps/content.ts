@@ -1,8 +1,8 @@
 // Tells the worker's changes from the other files in a worktree, and commits them.
-import { cpSync, rmSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { listOf } from "../../core/util/text.ts";
-import { readText } from "../../platform/files/files.ts";
+import { readText, removeTree } from "../../platform/files/files.ts";
 import { fields, gitIn, joined } from "../../platform/git/git.ts";
 import { type Change, openTrees, type Trees } from "../../platform/git/trees/index.ts";
 import { emptyFoldersIn, isWithin, leftOutFolder } from "./inventory.ts";
@@ -109,7 +109,7 @@ export async function save(
   saveIndex(workspace, worktree);
   for (const path of content.strays()) {
     const kept = join(leftOutFolder(workspace), path);
-    rmSync(kept, { recursive: true, force: true });
+    removeTree(kept);
     cpSync(join(workspace.path, path), kept, { verbatimSymlinks: true });
   }
   warnOfStrays(workspace, content);

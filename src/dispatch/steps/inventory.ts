@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { readText } from "../../platform/files/files.ts";
+import { readText, removeTree } from "../../platform/files/files.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import { hasAny, isCacheName, isVirtualenv, toolFolder } from "../../platform/files/tool-folders.ts";
 import type { Inventory, Item } from "./worktree.ts";
@@ -80,14 +80,14 @@ function moveOver(from: string, to: string): void {
     for (const name of readdirSync(from)) moveOver(join(from, name), join(to, name));
     rmSync(from, { recursive: true });
   } else {
-    rmSync(to, { recursive: true, force: true });
+    removeTree(to);
     renameSync(from, to);
   }
 }
 
 export function discard(workspace: IssueWorkspace, paths: readonly string[]): void {
   for (const path of outermost(paths).filter((one) => isInWorktree(workspace, one)))
-    rmSync(join(workspace.path, path), { recursive: true, force: true });
+    removeTree(join(workspace.path, path));
 }
 
 export const leftOutFolder = (workspace: IssueWorkspace): string => join(workspace.folder, "left-out");

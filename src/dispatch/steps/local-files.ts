@@ -1,8 +1,8 @@
 // Copies into a worktree the project's files that only the user's checkout has: untracked, local and edited ones.
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { claudeHome } from "../../config/locations.ts";
-import { isFile, isInside } from "../../platform/files/files.ts";
+import { isFile, isInside, isInsideAny, removeTree } from "../../platform/files/files.ts";
 import { realIfPresent, realPath } from "../../platform/files/real-path.ts";
 import { includedFiles } from "../../platform/git/worktree.ts";
 import { ownFiles } from "../../platform/sandbox/policy/own-files.ts";
@@ -26,7 +26,7 @@ export async function agentConfigPaths({
   const paths = await ownFiles(config, join(root, subfolder), env);
   const users = [gafferHome(env), claudeHome(env)].map(realIfPresent);
   return paths
-    .filter((path) => isInside(root, path) && path !== root && !users.some((home) => isInside(home, path)))
+    .filter((path) => isInside(root, path) && path !== root && !isInsideAny(users, path))
     .map((path) => relative(root, path))
     .filter((path) => !/(^|\/)\.git(\/|$)/.test(path));
 }
@@ -74,7 +74,7 @@ function install({ context, path: top }: IssueWorkspace, path: string): boolean 
   const target = join(top, path);
   if (context.sourceOf(path) === "removed" || realPath(dirname(target)) !== dirname(target)) return false;
   mkdirSync(dirname(target), { recursive: true });
-  rmSync(target, { recursive: true, force: true });
+  removeTree(target);
   copyFileSync(join(context.repository.root, path), target);
   context.redactor.learnFile(target);
   return true;

@@ -1,7 +1,7 @@
 // Symbolic links that work in this worktree and in no other checkout of its commit.
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { isInside } from "../../platform/files/files.ts";
+import { isInside, isInsideAny } from "../../platform/files/files.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
 import { temporaryFolders } from "../../platform/sandbox/policy/writable-folders.ts";
@@ -16,7 +16,7 @@ export function localLinksAmong(workspace: IssueWorkspace, changes: readonly Cha
     const written = readlinkSync(link);
     const target = resolve(dirname(link), written);
     if (isInside(workspace.path, target)) return isAbsolute(written);
-    return existsSync(target) && temporary.some((folder) => isInside(folder, realPath(dirname(target))));
+    return existsSync(target) && isInsideAny(temporary, realPath(dirname(target)));
   };
   return changes.filter(({ path, after }) => after && isLocal(path)).map(({ path }) => path);
 }

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { isFile, isFolder } from "../../platform/files/files.ts";
 import { fields, type Git, type GitOptions, joined } from "../../platform/git/git.ts";
 import type { StepContext } from "./context.ts";
+import { isWithin } from "./inventory.ts";
 import {
   copyIndex,
   type IssueWorkspace,
@@ -24,10 +25,7 @@ export async function sparseCheckoutOf({ repository: { git } }: StepContext): Pr
 
 /** Writes the files at or below `paths` that lie outside the cone. */
 export async function widenTo({ git }: IssueWorkspace, paths: readonly string[]): Promise<void> {
-  const wanted = new Set(paths);
-  const isWanted = (path: string) =>
-    path.split("/").some((_, at, steps) => wanted.has(steps.slice(0, at + 1).join("/")));
-  const input = joined([...(await readIndex(git)).skipped].filter(isWanted));
+  const input = joined([...(await readIndex(git)).skipped].filter(isWithin(paths)));
   if (!input) return;
   await git.run(["update-index", "--no-skip-worktree", "-z", "--stdin"], { input });
   await git.run(["checkout-index", "--force", "--index", "-z", "--stdin"], { input });

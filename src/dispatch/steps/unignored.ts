@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { isCacheFile, isVirtualenv, toolFolder, virtualenvParts } from "../../platform/files/tool-folders.ts";
 import { fields } from "../../platform/git/git.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
+import { quoted } from "../../platform/shell/quote.ts";
 import { userHome } from "../../platform/state/state.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 
@@ -12,7 +13,7 @@ const excludesFile = (workspace: IssueWorkspace) => join(workspace.folder, "excl
 /** For git commands that must ignore what `excludeToolFolders` found. */
 export function withExcludes(workspace: IssueWorkspace): Processes {
   const { processes } = workspace.context.repository;
-  const setting = `'core.excludesFile=${excludesFile(workspace).replaceAll("'", "'\\''")}'`;
+  const setting = quoted(`core.excludesFile=${excludesFile(workspace)}`);
   const env = { GIT_CONFIG_PARAMETERS: `${processes.env.GIT_CONFIG_PARAMETERS} ${setting}` };
   return { ...processes, spawn: (program) => processes.spawn({ ...program, env: { ...env, ...program.env } }) };
 }

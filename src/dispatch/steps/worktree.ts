@@ -3,11 +3,11 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { writeAtomically } from "../../platform/files/files.ts";
+import { removeTree, writeAtomically } from "../../platform/files/files.ts";
 import type { ToolFolder } from "../../platform/files/tool-folders.ts";
 import { type Git, gitIn } from "../../platform/git/git.ts";
 import { deleteWorktree } from "../../platform/git/worktree.ts";
-import { gafferHome, makePrivateDir, type State } from "../../platform/state/state.ts";
+import { gafferHome, makePrivateDir, type State, stateAt } from "../../platform/state/state.ts";
 import { issueFolder, readStored, store } from "../folders.ts";
 import { safeName } from "../pick.ts";
 import type { StepContext } from "./context.ts";
@@ -91,7 +91,7 @@ export function issueWorkspaceOf(context: StepContext, id: string): IssueWorkspa
 
 function stateIn(folder: string, { env }: StepContext): State {
   const path: State["path"] = (owner, ...inside) => join(owner === "user" ? gafferHome(env) : folder, ...inside);
-  return { durable: true, path, dir: (owner, ...inside) => makePrivateDir(path(owner, ...inside)), close() {} };
+  return stateAt(path, true);
 }
 
 /** Where workers and checks start. */
@@ -143,8 +143,7 @@ export function resetGitFiles({ path, folder }: IssueWorkspace, { gitDir, common
   };
   for (const [file, text] of Object.entries(files)) restoreFile(file, `${text}\n`);
   setSparseCheckout(gitDir, sparse);
-  for (const name of ["index", "index.lock", "HEAD.lock", "MERGE_HEAD"])
-    rmSync(join(gitDir, name), { recursive: true, force: true });
+  for (const name of ["index", "index.lock", "HEAD.lock", "MERGE_HEAD"]) removeTree(join(gitDir, name));
   copyIndex(join(folder, "index"), join(gitDir, "index"));
 }
 
@@ -153,8 +152,7 @@ export function setSparseCheckout(gitDir: string, sparse: SparseCheckout | undef
   const settings = sparse ? `[core]\nsparseCheckout = true\nsparseCheckoutCone = ${sparse.cone}\n` : "\n";
   restoreFile(join(gitDir, "config.worktree"), settings);
   const info = join(gitDir, "info");
-  if (!sparse || !lstatSync(info, { throwIfNoEntry: false })?.isDirectory())
-    rmSync(info, { recursive: true, force: true });
+  if (!sparse || !lstatSync(info, { throwIfNoEntry: false })?.isDirectory()) removeTree(info);
   if (!sparse) return;
   mkdirSync(info, { recursive: true });
   restoreFile(join(info, "sparse-checkout"), sparse.patterns);

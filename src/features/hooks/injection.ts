@@ -46,8 +46,7 @@ export function createInjector({ host, config, state }: HookSession): Injector {
 
   function shorten({ title }: FinishedHook, text: string, length: number, why: string): string {
     const pointer = pointerTo(text);
-    const notice = `${title} gave ${text.length} characters, cut to ${length}: ${why}.${pointer}`;
-    emitWarning(host, notice);
+    emitWarning(host, `${title} gave ${text.length} characters, cut to ${length}: ${why}.${pointer}`);
     return `${head(text, length)}\n[${title} is cut here.${pointer}]`.trimStart();
   }
 

@@ -1,5 +1,6 @@
 // What a hook's exit code and output mean. Whatever could be a refusal is read as one.
 
+import { objectOf } from "../../config/json.ts";
 import { isObject, jsonIn } from "../../core/util/json.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { EVENT_RULES, failsClosed } from "./events.ts";
@@ -106,7 +107,7 @@ function withoutApproval({
 }
 
 function readObject({ event }: HookHandler, json: Record<string, unknown>): HookDecision {
-  const specific = isObject(json.hookSpecificOutput) ? json.hookSpecificOutput : {};
+  const specific = objectOf(json.hookSpecificOutput);
   const request = event === "PermissionRequest" && isObject(specific.decision) ? specific.decision : {};
   const decisions = [
     specific.permissionDecision,

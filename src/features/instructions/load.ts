@@ -5,7 +5,7 @@ import { openYamlCache, type YamlCache } from "../../config/definitions/yaml-cac
 import { findProject } from "../../config/locations.ts";
 import type { Config, Problem } from "../../config/types.ts";
 import { userErrorMessage } from "../../core/errors.ts";
-import { isFolder, isInside, readStrictText } from "../../platform/files/files.ts";
+import { isFolder, isInsideAny, readStrictText } from "../../platform/files/files.ts";
 import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { expandHome } from "../../platform/state/state.ts";
@@ -116,7 +116,7 @@ async function include(
 
 function needsTrust({ trusted, projectDirs }: Config, { scope, root }: InstructionLocation, real: string) {
   const inProject = scope === "project" || scope === "local";
-  return !trusted && inProject && ![root, ...projectDirs].some((folder) => isInside(folder, real));
+  return !trusted && inProject && !isInsideAny([root, ...projectDirs], real);
 }
 
 async function readRule(state: LoadState, path: string, text: string): Promise<{ body: string; globs?: string[] }> {

@@ -2,6 +2,7 @@ import type { PermissionDecision } from "../../core/tools/call.ts";
 import type { PermissionMode } from "../../core/tools/permission-mode.ts";
 import { oneLine } from "../../core/util/text.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
+import { quoted } from "../../platform/shell/quote.ts";
 import type { Checkouts } from "./rules/checkouts.ts";
 import type { Rule } from "./rules/rules.ts";
 
@@ -71,7 +72,7 @@ export interface MissingApproval {
 
 export function needsApproval({ why, rules, flag, caution }: MissingApproval): PermissionDecision {
   const unique = [...new Set(rules)];
-  const byRule = `--allowedTools ${unique.map((rule) => `'${oneLine(rule, 200).replaceAll("'", "'\\''")}'`).join(" ")}`;
+  const byRule = `--allowedTools ${unique.map((rule) => quoted(oneLine(rule, 200))).join(" ")}`;
   const reason = `${why} The user can allow it with ${flag ? `${flag} or ` : ""}${byRule}.`;
   return { decision: "open", reason, caution, rules: unique };
 }

@@ -1,4 +1,5 @@
 // Fills in `$ARGUMENTS` and the like. Each text is scanned once, so a value is never read as a placeholder.
+import { quoted } from "../../platform/shell/quote.ts";
 
 export interface PlaceholderValues {
   args: string;
@@ -63,5 +64,5 @@ function shellText(value: string, words: readonly string[], before: string): str
   const open = before.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(['"]).*|./gs, "$1");
   if (open === "'") return value.replaceAll("'", "'\\''");
   if (open === '"') return value.replace(/["$`\\]/g, "\\$&");
-  return words.map((word) => (PLAIN.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+  return words.map((word) => (PLAIN.test(word) ? word : quoted(word))).join(" ");
 }

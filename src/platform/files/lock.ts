@@ -1,19 +1,15 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../../core/errors.ts";
 import { newId } from "../../core/log/log.ts";
 import { sleep } from "../../core/util/abort.ts";
+import { statOf } from "../process/table.ts";
 import { removeTree } from "./files.ts";
 
 /** A process's pid with its start time, which a later process with the same pid does not share. */
 export function processMark(pid = process.pid): string {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return `${pid}-${fields[0] === "Z" ? "dead" : fields[19]}`;
-  } catch {
-    return `${pid}-0`;
-  }
+  const stat = statOf(pid);
+  return `${pid}-${stat?.state === "Z" ? "dead" : (stat?.startedAt ?? 0)}`;
 }
 
 export function markIsAlive(mark: string): boolean {

@@ -42,7 +42,7 @@ export const OWN_IDENTITY = {
 };
 
 export function gitIn(processes: Processes, cwd: string): Git {
-  const attempt: Git["attempt"] = (args, options) =>
+  return gitFrom(cwd, processes.redactor, (args, options) =>
     execute(processes, {
       ...options,
       command: ["git", ...args],
@@ -50,10 +50,15 @@ export function gitIn(processes: Processes, cwd: string): Git {
       env: { ...GIT_ENV, ...options?.env },
       maxBytes: MAX_OUTPUT_BYTES,
       verbatim: true,
-    });
+    }),
+  );
+}
+
+/** Completes a Git from the function that starts its commands. */
+export function gitFrom(cwd: string, redactor: Redactor, attempt: Git["attempt"]): Git {
   return {
     cwd,
-    redactor: processes.redactor,
+    redactor,
     attempt,
     async run(args, options) {
       const { code, stdout, stderr, stopped, truncated } = await attempt(args, options);

@@ -27,7 +27,8 @@ function inspect(pid: number, since: number): ProcessInfo | undefined {
   return argv && { pid, parent: stat.parent, group: stat.group, name: stat.name, argv, tag: tagOf(pid) };
 }
 
-function statOf(pid: number | "self") {
+/** Undefined if the process is gone, or there is no /proc. */
+export function statOf(pid: number | "self") {
   const stat = read(pid, "stat");
   if (!stat) return undefined;
   const nameEnd = stat.lastIndexOf(")");

@@ -54,7 +54,7 @@ export function durableState(env: Environment, cwd: string, sessionId: string): 
   const workspace = workspaceHome(env, cwd);
   const roots = { user: gafferHome(env), workspace, session: join(workspace, "sessions", sessionId) };
   const path: State["path"] = (owner, ...inside) => join(roots[owner], ...inside);
-  return stateAt(path, true, () => {});
+  return stateAt(path, true);
 }
 
 export function temporaryState(env: Environment): State {
@@ -68,7 +68,7 @@ export function temporaryState(env: Environment): State {
   });
 }
 
-function stateAt(path: State["path"], durable: boolean, cleanUp: () => void): State {
+export function stateAt(path: State["path"], durable: boolean, cleanUp?: () => void): State {
   let closed = false;
   return {
     durable,
@@ -79,7 +79,7 @@ function stateAt(path: State["path"], durable: boolean, cleanUp: () => void): St
     },
     close() {
       closed = true;
-      cleanUp();
+      cleanUp?.();
     },
   };
 }

@@ -6,6 +6,7 @@ import { warnOf } from "../../config/problem.ts";
 import type { Config } from "../../config/types.ts";
 import type { Agent } from "../../core/agent.ts";
 import type { Host } from "../../core/extension.ts";
+import { emitWarning } from "../../core/extension.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { memoryStore } from "../../core/log/log.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
@@ -56,7 +57,7 @@ export async function startChild(session: ParentSession, launch: Launch): Promis
   // Tools that cannot cross the pipe are also denied by name: one may replace a built-in that the caller wants unused.
   const localOnly = (options.tools ?? []).filter((tool) => !canBeSerialized(tool)).map(({ name }) => name);
   const text = `${id} runs in its own process, where it cannot use ${localOnly.join(", ")}.`;
-  if (localOnly.length > 0) host.emit({ type: "notice", level: "warning", text });
+  if (localOnly.length > 0) emitWarning(host, text);
   const tools = options.tools?.filter(canBeSerialized);
   const disallowedTools = [...(options.disallowedTools ?? []), ...localOnly];
   const { openRemoteSession } = await import("../remote/session.ts");

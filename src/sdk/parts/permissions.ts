@@ -1,11 +1,12 @@
 import { join } from "node:path";
+import { claudeHome } from "../../config/locations.ts";
 import { bypassDisabledBy } from "../../config/managed/policy.ts";
 import { type PermissionOptions, permissions } from "../../features/permissions/index.ts";
 import { modeNamed, refuseDisabledMode } from "../../features/permissions/modes.ts";
 import type { Locations } from "../../features/permissions/policy.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import { ownFiles } from "../../platform/sandbox/policy/own-files.ts";
-import { gafferHome, userHome } from "../../platform/state/state.ts";
+import { gafferHome } from "../../platform/state/state.ts";
 import type { Assembly, Part } from "../assembly.ts";
 import { basesOf, once, rulesOf } from "../permission-rules.ts";
 
@@ -36,8 +37,8 @@ export const permissionsPart: Part = (assembly) => {
 
 function locationsOf(assembly: Assembly): Locations {
   const { config, cwd, env, state } = assembly;
-  const home = userHome(env);
-  const userScopes = [env.CLAUDE_CONFIG_DIR || join(home, ".claude"), gafferHome(env)];
+
+  const userScopes = [claudeHome(env), gafferHome(env)];
   const projectScopes = config.projectDirs.flatMap((folder) => [join(folder, ".claude"), join(folder, ".gaffer")]);
   const skills = userScopes.map((scope) => join(scope, "skills"));
   // A project's links could lead anywhere, so only the user's own are followed.

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { ToolContext, ToolOutput } from "../../core/tools/tool.ts";
+import { clampDelay } from "../../core/util/abort.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { createTasks } from "./background.ts";
 import { type Exit, startCommand } from "./command.ts";
@@ -12,7 +13,7 @@ type BashInput = { command: string; timeout?: number; run_in_background?: boolea
 export type Shell = ReturnType<typeof openShell>;
 
 const DEFAULT_TIMEOUT_MS = 120_000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
+
 /** What a shell reports of a process that TERM ended. */
 const STOPPED = 143;
 
@@ -41,7 +42,7 @@ export function openShell(dependencies: ToolDependencies, folder: WorkingDirecto
   /** Undefined if the command is no check. Unless the call sets a time limit, the check's own applies. */
   async function asCheck({ command, timeout }: BashInput, { callId, signal, progress }: ToolContext) {
     const output = collectOutput(dependencies.state, redactor, progress);
-    const limit = timeout === undefined ? [] : [AbortSignal.timeout(Math.min(Math.ceil(timeout), MAX_TIMER_MS))];
+    const limit = timeout === undefined ? [] : [AbortSignal.timeout(clampDelay(Math.ceil(timeout)))];
     const stop = AbortSignal.any([signal, ...limit]);
     const call = { callId, cwd: folder.current(), signal: stop, onOutput: output.add };
     let exit: Exit;

@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { claudeHome } from "../../../config/locations.ts";
 import { allowsHooks } from "../../../config/managed/policy.ts";
+import { orUndefined } from "../../../core/errors.ts";
 import type { Skill } from "../../../features/skills/index.ts";
 import { isInside, readText } from "../../../platform/files/files.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
@@ -71,18 +72,10 @@ function isReadByClaude(path: string, workerConfig: WorkerConfig, env: Environme
 /** The hooks that Claude Code would miss: those in Gaffer's own files and flags, and in files that have comments. */
 function unreadHooks(workerConfig: WorkerConfig, env: Environment) {
   const { config } = workerConfig;
+  const isStrictJson = (path: string) => orUndefined(() => JSON.parse(readText(path) ?? "")) !== undefined;
   const isRead = (path: string) => isReadByClaude(path, workerConfig, env) && isStrictJson(path);
   const allowed = config.hooks.filter((source) => allowsHooks(config, source));
   return allowed.filter(({ plugin, path, scope }) => !plugin && scope !== "managed" && !isRead(path));
-}
-
-function isStrictJson(path: string): boolean {
-  try {
-    JSON.parse(readText(path) ?? "");
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function skillFile(skill: Skill): string {

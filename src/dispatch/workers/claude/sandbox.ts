@@ -1,7 +1,7 @@
 // Translates our sandbox's limits into Claude Code's `sandbox` setting.
 import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { isFolder, isInside } from "../../../platform/files/files.ts";
+import { isFolder, isInside, isInsideAny } from "../../../platform/files/files.ts";
 import type { Sandbox } from "../../../platform/sandbox/index.ts";
 import type { Access } from "../../../platform/sandbox/policy/access-rules.ts";
 import { commandRules, removedVariables } from "../confinement.ts";
@@ -12,7 +12,7 @@ export function sandboxSetting(sandbox: Sandbox, network: boolean, readable: str
   const writable = paths("write");
   const readOnly = paths("read");
   const hidden = paths("none");
-  const below = (folders: string[]) => (path: string) => folders.some((folder) => isInside(folder, path));
+  const below = (folders: string[]) => (path: string) => isInsideAny(folders, path);
   const holdsWritable = (path: string) => writable.some((one) => isInside(path, one));
   // Claude Code lets a denied folder override an allowed path inside it. So deny that path's siblings instead.
   const denyAround = (path: string): string[] => {

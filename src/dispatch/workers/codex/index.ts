@@ -1,5 +1,6 @@
 // `codex exec` as the worker, under its own login.
 import { existsSync } from "node:fs";
+import { isObject } from "../../../core/util/json.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import type { Sandbox } from "../../../platform/sandbox/index.ts";
 import { lookUp } from "../../../providers/catalogue.ts";
@@ -71,6 +72,6 @@ function profile(sandbox: Sandbox, { config }: WorkerConfig) {
 
 /** On one line. Strings, booleans and lists of those are the same as in JSON. */
 function toml(value: unknown): string {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return JSON.stringify(value);
+  if (!isObject(value)) return JSON.stringify(value);
   return `{${Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)}=${toml(inner)}`)}}`;
 }

@@ -1,7 +1,8 @@
 // The files that a shell command names, found on the disk as the shell would find them.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import ignore from "ignore";
+import { entriesOf } from "../../../platform/files/files.ts";
 import { gitTopOf } from "../../../platform/git/layout.ts";
 import type { FileUse, Script, Word } from "../../../platform/shell/index.ts";
 import { guardsFor } from "../files/file-access.ts";
@@ -44,7 +45,8 @@ export function createLocator({ widensGlobs }: Script, policy: Policy): Locator 
           const all = walk(targetAt(folder, path), path || ".", { followsLinks: false, enters: () => true, budget });
           return [...all].map((entry) => entry.path);
         }
-        const names = namesIn(locate(path));
+        // Before version 5.2, bash lets `.*` match the parent folder.
+        const names = ["..", ...entriesOf(locate(path)).map(({ name }) => name)];
         budget.left -= names.length;
         return names.filter(fits).map((name) => within(path, name));
       });
@@ -101,13 +103,4 @@ function nameMatcher(segment: string, widely: boolean): (name: string) => boolea
   const patterns = ignore({ ignorecase: widely, allowRelativePaths: true }).add({ pattern });
   const takesHidden = (name: string) => segment.startsWith(".") || (widely && name !== "..");
   return (name) => (!name.startsWith(".") || takesHidden(name)) && patterns.ignores(name);
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    // Before version 5.2, bash lets `.*` match the parent folder.
-    return ["..", ...readdirSync(folder)];
-  } catch {
-    return [];
-  }
 }

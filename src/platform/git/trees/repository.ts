@@ -8,7 +8,7 @@ import { GENERATED_OUTSIDE_GIT } from "../../files/tool-folders.ts";
 import type { Environment, Processes } from "../../process/spawn.ts";
 import { makePrivateDir, type State } from "../../state/state.ts";
 import { makeTemporaryFolder } from "../../state/temporary-folder.ts";
-import { type Git, type GitOptions, gitIn } from "../git.ts";
+import { type Git, gitFrom, gitIn } from "../git.ts";
 
 export interface Store {
   processes: Processes;
@@ -139,16 +139,7 @@ function storeGit(store: Store, root: string, env: Environment): Git {
 }
 
 function wrap(git: Git, flags: string[], env: () => Environment): Git {
-  const attempt = (args: readonly string[], options?: GitOptions) =>
-    git.attempt([...flags, ...args], { timeoutMs: TIME_LIMIT_MS, ...options, env: { ...env(), ...options?.env } });
-  return {
-    cwd: git.cwd,
-    redactor: git.redactor,
-    attempt,
-    async run(args, options) {
-      const { code, stdout, stderr, stopped, truncated } = await attempt(args, options);
-      if (code === 0 && !truncated) return stdout.replace(/\n$/, "");
-      throw new Error(`git ${args[0]} failed in ${git.cwd}: ${stopped ?? (stderr.trim() || "too much output")}`);
-    },
-  };
+  return gitFrom(git.cwd, git.redactor, (args, options) =>
+    git.attempt([...flags, ...args], { timeoutMs: TIME_LIMIT_MS, ...options, env: { ...env(), ...options?.env } }),
+  );
 }
