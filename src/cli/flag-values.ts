@@ -19,8 +19,12 @@ export function amount(text: string): number {
 
 /** For a flag that may be given several times. */
 export function collect(text: string, earlier: unknown): string[] {
+  return [...(Array.isArray(earlier) ? earlier : []), nonEmpty(text)];
+}
+
+export function nonEmpty(text: string): string {
   if (text.trim() === "") throw new InvalidArgumentError("It cannot be empty.");
-  return [...(Array.isArray(earlier) ? earlier : []), text];
+  return text;
 }
 
 export function commaList(text: string): string[] {

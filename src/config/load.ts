@@ -121,3 +121,8 @@ async function addLanguageServers(config: Config, { plugin, lspServers }: Plugin
     config.settings = mergeLayers([config, { settings }]);
   }
 }
+
+/** For reports on the configuration: neither an untrusted folder nor an unreadable file makes it throw. */
+export function inspectConfig(options: LoadOptions, env: Environment, cwd: string): Promise<Config> {
+  return loadConfig({ onUnreadable() {}, ...options, untrusted: "restrict" }, env, cwd);
+}

@@ -6,12 +6,13 @@ import { EditedIssueError } from "../../dispatch/tracker.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
 import { showProgress } from "../dispatch/progress.ts";
 import { exitCodeFor, printIssues } from "../dispatch/results.ts";
-import { watchShutdown } from "../dispatch/signals.ts";
 import { EXIT } from "../exit-code.ts";
+import { watchShutdown } from "../signals.ts";
 
 export async function dispatchCommand(flags: DispatchFlags): Promise<number> {
   const { say, warn, onActivity, onTick, close } = showProgress();
-  const { drain, stop, exitCode } = watchShutdown(say);
+  const shutdown = watchShutdown(say);
+  const { drain, signal: stop } = shutdown;
   const project = await openProject({ ...dispatchOptions(flags), warn, onActivity, stop });
   try {
     const { once, work, dryRun, json } = flags;
@@ -22,7 +23,7 @@ export async function dispatchCommand(flags: DispatchFlags): Promise<number> {
     onTick((await project.engine.jobs()).filter(({ issue }) => ids.has(issue.id)));
     close();
     printIssues(issues, json, "No issue is ready.");
-    return exitCode() ?? (dryRun ? EXIT.ok : exitCodeFor(issues));
+    return shutdown.exitCode ?? (dryRun ? EXIT.ok : exitCodeFor(issues));
   } finally {
     close();
     await project.close();

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { loadConfig } from "../../config/load.ts";
+import { inspectConfig } from "../../config/load.ts";
 import { trustFolder } from "../../config/trust/trusted-folders.ts";
 import { isFolder } from "../../platform/files/files.ts";
 import { realIfPresent } from "../../platform/files/real-path.ts";
@@ -22,6 +22,5 @@ export async function trustCommand(given: string | undefined, flags: { json?: bo
 
 async function waitingForTrust(folder: string) {
   // An unreadable settings file must not stop `gaffer trust`. The next session reports it.
-  const lenient = { untrusted: "restrict", onUnreadable() {} } as const;
-  return (await loadConfig({ settingSources: ["project", "local"], ...lenient }, process.env, folder)).withheld;
+  return (await inspectConfig({ settingSources: ["project", "local"] }, process.env, folder)).withheld;
 }

@@ -3,8 +3,8 @@ import type { Job } from "../../dispatch/job.ts";
 import { openProject, type Project } from "../../dispatch/project.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
 import { showProgress } from "../dispatch/progress.ts";
-import { watchShutdown } from "../dispatch/signals.ts";
 import { EXIT } from "../exit-code.ts";
+import { watchShutdown } from "../signals.ts";
 
 /** Joins the fleet, and works on what its dispatchers have claimed. */
 export async function workerCommand(flags: DispatchFlags): Promise<number> {
@@ -12,7 +12,8 @@ export async function workerCommand(flags: DispatchFlags): Promise<number> {
     throw new UsageError('A worker joins a fleet on Temporal. On the local engine, run a second "gaffer dispatch".');
   const progress = showProgress();
   const { say, warn } = progress;
-  const { drain, stop, exitCode } = watchShutdown(say);
+  const shutdown = watchShutdown(say);
+  const { drain, signal: stop } = shutdown;
   const startedIds = new Set<string>();
   const onActivity = (id: string, text: string) => {
     startedIds.add(id);
@@ -30,7 +31,7 @@ export async function workerCommand(flags: DispatchFlags): Promise<number> {
       warn(messageOf(error)),
     );
     await working.finally(() => following);
-    return exitCode() ?? EXIT.ok;
+    return shutdown.exitCode ?? EXIT.ok;
   } finally {
     progress.close();
     await project.close();

@@ -1,10 +1,10 @@
 // The flags of unattended work. Each stands for a setting under `dispatch`.
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import type { Settings } from "../../config/types.ts";
 import { FORGE_KINDS, FORGES } from "../../platform/forges.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
-import { amount, givenFlags, wholeNumber } from "../flag-values.ts";
+import { amount, givenFlags, nonEmpty, wholeNumber } from "../flag-values.ts";
 import { addSessionFlags, type SessionFlags, sessionOptions } from "../session-flags.ts";
 
 type DispatchSettings = NonNullable<Settings["dispatch"]>;
@@ -30,11 +30,6 @@ const SETTING_FLAGS = [
   "engine",
 ] as const;
 
-function text(value: string): string {
-  if (value.trim() === "") throw new InvalidArgumentError("It cannot be empty.");
-  return value;
-}
-
 /** For every command that opens the engine. */
 export function addEngineFlag(command: Command): Command {
   return command.addOption(
@@ -43,13 +38,13 @@ export function addEngineFlag(command: Command): Command {
 }
 
 export function addBoardFlags(command: Command): Command {
-  command.optionsGroup("Board:").option("--board <folder>", "a folder of <id>.md files", text);
+  command.optionsGroup("Board:").option("--board <folder>", "a folder of <id>.md files", nonEmpty);
   for (const [kind, { argument, name }] of Object.entries(FORGES))
-    command.option(`--${kind} <${argument}>`, `a repository on ${name}`, text);
+    command.option(`--${kind} <${argument}>`, `a repository on ${name}`, nonEmpty);
   return command
-    .option("--label <name>", "marks a ready issue on a forge (gaffer)", text)
-    .option("--project <owner/number>", "with --github, a Projects board in place of the label", text)
-    .option("--column <name>", "the column of that board which marks a ready issue", text)
+    .option("--label <name>", "marks a ready issue on a forge (gaffer)", nonEmpty)
+    .option("--project <owner/number>", "with --github, a Projects board in place of the label", nonEmpty)
+    .option("--column <name>", "the column of that board which marks a ready issue", nonEmpty)
     .option("--concurrency <n>", "issues at once (4)", wholeNumber)
     .option("--daily-budget-usd <amount>", "start nothing more once this is spent in a UTC day", amount)
     .optionsGroup("Options:");
@@ -59,10 +54,10 @@ export function addBoardFlags(command: Command): Command {
 export function addWorkFlags(command: Command): Command {
   command
     .optionsGroup("Work:")
-    .option("--worker <kind>", "gaffer, claude, codex or a command (gaffer)", text)
-    .option("--contract <skills>", "skills that the worker must use, in order, or none", text)
-    .option("--setup <cmd>", "prepares a new worktree, such as npm ci", text)
-    .option("--base <branch>", "what work starts from", text)
+    .option("--worker <kind>", "gaffer, claude, codex or a command (gaffer)", nonEmpty)
+    .option("--contract <skills>", "skills that the worker must use, in order, or none", nonEmpty)
+    .option("--setup <cmd>", "prepares a new worktree, such as npm ci", nonEmpty)
+    .option("--base <branch>", "what work starts from", nonEmpty)
     .option("--attempts <n>", "workers started per issue (3)", wholeNumber)
     .option("--retry-delay <seconds>", "the first back-off (10)", amount);
   return addSessionFlags(addEngineFlag(command));

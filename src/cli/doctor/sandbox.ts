@@ -1,6 +1,6 @@
 // Tries the sandbox, which unattended work needs.
 
-import { loadConfig } from "../../config/load.ts";
+import { inspectConfig } from "../../config/load.ts";
 import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
 import { sandboxProblem, wayWithout } from "../../platform/sandbox/index.ts";
 import type { Finding } from "../../sdk/doctor/diagnose.ts";
@@ -11,7 +11,7 @@ export async function examineSandbox(
   env: Environment,
   cwd: string,
 ): Promise<{ works: boolean; problem?: Finding }> {
-  const config = await loadConfig({ ...options, untrusted: "restrict", onUnreadable() {} }, env, cwd);
+  const config = await inspectConfig(options, env, cwd);
   const { mode, network } = config.settings.sandbox ?? {};
   const processes = createProcesses(env);
   const fault = await sandboxProblem(processes, network).finally(processes.close);

@@ -10,7 +10,7 @@ import { ASK_ADMINISTRATOR } from "../managed/files.ts";
 import { allowsScope } from "../managed/policy.ts";
 import type { ConfigOptions } from "../options.ts";
 import type { PluginContents } from "../plugins/contents.ts";
-import { readOption } from "../settings/layers.ts";
+import { readOption, reportUnreadable } from "../settings/layers.ts";
 import type { ClaudeState } from "../trust/claude-state.ts";
 import type { Config, McpServerSource, Scope } from "../types.ts";
 import type { ServerEntry } from "./validate.ts";
@@ -75,16 +75,14 @@ function managedServersFile({ managedFolder }: Config): string | undefined {
   return path && existsSync(path) ? path : undefined;
 }
 
-async function managedEntries(config: Config, { onUnreadable }: ConfigOptions): Promise<ServerEntry[]> {
+async function managedEntries(config: Config, options: ConfigOptions): Promise<ServerEntry[]> {
   const path = managedServersFile(config);
   if (!path) return [];
   try {
     return entriesOf(serversIn((await readJson(path, config.problems)) ?? {}), "managed", path);
   } catch (error) {
     if (!(error instanceof ConfigFileError)) throw error;
-    const refusal = new ConfigFileError(error.problem.path, error.problem.message, ASK_ADMINISTRATOR);
-    if (!onUnreadable) throw refusal;
-    onUnreadable(refusal.problem);
+    reportUnreadable(options, new ConfigFileError(error.problem.path, error.problem.message, ASK_ADMINISTRATOR));
     return [];
   }
 }

@@ -58,14 +58,17 @@ export async function readLayers(
   };
 }
 
-/** Rethrows, unless the caller gave `onUnreadable` to collect such errors. */
-function catchFileError<Value>({ onUnreadable }: ConfigOptions, read: () => Value): Value | undefined {
+/** Throws the error, unless it is about a file and the caller gave `onUnreadable` to collect those. */
+export function reportUnreadable({ onUnreadable }: ConfigOptions, error: unknown): undefined {
+  if (!(error instanceof ConfigFileError) || !onUnreadable) throw error;
+  onUnreadable(error.problem);
+}
+
+function catchFileError<Value>(options: ConfigOptions, read: () => Value): Value | undefined {
   try {
     return read();
   } catch (error) {
-    if (!(error instanceof ConfigFileError) || !onUnreadable) throw error;
-    onUnreadable(error.problem);
-    return undefined;
+    return reportUnreadable(options, error);
   }
 }
 
@@ -96,11 +99,7 @@ function projectFiles(project: Project, env: Environment): LayerSource[] {
   });
 }
 
-async function readFiles(
-  files: LayerSource[],
-  { onUnreadable }: ConfigOptions,
-  diagnostics: Diagnostics,
-): Promise<RawLayer[]> {
+async function readFiles(files: LayerSource[], options: ConfigOptions, diagnostics: Diagnostics): Promise<RawLayer[]> {
   const layers: RawLayer[] = [];
   for (const file of files) {
     try {
@@ -111,8 +110,7 @@ async function readFiles(
       const { path, message } = error.problem;
       const fix = file.scope === "managed" ? ASK_ADMINISTRATOR : error.problem.fix;
       const refusal = new ConfigFileError(path, `${message} It may hold deny rules, so no session starts.`, fix);
-      if (!onUnreadable) throw refusal;
-      onUnreadable(refusal.problem);
+      reportUnreadable(options, refusal);
     }
   }
   return layers;

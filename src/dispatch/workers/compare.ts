@@ -1,6 +1,6 @@
 // `gaffer doctor --compare`: this folder's interactive session beside its worker. It runs nothing.
 
-import { loadConfig } from "../../config/load.ts";
+import { inspectConfig } from "../../config/load.ts";
 import { sandboxMode } from "../../config/managed/policy.ts";
 import { splitRules } from "../../config/settings/rule-syntax.ts";
 import type { Config, Settings } from "../../config/types.ts";
@@ -33,7 +33,7 @@ export async function compare(
 ): Promise<Comparison> {
   // A worker starts in the same folder of its worktree, which is given this checkout's project files.
   const found = await diagnose(withShippedSkills(options), env, cwd);
-  const config = await loadConfig({ ...options, untrusted: "restrict", onUnreadable() {} }, env, cwd);
+  const config = await inspectConfig(options, env, cwd);
   const { settings } = config;
   const name = chosen.worker ?? settings.dispatch?.worker ?? "gaffer";
   // A command line can hold an API key, so it is not shown.

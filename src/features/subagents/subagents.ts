@@ -49,18 +49,14 @@ export async function createSubagents(context: SubagentContext) {
   async function runForHook(brief: string, modelName: string | undefined, signal: AbortSignal | undefined) {
     const model = await modelFor(context, modelName, true);
     const spec: ChildSpec = { id: pool.nextId("h"), kind: "hook", label: "hook", definition: HOOK_AGENT, model };
-    const { claim, problem } = await pool.runHookAgent(spec, brief, signal);
-    if (problem) throw new Error(problem);
-    return claim;
+    return claimOf(await pool.runHookAgent(spec, brief, signal));
   }
 
   async function consult(label: string, brief: string) {
     const model = await modelFor(context, "inherit", true);
     context.host.workSignal.throwIfAborted();
     const child = pool.add({ id: pool.nextId("a"), kind: "subagent", label, definition: READER, model });
-    const { claim, problem } = await child.run(brief);
-    if (problem) throw new Error(problem);
-    return claim;
+    return claimOf(await child.run(brief));
   }
 
   return {
@@ -98,4 +94,9 @@ async function modelFor({ host, resolveModel }: SubagentContext, name = "inherit
     host.emit({ type: "notice", level: "info", text });
     return host.model();
   }
+}
+
+function claimOf({ claim, problem }: ChildOutcome): string {
+  if (problem) throw new Error(problem);
+  return claim;
 }

@@ -1,6 +1,6 @@
 // What `gaffer doctor` reports. It reads files, runs nothing, and holds no secret.
 import { readdirSync } from "node:fs";
-import { loadConfig } from "../../config/load.ts";
+import { inspectConfig } from "../../config/load.ts";
 import { memoryFolders } from "../../config/locations.ts";
 import { allowsHooks } from "../../config/managed/policy.ts";
 import type { ConfigOptions } from "../../config/options.ts";
@@ -78,9 +78,9 @@ export async function diagnose(
   guardOf?: (config: Config) => MayRead,
 ): Promise<Diagnosis> {
   const errors: Problem[] = [];
-  const load = (more: ConfigOptions) => loadConfig({ ...options, untrusted: "restrict", ...more }, hostEnv, cwd);
+  const load = (more: ConfigOptions) => inspectConfig({ ...options, ...more }, hostEnv, cwd);
   const config = await load({ onUnreadable: (problem) => errors.push(problem) });
-  const ifTrusted = config.trusted ? config : await load({ trust: true, onUnreadable() {} });
+  const ifTrusted = config.trusted ? config : await load({ trust: true });
   const env = { ...hostEnv, ...ifTrusted.settings.env };
   const { skills, ...ofSkills } = await loadSkills(config, options);
   const { agents, ...ofAgents } = await loadAgents(config, options);

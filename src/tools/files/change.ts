@@ -32,12 +32,14 @@ interface Plan {
   bytes: Buffer;
 }
 
-export async function previewWrite(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<string> {
-  return formatPatch(patchOf(dependencies, await planWrite(dependencies, seen, input)), FILE_HEADERS_ONLY);
-}
-
-export async function previewEdit(dependencies: ToolDependencies, seen: Seen, input: EditInput): Promise<string> {
-  return formatPatch(patchOf(dependencies, await planEdit(dependencies, seen, input)), FILE_HEADERS_ONLY);
+/** The change that a Write or an Edit would make, as a diff. */
+export async function preview(
+  dependencies: ToolDependencies,
+  seen: Seen,
+  input: WriteInput | EditInput,
+): Promise<string> {
+  const plan = "content" in input ? planWrite(dependencies, seen, input) : planEdit(dependencies, seen, input);
+  return formatPatch(patchOf(dependencies, await plan), FILE_HEADERS_ONLY);
 }
 
 export async function write(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<ToolOutput> {

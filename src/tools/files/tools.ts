@@ -48,7 +48,7 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
     opensFile: true,
     normalize: (input) => located(input),
     subject: (input) => ({ path: input.file_path }),
-    preview: async (input) => (await changes()).previewWrite(dependencies, seen, input),
+    preview: async (input) => (await changes()).preview(dependencies, seen, input),
     run: async (input) => (await changes()).write(dependencies, seen, input),
   });
 
@@ -69,7 +69,7 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
     opensFile: true,
     normalize: (input) => located(input),
     subject: (input) => ({ path: input.file_path }),
-    preview: async (input) => (await changes()).previewEdit(dependencies, seen, input),
+    preview: async (input) => (await changes()).preview(dependencies, seen, input),
     run: async (input) => (await changes()).edit(dependencies, seen, input),
   });
 
