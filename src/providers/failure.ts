@@ -1,9 +1,9 @@
 // Turns what went wrong into a ModelError: its kind decides what happens next, and its one line tells the user.
 import { codeOf, messageOf } from "../core/errors.ts";
 import { ModelError, type ModelErrorKind } from "../core/model/model.ts";
+import { isObject, jsonIn } from "../core/util/json.ts";
 import { oneLine } from "../core/util/text.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
-import { type ErrorBody, readErrorBody } from "./error-body.ts";
 import type { Target } from "./wire.ts";
 
 /** All that an error message needs to know about the model and its endpoint. */
@@ -124,4 +124,39 @@ export function redact({ key, keySource, headers = {} }: ErrorContext, text: str
   const redactor = redactorFor(headers);
   if (key) redactor.learn(keySource, key);
   return redactor.redactStrictly(text);
+}
+
+interface ErrorBody {
+  message: string;
+  /** The machine-readable fields of every level, in one text. */
+  labels: string;
+  /** An HTTP status that the body itself states, as errors inside a stream do. */
+  status?: number;
+}
+
+const MAX_DEPTH = 8;
+
+/** Reads any vendor's error. Gateways wrap them in arrays, in objects, and as JSON inside a string. */
+function readErrorBody(body: string): ErrorBody {
+  const found: ErrorBody = { message: "", labels: "" };
+  visit(body, found, 0);
+  return { ...found, message: found.message || body };
+}
+
+function visit(value: unknown, found: ErrorBody, depth: number): void {
+  if (depth > MAX_DEPTH) return;
+  if (typeof value === "string") {
+    const nested = jsonIn(value);
+    if (typeof nested === "object") visit(nested, found, depth + 1);
+    else if (value.trim()) found.message = value;
+  } else if (Array.isArray(value)) {
+    visit(value[0], found, depth + 1);
+  } else if (isObject(value)) {
+    const { type, code, status, details, param, metadata } = value;
+    found.labels += JSON.stringify([type, code, status, details, param]);
+    if (Number(code) >= 400 && Number(code) < 600) found.status = Number(code);
+    // The innermost message is the most exact, so it is visited last.
+    const inner = [value.detail, value.message, value.error, isObject(metadata) && metadata.raw];
+    for (const part of inner) visit(part, found, depth + 1);
+  }
 }

@@ -1,10 +1,11 @@
 // Routes a line that the user sends: to the shell, to a command, or to the model.
 import { existsSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
 import { messageOf } from "../core/errors.ts";
+import { clip } from "../core/util/text.ts";
 import { parseCommand, passingVerdict, type Session, type Verification, type Workspace } from "../sdk/index.ts";
 import type { TerminalCommand } from "./commands.ts";
 import type { Feed } from "./feed.ts";
-import { runShellCommand } from "./shell.ts";
 import type { Status } from "./status.ts";
 import type { Turns } from "./turns.ts";
 import type { Ui } from "./ui.ts";
@@ -82,4 +83,38 @@ export async function offerToAccept(context: SubmitContext, verification: Verifi
     feed.echo("/diff");
     await session.run("/diff");
   }
+}
+
+// `!command`: the user's own command, shown like a call, and passed on to the model.
+
+const MAX_BYTES = 256 * 1024;
+const MAX_CONTEXT_CHARS = 20_000;
+
+async function runShellCommand(
+  workspace: Workspace,
+  session: Session,
+  feed: Feed,
+  command: string,
+  signal: AbortSignal,
+) {
+  const display = { output: "all" } as const;
+  const call = {
+    id: "!",
+    name: "Shell",
+    input: { command },
+    effect: "execute" as const,
+    paths: [],
+    title: command,
+    display,
+  };
+  const decoder = new StringDecoder();
+  feed.onEvent({ ...call, type: "tool_start" });
+  const onOutput = (chunk: Buffer) => feed.onEvent({ type: "tool_progress", id: call.id, text: decoder.write(chunk) });
+  const job = { command: `exec 2>&1; ${command}`, shell: "bash", signal, onOutput, maxBytes: MAX_BYTES };
+  const { code, stdout, stderr, stopped, durationMs } = await workspace.exec(job);
+  const ending = stopped ? "Interrupted." : code === 0 ? "" : `Exit code ${code}`;
+  const text = [(stdout + stderr).trimEnd(), ending].filter(Boolean).join("\n");
+  const content = [{ type: "text" as const, text }];
+  feed.onEvent({ type: "tool_end", result: { ...call, stage: "run", content, isError: ending !== "", durationMs } });
+  session.addContext("shell", clip(`The user ran this command:\n$ ${command}\n${text}`, MAX_CONTEXT_CHARS));
 }

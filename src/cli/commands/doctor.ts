@@ -4,9 +4,8 @@ import { userHome } from "../../platform/state/state.ts";
 import { diagnose } from "../../sdk/doctor/diagnose.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { readGuard } from "../../sdk/permission-rules.ts";
-import { showComparison } from "../doctor/compare.ts";
 import { examineSandbox } from "../doctor/sandbox.ts";
-import { showDiagnosis, showProblems } from "../doctor/show.ts";
+import { showComparison, showDiagnosis, showProblems } from "../doctor/show.ts";
 import { printJson } from "../output.ts";
 
 interface Flags {

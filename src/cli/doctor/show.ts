@@ -1,6 +1,7 @@
 // A diagnosis as text.
 
 import { count } from "../../core/util/text.ts";
+import type { Comparison } from "../../dispatch/workers/compare.ts";
 import type { Diagnosis, Finding, NamedEntry } from "../../sdk/doctor/diagnose.ts";
 import { print, type Style, table } from "../output.ts";
 
@@ -54,5 +55,19 @@ export function showProblems(found: Diagnosis, short: (path: string) => string):
   for (const { severity, path, message, fix } of found.problems) {
     print(`  ${severity}: ${short(path)}: ${message}`, STYLES[severity]);
     if (fix) print(`    ${fix}`);
+  }
+}
+
+// The interactive session beside the worker, as text.
+
+export function showComparison({ worker, axes, guards }: Comparison): void {
+  table([["", "Interactive", `Worker (${worker})`], ...axes.map((row) => [row.axis, row.interactive, row.worker])]);
+  for (const [side, name] of Object.entries({ interactive: "the interactive session", worker: "the worker" })) {
+    const own = guards.filter(({ only }) => only === side);
+    if (own.length > 0) print(`\nGuards that only ${name} has`, "bold");
+    for (const { guard, why } of own) {
+      print(`  ${guard}`, "yellow");
+      print(`    ${why}`);
+    }
   }
 }

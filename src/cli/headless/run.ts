@@ -5,13 +5,13 @@ import { unlessAborted } from "../../core/util/abort.ts";
 import { createSession } from "../../sdk/create-session.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { EXIT, exitCodeOf } from "../exit-code.ts";
-import { printJson, warn } from "../output.ts";
+import { complain, inform, print, printJson, warn } from "../output.ts";
 import { watchSignals } from "../signals.ts";
+import { printVerdict } from "../verdict.ts";
 import { streamedPrompts, textPrompt } from "./input.ts";
 import { showProgress, showWarnings } from "./progress.ts";
 import { resultOf } from "./result.ts";
 import { streamJson } from "./stream-json.ts";
-import { printOutcome } from "./text.ts";
 
 export interface HeadlessFlags {
   outputFormat?: "text" | "json" | "stream-json";
@@ -74,4 +74,21 @@ function warnOfRefusedOrUnchecked({ denials, verification }: Terminal): void {
     warn(`Calls to ${tools} were refused. --allowedTools or --permission-mode allows what no rule or hook forbids.`);
   }
   if (verification?.verdict === "unchecked") warn(`The changes were not checked. ${verification.reason ?? ""}`);
+}
+
+/** The answer, then the evidence. */
+function printOutcome({ text, structuredOutput, verification, reason, message }: Terminal): void {
+  const structured = structuredOutput !== undefined;
+  if (structured) printJson(structuredOutput);
+  else if (text) print(text);
+  if (reason === "stopped" && message) inform(message);
+  else if (reason === "aborted") inform("Interrupted.");
+  else if (!["completed", "stopped", "unverified"].includes(reason)) complain(message ?? reason);
+  if (!verification) return;
+  const nothingHappened = verification.verdict === "unchanged";
+  if (nothingHappened && reason !== "completed") return;
+  // A plain answer or a JSON document is often piped to another program, so the verdict goes to stderr.
+  const say = nothingHappened || structured ? inform : print;
+  if (text && say === print) print();
+  printVerdict(verification, say);
 }

@@ -4,7 +4,7 @@ import type { Config, DefinitionFolder, Diagnostics } from "../types.ts";
 import { type Fields, fieldsOf } from "./fields.ts";
 import { contentsOf } from "./files.ts";
 import { parseFrontMatter } from "./front-matter.ts";
-import { openYamlCache } from "./yaml-cache.ts";
+import { openYamlCache } from "./yaml.ts";
 
 export interface Definition extends Pick<DefinitionFolder, "kind" | "scope" | "plugin"> {
   path: string;

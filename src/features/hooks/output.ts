@@ -1,10 +1,9 @@
 // What a hook's exit code and output mean. Whatever could be a refusal is read as one.
 
 import { objectOf } from "../../config/json.ts";
-import { isObject, jsonIn } from "../../core/util/json.ts";
+import { isObject, type JsonObject, jsonIn } from "../../core/util/json.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { EVENT_RULES, failsClosed } from "./events.ts";
-import { objectsIn } from "./json-in-text.ts";
 import type { HookHandler } from "./schema.ts";
 
 /** How a hook of any type ended, in the terms of a command. */
@@ -150,4 +149,37 @@ function readObject({ event }: HookHandler, json: Record<string, unknown>): Hook
 
 function textIn(value: unknown): string | undefined {
   return typeof value === "string" && value.trim() ? value : undefined;
+}
+
+// Finds the JSON objects in what a hook or a model printed.
+
+const MAX_CANDIDATES = 200;
+
+/** The JSON objects in a text that also holds other things. */
+export function objectsIn(text: string): JsonObject[] {
+  const objects: JsonObject[] = [];
+  const opening = /\{\s*"/g;
+  let misses = 0;
+  for (let found = opening.exec(text); found && misses < MAX_CANDIDATES; found = opening.exec(text)) {
+    const end = closingOf(text, found.index);
+    const object = jsonIn(text.slice(found.index, end));
+    if (isObject(object)) objects.push(object);
+    else misses++;
+    opening.lastIndex = isObject(object) ? end : found.index + 1;
+  }
+  return objects;
+}
+
+function closingOf(text: string, start: number): number {
+  let depth = 0;
+  let quoted = false;
+  for (let at = start; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') quoted = !quoted;
+    else if (quoted && char === "\n") break;
+    else if (quoted) at += char === "\\" ? 1 : 0;
+    else if (char === "{") depth++;
+    else if (char === "}" && --depth === 0) return at + 1;
+  }
+  return start;
 }

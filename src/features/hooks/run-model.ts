@@ -3,8 +3,8 @@
 import { textOf, toContent } from "../../core/model/message.ts";
 import { clip, oneLine } from "../../core/util/text.ts";
 import type { HookSession } from "./dependencies.ts";
-import { objectsIn } from "./json-in-text.ts";
 import type { HookReply } from "./output.ts";
+import { objectsIn } from "./output.ts";
 import type { Fields } from "./payload.ts";
 import type { HookHandler } from "./schema.ts";
 

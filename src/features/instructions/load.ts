@@ -1,7 +1,7 @@
 // Loads CLAUDE.md, AGENTS.md and rules, with what they import.
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { openYamlCache, type YamlCache } from "../../config/definitions/yaml-cache.ts";
+import { openYamlCache, type YamlCache } from "../../config/definitions/yaml.ts";
 import { findProject } from "../../config/locations.ts";
 import type { Config, Problem } from "../../config/types.ts";
 import { userErrorMessage } from "../../core/errors.ts";

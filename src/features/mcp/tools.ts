@@ -1,11 +1,13 @@
+import { type Schema, Validator } from "@cfworker/json-schema";
+import * as z from "zod";
 import { toContent } from "../../core/model/message.ts";
+import type { JsonSchema } from "../../core/model/model.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { objectSchema } from "../../core/tools/json-schema.ts";
 import { specOf, type Tool } from "../../core/tools/tool.ts";
 import { clip } from "../../core/util/text.ts";
 import type { RemoteTool } from "./catalog.ts";
 import { contentOf } from "./content.ts";
-import { inputChecker } from "./schema.ts";
 import { qualifiedName, type Server } from "./server.ts";
 
 const MAX_DESCRIPTION_CHARS = 2_048;
@@ -70,4 +72,21 @@ function toolOf(name: string, server: Server, remote: RemoteTool): Tool<Record<s
       return { content: blocks, isError, data: content };
     },
   };
+}
+
+/** Checks input before rules and hooks see it. If the schema cannot be evaluated, only the server checks. */
+function inputChecker(schema: JsonSchema): z.ZodType<Record<string, unknown>> {
+  let validator: Validator | undefined;
+  const faultsOf = (input: unknown) => {
+    try {
+      const draft = /draft-04/.test(String(schema.$schema)) ? "4" : "2020-12";
+      validator ??= new Validator(structuredClone(schema) as Schema, draft);
+      return validator.validate(input).errors;
+    } catch {
+      return [];
+    }
+  };
+  return z.looseObject({}).superRefine((input, context) => {
+    for (const { error } of faultsOf(input)) context.addIssue({ code: "custom", message: error });
+  });
 }

@@ -1,13 +1,14 @@
 // Skills in a session: listed up front, loaded on use by the model's tool or the user's slash command.
 
+import * as z from "zod";
 import { type Command, type Extension, emitWarning, type Host } from "../../core/extension.ts";
 import { textOf } from "../../core/model/message.ts";
 import type { Call, PermissionDecision } from "../../core/tools/call.ts";
+import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import { createEffects, type EffectDependencies } from "./effects.ts";
-import { skillListing } from "./listing.ts";
+import { listingLine, skillListing } from "./listing.ts";
 import { type RenderContext, renderSkill, variablesOf } from "./render.ts";
 import { findSkill, type Skill } from "./skill.ts";
-import { skillTool } from "./tool.ts";
 import { type SkillUse, skillUseTopic } from "./topic.ts";
 
 export { loadSkills } from "./load.ts";
@@ -119,4 +120,47 @@ function renderContextOf(host: Host, projectDir: string): RenderContext {
       return textOf(content).trimEnd();
     },
   };
+}
+
+const MAX_SUGGESTIONS = 10;
+
+/** `use` returns a child's report, or nothing if the body has entered the conversation. */
+function skillTool(
+  skills: readonly Skill[],
+  use: (skill: Skill, args: string, signal: AbortSignal) => Promise<string | undefined>,
+): Tool {
+  const usable = (name: string): Skill => {
+    const skill = findSkill(skills, name);
+    if (skill?.modelInvocable) return skill;
+    throw new Error(
+      skill ? `Only the user can start ${skill.name}, by typing /${skill.name}.` : unknownSkillMessage(skills, name),
+    );
+  };
+  return defineTool({
+    name: "Skill",
+    description: "Loads a skill's instructions, for you to follow.",
+    schema: z.object({ skill: z.string().describe("Its name"), args: z.string().optional() }),
+    effect: "session",
+    // Rules and hooks see one name, whichever alias the model used.
+    normalize: (input) => ({ ...input, skill: findSkill(skills, input.skill)?.name ?? input.skill }),
+    subject: (input) => ({ name: input.skill }),
+    preview: async (input) => void usable(input.skill),
+    async run({ skill: name, args = "" }, { signal }) {
+      const report = await use(usable(name), args.trim(), signal);
+      const content = report ?? `Loaded ${name}. Its instructions follow.`;
+      return { content, data: { success: true, commandName: name } };
+    },
+  });
+}
+
+/** The error for an unknown name lists similar skills, so the model can also find those left out of the listing. */
+function unknownSkillMessage(skills: readonly Skill[], name: string): string {
+  const words = name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const hits = (text: string) => words.filter((word) => text.toLowerCase().includes(word)).length;
+  const ranked = skills
+    .filter((skill) => skill.modelInvocable)
+    .map((skill) => ({ skill, score: 3 * hits(skill.name) + hits(skill.description) }))
+    .sort((a, b) => b.score - a.score);
+  const lines = ranked.slice(0, MAX_SUGGESTIONS).map(({ skill }) => listingLine(skill, 160));
+  return [`There is no skill named ${name}. The closest:`, ...lines].join("\n");
 }

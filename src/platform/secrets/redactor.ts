@@ -1,7 +1,11 @@
 // Replaces known secrets in text by placeholders.
+
+import { statSync } from "node:fs";
+import { basename } from "node:path";
 import type { Redaction } from "../../core/log/redaction.ts";
 import { literalPattern } from "../../core/util/text.ts";
-import { secretsInEnvFile } from "./env-file.ts";
+import { readText } from "../files/files.ts";
+import { mayHoldVariables } from "./file-names.ts";
 import {
   contextsOf,
   createPlaceholders,
@@ -157,4 +161,22 @@ function mapTexts(value: unknown, change: (text: string) => string, parents: Set
   const isSame = after.every(([key, inner], index) => key === before[index]?.[0] && Object.is(inner, before[index][1]));
   if (isSame) return value;
   return Array.isArray(value) ? after.map(([, inner]) => inner) : Object.fromEntries(after);
+}
+
+// Reads the secrets out of a `.env` file.
+
+/** Node's `parseEnv` will not do: in Node 20, a line that it cannot read swallows the next variable. */
+const VARIABLE = /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|(.*))/gm;
+
+/** None for a file of any other name. */
+function secretsInEnvFile(path: string): Secret[] {
+  if (!mayHoldVariables(basename(path)) || !statSync(path, { throwIfNoEntry: false })?.isFile()) return [];
+  return [...(readText(path) ?? "").matchAll(VARIABLE)].flatMap(([, name = "", double, single, backtick, bare]) => {
+    // Programs disagree on escapes, and on where a bare value ends. Each reading is a secret.
+    const readings =
+      bare === undefined
+        ? [double, double?.replace(/\\(["\\$])/g, "$1"), single, backtick]
+        : [bare.replace(/\s#.*/, ""), bare.replace(/[#;].*/, "")];
+    return readings.flatMap((value) => (value ? secretsInVariable(name, value) : []));
+  });
 }

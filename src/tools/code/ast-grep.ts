@@ -1,5 +1,6 @@
+import { createRequire } from "node:module";
 import { extname } from "node:path";
-import { parse, type SgNode } from "@ast-grep/napi";
+import { type DynamicLangRegistrations, parse, registerDynamicLanguage, type SgNode } from "@ast-grep/napi";
 import { messageOf, orUndefined } from "../../core/errors.ts";
 import { count, oneLine } from "../../core/util/text.ts";
 import { readText } from "../../platform/files/files.ts";
@@ -7,7 +8,6 @@ import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
 import { listFiles } from "../search/ripgrep.ts";
 import { permitted, withheldNote } from "../search/select.ts";
-import { LANGUAGES, type Language, loadGrammars } from "./grammars.ts";
 
 type AstGrepInput = { pattern: string; lang?: string; path?: string };
 
@@ -101,4 +101,57 @@ function languageNamed(name: string): Language {
 
 function installAdvice(language: Language): string {
   return `its grammar is missing. Run "npm install ${language.package}" beside Gaffer (with -g if Gaffer is global).`;
+}
+
+interface Language {
+  /** The first is the one that messages use. */
+  names: [string, ...string[]];
+  /** From file extension to ast-grep's name for the grammar. */
+  grammars: Record<string, string>;
+  /** For a grammar that ast-grep does not come with. */
+  package?: string;
+}
+
+const addOn = (names: Language["names"], ...extensions: string[]): Language => ({
+  names,
+  grammars: Object.fromEntries(extensions.map((extension) => [extension, names[0]])),
+  package: `@ast-grep/lang-${names[0]}`,
+});
+
+const LANGUAGES: readonly Language[] = [
+  {
+    names: ["typescript", "ts", "tsx"],
+    grammars: { ".ts": "TypeScript", ".mts": "TypeScript", ".cts": "TypeScript", ".tsx": "Tsx" },
+  },
+  {
+    names: ["javascript", "js", "jsx"],
+    grammars: { ".js": "JavaScript", ".mjs": "JavaScript", ".cjs": "JavaScript", ".jsx": "JavaScript" },
+  },
+  { names: ["css"], grammars: { ".css": "Css" } },
+  { names: ["html"], grammars: { ".html": "Html", ".htm": "Html" } },
+  addOn(["python", "py"], ".py", ".pyi"),
+  addOn(["go", "golang"], ".go"),
+  addOn(["rust", "rs"], ".rs"),
+  addOn(["dart"], ".dart"),
+];
+
+/**
+ * Registers the installed grammars, and returns the languages that lack one. They are looked for
+ * beside Gaffer and never in the workspace, where loading one would run the project's code.
+ */
+function loadGrammars(): Language[] {
+  const load = createRequire(import.meta.url);
+  const installed: DynamicLangRegistrations = {};
+  const missing: Language[] = [];
+  for (const language of LANGUAGES) {
+    try {
+      // Spreading runs the getter that throws when the package has no build for this machine.
+      if (language.package) installed[language.names[0]] = { ...load(language.package) };
+    } catch {
+      missing.push(language);
+    }
+  }
+  // ast-grep keeps one set for the process, so each call gives it the whole set.
+  registerDynamicLanguage(installed);
+  return missing;
 }

@@ -4,14 +4,13 @@ import { UsageError } from "../../../core/errors.ts";
 import { FORGES, type ForgeBoard } from "../../../platform/forges.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { ForgeModule, TrackerContext } from "../context.ts";
-import type { ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
+import type { Action, ForgeAdapter, HistoryEvent, WebPage } from "../github-compatible/adapter.ts";
 import { splitIssueRepoUrl, splitRepoUrl } from "../github-compatible/address.ts";
 import { type Api, absentOn, type Query } from "../github-compatible/api.ts";
 import { sameName } from "../github-compatible/label-rule.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { createForgeTracker } from "../github-compatible/tracker.ts";
 import { tokenIn } from "../tokens.ts";
-import { bodyEditsOnGitea } from "./edits.ts";
 
 const event = z.object({
   id: z.number(),
@@ -114,4 +113,35 @@ async function list<Item extends { id: unknown }>(
     const last = found.at(-1);
     if (!last || items.size === before || enough?.(last)) return [...items.values()];
   }
+}
+
+// Who edited an issue's body on Gitea. Its API does not say. The "edited" menu of the issue's page does, but the website
+// takes no token, so that works only where the issue can be read without signing in.
+
+/** Past this many, Gitea drops revisions from the middle of the history. */
+const MAX_REVISIONS = 20;
+
+/** `name` is HTML, and `value` is the revision's id. An issue that was never edited has no revisions. */
+const menu = z.object({ results: z.array(z.object({ name: z.string(), value: z.number() })).nullable() });
+
+/** Undefined if Gitea does not show the menu, or shows it in a form that is not known here. */
+async function bodyEditsOnGitea(webPage: WebPage, issue: number): Promise<Action[] | undefined> {
+  const { status, headers, text } = await webPage(`/issues/${issue}/content-history/list`);
+  if (status >= 500) throw new Error(`Gitea answered ${status} when asked for the edits of issue ${issue}.`);
+  if (status !== 200 || !headers.get("content-type")?.includes("json")) return undefined;
+  const answer = menu.safeParse(JSON.parse(text)).data;
+  if (!answer) return undefined;
+
+  const revisions = (answer.results ?? []).sort((a, b) => a.value - b.value).map(({ name }) => revisionOf(name));
+  // The first is the text that the issue was opened with.
+  const edits = revisions.slice(1);
+  if (edits.some(({ at }) => Number.isNaN(at))) return undefined;
+  const last = edits.at(-1);
+  return last && revisions.length >= MAX_REVISIONS ? [...edits, { at: last.at }] : edits;
+}
+
+/** The login is read from the avatar's address, since the name beside it can be a full name, which anyone can choose. */
+function revisionOf(html: string): Action {
+  const by = /^<img [^>]*?src="[^"]*\/user\/avatar\/([\w.-]+)\/-?\d+"/.exec(html)?.[1];
+  return { by, at: Date.parse(/ datetime="([^"]+)"/.exec(html)?.[1] ?? "") };
 }

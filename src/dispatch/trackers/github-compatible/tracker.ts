@@ -6,13 +6,14 @@ import { hashOf } from "../../../core/util/hash.ts";
 import { createMutex } from "../../../core/util/mutex.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import { gafferHome } from "../../../platform/state/state.ts";
+import type { JobState, Outcome } from "../../job.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { TrackerContext } from "../context.ts";
 import type { ForgeAdapter, ReadyRule } from "./adapter.ts";
-import { createApi, type ForgeEndpoint } from "./api.ts";
+import { absentOn, createApi, type ForgeEndpoint } from "./api.ts";
 import { putComment } from "./comments.ts";
 import type { Connection } from "./connection.ts";
-import { pullFrom } from "./connection.ts";
+import { pullFrom, readIssue } from "./connection.ts";
 import { createHttpClient } from "./http.ts";
 import { forgeIssues } from "./issues.ts";
 import { labelRule } from "./label-rule.ts";
@@ -20,7 +21,6 @@ import { markedBodiesIn } from "./marked-bodies.ts";
 import { pullOf, putPull } from "./pulls.ts";
 import { withRateLimits } from "./rate-limit.ts";
 import * as schemas from "./schemas.ts";
-import { isStatusLabel, showStatus } from "./status-label.ts";
 
 export interface ForgeTrackerOptions {
   endpoint: ForgeEndpoint;
@@ -97,4 +97,40 @@ function login({ webUrl, token }: ForgeEndpoint, env: Environment): Environment 
     [`GIT_CONFIG_KEY_${first + 1}`]: key,
     [`GIT_CONFIG_VALUE_${first + 1}`]: `Authorization: Basic ${basic}`,
   };
+}
+
+/** Steps that pass in a moment share a label, since each change is two writes and a line in the issue's history. */
+const LABELS: Record<JobState | Outcome, string | undefined> = {
+  queued: "gaffer:working",
+  working: "gaffer:working",
+  publishing: "gaffer:working",
+  waiting: "gaffer:waiting",
+  done: undefined,
+  verified: "gaffer:verified",
+  passed: "gaffer:passed",
+  suspect: "gaffer:suspect",
+  failed: "gaffer:failed",
+  tests_changed: "gaffer:tests-changed",
+  blocked: "gaffer:blocked",
+  unchanged: "gaffer:unchanged",
+  unchecked: "gaffer:unchecked",
+  error: "gaffer:error",
+  cancelled: "gaffer:cancelled",
+};
+
+function isStatusLabel(name: string): boolean {
+  return Object.values(LABELS).includes(name.toLowerCase());
+}
+
+/** Labels are added and removed one by one: to replace the whole set would undo a person's change of that moment. */
+async function showStatus({ api, adapter }: Connection, id: string, status: JobState | Outcome): Promise<void> {
+  const wanted = LABELS[status];
+  const issue = await readIssue(api, id);
+  if (!issue) return;
+  const shown = issue.labels.filter((label) => isStatusLabel(label.name));
+  const stale = shown.filter((label) => label.name.toLowerCase() !== wanted);
+  if (wanted && stale.length === shown.length) await adapter.addLabel(api, id, wanted);
+  for (const label of stale) {
+    await api.send("DELETE", `/issues/${id}/labels/${adapter.labelKey(label)}`).catch(absentOn(404));
+  }
 }

@@ -4,14 +4,14 @@ import { messageOf } from "../../../core/errors.ts";
 import type { ForgeBoard } from "../../../platform/forges.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { ForgeModule, TrackerContext } from "../context.ts";
-import type { ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
-import { absentOn } from "../github-compatible/api.ts";
+import type { Action, ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
+import { type Api, absentOn } from "../github-compatible/api.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { createForgeTracker } from "../github-compatible/tracker.ts";
+import { actor } from "./actor.ts";
 import { columnOf, columnRule } from "./column-rule.ts";
-import { bodyEditsOnGithub } from "./edits.ts";
 import { addressOf, boardAt, isHosted, tokenFor } from "./endpoint.ts";
-import { MAKE_DRAFT, MAKE_READY } from "./queries.ts";
+import { BODY_EDITS, MAKE_DRAFT, MAKE_READY } from "./queries.ts";
 
 const event = z.object({
   event: z.string(),
@@ -99,3 +99,29 @@ const adapter: ForgeAdapter = {
   isBot: (login) => login.endsWith("[bot]"),
   permissionHint: "The token needs push access, and read access to the repository's metadata.",
 };
+
+// Who edited an issue's body on GitHub. Only GraphQL says.
+
+/** As many as the query asks for. A list this long may lack some. */
+const MAX_REVISIONS = 100;
+
+const revision = z.object({ editedAt: schemas.time, editor: actor });
+const issue = z.object({
+  includesCreatedEdit: z.boolean(),
+  userContentEdits: z.object({ nodes: z.array(revision) }).nullable(),
+});
+const answer = z.object({ repository: z.object({ issue }) });
+
+/** Undefined if the server has no GraphQL, as behind a proxy that passes only REST. */
+async function bodyEditsOnGithub(api: Api, repo: string, number: number): Promise<Action[] | undefined> {
+  const [owner, name] = repo.split("/");
+  const found = (await api.graphql(BODY_EDITS, answer, { owner, name, number }).catch(absentOn(404)))?.repository.issue;
+  if (!found?.userContentEdits) return undefined;
+  // The schema promises no order.
+  const revisions = found.userContentEdits.nodes
+    .map(({ editedAt, editor }) => ({ by: editor, at: editedAt }))
+    .sort((a, b) => b.at - a.at);
+  const [newest] = revisions;
+  if (newest && revisions.length >= MAX_REVISIONS) return [...revisions, { at: newest.at }];
+  return found.includesCreatedEdit ? revisions.slice(0, -1) : revisions;
+}

@@ -1,17 +1,21 @@
 // `codex exec` as the worker, under its own login.
 import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
 import { isObject } from "../../../core/util/json.ts";
+import { readText } from "../../../platform/files/files.ts";
+import { execute } from "../../../platform/process/execute.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import type { Sandbox } from "../../../platform/sandbox/index.ts";
+import { userHome } from "../../../platform/state/state.ts";
 import { lookUp } from "../../../providers/catalogue.ts";
 import type { Assignment, WorkerReport } from "../../worker.ts";
 import type { WorkerConfig } from "../config.ts";
 import { commandRules, removedVariables, withOwnLogin, workerSandbox } from "../confinement.ts";
-import { runProgram } from "../program.ts";
+import { exitReason, jsonLine, runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
 import { skillTexts } from "../skill-texts.ts";
 import { secretsOfServers, writeWrapper } from "../wrapper.ts";
-import { isCodexLogin, stdioServers } from "./own-settings.ts";
 import { codexReader } from "./stream.ts";
 
 export async function codexWorker(assignment: Assignment, workerConfig: WorkerConfig): Promise<WorkerReport> {
@@ -74,4 +78,37 @@ function profile(sandbox: Sandbox, { config }: WorkerConfig) {
 function toml(value: unknown): string {
   if (!isObject(value)) return JSON.stringify(value);
   return `{${Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)}=${toml(inner)}`)}}`;
+}
+
+// What Codex's own configuration names: the variables that it logs in with, and its MCP servers.
+
+const LISTING_MS = 60_000;
+
+function isCodexLogin(name: string, env: Environment): boolean {
+  const config = readText(join(env.CODEX_HOME || join(userHome(env), ".codex"), "config.toml")) ?? "";
+  const naming = config.split("\n").filter((line) => /\b(env_key|bearer_token_env_var|env_http_headers)\b/.test(line));
+  const isNamed = naming.some((line) => line.includes(`"${name}"`) || line.includes(`'${name}'`));
+  return isNamed || /^(OPENAI|CODEX)_/.test(name);
+}
+
+interface StdioServer {
+  name: string;
+  words: string[];
+  env?: Environment | null;
+}
+
+async function stdioServers({ processes, cwd, signal }: Assignment, env: Environment): Promise<StdioServer[]> {
+  const command = ["codex", "mcp", "list", "--json"];
+  const outcome = await execute(processes, { command, cwd, env, signal, timeoutMs: LISTING_MS, verbatim: true });
+  signal.throwIfAborted();
+  const transport = z.object({
+    command: z.string().optional(),
+    args: z.array(z.string()).nullish(),
+    env: z.record(z.string(), z.string()).nullish(),
+  });
+  const servers = jsonLine(z.array(z.object({ name: z.string(), transport })), outcome.stdout);
+  if (!servers) throw new Error(exitReason("`codex mcp list --json`", processes.redactor.redact(outcome)));
+  return servers.flatMap(({ name, transport }) =>
+    transport.command ? [{ name, words: [transport.command, ...(transport.args ?? [])], env: transport.env }] : [],
+  );
 }

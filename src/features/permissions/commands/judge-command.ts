@@ -13,9 +13,8 @@ import {
   type SimpleCommand,
   writes,
 } from "../../../platform/shell/index.ts";
-import { guardsFor, guardsOn, inWorkspace, mayAccess, whatAllows } from "../files/file-access.ts";
+import { guardsFor, guardsOn, inBareRepository, inWorkspace, mayAccess, whatAllows } from "../files/file-access.ts";
 import { changesOwnFile, isOwnFile } from "../files/own-files.ts";
-import { inBareRepository } from "../files/repository.ts";
 import { ALLOW, denyOrAsk, type MissingApproval, needsApproval, type Policy, whilePlanning } from "../policy.ts";
 import { judgeTrees, type TreeFindings } from "../recursive/judge-trees.ts";
 import { coversCommand, exactly, specifierForCommand, touchesCommand } from "../rules/command-rules.ts";

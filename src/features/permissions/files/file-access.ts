@@ -1,9 +1,11 @@
 // Reading and writing one path, whether by a file tool or by a shell command.
-import { isInsideAny } from "../../../platform/files/files.ts";
-import type { MissingApproval, Policy } from "../policy.ts";
+
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { isInside, isInsideAny } from "../../../platform/files/files.ts";
+import type { Locations, MissingApproval, Policy } from "../policy.ts";
 import { coversPath, specifierFor, type Target } from "../rules/path-rules.ts";
 import { isBare, type Rule } from "../rules/rules.ts";
-import { inGitFolder } from "./repository.ts";
 
 export type Access = "read" | "write";
 
@@ -52,4 +54,25 @@ export function whatAllows(target: Target, access: Access, policy: Policy): Miss
   const editsPass = access === "read" || policy.mode === "acceptEdits";
   const why = `${target.named}${link} is outside the workspace.`;
   return { why, caution: why, rules, flag: editsPass ? "--add-dir" : undefined };
+}
+
+// Finds git repositories and their internal files on disk, without running git.
+
+/**
+ * git treats any folder with a HEAD file as a repository and obeys its config, which ordinary edits could have written.
+ */
+export function inBareRepository(folder: string): boolean {
+  if (existsSync(join(folder, ".git", "HEAD"))) return false;
+  return existsSync(join(folder, "HEAD")) || (folder !== dirname(folder) && inBareRepository(dirname(folder)));
+}
+
+/** Whether the path is part of a repository's own records, which no checkpoint can bring back. */
+function inGitFolder({ named, real }: Target, { cwd, checkouts }: Locations): boolean {
+  const { gitFolder, own } = checkouts();
+  return [named, real].some((path) => {
+    // Some tools keep worktrees inside the git folder.
+    const isOwn = isInside(own, path) && gitFolder !== undefined && isInside(gitFolder, own) && isInside(own, cwd);
+    if (gitFolder !== undefined && isInside(gitFolder, path) && !isOwn) return true;
+    return /(^|\/)\.git(\/|$)/i.test(isOwn ? path.slice(own.length) : path);
+  });
 }

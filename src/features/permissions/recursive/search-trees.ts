@@ -3,17 +3,18 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathKind } from "../../../platform/files/files.ts";
 import { PACKAGE_TREES } from "../../../platform/files/tool-folders.ts";
+import { fields, gitIn } from "../../../platform/git/git.ts";
 import { gitTopOf } from "../../../platform/git/layout.ts";
+import { execute } from "../../../platform/process/execute.ts";
+import type { Processes } from "../../../platform/process/spawn.ts";
 import type { SimpleCommand } from "../../../platform/shell/index.ts";
 import type { ListCommand, TreeUse } from "../../../platform/shell/recursive/tree-use.ts";
 import type { NamedFile } from "../commands/shell-files.ts";
-import { inWorkspace } from "../files/file-access.ts";
-import { inBareRepository } from "../files/repository.ts";
+import { inBareRepository, inWorkspace } from "../files/file-access.ts";
 import type { Policy } from "../policy.ts";
 import { type Target, targetAt } from "../rules/path-rules.ts";
 import type { Rule } from "../rules/rules.ts";
 import type { Guards } from "./guarded-files.ts";
-import { listFiles } from "./listing.ts";
 import { type Budget, COST_OF_FULL_MATCH, type Entry, walk } from "./walk.ts";
 
 export interface Search {
@@ -133,4 +134,34 @@ function findInTree(search: Search, root: NamedFile): Hit | undefined {
 
 function noteIfOutside({ files, policy }: Search, { named, real }: Target): void {
   if (!inWorkspace({ named, real }, policy)) files.push({ named, real, written: named, access: "read" });
+}
+
+// Asks git or ripgrep which files a command would read, since only they know their ignore rules and history.
+
+const TIME_LIMIT_MS = 10_000;
+const MAX_BYTES = 32 * 2 ** 20;
+
+/** The names as the program prints them. `failed` if it gave an error, and `too many` past the limits. */
+async function listFiles(
+  { program, args }: ListCommand,
+  roots: string[],
+  cwd: string,
+  processes: Processes,
+): Promise<string[] | "failed" | "too many"> {
+  const job = { timeoutMs: TIME_LIMIT_MS, maxBytes: MAX_BYTES };
+  const ripgrep = async () => {
+    const { rgPath } = await import("@vscode/ripgrep");
+    return execute(processes, {
+      ...job,
+      cwd,
+      command: [rgPath, "--no-messages", ...args, "--", ...roots],
+    });
+  };
+  const git = () =>
+    gitIn(processes, cwd).attempt(["-c", "core.fsmonitor=false", "-c", "diff.relative=false", ...args], job);
+  const { code, stdout, stderr, stopped, truncated } = await (program === "rg" ? ripgrep() : git());
+  if (stopped || truncated) return "too many";
+  // Without a message, the code only says that nothing was found, or that something differs.
+  if (code !== 0 && stderr.trim()) return "failed";
+  return [...new Set(fields(stdout).map((name) => name.replace(/^\n+/, "")))].filter(Boolean);
 }

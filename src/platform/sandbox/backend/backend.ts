@@ -1,14 +1,14 @@
 // Wraps one command in the system's sandbox: what is prepared before it runs, and what is copied out afterwards.
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { messageOf } from "../../../core/errors.ts";
 import { listOf } from "../../../core/util/text.ts";
+import { pathsIn } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
 import type { GitLayout } from "../../git/layout.ts";
 import type { Processes } from "../../process/spawn.ts";
 import { withGitFolderStandIn } from "../mounts/git-folder.ts";
 import { stateOverlays } from "../mounts/hook-state.ts";
 import { branchOverlays } from "../mounts/own-branch.ts";
-import { placeholdersIn } from "../mounts/placeholders.ts";
 import type { TrackedFileMasks } from "../mounts/tracked-files.ts";
 import { type AccessRule, accessAt, withoutStandIns } from "../policy/access-rules.ts";
 import type { ExtraAccess } from "../policy/limits.ts";
@@ -91,6 +91,28 @@ function linuxBackend(options: BackendOptions): Backend {
     close() {
       placeholders.remove();
       if (nextBranchOverlay && repository) removeLinks(repository);
+    },
+  };
+}
+
+/**
+ * Only what exists can be mounted read-only, so missing settings folders are created empty. git does not list those.
+ */
+function placeholdersIn(project: string, rules: readonly AccessRule[]) {
+  const wanted = accessAt(rules, project) === "write" ? pathsIn(project, [".claude", ".gaffer"]) : [];
+  const made = new Set<string>();
+  return {
+    make() {
+      for (const path of wanted) if (!existsSync(path) && mkdirSync(path, { recursive: true })) made.add(path);
+    },
+    remove() {
+      for (const path of made) {
+        try {
+          rmdirSync(path);
+        } catch {
+          // The user has put something there in the meantime.
+        }
+      }
     },
   };
 }
