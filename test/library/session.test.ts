@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
 import {
   createSession,
+  defineTool,
   defineTopic,
   listSessions,
   memoryStore,
@@ -14,7 +15,7 @@ import {
   UsageError,
 } from "../../dist/lib/index.js";
 import { scriptedModel } from "../../dist/lib/testing.js";
-import { defineTool } from "../../src/sdk/index.ts";
+
 import { mock } from "../support/mock.ts";
 import { call, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
@@ -192,8 +193,7 @@ test("a front end gets mentions, context, commands and the reason for closing fr
 test.each(["Read", "Agent", "ToolSearch", "Recall"])("the caller's tool %s replaces the built-in one", async (name) => {
   const own = defineTool({ name, description: "Mine.", schema: z.object({}), effect: "read", run: () => "mine" });
   for (const options of [{ tools: [own] }, { extensions: [() => ({ name: "mine", tools: () => [own] })] }]) {
-    const model = scriptedModel([call(name, {}), "Done."]);
-    const { session, events } = await open(folder({}), [], { ...options, model });
+    const { session, model, events } = await open(folder(), [call(name, {}), "Done."], options);
     await session.run("Go");
     expect(model.requests[0].tools.filter((spec) => spec.name === name)).toMatchObject([{ description: "Mine." }]);
     expect(events.flatMap(({ result }) => result?.content ?? [])).toEqual([{ type: "text", text: "mine" }]);
