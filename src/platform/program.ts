@@ -13,14 +13,16 @@ export function ownProgram(name: string): [string, string] {
 }
 
 export function isOnPath(program: string, { PATH = "" }: { PATH?: string }): boolean {
-  return PATH.split(delimiter).some((folder) => {
-    try {
-      accessSync(join(folder, program), constants.X_OK);
-      return true;
-    } catch {
-      return false;
-    }
-  });
+  return PATH.split(delimiter).some((folder) => isExecutable(join(folder, program)));
+}
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 export function version(): string {

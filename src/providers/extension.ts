@@ -1,6 +1,6 @@
 import { messageOf } from "../core/errors.ts";
 import { type Command, type Extension, emitWarning, type Host } from "../core/extension.ts";
-import { defineTopic } from "../core/log/topic.ts";
+import { defineTopic, notesOf } from "../core/log/topic.ts";
 import type { Model } from "../core/model/model.ts";
 import { withCommas } from "../core/util/format.ts";
 
@@ -24,7 +24,7 @@ export function currentModel({ chosen, fallback, fallenBack }: SessionModels): M
 
 export function modelsExtension(host: Host, sessionModels: SessionModels): Extension {
   const { emit, log } = host;
-  const recorded = () => log.entries.map(modelChoice.read).findLast(Boolean)?.model;
+  const recorded = () => notesOf(modelChoice, log.entries).at(-1)?.model;
   let restoring: Promise<void> | undefined;
   const restore = async () => {
     const name = recorded();

@@ -9,7 +9,7 @@ import type { IssueWorkspace } from "./worktree.ts";
 
 /** Those that name the worktree by its full path, or lead to something in a temporary folder. */
 export function localLinksAmong(workspace: IssueWorkspace, changes: readonly Change[]): string[] {
-  const temporary = temporaryFolders(workspace.context.env).map((folder) => realPath(folder));
+  const temporary = temporaryFolders(workspace.context.env).map(realPath);
   const isLocal = (path: string) => {
     const link = join(workspace.path, path);
     if (!lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) return false;

@@ -1,5 +1,7 @@
 // The sandbox of unattended work. Claude Code and Codex must reach their logins, so they cannot run inside ours.
 // Each has one of its own for its commands, which is given our limits.
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../config/types.ts";
 import { realIfPresent } from "../../platform/files/real-path.ts";
@@ -38,9 +40,9 @@ export function removedVariables({ withheld }: Sandbox): string[] {
   return Object.keys(withheld).filter((name) => withheld[name] === undefined);
 }
 
-/** A command needs its own `/proc`, which every sandbox gives it. Only file tools are kept out. */
+/** Those for paths that exist. A command needs its own `/proc`, so only file tools are kept out of that. */
 export function commandRules({ rules }: Sandbox): AccessRule[] {
-  return rules.filter(({ path }) => path !== "/proc");
+  return rules.filter(({ path }) => path !== "/proc" && existsSync(path));
 }
 
 /** Wraps the dispatcher's git so that the filters which it runs in a worktree under `home` are sandboxed. */

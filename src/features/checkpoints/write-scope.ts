@@ -56,7 +56,7 @@ function scopeOfCommand(command: string, cwd: string): WriteScope {
   const searched = new Set<string>();
   for (const { word, folders: bases, access } of [...commands.flatMap(filesOf), ...redirects].filter(writes)) {
     if (!word.known) continue;
-    for (const base of bases.map((one) => realPath(one))) {
+    for (const base of bases.map(realPath)) {
       const path = resolve(base, word.text);
       if (word.glob) {
         const pattern = isAbsolute(word.text) ? path : resolve(base.replace(/[^\w/]/g, "\\$&"), word.text);

@@ -30,7 +30,7 @@ export interface HookEngine extends Injector {
   /** Passes on the hooks' context, and ends the run if one asks for that. */
   apply(decisions: readonly FinishedHook[]): void;
   /** `run`, then `apply`. */
-  fire(event: HookEvent, fields: Fields, options?: FireOptions): Promise<FinishedHook[]>;
+  fire: HookEngine["run"];
   /** Fires an event whose hooks decide nothing, and does not wait for them. */
   fireInBackground(event: HookEvent, fields: Fields): void;
   /** Call when the user sends a prompt. */

@@ -47,7 +47,7 @@ export function startMode(
     withdraw = inbox.push({ source: "permissions", content: describeMode(mode), passive: true });
   };
 
-  const earlier = log.entries.some((entry) => modeTopic.read(entry)) ? logged() : undefined;
+  const earlier = log.entries.some(modeTopic.read) ? logged() : undefined;
   // Bypassing is a decision about one run, so it is never inherited from the log.
   const first = chosen ?? (earlier === "bypassPermissions" ? undefined : earlier) ?? fallback;
   if (first !== earlier && earlier && identity.resumed) change(first);

@@ -1,6 +1,7 @@
 // Director mode: the session can only read, and changes the repository through workers.
 
 import type { Step } from "../../core/extension.ts";
+import { notesOf } from "../../core/log/topic.ts";
 import type { Model } from "../../core/model/model.ts";
 import type { Call, PermissionDecision } from "../../core/tools/call.ts";
 import { specOf, type Tool } from "../../core/tools/tool.ts";
@@ -34,7 +35,7 @@ export function createDirector(context: SubagentContext, pool: Pool) {
     (tool.neverWrites && (tool.effect === "read" || tool.effect === "session")) ||
     on?.directorTools.includes(tool) === true;
   // A resumed session starts with the mode off, even if it was killed while the mode was on.
-  if (host.log.entries.map(directorTopic.read).findLast(Boolean)?.on) logOff();
+  if (notesOf(directorTopic, host.log.entries).at(-1)?.on) logOff();
 
   function logOff() {
     host.log.append(directorTopic.note({ on: false }));

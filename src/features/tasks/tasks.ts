@@ -33,7 +33,7 @@ export function taskList({ services, path, spare, member }: TaskListOptions): Ex
       ],
       async onStart() {
         // A forked session has its tasks only in its log. An empty change writes them to the shared file.
-        if (host.log.entries.some((entry) => tasksTopic.read(entry))) await store.change(() => {});
+        if (host.log.entries.some(tasksTopic.read)) await store.change(() => {});
       },
     };
   };

@@ -114,11 +114,7 @@ export function entriesOf(folder: string): Dirent[] {
 
 /** Links are followed. False for whatever cannot be looked at. */
 export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  return orUndefined(() => statSync(path).isFile()) ?? false;
 }
 
 export function isFolder(path: string): boolean {

@@ -8,16 +8,20 @@ const MAX_LINKS = 40;
  * Where an absolute path leads, also when its end does not exist yet or is a dangling link.
  * As in the kernel, `..` applies after links. A cycle is left as it is, for whoever opens it to report.
  */
-export function realPath(path: string, linksLeft = MAX_LINKS): string {
+export function realPath(path: string): string {
+  return follow(path, MAX_LINKS);
+}
+
+function follow(path: string, linksLeft: number): string {
   try {
     return realpathSync.native(path);
   } catch {
     if (dirname(path) === path) return path;
-    const parent = realPath(dirname(path), linksLeft);
+    const parent = follow(dirname(path), linksLeft);
     const here = join(parent, basename(path));
     const target = linksLeft > 0 ? orUndefined(() => readlinkSync(here)) : undefined;
     if (target === undefined || isCycle(here)) return here;
-    return realPath(isAbsolute(target) ? target : `${parent}/${target}`, linksLeft - 1);
+    return follow(isAbsolute(target) ? target : `${parent}/${target}`, linksLeft - 1);
   }
 }
 

@@ -82,7 +82,7 @@ async function filtersOf(processes: Processes, { shared }: GitLayout): Promise<{
 /** A filter's output is its stdout, so it may write only to temporary folders. A merge driver writes to a file. */
 async function sandboxFor(processes: Processes, repository: GitLayout, limits: SandboxLimits) {
   const rulesNow = await rulesFor(limits, repository, processes);
-  const temporary = temporaryFolders(processes.env).map((path) => realPath(path));
+  const temporary = temporaryFolders(processes.env).map(realPath);
   const rulesIn = (cwd: string): AccessRule[] => {
     const all = rulesNow({ readable: [cwd], writable: [] });
     const rules = process.platform === "linux" ? all : withoutStandIns(all);

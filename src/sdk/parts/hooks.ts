@@ -12,7 +12,7 @@ export const hooksPart: Part = (assembly) => {
     ...hookSources.map((source) => ({ source, inherited: true })),
     ...(agentHooks ? [{ source: agentHooks }] : []),
   ];
-  const resolveModel = (name: string) => models.resolve(name);
+  const resolveModel = models.resolve;
   return [
     hooksExtension({ config, env, state, processes, services, resolveModel, inProcess, trigger, afterClear }, given),
   ];

@@ -49,7 +49,7 @@ function locationsOf(assembly: Assembly): Locations {
   return {
     ...basesOf(assembly),
     skills,
-    readable: once(() => [...bundled, ...[...skills, state.path("session")].map((path) => realPath(path))]),
+    readable: once(() => [...bundled, ...[...skills, state.path("session")].map(realPath)]),
     scratch: once(() => ["scratch", "output"].map((name) => realPath(state.path("session", name)))),
     own: once(() => ownFiles(config, cwd, env)),
   };

@@ -1,6 +1,6 @@
-// Which language server handles a file, and where it is installed.
-import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, extname, isAbsolute, join, resolve } from "node:path";
+import { isFile } from "../../platform/files/files.ts";
+import { isExecutable } from "../../platform/program.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 
 export interface ServerSetting {
@@ -92,7 +92,9 @@ export function serverFor({ cwd, env }: ToolDependencies, config: LspConfig, pat
   const inProject = [join(cwd, "node_modules/.bin"), join(cwd, ".venv/bin")];
   const onPath = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
   const find = (command: string, folders: string[]) =>
-    (command.includes("/") ? [cwd] : folders).map((folder) => resolve(folder, command)).find(isProgram);
+    (command.includes("/") ? [cwd] : folders)
+      .map((folder) => resolve(folder, command))
+      .find((path) => isExecutable(path) && isFile(path));
   for (const server of candidates) {
     const command = find(server.command, config.trusted ? [...inProject, ...onPath] : onPath);
     if (command) return { ...server, command };
@@ -103,13 +105,4 @@ export function serverFor({ cwd, env }: ToolDependencies, config: LspConfig, pat
       ? `Install it: ${preferred.install}`
       : `Install it, or correct lspServers.${preferred.name} in settings.`;
   throw new Error(`The language server ${preferred.command} is not on PATH. ${way}`);
-}
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

@@ -1,5 +1,5 @@
 // Translates our sandbox's limits into Claude Code's `sandbox` setting.
-import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
+import { lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isFolder, isInside, isInsideAny } from "../../../platform/files/files.ts";
 import type { Sandbox } from "../../../platform/sandbox/index.ts";
@@ -7,7 +7,7 @@ import type { Access } from "../../../platform/sandbox/policy/access-rules.ts";
 import { commandRules, removedVariables } from "../confinement.ts";
 
 export function sandboxSetting(sandbox: Sandbox, network: boolean, readable: string) {
-  const rules = commandRules(sandbox).filter(({ path }) => existsSync(path));
+  const rules = commandRules(sandbox);
   const paths = (access: Access) => rules.filter((rule) => rule.access === access).map(({ path }) => path);
   const writable = paths("write");
   const readOnly = paths("read");

@@ -1,5 +1,3 @@
-// `codex exec` as the worker, under its own login.
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { isObject } from "../../../core/util/json.ts";
@@ -69,8 +67,7 @@ async function run(
 /** As in our sandbox, the rule for the deeper of two paths wins. */
 function profile(sandbox: Sandbox, { config }: WorkerConfig) {
   const network = config.settings.sandbox?.network ?? true;
-  const rules = commandRules(sandbox).filter(({ path }) => existsSync(path));
-  const paths = rules.map(({ path, access }) => [path, access === "none" ? "deny" : access]);
+  const paths = commandRules(sandbox).map(({ path, access }) => [path, access === "none" ? "deny" : access]);
   return { filesystem: { "/": "read", ...Object.fromEntries(paths) }, network: { enabled: network } };
 }
 

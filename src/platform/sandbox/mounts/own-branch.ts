@@ -7,6 +7,7 @@ import { codeOf } from "../../../core/errors.ts";
 import { createMutex } from "../../../core/util/mutex.ts";
 import { pathsIn, readText } from "../../files/files.ts";
 import type { GitLayout } from "../../git/layout.ts";
+import { foldersIn } from "../../git/layout.ts";
 import { execute } from "../../process/execute.ts";
 import type { Processes } from "../../process/spawn.ts";
 import { type AccessRule, rulesOf } from "../policy/access-rules.ts";
@@ -90,10 +91,8 @@ function copyRefs(from: string, to: string): void {
 }
 
 function objectsIn(folder: string): string {
-  const parts = readdirSync(folder, { withFileTypes: true }).filter(
-    (part) => part.isDirectory() && part.name !== "info",
-  );
-  return parts.flatMap(({ name }) => readdirSync(join(folder, name))).join();
+  const parts = foldersIn(folder).filter((part) => part !== join(folder, "info"));
+  return parts.flatMap((part) => readdirSync(part)).join();
 }
 
 function tipIn(file: string): string | undefined {

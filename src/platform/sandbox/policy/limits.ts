@@ -89,7 +89,7 @@ export async function rulesFor(
     const rules = [...kept, ...shown, ...rulesOf("write", more)];
     if (!state) return rules;
     const folder = realPath(state.folder);
-    const realScripts = scripts.map((path) => realPath(path));
+    const realScripts = scripts.map(realPath);
     const own = rulesOf("read", ownEntries(folder, realScripts));
     return [
       ...rules.filter(({ path }) => path !== folder),
