@@ -8,13 +8,12 @@ import { claudeHome, findProject, projectDirsOf, projectFolders, removedFrom } f
 import { applyManagedPolicy, refuseSideloading } from "./managed/layers.ts";
 import { allowsScope } from "./managed/policy.ts";
 import { loadMcpServers } from "./mcp/load.ts";
-import type { ConfigOptions } from "./options.ts";
 import type { PluginContents } from "./plugins/contents.ts";
 import { mergeLayers, readLayers } from "./settings/layers.ts";
 import { readClaudeState } from "./trust/claude-state.ts";
 import { restrictLayer, untrustedFolderError, withheldProblem, withoutBypass } from "./trust/restrict.ts";
 import { isTrusted } from "./trust/trusted-folders.ts";
-import type { Config, DefinitionFolder, Diagnostics, Layer, Withheld } from "./types.ts";
+import type { Config, ConfigOptions, DefinitionFolder, Diagnostics, Layer, Withheld } from "./types.ts";
 import { expandVariables, pluginVariables } from "./variables.ts";
 
 /** With a `store` the host keeps its sessions itself, and nothing may be written under GAFFER_HOME. */

@@ -1,7 +1,6 @@
 // Every option of `createSession`. Those that the settings loader and the core read are declared there.
 import type * as z from "zod";
-import type { ConfigOptions } from "../config/options.ts";
-import type { CheckSetting, Config } from "../config/types.ts";
+import type { CheckSetting, Config, ConfigOptions } from "../config/types.ts";
 import type { ExtensionFactory, Identity } from "../core/extension.ts";
 import type { LogStore } from "../core/log/log.ts";
 import type { Effort, JsonSchema, Model } from "../core/model/model.ts";
@@ -14,8 +13,7 @@ import type { ContextStrategy } from "../features/context/index.ts";
 import type { InProcessHooks } from "../features/hooks/types.ts";
 import type { SkillOptions } from "../features/skills/skill.ts";
 import type { AgentDefinition } from "../features/subagents/load-agents.ts";
-import type { Parent } from "../features/subagents/parent.ts";
-import type { Membership } from "../features/subagents/types.ts";
+import type { Membership, Parent } from "../features/subagents/types.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import type { Secret } from "../platform/secrets/index.ts";
 

@@ -1,8 +1,7 @@
 // Removes from the other layers what managed settings forbid. Precedence is not enough, since lists are joined.
 import { UsageError } from "../../core/errors.ts";
-import type { ConfigOptions } from "../options.ts";
 import { mergeLayers } from "../settings/layers.ts";
-import type { Layer, Problem, Settings } from "../types.ts";
+import type { ConfigOptions, Layer, Problem, Settings } from "../types.ts";
 import { bypassDisabledBy } from "./policy.ts";
 
 /** `layers` is strongest first, and so is the result. */

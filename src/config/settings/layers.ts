@@ -6,8 +6,7 @@ import { gafferHome } from "../../platform/state/state.ts";
 import { ConfigFileError, joinValues, parseJson, readJson } from "../json.ts";
 import { claudeHome, inMainCheckout, isInForce, type Project, projectFolders } from "../locations.ts";
 import { ASK_ADMINISTRATOR, findManagedFolder, managedSettingsFiles, remotePolicyProblems } from "../managed/files.ts";
-import type { ConfigOptions } from "../options.ts";
-import type { Diagnostics, Layer, LayerSource, Settings } from "../types.ts";
+import type { ConfigOptions, Diagnostics, Layer, LayerSource, Settings } from "../types.ts";
 
 type RawLayer = LayerSource & { raw: JsonObject };
 

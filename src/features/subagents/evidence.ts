@@ -6,10 +6,9 @@ import { textOf } from "../../core/model/message.ts";
 import { type CallResult, wasDenied } from "../../core/tools/call.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { isInside } from "../../platform/files/files.ts";
-import type { CallFacts } from "./parent.ts";
 import { type ChangedFile, callSummary, type Evidence } from "./report.ts";
 import { type SharedCheckout, writesOf } from "./shared-checkout.ts";
-import type { ChildSpec } from "./types.ts";
+import type { CallFacts, ChildSpec } from "./types.ts";
 import type { ChildWorktree } from "./worktree.ts";
 
 export type EvidenceRecorder = ReturnType<typeof recordEvidence>;

@@ -7,8 +7,7 @@ import { type Call, type CallResult, strictest } from "../../core/tools/call.ts"
 import type { Tool } from "../../core/tools/tool.ts";
 import { createMutex } from "../../core/util/mutex.ts";
 import type { EvidenceRecorder } from "./evidence.ts";
-import type { CallFacts, Guards } from "./parent.ts";
-import type { SubagentContext } from "./types.ts";
+import type { CallFacts, Guards, SubagentContext } from "./types.ts";
 import type { ChildWorktree } from "./worktree.ts";
 
 export function parentGuards(

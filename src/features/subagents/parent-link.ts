@@ -6,7 +6,7 @@ import type { Call } from "../../core/tools/call.ts";
 import { modeOf, modeTopic } from "../../core/tools/permission-mode.ts";
 import { toolTraits } from "../../core/tools/tool.ts";
 import { mayWrite } from "../../platform/shell/may-write.ts";
-import type { CallFacts, Parent } from "./parent.ts";
+import type { CallFacts, Parent } from "./types.ts";
 
 export function parentLink({ log }: Host, parent: Parent, services: Services): Extension {
   let parentMode = modeOf(log)();

@@ -7,8 +7,7 @@ import { createMutex } from "../../core/util/mutex.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import { openTrees, type Trees } from "../../platform/git/trees/index.ts";
 import { filesOf, isReadOnly, parseScript } from "../../platform/shell/index.ts";
-import type { CallFacts } from "./parent.ts";
-import type { SubagentContext } from "./types.ts";
+import type { CallFacts, SubagentContext } from "./types.ts";
 
 /** One turn of one agent. */
 export interface TurnActivity {

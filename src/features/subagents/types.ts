@@ -6,12 +6,14 @@ import type { Entry } from "../../core/log/log.ts";
 import type { Budget } from "../../core/model/budget.ts";
 import type { Model } from "../../core/model/model.ts";
 import type { Approver } from "../../core/run/question.ts";
-import type { Services } from "../../core/services.ts";
+import type { HookSource, Services } from "../../core/services.ts";
+import type { Call, CallResult, PermissionDecision } from "../../core/tools/call.ts";
+import type { PermissionMode } from "../../core/tools/permission-mode.ts";
+import type { ToolTraits } from "../../core/tools/tool.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import type { State } from "../../platform/state/state.ts";
 import type { AgentDefinition } from "./load-agents.ts";
 import type { Mail } from "./mailbox.ts";
-import type { Guards } from "./parent.ts";
 import type { Tier, WorkerStatus } from "./topics.ts";
 
 /** How a teammate reaches its team. */
@@ -72,4 +74,22 @@ export interface SubagentDependencies {
 
 export interface SubagentContext extends SubagentDependencies {
   host: Host;
+}
+
+// What a child may ask of the session that started it. Arguments and answers are JSON, as they may cross a pipe.
+
+export type CallFacts = Omit<Call, "tool"> & { tool: ToolTraits };
+
+/** The seams of the same names, for guards that live in the parent. A throw denies the call. */
+export interface Guards {
+  judge(call: CallFacts): Promise<PermissionDecision | undefined>;
+  beforeTool(call: CallFacts): Promise<(Partial<PermissionDecision> & { input?: Record<string, unknown> }) | undefined>;
+  /** Only for calls that can change files. */
+  beforeRun(call: CallFacts): Promise<void>;
+  afterTool(done: { call: CallFacts; result: CallResult }): Promise<CallResult | undefined>;
+}
+
+export interface Parent extends Guards {
+  /** The parent's mode, added hooks and gained allow rules as of now. All can change while the child is open. */
+  currentPolicy(): Promise<{ mode: PermissionMode; hooks: HookSource[]; granted: string[] }>;
 }

@@ -14,10 +14,9 @@ import { isInside, removeTree } from "../../platform/files/files.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import { addWorktree, copyIgnoredIncludes, deleteWorktreeIfSafe, mainCheckout } from "../../platform/git/worktree.ts";
-import type { CallFacts } from "./parent.ts";
 import type { ChangedFile } from "./report.ts";
 import { type SharedCheckout, type TurnActivity, writesOf } from "./shared-checkout.ts";
-import type { ChildSpec, SubagentContext } from "./types.ts";
+import type { CallFacts, ChildSpec, SubagentContext } from "./types.ts";
 
 export type ChildWorktree = Awaited<ReturnType<typeof createChildWorktree>>;
 
