@@ -35,7 +35,7 @@ export function layoutOf(top: string): GitLayout | undefined {
   return { top, own, shared, standIns: join(own, "gaffer-sandbox") };
 }
 
-/** The folder around `.git`, and the one that `core.worktree` names, as a submodule's does. A bare repository has none. */
+/** The folder around `.git`, and the one that `core.worktree` names, as in a submodule. A bare repository has none. */
 export function mainCheckouts(shared: string): string[] {
   const named = /^\s*worktree\s*=\s*"?(.+?)"?\s*$/m.exec(readText(join(shared, "config")) ?? "")?.[1];
   const around = basename(shared) === ".git" ? [dirname(shared)] : [];
