@@ -117,7 +117,7 @@ function searchTool(
 const NAME_WEIGHT = 3;
 
 /** The tools that a query names, or else its best `limit` matches by keyword. */
-export function search(tools: readonly Tool[], query: string, limit: number): Tool[] {
+function search(tools: readonly Tool[], query: string, limit: number): Tool[] {
   const selecting = /^\s*select:/.test(query);
   const terms = query
     .replace(/^\s*select:/, "")
