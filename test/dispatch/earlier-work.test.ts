@@ -1,10 +1,11 @@
 // What an attempt leaves behind, and what later work inherits from it.
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isUnconfined, markConfinement } from "../../src/dispatch/steps/unconfined.ts";
 import { gaffer } from "../support/cli.ts";
-import { workspace } from "../support/workspace.ts";
+import { workspace, writeFiles } from "../support/workspace.ts";
 import { boardOf } from "./board.ts";
 
 const IGNORED = { ".gitignore": ".env\nreports/\nnode_modules/\ndist/\n", ".worktreeinclude": ".env\n" };
@@ -60,4 +61,18 @@ test("sandboxed work is marked unconfined just when it builds on unconfined work
   expect(marked("on", "base", unjudged), "with the earlier work deleted").toBe(false);
   expect(marked("on", "work")).toBe(false);
   expect(marked("on", "work", unjudged), "on another machine").toBe(true);
+});
+
+test("work that only the clean-up could save stays on the branch", async () => {
+  const script = 'if [ -e broken ]; then touch second "$OUT/full.1" "$OUT/full.2"; else touch broken; fi';
+  const board = boardOf({ a: script });
+  const git = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+  // It fails to commit once for each marker, as it would on a full disk.
+  const failing = `#!/bin/sh
+    case " $* " in *" commit-tree "*) for marker in '${board.out}'/full.*; do rm "$marker" 2>/dev/null && exit 128; done;; esac
+    exec '${git}' "$@"\n`;
+  writeFiles(board.root, { "bin/git": failing });
+  board.env.PATH = `${join(board.root, "bin")}:${board.env.PATH}`;
+  expect((await board.dispatch("--attempts", "2")).a.outcome).toBe("error");
+  expect(board.changedOn("gaffer/a")).toEqual(["broken", "second"]);
 });

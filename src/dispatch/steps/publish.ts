@@ -4,7 +4,7 @@ import { messageOf } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
 import { attachNote, isProven, traitsOf } from "../../verification/index.ts";
 import { readStored } from "../folders.ts";
-import { firstTryOf, holdsSecret, type Job, lastResult, latest, type Publication } from "../job.ts";
+import { allAttempts, firstTryOf, holdsSecret, type Job, lastResult, latest, type Publication } from "../job.ts";
 import type { Forge } from "../tracker.ts";
 import { cleanUp } from "./clean-up.ts";
 import { keepCommit } from "./content.ts";
@@ -46,10 +46,14 @@ function isReviewable(job: Job): boolean {
 }
 
 /** The branch is there already, unless the attempt ran on another machine or a second try was set aside. */
-async function pointBranch(workspace: IssueWorkspace, { branch }: Job, commit: string): Promise<void> {
+async function pointBranch(workspace: IssueWorkspace, job: Job, commit: string): Promise<void> {
   const { git, withLock } = workspace.context.repository;
+  const { branch } = job;
   const tip = await commitOf(git, `refs/heads/${branch}`);
   if (tip && (await contains(git, tip, commit))) return;
+  // An attempt that could not save its work, as on a full disk, names an older commit than the clean-up has made since.
+  const isReported = allAttempts(job).some(({ result }) => result?.commit === tip);
+  if (tip && job.outcome === "error" && !isReported && !(await contains(git, commit, tip))) return;
   if (tip) await keepCommit(workspace, branch, tip);
   // `git branch` refuses a branch that is checked out, which is right unless that is in our own kept worktree.
   const move = worktreeOf(workspace)
