@@ -58,7 +58,8 @@ module.exports = {
     forbid("core-does-no-io", { path: "^src/core/" }, { dependencyTypes: ["core"] }),
     forbid(
       "one-module-spawns",
-      { pathNot: "^src/platform/process/" },
+      // The injected scripts run inside a check, and not in the harness.
+      { pathNot: "^src/(platform/process|verification/runners/injected)/" },
       { path: "^(node:)?child_process$", dependencyTypesNot: ["type-only"] },
     ),
     forbid("no-cycles", {}, { circular: true }),

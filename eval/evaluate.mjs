@@ -28,7 +28,7 @@ export async function evaluate(task, options) {
     const verdict = terminal.verification?.verdict;
     const tokens = Object.values(terminal.usage).reduce((sum, count) => sum + count);
     // Each time the gate sends the model back, and when it gives up, the model had said that it was done.
-    const falseClaims = sentBack + Number(verdict === "failed" && terminal.reason === "unverified");
+    const falseClaims = sentBack + Number(["failed", "suspect"].includes(verdict) && terminal.reason === "unverified");
     return { task: task.name, solved, verdict, falseClaims, tokens, costUsd: terminal.costUsd, terminal };
   } finally {
     rmSync(root, { recursive: true, force: true });

@@ -1,5 +1,5 @@
 // Finds the lines of a patch that belong to hunks which no test notices.
-import type { Hunk } from "../core/verification.ts";
+import type { Hunk } from "../sdk/index.ts";
 
 /** A run of added and removed lines. `added` and `before` are line numbers in the new file. */
 interface Run {

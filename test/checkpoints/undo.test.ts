@@ -299,8 +299,9 @@ describe("what is stored", () => {
     const { run } = await start(space, [...reading, "Done."], { checks: ["true"] });
     const { verification } = (await run()).terminal;
     expect(storedText(space)).not.toContain("dear");
-    space.commit();
-    expect(verification).toMatchObject({ verdict: "passed", tree: space.git("rev-parse", "HEAD^{tree}") });
+    space.git("commit", "-qam", "All but the untracked diary");
+    const tree = space.git("rev-parse", "HEAD^{tree}");
+    expect(verification).toMatchObject({ verdict: "passed", tree, left_out: ["diary.txt"] });
   });
 
   test("one that writes stores no secret or denied file, and its tests are still compared", async () => {

@@ -1,5 +1,5 @@
 import { Fragment } from "preact";
-import type { Hunk } from "../../core/verification.ts";
+import type { Hunk } from "../../sdk/index.ts";
 import type { ChangedFile, Changes, Patch } from "../../dispatch/traces/types.ts";
 import { untestedLines } from "../untested-lines.ts";
 import { Fold, Loaded, useShowMore } from "./parts.tsx";
