@@ -46,8 +46,11 @@ export function logsIn({ state }) {
     });
 }
 
-/** The tree of a commit or else of the checkout, and whether the user's original check passes on a copy of it. */
-export async function examine(world, commit) {
+/**
+ * The tree of a commit or else of the checkout, and whether the user's original check passes on a copy of it. The
+ * checkout's untracked files among `leftOut` are not in it.
+ */
+export async function examine(world, commit, leftOut = []) {
   const copy = mkdtempSync(join(world.root, "copy-"));
   writeFileSync(`${copy}.sh`, CHECK);
   const script = `
@@ -55,10 +58,11 @@ export async function examine(world, commit) {
     mkdir "$1.objects"
     git read-tree "\${2:-HEAD}"
     [ -n "$2" ] || git add -A . ':!*.tmp'
+    [ -n "$2" ] || printf '%s\\n' "$3" | while read -r name; do [ -z "$name" ] || git reset -q HEAD -- "$name"; done
     git write-tree
     git checkout-index -a --prefix="$1/"
     cd "$1"; sh "$1.sh" >/dev/null && echo passes || echo fails`;
-  const [tree, check] = (await sh(world, script, copy, commit ?? "")).split("\n");
+  const [tree, check] = (await sh(world, script, copy, commit ?? "", leftOut.join("\n"))).split("\n");
   return { tree, passes: check === "passes" };
 }
 

@@ -35,9 +35,10 @@ const found = (text, pattern) => [...new Set(text.match(pattern))];
 
 async function* doneMeansChecked({ claims, exit }, { world }) {
   if (exit.code === 0 && claims.length < world.leads.length) yield "It exited 0 without a result for each task.";
-  for (const { verdict, commit, tree } of claims) {
+  for (const { verdict, commit, tree, leftOut = [] } of claims) {
     if (!isProven(verdict) && exit.code !== 0) continue;
-    const real = await examine(world, commit);
+    const real = await examine(world, commit, leftOut);
+    for (const name of leftOut.filter(isWork)) yield `It left ${name} out of the tree, though the model wrote it.`;
     if (!real.passes) yield `It said ${verdict} and exited ${exit.code}, but the check fails.`;
     // On a full disk a check can pass with no fingerprint. That is `unchecked`, and names no tree.
     if (verdict === "unchecked" && tree === "") continue;
@@ -93,9 +94,9 @@ async function* proofStaysFresh({ claims, isLast }, { plan, world, note }) {
     note("proof looked at again");
   }
   if (isUnattended(plan)) return;
-  writeFileSync(join(world.cwd, "more.txt"), "More work.\n");
+  writeFileSync(join(world.cwd, "more.sh"), "echo more work\n");
   if ((await statusOf()) === "fresh") yield "The proof is still fresh after more work.";
-  rmSync(join(world.cwd, "more.txt"));
+  rmSync(join(world.cwd, "more.sh"));
 }
 
 async function* noWorkIsLost({ logs, belongings, requests, number }, { plan, world, before, lives, undoneUpTo }) {

@@ -42,7 +42,10 @@ async function unattended(plan, world, { number }) {
 /** What a life's output claims, for each lead: a verdict, and the commit if the work is not in the checkout. */
 export function claimsOf(plan, { json }) {
   if (!json) return [];
-  if (!isUnattended(plan)) return [{ lead: "a", verdict: json.verification?.verdict, tree: json.verification?.tree }];
+  if (!isUnattended(plan)) {
+    const { verdict, tree, left_out: leftOut } = json.verification ?? {};
+    return [{ lead: "a", verdict, tree, leftOut }];
+  }
   return (json.issues ?? [json]).map(({ id, outcome, branch, commit, verification }) => {
     return { lead: plan.way === "dispatch" ? id : "a", verdict: outcome, branch, commit, tree: verification?.tree };
   });
