@@ -24,7 +24,7 @@ export async function chooseModels(options: SessionOptions, { settings }: Config
   checkOptions(options);
   let session: { host: Host; firstEntry: number; windows: StatedWindows } | undefined;
   const warn = (text: string) => session?.host.emit({ type: "notice", level: "warning", text });
-  const sessionModels = await loadModels(options, settings, env, { warn, windows: () => session?.windows });
+  const sessionModels = await loadModels(options, settings, env, warn, () => session?.windows);
   const spent = () => (session ? spendingOf(session.host.log.entries.slice(session.firstEntry)).costUsd : 0);
   const { maxRetries, stallTimeout } = settings.requests ?? {};
   const budget = options.maxBudgetUsd === undefined ? undefined : createBudget(options.maxBudgetUsd, spent);
@@ -44,17 +44,13 @@ export async function chooseModels(options: SessionOptions, { settings }: Config
   };
 }
 
-/** The models are chosen before the session exists, and reach it through this. */
-interface SessionAccess {
-  warn(text: string): void;
-  windows(): StatedWindows | undefined;
-}
-
+/** The models are chosen before the session exists, and reach it through `warn` and `windows`. */
 async function loadModels(
   options: SessionOptions,
   settings: Settings,
   env: Environment,
-  { warn, windows }: SessionAccess,
+  warn: (text: string) => void,
+  windows: () => StatedWindows | undefined,
 ) {
   const { providers = {}, catalogue: overrides = {}, models: tiers = {} } = settings;
   const window = options.contextWindow ?? settings.context?.window;

@@ -13,6 +13,7 @@ import {
 } from "../features/permissions/rules/rules.ts";
 import { isFolder, isInside } from "../platform/files/files.ts";
 import { realPath } from "../platform/files/real-path.ts";
+import type { PathPattern } from "../platform/sandbox/policy/patterns.ts";
 import { expandHome, userHome } from "../platform/state/state.ts";
 import type { ResolvedOptions } from "./resolve-options.ts";
 
@@ -53,20 +54,8 @@ export function copyGuard(sources: RuleSources): (path: string) => Promise<boole
   };
 }
 
-/** One folder in which a deny rule can cover files. */
-interface DeniedPaths {
-  /** The rule and its file, for messages. */
-  source: string;
-  managed: boolean;
-  folder: string;
-  /** How many levels below `folder` a covered path can start. With 0, only `folder` itself can. */
-  depth: number;
-  /** Whether the rule covers this absolute path and all that it holds. */
-  covers(path: string): boolean;
-}
-
 /** Where the files are that the tool's deny rules cover, in this checkout and the user's. */
-export async function deniedPaths(sources: RuleSources, tool: "Read" | "Edit"): Promise<DeniedPaths[]> {
+export async function deniedPaths(sources: RuleSources, tool: "Read" | "Edit"): Promise<PathPattern[]> {
   const tools = tool === "Read" ? ["Read"] : ["Edit", "Write"];
   const rules = rulesOf(sources).filter((rule) => rule.kind === "deny" && !isBare(rule) && tools.includes(rule.tool));
   if (rules.length === 0) return [];

@@ -20,12 +20,10 @@ interface PluginLocation {
   isManaged?: boolean;
 }
 
-type PartialConfig = Pick<Config, "layers" | "settings" | "managed" | "projectDir" | "projectDirs" | "problems">;
-
 /** A plugin in `dirs` replaces an installed one of the same name, unless managed settings switch that on. */
 export async function loadPlugins(
   dirs: readonly string[],
-  config: PartialConfig,
+  config: Config,
   env: Environment,
 ): Promise<PluginContents[]> {
   const missing = dirs.find((dir) => !isFolder(dir));
@@ -45,7 +43,7 @@ export async function loadPlugins(
   return [...plugins.values()];
 }
 
-async function locateEnabled(config: PartialConfig, env: Environment): Promise<PluginLocation[]> {
+async function locateEnabled(config: Config, env: Environment): Promise<PluginLocation[]> {
   const ids = Object.entries(config.settings.enabledPlugins ?? {}).flatMap(([id, on]) => (on ? [id] : []));
   if (ids.length === 0) return [];
   const record = async (file: string) =>
@@ -98,7 +96,7 @@ function installedCopy(record: unknown, projectDirs: readonly string[]): string 
   return paths.filter((path) => typeof path === "string").find(isFolder);
 }
 
-function notInstalled(id: string, { layers }: PartialConfig): Problem {
+function notInstalled(id: string, { layers }: Config): Problem {
   const layer = layers.find(({ settings }) => settings.enabledPlugins?.[id]);
   return {
     path: `${layer?.path} (enabledPlugins)`,

@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import type { Call } from "../../core/tools/call.ts";
 import { statAt } from "../../platform/checkpoints/file-state.ts";
 import { walk } from "../../platform/checkpoints/listing.ts";
-import { isInsideAny } from "../../platform/files/files.ts";
+import { isInsideAny, withParents } from "../../platform/files/files.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import { GENERATED_FOLDERS } from "../../platform/files/tool-folders.ts";
 import {
@@ -22,7 +22,7 @@ const FORCE_FLAG = /^(--hard|--force|--discard-changes|-[a-z]*f[a-z]*)$/;
 export interface WriteScope {
   /** The paths that it names for writing, and the files of its globs and folders. Ignored ones are recorded too. */
   paths: string[];
-  /** Whether it names this very path for writing, or one below it. */
+  /** Whether it names this very path for writing, or one below it, since writing a file makes its folders. */
   names(path: string): boolean;
   /** Whether it says that it writes this path by a glob, or as part of a folder. */
   matches(path: string): boolean;
@@ -38,7 +38,7 @@ export interface WriteScope {
 
 /** `paths` must be real paths. */
 export function scopeOfFiles(paths: string[]): WriteScope {
-  const named = withFolders(paths);
+  const named = new Set(paths.flatMap(withParents));
   return { paths, names: (path) => named.has(path), matches: () => false, isProgram: false, isOpaque: false };
 }
 
@@ -70,7 +70,7 @@ function scopeOfCommand(command: string, cwd: string): WriteScope {
       if (access === "replace" || !statAt(path)) folders.push(realPath(path));
     }
   }
-  const named = withFolders(files);
+  const named = new Set([...files].flatMap(withParents));
   const matchesGlob = picomatch(globs);
   const matches = (path: string) => matchesGlob(path) || isInsideAny(folders, path);
   const matched = [...searched, ...folders].flatMap(filesOfSmallFolder).filter(matches);
@@ -96,14 +96,6 @@ function filesOfSmallFolder(folder: string): string[] {
   } catch {
     return [];
   }
-}
-
-/** Writing a file makes the folders above it. */
-function withFolders(paths: Iterable<string>): Set<string> {
-  const all = new Set(paths);
-  // The loop also visits the folders that are added on the way.
-  for (const path of all) all.add(dirname(path));
-  return all;
 }
 
 const isGit = ({ words }: SimpleCommand) => words[0]?.text === "git";

@@ -5,7 +5,7 @@ import { emitWarning, type Step } from "../../core/extension.ts";
 import { Halt } from "../../core/run/ending.ts";
 import { overflowError } from "./breakdown.ts";
 import { budgetFor, keptInstructions, pinnedText } from "./budgets.ts";
-import { applyRewrite, firePreCompact } from "./rewrite.ts";
+import { applyRewrite, blockOf, firePreCompact } from "./rewrite.ts";
 import { cutsOfUnread, olderPart, requiredInput, resultsToClear } from "./select.ts";
 import { pointersTo, summarize } from "./summary.ts";
 import { clipToTokens, totalTokens } from "./tokens.ts";
@@ -62,10 +62,9 @@ async function replace(
   context: CompactionContext,
   step: Step,
   request: CompactionRequest,
-  plan: { older: Item[]; room: number; base: Rewrite },
+  { older, room, base }: { older: Item[]; room: number; base: Rewrite },
 ) {
   const { host } = context;
-  const { older, room, base } = plan;
   const warn = (text: string) => emitWarning(host, text);
   const { block, output } = await firePreCompact(context, request.trigger, request.focus);
   if (block !== undefined && !request.urgent)
@@ -73,11 +72,10 @@ async function replace(
   if (block !== undefined) warn(`The window is full, so compaction goes ahead against a PreCompact hook: ${block}`);
 
   const tokens = budgetFor("summary", room);
-  const span = { first: 1, last: older.at(-1)?.last ?? 1 };
-  const tier = 1 + Math.max(0, ...older.flatMap((item) => item.block?.tier ?? []));
+  const span = blockOf(older, "");
   const kept = keptInstructions(context.view(), [span], room);
   const withBlock = (method: Rewrite["method"], text: string): Rewrite => {
-    return { ...base, method, kept, blocks: [{ ...span, tier, summary: clipToTokens(text, tokens) }] };
+    return { ...base, method, kept, blocks: [{ ...span, summary: clipToTokens(text, tokens) }] };
   };
   let postponedBecause: string | undefined;
   const changed = await applyRewrite(context, step, request.trigger, async () => {

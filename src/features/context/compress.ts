@@ -5,9 +5,9 @@ import { listOf } from "../../core/util/text.ts";
 import { keptInstructions, pinnedText } from "./budgets.ts";
 import { nameOf, plainText } from "./messages.ts";
 import { itemsIn, type Range, readRanges } from "./ranges.ts";
-import { applyRewrite, firePreCompact } from "./rewrite.ts";
+import { applyRewrite, blockOf, firePreCompact } from "./rewrite.ts";
 import { formatTokens, totalTokens } from "./tokens.ts";
-import type { Block, Rewrite } from "./topics.ts";
+import type { Rewrite } from "./topics.ts";
 import type { CompactionContext } from "./types.ts";
 import type { Item, View } from "./view.ts";
 
@@ -35,7 +35,7 @@ export async function compress(context: CompactionContext, input: unknown): Prom
 
   const step = context.host.step();
   const { room } = context.meter.read(step);
-  const blocks = selections.map(blockOf);
+  const blocks = selections.map(({ items, summary }) => blockOf(items, summary));
   const spans = [...blocks, ...view.items.filter((item) => item.block)];
   const kept = keptInstructions(view, spans, room);
   const rewrite: Rewrite = { method: "compress", cuts: [], blocks, kept, pinned: pinnedText(context, room) };
@@ -68,16 +68,11 @@ function outOfView(closed: readonly Item[], range: Range): string {
   return `${nameOf(range)} is not in view. The last ref that can be compressed is m${closed.at(-1)?.last ?? 0}.`;
 }
 
-function blockOf({ items, summary }: Selection): Block {
-  const tier = 1 + Math.max(0, ...items.flatMap((item) => item.block?.tier ?? []));
-  return { first: items[0]?.first ?? 0, last: items.at(-1)?.last ?? 0, tier, summary };
-}
-
-function report(selection: Selection): string {
-  const block = blockOf(selection);
-  const sizes = `${formatTokens(totalTokens(selection.items))} tokens to ${formatTokens(estimateTokens(block.summary))}`;
+function report({ items, summary }: Selection): string {
+  const block = blockOf(items, summary);
+  const sizes = `${formatTokens(totalTokens(items))} tokens to ${formatTokens(estimateTokens(summary))}`;
   const done = `Compressed ${nameOf(block)} (tier ${block.tier}) from ${sizes}.`;
-  const dropped = droppedNames(selection.items, block.summary);
+  const dropped = droppedNames(items, summary);
   if (dropped.length === 0) return done;
   const names = listOf(dropped, MAX_DROPPED_SHOWN);
   return `${done} Your summary leaves out: ${names}. Do not redo it: Recall still has the originals.`;

@@ -46,10 +46,10 @@ export function excerptOf(message: Message, { ref, tokens }: Excerpt): Message {
 }
 
 /** The instructions come first, so that the model reads afterwards, in the summary, which of them are done. */
-export function blockMessage(block: Block, kept: readonly { ref: number; message: Message }[]): Message {
+export function blockMessage(block: Block, kept: readonly { first: number; message: Message }[]): Message {
   const name = nameOf(block);
-  const quoted = kept.flatMap(({ ref, message }) => [
-    ...toContent(`[m${ref}]`),
+  const quoted = kept.flatMap(({ first, message }) => [
+    ...toContent(`[m${first}]`),
     ...message.content.filter((part) => part.type === "text" || part.type === "image"),
   ]);
   const preface = quoted.length > 0 ? [fromHarness(`Earlier instructions from ${name}, word for word:`)] : [];

@@ -1,10 +1,18 @@
 // What every change to the view goes through: events, hooks and the log.
+
 import type { Step } from "../../core/extension.ts";
 import { viewCutTopic } from "../../core/log/conversation.ts";
-import { compactionTopic, contextUsageTopic, type Rewrite, rewriteTopic, type Trigger } from "./topics.ts";
+import { type Block, compactionTopic, contextUsageTopic, type Rewrite, rewriteTopic, type Trigger } from "./topics.ts";
 import type { CompactionContext } from "./types.ts";
+import type { Item } from "./view.ts";
 
 const hookTrigger = (trigger: Trigger) => (trigger === "manual" ? "manual" : "auto");
+
+/** The block in which `summary` stands for these items. */
+export function blockOf(items: readonly Item[], summary: string): Block {
+  const tier = 1 + Math.max(0, ...items.flatMap((item) => item.block?.tier ?? []));
+  return { first: items[0]?.first ?? 0, last: items.at(-1)?.last ?? 0, tier, summary };
+}
 
 export function firePreCompact({ services }: CompactionContext, trigger: Trigger, focus?: string) {
   const fields = { trigger: hookTrigger(trigger), custom_instructions: focus ?? null };

@@ -140,10 +140,7 @@ function excerpted(view: View, excerpt: Excerpt): Item[] {
 
 function blockItem(view: View, block: Block, kept: readonly Excerpt[]): Item {
   const inside = kept.flatMap((excerpt) => (covers(block, excerpt.ref) ? excerpted(view, excerpt) : []));
-  const message = blockMessage(
-    block,
-    inside.map(({ first, message }) => ({ ref: first, message })),
-  );
+  const message = blockMessage(block, inside);
   return { first: block.first, last: block.last, source: "summary", message, tokens: tokensOf(message), block };
 }
 

@@ -1,13 +1,12 @@
 // Skills in a session: listed up front, loaded on use by the model's tool or the user's slash command.
 
 import * as z from "zod";
-import { type Command, type Extension, emitWarning, type Host } from "../../core/extension.ts";
-import { textOf } from "../../core/model/message.ts";
+import type { Command, Extension, Host } from "../../core/extension.ts";
 import type { Call, PermissionDecision } from "../../core/tools/call.ts";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import { createEffects, type EffectDependencies } from "./effects.ts";
 import { listingLine, skillListing } from "./listing.ts";
-import { type RenderContext, renderSkill, variablesOf } from "./render.ts";
+import { renderSkill, variablesOf } from "./render.ts";
 import { findSkill, type Skill } from "./skill.ts";
 import { type SkillUse, skillUseTopic } from "./topic.ts";
 
@@ -21,15 +20,15 @@ interface SkillDependencies extends EffectDependencies {
 }
 
 export function skillsExtension(host: Host, dependencies: SkillDependencies): Extension {
-  const { skills, services } = dependencies;
+  const { skills, services, projectDir } = dependencies;
   const effects = createEffects(host, dependencies);
-  const context = renderContextOf(host, dependencies.projectDir);
 
   /** Returns the child's report if the skill ran in one. */
   async function use(skill: Skill, args: string, by: SkillUse["by"], signal: AbortSignal) {
     const { name, agent, model } = skill;
-    effects.begin(skill, variablesOf(skill, context));
-    const body = await renderSkill(skill, args, context);
+    const variables = variablesOf(skill, projectDir, host.identity.sessionId);
+    effects.begin(skill, variables);
+    const body = await renderSkill(skill, args, variables, host);
     signal.throwIfAborted();
     host.log.append(skillUseTopic.note({ name, args, by }));
     // A child never forks again: it has its own context already, and may have been started for this very skill.
@@ -104,22 +103,6 @@ async function denyByAlias(
     }
   }
   return undefined;
-}
-
-/** A skill's commands and file reads go through the tool pipeline, so rules and hooks apply to them. */
-function renderContextOf(host: Host, projectDir: string): RenderContext {
-  const { sessionId, cwd } = host.identity;
-  return {
-    projectDir,
-    sessionId,
-    warn: (text) => emitWarning(host, text),
-    files: { cwd, read: async (path) => textOf((await host.call("Read", { file_path: path })).content) },
-    async runShell(command) {
-      const { stage, content } = await host.call("Bash", { command });
-      if (stage !== "run") throw new Error(textOf(content));
-      return textOf(content).trimEnd();
-    },
-  };
 }
 
 const MAX_SUGGESTIONS = 10;

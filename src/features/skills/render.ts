@@ -2,22 +2,15 @@ import { dirname, resolve } from "node:path";
 import { INLINE_SHELL } from "../../config/trust/definitions.ts";
 import { pluginVariables } from "../../config/variables.ts";
 import { userErrorMessage } from "../../core/errors.ts";
+import { emitWarning, type Host } from "../../core/extension.ts";
+import { textOf } from "../../core/model/message.ts";
 import { isFile } from "../../platform/files/files.ts";
 import { fill, type PlaceholderValues } from "./placeholders.ts";
 import type { Skill } from "./skill.ts";
 
-export interface RenderContext {
-  projectDir: string;
-  sessionId: string;
-  /** Throws to say why a command did not run. */
-  runShell(command: string): Promise<string>;
-  files: { cwd: string; read(path: string): Promise<string> };
-  warn(text: string): void;
-}
-
 const MAX_FILES = 20;
 
-export function variablesOf(skill: Skill, { projectDir, sessionId }: RenderContext): Record<string, string> {
+export function variablesOf(skill: Skill, projectDir: string, sessionId: string): Record<string, string> {
   return {
     CLAUDE_PROJECT_DIR: projectDir,
     CLAUDE_SESSION_ID: sessionId,
@@ -27,8 +20,8 @@ export function variablesOf(skill: Skill, { projectDir, sessionId }: RenderConte
 }
 
 /** Only the skill's own text can hold a command: neither arguments nor output are searched for one. */
-export async function renderSkill(skill: Skill, args: string, context: RenderContext): Promise<string> {
-  const values: PlaceholderValues = { args, names: skill.argumentNames ?? [], variables: variablesOf(skill, context) };
+export async function renderSkill(skill: Skill, args: string, variables: Record<string, string>, host: Host) {
+  const values: PlaceholderValues = { args, names: skill.argumentNames ?? [], variables };
   const prose: string[] = [];
   let body = "";
   let used = false;
@@ -45,41 +38,42 @@ export async function renderSkill(skill: Skill, args: string, context: RenderCon
     from = match.index + written.length;
     const command = block ?? inline ?? "";
     used ||= fill(command, values, "prose").used;
-    body += await shellOutput(skill, command, values, context);
+    body += await shellOutput(skill, command, values, host);
   }
   addProse(skill.body.slice(from));
 
-  const { CLAUDE_SKILL_DIR: folder } = values.variables;
+  const { CLAUDE_SKILL_DIR: folder } = variables;
   return [
     ...(folder && skill.kind === "skill" ? [`This skill's files are in ${folder}`] : []),
     body,
     ...(args && !used ? [`ARGUMENTS: ${args}`] : []),
-    ...(await mentionedFiles([...prose, args].join("\n"), context)),
+    ...(await mentionedFiles([...prose, args].join("\n"), host)),
   ].join("\n\n");
 }
 
-async function shellOutput(
-  skill: Skill,
-  command: string,
-  values: PlaceholderValues,
-  { runShell, warn }: RenderContext,
-): Promise<string> {
+/** A skill's commands and file reads go through the tool pipeline, so rules and hooks apply to them. */
+async function shellOutput(skill: Skill, command: string, values: PlaceholderValues, host: Host): Promise<string> {
   try {
     if (!skill.trusted) throw new Error("the folder is not trusted");
     if (skill.shellDisabled) throw new Error("the setting disableSkillShellExecution forbids it");
-    return await runShell(fill(command, values, "shell").text);
+    const { stage, content } = await host.call("Bash", { command: fill(command, values, "shell").text });
+    if (stage !== "run") throw new Error(textOf(content));
+    return textOf(content).trimEnd();
   } catch (error) {
     const text = `\`${command}\` was not run: ${userErrorMessage(error)}`;
-    warn(`${skill.path}: ${text}`);
+    emitWarning(host, `${skill.path}: ${text}`);
     return `[${text}]`;
   }
 }
 
-async function mentionedFiles(text: string, { files }: RenderContext): Promise<string[]> {
+async function mentionedFiles(text: string, host: Host): Promise<string[]> {
   const mentions = [...text.matchAll(/(?<=^|[\s(])@(?:"([^"\n]+)"|(\S+))/g)];
   const names = mentions.map(([, quoted, bare = ""]) => quoted ?? bare.replace(/[.,;:!?)]+$/, ""));
-  const paths = [...new Set(names.map((name) => resolve(files.cwd, name)))].filter(isFile).slice(0, MAX_FILES);
+  const paths = [...new Set(names.map((name) => resolve(host.identity.cwd, name)))].filter(isFile).slice(0, MAX_FILES);
   const contents: string[] = [];
-  for (const path of paths) contents.push(`Contents of ${path}:\n${await files.read(path)}`);
+  for (const file_path of paths) {
+    const { content } = await host.call("Read", { file_path });
+    contents.push(`Contents of ${file_path}:\n${textOf(content)}`);
+  }
   return contents;
 }

@@ -6,7 +6,7 @@ import { orUndefined } from "../../core/errors.ts";
 import { createMutex } from "../../core/util/mutex.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import { openTrees, type Trees } from "../../platform/git/trees/index.ts";
-import { filesOf, isReadOnly, parseScript } from "../../platform/shell/index.ts";
+import { filesOf, isReadOnly, parseScript, writes } from "../../platform/shell/index.ts";
 import type { CallFacts, SubagentContext } from "./types.ts";
 
 /** One turn of one agent. */
@@ -75,7 +75,8 @@ export function writesOf({ tool, effect, subject }: CallFacts): { files: string[
   if (!subject || !("command" in subject)) return { files: [], mayWriteAnywhere: !tool.neverWrites };
   const { commands, redirects } = parseScript(subject.command, { cwd: subject.cwd, env: {} });
   const files = [...commands.flatMap(filesOf), ...redirects]
-    .filter(({ access, word }) => (access === "write" || access === "replace") && word.known && !word.glob)
+    .filter(writes)
+    .filter(({ word }) => word.known && !word.glob)
     .flatMap(({ word, folders }) => folders.map((folder) => realPath(resolve(folder, word.text))));
   // A folder belongs to no one agent, so a path that `mkdir` may be about to create is left out.
   const makesFolders = commands.some(({ words }) => words[0]?.text === "mkdir");

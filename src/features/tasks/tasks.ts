@@ -22,7 +22,7 @@ interface TaskListOptions {
 export function taskList({ services, path, spare, member }: TaskListOptions): ExtensionFactory {
   return (host) => {
     const store = taskStore(host.log, path);
-    const tools = taskTools({ store, member, fireHook: (event, fields) => services.fireHook(event, fields) });
+    const tools = taskTools({ store, member, services });
     services.shareTasks = () => store.share(spare());
     services.pinned = () => openTasks(store, host.model().window);
     return {

@@ -6,26 +6,26 @@ import { applyUpdate, detailsOf, existing, find, overviewOf, STATUSES, summaryOf
 
 interface TaskContext {
   store: TaskStore;
-  fireHook: Services["fireHook"];
+  services: Pick<Services, "fireHook">;
   /** This session's name on a shared list. */
   member?: string;
 }
 
 const COMMON = { effect: "session", deferred: true, neverWrites: true, servesTeam: true } as const;
 
-export function taskTools(context: TaskContext): Tool[] {
-  return [createTool(context), updateTool(context), listTool(context), getTool(context)];
-}
-
 /** Hooks run outside the lock: one may take minutes, and the others need the list meanwhile. */
-async function runHooks({ fireHook, member }: TaskContext, event: string, task: Task): Promise<void> {
+async function runHooks({ services, member }: TaskContext, event: string, task: Task): Promise<void> {
   const fields = { task_id: task.id, task_subject: task.subject, task_description: task.description };
-  const { block } = await fireHook(event, { ...fields, ...(member && { teammate_name: member }) });
+  const { block } = await services.fireHook(event, { ...fields, ...(member && { teammate_name: member }) });
   if (block !== undefined) throw new Error(`A ${event} hook refused, so the list is unchanged: ${block}`);
 }
 
-function createTool(context: TaskContext) {
-  return defineTool({
+export function taskTools(context: TaskContext): Tool[] {
+  const { store, member } = context;
+  // Models often send an id as a number.
+  const taskId = z.preprocess((id) => (typeof id === "number" ? String(id) : id), z.string());
+
+  const create = defineTool({
     ...COMMON,
     name: "TaskCreate",
     description: "Keep a task list, for work of many steps. Adds one pending task. The list outlasts compaction.",
@@ -37,46 +37,43 @@ function createTool(context: TaskContext) {
     }),
     async run(input) {
       // Hooks need the id before the task exists. So the task is added as deleted, and made pending if they allow it.
-      const draft = await context.store.change((tasks) => {
+      const draft = await store.change((tasks) => {
         const task: Task = { id: String(tasks.length + 1), ...input, status: "deleted", blockedBy: [] };
         tasks.push(task);
         return task;
       });
       await runHooks(context, "TaskCreated", draft);
       const { id, subject } = draft;
-      await context.store.change((tasks) => tasks.splice(Number(id) - 1, 1, { ...draft, status: "pending" }));
+      await store.change((tasks) => tasks.splice(Number(id) - 1, 1, { ...draft, status: "pending" }));
       return { content: `Created task ${id}: ${subject}`, data: { task: { id, subject } } };
     },
   });
-}
 
-function updateTool(context: TaskContext) {
-  const { store, member } = context;
-  return defineTool({
+  const update = defineTool({
     ...COMMON,
     name: "TaskUpdate",
     display: { output: "start" },
     description:
       "Change a task. Set in_progress as you start, which claims it, and completed only when it is fully done.",
     schema: z.object({
-      taskId: taskId(),
+      taskId,
       status: z.enum(STATUSES).optional(),
       subject: z.string().trim().min(1).optional(),
       description: z.string().optional(),
       activeForm: z.string().optional(),
       owner: z.string().optional().describe('"" releases the task'),
-      addBlocks: z.array(taskId()).optional(),
-      addBlockedBy: z.array(taskId()).optional(),
+      addBlocks: z.array(taskId).optional(),
+      addBlockedBy: z.array(taskId).optional(),
       metadata: z.record(z.string(), z.unknown()).optional().describe("Merged; null removes a key"),
     }),
-    async run(update) {
+    async run(input) {
       const trial = store.read();
-      const from = find(trial, update.taskId).status;
-      const outcome = applyUpdate(trial, update, member);
+      const from = find(trial, input.taskId).status;
+      const outcome = applyUpdate(trial, input, member);
       if (outcome.status === "completed" && from !== "completed") await runHooks(context, "TaskCompleted", outcome);
       return store.change((tasks) => {
-        const task = applyUpdate(tasks, update, member);
-        const updatedFields = Object.keys(update).filter((field) => field !== "taskId");
+        const task = applyUpdate(tasks, input, member);
+        const updatedFields = Object.keys(input).filter((field) => field !== "taskId");
         const statusChange = task.status === from ? undefined : { from, to: task.status };
         return {
           content: summaryOf(tasks, task),
@@ -85,10 +82,8 @@ function updateTool(context: TaskContext) {
       });
     },
   });
-}
 
-function listTool({ store }: TaskContext) {
-  return defineTool({
+  const list = defineTool({
     ...COMMON,
     name: "TaskList",
     display: { output: "start" },
@@ -99,14 +94,12 @@ function listTool({ store }: TaskContext) {
       return { content: overviewOf(tasks), data: { tasks: existing(tasks) } };
     },
   });
-}
 
-function getTool({ store }: TaskContext) {
-  return defineTool({
+  const get = defineTool({
     ...COMMON,
     name: "TaskGet",
     description: "Read one task in full.",
-    schema: z.object({ taskId: taskId() }),
+    schema: z.object({ taskId }),
     run({ taskId }) {
       const tasks = store.read();
       const task = find(tasks, taskId);
@@ -119,9 +112,6 @@ function getTool({ store }: TaskContext) {
       return { content: lines.filter(Boolean).join("\n"), data: { task: { ...task, blocks } } };
     },
   });
-}
 
-/** Models often send an id as a number. */
-function taskId() {
-  return z.preprocess((id) => (typeof id === "number" ? String(id) : id), z.string());
+  return [create, update, list, get];
 }

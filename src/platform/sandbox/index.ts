@@ -103,7 +103,7 @@ interface Confinement {
 const UNCONFINED: Confinement = { rulesForFiles: () => [{ path: "/", access: "write" }] };
 
 async function openBackend(processes: Processes, request: SandboxRequest): Promise<Confinement> {
-  const { cwd, config, mode, unattended, warn } = request;
+  const { cwd, config, mode, warn } = request;
   const repository = repositoryAt(cwd);
   const rulesNow = await rulesFor(request, repository, processes);
   const atStart = rulesNow();
@@ -118,11 +118,8 @@ async function openBackend(processes: Processes, request: SandboxRequest): Promi
   const found = await probeSandbox(processes, atStart, config.settings.sandbox?.network ?? true);
   if ("wrap" in found) {
     const trackedFiles = repository ? await maskTrackedFiles(repository, atStart, processes, request) : NO_MASKS;
-    const { wrap } = found;
-    return {
-      rulesForFiles,
-      backend: createBackend({ cwd, config, unattended, warn, repository, processes, rulesNow, trackedFiles, wrap }),
-    };
+    const backend = createBackend({ ...request, repository, processes, rulesNow, trackedFiles, wrap: found.wrap });
+    return { rulesForFiles, backend };
   }
   if (mode === "on") throw noSandbox(found, config);
   warn(`There is no sandbox, so commands run unconfined: ${found.cause} ${found.remedy}`);

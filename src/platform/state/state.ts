@@ -53,8 +53,7 @@ export function makePrivateDir(path: string): string {
 export function durableState(env: Environment, cwd: string, sessionId: string): State {
   const workspace = workspaceHome(env, cwd);
   const roots = { user: gafferHome(env), workspace, session: join(workspace, "sessions", sessionId) };
-  const path: State["path"] = (owner, ...inside) => join(roots[owner], ...inside);
-  return stateAt(path, true);
+  return stateAt((owner, ...inside) => join(roots[owner], ...inside), true);
 }
 
 export function temporaryState(env: Environment): State {

@@ -1,10 +1,12 @@
 // What `gaffer doctor` reports. It reads files, runs nothing, and holds no secret.
+
 import { readdirSync } from "node:fs";
 import { inspectConfig } from "../../config/load.ts";
 import { memoryFolders } from "../../config/locations.ts";
 import { allowsHooks } from "../../config/managed/policy.ts";
 import type { Config, ConfigOptions, Problem, Scope } from "../../config/types.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
+import { totalTokens } from "../../features/context/tokens.ts";
 import { readHooks } from "../../features/hooks/schema.ts";
 import { loadInstructions, type MayRead } from "../../features/instructions/load.ts";
 import { listingLine, skillListing } from "../../features/skills/listing.ts";
@@ -131,9 +133,9 @@ export async function diagnose(
     }),
     mcpServers: serverEntries(ifTrusted, config, redact),
     tokens: {
-      instructions: total(files.filter((file) => !file.onDemand)),
+      instructions: totalTokens(files.filter((file) => !file.onDemand)),
       skills: estimateTokens(skillListing(skills, window)),
-      agents: total(agentEntries),
+      agents: totalTokens(agentEntries),
       window,
     },
     problems: findings({ error: errors, warning: warnings, note: notes }, redact),
@@ -145,10 +147,6 @@ function cloudAdvice(env: Environment): Problem[] {
   if (!cloud) return [];
   const message = `It chooses ${cloud.name}, which Gaffer does not support, so no session starts.`;
   return [{ path: cloud.variable, message, fix: "See docs/claude-code.md for what you can still do." }];
-}
-
-function total(entries: readonly { tokens: number }[]): number {
-  return entries.reduce((sum, entry) => sum + entry.tokens, 0);
 }
 
 function memoryEntries(config: Config, env: Environment): Diagnosis["memory"] {

@@ -1,9 +1,7 @@
 import { warnOf } from "../../config/problem.ts";
 import type { Problem } from "../../config/types.ts";
-import type { Agent } from "../../core/agent.ts";
-import type { ExtensionFactory, Host } from "../../core/extension.ts";
+import type { ExtensionFactory } from "../../core/extension.ts";
 import { subagentsExtension } from "../../features/subagents/extension.ts";
-import type { Launch } from "../../features/subagents/types.ts";
 import { sessionLogPath } from "../../platform/state/sessions.ts";
 import { type Assembly, type Part, sharedAs } from "../assembly.ts";
 
@@ -27,18 +25,15 @@ export const subagentsPart: Part = async (assembly) => {
     budget: models.budget,
     resolveModel: models.resolve,
     mayCopy: assembly.mayCopy,
-
     logPathOf: (cwd: string, id: string) => (state.durable ? sessionLogPath(hostEnv, cwd, id) : undefined),
   };
-  const launchFor =
-    (host: Host) =>
-    async (launch: Launch): Promise<Agent> => {
-      const { startChild } = await import("../child/start.ts");
-      return startChild({ assembly, host }, launch);
-    };
   const extensions: ExtensionFactory[] = [
     definitionsExtension(assembly.agentProblems, options.initialPrompt),
-    (host) => subagentsExtension(host, { ...dependencies, launch: launchFor(host) }),
+    (host) =>
+      subagentsExtension(host, {
+        ...dependencies,
+        launch: async (launch) => (await import("../child/start.ts")).startChild({ assembly, host }, launch),
+      }),
   ];
   if (options.onlyTools) extensions.push(await toolsetOf(assembly, options.onlyTools));
   if (child) {

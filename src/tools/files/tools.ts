@@ -33,7 +33,7 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
     opensFile: true,
     // Read cuts its own pages, at the end of a line.
     maxChars: Infinity,
-    normalize: (input) => located(input),
+    normalize: located,
     subject: (input) => ({ path: input.file_path }),
     run: async (input, context) => (await import("./read.ts")).read(dependencies, seen, input, context),
   });
@@ -46,7 +46,7 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
     schema: z.object({ file_path, content: z.string(), encoding }),
     effect: "write",
     opensFile: true,
-    normalize: (input) => located(input),
+    normalize: located,
     subject: (input) => ({ path: input.file_path }),
     preview: async (input) => (await changes()).preview(dependencies, seen, input),
     run: async (input) => (await changes()).write(dependencies, seen, input),
@@ -67,7 +67,7 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
     }),
     effect: "write",
     opensFile: true,
-    normalize: (input) => located(input),
+    normalize: located,
     subject: (input) => ({ path: input.file_path }),
     preview: async (input) => (await changes()).preview(dependencies, seen, input),
     run: async (input) => (await changes()).edit(dependencies, seen, input),

@@ -18,7 +18,7 @@ export function searchTools(dependencies: ToolDependencies): Tool[] {
     schema: z.object({ pattern: z.string().min(1), path: z.string().optional().describe("Folder to search") }),
     effect: "read",
     neverWrites: true,
-    normalize: (input) => located(input),
+    normalize: located,
     subject: (input) => ({ path: scopeOf(dependencies, input).root }),
     run: async (input, { signal }) =>
       (await import("./glob.ts")).glob(dependencies, scopeOf(dependencies, input), signal),
@@ -33,7 +33,7 @@ export function searchTools(dependencies: ToolDependencies): Tool[] {
     schema: grepInput(),
     effect: "read",
     neverWrites: true,
-    normalize: (input) => located(input),
+    normalize: located,
     subject: ({ path = dependencies.cwd }) => ({ path }),
     run: async (input, { signal }) => (await import("./grep.ts")).grep(dependencies, input, signal),
   });

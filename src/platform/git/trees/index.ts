@@ -73,7 +73,7 @@ export async function openTrees(
     return known;
   };
 
-  const trees: Trees = {
+  return {
     root,
     inGit,
     snapshot: () => snapshot(repository, { exclude: ownState, mayCopy }),
@@ -113,5 +113,4 @@ export async function openTrees(
       return fields(await git.run(["ls-files", "-z", "-o", "-i", "--exclude-standard", ...scope]));
     },
   };
-  return trees;
 }
