@@ -7,7 +7,7 @@ import type { Call } from "../../core/tools/call.ts";
 import { waitAtMost } from "../../core/util/abort.ts";
 import { oneLine } from "../../core/util/text.ts";
 import type { HookSession } from "./dependencies.ts";
-import { createInjector, type Injector } from "./injection.ts";
+import { createInjector } from "./injection.ts";
 import { type Fields, payloadBuilder } from "./payload.ts";
 import type { Registry } from "./registry.ts";
 import { type FinishedHook, type HookInvocation, runHook } from "./run.ts";
@@ -24,22 +24,9 @@ interface FireOptions {
   signal?: AbortSignal;
 }
 
-export interface HookEngine extends Injector {
-  /** Runs the hooks and shows the user what they said. The caller acts on their decisions. */
-  run(event: HookEvent, fields: Fields, options?: FireOptions): Promise<FinishedHook[]>;
-  /** Passes on the hooks' context, and ends the run if one asks for that. */
-  apply(decisions: readonly FinishedHook[]): void;
-  /** `run`, then `apply`. */
-  fire: HookEngine["run"];
-  /** Fires an event whose hooks decide nothing, and does not wait for them. */
-  fireInBackground(event: HookEvent, fields: Fields): void;
-  /** Call when the user sends a prompt. */
-  resetRewakes(): void;
-  /** Gives background hooks a moment to finish, then ends them. */
-  close(): Promise<void>;
-}
+export type HookEngine = ReturnType<typeof createEngine>;
 
-export function createEngine(session: HookSession, registry: Registry): HookEngine {
+export function createEngine(session: HookSession, registry: Registry) {
   const { host } = session;
   const injector = createInjector(session);
   const payloadFor = payloadBuilder(session);
@@ -84,7 +71,9 @@ export function createEngine(session: HookSession, registry: Registry): HookEngi
     if (context) injector.addContext(finished, context);
   }
 
-  const run: HookEngine["run"] = async (event, fields, { call, signal = host.signal, ...options } = {}) => {
+  /** Runs the hooks and shows the user what they said. The caller acts on their decisions. */
+  async function run(event: HookEvent, fields: Fields, options: FireOptions = {}): Promise<FinishedHook[]> {
+    const { call, signal = host.signal } = options;
     const field = MATCHED_FIELD[event];
     const match = options.match ?? (field && String(fields[field] ?? ""));
     const handlers = await registry.select(event, match, call);
@@ -99,27 +88,32 @@ export function createEngine(session: HookSession, registry: Registry): HookEngi
     const decisions = await Promise.all(awaited);
     decisions.forEach(show);
     return decisions;
-  };
+  }
 
-  const apply: HookEngine["apply"] = (decisions) => {
+  /** Passes on the hooks' context, and ends the run if one asks for that. */
+  function apply(decisions: readonly FinishedHook[]) {
     for (const decision of decisions) if (decision.context) injector.addContext(decision, decision.context);
     const stop = reasonsOf(decisions, "stop");
     if (stop) host.halt("stopped", stop);
-  };
+  }
 
   return {
     ...injector,
     run,
     apply,
-    async fire(event, fields, options) {
+    /** `run`, then `apply`. */
+    async fire(event: HookEvent, fields: Fields, options?: FireOptions) {
       const decisions = await run(event, fields, options);
       apply(decisions);
       return decisions;
     },
-    fireInBackground: (event, fields) => track(run(event, fields, { signal: closing.signal })),
+    /** Fires an event whose hooks decide nothing, and does not wait for them. */
+    fireInBackground: (event: HookEvent, fields: Fields) => track(run(event, fields, { signal: closing.signal })),
+    /** Call when the user sends a prompt. */
     resetRewakes() {
       rewakes = 0;
     },
+    /** Gives background hooks a moment to finish, then ends them. */
     async close() {
       const all = Promise.allSettled(background);
       const finished = await waitAtMost(all, SHUTDOWN_GRACE_MS);

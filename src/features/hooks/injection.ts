@@ -19,14 +19,7 @@ const LONG_CHARS = 500;
 const WINDOW_SHARE = 0.05;
 const MIN_BUDGET_TOKENS = 1_000;
 
-export interface Injector {
-  /** Adds context to the next request. */
-  addContext(from: FinishedHook, text: string): void;
-  /** Passes on what the model must act on. It is never replaced by a reminder, nor cut to nothing. */
-  addFeedback(from: FinishedHook, text: string, options: { passive: boolean }): void;
-}
-
-export function createInjector({ host, config, state }: HookSession): Injector {
+export function createInjector({ host, config, state }: HookSession) {
   const { budget: budgetChars, dedupe = true } = config.settings.hookContext ?? {};
   const costOf = (text: string) => (budgetChars === undefined ? estimateTokens(text) : text.length);
   const budget = () => budgetChars ?? Math.max(MIN_BUDGET_TOKENS, Math.floor(host.model().window * WINDOW_SHARE));
@@ -73,7 +66,8 @@ export function createInjector({ host, config, state }: HookSession): Injector {
   }
 
   return {
-    addContext(from, text) {
+    /** Adds context to the next request. */
+    addContext(from: FinishedHook, text: string) {
       const key = dedupe && text.length >= LONG_CHARS ? `hook:${hashOf(text)}` : undefined;
       if (key && (inView().has(key) || [...queued].some((item) => item.key === key))) {
         return push(from, `Unchanged, and still in force: "${oneLine(text, 60)}"${pointerTo(text)}`, true);
@@ -81,6 +75,8 @@ export function createInjector({ host, config, state }: HookSession): Injector {
       const { content, whole } = fit(from, text, 0);
       push(from, content, true, whole ? key : undefined);
     },
-    addFeedback: (from, text, { passive }) => push(from, fit(from, text, PREVIEW_CHARS).content, passive),
+    /** Passes on what the model must act on. It is never replaced by a reminder, nor cut to nothing. */
+    addFeedback: (from: FinishedHook, text: string, { passive }: { passive: boolean }) =>
+      push(from, fit(from, text, PREVIEW_CHARS).content, passive),
   };
 }

@@ -16,18 +16,10 @@ import { EVENT_RULES } from "./events.ts";
 import { compileMatcher, type HookEvent, type HookHandler, MATCHED_FIELD, readHooks } from "./schema.ts";
 import type { AddedHooks } from "./topics.ts";
 
-export interface Registry {
-  /** In a fixed order: settings and plugins, the host's functions, then those added during the session. */
-  all(): readonly HookHandler[];
-  /** The handlers to run now. One that is `once` is used up by this. */
-  select(event: HookEvent, match: string | undefined, call: Call | undefined): Promise<HookHandler[]>;
-}
+export type Registry = ReturnType<typeof createRegistry>;
 
 /** `added` may grow. Each source is read, and its problems shown, the first time that it is needed. */
-export function createRegistry(
-  { host, config, env, services, inProcess }: HookSession,
-  added: readonly AddedHooks[],
-): Registry {
+export function createRegistry({ host, config, env, services, inProcess }: HookSession, added: readonly AddedHooks[]) {
   const { child } = host.identity;
   const project = findProject(config.projectDir, env);
   const handlers: HookHandler[] = [];
@@ -62,8 +54,10 @@ export function createRegistry(
   if (inProcess) read({ hooks: inProcess, scope: "library", path: "(the option hooks)" });
 
   return {
+    /** In a fixed order: settings and plugins, the host's functions, then those added during the session. */
     all,
-    async select(event, match, call) {
+    /** The handlers to run now. One that is `once` is used up by this. */
+    async select(event: HookEvent, match: string | undefined, call: Call | undefined) {
       if (child && EVENT_RULES[event].parentOnly) return [];
       if (child?.ofHook && event.startsWith("Subagent")) return [];
       const names = call?.name === "Agent" ? ["Agent", "Task"] : [match ?? ""];

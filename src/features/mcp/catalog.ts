@@ -1,15 +1,17 @@
 import type { Client, Prompt, RequestOptions } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import type { JsonSchema } from "../../core/model/model.ts";
 
 const MAX_PAGES = 1_000;
 
-export interface RemoteTool {
-  name: string;
-  description?: string;
-  inputSchema: JsonSchema;
-  annotations?: { readOnlyHint?: boolean };
-}
+const remoteTool = () =>
+  z.object({
+    name: z.string(),
+    description: z.string().optional().catch(undefined),
+    inputSchema: z.record(z.string(), z.unknown()).catch({}),
+    annotations: z.object({ readOnlyHint: z.boolean().optional() }).optional().catch(undefined),
+  });
+
+export type RemoteTool = z.infer<ReturnType<typeof remoteTool>>;
 
 /** What a server offers. It is kept while the server is down, so that a call can bring the server back. */
 export interface Catalog {
@@ -32,13 +34,7 @@ export async function readCatalog(client: Client, options: RequestOptions): Prom
 
 /** The client's own `listTools` refuses the whole list if one tool's schema is not plainly an object. */
 async function listTools(client: Client, options: RequestOptions): Promise<RemoteTool[]> {
-  const tool = z.object({
-    name: z.string(),
-    description: z.string().optional().catch(undefined),
-    inputSchema: z.record(z.string(), z.unknown()).catch({}),
-    annotations: z.object({ readOnlyHint: z.boolean().optional() }).optional().catch(undefined),
-  });
-  const pageSchema = z.object({ tools: z.array(tool), nextCursor: z.string().nullish() });
+  const pageSchema = z.object({ tools: z.array(remoteTool()), nextCursor: z.string().nullish() });
   const tools = new Map<string, RemoteTool>();
   let cursor: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {

@@ -31,19 +31,9 @@ export interface McpDependencies {
   projectDir: string;
 }
 
-export interface Connection {
-  client: Client;
-  open(signal: AbortSignal, timeoutMs: number): Promise<void>;
-  /** Whether the server has forgotten this session, and so did nothing with the request. */
-  isSessionExpired(error: unknown): boolean;
-  /** Whether only the answer was bad, and the connection still works. */
-  isStillUsable(error: unknown): boolean;
-  /** An error of this connection, in one line for the user or the model. */
-  explain(error: unknown): string;
-  close(): Promise<void>;
-}
+export type Connection = ReturnType<typeof createConnection>;
 
-export function createConnection(setting: McpServerSetting, dependencies: McpDependencies): Connection {
+export function createConnection(setting: McpServerSetting, dependencies: McpDependencies) {
   const transport = transportFor(setting, dependencies);
   const client = new Client(
     { name: "gaffer", version: version() },
@@ -60,13 +50,19 @@ export function createConnection(setting: McpServerSetting, dependencies: McpDep
   client.setRequestHandler("roots/list", () => ({ roots: [{ uri: pathToFileURL(dependencies.cwd).href }] }));
   return {
     client,
-    open: (signal, timeout) => unlessAborted(client.connect(transport, { signal, timeout }), signal),
-    // The specification says 404. Many servers follow its first examples, and say 400.
-    isSessionExpired: (error) =>
+    open: (signal: AbortSignal, timeout: number) =>
+      unlessAborted(client.connect(transport, { signal, timeout }), signal),
+    /**
+     * Whether the server has forgotten this session, and so did nothing with the request.
+     * The specification says 404. Many servers follow its first examples, and say 400.
+     */
+    isSessionExpired: (error: unknown) =>
       error instanceof SdkHttpError && [400, 404].includes(error.status) && !!transport.sessionId,
-    isStillUsable: (error) =>
+    /** Whether only the answer was bad, and the connection still works. */
+    isStillUsable: (error: unknown) =>
       error instanceof SdkHttpError || (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult),
-    explain: (error) =>
+    /** An error of this connection, in one line for the user or the model. */
+    explain: (error: unknown) =>
       transport.exitReason?.() ?? oneLine(dependencies.processes.redactor.redact(describe(error)), 400),
     async close() {
       if (transport instanceof StreamableHTTPClientTransport) {

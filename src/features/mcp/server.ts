@@ -10,26 +10,15 @@ import type { McpServerStatus } from "./status.ts";
 const START_TIMEOUT_MS = 30_000;
 const CALL_TIMEOUT_MS = 300_000;
 
-export interface Server {
-  readonly source: McpServerSource;
-  catalog(): Catalog;
-  status(): McpServerStatus;
-  /** Ends the connection, if there is one, and makes a new one. A failure shows in the status. */
-  restart(): Promise<void>;
-  /** Makes a request, after connecting again if need be. One that may have reached the server is never repeated. */
-  request<Result>(signal: AbortSignal, send: Send<Result>): Promise<Result>;
-  /** Call this before shortening the server's text, since half a secret is not recognised. */
-  redact<Value>(value: Value): Value;
-  close(): Promise<void>;
-}
+export type Server = ReturnType<typeof createServer>;
 
 type Send<Result> = (client: Client, options: RequestOptions) => Promise<Result>;
 
-export function createServer(source: McpServerSource, dependencies: McpDependencies, onChange: () => void): Server {
+export function createServer(source: McpServerSource, dependencies: McpDependencies, onChange: () => void) {
   const { name, scope, server: setting } = source;
   const startTimeout = positive(dependencies.env.MCP_TIMEOUT) ?? START_TIMEOUT_MS;
   const timeout = positive(setting.timeout) ?? positive(dependencies.env.MCP_TOOL_TIMEOUT) ?? CALL_TIMEOUT_MS;
-  const redact: Server["redact"] = (value) => dependencies.processes.redactor.redact(value);
+  const { redact } = dependencies.processes.redactor;
   const lifetime = new AbortController();
   let catalog: Catalog = { tools: [], prompts: [], hasResources: false };
   let health: Pick<McpServerStatus, "status" | "error"> = { status: "pending" };
@@ -113,12 +102,15 @@ export function createServer(source: McpServerSource, dependencies: McpDependenc
   return {
     source,
     catalog: () => catalog,
-    status: () => ({ name, scope, ...health, tools: catalog.tools.length }),
+    status: (): McpServerStatus => ({ name, scope, ...health, tools: catalog.tools.length }),
+    /** Ends the connection, if there is one, and makes a new one. A failure shows in the status. */
     async restart() {
       await drop(live);
       await connected().catch(() => {});
     },
+    /** Makes a request, after connecting again if need be. One that may have reached the server is never repeated. */
     request,
+    /** Call this before shortening the server's text, since half a secret is not recognised. */
     redact,
     async close() {
       lifetime.abort();

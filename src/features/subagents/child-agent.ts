@@ -13,28 +13,10 @@ import { parentGuards } from "./parent-guards.ts";
 import { type ChildOutcome, problemOf } from "./report.ts";
 import type { SharedCheckout } from "./shared-checkout.ts";
 import { trackStatus } from "./status.ts";
-import type { WorkerStatus } from "./topics.ts";
 import type { ChildSpec, SubagentContext } from "./types.ts";
 import type { ChildWorktree } from "./worktree.ts";
 
-export interface ChildAgent {
-  readonly spec: ChildSpec;
-  readonly working: boolean;
-  /** Whether its session is open, and so holds memory or a process. */
-  readonly open: boolean;
-  readonly ended: boolean;
-  status(): WorkerStatus;
-  /** Runs one turn. It never rejects: what goes wrong is in the outcome. */
-  run(input?: string): Promise<ChildOutcome>;
-  /** Ends the turn, and keeps the child. */
-  interrupt(): Promise<void>;
-  /** Closes its session. The next turn resumes it from its log. */
-  suspend(): Promise<void>;
-  /** Ends it for good, and returns when its processes are gone. If it was at work, it counts as killed. */
-  end(): Promise<void>;
-  /** As `end`, but an idle worker or teammate counts as killed too. */
-  kill(): Promise<void>;
-}
+export type ChildAgent = ReturnType<typeof createChildAgent>;
 
 /** What a child gets from its pool. */
 interface PoolAccess {
@@ -49,7 +31,7 @@ export function createChildAgent(
   spec: ChildSpec,
   shared: PoolAccess,
   onOutcome: (outcome: ChildOutcome) => void,
-): ChildAgent {
+) {
   const { host } = context;
   const { id, kind, label } = spec;
   const sessionId = spec.earlier?.sessionId ?? newId();
@@ -159,25 +141,31 @@ export function createChildAgent(
   return {
     spec,
     status: status.read,
+    /** Ends the turn, and keeps the child. */
     interrupt,
+    /** Closes its session. The next turn resumes it from its log. */
     suspend,
+    /** Ends it for good, and returns when its processes are gone. If it was at work, it counts as killed. */
     end,
     get working() {
       return turn !== undefined;
     },
+    /** Whether its session is open, and so holds memory or a process. */
     get open() {
       return agent !== undefined;
     },
     get ended() {
       return killed || ending !== undefined;
     },
-    run(input) {
+    /** Runs one turn. It never rejects: what goes wrong is in the outcome. */
+    run(input?: string) {
       interrupted = false;
       status.begin();
       shared.onTurnStart();
       turn = takeTurn(input);
       return turn;
     },
+    /** As `end`, but an idle worker or teammate counts as killed too. */
     async kill() {
       if (kind === "subagent" && !turn) return;
       killed = true;

@@ -1,5 +1,6 @@
 // The log records every change that this session sees, so a fork or a resume needs nothing else.
 // When several sessions share a list, it is also kept in a file, which takes precedence over the log.
+
 import { dirname } from "node:path";
 import * as z from "zod";
 import { fold, type Log } from "../../core/log/log.ts";
@@ -15,21 +16,15 @@ const MAX_BYTES = 64 * 2 ** 20;
 /** The tasks that changed, each one whole. */
 export const tasksTopic = defineTopic<{ changed: Task[] }>("tasks");
 
-export interface TaskStore {
-  /** A copy of the list. */
-  read(): Task[];
-  /** Moves the list into this file, unless it is in one. Returns the file that it is in. */
-  share(file: string): Promise<string>;
-  /** Lets `edit` change the list in place while no one else can. If it throws, nothing changes. */
-  change<Result>(edit: (tasks: Task[]) => Result): Promise<Result>;
-}
+export type TaskStore = ReturnType<typeof taskStore>;
 
-export function taskStore(log: Log, given?: string): TaskStore {
+export function taskStore(log: Log, given?: string) {
   let path = given;
   const logged = fold(log, new Map<string, Task>(), (tasks, entry) => {
     for (const task of tasksTopic.read(entry)?.changed ?? []) tasks.set(task.id, task);
     return tasks;
   });
+  /** A copy of the list. */
   const read = () => (path && readShared(path)) || structuredClone([...logged().values()]);
 
   function commit<Result>(edit: (tasks: Task[]) => Result): Result {
@@ -41,19 +36,20 @@ export function taskStore(log: Log, given?: string): TaskStore {
     return result;
   }
 
-  const store: TaskStore = {
-    read,
-    share(file) {
-      path ??= file;
-      return store.change(() => path ?? file);
-    },
-    async change(edit) {
-      if (!path) return commit(edit);
-      makePrivateDir(dirname(path));
-      return withLock(`${path}.lock`, () => commit(edit));
-    },
-  };
-  return store;
+  /** Lets `edit` change the list in place while no one else can. If it throws, nothing changes. */
+  async function change<Result>(edit: (tasks: Task[]) => Result): Promise<Result> {
+    if (!path) return commit(edit);
+    makePrivateDir(dirname(path));
+    return withLock(`${path}.lock`, () => commit(edit));
+  }
+
+  /** Moves the list into this file, unless it is in one. Returns the file that it is in. */
+  function share(file: string): Promise<string> {
+    path ??= file;
+    return change(() => path ?? file);
+  }
+
+  return { read, share, change };
 }
 
 function readShared(path: string): Task[] | undefined {

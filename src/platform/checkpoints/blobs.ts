@@ -13,8 +13,6 @@ const MAX_HELD_BYTES = 512 * 2 ** 20;
 
 const MAX_BATCH_BYTES = 32 * 2 ** 20;
 
-export type Blobs = ReturnType<typeof openBlobs>;
-
 /** The id that git would give these bytes. It shows which files need no copy, because git has them already. */
 export function blobId(bytes: Buffer, algorithm = "sha1"): string {
   return createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");

@@ -5,9 +5,9 @@ import { blobsFrom } from "../git/output.ts";
 import { locate, type Repository, treeStore } from "../git/trees/repository.ts";
 import type { Processes } from "../process/spawn.ts";
 import type { State } from "../state/state.ts";
-import { type Blobs, blobId, openBlobs } from "./blobs.ts";
+import { blobId, openBlobs } from "./blobs.ts";
 import { bytesAt, type FileState, isTooRecent, sameStat, statAt } from "./file-state.ts";
-import { type Listing, listWorkspace } from "./listing.ts";
+import { listWorkspace } from "./listing.ts";
 
 /** A larger file is known by `stat` alone, and is never copied. */
 export const MAX_FILE_BYTES = 32 * 2 ** 20;
@@ -29,29 +29,24 @@ export interface ReadOptions {
   isTarget?: boolean;
 }
 
-export interface Checkpoints {
-  blobs: Blobs;
-  /** Throws if there is no git, or the folder is outside git and too large. */
-  list(): Promise<Listing & { root: string }>;
-  /** The state of a path with the id of its bytes. Nothing is stored. */
-  identify(path: string): FileState | undefined;
-  /** Like `identify`, and also holds the bytes in `blobs`. */
-  capture(path: string, options?: ReadOptions): Promise<FileState | undefined>;
-}
+export type Checkpoints = ReturnType<typeof openCheckpoints>;
 
 /** `cwd` must be a real path. */
-export function openCheckpoints(cwd: string, { processes, state, mayCopy }: CheckpointOptions): Checkpoints {
+export function openCheckpoints(cwd: string, { processes, state, mayCopy }: CheckpointOptions) {
   let repository: Repository | undefined;
   const blobs = openBlobs(state, async (gitIds) => (repository ? blobsFrom(repository.git, gitIds) : new Map()));
 
   return {
     blobs,
+    /** Throws if there is no git, or the folder is outside git and too large. */
     async list() {
       repository ??= await locate(treeStore(processes, state), cwd);
       return { ...(await listWorkspace(repository)), root: repository.root };
     },
-    identify: (path) => read(path, undefined).file,
-    async capture(path, { earlier, gitId, isTarget } = {}) {
+    /** The state of a path with the id of its bytes. Nothing is stored. */
+    identify: (path: string) => read(path, undefined).file,
+    /** Like `identify`, and also holds the bytes in `blobs`. */
+    async capture(path: string, { earlier, gitId, isTarget }: ReadOptions = {}) {
       const { file, bytes } = read(path, isTarget ? undefined : earlier);
       if (!file?.id || !bytes) return file;
       const isInGit = gitId === (gitId?.length === SHA256_LENGTH ? blobId(bytes, "sha256") : file.id);

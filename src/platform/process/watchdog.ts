@@ -4,17 +4,13 @@ import { ownProgram } from "../program.ts";
 import { WATCHDOG_MARK } from "./sweep.ts";
 import { setTag, tagOf } from "./tag.ts";
 
-export interface Watchdog {
-  /** Tells it which process groups are ours now. */
-  watch(groups: Iterable<number>): void;
-  dismiss(): void;
-}
+export type Watchdog = ReturnType<typeof startWatchdog>;
 
 /**
  * A shell that waits on a pipe from this process. If the pipe closes before it is dismissed, we
  * were killed, and it becomes the reaper. Until then it costs a shell, not a Node process.
  */
-export function startWatchdog(prefix: string, keep: readonly string[]): Watchdog {
+export function startWatchdog(prefix: string, keep: readonly string[]) {
   const script =
     `${setTag("unlimited")}node=$1 reaper=$2; shift 2; groups=; while read -r line; do groups=$line; done; ` +
     `[ "$groups" = dismissed ] || exec "$node" "$reaper" "$groups" "$@"`;
@@ -26,7 +22,8 @@ export function startWatchdog(prefix: string, keep: readonly string[]): Watchdog
   child.unref();
   (child.stdin as Socket).unref();
   return {
-    watch: (groups) => void child.stdin.write(`${[...groups].join(",")}\n`),
+    /** Tells it which process groups are ours now. */
+    watch: (groups: Iterable<number>) => void child.stdin.write(`${[...groups].join(",")}\n`),
     dismiss: () => void child.stdin.end("dismissed\n"),
   };
 }

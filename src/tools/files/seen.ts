@@ -27,17 +27,7 @@ interface Encoding {
   digest?: string;
 }
 
-export interface Seen {
-  /** Of the file as the model last read or changed it. */
-  digestOf(path: string): string | undefined;
-  /** Tells whether a line of this text, counted from 1, is in the model's view. */
-  linesOf(path: string, textDigest: string): (line: number) => boolean;
-  recordRead(version: Version, page: PageRead): void;
-  /** `whole` says that the model knows every line of the changed file. */
-  recordChange(version: Version, whole: boolean): void;
-  encodingOf(path: string): Encoding | undefined;
-  setEncoding(path: string, encoding: Encoding | undefined): void;
-}
+export type Seen = ReturnType<typeof trackSeen>;
 
 interface Knowledge {
   version: Version;
@@ -65,15 +55,17 @@ interface State {
 const seenTopic = defineTopic<Version & { page?: PageRead; whole?: boolean }>("file_seen");
 const encodingTopic = defineTopic<{ path: string; encoding?: Encoding }>("file_encoding");
 
-export function trackSeen(log: Log): Seen {
+export function trackSeen(log: Log) {
   const state = fold<State>(log, { files: new Map(), pending: [], lastCallIds: [] }, advance);
   const encodings = fold(log, new Map<string, Encoding | undefined>(), (all, entry) => {
     const note = encodingTopic.read(entry);
     return note ? all.set(note.path, note.encoding) : all;
   });
   return {
-    digestOf: (path) => state().files.get(path)?.version.digest,
-    linesOf(path, textDigest) {
+    /** Of the file as the model last read or changed it. */
+    digestOf: (path: string) => state().files.get(path)?.version.digest,
+    /** Tells whether a line of this text, counted from 1, is in the model's view. */
+    linesOf(path: string, textDigest: string): (line: number) => boolean {
       const { files, pending } = state();
       const known = files.get(path);
       if (!known || known.version.textDigest !== textDigest) return () => false;
@@ -81,10 +73,11 @@ export function trackSeen(log: Log): Seen {
       const pages = pending.filter((page) => page.of === known && !page.isModelsOwn);
       return (line) => known.whole || known.lines.has(line) || pages.some((page) => page.lines.has(line));
     },
-    recordRead: (version, page) => void log.append(seenTopic.note({ ...version, page })),
-    recordChange: (version, whole) => void log.append(seenTopic.note({ ...version, whole })),
-    encodingOf: (path) => encodings().get(path),
-    setEncoding(path, encoding) {
+    recordRead: (version: Version, page: PageRead) => void log.append(seenTopic.note({ ...version, page })),
+    /** `whole` says that the model knows every line of the changed file. */
+    recordChange: (version: Version, whole: boolean) => void log.append(seenTopic.note({ ...version, whole })),
+    encodingOf: (path: string) => encodings().get(path),
+    setEncoding(path: string, encoding: Encoding | undefined) {
       const known = encodings().get(path);
       if (known?.name === encoding?.name && known?.digest === encoding?.digest) return;
       log.append(encodingTopic.note({ path, encoding }));

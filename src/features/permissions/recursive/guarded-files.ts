@@ -4,18 +4,10 @@ import { isInside } from "../../../platform/files/files.ts";
 import { type Access, guardsFor } from "../files/file-access.ts";
 import type { Policy } from "../policy.ts";
 import { coversPath, mayCoverName, searchAreasOf, type Target } from "../rules/path-rules.ts";
-import type { Rule } from "../rules/rules.ts";
 
-export interface Guards {
-  isEmpty: boolean;
-  /** False if no rule covers anything in this folder, links aside. */
-  mayReach(folder: Target): boolean;
-  /** False if no rule covers a file of this name, unless it covers the folder that holds the file. */
-  mayCoverName(name: string): boolean;
-  ruleOn(target: Target): Rule | undefined;
-}
+export type Guards = ReturnType<typeof guardsAgainst>;
 
-export function guardsAgainst(access: Access, policy: Policy): Guards {
+export function guardsAgainst(access: Access, policy: Policy) {
   const { locations } = policy;
   const rules = guardsFor(access, policy);
   const areas = rules.flatMap((rule) => searchAreasOf(rule, locations, locations.checkouts().all()));
@@ -27,8 +19,10 @@ export function guardsAgainst(access: Access, policy: Policy): Guards {
     );
   return {
     isEmpty: rules.length === 0,
-    mayReach: ({ named, real }) => mayReachPath(real) || (named !== real && mayReachPath(named)),
-    mayCoverName: (name) => rules.some((rule) => mayCoverName(rule, name, locations)),
-    ruleOn: (target) => rules.find((rule) => coversPath(rule, target, locations)),
+    /** False if no rule covers anything in this folder, links aside. */
+    mayReach: ({ named, real }: Target) => mayReachPath(real) || (named !== real && mayReachPath(named)),
+    /** False if no rule covers a file of this name, unless it covers the folder that holds the file. */
+    mayCoverName: (name: string) => rules.some((rule) => mayCoverName(rule, name, locations)),
+    ruleOn: (target: Target) => rules.find((rule) => coversPath(rule, target, locations)),
   };
 }

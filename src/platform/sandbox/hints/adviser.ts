@@ -8,15 +8,6 @@ import { hookScripts } from "../policy/own-files.ts";
 import type { SandboxRequest } from "../request.ts";
 import { nameOf, variableHints, watchForFailure } from "./hints.ts";
 
-export interface Adviser {
-  /**
-   * Warns before a hook or server starts, as it may silently do nothing without its key. `own` are the variables that
-   * were removed from its own settings.
-   */
-  checkVariables(program: Program, own: readonly string[]): void;
-  watch(child: Child, program: Program, rules: readonly AccessRule[], isHookOrServer: boolean): void;
-}
-
 /** A hook that exits with this refuses something, and has not failed. */
 const REFUSAL = 2;
 const OF_FILES = "It ran in the sandbox. If it needs more files, see sandbox.readable and sandbox.writable.";
@@ -26,7 +17,7 @@ export async function createAdviser(
   request: SandboxRequest,
   { env, redactor }: Processes,
   variables: readonly string[],
-): Promise<Adviser> {
+) {
   const { config, cwd, warn, onHint } = request;
   const unusual = variables.filter((name) => !agentVariables(config).includes(name));
   const ofVariables =
@@ -43,12 +34,16 @@ export async function createAdviser(
   const subjectOf = ({ command }: Program) => nameOf(redactor.redact(command));
 
   return {
-    checkVariables(program, own) {
+    /**
+     * Warns before a hook or server starts, as it may silently do nothing without its key. `own` are the variables that
+     * were removed from its own settings.
+     */
+    checkVariables(program: Program, own: readonly string[]) {
       const text = [program.command, own].flat().join(" ");
       tell(subjectOf(program), variableHints(text, [...new Set([...variables, ...own])]));
       for (const path of unreadScripts.splice(0)) tell(path, variableHints(textOf(path) ?? "", variables));
     },
-    watch(child, program, rules, isHookOrServer) {
+    watch(child: Child, program: Program, rules: readonly AccessRule[], isHookOrServer: boolean) {
       const isConfined = rules.length > 0;
       const offline = isConfined && config.settings.sandbox?.network === false;
       watchForFailure(child, program, { rules, variables, offline }, (hints, code) => {
