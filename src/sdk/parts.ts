@@ -100,8 +100,7 @@ function memoryPart({ child, config, env, state }: Assembly): ExtensionFactory[]
 
 async function outputPart({ options: { outputSchema } }: Assembly): Promise<ExtensionFactory[]> {
   if (outputSchema === undefined) return [];
-  const { shapeOf } = await import("../features/output/shape.ts");
-  const { structuredOutput } = await import("../features/output/output.ts");
+  const { shapeOf, structuredOutput } = await import("../features/output/output.ts");
   return [structuredOutput(await shapeOf(outputSchema))];
 }
 

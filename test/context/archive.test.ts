@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readRanges } from "../../src/features/context/ranges.ts";
+import { readRanges } from "../../src/features/context/compress.ts";
 import { call, seen } from "../support/session.ts";
 import { emit, openContext, ramble, repeat } from "./support.ts";
 

@@ -5,8 +5,7 @@ import { expect, test } from "vitest";
 import { viewCutTopic } from "../../src/core/log/conversation.ts";
 import { memoryStore } from "../../src/core/log/log.ts";
 import { estimateTokens } from "../../src/core/model/tokens.ts";
-import { recall } from "../../src/features/memory/recall.ts";
-import { relevant } from "../../src/features/memory/relevance.ts";
+import { recall, relevant } from "../../src/features/memory/recall.ts";
 import { call, open, seen } from "../support/session.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
 

@@ -8,7 +8,7 @@ import { ConfigFileError, objectOf, readJson, stringsOf, tryJson } from "../json
 import { inMainCheckout, isInForce, type Project } from "../locations.ts";
 import { ASK_ADMINISTRATOR } from "../managed/files.ts";
 import { allowsScope } from "../managed/policy.ts";
-import type { PluginContents } from "../plugins/contents.ts";
+import type { PluginContents } from "../plugins/load.ts";
 import { readOption, reportUnreadable } from "../settings/layers.ts";
 import type { ClaudeState } from "../trust/claude-state.ts";
 import type { Config, ConfigOptions, McpServerSource, Scope } from "../types.ts";

@@ -12,8 +12,7 @@ import { readableName } from "../../platform/files/file-names.ts";
 import { isInside } from "../../platform/files/files.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import type * as Process from "../../platform/process/spawn.ts";
-import type { Interval, RunningCall } from "./attribution.ts";
-import { classify } from "./classify.ts";
+import { classify, type Interval, type RunningCall } from "./classify.ts";
 import { createScanner, type Scan } from "./scanner.ts";
 import { scopeOfCall, scopeOfFiles, type WriteScope } from "./write-scope.ts";
 

@@ -4,9 +4,16 @@ import { messageOf } from "../../core/errors.ts";
 import { emitWarning, type Step } from "../../core/extension.ts";
 import { Halt } from "../../core/run/ending.ts";
 import { overflowError } from "./breakdown.ts";
-import { budgetFor, keptInstructions, pinnedText } from "./budgets.ts";
 import { applyRewrite, blockOf, firePreCompact } from "./rewrite.ts";
-import { cutsOfUnread, olderPart, requiredInput, resultsToClear } from "./select.ts";
+import {
+  budgetFor,
+  cutsOfUnread,
+  keptInstructions,
+  olderPart,
+  pinnedText,
+  requiredInput,
+  resultsToClear,
+} from "./select.ts";
 import { pointersTo, summarize } from "./summary.ts";
 import { clipToTokens, totalTokens } from "./tokens.ts";
 import type { Rewrite, Trigger } from "./topics.ts";

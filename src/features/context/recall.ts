@@ -2,8 +2,8 @@
 import { type Content, flatBlocks, toContent } from "../../core/model/message.ts";
 import { estimateTokens, headWithin } from "../../core/model/tokens.ts";
 import { count, head, literalPattern, spellings, tail } from "../../core/util/text.ts";
-import { budgetFor } from "./budgets.ts";
 import { labelOf, plainText, readSpan } from "./messages.ts";
+import { budgetFor } from "./select.ts";
 import type { CompactionContext } from "./types.ts";
 import type { Item } from "./view.ts";
 

@@ -1,13 +1,11 @@
 // Ties the events to the session's seams.
 
 import type { Services } from "../../core/services.ts";
-import { approvalEvents } from "./approval-events.ts";
 import type { HookSession } from "./dependencies.ts";
 import { createEngine, reasonsOf } from "./engine.ts";
 import { createRegistry, listHooks } from "./registry.ts";
 import { isHookEvent } from "./schema.ts";
-import { sessionEvents } from "./session-events.ts";
-import { stopEvents } from "./stop-events.ts";
+import { sessionEvents, stopEvents } from "./session-events.ts";
 import { toolEvents } from "./tool-events.ts";
 import type { AddedHooks } from "./topics.ts";
 
@@ -16,7 +14,6 @@ export type Hooks = ReturnType<typeof createHooks>;
 export function createHooks(session: HookSession, added: readonly AddedHooks[]) {
   const registry = createRegistry(session, added);
   const engine = createEngine(session, registry);
-  const askedByHook = new Set<string>();
 
   const fireHook: Services["fireHook"] = async (event, fields, match) => {
     if (!isHookEvent(event)) throw new Error(`There is no hook event named ${event}.`);
@@ -27,8 +24,7 @@ export function createHooks(session: HookSession, added: readonly AddedHooks[]) 
 
   return {
     ...sessionEvents(session, engine),
-    ...toolEvents(session, engine, askedByHook),
-    aroundAsk: approvalEvents(session, engine, askedByHook),
+    ...toolEvents(session, engine),
     onStop: stopEvents(session, engine),
     fireHook,
     list: () => listHooks(registry.all()),

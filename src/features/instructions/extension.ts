@@ -1,10 +1,12 @@
-import { findProject } from "../../config/locations.ts";
+import { dirname, relative, sep } from "node:path";
+import { findProject, type Project } from "../../config/locations.ts";
 import { problemText } from "../../config/problem.ts";
 import type { Config } from "../../config/types.ts";
 import { type Extension, emitWarning, type Host } from "../../core/extension.ts";
 import { keysInView } from "../../core/log/conversation.ts";
 import type { Services } from "../../core/services.ts";
 import { eachOnce } from "../../core/util/memoize.ts";
+import { isInside } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { type Fitted, fitInstructions } from "./fit.ts";
 import {
@@ -14,7 +16,7 @@ import {
   loadInstructions,
   type MayRead,
 } from "./load.ts";
-import { foldersOf, ruleCovers } from "./on-demand.ts";
+import { foldersDownTo } from "./locations.ts";
 
 /** Shares of the model's window: for the files loaded at the start, and for those loaded after one reply's calls. */
 const START_SHARE = 0.2;
@@ -141,4 +143,36 @@ export function instructionsExtension(
 
 function keyOf({ path }: InstructionFile): string {
   return `instructions:${path}`;
+}
+
+// Which instructions apply once a tool has opened a file: those of its folders, and the rules whose `paths` match it.
+
+export async function ruleCovers({ root, globs = [] }: InstructionFile, path: string): Promise<boolean> {
+  if (!isInside(root, path)) return false;
+  const { default: picomatch } = await import("picomatch");
+  const name = relative(root, path);
+  let covered = false;
+  // As in .gitignore, the last pattern that matches decides.
+  for (const glob of globs) {
+    const exempts = glob.startsWith("!");
+    if (picomatch(patternsOf(exempts ? glob.slice(1) : glob), { dot: true })(name)) covered = !exempts;
+  }
+  return covered;
+}
+
+/** A pattern without a slash matches at any depth, and one that names a folder matches all in it. */
+function patternsOf(glob: string): string[] {
+  const bare = glob.replace(/\/+$/, "");
+  const anchored = (bare.includes("/") ? bare.replace(/^\.?\//, "") : `**/${bare}`) || "**";
+  return anchored.endsWith("*") ? [anchored] : [anchored, `${anchored}/**`];
+}
+
+/** The project's folders above a file that start-up did not cover. Those in node_modules are left out. */
+function foldersOf(path: string, cwd: string, project: Project): string[] {
+  return foldersDownTo(dirname(path), project).filter(
+    (folder) =>
+      isInside(project.root, folder) &&
+      !isInside(folder, cwd) &&
+      !relative(project.root, folder).split(sep).includes("node_modules"),
+  );
 }

@@ -5,10 +5,9 @@ import { unlessAborted } from "../../core/util/abort.ts";
 import { clip, count } from "../../core/util/text.ts";
 import type { McpDependencies } from "./connection.ts";
 import { promptCommands } from "./prompts.ts";
-import { resourceTools } from "./resources.ts";
 import { createServer, type Server } from "./server.ts";
 import { mcpStatusTopic } from "./status.ts";
-import { toolsOf } from "./tools.ts";
+import { resourceTools, toolsOf } from "./tools.ts";
 
 const MAX_INSTRUCTION_CHARS = 2_048;
 /** All servers' instructions together get one character for this many tokens of the window. */

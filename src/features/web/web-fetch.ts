@@ -28,7 +28,7 @@ function fetchTool(host: Host, env: Environment, timeoutMs: number) {
   const recent = new Map<string, Document>();
 
   async function load(url: string, prompt: string | undefined, signal: AbortSignal): Promise<Document> {
-    const [{ download }, { readable }] = await Promise.all([import("./download.ts"), import("./readable.ts")]);
+    const { download, readable } = await import("./download.ts");
     const permit = (target: string) => host.permit(NAME, { url: target, ...(prompt && { prompt }) });
     const got = await download(url, { env, signal, timeoutMs, permit });
     const { code, codeText } = got;

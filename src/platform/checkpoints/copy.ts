@@ -4,7 +4,7 @@ import { readableName } from "../files/file-names.ts";
 import { isInside, isInsideAny } from "../files/files.ts";
 import { realPath } from "../files/real-path.ts";
 import { GENERATED_FOLDERS, toolFolder } from "../files/tool-folders.ts";
-import { namesFrom } from "../git/output.ts";
+import { namesFrom } from "../git/git.ts";
 import { bytesAt, type FileState, hasChanged, isFolderVersion, sameStat, sameVersion, statAt } from "./file-state.ts";
 import { type GitPosition, moveBetween, positionOf } from "./git-moves.ts";
 import { type CheckpointOptions, openCheckpoints } from "./index.ts";

@@ -1,7 +1,7 @@
 // Tells the files that git changed by moving HEAD or the stash from those that someone edited.
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { namesFrom } from "../git/output.ts";
+import { namesFrom } from "../git/git.ts";
 import type { Repository } from "../git/trees/repository.ts";
 import { statAt } from "./file-state.ts";
 

@@ -1,7 +1,7 @@
 // Exact versions of a folder's files: bytes and modes as they are on disk. /undo, /diff and a child's merge use these.
 // The gate uses git trees instead (../git/trees), since its verdict is about what a commit would hold.
 
-import { blobsFrom } from "../git/output.ts";
+import { blobsFrom } from "../git/git.ts";
 import { locate, type Repository, treeStore } from "../git/trees/repository.ts";
 import type { Processes } from "../process/spawn.ts";
 import type { State } from "../state/state.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { nameFromBytes, onDisk } from "../files/file-names.ts";
 import { GENERATED_FOLDERS } from "../files/tool-folders.ts";
-import { namesFrom } from "../git/output.ts";
+import { namesFrom } from "../git/git.ts";
 import { locate, type Repository } from "../git/trees/repository.ts";
 import { GITLINK } from "../git/trees/snapshot.ts";
 import { isFolderVersion, statAt } from "./file-state.ts";

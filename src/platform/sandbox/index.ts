@@ -17,8 +17,7 @@ import {
   withoutOwnSecrets,
   withoutSecretVariables,
 } from "./credentials/variables.ts";
-import { createAdviser } from "./hints/adviser.ts";
-import { variableHints } from "./hints/hints.ts";
+import { createAdviser, variableHints } from "./hints/hints.ts";
 import { maskTrackedFiles, NO_MASKS } from "./mounts/tracked-files.ts";
 import {
   type Access,

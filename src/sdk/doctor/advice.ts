@@ -1,11 +1,15 @@
 // Finds configuration that is valid, but will not do what its author meant.
-import { resolve } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
 import { parseRule } from "../../config/settings/rule-syntax.ts";
-import type { Layer, McpServerSource, Problem } from "../../config/types.ts";
+import type { Config, Layer, McpServerSource, Problem } from "../../config/types.ts";
+import { userErrorMessage } from "../../core/errors.ts";
 import { type HookHandler, MATCHED_FIELD } from "../../features/hooks/schema.ts";
 import type { Skill } from "../../features/skills/skill.ts";
+import { isFile } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { isProgram } from "./hook-advice.ts";
+import { userHome } from "../../platform/state/state.ts";
+import { hookTarget, wordsOf } from "./targets.ts";
 
 const USUAL_TOOLS = ["Bash", "Read", "Write", "Edit", "Glob", "Grep", "WebFetch", "Agent", "Skill"];
 /** Tools that Claude Code has, or once had. */
@@ -49,4 +53,78 @@ export function serverAdvice({ name, path, server }: McpServerSource, env: Envir
   if (isProgram(server.command, server.env?.PATH ?? env.PATH, resolve(cwd, server.cwd ?? ""))) return [];
   const fix = 'Install it, or give "command" its full path, with the arguments in "args".';
   return [{ path: place, message: "The server's program was not found.", fix }];
+}
+
+// Finds command hooks that cannot start. Such a hook only warns when it fires, and so blocks nothing.
+
+type Command = Extract<HookHandler, { type: "command" }>;
+/** What follows "A Stop hook", and the fix. */
+type Advice = [message: string, fix: string];
+
+const MAX_SCRIPT_BYTES = 2 ** 20;
+const SHELL_WORD =
+  /^(if|for|while|until|case|function|time|cd|echo|printf|test|true|false|exit|exec|eval|read|set|unset|export|source|command|type|hash|trap|umask|ulimit|kill|wait|pwd|declare|shopt|mapfile)$/;
+
+export function hookAdvice(handler: HookHandler, config: Config, env: Environment): Problem[] {
+  if (handler.type !== "command") return [];
+  const faults = [unsetVariable(handler), targetFault(handler, config, env)].filter((fault) => fault !== undefined);
+  return faults.map(([message, fix]) => ({ path: handler.path, message: `A ${handler.event} hook ${message}`, fix }));
+}
+
+function isProgram(command: string, searchPath: string | undefined, cwd: string): boolean {
+  const folders = command.includes("/") ? [""] : (searchPath ?? "").split(delimiter);
+  return folders.map((folder) => resolve(cwd, folder, command)).some(isFile);
+}
+
+function unsetVariable({ command }: Command): Advice | undefined {
+  const name = /\$\{?((?:CLAUDE_)?TOOL_(?:INPUT|OUTPUT|NAME)\w*|CLAUDE_FILE_PATHS?)(?!\w)/.exec(command)?.[1];
+  if (!name || command.includes(`${name}=`)) return undefined;
+  const fix = "Read the call from the JSON on stdin, as with jq -r .tool_input.file_path.";
+  return [`reads $${name}, which is never set.`, fix];
+}
+
+/** Undefined also where only running the command would tell. */
+function targetFault(handler: Command, config: Config, env: Environment): Advice | undefined {
+  const target = hookTarget(handler);
+  const [first] = handler.args ? [handler.command] : wordsOf(handler.command);
+  if (first && /^\w[\w.-]*$/.test(first) && !SHELL_WORD.test(first) && !handler.command.startsWith(`${first}()`)) {
+    if (!isProgram(first, env.PATH, config.projectDir)) return [`runs ${first}, which was not found.`, "Install it."];
+  }
+  const [, variable = "", rest = ""] =
+    /^(?:(~|\$\{?(?:HOME|CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT)\}?)\/)?(.*)$/s.exec(target) ?? [];
+  if (!target.includes("/") || /[$`*~\\]/.test(rest)) return undefined;
+
+  const folders = foldersOf(variable, handler, config, env);
+  const candidates = folders.map((folder) => resolve(folder, rest));
+  const script = candidates.find(existsSync);
+  if (!script) return candidates[0] ? [`runs ${candidates[0]}, which does not exist.`, "Correct the path."] : undefined;
+  const expandsWithSpace = variable.startsWith("$") && !handler.args && /\s/.test(folders[0] ?? "");
+  if (expandsWithSpace && isUnquoted(handler.command, variable)) {
+    return [`leaves ${variable} unquoted, and that path has a space.`, `Write "${variable}".`];
+  }
+  return scriptFault(script, first === target);
+}
+
+function foldersOf(variable: string, { plugin }: Command, { projectDirs }: Config, env: Environment): string[] {
+  if (variable.includes("PLUGIN")) return plugin ? [plugin.root] : [];
+  return /~|HOME/.test(variable) ? [userHome(env)] : projectDirs;
+}
+
+function isUnquoted(command: string, variable: string): boolean {
+  return command.replace(/"[^"]*"|'[^']*'/g, "").includes(`${variable}/`);
+}
+
+/** `direct` is false if an interpreter is named before the script. */
+function scriptFault(path: string, direct: boolean): Advice | undefined {
+  const stat = statSync(path);
+  if (direct && (stat.mode & 0o111) === 0) return [`runs ${path}, which is not executable.`, "Run chmod +x on it."];
+  // CRLF breaks any shell script. Other languages accept it, except in a `#!` line that the system must read.
+  const fatalCrlf = /\.(ba)?sh$/.test(path) ? /^[^\n]*\r\n/ : direct && /^#![^\n]*\r\n/;
+  if (!fatalCrlf || !stat.isFile() || stat.size > MAX_SCRIPT_BYTES) return undefined;
+  try {
+    const broken = fatalCrlf.test(readFileSync(path, "latin1"));
+    return broken ? [`runs ${path}, which has Windows line ends.`, "Save it with LF line ends."] : undefined;
+  } catch (error) {
+    return [`runs ${path}, which cannot be read: ${userErrorMessage(error)}`, "Correct its permissions."];
+  }
 }

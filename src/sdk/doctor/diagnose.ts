@@ -18,8 +18,7 @@ import { isFolder } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
 import { gafferHome } from "../../platform/state/state.ts";
-import { matcherAdvice, ruleAdvice, serverAdvice, skillAdvice } from "./advice.ts";
-import { hookAdvice } from "./hook-advice.ts";
+import { hookAdvice, matcherAdvice, ruleAdvice, serverAdvice, skillAdvice } from "./advice.ts";
 import { hookTarget, serverTarget } from "./targets.ts";
 
 interface FileEntry {

@@ -4,8 +4,8 @@ import type { Answer } from "../../core/run/question.ts";
 import type { Session } from "../../core/session.ts";
 import { createSession } from "../create-session.ts";
 import type { SessionOptions } from "../options.ts";
-import { deserializeOptions } from "./deserialize-options.ts";
 import { createRpc, type Handler } from "./rpc.ts";
+import { deserializeOptions } from "./serialize-options.ts";
 
 type Input = string | Content[];
 

@@ -1,14 +1,16 @@
 // Options for a session in another process. What is data is copied. What is code stays here, and is called over the pipe.
+import * as z from "zod";
 import { UsageError } from "../../core/errors.ts";
 import type { Entry } from "../../core/log/log.ts";
 import type { Usage } from "../../core/model/message.ts";
-import type { Model, ModelRequest } from "../../core/model/model.ts";
+import { type Model, ModelError, type ModelEvent, type ModelRequest } from "../../core/model/model.ts";
 import { noUsage } from "../../core/model/spending.ts";
 import type { Approver, Question } from "../../core/run/question.ts";
-import { specOf, type Tool, toolTraits } from "../../core/tools/tool.ts";
+import { specOf, type Tool, type ToolContext, toolTraits } from "../../core/tools/tool.ts";
+import { createChannel } from "../../core/util/channel.ts";
 import { serializable } from "../../core/util/json.ts";
 import type { SessionOptions } from "../options.ts";
-import type { Handler, RequestContext } from "./rpc.ts";
+import type { Handler, RequestContext, Rpc } from "./rpc.ts";
 
 /** Takes the place of a function, tool or model in the JSON. `method` is the RPC method that calls the original. */
 export type RemoteRef = { marker: string; method: string } & (
@@ -110,4 +112,67 @@ function modelHandler(model: Model) {
       else progress({ ...event, usage: Object.assign(usage, event.usage), costUsd: model.cost?.(usage) });
     }
   };
+}
+
+// The reverse: turns each RemoteRef into a proxy that calls the process which holds the code.
+
+export function deserializeOptions(value: unknown, rpc: Rpc): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if ("marker" in value && value.marker === REMOTE_REF) return proxyFor(value as RemoteRef, rpc);
+  if (Array.isArray(value)) return value.map((inner) => deserializeOptions(inner, rpc));
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, deserializeOptions(inner, rpc)]));
+}
+
+function proxyFor(ref: RemoteRef, rpc: Rpc): unknown {
+  const { method } = ref;
+  switch (ref.kind) {
+    case "function":
+      return (input: unknown, context?: { signal: AbortSignal }) => rpc.request(method, input, context);
+    case "approver":
+      return (question: unknown, signal: AbortSignal) => rpc.request(method, question, { signal });
+    case "summarize":
+      return {
+        summarize: ({ signal, ...request }: { signal: AbortSignal }) => rpc.request(method, request, { signal }),
+      };
+    case "models":
+      return async (name: string) => proxyFor(await rpc.request(method, name), rpc);
+    case "store":
+      return { existing: ref.existing, write: (entry: Entry) => rpc.notify(method, entry) };
+    case "tool": {
+      const run = (input: unknown, { callId, cwd, signal, progress }: ToolContext) =>
+        rpc.request(method, { input, callId, cwd }, { signal, onProgress: progress });
+      return { ...ref.tool, schema: z.record(z.string(), z.unknown()), run };
+    }
+    case "model":
+      return modelProxy(ref, rpc);
+  }
+}
+
+function modelProxy({ method, id, window, maxOutput, rates }: Extract<RemoteRef, { kind: "model" }>, rpc: Rpc): Model {
+  const keys = Object.keys(rates ?? {}) as (keyof Usage)[];
+  let last: { usage: Partial<Usage>; costUsd?: number } | undefined;
+  const reportedCost = (usage: Usage) =>
+    keys.every((key) => usage[key] === last?.usage[key]) ? last?.costUsd : undefined;
+
+  async function* stream(request: ModelRequest, signal: AbortSignal) {
+    const events = createChannel<ModelEvent>();
+    const done = rpc.request(method, request, { signal, onProgress: events.push }).finally(events.end);
+    done.catch((error) => {
+      // Learn the real window from an overflow. A model that a skill gets from the parent has no `withWindow` to do it.
+      if (error instanceof ModelError) model.window = Math.min(model.window, error.details.window ?? model.window);
+    });
+    for await (const event of events) {
+      if (event.type === "usage") last = event;
+      yield event;
+    }
+    await done;
+  }
+  const model: Model = {
+    id,
+    window,
+    maxOutput,
+    stream,
+    cost: rates && ((usage) => reportedCost(usage) ?? keys.reduce((sum, key) => sum + usage[key] * rates[key], 0)),
+  };
+  return model;
 }

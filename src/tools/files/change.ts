@@ -6,9 +6,17 @@ import type { ToolOutput } from "../../core/tools/tool.ts";
 import { count } from "../../core/util/text.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
-import { codecFor, rememberEncoding } from "./chosen-encoding.ts";
 import { digestOf, MAX_FILE_BYTES, saveFile, statFile, targetOf } from "./disk.ts";
-import { adviceOnInvalid, decode, isBinary, splicedBytes, type TextFile, UTF8 } from "./encoding.ts";
+import {
+  adviceOnInvalid,
+  codecFor,
+  decode,
+  isBinary,
+  rememberEncoding,
+  splicedBytes,
+  type TextFile,
+  UTF8,
+} from "./encoding.ts";
 import { isNotebook, NOTEBOOK_ADVICE, notebookProblem } from "./notebook.ts";
 import { applySplices, MAX_DIFF_LINES, type Replacement, replace, replaceWhole, type Splice } from "./replace.ts";
 import type { Seen } from "./seen.ts";

@@ -5,9 +5,8 @@ import { count } from "../../core/util/text.ts";
 import { readStart } from "../../platform/files/files.ts";
 import type { Redactor } from "../../platform/secrets/index.ts";
 import type { ToolDependencies } from "../dependencies.ts";
-import { codecFor, rememberEncoding } from "./chosen-encoding.ts";
 import { digestOf, MAX_FILE_BYTES, statFile, targetOf } from "./disk.ts";
-import { adviceOnInvalid, decode, formatOf, isBinary, type TextFile } from "./encoding.ts";
+import { adviceOnInvalid, codecFor, decode, formatOf, isBinary, rememberEncoding, type TextFile } from "./encoding.ts";
 import { type Bounds, MAX_LINE_CHARS, type Page, takePage } from "./page.ts";
 import type { Seen } from "./seen.ts";
 

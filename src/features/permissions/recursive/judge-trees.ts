@@ -2,6 +2,7 @@
 import { basename, relative } from "node:path";
 import type { PermissionDecision } from "../../../core/tools/call.ts";
 import { oneLine } from "../../../core/util/text.ts";
+import { pathKind } from "../../../platform/files/files.ts";
 import { useOfPrintedNames } from "../../../platform/shell/effects/printed-names.ts";
 import type { Script, SimpleCommand, Word } from "../../../platform/shell/index.ts";
 import { CHANGED_FILES, stagesFiles } from "../../../platform/shell/recursive/git.ts";
@@ -9,10 +10,9 @@ import { treeUseOf } from "../../../platform/shell/recursive/programs.ts";
 import type { TreeUse } from "../../../platform/shell/recursive/tree-use.ts";
 import type { Locator, NamedFile } from "../commands/shell-files.ts";
 import type { Policy } from "../policy.ts";
-import { destinationsOf } from "./copies.ts";
-import { guardsAgainst } from "./guarded-files.ts";
-import { findGuarded, type Hit, type Search } from "./search-trees.ts";
-import { MAX_ENTRIES } from "./walk.ts";
+import { type Target, targetAt } from "../rules/path-rules.ts";
+import { findGuarded, guardsAgainst, type Hit, type Search } from "./search-trees.ts";
+import { type Budget, COST_OF_FULL_MATCH, childPath, type Entry, MAX_ENTRIES, walk } from "./walk.ts";
 
 export interface TreeFindings {
   /** Set if a deny or ask rule covers a file that the command could reach, or if that cannot be ruled out. */
@@ -87,4 +87,57 @@ function couldReach({ command, use, policy }: Search, { rule, target }: Hit): Pe
 function tooLarge({ written }: SimpleCommand): PermissionDecision {
   const reason = `\`${oneLine(written, 200)}\` goes through too many files to check them against the deny and ask rules. Name smaller folders, leave out large ones such as node_modules, or search with the Grep tool.`;
   return { decision: "ask", reason };
+}
+
+// Where the files that cp, mv and rsync write would land. A link at the destination can send them elsewhere.
+
+interface Context {
+  locate: Locator;
+  policy: Policy;
+  budget: Budget;
+}
+
+/** The destinations to check: those in a folder that exists already, and those that a rule covers. */
+function destinationsOf(use: TreeUse, sources: NamedFile[], folder: string, context: Context): NamedFile[] {
+  if (!use.copy) return [];
+  const { to, how } = use.copy;
+  return context.locate({ word: to, folders: [folder], access: "write" }).flatMap((destination) =>
+    sources.flatMap((source) => {
+      const goesInside = how !== "as" && pathKind(destination.real) === "folder";
+      const name = how === "path" ? `./${source.written}` : basename(source.written);
+      const top = goesInside
+        ? { named: targetAt(destination.named, name).named, real: targetAt(destination.real, name).real }
+        : destination;
+      return [top, ...landingBelow(top, source, use, context)].map(
+        ({ named, real }): NamedFile => ({ named, real, written: named, access: "write" }),
+      );
+    }),
+  );
+}
+
+function landingBelow(top: Target, source: NamedFile, use: TreeUse, { policy, budget }: Context): Target[] {
+  const guards = guardsAgainst("write", policy);
+  const found: Target[] = [];
+  const landings = new WeakMap<Entry, Target & { exists: boolean }>();
+  const enters = (folder: Entry) => {
+    const landing = landings.get(folder);
+    return landing !== undefined && (landing.exists || guards.mayReach(landing)) && use.choose(folder).enters;
+  };
+  for (const entry of walk(source, source.written, { followsLinks: use.followsLinks, enters, budget })) {
+    const parent = entry.parent && landings.get(entry.parent);
+    if (!parent) {
+      landings.set(entry, { ...top, exists: pathKind(top.real) === "folder" });
+      continue;
+    }
+    if (!use.choose(entry).uses) continue;
+    const landing = { named: childPath(parent.named, entry.name), real: childPath(parent.real, entry.name) };
+    if (parent.exists) {
+      budget.left -= COST_OF_FULL_MATCH;
+      landing.real = targetAt(parent.real, entry.name).real;
+    }
+    if (parent.exists || (guards.mayCoverName(entry.name) && guards.ruleOn(landing))) found.push(landing);
+    if (entry.isFolder)
+      landings.set(entry, { ...landing, exists: parent.exists && pathKind(landing.real) === "folder" });
+  }
+  return found;
 }

@@ -1,7 +1,8 @@
 // Looks below the folders that a command goes through for a file that a rule covers, or a link that leads out.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { pathKind } from "../../../platform/files/files.ts";
+import { isInside, pathKind } from "../../../platform/files/files.ts";
 import { PACKAGE_TREES } from "../../../platform/files/tool-folders.ts";
 import { fields, gitIn } from "../../../platform/git/git.ts";
 import { gitTopOf } from "../../../platform/git/layout.ts";
@@ -10,11 +11,10 @@ import type { Processes } from "../../../platform/process/spawn.ts";
 import type { SimpleCommand } from "../../../platform/shell/index.ts";
 import type { ListCommand, TreeUse } from "../../../platform/shell/recursive/tree-use.ts";
 import type { NamedFile } from "../commands/shell-files.ts";
-import { inBareRepository, inWorkspace } from "../files/file-access.ts";
+import { type Access, guardsFor, inBareRepository, inWorkspace } from "../files/file-access.ts";
 import type { Policy } from "../policy.ts";
-import { type Target, targetAt } from "../rules/path-rules.ts";
+import { coversPath, mayCoverName, searchAreasOf, type Target, targetAt } from "../rules/path-rules.ts";
 import type { Rule } from "../rules/rules.ts";
-import type { Guards } from "./guarded-files.ts";
 import { type Budget, COST_OF_FULL_MATCH, type Entry, walk } from "./walk.ts";
 
 export interface Search {
@@ -164,4 +164,28 @@ async function listFiles(
   // Without a message, the code only says that nothing was found, or that something differs.
   if (code !== 0 && stderr.trim()) return "failed";
   return [...new Set(fields(stdout).map((name) => name.replace(/^\n+/, "")))].filter(Boolean);
+}
+
+// The deny and ask rules on paths, with cheap tests that rule out most files below a folder before a full match.
+
+export type Guards = ReturnType<typeof guardsAgainst>;
+
+export function guardsAgainst(access: Access, policy: Policy) {
+  const { locations } = policy;
+  const rules = guardsFor(access, policy);
+  const areas = rules.flatMap((rule) => searchAreasOf(rule, locations, locations.checkouts().all()));
+  const levels = (path: string) => path.split("/").filter(Boolean).length;
+  const mayReachPath = (path: string) =>
+    areas.some(
+      ({ folder, depth }) =>
+        isInside(path, folder) || (isInside(folder, path) && levels(path) - levels(folder) < depth),
+    );
+  return {
+    isEmpty: rules.length === 0,
+    /** False if no rule covers anything in this folder, links aside. */
+    mayReach: ({ named, real }: Target) => mayReachPath(real) || (named !== real && mayReachPath(named)),
+    /** False if no rule covers a file of this name, unless it covers the folder that holds the file. */
+    mayCoverName: (name: string) => rules.some((rule) => mayCoverName(rule, name, locations)),
+    ruleOn: (target: Target) => rules.find((rule) => coversPath(rule, target, locations)),
+  };
 }

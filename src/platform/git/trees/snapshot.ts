@@ -14,8 +14,7 @@ import { dirname, join, relative } from "node:path";
 import { onDisk, readableName } from "../../files/file-names.ts";
 import { draftName, isInside } from "../../files/files.ts";
 import { makePrivateDir } from "../../state/state.ts";
-import { fields, type Git, gitIn, joined } from "../git.ts";
-import { namesFrom } from "../output.ts";
+import { fields, type Git, gitIn, joined, namesFrom } from "../git.ts";
 import { locate, type Repository, withIndex, writingTo } from "./repository.ts";
 
 export const GITLINK = "160000";
