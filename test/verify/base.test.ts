@@ -116,6 +116,32 @@ test("work cannot choose its own check", async () => {
   expect(await verify(byDetection)).toMatchObject({ code: 3, checks: [{ command: "go test ./..." }] });
 });
 
+const PACKAGE = { "package.json": manifest({ name: "calc" }), ...GREEN };
+const BROKEN = { "calc.js": ADD.replace("+", "-") };
+const inFolder = (folder, files) =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
+const EACH_PACKAGE = 'for file in packages/*/package.json; do (cd "$(dirname $file)" && node --test) || exit 1; done';
+
+test.for([
+  ["as it is", "passed", "packages/sums", {}],
+  ["with an assertion changed", "tests_changed", "packages/sums", { ...BROKEN, [TEST]: ADDS.replace("5", "-1") }],
+  ["to where its tests do not run", "tests_changed", "attic/calc", BROKEN],
+])("a package that is moved %s is %s", async ([, verdict, folder, edits]) => {
+  const space = project({ ...inFolder("packages/calc", PACKAGE), ...inFolder("packages/other", PACKAGE) });
+  space.git("rm", "-rq", "packages/calc");
+  space.write(inFolder(folder, { ...PACKAGE, ...edits }));
+  const found = await verify(space, "--check", EACH_PACKAGE);
+  expect(found.verdict).toBe(verdict);
+  if (verdict === "passed") expect([found.untested ?? [], found.new_tests]).toEqual([[], undefined]);
+});
+
+test("of a file that was moved, only the lines that changed can be untested", async () => {
+  const edits = { "sums.js": `${ADD}${NEG}exports.one = 1;\n`, [TEST]: ADDS.replace("../calc", "../sums") };
+  const space = changed({ ...GREEN, "calc.js": ADD + NEG }, edits);
+  space.git("rm", "-q", "calc.js");
+  expect((await verify(space, ...NODE)).untested).toEqual([{ file: "sums.js", lines: [3, 3] }]);
+});
+
 test("an unknown base is refused before anything runs", async () => {
   const space = project(GREEN);
   const { code, stderr } = await gaffer(space, ["verify", "--base", "origin/main", "--check", "touch ran"]);

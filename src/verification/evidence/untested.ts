@@ -24,7 +24,7 @@ async function collect(comparison: Comparison) {
   const { request, tree, classified } = comparison;
   if (!request.untestedSeconds) return undefined;
   const mutants: Mutant[] = [];
-  for (const change of codeChanges(classified)) {
+  for (const change of withMovesAsEdits(codeChanges(classified), classified.names.moved)) {
     if (!change.binary && !PROSE.test(change.path)) mutants.push(...(await mutantsOf(comparison, change)));
   }
 
@@ -46,12 +46,20 @@ async function collect(comparison: Comparison) {
   return { value, also: untried.length > 0 ? { untried } : {} };
 }
 
+/** A file that was moved has only the hunks in which it differs from its old self. */
+function withMovesAsEdits(changes: readonly Change[], moved: ReadonlyMap<string, string>): Change[] {
+  const oldFiles = new Map(changes.map(({ path, before }) => [moved.get(path), before]));
+  return changes
+    .filter(({ path }) => !moved.has(path))
+    .map((change) => ({ ...change, before: change.before ?? oldFiles.get(change.path) }));
+}
+
 async function mutantsOf({ request: { trees, base }, tree }: Comparison, change: Change): Promise<Mutant[]> {
   const { path: file, before, after } = change;
   if (!before || !after) {
     return [{ file, lines: [1, Math.max(1, change.added)], takeBack: async () => before ?? { path: file } }];
   }
-  const [original = "", current = ""] = await Promise.all([trees.read(base, file), trees.read(tree, file)]);
+  const [original = "", current = ""] = await Promise.all([trees.read(base, before.path), trees.read(tree, file)]);
   const old = file.endsWith(".rs") ? withTestsOf(current, original) : original;
   return hunksOf(file, old, current).map(({ lines, reverted }) => ({
     file,

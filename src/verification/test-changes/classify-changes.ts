@@ -8,6 +8,7 @@ import { expectedFiles } from "./expected-files.ts";
 import { isManifest, isMixed, withOriginalParts } from "./mixed/mixed-files.ts";
 import { hasDoctests } from "./mixed/python-doctests.ts";
 import { lostModules } from "./mixed/rust-tests.ts";
+import { movedWithPackages } from "./moved-packages.ts";
 import { type NameChanges, nameChanges, withRenames } from "./renames.ts";
 import { countTests, isCode, isTestRole, type Role, reachesOutOfItsFolder, roleFinder, TEST_RUNNER } from "./roles.ts";
 import { filesNamedBy } from "./runner-files.ts";
@@ -94,6 +95,8 @@ export async function classifyChanges(
   const code =
     relevant.length > 0 ? changes.filter(({ path, binary }) => !roleOf(path) && isCode(path) && !binary) : [];
   const names = nameChanges(await sourcesIn(request, base, code), await sourcesIn(request, tree, code));
+  const withPackages = movedWithPackages(changes, { roleOf, isPartlyTest, reported });
+  for (const [from, to] of withPackages) names.moved.set(from, to);
   const movedFrom = new Map([...names.moved].map(([from, to]) => [to, from]));
   // With no test to begin with there is none to weaken, and the first ones may bring their runner's configuration.
   const hadTests = originals.some((path) => isTestRole(roleOf(path)));
@@ -117,6 +120,7 @@ export async function classifyChanges(
     if (names.moved.has(change.path)) continue;
     const { path, after } = change;
     const before = change.before ?? changes.find((other) => other.path === movedFrom.get(path))?.before;
+    if (before?.id === after?.id && withPackages.has(before?.path ?? "")) continue;
     const role = roleOf(path);
     const isNewCase = role === "case" && !before;
     const isText = !change.binary && !isNewCase && (role !== "support" || isCode(path) || path.endsWith(".md"));
