@@ -142,6 +142,18 @@ test("of a file that was moved, only the lines that changed can be untested", as
   expect((await verify(space, ...NODE)).untested).toEqual([{ file: "sums.js", lines: [3, 3] }]);
 });
 
+test("a base that a shallow clone lacks is refused with the way to get it", async () => {
+  const space = project(GREEN);
+  space.write({ "a.txt": "1" });
+  space.commit();
+  space.git("branch", "other");
+  space.git("clone", "-q", "--depth=1", "--no-single-branch", `file://${space.cwd}`, "clone");
+  const refusal = async (base) =>
+    (await gaffer({ ...space, cwd: space.path("clone") }, ["verify", "--base", base])).stderr;
+  expect(await refusal("HEAD~1")).toContain("git fetch --unshallow");
+  expect(await refusal("other")).toContain('Did you mean "origin/other"?');
+});
+
 test("an unknown base is refused before anything runs", async () => {
   const space = project(GREEN);
   const { code, stderr } = await gaffer(space, ["verify", "--base", "origin/main", "--check", "touch ran"]);

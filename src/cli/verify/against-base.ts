@@ -15,6 +15,7 @@ export async function verifyAgainstBase(checkout: Checkout, rev: string, flags: 
   const detected = await checkOfBase(checkout, base, tree);
   const ownRules = await changedRules(checkout, base, tree);
 
+  let lastLine = "";
   const { verification } = await withChecks({ ...checkout, detected }, flags, async (project) => {
     const measured = await decide({
       ...project,
@@ -25,7 +26,11 @@ export async function verifyAgainstBase(checkout: Checkout, rev: string, flags: 
       allowSuspect: flags.accept,
       untestedSeconds: project.untestedSeconds ?? DEFAULT_UNTESTED_SECONDS,
       onCheck({ command }, purpose, result) {
-        if (!result) inform(purpose === "work" ? `Running ${command}` : `Running ${command} (${purpose})`, "dim");
+        // One comparison takes several runs, and is announced once.
+        const line = purpose === "work" ? `Running ${command}` : `Running ${command} (${purpose})`;
+        if (result || line === lastLine) return;
+        inform(line, "dim");
+        lastLine = line;
       },
     });
     return record(withOwnRules(measured, ownRules, flags), project);
@@ -42,12 +47,19 @@ async function branchPoint({ trees, git }: Checkout, rev: string): Promise<strin
   if (!trees.inGit)
     throw new UsageError(`--base compares with a commit, and ${trees.root} is not in a git repository.`);
   const commit = await commitOf(git, rev);
-  if (!commit)
-    throw new UsageError(`There is no commit ${rev} in ${trees.root}. If it is on a remote, fetch it first.`);
+  if (!commit) throw new UsageError(`There is no commit ${rev} in ${trees.root}. ${await howToFind(git, rev)}`);
   const { stdout } = await git.attempt(["merge-base", commit, "HEAD"]);
   const tree = stdout.trim() && (await trees.resolve(stdout.trim()));
   if (tree) return tree;
   throw new UsageError(
     `${rev} and HEAD have no commit in common here. In a shallow clone, run "git fetch --unshallow".`,
   );
+}
+
+/** A clone in CI mostly has one commit, and no local branch for the base. */
+async function howToFind(git: Checkout["git"], rev: string): Promise<string> {
+  if (await commitOf(git, `origin/${rev}`)) return `Did you mean "origin/${rev}"?`;
+  const { stdout } = await git.attempt(["rev-parse", "--is-shallow-repository"]);
+  const history = stdout.trim() === "true" ? ' This clone is shallow: "git fetch --unshallow" gets its history.' : "";
+  return `If it is on a remote, fetch it first.${history}`;
 }
