@@ -1,6 +1,6 @@
 // gaffer-agent/dispatch: unattended work from a program.
 import { UsageError } from "../core/errors.ts";
-import { type OptionNames, refuseUnknownOptions, SESSION_OPTIONS } from "../sdk/option-names.ts";
+import { type OptionNames, refuseBadOptions, SESSION_OPTIONS } from "../sdk/option-names.ts";
 import { openProject, type ProjectOptions } from "./project.ts";
 import type { JobReport } from "./report.ts";
 import { enqueueTask, runBoard, runJob } from "./run.ts";
@@ -21,7 +21,7 @@ export interface DispatchOptions
 
 /** Works through the issues of `tracker`, or of the board that the settings name, as `gaffer dispatch` does. */
 export async function dispatch(given: DispatchOptions = {}): Promise<JobReport[]> {
-  refuseUnknownOptions("dispatch", given, dispatchOptions());
+  refuseBadOptions("dispatch", given, dispatchOptions());
   checkTrackerAndWorker(given);
   const { once, drain, ...options } = given;
   const project = await openProject(options);
@@ -32,7 +32,7 @@ export async function dispatch(given: DispatchOptions = {}): Promise<JobReport[]
 /** Does one task, or the issue at an address, as `gaffer run` does. `stop` cancels it, and keeps the work. */
 export async function runTask(task: string, given: Omit<DispatchOptions, "once" | "drain" | "tracker"> = {}) {
   const { once: _once, drain: _drain, tracker: _tracker, ...known } = dispatchOptions();
-  refuseUnknownOptions("runTask", given, known);
+  refuseBadOptions("runTask", given, known);
   checkTrackerAndWorker(given);
   const { stop, ...options } = given;
   const project = await openProject(options);

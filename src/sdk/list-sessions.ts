@@ -1,5 +1,6 @@
 import type { Environment } from "../platform/process/spawn.ts";
 import { type StoredSession, storedSessions } from "../platform/state/sessions.ts";
+import { type OptionNames, refuseBadOptions } from "./option-names.ts";
 import { workspaceAt } from "./resolve-options.ts";
 
 export interface ListSessionsOptions {
@@ -11,8 +12,11 @@ export interface ListSessionsOptions {
   includeChildren?: boolean;
 }
 
+const OPTIONS: OptionNames<ListSessionsOptions> = { cwd: "public", env: "public", includeChildren: "public" };
+
 /** A workspace's stored sessions, newest first. Pass an `id` to `createSession` as `resume`. */
 export function listSessions(options: ListSessionsOptions = {}): StoredSession[] {
+  refuseBadOptions("listSessions", options, OPTIONS);
   const { cwd = process.cwd(), env = process.env, includeChildren } = options;
   const sessions = [...storedSessions(env, workspaceAt(cwd))];
   return includeChildren ? sessions : sessions.filter((session) => !session.parentSessionId);

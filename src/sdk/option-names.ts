@@ -76,7 +76,8 @@ export const SESSION_OPTIONS: OptionNames<SessionOptions> = {
   requiredSkills: "internal",
 };
 
-export function refuseUnknownOptions(caller: string, options: object, known: Record<string, "public" | "internal">) {
+export function refuseBadOptions(caller: string, options: object, known: Record<string, "public" | "internal">) {
+  if (typeof options !== "object" || !options) throw new UsageError(`${caller} takes its options as an object.`);
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined || Object.hasOwn(known, name)) continue;
     const candidates = Object.keys(known).filter((option) => known[option] === "public");
@@ -86,5 +87,46 @@ export function refuseUnknownOptions(caller: string, options: object, known: Rec
       candidates.find((option) => option.startsWith(name));
     const advice = meant ? `Did you mean "${meant}"?` : `Its options are: ${candidates.sort().join(", ")}.`;
     throw new UsageError(`${caller} has no option ${JSON.stringify(name)}. ${advice}`);
+  }
+  refuseWrongKinds(caller, options);
+}
+
+/** A text in place of one of these would be read letter by letter. */
+const LISTS = [
+  "checks",
+  "tools",
+  "builtinTools",
+  "extensions",
+  "allowedTools",
+  "disallowedTools",
+  "additionalDirectories",
+  "settingSources",
+  "mcpConfig",
+  "pluginDirs",
+] as const satisfies (keyof SessionOptions)[];
+
+/** The text "false" in place of one of these would count as true. */
+const SWITCHES = [
+  "trust",
+  "strictMcpConfig",
+  "detectChecks",
+  "allowTestChanges",
+  "untested",
+  "challenge",
+  "compaction",
+  "fork",
+] as const satisfies (keyof SessionOptions)[];
+
+function refuseWrongKinds(caller: string, options: SessionOptions) {
+  for (const name of LISTS) {
+    const value = options[name];
+    const turnsGateOff = name === "checks" && value === false;
+    if (value === undefined || Array.isArray(value) || turnsGateOff) continue;
+    const example = typeof value === "string" ? `, such as ${JSON.stringify([value])}` : "";
+    throw new UsageError(`The option "${name}" of ${caller} must be an array${example}.`);
+  }
+  for (const name of SWITCHES) {
+    if (options[name] === undefined || typeof options[name] === "boolean") continue;
+    throw new UsageError(`The option "${name}" of ${caller} must be true or false.`);
   }
 }

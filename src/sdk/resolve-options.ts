@@ -7,7 +7,7 @@ import { withBuiltIn } from "../features/subagents/definitions.ts";
 import type { AgentDefinition } from "../features/subagents/load-agents.ts";
 import { isFolder } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
-import { refuseUnknownOptions, SESSION_OPTIONS } from "./option-names.ts";
+import { refuseBadOptions, SESSION_OPTIONS } from "./option-names.ts";
 import type { SessionOptions } from "./options.ts";
 
 export interface ResolvedOptions {
@@ -26,7 +26,7 @@ export interface ResolvedOptions {
 }
 
 export async function resolveOptions(given: SessionOptions): Promise<ResolvedOptions> {
-  refuseUnknownOptions("createSession", given, SESSION_OPTIONS);
+  refuseBadOptions("createSession", given, SESSION_OPTIONS);
   const cwd = workspaceAt(given.cwd ?? process.cwd());
   const hostEnv = given.env ?? process.env;
   const config = given.inherited?.config ?? (await loadConfig(given, hostEnv, cwd));

@@ -5,7 +5,7 @@ import type { ExtensionFactory, Host } from "../core/extension.ts";
 import { textOf } from "../core/model/message.ts";
 import type { Verification } from "../core/verification.ts";
 import { createSession } from "./create-session.ts";
-import { type OptionNames, refuseUnknownOptions, SESSION_OPTIONS } from "./option-names.ts";
+import { type OptionNames, refuseBadOptions, SESSION_OPTIONS } from "./option-names.ts";
 import type { SessionOptions } from "./options.ts";
 
 export interface Brief {
@@ -46,7 +46,7 @@ export interface BriefsOutcome {
 
 /** The options are those of one session, whose rules, hooks, budget and time limit hold for all briefs together. */
 export async function runBriefs(briefs: readonly Brief[], given: BriefsOptions = {}): Promise<BriefsOutcome> {
-  refuseUnknownOptions("runBriefs", given, OPTIONS);
+  refuseBadOptions("runBriefs", given, OPTIONS);
   const { concurrency = 4, signal, extensions = [], ...options } = given;
   if (!Number.isInteger(concurrency) || concurrency < 1) {
     throw new UsageError(`The concurrency must be a whole number from 1 up, not ${concurrency}.`);

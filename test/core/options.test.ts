@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { dispatch, runTask } from "../../dist/lib/dispatch.js";
-import { createSession, runBriefs } from "../../dist/lib/index.js";
-import { refuseUnknownOptions, SESSION_OPTIONS } from "../../src/sdk/option-names.ts";
+import { createSession, listSessions, runBriefs } from "../../dist/lib/index.js";
+import { refuseBadOptions, SESSION_OPTIONS } from "../../src/sdk/option-names.ts";
 import { workspace } from "../support/workspace.ts";
 
 const ENTRIES = {
@@ -29,6 +29,23 @@ test.each([
   expect(existsSync(`${env.HOME}/.gaffer`)).toBe(false);
 });
 
+test.each([
+  ["createSession", { checks: "npm test" }, 'must be an array, such as ["npm test"].'],
+  ["runTask", { disallowedTools: "Bash" }, 'must be an array, such as ["Bash"].'],
+  ["createSession", { allowTestChanges: "false" }, "must be true or false."],
+])("%s refuses %j, which is of the wrong kind", async (entry, option, advice) => {
+  const { cwd, env } = workspace({}, { git: false });
+  await expect(ENTRIES[entry]({ cwd, env, ...option })).rejects.toMatchObject({
+    name: "UsageError",
+    message: `The option "${Object.keys(option)[0]}" of ${entry} ${advice}`,
+  });
+});
+
+test("listSessions refuses what would make it list another folder's sessions", () => {
+  expect(() => listSessions("/project")).toThrow("listSessions takes its options as an object.");
+  expect(() => listSessions({ dir: "/project" })).toThrow('listSessions has no option "dir"');
+});
+
 test("an option of one entry point is unknown to another, which lists only its public ones", async () => {
   const { cwd, env } = workspace({}, { git: false });
   const { message } = await runTask("Add a file", { cwd, env, once: true }).catch((error) => error);
@@ -42,6 +59,6 @@ test("an option that lost one letter is never ignored", () => {
     .map(([name, at]) => [...name].toSpliced(at % name.length, 1).join(""))
     .filter((written) => !(written in SESSION_OPTIONS));
   const isRefused = (written) =>
-    void expect(() => refuseUnknownOptions("f", { [written]: 1 }, SESSION_OPTIONS)).toThrow(`no option "${written}"`);
+    void expect(() => refuseBadOptions("f", { [written]: 1 }, SESSION_OPTIONS)).toThrow(`no option "${written}"`);
   fc.assert(fc.property(slip, isRefused), { seed: 1 });
 });
