@@ -11,12 +11,7 @@ import type { SessionOptions } from "../../sdk/options.ts";
 import { contractOf } from "../contract.ts";
 import { withShippedSkills } from "./config.ts";
 
-export interface Comparison {
-  worker: string;
-  axes: { axis: "hooks" | "spawn" | "teammates" | "subagents" | "skills"; interactive: string; worker: string }[];
-  /** Only those that one side lacks. */
-  guards: { guard: string; only: "interactive" | "worker"; why: string }[];
-}
+export type Comparison = Awaited<ReturnType<typeof compare>>;
 
 const PROGRAMS = new Map([
   ["gaffer", "Gaffer"],
@@ -30,7 +25,7 @@ export async function compare(
   options: SessionOptions,
   env: Environment,
   cwd: string,
-): Promise<Comparison> {
+) {
   // A worker starts in the same folder of its worktree, which is given this checkout's project files.
   const found = await diagnose(withShippedSkills(options), env, cwd);
   const config = await inspectConfig(options, env, cwd);
@@ -42,6 +37,7 @@ export async function compare(
   return {
     worker,
     axes: axes(found, worker, contract),
+    /** Only those that one side lacks. */
     guards: [...lostGuards(found, settings, worker, options), ...ownGuards(config, worker, contract, options)],
   };
 }
@@ -49,7 +45,7 @@ export async function compare(
 const readsOurFiles = (worker: string) => worker === "gaffer" || worker === "claude";
 const hooksOf = (found: Diagnosis) => found.hooks.filter(({ active }) => active);
 
-function axes(found: Diagnosis, worker: string, contract: string[]): Comparison["axes"] {
+function axes(found: Diagnosis, worker: string, contract: string[]) {
   const ours = (text: string, otherwise = "its own, if any") => (readsOurFiles(worker) ? text : otherwise);
   const hooks = count(hooksOf(found).length, "hook");
   const agents = `${count(found.agents.length, "definition")} of yours; each starts blank`;
@@ -114,7 +110,7 @@ function ownGuards(config: Config, worker: string, contract: string[], options: 
   ];
 }
 
-function only(side: "interactive" | "worker", guard: string, why: string | false | undefined): Comparison["guards"] {
+function only(side: "interactive" | "worker", guard: string, why: string | false | undefined) {
   return why ? [{ guard, only: side, why }] : [];
 }
 

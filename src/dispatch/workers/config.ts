@@ -5,12 +5,12 @@ import { findProject } from "../../config/locations.ts";
 import { bypassDisabledBy, sandboxMode } from "../../config/managed/policy.ts";
 import type { Config } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
-import type { PermissionMode } from "../../core/tools/permission-mode.ts";
-import { BUILTIN_SKILLS, findSkill, loadSkills, type Skill } from "../../features/skills/index.ts";
+import { BUILTIN_SKILLS, findSkill, loadSkills } from "../../features/skills/index.ts";
 import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { withoutForgeTokens } from "../trackers/tokens.ts";
+import type { Assignment } from "../worker.ts";
 
 export interface WorkerConfigRequest {
   cwd: string;
@@ -19,20 +19,13 @@ export interface WorkerConfigRequest {
   contract: readonly string[];
 }
 
-export interface WorkerConfig {
-  config: Config;
-  sandbox: "on" | "off";
-  permissionMode: PermissionMode;
-  /** Writable beside the working folder, which may be only a part of the worktree. */
-  folders: string[];
-  /** Overrides the forge tokens in the settings' `env`, which an agent that reads those files would otherwise get. */
-  blankTokens: Record<string, string>;
-  /** The contract's, in its order, each with the name that the contract uses. */
-  skills: (Skill & { called: string })[];
-}
+export type WorkerConfig = Awaited<ReturnType<typeof loadWorkerConfig>>;
+
+/** All that a kind of worker has for one attempt. */
+export type WorkerContext = Assignment & WorkerConfig;
 
 /** Throws a UsageError if the files cannot be used, or the contract names a skill that does not exist. */
-export async function loadWorkerConfig({ cwd, env, options, contract }: WorkerConfigRequest): Promise<WorkerConfig> {
+export async function loadWorkerConfig({ cwd, env, options, contract }: WorkerConfigRequest) {
   const config = await loadConfig(options, env, realIfPresent(cwd));
   const all = contract.length > 0 ? (await loadSkills(config, withShippedSkills(options))).skills : [];
   const skills = contract.map((called) => {
@@ -47,10 +40,13 @@ export async function loadWorkerConfig({ cwd, env, options, contract }: WorkerCo
   const tokens = Object.keys(withoutForgeTokens({})).filter((name) => config.settings.env?.[name]);
   return {
     config,
+    /** The contract's, in its order, each with the name that the contract uses. */
     skills,
     sandbox: unattendedMode(config, options.sandbox),
     permissionMode: options.permissionMode ?? (bypassDisabledBy(config) ? "acceptEdits" : "bypassPermissions"),
+    /** Writable beside the working folder, which may be only a part of the worktree. */
     folders: [...(root === realIfPresent(cwd) ? [] : [root]), ...(options.additionalDirectories ?? [])],
+    /** Overrides the forge tokens in the settings' `env`, which an agent that reads those files would otherwise get. */
     blankTokens: Object.fromEntries(tokens.map((name) => [name, ""])),
   };
 }

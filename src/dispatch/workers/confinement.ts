@@ -11,14 +11,13 @@ import { filterGuard } from "../../platform/sandbox/git-filters.ts";
 import { openSandbox, type Sandbox } from "../../platform/sandbox/index.ts";
 import type { AccessRule } from "../../platform/sandbox/policy/access-rules.ts";
 import type { SandboxRequest } from "../../platform/sandbox/request.ts";
+import { makePrivateDir } from "../../platform/state/state.ts";
 import { deniedByRules } from "../../sdk/permission-rules.ts";
-import type { Assignment } from "../worker.ts";
-import type { WorkerConfig } from "./config.ts";
+import type { WorkerContext } from "./config.ts";
 
 /** Throws a UsageError if the sandbox is on and does not work. */
 export async function workerSandbox(
-  { processes, options, warn, cwd: start }: Assignment,
-  { sandbox: mode, config, folders }: WorkerConfig,
+  { processes, options, warn, cwd: start, sandbox: mode, config, folders }: WorkerContext,
   more: Pick<SandboxRequest, "writable" | "isAgent"> = {},
 ): Promise<Sandbox> {
   const cwd = realIfPresent(start);
@@ -28,6 +27,9 @@ export async function workerSandbox(
   const outer = { ...processes, env: { ...config.settings.env, ...processes.env } };
   return openSandbox(outer, { ...more, mode, cwd, config, warn, denied, writable, unattended: true });
 }
+
+/** Holds the files that the worker's commands are given, so the sandbox lets them in. */
+export const givenFolder = ({ folder }: WorkerContext): string => makePrivateDir(join(folder, "given"));
 
 /** The overlay for an agent's own process: no secret-like variable but those that it logs in with. */
 export function withOwnLogin({ withheld }: Sandbox, isLogin: (name: string) => boolean): Sandbox["withheld"] {

@@ -1,11 +1,11 @@
 // A function that a program gave as its worker. It runs in that program's process, and so outside the sandbox.
 import * as z from "zod";
 import { UsageError } from "../../core/errors.ts";
-import type { Assignment, Worker, WorkerReport } from "../worker.ts";
-import type { WorkerConfig } from "./config.ts";
+import type { Worker, WorkerReport } from "../worker.ts";
+import type { WorkerContext } from "./config.ts";
 import { withinLimits } from "./limits.ts";
-import { withBlockedReason, workerPrompt } from "./prompt.ts";
-import { skillTexts } from "./skill-texts.ts";
+import { withBlockedReason } from "./prompt.ts";
+import { promptWithSkills } from "./skill-texts.ts";
 
 const reportSchema = z.object({
   end: z.enum(["finished", "blocked", "error", "overflow", "outage", "usage_limit"]),
@@ -15,15 +15,11 @@ const reportSchema = z.object({
   costUsd: z.number().nonnegative().nullable().default(null),
 });
 
-export async function customWorker(
-  worker: Worker,
-  assignment: Assignment,
-  workerConfig: WorkerConfig,
-): Promise<WorkerReport> {
-  const { issue, cwd, checks, evidence, onActivity, warn } = assignment;
-  const { env } = assignment.processes;
-  const prompt = workerPrompt(assignment, { skillTexts: skillTexts(workerConfig) });
-  return withinLimits(assignment, async ({ signal, alive, exceeded }) => {
+export async function customWorker(worker: Worker, context: WorkerContext): Promise<WorkerReport> {
+  const { issue, cwd, checks, evidence, onActivity, warn } = context;
+  const { env } = context.processes;
+  const prompt = promptWithSkills(context);
+  return withinLimits(context, async ({ signal, alive, exceeded }) => {
     // A function has no output to watch, so only the time limit applies.
     alive(true);
     try {

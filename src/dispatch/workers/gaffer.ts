@@ -8,9 +8,9 @@ import { chooseModels } from "../../sdk/models.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { openRemoteSession } from "../../sdk/remote/session.ts";
 import { checkEnded, checkStarted, claimJudged, VERDICTS } from "../../verification/index.ts";
-import type { Assignment, WorkerReport } from "../worker.ts";
+import type { WorkerReport } from "../worker.ts";
 import { activityLine } from "./activity.ts";
-import { contractName, type WorkerConfig, withShippedSkills } from "./config.ts";
+import { contractName, type WorkerContext, withShippedSkills } from "./config.ts";
 import { withinLimits } from "./limits.ts";
 import { workerPrompt } from "./prompt.ts";
 
@@ -22,14 +22,14 @@ const LONG_WAIT_MS = 60_000;
 const ABORT_MS = 2000;
 const OUTAGES = ["rate_limit", "overloaded", "server", "network"];
 
-export async function gafferWorker(assignment: Assignment, workerConfig: WorkerConfig): Promise<WorkerReport> {
-  const { processes, onActivity, warn } = assignment;
-  const maxBudgetUsd = assignment.options.maxBudgetUsd ?? (await costLimitOf(assignment, workerConfig));
-  return withinLimits(assignment, async ({ signal, alive, exceeded }) => {
+export async function gafferWorker(context: WorkerContext): Promise<WorkerReport> {
+  const { onActivity, warn } = context;
+  const maxBudgetUsd = context.options.maxBudgetUsd ?? (await costLimitOf(context));
+  return withinLimits(context, async ({ signal, alive, exceeded }) => {
     const onEvent = (event: Event) => event.type === "notice" && event.level === "warning" && warn(event.text);
-    const options = { ...sessionOptions(assignment, workerConfig), maxBudgetUsd, onEvent };
-    const session = await openRemoteSession(options, withoutSecretsInProcess(processes, workerConfig));
-    if (session.logPath) assignment.onTranscript(session.logPath);
+    const options = { ...sessionOptions(context), maxBudgetUsd, onEvent };
+    const session = await openRemoteSession(options, withoutSecretsInProcess(context));
+    if (session.logPath) context.onTranscript(session.logPath);
     let killer: NodeJS.Timeout | undefined;
     const stop = () => {
       session.abort();
@@ -41,14 +41,14 @@ export async function gafferWorker(assignment: Assignment, workerConfig: WorkerC
     const isBusy = watchWaits();
     let terminal: Terminal | undefined;
     try {
-      const prompt = workerPrompt(assignment, { reportsBlocked: true });
+      const prompt = workerPrompt(context, { reportsBlocked: true });
       for await (const event of signal.aborted ? [] : session.prompt(prompt)) {
         alive(isBusy(event));
         const skill = skillUseTopic.read(event);
         const judged = claimJudged.read(event);
         const activity = activityOf(event);
         if (judged) verdicts.push(judged.verification.verdict);
-        if (skill) skillsUsed.push(contractName(workerConfig, skill.name));
+        if (skill) skillsUsed.push(contractName(context, skill.name));
         if (activity) onActivity(activity);
         if (event.type === "terminal") terminal = event;
       }
@@ -69,13 +69,13 @@ export async function gafferWorker(assignment: Assignment, workerConfig: WorkerC
 /**
  * The session gets its model key through its options. If it were in its environment, a command could read it in /proc.
  */
-function withoutSecretsInProcess(processes: Processes, { config }: WorkerConfig): Processes {
+function withoutSecretsInProcess({ processes, config }: WorkerContext): Processes {
   const env = withoutSecretVariables(processes.env, config);
   return { ...processes, spawn: (program) => processes.spawn({ ...program, env: { ...program.env, ...env } }) };
 }
 
 /** The default cost limit, if every model has a known price. Otherwise the session would refuse to start with it. */
-async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignment, { config }: WorkerConfig) {
+async function costLimitOf({ options, processes, costLimitUsd, warn, config }: WorkerContext) {
   if (costLimitUsd === undefined) return undefined;
   const env = { ...processes.env, ...config.settings.env };
   try {
@@ -88,24 +88,22 @@ async function costLimitOf({ options, processes, costLimitUsd, warn }: Assignmen
   }
 }
 
-function sessionOptions(
-  { options, cwd, processes, checks, contract, overflowEnds }: Assignment,
-  workerConfig: WorkerConfig,
-) {
+function sessionOptions(context: WorkerContext) {
+  const { options, cwd, processes, checks, contract, overflowEnds } = context;
   return {
     ...withShippedSkills(options),
     cwd,
     env: processes.env,
-    sandbox: workerConfig.sandbox,
+    sandbox: context.sandbox,
     unattended: true,
     judgedAgain: true,
     requiredSkills: contract,
     sessionId: undefined,
     resume: undefined,
     timeLimitMs: undefined,
-    additionalDirectories: workerConfig.folders,
-    settings: [...[options.settings ?? []].flat(), { env: workerConfig.blankTokens }],
-    permissionMode: workerConfig.permissionMode,
+    additionalDirectories: context.folders,
+    settings: [...[options.settings ?? []].flat(), { env: context.blankTokens }],
+    permissionMode: context.permissionMode,
     checks: options.checks ?? (options.detectChecks ? undefined : checks.length > 0 && checks),
     compaction: overflowEnds ? false : options.compaction,
   } satisfies SessionOptions;

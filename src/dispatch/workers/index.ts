@@ -4,12 +4,12 @@ import { loadWorkerConfig, type WorkerConfigRequest } from "./config.ts";
 
 /** `worker` is a program's own function, `gaffer`, `claude`, `codex`, or else a shell command. */
 export async function runWorker(worker: Worker | string, assignment: Assignment): Promise<WorkerReport> {
-  const workerConfig = await loadWorkerConfig({ ...assignment, env: assignment.processes.env });
-  if (typeof worker === "function") return (await import("./custom.ts")).customWorker(worker, assignment, workerConfig);
-  if (worker === "gaffer") return (await import("./gaffer.ts")).gafferWorker(assignment, workerConfig);
-  if (worker === "claude") return (await import("./claude/index.ts")).claudeWorker(assignment, workerConfig);
-  if (worker === "codex") return (await import("./codex/index.ts")).codexWorker(assignment, workerConfig);
-  return (await import("./command.ts")).commandWorker(worker, assignment, workerConfig);
+  const context = { ...assignment, ...(await loadWorkerConfig({ ...assignment, env: assignment.processes.env })) };
+  if (typeof worker === "function") return (await import("./custom.ts")).customWorker(worker, context);
+  if (worker === "gaffer") return (await import("./gaffer.ts")).gafferWorker(context);
+  if (worker === "claude") return (await import("./claude/index.ts")).claudeWorker(context);
+  if (worker === "codex") return (await import("./codex/index.ts")).codexWorker(context);
+  return (await import("./command.ts")).commandWorker(worker, context);
 }
 
 /**

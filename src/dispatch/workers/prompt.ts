@@ -1,10 +1,10 @@
 // The one prompt that a worker gets.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Issue } from "../job.ts";
 import type { Assignment, WorkerReport } from "../worker.ts";
 
 /** What differs between kinds of worker. */
-export interface Abilities {
+interface Abilities {
   /** The texts of the contract's skills, for a worker that has no tool to load them with. */
   skillTexts?: readonly { name: string; text: string }[];
   /** It has the ReportBlocked tool. Any other worker says so in its final message. */
@@ -66,7 +66,7 @@ function issueText({ id, title, body, url, comments = [] }: Issue): string {
 
 /** The tag's name depends on the text, so the text cannot close it and pass for our own words. */
 function quoted(what: string, text: string): string {
-  const tag = `${what}-${createHash("sha256").update(text).digest("hex").slice(0, 12)}`;
+  const tag = `${what}-${hash("sha256", text).slice(0, 12)}`;
   return `<${tag}>\n${text}\n</${tag}>`;
 }
 

@@ -2,14 +2,14 @@
 import { dirname } from "node:path";
 import { pluginVariables } from "../../config/variables.ts";
 import { fill } from "../../features/skills/index.ts";
-import type { WorkerConfig } from "./config.ts";
-import type { Abilities } from "./prompt.ts";
+import type { WorkerContext } from "./config.ts";
+import { workerPrompt } from "./prompt.ts";
 
-export function skillTexts({ skills, config }: WorkerConfig): NonNullable<Abilities["skillTexts"]> {
-  return skills.map(({ called, body, scope, path, plugin, argumentNames: names = [] }) => {
+export function promptWithSkills(context: WorkerContext): string {
+  const skillTexts = context.skills.map(({ called, body, scope, path, plugin, argumentNames: names = [] }) => {
     const folder = scope === "builtin" ? undefined : dirname(path);
     const variables = {
-      CLAUDE_PROJECT_DIR: config.projectDir,
+      CLAUDE_PROJECT_DIR: context.config.projectDir,
       ...(folder && { CLAUDE_SKILL_DIR: folder }),
       ...pluginVariables(plugin),
     };
@@ -20,4 +20,5 @@ export function skillTexts({ skills, config }: WorkerConfig): NonNullable<Abilit
     ];
     return { name: called, text: [text, ...notes].filter(Boolean).join("\n\n") };
   });
+  return workerPrompt(context, { skillTexts });
 }

@@ -6,28 +6,27 @@ import { join } from "node:path";
 import { splitRules } from "../../../config/settings/rule-syntax.ts";
 import type { Config } from "../../../config/types.ts";
 import type { SessionOptions } from "../../../sdk/options.ts";
-import type { Assignment, WorkerReport } from "../../worker.ts";
-import { contractName, type WorkerConfig } from "../config.ts";
-import { withOwnLogin, workerSandbox } from "../confinement.ts";
+import type { WorkerReport } from "../../worker.ts";
+import { contractName, type WorkerContext } from "../config.ts";
+import { givenFolder, withOwnLogin, workerSandbox } from "../confinement.ts";
 import { runProgram } from "../program.ts";
 import { workerPrompt } from "../prompt.ts";
 import { PLUGIN, pluginName, settingSources, writePlugins } from "./plugin.ts";
 import { sandboxSetting, watchPlaceholders } from "./sandbox.ts";
-import { givenFolder, isClaudeLogin, writeShellPrefix } from "./shell-prefix.ts";
+import { isClaudeLogin, writeShellPrefix } from "./shell-prefix.ts";
 import { claudeReader } from "./stream.ts";
 
 const STREAM = ["--output-format", "stream-json", "--verbose", "--include-hook-events", "--include-partial-messages"];
 const TOOLS = "Bash Monitor Read Write Edit NotebookEdit Glob Grep WebFetch WebSearch Skill Agent".split(" ");
 
-export async function claudeWorker(assignment: Assignment, workerConfig: WorkerConfig): Promise<WorkerReport> {
-  const { cwd, folder, options, processes, overflowEnds } = assignment;
-  const { config } = workerConfig;
-  const ourSandbox = await workerSandbox(assignment, workerConfig);
-  const confined = workerConfig.sandbox === "on";
+export async function claudeWorker(context: WorkerContext): Promise<WorkerReport> {
+  const { cwd, folder, options, processes, overflowEnds, config } = context;
+  const ourSandbox = await workerSandbox(context);
+  const confined = context.sandbox === "on";
   const network = config.settings.sandbox?.network ?? true;
-  const plugins = writePlugins(folder, workerConfig, processes.env, confined ? ourSandbox.rules : undefined);
+  const plugins = writePlugins(context, confined ? ourSandbox.rules : undefined);
   const sessionId = randomUUID();
-  const prefix = writeShellPrefix(assignment, ourSandbox, config, sessionId);
+  const prefix = writeShellPrefix(context, ourSandbox, sessionId);
   const withheld = withOwnLogin(ourSandbox, (name) =>
     isClaudeLogin(name, { ...processes.env, ...config.settings.env }),
   );
@@ -35,14 +34,14 @@ export async function claudeWorker(assignment: Assignment, workerConfig: WorkerC
   const blanked = Object.keys(withheld).filter((name) => config.settings.env?.[name]);
   const ownEnv = {
     ...Object.fromEntries(blanked.map((name) => [name, ""])),
-    ...workerConfig.blankTokens,
+    ...context.blankTokens,
     CLAUDE_CODE_SHELL_PREFIX: prefix.path,
   };
   const file = (name: string, content: object) => {
     writeFileSync(join(folder, name), JSON.stringify(content), { mode: 0o600 });
     return join(folder, name);
   };
-  const sandbox = confined ? sandboxSetting(ourSandbox, network, givenFolder(assignment)) : undefined;
+  const sandbox = confined ? sandboxSetting(ourSandbox, network, givenFolder(context)) : undefined;
   const offline = confined && !network ? ["WebFetch", "WebSearch"] : [];
   const permissions = { deny: [...rulesOf("deny", config), ...offline], ask: rulesOf("ask", config) };
   const servers = (options.mcpConfig ?? []).map((given, index) =>
@@ -53,17 +52,17 @@ export async function claudeWorker(assignment: Assignment, workerConfig: WorkerC
     "-p",
     ...STREAM,
     "--setting-sources",
-    settingSources(workerConfig).join(","),
+    settingSources(context).join(","),
     "--settings",
     file("settings.json", { sandbox, permissions, env: ownEnv }),
     ...flag("--session-id", sessionId),
     ...[...plugins.folders, ...(options.pluginDirs ?? [])].flatMap((plugin) => ["--plugin-dir", plugin]),
     ...flag("--mcp-config", servers),
-    ...flag("--add-dir", workerConfig.folders),
+    ...flag("--add-dir", context.folders),
     ...flag("--agent", config.settings.agent),
-    ...permissionFlags(options, workerConfig),
+    ...permissionFlags(context),
     ...sessionFlags(options),
-    ...flag("--max-budget-usd", options.maxBudgetUsd ?? assignment.costLimitUsd),
+    ...flag("--max-budget-usd", options.maxBudgetUsd ?? context.costLimitUsd),
   ];
   const env = {
     ...withheld,
@@ -74,26 +73,26 @@ export async function claudeWorker(assignment: Assignment, workerConfig: WorkerC
     CLAUDECODE: undefined,
     ...(overflowEnds && { DISABLE_AUTO_COMPACT: "1" }),
   };
-  const input = workerPrompt({ ...assignment, contract: plugins.contract });
+  const input = workerPrompt({ ...context, contract: plugins.contract });
   const removePlaceholders = sandbox && watchPlaceholders(cwd);
   try {
-    return await runProgram(assignment, { command, env, input }, claudeReader(nameInContract(workerConfig)));
+    return await runProgram(context, { command, env, input }, claudeReader(nameInContract(context)));
   } finally {
     await prefix.close();
     removePlaceholders?.();
   }
 }
 
-function nameInContract(workerConfig: WorkerConfig): (used: string) => string {
+function nameInContract(context: WorkerContext): (used: string) => string {
   return (used) => {
     const bare = used.replace(/^\//, "").replace(`${PLUGIN}:`, "");
-    return workerConfig.skills.find((skill) => pluginName(skill) === bare)?.called ?? contractName(workerConfig, bare);
+    return context.skills.find((skill) => pluginName(skill) === bare)?.called ?? contractName(context, bare);
   };
 }
 
 /** Claude Code refuses to skip permissions as root. There it gets allow rules, and what those miss is refused. */
-function permissionFlags({ allowedTools = [] }: SessionOptions, { config, permissionMode }: WorkerConfig) {
-  const given = allowedTools.flatMap(splitRules);
+function permissionFlags({ options, config, permissionMode }: WorkerContext) {
+  const given = options.allowedTools?.flatMap(splitRules) ?? [];
   if (permissionMode !== "bypassPermissions")
     return ["--permission-mode", permissionMode, ...flag("--allowedTools", given)];
   if (process.getuid?.() !== 0) return ["--dangerously-skip-permissions"];

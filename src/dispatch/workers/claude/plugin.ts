@@ -6,23 +6,17 @@ import { allowsHooks } from "../../../config/managed/policy.ts";
 import { orUndefined } from "../../../core/errors.ts";
 import type { Skill } from "../../../features/skills/index.ts";
 import { isInside, readText } from "../../../platform/files/files.ts";
-import type { Environment } from "../../../platform/process/spawn.ts";
 import { ownProgram } from "../../../platform/program.ts";
 import type { AccessRule } from "../../../platform/sandbox/policy/access-rules.ts";
-import type { WorkerConfig } from "../config.ts";
+import type { WorkerContext } from "../config.ts";
 
 export const PLUGIN = "gaffer";
 
 /** Returns their folders, and the contract by the names that Claude Code knows. */
-export function writePlugins(
-  folder: string,
-  workerConfig: WorkerConfig,
-  env: Environment,
-  rules?: readonly AccessRule[],
-) {
+export function writePlugins(context: WorkerContext, rules?: readonly AccessRule[]) {
   const folders = new Set<string>();
   const write = (plugin: string, path: string, content: string | object) => {
-    const root = join(folder, "plugins", plugin);
+    const root = join(context.folder, "plugins", plugin);
     for (const [name, text] of Object.entries({ ".claude-plugin/plugin.json": { name: plugin }, [path]: content })) {
       mkdirSync(dirname(join(root, name)), { recursive: true });
       writeFileSync(join(root, name), typeof text === "string" ? text : JSON.stringify(text));
@@ -31,14 +25,14 @@ export function writePlugins(
     return join(root, path);
   };
 
-  const contract = workerConfig.skills.map((skill) => {
-    if (skill.modelInvocable && (skill.plugin || isReadByClaude(skill.path, workerConfig, env))) return skill.name;
+  const contract = context.skills.map((skill) => {
+    if (skill.modelInvocable && (skill.plugin || isReadByClaude(skill.path, context))) return skill.name;
     write(PLUGIN, `skills/${pluginName(skill)}/SKILL.md`, skillFile(skill));
     // The bare name would select the user's original, which the model is not allowed to invoke.
     return skill.scope === "builtin" ? skill.name : `${PLUGIN}:${pluginName(skill)}`;
   });
   // One plugin for each source, since Claude Code drops a whole file for one entry that it does not accept.
-  for (const [index, { hooks }] of unreadHooks(workerConfig, env).entries()) {
+  for (const [index, { hooks }] of unreadHooks(context).entries()) {
     write(`${PLUGIN}-hooks-${index + 1}`, "hooks/hooks.json", { hooks });
   }
   if (rules) {
@@ -56,24 +50,24 @@ export function pluginName({ name }: Skill): string {
 }
 
 /** Claude Code would run an untrusted project's hooks, so in such a project it reads only the user's settings. */
-export function settingSources({ config }: WorkerConfig): string[] {
+export function settingSources({ config }: WorkerContext): string[] {
   return config.sources.filter((source) => source === "user" || config.withheld.length === 0);
 }
 
-function isReadByClaude(path: string, workerConfig: WorkerConfig, env: Environment): boolean {
-  const sources = settingSources(workerConfig);
-  if (isInside(claudeHome(env), path)) return sources.includes("user");
-  const own = join(workerConfig.config.projectDir, ".claude");
+function isReadByClaude(path: string, context: WorkerContext): boolean {
+  const sources = settingSources(context);
+  if (isInside(claudeHome(context.processes.env), path)) return sources.includes("user");
+  const own = join(context.config.projectDir, ".claude");
   // From a linked worktree, it reads only the local settings of the main checkout.
   if (path.endsWith("/.claude/settings.local.json")) return sources.includes("local");
   return isInside(own, path) && sources.includes("project");
 }
 
 /** The hooks that Claude Code would miss: those in Gaffer's own files and flags, and in files that have comments. */
-function unreadHooks(workerConfig: WorkerConfig, env: Environment) {
-  const { config } = workerConfig;
+function unreadHooks(context: WorkerContext) {
+  const { config } = context;
   const isStrictJson = (path: string) => orUndefined(() => JSON.parse(readText(path) ?? "")) !== undefined;
-  const isRead = (path: string) => isReadByClaude(path, workerConfig, env) && isStrictJson(path);
+  const isRead = (path: string) => isReadByClaude(path, context) && isStrictJson(path);
   const allowed = config.hooks.filter((source) => allowsHooks(config, source));
   return allowed.filter(({ plugin, path, scope }) => !plugin && scope !== "managed" && !isRead(path));
 }

@@ -1,4 +1,5 @@
 // Claude Code's sandbox covers only its Bash tool. CLAUDE_CODE_SHELL_PREFIX puts its hooks and MCP servers in ours.
+
 import { join } from "node:path";
 import { claudeHome } from "../../../config/locations.ts";
 import { allowsHooks } from "../../../config/managed/policy.ts";
@@ -10,8 +11,9 @@ import type { Environment } from "../../../platform/process/spawn.ts";
 import type { ExtraAccess, Sandbox } from "../../../platform/sandbox/index.ts";
 import { quoted } from "../../../platform/shell/quote.ts";
 import { makePrivateDir } from "../../../platform/state/state.ts";
-import type { Assignment } from "../../worker.ts";
-import { secretsOfServers, type Wrapper, writeScript, writeWrapper } from "../wrapper.ts";
+import type { WorkerContext } from "../config.ts";
+import { givenFolder } from "../confinement.ts";
+import { secretsOfServers, writeScript, writeWrapper } from "../wrapper.ts";
 
 const CLOUD_LOGINS: [cloud: RegExp, variables: RegExp][] = [
   [/Amazon|AWS/, /^AWS_/],
@@ -20,14 +22,14 @@ const CLOUD_LOGINS: [cloud: RegExp, variables: RegExp][] = [
 ];
 
 /** Its `path` takes one argument, a shell command. It lies in `folder/given`, which commands must be able to read. */
-export function writeShellPrefix(assignment: Assignment, sandbox: Sandbox, config: Config, sessionId: string): Wrapper {
-  const { folder, processes } = assignment;
-  const extra = sandbox.backend ? extraAccessFor(assignment, config, sessionId) : { readable: [], writable: [] };
+export function writeShellPrefix(context: WorkerContext, sandbox: Sandbox, sessionId: string) {
+  const { folder, processes, config } = context;
+  const extra = sandbox.backend ? extraAccessFor(context, sessionId) : { readable: [], writable: [] };
   const servers = config.mcpServers.flatMap(({ name, server }) =>
     "command" in server ? { name, env: server.env } : [],
   );
-  const wrapper = writeWrapper(folder, sandbox, extra, secretsOfServers(servers, assignment, config));
-  const path = join(givenFolder(assignment), "shell-prefix");
+  const wrapper = writeWrapper(folder, sandbox, extra, secretsOfServers(servers, context));
+  const path = join(givenFolder(context), "shell-prefix");
   const usersPrefix = processes.env.CLAUDE_CODE_SHELL_PREFIX;
   const shell = usersPrefix ? `/bin/sh -c ${quoted(`${usersPrefix} "$0"`)}` : '"$shell" -c';
   writeScript(path, [
@@ -43,13 +45,7 @@ export function writeShellPrefix(assignment: Assignment, sandbox: Sandbox, confi
   return { path, close: wrapper.close };
 }
 
-export const givenFolder = ({ folder }: Assignment): string => makePrivateDir(join(folder, "given"));
-
-function extraAccessFor(
-  { cwd, folder, processes: { env } }: Assignment,
-  config: Config,
-  sessionId: string,
-): ExtraAccess {
+function extraAccessFor({ cwd, folder, config, processes: { env } }: WorkerContext, sessionId: string): ExtraAccess {
   const home = claudeHome(env);
   const transcripts = join(home, "projects", realIfPresent(cwd).replace(/[^a-zA-Z0-9]/g, "-"));
   const pluginData = config.plugins.length > 0 ? [join(home, "plugins", "data")] : [];

@@ -7,41 +7,35 @@ import type { Environment } from "../../../platform/process/spawn.ts";
 import type { Sandbox } from "../../../platform/sandbox/index.ts";
 import { userHome } from "../../../platform/state/state.ts";
 import { lookUp } from "../../../providers/catalogue.ts";
-import type { Assignment, WorkerReport } from "../../worker.ts";
-import type { WorkerConfig } from "../config.ts";
+import type { WorkerReport } from "../../worker.ts";
+import type { WorkerContext } from "../config.ts";
 import { commandRules, removedVariables, withOwnLogin, workerSandbox } from "../confinement.ts";
 import { exitReason, jsonLine, runProgram } from "../program.ts";
-import { workerPrompt } from "../prompt.ts";
-import { skillTexts } from "../skill-texts.ts";
+import { promptWithSkills } from "../skill-texts.ts";
 import { secretsOfServers, writeWrapper } from "../wrapper.ts";
 import { codexReader } from "./stream.ts";
 
-export async function codexWorker(assignment: Assignment, workerConfig: WorkerConfig): Promise<WorkerReport> {
-  const sandbox = await workerSandbox(assignment, workerConfig);
-  const env = withOwnLogin(sandbox, (name) => isCodexLogin(name, assignment.processes.env));
-  const servers = await stdioServers(assignment, env);
-  const serverSecrets = secretsOfServers(servers, assignment, workerConfig.config);
-  const wrapper = writeWrapper(assignment.folder, sandbox, { readable: [], writable: [] }, serverSecrets);
+export async function codexWorker(context: WorkerContext): Promise<WorkerReport> {
+  const sandbox = await workerSandbox(context);
+  const env = withOwnLogin(sandbox, (name) => isCodexLogin(name, context.processes.env));
+  const servers = await stdioServers(context, env);
+  const serverSecrets = secretsOfServers(servers, context);
+  const wrapper = writeWrapper(context.folder, sandbox, { readable: [], writable: [] }, serverSecrets);
   // Codex's sandbox covers only its commands, so its MCP servers are started in ours.
   const wrapped = servers.map(({ name, words }) => [name, { command: wrapper.path, args: words }]);
   const limits = {
     mcp_servers: wrapped.length > 0 && Object.fromEntries(wrapped),
     "shell_environment_policy.exclude": removedVariables(sandbox),
-    ...(workerConfig.sandbox === "on" && {
+    ...(context.sandbox === "on" && {
       default_permissions: "gaffer",
-      "permissions.gaffer": profile(sandbox, workerConfig),
+      "permissions.gaffer": profile(sandbox, context),
     }),
   };
-  return run(assignment, workerConfig, limits, env).finally(wrapper.close);
+  return run(context, limits, env).finally(wrapper.close);
 }
 
-async function run(
-  assignment: Assignment,
-  workerConfig: WorkerConfig,
-  limits: object,
-  env: Environment,
-): Promise<WorkerReport> {
-  const { options } = assignment;
+async function run(context: WorkerContext, limits: object, env: Environment): Promise<WorkerReport> {
+  const { options } = context;
   const model = typeof options.model === "string" ? options.model.replace(/^openai(-chat)?\//, "") : undefined;
   const settings = {
     approval_policy: "never",
@@ -54,18 +48,18 @@ async function run(
     "exec",
     "--json",
     ...(model ? ["--model", model] : []),
-    ...(workerConfig.sandbox === "on" ? [] : ["--sandbox", "danger-full-access"]),
+    ...(context.sandbox === "on" ? [] : ["--sandbox", "danger-full-access"]),
     ...Object.entries(settings).flatMap(([key, value]) => (value ? ["--config", `${key}=${toml(value)}`] : [])),
     "-",
   ];
   const listed = model ? (await lookUp("openai", model)).price : undefined;
-  const price = workerConfig.config.settings.catalogue?.[model ?? ""]?.price ?? listed;
-  const input = workerPrompt(assignment, { skillTexts: skillTexts(workerConfig) });
-  return runProgram(assignment, { command, env, input }, codexReader(price));
+  const price = context.config.settings.catalogue?.[model ?? ""]?.price ?? listed;
+  const input = promptWithSkills(context);
+  return runProgram(context, { command, env, input }, codexReader(price));
 }
 
 /** As in our sandbox, the rule for the deeper of two paths wins. */
-function profile(sandbox: Sandbox, { config }: WorkerConfig) {
+function profile(sandbox: Sandbox, { config }: WorkerContext) {
   const network = config.settings.sandbox?.network ?? true;
   const paths = commandRules(sandbox).map(({ path, access }) => [path, access === "none" ? "deny" : access]);
   return { filesystem: { "/": "read", ...Object.fromEntries(paths) }, network: { enabled: network } };
@@ -94,7 +88,7 @@ interface StdioServer {
   env?: Environment | null;
 }
 
-async function stdioServers({ processes, cwd, signal }: Assignment, env: Environment): Promise<StdioServer[]> {
+async function stdioServers({ processes, cwd, signal }: WorkerContext, env: Environment): Promise<StdioServer[]> {
   const command = ["codex", "mcp", "list", "--json"];
   const outcome = await execute(processes, { command, cwd, env, signal, timeoutMs: LISTING_MS, verbatim: true });
   signal.throwIfAborted();
