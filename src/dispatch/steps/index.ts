@@ -11,7 +11,7 @@ import { attempt } from "./attempt.ts";
 import { cleanUp } from "./clean-up.ts";
 import type { StepContext } from "./context.ts";
 import { waitForOldProcesses } from "./processes.ts";
-import { labelFailure, publish } from "./publish.ts";
+import { publish, showStatus } from "./publish.ts";
 import { type IssueWorkspace, issueWorkspaceOf, recordFile, type Worktree } from "./worktree.ts";
 
 const SWEEP_EVERY_S = 30;
@@ -19,10 +19,7 @@ const SWEEP_EVERY_S = 30;
 export function createSteps(context: StepContext): Steps {
   return {
     async attempt(job, signal) {
-      if (job.attempts.length === 1) {
-        const forge = (await context.trackerFor(job.board))?.forge;
-        await forge?.showStatus(job.issue.id, "working").catch((error) => context.warn(labelFailure(error)));
-      }
+      if (job.attempts.length === 1) await showStatus(context, job, "working");
       return withWorkspace(context, job, signal, (workspace) => attempt(workspace, job, signal));
     },
     publish: (job, signal) => withWorkspace(context, job, signal, (workspace) => publish(workspace, job, signal)),

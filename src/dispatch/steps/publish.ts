@@ -1,15 +1,28 @@
 // Publishes a job's outcome: a branch with its attestation, and on a forge a pull request or a comment.
+
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
 import { attachNote, isProven, traitsOf } from "../../verification/index.ts";
 import { readStored } from "../folders.ts";
-import { allAttempts, firstTryOf, holdsSecret, type Job, lastResult, latest, type Publication } from "../job.ts";
+import {
+  allAttempts,
+  firstTryOf,
+  holdsSecret,
+  type Job,
+  type JobState,
+  lastResult,
+  latest,
+  type Outcome,
+  type Publication,
+} from "../job.ts";
 import type { Forge } from "../tracker.ts";
 import { cleanUp } from "./clean-up.ts";
 import { keepCommit } from "./content.ts";
+import type { StepContext } from "./context.ts";
 import { failureComment, pullBody, titleOf } from "./messages.ts";
-import { contains, fetchRefs, push, pushNotes } from "./repository.ts";
+import { openRemote } from "./remote.ts";
+import { contains } from "./repository.ts";
 import { keptRef } from "./starting-point.ts";
 import { type IssueWorkspace, recordFile, type Worktree, worktreeOf } from "./worktree.ts";
 
@@ -35,11 +48,16 @@ export async function publish(workspace: IssueWorkspace, job: Job, signal: Abort
   signal.throwIfAborted();
   const publication = forReview ? await openPullRequest(workspace, job, forge, commit, signal) : { saved };
   if (!forReview && job.outcome !== "cancelled") await commentOnFailure(workspace, job, forge, signal);
-  await forge.showStatus(job.issue.id, job.outcome ?? "done").catch((error) => context.warn(labelFailure(error)));
+  await showStatus(context, job, job.outcome ?? "done");
   return publication;
 }
 
-export const labelFailure = (error: unknown): string => `A status label could not be set: ${messageOf(error)}`;
+export async function showStatus({ trackerFor, warn }: StepContext, job: Job, status: JobState | Outcome) {
+  const tracker = await trackerFor(job.board);
+  await tracker?.forge
+    ?.showStatus(job.issue.id, status)
+    .catch((error) => warn(`A status label could not be set: ${messageOf(error)}`));
+}
 
 function isReviewable(job: Job): boolean {
   return traitsOf(job.outcome)?.reviewable || (job.outcome === "failed" && lastResult(job)?.redBefore === true);
@@ -70,23 +88,23 @@ async function openPullRequest(
   signal: AbortSignal,
 ): Promise<Publication> {
   const { repository, config, warn } = workspace.context;
-  const remote = await forge.remote();
+  const address = await forge.remote();
+  const remote = openRemote(repository, address, signal);
   const ref = `refs/heads/${job.branch}`;
-  const tips = await fetchRefs(repository, remote, [ref, keptRef(job)], signal);
+  const tips = await remote.fetchRefs([ref, keptRef(job)]);
   const pushed = tips.get(ref);
   // Never forced. If a person has pushed to the branch meanwhile, this fails, and a retry merges both.
-  if (!pushed || !(await contains(repository.git, pushed, commit)))
-    await push(repository, remote, `${commit}:${ref}`, signal);
-  if (tips.has(keptRef(job))) await push(repository, remote, `:${keptRef(job)}`, signal);
+  if (!pushed || !(await contains(repository.git, pushed, commit))) await remote.push(`${commit}:${ref}`);
+  if (tips.has(keptRef(job))) await remote.push(`:${keptRef(job)}`);
 
   const attested =
     isProven(job.outcome) &&
-    (await pushNotes(repository, remote, signal).then(
+    (await remote.pushNotes().then(
       () => true,
       (error) => warn(`Attestations could not be pushed, and stay in this clone: ${messageOf(error)}`) ?? false,
     ));
   signal.throwIfAborted();
-  const base = config.settings.dispatch?.base ?? remote.defaultBranch;
+  const base = config.settings.dispatch?.base ?? address.defaultBranch;
   const text = { title: titleOf(job), body: pullBody(job, attested) };
   const { url } = await forge.putPull({ ...text, branch: job.branch, base, draft: !isProven(job.outcome) });
   return { pullUrl: url, attested };
@@ -102,7 +120,7 @@ async function commentOnFailure(
   let whereKept = commit && `It is on the branch \`${job.branch}\` of the machine that did it.`;
   if (commit && !holdsSecret(job)) {
     try {
-      await push(context.repository, await forge.remote(), `+${commit}:${keptRef(job)}`, signal);
+      await openRemote(context.repository, await forge.remote(), signal).push(`+${commit}:${keptRef(job)}`);
       whereKept = `\`git fetch origin ${keptRef(job)}\` gets it.`;
     } catch (error) {
       signal.throwIfAborted();

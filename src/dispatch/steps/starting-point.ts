@@ -1,28 +1,25 @@
 // Where a job starts from: the up-to-date base, and whatever work on the issue exists already.
+
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
 import { earlierCommits, type Job, standing } from "../job.ts";
 import { safeName } from "../pick.ts";
 import { NonRetryableError, type StepContext } from "./context.ts";
-import { contains, fetchRefs } from "./repository.ts";
-
-export interface StartingPoint {
-  base: string;
-  /** The commits of earlier work, which the job builds on. */
-  tips: string[];
-}
+import { openRemote } from "./remote.ts";
+import { contains } from "./repository.ts";
 
 /** Holds work that did not pass, on the forge. It is no branch, so no CI runs it and no pull request shows it. */
 export const keptRef = (job: Job): string => `refs/gaffer/kept/${safeName(job.issue.id)}`;
 
-export async function startingPointOf(context: StepContext, job: Job, signal: AbortSignal): Promise<StartingPoint> {
+/** `tips` are the commits of earlier work, which the job builds on. */
+export async function startingPointOf(context: StepContext, job: Job, signal: AbortSignal) {
   const local = await localTip(context, job);
   const remote = await (await context.trackerFor(job.board))?.forge?.remote();
   if (!remote) return { base: await localBase(context, signal), tips: local };
 
   const name = context.config.settings.dispatch?.base ?? remote.defaultBranch;
   const [baseRef, ...workRefs] = [`refs/heads/${name}`, `refs/heads/${job.branch}`, keptRef(job)] as const;
-  const found = await fetchRefs(context.repository, remote, [baseRef, ...workRefs], signal);
+  const found = await openRemote(context.repository, remote, signal).fetchRefs([baseRef, ...workRefs]);
   const base = found.get(baseRef);
   if (!base)
     throw new NonRetryableError(`The forge's repository has no branch ${name}. Name one that it has with --base.`);
@@ -69,7 +66,7 @@ async function localBase(context: StepContext, signal: AbortSignal): Promise<str
   const [url, upstream] = ref ? (await git.run(["for-each-ref", format, ref])).split("\0") : [];
   if (!url || !upstream) return own;
   try {
-    const ahead = (await fetchRefs(repository, { url }, [upstream], signal)).get(upstream);
+    const ahead = await openRemote(repository, { url }, signal).fetchRef(upstream);
     return ahead && (await contains(git, ahead, own)) ? ahead : own;
   } catch (error) {
     signal.throwIfAborted();

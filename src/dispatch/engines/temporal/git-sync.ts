@@ -16,39 +16,25 @@ import {
   latest,
   type Publication,
 } from "../../job.ts";
-import {
-  contains,
-  type DispatchRepository,
-  fetchObjects,
-  fetchRefs,
-  networkOptions,
-  PUSH,
-  push,
-  pushNotes,
-  type Remote,
-} from "../../steps/repository.ts";
+import { openRemote, type Remote, type RemoteAddress } from "../../steps/remote.ts";
+import { contains, type DispatchRepository } from "../../steps/repository.ts";
 
 interface GitSyncOptions {
   repository: DispatchRepository;
   /** Undefined if there is none, as when the fleet is one machine. */
-  remoteOf(board: Board): Promise<Remote | undefined>;
+  remoteOf(board: Board): Promise<RemoteAddress | undefined>;
   redactor: Redactor;
   warn(text: string): void;
-}
-
-interface SyncContext {
-  repository: DispatchRepository;
-  remote: Remote;
-  signal: AbortSignal;
 }
 
 /** Each attempt has a ref of its own, so a machine that comes back late overwrites nothing. */
 const refOf = ({ key }: Attempt) => `refs/gaffer/attempts/${key}`;
 
 export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn }: GitSyncOptions): Steps {
-  async function syncFor({ board }: Job, signal: AbortSignal): Promise<SyncContext | undefined> {
-    const remote = isOneOff(board) ? undefined : await remoteOf(board);
-    return remote && { repository, remote, signal };
+  const { git, withLock } = repository;
+  async function remoteFor({ board }: Job, signal: AbortSignal) {
+    const address = isOneOff(board) ? undefined : await remoteOf(board);
+    return address && openRemote(repository, address, signal);
   }
   const warnOf = (what: string, signal: AbortSignal) => (error: unknown) => {
     signal.throwIfAborted();
@@ -57,7 +43,7 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
 
   /** Work that has no result has not been searched for secrets yet. */
   async function unlessItAddsSecret(job: Job, commit: string | undefined): Promise<string | undefined> {
-    const places = commit ? await secretsAdded(repository.git, redactor, latest(job, "base") ?? "HEAD", commit) : [];
+    const places = commit ? await secretsAdded(git, redactor, latest(job, "base") ?? "HEAD", commit) : [];
     if (places.length === 0) return commit;
     warn(
       `The unfinished work on issue ${job.issue.id} is not pushed, since it commits a secret: ${listOf(places)}. ` +
@@ -66,41 +52,70 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
     return undefined;
   }
 
+  async function fetchCommits(remote: Remote, commits: (string | undefined)[]): Promise<void> {
+    for (const commit of commits) {
+      if (commit && !(await commitOf(git, commit))) await remote.fetchObjects([commit]);
+    }
+  }
+
+  /**
+   * For a folder board, the steps read earlier work from the local branch. This updates it, unless that would lose
+   * commits.
+   */
+  async function fetchBranch(remote: Remote, job: Job): Promise<void> {
+    const ref = `refs/heads/${job.branch}`;
+    const theirs = await remote.fetchRef(ref);
+    if (!theirs) return;
+    const ours = await commitOf(git, ref);
+    if (ours && !earlierCommits(job).includes(ours) && !(await contains(git, theirs, ours))) return;
+    // git refuses if the branch is checked out, and the steps then deal with that worktree.
+    await withLock(() => git.attempt(["branch", "--force", "--no-track", job.branch, theirs]));
+  }
+
+  /** Force-pushes only over an earlier job's commit: never over what a person or a later job pushed. */
+  async function pushBranch(remote: Remote, job: Job, commit: string): Promise<void> {
+    const ref = `refs/heads/${job.branch}`;
+    const theirs = await remote.fetchRef(ref);
+    if (theirs && (await contains(git, theirs, commit))) return;
+    const diverged = theirs && !(await contains(git, commit, theirs));
+    if (!diverged || !earlierCommits(job).includes(theirs)) return remote.push(`${commit}:${ref}`);
+    const refspecs = [`${commit}:${ref}`, `${theirs}:refs/gaffer/saved/${job.branch}/${theirs.slice(0, 12)}`];
+    await remote.forcePush(`${ref}:${theirs}`, refspecs);
+  }
+
   return {
     async attempt(job, signal) {
-      const sync = await syncFor(job, signal);
-      if (!sync) return steps.attempt(job, signal);
+      const remote = await remoteFor(job, signal);
+      if (!remote) return steps.attempt(job, signal);
       const base = latest(job, "base");
-      await fetchCommits(sync, [latest(job, "commit"), base, ...job.after.map(({ commit }) => commit)]);
-      if (!base && job.board.kind === "folder") await fetchBranch(sync, job);
+      await fetchCommits(remote, [latest(job, "commit"), base, ...job.after.map(({ commit }) => commit)]);
+      if (!base && job.board.kind === "folder") await fetchBranch(remote, job);
       const result = await steps.attempt(job, signal);
       const last = job.attempts.at(-1);
       if (!last || !result.commit || result.holdsSecret) return result;
       const onFailure = warnOf(`The work on issue ${job.issue.id} is on this machine only`, signal);
-      await push(repository, sync.remote, `+${result.commit}:${refOf(last)}`, signal).catch(onFailure);
+      await remote.push(`+${result.commit}:${refOf(last)}`).catch(onFailure);
       return result;
     },
     async publish(job, signal) {
-      const sync = await syncFor(job, signal);
+      const remote = await remoteFor(job, signal);
       const commit = latest(job, "commit");
-      if (!sync) return steps.publish(job, signal);
-      await fetchCommits(sync, [commit]);
+      if (!remote) return steps.publish(job, signal);
+      await fetchCommits(remote, [commit]);
       const publication = await steps.publish(job, signal);
       // A folder board's result is the branch, so it is pushed: the user cannot know which machine made it.
       const isLocal = job.board.kind === "folder";
       const unfinished = isLocal ? await unlessItAddsSecret(job, unfinishedCommit(publication, job)) : undefined;
       const result = holdsSecret(job) ? undefined : (unfinished ?? commit);
-      if (isLocal && result) await pushBranch(sync, job, result);
+      if (isLocal && result) await pushBranch(remote, job, result);
       if (isLocal && publication.attested)
-        await pushNotes(repository, sync.remote, signal).catch(
-          warnOf("Attestations could not be pushed, and stay in this clone", signal),
-        );
+        await remote.pushNotes().catch(warnOf("Attestations could not be pushed, and stay in this clone", signal));
       // The last commit holds the work of those before it. Unless it is on a branch now, its ref keeps it.
       const pushed = job.attempts.filter(({ result }) => result?.commit && !result.holdsSecret);
       const isOnBranch = isLocal ? result === commit : publication.pullUrl;
       for (const attempt of isOnBranch ? pushed : pushed.slice(0, -1)) {
         const onFailure = warnOf(`${refOf(attempt)} stays on the remote`, signal);
-        await push(repository, sync.remote, `:${refOf(attempt)}`, signal).catch(onFailure);
+        await remote.push(`:${refOf(attempt)}`).catch(onFailure);
       }
       return publication;
     },
@@ -110,41 +125,4 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
 /** The commit of a cancelled worker's changes. On another machine `saved` may only be an earlier attempt's commit. */
 function unfinishedCommit({ saved }: Publication, job: Job): string | undefined {
   return allAttempts(job).some(({ result }) => result?.commit === saved) ? undefined : saved;
-}
-
-async function fetchCommits(
-  { repository, remote, signal }: SyncContext,
-  commits: (string | undefined)[],
-): Promise<void> {
-  for (const commit of commits) {
-    if (commit && !(await commitOf(repository.git, commit))) await fetchObjects(repository, remote, [commit], signal);
-  }
-}
-
-/**
- * For a folder board, the steps read earlier work from the local branch. This updates it, unless that would lose
- * commits.
- */
-async function fetchBranch({ repository, remote, signal }: SyncContext, job: Job): Promise<void> {
-  const { git, withLock } = repository;
-  const ref = `refs/heads/${job.branch}`;
-  const theirs = (await fetchRefs(repository, remote, [ref], signal)).get(ref);
-  if (!theirs) return;
-  const ours = await commitOf(git, ref);
-  if (ours && !earlierCommits(job).includes(ours) && !(await contains(git, theirs, ours))) return;
-  // git refuses if the branch is checked out, and the steps then deal with that worktree.
-  await withLock(() => git.attempt(["branch", "--force", "--no-track", job.branch, theirs]));
-}
-
-/** Force-pushes only over an earlier job's commit: never over what a person or a later job pushed. */
-async function pushBranch({ repository, remote, signal }: SyncContext, job: Job, commit: string): Promise<void> {
-  const { git } = repository;
-  const ref = `refs/heads/${job.branch}`;
-  const theirs = (await fetchRefs(repository, remote, [ref], signal)).get(ref);
-  if (theirs && (await contains(git, theirs, commit))) return;
-  const diverged = theirs && !(await contains(git, commit, theirs));
-  if (!diverged || !earlierCommits(job).includes(theirs)) return push(repository, remote, `${commit}:${ref}`, signal);
-  const refspecs = [`${commit}:${ref}`, `${theirs}:refs/gaffer/saved/${job.branch}/${theirs.slice(0, 12)}`];
-  const args = [...PUSH, `--force-with-lease=${ref}:${theirs}`, "--", remote.url, ...refspecs];
-  await git.run(args, networkOptions(remote, signal));
 }
