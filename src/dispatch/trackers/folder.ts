@@ -6,7 +6,7 @@ import { readStrictText } from "../../platform/files/files.ts";
 import type { Issue } from "../job.ts";
 import type { Tracker } from "../tracker.ts";
 import { MAX_ISSUE_BYTES } from "./context.ts";
-import { type IssueFile, MARKDOWN, parseIssueFile } from "./issue-file.ts";
+import { MARKDOWN, parseIssueFile } from "./issue-file.ts";
 
 const NOT_AN_ISSUE = /^([._]|~\$|readme\.)/i;
 
@@ -64,9 +64,7 @@ function list(folder: string): Listing {
   return listing;
 }
 
-async function read(
-  paths: readonly string[] = [],
-): Promise<(IssueFile & { path: string; createdAt: string }) | undefined> {
+async function read(paths: readonly string[] = []) {
   const [path, duplicate] = paths;
   if (duplicate) throw new Error(`${path} and ${duplicate} have the same id. Rename one.`);
   const text = path && readStrictText(path, MAX_ISSUE_BYTES);

@@ -9,7 +9,6 @@ import type { Tracker } from "../tracker.ts";
 import type { ForgeModule, TrackerContext } from "./context.ts";
 import { folderTracker } from "./folder.ts";
 
-export type { TrackerContext } from "./context.ts";
 export { withoutForgeTokens } from "./tokens.ts";
 
 const FORGE_MODULES: Record<ForgeKind, () => Promise<ForgeModule>> = {

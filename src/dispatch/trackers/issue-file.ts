@@ -4,17 +4,6 @@ import { plainKey } from "../../config/definitions/front-matter-keys.ts";
 import { readYaml } from "../../config/definitions/yaml.ts";
 import { rankOf } from "./priority.ts";
 
-export interface IssueFile {
-  title: string;
-  body: string;
-  priority?: number;
-  blockedBy: string[];
-  /** A draft is not ready, but still blocks. */
-  state: "open" | "draft" | "closed";
-  /** Warnings about fields that were ignored. */
-  problems: string[];
-}
-
 export const MARKDOWN = /\.(md|markdown)$/i;
 const CLOSED = /^(closed|done|completed?|cancell?ed)$/;
 const OPEN = /^(open|opened|reopened|ready|new|todo|inprogress|null|~|)$/;
@@ -24,7 +13,7 @@ const BLOCKER_FIELD = /^ *["']?(block|depend)[\w -]*["']? *:.*(\n[ \t]*([-#].*)?
 const MAX_TITLE = 120;
 
 /** Throws if the file cannot be understood, above all if its status or its blockers are unclear. */
-export async function parseIssueFile(text: string): Promise<IssueFile> {
+export async function parseIssueFile(text: string) {
   const { data, body, problems, fatal } = await parseFrontMatter(text, readIssueYaml);
   if (fatal) throw new Error(fatal);
   const valuesOf = (...keys: string[]) =>
@@ -42,7 +31,9 @@ export async function parseIssueFile(text: string): Promise<IssueFile> {
     body: body.replace(/^\s*\n/, "").trimEnd(),
     priority,
     blockedBy: [...new Set(valuesOf(...BLOCKER_KEYS).flatMap(idsIn))],
+    /** A draft is not ready, but still blocks. */
     state: stateOf(valuesOf("status", "state"), valuesOf("draft")),
+    /** Warnings about fields that were ignored. */
     problems,
   };
 }
@@ -54,7 +45,7 @@ function readIssueYaml(source: string) {
 }
 
 /** A status that is not known may mean anything, such as "on hold", so it must not start the work. */
-function stateOf(statuses: readonly unknown[], draft: readonly unknown[]): IssueFile["state"] {
+function stateOf(statuses: readonly unknown[], draft: readonly unknown[]) {
   const words = statuses.map((status) => plainKey(String(status)));
   if (words.some((word) => CLOSED.test(word))) return "closed";
   if (words.includes("draft") || draft.some((value) => !/^(false|no|off|0|)$/i.test(String(value)))) return "draft";

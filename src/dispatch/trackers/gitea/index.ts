@@ -4,7 +4,7 @@ import { UsageError } from "../../../core/errors.ts";
 import { FORGES, type ForgeBoard } from "../../../platform/forges.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { ForgeModule, TrackerContext } from "../context.ts";
-import type { Action, ForgeAdapter, HistoryEvent, WebPage } from "../github-compatible/adapter.ts";
+import type { Action, ForgeAccess, ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
 import { splitIssueRepoUrl, splitRepoUrl } from "../github-compatible/address.ts";
 import { type Api, absentOn, type Query } from "../github-compatible/api.ts";
 import { sameName } from "../github-compatible/label-rule.ts";
@@ -60,7 +60,7 @@ const adapter: ForgeAdapter = {
       return type === "label" && body === "1" && label ? [{ kind: "label", label: label.name, by, at }] : [];
     });
   },
-  bodyEdits: ({ webPage }, issue) => bodyEditsOnGitea(webPage, issue),
+  bodyEdits,
   // A repository can have dependencies turned off.
   blockers: async (api, { number }) =>
     (await list(api, `/issues/${number}/dependencies`, schemas.blocker).catch(absentOn(404))) ?? [],
@@ -125,7 +125,7 @@ const MAX_REVISIONS = 20;
 const menu = z.object({ results: z.array(z.object({ name: z.string(), value: z.number() })).nullable() });
 
 /** Undefined if Gitea does not show the menu, or shows it in a form that is not known here. */
-async function bodyEditsOnGitea(webPage: WebPage, issue: number): Promise<Action[] | undefined> {
+async function bodyEdits({ webPage }: ForgeAccess, issue: number): Promise<Action[] | undefined> {
   const { status, headers, text } = await webPage(`/issues/${issue}/content-history/list`);
   if (status >= 500) throw new Error(`Gitea answered ${status} when asked for the edits of issue ${issue}.`);
   if (status !== 200 || !headers.get("content-type")?.includes("json")) return undefined;

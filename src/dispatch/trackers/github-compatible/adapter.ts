@@ -4,8 +4,14 @@ import type { Api, Query } from "./api.ts";
 import type { HttpReply } from "./http.ts";
 import type { Blocker, ForgeComment, ForgeIssue, ForgeLabel, ForgePull } from "./schemas.ts";
 
-/** Reads an address of the website, below the repository's own. */
-export type WebPage = (path: string) => Promise<HttpReply>;
+/** The two ways to read one repository. */
+export interface ForgeAccess {
+  api: Api;
+  /** `owner/name`. */
+  repo: string;
+  /** Reads an address of the website, below the repository's own. */
+  webPage(path: string): Promise<HttpReply>;
+}
 
 /** Who did something, if that is a known account, and when, in epoch milliseconds. */
 export interface Action {
@@ -26,7 +32,7 @@ export interface ForgeAdapter {
   /** Of an issue or a pull request, oldest first. */
   history(api: Api, issue: number): Promise<HistoryEvent[]>;
   /** The edits of an issue's body. Undefined if the forge does not show them. */
-  bodyEdits(forge: { api: Api; repo: string; webPage: WebPage }, issue: number): Promise<Action[] | undefined>;
+  bodyEdits(forge: ForgeAccess, issue: number): Promise<Action[] | undefined>;
   blockers(api: Api, issue: ForgeIssue): Promise<Blocker[]>;
   /** Newest first. They may include those of forks. */
   pullsFrom(api: Api, branch: string): Promise<ForgePull[]>;

@@ -73,7 +73,7 @@ export function createApi(endpoint: ForgeEndpoint, http: HttpClient): Api {
 
 /** The HTTP status behind an error of `Api`, if the forge answered at all. */
 export function statusOf(error: unknown): number | undefined {
-  return error instanceof Error ? answerIn(error.cause)?.status : undefined;
+  return error instanceof Error ? statusIn(error.cause) : undefined;
 }
 
 /** For `catch`: these statuses mean that there is no such thing. */
@@ -83,13 +83,13 @@ export function absentOn(...statuses: number[]): (error: unknown) => undefined {
   };
 }
 
-function answerIn(error: unknown): { status: number } | undefined {
-  return z.object({ response: z.object({ status: z.number() }) }).safeParse(error).data?.response;
+function statusIn(error: unknown): number | undefined {
+  return z.object({ response: z.object({ status: z.number() }) }).safeParse(error).data?.response.status;
 }
 
 function withAdvice(cause: unknown, what: string, { apiUrl, repo, token }: ForgeEndpoint): unknown {
   if (cause instanceof Error && cause.name === "AbortError") return cause;
-  const status = answerIn(cause)?.status;
+  const status = statusIn(cause);
   // A proxy's error can be a whole page.
   const detail = redactorFor({ FORGE_TOKEN: token.value })
     .redactStrictly(messageOf(cause))

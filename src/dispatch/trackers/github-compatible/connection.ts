@@ -1,14 +1,10 @@
 import * as z from "zod";
-import type { ForgeAdapter, WebPage } from "./adapter.ts";
+import type { ForgeAccess, ForgeAdapter } from "./adapter.ts";
 import { type Api, absentOn, statusOf } from "./api.ts";
 import { type ForgePull, issue } from "./schemas.ts";
 
 /** What every part of a forge's tracker works with. */
-export interface Connection {
-  api: Api;
-  /** `owner/name`. */
-  repo: string;
-  webPage: WebPage;
+export interface Connection extends ForgeAccess {
   adapter: ForgeAdapter;
   warn(text: string): void;
 }

@@ -10,8 +10,7 @@ import { maintainersComments } from "./comments.ts";
 import { type Connection, type MayWrite, readIssue, writeAccess } from "./connection.ts";
 import { sameName } from "./label-rule.ts";
 import type { MarkedBodies } from "./marked-bodies.ts";
-import type { ForgeIssue } from "./schemas.ts";
-import * as schemas from "./schemas.ts";
+import { type ForgeIssue, repository } from "./schemas.ts";
 
 /** An issue is read a moment before its job is queued, and our clock may be ahead of the forge's. */
 const CLOCK_MARGIN_MS = 5 * 60_000;
@@ -27,7 +26,7 @@ export function forgeIssues(
   const refused = new Map<number, number>();
 
   /** Undefined unless someone with write access put the mark there. */
-  async function markingOf(issue: schemas.ForgeIssue, mayWrite: MayWrite, fresh: boolean): Promise<Action | undefined> {
+  async function markingOf(issue: ForgeIssue, mayWrite: MayWrite, fresh: boolean): Promise<Action | undefined> {
     const marking = await readyRule?.markedBy(issue, { fresh });
     if (!marking || (await mayWrite(marking.by))) return marking;
     const who = marking.by ? `${marking.by}, who is not known to have write access` : "no known person";
@@ -37,15 +36,34 @@ export function forgeIssues(
     return undefined;
   }
 
+  /**
+   * Why the text cannot be used, as a clause. Undefined if only people with write access have changed it `since` a
+   * maintainer read it; an edit at that very time counts as a later one. With `knownBody`, Gaffer's own records show
+   * that the body is the one that was read.
+   */
+  async function findUntrustedEdit(issue: ForgeIssue, mayWrite: MayWrite, since: number, knownBody: boolean) {
+    const titleEdits = (await adapter.history(api, issue.number)).filter((event) => event.kind === "title");
+    const bodyEdits = await adapter.bodyEdits(connection, issue.number);
+    for (const [part, edits] of Object.entries({ title: titleEdits, body: bodyEdits ?? [] })) {
+      for (const { by, at } of edits) {
+        if (at < since || (await mayWrite(by))) continue;
+        return `its ${part} was edited by ${by ? `${by}, who is not known to have write access` : "no known person"}`;
+      }
+    }
+    // Besides its author, a forge lets only those who manage the repository's issues edit one.
+    if (bodyEdits || knownBody || (await mayWrite(issue.user))) return undefined;
+    return "something in it changed, and the forge does not show whether that was its body, or who edited that";
+  }
+
   /** The issue with the text that was marked, or undefined if it is not marked. Throws if it has another text. */
-  async function asMarked(found: schemas.ForgeIssue, mayWrite: MayWrite, previous: PreviousJob | undefined) {
+  async function asMarked(found: ForgeIssue, mayWrite: MayWrite, previous: PreviousJob | undefined) {
     const marking = await markingOf(found, mayWrite, true);
     // Read again, since a text from before the marking is not the one that was marked.
     const issue = marking && (await readIssue(api, found.number));
     if (!issue) return undefined;
     markedBodies.note(issue, marking.at);
     const knownBody = markedBodies.matches(issue, marking.at) || asShown(issue.body) === previous?.issue.body;
-    const untrustedEdit = await findUntrustedEdit(connection, mayWrite, issue, { since: marking.at, knownBody });
+    const untrustedEdit = await findUntrustedEdit(issue, mayWrite, marking.at, knownBody);
     if (!untrustedEdit) return issue;
     refused.set(issue.number, marking.at);
     throw new EditedIssueError(
@@ -56,18 +74,18 @@ export function forgeIssues(
   }
 
   /** An issue that the user chose by its address was never marked, so edits count from when its previous job began. */
-  async function asChosen(issue: schemas.ForgeIssue, mayWrite: MayWrite, previous: PreviousJob | undefined) {
+  async function asChosen(issue: ForgeIssue, mayWrite: MayWrite, previous: PreviousJob | undefined) {
     if (!previous) return issue;
     const knownBody = asShown(issue.body) === previous.issue.body;
     if (knownBody && withoutInvisible(issue.title) === previous.issue.title) return issue;
     const since = previous.claimedAt - CLOCK_MARGIN_MS;
-    const untrustedEdit = await findUntrustedEdit(connection, mayWrite, issue, { since, knownBody });
+    const untrustedEdit = await findUntrustedEdit(issue, mayWrite, since, knownBody);
     if (!untrustedEdit) return issue;
     const advice = `Read it, and then "gaffer run ${issue.html_url}" takes it as it is now.`;
     throw new EditedIssueError(`After issue ${issue.number} was taken, ${untrustedEdit}. ${advice}`, since);
   }
 
-  async function issueOf(issue: schemas.ForgeIssue): Promise<Issue> {
+  async function issueOf(issue: ForgeIssue): Promise<Issue> {
     const repo = repoOf(issue);
     const open = (await adapter.blockers(api, issue)).filter((blocker) => blocker.state === "open");
     return {
@@ -101,7 +119,7 @@ export function forgeIssues(
     async get(id, branch, previous) {
       if (!/^\d+$/.test(id)) return undefined;
       // First, because a token that has lost its access gets the same 404 as a deleted issue.
-      const { full_name } = await api.get("", schemas.repository);
+      const { full_name } = await api.get("", repository);
       const found = await readIssue(api, id);
       // A transferred issue redirects to its new repository.
       if (!found || !sameName(repoOf(found), full_name) || !isOpenIssue(found)) return undefined;
@@ -116,7 +134,7 @@ export function forgeIssues(
   };
 }
 
-function isOpenIssue(issue: schemas.ForgeIssue): boolean {
+function isOpenIssue(issue: ForgeIssue): boolean {
   return issue.state === "open" && !issue.pull_request;
 }
 
@@ -124,38 +142,8 @@ function repoOf({ html_url }: { html_url: string }): string {
   return html_url.split("/").slice(-4, -2).join("/");
 }
 
-function sizeError({ body, html_url }: schemas.ForgeIssue): Error | undefined {
+function sizeError({ body, html_url }: ForgeIssue): Error | undefined {
   const bytes = Buffer.byteLength(body);
   if (bytes <= MAX_ISSUE_BYTES) return undefined;
   return new UsageError(`${html_url} has ${bytes} bytes, and the limit is ${MAX_ISSUE_BYTES}.`);
-}
-
-// Whether an issue's title and body are still those that a maintainer read.
-
-interface Approval {
-  /** When the maintainer read it, in epoch milliseconds. An edit at that very time counts as a later one. */
-  since: number;
-  /** Whether Gaffer's own records show that the body is the one that was read. */
-  knownBody: boolean;
-}
-
-/** Why the text cannot be used, as a clause. Undefined if only people with write access have changed it since. */
-async function findUntrustedEdit(
-  connection: Connection,
-  mayWrite: MayWrite,
-  issue: ForgeIssue,
-  { since, knownBody }: Approval,
-): Promise<string | undefined> {
-  const { api, adapter } = connection;
-  const titleEdits = (await adapter.history(api, issue.number)).filter((event) => event.kind === "title");
-  const bodyEdits = await adapter.bodyEdits(connection, issue.number);
-  for (const [part, edits] of Object.entries({ title: titleEdits, body: bodyEdits ?? [] })) {
-    for (const { by, at } of edits) {
-      if (at < since || (await mayWrite(by))) continue;
-      return `its ${part} was edited by ${by ? `${by}, who is not known to have write access` : "no known person"}`;
-    }
-  }
-  // Besides its author, a forge lets only those who manage the repository's issues edit one.
-  if (bodyEdits || knownBody || (await mayWrite(issue.user))) return undefined;
-  return "something in it changed, and the forge does not show whether that was its body, or who edited that";
 }

@@ -1,6 +1,6 @@
 // What each issue's body was when it was marked, for a forge that does not show edits. It is kept on disk, since an
 // issue can wait for days, and after any comment the forge no longer shows that its body is unchanged.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readText, writeAtomically } from "../../../platform/files/files.ts";
@@ -13,8 +13,7 @@ export type MarkedBodies = ReturnType<typeof markedBodiesIn>;
 /** The folder has one file for each issue, named by its number: the time of the marking and the body's hash. */
 export function markedBodiesIn(folder: string) {
   const recordOf = (issue: ForgeIssue) => readText(join(folder, String(issue.number)));
-  const lineFor = (issue: ForgeIssue, markedAt: number) =>
-    `${markedAt} ${createHash("sha256").update(asShown(issue.body)).digest("hex")}\n`;
+  const lineFor = (issue: ForgeIssue, markedAt: number) => `${markedAt} ${hash("sha256", asShown(issue.body))}\n`;
   return {
     /** Records the body, if nothing has happened to the issue since it was marked. */
     note(issue: ForgeIssue, markedAt: number) {

@@ -5,8 +5,7 @@ import { fitBody, fitTitle } from "../markdown/text.ts";
 import type { ForgeAdapter, HistoryEvent } from "./adapter.ts";
 import { absentOn, statusOf } from "./api.ts";
 import { putComment } from "./comments.ts";
-import type { Connection } from "./connection.ts";
-import { pullFrom } from "./connection.ts";
+import { type Connection, pullFrom } from "./connection.ts";
 import { isRateLimited } from "./rate-limit.ts";
 import type { ForgePull } from "./schemas.ts";
 import * as schemas from "./schemas.ts";
@@ -38,13 +37,13 @@ export async function putPull(connection: Connection, noWait: Connection, wanted
   }
 }
 
-async function openPull({ api, adapter }: Connection, text: PullText): Promise<schemas.ForgePull> {
+async function openPull({ api, adapter }: Connection, text: PullText): Promise<ForgePull> {
   const body = withReport("", text.body, draftNote({ draft: text.draft, changes: 0 }));
   return schemas.pull.parse(await adapter.openPull(api, { ...text, body }));
 }
 
 /** The title and the base stay as they are. */
-async function updatePull(connection: Connection, pull: schemas.ForgePull, text: PullText): Promise<schemas.ForgePull> {
+async function updatePull(connection: Connection, pull: ForgePull, text: PullText): Promise<ForgePull> {
   const { api, adapter } = connection;
   const comment = (key: string, body: string) =>
     putComment(connection, String(pull.number), `${key}-${checksumOf(text.body)}`, body);
@@ -67,7 +66,7 @@ async function updatePull(connection: Connection, pull: schemas.ForgePull, text:
   return current;
 }
 
-export function pullOf({ html_url, state, merged_at }: schemas.ForgePull): Pull {
+export function pullOf({ html_url, state, merged_at }: ForgePull): Pull {
   return { url: html_url, state: merged_at ? "merged" : state === "open" ? "open" : "closed" };
 }
 

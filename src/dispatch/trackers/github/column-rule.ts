@@ -59,7 +59,7 @@ export function columnOf(repo: string, project: string | undefined, name: string
   return { owner: inUrl ?? inName ?? repo.replace(/\/.*/, ""), project: Number(number), name };
 }
 
-export function columnRule({ api }: Connection, repo: string, column: Column): ReadyRule {
+export function columnRule({ api, repo }: Connection, column: Column): ReadyRule {
   const isColumn = (name: string | undefined) => name !== undefined && sameName(name, column.name);
   /** When each item in the column last changed. While that stays the same, `movers` saves a query for the issue. */
   let listed = new Map<number, string>();

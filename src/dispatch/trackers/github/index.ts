@@ -4,8 +4,8 @@ import { messageOf } from "../../../core/errors.ts";
 import type { ForgeBoard } from "../../../platform/forges.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { ForgeModule, TrackerContext } from "../context.ts";
-import type { Action, ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
-import { type Api, absentOn } from "../github-compatible/api.ts";
+import type { Action, ForgeAccess, ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
+import { absentOn } from "../github-compatible/api.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { createForgeTracker } from "../github-compatible/tracker.ts";
 import { actor } from "./actor.ts";
@@ -40,7 +40,7 @@ async function openTracker(board: ForgeBoard & { kind: "github" }, context: Trac
       // Only GitHub's own servers ask for a pause between writes.
       writeGapMs: isHosted(address.webUrl) ? 1000 : 0,
       label: board.label,
-      readyRule: column && ((connection) => columnRule(connection, address.repo, column)),
+      readyRule: column && ((connection) => columnRule(connection, column)),
     },
     context,
   );
@@ -57,7 +57,7 @@ const adapter: ForgeAdapter = {
       return event === "convert_to_draft" || event === "ready_for_review" ? [{ kind: "draft", by, at }] : [];
     });
   },
-  bodyEdits: ({ api, repo }, issue) => bodyEditsOnGithub(api, repo, issue),
+  bodyEdits,
   async blockers(api, { number, issue_dependencies_summary: summary }) {
     if (summary?.blocked_by === 0) return [];
     const blockers = api.paginate(`/issues/${number}/dependencies/blocked_by`, schemas.blocker);
@@ -113,7 +113,7 @@ const issue = z.object({
 const answer = z.object({ repository: z.object({ issue }) });
 
 /** Undefined if the server has no GraphQL, as behind a proxy that passes only REST. */
-async function bodyEditsOnGithub(api: Api, repo: string, number: number): Promise<Action[] | undefined> {
+async function bodyEdits({ api, repo }: ForgeAccess, number: number): Promise<Action[] | undefined> {
   const [owner, name] = repo.split("/");
   const found = (await api.graphql(BODY_EDITS, answer, { owner, name, number }).catch(absentOn(404)))?.repository.issue;
   if (!found?.userContentEdits) return undefined;
