@@ -3,15 +3,13 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { loadConfig } from "../config/load.ts";
 import { findProject } from "../config/locations.ts";
-import type { Config } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import { realIfPresent } from "../platform/files/real-path.ts";
 import { repositoryAt } from "../platform/git/layout.ts";
-import { createProcesses, type Environment, type Processes } from "../platform/process/spawn.ts";
+import { createProcesses } from "../platform/process/spawn.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
 import { makePrivateDir, workspaceHome } from "../platform/state/state.ts";
 import type { SessionOptions } from "../sdk/options.ts";
-import type { Engine } from "./engine.ts";
 import type { Board, Job, Policy } from "./job.ts";
 import { retry } from "./poll.ts";
 import { redactingEngine } from "./redacting.ts";
@@ -27,30 +25,9 @@ export interface DispatchClientOptions extends SessionOptions {
   tracker?: Tracker;
 }
 
-export interface DispatchClient {
-  /** The real paths of the checkout's top, and of the folder in it that we were started in. */
-  root: string;
-  cwd: string;
-  /** Holds the queue, the worktrees and the attempts' files. */
-  home: string;
-  env: Environment;
-  config: Config;
-  /** All of the dispatcher's work shares their redactor. */
-  processes: Processes;
-  engine: Engine;
-  /** For new jobs. */
-  policy: Policy;
-  /** Gives each warning once. One that was given for the whole project is not repeated for an issue. */
-  warn(text: string, issueId?: string): void;
-  trackerFor(board: Board): Promise<Tracker | undefined>;
-  /** Throws a UsageError if there is no such job. */
-  job(id: string): Promise<Job>;
-  /** Queues a new job for a finished or stalled issue, under its old policy with these changes. */
-  retry(id: string, changes?: Partial<Policy>): Promise<void>;
-  close(): Promise<void>;
-}
+export type DispatchClient = Awaited<ReturnType<typeof openDispatchClient>>;
 
-export async function openDispatchClient(options: DispatchClientOptions = {}): Promise<DispatchClient> {
+export async function openDispatchClient(options: DispatchClientOptions) {
   const { env = process.env } = options;
   const cwd = realIfPresent(options.cwd ?? ".");
   const root = repositoryAt(cwd)?.top;
@@ -85,7 +62,13 @@ export async function openDispatchClient(options: DispatchClientOptions = {}): P
     tracker.catch(() => trackers.delete(key));
     return tracker;
   };
-  const { attempts = 3, retryDelay = 10, lostAfter = 60, engine: kind } = config.settings.dispatch ?? {};
+  const {
+    attempts = 3,
+    retryDelay = 10,
+    lostAfter = 60,
+    engine: kind,
+    dailyBudgetUsd,
+  } = config.settings.dispatch ?? {};
   const policy = { attempts, retryDelayMs: retryDelay * 1000, bigContext: !!config.settings.models?.bigContext };
   const remoteOf = async (board: Board) => (await trackerFor(board))?.forge?.remote();
   if (options.tracker && kind === "temporal")
@@ -111,18 +94,26 @@ export async function openDispatchClient(options: DispatchClientOptions = {}): P
     return found;
   }
   return {
+    /** The real paths of the checkout's top, and of the folder in it that we were started in. */
     root,
     cwd,
+    /** Holds the queue, the worktrees and the attempts' files. */
     home,
     env,
     config,
+    dailyBudgetUsd,
+    /** All of the dispatcher's work shares their redactor. */
     processes,
     engine,
+    /** For new jobs. */
     policy,
+    /** Gives each warning once. One that was given for the whole project is not repeated for an issue. */
     warn,
     trackerFor,
+    /** Throws a UsageError if there is no such job. */
     job,
-    async retry(id, changes) {
+    /** Queues a new job for a finished or stalled issue, under its old policy with these changes. */
+    async retry(id: string, changes?: Partial<Policy>) {
       const old = await job(id);
       await retry(engine, await trackerFor(old.board), old, { ...policy, ...old.policy, ...changes });
     },

@@ -11,7 +11,7 @@ export interface Pause {
 const DAY_MS = 86_400_000;
 
 /** Why no attempt may start now, if so. It follows from the jobs, so every dispatcher and engine agrees. */
-export function pauseOf(jobs: readonly Job[], dailyBudgetUsd: number | undefined, now: number): Pause | undefined {
+export function pauseOf(jobs: readonly Job[], dailyBudgetUsd: number | undefined, now = Date.now()): Pause | undefined {
   const limited = jobs.find(
     (job) => job.state === "waiting" && lastResult(job)?.end === "usage_limit" && (job.notBefore ?? 0) > now,
   );

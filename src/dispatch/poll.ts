@@ -2,8 +2,7 @@
 import { messageOf, UsageError } from "../core/errors.ts";
 import { eachOnce } from "../core/util/memoize.ts";
 import type { Engine } from "./engine.ts";
-import type { Policy } from "./job.ts";
-import { type Board, byId, haveSameIssues, type Issue, type Job, ownsJob } from "./job.ts";
+import { type Board, byId, haveSameIssues, type Issue, type Job, ownsJob, type Policy } from "./job.ts";
 import { describePause, pauseOf } from "./pause.ts";
 import { branchOf, describeCycle, newJob, type Picked, pick } from "./pick.ts";
 import { EditedIssueError, type Tracker } from "./tracker.ts";
@@ -25,9 +24,9 @@ export interface PollOptions {
 }
 
 /** Returns the ids of the issues that it saw on the board or at work. */
-export async function poll(options: PollOptions): Promise<Set<string>> {
-  const { engine, board, once, signal, intervalMs } = options;
-  const warn = eachOnce(options.warn);
+export async function poll(given: PollOptions): Promise<Set<string>> {
+  const options = { ...given, warn: eachOnce(given.warn) };
+  const { engine, board, once, signal, intervalMs, warn } = options;
   const seen = new Set<string>();
   // Issues that were listed but could not be queued. They are tried again after the next listing.
   let skipped = new Set<string>();
@@ -42,7 +41,7 @@ export async function poll(options: PollOptions): Promise<Set<string>> {
       skipped = new Set();
       try {
         issues = await options.tracker.ready();
-        await cancelWithdrawn(options, issues, warn);
+        await cancelWithdrawn(options, issues);
       } catch (error) {
         // If the first listing fails, the board is misconfigured. A later failure is probably temporary.
         if (!issues) throw error;
@@ -63,11 +62,11 @@ export async function poll(options: PollOptions): Promise<Set<string>> {
       else warn(`Issue ${id} is skipped: an issue of another board has that id, and so the branch ${job.branch}.`);
     }
 
-    const pause = pauseOf(before, options.dailyBudgetUsd, Date.now());
+    const pause = pauseOf(before, options.dailyBudgetUsd);
     if (pause) warn(describePause(pause));
     for (const { id } of pause ? [] : picked.ready) {
       if (engine.freeSlots() <= 0 || signal.aborted) break;
-      const result = await enqueue(options, id, jobs, warn);
+      const result = await enqueue(options, id, jobs);
       if (result !== "queued") skipped.add(id);
       if (result === "not ready") picked.ready = picked.ready.filter((issue) => issue.id !== id);
     }
@@ -102,11 +101,7 @@ export async function retry(engine: Engine, tracker: Tracker | undefined, old: J
 /**
  * Cancels the jobs of issues that were closed or unmarked. Jobs queued under another label or column are left alone.
  */
-async function cancelWithdrawn(
-  { engine, tracker, board }: PollOptions,
-  issues: readonly Issue[],
-  warn: PollOptions["warn"],
-) {
+async function cancelWithdrawn({ engine, tracker, board, warn }: PollOptions, issues: readonly Issue[]) {
   const listed = new Set(issues.map((issue) => issue.id));
   const labelOrColumn = (one: Board) => ("column" in one && one.column) || ("label" in one && one.label);
   for (const { issue, board: from, outcome } of await engine.jobs()) {
@@ -128,12 +123,7 @@ async function isMarked(tracker: Tracker, id: string): Promise<boolean> {
 }
 
 /** It does not throw, so that one bad issue never holds up the others. */
-async function enqueue(
-  { engine, tracker, board, policy }: PollOptions,
-  id: string,
-  jobs: Map<string, Job>,
-  warn: PollOptions["warn"],
-) {
+async function enqueue({ engine, tracker, board, policy, warn }: PollOptions, id: string, jobs: Map<string, Job>) {
   try {
     const issue = await tracker.get(id);
     if (!issue || pick([issue], jobs).ready.length === 0) return "not ready";

@@ -1,5 +1,6 @@
 // Turns settings and flags into all that unattended work needs: the board, the steps and the engine. To list, cancel or
 // retry jobs, `openDispatchClient` is enough.
+
 import { relative, resolve } from "node:path";
 import { problemText } from "../config/problem.ts";
 import type { Config } from "../config/types.ts";
@@ -11,12 +12,12 @@ import type { SessionOptions } from "../sdk/options.ts";
 import { chooseChecks } from "../verification/index.ts";
 import { type DispatchClient, type DispatchClientOptions, openDispatchClient } from "./client.ts";
 import { contractOf } from "./contract.ts";
-import type { Steps } from "./engine.ts";
 import { type Board, isForgeBoard, isOneOff } from "./job.ts";
 import type { StepContext } from "./steps/context.ts";
 import { createSteps, whileSweeping } from "./steps/index.ts";
 import { checkUsable, openRepository } from "./steps/repository.ts";
 import { localCommit } from "./steps/starting-point.ts";
+import type { Tracker } from "./tracker.ts";
 import { withoutForgeTokens } from "./trackers/index.ts";
 import type { Worker } from "./worker.ts";
 import { unattendedMode } from "./workers/config.ts";
@@ -30,24 +31,15 @@ export interface ProjectOptions extends DispatchClientOptions {
   worker?: Worker;
 }
 
-export interface Project extends DispatchClient {
-  /** Absent if neither the settings nor the option `tracker` name one. */
-  board?: Board;
-  steps: Steps;
-  concurrency: number;
-  /** Throws a UsageError if this machine could do no issue of the board at all. */
-  check(board: Board): Promise<void>;
-  /** Runs a board's jobs until `drain` or `stop` fires. With `only`, it runs just that issue's job. */
-  work(board: Board, drain: AbortSignal, only?: string): Promise<void>;
-}
+export type Project = Awaited<ReturnType<typeof openProject>>;
 
-export async function openProject(given: ProjectOptions = {}): Promise<Project> {
+export async function openProject(given: ProjectOptions) {
   const { stop = new AbortController().signal, onActivity = () => {} } = given;
   const session = sessionOptionsOf(given);
   const client = await openDispatchClient({ untrusted: "refuse", ...given });
-  const { root, cwd, home, config, engine, warn, trackerFor } = client;
+  const { root, cwd, home, config, engine, warn, trackerFor, dailyBudgetUsd } = client;
   const settings = config.settings.dispatch ?? {};
-  const { concurrency = 4, dailyBudgetUsd } = settings;
+  const { concurrency = 4 } = settings;
   const sandbox = unattendedMode(config, session.sandbox);
   const repository = openRepository(root, client.env, await filtersInWorktrees(client, sandbox));
   const close = () => client.close().finally(repository.processes.close);
@@ -82,11 +74,12 @@ export async function openProject(given: ProjectOptions = {}): Promise<Project> 
     return {
       ...client,
       close,
-      steps,
-      concurrency,
-      board: given.tracker ? { kind: "custom", name: given.tracker.name } : boardOf(client),
-      check: (board) => check(context, board),
-      work: (board, drain, only) =>
+      /** Absent if neither the settings nor the option `tracker` name one. */
+      board: boardOf(client, given.tracker),
+      /** Throws a UsageError if this machine could do no issue of the board at all. */
+      check: (board: Board) => check(context, board),
+      /** Runs a board's jobs until `drain` or `stop` fires. With `only`, it runs just that issue's job. */
+      work: (board: Board, drain: AbortSignal, only?: string) =>
         whileSweeping(context, engine, stop, () =>
           engine.work({ board, steps, concurrency, only, dailyBudgetUsd, drain, stop }),
         ),
@@ -102,7 +95,8 @@ function sessionOptionsOf({ cwd, env, warn, stop, onActivity, tracker, worker, .
   return session;
 }
 
-function boardOf({ config, env }: DispatchClient): Board | undefined {
+function boardOf({ config, env }: DispatchClient, custom?: Tracker): Board | undefined {
+  if (custom) return { kind: "custom", name: custom.name };
   const { tracker = {}, label = "gaffer" } = config.settings.dispatch ?? {};
   const { project, column } = tracker;
   const sources = ["board" as const, ...FORGE_KINDS];

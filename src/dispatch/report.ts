@@ -10,6 +10,7 @@ import {
   type Outcome,
   stateOf,
 } from "./job.ts";
+import type { Picked } from "./pick.ts";
 
 /** An issue as `run`, `dispatch` and `status` print it with `--json`. */
 export interface JobReport {
@@ -49,8 +50,15 @@ export function reportOf(job: Job): JobReport {
   };
 }
 
-export function pendingReport({ id, title }: Issue, waitingFor: readonly string[]): JobReport {
-  const report = { id, title, outcome: null, branch: null, commit: null, attempts: 0, verification: null, cost_usd: 0 };
-  if (waitingFor.length === 0) return { ...report, state: "ready" };
-  return { ...report, state: "held", reason: `It waits for ${waitingFor.join(", ")}.` };
+/** The issues that have no job yet. */
+export function pendingReports({ ready, blocked }: Picked): JobReport[] {
+  const nothing = { outcome: null, branch: null, commit: null, attempts: 0, verification: null, cost_usd: 0 };
+  const report = ({ id, title }: Issue, state: JobReport["state"]) => ({ id, title, ...nothing, state });
+  return [
+    ...ready.map((issue) => report(issue, "ready")),
+    ...blocked.map(({ issue, waitingFor }) => ({
+      ...report(issue, "held"),
+      reason: `It waits for ${waitingFor.join(", ")}.`,
+    })),
+  ];
 }

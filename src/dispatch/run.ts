@@ -8,7 +8,7 @@ import { describePause, pauseOf } from "./pause.ts";
 import { newJob, type Picked, safeName } from "./pick.ts";
 import { poll } from "./poll.ts";
 import type { Project } from "./project.ts";
-import { type JobReport, pendingReport, reportOf } from "./report.ts";
+import { pendingReports, reportOf } from "./report.ts";
 import type { Tracker } from "./tracker.ts";
 import { issueFromUrl } from "./trackers/index.ts";
 
@@ -35,8 +35,8 @@ export async function openBoard(project: Project): Promise<{ board: Board; track
 
 /** Returns a report on each issue that it saw on the board or in progress. */
 export async function runBoard(project: Project, { once = false, work = true, drain, onTick }: BoardRun) {
-  const { engine, policy, warn } = project;
-  const { pollInterval, dailyBudgetUsd, engine: kind } = project.config.settings.dispatch ?? {};
+  const { engine } = project;
+  const { pollInterval, engine: kind } = project.config.settings.dispatch ?? {};
   const { board, tracker } = await openBoard(project);
   if (!work && kind !== "temporal")
     throw new UsageError("--no-work needs --engine temporal: on the local engine, only a dispatcher works.");
@@ -50,20 +50,12 @@ export async function runBoard(project: Project, { once = false, work = true, dr
   const seen = await runTogether(
     drain,
     (signal) => (work ? project.work(board, signal) : undefined),
-    (signal) =>
-      poll({ engine, tracker, board, policy, intervalMs, dailyBudgetUsd, once, signal, warn, onTick: remember }),
+    (signal) => poll({ ...project, tracker, board, intervalMs, once, signal, onTick: remember }),
   );
   const jobs = (await engine.jobs()).filter(({ issue }) => seen.has(issue.id));
   return [
     ...jobs.map(reportOf),
     ...pendingReports(last).filter(({ id }) => !jobs.some(({ issue }) => issue.id === id)),
-  ];
-}
-
-export function pendingReports({ ready, blocked }: Picked): JobReport[] {
-  return [
-    ...ready.map((issue) => pendingReport(issue, [])),
-    ...blocked.map(({ issue, waitingFor }) => pendingReport(issue, waitingFor)),
   ];
 }
 
@@ -93,7 +85,7 @@ export async function enqueueTask(project: Project, task: string): Promise<strin
 
 /** Runs one queued job until it is done. `cancel` cancels it rather than leave it, as no dispatcher would resume it. */
 export async function runJob(project: Project, id: string, cancel?: AbortSignal, onTick?: (job: Job) => void) {
-  const { engine, config, warn } = project;
+  const { engine, dailyBudgetUsd, warn } = project;
   let job = await project.job(id);
   await runTogether(
     new AbortController().signal,
@@ -101,7 +93,7 @@ export async function runJob(project: Project, id: string, cancel?: AbortSignal,
     async (signal) => {
       for (let isCancelling = false; job.state !== "done" && !signal.aborted; job = await project.job(id)) {
         if (cancel?.aborted && !isCancelling) isCancelling = await engine.cancel(id);
-        const pause = pauseOf(await engine.jobs(), config.settings.dispatch?.dailyBudgetUsd, Date.now());
+        const pause = pauseOf(await engine.jobs(), dailyBudgetUsd);
         if (pause && job.state !== "working" && !job.outcome) warn(describePause(pause));
         onTick?.(job);
         await engine.changed(250, signal);

@@ -1,7 +1,8 @@
 import { byId } from "../../dispatch/job.ts";
 import { describeCycle, pick } from "../../dispatch/pick.ts";
 import { openProject, type Project } from "../../dispatch/project.ts";
-import { openBoard, pendingReports, runBoard } from "../../dispatch/run.ts";
+import { pendingReports } from "../../dispatch/report.ts";
+import { openBoard, runBoard } from "../../dispatch/run.ts";
 import { EditedIssueError } from "../../dispatch/tracker.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
 import { showProgress } from "../dispatch/progress.ts";

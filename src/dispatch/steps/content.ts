@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { listOf } from "../../core/util/text.ts";
 import { readText, removeTree } from "../../platform/files/files.ts";
 import { fields, gitIn, joined } from "../../platform/git/git.ts";
-import { type Change, openTrees, type Trees } from "../../platform/git/trees/index.ts";
+import { type Change, openTrees } from "../../platform/git/trees/index.ts";
 import { emptyFoldersIn, isWithin, leftOutFolder } from "./inventory.ts";
 import { flattenNested } from "./nested.ts";
 import { contains } from "./repository.ts";
@@ -12,25 +12,15 @@ import { followWorkersCone } from "./sparse.ts";
 import { excludeToolFolders, withExcludes } from "./unignored.ts";
 import { type IssueWorkspace, isAsStamped, resetGitFiles, saveIndex, updateRecord, type Worktree } from "./worktree.ts";
 
-/**
- * Git trees of a worktree. Its snapshots leave out the files that we copied in, that the set-up wrote, and tools'
- * caches.
- */
-export interface WorktreeContent extends Trees {
-  /** The newest snapshot. */
-  current(): Promise<string>;
-  /** New files in the agents' folders, such as a hook's log, which are no part of the work. */
-  strays(): string[];
-  /** The package and cache folders that the project does not ignore, and that any snapshot so far has left out. */
-  toolFolders(): string[];
-  /** All that lies in the worktree and that the newest snapshot lacks. */
-  extras(): Promise<string[]>;
-}
+export type WorktreeContent = Awaited<ReturnType<typeof contentOf>>;
 
 const AGENT_FOLDER = /(^|\/)\.(claude|gaffer)\//;
 
-/** Call it when the worker is gone. */
-export async function contentOf(workspace: IssueWorkspace, worktree: Worktree): Promise<WorktreeContent> {
+/**
+ * Git trees of a worktree. Its snapshots leave out the files that we copied in, that the set-up wrote, and tools'
+ * caches. Call it when the worker is gone.
+ */
+export async function contentOf(workspace: IssueWorkspace, worktree: Worktree) {
   await keepDetachedHead(workspace, worktree);
   if (worktree.unsaved) await followWorkersCone(workspace, worktree);
   resetGitFiles(workspace, worktree);
@@ -72,13 +62,20 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree): 
   }
   return {
     ...trees,
+    /** All that lies in the worktree and that the newest snapshot lacks. */
     extras,
+    /** The package and cache folders that the project does not ignore, and that any snapshot so far has left out. */
     toolFolders: () => [...toolFolders],
     snapshot,
+    /** The newest snapshot. */
     current: async () => newest ?? snapshot(),
+    /** New files in the agents' folders, such as a hook's log, which are no part of the work. */
     strays: () => leftOut.filter(isStray).map(({ path }) => path),
     // Files that were left out count as ignored, so that a check in a scratch copy gets them too.
-    ignored: async (names) => [...(await trees.ignored(names)), ...(names ? [] : newFilesLeftOut())],
+    ignored: async (names?: readonly string[]) => [
+      ...(await trees.ignored(names)),
+      ...(names ? [] : newFilesLeftOut()),
+    ],
   };
 }
 

@@ -2,8 +2,8 @@ import type { Config } from "../../config/types.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import type { Redactor } from "../../platform/secrets/index.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
+import type { DispatchClient } from "../client.ts";
 import type { Board } from "../job.ts";
-import type { Tracker } from "../tracker.ts";
 import type { Worker } from "../worker.ts";
 import type { DispatchRepository } from "./repository.ts";
 
@@ -15,12 +15,10 @@ import type { DispatchRepository } from "./repository.ts";
 export type FileSource = "base" | "edited" | "local" | "removed";
 
 /** What the steps have to work with on this machine. */
-export interface StepContext {
+export interface StepContext extends Pick<DispatchClient, "home" | "trackerFor" | "warn"> {
   repository: DispatchRepository;
   /** Where in the checkout the dispatcher was started. Workers and checks start there in their worktree. */
   subfolder: string;
-  /** Holds the worktrees and the attempts' files. */
-  home: string;
   /** For workers, the set-up and the checks. It holds no forge token. */
   env: Environment;
   /** The dispatcher's own, without the variables of the settings. */
@@ -36,8 +34,6 @@ export interface StepContext {
   /** A program's own function, or the value of `--worker`. */
   worker: Worker | string;
   contractFor(board: Board): readonly string[];
-  trackerFor(board: Board): Promise<Tracker | undefined>;
-  warn(text: string, issueId?: string): void;
   /** One line on what is being done for an issue. */
   onActivity(id: string, text: string): void;
 }

@@ -7,8 +7,7 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { readText, removeTree } from "../../platform/files/files.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import { hasAny, isCacheName, isVirtualenv, toolFolder } from "../../platform/files/tool-folders.ts";
-import type { Inventory, Item } from "./worktree.ts";
-import { type IssueWorkspace, isAsStamped, type Worktree } from "./worktree.ts";
+import { type Inventory, type IssueWorkspace, type Item, isAsStamped, type Worktree } from "./worktree.ts";
 
 /** Files that installers write outside their package folders. */
 const INSTALLER_FILES = /(^|\/)(\.pnp\.[^/]+|\.yarn|\.bundle|\.husky|vendor|deps|pyvenv\.cfg)(\/|$)/;

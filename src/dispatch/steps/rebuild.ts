@@ -1,6 +1,6 @@
 // The checks must find what a fresh checkout of the commit has after its set-up. So whatever else lies in the worktree
 // is removed, and whatever the work has touched or outdated is made again. If there is neither, nothing runs.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
@@ -14,8 +14,14 @@ import { discard, takeInventory } from "./inventory.ts";
 import { keepTouched, touchedAmong } from "./leftovers.ts";
 import { copyAgain } from "./local-files.ts";
 import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
-import type { Inventory, Item } from "./worktree.ts";
-import { type IssueWorkspace, type Prepared, updateRecord, type Worktree } from "./worktree.ts";
+import {
+  type Inventory,
+  type IssueWorkspace,
+  type Item,
+  type Prepared,
+  updateRecord,
+  type Worktree,
+} from "./worktree.ts";
 
 export interface Rebuilt {
   ranSetUp: boolean;
@@ -148,7 +154,7 @@ async function manifestsDigest(
 ): Promise<string> {
   const manifests = await changedManifests(workspace, base, content);
   const text = JSON.stringify(manifests.map(({ path, after }) => [path, after?.id]));
-  return createHash("sha256").update(text).digest("hex");
+  return hash("sha256", text);
 }
 
 /** Those of earlier attempts count too, since their installation may have failed. */

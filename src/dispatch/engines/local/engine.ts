@@ -1,6 +1,5 @@
 import { sleep } from "../../../core/util/abort.ts";
-import type { Engine, WorkOptions } from "../../engine.ts";
-import { watchChanges } from "../../engine.ts";
+import { type Engine, type WorkOptions, watchChanges } from "../../engine.ts";
 import { type Job, ownsJob } from "../../job.ts";
 import { lifecycle, type Runtime } from "../../lifecycle.ts";
 import { pauseOf } from "../../pause.ts";
@@ -34,7 +33,7 @@ export function localEngine(queuePath: string): Engine {
     const interrupted = (): never => {
       throw cancel.aborted ? CANCELLED : SHUTDOWN;
     };
-    const paused = () => pauseOf(queue.jobs(), dailyBudgetUsd, Date.now()) !== undefined;
+    const paused = () => pauseOf(queue.jobs(), dailyBudgetUsd) !== undefined;
     const takeSlot = async (mayStart: () => boolean) => {
       waitingForSlot.add(id);
       while (!waiting.aborted && (holdingSlot.size >= concurrency || !mayStart())) await changed(TICK_MS, waiting);
@@ -42,14 +41,12 @@ export function localEngine(queuePath: string): Engine {
       if (waiting.aborted) interrupted();
       holdingSlot.add(id);
     };
-    const rethrow = (signal: AbortSignal) => (error: unknown) =>
-      signal.aborted ? interrupted() : Promise.reject(error);
     return {
       waitForSlot: () => takeSlot(() => !paused()),
       async attempt(job) {
         // An attempt that a dead dispatcher left open is resumed without a call of `waitForSlot`.
         if (!holdingSlot.has(id)) await takeSlot(() => true);
-        return steps.attempt(job, working).catch(rethrow(working));
+        return steps.attempt(job, working).catch((error) => (working.aborted ? interrupted() : Promise.reject(error)));
       },
       publish: (job) => steps.publish(job, stop).catch((error) => Promise.reject(stop.aborted ? SHUTDOWN : error)),
       async save(job) {

@@ -1,7 +1,7 @@
 // The engine for many machines: one Temporal workflow per issue. Its packages are the user's to install.
 
 import { createRequire } from "node:module";
-import { UsageError } from "../../../core/errors.ts";
+import { orUndefined, UsageError } from "../../../core/errors.ts";
 import type { Engine } from "../../engine.ts";
 import type { FleetOptions } from "./fleet.ts";
 
@@ -13,18 +13,10 @@ const PACKAGES = ["activity", "client", "envconfig", "worker", "workflow"].map((
  * the branch and the worktree may be absent or behind.
  */
 export async function temporalEngine(options: FleetOptions): Promise<Engine> {
-  const missing = PACKAGES.filter((name) => !isInstalled(name));
+  const missing = PACKAGES.filter((name) => !orUndefined(() => createRequire(import.meta.url).resolve(name)));
   if (missing.length === 0) return (await import("./engine.ts")).openEngine(options);
   throw new UsageError(
     "The Temporal engine needs packages that a plain install leaves out. Add them where Gaffer is installed " +
       `(with --global if it is global):\n  npm install ${missing.join(" ")}`,
   );
-}
-
-function isInstalled(name: string): boolean {
-  try {
-    return Boolean(createRequire(import.meta.url).resolve(name));
-  } catch {
-    return false;
-  }
 }

@@ -77,11 +77,9 @@ export function openJobCache(server: Server, fleet: string, archivePath: string,
     const query = `WorkflowType = '${WORKFLOW}' AND TaskQueue = '${fleet}' AND (${recent})`;
     const workflows = client.workflow.list({ query, pageSize: 200 })[Symbol.asyncIterator]();
     const listed = new Set<string>();
-    for (
-      let next = await withTimeout(() => workflows.next());
-      !next.done;
-      next = await withTimeout(() => workflows.next())
-    ) {
+    for (;;) {
+      const next = await withTimeout(() => workflows.next());
+      if (next.done) break;
       note(next.value);
       if (next.value.status.name === "RUNNING") listed.add(next.value.workflowId);
     }
