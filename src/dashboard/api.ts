@@ -1,20 +1,29 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
+import type { DispatchClient } from "../dispatch/client.ts";
 import { allAttempts, isOneOff } from "../dispatch/job.ts";
 import { reportOf } from "../dispatch/report.ts";
+import { tracesIn } from "../dispatch/traces/index.ts";
 import { watchOverview } from "./overview.ts";
-import type { Source } from "./source.ts";
 
 /** Pages that ask within this time share one reading of the engine. */
 const SHARED_MS = 500;
 
-export function api(source: Source) {
-  const { engine, traces } = source;
-  const overview = watchOverview(source);
+export interface ApiOptions {
+  /** Public keys to trust besides the user's own. */
+  keys: string[];
+  /** What the engine and the trackers have warned of so far, oldest first. */
+  warnings: string[];
+}
+
+export function api(client: DispatchClient, { keys, warnings }: ApiOptions) {
+  const { engine } = client;
+  const traces = tracesIn(client, keys);
+  const overview = watchOverview(client, warnings);
   const read = async () => {
     const body = JSON.stringify(await overview());
-    return { body, tag: `"${createHash("sha256").update(body).digest("base64url")}"` };
+    return { body, tag: `"${hash("sha256", body, "base64url")}"` };
   };
   let shared: { reading: ReturnType<typeof read>; until: number } | undefined;
   const share = () => {
@@ -56,7 +65,7 @@ export function api(source: Source) {
       const { issue, board } = await jobIn(context);
       // No dispatcher would take it up.
       if (isOneOff(board)) refuse(409, `This began with "gaffer run". Run "gaffer retry ${issue.id}" at a terminal.`);
-      await source.retry(issue.id);
+      await client.retry(issue.id);
       shared = undefined;
       return context.json(reportOf(await jobIn(context)));
     })

@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { hash, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 
 /** The host name is what stops DNS rebinding. Any port is allowed, so that a tunnel can use another. */
@@ -29,7 +29,7 @@ const HEADERS = {
 
 /** Lets in only the holder of the token. It sets no cookie, since every port of a host would be sent that. */
 export function guard(token: string): MiddlewareHandler {
-  const digest = (text: string) => createHash("sha256").update(text).digest();
+  const digest = (text: string) => hash("sha256", text, "buffer");
   return async (context, next) => {
     for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
     const { host = "", origin, authorization = "" } = context.req.header();

@@ -1,10 +1,11 @@
 // The engine's jobs, joined with what their boards list now. Nothing is read unless a page is asking.
+import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { DispatchClient } from "../dispatch/client.ts";
 import { type Board, byId, type Issue, isOneOff, type Job } from "../dispatch/job.ts";
 import { pauseOf } from "../dispatch/pause.ts";
 import { describeCycle, pick } from "../dispatch/pick.ts";
 import { type Overview, pendingRow, rowOf } from "./rows.ts";
-import type { Source } from "./source.ts";
 
 /** A forge is listed less often, since it has a rate limit. */
 const FOLDER_EVERY_MS = 5000;
@@ -20,7 +21,7 @@ interface Listing {
   failure?: string;
 }
 
-export function watchOverview(source: Source): () => Promise<Overview> {
+export function watchOverview(client: DispatchClient, warnings: string[]): () => Promise<Overview> {
   const listings = new Map<string, Listing>();
   const listingOf = (board: Board) => listings.get(JSON.stringify(board));
 
@@ -28,7 +29,8 @@ export function watchOverview(source: Source): () => Promise<Overview> {
     const at = Date.now();
     listing.nextAt = Number.POSITIVE_INFINITY;
     try {
-      listing.last = { issues: new Map((await source.list(board)).map((issue) => [issue.id, issue])), at };
+      const issues = await (await client.trackerFor(board))?.ready();
+      listing.last = { issues: new Map(issues?.map((issue) => [issue.id, issue])), at };
       listing.failure = undefined;
     } catch (error) {
       listing.failure = (error as Error).message;
@@ -54,7 +56,7 @@ export function watchOverview(source: Source): () => Promise<Overview> {
   }
 
   return async () => {
-    const jobs = await source.engine.jobs();
+    const jobs = await client.engine.jobs();
     const boards = jobs.map((job) => job.board).filter((board) => !isOneOff(board) && board.kind !== "custom");
     await Promise.all(boards.map(refresh));
     // The issues that are up next come from the board of the newest job.
@@ -64,16 +66,16 @@ export function watchOverview(source: Source): () => Promise<Overview> {
     const { ready, blocked, cycles } = pick(listed, byId(jobs));
     const now = Date.now();
     return {
-      project: source.name,
+      project: basename(client.root),
       rows: [
         ...jobs.map((job) => rowOf(job, isClosed(job), now)).sort((a, b) => (b.since ?? 0) - (a.since ?? 0)),
         ...ready.map((issue) => pendingRow(issue, [])),
         ...blocked.map(({ issue, waitingFor }) => pendingRow(issue, waitingFor)),
       ],
-      pause: pauseOf(jobs, source.dailyBudgetUsd, now),
-      outage: source.engine.outage?.(),
+      pause: pauseOf(jobs, client.dailyBudgetUsd, now),
+      outage: client.engine.outage?.(),
       warnings: [
-        ...source.warnings.slice(-MAX_WARNINGS),
+        ...warnings.slice(-MAX_WARNINGS),
         ...(current?.failure
           ? [`The board could not be read, so new and closed issues may not show. ${current.failure}`]
           : []),

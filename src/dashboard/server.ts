@@ -6,19 +6,19 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { api } from "./api.ts";
+import type { DispatchClient } from "../dispatch/client.ts";
+import { type ApiOptions, api } from "./api.ts";
 import { guard } from "./guard.ts";
-import type { Source } from "./source.ts";
 
 const ASSETS = { "main.js": "text/javascript", "style.css": "text/css", "icon.svg": "image/svg+xml" };
 
 /** Serves on loopback only. Port 0 is any free one. The returned `url` holds the token. */
-export async function startDashboard(source: Source, port: number) {
+export async function startDashboard(client: DispatchClient, options: ApiOptions & { port: number }) {
   const token = randomBytes(24).toString("hex");
   const app = new Hono()
     .use(guard(token))
     .get("/", (context) => context.html(page(token)))
-    .route("/api", api(source))
+    .route("/api", api(client, options))
     .notFound((context) => context.json({ error: `There is no ${context.req.method} ${context.req.path}.` }, 404))
     .onError((error, context) => {
       const refused = error.name === "UsageError" ? 409 : 500;
@@ -31,7 +31,7 @@ export async function startDashboard(source: Source, port: number) {
   }
 
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
-  await once(server.listen(port, "127.0.0.1"), "listening");
+  await once(server.listen(options.port, "127.0.0.1"), "listening");
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/?token=${token}`,
     async close() {

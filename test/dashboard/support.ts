@@ -1,6 +1,5 @@
 import { expect, onTestFinished } from "vitest";
 import { startDashboard } from "../../src/dashboard/server.ts";
-import { sourceOf } from "../../src/dashboard/source.ts";
 import { openDispatchClient } from "../../src/dispatch/client.ts";
 import { startGaffer } from "../support/cli.ts";
 import { POLICY } from "./jobs.mjs";
@@ -10,7 +9,7 @@ export async function served(space, jobs = [], { keys = [], ...dispatch } = {}) 
   const client = await openDispatchClient({ cwd: space.cwd, env: space.env, settings: [{ dispatch }] });
   const { engine, processes } = client;
   for (const job of jobs) await engine.enqueue(job, POLICY);
-  const dashboard = await startDashboard(sourceOf(client, keys, []), 0);
+  const dashboard = await startDashboard(client, { port: 0, keys, warnings: [] });
   let closing: Promise<void>;
   const close = () => (closing ??= dashboard.close());
   onTestFinished(() => close().then(client.close));

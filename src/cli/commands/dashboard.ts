@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { codeOf, UsageError } from "../../core/errors.ts";
 import { startDashboard } from "../../dashboard/server.ts";
-import { sourceOf } from "../../dashboard/source.ts";
 import { openDispatchClient } from "../../dispatch/client.ts";
 import type { Engine } from "../../dispatch/engine.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
@@ -23,7 +22,7 @@ export async function dashboardCommand(flags: DispatchFlags & { port?: number; k
   const client = await openDispatchClient({ ...dispatchOptions(flags), warn: onWarning, stop: signal });
   engine = client.engine;
   try {
-    const dashboard = await startDashboard(sourceOf(client, keys, warnings), port).catch((error) => {
+    const dashboard = await startDashboard(client, { port, keys, warnings }).catch((error) => {
       const cause = { EADDRINUSE: "is in use", EACCES: "needs privileges" }[codeOf(error) ?? ""];
       throw cause ? new UsageError(`Port ${port} ${cause}. Name another, or leave out --port for a free one.`) : error;
     });
