@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readAll } from "node:stream/consumers";
@@ -89,7 +90,7 @@ export async function startMockServer(script: Script<MockReply>, options: MockOp
     if (record) requests.push(request);
     const index = turns++;
     const scripted = await turnOf(script, request, index).catch((error) => new Error(messageOf(error)));
-    const turn = toMockReply(scripted);
+    const turn: MockReply = scripted instanceof Error ? failing(scripted) : scripted;
     if (turn.delayMs) await whileOpen(response, turn.delayMs);
     if (turn.overflow) return sendJson(response, 400, dialect.overflow(tokens, tokens - 1));
     const reply = completeReply(turn, () => tokens);
@@ -104,7 +105,7 @@ export async function startMockServer(script: Script<MockReply>, options: MockOp
       else sendJson(response, 400, anthropic.error(400, `The script is at fault: ${messageOf(error)}`));
     });
   });
-  await new Promise<void>((resolve, reject) => server.on("error", reject).listen(port, "127.0.0.1", resolve));
+  await once(server.listen(port, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const close = () =>
     new Promise<void>((resolve) => {
@@ -112,11 +113,6 @@ export async function startMockServer(script: Script<MockReply>, options: MockOp
       server.closeAllConnections();
     });
   return { url, env: envFor(url, "anthropic"), envFor: (wire) => envFor(url, wire), requests, rejected, close };
-}
-
-function toMockReply(turn: MockReply | string | Error): MockReply {
-  if (turn instanceof Error) return failing(turn);
-  return typeof turn === "string" ? { text: turn } : turn;
 }
 
 function envFor(url: string, wire: MockWire): Record<string, string> {

@@ -23,19 +23,14 @@ export type Script<ReplyType = Reply> = readonly (Turn<ReplyType> | Responder<Re
 export async function turnOf<ReplyType extends Reply>(script: Script<ReplyType>, request: ModelRequest, index: number) {
   const next = typeof script === "function" ? script : script[index];
   if (next === undefined) throw new Error(`The script has no turn for request ${index + 1}.`);
-  return typeof next === "function" ? next(request, index) : next;
+  const turn = typeof next === "function" ? await next(request, index) : next;
+  return typeof turn === "string" ? { text: turn } : turn;
 }
 
-/** A reply with every default filled in. */
-export interface WholeReply {
-  text: string;
-  thinking: string;
-  calls: { id?: string; name: string; arguments: string }[];
-  stopReason: StopReason;
-  usage: Usage;
-}
+export type WholeReply = ReturnType<typeof completeReply>;
 
-export function completeReply(reply: Reply, countInput: () => number): WholeReply {
+/** Fills in every default. */
+export function completeReply(reply: Reply, countInput: () => number) {
   const { text = "", thinking = "" } = reply;
   const calls = (reply.calls ?? []).map(({ id, name, input = {}, ...call }) => {
     return { id, name, arguments: call.arguments ?? JSON.stringify(input) };

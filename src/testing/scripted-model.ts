@@ -22,9 +22,8 @@ export function scriptedModel(script: Script, overrides: Partial<Omit<Model, "st
     requests,
     async *stream(request, signal) {
       const index = requests.push(request) - 1;
-      const turn = await turnOf(script, request, index);
-      if (turn instanceof Error) throw turn;
-      const reply: Reply = typeof turn === "string" ? { text: turn } : turn;
+      const reply: Reply | Error = await turnOf(script, request, index);
+      if (reply instanceof Error) throw reply;
       if (reply.delayMs) await sleep(reply.delayMs, signal);
       const { text, thinking, calls, usage, stopReason } = completeReply(reply, () =>
         estimateTokens(JSON.stringify(request)),

@@ -1,12 +1,5 @@
 // One session on the screen, from its opening until the user leaves it.
-import {
-  type CloseReason,
-  type Event,
-  type Question,
-  type Session,
-  type SessionOptions,
-  VERDICTS,
-} from "../sdk/index.ts";
+import { type CloseReason, type Event, type Question, type SessionOptions, VERDICTS } from "../sdk/index.ts";
 import { type App, createCommands } from "./commands.ts";
 import { askAboutCheck, askQuestion } from "./dialogs/questions.ts";
 import { createFeed } from "./feed.ts";
@@ -16,15 +9,10 @@ import { offerToAccept, type SubmitContext, submit } from "./submit.ts";
 import { createTurns } from "./turns.ts";
 import { createWorkers } from "./workers.ts";
 
-export interface Conversation {
-  session: Session;
-  /** Takes over the screen. Call it once. */
-  begin(prompt?: string): void;
-  close(reason?: CloseReason): Promise<void>;
-}
+export type Conversation = Awaited<ReturnType<typeof openConversation>>;
 
 /** `overrides` are laid over the options that the terminal was started with. */
-export async function openConversation(app: App, overrides: SessionOptions): Promise<Conversation> {
+export async function openConversation(app: App, overrides: SessionOptions) {
   const { ui, workspace } = app;
   const earlyEvents: Event[] = [];
   let begun = false;
@@ -61,14 +49,15 @@ export async function openConversation(app: App, overrides: SessionOptions): Pro
 
   return {
     session,
-    begin(prompt) {
+    /** Takes over the screen. Call it once. */
+    begin(prompt?: string) {
       begun = true;
       earlyEvents.splice(0).forEach(show);
       ui.screen.show(promptView({ ...context, workers, quit: () => app.leave("exit") }));
       turns.warmUp();
       if (prompt) void submit(context, prompt);
     },
-    async close(reason) {
+    async close(reason?: CloseReason) {
       for (const part of [turns, status, workers]) part.close();
       await session.close({ reason });
     },

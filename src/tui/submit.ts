@@ -21,12 +21,11 @@ export interface SubmitContext {
 }
 
 export async function submit(context: SubmitContext, input: string): Promise<void> {
-  const { workspace, session, feed, turns, status } = context;
+  const { session, feed, turns, status } = context;
   if (input.startsWith("!")) {
     const script = input.slice(1).trimStart();
     if (!script) return feed.say("Put a shell command after the !, as in !git status.", "warning");
-    const work = (signal: AbortSignal) => runShellCommand(workspace, session, feed, script, signal);
-    return turns.add({ input, isCommand: true, work });
+    return turns.add({ input, isCommand: true, work: (signal) => runShellCommand(context, script, signal) });
   }
 
   const { name = "", args = "", command } = parseCommand(input, context.commands()) ?? {};
@@ -90,13 +89,7 @@ export async function offerToAccept(context: SubmitContext, verification: Verifi
 const MAX_BYTES = 256 * 1024;
 const MAX_CONTEXT_CHARS = 20_000;
 
-async function runShellCommand(
-  workspace: Workspace,
-  session: Session,
-  feed: Feed,
-  command: string,
-  signal: AbortSignal,
-) {
+async function runShellCommand({ workspace, session, feed }: SubmitContext, command: string, signal: AbortSignal) {
   const display = { output: "all" } as const;
   const call = {
     id: "!",

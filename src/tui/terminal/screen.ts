@@ -77,11 +77,12 @@ export function openScreen(colour: boolean) {
   };
   let restore: (() => void) | undefined = takeTerminal(onRead);
 
+  /** The output that prints the finished lines, and removes the live ones. */
+  const finishedOnly = () => painter.paint(finished.splice(0), [], size()) + painter.erase(size());
+
   function release(): void {
     if (!restore) return;
-    stdout.write(
-      (fullScreen ? LEAVE_FULL : "") + painter.paint(finished.splice(0), [], size()) + painter.erase(size()),
-    );
+    stdout.write((fullScreen ? LEAVE_FULL : "") + finishedOnly());
     restore();
     restore = undefined;
   }
@@ -109,7 +110,6 @@ export function openScreen(colour: boolean) {
   process.on("exit", release);
 
   return {
-    size,
     refresh,
     suspend,
     print(block: Block): void {
@@ -131,7 +131,7 @@ export function openScreen(colour: boolean) {
     },
     /** Starts at the top of an empty screen. What was on it moves into the scrollback. */
     newPage(): void {
-      stdout.write(painter.paint(finished.splice(0), [], size()) + painter.erase(size()));
+      stdout.write(finishedOnly());
       stdout.write(`${"\n".repeat(size().rows - 1)}\x1b[H`);
     },
     close(): void {
