@@ -2,15 +2,15 @@
 import { type Command, Option } from "commander";
 import { addBoardFlags, addEngineFlag, addWorkFlags } from "./dispatch/flags.ts";
 import { amount, collect, portNumber, wholeNumber } from "./flag-values.ts";
-import { addSessionFlags, sessionOptions } from "./session-flags.ts";
+import { addSessionFlags } from "./session-flags.ts";
 
 export interface Subcommand {
   summary: string;
   example: string;
   /** Declares arguments and flags. */
   declare(command: Command): void;
-  /** Returns the exit code. */
-  run(command: Command): Promise<number>;
+  /** Loads its function, which takes the declared arguments and then the flags, and returns the exit code. */
+  load(): Promise<(...args: never[]) => number | Promise<number>>;
 }
 
 const JSON_FLAG = ["--json", "print one JSON document"] as const;
@@ -21,7 +21,7 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
     example: 'gaffer run "Fix the failing test" --check "npm test" --setup "npm ci"',
     declare: (command) =>
       addWorkFlags(command.argument("<task...>", "what to do, or an issue's URL").option(...JSON_FLAG)),
-    run: async (command) => (await import("./commands/run.ts")).runCommand(command.args, command.opts()),
+    load: async () => (await import("./commands/run.ts")).runCommand,
   },
   dispatch: {
     summary: "do the same for every ready issue of a board",
@@ -32,7 +32,7 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
         .option("--dry-run", "list what would be taken, in order, and claim nothing")
         .option("--no-work", "with --engine temporal, only claim")
         .option(...JSON_FLAG),
-    run: async (command) => (await import("./commands/dispatch.ts")).dispatchCommand(command.opts()),
+    load: async () => (await import("./commands/dispatch.ts")).dispatchCommand,
   },
   worker: {
     summary: "join a fleet on Temporal, and work on its issues",
@@ -47,25 +47,25 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
             amount,
           ),
       ),
-    run: async (command) => (await import("./commands/worker.ts")).workerCommand(command.opts()),
+    load: async () => (await import("./commands/worker.ts")).workerCommand,
   },
   status: {
     summary: "list the claimed issues and how each stands",
     example: "gaffer status --json",
     declare: (command) => addEngineFlag(command.argument("[id]", "one issue, in full")).option(...JSON_FLAG),
-    run: async (command) => (await import("./commands/status.ts")).statusCommand(command.args[0], command.opts()),
+    load: async () => (await import("./commands/jobs.ts")).statusCommand,
   },
   retry: {
     summary: "take a finished issue afresh, with maintainers' comments",
     example: "gaffer retry 42",
     declare: (command) => addWorkFlags(command.argument("<id>", "as gaffer status shows it").option(...JSON_FLAG)),
-    run: async (command) => (await import("./commands/retry.ts")).retryCommand(command.args[0] ?? "", command.opts()),
+    load: async () => (await import("./commands/jobs.ts")).retryCommand,
   },
   cancel: {
     summary: "stop the work on an issue, and keep what is done",
     example: "gaffer cancel 42",
     declare: (command) => addEngineFlag(command.argument("<id>", "as gaffer status shows it")).option(...JSON_FLAG),
-    run: async (command) => (await import("./commands/cancel.ts")).cancelCommand(command.args[0] ?? "", command.opts()),
+    load: async () => (await import("./commands/jobs.ts")).cancelCommand,
   },
   dashboard: {
     summary: "serve a page that shows the board, and what needs you",
@@ -75,7 +75,7 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
         .option("--port <n>", "on 127.0.0.1; without it, a free one", portNumber)
         .option("--key <file>", "also trust attestations by this public key; repeatable", collect)
         .option(...JSON_FLAG),
-    run: async (command) => (await import("./commands/dashboard.ts")).dashboardCommand(command.opts()),
+    load: async () => (await import("./commands/dashboard.ts")).dashboardCommand,
   },
   verify: {
     summary: "measure anyone's work against a base, or say whether it has a fresh attestation",
@@ -92,19 +92,19 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
         .option("--key <file>", "also trust this public key; repeatable", collect)
         .option("--hook", "act as a Stop hook of Claude Code")
         .option(...JSON_FLAG),
-    run: async (command) => (await import("./commands/verify.ts")).verifyCommand(command.args[0], command.opts()),
+    load: async () => (await import("./commands/verify.ts")).verifyCommand,
   },
   ledger: {
     summary: "list a session's claims beside their evidence",
     example: "gaffer ledger 7b83456a",
     declare: (command) => command.argument("[session]", "its id; without it, the latest").option(...JSON_FLAG),
-    run: async (command) => (await import("./commands/ledger.ts")).ledgerCommand(command.args[0], command.opts()),
+    load: async () => (await import("./commands/sessions.ts")).ledgerCommand,
   },
   sessions: {
     summary: "list this folder's sessions",
     example: "gaffer sessions --json",
     declare: (command) => command.option("--all", "include subagents and workers").option(...JSON_FLAG),
-    run: async (command) => (await import("./commands/sessions.ts")).sessionsCommand(command.opts()),
+    load: async () => (await import("./commands/sessions.ts")).sessionsCommand,
   },
   doctor: {
     summary: "show what is loaded, from where, and every problem",
@@ -117,8 +117,7 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
           .option("--contract <skills>", "with --compare: the skills that the worker must use, or none")
           .option(...JSON_FLAG),
       ),
-    run: async (command) =>
-      (await import("./commands/doctor.ts")).doctorCommand(sessionOptions(command.opts()), command.opts()),
+    load: async () => (await import("./commands/doctor.ts")).doctorCommand,
   },
   trust: {
     summary: "let a project's settings run hooks, servers and checks",
@@ -128,7 +127,7 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
         .argument("[folder]", "without it, this project")
         .option("--revoke", "take the trust back")
         .option(...JSON_FLAG),
-    run: async (command) => (await import("./commands/trust.ts")).trustCommand(command.args[0], command.opts()),
+    load: async () => (await import("./commands/trust.ts")).trustCommand,
   },
   demo: {
     summary: "take a tour, with no key needed",
@@ -138,6 +137,6 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
         .argument("[tour]", "board (the default), gate or vibe")
         .option("--model <name>", "use a real model in place of the script")
         .addOption(new Option("--sandbox <mode>", "for a real model in the board tour").choices(["on", "off"])),
-    run: async (command) => (await import("./commands/demo.ts")).demoCommand(command.args[0], command.opts()),
+    load: async () => (await import("./commands/demo.ts")).demoCommand,
   },
 };

@@ -1,11 +1,15 @@
 // `gaffer [prompt]` and `gaffer -p [prompt]`.
+
 import { type Command, Option } from "commander";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { memoryStore } from "../core/log/log.ts";
 import type { JsonSchema } from "../core/model/model.ts";
 import type { SessionOptions } from "../sdk/options.ts";
+import { EXIT } from "./exit-code.ts";
 import { type HeadlessFlags, runHeadless } from "./headless/run.ts";
+import { print } from "./output.ts";
 import { addSessionFlags, type SessionFlags, sessionOptions } from "./session-flags.ts";
+import { watchSignals } from "./signals.ts";
 
 interface Flags extends SessionFlags, HeadlessFlags {
   print?: boolean;
@@ -55,7 +59,32 @@ export async function runConversation(words: string[], flags: Flags): Promise<nu
   if (outputFormat || inputFormat || jsonSchema) {
     throw new UsageError("--output-format, --input-format and --json-schema need -p.");
   }
-  return (await import("./interactive.ts")).runInteractive(prompt, options, resume === true);
+  return runInteractive(prompt, options, resume === true);
+}
+
+/** The terminal interface is loaded from here and nowhere else. `pick` lets the user choose the session to go on with. */
+async function runInteractive(prompt: string, options: SessionOptions, pick: boolean): Promise<number> {
+  const { stdin, stdout, env } = process;
+  if (!stdin.isTTY || !stdout.isTTY || env.TERM === "dumb") {
+    throw new UsageError('There is no terminal to talk in. Add -p to run a prompt: gaffer -p "Fix the failing test".');
+  }
+  const interruption = watchSignals();
+  const { runTerminal } = await import("../tui/index.ts");
+  async function doctor() {
+    print();
+    await (await import("./commands/doctor.ts")).doctorCommand({}, options);
+  }
+  const outcome = await runTerminal({
+    options,
+    prompt,
+    pick,
+    doctor,
+    colour: !env.NO_COLOR,
+    signal: interruption.signal,
+  });
+  if (outcome !== "demo") return interruption.exitCode ?? (outcome === "done" ? EXIT.ok : EXIT.usage);
+  print();
+  return (await import("./demo/gate.ts")).gateTour(undefined);
 }
 
 function parseSchema(text: string): JsonSchema {

@@ -1,5 +1,8 @@
 // Results go to stdout; progress and warnings to stderr. Escape sequences in any text are removed.
+
 import { printable } from "../core/util/text.ts";
+import type { Verification } from "../core/verification.ts";
+import { describeVerification, VERDICTS, type VerdictTone } from "../verification/index.ts";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 } as const;
 export type Style = keyof typeof STYLES;
@@ -23,6 +26,15 @@ export function warn(text: string): void {
 
 export function complain(text: string): void {
   inform(`error: ${text}`, "red");
+}
+
+const TONE_STYLES: Record<VerdictTone, Style> = { good: "green", bad: "red", doubt: "yellow", quiet: "dim" };
+
+/** States the verdict, the checks and the changed files. */
+export function printVerdict(verification: Verification, say = print): void {
+  const [headline, ...details] = describeVerification(verification).split("\n");
+  say(headline, TONE_STYLES[VERDICTS[verification.verdict].tone]);
+  for (const line of details) say(line);
 }
 
 /** Prints rows in aligned columns. */

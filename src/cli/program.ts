@@ -19,14 +19,16 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
 }
 
 /** Only a first word names a command, so `gaffer -p status` is a prompt. */
-function route(argv: readonly string[]): Promise<number> {
+async function route(argv: readonly string[]): Promise<number> {
   const [name = "", ...rest] = argv;
   if (name === "help" && rest.length <= 1) return route([...rest, "--help"]);
   const subcommand = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
   if (subcommand) {
     const command = newCommand(`gaffer ${name}`, subcommand.summary, `Example:\n  ${subcommand.example}`);
     subcommand.declare(command);
-    return subcommand.run(command.parse(rest, { from: "user" }));
+    command.parse(rest, { from: "user" });
+    const run = await subcommand.load();
+    return run(...([...command.processedArgs, command.opts()] as never[]));
   }
   const summary = "a coding agent whose work counts as done only when the harness has run the checks";
   const command = newCommand("gaffer", summary, overview()).version(version(), "-v, --version");

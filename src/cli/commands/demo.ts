@@ -6,16 +6,9 @@ interface Flags {
   sandbox?: SessionOptions["sandbox"];
 }
 
-type Tour = (model: string | undefined, sandbox: SessionOptions["sandbox"]) => Promise<number>;
-
-const TOURS: Readonly<Record<string, () => Promise<Tour>>> = {
-  board: async () => (await import("../demo/board.ts")).boardTour,
-  gate: async () => (await import("../demo/gate.ts")).gateTour,
-  vibe: async () => (await import("../demo/vibe.ts")).vibeTour,
-};
-
-export async function demoCommand(name = "board", flags: Flags = {}): Promise<number> {
-  const load = Object.hasOwn(TOURS, name) ? TOURS[name] : undefined;
-  if (!load) throw new UsageError(`There is no tour named "${name}". There are: ${Object.keys(TOURS).join(", ")}.`);
-  return (await load())(flags.model, flags.sandbox);
+export async function demoCommand(name = "board", { model, sandbox }: Flags): Promise<number> {
+  if (name === "board") return (await import("../demo/board.ts")).boardTour(model, sandbox);
+  if (name === "gate") return (await import("../demo/gate.ts")).gateTour(model);
+  if (name === "vibe") return (await import("../demo/vibe.ts")).vibeTour(model);
+  throw new UsageError(`There is no tour named "${name}". There are: board, gate, vibe.`);
 }

@@ -1,14 +1,17 @@
 import { relative } from "node:path";
+import { inspectConfig } from "../../config/load.ts";
 import { realIfPresent } from "../../platform/files/real-path.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { sandboxProblem, wayWithout } from "../../platform/sandbox/index.ts";
 import { userHome } from "../../platform/state/state.ts";
-import { diagnose } from "../../sdk/doctor/diagnose.ts";
+import { diagnose, type Finding } from "../../sdk/doctor/diagnose.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { readGuard } from "../../sdk/permission-rules.ts";
-import { examineSandbox } from "../doctor/sandbox.ts";
 import { showComparison, showDiagnosis, showProblems } from "../doctor/show.ts";
 import { printJson } from "../output.ts";
+import { type SessionFlags, sessionOptions } from "../session-flags.ts";
 
-interface Flags {
+interface Flags extends SessionFlags {
   json?: boolean;
   compare?: boolean;
   worker?: string;
@@ -16,7 +19,7 @@ interface Flags {
 }
 
 /** Exits 2 only for a file so broken that no session would start. */
-export async function doctorCommand(options: SessionOptions, flags: Flags): Promise<number> {
+export async function doctorCommand(flags: Flags, options = sessionOptions(flags)): Promise<number> {
   const env = options.env ?? process.env;
   const cwd = realIfPresent(options.cwd ?? ".");
   const found = await diagnose(options, env, cwd, (config) => readGuard({ options, config, cwd, env }));
@@ -35,4 +38,21 @@ export async function doctorCommand(options: SessionOptions, flags: Flags): Prom
     showProblems(shown, short);
   } else showDiagnosis(shown, sandbox.works, short);
   return found.problems.some(({ severity }) => severity === "error") ? 2 : 0;
+}
+
+/** Tries the sandbox, which unattended work needs. */
+async function examineSandbox(
+  options: SessionOptions,
+  env: Environment,
+  cwd: string,
+): Promise<{ works: boolean; problem?: Finding }> {
+  const config = await inspectConfig(options, env, cwd);
+  const { mode, network } = config.settings.sandbox ?? {};
+  const fault = await sandboxProblem(env, network);
+  // A broken sandbox is no problem for a user who has turned it off.
+  if (!fault || mode === "off") return { works: !fault };
+  const refused = mode === "on" ? "No session will start" : "gaffer run and gaffer dispatch will not start";
+  const message = `${fault.cause} ${refused} without a sandbox.`;
+  const fix = `${fault.remedy} ${wayWithout(config)}`;
+  return { works: false, problem: { severity: "warning", path: "sandbox", message, fix } };
 }

@@ -14,8 +14,7 @@ import {
   verify,
 } from "../../verification/index.ts";
 import { EXIT } from "../exit-code.ts";
-import { inform, print, printJson, warn } from "../output.ts";
-import { printVerdict } from "../verdict.ts";
+import { inform, print, printJson, printVerdict, warn } from "../output.ts";
 import { type Checkout, type VerifyFlags, withCheckout, withChecks } from "../verify/checkout.ts";
 
 export async function verifyCommand(rev: string | undefined, flags: VerifyFlags): Promise<number> {

@@ -5,7 +5,6 @@ import { openProject } from "../../dispatch/project.ts";
 import type { JobReport } from "../../dispatch/report.ts";
 import { runBoard } from "../../dispatch/run.ts";
 import { NO_CLOUD } from "../../platform/cloud-choice.ts";
-import { createProcesses } from "../../platform/process/spawn.ts";
 import { sandboxProblem } from "../../platform/sandbox/index.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { startMockServer } from "../../testing/mock-server.ts";
@@ -106,8 +105,7 @@ export async function boardTour(model: string | undefined, sandbox: Mode): Promi
 
 /** The script's calls are known, so it can do without a sandbox. A real model cannot. */
 async function sandboxForScript(env: Sample["env"]): Promise<Mode> {
-  const processes = createProcesses(env);
-  const fault = await sandboxProblem(processes).finally(processes.close);
+  const fault = await sandboxProblem(env);
   if (!fault) return "on";
   print(`This machine has no sandbox, so the script runs without one. Real work needs one: ${fault.remedy}\n`);
   return "off";

@@ -35,11 +35,7 @@ const SCRIPT = [
 /** A false claim, caught by the gate; then the fix. */
 export function gateTour(model: string | undefined): Promise<number> {
   if (!model) print("The model here is a script that lies once. The tools, git and the tests are real.\n");
-  return inSample(FILES, ({ cwd, env }) =>
-    narrate("Fix the failing test", model ?? "scripted model", {
-      cwd,
-      env,
-      model: model ?? scriptedModel(SCRIPT),
-    }),
+  return inSample(FILES, (sample) =>
+    narrate("Fix the failing test", model ?? "scripted model", { ...sample, model: model ?? scriptedModel(SCRIPT) }),
   );
 }

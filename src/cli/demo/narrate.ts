@@ -5,9 +5,8 @@ import { createSession } from "../../sdk/create-session.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { EXIT, exitCodeOf } from "../exit-code.ts";
 import { showWarnings } from "../headless/progress.ts";
-import { complain, print } from "../output.ts";
+import { complain, print, printVerdict } from "../output.ts";
 import { watchSignals } from "../signals.ts";
-import { printVerdict } from "../verdict.ts";
 
 const FEEDBACK_LINES = 9;
 

@@ -6,7 +6,6 @@ import { gitIn } from "../../platform/git/git.ts";
 import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
 
 export interface Sample {
-  root: string;
   cwd: string;
   env: Environment;
 }
@@ -34,7 +33,7 @@ export async function inSample<Result>(files: Record<string, string>, tour: (sam
     await git.run(["init", "-b", "main"]);
     await git.run(["add", "-A"]);
     await git.run(["commit", "-m", "Start"]);
-    return await tour({ root, cwd, env });
+    return await tour({ cwd, env });
   } finally {
     await processes.close();
     removeTree(root);

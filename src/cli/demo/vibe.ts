@@ -85,10 +85,9 @@ export function vibeTour(model: string | undefined): Promise<number> {
     fastModel: scriptedModel(asWorker, { id: "scripted/fast" }),
     goodModel: scriptedModel(asWorker, { id: "scripted/good" }),
   };
-  return inSample(FILES, ({ cwd, env }) =>
+  return inSample(FILES, (sample) =>
     narrate(`/vibe ${GOAL}`, "director", {
-      cwd,
-      env,
+      ...sample,
       ...(model ? { model } : scripted),
       onEvent(event) {
         if (event.type !== "tool_end" || !/^(vibe_wait|Grep)$/.test(event.result.name)) return;

@@ -5,12 +5,10 @@ import { count, oneLine } from "../../core/util/text.ts";
 import type { JobReport } from "../../dispatch/report.ts";
 import { isProven } from "../../verification/index.ts";
 import { EXIT } from "../exit-code.ts";
-import { print, printJson, table } from "../output.ts";
-import { printVerdict } from "../verdict.ts";
+import { print, printJson, printVerdict, table } from "../output.ts";
 
 export function exitCodeFor(reports: readonly JobReport[]): number {
-  const outcomes = reports.map(({ outcome, state }) => outcome ?? state);
-  if (outcomes.every(isProven)) return EXIT.ok;
+  if (reports.every(({ outcome }) => isProven(outcome))) return EXIT.ok;
   const unfinished = reports.some(({ outcome, state }) =>
     outcome ? /error|cancelled/.test(outcome) : state !== "held",
   );

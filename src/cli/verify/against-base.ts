@@ -3,8 +3,7 @@ import { UsageError } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
 import { DEFAULT_UNTESTED_SECONDS, decide, forgetUnaccepted, isProven, record } from "../../verification/index.ts";
 import { EXIT } from "../exit-code.ts";
-import { inform, printJson } from "../output.ts";
-import { printVerdict } from "../verdict.ts";
+import { inform, printJson, printVerdict } from "../output.ts";
 import { changedRules, checkOfBase, withOwnRules } from "./base-rules.ts";
 import { type Checkout, type VerifyFlags, withChecks } from "./checkout.ts";
 

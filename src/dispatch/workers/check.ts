@@ -3,7 +3,7 @@
 import { bypassDisabledBy } from "../../config/managed/policy.ts";
 import { UsageError } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
-import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
 import { isOnPath } from "../../platform/program.ts";
 import { noSandbox, sandboxProblem } from "../../platform/sandbox/index.ts";
 import { refuseOtherProvider } from "../../providers/names.ts";
@@ -67,8 +67,7 @@ function hasManagedGuards({ config: { managed } }: WorkerConfig): boolean {
 
 async function requireSandbox(name: string, { config, sandbox }: WorkerConfig, env: Environment): Promise<void> {
   if (sandbox === "off") return;
-  const processes = createProcesses(env);
-  const fault = await sandboxProblem(processes, config.settings.sandbox?.network).finally(processes.close);
+  const fault = await sandboxProblem(env, config.settings.sandbox?.network);
   if (fault) throw noSandbox(fault, config);
   if (name !== "claude") return;
   if (process.platform === "linux" && !isOnPath("socat", env)) {

@@ -5,7 +5,7 @@
 import { UsageError } from "../../core/errors.ts";
 import { realPath } from "../files/real-path.ts";
 import { repositoryAt } from "../git/layout.ts";
-import type { Child, Environment, Processes, Program } from "../process/spawn.ts";
+import { type Child, createProcesses, type Environment, type Processes, type Program } from "../process/spawn.ts";
 import { userHome } from "../state/state.ts";
 import { type Backend, createBackend } from "./backend/backend.ts";
 import { probeSandbox, type SandboxProblem } from "./backend/probe.ts";
@@ -126,10 +126,10 @@ async function openBackend(processes: Processes, request: SandboxRequest): Promi
 }
 
 /** Tries the system's sandbox without a workspace, and changes no file. Undefined if it works. */
-export async function sandboxProblem(processes: Processes, network = true): Promise<SandboxProblem | undefined> {
-  const { env } = processes;
+export async function sandboxProblem(env: Environment, network = true): Promise<SandboxProblem | undefined> {
   const rules = byPrecedence([...rulesOf("write", temporaryFolders(env)), ...rulesOf("read", [userHome(env)])]);
-  const found = await probeSandbox(processes, rules, network);
+  const processes = createProcesses(env);
+  const found = await probeSandbox(processes, rules, network).finally(processes.close);
   return "wrap" in found ? undefined : found;
 }
 
