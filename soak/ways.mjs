@@ -43,8 +43,8 @@ async function unattended(plan, world, { number }) {
 export function claimsOf(plan, { json }) {
   if (!json) return [];
   if (!isUnattended(plan)) {
-    const { verdict, tree, left_out: leftOut } = json.verification ?? {};
-    return [{ lead: "a", verdict, tree, leftOut }];
+    const { verdict, tree, left_out = [] } = json.verification ?? {};
+    return [{ lead: "a", verdict, tree, leftOut: left_out.map(({ file }) => file) }];
   }
   return (json.issues ?? [json]).map(({ id, outcome, branch, commit, verification }) => {
     return { lead: plan.way === "dispatch" ? id : "a", verdict: outcome, branch, commit, tree: verification?.tree };
