@@ -30,8 +30,8 @@ const MAX_BYTES = 64 * 2 ** 20;
 const MAX_REUSE_MS = 60 * 60 * 1000;
 
 /**
- * A launch can hold a secret that a step of the check fetched, and that no redactor knows. So a file says only which
- * runners were started, and how they were started is kept here, for as long as this process lives.
+ * A launch can hold a secret that a step of the check fetched, and that no redactor knows. So a file has only the
+ * launches that the check's command spells out. The others are kept here, for as long as this process lives.
  */
 const fullLaunches = new Map<string, Launch[]>();
 
@@ -152,13 +152,19 @@ function write(request: ResolvedRequest, check: CheckSetting, tree: string, reme
   const holdsSecret = JSON.stringify(checkProcesses.redactor.redact(run.tests)) !== JSON.stringify(run.tests);
   if (holdsSecret) return;
   keepLaunches(launchKey(request, check, tree), run.launches);
-  const launches = run.launches.map(({ runner, cwd }) => ({ runner, cwd, argv: [], env: {} }));
+  const launches = run.launches.map((launch) =>
+    isSpelledOut(launch, run.result.command) ? launch : { ...launch, argv: [], env: {} },
+  );
   orUndefined(() => {
     const folder = state.dir("workspace", FOLDER);
     const text = JSON.stringify({ ...remembered, time: Date.now(), run: { ...run, launches } });
     writeAtomically(join(folder, fileName(request, check, tree)), text);
     forgetOldest(folder);
   });
+}
+
+function isSpelledOut({ argv: [, ...args], env }: Launch, command: string): boolean {
+  return Object.keys(env).length === 0 && args.every((word) => command.includes(word));
 }
 
 function forgetOldest(folder: string): void {
