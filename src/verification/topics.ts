@@ -28,7 +28,10 @@ const MAX_CLAIM_CHARS = 2000;
 export const claimJudged = defineTopic<Claim>("verify.claim");
 /** The digest of an installed file before a call edits it, by which an edit that was undone is recognised. */
 export const installedFileTouched = defineTopic<{ path: string; sha256: string }>("verify.installed");
-/** A call of one of the session's children that may have written files. It is logged when the call ends. */
+/**
+ * A call of one of the session's children that may write files. It is logged as it starts, so that a crash cannot hide
+ * who wrote them, and again as it ends.
+ */
 export const childCallRan = defineTopic<{
   from: number;
   paths: string[];
@@ -42,6 +45,11 @@ export const checkStarted = defineTopic<{ command: string; name?: string; purpos
 );
 /** Not logged. */
 export const checkEnded = defineTopic<CheckResult & { purpose: CheckPurpose }>("verify.check_end");
+
+/** Call it before a child's work is merged into these files. */
+export function logMerge(log: Log, paths: string[]): void {
+  log.append(childCallRan.note({ from: Date.now(), paths, runsPrograms: false, goesOn: false }));
+}
 
 export function addToLedger(log: Log, claim: string, verification: Verification): void {
   log.append(claimJudged.note({ claim: oneLine(claim, MAX_CLAIM_CHARS), verification }));

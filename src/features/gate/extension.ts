@@ -128,6 +128,7 @@ export function gateExtension(host: Host, options: GateOptions): { extension: Ex
       await tracker.prepareToWrite();
       await tracker.begin(plan());
       tracker.noteChildWrite();
+      await tracker.noteChildCall(call, Date.now());
     },
     async afterTool(call, { durationMs }) {
       if (await mayWrite(call)) await tracker.noteChildCall(call, Date.now() - durationMs);

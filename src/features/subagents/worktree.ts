@@ -14,6 +14,7 @@ import { isInside, removeTree } from "../../platform/files/files.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import { addWorktree, copyIgnoredIncludes, deleteWorktreeIfSafe, mainCheckout } from "../../platform/git/worktree.ts";
+import { logMerge } from "../../verification/index.ts";
 import type { ChangedFile } from "./report.ts";
 import { type SharedCheckout, type TurnActivity, writesOf } from "./shared-checkout.ts";
 import type { CallFacts, ChildSpec, SubagentContext } from "./types.ts";
@@ -60,6 +61,7 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
     const files = changes.map(({ name }) => join(main.root, name));
     for (const file of files) activity.files.add(file);
     const { conflicts, failures } = await checkout.mergeLock(async () => {
+      logMerge(host.log, files);
       const end = await services.checkpoints?.beginWrite(files);
       return copy.mergeBack(changes).finally(end);
     });

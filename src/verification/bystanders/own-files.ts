@@ -7,9 +7,10 @@ import { readText, writeAtomically } from "../../platform/files/files.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
 import { ranAt, writingCalls } from "../ignored-files/writing-calls.ts";
 import type { VerifyRequest } from "../request.ts";
+import { isProven } from "../verdicts.ts";
 import { dataFinder } from "./data-files.ts";
 
-export type Authorship = Pick<VerifyRequest, "trees" | "cwd" | "state" | "transcript">;
+export type Authorship = Pick<VerifyRequest, "trees" | "cwd" | "state" | "transcript" | "earlier">;
 export type FileChange = Pick<Change, "path" | "before" | "after">;
 
 /** `perhaps`: it changed while a program of the session ran, which someone else may have done. */
@@ -20,11 +21,15 @@ const MAX_BYTES = 16 * 2 ** 20;
 
 /** Adds those of the changes that the transcript's calls made. Without a transcript, any of them may be the work. */
 export async function ownFiles(given: Authorship, changes: readonly FileChange[]): Promise<OwnFiles> {
-  const { trees, cwd, state, transcript } = given;
+  const { trees, cwd, state, transcript, earlier = [] } = given;
   const name = `${hashOf(trees.root)}.json`;
   const stored = orUndefined(() => state && readText(state.path("user", FOLDER, name), MAX_BYTES));
   const own: OwnFiles = orUndefined(() => new Map(JSON.parse(stored ?? "[]"))) ?? new Map();
   const isData = dataFinder();
+  // The ledger has these even if they could not be stored.
+  for (const path of earlier.filter(({ verdict }) => isProven(verdict)).flatMap(({ changed_files }) => changed_files)) {
+    if (isData(path) && !own.has(path)) own.set(path, "perhaps");
+  }
   const data = changes.filter(({ path, after }) => after && isData(path));
   const calls = transcript && data.length > 0 ? await writingCalls(transcript, cwd) : [];
   const named = new Set(calls.flatMap(({ paths }) => paths.map((path) => relative(trees.root, path))));

@@ -77,7 +77,7 @@ function goesOn({ run_in_background, command }: Record<string, unknown>): boolea
   return Boolean(run_in_background) || (typeof command === "string" && DETACHES.test(command));
 }
 
-/** A child has a log of its own, so each of its calls that may have written is noted in the session's as it ends. */
+/** A child has a log of its own, so each of its calls that may write is noted in the session's. */
 export async function logChildCall(log: Log, { name, input }: Call, cwd: string, from: number): Promise<void> {
   const command = name === "Bash" && typeof input.command === "string" ? input.command : undefined;
   const paths = await pathsWrittenBy(name, input, cwd);
