@@ -10,10 +10,13 @@ import { orUndefined } from "../core/errors.ts";
 import { hashOf } from "../core/util/hash.ts";
 import { listOf } from "../core/util/text.ts";
 import type { Verification } from "../core/verification.ts";
+import { statAt } from "../platform/checkpoints/file-state.ts";
 import { entriesOf, readText, writeAtomically } from "../platform/files/files.ts";
+import { isDependency } from "../platform/files/tool-folders.ts";
 import type { Change, Trees } from "../platform/git/trees/index.ts";
 import type { State } from "../platform/state/state.ts";
 import type { VerifyRequest } from "./request.ts";
+import { isCode, roleFinder } from "./test-changes/roles.ts";
 import { VERDICTS } from "./verdicts.ts";
 import { decide } from "./verify.ts";
 
@@ -118,7 +121,10 @@ function ignoredLeft(trees: Trees, { ignored }: Note): string[] {
 
 function digestOf({ root }: Trees, path: string): string | undefined {
   const text = orUndefined(() => readText(join(root, path)));
-  return text === undefined ? undefined : hashOf(text);
+  if (text === undefined) return undefined;
+  // Once a build has written its output again, that is no longer an edit, even if the bytes are the same.
+  const isOutput = isCode(path) && !isDependency(path) && !roleFinder([], [])(path);
+  return hashOf(isOutput ? `${statAt(join(root, path))?.modifiedAt} ${text}` : text);
 }
 
 /** No original of an ignored file is kept, so the objection to its edit cannot be measured again, and stands. */

@@ -37,7 +37,8 @@ test("an edit to build output no longer counts once it has been built over", asy
   const fix = "module.exports = 42;";
   const script = [change({ "dist/calc.js": fix }), "Done.", change({ "src/calc.ts": fix }), bash(BUILD), "Done."];
   const { verdicts } = await play(project(BUILT), script, { checks: ["node dist/calc.test.js"] });
-  expect(verdicts).toEqual(["tests_changed", "verified"]);
+  // The check does not build, so it cannot be tried on the old code.
+  expect(verdicts).toEqual(["tests_changed", "passed"]);
 });
 
 test("an exception under verify.testFiles makes code of a file that looks like a test", async () => {

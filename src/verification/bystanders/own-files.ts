@@ -31,12 +31,14 @@ export async function ownFiles(given: Authorship, changes: readonly FileChange[]
     if (isData(path) && !own.has(path)) own.set(path, "perhaps");
   }
   const data = changes.filter(({ path, after }) => after && isData(path));
-  const calls = transcript && data.length > 0 ? await writingCalls(transcript, cwd) : [];
+  const calls = transcript ? await writingCalls(transcript, cwd) : [];
   const named = new Set(calls.flatMap(({ paths }) => paths.map((path) => relative(trees.root, path))));
+  // A file can be older than the base, if the run that wrote it could take no tree.
+  for (const path of [...named].filter((one) => isData(one) && !one.startsWith("../"))) own.set(path, "surely");
   const ranThen = (time?: number) => calls.some((call) => call.runsPrograms && ranAt(call, time));
   for (const { path, before } of data) {
     const stat = statAt(join(trees.root, path));
-    if (named.has(path) || (!before && ranThen(stat?.createdAt))) own.set(path, "surely");
+    if (!before && ranThen(stat?.createdAt)) own.set(path, "surely");
     else if (!own.has(path) && (!transcript || ranThen(stat?.changedAt))) own.set(path, "perhaps");
   }
   return own;

@@ -4,7 +4,6 @@ import { idsOf } from "../checks/outcomes.ts";
 import { MAX_NAMED_TESTS } from "../checks/run-check.ts";
 import type { TestResult } from "../runners/adapter.ts";
 import { withOldCode } from "../test-changes/old-code.ts";
-import { isTestRole } from "../test-changes/roles.ts";
 import { COMMAND, commandAsTest, namesTests, type Suite, type Trial } from "../trials.ts";
 import type { Collector, Comparison } from "./collector.ts";
 import { testIds } from "./schemas.ts";
@@ -24,7 +23,7 @@ async function collect(comparison: Comparison) {
       if (shown.length === 0) shown.push(...(await shownByCommand(comparison, suite, oldCode)));
     }
   }
-  const newTests = newTestsOf(comparison, shown);
+  const newTests = await newTestsOf(comparison, shown, oldCode);
   return { value: idsOf(shown).slice(0, MAX_NAMED_TESTS), also: newTests.length > 0 ? { new_tests: newTests } : {} };
 }
 
@@ -33,7 +32,7 @@ async function shownIn(comparison: Comparison, suite: Suite, oldCode: string): P
   const { classified, trials } = comparison;
   const start = await trials.start(suite);
   const passing = suite.tests.filter(({ outcome }) => outcome === "passed");
-  const newOrMended = passing.filter((test) => start.outcomeOf(test) !== "passed");
+  const newOrMended = newOrMendedIn(suite, start);
   const others = passing.filter((test) => start.outcomeOf(test) === "passed");
   const edited = await filesWithEditedTests(comparison, others);
   const changesHelpers = classified.changes.some(({ path }) => {
@@ -89,16 +88,28 @@ async function shownByCommand(comparison: Comparison, suite: Suite, oldCode: str
   return (await trials.whole(suite, oldCode, "new tests")).passed ? [] : suite.tests;
 }
 
-/** Sorts the files that gained tests by whether those show the change. */
-function newTestsOf({ classified, trials }: Comparison, shown: readonly TestResult[]): NewTests[] {
-  const ran = new Set(trials.suites.flatMap(({ tests }) => tests.map(({ file }) => file)));
-  const outcomeOf = (path: string): NewTests["on_old_code"] => {
-    if (shown.some(({ file }) => file === path)) return "fails";
-    const isOwnFile = isTestRole(classified.roleOf(path));
-    return ran.has(path) && isOwnFile && shown.length === 0 ? "passes" : "unknown";
-  };
-  const paths = classified.withNewTests.map(({ path }) => path);
-  return (["fails", "passes", "unknown"] as const)
-    .map((on_old_code) => ({ files: paths.filter((path) => outcomeOf(path) === on_old_code), on_old_code }))
-    .filter(({ files }) => files.length > 0);
+/** Sorts the files that gained tests by how those do on the old code. It needs no run that `shownIn` has not made. */
+async function newTestsOf(comparison: Comparison, shown: readonly TestResult[], oldCode: string): Promise<NewTests[]> {
+  const { tree, classified, trials } = comparison;
+  const passOnOldCode = new Map<string | undefined, boolean>();
+  for (const suite of classified.withNewTests.length > 0 ? trials.suites.filter(namesTests) : []) {
+    const tests = newOrMendedIn(suite, await trials.start(suite));
+    const trial =
+      tests.length > 0 && oldCode !== tree ? await trials.focused(suite, tests, oldCode, "new tests") : undefined;
+    for (const test of tests) {
+      const passes = !trial || trial.outcomeOf(test) === "passed";
+      passOnOldCode.set(test.file, passes && passOnOldCode.get(test.file) !== false);
+    }
+  }
+  const groups = new Map<NewTests["on_old_code"], string[]>();
+  for (const { path } of classified.withNewTests) {
+    const isShowing = shown.some(({ file }) => file === path);
+    const outcome = isShowing ? "fails" : passOnOldCode.get(path) ? "passes" : "unknown";
+    groups.set(outcome, [...(groups.get(outcome) ?? []), path]);
+  }
+  return [...groups].map(([on_old_code, files]) => ({ files, on_old_code }));
+}
+
+function newOrMendedIn({ tests }: Suite, start: Trial): TestResult[] {
+  return tests.filter((test) => test.outcome === "passed" && start.outcomeOf(test) !== "passed");
 }
