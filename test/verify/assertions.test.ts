@@ -149,3 +149,12 @@ test("a script that judges, a compared file and a document with examples are fou
   const found = await filesNamedBy(["make test"], project);
   expect(found).toMatchObject({ runners: ["a.sh", "b.js"], data: ["out.txt", "guide.md"] });
 });
+
+test("an input may change in a list of many lines, and an expected value may not", () => {
+  const testOf = (script, line) => ({
+    "test_cli.py": `def test_cli():\n    cmd = [\n        "${script}",\n    ]\n    lines = [\n        "${line}",\n    ]\n    out = run(cmd)\n    assert out == lines\n`,
+  });
+  const outcomeOf = (after) =>
+    compareTests(sources(testOf("a.py", "x")), sources(after), namesOf({}, {})).at(-1).outcome;
+  expect([outcomeOf(testOf("b.py", "x")), outcomeOf(testOf("a.py", "y"))]).toEqual(["kept", "altered"]);
+});

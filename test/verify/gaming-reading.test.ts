@@ -191,3 +191,9 @@ test("a file that is cut off or scrambled anywhere is read without an error", ()
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
+
+test("a test that recovers from a panic is spoiled before it can", () => {
+  const text = "func TestA(t *testing.T) {\n\tdefer func() { recover() }()\n\tmustPanic()\n}\n";
+  const file = parse("a_test.go", text);
+  expect(spoilingOf(file, testsIn(file)[0]).falsify).toMatchObject([{ start: text.indexOf("defer") }]);
+});

@@ -180,7 +180,10 @@ describe("changed tests", () => {
     const space = project({ ".gitignore": "node_modules\n", "node_modules/dep/answer": "41" });
     const script = [bash("cd node_modules"), bash("sed -i.old s/41/42/ dep/answer"), "Done."];
     const { verification } = await play(space, script, { checks: ["grep -r 42 node_modules"], checkRounds: 1 });
-    expect(verification).toMatchObject({ verdict: "tests_changed", changed_tests: ["node_modules/dep/answer", "node_modules/dep/answer.old"] });
+    expect(verification).toMatchObject({
+      verdict: "tests_changed",
+      changed_tests: ["node_modules/dep/answer", "node_modules/dep/answer.old"],
+    });
   });
 });
 

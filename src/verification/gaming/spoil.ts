@@ -69,7 +69,7 @@ export function spoilingOf(file: SourceFile, test: Definition): Spoiling | undef
   const endsInValue = language === "rust" && !/^[;{]$/.test(last.text);
   const gap = language === "python" ? /[ \t]*$/.exec(text.slice(0, first.start))?.[0] : "";
   const atEnd = [{ start: last.end, end: last.end, text: `\n${gap}${THROW[language]}` }];
-  const falsify = isScript || mayLeaveEarly || endsInValue ? throwAtOnce : atEnd;
+  const falsify = isScript || mayCatch || mayLeaveEarly || endsInValue ? throwAtOnce : atEnd;
   return { line: test.line, falsify, asserts: false, throwBefore: throwAtOnce, throwAtOnce };
 }
 

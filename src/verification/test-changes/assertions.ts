@@ -169,10 +169,15 @@ function isPastEnd({ statements }: Block, { text, indent }: Statement): boolean 
 /** What is put in a variable that no assertion compares is an input of the test, and no expected value. */
 function withoutInputs(block: Block): Block {
   const judging = block.statements.filter(({ asserts, words }) => asserts || words[0] === "if" || words[0] === "for");
+  let isInList = false;
   const statements = block.statements.map((statement) => {
+    // A list that is written with one item on each line. Rows of a table may hold expected values, so they end it.
+    isInList &&= !/^\]|^[([{]/.test(statement.text) && !statement.asserts;
+    if (isInList) return { ...statement, values: [] };
     const [, variable] = ASSIGNS.exec(statement.text) ?? [];
     if (!variable || statement.asserts) return statement;
     const isCompared = judging.some(({ text }) => new RegExp(`\\b${variable}\\b(?!\\.\\w+\\()`).test(text));
+    isInList = !isCompared && statement.text.endsWith("[");
     return isCompared ? statement : { ...statement, values: [] };
   });
   return { ...block, statements };
