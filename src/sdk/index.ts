@@ -28,7 +28,16 @@ export {
   type ToolDisplay,
   type ToolOutput,
 } from "../core/tools/tool.ts";
-export type { ChangedAssertion, CheckResult, FailedTest, Hunk, Suspicion, TestId, Verdict, Verification } from "../core/verification.ts";
+export type {
+  ChangedAssertion,
+  CheckResult,
+  FailedTest,
+  Hunk,
+  Suspicion,
+  TestId,
+  Verdict,
+  Verification,
+} from "../core/verification.ts";
 export type { HookFunction, HookInput, HookOutput } from "../features/hooks/types.ts";
 export type { ChildReport, Mail, WorkerStatus } from "../features/subagents/index.ts";
 export type { Task } from "../features/tasks/task.ts";

@@ -5,7 +5,7 @@ export { trustedKeys } from "./attestation/keys.ts";
 export { type CheckPlan, chooseChecks, ignoreFor, NO_CHECK_KNOWN } from "./checks/choose.ts";
 export { detectCheck } from "./checks/detect.ts";
 export type { CheckContext } from "./checks/run-check.ts";
-export { describeChallenge, describeHunk, describeTest, remarksOn } from "./evidence/kinds.ts";
+export { describeChallenge, describeTest, remarksOn } from "./evidence/kinds.ts";
 export {
   assertionDetails,
   commandsIn,

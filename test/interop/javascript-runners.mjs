@@ -17,4 +17,5 @@ export async function modulesOf(name, version) {
   return dirname(dirname(await installProgram(name, { package: name, version })));
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) await Promise.all(RUNNERS.map((runner) => modulesOf(...runner)));
+if (process.argv[1] === fileURLToPath(import.meta.url))
+  await Promise.all(RUNNERS.map((runner) => modulesOf(...runner)));

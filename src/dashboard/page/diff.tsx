@@ -1,6 +1,6 @@
 import { Fragment } from "preact";
-import type { Hunk } from "../../sdk/index.ts";
 import type { ChangedFile, Changes, Patch } from "../../dispatch/traces/types.ts";
+import type { Hunk } from "../../sdk/index.ts";
 import { untestedLines } from "../untested-lines.ts";
 import { Fold, Loaded, useShowMore } from "./parts.tsx";
 import { issuePath, useRemote } from "./remote.ts";

@@ -21,7 +21,7 @@ export type RemoteRef = { marker: string; method: string } & (
 );
 
 /** Tells a RemoteRef from the user's own data, which holds no NUL character in such a place. */
-export const REMOTE_REF = "\0gaffer-remote-ref";
+const REMOTE_REF = "\0gaffer-remote-ref";
 const PROBED_TOKENS = 1000;
 
 /** Whether a tool works from another process. Rules call these functions synchronously, which RPC cannot do. */

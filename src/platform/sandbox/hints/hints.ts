@@ -33,7 +33,7 @@ export const NO_LOGIN =
 const NO_REGISTRY = /git|\.(ba|z)sh|profile$|(settings(\.local)?|\.mcp)\.json$/;
 
 /** Reads along with a program's output, if that goes to pipes, and reports each hint. */
-export function watchForFailure(
+function watchForFailure(
   child: Child,
   program: Program,
   withheld: Withheld,
@@ -114,7 +114,7 @@ function hintAt(path: string, line: string, rules: readonly AccessRule[]): strin
 }
 
 /** Names a program in a message. */
-export function nameOf(command: Program["command"]): string {
+function nameOf(command: Program["command"]): string {
   const words = [command].flat();
   const script = words.at(-2) === "-c" ? words.slice(-1) : words;
   return `\`${oneLine(script.join(" "), 100)}\``;
