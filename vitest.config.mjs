@@ -3,10 +3,11 @@ import { defineConfig } from "vitest/config";
 /** Long simulations and end-to-end tables. `npm run test:slow` runs them, so that `npm test` stays under five minutes. */
 export const SLOW_TESTS = [
   "test/checkpoints/merge.test.ts",
+  "test/cli/eval.test.ts",
   "test/context/simulation.test.ts",
-  "test/dispatch/{base,crash,declared,earlier-work,mishaps,operating}.test.ts",
+  "test/dispatch/{base,crash,declared,earlier-work,gate,mishaps,operating,second-try}.test.ts",
   "test/providers/history.test.ts",
-  "test/verify/challenge.test.ts",
+  "test/verify/{base,challenge,gaming,session}.test.ts",
   "test/*/{director,honest}.test.ts",
 ];
 

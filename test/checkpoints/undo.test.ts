@@ -301,7 +301,7 @@ describe("what is stored", () => {
     expect(storedText(space)).not.toContain("dear");
     space.git("commit", "-qam", "All but the untracked diary");
     const tree = space.git("rev-parse", "HEAD^{tree}");
-    expect(verification).toMatchObject({ verdict: "passed", tree, left_out: ["diary.txt"] });
+    expect(verification).toMatchObject({ verdict: "passed", tree, left_out: [{ file: "diary.txt" }] });
   });
 
   test("one that writes stores no secret or denied file, and its tests are still compared", async () => {

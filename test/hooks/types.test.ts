@@ -25,6 +25,7 @@ async function alone(hooks, script = [], services = {}) {
   const { cwd, env } = workspace({}, { git: false });
   const processes = createProcesses(env);
   const config = await loadConfig({ settings: { hooks } }, env, cwd);
+  const model = scriptedModel(script);
   const extensions = await hooksPart({
     options: {},
     config,
@@ -32,8 +33,8 @@ async function alone(hooks, script = [], services = {}) {
     state: temporaryState(env),
     processesFor: () => processes,
     services,
+    models: { resolve: () => model },
   });
-  const model = scriptedModel(script);
   const session = openSession({ sessionId: "s", cwd, store: memoryStore(), model: () => model, extensions });
   onTestFinished(() => session.close().then(processes.close));
   return { services, session };

@@ -93,12 +93,13 @@ test("setModel decides the next request, and one without a key changes nothing",
 
 test("a disposed session is closed, is listed, and can be resumed", async () => {
   const space = folder();
-  expect(listSessions(space)).toEqual([]);
+  const where = { cwd: space.cwd, env: space.env };
+  expect(listSessions(where)).toEqual([]);
   const { session } = await open(space, ["Hi."]);
   await session.run("안녕 there");
   await session[Symbol.asyncDispose]();
   await expect(session.run("Go")).rejects.toThrow("closed");
-  expect(listSessions(space)).toMatchObject([{ id: session.id, title: "안녕 there", path: session.logPath }]);
+  expect(listSessions(where)).toMatchObject([{ id: session.id, title: "안녕 there", path: session.logPath }]);
   const resumed = await open(space, ["Yes."], { resume: session.id });
   await resumed.session.run("Still there?");
   expect(seen(resumed.model.requests[0])).toContain("안녕 there");
