@@ -64,7 +64,7 @@ test("the worker, its child, hooks, servers and checks find no credential; only 
   const setUp = `if test -e made; then ${probe("again")}; else cat ~/.npmrc ~/.pypirc ~/.kube/config > "$OUT/setup"; fi; true`;
   const env = { OUT: out, MAIN: space.cwd, ANTHROPIC_API_KEY: SECRET, KUBECONFIG: join(space.home, "moved/kube") };
   const result = await run(space, script, ["--check", probe("check"), "--setup", setUp, "--mcp-config", servers], env);
-  expect(result.json()).toMatchObject({ outcome: "verified" });
+  expect(result.json()).toMatchObject({ outcome: "passed" });
 
   const seen = (who) => readFileSync(join(out, who), "utf8");
   const all = readdirSync(out).filter((name) => !["probe", "setup"].includes(name));
@@ -150,7 +150,7 @@ test("what the sandbox breaks is reported with the setting that opens it, and th
   expect(broken.stderr).toMatch(/DATABASE_URL.*dispatch\.workerEnv/);
   const sandbox = { writable: ["~/hook.log"], readable: ["~/.kube/config", "~/.pgpass"] };
   const opened = await attempt({ sandbox, dispatch: { workerEnv: ["DATABASE_URL"] } });
-  expect(opened.json()).toMatchObject({ outcome: "verified" });
+  expect(opened.json()).toMatchObject({ outcome: "passed" });
   expect(opened.stderr).not.toContain("sandbox");
   expect(readFileSync(join(space.home, "hook.log"), "utf8")).toBe("ran\n");
 });
@@ -238,7 +238,7 @@ test("in gaffer run, deny rules hide the same files from a command as the worker
     `Read(/${space.cwd}/notes/**)`,
   ];
   const result = await gaffer(space, [...RUN, ...flags]);
-  expect(result.json()).toMatchObject({ outcome: "verified" });
+  expect(result.json()).toMatchObject({ outcome: "passed" });
   expect(["worker", "check"].map((who) => space.read(`../${who}`))).toEqual(Array(2).fill("sample\nfixed\n"));
   expect(space.git("diff", "--name-only", "main", result.json().branch)).toBe("made");
 });
@@ -255,7 +255,7 @@ test("a worker's git works although tracked files are hidden", async () => {
   const worker =
     "git diff --exit-code && touch made && git add -A && git commit -qm Made && git diff --name-status main";
   const result = (await gaffer(space, [...RUN, "--worker", worker, "--check", "git diff --exit-code"])).json();
-  expect(result.outcome, JSON.stringify(result)).toBe("verified");
+  expect(result.outcome, JSON.stringify(result)).toBe("passed");
   expect(space.git("diff", "--name-status", "main", result.branch)).toBe("A\tmade");
 });
 
@@ -273,7 +273,7 @@ test("a git filter that runs a worker's file is confined, and still filters", as
     "Done.",
   ];
   const result = await run(space, script, ["--check", "true"], { GITHUB_TOKEN: SECRET, ANTHROPIC_API_KEY: SECRET });
-  expect(result.json().outcome, result.stdout).toBe("verified");
+  expect(result.json().outcome, result.stdout).toBe("passed");
   expect(space.git("show", `${result.json().branch}:it's $(new).txt`)).toBe("it's $(new).txt\nNEW");
   expect(space.read("../tmp/seen")).toContain("HOME=");
   expect(space.read("../tmp/seen")).not.toContain(SECRET);

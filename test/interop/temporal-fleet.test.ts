@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
@@ -49,7 +49,7 @@ test("30 issues on three machines get one result each, though a machine dies and
     if [ "$(wc -l < "$OUT/runs")" -gt 10 ]; then ${pause("$MACHINE")}; fi
     echo line >> "$GAFFER_ISSUE_ID.txt"
     case $GAFFER_ISSUE_ID in *5) if [ -e broken ]; then rm broken; else touch broken; fi;; esac
-    echo "Done, with the key $ANTHROPIC_API_KEY"`;
+    echo "Done, with the key ${KEY}"`;
   const dependent = { script, text: "---\nblocked_by: [issue-1]\n---\n# Last\n" };
   const { board, machine, onRemote, status } = fleetOf({
     ...Object.fromEntries(ids.map((id) => [id, script])),
@@ -169,7 +169,7 @@ test("an installed Gaffer says which packages to add, and with them it runs a ta
   const { board } = fleetOf({ a: "echo two >> app.txt" });
   const checkout = fileURLToPath(new URL("../..", import.meta.url));
   const modules = join(board.root, "my tools", "node_modules");
-  for (const name of ["package.json", "dist"])
+  for (const name of ["package.json", ...JSON.parse(readFileSync(join(checkout, "package.json"), "utf8")).files])
     cpSync(join(checkout, name), join(modules, "gaffer-agent", name), { recursive: true });
   const add = (name) => {
     mkdirSync(dirname(join(modules, name)), { recursive: true });
