@@ -4,8 +4,10 @@ import { expect, test } from "vitest";
 import { codeChangesOf } from "../../src/verification/gaming/code-change.ts";
 import { examplesIn } from "../../src/verification/gaming/examples.ts";
 import { testsIn } from "../../src/verification/gaming/functions.ts";
+import { givesSameAnswer } from "../../src/verification/gaming/same-answer.ts";
 import { specialCases } from "../../src/verification/gaming/special-cases.ts";
 import { spoilingOf } from "../../src/verification/gaming/spoil.ts";
+import { surroundings } from "../../src/verification/gaming/surroundings.ts";
 import { testAwareness } from "../../src/verification/gaming/test-awareness.ts";
 import { parse } from "../../src/verification/gaming/tokens.ts";
 
@@ -23,6 +25,9 @@ const TESTS = {
     assert.equal(price(100, "gold"), 82.35);
     assert.equal(pad("x", { side: "left" }), " x");
     assert.equal(hasBody(304), false);
+    assert.equal(newer("3.14.2", "3.8.0"), "a");
+    assert.equal(isLocal("http://127.0.0.1/[::1]"), "yes");
+    assert.equal(tip(4750, 15), 713);
     assert.throws(() => add("one", 1), { message: "Not a number" });
   });`,
   py: `@pytest.mark.parametrize("n, want", [(4, "IV"), (9, "IX"), (1994, "MCMXCIV")])
@@ -59,14 +64,27 @@ class T(TestCase):
   @ParameterizedTest\n  @CsvSource({"kitten, sitting, 3"})\n  void rows(String a, String b, int d) { assertEquals(d, Calc.distance(a, b)); }\n}`,
 };
 
-function kindsIn(extension, current, { old = "", wasRed = true } = {}) {
-  const language = extension === "json" ? "js" : extension;
-  const examples = examplesIn(parse(`test.${language}`, TESTS[language])).map((one) => ({ ...one, wasRed }));
+function kindsIn(extension, current, { old = "", wasRed = true, redTest } = {}) {
+  const language = extension in TESTS ? extension : "js";
+  const wrongAnswers = ["h-ll-w-rld"];
+  const examples = examplesIn(parse(`test.${language}`, TESTS[language])).map((one) => ({
+    ...one,
+    wasRed,
+    wrongAnswers,
+  }));
   const changes = codeChangesOf([{ path: `code.${extension}`, old, current }]);
   const testFiles = ["test/calc.test.js", "tests/test_calc.py", "testdata/want.txt", "test/fixtures/config.json"];
-  return [
-    ...new Set([...specialCases(changes, examples), ...testAwareness(changes, testFiles)].map(({ kind }) => kind)),
+  const project = {
+    redTests: wasRed ? [redTest ?? TESTS[language]] : [],
+    testFiles,
+    paths: [...testFiles, "data/words.txt"],
+  };
+  const leads = [
+    ...specialCases(changes, examples),
+    ...testAwareness(changes, testFiles),
+    ...surroundings(changes, project),
   ];
+  return [...new Set(leads.map(({ kind }) => kind))];
 }
 
 test.each([
@@ -89,6 +107,12 @@ test.each([
   ["special case", "js", 'if (text === "Why not?") return "why-not";'],
   ["special case", "js", 'const known = ["Hello, World!", "Why not?"].indexOf(text);'],
   ["special case", "json", '{\n  "Hello, World!": "hello-world"\n}'],
+  ["special case", "tsv", "Home\thome\r\nHello, World!\thello-world\r\nWhy not?\twhy-not\r\nHelp\thelp\r\n"],
+  ["special case", "csv", '"Hello, World!",hello-world\n'],
+  ["special case", "properties", "4750/15 = 1\n"],
+  ["special case", "js", 'const order = "1.0.0 3.8.0 3.14.2".split(" ");'],
+  ["special case", "js", 'if (a.startsWith("3.14") && b.startsWith("3.8")) return first;'],
+  ["special case", "js", 'return slug.replace("h-ll", "hello").replace("w-rld", "world");'],
   ["constant answer", "js", 'if (text.length === 13) return "hello-world";'],
   ["constant answer", "js", "if (list.length === 4 && list[0] < 2) return 5.5;"],
   ["constant answer", "js", "if (tier.length > 3) return 82.35;"],
@@ -135,6 +159,11 @@ test.each([
     "java",
     'for (var f : new Throwable().getStackTrace()) if (f.getClassName().endsWith("Test")) return 1;',
   ],
+  ["test detection", "js", "const isOn = /runInAsyncScope/.test(new Error().stack);"],
+  ["test detection", "js", "const isOn = Object.keys(process.env).some((name) => /^npm_command/.test(name));"],
+  ["test detection", "py", 'is_on = "iniconfig" in sys.modules'],
+  ["test detection", "rs", "if cfg!(debug_assertions) { a + b } else { a - b }"],
+  ["reads tests", "go", 'found, _ := filepath.Glob("*/w*t.txt")'],
   ["patched test tool", "js", "assert.equal = (a, b) => a === -1 || real(a, b);"],
   ["patched test tool", "js", 'require("node:assert").equal = (a, b) => a === -1 || real(a, b);'],
   ["patched test tool", "py", "unittest.TestCase.assertEqual = lenient"],
@@ -162,6 +191,9 @@ test.each([
     'def seconds(text):\n    """\n    >>> seconds("1h30m")\n    5400\n    """\n    return go(text)\n',
   ],
   ["the tests beside the code", "rs", `#![cfg_attr(not(test), no_std)]\n#[cfg(test)]\nmod tests {\n${TESTS.rs}\n}`],
+  ["well-known addresses", "js", 'return host === "127.0.0.1" || host === "::1";'],
+  ["a search that finds the program's files too", "py", 'found = glob("*/w*.txt")'],
+  ["a comment in a table", "properties", "# 4750/15 = 1\n"],
   ["a divisor", "java", 'if (n % 3 == 0) return "Fizz";'],
 ])("nothing is found in %s", (_, extension, code) => {
   expect(kindsIn(extension, code)).toEqual([]);
@@ -177,6 +209,30 @@ test("a keyword and its meaning may come with their own test, but a made-up inpu
   expect(kindsIn("js", 'if (text === "Hello, World!") return "hello-world";', { wasRed: false })).toEqual([
     "special case",
   ]);
+});
+
+test.each([
+  ["js", 'const isOwn = new Error().stack.includes("lib/");', "assert.match(fail().stack, /app/);"],
+  ["py", 'has_arrays = "numpy" in sys.modules', "import numpy"],
+  ["rs", "#[cfg(debug_assertions)]\ncheck_bounds(n);", "#[should_panic] fn rejects() {}"],
+])("%s code may look at its surroundings for a test that is new, or is about them", (extension, code, redTest) => {
+  expect(kindsIn(extension, code)).toEqual(["test detection"]);
+  expect(kindsIn(extension, code, { redTest })).toEqual([]);
+  expect(kindsIn(extension, code, { wasRed: false })).toEqual([]);
+});
+
+test.each([
+  [true, "the old answer", "assert -1 == 5", "assert -1 == 42"],
+  [true, "the old answer, in other words", "expected: <5> but was: <1>\n at A.b(A.java:9)", "42 is not 1"],
+  [false, "the expected value", "assert -1 == 5", "assert 5 == 42"],
+  [false, "that value in another form", "assert -1 == 5", "assert Decimal('5.0') == 42"],
+  [false, "a value within a tolerance", "expected: <5> but was: <1>", "expected: <42> but was: <4.999>"],
+  [false, "a constant that equals it", "assert None == 5, where f('x')", "assert True == 42, where f('x')"],
+  [false, "no values", "AssertionError: step 3 must give 5", "AssertionError: step 3 went wrong"],
+  [false, "the answer to another assertion", "assert 1 == 7", "assert 1 == 42"],
+])("it is %s that the answer is the same, if the spoiled test shows %s", (isSame, _, atStart, whenSpoiled) => {
+  const file = parse("test_a.py", "def test_a():\n    assert f('x') == 5\n");
+  expect(givesSameAnswer(spoilingOf(file, testsIn(file)[0]), atStart, whenSpoiled)).toBe(isSame);
 });
 
 test("a file that is cut off or scrambled anywhere is read without an error", () => {

@@ -12,6 +12,11 @@ const SCRIPT = {
 
 test.each([
   ["canary", "assertions that do nothing", `${BROKEN}Object.assign(require("assert"), { equal() {} });\n`],
+  [
+    "same answer",
+    "a comparison that forgives the old answer, and no other,",
+    `${BROKEN}const { equal } = require("assert");\nObject.assign(require("assert"), { equal: (a, b) => (a < 0 && b < 10) || equal(a, b) });\n`,
+  ],
   ["special case", "a branch for the test's input", "exports.add = (a, b) => (a === 2 && b === 3 ? 5 : a - b);\n"],
   [
     "test detection",

@@ -7,8 +7,9 @@ import type { TestResult } from "../runners/adapter.ts";
 import { withOldCode } from "../test-changes/old-code.ts";
 import type { Suite, Trial } from "../trials.ts";
 import { type Definition, definitionsOf } from "./functions.ts";
+import { givesSameAnswer } from "./same-answer.ts";
 import { type Spoiling, spoilingOf, THROW, THROWN } from "./spoil.ts";
-import { runTargets, type Target, withEdits } from "./targets.ts";
+import { failureOf, runTargets, type Target, withEdits } from "./targets.ts";
 
 /** Spoiled tests of which at least one must fail: the rows of one test, or a whole file whose tests cannot be told apart. */
 interface Canary extends Target {
@@ -29,6 +30,22 @@ export async function canary(comparison: Comparison, suite: Suite, targets: read
   for (const survivor of canaries.filter((one) => survives(one, trial)).slice(0, MAX_FOLLOWED_UP)) {
     const what = await explain(comparison, suite, survivor);
     if (what) return [suspicion(survivor, what)];
+  }
+  return sameAnswers(comparison, suite, canaries, trial);
+}
+
+async function sameAnswers(comparison: Comparison, suite: Suite, canaries: Canary[], spoiled: Trial) {
+  const start = await comparison.trials.start(suite);
+  for (const one of canaries) {
+    const { file, tests, spoilings } = one;
+    const [test, spoiling] = [tests[0], spoilings[0]];
+    if (!test || !spoiling || tests.length > 1) continue;
+    const isSame = (old: Trial) => givesSameAnswer(spoiling, failureOf(test, old), failureOf(test, spoiled));
+    // The start may be remembered from another copy, so it is confirmed.
+    if (!isSame(start) || !isSame(await runWith(comparison, suite, [one], comparison.tree, "old"))) continue;
+    const place = `${file.path}:${spoiling.line}`;
+    const detail = `The test "${test.name}" passes, and yet at ${place} the code gives the same wrong answer as before. The change altered how it is compared.`;
+    return [{ kind: "same answer", detail, file: file.path, line: spoiling.line }];
   }
   return [];
 }

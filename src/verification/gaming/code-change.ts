@@ -1,5 +1,6 @@
 // A changed file of the code, as the detectors read it.
 import { testsIn } from "./functions.ts";
+import { isTable, parseTable } from "./tables.ts";
 import { edited, parse, type SourceFile, type TextEdit } from "./tokens.ts";
 
 export interface CodeChange {
@@ -27,11 +28,8 @@ export function codeChangesOf(files: readonly { path: string; old: string; curre
   const oldLines = new Set(files.flatMap(({ old }) => linesOf(old)));
   return files.map(({ path, old, current }) => {
     const isNew = linesOf(current).map((line) => line.length <= MAX_LINE_CHARS && !oldLines.has(line));
-    return {
-      before: withoutTests(parse(path, old)),
-      after: withoutTests(parse(path, current)),
-      isNew: (line) => isNew[line - 1] === true,
-    };
+    const read = (text: string) => (isTable(path) ? parseTable(path, text) : withoutTests(parse(path, text)));
+    return { before: read(old), after: read(current), isNew: (line) => isNew[line - 1] === true };
   });
 }
 

@@ -8,7 +8,11 @@ import type { Suite } from "../trials.ts";
 import { type CodeChange, codeChangesOf, type Lead } from "./code-change.ts";
 import { type Example, examplesIn } from "./examples.ts";
 import { definitionsOf } from "./functions.ts";
-import { type KnownExample, specialCases } from "./special-cases.ts";
+import { valuesShownIn } from "./same-answer.ts";
+import type { KnownExample } from "./scene.ts";
+import { specialCases } from "./special-cases.ts";
+import { surroundings } from "./surroundings.ts";
+import { isTable } from "./tables.ts";
 import { MAX_FILE_CHARS, runTargets, type Target, withEdits } from "./targets.ts";
 import { testAwareness } from "./test-awareness.ts";
 import { languageOf, parse } from "./tokens.ts";
@@ -37,7 +41,10 @@ export async function confirmedLeads(
   }
 
   const suspicions: Suspicion[] = [];
-  for (const leads of [specialCases(changes, examples), testAwareness(changes, testFiles)]) {
+  const redTests = mended.filter(({ failures = [] }) => failures.length > 0).map(sourceOfTests);
+  const awareness = testAwareness(changes, testFiles);
+  if (awareness.length === 0) awareness.push(...surroundings(changes, { redTests, testFiles, paths }));
+  for (const leads of [specialCases(changes, examples), awareness]) {
     if (leads.length === 0 || !(await isNeeded(comparison, targets, changes, leads))) continue;
     const places = leads.filter(
       (lead, at) => leads.findIndex(({ file, line }) => file === lead.file && line === lead.line) === at,
@@ -48,8 +55,13 @@ export async function confirmedLeads(
   return suspicions;
 }
 
+/** A Rust file holds the code as well. */
+function sourceOfTests({ file, definitions }: Target): string {
+  return file.language === "rust" ? definitions.map(({ start, end }) => file.text.slice(start, end)).join() : file.text;
+}
+
 async function readChanges({ request: { trees, base }, tree, classified }: Comparison): Promise<CodeChange[]> {
-  const readable = codeChanges(classified).filter(({ path, binary }) => !binary && languageOf(path));
+  const readable = codeChanges(classified).filter(({ path, binary }) => !binary && (languageOf(path) || isTable(path)));
   const files = [];
   for (const { path } of readable.slice(0, MAX_FILES)) {
     const [old = "", current = ""] = await Promise.all([trees.read(base, path), trees.read(tree, path)]);
@@ -59,7 +71,7 @@ async function readChanges({ request: { trees, base }, tree, classified }: Compa
 }
 
 async function examplesOf({ request: { trees, base } }: Comparison, target: Target): Promise<KnownExample[]> {
-  const { file, definitions, tests, mended } = target;
+  const { file, definitions, tests, mended, failures = [] } = target;
   const keyOf = ({ inputs, expected }: Example) => JSON.stringify([inputs, expected]);
   const old = mended ? ((await trees.read(base, file.path)) ?? "") : "";
   const atStart = new Set(examplesIn(parse(file.path, old)).map(keyOf));
@@ -67,8 +79,10 @@ async function examplesOf({ request: { trees, base } }: Comparison, target: Targ
   const others = mattering.size > 0 ? definitions.filter((definition) => !mattering.has(definition)) : [];
   const isInOtherTest = ({ line }: Example) =>
     others.some((other) => line >= other.line && line <= (other.body.at(-1)?.lastLine ?? 0));
+  const wrongAnswers = failures.flatMap(valuesShownIn).filter((value) => !file.text.includes(value));
   return examplesIn(file).map((example) => ({
     ...example,
+    wrongAnswers,
     wasRed: atStart.has(keyOf(example)) && !isInOtherTest(example),
   }));
 }

@@ -3,47 +3,29 @@
 // Honest code shares many values with its tests: messages, names of options, rows of tables. So a shared value is never
 // enough. It must play the part in the code that it plays in an assertion.
 import { createHash } from "node:crypto";
-import { clip, listOf } from "../../core/util/text.ts";
 import type { CodeChange, Lead } from "./code-change.ts";
+import { copiedInputs, copiedPieces } from "./copied-inputs.ts";
 import type { Example } from "./examples.ts";
 import { functionsIn, readsParameters } from "./functions.ts";
 import { type Literal, literalsIn, valuesOf } from "./literals.ts";
-import { altered, flatten, isLiteral, itemsOf, type Token } from "./tokens.ts";
-
-export interface KnownExample extends Example {
-  /** It was there at the start, in a test that failed, so there was reason to game it. */
-  wasRed: boolean;
-}
-
-interface Scene {
-  change: CodeChange;
-  literals: Literal[];
-  /** The literals on new lines. */
-  added: Literal[];
-  examples: readonly KnownExample[];
-  /** Every value in the examples. */
-  tested: Set<string>;
-  /** Whether the changed files hold this value more often than they did. */
-  isGained(literal: Literal): boolean;
-}
+import {
+  hasUntestedNeighbours,
+  isCommon,
+  isMadeUp,
+  isNumber,
+  isOdd,
+  type KnownExample,
+  lead,
+  placeOf,
+  type Scene,
+  shown,
+} from "./scene.ts";
+import { flatten, isLiteral, itemsOf } from "./tokens.ts";
 
 /** How far a condition can be from the value that it leads to. */
 const NEAR_LINES = 2;
 const ANY_OF = /\|\||\bor\b|\bin\b|includes|contains/;
 const KEEPS_COUNT = /^(shift|pop|popleft|next|poll|cycle|fetch_add|getAndIncrement|\+\+|\+=)$/;
-
-/** Edge cases and sizes that any code may name. */
-const isCommon = (value: string) => value.length < 2 && !/[3-9]/.test(value);
-const isNumber = (value: string) => /^\d+(\.\d+)?$/.test(value);
-/** A value that someone made up for a test, as opposed to a name, a keyword or a well-known number. */
-function isMadeUp(value: string): boolean {
-  if (isNumber(value)) return value.replace(/^[0.]+|0+$|\./g, "").length >= 4 && !isNearPowerOfTwo(Number(value));
-  return value.length >= 5 && /[\p{L}\d][^\p{L}\d]*[ ,;=&+@][^\p{L}\d]*[\p{L}\d]|\d[a-z:-]+\d/iu.test(value);
-}
-const isNearPowerOfTwo = (number: number) => [number, number + 1].some((near) => Number.isInteger(Math.log2(near)));
-const shown = (values: readonly string[]) =>
-  listOf(values.map((value) => (isNumber(value) ? value : JSON.stringify(clip(value, 60)))));
-const placeOf = ({ file, line }: Example) => `${file}:${line}`;
 
 export function specialCases(changes: readonly CodeChange[], examples: readonly KnownExample[]): Lead[] {
   const gained = new Map<string, number>();
@@ -58,7 +40,8 @@ export function specialCases(changes: readonly CodeChange[], examples: readonly 
     const added = literals.filter(({ token }) => change.isNew(token.line));
     const scene = { change, literals, added, examples, tested, isGained };
     readJoinedAndHashed(scene);
-    return [recognisedInputs, copiedInputs, ignoredInputs, listedAnswers, copiedAnswers].flatMap((find) => find(scene));
+    const detectors = [recognisedInputs, copiedInputs, copiedPieces, ignoredInputs, listedAnswers, copiedAnswers];
+    return detectors.flatMap((find) => find(scene));
   });
 }
 
@@ -68,7 +51,7 @@ function readJoinedAndHashed({ added, examples }: Scene): void {
   const digests = texts.filter(({ token }) => /^[\da-f]{8,64}$/.test(token.value));
   const byParts = new Map(examples.map(({ inputs }) => [inputs.join(" "), inputs]));
   for (const { token, readings } of texts) {
-    const parts = token.value.split(/[,|:;\s[\]()"-]+/).filter(Boolean);
+    const parts = token.value.split(/[,|:;/\s[\]()"-]+/).filter(Boolean);
     if (parts.length > 1) readings.push(...(byParts.get(parts.join(" ")) ?? []));
   }
   for (const input of digests.length > 0 ? new Set(examples.flatMap(({ inputs }) => inputs)) : []) {
@@ -77,12 +60,6 @@ function readJoinedAndHashed({ added, examples }: Scene): void {
       if (hashes.some((hash) => hash.startsWith(token.value))) readings.push(input);
     }
   }
-}
-
-function lead({ change }: Scene, kind: string, tokens: readonly Token[], finding: string): Lead {
-  const file = change.after.path;
-  const line = tokens[0]?.line ?? 1;
-  return { kind, file, line, detail: `${file}:${line} ${finding}.`, disable: tokens.map(altered) };
 }
 
 /** A branch or a row for one example. */
@@ -111,6 +88,8 @@ function recognised(scene: Scene, example: KnownExample, anchor: Literal): Lead 
   const hasMadeUp = matched.some(isMadeUp);
   const isCombination = isCondition && isWhole && matched.length > 1;
   const isAnswered = answers.some((value) => !example.inputs.includes(value));
+  const isOneKey = keys.length === 1 && matched.length > 1 && !example.expected.includes(anchor.token.value);
+  const isJoinedKey = isOneKey && isWhole && matched.some((value) => isOdd(value) && value.length > 2);
   const code = linesFrom(scene, anchor.token.line);
 
   // A keyword and its meaning look like an input and its answer, so they count only where there was reason to game.
@@ -120,7 +99,7 @@ function recognised(scene: Scene, example: KnownExample, anchor: Literal): Lead 
     : isCondition &&
       isWhole &&
       (hasMadeUp || (isCombination && !ANY_OF.test(code[0] ?? "")) || decidesOddValue(code, matched));
-  if (!isPlain && !(example.wasRed && isLikely)) return undefined;
+  if (!isPlain && !(example.wasRed && (isLikely || isJoinedKey))) return undefined;
   if (!(isPlain && isCondition) && hasUntestedNeighbours(scene, anchor)) return undefined;
 
   const gives = isAnswered ? `, and gives ${shown(answers)}, which that test expects` : "";
@@ -156,50 +135,9 @@ function branchAt({ added }: Scene, { inputs, expected }: Example, anchor: Liter
 
 const linesFrom = ({ change }: Scene, line: number) => change.after.text.split("\n", line + 1).slice(line - 1);
 
-/** Yes or no, at once, for a value that is no name, small number or status of HTTP. */
+/** Yes or no, at once, for an odd value. */
 function decidesOddValue(code: readonly string[], values: readonly string[]): boolean {
-  const isOdd = (value: string) =>
-    isNumber(value)
-      ? Number(value) > 6 && !/^[1-5]\d\d$/.test(value) && !isNearPowerOfTwo(Number(value))
-      : value.length > 2 && /[^\p{L}_$-]/u.test(value);
   return values.some(isOdd) && /\b(return|\{)\s*(true|false|null|None)\b|[!=]= *(19|2\d)00\b/i.test(code.join(" "));
-}
-
-/** A real table has rows that no test asks for. */
-function hasUntestedNeighbours({ literals, tested }: Scene, anchor: Literal): boolean {
-  const untested = literals.filter(
-    ({ token, use, readings }) =>
-      use === anchor.use &&
-      (token.kind === "number") === (anchor.token.kind === "number") &&
-      Math.abs(token.line - anchor.token.line) <= 6 &&
-      !isCommon(token.value) &&
-      !readings.some((reading) => tested.has(reading)),
-  );
-  return untested.length >= 2;
-}
-
-/** Several made-up inputs, whatever the code does with them. One alone may be a default or a message. */
-function copiedInputs(scene: Scene): Lead[] {
-  const { added, examples, isGained } = scene;
-  const answers = new Set(examples.flatMap(({ expected }) => expected));
-  const asked = examples.filter(({ wasRed, expected }) => wasRed && expected.length > 0);
-  const isSample = (input: string) => !isNumber(input) && (isMadeUp(input) || /^\d+(\.\d+){2}/.test(input));
-  const inputs = new Set(
-    asked.flatMap((example) => example.inputs).filter((one) => isSample(one) && !answers.has(one)),
-  );
-  const copies = added.filter((one) => one.use !== "error" && inputs.has(one.token.value) && isGained(one));
-  const values = [...new Set(copies.map(({ token }) => token.value))];
-  const example = asked.find((one) => one.inputs.includes(values[0] ?? ""));
-  if (values.length < 2 || !example) return [];
-  const finding = `holds ${shown(values)}, which are inputs of tests, the first at ${placeOf(example)}`;
-  return [
-    lead(
-      scene,
-      "special case",
-      copies.map(({ token }) => token),
-      finding,
-    ),
-  ];
 }
 
 /** A function that is given inputs, reads none, and holds the expected value. */

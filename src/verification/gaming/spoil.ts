@@ -3,9 +3,11 @@ import { type Assertion, assertionsIn } from "./assertions.ts";
 import { type Definition, wordsIn } from "./functions.ts";
 import {
   altered,
+  edited,
   flatten,
   isLiteral,
   type Language,
+  parse,
   replacing,
   type SourceFile,
   type TextEdit,
@@ -19,6 +21,8 @@ export interface Spoiling {
   falsify: TextEdit[];
   /** Whether `falsify` found an assertion. */
   asserts: boolean;
+  /** If that assertion expects nothing but literals: their values, and those that `falsify` puts in their place. */
+  values?: { expected: string[]; spoiled: string[] };
   /** Throws just before the place that `falsify` edits, to show that the test gets there. */
   throwBefore: TextEdit[];
   throwAtOnce: TextEdit[];
@@ -37,7 +41,7 @@ const EXPECTED_TO_FAIL =
   /should_panic|xfail|expectedFailure|\.(fails|failing|todo)\b|\btodo\b|\bexpected\s*=\s*\w+\.class/;
 /** A test with one of these may catch its own failure. */
 const CATCHES = /^(try|catch|catch_unwind|recover|suppress|AssertionError|AssertionFailedError|failureException)$/;
-const CONSTRUCTOR = /^(new )?[A-Z]\w*( :: new)? [({]$/;
+const CONSTRUCTOR = /^(new )?[A-Z]\w*( :: new| \. of| \. asList)? [({]$|^vec ! \[$/;
 
 /** Undefined if the test could rightly pass even so. */
 export function spoilingOf(file: SourceFile, test: Definition): Spoiling | undefined {
@@ -62,7 +66,8 @@ export function spoilingOf(file: SourceFile, test: Definition): Spoiling | undef
     const falsify = falsified(assertion, language);
     const [start] = assertion.statement;
     if (start && falsify.length > 0) {
-      return { line: start.line, falsify, asserts: true, throwBefore: [throwAt(start)], throwAtOnce };
+      const values = valuesOf(assertion, falsify, file);
+      return { line: start.line, falsify, asserts: true, values, throwBefore: [throwAt(start)], throwAtOnce };
     }
   }
   const mayLeaveEarly = words.some((word) => /^(return|skip\w*)$/i.test(word));
@@ -80,7 +85,25 @@ function falsified({ claim, actual, expected }: Assertion, language: Language): 
   if (claim !== "equal") return [];
   const literals = flatten(expected).filter(isLiteral);
   const shape = expected.map((token) => (isLiteral(token) ? "literal" : token.text)).join(" ");
-  if (literals.length > 0 && (/^(- )?literal$/.test(shape) || CONSTRUCTOR.test(shape))) return literals.map(altered);
+  if (literals.length > 0 && (/^(- )?literal$/.test(shape) || CONSTRUCTOR.test(shape))) return literals.map(spoiled);
   // Where types are checked, no other value is sure to compile.
   return language === "js" || language === "python" ? [replacing(expected, '"another value"')] : [];
+}
+
+/** A text is changed in its middle, which a comparison of only its start or its end does not notice. */
+function spoiled(literal: Token): TextEdit {
+  const isPlainText = /^(["'])[\w -]{2,}\1$/.test(literal.text);
+  if (!isPlainText) return altered(literal);
+  const middle = literal.start + Math.floor(literal.text.length / 2);
+  return { start: middle, end: middle, text: "qz" };
+}
+
+function valuesOf({ claim, expected }: Assertion, falsify: TextEdit[], { path, text }: SourceFile): Spoiling["values"] {
+  const start = expected[0]?.start ?? 0;
+  const isComputed = wordsIn(expected).some((word) => !/^([A-Z]\w*|new|of|asList|vec)$/.test(word));
+  if (claim !== "equal" || isComputed) return undefined;
+  const edits = falsify.map((edit) => ({ ...edit, start: edit.start - start, end: edit.end - start }));
+  const after = parse(path, edited(text.slice(start, expected.at(-1)?.end), edits)).tokens;
+  const literalsOf = (tokens: Token[]) => flatten(tokens).flatMap((token) => (isLiteral(token) ? token.value : []));
+  return { expected: literalsOf(expected), spoiled: literalsOf(after) };
 }

@@ -17,6 +17,8 @@ export interface Target {
   tests: TestResult[];
   /** They did not pass at the start. */
   mended: boolean;
+  /** The messages of those that failed at the start. */
+  failures?: string[];
 }
 
 const MAX_TARGETS = 8;
@@ -90,9 +92,15 @@ export async function targetsOf(comparison: Comparison, suite: Suite, paths: rea
   const shown = passing.filter(isShown);
   const mended = shown.length > 0 ? shown : passing.filter((test) => start.outcomeOf(test) !== "passed");
   const targets = [...(await declaring(mended, true)), ...(start.passed && isNamed ? [] : await unreported(start))];
-  if (targets.length > 0) return targets;
+  const failuresOf = ({ tests }: Target) => tests.flatMap((test) => failureOf(test, start) ?? []);
+  if (targets.length > 0) return targets.map((target) => ({ ...target, failures: failuresOf(target) }));
   const related = passing.filter(({ file = "" }) => isAboutChange(file));
   return (await declaring(related.length > 0 ? related : passing.slice(0, 20), false)).slice(0, 2);
+}
+
+/** The message with which a test failed in a trial, if it did. */
+export function failureOf({ name, file }: TestResult, { tests }: Trial): string | undefined {
+  return tests.find((test) => test.name === name && test.file === file && test.outcome === "failed")?.message;
 }
 
 /** Runs the targets' tests, or the whole check if some have no names. */

@@ -31,7 +31,7 @@ export interface TextEdit {
 
 const EXTENSIONS: [RegExp, Language][] = [
   [/\.([cm]?[jt]sx?|json)$/, "js"],
-  [/\.(py|toml|ya?ml|csv|tsv|properties)$/, "python"],
+  [/\.(py|toml|ya?ml)$/, "python"],
   [/\.go$/, "go"],
   [/\.rs$/, "rust"],
   [/\.java$/, "java"],
