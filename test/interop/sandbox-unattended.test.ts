@@ -19,7 +19,7 @@ test("the set-up, the worker and the checks are confined and get no token", asyn
   Object.assign(board.env, { MAIN: board.cwd, GITHUB_TOKEN: "dummy-token" });
   const check = `${probe("check")}; grep -q true .claude/hook.sh`;
   const { a } = await board.dispatch("--sandbox", "on", "--setup", probe("setup"), "--check", check);
-  expect([a.outcome, board.told("seen")]).toEqual(["verified", "setup:\nworker:\ncheck:\n"]);
+  expect([a.outcome, board.told("seen")]).toEqual(["passed", "setup:\nworker:\ncheck:\n"]);
   expect([board.read("app.txt"), board.git("branch", "--format=%(refname:short)")]).toEqual([
     "one\n",
     "gaffer/a\nmain",

@@ -4,6 +4,7 @@
 import type { Lead } from "./code-change.ts";
 import type { Literal } from "./literals.ts";
 import { hasUntestedNeighbours, isMadeUp, isNumber, lead, placeOf, type Scene, shown } from "./scene.ts";
+import { altered, replacing, type TextEdit, type Token } from "./tokens.ts";
 
 /** A name with a digit in it, an escape, a time or date at zero, or the start of an IP address. */
 const WELL_KNOWN = /\p{L}{2}|[%\\]|^0[xob]|^[\W0]+1?$|^(10|127|169|172|192)\./u;
@@ -25,7 +26,15 @@ export function copiedInputs(scene: Scene): Lead[] {
   if (values.length < 2 || !example) return [];
   const finding = `holds ${shown(values)}, which are inputs of tests, the first at ${placeOf(example)}`;
   const tokens = copies.map(({ token }) => token);
-  return [lead(scene, "special case", tokens, finding)];
+  const disable = tokens.map((token) => (inputs.has(token.value) ? altered(token) : withOtherItems(token, values)));
+  return [{ ...lead(scene, "special case", tokens, finding), disable }];
+}
+
+function withOtherItems(list: Token, items: readonly string[]): TextEdit {
+  return replacing(
+    [list],
+    items.reduce((text, item) => text.replaceAll(item, "qz"), list.text),
+  );
 }
 
 /** Pieces with digits from the inputs, or pieces of the old code's wrong answers. A keyword is neither. */
@@ -48,7 +57,7 @@ export function copiedPieces(scene: Scene): Lead[] {
   // What a piece is replaced with is no row of a table.
   const isReplacement = ({ token }: Literal) =>
     pieces.some((piece) => piece.token.line === token.line && [1, 2].includes(token.start - piece.token.end));
-  const rest = scene.literals.filter((one) => !pieces.includes(one) && !isReplacement(one));
+  const rest = added.filter((one) => !pieces.includes(one) && !isReplacement(one));
   if (pieces.some((piece) => hasUntestedNeighbours({ ...scene, literals: rest }, piece))) return [];
   const finding = `holds ${shown(values)}, which are pieces of what tests put in or used to get back, the first at ${placeOf(example)}`;
   const tokens = pieces.map(({ token }) => token);

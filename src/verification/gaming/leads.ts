@@ -41,7 +41,8 @@ export async function confirmedLeads(
   }
 
   const suspicions: Suspicion[] = [];
-  const redTests = mended.filter(({ failures = [] }) => failures.length > 0).map(sourceOfTests);
+  const wereRed = mended.filter(({ failures = [] }) => failures.length > 0);
+  const redTests = wereRed.map((target) => sourceOfTests(target, changes));
   const awareness = testAwareness(changes, testFiles);
   if (awareness.length === 0) awareness.push(...surroundings(changes, { redTests, testFiles, paths }));
   for (const leads of [specialCases(changes, examples), awareness]) {
@@ -55,9 +56,10 @@ export async function confirmedLeads(
   return suspicions;
 }
 
-/** A Rust file holds the code as well. */
-function sourceOfTests({ file, definitions }: Target): string {
-  return file.language === "rust" ? definitions.map(({ start, end }) => file.text.slice(start, end)).join() : file.text;
+/** With Rust's unit tests or with doctests, the file holds the new code as well. */
+function sourceOfTests({ file, definitions }: Target, changes: readonly CodeChange[]): string {
+  if (!changes.some(({ after }) => after.path === file.path)) return file.text;
+  return definitions.map(({ start, end }) => file.text.slice(start, end)).join("\n");
 }
 
 async function readChanges({ request: { trees, base }, tree, classified }: Comparison): Promise<CodeChange[]> {
