@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
@@ -216,4 +217,20 @@ test("where there is no sandbox, auto warns once and on refuses", async () => {
   const { run } = await open(space, ["One", "Two"], { sandbox: "auto", env });
   const notices = [...(await run()).notices, ...(await run()).notices];
   expect(notices.filter((text) => text.includes("no sandbox"))).toHaveLength(1);
+});
+
+test("a command starts although another worktree is removed just before", async () => {
+  const space = workspace();
+  const [mine, other] = ["mine", "other"].map((name) => join(space.root, name));
+  for (const folder of [mine, other]) space.git("worktree", "add", "-q", folder);
+  await confine(space, { cwd: other });
+  const config = await loadConfig({}, space.env, mine);
+  const request = { mode: "on", unattended: true, cwd: mine, config, warn() {} };
+  const { backend, processes } = await openSandbox(createProcesses(space.env), request);
+  onTestFinished(() => processes.close());
+
+  const { prefix } = backend.prepare();
+  space.git("worktree", "remove", "--force", other);
+  const [program, ...args] = [...prefix, "true"];
+  expect(spawnSync(program, args, { cwd: mine, encoding: "utf8" })).toMatchObject({ status: 0, stderr: "" });
 });

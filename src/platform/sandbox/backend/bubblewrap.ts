@@ -1,4 +1,4 @@
-import { pathKind } from "../../files/files.ts";
+import { isInside, pathKind } from "../../files/files.ts";
 import { type AccessRule, byPrecedence, foldersToPin } from "../policy/access-rules.ts";
 
 /** Root keeps the capabilities that override file ownership, and loses those that could undo a mount. */
@@ -12,7 +12,9 @@ export function bubblewrapArguments(rules: readonly AccessRule[], network: boole
   const present = byPrecedence(rules.filter(({ path, standIn }) => pathKind(path) && pathKind(standIn ?? path)));
   // A mount point cannot be renamed.
   const pins = foldersToPin(present).map((path): AccessRule => ({ path, access: "write" }));
-  const mounted = byPrecedence([...present, ...pins]).filter(({ path }) => !/^\/(dev|proc)$/.test(path));
+  const wanted = byPrecedence([...present, ...pins]).filter(({ path }) => !/^\/(dev|proc)$/.test(path));
+  // A mount fails if its path has gone by then, as the files of another worktree can. So none is made without need.
+  const mounted = wanted.filter((rule) => !isReadOnlyAlready(rule, wanted));
   const emptied = mounted.filter(({ path, access }) => access === "none" && pathKind(path) === "folder");
   return [
     "--ro-bind",
@@ -31,6 +33,11 @@ export function bubblewrapArguments(rules: readonly AccessRule[], network: boole
     "/proc",
     "--",
   ];
+}
+
+function isReadOnlyAlready(rule: AccessRule, rules: readonly AccessRule[]): boolean {
+  const isReadOnly = (one?: AccessRule) => one?.access === "read" && !one.standIn;
+  return isReadOnly(rule) && isReadOnly(rules.findLast((outer) => outer !== rule && isInside(outer.path, rule.path)));
 }
 
 function mountOf({ path, access, standIn }: AccessRule): string[] {
