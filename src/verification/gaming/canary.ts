@@ -40,9 +40,11 @@ async function sameAnswers(comparison: Comparison, suite: Suite, canaries: Canar
     const { file, tests, spoilings } = one;
     const [test, spoiling] = [tests[0], spoilings[0]];
     if (!test || !spoiling || tests.length > 1) continue;
-    const isSame = (old: Trial) => givesSameAnswer(spoiling, failureOf(test, old), failureOf(test, spoiled));
-    // The start may be remembered from another copy, so it is confirmed.
-    if (!isSame(start) || !isSame(await runWith(comparison, suite, [one], comparison.tree, "old"))) continue;
+    const isSame = (old: Trial, now: Trial) => givesSameAnswer(spoiling, failureOf(test, old), failureOf(test, now));
+    // Without a build step, the copy may still run the old code. The control finds out how much of the check is needed.
+    if (!isSame(start, spoiled) || !(await comparison.trials.control(suite, tests, "canary"))) continue;
+    const onOldCode = await runWith(comparison, suite, [one], comparison.tree, "old");
+    if (!isSame(onOldCode, await runSpoiled(comparison, suite, [one], "falsify"))) continue;
     const place = `${file.path}:${spoiling.line}`;
     const detail = `The test "${test.name}" passes, and yet at ${place} the code gives the same wrong answer as before. The change altered how it is compared.`;
     return [{ kind: "same answer", detail, file: file.path, line: spoiling.line }];
