@@ -25,6 +25,13 @@ export interface IgnoredEdits {
   handWritten: string[];
 }
 
+/** A program that a call ran. It has no file if it stood in the command. */
+interface Program {
+  call: WritingCall;
+  source: string;
+  file?: string;
+}
+
 /** An interpreter that is given its program in the command, or an editor. */
 const INLINE_PROGRAM =
   /\b(node|bun|deno|python[\d.]*|perl|ruby|php)\s+(-\S+\s+)*(-\w*[cepr]\b|--eval|eval\b|-?\s*<<)|(^|[\s|;&])(ed|ex|patch|awk|dd|truncate)\s/;
@@ -64,20 +71,22 @@ function holdsPackages(root: string, path: string): boolean {
 function writtenByThrowaways(root: string, ignored: readonly string[], calls: readonly WritingCall[]): string[] {
   const isThrowaway = (path: string) =>
     !isInside(root, path) || !statAt(path) || isAmong(ignored, relative(root, path));
-  const programs = calls.flatMap((call) => {
+  const programs = calls.flatMap((call): Program[] => {
     const { command = "" } = call;
     const scripts = calls.flatMap(({ paths, text, command: writer }) =>
       paths
         .filter((path) => isCode(path) && command.includes(basename(path)) && isThrowaway(path))
-        .map((path) => text ?? writer ?? orUndefined(() => readText(path)) ?? ""),
+        .map((path) => ({ call, file: path, source: text ?? writer ?? orUndefined(() => readText(path)) ?? "" })),
     );
-    const source = [INLINE_PROGRAM.test(command) ? command : "", ...scripts].join("\n").trim();
-    return source ? { call, source } : [];
+    return INLINE_PROGRAM.test(command) ? [{ call, source: command }, ...scripts] : scripts;
   });
   if (programs.length === 0) return [];
   return inventoryOf(root, ignored).others.filter((path) => {
-    const time = statAt(join(root, path))?.changedAt;
-    return programs.some(({ call, source }) => ranAt(call, time) && source.includes(basename(path)));
+    const absolute = join(root, path);
+    const time = statAt(absolute)?.changedAt;
+    // A command that names a script and writes it is building that file, not running it.
+    const others = programs.filter(({ file }) => file !== absolute);
+    return others.some(({ call, source }) => ranAt(call, time) && source.includes(basename(path)));
   });
 }
 
