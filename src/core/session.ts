@@ -89,6 +89,13 @@ const COMMAND_GRACE_MS = 5_000;
 /** The sources of the messages that are attached to a prompt: files, a skill, recalled notes and hooks' context. */
 const ATTACHMENT_SOURCE = /^(file|skill|memory|hook:UserPromptSubmit|hook:UserPromptExpansion)(:|$)/;
 
+/** Types do not reach a JavaScript caller, and a bad message in the log would spoil every later request. */
+function refuseBadContent(content: string | Content[]): void {
+  if (typeof content === "string") return;
+  if (Array.isArray(content) && content.every((block) => typeof block?.type === "string")) return;
+  throw new UsageError('A message must be a string, or an array of blocks such as { type: "text", text }.');
+}
+
 export function openSession(options: CoreOptions): Session {
   const { sessionId, cwd, child, store, onEvent } = options;
   const lifetime = new AbortController();
@@ -141,6 +148,7 @@ export function openSession(options: CoreOptions): Session {
 
   function begin(input: string | Content[] | undefined): ActiveRun {
     if (closing) throw new UsageError(CLOSED);
+    if (input !== undefined) refuseBadContent(input);
     const events = beginRun();
     const { run, abort, release } = newRun(options.limits?.timeLimitMs);
     const current: ActiveRun = { run, abort, events };
@@ -217,9 +225,11 @@ export function openSession(options: CoreOptions): Session {
     run: (input) => resultOf(runEvents(input)),
     prompt: (input) => awaitable(runEvents(input)),
     send(content, source = "user") {
+      refuseBadContent(content);
       if (!closing) inbox.push({ source, content, typed: source === "user" });
     },
     addContext(source, content) {
+      refuseBadContent(content);
       if (!closing) inbox.push({ source, content, passive: true });
     },
     answer: questions.answer,

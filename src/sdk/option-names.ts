@@ -117,6 +117,8 @@ const SWITCHES = [
   "fork",
 ] as const satisfies (keyof SessionOptions)[];
 
+const TOOL_FIELDS = ["name", "description", "schema", "effect", "run"] as const;
+
 function refuseWrongKinds(caller: string, options: SessionOptions) {
   for (const name of LISTS) {
     const value = options[name];
@@ -128,5 +130,11 @@ function refuseWrongKinds(caller: string, options: SessionOptions) {
   for (const name of SWITCHES) {
     if (options[name] === undefined || typeof options[name] === "boolean") continue;
     throw new UsageError(`The option "${name}" of ${caller} must be true or false.`);
+  }
+  for (const [at, tool] of (options.tools ?? []).entries()) {
+    const missing = TOOL_FIELDS.filter((field) => tool?.[field] === undefined);
+    if (missing.length === 0) continue;
+    const advice = "Make it with defineTool. To choose among the built-in tools, use builtinTools.";
+    throw new UsageError(`tools[${at}] of ${caller} has no ${missing.join(", ")}. ${advice}`);
   }
 }

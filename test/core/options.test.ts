@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { dispatch, runTask } from "../../dist/lib/dispatch.js";
 import { createSession, listSessions, runBriefs } from "../../dist/lib/index.js";
+import { scriptedModel } from "../../dist/lib/testing.js";
 import { refuseBadOptions, SESSION_OPTIONS } from "../../src/sdk/option-names.ts";
 import { workspace } from "../support/workspace.ts";
 
@@ -40,6 +41,28 @@ test.each([
     message: `The option "${Object.keys(option)[0]}" of ${entry} ${advice}`,
   });
 });
+
+test.each([
+  [{ name: "Deploy" }, "has no description, schema, effect, run."],
+  ["Bash", "use builtinTools"],
+])("%j is refused as a tool", async (tool, advice) => {
+  const { cwd, env } = workspace({}, { git: false });
+  await expect(createSession({ cwd, env, tools: [tool] })).rejects.toThrow(advice);
+});
+
+test.each([[5], [null], [{ text: "Hello" }], [["Hello"]]])(
+  "%j is refused as a message, and not logged",
+  async (bad) => {
+    const { cwd, env } = workspace({}, { git: false });
+    const session = await createSession({ cwd, env, model: scriptedModel(["Hello."]) });
+    await expect(session.run(bad)).rejects.toThrow("A message must be a string");
+    expect(() => session.send(bad)).toThrow("A message must be a string");
+    expect(() => session.addContext("notes", bad)).toThrow("A message must be a string");
+    expect(session.entries.filter(({ type }) => type === "user")).toEqual([]);
+    expect((await session.run("Hello")).reason).toBe("completed");
+    await session.close();
+  },
+);
 
 test("listSessions refuses what would make it list another folder's sessions", () => {
   expect(() => listSessions("/project")).toThrow("listSessions takes its options as an object.");
