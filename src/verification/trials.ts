@@ -65,7 +65,7 @@ const EXTRA_S = 120;
 
 /** `workTree` includes the files that `verify.ignore` leaves out. */
 export function createTrials(request: ResolvedRequest, workTree: string, runs: CheckRun[], scratch: Scratch): Trials {
-  const { trees, checks, checkProcesses, onCheck } = request;
+  const { trees, checks, onCheck } = request;
   const suites = checks.flatMap((check, index) => {
     const work = runs[index];
     return work ? { check, work, tests: testsOf(work) } : [];
@@ -90,7 +90,7 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     const enough = EXTRA_S + (SLOWER_AT_MOST * suite.work.result.duration_ms) / 1000;
     const check = { ...suite.check, command: inCopy(command), timeout: Math.min(timeout, enough) };
     const narrowed = focus && { ...focus, launch: focus.launch && movedLaunch(focus.launch, inCopy) };
-    return runCheck({ ...place, processes: checkProcesses, signal, onCheck }, check, purpose, narrowed);
+    return runCheck({ ...place, signal, onCheck }, check, purpose, narrowed);
   }
 
   /** Whether a check's `inputs` say that it passes on this tree as it did on the work. */

@@ -243,6 +243,28 @@ test("in gaffer run, deny rules hide the same files from a command as the worker
   expect(space.git("diff", "--name-only", "main", result.json().branch)).toBe("made");
 });
 
+test("the scratch copy does not hold what the sandbox hides, so no other command can find it there", async () => {
+  const space = workspace({ ...GUARDED, ".gitignore": ".env\n" });
+  space.write(planted(".env .env.untracked"));
+  const copies = [];
+  // The check waits in the copy, while the test looks at that from outside the sandbox.
+  const check = `test -f made || { pwd > "${space.root}/copy"; until test -f "${space.root}/go"; do sleep 0.1; done; exit 1; }`;
+  const looking = setInterval(() => {
+    const copy = existsSync(join(space.root, "copy")) && space.read("../copy").trim();
+    if (!copy || copies.length > 0) return;
+    copies.push(
+      [".env", ".env.untracked", ".env.example", "secrets/key"].filter((name) => existsSync(join(copy, name))),
+    );
+    writeFiles(space.root, { go: "" });
+  }, 50);
+  onTestFinished(() => clearInterval(looking));
+  const server = await mock([bash("touch made"), "Done."]);
+  const flags = ["--sandbox", "on", "--trust", "--allowedTools", "Bash", "--output-format", "json", "--check", check];
+  const result = await gaffer(space, ["-p", "Add it", ...flags], { env: server.env });
+  expect(result.json().verification.verdict).toBe("verified");
+  expect(copies).toEqual([[".env.example"]]);
+});
+
 test("a commit in the sandbox does not record a hidden folder's files as deleted", async () => {
   const space = workspace({ ".claude/settings.json": DENIED, ...planted("secrets/a secrets/deep/b") });
   await session(space, ["touch new; git add -A; git commit -qam All; git add new && git commit -qm New"]);

@@ -17,9 +17,12 @@ test("the set-up, the worker and the checks are confined and get no token", asyn
   const board = boardOf({ a: `${probe("worker")}; touch a` }, {}, { home: { ".gaffer/keys/planted": "the key" } });
   board.write({ ".claude/hook.sh": "true\n" });
   Object.assign(board.env, { MAIN: board.cwd, GITHUB_TOKEN: "dummy-token" });
-  const check = `${probe("check")}; grep -q true .claude/hook.sh`;
+  const check = `${probe("check")}; cat .claude/hook.sh >> "$OUT/seen"; grep -q true .claude/hook.sh`;
   const { a } = await board.dispatch("--sandbox", "on", "--setup", probe("setup"), "--check", check);
-  expect([a.outcome, board.told("seen")]).toEqual(["passed", "setup:\nworker:\ncheck:\n"]);
+  // The check runs in the scratch copy too, where it has the same limits.
+  const seen = board.told("seen").trim().split("\n");
+  expect([a.outcome, [...new Set(seen)]]).toEqual(["passed", ["setup:", "worker:", "check:", "true"]]);
+  expect(seen.filter((line) => line === "true").length).toBeGreaterThan(1);
   expect([board.read("app.txt"), board.git("branch", "--format=%(refname:short)")]).toEqual([
     "one\n",
     "gaffer/a\nmain",

@@ -37,7 +37,16 @@ export interface Processes {
   /** For what these processes print. It can know more secrets than `env` holds. */
   readonly redactor: Redactor;
   spawn(program: Program): Child;
+  /** Only a sandbox has this. It extends the limits on the folder `original` to a copy of that folder. */
+  forCopy?(original: string, copy: string): CopyLimits;
   close(): Promise<void>;
+}
+
+export interface CopyLimits {
+  /** The file whose bytes the processes get when they read a path of the original. Undefined if it is hidden. */
+  sourceOf(path: string): string | undefined;
+  /** Starts a program that can do no more in the copy than in the original. */
+  spawn(program: Program): Child;
 }
 
 const GRACE_MS = 500;

@@ -3,9 +3,17 @@
 // `mounts/` prepares what Linux needs around each command, and `hints/` explains failures that the sandbox caused.
 
 import { UsageError } from "../../core/errors.ts";
+import { isInside } from "../files/files.ts";
 import { realPath } from "../files/real-path.ts";
 import { repositoryAt } from "../git/layout.ts";
-import { type Child, createProcesses, type Environment, type Processes, type Program } from "../process/spawn.ts";
+import {
+  type Child,
+  type CopyLimits,
+  createProcesses,
+  type Environment,
+  type Processes,
+  type Program,
+} from "../process/spawn.ts";
 import { userHome } from "../state/state.ts";
 import { type Backend, createBackend } from "./backend/backend.ts";
 import { probeSandbox, type SandboxProblem } from "./backend/probe.ts";
@@ -25,6 +33,8 @@ import {
   accessAt,
   byPrecedence,
   rulesOf,
+  sourceAt,
+  withCopy,
   withoutStandIns,
 } from "./policy/access-rules.ts";
 import { type ExtraAccess, rulesFor } from "./policy/limits.ts";
@@ -60,11 +70,11 @@ export async function openSandbox(outer: Processes, request: SandboxRequest): Pr
   const names = unattended ? Object.keys(withheld).filter((name) => outer.env[name] !== undefined) : [];
   const adviser = await createAdviser(request, outer, names);
 
-  function spawn(program: Program, extra?: ExtraAccess): Child {
+  function spawn(program: Program, extra?: ExtraAccess, rules?: AccessRule[]): Child {
     const own = unattended ? ownSecretsOf(program, names, request, outer.env) : {};
     if (extra) adviser.checkVariables(program, Object.keys(own));
     const env = unattended ? { ...withheld, ...program.env, ...own } : { ...program.env, ...withheld };
-    const prepared = backend?.prepare(extra);
+    const prepared = backend?.prepare(extra, rules);
     const command = prepared ? [...prepared.prefix, ...wordsOf(program)] : program.command;
     const child = outer.spawn({ ...program, command, env });
     adviser.watch(child, program, prepared?.rules ?? [], extra !== undefined);
@@ -75,8 +85,18 @@ export async function openSandbox(outer: Processes, request: SandboxRequest): Pr
     return { ...child, exited };
   }
 
+  function limitsOfCopy({ rulesNow }: Backend, original: string, copy: string): CopyLimits {
+    // `sourceOf` is asked about every file, so it gets only the rules that can apply.
+    const nearby = rulesNow().filter(({ path }) => isInside(original, path) || isInside(path, original));
+    return {
+      sourceOf: (path) => sourceAt(nearby, path),
+      spawn: (program) => spawn(program, undefined, withCopy(rulesNow(), original, copy)),
+    };
+  }
+
   const processes: Processes = {
     ...outer,
+    forCopy: backend && ((original, copy) => limitsOfCopy(backend, original, copy)),
     env: { ...outer.env, ...withheld },
     spawn: (program) => spawn(program),
     async close() {

@@ -8,6 +8,8 @@ import { entriesOf, isInside } from "../../platform/files/files.ts";
 export interface Copying {
   root: string;
   copy: string;
+  /** The file to copy for a path of the checkout. Undefined if the sandbox hides that path from checks. */
+  sourceOf(path: string): string | undefined;
   signal?: AbortSignal;
 }
 
@@ -52,9 +54,11 @@ function copyLink({ root, copy }: Copying, path: string): void {
   fs.symlinkSync(isInside(root, target) ? inCopy : target, to);
 }
 
-function copyFile({ root, copy }: Copying, path: string, size: number): void {
+function copyFile({ root, copy, sourceOf }: Copying, path: string, size: number): void {
+  const from = sourceOf(join(root, path));
+  if (!from) return;
   const to = join(copy, path);
-  cloneFile(join(root, path), to);
+  cloneFile(from, to);
   if (size > MAX_REWRITTEN_BYTES || !HOLDS_PATHS.test(path)) return;
   const text = fs.readFileSync(to, "utf8");
   if (text.includes("\0")) return;

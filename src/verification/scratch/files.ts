@@ -26,13 +26,14 @@ function stampOf(path: string): string {
 }
 
 export async function openFiles(trees: Trees, copying: Copying) {
-  const { root, copy, signal } = copying;
+  const { root, copy, sourceOf, signal } = copying;
   const takenAt = Date.now() - CLOCK_LAG_MS;
   const working = await trees.files(await trees.snapshot());
   const onDisk = new Map(working.map((file) => [file.path, versionOf(file)]));
   /** A sparse checkout lacks these. In a partial clone, git would have to fetch them. */
   const omitted = new Set(working.map(({ path }) => path).filter((path) => !statAt(join(root, path))));
   const placed = new Map<string, { version: string; stamp: string }>();
+  const hasStandIn = (path: string) => sourceOf(join(root, path)) !== join(root, path);
   const outputTime = takenAt / 1000 - OUTPUT_AGE_S;
 
   /** Removes all that is not wanted, or not as it was placed. Returns the files that stay. It follows no link. */
@@ -73,7 +74,7 @@ export async function openFiles(trees: Trees, copying: Copying) {
 
   /** `spared` are folders that stay as they are. Returns the paths of the tree's files that the copy now holds. */
   async function hold(tree: string, files: readonly TreeFile[], ignored: IgnoredFile[], spared: readonly string[]) {
-    const own = files.filter(({ path }) => !omitted.has(path));
+    const own = files.filter(({ path }) => !omitted.has(path) && sourceOf(join(root, path)));
     const paths = new Set(own.map(({ path }) => path));
     const isBelowFile = (path: string): boolean => path !== "." && (paths.has(path) || isBelowFile(dirname(path)));
     const all = [...own, ...ignored.filter(({ path }) => !isBelowFile(path))];
@@ -87,6 +88,7 @@ export async function openFiles(trees: Trees, copying: Copying) {
       if (at % FILES_BETWEEN_PAUSES === 0) await yieldToEventLoop();
       signal?.throwIfAborted();
       if (!("id" in file)) await placeIgnored(file);
+      else if (hasStandIn(file.path)) await copyEntry(copying, file.path);
       else if (!orUndefined(() => copyFromDisk(file))) fromGit.push(file);
     }
     await trees.checkout(tree, fromGit, copy);

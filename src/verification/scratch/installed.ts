@@ -8,7 +8,7 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import { INSTALL_COMMAND } from "../ignored-files/package-edits.ts";
 import type { ResolvedRequest } from "../request.ts";
 import { bringCargoBuild } from "./cargo.ts";
-import { copyEntry, repoint } from "./copy-entry.ts";
+import { type Copying, copyEntry, repoint } from "./copy-entry.ts";
 import { bringNodePackages, clearNodeCaches } from "./node-packages.ts";
 import { bringVirtualenv } from "./virtualenv.ts";
 
@@ -28,12 +28,11 @@ const NO_INSTALLING = { UV_NO_SYNC: "1", pnpm_config_verify_deps_before_run: "fa
 /** `paths` are the project's files, and `checkedAt` is when the checks began on the work. */
 export async function bringInstalled(
   request: ResolvedRequest,
-  copy: string,
+  copying: Copying,
   { packages, paths, checkedAt }: { packages: string[]; paths: string[]; checkedAt: number },
 ): Promise<Installed> {
-  const { trees, signal, checkProcesses } = request;
-  const { root } = trees;
-  const copying = { root, copy, signal };
+  const { checkProcesses } = request;
+  const { root, copy } = copying;
   const nodeFolders = packages.filter((folder) => basename(folder) === "node_modules");
   await bringNodePackages(copying, nodeFolders, { mayBeWritten: checksInstall(request), checkedAt });
   for (const folder of packages.filter((one) => !nodeFolders.includes(one))) {

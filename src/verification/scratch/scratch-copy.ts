@@ -6,7 +6,7 @@ import { orUndefined } from "../../core/errors.ts";
 import { hashOf } from "../../core/util/hash.ts";
 import { entriesOf, readText, removeTree } from "../../platform/files/files.ts";
 import { markIsAlive, processMark } from "../../platform/files/lock.ts";
-import type { Environment } from "../../platform/process/spawn.ts";
+import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import { builtFrom } from "../ignored-files/build-output.ts";
 import type { IgnoredFiles } from "../ignored-files/for-scratch-copy.ts";
 import { inventoryOf } from "../ignored-files/inventory.ts";
@@ -17,10 +17,10 @@ import { bringInstalled } from "./installed.ts";
 
 export interface Scratch {
   /**
-   * Makes the copy hold a tree, and returns where and with which variables checks run on it. What a trial writes stays
-   * until another tree is asked for.
+   * Makes the copy hold a tree, and returns where and how checks run on it. What a trial writes stays until another
+   * tree is asked for.
    */
-  checkOut(tree: string): Promise<{ root: string; cwd: string; env: Environment }>;
+  checkOut(tree: string): Promise<{ root: string; cwd: string; env: Environment; processes: Processes }>;
   /** Whether the copy lacks ignored files that the checkout has, because they are `hidden` or `built`. */
   withholds(): boolean;
   /** From now on, the copy also has the ignored files that were withheld: those that are `hidden` or `built`. */
@@ -53,7 +53,7 @@ export async function withScratch<Result>(
       }
       const cwd = join(root, relative(request.trees.root, request.cwd));
       mkdirSync(cwd, { recursive: true });
-      return { root, cwd, env: environmentIn(cwd, opened.env) };
+      return { root, cwd, env: environmentIn(cwd, opened.env), processes: opened.processes };
     },
     withholds: () => withheld.hidden.length + withheld.built.length > 0,
     async addWithheld() {
@@ -69,12 +69,16 @@ export async function withScratch<Result>(
 }
 
 async function openCopy(request: ResolvedRequest, copy: string, ignored: readonly string[]) {
-  const { trees, signal, checkedAt } = request;
+  const { trees, signal, checkedAt, checkProcesses } = request;
   mkdirSync(copy, { recursive: true });
+  // What the sandbox hides is not even copied, since all commands can read the temporary folder.
+  const limits = checkProcesses.forCopy?.(trees.root, copy);
+  const copying = { root: trees.root, copy, signal, sourceOf: limits?.sourceOf ?? ((path: string) => path) };
+  const processes = limits ? { ...checkProcesses, spawn: limits.spawn } : checkProcesses;
   const { packages, others } = inventoryOf(trees.root, ignored);
-  const files = await openFiles(trees, { root: trees.root, copy, signal });
+  const files = await openFiles(trees, copying);
   const commit = trees.inGit ? await bringHistory(request, copy) : undefined;
-  const installed = await bringInstalled(request, copy, { packages, paths: files.workingPaths, checkedAt });
+  const installed = await bringInstalled(request, copying, { packages, paths: files.workingPaths, checkedAt });
 
   async function hold(tree: string, { hidden, built }: Omit<IgnoredFiles, "ignored">): Promise<void> {
     const treeFiles = await trees.files(tree);
@@ -89,7 +93,7 @@ async function openCopy(request: ResolvedRequest, copy: string, ignored: readonl
     installed.forgetTree();
     await commit?.(paths);
   }
-  return { env: installed.env, hold };
+  return { env: installed.env, processes, hold };
 }
 
 /** Go's build cache knows a package by its folder, so a checkout's copy has the same path each time, if that is free. */

@@ -25,7 +25,9 @@ export interface PreparedCommand {
 }
 
 export interface Backend {
-  prepare(extra?: ExtraAccess): PreparedCommand;
+  prepare(extra?: ExtraAccess, rules?: AccessRule[]): PreparedCommand;
+  /** The rules that a command gets, unless `prepare` is given others. */
+  rulesNow(): AccessRule[];
   /** Call it when no command runs any more. */
   close(): void;
 }
@@ -46,10 +48,11 @@ export function createBackend(options: BackendOptions): Backend {
 /** On macOS a rule holds for a path whether it exists or not, so there is nothing to prepare. */
 function macBackend({ wrap, rulesNow }: BackendOptions): Backend {
   return {
-    prepare(extra) {
-      const rules = withoutStandIns(rulesNow(extra));
+    prepare(extra, given) {
+      const rules = withoutStandIns(given ?? rulesNow(extra));
       return { prefix: wrap(rules), rules, finish: async () => {} };
     },
+    rulesNow: () => withoutStandIns(rulesNow()),
     close() {},
   };
 }
@@ -68,9 +71,10 @@ function linuxBackend(options: BackendOptions): Backend {
   }
 
   return {
-    prepare(extra) {
+    rulesNow,
+    prepare(extra, given) {
       placeholders.make();
-      const rules = rulesNow(extra);
+      const rules = given ?? rulesNow(extra);
       const branch = nextBranchOverlay?.();
       const state = extra && stateFor(extra, rules);
       async function finish() {

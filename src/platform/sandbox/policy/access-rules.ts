@@ -1,5 +1,5 @@
 // One description of the limits, from which both the system's sandbox and the file tools' checks are made.
-import { dirname } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { isInside, isInsideAny } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
 
@@ -37,6 +37,21 @@ export function byPrecedence(rules: readonly AccessRule[]): AccessRule[] {
 /** `rules` must be sorted by `byPrecedence`. */
 export function accessAt(rules: readonly AccessRule[], path: string): Access {
   return rules.findLast((rule) => isInside(rule.path, path))?.access ?? "read";
+}
+
+/** What a command gets that reads `path`: that file, its stand-in or, if it is hidden, nothing. */
+export function sourceAt(rules: readonly AccessRule[], path: string): string | undefined {
+  const rule = rules.findLast((one) => isInside(one.path, path));
+  if (rule?.access === "none") return undefined;
+  return rule?.standIn ? join(rule.standIn, relative(rule.path, path)) : path;
+}
+
+/** Adds the rules for what lies in `original` once more, for its copy. The copy's repository is its own, and gets none. */
+export function withCopy(rules: readonly AccessRule[], original: string, copy: string): AccessRule[] {
+  const mirrored = rules
+    .filter(({ path }) => path !== original && isInside(original, path) && !isInside(join(original, ".git"), path))
+    .map((rule) => ({ ...rule, path: join(copy, relative(original, rule.path)) }));
+  return byPrecedence([...rules, ...mirrored]);
 }
 
 /** Applies restrictions to rules. It never adds access: a read-only file in a hidden folder stays hidden. */
