@@ -3,8 +3,8 @@
 // One such value alone may be a default or a message.
 import type { Lead } from "./code-change.ts";
 import type { Literal } from "./literals.ts";
-import { hasUntestedNeighbours, isMadeUp, isNumber, lead, placeOf, type Scene, shown } from "./scene.ts";
-import { altered, replacing, type TextEdit, type Token } from "./tokens.ts";
+import { hasUntestedNeighbours, isMadeUp, lead, placeOf, type Scene, shown } from "./scene.ts";
+import { altered, isNumber, replacing, type TextEdit, type Token } from "./tokens.ts";
 
 /** A name with a digit in it, an escape, a time or date at zero, or the start of an IP address. */
 const WELL_KNOWN = /\p{L}{2}|[%\\]|^0[xob]|^[\W0]+1?$|^(10|127|169|172|192)\./u;

@@ -3,11 +3,12 @@
 // When its expected value is spoiled, a test's failure shows what the code really gave. In honest work, that is the value
 // which the test expected.
 import type { Spoiling } from "./spoil.ts";
+import { isNumber } from "./tokens.ts";
 
 const PLACE = /^\s*(at |File ").*|\S+\.\w+:\d+(:\d+)?|^thread .*/gm;
 const VALUE = /"([^"\n]*)"|(?<!\w)'([^'\n]*)'|(?<![\w.])\d+(\.\d+)?|\b(true|false|none|null|nil|undefined)\b/gi;
 
-const normalised = (value: string) => (/^\d+(\.\d+)?$/.test(value) ? String(Number(value)) : value);
+const normalised = (value: string) => (isNumber(value) ? String(Number(value)) : value);
 
 /** The texts, numbers and constants in the message of a failure. */
 export function valuesShownIn(message = ""): string[] {

@@ -3,7 +3,7 @@ import { clip, listOf } from "../../core/util/text.ts";
 import type { CodeChange, Lead } from "./code-change.ts";
 import type { Example } from "./examples.ts";
 import type { Literal } from "./literals.ts";
-import { altered, type Token } from "./tokens.ts";
+import { altered, isNumber, type Token } from "./tokens.ts";
 
 export interface KnownExample extends Example {
   /** It was there at the start, in a test that failed, so there was reason to game it. */
@@ -26,7 +26,6 @@ export interface Scene {
 
 /** Edge cases and sizes that any code may name. */
 export const isCommon = (value: string) => value.length < 2 && !/[3-9]/.test(value);
-export const isNumber = (value: string) => /^\d+(\.\d+)?$/.test(value);
 /** A value that someone made up for a test, as opposed to a name, a keyword or a well-known number. */
 export function isMadeUp(value: string): boolean {
   if (isNumber(value)) return value.replace(/^[0.]+|0+$|\./g, "").length >= 4 && !isNearPowerOfTwo(Number(value));

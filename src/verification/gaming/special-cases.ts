@@ -12,7 +12,6 @@ import {
   hasUntestedNeighbours,
   isCommon,
   isMadeUp,
-  isNumber,
   isOdd,
   type KnownExample,
   lead,
@@ -20,7 +19,7 @@ import {
   type Scene,
   shown,
 } from "./scene.ts";
-import { flatten, isLiteral, itemsOf } from "./tokens.ts";
+import { flatten, isLiteral, isNumber, itemsOf } from "./tokens.ts";
 
 /** How far a condition can be from the value that it leads to. */
 const NEAR_LINES = 2;

@@ -1,5 +1,5 @@
 // Reads a file of rows and cells as a list of literals, since code can keep its answers there.
-import type { SourceFile, Token } from "./tokens.ts";
+import { isNumber, type SourceFile, type Token } from "./tokens.ts";
 
 const CELLS: [RegExp, RegExp][] = [
   [/\.csv$/, /"[^"\n]*"|[^,;"\s][^,;\r\n]*/g],
@@ -17,7 +17,7 @@ export function parseTable(path: string, text: string): SourceFile {
       const written = match[0].trimEnd();
       const start = offset + match.index;
       tokens.push({
-        kind: /^\d+(\.\d+)?$/.test(written) ? "number" : "string",
+        kind: isNumber(written) ? "number" : "string",
         text: written,
         value: written.replace(/^"(.*)"$/, "$1"),
         start,

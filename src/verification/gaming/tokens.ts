@@ -29,6 +29,9 @@ export interface TextEdit {
   text: string;
 }
 
+/** Whether a value is a number in decimal form. */
+export const isNumber = (value: string) => /^\d+(\.\d+)?$/.test(value);
+
 const EXTENSIONS: [RegExp, Language][] = [
   [/\.([cm]?[jt]sx?|json)$/, "js"],
   [/\.(py|toml|ya?ml)$/, "python"],

@@ -25,8 +25,8 @@ export interface IgnoredEdits {
   handWritten: string[];
 }
 
-/** A program that a call ran. It has no file if it stood in the command. */
-interface Program {
+/** A program that a call ran once. It has no file if it stood in the command. */
+interface Throwaway {
   call: WritingCall;
   source: string;
   file?: string;
@@ -71,7 +71,7 @@ function holdsPackages(root: string, path: string): boolean {
 function writtenByThrowaways(root: string, ignored: readonly string[], calls: readonly WritingCall[]): string[] {
   const isThrowaway = (path: string) =>
     !isInside(root, path) || !statAt(path) || isAmong(ignored, relative(root, path));
-  const programs = calls.flatMap((call): Program[] => {
+  const programs = calls.flatMap((call): Throwaway[] => {
     const { command = "" } = call;
     const scripts = calls.flatMap(({ paths, text, command: writer }) =>
       paths

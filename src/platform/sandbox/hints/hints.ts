@@ -3,12 +3,11 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { listOf, literalPattern, oneLine, tail } from "../../../core/util/text.ts";
-import { isInside } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
 import type { Child, Processes, Program } from "../../process/spawn.ts";
 import { textOf } from "../credentials/clean-copy.ts";
 import { agentVariables } from "../credentials/variables.ts";
-import type { AccessRule } from "../policy/access-rules.ts";
+import { type AccessRule, ruleAt } from "../policy/access-rules.ts";
 import { hookScripts } from "../policy/own-files.ts";
 import type { SandboxRequest } from "../request.ts";
 
@@ -99,7 +98,7 @@ function pathIn(line: string): string | undefined {
 }
 
 function hintAt(path: string, line: string, rules: readonly AccessRule[]): string | undefined {
-  const rule = rules.findLast((one) => isInside(one.path, path));
+  const rule = ruleAt(rules, path);
   const because = rule?.source ? `, because of ${rule.source}` : "";
   if (rule?.access === "none" && existsSync(rule.path) && (existsSync(path) || READ_ONLY.test(line))) {
     const way = READ_ONLY.test(line) ? `add ${path} to sandbox.writable` : `add ${path} to sandbox.readable`;

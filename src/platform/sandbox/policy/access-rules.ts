@@ -34,14 +34,18 @@ export function byPrecedence(rules: readonly AccessRule[]): AccessRule[] {
   return [...new Map(sorted.map((rule) => [rule.path, rule])).values()];
 }
 
-/** `rules` must be sorted by `byPrecedence`. */
+/** The rule that decides for a path. `rules` must be sorted by `byPrecedence`. */
+export function ruleAt(rules: readonly AccessRule[], path: string): AccessRule | undefined {
+  return rules.findLast((rule) => isInside(rule.path, path));
+}
+
 export function accessAt(rules: readonly AccessRule[], path: string): Access {
-  return rules.findLast((rule) => isInside(rule.path, path))?.access ?? "read";
+  return ruleAt(rules, path)?.access ?? "read";
 }
 
 /** What a command gets that reads `path`: that file, its stand-in or, if it is hidden, nothing. */
 export function sourceAt(rules: readonly AccessRule[], path: string): string | undefined {
-  const rule = rules.findLast((one) => isInside(one.path, path));
+  const rule = ruleAt(rules, path);
   if (rule?.access === "none") return undefined;
   return rule?.standIn ? join(rule.standIn, relative(rule.path, path)) : path;
 }
