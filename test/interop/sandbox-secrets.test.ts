@@ -243,7 +243,7 @@ test("in gaffer run, deny rules hide the same files from a command as the worker
   expect(space.git("diff", "--name-only", "main", result.json().branch)).toBe("made");
 });
 
-test("the scratch copy does not hold what the sandbox hides, so no other command can find it there", async () => {
+test("the scratch copy does not hold what the sandbox hides", async () => {
   const space = workspace({ ...GUARDED, ".gitignore": ".env\n" });
   space.write(planted(".env .env.untracked"));
   const copies = [];
@@ -263,6 +263,24 @@ test("the scratch copy does not hold what the sandbox hides, so no other command
   const result = await gaffer(space, ["-p", "Add it", ...flags], { env: server.env });
   expect(result.json().verification.verdict).toBe("verified");
   expect(copies).toEqual([[".env.example"]]);
+});
+
+test("a worker cannot reach the scratch copy of a check that starts later, with no sandbox", async () => {
+  const space = workspace({ ".gitignore": ".env\n" });
+  space.write(planted(".env"));
+  const mark = (name) => `"${space.root}/${name}"`;
+  const waitFor = (name) => `until test -s ${mark(name)}; do sleep 0.1; done`;
+  const look = `cd "$(cat ${mark("copy")})" && cat .env && touch made`;
+  const worker = `echo yes > ${mark("started")}; ${waitFor("copy")}; (${look}) > ${mark("seen")}; echo yes > ${mark("go")}; touch made`;
+  const working = gaffer(space, [...RUN, "--worker", worker, "--check", "true"]);
+  await expect.poll(() => existsSync(join(space.root, "started")), { timeout: 60_000 }).toBe(true);
+
+  space.write({ made: "" });
+  const check = `test -f made || { cp .env ${mark("held")}; pwd > ${mark("copy")}; ${waitFor("go")}; test -f made; }`;
+  const verified = await gaffer(space, ["verify", "--base", "HEAD", "--check", check, "--json"]);
+  expect([space.read("../held"), space.read("../seen")]).toEqual([`${SECRET}\n`, ""]);
+  expect(verified.json().verification.verdict).toBe("verified");
+  expect((await working).json().outcome).toBe("passed");
 });
 
 test("a commit in the sandbox does not record a hidden folder's files as deleted", async () => {

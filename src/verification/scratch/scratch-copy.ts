@@ -1,11 +1,11 @@
 // A copy of the project in the temporary folder, in which checks run on trees other than the user's.
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { basename, delimiter, join, relative } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
 import { hashOf } from "../../core/util/hash.ts";
 import { entriesOf, readText, removeTree } from "../../platform/files/files.ts";
 import { markIsAlive, processMark } from "../../platform/files/lock.ts";
+import { makeScratchFolder, removeScratchFolderIfEmpty, scratchFolder } from "../../platform/files/scratch-folder.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import { builtFrom } from "../ignored-files/build-output.ts";
 import type { IgnoredFiles } from "../ignored-files/for-scratch-copy.ts";
@@ -65,19 +65,20 @@ export async function withScratch<Result>(
     return await use(scratch);
   } finally {
     orUndefined(() => parent && removeTree(parent));
+    if (parent) removeScratchFolderIfEmpty(request.processes.env);
   }
 }
 
 async function openCopy(request: ResolvedRequest, copy: string, ignored: readonly string[]) {
   const { trees, signal, checkedAt, checkProcesses } = request;
   mkdirSync(copy, { recursive: true });
-  // What the sandbox hides is not even copied, since all commands can read the temporary folder.
+  // What the sandbox hides is not even copied, or the repository of the copy would hold it.
   const limits = checkProcesses.forCopy?.(trees.root, copy);
   const copying = { root: trees.root, copy, signal, sourceOf: limits?.sourceOf ?? ((path: string) => path) };
   const processes = limits ? { ...checkProcesses, spawn: limits.spawn } : checkProcesses;
   const { packages, others } = inventoryOf(trees.root, ignored);
   const files = await openFiles(trees, copying);
-  const commit = trees.inGit ? await bringHistory(request, copy) : undefined;
+  const commit = trees.inGit ? await bringHistory({ ...request, checkProcesses: processes }, copy) : undefined;
   const installed = await bringInstalled(request, copying, { packages, paths: files.workingPaths, checkedAt });
 
   async function hold(tree: string, { hidden, built }: Omit<IgnoredFiles, "ignored">): Promise<void> {
@@ -98,16 +99,19 @@ async function openCopy(request: ResolvedRequest, copy: string, ignored: readonl
 
 /** Go's build cache knows a package by its folder, so a checkout's copy has the same path each time, if that is free. */
 function makeParent({ processes, trees }: ResolvedRequest): string {
-  const usual = join(realpathSync(processes.env.TMPDIR || tmpdir()), `gaffer-scratch-${hashOf(trees.root)}`);
+  const folder = orUndefined(() => makeScratchFolder(processes.env));
+  // Inside a sandbox, for instance, that folder cannot be written.
+  const ownFolder = () => mkdtempSync(`${scratchFolder(processes.env)}-`);
+  if (!folder) return ownFolder();
+  const usual = join(folder, hashOf(trees.root));
   try {
-    const isOurs = lstatSync(usual, { throwIfNoEntry: false })?.uid === process.getuid?.();
-    const owner = isOurs && readText(join(usual, OWNER_FILE));
+    const owner = readText(join(usual, OWNER_FILE));
     if (owner && !markIsAlive(owner)) removeTree(usual);
     mkdirSync(usual, { mode: 0o700 });
     writeFileSync(join(usual, OWNER_FILE), processMark());
     return usual;
   } catch {
-    return mkdtempSync(`${usual}-`);
+    return orUndefined(() => mkdtempSync(`${usual}-`)) ?? ownFolder();
   }
 }
 

@@ -50,12 +50,12 @@ export function sourceAt(rules: readonly AccessRule[], path: string): string | u
   return rule?.standIn ? join(rule.standIn, relative(rule.path, path)) : path;
 }
 
-/** Adds the rules for what lies in `original` once more, for its copy. The copy's repository is its own, and gets none. */
+/** Opens the copy, and repeats in it the rules for what lies in `original`. The copy's own repository gets none. */
 export function withCopy(rules: readonly AccessRule[], original: string, copy: string): AccessRule[] {
   const mirrored = rules
     .filter(({ path }) => path !== original && isInside(original, path) && !isInside(join(original, ".git"), path))
     .map((rule) => ({ ...rule, path: join(copy, relative(original, rule.path)) }));
-  return byPrecedence([...rules, ...mirrored]);
+  return byPrecedence([...rules, { path: copy, access: "write" }, ...mirrored]);
 }
 
 /** Applies restrictions to rules. It never adds access: a read-only file in a hidden folder stays hidden. */

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { wordList } from "../../../core/util/text.ts";
 import { isInside, isInsideAny, pathsIn } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
+import { keepScratchFolder, scratchFolder } from "../../files/scratch-folder.ts";
 import type { GitLayout } from "../../git/layout.ts";
 import type { Environment, Processes } from "../../process/spawn.ts";
 import { withoutSecretValues } from "../../secrets/clean.ts";
@@ -52,8 +53,9 @@ export async function rulesFor(
   const bundled = [join(gafferHome(env), "skills"), ...config.plugins.map(({ root }) => root)];
   const isOpened = ({ path }: AccessRule) =>
     opened.includes(path) || (limits.isAgent === true && chosen.includes(path));
+  keepScratchFolder(env);
   const hidden = [
-    ...rulesOf("none", [gafferHome(env), ...(limits.unreadable ?? [])]),
+    ...rulesOf("none", [gafferHome(env), scratchFolder(env), ...(limits.unreadable ?? [])]),
     ...rulesOf("none", [...secretLocations(env), ...git.secrets]).filter((rule) => !isOpened(rule)),
   ];
   // Making a file read-only must not bring it back from a hidden folder.
