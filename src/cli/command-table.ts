@@ -56,10 +56,16 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
     load: async () => (await import("./commands/jobs.ts")).statusCommand,
   },
   retry: {
-    summary: "take a finished issue afresh, with maintainers' comments",
+    summary: "take finished issues afresh, with maintainers' comments",
     example: "gaffer retry 42",
-    declare: (command) => addWorkFlags(command.argument("<id>", "as gaffer status shows it").option(...JSON_FLAG)),
-    load: async () => (await import("./commands/jobs.ts")).retryCommand,
+    declare: (command) =>
+      addWorkFlags(
+        command
+          .argument("[ids...]", "as gaffer status shows them")
+          .option("--failed", "every issue that ended as failed or error")
+          .option(...JSON_FLAG),
+      ),
+    load: async () => (await import("./commands/retry.ts")).retryCommand,
   },
   cancel: {
     summary: "stop the work on an issue, and keep what is done",

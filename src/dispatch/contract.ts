@@ -6,3 +6,11 @@ export function contractOf(setting: string | readonly string[] | undefined, { on
   const names = [setting].flat().flatMap((text) => text.split(/[\s,]+/));
   return names.map((name) => name.replace(/^\//, "")).filter((name) => name && name !== "none");
 }
+
+/** Other skills may come in between. */
+export function contractViolation(contract: readonly string[], used: readonly string[]): string | undefined {
+  const kept = used.reduce((next, name) => next + Number(name === contract[next]), 0);
+  if (kept === contract.length) return undefined;
+  const named = (names: readonly string[]) => names.map((name) => `/${name}`).join(", then ") || "no skill";
+  return `The skill contract asks for ${named(contract)}, and the worker used ${named(used)}.`;
+}

@@ -1,11 +1,11 @@
 import { EventEmitter, once } from "node:events";
 import { clampDelay } from "../core/util/abort.ts";
-import type { AttemptResult, Board, Job, Policy, Publication } from "./job.ts";
+import { type AttemptResult, type Board, isFinished, type Job, type Policy, type PublishResult } from "./job.ts";
 
 /** The lifecycle's two steps, as this machine runs them. When the signal fires, they save the work and throw. */
 export interface Steps {
   attempt(job: Job, signal: AbortSignal): Promise<AttemptResult>;
-  publish(job: Job, signal: AbortSignal): Promise<Publication>;
+  publish(job: Job, signal: AbortSignal): Promise<PublishResult>;
 }
 
 export interface WorkOptions {
@@ -26,10 +26,10 @@ export interface Engine {
   /** For an engine that several machines share: the fleet's name and server. */
   fleet?: string;
   /**
-   * Stores a job, and returns false if its issue has one already. With `replaceFinished`, only an unfinished one
-   * counts. Any process that is running `work` then runs it, under this policy.
+   * Stores a job, and returns false if its issue has one already, unless that is `replacing` and is finished. Any
+   * process that is running `work` then runs it, under this policy.
    */
-  enqueue(job: Job, policy: Policy, replaceFinished?: boolean): Promise<boolean>;
+  enqueue(job: Job, policy: Policy, replacing?: Job): Promise<boolean>;
   /** Oldest first. */
   jobs(): Promise<Job[]>;
   job(id: string): Promise<Job | undefined>;
@@ -44,6 +44,11 @@ export interface Engine {
   /** Resolves when a job may have changed, or after `ms`. */
   changed(ms: number, signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
+}
+
+/** Of several dispatchers that saw the same event, only the first finds the job that it means to replace. */
+export function mayReplace(stored: Job, replacing: Job | undefined): boolean {
+  return isFinished(stored) && stored.claim === replacing?.claim;
 }
 
 /** An engine's `changed`, and the function that ends every such wait early. */

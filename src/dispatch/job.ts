@@ -2,6 +2,15 @@
 // JSON, and holds neither secrets nor transcripts.
 import type { Verdict, Verification } from "../core/verification.ts";
 import { type ForgeBoard, repositoryKey } from "../platform/forges.ts";
+import {
+  type FollowUp,
+  type Measurement,
+  NO_REVIEW,
+  type Remark,
+  type Review,
+  type Revision,
+  type Tips,
+} from "./follow-up/types.ts";
 
 /**
  * Where issues come from: enough to open the tracker again. `task` is the text given to `gaffer run`, and `custom` is
@@ -41,8 +50,10 @@ export interface Issue {
   /** The ids of its blockers that are still open. */
   blockedBy: string[];
   url?: string;
-  /** Maintainers' comments and reviews, oldest first. Only a retry gathers them. */
-  comments?: { author: string; text: string }[];
+  /** Maintainers' comments and reviews, oldest first. */
+  comments?: Remark[];
+  /** @internal When it was last marked as ready, in epoch milliseconds on the forge's clock. */
+  markedAt?: number;
 }
 
 export type Outcome = Verdict | "error" | "cancelled";
@@ -67,12 +78,16 @@ export interface AttemptResult {
   wantsSecondTry?: true;
   /** It failed only because a detected check fails on the base too, with nothing newly red. */
   redBefore?: true;
+  /** In a recheck: the files in which the pull request conflicts with its base. */
+  conflicts?: string[];
   /** When a usage limit lifts, in epoch milliseconds. */
   resetsAt?: number;
   /** The commit that the work is measured against. Fixed by the first attempt that gets this far. */
   base?: string;
   /** The base as it was fetched, before the work of any blocker was merged into it. Its settings apply. */
   fetched?: string;
+  /** The commit of the issue's branch on the forge, if there was one when the job began. */
+  pushed?: string;
   /** The parents of `commit`: the base, or the branch of an earlier job and what is merged into it. */
   parents?: string[];
   /** Holds all work so far, whatever the verdict. Absent while there is none. */
@@ -115,7 +130,19 @@ export interface Publication {
   attested?: boolean;
   /** For a cancelled job: the commit that holds what its worker had done. */
   saved?: string;
+  measured?: Measurement;
+  /** The worker's report that the pull request shows. */
+  report?: string;
 }
+
+/** The job must go back to a worker, since a maintainer has edited its issue, commented or pushed. */
+export interface Restart {
+  issue: Issue;
+  brief: string;
+}
+
+/** How the publishing step ended. `outcome` is set if a maintainer stopped the job at the last moment. */
+export type PublishResult = Publication & { restart?: Restart; outcome?: "cancelled" };
 
 export interface Job extends Publication {
   /** As it was when the job was queued. */
@@ -139,8 +166,21 @@ export interface Job extends Publication {
   outcome?: Outcome;
   reason?: string;
   finishedAt?: number;
+  followUp?: FollowUp;
+  revision?: Revision;
+  review?: Review;
+  /** On a job that is done: its pull request is to be checked at these commits, with no worker. */
+  recheck?: Tips;
   /** Its dispatcher died, and no other has taken over. The local engine adds this when reading; it is never stored. */
   unattended?: boolean;
+}
+
+/** Whether an engine has nothing left to do for it. */
+export const isFinished = ({ state, recheck }: Job): boolean => state === "done" && !recheck;
+
+/** The job as it ends when no dispatcher is there to end it. If only its recheck was at work, it keeps its outcome. */
+export function endedFromOutside(job: Job, ending: Pick<Job, "outcome" | "reason" | "finishedAt">): Job {
+  return job.recheck ? { ...job, recheck: undefined } : { ...job, ...ending, state: "done", notBefore: undefined };
 }
 
 /** The state for a person to read. */
@@ -185,6 +225,24 @@ export const earlierCommits = ({ earlier }: Job) => earlier.flatMap(({ result })
 /** Whether the job's newest commit adds a secret, and so must not be pushed. */
 export const holdsSecret = ({ attempts }: Job) =>
   standing(attempts).findLast(({ result }) => result?.commit)?.result?.holdsSecret;
+
+/** A round is a follow-up on an open pull request, other than a retry. Rounds are limited in number and cost. */
+export const isRound = ({ followUp }: Job): boolean => followUp?.budgetUsd !== undefined;
+
+/** The report for the pull request. That of a round covers only the round's own part, so the one before it stays. */
+export const reportFor = (job: Job): string | undefined => (isRound(job) && job.report) || claimOf(job);
+
+/** The job's review, with the cost of its own attempts added if it is a round. */
+export function reviewAfter(job: Job): Review {
+  const { review = NO_REVIEW, attempts } = job;
+  if (!isRound(job)) return review;
+  return { ...review, spentUsd: attempts.reduce((sum, { result }) => sum + (result?.costUsd ?? 0), review.spentUsd) };
+}
+
+/** What the rounds on the job's pull request may still cost. Infinite if the job is not a round. */
+export function budgetLeft(job: Job): number {
+  return (job.followUp?.budgetUsd ?? Number.POSITIVE_INFINITY) - reviewAfter(job).spentUsd;
+}
 
 export function attemptsUsed(job: Job): number {
   return job.attempts.filter((attempt) => !attempt.free).length;

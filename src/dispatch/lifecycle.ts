@@ -3,26 +3,33 @@
 
 import { messageOf } from "../core/errors.ts";
 import { isProven, VERDICTS } from "../verification/verdicts.ts";
+import { measurementOf } from "./follow-up/measurement.ts";
+import type { Tips } from "./follow-up/types.ts";
 import {
   type Attempt,
   type AttemptEnd,
   type AttemptResult,
+  allAttempts,
   attemptsUsed,
+  budgetLeft,
   firstTryOf,
   type Job,
+  latest,
   type Policy,
-  type Publication,
+  type PublishResult,
+  type Restart,
+  reviewAfter,
 } from "./job.ts";
 
 /** What an engine provides. Both steps may be repeated after a crash, and must then do no harm. */
 export interface Runtime {
-  /** Prepares the worktree, runs a worker and gates its work, for the job's last attempt. */
+  /** Prepares the worktree, runs a worker and gates its work, for the job's last attempt. Or does its recheck. */
   attempt(job: Job): Promise<AttemptResult>;
   /** Publishes the outcome, and cleans up. It also runs for a cancelled job. */
-  publish(job: Job): Promise<Publication>;
+  publish(job: Job): Promise<PublishResult>;
   /** Returns once the job would survive a crash. */
   save(job: Job): Promise<void>;
-  /** Returns when a new attempt may start: a slot is free, and the board is not paused. */
+  /** Returns when a slot is free and, unless the job is a recheck, the board is not paused. */
   waitForSlot(): Promise<void>;
   sleep(ms: number): Promise<void>;
   now(): number;
@@ -37,6 +44,18 @@ const PUBLISH_TRIES = 5;
 const FREE_ATTEMPTS: Partial<Record<AttemptEnd, number>> = { outage: 5, usage_limit: 5, lost: 3 };
 
 export async function lifecycle(queued: Job, policy: Policy, runtime: Runtime): Promise<Job> {
+  if (queued.recheck) return recheck(queued, queued.recheck, runtime);
+  for (let job = queued; ; ) {
+    const ended = await attemptUntilSettled(job, policy, runtime);
+    const { restart, ...publication } = await publish(ended, policy, runtime);
+    job = restart ? restarted(ended, restart) : { ...ended, ...publication, state: "done", finishedAt: runtime.now() };
+    await runtime.save(job);
+    if (!restart) return job;
+  }
+}
+
+/** Returns the job with its outcome. */
+async function attemptUntilSettled(queued: Job, policy: Policy, runtime: Runtime): Promise<Job> {
   let job = queued;
   const update = async (changes: Partial<Job>) => runtime.save((job = { ...job, ...changes }));
   try {
@@ -47,18 +66,59 @@ export async function lifecycle(queued: Job, policy: Policy, runtime: Runtime): 
         const attempts = [...job.attempts, nextAttempt(job, policy, runtime.now())];
         await update({ state: "working", notBefore: undefined, attempts });
       }
-      const result = await runtime.attempt(job).catch((error): AttemptResult => {
-        if (runtime.interruption(error)) throw error;
-        return { end: "error", reason: messageOf(error) };
-      });
+      const result = await attempt(job, runtime);
       await update(afterAttempt(job, result, policy, runtime.now()));
     }
   } catch (error) {
     if (runtime.interruption(error) !== "cancelled") throw error;
     await update({ state: "publishing", outcome: "cancelled", notBefore: undefined });
   }
-  await update({ ...(await publish(job, policy, runtime)), state: "done", finishedAt: runtime.now() });
   return job;
+}
+
+function attempt(job: Job, runtime: Runtime): Promise<AttemptResult> {
+  return runtime.attempt(job).catch((error): AttemptResult => {
+    if (runtime.interruption(error)) throw error;
+    return { end: "error", reason: messageOf(error) };
+  });
+}
+
+/** One that is cancelled or lost leaves the old measurement, so the next poll asks for it again. */
+async function recheck(queued: Job, tips: Tips, runtime: Runtime): Promise<Job> {
+  const job = { ...queued, recheck: undefined };
+  try {
+    await runtime.waitForSlot();
+    const result = await attempt(queued, runtime);
+    if (result.end !== "lost") job.measured = measurementOf(result, tips, queued.measured, runtime.now());
+  } catch (error) {
+    if (runtime.interruption(error) !== "cancelled") throw error;
+  }
+  await runtime.save(job);
+  return job;
+}
+
+/** As on a retry, it has a new id and all of its attempts, and starts from the work so far. */
+function restarted(job: Job, { issue, brief }: Restart): Job {
+  const { claim, revision, followUp, attempts } = job;
+  const requests = issue.comments?.flatMap(({ id, isNew, request }) => (id && isNew && request ? id : [])) ?? [];
+  return {
+    ...job,
+    issue,
+    claim: `${claim}r`,
+    state: "queued",
+    outcome: undefined,
+    reason: undefined,
+    attempts: [],
+    earlier: allAttempts(job),
+    review: reviewAfter(job),
+    followUp: followUp && { ...followUp, events: [...followUp.events, ...requests] },
+    revision: {
+      brief,
+      count: (revision?.count ?? 0) + 1,
+      commit: latest(job, "commit") ?? revision?.commit,
+      attemptKeys: [...(revision?.attemptKeys ?? []), ...attempts.map(({ key }) => key)],
+    },
+  };
 }
 
 function nextAttempt({ claim, attempts }: Job, policy: Policy, now: number): Attempt {
@@ -94,8 +154,10 @@ function afterAttempt(before: Job, result: AttemptResult, policy: Policy, now: n
     result.end === "overflow" ? policy.bigContext && !last.bigContext : sameEndings < (FREE_ATTEMPTS[result.end] ?? 0);
   const job = { ...before, attempts: [...earlier, { ...last, endedAt: now, result, free }] };
 
-  if (attemptsUsed(job) >= policy.attempts) return settledBy(job, result);
-  if (asksForSecondTry(result)) return { ...job, state: "waiting", notBefore: now };
+  if (attemptsUsed(job) >= policy.attempts || budgetLeft(job) <= 0) return settledBy(job, result);
+  // The reviewers of a pull request have seen that verdict already.
+  const isAsReviewed = job.followUp !== undefined && verdictOf(result) === job.measured?.verdict;
+  if (asksForSecondTry(result) && !isAsReviewed) return { ...job, state: "waiting", notBefore: now };
   const verdict = verdictOf(result);
   if ((verdict !== undefined && !VERDICTS[verdict].refuted) || result.hopeless) return settledBy(job, result);
   if (result.end === "usage_limit")
@@ -108,7 +170,7 @@ function afterAttempt(before: Job, result: AttemptResult, policy: Policy, now: n
   };
 }
 
-async function publish(job: Job, policy: Policy, runtime: Runtime): Promise<Partial<Job>> {
+async function publish(job: Job, policy: Policy, runtime: Runtime): Promise<Partial<Job> & { restart?: Restart }> {
   for (let tries = 1; ; tries++) {
     try {
       return await runtime.publish(job);

@@ -3,7 +3,8 @@
 import { newId } from "../core/log/log.ts";
 import { hashOf } from "../core/util/hash.ts";
 import { isProven } from "../verification/index.ts";
-import { allAttempts, type Board, type Issue, type Job, latest } from "./job.ts";
+import { NO_REVIEW } from "./follow-up/types.ts";
+import { allAttempts, type Board, claimOf, type Issue, type Job, latest } from "./job.ts";
 
 export interface Picked {
   /** Issues with no job and no blocker: by priority, then age. */
@@ -51,6 +52,16 @@ export function newJob(issue: Issue, board: Board, jobs: ReadonlyMap<string, Job
     state: "queued",
     attempts: [],
     earlier,
+    ...(previous && handedOn(previous)),
+  };
+}
+
+/** A new job goes on with the open pull request, and deals with no event again. */
+function handedOn(previous: Job): Partial<Job> {
+  const { pullUrl, measured, review, report = claimOf(previous) } = previous;
+  return {
+    ...(pullUrl && !review?.ended && { pullUrl, measured, report }),
+    ...(review && { review: { ...NO_REVIEW, handled: review.handled, accepted: review.accepted } }),
   };
 }
 

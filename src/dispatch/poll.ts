@@ -1,29 +1,31 @@
-// The dispatcher's loop, the same on every engine: cancel the jobs of closed issues, then queue those of ready ones.
+// The dispatcher's loop, the same on every engine: cancel the jobs of closed issues, follow up on pull requests, then
+// queue the jobs of ready issues.
 import { messageOf, UsageError } from "../core/errors.ts";
 import { eachOnce } from "../core/util/memoize.ts";
 import type { Engine } from "./engine.ts";
-import { type Board, byId, haveSameIssues, type Issue, type Job, ownsJob, type Policy } from "./job.ts";
+import { currentIssueOf } from "./follow-up/current-issue.ts";
+import { queueRechecks, type RecheckOptions } from "./follow-up/rechecks.ts";
+import { type Watched, watch } from "./follow-up/watch.ts";
+import type { WatchOptions } from "./follow-up/watching.ts";
+import { type Board, byId, haveSameIssues, type Issue, isFinished, type Job, ownsJob, type Policy } from "./job.ts";
 import { describePause, pauseOf } from "./pause.ts";
 import { branchOf, describeCycle, newJob, type Picked, pick } from "./pick.ts";
-import { EditedIssueError, type Tracker } from "./tracker.ts";
+import { EditedIssueError, type Pull, type Tracker } from "./tracker.ts";
 
-export interface PollOptions {
-  engine: Engine;
-  tracker: Tracker;
-  board: Board;
-  policy: Policy;
+export interface PollOptions extends WatchOptions, RecheckOptions {
   intervalMs: number;
   dailyBudgetUsd?: number;
   /** Return when no issue is ready or running. */
   once: boolean;
   signal: AbortSignal;
-  /** Each warning is given once. */
-  warn(text: string): void;
   /** After each tick. */
   onTick?(jobs: Job[], picked: Picked): void;
 }
 
-/** Returns the ids of the issues that it saw on the board or at work. */
+/** How long `retry` waits for a recheck to stop. */
+const RECHECK_STOP_MS = 30_000;
+
+/** Returns the ids of the issues that it saw on the board or at work. It gives each warning once. */
 export async function poll(given: PollOptions): Promise<Set<string>> {
   const options = { ...given, warn: eachOnce(given.warn) };
   const { engine, board, once, signal, intervalMs, warn } = options;
@@ -33,15 +35,18 @@ export async function poll(given: PollOptions): Promise<Set<string>> {
   let issues: Issue[] | undefined;
   let listedAt = Number.NEGATIVE_INFINITY;
   let wasIdle = false;
+  let watched: Watched = { rechecks: [], active: [] };
 
   while (!signal.aborted) {
     const listsNow = wasIdle || Date.now() - listedAt >= intervalMs;
     if (listsNow) {
       listedAt = Date.now();
       skipped = new Set();
+      watched = { rechecks: [], active: [] };
       try {
         issues = await options.tracker.ready();
         await cancelWithdrawn(options, issues);
+        watched = await watch(options, issues, pauseOf(await engine.jobs(), options.dailyBudgetUsd) !== undefined);
       } catch (error) {
         // If the first listing fails, the board is misconfigured. A later failure is probably temporary.
         if (!issues) throw error;
@@ -72,14 +77,17 @@ export async function poll(given: PollOptions): Promise<Set<string>> {
     }
 
     const ownJobs = before.filter((job) => ownsJob(board, job));
-    const unfinished = ownJobs.filter((job) => job.state !== "done");
+    const unfinished = ownJobs.filter((job) => !isFinished(job));
     for (const job of unfinished) seen.add(job.issue.id);
     options.onTick?.(ownJobs, picked);
     const canStart = picked.ready.some(({ id }) => !skipped.has(id));
+    const needsRecheck = watched.rechecks.length > 0;
+    await queueRechecks(options, watched.rechecks, ownJobs, canStart && !pause);
     const outOfMoney =
       pause?.cause === "daily_budget" && unfinished.every((job) => ["queued", "waiting"].includes(job.state));
-    const idle = outOfMoney || (unfinished.length === 0 && !canStart);
-    if (once && idle && listsNow) break;
+    const idle = !needsRecheck && (outOfMoney || (unfinished.length === 0 && !canStart));
+    for (const id of watched.active) seen.add(id);
+    if (once && idle && listsNow && (outOfMoney || watched.active.length === 0)) break;
     // With `once`, list the board one more time before returning.
     wasIdle = once && idle;
     if (!wasIdle) await engine.changed(Math.min(intervalMs, 1000), signal);
@@ -90,11 +98,14 @@ export async function poll(given: PollOptions): Promise<Set<string>> {
 /** Queues a new job for a finished or stalled issue, with the maintainers' comments. */
 export async function retry(engine: Engine, tracker: Tracker | undefined, old: Job, policy: Policy): Promise<void> {
   const { id } = old.issue;
-  const issue = tracker ? await tracker.get(id, old.branch, old) : old.issue;
-  if (!issue) throw new UsageError(`Issue ${id} is closed, or no longer marked as ready.`);
+  const { issue, obstacle } = tracker ? await currentIssueOf(tracker, old) : { issue: old.issue, obstacle: undefined };
+  if (obstacle === "unmarked") throw new UsageError(`Issue ${id} is closed, or no longer marked as ready.`);
+  if (obstacle) throw obstacle;
   const jobs = byId(await engine.jobs());
-  if (old.unattended) await engine.cancel(id);
-  if (await engine.enqueue({ ...newJob(issue, old.board, jobs), policy }, policy, true)) return;
+  if (old.unattended || old.recheck) await engine.cancel(id);
+  const timeout = AbortSignal.timeout(RECHECK_STOP_MS);
+  while ((await engine.job(id))?.recheck && !timeout.aborted) await engine.changed(100, timeout);
+  if (await engine.enqueue({ ...newJob(issue, old.board, jobs), policy }, policy, old)) return;
   throw new UsageError(`Issue ${id} is still being worked on. Stop it first with "gaffer cancel ${id}".`);
 }
 
@@ -104,9 +115,11 @@ export async function retry(engine: Engine, tracker: Tracker | undefined, old: J
 async function cancelWithdrawn({ engine, tracker, board, warn }: PollOptions, issues: readonly Issue[]) {
   const listed = new Set(issues.map((issue) => issue.id));
   const labelOrColumn = (one: Board) => ("column" in one && one.column) || ("label" in one && one.label);
-  for (const { issue, board: from, outcome } of await engine.jobs()) {
+  for (const { issue, board: from, outcome, pullUrl } of await engine.jobs()) {
     const isOurs = haveSameIssues(from, board) && labelOrColumn(from) === labelOrColumn(board);
-    if (outcome || !isOurs || listed.has(issue.id) || (await isMarked(tracker, issue.id))) continue;
+    // People move a card on to the next column once it has a pull request.
+    const hasMovedOn = pullUrl && "column" in board && board.column;
+    if (outcome || !isOurs || hasMovedOn || listed.has(issue.id) || (await isMarked(tracker, issue.id))) continue;
     if (await engine.cancel(issue.id))
       warn(`Issue ${issue.id} is closed or no longer marked as ready, so its work stops.`);
   }
@@ -125,17 +138,11 @@ async function isMarked(tracker: Tracker, id: string): Promise<boolean> {
 /** It does not throw, so that one bad issue never holds up the others. */
 async function enqueue({ engine, tracker, board, policy, warn }: PollOptions, id: string, jobs: Map<string, Job>) {
   try {
-    const issue = await tracker.get(id);
+    const issue = await tracker.get(id, branchOf(id));
     if (!issue || pick([issue], jobs).ready.length === 0) return "not ready";
     const job = { ...newJob(issue, board, jobs), policy };
     const pull = await tracker.forge?.findPull(job.branch);
-    if (pull && pull.state !== "closed") {
-      const adopted = { state: "done", outcome: "unchanged", pullUrl: pull.url, finishedAt: Date.now() } as const;
-      const reason = `Its pull request is ${pull.state} already. "gaffer retry ${id}" takes it up again.`;
-      await engine.enqueue({ ...job, ...adopted, reason }, policy);
-    } else {
-      await engine.enqueue(job, policy);
-    }
+    await engine.enqueue(pull && pull.state !== "closed" ? adopted(job, pull) : unlessStopped(job), policy);
     return "queued";
   } catch (error) {
     if (error instanceof EditedIssueError) {
@@ -145,6 +152,29 @@ async function enqueue({ engine, tracker, board, policy, warn }: PollOptions, id
     warn(`Issue ${id} could not be claimed: ${messageOf(error)}`);
     return "failed";
   }
+}
+
+/** For a pull request of which there is no record. What maintainers have asked since it was opened may still be open. */
+function adopted(job: Job, { url, state, openedAt = 0 }: Pull): Job {
+  const { issue } = job;
+  return {
+    ...job,
+    issue: { ...issue, comments: issue.comments?.filter(({ at = 0 }) => at < openedAt) },
+    state: "done",
+    outcome: "unchanged",
+    reason: `Its pull request is ${state} already. "gaffer retry ${issue.id}" takes it up again.`,
+    pullUrl: url,
+    finishedAt: Date.now(),
+  };
+}
+
+/** A maintainer may have said stop while the issue waited for its turn. The next look at the forge answers that. */
+function unlessStopped(job: Job): Job {
+  const { comments = [], markedAt = 0 } = job.issue;
+  const last = comments.findLast(({ request }) => request);
+  if (last?.request !== "stop" || (last.at ?? 0) < markedAt) return job;
+  const issue = { ...job.issue, comments: comments.filter((remark) => remark !== last) };
+  return { ...job, issue, state: "done", outcome: "cancelled", finishedAt: Date.now() };
 }
 
 /** Posts one comment for each time that the issue was marked, however many dispatchers see it. */

@@ -15,9 +15,10 @@ import { contractOf } from "./contract.ts";
 import { type Board, isForgeBoard, isOneOff } from "./job.ts";
 import type { StepContext } from "./steps/context.ts";
 import { createSteps, whileSweeping } from "./steps/index.ts";
+import { openRemote } from "./steps/remote.ts";
 import { checkUsable, openRepository } from "./steps/repository.ts";
 import { localCommit } from "./steps/starting-point.ts";
-import type { Tracker } from "./tracker.ts";
+import type { Forge, Tracker } from "./tracker.ts";
 import { withoutForgeTokens } from "./trackers/index.ts";
 import type { Worker } from "./worker.ts";
 import { unattendedMode } from "./workers/config.ts";
@@ -39,7 +40,7 @@ export async function openProject(given: ProjectOptions) {
   const client = await openDispatchClient({ untrusted: "refuse", ...given });
   const { root, cwd, home, config, engine, warn, trackerFor, dailyBudgetUsd } = client;
   const settings = config.settings.dispatch ?? {};
-  const { concurrency = 4 } = settings;
+  const { concurrency = 4, followUpRounds = 10, followUpBudgetUsd = 50 } = settings;
   const sandbox = unattendedMode(config, session.sandbox);
   const repository = openRepository(root, client.env, await filtersInWorktrees(client, sandbox));
   const close = () => client.close().finally(repository.processes.close);
@@ -74,6 +75,13 @@ export async function openProject(given: ProjectOptions) {
     return {
       ...client,
       close,
+      concurrency,
+      limits: { rounds: followUpRounds, budgetUsd: followUpBudgetUsd },
+      async branchesOn(forge: Forge) {
+        const address = await forge.remote();
+        const base = settings.base ?? address.defaultBranch;
+        return { base, commits: await openRemote(repository, address, stop).branches([base, "gaffer/*"]) };
+      },
       /** Absent if neither the settings nor the option `tracker` name one. */
       board: boardOf(client, given.tracker),
       /** Throws a UsageError if this machine could do no issue of the board at all. */

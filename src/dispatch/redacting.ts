@@ -17,6 +17,7 @@ export function redactingTracker(tracker: Tracker, { redactStrictly: redact }: R
       putPull: (pull) => forge.putPull({ ...pull, title: redact(pull.title), body: redact(pull.body) }),
       putComment: (id, key, body) => forge.putComment(id, key, redact(body)),
       showStatus: (id, status) => forge.showStatus(id, status),
+      reviews: forge.reviews,
     },
   };
 }
@@ -25,7 +26,11 @@ export function redactingTracker(tracker: Tracker, { redactStrictly: redact }: R
 export function redactingEngine(engine: Engine, redactor: Redactor): Engine {
   return {
     ...engine,
-    enqueue: (job, ...rest) => engine.enqueue({ ...job, issue: redactor.redact(job.issue) }, ...rest),
+    enqueue(job, ...rest) {
+      // The brief quotes CI logs.
+      const followUp = job.followUp && { ...job.followUp, brief: redactor.redactStrictly(job.followUp.brief) };
+      return engine.enqueue({ ...job, issue: redactor.redact(job.issue), ...(followUp && { followUp }) }, ...rest);
+    },
     work: (options) => engine.work({ ...options, steps: redactingSteps(options.steps, redactor) }),
   };
 }

@@ -1,4 +1,5 @@
 import type { Verification } from "../core/verification.ts";
+import { type Stage, stageOf } from "./follow-up/status.ts";
 import {
   attemptsUsed,
   claimOf,
@@ -27,6 +28,8 @@ export interface JobReport {
   claim?: string;
   cost_usd: number | null;
   pull_request?: string;
+  /** Where its pull request stands, or that its worker waits for an answer. */
+  stage?: Stage;
 }
 
 export function reportOf(job: Job): JobReport {
@@ -47,6 +50,7 @@ export function reportOf(job: Job): JobReport {
     claim: claimOf(job),
     cost_usd: costs.reduce<number | null>((sum, cost = 0) => (sum === null || cost === null ? null : sum + cost), 0),
     pull_request: job.pullUrl,
+    stage: stageOf(job),
   };
 }
 

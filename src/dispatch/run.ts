@@ -79,7 +79,7 @@ export async function enqueueTask(project: Project, task: string): Promise<strin
   // With a branch, the issue comes with what maintainers have said.
   const fresh = await (await project.trackerFor(board))?.get(issue.id, job.branch);
   if (old?.unattended) await engine.cancel(issue.id);
-  if (await engine.enqueue({ ...job, issue: fresh ?? issue }, policy, true)) return issue.id;
+  if (await engine.enqueue({ ...job, issue: fresh ?? issue }, policy, old)) return issue.id;
   throw new UsageError(`Issue ${issue.id} is being worked on. "gaffer cancel ${issue.id}" stops that.`);
 }
 

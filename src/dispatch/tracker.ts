@@ -1,5 +1,6 @@
 import { UsageError } from "../core/errors.ts";
 import type { Environment } from "../platform/process/spawn.ts";
+import type { Remark } from "./follow-up/types.ts";
 import type { Issue, Job, JobState, Outcome } from "./job.ts";
 
 export type PreviousJob = Pick<Job, "issue" | "claimedAt">;
@@ -42,6 +43,8 @@ export interface PullText {
 export interface Pull {
   url: string;
   state: "open" | "merged" | "closed";
+  /** @internal In epoch milliseconds, on the forge's clock. */
+  openedAt?: number;
 }
 
 /** Each write may be repeated after a crash, and must then not create a duplicate. */
@@ -59,4 +62,56 @@ export interface Forge {
   putComment(id: string, key: string, body: string): Promise<void>;
   /** Shows a state as a label. It is for people only: the dispatcher never reads it. */
   showStatus(id: string, status: JobState | Outcome): Promise<void>;
+  /** @internal Without it, a pull request is not followed up. */
+  reviews?: Reviews;
+}
+
+export interface OpenPull {
+  /** As `putComment` takes it. */
+  id: string;
+  url: string;
+  branch: string;
+  /** The commit that the branch is at, and the name of the branch that it goes to. */
+  head: string;
+  base: string;
+}
+
+export interface CommitStatus {
+  state: "pending" | "success" | "failure" | "error";
+  description: string;
+  url?: string;
+}
+
+/** The newest result of one check on a commit. */
+export interface CiCheck extends CommitStatus {
+  name: string;
+  /** The id of its job, if the forge's own CI ran it. */
+  job?: number;
+}
+
+/** What has happened on an issue and on its open pull request. */
+export interface ForgeActivity {
+  /** The maintainers' remarks that ask something of Gaffer, oldest first and without their text. */
+  requests: Remark[];
+  /** The ids of the events that Gaffer's replies name. */
+  replied: string[];
+  /** Of the pull request's head. */
+  checks: CiCheck[];
+}
+
+/** What a forge offers for following a pull request to its merge. */
+export interface Reviews {
+  /** Those from the repository's own branches. */
+  openPulls(): Promise<OpenPull[]>;
+  stateOf(pullUrl: string): Promise<Pull["state"]>;
+  /** Costs no request if the last `ready` and `openPulls` showed that nothing has changed. */
+  activity(id: string, pull: OpenPull | undefined): Promise<ForgeActivity>;
+  /** Drops what `activity` has cached of all other issues. */
+  keepOnly(ids: readonly string[]): void;
+  /** The maintainers' remarks as they are now, whether or not the issue is marked. */
+  remarks(id: string, branch: string): Promise<Remark[]>;
+  /** The end of a check's log. Undefined if the forge does not hold it. */
+  logOf(check: CiCheck, commit: string): Promise<string | undefined>;
+  /** Sets the status `gaffer`. If the token may not, that is only a warning. */
+  putStatus(commit: string, status: CommitStatus): Promise<void>;
 }

@@ -7,6 +7,10 @@ import type { Issue } from "./job.ts";
 export interface Assignment extends Omit<WorkerTask, "prompt" | "env"> {
   /** The skills that it must use, in order. */
   contract: readonly string[];
+  /** Why it was started, if not just for the issue: a review, red CI or the like. */
+  brief?: string;
+  /** The globs of the files that it must not change. One that starts with `!` lifts a protection. */
+  protectedPaths: readonly string[];
   /** A private folder of this attempt, for output and other files that must stay out of the commit. */
   folder: string;
   /** The session's options, as plain data. After an overflow, `model` is already the big-context one. */

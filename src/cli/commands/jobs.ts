@@ -1,8 +1,7 @@
-// `gaffer status`, `cancel` and `retry`: the commands that watch and steer jobs.
+// `gaffer status` and `gaffer cancel`.
 import { UsageError } from "../../core/errors.ts";
 import { type DispatchClient, openDispatchClient } from "../../dispatch/client.ts";
 import { transcriptPathOf } from "../../dispatch/folders.ts";
-import { isOneOff, type Policy } from "../../dispatch/job.ts";
 import { describePause, pauseOf } from "../../dispatch/pause.ts";
 import { reportOf } from "../../dispatch/report.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
@@ -47,36 +46,7 @@ export function cancelCommand(id: string, flags: DispatchFlags): Promise<number>
   });
 }
 
-/** The flags that have an effect when an issue is only put back in the queue. */
-const QUEUE_FLAGS = ["attempts", "retryDelay", "engine", "json", "settings", "settingSources", "trust"];
-
-/** A board's issue is queued for its dispatcher. A task of `gaffer run` has no dispatcher, so this process works on it. */
-export async function retryCommand(id: string, flags: DispatchFlags): Promise<number> {
-  const changes: Partial<Policy> = {
-    ...(flags.attempts !== undefined && { attempts: flags.attempts }),
-    ...(flags.retryDelay !== undefined && { retryDelayMs: flags.retryDelay * 1000 }),
-  };
-  const { home, queued } = await withClient(flags, async ({ home, job, retry }) => {
-    if (isOneOff((await job(id)).board)) return { home };
-    await retry(id, changes);
-    return { home, queued: await job(id) };
-  });
-  if (!queued) {
-    const { recall, workOnOne } = await import("./run.ts");
-    return workOnOne(recall(home, id, flags), flags.json, async ({ check, job, retry, policy }) => {
-      await check((await job(id)).board);
-      await retry(id, { ...changes, bigContext: policy.bigContext });
-      return id;
-    });
-  }
-  if (Object.keys(flags).some((name) => !QUEUE_FLAGS.includes(name)))
-    warn("A board's issue is done under its dispatcher's flags. Only --attempts and --retry-delay apply here.");
-  if (flags.json) printJson(reportOf(queued));
-  else print(`Issue ${id} is queued afresh. A running or the next "gaffer dispatch" takes it up.`);
-  return EXIT.ok;
-}
-
-async function withClient<Result>(flags: DispatchFlags, use: (client: DispatchClient) => Promise<Result>) {
+export async function withClient<Result>(flags: DispatchFlags, use: (client: DispatchClient) => Promise<Result>) {
   const client = await openDispatchClient({ ...dispatchOptions(flags), warn });
   return use(client).finally(client.close);
 }

@@ -11,16 +11,16 @@ import { exitCodeFor, printIssue } from "../dispatch/results.ts";
 import { printJson } from "../output.ts";
 import { watchSignals } from "../signals.ts";
 
-export function runCommand(words: string[], flags: DispatchFlags): Promise<number> {
-  return workOnOne(dispatchOptions(flags), flags.json, (project) => enqueueTask(project, words.join(" ")));
+export async function runCommand(words: string[], flags: DispatchFlags): Promise<number> {
+  const enqueue = (project: Project) => enqueueTask(project, words.join(" "));
+  const { report, signalExitCode } = await workOnOne(dispatchOptions(flags), enqueue);
+  if (flags.json) printJson(report);
+  else printIssue(report);
+  return signalExitCode ?? exitCodeFor([report]);
 }
 
-/** Runs the job that `enqueue` queues, and prints its result. A signal cancels it, and keeps the work. */
-export async function workOnOne(
-  options: SessionOptions,
-  json: boolean | undefined,
-  enqueue: (project: Project) => Promise<string>,
-): Promise<number> {
+/** Runs the job that `enqueue` queues. A signal cancels it, and keeps the work. */
+export async function workOnOne(options: SessionOptions, enqueue: (project: Project) => Promise<string>) {
   const interruption = watchSignals();
   const { warn, onActivity, onTick, close } = showProgress();
   const project = await openProject({ ...options, warn, onActivity });
@@ -28,10 +28,7 @@ export async function workOnOne(
     const id = await enqueue(project);
     remember(project, id, options);
     const report = await runJob(project, id, interruption.signal, (job) => onTick([job]));
-    close();
-    if (json) printJson(report);
-    else printIssue(report);
-    return interruption.exitCode ?? exitCodeFor([report]);
+    return { report, signalExitCode: interruption.exitCode };
   } finally {
     close();
     await project.close();

@@ -181,6 +181,9 @@ function workKeys() {
       /** US dollars for one attempt. 0 means no limit. */
       costLimit: amount(),
       dailyBudgetUsd: amount(),
+      /** How many workers may follow up on one pull request, and what they may cost together, until it is retried. */
+      followUpRounds: z.int().nonnegative(),
+      followUpBudgetUsd: amount(),
       protectedPaths: texts(),
     }).describe("Unattended work. Times are in seconds."),
   };

@@ -8,17 +8,18 @@ import { without } from "../../platform/files/globs.ts";
 import { isProven, record as recordVerdict } from "../../verification/index.ts";
 import { withoutCommittedSecrets } from "../committed-secrets.ts";
 import { readStored, store, transcriptPathFile, transcriptPathOf } from "../folders.ts";
-import { type Attempt, type AttemptResult, firstTryOf, type Job, latest, standing } from "../job.ts";
+import { type Attempt, type AttemptResult, budgetLeft, firstTryOf, type Job, latest, standing } from "../job.ts";
 import { redactResult, redactVerification } from "../redacting.ts";
 import type { WorkerReport } from "../worker.ts";
 import { runWorker } from "../workers/index.ts";
 import { useBaseSettings } from "./base-settings.ts";
+import { commitMessage } from "./commit-message.ts";
 import { commitIn, contentOf, save, type WorktreeContent } from "./content.ts";
 import { NonRetryableError } from "./context.ts";
 import { checksOf, gate } from "./gate.ts";
-import { commitMessage } from "./messages.ts";
 import { prepare } from "./prepare.ts";
 import { withProcesses } from "./processes.ts";
+import { protectedGlobs } from "./protection.ts";
 import { isUnconfined, markConfinement } from "./unconfined.ts";
 import { adoptNotes, memoryRules, notesOf } from "./worker-memory.ts";
 import { type IssueWorkspace, updateRecord, type Worktree, workingDirOf, worktreeOf } from "./worktree.ts";
@@ -27,6 +28,8 @@ const TIME_LIMIT_S = 3600;
 /** Longer than a command may run without a word. */
 const SILENCE_LIMIT_S = 900;
 const COST_LIMIT_USD = 20;
+/** A limit must be above zero, also for a follow-up that starts again with its budget spent. */
+const MIN_COST_LIMIT_USD = 0.01;
 
 export async function attempt(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<AttemptResult> {
   // `workspace.context` gets the base's settings during the attempt, but these stay the same.
@@ -64,6 +67,7 @@ export async function attempt(workspace: IssueWorkspace, job: Job, signal: Abort
   const where = worktree && {
     base: worktree.base,
     fetched: worktree.fetched,
+    pushed: worktree.pushed,
     parents: worktree.parents,
     commit: commitIn(worktree),
     unconfined: isUnconfined(workspace) || undefined,
@@ -82,7 +86,7 @@ export async function attempt(workspace: IssueWorkspace, job: Job, signal: Abort
   return store(resultFile, redactResult(publishable, redactor));
 }
 
-function work(
+async function work(
   workspace: IssueWorkspace,
   job: Job,
   worktree: Worktree,
@@ -98,6 +102,9 @@ function work(
   const { checks, detected } = checksOf(context, worktree);
   // A session that finds the check itself can tell a failure that was there before, if it starts from the base.
   const ownChecks = detected && !commitIn(worktree) ? undefined : checks.length > 0 && checks;
+  const protectedPaths = await protectedGlobs(context);
+  const ownLimit = options.maxBudgetUsd ?? ((settings.costLimit ?? COST_LIMIT_USD) || Number.POSITIVE_INFINITY);
+  const costLimitUsd = Math.min(ownLimit, Math.max(budgetLeft(job), MIN_COST_LIMIT_USD));
   signal.throwIfAborted();
   updateRecord(workspace, worktree, { unsaved: true, rebuilt: false });
   adoptNotes(workspace, job);
@@ -114,9 +121,12 @@ function work(
       cwd: workingDirOf(workspace),
       contract: context.contractFor(job.board),
       evidence: evidenceFor(job, worktree),
+      brief: [job.followUp?.brief, job.revision?.brief].filter(Boolean).join("\n\n") || undefined,
+      protectedPaths,
       checks: checks.map(({ command }) => command),
       options: {
         ...options,
+        ...(options.maxBudgetUsd !== undefined && { maxBudgetUsd: costLimitUsd }),
         sandbox: context.sandbox,
         checks: ownChecks,
         disallowedTools: [...(options.disallowedTools ?? []), ...memoryRules(context.env)],
@@ -124,7 +134,7 @@ function work(
       },
       overflowEnds: models?.bigContext !== undefined && job.policy?.bigContext !== false && !big,
       silenceLimitMs: (settings.silenceLimit ?? SILENCE_LIMIT_S) * 1000,
-      costLimitUsd: (settings.costLimit ?? COST_LIMIT_USD) || undefined,
+      costLimitUsd: Number.isFinite(costLimitUsd) ? costLimitUsd : undefined,
       onTranscript: (path) => store(transcriptPathFile(context.home, issue.id, current), path),
       onActivity: (text) => context.onActivity(issue.id, text),
       // The worktree's settings are copies, and a fault is to be mended in the originals.

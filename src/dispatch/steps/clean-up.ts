@@ -1,11 +1,11 @@
 // Removes a worktree, unless that would lose work.
 import { messageOf } from "../../core/errors.ts";
 import type { Job } from "../job.ts";
+import { commitMessage } from "./commit-message.ts";
 import { commitIn, contentOf, save } from "./content.ts";
 import { editedInSubmodules } from "./gate.ts";
 import { takeInventory } from "./inventory.ts";
 import { keepTouched } from "./leftovers.ts";
-import { commitMessage } from "./messages.ts";
 import { deleteBranchIfEmpty, type IssueWorkspace, needsRemoval, removeWorktree, worktreeOf } from "./worktree.ts";
 
 /**

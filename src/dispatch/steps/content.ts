@@ -26,7 +26,7 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree) {
   resetGitFiles(workspace, worktree);
   const processes = withExcludes(workspace);
   const trees = await openTrees(processes, workspace.path, workspace.state);
-  const { installed, generated, base } = worktree;
+  const { installed, generated, base, peoples } = worktree;
   let newest: string | undefined;
   let leftOut: Change[] = [];
   const toolFolders = new Set<string>();
@@ -47,8 +47,14 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree) {
     const changes = await trees.changes(base, whole);
     leftOut = changes.filter((change) => isOurs(change) || isStray(change) || isToolFile(change));
     const undone = leftOut.map(({ path, before }) => before ?? { path });
-    newest = await trees.edit(whole, undone);
+    newest = await trees.edit(whole, [...undone, ...(await peoplesConfig())]);
     return newest;
+  }
+  async function peoplesConfig() {
+    const changes = peoples ? await trees.changes(base, peoples.commit) : [];
+    return changes
+      .filter(({ path }) => peoples?.agentConfig.includes(path))
+      .map(({ path, after }) => after ?? { path });
   }
   const newFilesLeftOut = () => leftOut.flatMap(({ path, before }) => (before ? [] : path));
   async function extras(): Promise<string[]> {

@@ -5,6 +5,7 @@ import type { SessionOptions } from "../../sdk/options.ts";
 import type { DispatchClient } from "../client.ts";
 import type { Board } from "../job.ts";
 import type { Worker } from "../worker.ts";
+import { openRemote } from "./remote.ts";
 import type { DispatchRepository } from "./repository.ts";
 
 /**
@@ -38,5 +39,14 @@ export interface StepContext extends Pick<DispatchClient, "home" | "trackerFor" 
   onActivity(id: string, text: string): void;
 }
 
+/** Undefined if the board is not on a forge. */
+export async function forgeRemoteOf({ repository, trackerFor }: StepContext, board: Board, signal: AbortSignal) {
+  const address = await (await trackerFor(board))?.forge?.remote();
+  return address && openRemote(repository, address, signal);
+}
+
 /** Another attempt would fail in the same way. */
 export class NonRetryableError extends Error {}
+
+/** No issue of the board could get further, as when the set-up fails on the base. The message says what to mend. */
+export class BoardFault extends Error {}

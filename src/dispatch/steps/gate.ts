@@ -12,15 +12,16 @@ import {
   VERDICTS,
   wasFailingBefore,
 } from "../../verification/index.ts";
+import { contractViolation } from "../contract.ts";
 import { type AttemptResult, firstTryOf, type Job, latest } from "../job.ts";
 import type { WorkerReport } from "../worker.ts";
 import { WAY_OUT } from "../workers/prompt.ts";
+import { commitMessage } from "./commit-message.ts";
 import { save, type WorktreeContent, warnOfStrays } from "./content.ts";
 import type { StepContext } from "./context.ts";
 import { localLinksAmong } from "./local-links.ts";
-import { commitMessage } from "./messages.ts";
 import { withSandbox } from "./processes.ts";
-import { protectedAmong } from "./protection.ts";
+import { protectedAmong, protectedSourceOf } from "./protection.ts";
 import { type Rebuilt, rebuild, suitsBase } from "./rebuild.ts";
 import { throwIfLoginIsNeeded } from "./registry-logins.ts";
 import { askForSecondTry } from "./second-try.ts";
@@ -34,6 +35,8 @@ export interface Submission {
   worktree: Worktree;
   content: WorktreeContent;
   report: WorkerReport;
+  /** No worker ran: only the verdict is wanted, and whether the base fails alone. */
+  isRecheck?: true;
 }
 
 type Findings = { verification: Verification } & Pick<
@@ -69,7 +72,7 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
 
   const changed = own.length > 0;
   const { measured, explanation } = await measureCommit(given, own, signal);
-  const challenge = changed ? challengeOf(given) : undefined;
+  const challenge = changed && !given.isRecheck ? challengeOf(given) : undefined;
   if (challenge) measured.challenge = challenge;
   // The checks run the worker's code, so the files are looked at as the checks left them.
   const last = await content.current();
@@ -126,7 +129,8 @@ async function measureCommit(given: Submission, own: string[], signal: AbortSign
   return { measured: await measureAfter(second), explanation: [] };
 }
 
-async function measure({ workspace, job, worktree, content }: Submission, changed: boolean, signal: AbortSignal) {
+async function measure(given: Submission, changed: boolean, signal: AbortSignal) {
+  const { workspace, job, worktree, content, isRecheck = false } = given;
   const { context } = workspace;
   const { ignore, testFiles, allowTestChanges, untestedSeconds } = context.config.settings.verify ?? {};
   const { checks, detected } = checksOf(context, worktree);
@@ -146,10 +150,10 @@ async function measure({ workspace, job, worktree, content }: Submission, change
       checkProcesses: confined,
       signal,
       checks,
-      detected,
+      detected: detected || isRecheck,
       ignore,
       testFiles,
-      untestedSeconds: untestedSeconds ?? DEFAULT_UNTESTED_SECONDS,
+      untestedSeconds: isRecheck ? 0 : (untestedSeconds ?? DEFAULT_UNTESTED_SECONDS),
       since: worktree.readyAt,
       base: changed ? worktree.base : undefined,
       skipStartingTree: !(changed && (await suitsBase(workspace, worktree, content))),
@@ -163,8 +167,9 @@ async function measure({ workspace, job, worktree, content }: Submission, change
 }
 
 async function refusalsOf(given: Submission, changes: Change[], changed: boolean): Promise<string[]> {
-  const { workspace, job, worktree, report } = given;
-  const forbidden = (await protectedAmong(workspace.context, changes)).map(({ path }) => path);
+  const { workspace, job, worktree, content, report } = given;
+  const sinceSource = await content.changes(protectedSourceOf(worktree), await content.current());
+  const forbidden = (await protectedAmong(workspace.context, sinceSource)).map(({ path }) => path);
   const vendored = editedInSubmodules(workspace, worktree);
   const conflicted = await withMarkers(given, changes);
   const links = localLinksAmong(workspace, changes);
@@ -198,12 +203,4 @@ async function withMarkers({ content, worktree }: Submission, changes: Change[])
     if ((await markersIn(tree, path)) > (await markersIn(worktree.base, path))) paths.push(path);
   }
   return paths;
-}
-
-/** Other skills may come in between. */
-function contractViolation(contract: readonly string[], used: readonly string[]): string | undefined {
-  const kept = used.reduce((next, name) => next + Number(name === contract[next]), 0);
-  if (kept === contract.length) return undefined;
-  const named = (names: readonly string[]) => names.map((name) => `/${name}`).join(", then ") || "no skill";
-  return `The skill contract asks for ${named(contract)}, and the worker used ${named(used)}.`;
 }

@@ -6,12 +6,12 @@ import { sleep } from "../../core/util/abort.ts";
 import { tryLock } from "../../platform/files/lock.ts";
 import type { Engine, Steps } from "../engine.ts";
 import { readStored } from "../folders.ts";
-import type { Job } from "../job.ts";
 import { attempt } from "./attempt.ts";
 import { cleanUp } from "./clean-up.ts";
 import type { StepContext } from "./context.ts";
 import { waitForOldProcesses } from "./processes.ts";
 import { publish, showStatus } from "./publish.ts";
+import { recheck, recheckName } from "./recheck.ts";
 import { type IssueWorkspace, issueWorkspaceOf, recordFile, type Worktree } from "./worktree.ts";
 
 const SWEEP_EVERY_S = 30;
@@ -19,10 +19,16 @@ const SWEEP_EVERY_S = 30;
 export function createSteps(context: StepContext): Steps {
   return {
     async attempt(job, signal) {
+      const { recheck: tips, issue } = job;
+      if (tips) {
+        const check = (workspace: IssueWorkspace) => recheck(workspace, job, tips, signal);
+        return withWorkspace(context, recheckName(issue.id), signal, check);
+      }
       if (job.attempts.length === 1) await showStatus(context, job, "working");
-      return withWorkspace(context, job, signal, (workspace) => attempt(workspace, job, signal));
+      return withWorkspace(context, issue.id, signal, (workspace) => attempt(workspace, job, signal));
     },
-    publish: (job, signal) => withWorkspace(context, job, signal, (workspace) => publish(workspace, job, signal)),
+    publish: (job, signal) =>
+      withWorkspace(context, job.issue.id, signal, (workspace) => publish(workspace, job, signal)),
   };
 }
 
@@ -61,7 +67,7 @@ async function sweep(context: StepContext, engine: Engine, kept: Set<string>, si
     if (!worktree || kept.has(worktree.claim)) continue;
     const job = await engine.job(worktree.id);
     if (job?.state !== "done") continue;
-    const why = await withWorkspace(context, job, signal, async (workspace) =>
+    const why = await withWorkspace(context, job.issue.id, signal, async (workspace) =>
       // The issue may have been retried while we waited for the lock.
       (await engine.job(job.issue.id))?.state === "done" ? cleanUp(workspace, job) : undefined,
     );
@@ -74,11 +80,11 @@ async function sweep(context: StepContext, engine: Engine, kept: Set<string>, si
 /** Runs a step under the issue's lock. An engine may start a step while one that it gave up on still runs. */
 async function withWorkspace<Result>(
   context: StepContext,
-  job: Job,
+  name: string,
   signal: AbortSignal,
   step: (workspace: IssueWorkspace) => Promise<Result>,
 ) {
-  const workspace = issueWorkspaceOf(context, job.issue.id);
+  const workspace = issueWorkspaceOf(context, name);
   for (;;) {
     const lock = tryLock(join(workspace.folder, "lock"));
     if ("release" in lock) {

@@ -1,9 +1,10 @@
-// Commit messages, pull requests and comments. What a worker or a check wrote is fenced, so it stays text.
+// Pull requests and comments. What a worker or a check wrote is fenced, so it stays text.
 import { clip, count, listOf, oneLine, printable } from "../../core/util/text.ts";
-import type { Verification } from "../../core/verification.ts";
 import { summaryOf } from "../../verification/index.ts";
 import { findingsOf, otherRemarksOn } from "../findings.ts";
-import { attemptsUsed, claimOf, firstTryOf, type Job, lastResult, latest, type Outcome } from "../job.ts";
+import { describeCauses } from "../follow-up/replies.ts";
+import type { FollowUp } from "../follow-up/types.ts";
+import { attemptsUsed, claimOf, firstTryOf, type Job, lastResult, latest, type Outcome, reportFor } from "../job.ts";
 
 const MAX_QUOTE_CHARS = 6000;
 
@@ -33,14 +34,6 @@ export function titleOf({ issue }: Job): string {
   return oneLine(printable(issue.title), 200) || `Issue ${oneLine(printable(issue.id), 100)}`;
 }
 
-export function commitMessage(job: Job, verification?: Verification): string {
-  const trailers = [
-    `Gaffer-Issue: ${oneLine(printable(job.issue.url ?? job.issue.id), 300)}`,
-    `Gaffer-Verdict: ${verification?.verdict ?? "unfinished"}`,
-  ];
-  return `${titleOf(job)}\n\n${trailers.join("\n")}\n`;
-}
-
 export function pullBody(job: Job, attested: boolean): string {
   const fetch = "git fetch origin refs/notes/gaffer:refs/notes/gaffer";
   return paragraphs([
@@ -50,7 +43,7 @@ export function pullBody(job: Job, attested: boolean): string {
     ...job.after.map(
       ({ id, branch }) => `This builds on \`${branch}\` (#${id}), and holds its commit. Merge that first.`,
     ),
-    ...claimAndEvidence(job),
+    ...claimAndEvidence(job, reportFor(job)),
     attested && `The commit carries a signed attestation. Check it with \`${fetch}\`, then \`gaffer verify <commit>\`.`,
   ]);
 }
@@ -58,11 +51,26 @@ export function pullBody(job: Job, attested: boolean): string {
 /** `place` says where the work is kept, if there is any. */
 export function failureComment(job: Job, place: string | undefined): string {
   return paragraphs([
+    job.followUp && `Nothing was pushed for ${describeCauses(job.followUp.causes)}.`,
     headlineOf(job),
     confinementOf(job),
     ...claimAndEvidence(job),
     place && `The work so far is kept. ${place}`,
-    `\`gaffer retry ${job.issue.id}\` takes the issue up again, with maintainers' comments.`,
+    job.outcome === "blocked"
+      ? "To answer, comment `/gaffer` and your answer. A fresh worker then goes on."
+      : "To try again, comment `/gaffer retry`, or `/gaffer` and what to do.",
+  ]);
+}
+
+/** The answer to a follow-up whose work is in the pull request. */
+export function replyComment(job: Job, { causes }: FollowUp, pullUrl: string): string {
+  const commit = latest(job, "commit");
+  const done = commit === latest(job, "pushed") ? "Nothing new was pushed to" : `Gaffer pushed ${commit} to`;
+  return paragraphs([
+    `${done} ${pullUrl}, for ${describeCauses(causes)}.`,
+    headlineOf(job),
+    confinementOf(job),
+    ...claimAndEvidence(job),
   ]);
 }
 
@@ -75,9 +83,10 @@ function confinementOf(job: Job): string | undefined {
   return (result?.unconfined ?? result?.verification?.unconfined) && UNCONFINED;
 }
 
-function claimAndEvidence(job: Job): (string | false | undefined)[] {
+/** `report` takes the place of what the job's own worker said. */
+function claimAndEvidence(job: Job, report?: string): (string | false | undefined)[] {
   const { verification } = lastResult(job) ?? {};
-  const claim = firstTryOf(job) ? claimOf(job) : lastResult(job)?.claim;
+  const claim = report ?? (firstTryOf(job) ? claimOf(job) : lastResult(job)?.claim);
   const findings = verification ? findingsOf(verification) : [];
   const commit = latest(job, "commit");
   const facts = [

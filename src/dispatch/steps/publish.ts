@@ -5,28 +5,43 @@ import { messageOf } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
 import { attachNote, isProven, traitsOf } from "../../verification/index.ts";
 import { readStored } from "../folders.ts";
+import { measurementOf } from "../follow-up/measurement.ts";
+import { replyKey } from "../follow-up/replies.ts";
+import { commitStatusOf } from "../follow-up/status.ts";
 import {
   allAttempts,
   firstTryOf,
   holdsSecret,
+  isOneOff,
   type Job,
   type JobState,
   lastResult,
   latest,
   type Outcome,
   type Publication,
+  type PublishResult,
+  reportFor,
 } from "../job.ts";
 import type { Forge } from "../tracker.ts";
 import { cleanUp } from "./clean-up.ts";
 import { keepCommit } from "./content.ts";
 import type { StepContext } from "./context.ts";
-import { failureComment, pullBody, titleOf } from "./messages.ts";
+import { failureComment, pullBody, replyComment, titleOf } from "./messages.ts";
 import { openRemote } from "./remote.ts";
 import { contains } from "./repository.ts";
+import { changesSinceStart } from "./revision.ts";
 import { keptRef } from "./starting-point.ts";
 import { type IssueWorkspace, recordFile, type Worktree, worktreeOf } from "./worktree.ts";
 
-export async function publish(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<Publication> {
+export async function publish(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<PublishResult> {
+  const change = await changesSinceStart(workspace.context, job, signal);
+  if (!change) return publishOutcome(workspace, job, signal);
+  if (change !== "stop") return { restart: change };
+  const outcome = "cancelled";
+  return { ...(await publishOutcome(workspace, { ...job, outcome }, signal)), outcome };
+}
+
+async function publishOutcome(workspace: IssueWorkspace, job: Job, signal: AbortSignal): Promise<Publication> {
   const { context, state } = workspace;
   const { git } = context.repository;
   // Cancelled work is searched for secrets later. Another process may have copied the `.env` files, so read them here.
@@ -91,9 +106,10 @@ async function openPullRequest(
   const address = await forge.remote();
   const remote = openRemote(repository, address, signal);
   const ref = `refs/heads/${job.branch}`;
-  const tips = await remote.fetchRefs([ref, keptRef(job)]);
+  const base = config.settings.dispatch?.base ?? address.defaultBranch;
+  const tips = await remote.fetchRefs([ref, keptRef(job), `refs/heads/${base}`]);
   const pushed = tips.get(ref);
-  // Never forced. If a person has pushed to the branch meanwhile, this fails, and a retry merges both.
+  // Never forced. If a person has just pushed to the branch, this fails, and the next try starts the job again.
   if (!pushed || !(await contains(repository.git, pushed, commit))) await remote.push(`${commit}:${ref}`);
   if (tips.has(keptRef(job))) await remote.push(`:${keptRef(job)}`);
 
@@ -104,10 +120,22 @@ async function openPullRequest(
       (error) => warn(`Attestations could not be pushed, and stay in this clone: ${messageOf(error)}`) ?? false,
     ));
   signal.throwIfAborted();
-  const base = config.settings.dispatch?.base ?? address.defaultBranch;
   const text = { title: titleOf(job), body: pullBody(job, attested) };
   const { url } = await forge.putPull({ ...text, branch: job.branch, base, draft: !isProven(job.outcome) });
-  return { pullUrl: url, attested };
+  const checked = { head: commit, base: latest(job, "fetched") ?? latest(job, "base") ?? "" };
+  const measured = measurementOf(lastResult(job) ?? { end: "error" }, checked, job.measured, Date.now());
+  // No dispatcher follows the pull request of `gaffer run`, so there a pending status would never end.
+  const newest = (!isOneOff(job.board) && tips.get(`refs/heads/${base}`)) || checked.base;
+  const status = commitStatusOf({ ...job, measured }, { head: commit, base: newest });
+  await forge.reviews?.putStatus(commit, { ...status, url });
+  if (job.followUp) await comment(forge, job, replyComment(job, job.followUp, url));
+  return { pullUrl: url, attested, measured, report: reportFor(job) };
+}
+
+/** A follow-up answers on the pull request that it began with. All else is said on the issue. */
+function comment(forge: Forge, { issue, claim, followUp }: Job, body: string): Promise<void> {
+  if (!followUp) return forge.putComment(issue.id, claim, body);
+  return forge.putComment(followUp.pullId ?? issue.id, replyKey(followUp.events), body);
 }
 
 async function commentOnFailure(
@@ -127,5 +155,5 @@ async function commentOnFailure(
       context.warn(`The work on ${job.issue.id} could not be pushed: ${messageOf(error)}`);
     }
   }
-  await forge.putComment(job.issue.id, job.claim, failureComment(job, whereKept));
+  await comment(forge, job, failureComment(job, whereKept));
 }

@@ -44,6 +44,21 @@ export function openRemote(
     return tips;
   }
 
+  /** Fetches those of the commits that this clone lacks. */
+  async function fetchCommits(commits: (string | undefined)[]): Promise<void> {
+    for (const commit of commits) {
+      if (commit && !(await commitOf(git, commit))) await fetchObjects([commit]);
+    }
+  }
+
+  /** The commits of the branches that match these patterns, by name. Nothing is fetched. */
+  async function branches(patterns: string[]): Promise<Map<string, string>> {
+    const listing = await run(["ls-remote", "--heads"], patterns);
+    return new Map(
+      [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = "", name = ""]) => [name, commit]),
+    );
+  }
+
   /** Fetches one ref, and returns its commit. Undefined if the remote lacks it. */
   const fetchRef = async (ref: string) => (await fetchRefs([ref])).get(ref);
 
@@ -73,7 +88,7 @@ export function openRemote(
     }
   }
 
-  return { fetchObjects, fetchRefs, fetchRef, push, forcePush, pushNotes };
+  return { branches, fetchCommits, fetchRefs, fetchRef, push, forcePush, pushNotes };
 }
 
 async function holdsLfsObjects(git: Git): Promise<boolean> {

@@ -11,9 +11,16 @@ import { contains } from "./repository.ts";
 /** Holds work that did not pass, on the forge. It is no branch, so no CI runs it and no pull request shows it. */
 export const keptRef = (job: Job): string => `refs/gaffer/kept/${safeName(job.issue.id)}`;
 
-/** `tips` are the commits of earlier work, which the job builds on. */
-export async function startingPointOf(context: StepContext, job: Job, signal: AbortSignal) {
-  const local = await localTip(context, job);
+export interface StartingPoint {
+  base: string;
+  /** The commits of earlier work, which the job builds on. */
+  tips: string[];
+  /** The one of them that is the issue's branch on the forge. */
+  pushed?: string;
+}
+
+export async function startingPointOf(context: StepContext, job: Job, signal: AbortSignal): Promise<StartingPoint> {
+  const local = [...(await localTip(context, job)), ...(job.revision?.commit ? [job.revision.commit] : [])];
   const remote = await (await context.trackerFor(job.board))?.forge?.remote();
   if (!remote) return { base: await localBase(context, signal), tips: local };
 
@@ -23,7 +30,8 @@ export async function startingPointOf(context: StepContext, job: Job, signal: Ab
   const base = found.get(baseRef);
   if (!base)
     throw new NonRetryableError(`The forge's repository has no branch ${name}. Name one that it has with --base.`);
-  return { base, tips: [...workRefs.flatMap((ref) => found.get(ref) ?? []), ...local] };
+  const tips = [...workRefs.flatMap((ref) => found.get(ref) ?? []), ...local];
+  return { base, tips, pushed: found.get(workRefs[0]) };
 }
 
 /** The local branch's commit, or the one that replaced it if a later attempt ran on another machine. */

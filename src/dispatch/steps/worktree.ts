@@ -54,6 +54,13 @@ export interface Worktree {
   base: string;
   /** The base without the work of blockers. */
   fetched?: string;
+  /** The commit of the issue's branch on the forge, when the job began. */
+  pushed?: string;
+  /**
+   * Set if people have changed protected paths on that branch. `commit` has those files as they must stay. The worktree
+   * has the base's version of those in `agentConfig`, so that a worker runs under the base's settings and hooks.
+   */
+  peoples?: { commit: string; agentConfig: string[] };
   sparse?: SparseCheckout;
   parents: string[];
   /** The commit that it is on, and that commit's tree. */

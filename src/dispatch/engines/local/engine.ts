@@ -24,7 +24,7 @@ export function localEngine(queuePath: string): Engine {
     active && !active.drain.aborted ? active.concurrency - holdingSlot.size - waitingForSlot.size : 0;
 
   function runtimeFor(
-    id: string,
+    { issue: { id }, recheck }: Job,
     { steps, concurrency, dailyBudgetUsd, drain, stop }: WorkOptions,
     cancel: AbortSignal,
   ): Runtime {
@@ -42,7 +42,7 @@ export function localEngine(queuePath: string): Engine {
       holdingSlot.add(id);
     };
     return {
-      waitForSlot: () => takeSlot(() => !paused()),
+      waitForSlot: () => takeSlot(() => recheck !== undefined || !paused()),
       async attempt(job) {
         // An attempt that a dead dispatcher left open is resumed without a call of `waitForSlot`.
         if (!holdingSlot.has(id)) await takeSlot(() => true);
@@ -70,7 +70,7 @@ export function localEngine(queuePath: string): Engine {
   function start({ job, policy }: QueueEntry, current: WorkOptions): void {
     const { id } = job.issue;
     const cancel = new AbortController();
-    const finished = lifecycle(job, policy, runtimeFor(id, current, cancel.signal))
+    const finished = lifecycle(job, policy, runtimeFor(job, current, cancel.signal))
       .then(
         () => {},
         (error) => (error === SHUTDOWN ? queue.disown(id) : Promise.reject(error)),
@@ -102,8 +102,8 @@ export function localEngine(queuePath: string): Engine {
     jobs,
     freeSlots,
     changed,
-    async enqueue(job, policy, replaceFinished = false) {
-      const added = queue.add({ job, policy }, replaceFinished);
+    async enqueue(job, policy, replacing) {
+      const added = queue.add({ job, policy }, replacing);
       adoptJobs();
       announce();
       return added;

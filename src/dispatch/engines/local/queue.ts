@@ -2,7 +2,8 @@
 import Database from "libsql";
 import { codeOf, messageOf, UsageError } from "../../../core/errors.ts";
 import { markIsAlive, processMark } from "../../../platform/files/lock.ts";
-import type { Job, Policy } from "../../job.ts";
+import { mayReplace } from "../../engine.ts";
+import { endedFromOutside, isFinished, type Job, type Policy } from "../../job.ts";
 
 const QUEUE_VERSION = 1;
 
@@ -57,7 +58,7 @@ export function openQueue(path: string) {
 
   const me = processMark();
   const nextRevision = "(select coalesce(max(revision), 0) + 1 from jobs)";
-  const isDone = (job: Job) => Number(job.state === "done");
+  const isDone = (job: Job) => Number(isFinished(job));
   const store = (job: Job) =>
     query(
       `update jobs set job = ?, done = ?, revision = ${nextRevision} where id = ?`,
@@ -73,15 +74,11 @@ export function openQueue(path: string) {
   let readUpTo = 0;
 
   return {
-    /** Adds a job unless its issue has one; with `replaceFinished`, unless it has an unfinished one. */
-    add: ({ job, policy }: QueueEntry, replaceFinished: boolean) =>
+    /** Adds a job unless its issue has one, other than `replacing` once that is finished. */
+    add: ({ job, policy }: QueueEntry, replacing: Job | undefined) =>
       write(() => {
-        const [taken] = query(
-          "select id from jobs where id = ? and (done = 0 or ? = 0)",
-          job.issue.id,
-          Number(replaceFinished),
-        );
-        if (taken) return false;
+        const [row] = query("select job from jobs where id = ?", job.issue.id);
+        if (row && !mayReplace(JSON.parse(row.job), replacing)) return false;
         const sql = `insert or replace into jobs (id, job, policy, done, revision) values (?, ?, ?, ?, ${nextRevision})`;
         query(sql, job.issue.id, JSON.stringify(job), JSON.stringify(policy), isDone(job));
         return true;
@@ -108,7 +105,7 @@ export function openQueue(path: string) {
         const [row] = query("select * from jobs where id = ? and done = 0", id);
         if (!row) return false;
         if (isOrphan(row))
-          store({ ...JSON.parse(row.job), state: "done", outcome: "cancelled", finishedAt: Date.now() });
+          store(endedFromOutside(JSON.parse(row.job), { outcome: "cancelled", finishedAt: Date.now() }));
         else query("update jobs set cancel = 1 where id = ?", id);
         return true;
       }),

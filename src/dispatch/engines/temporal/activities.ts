@@ -45,7 +45,8 @@ export function activitiesFor({ server, fleet, jobCache }: FleetContext, queue: 
     const waiting = AbortSignal.any([signal, drain]);
     // The attempt that freed this slot may be the one that pauses the board.
     await Promise.all(unrecorded);
-    while (!waiting.aborted && pauseOf(await jobCache.jobs(), dailyBudgetUsd)) await jobCache.changed(1000, waiting);
+    const mustWait = async () => pauseOf(await jobCache.jobs(), dailyBudgetUsd) && !(await jobCache.job(id))?.recheck;
+    while (!waiting.aborted && (await mustWait())) await jobCache.changed(1000, waiting);
     if (waiting.aborted) return null;
     const { activityId, workflowExecution } = Context.current().info;
     const handle = server.client.workflow.getHandle(workflowIdOf(fleet, id), workflowExecution?.runId);

@@ -41,13 +41,9 @@ export async function openEngine(options: FleetOptions): Promise<Engine> {
       changed: jobCache.changed,
       outage: jobCache.outage,
       freeSlots: () => (jobCache.outage() ? 0 : BACKLOG - jobCache.unfinished().filter(wantsSlot).length),
-      async enqueue(job, policy, replaceFinished = false) {
+      async enqueue(job, policy, replacing) {
         const offers = offersQueue(fleet, isOneOff(job.board) ? job.issue.id : undefined);
-        return start(
-          context,
-          { version: FORMAT_VERSION, job: fitJob(job), policy, offers, lostAfterMs },
-          replaceFinished,
-        );
+        return start(context, { version: FORMAT_VERSION, job: fitJob(job), policy, offers, lostAfterMs }, replacing);
       },
       cancel: (id) => cancel(context, id),
       async work(workOptions) {

@@ -52,12 +52,6 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
     return undefined;
   }
 
-  async function fetchCommits(remote: Remote, commits: (string | undefined)[]): Promise<void> {
-    for (const commit of commits) {
-      if (commit && !(await commitOf(git, commit))) await remote.fetchObjects([commit]);
-    }
-  }
-
   /**
    * For a folder board, the steps read earlier work from the local branch. This updates it, unless that would lose
    * commits.
@@ -86,9 +80,10 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
   return {
     async attempt(job, signal) {
       const remote = await remoteFor(job, signal);
-      if (!remote) return steps.attempt(job, signal);
+      if (!remote || job.recheck) return steps.attempt(job, signal);
       const base = latest(job, "base");
-      await fetchCommits(remote, [latest(job, "commit"), base, ...job.after.map(({ commit }) => commit)]);
+      const blockers = job.after.map(({ commit }) => commit);
+      await remote.fetchCommits([latest(job, "commit") ?? job.revision?.commit, base, ...blockers]);
       if (!base && job.board.kind === "folder") await fetchBranch(remote, job);
       const result = await steps.attempt(job, signal);
       const last = job.attempts.at(-1);
@@ -101,8 +96,9 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
       const remote = await remoteFor(job, signal);
       const commit = latest(job, "commit");
       if (!remote) return steps.publish(job, signal);
-      await fetchCommits(remote, [commit]);
+      await remote.fetchCommits([commit]);
       const publication = await steps.publish(job, signal);
+      if (publication.restart) return publication;
       // A folder board's result is the branch, so it is pushed: the user cannot know which machine made it.
       const isLocal = job.board.kind === "folder";
       const unfinished = isLocal ? await unlessItAddsSecret(job, unfinishedCommit(publication, job)) : undefined;
@@ -111,7 +107,8 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
       if (isLocal && publication.attested)
         await remote.pushNotes().catch(warnOf("Attestations could not be pushed, and stay in this clone", signal));
       // The last commit holds the work of those before it. Unless it is on a branch now, its ref keeps it.
-      const pushed = job.attempts.filter(({ result }) => result?.commit && !result.holdsSecret);
+      const revised = job.earlier.filter(({ key }) => job.revision?.attemptKeys.includes(key));
+      const pushed = [...revised, ...job.attempts].filter(({ result }) => result?.commit && !result.holdsSecret);
       const isOnBranch = isLocal ? result === commit : publication.pullUrl;
       for (const attempt of isOnBranch ? pushed : pushed.slice(0, -1)) {
         const onFailure = warnOf(`${refOf(attempt)} stays on the remote`, signal);

@@ -2,7 +2,7 @@
 import { type WorkflowExecutionInfo, WorkflowNotFoundError } from "@temporalio/client";
 import { UsageError } from "../../../core/errors.ts";
 import { watchChanges } from "../../engine.ts";
-import type { Job } from "../../job.ts";
+import { endedFromOutside, isFinished, type Job } from "../../job.ts";
 import { addToArchive, readArchive, type SeenJob } from "./archive.ts";
 import { causeOf, type Server } from "./connection.ts";
 import { FORMAT_VERSION, type JobMemo, WORKFLOW, workflowIdOf } from "./protocol.ts";
@@ -46,7 +46,7 @@ export function openJobCache(server: Server, fleet: string, archivePath: string,
     lastClose = Math.max(lastClose, workflow.closeTime?.getTime() ?? 0);
     const record = recordOf(workflow);
     if (!remember(record)) return;
-    if (record.job.state === "done") unarchived.push(record);
+    if (isFinished(record.job)) unarchived.push(record);
     announce();
   }
 
@@ -66,7 +66,9 @@ export function openJobCache(server: Server, fleet: string, archivePath: string,
       return workflow;
     } catch (error) {
       if (!(error instanceof WorkflowNotFoundError)) throw error;
-      if (seen.get(id)?.job.state !== "done") seen.delete(id);
+      const record = seen.get(id);
+      if (record?.job.state === "done") record.job = { ...record.job, recheck: undefined };
+      else seen.delete(id);
       return undefined;
     }
   }
@@ -110,7 +112,7 @@ export function openJobCache(server: Server, fleet: string, archivePath: string,
   }
 
   const all = () => [...seen.values()].map(({ job }) => job);
-  const unfinished = () => all().filter((job) => job.state !== "done");
+  const unfinished = () => all().filter((job) => !isFinished(job));
 
   return {
     describe,
@@ -139,14 +141,14 @@ export function openJobCache(server: Server, fleet: string, archivePath: string,
 
 function recordOf({ memo, startTime, closeTime, status, workflowId }: Summary): SeenJob {
   const { version, revision, job } = (memo ?? {}) as Partial<JobMemo>;
-  if (!job || version !== FORMAT_VERSION || revision === undefined)
+  if (!job || version === undefined || version > FORMAT_VERSION || revision === undefined)
     throw new UsageError(`The workflow ${workflowId} was not started by this version of Gaffer. Upgrade to read it.`);
   const record = { version, revision, job, startedAt: startTime.getTime() };
-  if (!closeTime || job.state === "done") return record;
+  if (!closeTime || isFinished(job)) return record;
   // It was ended from outside, so it could not save its own end.
-  const ending: Partial<Job> = ["TERMINATED", "CANCELLED"].includes(status.name)
+  const ending: Pick<Job, "outcome" | "reason"> = ["TERMINATED", "CANCELLED"].includes(status.name)
     ? { outcome: "cancelled" }
     : { outcome: "error", reason: `Its workflow ${workflowId} ended as ${status.name}.` };
-  const done = { ...job, ...ending, state: "done", notBefore: undefined, finishedAt: closeTime.getTime() } as const;
+  const done = endedFromOutside(job, { ...ending, finishedAt: closeTime.getTime() });
   return { ...record, revision: Number.MAX_SAFE_INTEGER, job: done };
 }

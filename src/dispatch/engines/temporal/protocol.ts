@@ -1,12 +1,12 @@
 // The messages between the workflow, the machines and the clients. Temporal's history stores them all. An attempt is
 // offered as an activity on a shared task queue, and the machine that takes it accepts with the BEGIN update.
-import type { AttemptResult, Job, Policy, Publication } from "../../job.ts";
+import type { AttemptResult, Job, Policy, PublishResult } from "../../job.ts";
 
 export const WORKFLOW = "gafferIssue";
 export const BEGIN = "begin";
 /** The type of a failure that is the step's own, as opposed to its machine's. */
 export const STEP_FAILED = "StepFailed";
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 export interface WorkflowInput {
   version: number;
@@ -38,7 +38,7 @@ export interface Acceptance {
 export interface Activities {
   /** Null if the attempt never began. */
   attempt(issueId: string): Promise<AttemptResult | null>;
-  publish(job: Job): Promise<Publication>;
+  publish(job: Job): Promise<PublishResult>;
 }
 
 export const workflowIdOf = (fleet: string, issueId: string) => `${fleet}/${issueId}`;

@@ -2,6 +2,8 @@
 // time.
 import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from "@temporalio/client";
 import { sleep } from "../../../core/util/abort.ts";
+import { mayReplace } from "../../engine.ts";
+import { isFinished, type Job } from "../../job.ts";
 import type { Server } from "./connection.ts";
 import type { JobCache } from "./job-cache.ts";
 import { type JobMemo, WORKFLOW, type WorkflowInput, workflowIdOf } from "./protocol.ts";
@@ -15,19 +17,19 @@ export interface FleetContext {
 /** Long enough for a task that was meant for a dead machine to reach a living one. */
 const UNATTENDED_MS = 10_000;
 
-export async function start(context: FleetContext, input: WorkflowInput, replaceFinished: boolean): Promise<boolean> {
+export async function start(context: FleetContext, input: WorkflowInput, replacing: Job | undefined): Promise<boolean> {
   const { server, fleet, jobCache } = context;
   const { id } = input.job.issue;
   const before = await jobCache.describe(id);
   const old = jobCache.known(id);
-  if (old && !(replaceFinished && old.state === "done")) return false;
+  if (old && !mayReplace(old, replacing)) return false;
   // A job that was queued as already done has a running workflow until some machine picks that up.
   if (before?.status.name === "RUNNING") await terminate(context, id, before.runId, "It is taken afresh.");
   try {
     await server.withTimeout(() =>
       server.client.workflow.start(WORKFLOW, {
         workflowId: workflowIdOf(fleet, id),
-        workflowIdReusePolicy: replaceFinished ? "ALLOW_DUPLICATE" : "REJECT_DUPLICATE",
+        workflowIdReusePolicy: replacing ? "ALLOW_DUPLICATE" : "REJECT_DUPLICATE",
         taskQueue: fleet,
         args: [input],
         memo: { version: input.version, revision: 0, job: input.job } satisfies JobMemo,
@@ -45,7 +47,8 @@ export async function start(context: FleetContext, input: WorkflowInput, replace
 export async function cancel(context: FleetContext, id: string): Promise<boolean> {
   const { server, jobCache } = context;
   const workflow = await jobCache.describe(id);
-  if (!workflow || jobCache.known(id)?.state === "done") return false;
+  const job = jobCache.known(id);
+  if (!workflow || (job && isFinished(job))) return false;
   const { workflowId, runId } = workflow;
   if (!(await unlessClosed(server.withTimeout(() => server.client.workflow.getHandle(workflowId, runId).cancel()))))
     return false;

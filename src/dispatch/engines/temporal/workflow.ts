@@ -14,7 +14,7 @@ import {
   TimeoutFailure,
   upsertMemo,
 } from "@temporalio/workflow";
-import type { AttemptResult, Job, Publication } from "../../job.ts";
+import { type AttemptResult, isFinished, type Job, type PublishResult } from "../../job.ts";
 import { lifecycle } from "../../lifecycle.ts";
 import {
   type Acceptance,
@@ -38,7 +38,7 @@ interface Offer {
 export async function gafferIssue({ version, job: queued, policy, offers, lostAfterMs }: WorkflowInput): Promise<void> {
   // A plain error fails only this task, so the workflow waits for a machine that understands it.
   if (version > FORMAT_VERSION) throw new Error("This issue was claimed by a newer Gaffer. Upgrade this machine.");
-  if (queued.state === "done") return;
+  if (isFinished(queued)) return;
   const scope = CancellationScope.current();
   const until = (holds: () => unknown) => CancellationScope.nonCancellable(() => condition(() => Boolean(holds())));
   // The steps have time limits of their own, and the lifecycle decides what is tried again.
@@ -91,7 +91,7 @@ export async function gafferIssue({ version, job: queued, policy, offers, lostAf
     return { end: "lost", machine: taker?.machine, reason: `The machine ${taker?.machine} stopped answering.` };
   }
 
-  async function publish(job: Job): Promise<Publication> {
+  async function publish(job: Job): Promise<PublishResult> {
     const where = worktreeQueue ? { taskQueue: worktreeQueue, scheduleToStartTimeout: lostAfterMs } : {};
     try {
       return await proxyActivities<Activities>({ ...limits, ...where }).publish(job);

@@ -6,11 +6,13 @@ import type { Tracker } from "../../tracker.ts";
 import type { ForgeModule, TrackerContext } from "../context.ts";
 import type { Action, ForgeAccess, ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
 import { splitIssueRepoUrl, splitRepoUrl } from "../github-compatible/address.ts";
-import { type Api, absentOn, type Query } from "../github-compatible/api.ts";
+import { absentOn } from "../github-compatible/api.ts";
 import { sameName } from "../github-compatible/label-rule.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { createForgeTracker } from "../github-compatible/tracker.ts";
 import { tokenIn } from "../tokens.ts";
+import { checksOn, logOf } from "./checks.ts";
+import { list } from "./list.ts";
 
 const event = z.object({
   id: z.number(),
@@ -23,7 +25,10 @@ const event = z.object({
   label: schemas.label.nullish(),
 });
 const DRAFT_PREFIX = "WIP: ";
-const lineComment = schemas.comment.extend({ position: z.number().optional() });
+const lineComment = schemas.comment.extend({
+  position: z.number().optional(),
+  original_position: z.number().optional(),
+});
 
 export const gitea: ForgeModule = { openTracker, boardAt };
 
@@ -75,8 +80,12 @@ const adapter: ForgeAdapter = {
     const comments = [];
     for (const { id } of reviews)
       comments.push(...(await list(api, `/pulls/${pull}/reviews/${id}/comments`, lineComment)));
-    return comments.map((comment) => ({ ...comment, line: comment.position }));
+    // A comment on a removed line has only the line's old number.
+    return comments.map((comment) => ({ ...comment, line: comment.position || comment.original_position }));
   },
+  checksOn,
+  checkSummaries: async () => undefined,
+  logOf,
   openPull: (api, { branch, base, title, body, draft }) =>
     api.send("POST", "/pulls", { head: branch, base, title: draft ? DRAFT_PREFIX + title : title, body }),
   setDraftFlag: async () => false,
@@ -91,29 +100,6 @@ const adapter: ForgeAdapter = {
   isBot: (login) => /^(gitea|forgejo)-actions$/.test(login),
   permissionHint: "Gitea tells only the repository's administrators, so make the token's user one.",
 };
-
-/**
- * Asks for pages until one brings nothing new, or ends with an item that is `enough`. Many lists have no `Link` header,
- * the server may cap the size of a page, and some lists ignore the page and come whole. A `page` in the query applies
- * to the first request only.
- */
-async function list<Item extends { id: unknown }>(
-  api: Api,
-  path: string,
-  item: z.ZodType<Item>,
-  query?: Query,
-  enough?: (item: Item) => boolean,
-): Promise<Item[]> {
-  const items = new Map<unknown, Item>();
-  for (let page = 1; ; page++) {
-    const before = items.size;
-    const paging = page === 1 ? { page, ...query } : { ...query, page };
-    const found = (await api.get(path, z.array(item).nullable(), { ...paging, limit: 50 })) ?? [];
-    for (const one of found) items.set(one.id, one);
-    const last = found.at(-1);
-    if (!last || items.size === before || enough?.(last)) return [...items.values()];
-  }
-}
 
 // Who edited an issue's body on Gitea. Its API does not say. The "edited" menu of the issue's page does, but the website
 // takes no token, so that works only where the issue can be read without signing in.

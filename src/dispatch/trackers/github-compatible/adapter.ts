@@ -1,16 +1,20 @@
 import type * as z from "zod";
-import type { PullText } from "../../tracker.ts";
+import type { CiCheck, PullText } from "../../tracker.ts";
 import type { Api, Query } from "./api.ts";
 import type { HttpReply } from "./http.ts";
+import type { IfPermitted } from "./permissions.ts";
 import type { Blocker, ForgeComment, ForgeIssue, ForgeLabel, ForgePull } from "./schemas.ts";
 
-/** The two ways to read one repository. */
+/** The ways to read one repository. */
 export interface ForgeAccess {
   api: Api;
   /** `owner/name`. */
   repo: string;
   /** Reads an address of the website, below the repository's own. */
   webPage(path: string): Promise<HttpReply>;
+  /** Downloads the end of a log from a path of the API. Undefined if it is gone. */
+  log(path: string): Promise<string | undefined>;
+  ifPermitted: IfPermitted;
 }
 
 /** Who did something, if that is a known account, and when, in epoch milliseconds. */
@@ -38,6 +42,11 @@ export interface ForgeAdapter {
   pullsFrom(api: Api, branch: string): Promise<ForgePull[]>;
   /** Comments on lines of code, from the reviews given. */
   lineComments(api: Api, pull: number, reviews: readonly ForgeComment[]): Promise<ForgeComment[]>;
+  /** The newest result of each check on a commit. */
+  checksOn(forge: ForgeAccess, commit: string): Promise<CiCheck[]>;
+  /** By the number of each open pull request, a text that changes when its checks do. Undefined if there is none. */
+  checkSummaries(forge: ForgeAccess): Promise<Map<string, string> | undefined>;
+  logOf(forge: ForgeAccess, check: CiCheck, commit: string): Promise<string | undefined>;
   openPull(api: Api, text: PullText): Promise<unknown>;
   /** False if the forge has no such flag, so that the title must say it. */
   setDraftFlag(api: Api, pull: ForgePull, draft: boolean): Promise<boolean>;
@@ -61,6 +70,8 @@ export interface ReadyRule {
   description: string;
   /** The issues that may have the mark. */
   candidates(): Promise<ForgeIssue[]>;
+  /** After a listing: forgets what it has cached of other issues. */
+  keepOnly(ids: ReadonlySet<string>): void;
   /** Undefined if the issue lacks the mark; else who put it there, and when. */
   markedBy(issue: ForgeIssue, options: { fresh: boolean }): Promise<Action | undefined>;
 }

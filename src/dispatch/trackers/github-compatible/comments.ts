@@ -1,8 +1,7 @@
-// Writes Gaffer's comments, and reads the maintainers' for a retry.
-import type { Issue } from "../../job.ts";
-import { beginMarker, findBlock, isEdited, makeBlock, withoutBlock } from "../markdown/block.ts";
-import { asShown, fitBody } from "../markdown/text.ts";
-import { type Connection, type MayWrite, pullFrom, writeAccess } from "./connection.ts";
+// Writes Gaffer's comments.
+import { beginMarker, findBlock, isEdited, makeBlock } from "../markdown/block.ts";
+import { fitBody } from "../markdown/text.ts";
+import { type Connection, writeAccess } from "./connection.ts";
 import * as schemas from "./schemas.ts";
 
 /** What a person wrote around our block stays. If they changed the block itself, the comment is theirs from then on. */
@@ -22,29 +21,4 @@ export async function putComment(connection: Connection, id: string, key: string
     return;
   }
   await api.send("POST", `/issues/${id}/comments`, { body: block });
-}
-
-export async function maintainersComments(connection: Connection, mayWrite: MayWrite, id: string, branch: string) {
-  const { api, adapter } = connection;
-  const list = (path: string) => adapter.list(api, path, schemas.comment);
-  const all = await list(`/issues/${id}/comments`);
-  const pull = await pullFrom(connection, branch);
-  if (pull) {
-    const reviews = (await list(`/pulls/${pull.number}/reviews`)).filter(isSubmitted);
-    all.push(...(await list(`/issues/${pull.number}/comments`)), ...reviews);
-    all.push(...(await adapter.lineComments(api, pull.number, reviews)));
-  }
-
-  const timeOf = (comment: schemas.ForgeComment) => Date.parse(comment.submitted_at || comment.created_at);
-  const comments: NonNullable<Issue["comments"]> = [];
-  for (const { user, body, path, line, minimized } of all.sort((a, b) => timeOf(a) - timeOf(b))) {
-    const text = asShown(withoutBlock(body));
-    if (!user || !text || minimized || !(await mayWrite(user))) continue;
-    comments.push({ author: user, text: path ? `${path}${line ? `:${line}` : ""}: ${text}` : text });
-  }
-  return comments;
-}
-
-function isSubmitted(review: schemas.ForgeComment): boolean {
-  return !review.dismissed && !["PENDING", "DISMISSED"].includes(review.state);
 }

@@ -6,6 +6,13 @@ import { type ForgePull, issue } from "./schemas.ts";
 /** What every part of a forge's tracker works with. */
 export interface Connection extends ForgeAccess {
   adapter: ForgeAdapter;
+  /** For what was read of this board. */
+  cacheFolder: string;
+  /**
+   * Tells this state of an issue or pull request from every later one. Undefined if it changed in the current second,
+   * since a forge's times are whole seconds.
+   */
+  versionOf(item: { updated_at: string }): string | undefined;
   warn(text: string): void;
 }
 
@@ -36,9 +43,11 @@ export function writeAccess({ api, adapter, warn }: Connection): MayWrite {
 
 /** The open pull request from a branch, or else the newest. Those from a fork's branch of that name are ignored. */
 export async function pullFrom({ api, adapter }: Connection, branch: string): Promise<ForgePull | undefined> {
-  const own = (await adapter.pullsFrom(api, branch)).filter(({ head, base }) => head.repo?.id === base.repo?.id);
+  const own = (await adapter.pullsFrom(api, branch)).filter(isOwnPull);
   return own.find((pull) => pull.state === "open") ?? own[0];
 }
+
+export const isOwnPull = ({ head, base }: ForgePull): boolean => head.repo?.id === base.repo?.id;
 
 /** Undefined if it does not exist, or was deleted. */
 export const readIssue = (api: Api, id: string | number) => api.get(`/issues/${id}`, issue).catch(absentOn(404, 410));

@@ -13,7 +13,8 @@ export type HttpClient = (url: string, init: RequestInit) => Promise<HttpReply>;
 const TIMEOUT_MS = 60_000;
 const MAX_CACHED_CHARACTERS = 8 * 2 ** 20;
 
-export function createHttpClient(origin: string, env: Environment): HttpClient {
+/** `onDate` gets the time on the forge's clock, with each answer. */
+export function createHttpClient(origin: string, env: Environment, onDate?: (time: number) => void): HttpClient {
   const fetch = fetchVia(env);
   /** By address, the least recently used first. The headers are kept too, since a 304 has no link to the next page. */
   const cache = new Map<string, HttpReply>();
@@ -31,6 +32,7 @@ export function createHttpClient(origin: string, env: Environment): HttpClient {
     if (known) headers.set("if-none-match", known.headers.get("etag") ?? "");
     const response = await fetch(url, { ...init, headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
     const fresh = { status: response.status, headers: response.headers, text: await response.text() };
+    onDate?.(Date.parse(response.headers.get("date") ?? ""));
     const reply = known && fresh.status === 304 ? known : fresh;
     if (init.method === "GET" && reply.status === 200 && reply.headers.has("etag")) {
       forget(url);

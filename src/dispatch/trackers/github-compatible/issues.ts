@@ -6,10 +6,11 @@ import { MAX_ISSUE_BYTES } from "../context.ts";
 import { asShown, withoutInvisible } from "../markdown/text.ts";
 import { priorityOfLabels } from "../priority.ts";
 import type { Action, ReadyRule } from "./adapter.ts";
-import { maintainersComments } from "./comments.ts";
 import { type Connection, type MayWrite, readIssue, writeAccess } from "./connection.ts";
 import { sameName } from "./label-rule.ts";
 import type { MarkedBodies } from "./marked-bodies.ts";
+import { maintainersRemarks } from "./remarks.ts";
+import type { ReviewsOptions } from "./reviews.ts";
 import { type ForgeIssue, repository } from "./schemas.ts";
 
 /** An issue is read a moment before its job is queued, and our clock may be ahead of the forge's. */
@@ -20,10 +21,11 @@ export function forgeIssues(
   connection: Connection,
   readyRule: ReadyRule | undefined,
   markedBodies: MarkedBodies,
-): Pick<Tracker, "ready" | "get"> {
+): Pick<Tracker, "ready" | "get"> & Pick<ReviewsOptions, "listedAs"> {
   const { api, adapter, warn } = connection;
   /** For each issue whose text was refused, when it had been marked. Polls pass over it until it is marked again. */
   const refused = new Map<number, number>();
+  let listed = new Map<string, { version?: string }>();
 
   /** Undefined unless someone with write access put the mark there. */
   async function markingOf(issue: ForgeIssue, mayWrite: MayWrite, fresh: boolean): Promise<Action | undefined> {
@@ -64,7 +66,7 @@ export function forgeIssues(
     markedBodies.note(issue, marking.at);
     const knownBody = markedBodies.matches(issue, marking.at) || asShown(issue.body) === previous?.issue.body;
     const untrustedEdit = await findUntrustedEdit(issue, mayWrite, marking.at, knownBody);
-    if (!untrustedEdit) return issue;
+    if (!untrustedEdit) return { ...issue, markedAt: marking.at };
     refused.set(issue.number, marking.at);
     throw new EditedIssueError(
       `Issue ${issue.number} is skipped. After it was ${readyRule?.description}, ${untrustedEdit}. ` +
@@ -85,7 +87,7 @@ export function forgeIssues(
     throw new EditedIssueError(`After issue ${issue.number} was taken, ${untrustedEdit}. ${advice}`, since);
   }
 
-  async function issueOf(issue: ForgeIssue): Promise<Issue> {
+  async function issueOf(issue: ForgeIssue & { markedAt?: number }): Promise<Issue> {
     const repo = repoOf(issue);
     const open = (await adapter.blockers(api, issue)).filter((blocker) => blocker.state === "open");
     return {
@@ -96,14 +98,17 @@ export function forgeIssues(
       createdAt: issue.created_at,
       blockedBy: open.map((other) => `${repoOf(other) === repo ? "" : `${repoOf(other)}#`}${other.number}`),
       url: issue.html_url,
+      markedAt: issue.markedAt,
     };
   }
 
   return {
+    listedAs: (id) => listed.get(id),
     async ready() {
       const mayWrite = writeAccess(connection);
       const issues = new Map<number, Issue>();
       const candidates = ((await readyRule?.candidates()) ?? []).filter(isOpenIssue);
+      listed = new Map(candidates.map((issue) => [String(issue.number), { version: connection.versionOf(issue) }]));
       if (readyRule) markedBodies.keepOnly(candidates);
       for (const issue of candidates) {
         const marking = await markingOf(issue, mayWrite, false);
@@ -112,8 +117,9 @@ export function forgeIssues(
         const tooLarge = sizeError(issue);
         if (tooLarge) warn(`Issue ${issue.number} is skipped. ${tooLarge.message}`);
         // A page can repeat an issue, when a new one pushes the list down.
-        else issues.set(issue.number, await issueOf(issue));
+        else issues.set(issue.number, await issueOf({ ...issue, markedAt: marking.at }));
       }
+      readyRule?.keepOnly(new Set(listed.keys()));
       return [...issues.values()];
     },
     async get(id, branch, previous) {
@@ -128,7 +134,7 @@ export function forgeIssues(
       if (!issue) return undefined;
       const tooLarge = sizeError(issue);
       if (tooLarge) throw tooLarge;
-      const comments = branch ? { comments: await maintainersComments(connection, mayWrite, id, branch) } : {};
+      const comments = branch ? { comments: await maintainersRemarks(connection, mayWrite, id, branch) } : {};
       return { ...(await issueOf(issue)), ...comments };
     },
   };

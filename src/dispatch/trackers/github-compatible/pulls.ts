@@ -66,8 +66,8 @@ async function updatePull(connection: Connection, pull: ForgePull, text: PullTex
   return current;
 }
 
-export function pullOf({ html_url, state, merged_at }: ForgePull): Pull {
-  return { url: html_url, state: merged_at ? "merged" : state === "open" ? "open" : "closed" };
+export function pullOf({ html_url, state, merged_at, created_at }: ForgePull): Pull {
+  return { url: html_url, state: merged_at ? "merged" : state === "open" ? "open" : "closed", openedAt: created_at };
 }
 
 // Gaffer changes a pull request's draft state only until a person has changed it. The token may be a person's own, so

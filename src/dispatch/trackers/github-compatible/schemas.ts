@@ -1,5 +1,6 @@
 // The parts of a forge's answers that we read. GitHub and Gitea agree on these.
 import * as z from "zod";
+import type { CiCheck } from "../../tracker.ts";
 
 /** A login. A deleted account has none. */
 export const user = z
@@ -7,7 +8,7 @@ export const user = z
   .nullish()
   .transform((account) => account?.login);
 
-const text = z
+export const text = z
   .string()
   .nullish()
   .transform((value) => value ?? "");
@@ -37,7 +38,7 @@ export const issue = z.object({
 
 export const blocker = issue.pick({ id: true, number: true, state: true, html_url: true });
 
-const end = z.object({ ref: z.string(), label: text, repo: z.object({ id: z.number() }).nullish() });
+const end = z.object({ ref: z.string(), sha: text, label: text, repo: z.object({ id: z.number() }).nullish() });
 
 export const pull = z.object({
   id: z.number(),
@@ -49,6 +50,8 @@ export const pull = z.object({
   draft: z.boolean().optional(),
   merged_at: z.string().nullish(),
   html_url: z.string(),
+  created_at: time,
+  updated_at: z.string(),
   head: end,
   base: end,
 });
@@ -66,7 +69,18 @@ export const comment = z.object({
   minimized: z.unknown().optional(),
   path: text,
   line: z.number().nullish(),
+  /** For a comment on a line: the diff down to that line. */
+  diff_hunk: text,
 });
+
+/** The field that holds its state has another name on each forge. */
+export const commitStatus = z.object({ context: z.string(), description: text, target_url: text });
+
+/** Gitea also has the states `warning` and `skipped`, which do not fail a commit. */
+export function checkOf({ context, description, target_url }: z.infer<typeof commitStatus>, state: string): CiCheck {
+  const known = (["pending", "failure", "error"] as const).find((one) => one === state);
+  return { name: context, state: known ?? "success", description, url: target_url || undefined };
+}
 
 export type ForgeIssue = z.infer<typeof issue>;
 export type ForgeLabel = z.infer<typeof label>;

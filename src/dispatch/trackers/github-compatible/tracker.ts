@@ -16,9 +16,12 @@ import { type Connection, pullFrom, readIssue } from "./connection.ts";
 import { createHttpClient } from "./http.ts";
 import { forgeIssues } from "./issues.ts";
 import { labelRule } from "./label-rule.ts";
+import { downloadLog } from "./logs.ts";
 import { markedBodiesIn } from "./marked-bodies.ts";
+import { optionalPermissions } from "./permissions.ts";
 import { pullOf, putPull } from "./pulls.ts";
 import { withRateLimits } from "./rate-limit.ts";
+import { forgeReviews } from "./reviews.ts";
 import * as schemas from "./schemas.ts";
 
 export interface ForgeTrackerOptions {
@@ -44,14 +47,26 @@ export function createForgeTracker(
   const { endpoint, adapter, writeGapMs, label } = options;
   if (isStatusLabel(label)) throw new UsageError(`Gaffer shows a status with the label "${label}". Choose another.`);
   const repoUrl = `${endpoint.webUrl}/${endpoint.repo}`;
-  const http = createHttpClient(new URL(endpoint.apiUrl).origin, processes.env);
+  let forgeTime = Number.NaN;
+  const http = createHttpClient(new URL(endpoint.apiUrl).origin, processes.env, (time) => (forgeTime = time));
+  const shared = {
+    adapter,
+    warn,
+    repo: endpoint.repo,
+    cacheFolder: join(gafferHome(processes.env), "forge-cache-v1", hashOf(`${repoUrl} ${label}`.toLowerCase())),
+    ifPermitted: optionalPermissions(warn),
+    versionOf: ({ updated_at }: { updated_at: string }) =>
+      Date.parse(updated_at) < forgeTime ? updated_at : undefined,
+  };
   const limited = withRateLimits(http, { writeGapMs, warn, signal });
   const connect = (maxWaitMs: number): Connection => {
     const send = limited(maxWaitMs);
     const headers = { authorization: `token ${endpoint.token.value}`, "user-agent": "gaffer" };
     // A redirect to a sign-in page, which may be on another host, only means that the page cannot be read.
     const webPage = (path: string) => send(`${repoUrl}${path}`, { method: "GET", headers, redirect: "manual" });
-    return { api: createApi(endpoint, send), repo: endpoint.repo, webPage, adapter, warn };
+    const log = (path: string) =>
+      downloadLog(`${endpoint.apiUrl}/repos/${endpoint.repo}${path}`, headers, processes.env);
+    return { ...shared, api: createApi(endpoint, send), webPage, log };
   };
   const polling = connect(POLL_MAX_WAIT_MS);
   const publishing = connect(PUBLISH_MAX_WAIT_MS);
@@ -63,10 +78,13 @@ export function createForgeTracker(
   processes.redactor.learn("FORGE_TOKEN", endpoint.token.value);
   // Each write first looks for an existing comment or pull request, so two at once could both create one.
   const exclusively = createMutex();
+  const { ready, get, listedAs } = forgeIssues(polling, readyRule, markedBodies);
   return {
     name: repoUrl,
-    ...forgeIssues(polling, readyRule, markedBodies),
+    ready,
+    get,
     forge: {
+      reviews: forgeReviews({ polling, publishing, listedAs }),
       async remote() {
         const { default_branch } = await publishing.api.get("", schemas.repository);
         return {

@@ -101,10 +101,12 @@ export function columnRule({ api, repo }: Connection, column: Column): ReadyRule
     description: `moved to "${column.name}"`,
     async candidates() {
       listed = await itemsInColumn();
-      for (const number of movers.keys()) if (!listed.has(number)) movers.delete(number);
       const issues = [];
       for (const number of listed.keys()) issues.push(await readIssue(api, number));
       return issues.filter((issue) => issue !== undefined);
+    },
+    keepOnly(ids) {
+      for (const number of movers.keys()) if (!ids.has(String(number))) movers.delete(number);
     },
     async markedBy(marked, { fresh }) {
       const { number } = marked;

@@ -5,10 +5,11 @@ import type { ForgeBoard } from "../../../platform/forges.ts";
 import type { Tracker } from "../../tracker.ts";
 import type { ForgeModule, TrackerContext } from "../context.ts";
 import type { Action, ForgeAccess, ForgeAdapter, HistoryEvent } from "../github-compatible/adapter.ts";
-import { absentOn } from "../github-compatible/api.ts";
+import { type Api, absentOn } from "../github-compatible/api.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { createForgeTracker } from "../github-compatible/tracker.ts";
 import { actor } from "./actor.ts";
+import { checkSummaries, checksOn } from "./checks.ts";
 import { columnOf, columnRule } from "./column-rule.ts";
 import { addressOf, boardAt, isHosted, tokenFor } from "./endpoint.ts";
 import { BODY_EDITS, MAKE_DRAFT, MAKE_READY } from "./queries.ts";
@@ -27,6 +28,9 @@ const lineComment = schemas.comment.extend({
 const DRAFT_PREFIX = "[Draft] ";
 /** Some plans have no drafts in private repositories, and unproven work must still look unproven. */
 const NO_DRAFTS = /draft pull requests are not supported/i;
+
+/** Older servers, which have neither an issue's summary of its blockers nor the route that lists them. */
+const lacksDependencies = new WeakSet<Api>();
 
 export const github: ForgeModule = { openTracker, boardAt };
 
@@ -59,10 +63,11 @@ const adapter: ForgeAdapter = {
   },
   bodyEdits,
   async blockers(api, { number, issue_dependencies_summary: summary }) {
-    if (summary?.blocked_by === 0) return [];
+    if (summary?.blocked_by === 0 || lacksDependencies.has(api)) return [];
     const blockers = api.paginate(`/issues/${number}/dependencies/blocked_by`, schemas.blocker);
-    // An older server has neither the summary nor the route.
-    return summary ? blockers : ((await blockers.catch(absentOn(404))) ?? []);
+    const found = await (summary ? blockers : blockers.catch(absentOn(404)));
+    if (!found) lacksDependencies.add(api);
+    return found ?? [];
   },
   async pullsFrom(api, branch) {
     const owner = (await api.get("", schemas.repository)).full_name.replace(/\/.*/, "");
@@ -76,6 +81,9 @@ const adapter: ForgeAdapter = {
       .filter(({ pull_request_review_id: id }) => !id || reviews.some((review) => review.id === id))
       .map((comment) => ({ ...comment, line: comment.line ?? comment.original_line }));
   },
+  checksOn,
+  checkSummaries,
+  logOf: async ({ log }, { job }) => (job ? log(`/actions/jobs/${job}/logs`) : undefined),
   openPull: (api, { branch, base, title, body, draft }) =>
     api.send("POST", "/pulls", { head: branch, base, title, body, draft }).catch((error) => {
       if (!draft || !NO_DRAFTS.test(messageOf(error))) throw error;

@@ -51,6 +51,31 @@ export const BODY_EDITS = `query ($owner: String!, $name: String!, $number: Int!
   }
 }`;
 
+/** It costs two points of the hourly limit for each hundred pull requests. */
+export const CHECK_SUMMARIES = `query ($owner: String!, $name: String!, $after: String) {
+  repository(owner: $owner, name: $name) {
+    pullRequests(states: OPEN, first: 100, after: $after) {
+      pageInfo { hasNextPage endCursor }
+      nodes {
+        number
+        commits(last: 1) {
+          nodes {
+            commit {
+              oid
+              statusCheckRollup {
+                contexts(first: 1) {
+                  checkRunCountsByState { state count }
+                  statusContextCountsByState { state count }
+                }
+              }
+            }
+          }
+        }
+      }
+    }
+  }
+}`;
+
 export const MAKE_DRAFT = `mutation ($id: ID!) {
   convertPullRequestToDraft(input: { pullRequestId: $id }) { clientMutationId }
 }`;

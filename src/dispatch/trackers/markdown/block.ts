@@ -7,6 +7,8 @@ import { hashOf } from "../../../core/util/hash.ts";
 import { openFence } from "./text.ts";
 
 export interface Block {
+  /** As it stands in the marker. */
+  key: string;
   before: string;
   /** What is between the markers now. */
   text: string;
@@ -54,6 +56,7 @@ export function findBlock(body: string, key?: string): Block | undefined {
     const before = body.slice(0, begin.index);
     if (!end || openFence(before)) continue;
     return {
+      key: begin[1] ?? "",
       before,
       text: body.slice(start, start + end.index),
       after: body.slice(start + end.index + end[0].length),

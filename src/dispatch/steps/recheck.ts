@@ -1,0 +1,50 @@
+// Runs the gate on a pull request's head merged with its base. No worker runs, and nothing is kept or pushed.
+import { hostname } from "node:os";
+import { messageOf } from "../../core/errors.ts";
+import { listOf } from "../../core/util/text.ts";
+import type { Tips } from "../follow-up/types.ts";
+import type { AttemptResult, Job } from "../job.ts";
+import { contentOf } from "./content.ts";
+import { forgeRemoteOf } from "./context.ts";
+import { checkOutWork, makeReady } from "./create-worktree.ts";
+import { gate } from "./gate.ts";
+import { type IssueWorkspace, removeWorktree } from "./worktree.ts";
+
+/** The name of its workspace. That of the issue may hold a worktree with a person's changes. */
+export const recheckName = (id: string): string => `${id}-recheck`;
+
+export async function recheck(
+  workspace: IssueWorkspace,
+  given: Job,
+  { head, base }: Tips,
+  signal: AbortSignal,
+): Promise<AttemptResult> {
+  const { context } = workspace;
+  const branch = recheckName(given.branch);
+  const job: Job = { ...given, branch, after: [], attempts: [], earlier: [] };
+  const clear = async () => {
+    await removeWorktree(workspace);
+    await context.repository.git.attempt(["update-ref", "-d", `refs/heads/${branch}`]);
+  };
+  await clear();
+  try {
+    context.onActivity(job.issue.id, "checking the pull request with the newest base");
+    await (await forgeRemoteOf(context, job.board, signal))?.fetchCommits([head, base]);
+    const worktree = await checkOutWork(workspace, job, { base, tips: [head], pushed: head }, signal);
+    const { conflicts } = worktree;
+    if (conflicts.length > 0)
+      return { end: "judged", conflicts, reason: `It conflicts with the base in ${listOf(conflicts)}.` };
+    await makeReady(workspace, job, worktree, signal);
+    const content = await contentOf(workspace, worktree);
+    const report = { end: "finished", claim: "" } as const;
+    const findings = await gate({ workspace, job, worktree, content, report, isRecheck: true }, signal);
+    signal.throwIfAborted();
+    return { end: "judged", ...findings, machine: hostname() };
+  } catch (error) {
+    signal.throwIfAborted();
+    context.warn(`Its pull request could not be checked: ${messageOf(error)}`, job.issue.id);
+    return { end: "error", reason: messageOf(error) };
+  } finally {
+    await clear();
+  }
+}

@@ -1,0 +1,84 @@
+// Follows open pull requests. A look at an unchanged one costs no request of its own, even in a new process.
+import { join } from "node:path";
+import { STATUS_NAME } from "../../follow-up/status.ts";
+import type { CiCheck, ForgeActivity, Reviews } from "../../tracker.ts";
+import { cacheIn } from "./cache.ts";
+import { type Connection, isOwnPull, writeAccess } from "./connection.ts";
+import { pullOf } from "./pulls.ts";
+import { maintainersRemarks, readDiscussion } from "./remarks.ts";
+import * as schemas from "./schemas.ts";
+
+/** GitHub's limit. */
+const MAX_DESCRIPTION_CHARS = 140;
+
+export interface ReviewsOptions {
+  /** For reading, and for writes that are worth a long wait. */
+  polling: Connection;
+  publishing: Connection;
+  /** The version of an issue when it was last listed. Undefined if it was not listed. */
+  listedAs(id: string): { version?: string } | undefined;
+}
+
+export function forgeReviews({ polling, publishing, listedAs }: ReviewsOptions): Reviews {
+  const { api, adapter, cacheFolder, ifPermitted } = polling;
+  const discussions = cacheIn<Omit<ForgeActivity, "checks">>(join(cacheFolder, "requests.json"));
+  const checks = cacheIn<{ commit: string; checks: CiCheck[] }>(join(cacheFolder, "checks.json"));
+  /** By the number of an open pull request, as of the last listing. */
+  let pullVersions = new Map<string, string | undefined>();
+  let checkVersions: Map<string, string> | undefined;
+
+  function discussionOn(id: string, pullId: string | undefined) {
+    const listed = listedAs(id);
+    const versions = [listed ? listed.version : "unlisted", pullId ? pullVersions.get(pullId) : "none"];
+    const version = versions.includes(undefined) ? undefined : `${pullId} ${versions.join(" ")}`;
+    return discussions.get(id, version, async () => {
+      const pull = pullId ? Number(pullId) : undefined;
+      const { remarks, replied } = await readDiscussion(polling, writeAccess(polling), id, pull);
+      const requests = remarks
+        .filter(({ request }) => request)
+        .map(({ id, at, author, request }) => ({ id, at, author, request, text: "" }))
+        .sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
+      return { requests, replied };
+    });
+  }
+
+  async function checksOn(pullId: string, commit: string): Promise<CiCheck[]> {
+    const summary = checkVersions?.get(pullId);
+    const read = async () => ({ commit, checks: await adapter.checksOn(polling, commit) });
+    return (await checks.get(pullId, summary && `${commit} ${summary}`, read)).checks;
+  }
+
+  return {
+    async openPulls() {
+      const pulls = (await adapter.list(api, "/pulls", schemas.pull, { state: "open" })).filter(isOwnPull);
+      pullVersions = new Map(pulls.map((pull) => [String(pull.number), polling.versionOf(pull)]));
+      checkVersions = pulls.length > 0 ? await adapter.checkSummaries(polling) : undefined;
+      return pulls.map(({ number, html_url, head, base }) => ({
+        id: String(number),
+        url: html_url,
+        branch: head.ref,
+        head: head.sha,
+        base: base.ref,
+      }));
+    },
+    stateOf: async (url) => pullOf(await api.get(`/pulls/${url.split("/").at(-1)}`, schemas.pull)).state,
+    activity: async (id, pull) => ({
+      ...(await discussionOn(id, pull?.id)),
+      checks: pull ? await checksOn(pull.id, pull.head) : [],
+    }),
+    keepOnly(ids) {
+      const kept = new Set(ids);
+      discussions.keepOnly((id) => kept.has(id));
+      checks.keepOnly((pullId) => pullVersions.has(pullId));
+    },
+    remarks: (id, branch) => maintainersRemarks(polling, writeAccess(polling), id, branch),
+    logOf: (check, commit) => adapter.logOf(polling, check, commit),
+    async putStatus(commit, { state, description, url }) {
+      // A new description under the same state would not change the summary.
+      checks.keepOnly((_, known) => known.commit !== commit);
+      const status = { context: STATUS_NAME, state, description: description.slice(0, MAX_DESCRIPTION_CHARS) };
+      const send = () => publishing.api.send("POST", `/statuses/${commit}`, { ...status, target_url: url });
+      await ifPermitted("write commit statuses", send);
+    },
+  };
+}
