@@ -2,6 +2,7 @@ import { defineConfig } from "vitest/config";
 
 /** Long simulations and end-to-end tables. `npm run test:slow` runs them, so that `npm test` stays under five minutes. */
 export const SLOW_TESTS = [
+  "test/**/*.slow.test.ts",
   "test/checkpoints/merge.test.ts",
   "test/cli/eval.test.ts",
   "test/context/simulation.test.ts",
