@@ -103,6 +103,8 @@ export interface AttemptResult {
   /** The memory notes that the workers have saved, by file name, so that any machine can go on with them. */
   notes?: Record<string, string>;
   costUsd?: number | null;
+  /** The model that the worker used, if it says. */
+  model?: string;
   /** The host's name, and the worker's log or output there. */
   machine?: string;
   transcriptPath?: string;
