@@ -7,6 +7,7 @@ import { addToArchive, readArchive } from "../../src/dispatch/engines/temporal/a
 import { fleetNameOf } from "../../src/dispatch/engines/temporal/fleet.ts";
 import { withGitSync } from "../../src/dispatch/engines/temporal/git-sync.ts";
 import { fitJob, fitResult } from "../../src/dispatch/engines/temporal/history.ts";
+import { FORMAT_VERSION } from "../../src/dispatch/engines/temporal/protocol.ts";
 import { newJob } from "../../src/dispatch/pick.ts";
 import { redactResult } from "../../src/dispatch/redacting.ts";
 import { openRepository } from "../../src/dispatch/steps/repository.ts";
@@ -52,7 +53,7 @@ test("the archive passes over a torn line, and refuses a newer format", () => {
   appendFileSync(path, '{"version":1,"job":{"iss');
   addToArchive(path, [record], 7);
   expect(readArchive(path)).toEqual({ finished: [record], listedUpTo: 7 });
-  appendFileSync(path, '\n{"version":2}');
+  appendFileSync(path, `\n{"version":${FORMAT_VERSION + 1}}`);
   expect(() => readArchive(path)).toThrow("newer Gaffer");
 });
 

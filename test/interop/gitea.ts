@@ -4,9 +4,8 @@ import { once } from "node:events";
 import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import { vi } from "vitest";
-import { client, freePort, USERS, withIssues } from "../dispatch/trackers/forges.ts";
+import { client, freePort, nextSecond, USERS, withIssues } from "../dispatch/trackers/forges.ts";
 
 const NOBODY = 65534;
 /** Small, so that every list in the tests has several pages. */
@@ -83,11 +82,17 @@ async function newRepo(url, api, tokens, name, more = { auto_init: true }) {
       const { title } = await call("GET", `/pulls/${number}`);
       await call("PATCH", `/pulls/${number}`, { title: draft ? `WIP: ${title}` : title.replace("WIP: ", "") }, user);
     },
-    // Lets the forge's clock move on. Gitea's counts seconds.
-    tick: () => setTimeout(1010 - (Date.now() % 1000)),
-    review(number, body, { line, ...comment }, user) {
+    tick: nextSecond,
+    async statusesOn(commit) {
+      const { statuses } = await call("GET", `/commits/${commit}/status`);
+      return (statuses ?? []).map(({ status, ...rest }) => ({ ...rest, state: status }));
+    },
+    /** As a CI outside the forge reports, which keeps its logs to itself. */
+    failCi: (commit, context, description) =>
+      call("POST", `/statuses/${commit}`, { context, description, state: "failure" }),
+    review(number, body, { line, ...comment }, user, event = "COMMENT") {
       const comments = [{ ...comment, new_position: line }];
-      return call("POST", `/pulls/${number}/reviews`, { event: "COMMENT", body, comments }, user);
+      return call("POST", `/pulls/${number}/reviews`, { event, body, comments }, user);
     },
   };
   await repo.grant("writer", "write");

@@ -26,7 +26,12 @@ export function forgeContract(newRepo) {
     await repo.label(number, ["gaffer"]);
 
     const issue = { id, title: ODD_TITLE, body: "Fix it.\n\n`<!-- kept -->`", priority: 1, blockedBy: [] };
-    const whole = { ...issue, url: `${repo.webUrl}/issues/${id}`, createdAt: expect.stringMatching(/^20/) };
+    const whole = {
+      ...issue,
+      markedAt: expect.any(Number),
+      url: `${repo.webUrl}/issues/${id}`,
+      createdAt: expect.stringMatching(/^20/),
+    };
     expect(await tracker.ready()).toEqual([whole]);
     expect(await tracker.get(id)).toEqual(whole);
     for (const other of ["1", closed, number, "999", "../1"]) expect(await tracker.get(other)).toBeUndefined();
@@ -70,7 +75,11 @@ export function forgeContract(newRepo) {
     const body = `${"긴 글 ".repeat(30_000)}\nCloses #${id}`;
     const third = await restarted.forge.putPull(pull(id, { body }));
     expect([second, third]).toEqual([first, first]);
-    expect(await tracker.forge.findPull(`gaffer/${id}`)).toEqual({ url: first.url, state: "open" });
+    expect(await tracker.forge.findPull(`gaffer/${id}`)).toEqual({
+      url: first.url,
+      state: "open",
+      openedAt: expect.any(Number),
+    });
     expect(await tracker.forge.findPull(`gaffer/${id}0`)).toBeUndefined();
 
     const pulls = await repo.pulls();
@@ -79,7 +88,11 @@ export function forgeContract(newRepo) {
     ]);
     expect(Buffer.byteLength(pulls[0].body)).toBeLessThanOrEqual(60_000);
     await repo.merge(pulls[0].number);
-    expect(await tracker.forge.findPull(`gaffer/${id}`)).toEqual({ url: first.url, state: "merged" });
+    expect(await tracker.forge.findPull(`gaffer/${id}`)).toEqual({
+      url: first.url,
+      state: "merged",
+      openedAt: expect.any(Number),
+    });
   });
 
   test("a pull request that was closed is not brought back: the next is a new one, here a draft", async () => {
@@ -88,7 +101,11 @@ export function forgeContract(newRepo) {
     await repo.branch(`gaffer/${id}`);
     const { url } = await tracker.forge.putPull(pull(id));
     await repo.call("PATCH", `/pulls/${url.split("/").at(-1)}`, { state: "closed" });
-    expect(await tracker.forge.findPull(`gaffer/${id}`)).toEqual({ url, state: "closed" });
+    expect(await tracker.forge.findPull(`gaffer/${id}`)).toEqual({
+      url,
+      state: "closed",
+      openedAt: expect.any(Number),
+    });
     const next = await tracker.forge.putPull(pull(id, { draft: true }));
     expect(await tracker.forge.findPull(`gaffer/${id}`)).toEqual(next);
     expect((await repo.pulls()).filter(({ state }) => state === "open")).toMatchObject([
@@ -132,7 +149,7 @@ export function forgeContract(newRepo) {
 
     expect((await tracker.get(id)).comments).toBeUndefined();
     const { comments } = await tracker.get(id, `gaffer/${id}`);
-    expect(comments[0]).toEqual({ author: "writer", text: "Use the old API." });
+    expect(comments[0]).toMatchObject({ author: "writer", text: "Use the old API." });
     expect(comments.map(({ author, text }) => `${author}: ${text}`).sort()).toEqual([
       "owner: Nearly.",
       "writer: Two things.",

@@ -1,4 +1,5 @@
 // Forges to test against, all on loopback. Each has the users "owner", "writer" and "stranger".
+import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -9,6 +10,9 @@ import { createProcesses } from "../../../src/platform/process/spawn.ts";
 import { workspace } from "../../support/workspace.ts";
 
 export const USERS = ["owner", "writer", "stranger"];
+
+/** A forge's clock counts whole seconds. */
+export const nextSecond = () => setTimeout(1010 - (Date.now() % 1000));
 
 export async function freePort() {
   const server = createServer();
@@ -47,7 +51,7 @@ export async function githubRepo(options) {
   // It reads 20 MB of descriptions, which tests without a GitHub need not wait for.
   const { startStandIn } = await import("./github-stand-in.ts");
   const port = await freePort();
-  const { url, log, faults } = await startStandIn(`http://127.0.0.1:${port}`, options);
+  const { url, log, faults, ci } = await startStandIn(`http://127.0.0.1:${port}`, options);
   const emulator = await createEmulator({
     service: "github",
     port,
@@ -63,6 +67,7 @@ export async function githubRepo(options) {
     url,
     log,
     faults,
+    ci,
     pageSize: 100,
     call,
     webUrl: `${url}/owner/app`,
@@ -83,8 +88,11 @@ export async function githubRepo(options) {
     },
     // Lets the forge's clock move on. The emulator's counts milliseconds.
     tick: () => setTimeout(2),
-    async review(number, body, line, user) {
-      await call("POST", `/pulls/${number}/reviews`, { event: "COMMENT", body }, user);
+    statusesOn: async (commit) => (await call("GET", `/commits/${commit}/status`)).statuses,
+    /** As GitHub Actions reports a job. */
+    failCi: (commit, name, description, log) => ci.failJob(commit, name, description, log),
+    async review(number, body, line, user, event = "COMMENT") {
+      await call("POST", `/pulls/${number}/reviews`, { event, body }, user);
       const commit_id = (await call("GET", `/pulls/${number}`)).head.sha;
       await call("POST", `/pulls/${number}/comments`, { ...line, commit_id }, user);
     },
@@ -94,10 +102,11 @@ export async function githubRepo(options) {
 }
 
 /** The emulator serves no git, so git's own settings send its address to a bare repository. */
-export async function githubWithClone(files) {
-  const repo = await githubRepo();
+export async function githubWithClone(files, options) {
   const space = workspace(files);
   const remote = join(space.root, "forge.git");
+  const headOf = (branch) => readFileSync(join(remote, "refs/heads", branch), "utf8").trim();
+  const repo = await githubRepo({ headOf, ...options });
   space.git("clone", "-q", "--bare", ".", remote);
   space.git("config", "--global", `url.${remote}.insteadOf`, `${repo.webUrl}.git`);
   return { repo, space, remote, token: repo.env.GITHUB_TOKEN, board: ["--github", "owner/app"] };

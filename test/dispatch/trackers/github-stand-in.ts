@@ -1,12 +1,13 @@
 // The one GitHub that tests talk to: a front on loopback, with the `emulate` package behind it. The front checks each
 // request against GitHub's description, and adds what the emulator lacks: ETags, issue types, limits on size, the
-// history of edits, and GraphQL, which it answers by running the query on GitHub's published schema.
+// history of edits, CI, and GraphQL, which it answers by running the query on GitHub's published schema.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { buildClientSchema, graphql } from "graphql";
 import { expect, onTestFinished } from "vitest";
+import { startCi } from "./github-ci.ts";
 import { faultsOf } from "./github-description.ts";
 
 const SCHEMA_FILE = new URL("../../../node_modules/@octokit/graphql-schema/schema.json", import.meta.url);
@@ -17,12 +18,13 @@ const schema = buildClientSchema(JSON.parse(readFileSync(SCHEMA_FILE, "utf8")), 
 /**
  * A request that GitHub would not accept fails the test. Gaffer's requests are logged, and `answer` gets each of them
  * with `pass`, which gives the usual reply to it or to a changed copy. It returns a reply of its own, or nothing.
- * `graph` adds to the data of GraphQL queries.
+ * `graph` adds to the data of GraphQL queries. `headOf` gives the commit of a branch, which the emulator does not know.
  */
-export async function startStandIn(emulatorUrl, { answer = () => {}, graph = {} } = {}) {
+export async function startStandIn(emulatorUrl, { answer = () => {}, graph = {}, headOf = () => "" } = {}) {
   const log = [];
   const faults = [];
-  const github = behaviour(emulatorUrl, graph, faults);
+  const ci = await startCi();
+  const github = behaviour(emulatorUrl, { graph, faults, ci, headOf });
   // GitHub tells clients to follow these as they are, so they need not be in its description.
   const links = new Set();
   const server = createServer(async (incoming, outgoing) => {
@@ -47,10 +49,10 @@ export async function startStandIn(emulatorUrl, { answer = () => {}, graph = {} 
     server.close().closeAllConnections();
     expect(faults, "requests that GitHub would not accept").toEqual([]);
   });
-  return { url: `http://127.0.0.1:${server.address().port}`, log, faults };
+  return { url: `http://127.0.0.1:${server.address().port}`, log, faults, ci };
 }
 
-function behaviour(emulatorUrl, graph, faults) {
+function behaviour(emulatorUrl, { graph, faults, ci, headOf }) {
   /** By the number of an issue or pull request. */
   const histories = new Map();
   const historyOf = (number) => {
@@ -101,9 +103,18 @@ function behaviour(emulatorUrl, graph, faults) {
         ...graph.issue?.(number),
       };
     };
+    const pullRequests = async ({ first, after = "1" }) => {
+      const pulls = await read(request, `/repos/owner/app/pulls?per_page=${first}&page=${after ?? 1}`);
+      const nodes = pulls.map(({ number, head }) => ({
+        number,
+        reviews: async () => ({ totalCount: (await read(request, `/repos/owner/app/pulls/${number}/reviews`)).length }),
+        commits: { nodes: [{ commit: ci.summaryOf(headOf(head.ref)) }] },
+      }));
+      return { nodes, pageInfo: { hasNextPage: pulls.length === first, endCursor: String(Number(after) + 1) } };
+    };
     const rootValue = {
       ...graph.root,
-      repository: { issue },
+      repository: { issue, pullRequests },
       convertPullRequestToDraft: ({ input }) => setDraft(input, true),
       markPullRequestReadyForReview: ({ input }) => setDraft(input, false),
     };
@@ -122,6 +133,8 @@ function behaviour(emulatorUrl, graph, faults) {
     if (type === "*") return { json: [] };
     if (type && type !== "none") return invalid("type");
 
+    const ofCi = ci.answer(pathname, request.json);
+    if (ofCi) return ofCi;
     const [, number, rest] = /\/(?:issues|pulls)\/(\d+)(.*)$/.exec(pathname) ?? [];
     if (request.method === "PATCH" && rest === "") return edit(request, number);
     const reply = await emulator(request);

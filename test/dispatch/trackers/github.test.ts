@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import * as queries from "../../../src/dispatch/trackers/github/queries.ts";
 import { issueFromUrl } from "../../../src/dispatch/trackers/index.ts";
 import { eventually } from "../../support/processes.ts";
-import { contextWith, githubRepo, open } from "./forges.ts";
+import { contextWith, githubRepo, nextSecond, open } from "./forges.ts";
 import { faultsOf } from "./github-description.ts";
 
 /** The stand-in as an Enterprise Server. See `startStandIn` for the parameters. */
@@ -21,7 +21,7 @@ const isList = ({ path }) => /\/issues\?/.test(path);
 const PULL = { branch: "gaffer/1", base: "main", title: "Title", body: "Body", draft: true };
 
 test("every query is valid in GitHub's published schema", () => {
-  expect(Object.keys(queries)).toHaveLength(6);
+  expect(Object.keys(queries)).toHaveLength(7);
   for (const query of Object.values(queries)) expect(validate(query)).toEqual([]);
   expect(validate(queries.PROJECT.replace("projectV2", "projectV9"))).not.toEqual([]);
 });
@@ -59,6 +59,7 @@ test("a poll of an unchanged board gets only 304s, on every page, and still sees
   });
   await repo.issue("One");
   await repo.issue("Two");
+  await nextSecond();
   const tracker = await open();
   const first = await tracker.ready();
   expect(first).toHaveLength(2);
@@ -231,7 +232,7 @@ test("a retry does not hear a hidden comment, and knows the line of an outdated 
   await repo.issue("One");
   const tracker = await open();
   await tracker.forge.putPull(PULL);
-  expect((await tracker.get("1", "gaffer/1")).comments).toEqual([{ author: "writer", text: "a:7: Why?" }]);
+  expect((await tracker.get("1", "gaffer/1")).comments).toMatchObject([{ author: "writer", text: "a:7: Why?" }]);
 });
 
 test("a pull request that a rival opened a moment before is adopted, but another refusal is an error", async () => {

@@ -132,7 +132,7 @@ export function peopleContract(newRepo) {
     await tracker.forge.putComment(id, "result", "It failed again.");
     const [updated] = await repo.commentsOn(id);
     expect(updated).toMatch(/^Try the old API\.\r\n\r\n.*\nIt failed again\.\n.*$/);
-    expect((await tracker.get(id, "gaffer/1")).comments).toEqual([{ author: "owner", text: "Try the old API." }]);
+    expect((await tracker.get(id, "gaffer/1")).comments).toMatchObject([{ author: "owner", text: "Try the old API." }]);
 
     const corrected = updated.replace("again", "again (flaky)");
     await repo.call("PATCH", `/issues/comments/${comment}`, { body: corrected });

@@ -84,7 +84,8 @@ const adapter: ForgeAdapter = {
     return comments.map((comment) => ({ ...comment, line: comment.position || comment.original_position }));
   },
   checksOn,
-  checkSummaries: async () => undefined,
+  pullVersions: async ({ versionOf }, pulls) =>
+    new Map(pulls.map((pull) => [String(pull.number), { discussion: versionOf(pull) }])),
   logOf,
   openPull: (api, { branch, base, title, body, draft }) =>
     api.send("POST", "/pulls", { head: branch, base, title: draft ? DRAFT_PREFIX + title : title, body }),

@@ -15,6 +15,17 @@ export interface ForgeAccess {
   /** Downloads the end of a log from a path of the API. Undefined if it is gone. */
   log(path: string): Promise<string | undefined>;
   ifPermitted: IfPermitted;
+  /**
+   * Tells this state of an issue or pull request from every later one. Undefined if it changed in the current second,
+   * since a forge's times are whole seconds.
+   */
+  versionOf(item: { updated_at: string }): string | undefined;
+}
+
+/** Texts that change whenever that part of a pull request does. A part without one must be read each time. */
+export interface PullVersions {
+  discussion?: string;
+  checks?: string;
 }
 
 /** Who did something, if that is a known account, and when, in epoch milliseconds. */
@@ -44,8 +55,8 @@ export interface ForgeAdapter {
   lineComments(api: Api, pull: number, reviews: readonly ForgeComment[]): Promise<ForgeComment[]>;
   /** The newest result of each check on a commit. */
   checksOn(forge: ForgeAccess, commit: string): Promise<CiCheck[]>;
-  /** By the number of each open pull request, a text that changes when its checks do. Undefined if there is none. */
-  checkSummaries(forge: ForgeAccess): Promise<Map<string, string> | undefined>;
+  /** By number. Each of these pull requests has an entry. */
+  pullVersions(forge: ForgeAccess, pulls: readonly ForgePull[]): Promise<Map<string, PullVersions>>;
   logOf(forge: ForgeAccess, check: CiCheck, commit: string): Promise<string | undefined>;
   openPull(api: Api, text: PullText): Promise<unknown>;
   /** False if the forge has no such flag, so that the title must say it. */

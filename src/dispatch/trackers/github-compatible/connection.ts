@@ -8,11 +8,6 @@ export interface Connection extends ForgeAccess {
   adapter: ForgeAdapter;
   /** For what was read of this board. */
   cacheFolder: string;
-  /**
-   * Tells this state of an issue or pull request from every later one. Undefined if it changed in the current second,
-   * since a forge's times are whole seconds.
-   */
-  versionOf(item: { updated_at: string }): string | undefined;
   warn(text: string): void;
 }
 

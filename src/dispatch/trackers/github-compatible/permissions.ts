@@ -1,6 +1,7 @@
+import { messageOf } from "../../../core/errors.ts";
 import { statusOf } from "./api.ts";
 
-/** Undefined if the token lacks the permission. `what` ends the sentence "The token may not …". */
+/** Undefined if the forge refuses. `what` is a verb phrase, such as "read checks". */
 export type IfPermitted = <Result>(what: string, request: () => Promise<Result>) => Promise<Result | undefined>;
 
 const ASK_AGAIN_MS = 3_600_000;
@@ -13,9 +14,11 @@ export function optionalPermissions(warn: (text: string) => void): IfPermitted {
     try {
       return await request();
     } catch (error) {
-      if (statusOf(error) !== 403) throw error;
-      refusedAt.set(what, Date.now());
-      warn(`The forge's token may not ${what}, so Gaffer goes on without that. Give the token that permission.`);
+      const status = statusOf(error);
+      if (status !== 403 && status !== 404 && status !== 422) throw error;
+      if (status === 403) refusedAt.set(what, Date.now());
+      const advice = status === 422 ? messageOf(error) : "Give its token that permission.";
+      warn(`The forge would not let Gaffer ${what}, so work goes on without that. ${advice}`);
       return undefined;
     }
   };

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { STATUS_NAME } from "../../follow-up/status.ts";
 import type { CiCheck, ForgeActivity, Reviews } from "../../tracker.ts";
+import type { PullVersions } from "./adapter.ts";
 import { cacheIn } from "./cache.ts";
 import { type Connection, isOwnPull, writeAccess } from "./connection.ts";
 import { pullOf } from "./pulls.ts";
@@ -24,12 +25,11 @@ export function forgeReviews({ polling, publishing, listedAs }: ReviewsOptions):
   const discussions = cacheIn<Omit<ForgeActivity, "checks">>(join(cacheFolder, "requests.json"));
   const checks = cacheIn<{ commit: string; checks: CiCheck[] }>(join(cacheFolder, "checks.json"));
   /** By the number of an open pull request, as of the last listing. */
-  let pullVersions = new Map<string, string | undefined>();
-  let checkVersions: Map<string, string> | undefined;
+  let pullVersions = new Map<string, PullVersions>();
 
   function discussionOn(id: string, pullId: string | undefined) {
     const listed = listedAs(id);
-    const versions = [listed ? listed.version : "unlisted", pullId ? pullVersions.get(pullId) : "none"];
+    const versions = [listed ? listed.version : "unlisted", pullId ? pullVersions.get(pullId)?.discussion : "none"];
     const version = versions.includes(undefined) ? undefined : `${pullId} ${versions.join(" ")}`;
     return discussions.get(id, version, async () => {
       const pull = pullId ? Number(pullId) : undefined;
@@ -43,7 +43,7 @@ export function forgeReviews({ polling, publishing, listedAs }: ReviewsOptions):
   }
 
   async function checksOn(pullId: string, commit: string): Promise<CiCheck[]> {
-    const summary = checkVersions?.get(pullId);
+    const summary = pullVersions.get(pullId)?.checks;
     const read = async () => ({ commit, checks: await adapter.checksOn(polling, commit) });
     return (await checks.get(pullId, summary && `${commit} ${summary}`, read)).checks;
   }
@@ -51,8 +51,7 @@ export function forgeReviews({ polling, publishing, listedAs }: ReviewsOptions):
   return {
     async openPulls() {
       const pulls = (await adapter.list(api, "/pulls", schemas.pull, { state: "open" })).filter(isOwnPull);
-      pullVersions = new Map(pulls.map((pull) => [String(pull.number), polling.versionOf(pull)]));
-      checkVersions = pulls.length > 0 ? await adapter.checkSummaries(polling) : undefined;
+      pullVersions = pulls.length > 0 ? await adapter.pullVersions(polling, pulls) : new Map();
       return pulls.map(({ number, html_url, head, base }) => ({
         id: String(number),
         url: html_url,

@@ -2,9 +2,7 @@
 import * as z from "zod";
 import type { CiCheck } from "../../tracker.ts";
 import type { ForgeAccess } from "../github-compatible/adapter.ts";
-import { isRateLimited } from "../github-compatible/rate-limit.ts";
 import * as schemas from "../github-compatible/schemas.ts";
-import { CHECK_SUMMARIES } from "./queries.ts";
 
 const status = schemas.commitStatus.extend({ state: z.string() });
 const run = z.object({
@@ -45,32 +43,4 @@ function checkOfRun({ id, name, conclusion, details_url, app, output }: z.infer<
     // A job of Actions has the id of its check run.
     job: app?.slug === "github-actions" ? id : undefined,
   };
-}
-
-const summaries = z.object({
-  repository: z.object({
-    pullRequests: z.object({
-      pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-      nodes: z.array(z.object({ number: z.number(), commits: z.unknown() })),
-    }),
-  }),
-});
-
-/** Undefined if GraphQL will not say, as behind a proxy that passes only REST. The checks are then read each time. */
-export async function checkSummaries({ api, repo }: ForgeAccess): Promise<Map<string, string> | undefined> {
-  const [owner, name] = repo.split("/");
-  const found = new Map<string, string>();
-  let after: string | undefined;
-  try {
-    do {
-      const { repository } = await api.graphql(CHECK_SUMMARIES, summaries, { owner, name, after });
-      const { nodes, pageInfo } = repository.pullRequests;
-      for (const { number, commits } of nodes) found.set(String(number), JSON.stringify(commits));
-      after = (pageInfo.hasNextPage && pageInfo.endCursor) || undefined;
-    } while (after);
-    return found;
-  } catch (error) {
-    if (isRateLimited(error)) throw error;
-    return undefined;
-  }
 }

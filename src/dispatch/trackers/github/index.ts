@@ -9,9 +9,10 @@ import { type Api, absentOn } from "../github-compatible/api.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { createForgeTracker } from "../github-compatible/tracker.ts";
 import { actor } from "./actor.ts";
-import { checkSummaries, checksOn } from "./checks.ts";
+import { checksOn } from "./checks.ts";
 import { columnOf, columnRule } from "./column-rule.ts";
 import { addressOf, boardAt, isHosted, tokenFor } from "./endpoint.ts";
+import { pullVersions } from "./pull-versions.ts";
 import { BODY_EDITS, MAKE_DRAFT, MAKE_READY } from "./queries.ts";
 
 const event = z.object({
@@ -82,7 +83,7 @@ const adapter: ForgeAdapter = {
       .map((comment) => ({ ...comment, line: comment.line ?? comment.original_line }));
   },
   checksOn,
-  checkSummaries,
+  pullVersions,
   logOf: async ({ log }, { job }) => (job ? log(`/actions/jobs/${job}/logs`) : undefined),
   openPull: (api, { branch, base, title, body, draft }) =>
     api.send("POST", "/pulls", { head: branch, base, title, body, draft }).catch((error) => {

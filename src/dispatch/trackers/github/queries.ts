@@ -51,13 +51,14 @@ export const BODY_EDITS = `query ($owner: String!, $name: String!, $number: Int!
   }
 }`;
 
-/** It costs two points of the hourly limit for each hundred pull requests. */
-export const CHECK_SUMMARIES = `query ($owner: String!, $name: String!, $after: String) {
+/** It costs three points of the hourly limit for each hundred pull requests. */
+export const PULL_SUMMARIES = `query ($owner: String!, $name: String!, $after: String) {
   repository(owner: $owner, name: $name) {
     pullRequests(states: OPEN, first: 100, after: $after) {
       pageInfo { hasNextPage endCursor }
       nodes {
         number
+        reviews { totalCount }
         commits(last: 1) {
           nodes {
             commit {
