@@ -33,8 +33,10 @@ async function onGitea(onWrite) {
     const { method, url, headers } = incoming;
     const body = await buffer(incoming);
     const pass = (answer) => {
-      // The start of a push names its refs and commits.
-      const what = url.endsWith("receive-pack") ? body.toString("latin1", 0, 120) : body;
+      // A push starts with its commits and its ref. The notes get a new commit at each try.
+      const what = url.endsWith("receive-pack")
+        ? body.toString("latin1", 0, 120).replace(/.* refs\/notes\/.*/s, "notes")
+        : body;
       if (method !== "GET" && !url.endsWith("upload-pack")) onWrite(`${method} ${url} ${what}`);
       answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
     };
@@ -67,7 +69,7 @@ test.each([
   "on %s with the %s engine, an issue reaches its merge, and no SIGKILL repeats anything",
   async (_, engine, forge, fatal) => {
     const killedAt = new Set();
-    let dispatcher;
+    let dispatcher = null;
     const place = await forge((write) => {
       if (!fatal.test(write) || killedAt.has(write)) return;
       killedAt.add(write);
