@@ -8,6 +8,7 @@ import {
   condition,
   defineUpdate,
   isCancellation,
+  patched,
   proxyActivities,
   setHandler,
   sleep,
@@ -86,6 +87,9 @@ export async function gafferIssue({ version, job: queued, policy, offers, lostAf
     const result = "result" in ending ? ending.result : null;
     const stoppedAsAsked = "error" in ending && isCancellation(ending.error);
     worktreeQueue = stoppedAsAsked || (result && result.end !== "lost") ? taker?.queue : undefined;
+    // A machine of version 1 may have run this step of the workflow, and published such a result at once.
+    if (result?.wantsSecondTry && version === 1 && !patched("second-try"))
+      return { ...result, wantsSecondTry: undefined };
     if (result) return result;
     if (scope.consideredCancelled) throw new CancelledFailure("Cancelled.");
     return { end: "lost", machine: taker?.machine, reason: `The machine ${taker?.machine} stopped answering.` };
