@@ -10,7 +10,9 @@ import { createProcesses } from "../platform/process/spawn.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
 import { makePrivateDir, workspaceHome } from "../platform/state/state.ts";
 import type { SessionOptions } from "../sdk/options.ts";
-import type { Board, Job, Policy } from "./job.ts";
+import { budgetInForce, localDispatchers } from "./dispatchers.ts";
+import { type Board, isOneOff, type Job, type Policy } from "./job.ts";
+import { pauseOf } from "./pause.ts";
 import { retry } from "./poll.ts";
 import { redactingEngine } from "./redacting.ts";
 import type { Tracker } from "./tracker.ts";
@@ -93,6 +95,7 @@ export async function openDispatchClient(options: DispatchClientOptions) {
       throw new UsageError(`No issue ${id} has been claimed in ${root}. "gaffer status" lists those that have.`);
     return found;
   }
+  const dispatchers = async () => [...localDispatchers(home), ...((await engine.remoteDispatchers?.()) ?? [])];
   return {
     /** The real paths of the checkout's top, and of the folder in it that we were started in. */
     root,
@@ -112,6 +115,13 @@ export async function openDispatchClient(options: DispatchClientOptions) {
     trackerFor,
     /** Throws a UsageError if there is no such job. */
     job,
+    /** Whether a dispatcher, or a worker of the fleet, runs in any process. `gaffer run` is neither. */
+    hasDispatcher: async () => (await dispatchers()).some(({ isRunning }) => isRunning),
+    /** Why the board starts nothing now, if so. It goes by the dispatchers' own budgets, which flags may have set. */
+    async pause() {
+      const budget = budgetInForce(await dispatchers(), dailyBudgetUsd);
+      return pauseOf(await engine.jobs(), budget, Date.now(), ({ board }) => !isOneOff(board));
+    },
     /** Queues a new job for a finished or stalled issue, under its old policy with these changes. */
     async retry(id: string, changes?: Partial<Policy>) {
       const old = await job(id);

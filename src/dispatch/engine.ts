@@ -1,5 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { clampDelay } from "../core/util/abort.ts";
+import type { Dispatcher } from "./dispatchers.ts";
 import { type AttemptResult, type Board, isFinished, type Job, type Policy, type PublishResult } from "./job.ts";
 
 /** The lifecycle's two steps, as this machine runs them. When the signal fires, they save the work and throw. */
@@ -35,6 +36,8 @@ export interface Engine {
   job(id: string): Promise<Job | undefined>;
   /** While the jobs cannot be read, the reason. `jobs` then returns them as last seen. */
   outage?(): string | undefined;
+  /** The dispatchers and workers that run on other machines, for an engine that has any. */
+  remoteDispatchers?(): Promise<Dispatcher[]>;
   /** Returns false if there is no such job, or it is finished. */
   cancel(id: string): Promise<boolean>;
   /** Runs queued jobs, and those of a dispatcher that died, until `drain` or `stop` fires. */

@@ -1,7 +1,8 @@
 // A job is the durable record of one try at an issue, with all of its attempts. A retry makes a new job. It is plain
 // JSON, and holds neither secrets nor transcripts.
-import type { Verdict, Verification } from "../core/verification.ts";
+import type { Verdict } from "../core/verification.ts";
 import { type ForgeBoard, repositoryKey } from "../platform/forges.ts";
+import { type Attempt, type AttemptResult, knownCostOf, type Progress } from "./attempts.ts";
 import {
   type FollowUp,
   type Measurement,
@@ -11,6 +12,8 @@ import {
   type Revision,
   type Tips,
 } from "./follow-up/types.ts";
+
+export type { Attempt, AttemptResult };
 
 /**
  * Where issues come from: enough to open the tracker again. `task` is the text given to `gaffer run`, and `custom` is
@@ -60,70 +63,18 @@ export type Outcome = Verdict | "error" | "cancelled";
 
 export type JobState = "queued" | "working" | "waiting" | "publishing" | "done";
 
-/** How an attempt ended. `judged` means that the gate gave a verdict. */
-export type AttemptEnd = "judged" | "error" | "overflow" | "outage" | "usage_limit" | "lost";
-
-export interface AttemptResult {
-  end: AttemptEnd;
-  /** Why it did not succeed, in words for a person. */
-  reason?: string;
-  /** What the worker said of its work. */
-  claim?: string;
-  verification?: Verification;
-  /** What the next worker should be told. */
-  evidence?: string;
-  /** Another attempt would fail in the same way, so none is made. */
-  hopeless?: boolean;
-  /** The checks pass, but no test shows the change or the work is suspect. `evidence` asks a worker to mend that. */
-  wantsSecondTry?: true;
-  /** It failed only because a detected check fails on the base too, with nothing newly red. */
-  redBefore?: true;
-  /** In a recheck: the files in which the pull request conflicts with its base. */
-  conflicts?: string[];
-  /** When a usage limit lifts, in epoch milliseconds. */
-  resetsAt?: number;
-  /** The commit that the work is measured against. Fixed by the first attempt that gets this far. */
-  base?: string;
-  /** The base as it was fetched, before the work of any blocker was merged into it. Its settings apply. */
-  fetched?: string;
-  /** The commit of the issue's branch on the forge, if there was one when the job began. */
-  pushed?: string;
-  /** The parents of `commit`: the base, or the branch of an earlier job and what is merged into it. */
-  parents?: string[];
-  /** Holds all work so far, whatever the verdict. Absent while there is none. */
-  commit?: string;
-  /** The commit adds a secret to a file, so it must not be pushed. */
-  holdsSecret?: true;
-  /** This attempt, or one whose work it builds on, ran without a sandbox. */
-  unconfined?: true;
-  /** The signed attestation of a proven result, so that any machine can publish it. */
-  envelope?: string;
-  /** How many claims to be done the worker's own gate refused, before the one that is checked here. */
-  sentBack?: number;
-  /** The memory notes that the issue's workers have saved, by file name, so that any machine can go on with them. */
-  notes?: Record<string, string>;
-  costUsd?: number | null;
-  /** The model that the worker used, if it says. */
-  model?: string;
-  /** The host's name, and the worker's log or output there. */
-  machine?: string;
-  transcriptPath?: string;
+/** A fault of the whole board, such as a refused key. The job that met it waits, and tries its step again at times. */
+export interface Fault {
+  /** What is wrong and what to mend, in words for a person. */
+  why: string;
+  /** When the step is tried again, in epoch milliseconds. Absent unless a dispatcher is waiting to do so. */
+  probeAt?: number;
 }
 
-export interface Attempt {
-  /** Unique across jobs, and safe in a ref or a file name. */
-  key: string;
-  startedAt: number;
-  endedAt?: number;
-  bigContext: boolean;
-  /** Absent while it runs. */
-  result?: AttemptResult;
-  /** It does not count towards the limit on attempts. */
-  free?: boolean;
-  /** The attempt before it passed the checks, and asked for this one. */
-  secondTry?: true;
-  /** It was a second try that did worse, so the result of the attempt before it stands. */
-  setAside?: true;
+/** What a step tells of itself while it runs. Each message replaces the one before. */
+export interface StepNews {
+  progress?: Progress;
+  fault?: Fault;
 }
 
 export interface Publication {
@@ -143,8 +94,11 @@ export interface Restart {
   brief: string;
 }
 
-/** How the publishing step ended. `outcome` is set if a maintainer stopped the job at the last moment. */
-export type PublishResult = Publication & { restart?: Restart; outcome?: "cancelled" };
+/**
+ * How the publishing step ended. `outcome` is set if a maintainer stopped the job at the last moment. With
+ * `fault`, it is still to be done.
+ */
+export type PublishResult = Publication & { restart?: Restart; outcome?: "cancelled"; fault?: Fault };
 
 export interface Job extends Publication {
   /** As it was when the job was queued. */
@@ -173,7 +127,8 @@ export interface Job extends Publication {
   review?: Review;
   /** On a job that is done: its pull request is to be checked at these commits, with no worker. */
   recheck?: Tips;
-  /** Its dispatcher died, and no other has taken over. The local engine adds this when reading; it is never stored. */
+  fault?: Fault;
+  /** Its dispatcher died, and no other has taken over. An engine adds this when reading; it is never stored. */
   unattended?: boolean;
 }
 
@@ -182,7 +137,24 @@ export const isFinished = ({ state, recheck }: Job): boolean => state === "done"
 
 /** The job as it ends when no dispatcher is there to end it. If only its recheck was at work, it keeps its outcome. */
 export function endedFromOutside(job: Job, ending: Pick<Job, "outcome" | "reason" | "finishedAt">): Job {
-  return job.recheck ? { ...job, recheck: undefined } : { ...job, ...ending, state: "done", notBefore: undefined };
+  if (job.recheck) return { ...job, recheck: undefined, fault: undefined };
+  return { ...withAttemptStopped(job), ...ending, state: "done", notBefore: undefined, fault: undefined };
+}
+
+export function withLastAttempt(job: Job, changes: Partial<Attempt>): Job {
+  const last = job.attempts.at(-1);
+  return last ? { ...job, attempts: [...job.attempts.slice(0, -1), { ...last, ...changes }] } : job;
+}
+
+export function withNews(job: Job, { progress, fault }: StepNews): Job {
+  return { ...(progress && job.state === "working" ? withLastAttempt(job, { progress }) : job), fault };
+}
+
+/** An attempt that is still open ends when it was last seen at work. */
+export function withAttemptStopped(job: Job): Job {
+  const last = job.attempts.at(-1);
+  if (!last || last.endedAt !== undefined) return job;
+  return withLastAttempt(job, { endedAt: last.progress?.at ?? last.startedAt });
 }
 
 /** The state for a person to read. */
@@ -237,8 +209,7 @@ export const reportFor = (job: Job): string | undefined => (isRound(job) && job.
 /** The job's review, with the cost of its own attempts added if it is a round. */
 export function reviewAfter(job: Job): Review {
   const { review = NO_REVIEW, attempts } = job;
-  if (!isRound(job)) return review;
-  return { ...review, spentUsd: attempts.reduce((sum, { result }) => sum + (result?.costUsd ?? 0), review.spentUsd) };
+  return isRound(job) ? { ...review, spentUsd: review.spentUsd + knownCostOf(attempts) } : review;
 }
 
 /** What the rounds on the job's pull request may still cost. Infinite if the job is not a round. */
@@ -246,6 +217,7 @@ export function budgetLeft(job: Job): number {
   return (job.followUp?.budgetUsd ?? Number.POSITIVE_INFINITY) - reviewAfter(job).spentUsd;
 }
 
+/** Those that count towards the limit of this job. People are shown `attemptCount`. */
 export function attemptsUsed(job: Job): number {
   return job.attempts.filter((attempt) => !attempt.free).length;
 }

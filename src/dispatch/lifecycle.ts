@@ -3,11 +3,11 @@
 
 import { messageOf } from "../core/errors.ts";
 import { isProven, VERDICTS } from "../verification/verdicts.ts";
+import type { AttemptEnd } from "./attempts.ts";
 import { measurementOf } from "./follow-up/measurement.ts";
 import type { Tips } from "./follow-up/types.ts";
 import {
   type Attempt,
-  type AttemptEnd,
   type AttemptResult,
   allAttempts,
   attemptsUsed,

@@ -1,16 +1,7 @@
 import type { Verification } from "../core/verification.ts";
+import { attemptCount, costOf, newestCommit } from "./accounts.ts";
 import { type Stage, stageOf } from "./follow-up/status.ts";
-import {
-  attemptsUsed,
-  claimOf,
-  type Issue,
-  isOneOff,
-  type Job,
-  type JobState,
-  latest,
-  type Outcome,
-  stateOf,
-} from "./job.ts";
+import { claimOf, type Issue, isOneOff, type Job, type JobState, latest, type Outcome, stateOf } from "./job.ts";
 import type { Picked } from "./pick.ts";
 
 /** An issue as `run`, `dispatch` and `status` print it with `--json`. */
@@ -23,6 +14,7 @@ export interface JobReport {
   reason?: string;
   branch: string | null;
   commit: string | null;
+  /** Like the cost, it covers retries and follow-ups too. */
   attempts: number;
   verification: Verification | null;
   claim?: string;
@@ -34,24 +26,27 @@ export interface JobReport {
 
 export function reportOf(job: Job): JobReport {
   const state = stateOf(job);
-  // A worker that was cancelled did not say what it had spent.
-  const costs = job.attempts.map(({ result }) => (result ? result.costUsd : state === "done" ? null : 0));
-  const resumer = isOneOff(job.board) ? `"gaffer retry ${job.issue.id}"` : 'The next "gaffer dispatch"';
   return {
     id: job.issue.id,
     title: job.issue.title,
     state,
     outcome: job.state === "done" ? (job.outcome ?? null) : null,
-    reason: job.unattended ? `No dispatcher is at work on it. ${resumer} goes on with it.` : job.reason,
+    reason: reasonOf(job),
     branch: job.branch,
-    commit: job.saved ?? latest(job, "commit") ?? null,
-    attempts: attemptsUsed(job),
+    commit: newestCommit(job) ?? null,
+    attempts: attemptCount(job),
     verification: latest(job, "verification") ?? null,
     claim: claimOf(job),
-    cost_usd: costs.reduce<number | null>((sum, cost = 0) => (sum === null || cost === null ? null : sum + cost), 0),
+    cost_usd: costOf(job),
     pull_request: job.pullUrl,
     stage: stageOf(job),
   };
+}
+
+function reasonOf({ board, issue, fault, unattended, reason }: Job): string | undefined {
+  const resumer = isOneOff(board) ? `"gaffer retry ${issue.id}"` : 'The next "gaffer dispatch"';
+  if (fault) return `It waits for a fault to be mended.${fault.probeAt ? "" : ` ${resumer} then goes on with it.`}`;
+  return unattended ? `No dispatcher is at work on it. ${resumer} goes on with it.` : reason;
 }
 
 /** The issues that have no job yet. */

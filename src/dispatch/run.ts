@@ -3,6 +3,7 @@ import { UsageError } from "../core/errors.ts";
 import { newId } from "../core/log/log.ts";
 import { count, oneLine } from "../core/util/text.ts";
 import { FORGE_KINDS, FORGES } from "../platform/forges.ts";
+import { announceDispatcher } from "./dispatchers.ts";
 import { type Board, byId, type Issue, type Job } from "./job.ts";
 import { describePause, pauseOf } from "./pause.ts";
 import { newJob, type Picked, safeName } from "./pick.ts";
@@ -41,6 +42,7 @@ export async function runBoard(project: Project, { once = false, work = true, dr
   if (!work && kind !== "temporal")
     throw new UsageError("--no-work needs --engine temporal: on the local engine, only a dispatcher works.");
   if (work) await project.check(board);
+  const leave = announceDispatcher(project.home, project.dailyBudgetUsd);
   const intervalMs = (pollInterval ?? POLL_INTERVAL_S[board.kind === "folder" ? "folder" : "forge"]) * 1000;
   let last: Picked = { ready: [], blocked: [], cycles: [] };
   const remember = (jobs: Job[], picked: Picked) => {
@@ -51,7 +53,7 @@ export async function runBoard(project: Project, { once = false, work = true, dr
     drain,
     (signal) => (work ? project.work(board, signal) : undefined),
     (signal) => poll({ ...project, tracker, board, intervalMs, once, signal, onTick: remember }),
-  );
+  ).finally(leave);
   const jobs = (await engine.jobs()).filter(({ issue }) => seen.has(issue.id));
   return [
     ...jobs.map(reportOf),
