@@ -5,7 +5,8 @@ import type { DispatchClient } from "../dispatch/client.ts";
 import { allAttempts, isOneOff } from "../dispatch/job.ts";
 import { reportOf } from "../dispatch/report.ts";
 import { tracesIn } from "../dispatch/traces/index.ts";
-import { watchOverview } from "./overview.ts";
+import { watchBoards } from "./boards.ts";
+import { type Warning, watchOverview } from "./overview.ts";
 
 /** Pages that ask within this time share one reading of the engine. */
 const SHARED_MS = 500;
@@ -14,13 +15,14 @@ export interface ApiOptions {
   /** Public keys to trust besides the user's own. */
   keys: string[];
   /** What the engine and the trackers have warned of so far, oldest first. */
-  warnings: string[];
+  warnings: Warning[];
 }
 
 export function api(client: DispatchClient, { keys, warnings }: ApiOptions) {
   const { engine } = client;
   const traces = tracesIn(client, keys);
-  const overview = watchOverview(client, warnings);
+  const boards = watchBoards(client);
+  const overview = watchOverview(client, boards, traces, warnings);
   const read = async () => {
     const body = JSON.stringify(await overview());
     return { body, tag: `"${hash("sha256", body, "base64url")}"` };
@@ -45,12 +47,17 @@ export function api(client: DispatchClient, { keys, warnings }: ApiOptions) {
       if (context.req.header("If-None-Match") === tag) return context.body(null, 304, { ETag: tag });
       return context.body(body, 200, { ETag: tag, "Content-Type": "application/json" });
     })
+    .get("/next/:id", async (context) => {
+      const id = context.req.param("id");
+      const { issues } = await boards.current(await engine.jobs());
+      return context.json(issues.get(id) ?? refuse(404, `The board has no issue ${id}.`));
+    })
     .get("/issues", async (context) => context.json({ issues: (await engine.jobs()).map(reportOf) }))
     .get("/issues/:id", async (context) => context.json(await jobIn(context)))
     .get("/issues/:id/changes", async (context) => context.json(await traces.changes(await jobIn(context))))
     .get("/issues/:id/patch", async (context) => {
       const path = context.req.query("path") || refuse(400, "Name a changed file, as in ?path=src/a.ts.");
-      return context.json(await traces.patch(await jobIn(context), path));
+      return context.json(await traces.patch(await jobIn(context), path, context.req.query("from")));
     })
     .get("/issues/:id/attestation", async (context) => context.json(await traces.attestation(await jobIn(context))))
     .get("/issues/:id/transcripts/:key", async (context) => {

@@ -1,5 +1,5 @@
 // The charts' numbers. The page works them out, so that hours and days are those of the reader's own clock.
-import type { Row } from "./rows.ts";
+import type { Row } from "./types.ts";
 
 export type Period = "day" | "month";
 
@@ -15,9 +15,9 @@ export function figuresOf(rows: readonly Row[], period: Period, now: number): { 
     const bucket = buckets.findLast(({ start }) => start <= at);
     for (const figures of bucket ? [bucket, total] : []) figures[key] += amount;
   };
-  for (const { group, status, since = 0, endedAttempts } of rows) {
-    if (group !== "active" && group !== "next")
-      add(since, status === "verified" || status === "passed" || status === "cancelled" ? status : "unproven");
+  for (const { outcome, since = 0, endedAttempts } of rows) {
+    if (outcome)
+      add(since, outcome === "verified" || outcome === "passed" || outcome === "cancelled" ? outcome : "unproven");
     for (const { endedAt, ms, costUsd, refused, held } of endedAttempts) {
       add(endedAt, "attempts");
       add(endedAt, "workMs", ms);

@@ -1,76 +1,45 @@
 // The board as the page shows it: one small row an issue, in the group that says who acts next.
 
-import {
-  type Attempt,
-  allAttempts,
-  type Issue,
-  isOneOff,
-  type Job,
-  type JobState,
-  lastResult,
-  latest,
-  type Outcome,
-  stateOf,
-} from "../dispatch/job.ts";
-import { isProven, traitsOf } from "../verification/verdicts.ts";
-
-export type Group = "attention" | "active" | "review" | "next" | "settled";
-export type Status = Exclude<JobState, "done"> | Outcome | "stalled" | "ready" | "held";
-
-/** An attempt that has ended, as the charts need it. */
-export interface EndedAttempt {
-  endedAt: number;
-  ms: number;
-  /** Null when the price is unknown. */
-  costUsd: number | null;
-  /** How many of the worker's claims to be done were refused, and whether its last one held. */
-  refused: number;
-  held: boolean;
-}
-
-export interface Row {
-  id: string;
-  title: string;
-  group: Group;
-  status: Status;
-  /** One line that explains its status. */
-  note: string;
-  /** When it came to this status, in epoch milliseconds. */
-  since?: number;
-  /** While `waiting`: when it goes on. */
-  until?: number;
-  pullUrl?: string;
-  endedAttempts: EndedAttempt[];
-}
-
-export interface Overview {
-  project: string;
-  rows: Row[];
-  pause?: { until: number; why: string };
-  /** Why the rows are as last seen, and not current. */
-  outage?: string;
-  warnings: string[];
-}
+import { count } from "../core/util/text.ts";
+import { describeCauses } from "../dispatch/follow-up/replies.ts";
+import { stageOf } from "../dispatch/follow-up/status.ts";
+import { allAttempts, type Issue, isOneOff, type Job, lastResult, latest, stateOf } from "../dispatch/job.ts";
+import type { BranchState } from "../dispatch/traces/types.ts";
+import { isProven } from "../verification/verdicts.ts";
+import { endedAttemptOf } from "./attempts.ts";
+import type { Unlisted } from "./boards.ts";
+import { placeOfPull } from "./pull-request.ts";
+import type { Place, Row } from "./types.ts";
 
 const MAX_NOTE_CHARS = 240;
 /** A one-off task has no board that could close it, so it counts as closed after this long. */
 const TASK_SETTLES_MS = 7 * 86_400_000;
 
-/** `closed` means that the issue is known to have left its board. */
-export function rowOf(job: Job, closed: boolean, now: number): Row {
+const WITHHELD = { draft: "Its file is marked as a draft", unreadable: "Its file cannot be read" };
+
+/** What is known of a job besides its record. */
+interface Surroundings {
+  now: number;
+  unlisted?: Unlisted;
+  branch?: BranchState;
+}
+
+export function rowOf(job: Job, surroundings: Surroundings): Row {
   const { issue, finishedAt, attempts } = job;
+  const { unlisted } = surroundings;
   const state = stateOf(job);
-  const status = state === "done" ? (job.outcome ?? "error") : state;
+  const { note, ...place } = state === "done" ? placeOfFinished(job, surroundings) : placeOfUnfinished(job, state);
+  const notes = [unlisted && unlisted !== "closed" && WITHHELD[unlisted], note];
   const last = attempts.at(-1);
-  const old = isOneOff(job.board) && now - (finishedAt ?? now) > TASK_SETTLES_MS;
   return {
     id: issue.id,
     title: issue.title,
-    group: state === "done" ? groupOf(job, closed || old) : job.unattended ? "attention" : "active",
-    status,
-    note: noteOn(job).slice(0, MAX_NOTE_CHARS).toWellFormed(),
+    ...place,
+    note: notes.filter(Boolean).join(". ").slice(0, MAX_NOTE_CHARS).toWellFormed(),
+    outcome: state === "done" ? (job.outcome ?? "error") : undefined,
     since: finishedAt ?? last?.endedAt ?? last?.startedAt ?? job.claimedAt,
     until: state === "waiting" ? job.notBefore : undefined,
+    checkedAt: job.measured?.at,
     pullUrl: job.pullUrl,
     endedAttempts: allAttempts(job).flatMap(endedAttemptOf),
   };
@@ -81,21 +50,42 @@ export function pendingRow({ id, title }: Issue, waitingFor: readonly string[]):
   return { id, title, group: "next", status: note ? "held" : "ready", note, endedAttempts: [] };
 }
 
-/** The worker stopped as if it were done, and the gate refused the work for something that was not red before. */
-export function isFalseClaim({ result }: Attempt): boolean {
-  return result?.end === "judged" && !result.redBefore && traitsOf(result.verification?.verdict)?.refuted === true;
+function placeOfUnfinished(job: Job, status: Place["status"]): Place {
+  if (job.unattended) return { group: "attention", status, note: "No dispatcher is at work on it" };
+  const cause = job.followUp ? `, for ${describeCauses(job.followUp.causes)}` : "";
+  const place = { group: "active", status } as const;
+  if (job.state === "queued") return { ...place, note: `Starts when a dispatcher has room${cause}` };
+  if (job.state === "working") return { ...place, note: `Attempt ${allAttempts(job).length}${cause}` };
+  return { ...place, note: noteOnResult(job) };
 }
 
-function groupOf({ outcome, pullUrl }: Job, closed: boolean): Group {
-  if (closed || outcome === "cancelled") return "settled";
-  // `unchanged` with a pull request is one that was there before, and was adopted.
-  return isProven(outcome) || (outcome === "unchanged" && pullUrl) ? "review" : "attention";
+function placeOfFinished(job: Job, { now, unlisted, branch }: Surroundings): Place {
+  const { outcome: status = "error", board, finishedAt = now } = job;
+  const stage = stageOf(job);
+  const note = noteOnResult(job);
+  if (stage === "merged") return { group: "settled", status: stage, note: "Its pull request is merged" };
+  if (stage === "closed") return { group: "settled", status: stage, note: "Its pull request was closed unmerged" };
+  if (branch?.state === "merged") return { group: "settled", status: "merged", note: `Merged into ${branch.into}` };
+
+  // People move a card on to the next column once it has a pull request.
+  const hasMovedOn = job.pullUrl && "column" in board && board.column;
+  const isOld = isOneOff(board) && now - finishedAt > TASK_SETTLES_MS;
+  if ((unlisted === "closed" && !hasMovedOn) || isOld) return { group: "settled", status, note };
+  if (stage === "waiting_for_answer") return { group: "attention", status: stage, note };
+  if (stage) return placeOfPull(job, stage, note);
+  if (status === "cancelled") return { group: "settled", status, note };
+  if (!isProven(status)) return { group: "attention", status, note };
+  if (branch?.state === "deleted") return { group: "settled", status: "deleted", note: "Its branch is gone" };
+  if (branch?.state === "stale")
+    return {
+      group: "attention",
+      status: "stale",
+      note: `Its branch is past the attested commit, at ${branch.tip.slice(0, 8)}`,
+    };
+  return { group: "review", status, note };
 }
 
-function noteOn(job: Job): string {
-  if (job.unattended) return "No dispatcher is at work on it";
-  if (job.state === "queued") return "Starts when a dispatcher has room";
-  if (job.state === "working") return `Attempt ${job.attempts.length}`;
+function noteOnResult(job: Job): string {
   const result = lastResult(job);
   const reason =
     job.reason ?? (job.outcome === "cancelled" ? undefined : (result?.reason ?? result?.verification?.reason));
@@ -103,16 +93,7 @@ function noteOn(job: Job): string {
   if (job.outcome === "unchanged") return "The worker changed nothing";
   const verification = latest(job, "verification");
   if (!isProven(job.outcome) || !verification) return "";
-  const files = verification.changed_files.length;
   const commands = verification.checks.map((check) => check.name ?? check.command).join(", ");
   const lack = job.outcome === "passed" ? "; no test shows the change" : "";
-  return `${files} ${files === 1 ? "file" : "files"} changed; passed ${commands}${lack}`;
-}
-
-function endedAttemptOf(attempt: Attempt): EndedAttempt[] {
-  const { startedAt, endedAt, result } = attempt;
-  if (endedAt === undefined || !result) return [];
-  const { costUsd = 0, sentBack = 0, verification } = result;
-  const refused = sentBack + Number(isFalseClaim(attempt));
-  return [{ endedAt, ms: endedAt - startedAt, costUsd, refused, held: isProven(verification?.verdict) }];
+  return `${count(verification.changed_files.length, "file")} changed; passed ${commands}${lack}`;
 }

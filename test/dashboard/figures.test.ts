@@ -6,7 +6,7 @@ import { jobOf, judged } from "./jobs.mjs";
 
 const NOW = +new Date(2026, 2, 30, 8, 30);
 const HOUR = 3_600_000;
-const rowsOf = (jobs) => jobs.map((job) => rowOf(job, false, NOW));
+const rowsOf = (jobs) => jobs.map((job) => rowOf(job, { now: NOW }));
 
 it("counts work that only passed apart from verified work", () => {
   const rows = rowsOf(
@@ -38,6 +38,16 @@ it("counts a false claim only where the gate refused finished work, before a ret
     workMs: 6 * 300_000,
   });
   expect(figuresOf(rows, "month", NOW).total.verified).toBe(2);
+});
+
+it("counts an issue as finished only once its job is, whoever must act next", () => {
+  const rows = rowsOf([
+    jobOf("1", [judged("verified")], { at: NOW }),
+    jobOf("2", [undefined], { at: NOW, state: "working", unattended: true }),
+    jobOf("3", [judged("verified")], { at: NOW, pullUrl: "https://forge.invalid/3", review: { ended: "merged" } }),
+  ]);
+  expect(rows.map(({ group }) => group)).toEqual(["review", "attention", "settled"]);
+  expect(figuresOf(rows, "day", NOW).total).toMatchObject({ verified: 2, passed: 0, unproven: 0, cancelled: 0 });
 });
 
 it("puts each finished issue in the one bar of its day", () => {

@@ -51,3 +51,17 @@ export function monthOfJobs(amount) {
     return jobOf(String(index + 1), results, { title: `Mend the parser's handling of case ${index + 1}`, body, at });
   });
 }
+
+export const FORGE = { kind: "gitea", url: "http://127.0.0.1:1/o/r", label: "gaffer" };
+export const TIPS = { head: "a".repeat(40), base: "b".repeat(40) };
+
+/** A job of a forge's board with an open pull request. `measured` and `review` are added to what publishing records. */
+export function pullJobOf(id, verdict, { measured, review, ...more } = {}) {
+  return jobOf(id, [judged(verdict, { base: TIPS.base, commit: TIPS.head })], {
+    board: FORGE,
+    pullUrl: `https://forge.invalid/o/r/pull/${id}`,
+    measured: { ...TIPS, verdict, at: Date.now() - 2000, headSince: Date.now() - 2000, ...measured },
+    review: { handled: [], rounds: 0, spentUsd: 0, ...review },
+    ...more,
+  });
+}

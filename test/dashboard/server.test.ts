@@ -1,5 +1,5 @@
 import { request } from "node:http";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { workspace } from "../support/workspace.ts";
 import { jobOf, judged } from "./jobs.mjs";
 import { boardOf, served } from "./support.ts";
@@ -87,7 +87,7 @@ describe("the board", () => {
       .toEqual({
         ok: "review verified",
         bad: "attention failed",
-        stuck: "attention blocked",
+        stuck: "attention waiting_for_answer",
         busy: "attention stalled",
         closed: "settled failed",
         task: "attention unchecked",
@@ -105,6 +105,35 @@ describe("the board", () => {
       .poll(async () => (await get("board")).warnings, { timeout: 30_000 })
       .toEqual([expect.stringContaining("gone")]);
     expect(places(await get("board"))).toEqual({ bad: "attention failed" });
+  });
+
+  it("keeps in sight an issue whose file is a draft or unreadable, and warns only until it is mended", async () => {
+    const space = workspace();
+    const board = boardOf(space, "draft", "damaged");
+    const jobs = ["draft", "damaged"].map((id) => jobOf(id, [judged("blocked")], { board }));
+    space.write({
+      "issues/draft.md": "---\nstatus: draft\n---\n# A",
+      "issues/damaged.md": Buffer.from("# caf\xe9", "latin1"),
+    });
+    const { get } = await served(space, jobs);
+    const { rows, warnings } = await get("board");
+    expect(Object.fromEntries(rows.map(({ id, group, note }) => [id, `${group}: ${note}`]))).toEqual({
+      draft: "attention: Its file is marked as a draft",
+      damaged: "attention: Its file cannot be read",
+    });
+    expect(warnings).toEqual([expect.stringContaining("Issue damaged is skipped")]);
+
+    space.write({ "issues/damaged.md": "# café" });
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000, shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    await expect.poll(async () => (await get("board")).warnings, { timeout: 30_000 }).toEqual([]);
+  });
+
+  it("gives the text of an issue that is up next", async () => {
+    const space = workspace({ "issues/new.md": "# New\n\nThe whole text." });
+    const { get } = await served(space, [jobOf("1", [judged("failed")], { board: boardOf(space, "1") })]);
+    expect((await get("next/new")).body).toContain("The whole text.");
+    expect(await get("next/none")).toEqual({ error: "The board has no issue none." });
   });
 
   it("says when the day's money is spent", async () => {

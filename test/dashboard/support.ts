@@ -7,13 +7,13 @@ import { POLICY } from "./jobs.mjs";
 /** Serves, from this process, a real queue that holds these jobs. */
 export async function served(space, jobs = [], { keys = [], ...dispatch } = {}) {
   const client = await openDispatchClient({ cwd: space.cwd, env: space.env, settings: [{ dispatch }] });
-  const { engine, processes } = client;
+  const { engine, processes, home } = client;
   for (const job of jobs) await engine.enqueue(job, POLICY);
   const dashboard = await startDashboard(client, { port: 0, keys, warnings: [] });
   let closing: Promise<void>;
   const close = () => (closing ??= dashboard.close());
   onTestFinished(() => close().then(client.close));
-  return { ...clientOf(dashboard.url), engine, processes, close };
+  return { ...clientOf(dashboard.url), engine, processes, home, close };
 }
 
 /** Starts the built `gaffer dashboard`. */
@@ -37,9 +37,10 @@ function clientOf(url) {
   return { url, origin, token, ask, get: async (path) => (await ask(path)).json() };
 }
 
-/** Commits these files on top of HEAD, and returns the two commits as an attempt's result has them. */
-export function work(space, files) {
+/** Commits these files to an issue's branch, which begins at HEAD and stays checked out. Returns the two commits. */
+export function work(space, files, id = "1") {
   const base = space.git("rev-parse", "HEAD");
+  space.git("switch", "-q", "-C", `gaffer/${id}`);
   space.write(files);
   space.commit();
   return { base, commit: space.git("rev-parse", "HEAD") };

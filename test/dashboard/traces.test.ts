@@ -1,4 +1,4 @@
-import { symlinkSync, truncateSync } from "node:fs";
+import { rmSync, symlinkSync, truncateSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -33,6 +33,50 @@ describe("the diff", () => {
     expect((await patch("big")).absent).toContain("too large");
   });
 
+  it("counts a rename as git does, and shows each file's patch once when a file becomes a folder or a link", async () => {
+    const long = Array.from({ length: 60 }, (_, line) => `line ${line}\n`).join("");
+    const space = workspace({ "old.js": long, lib: "file\n", link: "text\n" });
+    for (const name of ["old.js", "lib", "link"]) rmSync(space.path(name));
+    symlinkSync("new.js", space.path("link"));
+    const { get } = await served(space, [
+      jobOf("1", [judged("failed", work(space, { "new.js": long, "lib/inner": "inner\n" }))]),
+    ]);
+    expect((await get("issues/1/changes")).files).toEqual([
+      { path: "lib", added: 0, removed: 1 },
+      { path: "lib/inner", added: 1, removed: 0 },
+      { path: "link", added: 1, removed: 1 },
+      { path: "new.js", from: "old.js", added: 0, removed: 0 },
+    ]);
+    const patch = async (query) => (await get(`issues/1/patch?${new URLSearchParams(query)}`)).patch;
+    const lines = async (path) => (await patch({ path })).match(/^[+-]\w.*/gm);
+    expect(await lines("lib")).toEqual(["-file"]);
+    expect(await lines("lib/inner")).toEqual(["+inner"]);
+    expect(await lines("link")).toEqual(["-text", "+new.js"]);
+    expect(await patch({ path: "new.js", from: "old.js" })).toMatch(/rename from old.js\nrename to new.js$/);
+  });
+
+  it("is that of the saved work of a job whose attempt has no result, as version 0.1.0 stored it", async () => {
+    const space = workspace();
+    const { commit } = work(space, { "half.js": "begun\n" });
+    space.git("switch", "-q", "main");
+    space.git("branch", "gaffer/empty");
+    const cancelled = jobOf("1", [undefined], { outcome: "cancelled", saved: commit });
+    const { get, engine } = await served(space, [cancelled, jobOf("empty", [undefined], { state: "working" })]);
+    const expected = { commit, files: [{ path: "half.js", added: 1, removed: 0 }] };
+    expect(await get("issues/1/changes")).toMatchObject(expected);
+    expect(await get("issues/empty/changes")).toEqual({ absent: "No work is saved yet." });
+    const retried = jobOf("1", [], { state: "queued", claim: "d", earlier: cancelled.attempts });
+    await engine.enqueue(retried, POLICY, cancelled);
+    expect(await get("issues/1/changes")).toMatchObject(expected);
+  });
+
+  it("says that it is gone, if this machine made the commit and has it no more", async () => {
+    const space = workspace();
+    const result = { base: space.git("rev-parse", "HEAD"), commit: "1".repeat(40), machine: hostname() };
+    const { get } = await served(space, [jobOf("1", [judged("verified", result)])]);
+    expect((await get("issues/1/changes")).absent).toMatch(/^The diff is gone/);
+  });
+
   it("says to fetch a commit that this clone lacks", async () => {
     const space = workspace();
     const range = { base: space.git("rev-parse", "HEAD"), commit: "1".repeat(40) };
@@ -60,7 +104,7 @@ describe("the attestation", () => {
     });
 
     await engine.enqueue(
-      jobOf("2", [judged("verified", work(space, { "sum.js": "a * b\n" }))], { attested: true }),
+      jobOf("2", [judged("verified", work(space, { "sum.js": "a * b\n" }, "2"))], { attested: true }),
       POLICY,
     );
     expect((await get("issues/2/attestation")).absent).toContain("No attestation here");

@@ -1,7 +1,10 @@
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { openQueue } from "../../src/dispatch/engines/local/queue.ts";
+import { store, transcriptPathFile } from "../../src/dispatch/folders.ts";
 import { launchChromium } from "../dashboard/chromium.mjs";
-import { jobOf, judged, monthOfJobs, POLICY } from "../dashboard/jobs.mjs";
+import { jobOf, judged, monthOfJobs, POLICY, pullJobOf, TIPS } from "../dashboard/jobs.mjs";
 import { assistant, boardOf, child, logOf, served, started, user, work } from "../dashboard/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { startTemporal } from "../support/temporal.ts";
@@ -91,6 +94,90 @@ it("shows the claim beside the evidence, the diff, the transcript with its child
   await page.getByText("No attestation here is about this commit").waitFor();
 });
 
+it("shows a pull request's life, with its evidence and what to do", async () => {
+  const board = { kind: "custom", name: "none" };
+  const comments = [{ id: "review-1", author: "ana", text: "Name it <b>total</b>", request: "changes" }];
+  const red = pullJobOf("red", "verified", {
+    board,
+    review: { redChecks: ["lint <i>"], handled: ["review-1"], rounds: 1, spentUsd: 0, stopped: true },
+    followUp: { causes: ["request"], events: ["review-1"], brief: "Act on each comment.", budgetUsd: 50 },
+  });
+  red.issue.comments = comments;
+  const accepted = { head: TIPS.head, verdict: "suspect", by: "ana" };
+  const jobs = [
+    red,
+    pullJobOf("broken", "verified", {
+      board,
+      measured: { verdict: "failed", brokenByBase: true, evidence: "not ok 7" },
+      review: { stopped: true },
+    }),
+    pullJobOf("accepted", "suspect", { board, review: { accepted } }),
+    pullJobOf("merged", "verified", { board, review: { ended: "merged" } }),
+    jobOf("asks", [judged("blocked")], { board, reason: "Which rate?" }),
+  ];
+  const page = await visit(await served(workspace(), jobs));
+  const badges = async (name) => (await group(page, name).locator(".badge").allInnerTexts()).sort();
+  expect(await badges("Needs you")).toEqual(["Broken by base", "CI red", "Waiting for answer"]);
+  expect(await badges("Ready to review")).toEqual(["In review"]);
+  expect(await badges("Merged, closed or cancelled")).toEqual(["Merged"]);
+  const since = async (id) => {
+    await page.locator(".title", { hasText: `Issue ${id}` }).click();
+    await heading(page, `Issue ${id}`);
+    return group(page, "Since the first result").innerText();
+  };
+  expect(await since("red")).toMatch(
+    /lint <i>.*1 follow-up, for \$0.25.*ana requested changes\s+Name it <b>total<\/b>/s,
+  );
+  await page.getByText("Follow-up for a maintainer's request").waitFor();
+  expect(await since("broken")).toMatch(/Broken by base aaaaaaaa with the base at bbbbbbbb.*not ok 7/s);
+  expect(await since("accepted")).toContain("ana has accepted this verdict");
+});
+
+it("follows the transcript of an attempt that runs", async () => {
+  const space = workspace();
+  const path = join(space.home, ".gaffer", "a", "log.jsonl");
+  writeFiles("/", { [path]: logOf(...Array.from({ length: 250 }, (_, step) => assistant(`Step ${step}.`))) });
+  const server = await served(space);
+  const job = jobOf("1", [judged("failed"), undefined], { state: "working" });
+  store(transcriptPathFile(server.home, "1", job.attempts[1]), path);
+  await server.engine.enqueue(job, POLICY);
+  // This process owns the job, as a dispatcher would.
+  const queue = openQueue(join(server.home, "queue.db"));
+  onTestFinished(queue.close);
+  queue.adopt(() => true, 1);
+  const page = await visit(await started(space));
+  await page.getByText("Issue 1").click();
+  await press(page, "Transcript");
+  await page.getByText("Step 249.").waitFor();
+  await page.evaluate(() => scrollTo(0, document.documentElement.scrollHeight));
+  for (const step of [250, 251, 252]) appendFileSync(path, `${JSON.stringify(assistant(`Step ${step}.`))}\n`);
+  const { y, height } = await page.getByText("Step 252.").boundingBox();
+  expect(y + height).toBeLessThan(page.viewportSize().height);
+});
+
+it("keeps the charts' period, goes past Show more with j, and finds false claims, in a narrow window too", async () => {
+  const space = workspace({ "issues/new.md": "# Later\n\nIts whole text." });
+  const board = boardOf(space, "open");
+  const closed = [1, 2, 3, 4, 5, 6].map((id) =>
+    jobOf(`${id}`, [judged("passed")], { board, at: Date.now() - id * 1000 }),
+  );
+  const page = await visit(await served(space, [...closed, jobOf("open", [judged("failed")], { board })]));
+  await press(page, "30 days");
+  await page.getByText("Later").click();
+  await page.getByText("Its whole text.").waitFor();
+  await page.getByText("Issue 5").click();
+  await heading(page, "Issue 5");
+  expect(await page.getByText("Issue 6").count()).toBe(0);
+  await page.keyboard.press("j");
+  await heading(page, "Issue 6");
+
+  await page.setViewportSize({ width: 400, height: 700 });
+  await page.getByRole("searchbox").pressSequentially("false claim", { delay: 20 });
+  await expect.poll(() => page.locator(".title:visible").allInnerTexts(), { timeout: 30_000 }).toEqual(["Issue open"]);
+  expect(await page.getByRole("searchbox").inputValue()).toBe("false claim");
+  expect(await page.getByRole("button", { name: "30 days" }).getAttribute("aria-pressed")).toBe("true");
+});
+
 it("retries and cancels, once asked and agreed", async () => {
   const space = workspace();
   const server = await served(space, [jobOf("1", [judged("failed")], { board: boardOf(space, "1") })]);
@@ -103,7 +190,7 @@ it("retries and cancels, once asked and agreed", async () => {
   await press(page, "Retry");
   await group(page, "In progress").getByText("Queued").waitFor();
   await press(page, "Cancel");
-  await group(page, "Closed or cancelled").getByText("Issue 1").waitFor();
+  await group(page, "Merged, closed or cancelled").getByText("Issue 1").waitFor();
   expect((await server.engine.job("1")).outcome).toBe("cancelled");
 });
 
@@ -151,12 +238,15 @@ it("works from the keyboard alone, and keeps the open issue over a reload", asyn
   await heading(page, titles[3]);
 });
 
-it("follows the system's light or dark, and switches", async () => {
+it("follows the system's light or dark, switches, and remembers that", async () => {
   const page = await visit(await served(workspace()), { colorScheme: "dark" });
   const red = () =>
     page.evaluate(() => Number(getComputedStyle(document.documentElement).backgroundColor.match(/\d+/)[0]));
   expect(await red()).toBeLessThan(50);
   await press(page, "Switch between light and dark");
+  expect(await red()).toBeGreaterThan(200);
+  await page.reload();
+  await page.locator("main").waitFor();
   expect(await red()).toBeGreaterThan(200);
 });
 
@@ -224,7 +314,7 @@ it("shows and steers work on Temporal through the built command, and tells of an
   await press(page, "Retry");
   await group(page, "In progress").getByText("Queued").waitFor();
   await press(page, "Cancel");
-  await group(page, "Closed or cancelled").getByText("합계를 고치기").waitFor();
+  await group(page, "Merged, closed or cancelled").getByText("합계를 고치기").waitFor();
 
   await temporal.kill();
   const notice = page.getByRole("status").getByText("The jobs cannot be read from Temporal");

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { codeOf, UsageError } from "../../core/errors.ts";
+import type { Warning } from "../../dashboard/overview.ts";
 import { startDashboard } from "../../dashboard/server.ts";
 import { openDispatchClient } from "../../dispatch/client.ts";
 import type { Engine } from "../../dispatch/engine.ts";
@@ -12,12 +13,12 @@ export async function dashboardCommand(flags: DispatchFlags & { port?: number; k
   const { port = 0, key: keys = [] } = flags;
   const interruption = watchSignals();
   const { signal } = interruption;
-  const warnings: string[] = [];
+  const warnings: Warning[] = [];
   let engine: Engine | undefined;
   const onWarning = (text: string) => {
     warn(text);
     // The page has its own notice for an outage, which goes away when it ends. A warning would stay.
-    if (!engine?.outage?.()) warnings.push(`${new Date().toLocaleString()}: ${text}`);
+    if (!engine?.outage?.()) warnings.push({ at: Date.now(), text });
   };
   const client = await openDispatchClient({ ...dispatchOptions(flags), warn: onWarning, stop: signal });
   engine = client.engine;

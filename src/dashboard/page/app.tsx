@@ -1,10 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Overview } from "../rows.ts";
+import type { Period } from "../figures.ts";
+import type { Overview } from "../types.ts";
 import { Board } from "./board.tsx";
 import { Charts } from "./charts.tsx";
 import { IssueView } from "./issue.tsx";
-import { useKeys, useOpenIssue } from "./navigation.ts";
+import { showBoard, useKeys, useOpenIssue } from "./navigation.ts";
 import { useOverview } from "./remote.ts";
+import { Theme } from "./theme.tsx";
 import { count, moment } from "./words.ts";
 
 const CLOCK_MS = 20_000;
@@ -14,6 +16,7 @@ export function App() {
   const error = unanswered ?? data?.outage;
   const openId = useOpenIssue();
   const [filter, setFilter] = useState("");
+  const [period, setPeriod] = useState<Period>("day");
   const [, tick] = useState(0);
   useKeys();
   useEffect(() => void setInterval(() => tick(Date.now()), CLOCK_MS), []);
@@ -36,7 +39,10 @@ export function App() {
           type="search"
           aria-label="Filter issues"
           placeholder="Filter issues  /"
-          onInput={(event) => setFilter(event.currentTarget.value)}
+          onInput={(event) => {
+            setFilter(event.currentTarget.value);
+            showBoard();
+          }}
         />
         <Theme />
       </header>
@@ -56,7 +62,11 @@ export function App() {
             {!openId && <Headline overview={data} />}
             <Board rows={data.rows} filter={filter} openId={openId} now={now} />
           </div>
-          {openId ? <IssueView key={openId} id={openId} row={open} /> : <Charts rows={data.rows} now={now} />}
+          {openId ? (
+            <IssueView key={openId} id={openId} row={open} />
+          ) : (
+            <Charts rows={data.rows} now={now} period={period} setPeriod={setPeriod} />
+          )}
         </main>
       )}
     </>
@@ -95,19 +105,5 @@ function Empty() {
         If the work runs on Temporal, start this page with <code>--engine temporal</code>.
       </p>
     </main>
-  );
-}
-
-/** The system's choice holds until this is pressed. */
-function Theme() {
-  const toggle = () => {
-    const { dataset } = document.documentElement;
-    const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    dataset.theme = dark ? "light" : "dark";
-  };
-  return (
-    <button type="button" aria-label="Switch between light and dark" title="Light or dark" onClick={toggle}>
-      ◐
-    </button>
   );
 }

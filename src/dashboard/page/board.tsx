@@ -1,5 +1,5 @@
 import { ago, dollars, withCommas } from "../../core/util/format.ts";
-import type { Group, Row } from "../rows.ts";
+import type { Group, Row } from "../types.ts";
 import { linkTo } from "./navigation.ts";
 import { Badge, ExternalLink, Reason, useShowMore } from "./parts.tsx";
 import { count, moment, STATUSES } from "./words.ts";
@@ -10,7 +10,7 @@ const GROUPS: [Group, title: string, atFirst: number][] = [
   ["active", "In progress", 25],
   ["review", "Ready to review", 25],
   ["next", "Up next", 10],
-  ["settled", "Closed or cancelled", 5],
+  ["settled", "Merged, closed or cancelled", 5],
 ];
 
 interface View {
@@ -22,8 +22,10 @@ interface View {
 export function Board({ rows, filter, ...view }: View & { filter: string }) {
   const plain = (text: string) => text.normalize("NFC").toLowerCase();
   const words = plain(filter).split(/\s+/).filter(Boolean);
-  const matches = ({ id, title, status, note }: Row) => {
-    const text = plain(`#${id} ${title} ${STATUSES[status]?.[0]} ${status} ${note}`);
+  const matches = (row: Row) => {
+    const { id, title, status, outcome, note } = row;
+    const statuses = (outcome ? [status, outcome] : [status]).flatMap((one) => [one, STATUSES[one]?.[0]]);
+    const text = plain([`#${id}`, title, ...statuses, note, falseClaimsOf(row)].join(" "));
     return words.every((word) => text.includes(word));
   };
   const found = words.length > 0 ? rows.filter(matches) : rows;
@@ -47,7 +49,7 @@ export function Board({ rows, filter, ...view }: View & { filter: string }) {
 }
 
 function Section({ title, atFirst, rows, openId, now }: View & { title: string; atFirst: number }) {
-  const [shown, more] = useShowMore(rows, atFirst);
+  const [shown, more] = useShowMore(rows, Math.max(atFirst, rows.findIndex(({ id }) => id === openId) + 1));
   if (rows.length === 0) return null;
   return (
     <section aria-label={title}>
@@ -64,10 +66,15 @@ function Section({ title, atFirst, rows, openId, now }: View & { title: string; 
   );
 }
 
+function falseClaimsOf({ endedAttempts }: Row): string {
+  const caught = endedAttempts.reduce((sum, attempt) => sum + attempt.refused, 0);
+  return caught > 0 ? `${count(caught, "false claim")} caught` : "";
+}
+
 function Line({ row, open, now }: { row: Row; open: boolean; now: number }) {
   const { id, title, status, note, since, until, endedAttempts } = row;
   const cost = endedAttempts.reduce((sum, attempt) => sum + (attempt.costUsd ?? 0), 0);
-  const caught = endedAttempts.reduce((sum, attempt) => sum + attempt.refused, 0);
+  const caught = falseClaimsOf(row);
   return (
     <li class="row">
       <a href={linkTo(id)} aria-current={open}>
@@ -79,7 +86,7 @@ function Line({ row, open, now }: { row: Row; open: boolean; now: number }) {
           <bdi class="id">#{id}</bdi>
           {until !== undefined && until > now && `Next attempt ${moment(until)}. `}
           <Reason text={note} />
-          {caught > 0 && <span class="aside">{count(caught, "false claim")} caught</span>}
+          {caught && <span class="aside">{caught}</span>}
         </span>
         <span class="when faint">{since !== undefined && ago(since, now)}</span>
         <span class="cost faint">{cost > 0 && dollars(cost)}</span>

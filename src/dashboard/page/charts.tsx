@@ -1,7 +1,6 @@
-import { useState } from "preact/hooks";
 import { dollars, duration } from "../../core/util/format.ts";
 import { type Bucket, type Figures, figuresOf, type Period } from "../figures.ts";
-import type { Row } from "../rows.ts";
+import type { Row } from "../types.ts";
 import { count, type Tone } from "./words.ts";
 
 const PERIODS: [Period, string][] = [
@@ -12,8 +11,8 @@ const PERIODS: [Period, string][] = [
 /** Stacked from the bottom up. */
 type Series = [key: keyof Figures, tone: Tone, label: string][];
 
-export function Charts({ rows, now }: { rows: Row[]; now: number }) {
-  const [period, setPeriod] = useState<Period>("day");
+export function Charts(props: { rows: Row[]; now: number; period: Period; setPeriod(period: Period): void }) {
+  const { rows, now, period, setPeriod } = props;
   const { buckets, total } = figuresOf(rows, period, now);
   const format = new Intl.DateTimeFormat(
     undefined,

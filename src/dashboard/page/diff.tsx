@@ -1,4 +1,5 @@
 import { Fragment } from "preact";
+import { allAttempts, type Job } from "../../dispatch/job.ts";
 import type { ChangedFile, Changes, Patch } from "../../dispatch/traces/types.ts";
 import type { Hunk } from "../../sdk/index.ts";
 import { untestedLines } from "../untested-lines.ts";
@@ -10,21 +11,33 @@ import { count } from "./words.ts";
 const OPEN_FILES = 8;
 const OPEN_LINES = 400;
 
-export function Diff({ id, version, untested }: { id: string; version: string; untested: Hunk[] }) {
+export function Diff({ job, version }: { job: Job; version: string }) {
+  const { id } = job.issue;
   const remote = useRemote<Changes>(`${issuePath(id)}/changes`, version);
   return (
     <Loaded remote={remote}>
-      {({ base, commit, files }) => (
+      {({ base, commit, files, movedTo }) => (
         <>
           <p class="faint">
             {count(files.length, "file")} changed from <code>{base.slice(0, 8)}</code> to{" "}
             <code>{commit.slice(0, 8)}</code>
           </p>
-          <Files key={commit} id={id} files={files} untested={untested} />
+          {movedTo && (
+            <p class="notice doubt">
+              The branch has moved on to <code>{movedTo.slice(0, 8)}</code>. What was committed since is not shown.
+            </p>
+          )}
+          <Files key={commit} id={id} files={files} untested={untestedAt(job, commit)} />
         </>
       )}
     </Loaded>
   );
+}
+
+/** Lines are counted in the commit that was judged, so they say nothing of another. */
+function untestedAt(job: Job, commit: string): Hunk[] {
+  const judged = allAttempts(job).findLast(({ result }) => result?.commit === commit && result.verification);
+  return judged?.result?.verification?.untested ?? [];
 }
 
 function Files({ id, files, untested }: { id: string; files: ChangedFile[]; untested: Hunk[] }) {
@@ -32,14 +45,14 @@ function Files({ id, files, untested }: { id: string; files: ChangedFile[]; unte
   const [shown, more] = useShowMore(files, 100);
   return (
     <>
-      {shown.map(({ path, added, removed }, at) => (
+      {shown.map(({ path, from, added, removed }, at) => (
         <Fold
           key={path}
           class="file"
           open={at < OPEN_FILES && added !== null && added + (removed ?? 0) <= OPEN_LINES}
           summary={
             <>
-              <code>{path}</code>
+              <code>{from ? `${from} → ${path}` : path}</code>
               {added === null && <span class="faint">binary</span>}
               {!!added && <span class="mark good">+{added}</span>}
               {!!removed && <span class="mark bad">−{removed}</span>}
@@ -47,7 +60,10 @@ function Files({ id, files, untested }: { id: string; files: ChangedFile[]; unte
             </>
           }
         >
-          <Lines path={`${issuePath(id)}/patch?${new URLSearchParams({ path })}`} untested={untestedIn(path)} />
+          <Lines
+            path={`${issuePath(id)}/patch?${new URLSearchParams({ path, ...(from && { from }) })}`}
+            untested={untestedIn(path)}
+          />
         </Fold>
       ))}
       {more}

@@ -1,13 +1,14 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { isOneOff, type Job, standing } from "../../dispatch/job.ts";
-import type { Row } from "../rows.ts";
+import { type Issue, isOneOff, type Job } from "../../dispatch/job.ts";
+import type { Row } from "../types.ts";
+import { adviceOn } from "./advice.ts";
 import { AttestationView } from "./attestation.tsx";
 import { Diff } from "./diff.tsx";
-import { Badge, ExternalLink, Loaded, ReasonParagraph } from "./parts.tsx";
+import { Badge, ExternalLink, Loaded, Reason, ReasonParagraph } from "./parts.tsx";
 import { issuePath, request, useRemote } from "./remote.ts";
+import { Review } from "./review.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Transcripts } from "./transcript.tsx";
-import { NEXT_STEPS } from "./words.ts";
 
 const TABS = ["Attempts", "Diff", "Transcript", "Attestation", "Issue"] as const;
 const RETRY = { verb: "retry", label: "Retry", underWay: "Queuing…", question: "Take this issue afresh?" };
@@ -25,7 +26,8 @@ export function IssueView({ id, row }: { id: string; row?: Row }) {
     <article class="issue card" aria-label={`Issue ${id}`}>
       <header>
         <p class="faint">
-          {row && <Badge status={row.status} />} <bdi class="id">#{id}</bdi>
+          {row && <Badge status={row.status} />} {row && hasOwnOutcome(row) && <Badge status={row.outcome} />}{" "}
+          <bdi class="id">#{id}</bdi>
         </p>
         <button type="button" aria-label="Close" title="Close (Esc)" onClick={() => (location.hash = "")}>
           ✕
@@ -35,10 +37,15 @@ export function IssueView({ id, row }: { id: string; row?: Row }) {
         </h1>
       </header>
       {!row && <p class="notice quiet">There is no such issue.</p>}
-      {row?.group === "next" && <p class="notice quiet">{row.note || "Ready"}. No dispatcher has taken it up yet.</p>}
+      {row?.group === "next" && <PendingView row={row} />}
       {row && row.group !== "next" && <JobView row={row} />}
     </article>
   );
+}
+
+/** Whether the job's outcome says something that the status does not. */
+function hasOwnOutcome(row: Row): row is Required<Row> {
+  return row.outcome !== undefined && row.outcome !== row.status && row.status !== "waiting_for_answer";
 }
 
 function JobView({ row }: { row: Row }) {
@@ -46,17 +53,11 @@ function JobView({ row }: { row: Row }) {
   // The row changes whenever its job does.
   const version = JSON.stringify(row);
   const remote = useRemote<Job>(issuePath(row.id), version);
-  const advice = (row.group === "attention" || row.group === "review") && NEXT_STEPS[row.status];
   return (
     <Loaded remote={remote}>
       {(job: Job) => (
         <>
-          {(job.reason || advice) && (
-            <div class="why">
-              <ReasonParagraph text={job.reason} />
-              {advice && <p class="faint">{advice}</p>}
-            </div>
-          )}
+          <Why row={row} job={job} />
           <div class="actions">
             <Action key={`${job.claim} ${job.state === "done"}`} job={job} />
             <ExternalLink url={job.pullUrl}>Pull request</ExternalLink>
@@ -70,21 +71,34 @@ function JobView({ row }: { row: Row }) {
               </button>
             ))}
           </nav>
+          {tab === "Attempts" && <Review job={job} />}
           {tab === "Attempts" && <Timeline job={job} />}
-          {tab === "Diff" && <Diff id={row.id} version={version} untested={untestedIn(job)} />}
+          {tab === "Diff" && <Diff job={job} version={version} />}
           {tab === "Transcript" && <Transcripts job={job} />}
           {tab === "Attestation" && <AttestationView id={row.id} version={version} />}
-          {tab === "Issue" && <IssueText job={job} />}
+          {tab === "Issue" && <IssueText heading="As the worker was given it" issue={job.issue} after={job.after} />}
         </>
       )}
     </Loaded>
   );
 }
 
-/** Lines are counted in the commit that was judged, so they say nothing of a later one. */
-function untestedIn(job: Job) {
-  const { verification } = standing(job.attempts).findLast(({ result }) => result?.commit)?.result ?? {};
-  return verification?.untested ?? [];
+/** Why the issue is where it is, and what a person can do about it. */
+function Why({ row, job }: { row: Row; job: Job }) {
+  const advice = adviceOn(row, job);
+  // The row's note is cut short, so a reason that it only repeats is shown whole.
+  const text = job.reason?.startsWith(row.note) ? job.reason : row.note;
+  if (!text && !advice) return null;
+  return (
+    <div class="why">
+      <ReasonParagraph text={text} />
+      {advice && (
+        <p class="faint">
+          <Reason text={advice} />
+        </p>
+      )}
+    </div>
+  );
 }
 
 /** The Retry or Cancel button. A retry spends money and a cancellation stops a worker, so both ask first. */
@@ -116,14 +130,32 @@ function Action({ job }: { job: Job }) {
   );
 }
 
-function IssueText({ job: { issue, after } }: { job: Job }) {
+function PendingView({ row }: { row: Row }) {
   return (
     <>
-      <h3>As the worker was given it</h3>
+      <p class="notice quiet">{row.note || "Ready"}. No dispatcher has taken it up yet.</p>
+      <Loaded remote={useRemote<Issue>(`next/${encodeURIComponent(row.id)}`, "", true)}>
+        {(issue: Issue) => (
+          <>
+            <div class="actions">
+              <ExternalLink url={issue.url}>Original issue</ExternalLink>
+            </div>
+            <IssueText heading="As it is on the board" issue={issue} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function IssueText({ heading, issue, after = [] }: { heading: string; issue: Issue; after?: Job["after"] }) {
+  return (
+    <>
+      <h3>{heading}</h3>
       <p class="text">{issue.body.trim() || "It has a title only."}</p>
       {after.length > 0 && <p class="faint">Starts from {after.map(({ branch }) => branch).join(", ")}.</p>}
-      {issue.comments?.map(({ author, text }) => (
-        <div key={text}>
+      {issue.comments?.map(({ author, text }, at) => (
+        <div key={at}>
           <h3>Comment by {author}</h3>
           <p class="text">{text}</p>
         </div>

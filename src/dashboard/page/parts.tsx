@@ -1,6 +1,6 @@
 // The small pieces that every view uses.
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { withCommas } from "../../core/util/format.ts";
 import type { Absent } from "../../dispatch/traces/types.ts";
 import type { Remote } from "./remote.ts";
@@ -65,9 +65,11 @@ export function Fold(props: {
 
 const MORE = 200;
 
-/** A long list is rendered a part at a time. */
-export function useShowMore<Item>(items: readonly Item[], atFirst: number): [Item[], ComponentChildren] {
-  const [limit, setLimit] = useState(atFirst);
+/** A long list is rendered a part at a time. What has been shown stays, also if `atLeast` falls. */
+export function useShowMore<Item>(items: readonly Item[], atLeast: number): [Item[], ComponentChildren] {
+  const [asked, setLimit] = useState(atLeast);
+  const limit = Math.max(asked, atLeast);
+  useLayoutEffect(() => setLimit(limit), [limit]);
   const left = items.length - limit;
   const more = left > 0 && (
     <button type="button" class="more" onClick={() => setLimit(limit + MORE)}>

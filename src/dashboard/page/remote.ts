@@ -1,10 +1,12 @@
 // Talking to the server.
 import { useEffect, useState } from "preact/hooks";
-import type { Overview } from "../rows.ts";
+import type { Overview } from "../types.ts";
 
 const POLL_MS = 1000;
 /** A tab in the background only keeps the count in its title current. */
 const HIDDEN_POLL_MS = 30_000;
+/** An answer that is slow to make, such as a huge transcript, may take up only a fifth of the server's time. */
+const REST_FACTOR = 4;
 
 export const issuePath = (id: string) => `issues/${encodeURIComponent(id)}`;
 
@@ -24,20 +26,40 @@ export interface Remote<Data> {
   error?: string;
 }
 
-/** Fetches again when `version` changes, and shows the old answer meanwhile. */
-export function useRemote<Data>(path: string, version = ""): Remote<Data> {
+/** Fetches again when `version` changes, and all the time while `live`. It shows the old answer meanwhile. */
+export function useRemote<Data>(path: string, version = "", live = false): Remote<Data> {
   const [answer, setAnswer] = useState<Remote<Data> & { path?: string }>({});
   useEffect(() => {
     let wanted = true;
-    request(path)
-      .then((response) => response.json())
-      .then(
-        (data) => wanted && setAnswer({ path, data }),
-        (error) => wanted && setAnswer({ path, error: error.message }),
-      );
+    (async () => {
+      while (wanted) {
+        const began = Date.now();
+        try {
+          const data = await (await request(path)).json();
+          if (wanted) setAnswer({ path, data });
+        } catch (error) {
+          if (wanted) setAnswer({ path, error: (error as Error).message });
+        }
+        if (!live) return;
+        await rest(REST_FACTOR * (Date.now() - began));
+      }
+    })();
     return () => void (wanted = false);
-  }, [path, version]);
+  }, [path, version, live]);
   return answer.path === path ? answer : {};
+}
+
+/** Waits until the next poll is due, or the tab is shown or hidden. */
+function rest(atLeastMs = 0): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      document.removeEventListener("visibilitychange", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, Math.max(atLeastMs, document.hidden ? HIDDEN_POLL_MS : POLL_MS));
+    document.addEventListener("visibilitychange", wake);
+  });
 }
 
 /** The board, kept current. After a failure the last answer stays, beside the error. */
@@ -45,8 +67,6 @@ export function useOverview(): Remote<Overview> {
   const [answer, setAnswer] = useState<Remote<Overview>>({});
   useEffect(() => {
     let tag = "";
-    let wake = () => {};
-    document.addEventListener("visibilitychange", () => wake());
     (async () => {
       for (;;) {
         try {
@@ -57,7 +77,7 @@ export function useOverview(): Remote<Overview> {
           tag = "";
           setAnswer(({ data }) => ({ data, error: (error as Error).message }));
         }
-        await new Promise<void>((resolve) => setTimeout((wake = resolve), document.hidden ? HIDDEN_POLL_MS : POLL_MS));
+        await rest();
       }
     })();
   }, []);

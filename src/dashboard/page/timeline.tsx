@@ -2,9 +2,11 @@
 
 import { dollars, duration, seconds } from "../../core/util/format.ts";
 import { findingsOf, otherRemarksOn } from "../../dispatch/findings.ts";
+import { describeCauses } from "../../dispatch/follow-up/replies.ts";
 import { type Attempt, type AttemptResult, allAttempts, type Job } from "../../dispatch/job.ts";
 import { isProven } from "../../verification/verdicts.ts";
-import { isFalseClaim, type Status } from "../rows.ts";
+import { isFalseClaim } from "../attempts.ts";
+import type { Status } from "../types.ts";
 import { Badge, Fold, ReasonParagraph } from "./parts.tsx";
 import { count, moment, STATUSES } from "./words.ts";
 
@@ -14,35 +16,50 @@ export function Timeline({ job }: { job: Job }) {
   const all = allAttempts(job);
   const machines = new Set(all.flatMap(({ result }) => result?.machine ?? []));
   const now = job.unattended ? "stalled" : "working";
+  // The attempts that a revision replaced are among the earlier ones, but belong to this follow-up.
+  const firstOfJob = job.earlier.length - (job.revision?.attemptKeys.length ?? 0);
+  const views = all.map((attempt, at) => (
+    <AttemptView
+      key={attempt.key}
+      attempt={attempt}
+      number={at + 1}
+      unfinished={job.state === "working" && attempt === all.at(-1) ? now : "cancelled"}
+      showMachine={machines.size > 1}
+    />
+  ));
   return (
     <ol class="timeline">
       {job.state === "queued" && <li class="quiet">Queued. It starts when a running dispatcher has room.</li>}
       {job.state === "waiting" && job.notBefore && <li class="busy">Next attempt: {moment(job.notBefore)}</li>}
-      {all
-        .map((attempt, at) => (
-          <AttemptView
-            key={attempt.key}
-            attempt={attempt}
-            number={at + 1}
-            unfinished={job.state === "working" && attempt === all.at(-1) ? now : "cancelled"}
-            showMachine={machines.size > 1}
-            earlier={at < job.earlier.length}
-          />
-        ))
-        .reverse()}
+      {views.slice(job.earlier.length).reverse()}
+      {job.revision && (
+        <Start title="Started again, since a maintainer edited, commented or pushed" {...job.revision} />
+      )}
+      {views.slice(firstOfJob, job.earlier.length).reverse()}
+      {job.followUp && <Start title={`Follow-up for ${describeCauses(job.followUp.causes)}`} {...job.followUp} />}
+      {!job.followUp && firstOfJob > 0 && <li class="quiet faint">Retried {moment(job.claimedAt)}</li>}
+      {views.slice(0, firstOfJob).reverse()}
       {job.earlier.length === 0 && <li class="quiet faint">Claimed {moment(job.claimedAt)}</li>}
     </ol>
   );
 }
 
-function AttemptView(props: {
-  attempt: Attempt;
-  unfinished: Status;
-  earlier: boolean;
-  number: number;
-  showMachine: boolean;
-}) {
-  const { attempt, number, unfinished, earlier, showMachine } = props;
+/** Why the attempts above it began. */
+function Start({ title, brief }: { title: string; brief: string }) {
+  return (
+    <li class="busy">
+      <h2>{title}</h2>
+      {brief && (
+        <Fold summary="What the worker was told">
+          <pre>{brief}</pre>
+        </Fold>
+      )}
+    </li>
+  );
+}
+
+function AttemptView(props: { attempt: Attempt; unfinished: Status; number: number; showMachine: boolean }) {
+  const { attempt, number, unfinished, showMachine } = props;
   const { startedAt, endedAt, result } = attempt;
   const ended = result?.end === "judged" ? (result.verification?.verdict ?? "error") : result?.end;
   const status = ended ?? unfinished;
@@ -53,12 +70,12 @@ function AttemptView(props: {
     moment(startedAt),
     endedAt !== undefined && duration(endedAt - startedAt),
     result?.costUsd === null ? "cost unknown" : result?.costUsd && dollars(result.costUsd),
+    result?.model,
     showMachine && result?.machine && `on ${result.machine}`,
     attempt.bigContext && "big-context model",
     attempt.secondTry && "second try",
     attempt.setAside && "set aside",
     attempt.free && "not counted",
-    earlier && "before a retry",
   ];
   return (
     <li class={STATUSES[status][1]}>

@@ -1,5 +1,5 @@
-import { useState } from "preact/hooks";
-import { allAttempts, type Job } from "../../dispatch/job.ts";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { allAttempts, type Job, stateOf } from "../../dispatch/job.ts";
 import type { Step, Transcript } from "../../dispatch/traces/types.ts";
 import { Badge, Fold, Loaded, useShowMore } from "./parts.tsx";
 import { issuePath, useRemote } from "./remote.ts";
@@ -9,8 +9,9 @@ import { count } from "./words.ts";
 export function Transcripts({ job }: { job: Job }) {
   const all = allAttempts(job);
   const [chosen, choose] = useState<string>();
-  const attempt = all.find(({ key }) => key === chosen) ?? all.findLast(({ result }) => result) ?? all.at(-1);
+  const attempt = all.find(({ key }) => key === chosen) ?? all.at(-1);
   if (!attempt) return <p class="notice quiet">No worker has started yet.</p>;
+  const live = stateOf(job) === "working" && attempt === all.at(-1);
   const path = `${issuePath(job.issue.id)}/transcripts/${encodeURIComponent(attempt.key)}`;
   return (
     <>
@@ -23,17 +24,19 @@ export function Transcripts({ job }: { job: Job }) {
           ))}
         </div>
       )}
-      <Fetched key={path} path={path} version={String(attempt.endedAt)} />
+      <Fetched key={path} path={path} version={String(attempt.endedAt)} live={live} />
     </>
   );
 }
 
-function Fetched({ path, version }: { path: string; version: string }) {
+function Fetched({ path, version, live }: { path: string; version: string; live: boolean }) {
+  const remote = useRemote<Transcript>(path, version, live);
+  useFollowing(live, remote.data);
   return (
-    <Loaded remote={useRemote<Transcript>(path, version)}>
+    <Loaded remote={remote}>
       {(transcript) => (
         <>
-          <Steps steps={transcript.steps} />
+          <Steps steps={transcript.steps} live={live} />
           <p class="faint path">{transcript.path}</p>
         </>
       )}
@@ -41,8 +44,17 @@ function Fetched({ path, version }: { path: string; version: string }) {
   );
 }
 
-function Steps({ steps }: { steps: Step[] }) {
-  const [shown, more] = useShowMore(steps, 200);
+/** While `live`, a reader who has scrolled to the end of the page is kept there as `content` grows. */
+function useFollowing(live: boolean, content: unknown): void {
+  const { scrollTop, clientHeight, scrollHeight } = document.documentElement;
+  const wasAtEnd = scrollTop > 0 && scrollTop + clientHeight >= scrollHeight - 1;
+  useLayoutEffect(() => {
+    if (live && wasAtEnd) scrollTo({ top: document.documentElement.scrollHeight });
+  }, [content]);
+}
+
+function Steps({ steps, live }: { steps: Step[]; live?: boolean }) {
+  const [shown, more] = useShowMore(steps, Math.max(200, live ? steps.length : 0));
   return (
     <div class="steps">
       {shown.map((step, at) => (

@@ -2,10 +2,9 @@
 
 import { withCommas } from "../../core/util/format.ts";
 import type { AttemptEnd } from "../../dispatch/job.ts";
-import type { Verdict } from "../../sdk/index.ts";
-import type { Status } from "../rows.ts";
+import type { Status } from "../types.ts";
 
-export type Tone = "good" | "bad" | "doubt" | "busy" | "quiet";
+export type Tone = "good" | "bad" | "doubt" | "busy" | "done" | "quiet";
 
 export const STATUSES: Record<Status | Exclude<AttemptEnd, "judged">, [label: string, tone: Tone]> = {
   ready: ["Ready", "quiet"],
@@ -25,24 +24,19 @@ export const STATUSES: Record<Status | Exclude<AttemptEnd, "judged">, [label: st
   unchecked: ["Unchecked", "doubt"],
   unchanged: ["Unchanged", "doubt"],
   cancelled: ["Cancelled", "quiet"],
+  waiting_for_answer: ["Waiting for answer", "doubt"],
+  in_review: ["In review", "good"],
+  ci_red: ["CI red", "bad"],
+  conflict: ["Conflict", "bad"],
+  broken: ["Broken by base", "bad"],
+  merged: ["Merged", "done"],
+  closed: ["Closed", "quiet"],
+  stale: ["Stale", "doubt"],
+  deleted: ["Branch deleted", "quiet"],
   overflow: ["Overflow", "doubt"],
   outage: ["Outage", "doubt"],
   usage_limit: ["Usage limit", "doubt"],
   lost: ["Worker lost", "doubt"],
-};
-
-/** What a person can do about each outcome. */
-export const NEXT_STEPS: Record<Verdict, string | undefined> & Partial<Record<Status, string>> = {
-  verified: undefined,
-  passed: "No test shows that the change does anything. Read the diff with that in mind.",
-  suspect: "The code seems to game the checks. Read the evidence and the diff, and decide whether it does.",
-  unchanged: undefined,
-  stalled: "Its dispatcher is gone. Start one again, or for a task of gaffer run, use gaffer retry.",
-  failed: "The gate refused the work. Add what the worker missed to the issue and retry, or take over its branch.",
-  error: "The work did not get to a result. Mend the cause, then retry.",
-  blocked: "The worker says that it cannot go on. Answer it in the issue, then retry.",
-  tests_changed: "The checks pass only with changed tests. Read the diff, and decide whether that is right.",
-  unchecked: "No check ran, so nothing is proven. Review the diff, or set verify.checks and retry.",
 };
 
 export function count(amount: number, noun: string): string {

@@ -16,7 +16,9 @@ const MAX_OUTPUT_CHARS = 200_000;
 
 /** `home` is GAFFER_HOME. */
 export function transcriptOf({ result }: Attempt, path: string | undefined, home: string): Transcript {
-  if (!path) return { absent: result ? "This attempt left no transcript." : "No worker has begun on this machine." };
+  if (!path && result) return { absent: "This attempt left no transcript." };
+  if (!path)
+    return { absent: "There is no transcript. No worker has begun on this machine, or its files were pruned." };
   const absent = whyUnreadable(path, home, result?.machine ?? hostname());
   if (absent) return { absent };
   return {
@@ -32,7 +34,7 @@ function whyUnreadable(path: string, home: string, machine: string): string | un
     return fits ? undefined : `The transcript is over ${MAX_MIB} MiB, too large to show. It is at ${path}.`;
   }
   if (machine !== hostname()) return `The transcript is on another machine: ${machine}, at ${path}.`;
-  if (!existsSync(path)) return `The transcript is no longer at ${path}.`;
+  if (!existsSync(path)) return `The transcript is gone, pruned or deleted: it is no longer at ${path}.`;
   return `The transcript is at ${path}, outside this GAFFER_HOME (${home}).`;
 }
 

@@ -17,15 +17,35 @@ export type Transcript = { path: string; steps: Step[] } | Absent;
 
 export interface ChangedFile {
   path: string;
+  /** Its old path, if it was renamed. */
+  from?: string;
   /** Null for a binary file. */
   added: number | null;
   removed: number | null;
 }
 
-export type Changes = { base: string; commit: string; files: ChangedFile[] } | Absent;
+export interface Range {
+  base: string;
+  commit: string;
+}
+
+/** `movedTo` is the branch's commit, if a person has committed to it since. */
+export type Changes = (Range & { files: ChangedFile[]; movedTo?: string }) | Absent;
 
 export type Patch = { patch: string } | Absent;
 
-export type Attestation =
-  | { commit: string; tree: string; time: string; keyid: string; commands: string[]; envelope: string }
-  | (Absent & { invalid?: boolean });
+interface GoodAttestation {
+  commit: string;
+  tree: string;
+  time: string;
+  keyid: string;
+  commands: string[];
+  envelope: string;
+  /** The branch has moved on to `tip`, which is not attested. `files` is empty if this clone lacks that commit. */
+  stale?: { tip: string; files: string[] };
+}
+
+export type Attestation = GoodAttestation | (Absent & { invalid?: boolean });
+
+/** A `stale` branch has moved on from its attested commit. */
+export type BranchState = { state: "merged"; into: string } | { state: "deleted" } | { state: "stale"; tip: string };

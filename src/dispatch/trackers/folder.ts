@@ -13,39 +13,52 @@ const NOT_AN_ISSUE = /^([._]|~\$|readme\.)/i;
 /** Each id with its files: one, unless two names differ only in their ending or their Unicode form. */
 type Listing = ReadonlyMap<string, string[]>;
 
-export function folderTracker(folder: string, warn: (text: string) => void): Tracker {
-  async function issueOf(id: string, listing: Listing): Promise<Issue | undefined> {
-    const file = await read(listing.get(id));
-    if (file?.state !== "open") return undefined;
-    const { path, title, body, priority, createdAt } = file;
-    for (const problem of file.problems) warn(`${path}: ${problem}`);
-    const blockedBy: string[] = [];
-    for (const blocker of file.blockedBy) {
-      // A typo must not start the issue early, so a blocker that cannot be found or read still blocks.
-      if (!listing.has(blocker)) {
-        warn(`${path}: its blocker "${blocker}" is not on the board. Unless that has passed, this issue waits.`);
-      }
-      const other = await read(listing.get(blocker)).catch(() => undefined);
-      if (other?.state !== "closed") blockedBy.push(blocker);
-    }
-    return { id, title, body, priority, createdAt, blockedBy };
-  }
+type IssueFile = NonNullable<Awaited<ReturnType<typeof read>>>;
 
+export function folderTracker(folder: string, warn: (text: string) => void): Tracker {
   return {
     name: folder,
-    async ready() {
+    ready: async () => (await readFolder(folder, warn)).issues,
+    async get(given) {
+      const id = given.normalize("NFC");
       const listing = list(folder);
-      const issues: Issue[] = [];
-      for (const id of listing.keys()) {
-        const issue = await issueOf(id, listing).catch((error) =>
-          warn(`Issue ${id} is skipped. ${userErrorMessage(error)}`),
-        );
-        if (issue) issues.push(issue);
-      }
-      return issues;
+      const file = await read(listing.get(id));
+      return file?.state === "open" ? issueOf(id, file, listing, warn) : undefined;
     },
-    get: async (id) => issueOf(id.normalize("NFC"), list(folder)),
   };
+}
+
+/** The issues that are ready. `withheld` has the ids of those that are neither ready nor closed, with the reason. */
+export async function readFolder(folder: string, warn: (text: string) => void) {
+  const listing = list(folder);
+  const issues: Issue[] = [];
+  const withheld = new Map<string, "draft" | "unreadable">();
+  for (const [id, paths] of listing) {
+    try {
+      const file = await read(paths);
+      if (file?.state === "open") issues.push(await issueOf(id, file, listing, warn));
+      if (file?.state === "draft") withheld.set(id, "draft");
+    } catch (error) {
+      warn(`Issue ${id} is skipped. ${userErrorMessage(error)}`);
+      withheld.set(id, "unreadable");
+    }
+  }
+  return { issues, withheld };
+}
+
+async function issueOf(id: string, file: IssueFile, listing: Listing, warn: (text: string) => void): Promise<Issue> {
+  const { path, title, body, priority, createdAt } = file;
+  for (const problem of file.problems) warn(`${path}: ${problem}`);
+  const blockedBy: string[] = [];
+  for (const blocker of file.blockedBy) {
+    // A typo must not start the issue early, so a blocker that cannot be found or read still blocks.
+    if (!listing.has(blocker)) {
+      warn(`${path}: its blocker "${blocker}" is not on the board. Unless that has passed, this issue waits.`);
+    }
+    const other = await read(listing.get(blocker)).catch(() => undefined);
+    if (other?.state !== "closed") blockedBy.push(blocker);
+  }
+  return { id, title, body, priority, createdAt, blockedBy };
 }
 
 function list(folder: string): Listing {

@@ -1,0 +1,85 @@
+// What has become of finished jobs' branches in this clone. A job with a pull request hears that from its forge.
+import { hostname } from "node:os";
+import type { Git } from "../../platform/git/git.ts";
+import { isProven } from "../../verification/index.ts";
+import { allAttempts, type Job, latest, standing } from "../job.ts";
+import { isCommitId } from "./changes.ts";
+import { mergesIn, type Work } from "./merges.ts";
+import type { BranchState } from "./types.ts";
+
+/** Whether the branch is at a commit that none of the issue's attempts made or began from. */
+export function hasMoved(job: Job, tip: string): boolean {
+  return tip !== job.saved && !allAttempts(job).some(({ result }) => result?.commit === tip || result?.base === tip);
+}
+
+/**
+ * Returns a function that gives the states by issue id. While no ref and no job changes, a call costs one git command.
+ * `baseName` is the setting `dispatch.base`, or HEAD.
+ */
+export function watchBranches(git: Git, baseName: string, isAttested: (commit: string) => Promise<boolean>) {
+  const mergesOf = mergesIn(git);
+  /** By commit. It is emptied when an attestation is added or removed. */
+  let attested = { notes: "", answers: new Map<string, boolean>() };
+  let last = { key: "", states: new Map<string, BranchState>() };
+
+  async function isStale(tip: string, notes = ""): Promise<boolean> {
+    if (attested.notes !== notes) attested = { notes, answers: new Map() };
+    const answer = attested.answers.get(tip) ?? (await isAttested(tip));
+    attested.answers.set(tip, answer);
+    return !answer;
+  }
+
+  async function statesOf(saved: { job: Job; work: Work }[], tips: Map<string | undefined, string | undefined>) {
+    const movedTip = (job: Job) => {
+      const tip = tips.get(`refs/heads/${job.branch}`);
+      return tip && hasMoved(job, tip) ? tip : undefined;
+    };
+    // A branch that a person has added to may be squashed as a whole.
+    const works = saved.flatMap(({ job, work }) => {
+      const tip = movedTip(job);
+      return tip ? [work, { ...work, commit: tip }] : [work];
+    });
+    const merges = await mergesOf(works, await branchNamed(git, baseName));
+    const states = new Map<string, BranchState>();
+    for (const { job, work } of saved) {
+      const { id } = job.issue;
+      const tip = movedTip(job);
+      const into = merges.get(work.commit) ?? merges.get(tip ?? "");
+      const isGone = !tips.has(`refs/heads/${job.branch}`) && latest(job, "machine") === hostname();
+      if (into) states.set(id, { state: "merged", into });
+      else if (isGone) states.set(id, { state: "deleted" });
+      else if (tip && isProven(job.outcome) && (await isStale(tip, tips.get("refs/notes/gaffer"))))
+        states.set(id, { state: "stale", tip });
+    }
+    return states;
+  }
+
+  return async (jobs: readonly Job[]): Promise<ReadonlyMap<string, BranchState>> => {
+    const saved = jobs.flatMap((job) => {
+      const work = job.state === "done" && !job.pullUrl ? workOf(job) : undefined;
+      return work ? [{ job, work }] : [];
+    });
+    if (saved.length === 0) return new Map();
+    const format = "--format=%(refname) %(objectname) %(HEAD)";
+    const refs = await git.run(["for-each-ref", format, "refs/heads", "refs/remotes", "refs/notes/gaffer"]);
+    const key = [refs, ...saved.map(({ job, work }) => `${job.claim} ${work.commit}`)].join("\n");
+    if (key === last.key) return last.states;
+    const tips = new Map(refs.split("\n").map((line) => [line.split(" ")[0], line.split(" ")[1]]));
+    last = { key, states: await statesOf(saved, tips) };
+    return last.states;
+  };
+}
+
+function workOf(job: Job): Work | undefined {
+  const commit = job.saved ?? latest(job, "commit");
+  const first = standing(job.attempts).find(({ result }) => result?.base);
+  const { base, fetched: start = base } = first?.result ?? {};
+  if (!commit || !base || !start || commit === base || ![commit, base].every(isCommitId)) return undefined;
+  return { commit, base, start, since: first?.startedAt ?? job.claimedAt };
+}
+
+/** Its full name. Undefined if it is no branch, or one of Gaffer's own that someone has checked out. */
+async function branchNamed(git: Git, name: string): Promise<string | undefined> {
+  const { stdout } = await git.attempt(["rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", name]);
+  return /^refs\/(heads|remotes)\/(?!gaffer\/)/.test(stdout) ? stdout.trim() : undefined;
+}
