@@ -95,7 +95,9 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
         .option("--rerun", "run the project's checks now, and attest")
         .option("--check <cmd>", "a command that must be attested, or with --base or --rerun pass; repeatable", collect)
         .option("--trust", "with --base, --rerun or --hook, trust this folder's settings")
-        .option("--key <file>", "also trust this public key; repeatable", collect)
+        .option("--key <key>", "also trust this public key, or the one in this file; repeatable", collect)
+        .option("--keys-from <remote/branch>", "trust the keys that this branch lists (origin's default branch)")
+        .option("--print-key", "print this machine's public key, for .gaffer/trusted-keys")
         .option("--hook", "act as a Stop hook of Claude Code")
         .option(...JSON_FLAG),
     load: async () => (await import("./commands/verify.ts")).verifyCommand,

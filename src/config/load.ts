@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { newId } from "../core/log/log.ts";
 import { isFolder, isInside } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
+import { givenKey } from "../platform/secrets/given-key.ts";
 import { gafferHome } from "../platform/state/state.ts";
 import { claudeHome, findProject, projectDirsOf, projectFolders, removedFrom } from "./locations.ts";
 import { allowsScope, applyManagedPolicy, refuseSideloading } from "./managed/policy.ts";
@@ -20,6 +21,8 @@ type LoadOptions = ConfigOptions & { store?: object };
 
 /** Reads all that the user's files say, and runs nothing. `cwd` must be a real path. */
 export async function loadConfig(options: LoadOptions, env: Environment, cwd: string): Promise<Config> {
+  // Throws now for a key that cannot be read, rather than when work has been paid for and is to be signed.
+  givenKey();
   const diagnostics: Diagnostics = { problems: [], remarks: [] };
   const withheld: Withheld[] = [];
   const found = findProject(cwd, env);

@@ -16,11 +16,15 @@ import {
 import { EXIT } from "../exit-code.ts";
 import { inform, print, printJson, printVerdict, warn } from "../output.ts";
 import { type Checkout, type VerifyFlags, withCheckout, withChecks } from "../verify/checkout.ts";
+import { keysOfBase, printKey } from "../verify/keys.ts";
 
 export async function verifyCommand(rev: string | undefined, flags: VerifyFlags): Promise<number> {
   const { base } = flags;
-  if (base !== undefined && (rev !== undefined || flags.hook || flags.key)) {
-    throw new UsageError("--base measures the files as they are now, so it takes no revision, --key or --hook.");
+  if (flags.printKey) return printKey(rev, flags);
+  if (base !== undefined && (rev !== undefined || flags.hook || flags.key || flags.keysFrom !== undefined)) {
+    throw new UsageError(
+      "--base measures the files as they are now, so it takes no revision, --key, --keys-from or --hook.",
+    );
   }
   if (base === undefined && (flags.accept || flags.allowTestChanges)) {
     throw new UsageError("--accept and --allow-test-changes accept what --base finds. Name the base with --base.");
@@ -34,9 +38,10 @@ export async function verifyCommand(rev: string | undefined, flags: VerifyFlags)
 }
 
 async function report(checkout: Checkout, rev: string | undefined, flags: VerifyFlags): Promise<number> {
+  const listed = await keysOfBase(checkout, flags.keysFrom);
   const verification = flags.rerun ? await rerun(checkout, rev, flags) : undefined;
   const checks = verification?.checks.map(({ command }) => command) ?? flags.check;
-  let found = await freshness({ ...checkout, rev, keys: flags.key, checks });
+  let found = await freshness({ ...checkout, rev, keys: [...(flags.key ?? []), ...listed], checks });
   const failed = verification !== undefined && !isProven(verification.verdict);
   // What was measured just now outweighs an earlier pass.
   if (failed && found.status === "fresh") found = { status: "missing", tree: found.tree, changed_files: [] };

@@ -18,6 +18,8 @@ export interface VerifyFlags {
   check?: string[];
   trust?: boolean;
   key?: string[];
+  keysFrom?: string;
+  printKey?: boolean;
   hook?: boolean;
   json?: boolean;
 }

@@ -1,4 +1,5 @@
 // The one guard for secrets: which variables hold them, and the redactor that keeps them out of text.
+import { givenKeyText, SIGNING_KEY_VARIABLE } from "./given-key.ts";
 import { isSecretName } from "./names.ts";
 import { createRedactor, type Redactor } from "./redactor.ts";
 import { rate, type Secret, secretsInVariable } from "./values.ts";
@@ -69,7 +70,7 @@ function keyVariablesOf(config: SecretSources | undefined): string[] {
 }
 
 function secretsOf(env: Variables, config: SecretSources | undefined): Secret[] {
-  const maps: (Variables | undefined)[] = [env];
+  const maps: (Variables | undefined)[] = [env, { [SIGNING_KEY_VARIABLE]: givenKeyText }];
   for (const settings of allSettings(config)) {
     maps.push(settings.env);
     for (const { headers, baseUrl } of Object.values(settings.providers ?? {})) maps.push(headers, { baseUrl });

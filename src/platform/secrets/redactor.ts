@@ -6,6 +6,7 @@ import type { Redaction } from "../../core/log/redaction.ts";
 import { literalPattern } from "../../core/util/text.ts";
 import { readText } from "../files/files.ts";
 import { mayHoldVariables } from "./file-names.ts";
+import { SIGNING_KEY_VARIABLE } from "./given-key.ts";
 import {
   contextsOf,
   createPlaceholders,
@@ -39,7 +40,7 @@ export interface Redactor extends Redaction {
   learnFile(path: string): void;
   /** The texts that `redact` looks for, for a search by another program. None holds a line break. */
   searchTexts(): string[];
-  /** All that it knows, for the redactor of another process. */
+  /** For the redactor of another process: all that it knows but the signing key, which never leaves this one. */
   known(): Secret[];
 }
 
@@ -93,7 +94,7 @@ export function createRedactor(initial: () => readonly Secret[]): Redactor {
   const revealText = (text: string) => text.replace(PLACEHOLDER, (found) => valueBehind(found) ?? found);
 
   return {
-    known,
+    known: () => known().filter(({ name }) => name !== SIGNING_KEY_VARIABLE),
     redact: (value) => mapTexts(value, redactText, new Set()) as typeof value,
     reveal: (value) => mapTexts(value, revealText, new Set()) as typeof value,
     redactStrictly: (text) => known().reduce((rest, one) => hideWord(rest, one, placeholderFor), redactText(text)),

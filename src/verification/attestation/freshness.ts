@@ -1,6 +1,7 @@
 // Whether an attestation holds for the files as they are, or for a commit. It runs no check.
 import type { KeyObject } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { KEY_LIST } from "../../config/trust/listed-keys.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { listOf } from "../../core/util/text.ts";
@@ -144,7 +145,7 @@ function invalid({ source, fault }: Candidate, tree: string): Freshness {
   const reason =
     fault === "damaged"
       ? `The attestation in ${source} is damaged or was altered. "gaffer verify --rerun" makes a new one.`
-      : `The attestation in ${source} is not signed by a trusted key. Name the signer's public key with --key.`;
+      : `The attestation in ${source} is not signed by a trusted key. Name the signer's public key with --key, or list it in ${KEY_LIST} on the base branch.`;
   return { status: "invalid", tree, changed_files: [], reason };
 }
 

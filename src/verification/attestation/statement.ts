@@ -15,8 +15,11 @@ function bySignedName<Value>(valueFor: (field: EvidenceField) => Value): Record<
   return Object.fromEntries(EVIDENCE_FIELDS.map((field) => [EVIDENCE[field].signedAs, valueFor(field)]));
 }
 
-/** The predicate has no field for commands, times or evidence, so those are annotations. */
-export function statementOf(verification: Verification): Buffer {
+/**
+ * The predicate has no field for commands, times or evidence, so those are annotations. `signer` is the public key, so
+ * that another machine can name it. It is never a reason to trust the statement.
+ */
+export function statementOf(verification: Verification, signer: string): Buffer {
   const { verdict, tree, ignore = [], checks } = verification;
   const names = (flaky: boolean) => checks.filter((one) => !!one.flaky === flaky).map((one) => one.name ?? one.command);
   const annotations = {
@@ -24,6 +27,7 @@ export function statementOf(verification: Verification): Buffer {
     verdict,
     ignore,
     time: new Date().toISOString(),
+    signer,
     ...bySignedName((field) => verification[field]),
   };
   const predicate = {

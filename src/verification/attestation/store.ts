@@ -7,12 +7,13 @@ import { writeAtomically } from "../../platform/files/files.ts";
 import { withLock } from "../../platform/files/lock.ts";
 import { type Git, OWN_IDENTITY } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
+import { keyLineOf, signingKey } from "../../platform/secrets/signing-key.ts";
 import type { State } from "../../platform/state/state.ts";
 import { NOTES_REF } from "../topics.ts";
 import { isProven } from "../verdicts.ts";
 import { seal, unseal } from "./envelope.ts";
 import { exactBytesPath, recordExactBytes } from "./exact-bytes.ts";
-import { signingKey, trustedKeys } from "./keys.ts";
+import { trustedKeys } from "./keys.ts";
 import { statementOf } from "./statement.ts";
 
 const MAX_KEPT = 200;
@@ -24,7 +25,8 @@ const MAX_ANCESTORS = 10_000;
  */
 export async function attest(verification: Verification, state: State, root: string, trees?: Trees) {
   if (!isProven(verification.verdict)) throw new Error(`A result of ${verification.verdict} cannot be attested.`);
-  const envelope = seal(statementOf(verification), await signingKey(state));
+  const key = await signingKey(state);
+  const envelope = seal(statementOf(verification, keyLineOf(key)), key);
   const path = join(state.dir("user", "attestations", hashOf(root)), `${Date.now()}-${verification.tree}.json`);
   if (trees) await recordExactBytes(trees, verification.tree, path);
   writeAtomically(path, `${envelope}\n`);
