@@ -162,6 +162,8 @@ function workKeys() {
     processes: section({ keep: texts() }).describe("Daemons that may outlive a run."),
     dispatch: section({
       tracker: section({ board: text(), ...byForge(text), project: text(), column: text() }),
+      /** By a forge's host, a command that prints its token. It is run again when the forge refuses that token. */
+      tokenCommands: z.record(z.string(), text()),
       label: text(),
       concurrency: whole(),
       attempts: whole(),

@@ -1,5 +1,6 @@
 import { FORGE_TOKEN_VARIABLES } from "../../platform/forges.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
+import { SIGNING_KEY_VARIABLE } from "../../platform/secrets/given-key.ts";
 
 /** We read none of these, but a worker could act on a forge with them. */
 const OTHER_TOKENS = [
@@ -16,7 +17,7 @@ const FLEET_TOKENS = ["TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA", "TEMPO
 
 /** The tokens are set to undefined, so the result also removes them when it is laid over another environment. */
 export function withoutForgeTokens(env: Environment): Environment {
-  const names = [...FORGE_TOKEN_VARIABLES, ...OTHER_TOKENS, ...FLEET_TOKENS];
+  const names = [...FORGE_TOKEN_VARIABLES, ...OTHER_TOKENS, ...FLEET_TOKENS, SIGNING_KEY_VARIABLE];
   return { ...env, ...Object.fromEntries(names.map((name) => [name, undefined])) };
 }
 
@@ -29,4 +30,6 @@ export function tokenIn(env: Environment, names: readonly string[]): Token | und
 export interface Token {
   value: string;
   source: string;
+  /** Asks its source again. A variable cannot be. */
+  renew?(): Promise<string>;
 }

@@ -10,6 +10,7 @@ import { absentOn } from "../github-compatible/api.ts";
 import { sameName } from "../github-compatible/label-rule.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { createForgeTracker } from "../github-compatible/tracker.ts";
+import { configuredToken } from "../token-command.ts";
 import { tokenIn } from "../tokens.ts";
 import { checksOn, logOf } from "./checks.ts";
 import { list } from "./list.ts";
@@ -41,7 +42,8 @@ async function boardAt(repoUrl: string): Promise<ForgeBoard | undefined> {
 async function openTracker(board: ForgeBoard & { kind: "gitea" }, context: TrackerContext): Promise<Tracker> {
   const address = splitRepoUrl(board.url.trim());
   if (!address) throw new UsageError(`"${board.url}" is not a repository's address. Write https://host/owner/name.`);
-  const token = tokenIn(context.processes.env, FORGES.gitea.tokenVariables);
+  const token =
+    (await configuredToken(address.webUrl, context)) ?? tokenIn(context.processes.env, FORGES.gitea.tokenVariables);
   if (!token) {
     const where = `${address.webUrl}/user/settings/applications`;
     throw new UsageError(

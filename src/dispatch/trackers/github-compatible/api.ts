@@ -3,7 +3,7 @@ import { Octokit } from "@octokit/core";
 import { composePaginateRest } from "@octokit/plugin-paginate-rest";
 import * as z from "zod";
 import { messageOf, UsageError } from "../../../core/errors.ts";
-import { redactorFor } from "../../../platform/secrets/index.ts";
+import type { Redactor } from "../../../platform/secrets/index.ts";
 import type { Token } from "../tokens.ts";
 import type { HttpClient } from "./http.ts";
 
@@ -27,14 +27,17 @@ export interface Api {
   graphql<Shape>(query: string, schema: z.ZodType<Shape>, variables: Query): Promise<Shape>;
 }
 
-export function createApi(endpoint: ForgeEndpoint, http: HttpClient): Api {
+/** GitHub's answer when a setting forbids it, whatever the token's permissions. */
+const ACTIONS_MAY_NOT_OPEN = /Actions is not permitted to create/i;
+
+/** `http` adds the token. `redactor` knows it, and every earlier one. */
+export function createApi(endpoint: ForgeEndpoint, http: HttpClient, redactor: Redactor): Api {
   const fetch = async (url: string, init: RequestInit) => {
     const { status, headers, text } = await http(url, init);
     if (status === 200 && /^\s*</.test(text)) throw new Error("it sent a web page, not JSON. Check the address.");
     return new Response(text || null, { status, headers });
   };
   const octokit = new Octokit({
-    auth: endpoint.token.value,
     baseUrl: endpoint.apiUrl,
     userAgent: "gaffer",
     request: { fetch },
@@ -43,7 +46,7 @@ export function createApi(endpoint: ForgeEndpoint, http: HttpClient): Api {
 
   async function ask<Shape>(what: string, schema: z.ZodType<Shape>, request: Promise<unknown>): Promise<Shape> {
     const answer = await request.catch((error) => {
-      throw withAdvice(error, what, endpoint);
+      throw withAdvice(error, what, endpoint, redactor);
     });
     const { data, error } = schema.safeParse(answer);
     if (!error) return data;
@@ -87,19 +90,23 @@ function statusIn(error: unknown): number | undefined {
   return z.object({ response: z.object({ status: z.number() }) }).safeParse(error).data?.response.status;
 }
 
-function withAdvice(cause: unknown, what: string, { apiUrl, repo, token }: ForgeEndpoint): unknown {
+function withAdvice(cause: unknown, what: string, { apiUrl, repo, token }: ForgeEndpoint, redactor: Redactor): unknown {
   if (cause instanceof Error && cause.name === "AbortError") return cause;
   const status = statusIn(cause);
   // A proxy's error can be a whole page.
-  const detail = redactorFor({ FORGE_TOKEN: token.value })
+  const detail = redactor
     .redactStrictly(messageOf(cause))
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim()
     .slice(0, 400);
   const failure = `${apiUrl} failed on ${what}: ${status ? `${status} ` : ""}${detail.replace(/\.?$/, ".")}`;
+  const renewal = token.renew ? "" : " The setting dispatch.tokenCommands can renew one that expires.";
   const advice = {
-    401: `The token from ${token.source} is wrong or has expired.`,
-    403: `The token from ${token.source} needs write access to the contents, issues and pull requests of ${repo}.`,
+    401: `The token from ${token.source} is wrong or has expired.${renewal}`,
+    403: ACTIONS_MAY_NOT_OPEN.test(detail)
+      ? `Turn on "Allow GitHub Actions to create and approve pull requests" under Settings, Actions, General of ${repo} ` +
+        "and of its organization, or use an app's or a user's token. The work is pushed, and a retry goes on from it."
+      : `The token from ${token.source} needs write access to the contents, issues and pull requests of ${repo}.`,
     404: `Check that ${repo} exists, and that the token from ${token.source} can see it.`,
   }[status ?? 0];
   return advice ? new UsageError(`${failure} ${advice}`, { cause }) : new Error(failure, { cause });

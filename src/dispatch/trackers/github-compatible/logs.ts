@@ -1,15 +1,18 @@
 // Downloads a CI log, which may be of any size.
 import { fetchVia } from "../../../platform/http/fetch.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
+import type { Login } from "./login.ts";
 
 const TIMEOUT_MS = 120_000;
 const KEPT_BYTES = 2 * 2 ** 20;
 
 /** Returns the log's end. Undefined if the forge no longer has it. */
-export async function downloadLog(url: string, headers: Record<string, string>, env: Environment) {
+export async function downloadLog(url: string, login: Login, env: Environment) {
   const fetch = fetchVia(env);
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  let response = await fetch(url, { headers, signal, redirect: "manual" });
+  let response = await login.send({ "user-agent": "gaffer" }, (headers) =>
+    fetch(url, { headers, signal, redirect: "manual" }),
+  );
   // GitHub keeps its logs on another host, which must not get the token.
   const location = response.headers.get("location");
   if (location) {

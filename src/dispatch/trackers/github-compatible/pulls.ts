@@ -11,7 +11,7 @@ import type { ForgePull } from "./schemas.ts";
 import * as schemas from "./schemas.ts";
 
 const MAX_TRIES = 4;
-const MAX_FIRST_LINE = 100;
+const CLOSING_LINE = /^Closes #\S+$/m;
 const NO_ROOM = "The report does not fit in this description. It is in a comment below.";
 const LEFT_READY =
   "**The work that Gaffer just pushed is not verified.** Gaffer would make this pull request a draft, but a person " +
@@ -53,17 +53,24 @@ async function updatePull(connection: Connection, pull: ForgePull, text: PullTex
 
   const whole = withReport(pull.body, text.body, note);
   const fits = whole.length <= adapter.maxBodyLength;
-  // The first line is the one that closes the issue.
-  const firstLine = text.body.split("\n", 1)[0]?.slice(0, MAX_FIRST_LINE);
-  const body = fits ? whole : withReport(pull.body, `${firstLine}\n\n${NO_ROOM}`, note);
+  const shorter = stubsOf(text.body).map((stub) => withReport(pull.body, stub, note));
+  const body = [whole, ...shorter].find(({ length }) => length <= adapter.maxBodyLength);
   let current = pull;
-  if (body !== pull.body && body.length <= adapter.maxBodyLength)
+  if (body !== undefined && body !== pull.body)
     current = schemas.pull.parse(await api.send("PATCH", `/pulls/${pull.number}`, { body }));
 
   if (differs && changes !== undefined) await setDraft(connection, current, text.draft);
   else if (differs && text.draft) await comment("not-verified", LEFT_READY);
   if (!fits) await comment("report", text.body);
   return current;
+}
+
+/** What can stand for a report that has no room, the longer first: its verdict, and the line that closes the issue. */
+function stubsOf(report: string): string[] {
+  const [verdict] = report.split("\n", 1);
+  const closing = CLOSING_LINE.exec(report)?.[0];
+  const stubs = [new Set([verdict, closing, NO_ROOM]), [closing, NO_ROOM]];
+  return stubs.map((lines) => [...lines].filter(Boolean).join("\n\n"));
 }
 
 export function pullOf({ html_url, state, merged_at, created_at }: ForgePull): Pull {

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { UsageError } from "../../../core/errors.ts";
 import { hashOf } from "../../../core/util/hash.ts";
 import { createMutex } from "../../../core/util/mutex.ts";
-import type { Environment } from "../../../platform/process/spawn.ts";
 import { gafferHome } from "../../../platform/state/state.ts";
 import type { JobState, Outcome } from "../../job.ts";
 import type { Tracker } from "../../tracker.ts";
@@ -13,9 +12,10 @@ import type { ForgeAdapter, ReadyRule } from "./adapter.ts";
 import { absentOn, createApi, type ForgeEndpoint } from "./api.ts";
 import { putComment } from "./comments.ts";
 import { type Connection, pullFrom, readIssue } from "./connection.ts";
-import { createHttpClient } from "./http.ts";
+import { createHttpClient, type HttpClient } from "./http.ts";
 import { forgeIssues } from "./issues.ts";
 import { labelRule } from "./label-rule.ts";
+import { createLogin } from "./login.ts";
 import { downloadLog } from "./logs.ts";
 import { markedBodiesIn } from "./marked-bodies.ts";
 import { optionalPermissions } from "./permissions.ts";
@@ -58,15 +58,16 @@ export function createForgeTracker(
     versionOf: ({ updated_at }: { updated_at: string }) =>
       Date.parse(updated_at) < forgeTime ? updated_at : undefined,
   };
-  const limited = withRateLimits(http, { writeGapMs, warn, signal });
+  const login = createLogin(endpoint, processes, warn);
+  const withToken: HttpClient = (url, init) => login.send(init.headers, (headers) => http(url, { ...init, headers }));
+  const limited = withRateLimits(withToken, { writeGapMs, warn, signal });
   const connect = (maxWaitMs: number): Connection => {
     const send = limited(maxWaitMs);
-    const headers = { authorization: `token ${endpoint.token.value}`, "user-agent": "gaffer" };
+    const headers = { "user-agent": "gaffer" };
     // A redirect to a sign-in page, which may be on another host, only means that the page cannot be read.
     const webPage = (path: string) => send(`${repoUrl}${path}`, { method: "GET", headers, redirect: "manual" });
-    const log = (path: string) =>
-      downloadLog(`${endpoint.apiUrl}/repos/${endpoint.repo}${path}`, headers, processes.env);
-    return { ...shared, api: createApi(endpoint, send), webPage, log };
+    const log = (path: string) => downloadLog(`${endpoint.apiUrl}/repos/${endpoint.repo}${path}`, login, processes.env);
+    return { ...shared, api: createApi(endpoint, send, processes.redactor), webPage, log };
   };
   const polling = connect(POLL_MAX_WAIT_MS);
   const publishing = connect(PUBLISH_MAX_WAIT_MS);
@@ -74,8 +75,6 @@ export function createForgeTracker(
   const readyRule = options.readyRule?.(polling) ?? (label ? labelRule(polling, label) : undefined);
   const boardName = hashOf(`${repoUrl} ${readyRule?.description}`.toLowerCase());
   const markedBodies = markedBodiesIn(join(gafferHome(processes.env), "marked-issues-v1", boardName));
-  // The redactor knows tokens from the environment, but not one that came from `gh`.
-  processes.redactor.learn("FORGE_TOKEN", endpoint.token.value);
   // Each write first looks for an existing comment or pull request, so two at once could both create one.
   const exclusively = createMutex();
   const { ready, get, listedAs } = forgeIssues(polling, readyRule, markedBodies);
@@ -86,11 +85,12 @@ export function createForgeTracker(
     forge: {
       reviews: forgeReviews({ polling, publishing, listedAs }),
       async remote() {
+        // This request also renews a token that has expired, before git is given it.
         const { default_branch } = await publishing.api.get("", schemas.repository);
         return {
           url: `${repoUrl}.git`,
           defaultBranch: default_branch,
-          env: login(endpoint, processes.env),
+          env: login.forGit(),
         };
       },
       findPull: (branch) => pullFrom(publishing, branch).then((pull) => pull && pullOf(pull)),
@@ -98,21 +98,6 @@ export function createForgeTracker(
       putComment: (id, key, body) => exclusively(() => putComment(publishing, id, key, body)),
       showStatus: (id, status) => exclusively(() => showStatus(publishing, id, status)),
     },
-  };
-}
-
-/** The token goes to this forge alone, and is in no argument, address or file. */
-function login({ webUrl, token }: ForgeEndpoint, env: Environment): Environment {
-  const first = Number(env.GIT_CONFIG_COUNT) || 0;
-  const key = `http.${webUrl}/.extraHeader`;
-  const basic = Buffer.from(`x-access-token:${token.value}`).toString("base64");
-  return {
-    GIT_CONFIG_COUNT: String(first + 2),
-    // An empty value drops the header that actions/checkout leaves behind. With two, GitHub refuses the request.
-    [`GIT_CONFIG_KEY_${first}`]: key,
-    [`GIT_CONFIG_VALUE_${first}`]: "",
-    [`GIT_CONFIG_KEY_${first + 1}`]: key,
-    [`GIT_CONFIG_VALUE_${first + 1}`]: `Authorization: Basic ${basic}`,
   };
 }
 

@@ -1,6 +1,6 @@
 // Issues that are ready because they are in a column of a Projects board: an option of its Status field.
 import * as z from "zod";
-import { UsageError } from "../../../core/errors.ts";
+import { messageOf, UsageError } from "../../../core/errors.ts";
 import type { Action, ReadyRule } from "../github-compatible/adapter.ts";
 import { type Connection, readIssue } from "../github-compatible/connection.ts";
 import { creationOf, sameName } from "../github-compatible/label-rule.ts";
@@ -13,6 +13,12 @@ export interface Column {
   project: number;
   name: string;
 }
+
+const PROJECT_ACCESS =
+  "A classic token needs the scope read:project. A fine-grained token or an app needs the organization's permission " +
+  "Projects, and cannot read a user's project at all. Nor can a workflow's own token read any project.";
+/** GraphQL reports these as errors, in an answer with the status 200. */
+const REFUSED = /Could not resolve to a ProjectV2|Resource not accessible|not been granted the required scopes/i;
 
 const nodesOf = <Node>(node: z.ZodType<Node>) => z.object({ nodes: z.array(node.nullable()) });
 const status = z.object({ name: z.string().optional() }).nullable();
@@ -69,8 +75,12 @@ export function columnRule({ api, repo }: Connection, column: Column): ReadyRule
   /** A column that was renamed must be an error, or all its issues would seem to have been taken out of it. */
   async function findProject(): Promise<string> {
     const { owner, project } = column;
-    const found = (await api.graphql(PROJECT, projectAnswer, { owner, project })).repositoryOwner?.projectV2;
-    if (!found) throw new UsageError(`${owner} has no project ${project}, or the token lacks the scope read:project.`);
+    const unreadable = `${owner} has no project ${project}, or the token cannot read it. ${PROJECT_ACCESS}`;
+    const answer = await api.graphql(PROJECT, projectAnswer, { owner, project }).catch((cause) => {
+      throw REFUSED.test(messageOf(cause)) ? new UsageError(unreadable, { cause }) : cause;
+    });
+    const found = answer.repositoryOwner?.projectV2;
+    if (!found) throw new UsageError(unreadable);
     const names = found.field?.options?.map(({ name }) => name) ?? [];
     if (!names.some(isColumn)) {
       throw new UsageError(`Project ${owner}/${project} has no column "${column.name}". It has: ${names.join(", ")}.`);

@@ -3,17 +3,16 @@
 import { messageOf, UsageError } from "../../../core/errors.ts";
 import type { ForgeBoard } from "../../../platform/forges.ts";
 import { httpRequest } from "../../../platform/http/request.ts";
-import { execute } from "../../../platform/process/execute.ts";
 import type { Environment, Processes } from "../../../platform/process/spawn.ts";
 import { splitIssueRepoUrl, splitRepoUrl, webAddress } from "../github-compatible/address.ts";
 import type { ForgeEndpoint } from "../github-compatible/api.ts";
+import { printedToken } from "../token-command.ts";
 import { type Token, tokenIn } from "../tokens.ts";
 
 type Site = Pick<ForgeEndpoint, "apiUrl" | "webUrl">;
 
 const GITHUB_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_TOKENS = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
-const GH_TIMEOUT_MS = 20_000;
 const PROBE_TIMEOUT_MS = 30_000;
 
 /** Run by GitHub itself, unlike an Enterprise Server. */
@@ -64,10 +63,9 @@ export async function tokenFor(webUrl: string, processes: Processes): Promise<To
   const names = isHosted(webUrl) ? GITHUB_TOKENS : [...ENTERPRISE_TOKENS, ...named];
   const token = tokenIn(env, names);
   if (token) return token;
-  const command = ["gh", "auth", "token", "--hostname", host];
-  const { code, stdout } = await execute(processes, { command, cwd: "/", timeoutMs: GH_TIMEOUT_MS, verbatim: true });
-  if (code === 0 && stdout.trim()) return { value: stdout.trim(), source: '"gh auth token"' };
-  throw new UsageError(`There is no token for ${host}. Set ${names[0]}, or run "gh auth login --hostname ${host}".`);
+  return printedToken(processes, ["gh", "auth", "token", "--hostname", host], '"gh auth token"').catch(() => {
+    throw new UsageError(`There is no token for ${host}. Set ${names[0]}, or run "gh auth login --hostname ${host}".`);
+  });
 }
 
 function atWeb(address: string): Site {

@@ -8,6 +8,7 @@ import type { Action, ForgeAccess, ForgeAdapter, HistoryEvent } from "../github-
 import { type Api, absentOn } from "../github-compatible/api.ts";
 import * as schemas from "../github-compatible/schemas.ts";
 import { createForgeTracker } from "../github-compatible/tracker.ts";
+import { configuredToken } from "../token-command.ts";
 import { actor } from "./actor.ts";
 import { checksOn } from "./checks.ts";
 import { columnOf, columnRule } from "./column-rule.ts";
@@ -38,9 +39,10 @@ export const github: ForgeModule = { openTracker, boardAt };
 async function openTracker(board: ForgeBoard & { kind: "github" }, context: TrackerContext): Promise<Tracker> {
   const address = addressOf(board, context.processes.env);
   const column = board.project || board.column ? columnOf(address.repo, board.project, board.column) : undefined;
+  const token = (await configuredToken(address.webUrl, context)) ?? (await tokenFor(address.webUrl, context.processes));
   return createForgeTracker(
     {
-      endpoint: { ...address, token: await tokenFor(address.webUrl, context.processes) },
+      endpoint: { ...address, token },
       adapter,
       // Only GitHub's own servers ask for a pause between writes.
       writeGapMs: isHosted(address.webUrl) ? 1000 : 0,
