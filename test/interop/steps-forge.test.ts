@@ -49,7 +49,7 @@ test("on Gitea, each outcome is published once: a pull request, a draft or a com
     html_url: run[good].pull_request,
   });
   expect(pull.body).toMatch(
-    new RegExp(`^<!-- gaffer:report -->\nCloses #${good}\n[^]*claims[^]*All done[^]*measured[^]*sh check.sh .passed`),
+    new RegExp(`^<!-- gaffer:report -->\n..Passed.*\n\nCloses #${good}\n[^]*sh check.sh .passed[^]*claims[^]*All done`),
   );
   expect(pull.body).not.toMatch(new RegExp(`Fixes #1|${repo.env.GITEA_TOKEN}`));
   expect(await pullFor(weak)).toMatchObject({

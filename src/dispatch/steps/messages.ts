@@ -1,12 +1,26 @@
-// Pull requests and comments. What a worker or a check wrote is fenced, so it stays text.
-import { clip, count, listOf, oneLine, printable } from "../../core/util/text.ts";
+// Pull requests and comments. The verdict comes first. What a worker or a check wrote is quoted, so it has no effect.
+import { clip, listOf, oneLine, printable } from "../../core/util/text.ts";
 import { summaryOf } from "../../verification/index.ts";
 import { findingsOf, otherRemarksOn } from "../findings.ts";
 import { describeCauses } from "../follow-up/replies.ts";
+import { STATUS_NAME } from "../follow-up/status.ts";
 import type { FollowUp } from "../follow-up/types.ts";
-import { attemptsUsed, claimOf, firstTryOf, type Job, lastResult, latest, type Outcome, reportFor } from "../job.ts";
+import { claimOf, firstTryOf, type Job, lastResult, latest, type Outcome, reportFor } from "../job.ts";
+import { codeBlock, codeSpan } from "../trackers/markdown/literal.ts";
+import { quoted } from "../trackers/markdown/quote.ts";
+import { fitsInBody } from "../trackers/markdown/text.ts";
+import { figuresOf, type Size } from "./figures.ts";
+import { howToCheck, type Proof } from "./proof.ts";
 
-const MAX_QUOTE_CHARS = 6000;
+type Part = string | false | undefined;
+
+/** The most characters of each quoted text. */
+const DESCRIPTION_QUOTE = 6000;
+const COMMENT_QUOTE = 2000;
+const SHORTEST_QUOTE = 100;
+
+const CAPTION = "_The worker's own words, which Gaffer has not checked:_";
+const CURRENT_WORD = `The status \`${STATUS_NAME}\` on the newest commit is the current word.`;
 
 const HEADLINES: Record<Outcome, string> = {
   verified: "**Verified.** Every check passed on exactly this tree, and a test fails without the change.",
@@ -34,27 +48,38 @@ export function titleOf({ issue }: Job): string {
   return oneLine(printable(issue.title), 200) || `Issue ${oneLine(printable(issue.id), 100)}`;
 }
 
-export function pullBody(job: Job, attested: boolean): string {
-  const fetch = "git fetch origin refs/notes/gaffer:refs/notes/gaffer";
-  return paragraphs([
-    `Closes #${job.issue.id}`,
-    headlineOf(job),
-    confinementOf(job),
-    ...job.after.map(
-      ({ id, branch }) => `This builds on \`${branch}\` (#${id}), and holds its commit. Merge that first.`,
-    ),
-    ...claimAndEvidence(job, reportFor(job)),
-    attested && `The commit carries a signed attestation. Check it with \`${fetch}\`, then \`gaffer verify <commit>\`.`,
-  ]);
+/** `proof` is absent if no attestation was pushed. */
+export function pullBody(job: Job, { size, proof }: { size?: Size; proof?: Proof } = {}): string {
+  const figures = figuresOf(job, size).map((figure) => `- ${figure}`);
+  return fitted(DESCRIPTION_QUOTE, (limit) => {
+    const claim = claimIn(job, reportFor(job), limit);
+    return [
+      `${headlineOf(job)} ${CURRENT_WORD}`,
+      confinementOf(job),
+      `Closes #${job.issue.id}`,
+      ...job.after.map(
+        ({ id, branch }) => `This builds on \`${branch}\` (#${id}), and holds its commit. Merge that first.`,
+      ),
+      ...findingsIn(job, limit),
+      "### What Gaffer measured",
+      figures.join("\n"),
+      detailsOf(job, limit),
+      claim && `### What the worker claims\n\n${claim}`,
+      proof && howToCheck(proof),
+    ];
+  });
 }
 
 /** `place` says where the work is kept, if there is any. */
 export function failureComment(job: Job, place: string | undefined): string {
-  return paragraphs([
-    job.followUp && `Nothing was pushed for ${describeCauses(job.followUp.causes)}.`,
+  return fitted(COMMENT_QUOTE, (limit) => [
     headlineOf(job),
+    job.followUp && `Nothing was pushed for ${describeCauses(job.followUp.causes)}.`,
     confinementOf(job),
-    ...claimAndEvidence(job),
+    ...findingsIn(job, limit),
+    figuresOf(job).join(" · "),
+    detailsOf(job, limit),
+    claimIn(job, ownClaimOf(job), limit),
     place && `The work so far is kept. ${place}`,
     job.outcome === "blocked"
       ? "To answer, comment `/gaffer` and your answer. A fresh worker then goes on."
@@ -63,19 +88,32 @@ export function failureComment(job: Job, place: string | undefined): string {
 }
 
 /** The answer to a follow-up whose work is in the pull request. */
-export function replyComment(job: Job, { causes }: FollowUp, pullUrl: string): string {
+export function replyComment(job: Job, { causes }: FollowUp, pullUrl: string, size?: Size): string {
   const commit = latest(job, "commit");
   const done = commit === latest(job, "pushed") ? "Nothing new was pushed to" : `Gaffer pushed ${commit} to`;
-  return paragraphs([
-    `${done} ${pullUrl}, for ${describeCauses(causes)}.`,
+  return fitted(COMMENT_QUOTE, (limit) => [
     headlineOf(job),
+    `${done} ${pullUrl}, for ${describeCauses(causes)}. Its description has the evidence. ${CURRENT_WORD}`,
     confinementOf(job),
-    ...claimAndEvidence(job),
+    figuresOf(job, size).join(" · "),
+    claimIn(job, ownClaimOf(job), limit),
   ]);
 }
 
+/** Shortens the quoted texts until all fits. To cut the finished Markdown instead could set a quoted text free. */
+function fitted(limit: number, partsWithin: (limit: number) => Part[]): string {
+  const text = `${partsWithin(limit).filter(Boolean).join("\n\n")}\n`;
+  return fitsInBody(text) || limit <= SHORTEST_QUOTE ? text : fitted(Math.floor(limit / 2), partsWithin);
+}
+
+/** One line: the verdict, and what it is about. */
 function headlineOf(job: Job): string {
-  return job.outcome === "failed" && lastResult(job)?.redBefore ? RED_BEFORE : HEADLINES[job.outcome ?? "error"];
+  const verdict =
+    job.outcome === "failed" && lastResult(job)?.redBefore ? RED_BEFORE : HEADLINES[job.outcome ?? "error"];
+  const commit = latest(job, "commit");
+  const base = latest(job, "fetched") ?? latest(job, "base");
+  if (!commit || !base) return verdict;
+  return `${verdict} This is about commit \`${commit.slice(0, 7)}\` on base \`${base.slice(0, 7)}\`.`;
 }
 
 function confinementOf(job: Job): string | undefined {
@@ -83,27 +121,38 @@ function confinementOf(job: Job): string | undefined {
   return (result?.unconfined ?? result?.verification?.unconfined) && UNCONFINED;
 }
 
-/** `report` takes the place of what the job's own worker said. */
-function claimAndEvidence(job: Job, report?: string): (string | false | undefined)[] {
+function findingsIn(job: Job, limit: number): string[] {
   const { verification } = lastResult(job) ?? {};
-  const claim = report ?? (firstTryOf(job) ? claimOf(job) : lastResult(job)?.claim);
-  const findings = verification ? findingsOf(verification) : [];
-  const commit = latest(job, "commit");
+  return (verification ? findingsOf(verification) : []).map(({ title, items }) => {
+    const text = clip(items.join("\n"), limit);
+    const list = text.split("\n").map((item) => `- ${codeSpan(item)}`);
+    return `### ${title}\n\n${items.some((item) => item.includes("\n")) ? codeBlock(text) : list.join("\n")}`;
+  });
+}
+
+function detailsOf(job: Job, limit: number): Part {
+  const { verification } = lastResult(job) ?? {};
   const facts = [
-    job.reason,
+    job.outcome !== "blocked" && job.reason,
     ...(verification?.checks ?? []).flatMap((check) => [summaryOf(check), check.output]),
     verification?.changed_files.length && `Changed: ${listOf(verification.changed_files)}`,
     verification?.changed_tests && `Changed tests: ${listOf(verification.changed_tests)}`,
+    verification?.untested?.length === 0 && !verification.untried?.length && "No hunk was found that the tests miss.",
     ...(verification ? otherRemarksOn(verification) : []),
     setAsideIn(job),
-    commit && `Commit ${commit}`,
-    count(attemptsUsed(job), "attempt"),
   ];
-  return [
-    ...findings.map(({ title, items }) => `### ${title}\n\n${fenced(items.join("\n"))}`),
-    claim && `### What the worker claims\n\n${fenced(claim)}`,
-    `### What Gaffer measured\n\n${fenced(facts.filter(Boolean).join("\n"))}`,
-  ];
+  const text = facts.filter(Boolean).join("\n").trim();
+  return text && codeBlock(clip(text, limit));
+}
+
+const ownClaimOf = (job: Job) => (firstTryOf(job) ? claimOf(job) : lastResult(job)?.claim);
+
+/** The reason for `blocked` is the worker's claim too. */
+function claimIn({ outcome, reason }: Job, given: string | undefined, limit: number): Part {
+  const report = given ?? "";
+  const whyBlocked = outcome === "blocked" && reason && !report.includes(reason) ? reason : "";
+  const text = `${whyBlocked}\n\n${report}`.trim();
+  return text && quoted(CAPTION, clip(text, limit));
 }
 
 function setAsideIn({ attempts }: Job): string | undefined {
@@ -114,13 +163,4 @@ function setAsideIn({ attempts }: Job): string | undefined {
   // The reason for `blocked` is the worker's claim.
   const why = reason && ending !== "blocked" ? ` ${reason}` : "";
   return `A second try ended as ${ending}, and this commit holds none of its work.${why}`;
-}
-
-const paragraphs = (parts: (string | false | undefined)[]) => `${parts.filter(Boolean).join("\n\n")}\n`;
-
-/** Some forges obey "closes #1" even in a code block, so a zero-width space takes the reference apart. */
-function fenced(given: string): string {
-  const text = clip(printable(given).trim(), MAX_QUOTE_CHARS).replace(/([#!]|\/issues\/)(?=\d)/g, "$1\u200b");
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return `${fence}text\n${text}\n${fence}`;
 }

@@ -1,8 +1,11 @@
 // Publishes a job's outcome: a branch with its attestation, and on a forge a pull request or a comment.
 
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { listedKeys } from "../../config/trust/listed-keys.ts";
 import { messageOf } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
+import { keyLineOf, signingKey } from "../../platform/secrets/signing-key.ts";
 import { attachNote, isProven, traitsOf } from "../../verification/index.ts";
 import { readStored } from "../folders.ts";
 import { measurementOf } from "../follow-up/measurement.ts";
@@ -22,12 +25,15 @@ import {
   type PublishResult,
   reportFor,
 } from "../job.ts";
+import { redactResult } from "../redacting.ts";
 import type { Forge } from "../tracker.ts";
 import { cleanUp } from "./clean-up.ts";
 import { keepCommit } from "./content.ts";
 import type { StepContext } from "./context.ts";
+import { sizeOf } from "./figures.ts";
 import { failureComment, pullBody, replyComment, titleOf } from "./messages.ts";
-import { openRemote } from "./remote.ts";
+import { type Proof, signerOf } from "./proof.ts";
+import { openRemote, type Remote, type RemoteAddress } from "./remote.ts";
 import { contains } from "./repository.ts";
 import { changesSinceStart } from "./revision.ts";
 import { keptRef } from "./starting-point.ts";
@@ -104,23 +110,27 @@ async function openPullRequest(
 ): Promise<Publication> {
   const { repository, config, warn } = workspace.context;
   const address = await forge.remote();
-  const remote = openRemote(repository, address, signal);
+  const withRemote = renewing(workspace.context, forge, address, signal);
   const ref = `refs/heads/${job.branch}`;
   const base = config.settings.dispatch?.base ?? address.defaultBranch;
-  const tips = await remote.fetchRefs([ref, keptRef(job), `refs/heads/${base}`]);
+  const tips = await withRemote((remote) => remote.fetchRefs([ref, keptRef(job), `refs/heads/${base}`]));
   const pushed = tips.get(ref);
   // Never forced. If a person has just pushed to the branch, this fails, and the next try starts the job again.
-  if (!pushed || !(await contains(repository.git, pushed, commit))) await remote.push(`${commit}:${ref}`);
-  if (tips.has(keptRef(job))) await remote.push(`:${keptRef(job)}`);
+  if (!pushed || !(await contains(repository.git, pushed, commit)))
+    await withRemote((remote) => remote.push(`${commit}:${ref}`));
+  if (tips.has(keptRef(job))) await withRemote((remote) => remote.push(`:${keptRef(job)}`));
 
   const attested =
     isProven(job.outcome) &&
-    (await remote.pushNotes().then(
+    (await withRemote((remote) => remote.pushNotes()).then(
       () => true,
       (error) => warn(`Attestations could not be pushed, and stay in this clone: ${messageOf(error)}`) ?? false,
     ));
   signal.throwIfAborted();
-  const text = { title: titleOf(job), body: pullBody(job, attested) };
+  const size = await sizeOf(repository.git, latest(job, "base") ?? commit, commit);
+  const proof = attested ? await proofOf(workspace, job, { commit, base }, tips.get(`refs/heads/${base}`)) : undefined;
+  const shown = redacted(workspace.context, job);
+  const text = { title: titleOf(job), body: pullBody(shown, { size, proof }) };
   const { url } = await forge.putPull({ ...text, branch: job.branch, base, draft: !isProven(job.outcome) });
   const checked = { head: commit, base: latest(job, "fetched") ?? latest(job, "base") ?? "" };
   const measured = measurementOf(lastResult(job) ?? { end: "error" }, checked, job.measured, Date.now());
@@ -128,8 +138,48 @@ async function openPullRequest(
   const newest = (!isOneOff(job.board) && tips.get(`refs/heads/${base}`)) || checked.base;
   const status = commitStatusOf({ ...job, measured }, { head: commit, base: newest });
   await forge.reviews?.putStatus(commit, { ...status, url });
-  if (job.followUp) await comment(forge, job, replyComment(job, job.followUp, url));
+  if (job.followUp) await comment(forge, job, replyComment(shown, job.followUp, url, size));
   return { pullUrl: url, attested, measured, report: reportFor(job) };
+}
+
+/** A token can expire between two git commands. One that fails is run again if the forge has a new token by then. */
+function renewing({ repository }: StepContext, forge: Forge, first: RemoteAddress, signal: AbortSignal) {
+  let address = first;
+  return async <Result>(use: (remote: Remote) => Promise<Result>): Promise<Result> => {
+    try {
+      return await use(openRemote(repository, address, signal));
+    } catch (error) {
+      signal.throwIfAborted();
+      const fresh = await forge.remote().catch(() => address);
+      if (isDeepStrictEqual(fresh.env, address.env)) throw error;
+      address = fresh;
+      return use(openRemote(repository, address, signal));
+    }
+  };
+}
+
+/** A secret must go before the text is quoted, since an escape or a cut inside it would hide it from the redactor. */
+function redacted({ redactor }: StepContext, job: Job): Job {
+  const { report, reason } = job;
+  return {
+    ...job,
+    report: report && redactor.redactStrictly(report),
+    reason: reason && redactor.redactStrictly(reason),
+    attempts: job.attempts.map((one) => ({ ...one, result: one.result && redactResult(one.result, redactor) })),
+  };
+}
+
+async function proofOf(
+  { context, state }: IssueWorkspace,
+  job: Job,
+  names: Pick<Proof, "commit" | "base">,
+  baseTip: string | undefined,
+): Promise<Proof | undefined> {
+  const envelope = latest(job, "envelope");
+  if (!envelope) return undefined;
+  const key = signerOf(envelope) ?? keyLineOf(await signingKey(state));
+  const listed = baseTip ? await listedKeys(context.repository.git, baseTip, context.warn) : [];
+  return { ...names, key, isListed: listed.includes(key) };
 }
 
 /** A follow-up answers on the pull request that it began with. All else is said on the issue. */
@@ -148,12 +198,13 @@ async function commentOnFailure(
   let whereKept = commit && `It is on the branch \`${job.branch}\` of the machine that did it.`;
   if (commit && !holdsSecret(job)) {
     try {
-      await openRemote(context.repository, await forge.remote(), signal).push(`+${commit}:${keptRef(job)}`);
+      const withRemote = renewing(context, forge, await forge.remote(), signal);
+      await withRemote((remote) => remote.push(`+${commit}:${keptRef(job)}`));
       whereKept = `\`git fetch origin ${keptRef(job)}\` gets it.`;
     } catch (error) {
       signal.throwIfAborted();
       context.warn(`The work on ${job.issue.id} could not be pushed: ${messageOf(error)}`);
     }
   }
-  await comment(forge, job, failureComment(job, whereKept));
+  await comment(forge, job, failureComment(redacted(context, job), whereKept));
 }

@@ -2,6 +2,7 @@
 
 /** GitHub refuses a body past 65,536 characters. */
 const MAX_BODY_BYTES = 60_000;
+const REDACTION_BYTES = 5_000;
 const KEPT_TAIL_BYTES = 5_000;
 /** Both forges stop at 255, and a draft's title may get a prefix. */
 const MAX_TITLE = 240;
@@ -18,6 +19,11 @@ export function asShown(markdown: string): string {
 /** Unicode's tag characters spell out text that a model reads and no page shows. */
 export function withoutInvisible(text: string): string {
   return text.replace(/[\u{e0000}-\u{e007f}]/gu, "");
+}
+
+/** Whether `fitBody` leaves it whole, even if redaction makes it a little longer. */
+export function fitsInBody(body: string): boolean {
+  return Buffer.byteLength(body) <= MAX_BODY_BYTES - REDACTION_BYTES;
 }
 
 /** The middle goes, since the start and the end say the most. */
