@@ -11,12 +11,12 @@ const NOBODY = 65534;
 /** Small, so that every list in the tests has several pages. */
 const PAGE_SIZE = 3;
 
-export async function startGitea() {
+export async function startGitea({ actions = false } = {}) {
   const home = mkdtempSync(join(tmpdir(), "gaffer-test-gitea-"));
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const config = join(home, "app.ini");
-  writeFileSync(config, settings(home, port));
+  writeFileSync(config, settings(home, port, actions));
   // Gitea refuses to run as root.
   const account = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
   if (account.uid) for (const path of [home, config]) chownSync(path, NOBODY, NOBODY);
@@ -99,7 +99,7 @@ async function newRepo(url, api, tokens, name, more = { auto_init: true }) {
   return withIssues(repo);
 }
 
-const settings = (home, port) => `WORK_PATH = ${home}
+const settings = (home, port, actions) => `WORK_PATH = ${home}
 [server]
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = ${port}
@@ -118,7 +118,7 @@ INSTALL_LOCK = true
 [api]
 MAX_RESPONSE_ITEMS = ${PAGE_SIZE}
 [actions]
-ENABLED = false
+ENABLED = ${actions}
 [cron.update_checker]
 ENABLED = false
 [log]

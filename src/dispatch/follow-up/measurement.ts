@@ -10,6 +10,7 @@ export function measurementOf(result: AttemptResult, tips: Tips, previous: Measu
     reason,
     evidence,
     redBefore,
+    ownCommit: result.commit ?? previous?.ownCommit,
     at: now,
     headSince: previous?.head === tips.head ? previous.headSince : now,
   };

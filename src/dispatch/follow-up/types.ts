@@ -65,6 +65,8 @@ export interface Measurement extends Tips {
   redBefore?: true;
   /** It fails because the base has moved. */
   brokenByBase?: true;
+  /** The last commit that Gaffer itself pushed to the branch. */
+  ownCommit?: string;
   /** When this was measured, and when this head first was, in epoch milliseconds. */
   at: number;
   headSince: number;

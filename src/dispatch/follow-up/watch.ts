@@ -16,6 +16,8 @@ export interface Watched {
   active: string[];
 }
 
+const MAX_WARNINGS = 3;
+
 const OTHER_BASE_STATUS: CommitStatus = {
   state: "error",
   description: "Not checked: this pull request does not go to the branch that Gaffer works from",
@@ -56,14 +58,18 @@ export async function watch(options: WatchOptions, issues: readonly Issue[], pau
     return false;
   }
 
+  const failures: string[] = [];
   for (const job of jobs) {
+    if (options.signal.aborted) break;
     const { id } = job.issue;
     try {
       if ((await look(job)) || !isFinished(job)) watched.active.push(id);
     } catch (error) {
-      options.warn(`Issue ${id} could not be followed up, and is looked at again later: ${messageOf(error)}`);
+      failures.push(`Issue ${id} could not be followed up, and is looked at again later: ${messageOf(error)}`);
     }
   }
+  // An outage or a rate limit fails them all alike.
+  for (const failure of failures.slice(0, MAX_WARNINGS)) options.warn(failure);
   const withPull = jobs.filter(({ branch }) => pullsByBranch.has(branch)).map(({ issue }) => issue.id);
   watching.reviews.keepOnly([...listedById.keys(), ...withPull]);
   watched.rechecks.sort((a, b) => (a.job.measured?.at ?? 0) - (b.job.measured?.at ?? 0));
@@ -81,7 +87,9 @@ async function noteEnd(watching: Watching, job: Job, url: string): Promise<boole
 
 /** Records what `gaffer status` and the dashboard show, since they do not ask the forge. */
 async function noteChanges(watching: Watching, job: Job, pull: OpenPull, sighting: Sighting): Promise<boolean> {
-  const redChecks = redChecksIn(sighting).map(({ name }) => name);
+  const redChecks = redChecksIn(sighting)
+    .map(({ name }) => name)
+    .sort();
   const { ended, redChecks: known = [] } = job.review ?? {};
   const isAsKnown = !ended && job.pullUrl === pull.url && redChecks.join("\n") === known.join("\n");
   if (isAsKnown || !isFinished(job)) return false;

@@ -14,6 +14,7 @@ export interface WatchOptions {
   /** The name of the base branch, and the commits of that and of Gaffer's branches, by name. */
   branchesOn(forge: Forge): Promise<{ base: string; commits: Map<string, string> }>;
   warn(text: string): void;
+  signal: AbortSignal;
 }
 
 /** What following a forge's pull requests works with. */

@@ -134,7 +134,11 @@ export function warnOfStrays({ context }: IssueWorkspace, content: WorktreeConte
 export const commitIn = ({ head, base }: Worktree): string | undefined => (head === base ? undefined : head);
 
 /** Keeps a commit reachable under refs/gaffer/saved/, before the branch moves away from it. */
-export async function keepCommit({ context }: IssueWorkspace, branch: string, commit: string): Promise<void> {
+export async function keepCommit(
+  { context }: Pick<IssueWorkspace, "context">,
+  branch: string,
+  commit: string,
+): Promise<void> {
   await context.repository.git.attempt(["update-ref", `refs/gaffer/saved/${branch}/${commit.slice(0, 12)}`, commit]);
 }
 

@@ -1,7 +1,7 @@
 // Before a result is published: has a maintainer edited the issue, commented or pushed while the work was done?
 import { currentIssueOf } from "../follow-up/current-issue.ts";
 import { isBareCommand } from "../follow-up/remarks.ts";
-import { type Job, latest, type Restart } from "../job.ts";
+import { isRound, type Job, latest, type Restart } from "../job.ts";
 import { forgeRemoteOf, type StepContext } from "./context.ts";
 import { contains } from "./repository.ts";
 
@@ -13,7 +13,10 @@ const COMMENTED = "A maintainer has commented. Those comments are marked as new.
 const PUSHED = "A person has pushed to the branch. Their commits are merged into your worktree, and must stay.";
 const ADVICE = "Bring the work in line with that, or leave it if it fits already. Report on the earlier work too.";
 
-/** "stop" if a maintainer has commented `/gaffer stop`. Undefined if the result can be published as it is. */
+/**
+ * "stop" if a maintainer has commented `/gaffer stop`, or the pull request that the job follows up is no longer open.
+ * Undefined if the result can be published as it is.
+ */
 export async function changesSinceStart(
   context: StepContext,
   job: Job,
@@ -21,6 +24,7 @@ export async function changesSinceStart(
 ): Promise<Restart | "stop" | undefined> {
   const tracker = await context.trackerFor(job.board);
   if (!tracker || job.outcome === "cancelled" || job.outcome === "error") return undefined;
+  if (isRound(job) && (await tracker.forge?.findPull(job.branch))?.state !== "open") return "stop";
   // The job holds the issue redacted, so the two are compared in that form.
   const issue = context.redactor.redact((await currentIssueOf(tracker, job)).issue);
   const remarks = issue.comments?.filter(({ isNew }) => isNew) ?? [];
@@ -38,11 +42,13 @@ export async function changesSinceStart(
   return undefined;
 }
 
-/** Whether the forge's branch and the job's commit each have commits that the other lacks. */
+/** Whether a push of the job's commit would be refused, or would bring back commits that a person has taken out. */
 async function hasBranchMoved(context: StepContext, job: Job, signal: AbortSignal): Promise<boolean> {
   const commit = latest(job, "commit");
   if (!commit) return false;
   const { git } = context.repository;
   const pushed = await (await forgeRemoteOf(context, job.board, signal))?.fetchRef(`refs/heads/${job.branch}`);
-  return pushed !== undefined && !(await contains(git, commit, pushed)) && !(await contains(git, pushed, commit));
+  if (!pushed || (await contains(git, pushed, commit))) return false;
+  const builtOn = latest(job, "pushed");
+  return !(await contains(git, commit, pushed)) || (builtOn !== undefined && !(await contains(git, pushed, builtOn)));
 }

@@ -2,8 +2,9 @@
 
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
-import { earlierCommits, type Job, standing } from "../job.ts";
+import { allAttempts, earlierCommits, type Job, standing } from "../job.ts";
 import { safeName } from "../pick.ts";
+import { keepCommit } from "./content.ts";
 import { NonRetryableError, type StepContext } from "./context.ts";
 import { openRemote } from "./remote.ts";
 import { contains } from "./repository.ts";
@@ -31,7 +32,20 @@ export async function startingPointOf(context: StepContext, job: Job, signal: Ab
   if (!base)
     throw new NonRetryableError(`The forge's repository has no branch ${name}. Name one that it has with --base.`);
   const tips = [...workRefs.flatMap((ref) => found.get(ref) ?? []), ...local];
-  return { base, tips, pushed: found.get(workRefs[0]) };
+  const pushed = found.get(workRefs[0]);
+  if (!pushed || !(await wasRewritten(context, job, pushed))) return { base, tips, pushed };
+  // The other work builds on commits that a person has taken out, and would bring them back.
+  for (const tip of tips.filter((one) => one !== pushed)) await keepCommit({ context }, job.branch, tip);
+  return { base, tips: [pushed], pushed };
+}
+
+/** Whether a force-push has taken out of the forge's branch a commit that Gaffer pushed or built on. */
+async function wasRewritten({ repository }: StepContext, job: Job, pushed: string): Promise<boolean> {
+  const builtOn = allAttempts(job).findLast(({ result }) => result?.base)?.result?.pushed;
+  for (const commit of [job.measured?.ownCommit, builtOn]) {
+    if (commit && !(await contains(repository.git, pushed, commit))) return true;
+  }
+  return false;
 }
 
 /** The local branch's commit, or the one that replaced it if a later attempt ran on another machine. */

@@ -104,13 +104,18 @@ function behaviour(emulatorUrl, { graph, faults, ci, headOf }) {
       };
     };
     const pullRequests = async ({ first, after = "1" }) => {
-      const pulls = await read(request, `/repos/owner/app/pulls?per_page=${first}&page=${after ?? 1}`);
+      const path = `/repos/owner/app/pulls?per_page=${first}&page=${after}`;
+      const { json: pulls, headers } = await emulator({ method: "GET", path, headers: request.headers });
       const nodes = pulls.map(({ number, head }) => ({
         number,
+        totalCommentsCount: async () => (await read(request, `/repos/owner/app/issues/${number}/comments`)).length,
         reviews: async () => ({ totalCount: (await read(request, `/repos/owner/app/pulls/${number}/reviews`)).length }),
         commits: { nodes: [{ commit: ci.summaryOf(headOf(head.ref)) }] },
       }));
-      return { nodes, pageInfo: { hasNextPage: pulls.length === first, endCursor: String(Number(after) + 1) } };
+      return {
+        nodes,
+        pageInfo: { hasNextPage: headers?.link?.includes('rel="next"') ?? false, endCursor: String(Number(after) + 1) },
+      };
     };
     const rootValue = {
       ...graph.root,

@@ -13,7 +13,6 @@ import * as schemas from "./schemas.ts";
 const MAX_DESCRIPTION_CHARS = 140;
 
 export interface ReviewsOptions {
-  /** For reading, and for writes that are worth a long wait. */
   polling: Connection;
   publishing: Connection;
   /** The version of an issue when it was last listed. Undefined if it was not listed. */
@@ -76,7 +75,7 @@ export function forgeReviews({ polling, publishing, listedAs }: ReviewsOptions):
       // A new description under the same state would not change the summary.
       checks.keepOnly((_, known) => known.commit !== commit);
       const status = { context: STATUS_NAME, state, description: description.slice(0, MAX_DESCRIPTION_CHARS) };
-      const send = () => publishing.api.send("POST", `/statuses/${commit}`, { ...status, target_url: url });
+      const send = () => api.send("POST", `/statuses/${commit}`, { ...status, target_url: url });
       await ifPermitted("write commit statuses", send);
     },
   };

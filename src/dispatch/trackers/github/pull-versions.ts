@@ -5,7 +5,12 @@ import { isRateLimited } from "../github-compatible/rate-limit.ts";
 import type { ForgePull } from "../github-compatible/schemas.ts";
 import { PULL_SUMMARIES } from "./queries.ts";
 
-const summary = z.object({ number: z.number(), reviews: z.object({ totalCount: z.number() }), commits: z.unknown() });
+const summary = z.object({
+  number: z.number(),
+  totalCommentsCount: z.number().nullable(),
+  reviews: z.object({ totalCount: z.number() }),
+  commits: z.unknown(),
+});
 const answer = z.object({
   repository: z.object({
     pullRequests: z.object({
@@ -23,7 +28,9 @@ export async function pullVersions(forge: ForgeAccess, pulls: readonly ForgePull
     const found = byNumber.get(pull.number);
     if (!found) return {};
     const updated = forge.versionOf(pull);
-    return { discussion: updated && `${updated} ${found.reviews.totalCount}`, checks: JSON.stringify(found.commits) };
+    // GitHub does not promise that every comment and review changes the pull request's time.
+    const counts = `${found.totalCommentsCount} ${found.reviews.totalCount}`;
+    return { discussion: updated && `${updated} ${counts}`, checks: JSON.stringify(found.commits) };
   }
   return new Map(pulls.map((pull) => [String(pull.number), versionsOf(pull)]));
 }

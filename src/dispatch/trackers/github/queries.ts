@@ -58,6 +58,7 @@ export const PULL_SUMMARIES = `query ($owner: String!, $name: String!, $after: S
       pageInfo { hasNextPage endCursor }
       nodes {
         number
+        totalCommentsCount
         reviews { totalCount }
         commits(last: 1) {
           nodes {
