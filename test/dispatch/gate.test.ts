@@ -134,7 +134,7 @@ test("the dispatcher's git runs no hook, and obeys no settings that a worker wro
     git init -q nested; git -C nested ${filter}; cp .gitattributes nested/; echo n > nested/n.txt
     rm .git; git init -q .; git ${filter}; rm -f "$OUT/ran"; touch "$OUT/armed"`;
   const hook = '#!/bin/sh\ntest ! -e "$OUT/armed" || touch "$OUT/ran"\n';
-  const hooks = ["post-checkout", "pre-commit", "post-commit", "reference-transaction", "post-index-change"];
+  const hooks = ["post-checkout", "post-commit", "reference-transaction", "post-index-change"];
   const board = boardOf({ a: script }, Object.fromEntries(hooks.map((name) => [`hooks/${name}`, hook])));
   board.git("config", "core.hooksPath", board.path("hooks"));
   const { a } = await board.dispatch();

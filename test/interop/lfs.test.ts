@@ -22,4 +22,26 @@ test("a file that a worker adds under Git LFS reaches the forge with its content
   const reviewer = clone("--branch", `gaffer/${id}`);
   expect(reviewer.git("show", "HEAD:data.bin")).toContain("oid sha256:");
   expect(reviewer.read("data.bin")).toBe("large\n");
+
+  // This clone has neither the object nor a login of its own, and the repository is private.
+  const later = clone();
+  later.git("remote", "remove", "origin");
+  await repo.call("PATCH", "", { private: true });
+  const edit =
+    "grep -q large data.bin && rm data.bin && git checkout -q . && echo larger > data.bin && git add data.bin";
+  const again = [
+    "run",
+    `${repo.webUrl}/issues/${id}`,
+    ...work,
+    "--worker",
+    edit,
+    "--sandbox",
+    "on",
+    "--attempts",
+    "1",
+    "--json",
+  ];
+  expect((await gaffer(later, again, { env: repo.env })).json()).toMatchObject({ outcome: "passed", attempts: 1 });
+  await repo.call("PATCH", "", { private: false });
+  expect(clone("--branch", `gaffer/${id}`).read("data.bin")).toBe("larger\n");
 });

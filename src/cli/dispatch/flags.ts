@@ -56,7 +56,7 @@ export function addWorkFlags(command: Command): Command {
     .optionsGroup("Work:")
     .option("--worker <kind>", "gaffer, claude, codex or a command (gaffer)", nonEmpty)
     .option("--contract <skills>", "skills that the worker must use, in order, or none", nonEmpty)
-    .option("--setup <cmd>", "prepares a new worktree, such as npm ci", nonEmpty)
+    .option("--setup <cmd>", "prepares a new worktree, or none (installs what the project declares)", nonEmpty)
     .option("--base <branch>", "what work starts from", nonEmpty)
     .option("--attempts <n>", "workers started per issue (3)", wholeNumber)
     .option("--retry-delay <seconds>", "the first back-off (10)", amount);

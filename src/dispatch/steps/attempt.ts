@@ -13,8 +13,8 @@ import { redactResult, redactVerification } from "../redacting.ts";
 import type { WorkerReport } from "../worker.ts";
 import { runWorker } from "../workers/index.ts";
 import { useBaseSettings } from "./base-settings.ts";
-import { commitMessage } from "./commit-message.ts";
-import { commitIn, contentOf, save, type WorktreeContent } from "./content.ts";
+import { commitMessage, draftMessage } from "./commit-message.ts";
+import { commitIn, contentOf, moveTo, save, type WorktreeContent } from "./content.ts";
 import { NonRetryableError } from "./context.ts";
 import { checksOf, gate } from "./gate.ts";
 import { prepare } from "./prepare.ts";
@@ -178,13 +178,19 @@ async function conclude(
   if (first && report.end === "finished" && (await isStillAt(first.commit, worktree, content))) {
     // The verdict is about the tree, so it holds without another run of the checks.
     const { verification, envelope } = first;
-    await save(workspace, worktree, content, commitMessage(job, verification));
+    await moveTo(workspace, worktree, content, worktree);
     return { end: "judged", verification, envelope };
   }
-  const { verification, ...findings } = await gate({ workspace, job, worktree, content, report }, signal);
+  const { verification, message, ...findings } = await gate({ workspace, job, worktree, content, report }, signal);
   signal.throwIfAborted();
   if (isUnconfined(workspace)) verification.unconfined = true;
-  await save(workspace, worktree, content, commitMessage(job, verification));
+  await save(
+    workspace,
+    worktree,
+    content,
+    commitMessage(job, verification, message ?? draftMessage(job, report.claim)),
+    "required",
+  );
   if (!isProven(verification.verdict)) return { end: "judged", verification, ...findings };
 
   if ((await without(content, worktree.tree, verification.ignore ?? [])) !== verification.tree)

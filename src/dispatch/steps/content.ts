@@ -4,10 +4,12 @@ import { join } from "node:path";
 import { listOf } from "../../core/util/text.ts";
 import { readText, removeTree } from "../../platform/files/files.ts";
 import { fields, gitIn, joined } from "../../platform/git/git.ts";
-import { type Change, openTrees } from "../../platform/git/trees/index.ts";
-import { emptyFoldersIn, isWithin, leftOutFolder } from "./inventory.ts";
+import { type Change, openTrees, type Trees } from "../../platform/git/trees/index.ts";
+import { plainTextIn } from "./encrypted-files.ts";
+import { discard, emptyFoldersIn, isWithin, leftOutFolder } from "./inventory.ts";
 import { flattenNested } from "./nested.ts";
 import { contains } from "./repository.ts";
+import { createCommit } from "./signing.ts";
 import { followWorkersCone } from "./sparse.ts";
 import { excludeToolFolders, withExcludes } from "./unignored.ts";
 import { type IssueWorkspace, isAsStamped, resetGitFiles, saveIndex, updateRecord, type Worktree } from "./worktree.ts";
@@ -26,7 +28,9 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree) {
   resetGitFiles(workspace, worktree);
   const processes = withExcludes(workspace);
   const trees = await openTrees(processes, workspace.path, workspace.state);
+  if (worktree.swapped) await swapBack(workspace, worktree, trees);
   const { installed, generated, base, peoples } = worktree;
+  let exposed: string[] = [];
   let newest: string | undefined;
   let leftOut: Change[] = [];
   const toolFolders = new Set<string>();
@@ -48,6 +52,13 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree) {
     leftOut = changes.filter((change) => isOurs(change) || isStray(change) || isToolFile(change));
     const undone = leftOut.map(({ path, before }) => before ?? { path });
     newest = await trees.edit(whole, [...undone, ...(await peoplesConfig())]);
+    const leaks = await plainTextIn(workspace, worktree, trees, newest);
+    exposed = leaks.map(({ path }) => path);
+    if (leaks.length > 0)
+      newest = await trees.edit(
+        newest,
+        leaks.map(({ path, before }) => before ?? { path }),
+      );
     return newest;
   }
   async function peoplesConfig() {
@@ -77,6 +88,8 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree) {
     current: async () => newest ?? snapshot(),
     /** New files in the agents' folders, such as a hook's log, which are no part of the work. */
     strays: () => leftOut.filter(isStray).map(({ path }) => path),
+    /** The files whose changes the newest snapshot lacks, since it would hold an encrypted file's plain text. */
+    exposed: () => exposed,
     // Files that were left out count as ignored, so that a check in a scratch copy gets them too.
     ignored: async (names?: readonly string[]) => [
       ...(await trees.ignored(names)),
@@ -85,37 +98,73 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree) {
   };
 }
 
+/** Makes the files that are now those of the tree `from` those of the tree `to`. */
+export async function changeFiles(workspace: IssueWorkspace, trees: Trees, from: string, to: string): Promise<void> {
+  const changes = await trees.changes(from, to);
+  discard(
+    workspace,
+    changes.flatMap(({ path, after }) => (after ? [] : path)),
+  );
+  await trees.checkout(
+    to,
+    changes.flatMap(({ after }) => after ?? []),
+    workspace.path,
+  );
+}
+
+/** Puts the work's own versions in place of the files that the hooks were shown. */
+export async function swapBack(workspace: IssueWorkspace, worktree: Worktree, trees: Trees): Promise<void> {
+  if (worktree.swapped) await changeFiles(workspace, trees, worktree.swapped.shown, worktree.swapped.work);
+  updateRecord(workspace, worktree, { swapped: undefined });
+}
+
 /**
  * Commits the newest snapshot to the issue's branch. A job has one commit, which each attempt replaces. Commits that
- * the worker made itself remain only in the reflog.
+ * the worker made itself remain only in the reflog. If the user's git signs commits and that fails, the work is saved
+ * unsigned, and with `signing: "required"` a BoardFault is thrown afterwards.
  */
 export async function save(
   workspace: IssueWorkspace,
   worktree: Worktree,
   content: WorktreeContent,
   message: string,
+  signing: "required" | "wanted" | "none" = "wanted",
 ): Promise<void> {
   const { git, context } = workspace;
-  const { parents, branch } = worktree;
+  const { parents } = worktree;
   const tree = await writeTree(workspace, worktree, content);
-  const env = await context.repository.identity();
   const [only] = parents.length === 1 ? parents : [];
-  const head =
-    only && tree === (await git.run(["rev-parse", `${only}^{tree}`]))
-      ? only
-      : await git.run(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], {
-          input: context.redactor.redact(message),
-          env,
-        });
+  if (only && tree === (await git.run(["rev-parse", `${only}^{tree}`])))
+    return moveTo(workspace, worktree, content, { head: only, tree });
+  const { commit: head, fault } = await createCommit(context, { tree, parents, message, sign: signing !== "none" });
+  await moveTo(workspace, worktree, content, { head, tree });
+  if (fault && signing === "required") throw fault;
+  if (fault) context.warn(`The work is saved in a commit that is not signed. ${fault.message}`, worktree.id);
+}
+
+/** Puts the branch and the index on a commit that holds the newest snapshot. */
+export async function moveTo(
+  workspace: IssueWorkspace,
+  worktree: Worktree,
+  content: WorktreeContent,
+  { head, tree }: Pick<Worktree, "head" | "tree">,
+): Promise<void> {
+  const { git, context } = workspace;
+  const { branch } = worktree;
+  const env = await context.repository.identity();
   await git.run(["update-ref", "--create-reflog", "-m", "gaffer: save", `refs/heads/${branch}`, head], { env });
   await git.run(["read-tree", "--reset", head]);
   saveIndex(workspace, worktree);
-  for (const path of content.strays()) {
+  for (const path of [...content.strays(), ...content.exposed()]) {
     const kept = join(leftOutFolder(workspace), path);
     removeTree(kept);
     cpSync(join(workspace.path, path), kept, { verbatimSymlinks: true });
   }
   warnOfStrays(workspace, content);
+  if (content.exposed().length > 0) {
+    const what = `Left out of the commit, as the plain text of encrypted files: ${listOf(content.exposed())}.`;
+    context.warn(`${what} They are kept in ${leftOutFolder(workspace)}.`, worktree.id);
+  }
   if (content.toolFolders().length > 0) {
     const what = `Left out of the commit, as installed packages or caches: ${listOf(content.toolFolders())}.`;
     context.warn(`${what} What the worker wrote there is kept in ${leftOutFolder(workspace)}.`, worktree.id);

@@ -6,16 +6,21 @@ import { detectCheck } from "../../verification/index.ts";
 import { secretsAdded } from "../committed-secrets.ts";
 import { type Job, latest } from "../job.ts";
 import { listRemovedIn, useBaseSettings } from "./base-settings.ts";
+import { throwIfCheckCannotStart } from "./check-faults.ts";
 import { keepCommit } from "./content.ts";
-import { NonRetryableError } from "./context.ts";
+import { forgeRemoteOf, NonRetryableError } from "./context.ts";
+import { describeEncrypted } from "./encrypted-files.ts";
 import { setUp } from "./first-set-up.ts";
 import { agentConfigPaths, copyLocalFiles } from "./local-files.ts";
 import { fillSubmodules } from "./nested.ts";
 import { agentConfigAmong, protectedAmong, restoreProtected } from "./protection.ts";
+import { usesLfs } from "./remote.ts";
 import { contains } from "./repository.ts";
+import { createCommit, lacksSignature, signsCommits } from "./signing.ts";
 import { sparseCheckoutOf, widenTo } from "./sparse.ts";
 import type { StartingPoint } from "./starting-point.ts";
 import {
+  copyEncryptionKeys,
   deleteBranchIfEmpty,
   type IssueWorkspace,
   saveIndex,
@@ -45,6 +50,8 @@ export async function checkOutWork(
   const [gitDir = "", commonDir = ""] = gitDirs.split("\n");
   setSparseCheckout(gitDir, sparse);
   listRemovedIn(workspace, gitDir);
+  copyEncryptionKeys(workspace, gitDir);
+  await fetchLargeFiles(workspace, job, [start.base, ...start.tips, ...job.after.map(({ commit }) => commit)], signal);
   await git.run(["reset", "-q", "--hard"], { signal });
   const base = knownBase ?? (await mergeBlockers(workspace, job, start.base));
   if (context.subfolder && workingDirOf(workspace) === workspace.path)
@@ -74,6 +81,7 @@ export async function checkOutWork(
     pushed: start.pushed,
     peoples,
     detected,
+    encrypted: await describeEncrypted(workspace, base),
     sparse,
     parents,
     head,
@@ -95,14 +103,24 @@ export async function makeReady(workspace: IssueWorkspace, job: Job, worktree: W
   worktree.installed = await copyLocalFiles(workspace, {});
   // Only now are the secrets of the copied files known.
   if (!latest(job, "base"))
-    worktree.parents = await independent(workspace, await beforeSecrets(workspace, worktree, parents));
-  await setUp(workspace, worktree, signal).catch(async (error) => {
+    worktree.parents = await independent(workspace, await pushable(workspace, worktree, parents));
+  try {
+    await setUp(workspace, worktree, signal);
+    await throwIfCheckCannotStart(workspace, worktree, signal);
+  } catch (error) {
     await deleteBranchIfEmpty(workspace, worktree);
     throw error;
-  });
+  }
   // Detect again: if the set-up made a virtual environment, the same command now has a prefix that runs it there.
   const now = detectCheck(workingDirOf(workspace));
-  updateRecord(workspace, worktree, { detected: onBase && now?.endsWith(onBase) ? now : onBase, readyAt: Date.now() });
+  const isSame = onBase && now?.endsWith(onBase.replace(/^python3 /, "python "));
+  updateRecord(workspace, worktree, { detected: isSame ? now : onBase, readyAt: Date.now() });
+}
+
+/** The forge's login is needed for these, and a checkout would ask for them without it. */
+async function fetchLargeFiles({ context }: IssueWorkspace, job: Job, commits: string[], signal: AbortSignal) {
+  if (await usesLfs(context.repository.git, commits))
+    await (await forgeRemoteOf(context, job.board, signal))?.fetchLargeFiles(commits);
 }
 
 /** No worker's change to a protected path is ever pushed, so any on the forge's branch is a person's. */
@@ -118,16 +136,23 @@ async function peoplesChanges(workspace: IssueWorkspace, pushed: string, base: s
   return { commit, agentConfig: await agentConfigAmong(context, paths) };
 }
 
-/** Replaces each commit whose history adds a secret with its parents, since it can never be pushed. Its files stay. */
-async function beforeSecrets(
+/**
+ * Replaces with its parents each commit that must not be pushed: one whose history adds a secret, and one of ours that
+ * could not be signed. Its files stay.
+ */
+async function pushable(
   workspace: IssueWorkspace,
-  { base, branch }: Worktree,
+  { base, branch, pushed }: Worktree,
   commits: string[],
 ): Promise<string[]> {
+  const { git, context } = workspace;
   const clean: string[] = [];
   const pending = new Set(commits);
   for (const commit of pending) {
-    if ((await secretsAdded(workspace.git, workspace.context.redactor, base, commit)).length === 0) {
+    const addsSecret = (await secretsAdded(git, context.redactor, base, commit)).length > 0;
+    const isUnsigned =
+      !(await contains(git, pushed ?? base, commit)) && commit !== base && (await lacksSignature(context, commit));
+    if (!addsSecret && !isUnsigned) {
       clean.push(commit);
       continue;
     }
@@ -146,7 +171,7 @@ async function refuseIfCheckedOutElsewhere({ context, path }: IssueWorkspace, br
 
 async function mergeBlockers(workspace: IssueWorkspace, { after }: Job, base: string): Promise<string> {
   for (const { id, branch, commit } of after) {
-    const conflicts = await merge(workspace, commit, `Merge ${branch}`);
+    const conflicts = await signedMerge(workspace, commit, `Merge ${branch}`);
     if (conflicts.length === 0) continue;
     const way = `Merge ${branch} into the base, take it off this issue's blockers, and retry.`;
     throw new NonRetryableError(
@@ -180,6 +205,20 @@ async function merge({ git, context }: IssueWorkspace, commit: string, message: 
   if (conflicts.length === 0) throw new Error(`git could not merge ${commit}: ${stderr.trim()}`);
   await git.run(["commit", "-q", "--all", "-m", message], { env });
   return conflicts;
+}
+
+/** For a merge commit that is pushed. It is signed afterwards, as a signing program must not start in the worktree. */
+async function signedMerge(workspace: IssueWorkspace, other: string, message: string): Promise<string[]> {
+  const { git, context } = workspace;
+  const before = await git.run(["rev-parse", "HEAD"]);
+  const conflicts = await merge(workspace, other, message);
+  if (conflicts.length > 0 || !(await signsCommits(context))) return conflicts;
+  const [head, tree = ""] = (await git.run(["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
+  if (head === before || head === other) return [];
+  const { commit, fault } = await createCommit(context, { tree, parents: [before, other], message, sign: true });
+  if (fault) throw fault;
+  await git.run(["reset", "-q", "--soft", commit], { env: await context.repository.identity() });
+  return [];
 }
 
 async function moveBranch(workspace: IssueWorkspace, { branch, head }: Worktree): Promise<void> {

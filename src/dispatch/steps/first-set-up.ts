@@ -1,34 +1,59 @@
 // The set-up of a new worktree, before any worker has been in it.
 import { fields, joined } from "../../platform/git/git.ts";
 import { commitIn, contentOf } from "./content.ts";
+import { BoardFault } from "./context.ts";
+import { couldChangeHooks, keepHooks, usersHooks } from "./hook-files.ts";
+import { withPrivateGit } from "./private-git.ts";
 import { restoreProtected } from "./protection.ts";
 import { describePrepared } from "./rebuild.ts";
 import { throwIfLoginIsNeeded, withholdsLogins } from "./registry-logins.ts";
-import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
+import { runSetUp, type SetUp, setUpOf, writtenSince } from "./set-up.ts";
 import { type IssueWorkspace, resetGitFiles, saveIndex, type Worktree } from "./worktree.ts";
 
+/** It also finds the hooks that a commit runs, since the set-up may be what installs them. */
 export async function setUp(workspace: IssueWorkspace, worktree: Worktree, signal: AbortSignal): Promise<void> {
-  const preparation = setUpOf(workspace);
-  if (!preparation) return;
-  workspace.context.onActivity(worktree.id, `set-up: ${preparation.command}`);
   const { head, fetched = head } = worktree;
-  // A set-up gets registry logins only without a worker's files, so earlier work is taken out while it runs. The gate
-  // runs it again if that work needs it.
-  const takenOut = withholdsLogins(workspace) ? await removableWork(workspace, fetched, head) : [];
+  const hooks = await usersHooks(workspace);
+  if (!hooks && !(await setUpOf(workspace)) && head === fetched) return;
+  // A set-up gets registry logins only without a worker's files, and the hooks must be the base's. So earlier work is
+  // taken out while it runs. The gate runs it again if that work needs it.
+  const work = await removableWork(workspace, fetched, head);
+  const isInTheWay = withholdsLogins(workspace) || (await couldChangeHooks(workspace, fetched, work, hooks));
+  const takenOut = isInTheWay ? work : [];
   await restoreFiles(workspace, worktree, fetched, takenOut);
+  const planned = await setUpOf(workspace);
+  if (planned) await runFirst(workspace, worktree, planned, head === fetched || takenOut.length > 0, signal);
+  else if (hooks) await withPrivateGit(workspace, worktree, () => keepHooks(workspace, worktree));
+  await restoreFiles(workspace, worktree, head, takenOut);
+  if (takenOut.length > 0) await restoreProtected(workspace, worktree);
+}
+
+async function runFirst(
+  workspace: IssueWorkspace,
+  worktree: Worktree,
+  planned: SetUp,
+  registries: boolean,
+  signal: AbortSignal,
+): Promise<void> {
   const content = await contentOf(workspace, worktree);
   const before = await content.snapshot();
-  const registries = head === fetched || takenOut.length > 0;
-  const failure = await runPreparation(workspace, preparation, { signal, registries });
+  const afterwards = () => keepHooks(workspace, worktree);
+  const failure = await runSetUp({ workspace, worktree, content, signal }, planned, { registries, afterwards });
   if (failure && !registries) throwIfLoginIsNeeded(workspace, failure);
-  if (failure && !commitIn(worktree)) throw new Error(failure);
+  if (failure && !commitIn(worktree)) {
+    // The work of this issue's blockers may be the cause, and other issues do not have that.
+    if (worktree.base !== worktree.fetched) throw new Error(failure);
+    const way = planned.isDetected
+      ? "Mend that, or give your own command with --setup, or install nothing with --setup none."
+      : "Mend that, or change the command in --setup or dispatch.setup.";
+    throw new BoardFault(`The set-up fails on the base, before any work. ${way}\n${failure}`);
+  }
+  worktree.virtualenv = planned.virtualenv;
   worktree.generated = await writtenSince(workspace, content, before);
   await content.snapshot();
   // If there is earlier work, it may be the cause, so the worker is told and can fix it.
   if (failure) worktree.setUpFailure = failure;
   else worktree.prepared = await describePrepared(workspace, worktree, content);
-  await restoreFiles(workspace, worktree, head, takenOut);
-  if (takenOut.length > 0) await restoreProtected(workspace, worktree);
 }
 
 /** The paths in which two commits differ. None if one is a submodule, whose files `git restore` would leave. */

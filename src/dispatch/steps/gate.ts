@@ -4,7 +4,7 @@ import type { Challenge, Verification } from "../../core/verification.ts";
 import { matcher } from "../../platform/files/globs.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
 import {
-  chooseChecks,
+  type CheckPlan,
   DEFAULT_UNTESTED_SECONDS,
   decide,
   describeChallenge,
@@ -13,12 +13,14 @@ import {
   wasFailingBefore,
 } from "../../verification/index.ts";
 import { contractViolation } from "../contract.ts";
-import { type AttemptResult, firstTryOf, type Job, latest } from "../job.ts";
-import type { WorkerReport } from "../worker.ts";
+import { type AttemptResult, firstTryOf, latest } from "../job.ts";
 import { WAY_OUT } from "../workers/prompt.ts";
+import { checksAsWritten, throwIfCheckDidNotStart } from "./check-faults.ts";
+import { type HookOutcome, runHooks } from "./commit-hooks.ts";
 import { commitMessage } from "./commit-message.ts";
-import { save, type WorktreeContent, warnOfStrays } from "./content.ts";
+import { save, warnOfStrays } from "./content.ts";
 import type { StepContext } from "./context.ts";
+import { inVirtualenv } from "./detect-set-up.ts";
 import { localLinksAmong } from "./local-links.ts";
 import { withSandbox } from "./processes.ts";
 import { protectedAmong, protectedSourceOf } from "./protection.ts";
@@ -27,32 +29,28 @@ import { throwIfLoginIsNeeded } from "./registry-logins.ts";
 import { askForSecondTry } from "./second-try.ts";
 import { setUpOf } from "./set-up.ts";
 import { outdateStaleBuilds } from "./stale-builds.ts";
+import type { Submission } from "./submission.ts";
 import { type IssueWorkspace, isAsStamped, updateRecord, type Worktree, workingDirOf } from "./worktree.ts";
 
-export interface Submission {
-  workspace: IssueWorkspace;
-  job: Job;
-  worktree: Worktree;
-  content: WorktreeContent;
-  report: WorkerReport;
-  /** No worker ran: only the verdict is wanted, and whether the base fails alone. */
-  isRecheck?: true;
-}
+type Findings = {
+  verification: Verification;
+  /** The commit's message as the repository's hooks left it, if they ran and accepted it. */
+  message?: string;
+} & Pick<AttemptResult, "evidence" | "hopeless" | "redBefore" | "wantsSecondTry">;
 
-type Findings = { verification: Verification } & Pick<
-  AttemptResult,
-  "evidence" | "hopeless" | "redBefore" | "wantsSecondTry"
->;
+interface Measured {
+  measured: Verification;
+  /** Sentences that can explain a failure. */
+  explanation: string[];
+  hooks?: HookOutcome;
+}
 
 const CONFLICT_MARKER = /^\+(<{7}|>{7}) /m;
 
 /** A check is detected on the base, so that the work cannot replace it. */
-export function checksOf({ options, config }: StepContext, { detected }: Worktree) {
-  return chooseChecks({
-    given: options.checks,
-    configured: config.settings.verify?.checks,
-    detect: () => (options.detectChecks ? detected : undefined),
-  });
+export function checksOf(context: StepContext, worktree: Worktree): CheckPlan {
+  const { checks, detected } = checksAsWritten(context, worktree);
+  return { checks: checks.map((check) => ({ ...check, command: inVirtualenv(check.command, worktree) })), detected };
 }
 
 /** Afterwards the content's newest snapshot is the tree that the verdict is about. */
@@ -71,12 +69,15 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
   }
 
   const changed = own.length > 0;
-  const { measured, explanation } = await measureCommit(given, own, signal);
+  const { measured, explanation, hooks } = await measureCommit(given, own, signal);
+  await throwIfCheckDidNotStart(workspace, worktree, content, measured);
+  const message = hooks?.message;
   const challenge = changed && !given.isRecheck ? challengeOf(given) : undefined;
   if (challenge) measured.challenge = challenge;
   // The checks run the worker's code, so the files are looked at as the checks left them.
   const last = await content.current();
   const refusals = await refusalsOf(given, last === tree ? changes : await content.changes(base, last), changed);
+  if (hooks?.refusal) refusals.push(hooks.refusal);
   const failure = VERDICTS[measured.verdict].refuted ? measured : undefined;
   if (failure || refusals.length > 0) {
     const causes = failure ? explanation : [];
@@ -89,11 +90,11 @@ export async function gate(given: Submission, signal: AbortSignal): Promise<Find
     // told that once.
     const hopeless = wasRed && (causes.length === 0 || latest(given.job, "verification") !== undefined);
     const verification: Verification = { ...measured, verdict: "failed", reason };
-    return { verification, evidence, ...(hopeless && { hopeless }), ...(wasRed && { redBefore: true }) };
+    return { verification, message, evidence, ...(hopeless && { hopeless }), ...(wasRed && { redBefore: true }) };
   }
   if (!changed) return { verification: { ...measured, verdict: "unchanged", reason: "The worker changed nothing." } };
   const request = await askForSecondTry(measured, { claim: report.claim, changes: ownChanges, testFiles });
-  return { verification: measured, ...request };
+  return { verification: measured, message, ...request };
 }
 
 /** The worker's session holds the challenge. A dispute from the first try stays, as no second try settles it. */
@@ -104,29 +105,50 @@ function challengeOf({ workspace: { context }, job, report }: Submission): Chall
   return report.challenge ?? { outcome: "unfinished", tests: [], reason: "The worker's session held none." };
 }
 
-/** Runs the checks with nothing but the commit's files, and what the set-up and the installers make of them. */
-async function measureCommit(given: Submission, own: string[], signal: AbortSignal) {
+/**
+ * Runs the repository's hooks and then the checks, with nothing but the commit's files, and what the set-up and the
+ * installers make of them. The hooks come first, so that the checks see what a formatter makes of the work.
+ */
+async function measureCommit(given: Submission, own: string[], signal: AbortSignal): Promise<Measured> {
   const { workspace, worktree, content } = given;
   const changed = own.length > 0;
-  if (checksOf(workspace.context, worktree).checks.length === 0)
+  const runsHooks = changed && !given.isRecheck && worktree.hooks !== undefined;
+  if (checksOf(workspace.context, worktree).checks.length === 0 && !runsHooks)
     return { measured: await measure(given, changed, signal), explanation: [] };
-  const measureAfter = async ({ setUpFailure: reason }: Rebuilt): Promise<Verification> => {
-    if (!reason) return measure(given, changed, signal);
-    throwIfLoginIsNeeded(workspace, reason);
-    return { verdict: "failed", tree: await content.current(), changed_files: own, checks: [], reason };
-  };
-  warnOfStrays(workspace, content);
   const rebuilding = { workspace, worktree, content, own, signal };
+  const failedSetUp = async (reason: string) => {
+    throwIfLoginIsNeeded(workspace, reason);
+    const measured: Verification = {
+      verdict: "failed",
+      tree: await content.current(),
+      changed_files: own,
+      checks: [],
+      reason,
+    };
+    return { measured };
+  };
+  async function measureAfter({ setUpFailure }: Rebuilt): Promise<Omit<Measured, "explanation">> {
+    if (setUpFailure) return failedSetUp(setUpFailure);
+    if (!runsHooks) return { measured: await measure(given, changed, signal) };
+    const hooks = await runHooks(given, signal);
+    // What a hook built or installed is not in the commit either.
+    const again = await rebuild(rebuilding);
+    if (again.setUpFailure) return failedSetUp(again.setUpFailure);
+    const measured = await measure(given, changed, signal);
+    const isAsAccepted = hooks.refusal !== undefined || (await content.current()) === hooks.tree;
+    return { measured, hooks: isAsAccepted ? hooks : await runHooks(given, signal, { mayRewrite: false }) };
+  }
+  warnOfStrays(workspace, content);
   const first = await rebuild(rebuilding);
-  const measured = await measureAfter(first);
-  const outcome = { measured, explanation: first.explanation };
-  if (!VERDICTS[measured.verdict].refuted || first.ranSetUp || first.missing.length === 0 || !setUpOf(workspace))
+  const outcome = { ...(await measureAfter(first)), explanation: first.explanation };
+  const isRefuted = VERDICTS[outcome.measured.verdict].refuted;
+  if (!isRefuted || first.ranSetUp || first.missing.length === 0 || !(await setUpOf(workspace, { again: true })))
     return outcome;
 
   // Files that the worker made are missing. With the new code the set-up may generate them, so run it and check again.
   const second = await rebuild(rebuilding, { always: true });
   if (!first.missing.some((path) => worktree.prepared?.items[path])) return outcome;
-  return { measured: await measureAfter(second), explanation: [] };
+  return { ...(await measureAfter(second)), explanation: [] };
 }
 
 async function measure(given: Submission, changed: boolean, signal: AbortSignal) {
@@ -137,7 +159,7 @@ async function measure(given: Submission, changed: boolean, signal: AbortSignal)
   if (checks.length > 0) {
     // Checks such as `git diff --exit-code`, and those that go through `git ls-files`, need the work committed.
     await content.snapshot();
-    await save(workspace, worktree, content, commitMessage(job));
+    await save(workspace, worktree, content, commitMessage(job), "none");
     updateRecord(workspace, worktree, { unsaved: true });
     await outdateStaleBuilds(workspace, worktree, content);
   }
@@ -180,6 +202,9 @@ async function refusalsOf(given: Submission, changes: Change[], changed: boolean
     vendored.length > 0 && `Files of a submodule were changed, which this commit cannot hold: ${listOf(vendored)}.`,
     links.length > 0 &&
       `These links would be broken in another checkout: ${listOf(links)}. Link by a relative path within the repository.`,
+    content.exposed().length > 0 &&
+      `The commit would hold the plain text of an encrypted file, so it leaves out: ${listOf(content.exposed())}. ` +
+        "Keep such text in files that .gitattributes encrypts, and leave those alone if they are locked here.",
     conflicted.length > 0 && `Conflict markers are left in ${listOf(conflicted)}.`,
     changed && report.unsatisfiedHook !== undefined && `A Stop hook was not satisfied: ${report.unsatisfiedHook}`,
     changed && report.challenge?.outcome === "unanswered" && describeChallenge(report.challenge),

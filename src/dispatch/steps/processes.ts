@@ -32,11 +32,12 @@ export async function withProcesses<Result>(workspace: IssueWorkspace, use: (pro
 /**
  * For the set-up and the checks, which get no secret-like variable even with the sandbox off. As commands fail, `hints`
  * gathers the settings that would give them what they lacked. `registries` is only for files that no worker has touched.
+ * `privateGit` is for `withPrivateGit`.
  */
 export function withSandbox<Result>(
   workspace: IssueWorkspace,
   use: (processes: Processes, hints: readonly string[]) => Promise<Result>,
-  { registries = false } = {},
+  { registries = false, privateGit = false } = {},
 ): Promise<Result> {
   const { sandbox: mode, config, options, repository, env } = workspace.context;
   return withProcesses(workspace, async (outer) => {
@@ -46,6 +47,7 @@ export function withSandbox<Result>(
     const { processes } = await openSandbox(outer, {
       mode,
       registries,
+      privateGit,
       unattended: true,
       resetsIndex: true,
       cwd: workspace.path,

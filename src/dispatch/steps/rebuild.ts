@@ -13,7 +13,7 @@ import { commandsFor, describeFolder, isManifest, type PackageFolder } from "./i
 import { discard, takeInventory } from "./inventory.ts";
 import { keepTouched, touchedAmong } from "./leftovers.ts";
 import { copyAgain } from "./local-files.ts";
-import { runPreparation, setUpOf, writtenSince } from "./set-up.ts";
+import { type Preparing, runInstaller, runSetUp, setUpOf, writtenSince } from "./set-up.ts";
 import {
   type Inventory,
   type IssueWorkspace,
@@ -33,13 +33,9 @@ export interface Rebuilt {
   missing: string[];
 }
 
-interface Rebuilding {
-  workspace: IssueWorkspace;
-  worktree: Worktree;
-  content: WorktreeContent;
+interface Rebuilding extends Preparing {
   /** The files that the worker changed. */
   own: readonly string[];
-  signal: AbortSignal;
 }
 
 /** For a worktree that holds only the content's newest snapshot, and what was made from it. */
@@ -70,7 +66,8 @@ export async function rebuild(rebuilding: Rebuilding, { always = false } = {}): 
     if (found[path]?.fingerprint !== item.fingerprint || manifestsChanged) return [path];
     return workChanged && followsSource(path, item) ? [path] : [];
   });
-  const setUp = always || manifestsChanged || outdated.length > 0 ? setUpOf(workspace) : undefined;
+  const setUp =
+    always || manifestsChanged || outdated.length > 0 ? await setUpOf(workspace, { again: true }) : undefined;
   // A set-up expects none of its output to be there.
   const output = setUp ? Object.keys(found).filter((path) => found[path]?.kind !== "packages") : [];
   const folders = packageFolders(rebuilding, found);
@@ -85,8 +82,7 @@ export async function rebuild(rebuilding: Rebuilding, { always = false } = {}): 
   updateRecord(workspace, worktree, { installed: copyAgain(workspace, worktree.installed, toRemove) });
 
   const before = await content.current();
-  if (setUp) workspace.context.onActivity(worktree.id, `set-up: ${setUp.command}`);
-  const setUpFailure = setUp && (await runPreparation(workspace, setUp, rebuilding));
+  const setUpFailure = setUp && (await runSetUp(rebuilding, setUp));
   const installs = setUpFailure ? { ran: false, failures: [] } : await install(rebuilding, folders);
   const ran = setUp !== undefined || installs.ran;
   const kept = Object.fromEntries(Object.entries(made).filter(([path]) => !outdated.includes(path)));
@@ -166,23 +162,19 @@ function packageFolders({ workspace, worktree }: Rebuilding, found: Inventory): 
 }
 
 /** Makes the folders that the set-up did not. */
-async function install({ workspace, worktree, signal }: Rebuilding, folders: readonly PackageFolder[]) {
+async function install(rebuilding: Rebuilding, folders: readonly PackageFolder[]) {
+  const { workspace } = rebuilding;
   const done = new Set<string>();
   const failures: string[] = [];
   for (const folder of folders) {
     const path = join(workspace.path, folder.path);
     if (!existsSync(dirname(path)) || holdsPackages(path)) continue;
-    for (const { words, cwd, env, name = words.join(" ") } of commandsFor(
-      workspace.path,
-      folder,
-      workspace.context.env,
-    )) {
-      const key = JSON.stringify([words, cwd]);
+    for (const command of commandsFor(workspace.path, folder, workspace.context.env)) {
+      const key = JSON.stringify([command.words, command.cwd]);
       if (done.has(key)) continue;
       done.add(key);
-      workspace.context.onActivity(worktree.id, `installing: ${name}`);
-      const failure = await runPreparation(workspace, { command: words, cwd, env, name: `\`${name}\`` }, { signal });
-      if (failure) failures.push(failure);
+      const failure = await runInstaller(rebuilding, command);
+      if (failure && !command.isOptional) failures.push(failure);
     }
   }
   return { ran: done.size > 0, failures };

@@ -5,7 +5,7 @@ import { isFolder } from "../../platform/files/files.ts";
 import { commitOf, type Git } from "../../platform/git/git.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { NOTES_REF } from "../../verification/index.ts";
-import type { DispatchRepository } from "./repository.ts";
+import { type DispatchRepository, namesFilter } from "./repository.ts";
 
 export interface RemoteAddress {
   url: string;
@@ -51,6 +51,11 @@ export function openRemote(
     }
   }
 
+  /** Fetches the Git LFS objects of these commits. If that fails, the checkout asks the user's own remote, or says why not. */
+  async function fetchLargeFiles(commits: string[]): Promise<void> {
+    await git.attempt(["lfs", "fetch", url, ...commits], options);
+  }
+
   /** The commits of the branches that match these patterns, by name. Nothing is fetched. */
   async function branches(patterns: string[]): Promise<Map<string, string>> {
     const listing = await run(["ls-remote", "--heads"], patterns);
@@ -88,12 +93,18 @@ export function openRemote(
     }
   }
 
-  return { branches, fetchCommits, fetchRefs, fetchRef, push, forcePush, pushNotes };
+  return { branches, fetchCommits, fetchLargeFiles, fetchRefs, fetchRef, push, forcePush, pushNotes };
+}
+
+const hasLfs = async (git: Git) => (await git.attempt(["config", "filter.lfs.clean"])).code === 0;
+
+/** Whether Git LFS is set up, and one of these commits keeps files in it. */
+export async function usesLfs(git: Git, commits: string[]): Promise<boolean> {
+  return (await hasLfs(git)) && (await namesFilter(git, "lfs", commits));
 }
 
 async function holdsLfsObjects(git: Git): Promise<boolean> {
-  const { code } = await git.attempt(["config", "filter.lfs.clean"]);
-  if (code !== 0) return false;
+  if (!(await hasLfs(git))) return false;
   const commonDir = await git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
   const storage = (await git.attempt(["config", "lfs.storage"])).stdout.trim() || "lfs";
   const objects = resolve(commonDir, storage, "objects");

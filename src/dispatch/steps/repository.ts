@@ -66,7 +66,24 @@ export async function contains(git: Git, commit: string, ancestor: string): Prom
   return commit === ancestor || (await git.attempt(["merge-base", "--is-ancestor", ancestor, commit])).code === 0;
 }
 
+/** Whether a .gitattributes file in one of the commits names a filter that matches this POSIX expression. */
+export async function namesFilter(git: Git, filter: string, commits: string[]): Promise<boolean> {
+  const search = ["grep", "-q", "-i", "-E", `filter=(${filter})`, ...commits, "--", ":(top,glob)**/.gitattributes"];
+  return (await git.attempt(search)).code === 0;
+}
+
 async function identityIn(git: Git): Promise<Environment> {
   const { code } = await git.attempt(["-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"]);
   return code === 0 ? {} : OWN_IDENTITY;
+}
+
+/** A setting as the user's own git has it, without the dispatcher's overrides. Undefined if it is not set. */
+export async function userSetting(
+  { repository, hostEnv }: { repository: DispatchRepository; hostEnv: Environment },
+  key: string,
+  type: "bool" | "path",
+): Promise<string | undefined> {
+  const env = { GIT_CONFIG_PARAMETERS: hostEnv.GIT_CONFIG_PARAMETERS };
+  const { code, stdout } = await repository.git.attempt(["config", `--type=${type}`, key], { env });
+  return code === 0 ? stdout.replace(/\n$/, "") : undefined;
 }

@@ -1,11 +1,12 @@
 // An issue's worktree, and our record of it. The record is kept outside, where no worker can write.
 
-import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { removeTree, writeAtomically } from "../../platform/files/files.ts";
+import { isFolder, pathsIn, removeTree, writeAtomically } from "../../platform/files/files.ts";
 import type { ToolFolder } from "../../platform/files/tool-folders.ts";
 import { type Git, gitIn } from "../../platform/git/git.ts";
+import { layoutOf } from "../../platform/git/layout.ts";
 import { deleteWorktree } from "../../platform/git/worktree.ts";
 import { gafferHome, makePrivateDir, type State, stateAt } from "../../platform/state/state.ts";
 import { issueFolder, readStored, store } from "../folders.ts";
@@ -41,6 +42,13 @@ export interface Prepared {
   /** The snapshot that they were made from, and a digest of its manifests. */
   tree: string;
   manifests: string;
+}
+
+export interface CommitHooks {
+  /** Where git looks for them: a path from the top of the worktree, or an absolute one outside it. */
+  folder: string;
+  /** The words in them, among which are the names of the scripts that they start. */
+  words: string[];
 }
 
 /** The stored record of a worktree. It is first written when a worker may start, so one without it holds no work. */
@@ -80,6 +88,14 @@ export interface Worktree {
   rebuilt?: boolean;
   /** The test command, as the base defines it. */
   detected?: string;
+  /** The virtual environment that the detected set-up makes, as a path from the working folder. */
+  virtualenv?: string;
+  /** Set if the repository has hooks that a commit runs. */
+  hooks?: CommitHooks;
+  /** While the hooks run, the files are those of the tree `shown`, and the work is the tree `work`. */
+  swapped?: { shown: string; work: string };
+  /** Set if the base has a filter that encrypts: for each such file, the hashes of some lines of its plain text. */
+  encrypted?: Record<string, string[]>;
   /** The files copied from the user's checkout, those that the set-up wrote, and those of submodules. */
   installed: Stamps;
   generated: Stamps;
@@ -140,7 +156,8 @@ export function saveIndex({ folder }: IssueWorkspace, { gitDir }: Pick<Worktree,
 }
 
 /** Restores the files that tell git where its settings are and which changes to skip. A worker can edit them all. */
-export function resetGitFiles({ path, folder }: IssueWorkspace, { gitDir, commonDir, branch, sparse }: Worktree): void {
+export function resetGitFiles(workspace: IssueWorkspace, { gitDir, commonDir, branch, sparse }: Worktree): void {
+  const { path, folder } = workspace;
   mkdirSync(gitDir, { recursive: true });
   const files = {
     [join(path, ".git")]: `gitdir: ${gitDir}`,
@@ -150,8 +167,17 @@ export function resetGitFiles({ path, folder }: IssueWorkspace, { gitDir, common
   };
   for (const [file, text] of Object.entries(files)) restoreFile(file, `${text}\n`);
   setSparseCheckout(gitDir, sparse);
+  copyEncryptionKeys(workspace, gitDir);
   for (const name of ["index", "index.lock", "HEAD.lock", "MERGE_HEAD"]) removeTree(join(gitDir, name));
   copyIndex(join(folder, "index"), join(gitDir, "index"));
+}
+
+/** git-crypt looks for its keys in each checkout's own git folder. */
+export function copyEncryptionKeys({ context }: IssueWorkspace, gitDir: string): void {
+  const { own, shared } = layoutOf(context.repository.root) ?? {};
+  const keys = [own, shared].flatMap((folder) => pathsIn(folder, ["git-crypt"])).find(isFolder);
+  removeTree(join(gitDir, "git-crypt"));
+  if (keys) cpSync(keys, join(gitDir, "git-crypt"), { recursive: true, dereference: true });
 }
 
 /** Replaces the worktree's own git settings with just those of a sparse checkout, or with none. */
@@ -176,7 +202,7 @@ function restoreFile(file: string, text: string): void {
 /** The caller has made sure that it holds nothing unsaved. */
 export async function removeWorktree({ context, path, folder }: IssueWorkspace): Promise<void> {
   rmSync(recordFile(folder), { force: true });
-  for (const name of ["trees-v1", "settings"])
+  for (const name of ["trees-v1", "settings", "hooks"])
     await rm(join(folder, name), { recursive: true, force: true, maxRetries: 3 });
   await deleteWorktree(context.repository, path);
   rmSync(join(folder, "index"), { force: true });

@@ -16,6 +16,8 @@ import type { SandboxLimits } from "./request.ts";
 
 /** These load nothing from the worktree, and must reach their stores and keys. */
 const SELF_CONTAINED = /^"?(\/[^"]*\/)?git[- ](lfs|crypt|annex)\b/;
+/** So does transcrypt, whose script lies in the git folder, and whose password is hidden in the sandbox. */
+const TRANSCRYPT = /^"\$\(git (config transcrypt\.crypt-dir |rev-parse --git-(common-)?dir\)"\/crypt\/)/;
 const DRIVER_MARKS = ["%O", "%A", "%B", "%L", "%P", "%S", "%X", "%Y"];
 
 /**
@@ -76,7 +78,11 @@ async function filtersOf(processes: Processes, { shared }: GitLayout): Promise<{
     commands.set(key, lines.join("\n"));
   }
   const all = [...commands].map(([key, command]) => ({ key, command }));
-  return all.filter(({ command }) => command && !SELF_CONTAINED.test(command));
+  if (all.length === 0) return [];
+  const moved = await gitIn(processes, shared).attempt(["config", "transcrypt.crypt-dir"]);
+  // A relative folder would be looked for in the worktree.
+  const trusted = /^[^/]/.test(moved.stdout) ? [SELF_CONTAINED] : [SELF_CONTAINED, TRANSCRYPT];
+  return all.filter(({ command }) => command && !trusted.some((pattern) => pattern.test(command)));
 }
 
 /** A filter's output is its stdout, so it may write only to temporary folders. A merge driver writes to a file. */

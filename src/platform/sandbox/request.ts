@@ -40,6 +40,8 @@ export interface SandboxLimits {
   registries?: boolean;
   /** The caller restores git's index between commands, so flags in the index must be set again for each command. */
   resetsIndex?: boolean;
+  /** The caller puts a throwaway git folder at `.git` in a linked worktree, and commands may write to that. */
+  privateGit?: boolean;
   warn(text: string): void;
 }
 

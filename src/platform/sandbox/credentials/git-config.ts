@@ -18,7 +18,7 @@ const SETTING =
 export interface GitFiles {
   /** Every file that git could read as configuration here, whatever the conditions of its includes. */
   configs: string[];
-  /** The files of logins, cookies and client keys that those name. */
+  /** The files of logins, cookies, client keys and signing keys that those name. */
   secrets: string[];
 }
 
@@ -39,6 +39,8 @@ export function gitFiles(repository: GitLayout | undefined, env: Environment): G
       const store = key === "helper" ? /^store\s+--file[= ]\s*'?([^']+)/.exec(value)?.[1] : undefined;
       if (store) secrets.push(locate(store));
       if (value && (key === "cookiefile" || key === "sslkey")) secrets.push(locate(value));
+      // The setting names an SSH key, or the public half that lies beside it.
+      if (key === "signingkey" && /^[~/]/.test(value)) secrets.push(locate(value.replace(/\.pub$/, "")));
     }
   };
   for (const file of [...ofMachine(env), ...(repository ? ofRepository(repository) : [])]) visit(file);

@@ -39,6 +39,15 @@ export function withGitFolderStandIn(
     else mkdirSync(join(standIn, "hooks"));
     copied.push(hooks);
   }
+  // Git LFS stores each file that git looks at. It gets an empty store, and borrows from one beside the borrowed objects.
+  const lfs = join(shared, "lfs");
+  const borrowed: AccessRule[] = [];
+  const isLfsOpen = !rules.some(({ path }) => isInside(lfs, path));
+  if (isLfsOpen && isFolder(join(lfs, "objects"))) {
+    mkdirSync(join(standIns, "lfs/objects"), { recursive: true });
+    borrowed.push({ path: join(standIns, "lfs/objects"), access: "read", standIn: join(lfs, "objects") });
+  }
+  if (isLfsOpen) copied.push(lfs);
   for (const entry of readdirSync(shared, { withFileTypes: true })) {
     const path = join(shared, entry.name);
     if (entry.isSymbolicLink() && !copied.includes(path)) symlinkSync(readlinkSync(path), join(standIn, entry.name));
@@ -53,5 +62,6 @@ export function withGitFolderStandIn(
     ...rules.filter(({ path }) => !copied.includes(path)),
     ...rulesOf("read", real),
     { path: shared, access: "write", standIn },
+    ...borrowed,
   ];
 }

@@ -47,6 +47,7 @@ export async function rulesFor(
   const opened = (sandbox.readable ?? []).map(locate);
   const isChosen = (path: string) => isInsideAny(chosen, realPath(path));
   const git = gitFiles(repository, env);
+  const isThrowaway = ({ path }: AccessRule) => limits.privateGit === true && isInside(join(cwd, ".git"), path);
 
   // These stay read-only even when they lie in a temporary folder.
   const around = [userHome(env), ...config.projectDirs].filter((path) => !isChosen(path));
@@ -66,7 +67,7 @@ export async function rulesFor(
     ...rulesOf("read", [...(await ownFiles(config, cwd, env)), ...git.configs]).filter((rule) => !isHidden(rule)),
     ...(repository ? repositoryRules(repository) : []),
     ...hidden,
-  ]);
+  ]).filter((rule) => !isThrowaway(rule));
   const cleanedFiles = [
     ...git.configs.flatMap((path) => cleanCopy(path, withoutGitCredentials, env)),
     ...shellFiles(env).flatMap((path) => cleanCopy(path, withoutSecretAssignments, env)),

@@ -9,7 +9,8 @@ import { userHome } from "../../state/state.ts";
 const CACHES = wordList(`
   .npm .cache Library/Caches .local/share/pnpm/store Library/pnpm/store .yarn/berry .bun/install/cache .cargo/registry
   .cargo/git go/pkg .m2/repository .gradle/caches .gradle/wrapper .gradle/daemon .gradle/native .gradle/.tmp
-  .nuget/packages .pub-cache/hosted .pub-cache/hosted-hashes .pub-cache/git .pub-cache/_temp`);
+  .nuget/packages .pub-cache/hosted .pub-cache/hosted-hashes .pub-cache/git .pub-cache/_temp
+  .pub-cache/active_roots .local/share/uv/python`);
 const CACHE_VARIABLES = wordList(`
   XDG_CACHE_HOME npm_config_cache NPM_CONFIG_CACHE YARN_CACHE_FOLDER GOMODCACHE GOCACHE PIP_CACHE_DIR UV_CACHE_DIR
   POETRY_CACHE_DIR PUB_CACHE`);
@@ -18,12 +19,15 @@ const TOOL_FOLDERS: Record<string, string> = {
   "pnpm-lock.yaml": ".local/share/pnpm",
   "yarn.lock": ".yarn",
   "bun.lock": ".bun/install",
+  "bun.lockb": ".bun/install",
+  "uv.lock": ".local/share/uv",
   "Cargo.toml": ".cargo",
   "go.mod": "go",
   "pom.xml": ".m2",
   "settings.gradle": ".gradle",
   "settings.gradle.kts": ".gradle",
   "build.gradle": ".gradle",
+  "build.gradle.kts": ".gradle",
   "global.json": ".nuget",
   "pubspec.yaml": ".pub-cache",
 };
