@@ -73,6 +73,16 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
     declare: (command) => addEngineFlag(command.argument("<id>", "as gaffer status shows it")).option(...JSON_FLAG),
     load: async () => (await import("./commands/jobs.ts")).cancelCommand,
   },
+  gc: {
+    summary: "remove merged branches and the files that Gaffer no longer needs",
+    example: "gaffer gc --dry-run",
+    declare: (command) =>
+      addEngineFlag(command)
+        .option("--dry-run", "list what would go, and remove nothing")
+        .option("--keep-days <n>", "how long left-out files outlast their merge, and snapshots their use (30)", amount)
+        .option(...JSON_FLAG),
+    load: async () => (await import("./commands/gc.ts")).gcCommand,
+  },
   dashboard: {
     summary: "serve a page that shows the board, and what needs you",
     example: "gaffer dashboard --port 7070",

@@ -6,6 +6,8 @@ import { sleep } from "../../core/util/abort.ts";
 import { tryLock } from "../../platform/files/lock.ts";
 import type { Engine, Steps } from "../engine.ts";
 import { readStored } from "../folders.ts";
+import { pruneIfDue } from "../gc/index.ts";
+import { safeName } from "../pick.ts";
 import { attempt } from "./attempt.ts";
 import { cleanUp } from "./clean-up.ts";
 import type { StepContext } from "./context.ts";
@@ -32,7 +34,10 @@ export function createSteps(context: StepContext): Steps {
   };
 }
 
-/** Sweeps now, and then again and again while `work` runs, since a job can end on another machine at any time. */
+/**
+ * Sweeps now, and then again and again while `work` runs, since a job can end on another machine at any time. The daily
+ * clean-up runs beside the work too. Only `stop` cuts it short, so that short runs also get it done.
+ */
 export async function whileSweeping(
   context: StepContext,
   engine: Engine,
@@ -44,10 +49,14 @@ export async function whileSweeping(
   await sweep(context, engine, kept, stop);
   const over = new AbortController();
   const sweeping = (async () => {
-    while (!over.signal.aborted)
+    while (!over.signal.aborted) {
+      await pruneIfDue(context, engine, stop).catch(
+        (error) => stop.aborted || context.warn(`The clean-up failed: ${messageOf(error)}`),
+      );
       await sleep(everyMs, over.signal)
         .then(() => sweep(context, engine, kept, over.signal))
         .catch((error) => over.signal.aborted || context.warn(`Old worktrees stay for now: ${messageOf(error)}`));
+    }
   })();
   await work().finally(() => {
     over.abort();
@@ -64,7 +73,8 @@ async function sweep(context: StepContext, engine: Engine, kept: Set<string>, si
   for (const name of existsSync(folder) ? readdirSync(folder) : []) {
     if (signal.aborted) return;
     const worktree = readStored<Worktree>(recordFile(join(context.home, "issues", name)));
-    if (!worktree || kept.has(worktree.claim)) continue;
+    // A worktree under any other name than its issue's is a recheck's.
+    if (!worktree || name !== safeName(worktree.id) || kept.has(worktree.claim)) continue;
     const job = await engine.job(worktree.id);
     if (job?.state !== "done") continue;
     const why = await withWorkspace(context, job.issue.id, signal, async (workspace) =>

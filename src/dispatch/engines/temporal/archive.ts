@@ -1,10 +1,11 @@
 // The finished jobs that this machine has seen, a JSON record a line. Temporal forgets a closed workflow
 // after its retention period, and an issue that is still on the board must not be worked on again then.
 
-import { appendFileSync } from "node:fs";
+import { appendFileSync, statSync } from "node:fs";
 import { UsageError } from "../../../core/errors.ts";
 import { jsonIn } from "../../../core/util/json.ts";
-import { readText } from "../../../platform/files/files.ts";
+import { readText, writeAtomically } from "../../../platform/files/files.ts";
+import { tryLock } from "../../../platform/files/lock.ts";
 import { FORMAT_VERSION, type JobMemo } from "./protocol.ts";
 
 export interface SeenJob extends JobMemo {
@@ -28,10 +29,48 @@ export function readArchive(path: string): { finished: SeenJob[]; listedUpTo: nu
   };
 }
 
-export function addToArchive(path: string, finished: readonly SeenJob[], listedUpTo: number): void {
+export const isNewer = (record: SeenJob, old: SeenJob | undefined): boolean =>
+  !old || (record.startedAt - old.startedAt || record.revision - old.revision) > 0;
+
+/** Returns false, and adds nothing, while another process is writing the archive. */
+export function addToArchive(path: string, finished: readonly SeenJob[], listedUpTo: number): boolean {
+  return unlessLocked(path, () => appendFileSync(path, linesOf(finished, listedUpTo), { mode: 0o600 }));
+}
+
+/** Leaves only the newest record of each issue. Every recheck adds a whole job, and so does every process that sees it. */
+export function compactArchive(path: string): boolean {
+  return unlessLocked(path, () => writeAtomically(path, compacted(path)));
+}
+
+/** What `compactArchive` would free. */
+export function supersededBytes(path: string): number {
+  return Math.max(0, statSync(path).size - Buffer.byteLength(compacted(path)));
+}
+
+function compacted(path: string): string {
+  const { finished, listedUpTo } = readArchive(path);
+  const newest = new Map<string, SeenJob>();
+  for (const record of finished) {
+    if (isNewer(record, newest.get(record.job.issue.id))) newest.set(record.job.issue.id, record);
+  }
+  return linesOf([...newest.values()], listedUpTo);
+}
+
+function linesOf(finished: readonly SeenJob[], listedUpTo: number): string {
   const records = [...finished, { version: FORMAT_VERSION, listedUpTo } satisfies Watermark];
   // The line break comes first, so that a line left incomplete by a crash does not corrupt the next.
-  appendFileSync(path, records.map((record) => `\n${JSON.stringify(record)}`).join(""), { mode: 0o600 });
+  return records.map((record) => `\n${JSON.stringify(record)}`).join("");
+}
+
+function unlessLocked(path: string, write: () => void): boolean {
+  const lock = tryLock(`${path}.lock`);
+  if ("heldBy" in lock) return false;
+  try {
+    write();
+    return true;
+  } finally {
+    lock.release();
+  }
 }
 
 function parse(line: string): (SeenJob | Watermark)[] {

@@ -3,7 +3,7 @@ import { type WorkflowExecutionInfo, WorkflowNotFoundError } from "@temporalio/c
 import { UsageError } from "../../../core/errors.ts";
 import { watchChanges } from "../../engine.ts";
 import { endedFromOutside, isFinished, type Job } from "../../job.ts";
-import { addToArchive, readArchive, type SeenJob } from "./archive.ts";
+import { addToArchive, compactArchive, isNewer, readArchive, type SeenJob } from "./archive.ts";
 import { causeOf, type Server } from "./connection.ts";
 import { FORMAT_VERSION, type JobMemo, WORKFLOW, workflowIdOf } from "./protocol.ts";
 
@@ -15,6 +15,8 @@ type Summary = Omit<WorkflowExecutionInfo, "raw">;
 const FRESH_MS = 1000;
 /** How far listings may lag behind the workflows. */
 const LAG_MS = 60_000;
+/** The archive is compacted when it has twice as many records as issues, and this many more. */
+const SPARE_RECORDS = 100;
 
 export function openJobCache(server: Server, fleet: string, archivePath: string, warn: (text: string) => void) {
   const { client, withTimeout } = server;
@@ -23,6 +25,7 @@ export function openJobCache(server: Server, fleet: string, archivePath: string,
   const seen = new Map<string, SeenJob>();
   for (const record of archive.finished) remember(record);
   const unarchived: SeenJob[] = [];
+  let archivedRecords = archive.finished.length;
   /** Every workflow that closed before this is known. Like the next two, it is a time on the server's clock. */
   let listedUpTo = archive.listedUpTo;
   let archivedUpTo = archive.listedUpTo;
@@ -35,10 +38,9 @@ export function openJobCache(server: Server, fleet: string, archivePath: string,
   let listedAt = 0;
 
   function remember(record: SeenJob): boolean {
-    const old = seen.get(record.job.issue.id);
-    const isNewer = !old || (record.startedAt - old.startedAt || record.revision - old.revision) > 0;
-    if (isNewer) seen.set(record.job.issue.id, record);
-    return isNewer;
+    if (!isNewer(record, seen.get(record.job.issue.id))) return false;
+    seen.set(record.job.issue.id, record);
+    return true;
   }
 
   function note(workflow: Summary): void {
@@ -53,8 +55,10 @@ export function openJobCache(server: Server, fleet: string, archivePath: string,
   function updateArchive(): void {
     const isArchiveBehind = archivedUpTo <= lastClose && lastClose < listedUpTo;
     if (unarchived.length === 0 && !isArchiveBehind) return;
-    addToArchive(archivePath, unarchived.splice(0), listedUpTo);
+    if (!addToArchive(archivePath, unarchived, listedUpTo)) return;
+    archivedRecords += unarchived.splice(0).length;
     archivedUpTo = listedUpTo;
+    if (archivedRecords > 2 * seen.size + SPARE_RECORDS && compactArchive(archivePath)) archivedRecords = seen.size;
   }
 
   /** The issue's newest workflow. Unlike a listing, this never lags. */
