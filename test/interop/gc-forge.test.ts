@@ -30,13 +30,12 @@ test("on Gitea, a branch goes once exactly its commit is merged, in any style", 
   space.commit();
   space.git("push", "-q", remote, "main");
   const pullOf = (name) => `/pulls/${jobs[name].pull_request.split("/").at(-1)}`;
+  // Gitea refuses while it is still checking for conflicts.
   const merge = (name, style) =>
-    eventually(() =>
-      repo.call("POST", `${pullOf(name)}/merge`, { Do: style, delete_branch_after_merge: true }).then(
-        () => true,
-        () => false,
-      ),
-    );
+    eventually(async () => {
+      await repo.call("POST", `${pullOf(name)}/merge`, { Do: style, delete_branch_after_merge: true });
+      return true;
+    });
   await merge("squash", "squash");
   await merge("rebase", "rebase");
   await merge("later", "squash");
