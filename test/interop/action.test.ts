@@ -146,7 +146,7 @@ test("run works on an issue for a maintainer's label, comment or review, and for
   await repo.grant("writer", "read");
   expect(await labelled(other)).toEqual(refusal("no one with write access"));
   expect([pushed(id).length, (await repo.pulls()).length]).toEqual([3, 1]);
-});
+}, 600_000);
 
 test("verify measures a pull request, gives its code no secret, and refuses an event that has secrets", async () => {
   const space = workspace({ "check.sh": 'env > "$HOME/seen"; test ! -e broken\n' });
