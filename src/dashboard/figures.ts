@@ -15,15 +15,15 @@ export function figuresOf(rows: readonly Row[], period: Period, now: number): { 
     const bucket = buckets.findLast(({ start }) => start <= at);
     for (const figures of bucket ? [bucket, total] : []) figures[key] += amount;
   };
-  for (const { outcome, since = 0, endedAttempts } of rows) {
+  for (const { outcome, since = 0, tallies } of rows) {
     if (outcome)
       add(since, outcome === "verified" || outcome === "passed" || outcome === "cancelled" ? outcome : "unproven");
-    for (const { endedAt, ms, costUsd, refused, held } of endedAttempts) {
-      add(endedAt, "attempts");
-      add(endedAt, "workMs", ms);
-      add(endedAt, costUsd === null ? "unpriced" : "costUsd", costUsd ?? 1);
-      add(endedAt, "claimsFalse", refused);
-      add(endedAt, "claimsHeld", Number(held));
+    for (const { at, ms, costUsd, refused, held } of tallies) {
+      add(at, "attempts");
+      add(at, "workMs", ms);
+      add(at, costUsd === null ? "unpriced" : "costUsd", costUsd ?? 1);
+      add(at, "claimsFalse", refused);
+      add(at, "claimsHeld", Number(held));
     }
   }
   return { buckets, total };

@@ -2,8 +2,7 @@
 import { basename } from "node:path";
 import { messageOf } from "../core/errors.ts";
 import type { DispatchClient } from "../dispatch/client.ts";
-import { byId } from "../dispatch/job.ts";
-import { pauseOf } from "../dispatch/pause.ts";
+import { byId, isOneOff, type Job } from "../dispatch/job.ts";
 import { describeCycle, pick } from "../dispatch/pick.ts";
 import type { Traces } from "../dispatch/traces/index.ts";
 import type { Boards } from "./boards.ts";
@@ -29,20 +28,34 @@ export function watchOverview(client: DispatchClient, boards: Boards, traces: Tr
     const branches = await traces.branches(jobs).catch((error) => {
       warnings.unshift(`git could not be read, so merged and changed branches may not show. ${messageOf(error)}`);
     });
+    const outage = client.engine.outage?.();
+    // During an outage nothing can be asked of the engine, and the page says that it is not live.
+    const [dispatching, pause] = outage ? [true] : await Promise.all([client.hasDispatcher(), client.pause()]);
+    const worktrees = traces.unsavedWorktrees(jobs);
     const now = Date.now();
     const rows = jobs.map((job) =>
-      rowOf(job, { now, unlisted: boards.whyUnlisted(job), branch: branches?.get(job.issue.id) }),
+      rowOf(job, {
+        now,
+        dispatching,
+        paused: pause !== undefined,
+        worktree: worktrees.get(job.issue.id),
+        unlisted: boards.whyUnlisted(job),
+        branch: branches?.get(job.issue.id),
+      }),
     );
+    const needsWatching = ({ board, state, pullUrl }: Job, at: number) =>
+      !isOneOff(board) && (state !== "done" || (pullUrl !== undefined && rows[at]?.group !== "settled"));
     const recent = given.filter(({ at, text }) => now - at < WARNING_MS && !warnings.includes(text));
     return {
       project: basename(client.root),
       rows: [
-        ...rows.sort((a, b) => (b.since ?? 0) - (a.since ?? 0)),
+        ...rows.toSorted((a, b) => (b.since ?? 0) - (a.since ?? 0)),
         ...ready.map((issue) => pendingRow(issue, [])),
         ...blocked.map(({ issue, waitingFor }) => pendingRow(issue, waitingFor)),
       ],
-      pause: pauseOf(jobs, client.dailyBudgetUsd, now),
-      outage: client.engine.outage?.(),
+      pause,
+      lacksDispatcher: !dispatching && (ready.length > 0 || jobs.some(needsWatching)),
+      outage,
       warnings: [
         ...recent.slice(-MAX_WARNINGS).map(({ at, text }) => `${new Date(at).toLocaleString()}: ${text}`),
         ...warnings,

@@ -7,19 +7,20 @@ import { isProven, traitsOf } from "../verification/verdicts.ts";
 import type { Place } from "./types.ts";
 
 /** `noteOnResult` is what would be said of the job if it had no pull request. */
-export function placeOfPull(job: Job, stage: Stage, noteOnResult: string): Place {
-  const place = stage === "in_review" ? placeInReview(job, noteOnResult) : placeInTrouble(job, stage);
+export function placeOfPull(job: Job, stage: Stage, noteOnResult: string, dispatching: boolean): Place {
+  const place = stage === "in_review" ? placeInReview(job, noteOnResult) : placeInTrouble(job, stage, dispatching);
   const isStopped = job.review?.stopped || job.outcome === "cancelled";
   const notes = [job.recheck && "Being checked again", isStopped && "Work on it was stopped", place.note];
   return { ...place, note: notes.filter(Boolean).join(". ") };
 }
 
-function placeInTrouble(job: Job, stage: Stage): Place {
+function placeInTrouble(job: Job, stage: Stage, dispatching: boolean): Place {
   const { measured, review } = job;
   const status = stage === "broken" && !measured?.brokenByBase ? "failed" : stage;
   const note = stage === "ci_red" ? `Red: ${listOf(review?.redChecks ?? [])}` : noteOnCheck(job);
-  if (isWorkerDue(job)) return { group: "active", status, note: `A worker is due. ${note}` };
-  return { group: "attention", status, note };
+  if (!isWorkerDue(job)) return { group: "attention", status, note };
+  if (dispatching) return { group: "active", status, note: `A worker is due. ${note}` };
+  return { group: "attention", status, note: `No dispatcher is running. ${note}`, needsDispatcher: true };
 }
 
 function noteOnCheck({ measured }: Job): string {

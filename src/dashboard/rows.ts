@@ -1,12 +1,13 @@
 // The board as the page shows it: one small row an issue, in the group that says who acts next.
 
 import { count } from "../core/util/text.ts";
+import { attemptCount, costOf } from "../dispatch/accounts.ts";
 import { describeCauses } from "../dispatch/follow-up/replies.ts";
 import { stageOf } from "../dispatch/follow-up/status.ts";
-import { allAttempts, type Issue, isOneOff, type Job, lastResult, latest, stateOf } from "../dispatch/job.ts";
+import { type Issue, isOneOff, type Job, lastResult, latest, stateOf } from "../dispatch/job.ts";
 import type { BranchState } from "../dispatch/traces/types.ts";
 import { isProven } from "../verification/verdicts.ts";
-import { endedAttemptOf } from "./attempts.ts";
+import { talliesOf } from "./attempts.ts";
 import type { Unlisted } from "./boards.ts";
 import { placeOfPull } from "./pull-request.ts";
 import type { Place, Row } from "./types.ts";
@@ -20,16 +21,25 @@ const WITHHELD = { draft: "Its file is marked as a draft", unreadable: "Its file
 /** What is known of a job besides its record. */
 interface Surroundings {
   now: number;
+  /** Whether a dispatcher runs, and whether the board is paused. */
+  dispatching: boolean;
+  paused?: boolean;
+  worktree?: string;
   unlisted?: Unlisted;
   branch?: BranchState;
 }
 
 export function rowOf(job: Job, surroundings: Surroundings): Row {
   const { issue, finishedAt, attempts } = job;
-  const { unlisted } = surroundings;
+  const { unlisted, worktree } = surroundings;
   const state = stateOf(job);
-  const { note, ...place } = state === "done" ? placeOfFinished(job, surroundings) : placeOfUnfinished(job, state);
-  const notes = [unlisted && unlisted !== "closed" && WITHHELD[unlisted], note];
+  const { note, ...place } =
+    state === "done" ? placeOfFinished(job, surroundings) : placeOfUnfinished(job, state, surroundings);
+  const notes = [
+    unlisted && unlisted !== "closed" && WITHHELD[unlisted],
+    worktree && "Its worktree holds uncommitted work",
+    note,
+  ];
   const last = attempts.at(-1);
   return {
     id: issue.id,
@@ -41,25 +51,31 @@ export function rowOf(job: Job, surroundings: Surroundings): Row {
     until: state === "waiting" ? job.notBefore : undefined,
     checkedAt: job.measured?.at,
     pullUrl: job.pullUrl,
-    endedAttempts: allAttempts(job).flatMap(endedAttemptOf),
+    worktree,
+    costUsd: costOf(job),
+    tallies: talliesOf(job),
   };
 }
 
 export function pendingRow({ id, title }: Issue, waitingFor: readonly string[]): Row {
   const note = waitingFor.length > 0 ? `Waits for ${waitingFor.join(", ")}` : "";
-  return { id, title, group: "next", status: note ? "held" : "ready", note, endedAttempts: [] };
+  return { id, title, group: "next", status: note ? "held" : "ready", note, costUsd: 0, tallies: [] };
 }
 
-function placeOfUnfinished(job: Job, status: Place["status"]): Place {
-  if (job.unattended) return { group: "attention", status, note: "No dispatcher is at work on it" };
+function placeOfUnfinished(job: Job, status: Place["status"], { dispatching, paused }: Surroundings): Place {
+  if (job.fault) return { group: "attention", status: "paused", note: job.fault.why };
+  if (job.unattended)
+    return { group: "attention", status, note: "No dispatcher is at work on it", needsDispatcher: true };
   const cause = job.followUp ? `, for ${describeCauses(job.followUp.causes)}` : "";
   const place = { group: "active", status } as const;
-  if (job.state === "queued") return { ...place, note: `Starts when a dispatcher has room${cause}` };
-  if (job.state === "working") return { ...place, note: `Attempt ${allAttempts(job).length}${cause}` };
-  return { ...place, note: noteOnResult(job) };
+  if (job.state === "working") return { ...place, note: `Attempt ${attemptCount(job)}${cause}` };
+  if (job.state !== "queued") return { ...place, note: noteOnResult(job) };
+  if (!dispatching && !isOneOff(job.board))
+    return { group: "attention", status, note: "No dispatcher is running", needsDispatcher: true };
+  return { ...place, note: `Starts when ${paused ? "the pause ends" : "a dispatcher has room"}${cause}` };
 }
 
-function placeOfFinished(job: Job, { now, unlisted, branch }: Surroundings): Place {
+function placeOfFinished(job: Job, { now, dispatching, unlisted, branch }: Surroundings): Place {
   const { outcome: status = "error", board, finishedAt = now } = job;
   const stage = stageOf(job);
   const note = noteOnResult(job);
@@ -72,7 +88,7 @@ function placeOfFinished(job: Job, { now, unlisted, branch }: Surroundings): Pla
   const isOld = isOneOff(board) && now - finishedAt > TASK_SETTLES_MS;
   if ((unlisted === "closed" && !hasMovedOn) || isOld) return { group: "settled", status, note };
   if (stage === "waiting_for_answer") return { group: "attention", status: stage, note };
-  if (stage) return placeOfPull(job, stage, note);
+  if (stage) return placeOfPull(job, stage, note, dispatching);
   if (status === "cancelled") return { group: "settled", status, note };
   if (!isProven(status)) return { group: "attention", status, note };
   if (branch?.state === "deleted") return { group: "settled", status: "deleted", note: "Its branch is gone" };

@@ -1,16 +1,19 @@
 // What the server tells the page of the board.
 import type { Stage } from "../dispatch/follow-up/status.ts";
 import type { JobState, Outcome } from "../dispatch/job.ts";
+import type { Pause } from "../dispatch/pause.ts";
 
 /** Says who acts next. */
 export type Group = "attention" | "active" | "review" | "next" | "settled";
 
 /** `stale` and `deleted` are said of a branch. */
-export type Status = Exclude<JobState, "done"> | Outcome | Stage | "stalled" | "ready" | "held" | "stale" | "deleted";
+export type Status =
+  Exclude<JobState, "done"> | Outcome | Stage | "stalled" | "paused" | "ready" | "held" | "stale" | "deleted";
 
-/** An attempt that has ended, as the charts need it. */
-export interface EndedAttempt {
-  endedAt: number;
+/** What one attempt adds to the charts. */
+export interface Tally {
+  /** When it ended, or was last seen at work. */
+  at: number;
   ms: number;
   /** Null when the price is unknown. */
   costUsd: number | null;
@@ -25,6 +28,8 @@ export interface Place {
   status: Status;
   /** One line that explains its status. */
   note: string;
+  /** It would go on by itself if a dispatcher ran. */
+  needsDispatcher?: true;
 }
 
 export interface Row extends Place {
@@ -39,13 +44,19 @@ export interface Row extends Place {
   /** When its pull request was last checked. */
   checkedAt?: number;
   pullUrl?: string;
-  endedAttempts: EndedAttempt[];
+  /** A worktree that holds work which is in no commit. */
+  worktree?: string;
+  /** As `gaffer status` gives it. Null if unknown. */
+  costUsd: number | null;
+  tallies: Tally[];
 }
 
 export interface Overview {
   project: string;
   rows: Row[];
-  pause?: { until: number; why: string };
+  pause?: Pause;
+  /** Issues or pull requests wait for a dispatcher, and none runs. */
+  lacksDispatcher: boolean;
   /** Why the rows are as last seen, and not current. */
   outage?: string;
   warnings: string[];

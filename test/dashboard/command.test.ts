@@ -24,7 +24,7 @@ it("shows a real run: the list of status --json, a false claim, the diff, the at
   expect(await get("issues")).toEqual({ issues });
   expect((await get("issues/1/changes")).files).toEqual([{ path: "sum.txt", added: 1, removed: 0 }]);
   expect(await get("issues/1/attestation")).toMatchObject({ commit: issues[0].commit, commands: ["sh check.sh"] });
-  expect((await get("board")).rows[0].endedAttempts).toMatchObject([{ refused: 1, held: true }]);
+  expect((await get("board")).rows[0].tallies).toMatchObject([{ refused: 1, held: true }]);
   const { steps } = await get(`issues/1/transcripts/${(await get("issues/1")).attempts[0].key}`);
   expect(steps.filter(({ kind }) => kind === "call").map(({ name }) => name)).toEqual(["Write", "Write", "Agent"]);
   expect(steps.find(({ kind }) => kind === "child").steps).toContainEqual({ kind: "said", text: "The sum is right." });

@@ -6,7 +6,7 @@ import { jobOf, judged } from "./jobs.mjs";
 
 const NOW = +new Date(2026, 2, 30, 8, 30);
 const HOUR = 3_600_000;
-const rowsOf = (jobs) => jobs.map((job) => rowOf(job, { now: NOW }));
+const rowsOf = (jobs) => jobs.map((job) => rowOf(job, { now: NOW, dispatching: true }));
 
 it("counts work that only passed apart from verified work", () => {
   const rows = rowsOf(
@@ -34,7 +34,7 @@ it("counts a false claim only where the gate refused finished work, before a ret
     claimsHeld: 1,
     costUsd: 1,
     unpriced: 1,
-    attempts: 6,
+    attempts: 7,
     workMs: 6 * 300_000,
   });
   expect(figuresOf(rows, "month", NOW).total.verified).toBe(2);
@@ -48,6 +48,21 @@ it("counts an issue as finished only once its job is, whoever must act next", ()
   ]);
   expect(rows.map(({ group }) => group)).toEqual(["review", "attention", "settled"]);
   expect(figuresOf(rows, "day", NOW).total).toMatchObject({ verified: 2, passed: 0, unproven: 0, cancelled: 0 });
+});
+
+it("counts an attempt that was cancelled, and one of which version 0.1.0 recorded nothing as of unknown cost", () => {
+  const [cancelled, old] = ["1", "2"].map((id) => jobOf(id, [undefined], { at: NOW, outcome: "cancelled" }));
+  const [attempt] = cancelled.attempts;
+  attempt.endedAt = attempt.startedAt + 20_000;
+  attempt.progress = { at: attempt.endedAt, costUsd: 0.5, sentBack: 2 };
+  const rows = rowsOf([cancelled, old]);
+  expect(figuresOf(rows, "day", NOW).total).toMatchObject({
+    costUsd: 0.5,
+    unpriced: 1,
+    claimsFalse: 2,
+    workMs: 20_000,
+  });
+  expect(rows.map(({ costUsd }) => costUsd)).toEqual([0.5, null]);
 });
 
 it("puts each finished issue in the one bar of its day", () => {

@@ -148,7 +148,7 @@ describe("the board", () => {
     const headers = { "If-None-Match": (await ask("board")).headers.get("ETag") };
     expect((await ask("board", { headers })).status).toBe(304);
     await ask("issues/1/retry", { method: "POST" });
-    expect(places(await (await ask("board", { headers })).json())).toEqual({ 1: "active queued" });
+    expect(places(await (await ask("board", { headers })).json())).toEqual({ 1: "attention queued" });
   });
 });
 

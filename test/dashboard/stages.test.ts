@@ -28,6 +28,10 @@ it.each([
   const job = pullJobOf("1", "verified", more);
   expect(shown(job)).toMatchObject({ place: `active ${stage}`, advice: undefined });
   expect(shown({ ...job, review: { ...job.review, stopped: true } }).place).toBe(`attention ${stage}`);
+  expect(shown(job, { dispatching: false })).toMatchObject({
+    group: "attention",
+    advice: expect.stringContaining("gaffer dispatch"),
+  });
   const tried = afterTrying(job);
   expect(shown(tried)).toMatchObject({ place: `attention ${stage}`, advice: expect.stringContaining("/gaffer retry") });
   expect(pastEventsOf(tried)).toMatchObject([{ what }]);
@@ -61,6 +65,19 @@ it("names a comment as the way to answer only where a dispatcher reads comments"
   expect(advice(FORGE)).toContain("`/gaffer <answer>` on the issue");
   for (const board of [{ ...FORGE, label: "" }, { kind: "folder", path: "/issues" }, { kind: "task" }])
     expect(advice(board)).toMatch(/^[^/]+then retry\.$/);
+});
+
+it("puts a fault of the board under what needs a person", () => {
+  const job = jobOf("1", [undefined], {
+    board: FORGE,
+    state: "working",
+    fault: { why: "The key is refused.", probeAt: 1 },
+  });
+  expect(shown(job)).toMatchObject({
+    place: "attention paused",
+    note: "The key is refused.",
+    advice: expect.stringContaining("by itself"),
+  });
 });
 
 it("keeps following a pull request whose card has moved to another column", () => {

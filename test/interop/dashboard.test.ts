@@ -1,39 +1,16 @@
-import { appendFileSync } from "node:fs";
-import { join } from "node:path";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { appendFileSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, it, onTestFinished } from "vitest";
 import { openQueue } from "../../src/dispatch/engines/local/queue.ts";
 import { store, transcriptPathFile } from "../../src/dispatch/folders.ts";
-import { launchChromium } from "../dashboard/chromium.mjs";
 import { jobOf, judged, monthOfJobs, POLICY, pullJobOf, TIPS } from "../dashboard/jobs.mjs";
+import { group, heading, press, useChromium } from "../dashboard/page.ts";
 import { assistant, boardOf, child, logOf, served, started, user, work } from "../dashboard/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { startTemporal } from "../support/temporal.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
 
-let browser: Awaited<ReturnType<typeof launchChromium>>;
-beforeAll(async () => void (browser = await launchChromium()));
-afterAll(() => browser?.close());
-
-/** Opens the page. The test fails if it throws, breaks its policy or asks anything of another address. */
-async function visit({ url, origin }, options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
-  page.setDefaultTimeout(60_000);
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(`${origin}/`) || faults.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(url);
-  await page.locator("main").waitFor();
-  return page;
-}
-
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-const heading = (page, name) => page.getByRole("heading", { name, level: 1 }).waitFor();
-const group = (page, name) => page.getByRole("region", { name });
+const visit = useChromium();
 
 it("helps when there is nothing yet, follows the queue without a reload, and says when it has lost the server", async () => {
   const server = await served(workspace());
@@ -139,7 +116,9 @@ it("follows the transcript of an attempt that runs", async () => {
   writeFiles("/", { [path]: logOf(...Array.from({ length: 250 }, (_, step) => assistant(`Step ${step}.`))) });
   const server = await served(space);
   const job = jobOf("1", [judged("failed"), undefined], { state: "working" });
-  store(transcriptPathFile(server.home, "1", job.attempts[1]), path);
+  const pathFile = transcriptPathFile(server.home, "1", job.attempts[1]);
+  mkdirSync(dirname(pathFile), { recursive: true });
+  store(pathFile, path);
   await server.engine.enqueue(job, POLICY);
   // This process owns the job, as a dispatcher would.
   const queue = openQueue(join(server.home, "queue.db"));
@@ -188,7 +167,7 @@ it("retries and cancels, once asked and agreed", async () => {
   expect((await server.engine.job("1")).state).toBe("done");
   page.on("dialog", (dialog) => dialog.accept());
   await press(page, "Retry");
-  await group(page, "In progress").getByText("Queued").waitFor();
+  await group(page, "Needs you").getByText("No dispatcher is running").waitFor();
   await press(page, "Cancel");
   await group(page, "Merged, closed or cancelled").getByText("Issue 1").waitFor();
   expect((await server.engine.job("1")).outcome).toBe("cancelled");
@@ -312,7 +291,7 @@ it("shows and steers work on Temporal through the built command, and tells of an
   }
   page.on("dialog", (dialog) => dialog.accept());
   await press(page, "Retry");
-  await group(page, "In progress").getByText("Queued").waitFor();
+  await page.locator(".row").getByText("Queued").waitFor();
   await press(page, "Cancel");
   await group(page, "Merged, closed or cancelled").getByText("합계를 고치기").waitFor();
 

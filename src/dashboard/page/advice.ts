@@ -47,13 +47,18 @@ function onForge(place: string): Partial<Record<Status, string>> {
   };
 }
 
-export function adviceOn({ group, status }: Row, job: Job): string | undefined {
+export function adviceOn({ group, status, needsDispatcher }: Row, job: Job): string | undefined {
   const { board, issue, pullUrl, measured } = job;
   if (group !== "attention" && group !== "review") return undefined;
-  if (job.state !== "done")
+  if (status === "paused") {
+    const resumer = isOneOff(board) ? `gaffer retry ${issue.id}` : "gaffer dispatch";
+    const then = job.fault?.probeAt && !job.unattended ? "Work then goes on by itself." : `Then run \`${resumer}\`.`;
+    return `The fault is not this issue's, and uses up no attempt. Mend it. ${then}`;
+  }
+  if (needsDispatcher)
     return isOneOff(board)
       ? `The \`gaffer run\` that began it is gone. \`gaffer retry ${issue.id}\` goes on with it.`
-      : "No dispatcher is at work on it. `gaffer dispatch` goes on with it.";
+      : "Start `gaffer dispatch`, which goes on with it.";
   if (status === "failed" && measured?.redBefore) return "The base fails this check by itself. Mend the base first.";
   const isWatched = isForgeBoard(board) && !isOneOff(board);
   const advice = (isWatched && onForge(pullUrl ? "pull request" : "issue")[status]) || ANYWHERE[status];

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import type { Pause } from "../../dispatch/pause.ts";
 import type { Period } from "../figures.ts";
 import type { Overview } from "../types.ts";
 import { Board } from "./board.tsx";
@@ -48,7 +49,13 @@ export function App() {
       </header>
       <div class="notices" role="status">
         {error && <p class="notice bad">{error}</p>}
-        {data?.pause && <p class="notice doubt">{`Paused until ${moment(data.pause.until)}: ${data.pause.why}.`}</p>}
+        {data?.pause && <PauseNotice {...data.pause} />}
+        {data?.lacksDispatcher && (
+          <p class="notice quiet">
+            No dispatcher is running, so nothing starts and no pull request is followed. Start one with{" "}
+            <code>gaffer dispatch</code>.
+          </p>
+        )}
         {data?.warnings.map((warning) => (
           <p key={warning} class="notice doubt">
             {warning}
@@ -73,16 +80,20 @@ export function App() {
   );
 }
 
+function PauseNotice({ cause, until, why }: Pause) {
+  if (cause === "fault") return <p class="notice bad text">Paused until this is mended: {why}</p>;
+  return <p class="notice doubt">{`Paused until ${moment(until)}: ${why}.`}</p>;
+}
+
 function Headline({ overview }: { overview: Overview }) {
   const [attention = 0, review, active, next] = ["attention", "review", "active", "next"].map(
     (group) => overview.rows.filter((row) => row.group === group).length,
   );
   const rest = [review && `${review} ready to review`, active && `${active} in progress`, next && `${next} up next`];
+  const calm = overview.pause ? "The board is paused" : "Nothing is stuck";
   return (
     <div class="headline">
-      <h1>
-        {attention ? `${count(attention, "issue")} ${attention === 1 ? "needs" : "need"} you` : "Nothing is stuck"}
-      </h1>
+      <h1>{attention ? `${count(attention, "issue")} ${attention === 1 ? "needs" : "need"} you` : calm}</h1>
       <p class="faint">{rest.filter(Boolean).join(" · ")}</p>
     </div>
   );

@@ -66,14 +66,13 @@ function Section({ title, atFirst, rows, openId, now }: View & { title: string; 
   );
 }
 
-function falseClaimsOf({ endedAttempts }: Row): string {
-  const caught = endedAttempts.reduce((sum, attempt) => sum + attempt.refused, 0);
+function falseClaimsOf({ tallies }: Row): string {
+  const caught = tallies.reduce((sum, attempt) => sum + attempt.refused, 0);
   return caught > 0 ? `${count(caught, "false claim")} caught` : "";
 }
 
 function Line({ row, open, now }: { row: Row; open: boolean; now: number }) {
-  const { id, title, status, note, since, until, endedAttempts } = row;
-  const cost = endedAttempts.reduce((sum, attempt) => sum + (attempt.costUsd ?? 0), 0);
+  const { id, title, status, note, since, until, costUsd } = row;
   const caught = falseClaimsOf(row);
   return (
     <li class="row">
@@ -89,7 +88,7 @@ function Line({ row, open, now }: { row: Row; open: boolean; now: number }) {
           {caught && <span class="aside">{caught}</span>}
         </span>
         <span class="when faint">{since !== undefined && ago(since, now)}</span>
-        <span class="cost faint">{cost > 0 && dollars(cost)}</span>
+        <span class="cost faint">{costUsd !== 0 && dollars(costUsd)}</span>
       </a>
       <ExternalLink url={row.pullUrl}>
         <abbr title="Pull request">PR</abbr>

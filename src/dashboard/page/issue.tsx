@@ -87,11 +87,17 @@ function JobView({ row }: { row: Row }) {
 function Why({ row, job }: { row: Row; job: Job }) {
   const advice = adviceOn(row, job);
   // The row's note is cut short, so a reason that it only repeats is shown whole.
-  const text = job.reason?.startsWith(row.note) ? job.reason : row.note;
+  const reason = job.fault?.why ?? job.reason;
+  const text = reason?.startsWith(row.note) ? reason : row.note;
   if (!text && !advice) return null;
   return (
     <div class="why">
       <ReasonParagraph text={text} />
+      {row.worktree && (
+        <p class="notice doubt">
+          That work is in <code>{row.worktree}</code>, and not in the diff.
+        </p>
+      )}
       {advice && (
         <p class="faint">
           <Reason text={advice} />

@@ -1,6 +1,8 @@
 // A job's attempts, newest first, each with the claim beside the evidence.
 
 import { dollars, duration, seconds } from "../../core/util/format.ts";
+import { attemptNumber } from "../../dispatch/accounts.ts";
+import { factsOf, workMsOf } from "../../dispatch/attempts.ts";
 import { findingsOf, otherRemarksOn } from "../../dispatch/findings.ts";
 import { describeCauses } from "../../dispatch/follow-up/replies.ts";
 import { type Attempt, type AttemptResult, allAttempts, type Job } from "../../dispatch/job.ts";
@@ -14,22 +16,22 @@ type Verification = NonNullable<AttemptResult["verification"]>;
 
 export function Timeline({ job }: { job: Job }) {
   const all = allAttempts(job);
-  const machines = new Set(all.flatMap(({ result }) => result?.machine ?? []));
-  const now = job.unattended ? "stalled" : "working";
+  const machines = new Set(all.flatMap((attempt) => factsOf(attempt).machine ?? []));
+  const now = job.fault ? "paused" : job.unattended ? "stalled" : "working";
   // The attempts that a revision replaced are among the earlier ones, but belong to this follow-up.
   const firstOfJob = job.earlier.length - (job.revision?.attemptKeys.length ?? 0);
-  const views = all.map((attempt, at) => (
+  const views = all.map((attempt) => (
     <AttemptView
       key={attempt.key}
       attempt={attempt}
-      number={at + 1}
+      number={attemptNumber(job, attempt)}
       unfinished={job.state === "working" && attempt === all.at(-1) ? now : "cancelled"}
       showMachine={machines.size > 1}
     />
   ));
   return (
     <ol class="timeline">
-      {job.state === "queued" && <li class="quiet">Queued. It starts when a running dispatcher has room.</li>}
+      {job.state === "queued" && <li class="quiet">Queued.</li>}
       {job.state === "waiting" && job.notBefore && <li class="busy">Next attempt: {moment(job.notBefore)}</li>}
       {views.slice(job.earlier.length).reverse()}
       {job.revision && (
@@ -60,18 +62,18 @@ function Start({ title, brief }: { title: string; brief: string }) {
 
 function AttemptView(props: { attempt: Attempt; unfinished: Status; number: number; showMachine: boolean }) {
   const { attempt, number, unfinished, showMachine } = props;
-  const { startedAt, endedAt, result } = attempt;
+  const { startedAt, result } = attempt;
+  const { costUsd, sentBack = 0, model, machine } = factsOf(attempt);
   const ended = result?.end === "judged" ? (result.verification?.verdict ?? "error") : result?.end;
   const status = ended ?? unfinished;
-  const sentBack = result?.sentBack ?? 0;
   // The reason for `blocked` is the worker's claim, so it is not shown as a measurement.
   const blockedReason = status === "blocked" ? result?.verification?.reason : undefined;
   const facts = [
     moment(startedAt),
-    endedAt !== undefined && duration(endedAt - startedAt),
-    result?.costUsd === null ? "cost unknown" : result?.costUsd && dollars(result.costUsd),
-    result?.model,
-    showMachine && result?.machine && `on ${result.machine}`,
+    workMsOf(attempt) > 0 && duration(workMsOf(attempt)),
+    costUsd === null ? "cost unknown" : costUsd && dollars(costUsd),
+    model,
+    showMachine && machine && `on ${machine}`,
     attempt.bigContext && "big-context model",
     attempt.secondTry && "second try",
     attempt.setAside && "set aside",

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import { attemptNumber } from "../../dispatch/accounts.ts";
 import { allAttempts, type Job, stateOf } from "../../dispatch/job.ts";
 import type { Step, Transcript } from "../../dispatch/traces/types.ts";
 import { Badge, Fold, Loaded, useShowMore } from "./parts.tsx";
@@ -17,9 +18,10 @@ export function Transcripts({ job }: { job: Job }) {
     <>
       {all.length > 1 && (
         <div class="choices">
-          {all.map(({ key }, at) => (
-            <button key={key} type="button" aria-pressed={key === attempt.key} onClick={() => choose(key)}>
-              Attempt {at + 1}
+          {all.map((one) => (
+            <button key={one.key} type="button" aria-pressed={one === attempt} onClick={() => choose(one.key)}>
+              Attempt {attemptNumber(job, one)}
+              {one.free && ", not counted"}
             </button>
           ))}
         </div>

@@ -1,7 +1,7 @@
 // How statuses, counts and dates are put into words.
 
 import { withCommas } from "../../core/util/format.ts";
-import type { AttemptEnd } from "../../dispatch/job.ts";
+import type { AttemptEnd } from "../../dispatch/attempts.ts";
 import type { Status } from "../types.ts";
 
 export type Tone = "good" | "bad" | "doubt" | "busy" | "done" | "quiet";
@@ -14,6 +14,8 @@ export const STATUSES: Record<Status | Exclude<AttemptEnd, "judged">, [label: st
   waiting: ["Waiting", "busy"],
   publishing: ["Publishing", "busy"],
   stalled: ["Stalled", "doubt"],
+  paused: ["Paused", "bad"],
+  fault: ["Paused", "bad"],
   verified: ["Verified", "good"],
   passed: ["Passed", "quiet"],
   suspect: ["Suspect", "doubt"],

@@ -2,6 +2,8 @@
 import { hostname } from "node:os";
 import type { Git } from "../../platform/git/git.ts";
 import { isProven } from "../../verification/index.ts";
+import { newestCommit } from "../accounts.ts";
+import { factsOf } from "../attempts.ts";
 import { allAttempts, type Job, latest, standing } from "../job.ts";
 import { isCommitId } from "./changes.ts";
 import { mergesIn, type Work } from "./merges.ts";
@@ -9,7 +11,12 @@ import type { BranchState } from "./types.ts";
 
 /** Whether the branch is at a commit that none of the attempts made or began from. */
 export function hasMoved(job: Job, tip: string): boolean {
-  return tip !== job.saved && !allAttempts(job).some(({ result }) => result?.commit === tip || result?.base === tip);
+  return (
+    tip !== job.saved &&
+    !allAttempts(job)
+      .map(factsOf)
+      .some(({ commit, base }) => commit === tip || base === tip)
+  );
 }
 
 /**
@@ -71,9 +78,10 @@ export function watchBranches(git: Git, baseName: string, isAttested: (commit: s
 }
 
 function workOf(job: Job): Work | undefined {
-  const commit = job.saved ?? latest(job, "commit");
-  const first = standing(job.attempts).find(({ result }) => result?.base);
-  const { base, fetched: start = base } = first?.result ?? {};
+  const commit = newestCommit(job);
+  const first = standing(job.attempts).find((attempt) => factsOf(attempt).base);
+  const base = first && factsOf(first).base;
+  const start = first?.result?.fetched ?? base;
   if (!commit || !base || !start || commit === base || ![commit, base].every(isCommitId)) return undefined;
   return { commit, base, start, since: first?.startedAt ?? job.claimedAt };
 }

@@ -1,6 +1,8 @@
 // What a job's saved work changes, as git counts it.
 import { hostname } from "node:os";
 import { commitOf, fields, type Git } from "../../platform/git/git.ts";
+import { newestCommit } from "../accounts.ts";
+import { factsOf } from "../attempts.ts";
 import { allAttempts, type Job, latest, standing } from "../job.ts";
 import type { Absent, ChangedFile, Patch, Range } from "./types.ts";
 
@@ -13,16 +15,17 @@ export const isCommitId = (text: string): boolean => /^[0-9a-f]{40,64}$/.test(te
 /** The job's saved work and its base. `baseName` is asked only if no attempt recorded a base. */
 export async function rangeOf(git: Git, job: Job, baseName: string): Promise<Range | Absent> {
   const nothing = { absent: job.state === "done" ? "Nothing was changed." : "No work is saved yet." };
-  const own = job.saved ?? latest(job, "commit");
+  const own = newestCommit(job);
   const commit = own ?? (latest(job, "base") ? undefined : await inheritedCommit(git, job));
   if (!commit) return nothing;
-  const result = allAttempts(job).findLast((attempt) => attempt.result?.commit === commit)?.result;
-  const recorded = result?.base ?? latest(job, "base");
+  const facts = allAttempts(job).map(factsOf);
+  const maker = facts.findLast((one) => one.commit === commit);
+  const recorded = maker?.base ?? facts.slice(job.earlier.length).findLast(({ base }) => base)?.base;
   for (const rev of recorded ? [commit, recorded] : [commit]) {
     if (!isCommitId(rev)) return { absent: "The job's record names no commit." };
-    if (!(await commitOf(git, rev))) return { absent: whyMissing(rev, result?.machine) };
+    if (!(await commitOf(git, rev))) return { absent: whyMissing(rev, maker?.machine) };
   }
-  if (recorded) return { base: recorded, commit };
+  if (recorded) return recorded === commit ? nothing : { base: recorded, commit };
 
   const fork = (await git.attempt(["merge-base", "--end-of-options", baseName, commit])).stdout.trim();
   if (fork && fork !== commit) return { base: fork, commit };
@@ -33,10 +36,12 @@ export async function rangeOf(git: Git, job: Job, baseName: string): Promise<Ran
 
 /** What a job goes on from until an attempt of its own has ended. */
 async function inheritedCommit(git: Git, { branch, earlier }: Job): Promise<string | undefined> {
-  const reported = standing(earlier).findLast(({ result }) => result?.commit)?.result?.commit;
+  const reported = standing(earlier)
+    .map(factsOf)
+    .findLast(({ commit }) => commit)?.commit;
   const tip = await commitOf(git, `refs/heads/${branch}`);
   // If the earlier job ended on another machine, the branch here is behind it.
-  return !tip || earlier.some(({ result }) => result?.commit === tip) ? reported : tip;
+  return !tip || earlier.some((attempt) => factsOf(attempt).commit === tip) ? reported : tip;
 }
 
 function whyMissing(commit: string, machine: string | undefined): string {

@@ -11,6 +11,7 @@ import { hasMoved, watchBranches } from "./branches.ts";
 import { filesIn, patchOf, rangeOf } from "./changes.ts";
 import { transcriptOf } from "./transcript.ts";
 import type { Attestation, Changes, Patch } from "./types.ts";
+import { unsavedWorktrees } from "./worktrees.ts";
 
 export type Traces = ReturnType<typeof tracesIn>;
 
@@ -66,6 +67,7 @@ export function tracesIn({ processes, root, home, config }: DispatchClient, keys
     changes,
     patch,
     attestation,
+    unsavedWorktrees: (jobs: readonly Job[]) => unsavedWorktrees(home, jobs),
     branches: watchBranches(git, baseName, async (commit) => (await freshnessOf(commit)).status === "fresh"),
     transcript: ({ issue }: Job, attempt: Attempt) =>
       transcriptOf(attempt, transcriptPathOf(home, issue.id, attempt), gafferHome(processes.env)),

@@ -7,7 +7,7 @@ import { clip, printable } from "../../core/util/text.ts";
 import { workerTopic } from "../../features/subagents/index.ts";
 import { isInside } from "../../platform/files/files.ts";
 import { parseLog, readLogFile } from "../../platform/state/log-file.ts";
-import type { Attempt } from "../job.ts";
+import { type Attempt, factsOf } from "../attempts.ts";
 import { type Child, stepsOf } from "./steps.ts";
 import type { Step, Transcript } from "./types.ts";
 
@@ -15,11 +15,15 @@ const MAX_MIB = 32;
 const MAX_OUTPUT_CHARS = 200_000;
 
 /** `home` is GAFFER_HOME. */
-export function transcriptOf({ result }: Attempt, path: string | undefined, home: string): Transcript {
+export function transcriptOf(attempt: Attempt, path: string | undefined, home: string): Transcript {
+  const { result } = attempt;
+  const { machine = hostname() } = factsOf(attempt);
+  if (!path && !result && machine !== hostname())
+    return { absent: `The transcript is on another machine: ${machine}.` };
   if (!path && result) return { absent: "This attempt left no transcript." };
   if (!path)
     return { absent: "There is no transcript. No worker has begun on this machine, or its files were pruned." };
-  const absent = whyUnreadable(path, home, result?.machine ?? hostname());
+  const absent = whyUnreadable(path, home, machine);
   if (absent) return { absent };
   return {
     path,
