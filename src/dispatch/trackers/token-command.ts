@@ -30,7 +30,7 @@ export async function printedToken(processes: Processes, command: Program["comma
   async function renew(): Promise<string> {
     const result = await execute(processes, { command, cwd: "/", timeoutMs: TIMEOUT_MS, verbatim: true });
     const value = result.stdout.trim();
-    const isToken = /^[!-~]+$/.test(value);
+    const isToken = /^[ -~]+$/.test(value);
     if (isToken) redactor.learn("FORGE_TOKEN", value);
     if (result.code === 0 && isToken) return value;
     if (result.code === 0) throw new UsageError(`The command of ${source} must print a token, and nothing else.`);
