@@ -1,7 +1,7 @@
 // A recorded Temporal history is stored as an event a line, in Temporal's JSON, but with its payloads decoded.
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { historyFromJSON, historyToJSON } from "@temporalio/common/lib/proto-utils";
 
 const JSON_PLAIN = Buffer.from("json/plain").toString("base64");
 
@@ -16,10 +16,10 @@ function encoded(_key, value) {
 /** They describe the recording machine, and a replay does not read them. */
 const LEFT_OUT = new Set(["identity", "stackTrace", "workerVersion", "binaryChecksum", "meteringMetadata", "taskId"]);
 
-export function writeHistory(file, history) {
-  const { events } = JSON.parse(historyToJSON(history), (key, value) =>
-    LEFT_OUT.has(key) ? undefined : decoded(value),
-  );
+/** Asks the server at TEMPORAL_ADDRESS, through Temporal's CLI. */
+export function writeHistory(file, workflowId) {
+  const history = execFileSync("temporal", ["workflow", "show", "--workflow-id", workflowId, "--output", "json"]);
+  const { events } = JSON.parse(history, (key, value) => (LEFT_OUT.has(key) ? undefined : decoded(value)));
   const host = new RegExp(`\\b${hostname()}\\b`, "g");
   const lines = events.map((event) => `${JSON.stringify(event).replace(host, "host")}\n`);
   writeFileSync(file, lines.join(""));
@@ -27,5 +27,5 @@ export function writeHistory(file, history) {
 
 export function readHistory(file) {
   const lines = readFileSync(file, "utf8").trimEnd().split("\n");
-  return historyFromJSON({ events: lines.map((line) => JSON.parse(line, encoded)) });
+  return { events: lines.map((line) => JSON.parse(line, encoded)) };
 }

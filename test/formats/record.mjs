@@ -71,7 +71,7 @@ await worker.runUntil(async () => {
     const input = { version: scenario.version ?? 2, job, policy, offers: taskQueue, lostAfterMs: 60_000 };
     const handle = await client.workflow.start("gafferIssue", { workflowId: name, taskQueue, args: [input] });
     await handle.result();
-    writeHistory(join(folder, `${name}.jsonl`), await handle.fetchHistory());
+    writeHistory(join(folder, `${name}.jsonl`), name);
   }
 });
 await connection.close();

@@ -29,7 +29,7 @@ function remainsOf({ home, hostEnv }: GcContext, { issue }: Job) {
     // `nested` holds the git folders of repositories that a worker made inside its worktree.
     leftOut: existingIn(folder, ["left-out", "nested"]),
     scratch: [
-      ...existingIn(folder, ["trees-v1", "settings"]),
+      ...existingIn(folder, ["trees-v1", "settings", "hooks"]),
       ...attempts.flatMap(({ name }) => existingIn(join(folder, name), ["given", "plugins"])),
     ],
     workersStore: existingIn(workspaceHome(hostEnv, worktree), ["trees-v1", "results"]),
