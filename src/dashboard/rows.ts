@@ -81,7 +81,8 @@ function placeOfFinished(job: Job, { now, dispatching, unlisted, branch }: Surro
   const note = noteOnResult(job);
   if (stage === "merged") return { group: "settled", status: stage, note: "Its pull request is merged" };
   if (stage === "closed") return { group: "settled", status: stage, note: "Its pull request was closed unmerged" };
-  if (branch?.state === "merged") return { group: "settled", status: "merged", note: `Merged into ${branch.into}` };
+  if (branch?.state === "merged")
+    return { group: "settled", status: "merged", note: `Merged into ${branch.into ?? "its base"}` };
 
   // People move a card on to the next column once it has a pull request.
   const hasMovedOn = job.pullUrl && "column" in board && board.column;

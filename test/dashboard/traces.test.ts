@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { gitIn } from "../../src/platform/git/git.ts";
+import { keyLineOf, signingKey } from "../../src/platform/secrets/signing-key.ts";
 import { durableState } from "../../src/platform/state/state.ts";
 import { attachNote, attest } from "../../src/verification/attestation/store.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
@@ -115,7 +116,7 @@ describe("the attestation", () => {
   });
 });
 
-it("trusts another machine's attestation only when given its key", async () => {
+it("trusts another machine's attestation only when given its key, or when the base lists it", async () => {
   const space = workspace();
   const result = judged("verified", work(space, { "sum.js": "a + b\n" }));
   result.verification.tree = space.git("rev-parse", "HEAD^{tree}");
@@ -124,6 +125,12 @@ it("trusts another machine's attestation only when given its key", async () => {
   const look = async (keys) => (await served(space, [jobOf("1", [result])], { keys })).get("issues/1/attestation");
   expect(await look([])).toEqual({ invalid: true, absent: expect.stringContaining("--key") });
   expect(await look([other.path("user", "keys", "attestation.pub")])).toMatchObject({ commit: result.commit });
+
+  space.write({ ".gaffer/trusted-keys": keyLineOf(await signingKey(other)) });
+  space.commit();
+  expect(await look([])).toMatchObject({ invalid: true });
+  space.git("update-ref", "refs/remotes/origin/HEAD", "HEAD");
+  expect(await look([])).toMatchObject({ commit: result.commit });
 });
 
 describe("a transcript", () => {

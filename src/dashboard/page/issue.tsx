@@ -21,13 +21,13 @@ const CANCEL = {
 
 export function IssueView({ id, row }: { id: string; row?: Row }) {
   const heading = useRef<HTMLHeadingElement>(null);
+  const outcome = row && outcomeBeside(row);
   useLayoutEffect(() => heading.current?.focus(), []);
   return (
     <article class="issue card" aria-label={`Issue ${id}`}>
       <header>
         <p class="faint">
-          {row && <Badge status={row.status} />} {row && hasOwnOutcome(row) && <Badge status={row.outcome} />}{" "}
-          <bdi class="id">#{id}</bdi>
+          {row && <Badge status={row.status} />} {outcome && <Badge status={outcome} />} <bdi class="id">#{id}</bdi>
         </p>
         <button type="button" aria-label="Close" title="Close (Esc)" onClick={() => (location.hash = "")}>
           ✕
@@ -43,9 +43,10 @@ export function IssueView({ id, row }: { id: string; row?: Row }) {
   );
 }
 
-/** Whether the job's outcome says something that the status does not. */
-function hasOwnOutcome(row: Row): row is Required<Row> {
-  return row.outcome !== undefined && row.outcome !== row.status && row.status !== "waiting_for_answer";
+/** The job's outcome, where it adds to the status. A good verdict is not shown beside what has gone wrong since. */
+function outcomeBeside({ group, status, outcome }: Row) {
+  const adds = group === "review" || group === "settled" || outcome === "cancelled";
+  return adds && outcome !== status ? outcome : undefined;
 }
 
 function JobView({ row }: { row: Row }) {

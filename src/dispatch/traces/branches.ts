@@ -9,6 +9,9 @@ import { isCommitId } from "./changes.ts";
 import { mergesIn, type Work } from "./merges.ts";
 import type { BranchState } from "./types.ts";
 
+const USUAL_TRUNKS = ["refs/heads/main", "refs/heads/master", "refs/remotes/origin/HEAD"];
+const WATCHED_REFS = ["refs/heads", "refs/remotes", "refs/notes/gaffer", "refs/gaffer/merged"];
+
 /** Whether the branch is at a commit that none of the issue's attempts made or began from. */
 export function hasMoved(job: Job, tip: string): boolean {
   return (
@@ -46,14 +49,19 @@ export function watchBranches(git: Git, baseName: string, isAttested: (commit: s
       const tip = movedTip(job);
       return tip ? [work, { ...work, commit: tip }] : [work];
     });
-    const merges = await mergesOf(works, await branchNamed(git, baseName));
+    const merges = await mergesOf(
+      works,
+      await branchesNamed(git, baseName === "HEAD" ? USUAL_TRUNKS : [baseName]),
+      await branchesNamed(git, [baseName]),
+    );
     const states = new Map<string, BranchState>();
     for (const { job, work } of saved) {
       const { id } = job.issue;
       const tip = movedTip(job);
       const into = merges.get(work.commit) ?? merges.get(tip ?? "");
       const isGone = !tips.has(`refs/heads/${job.branch}`) && latest(job, "machine") === hostname();
-      if (into) states.set(id, { state: "merged", into });
+      const isPruned = isGone && tips.has(`refs/gaffer/merged/${job.branch}/${work.commit.slice(0, 12)}`);
+      if (into || isPruned) states.set(id, { state: "merged", into });
       else if (isGone) states.set(id, { state: "deleted" });
       else if (tip && isProven(job.outcome) && (await isStale(tip, tips.get("refs/notes/gaffer"))))
         states.set(id, { state: "stale", tip });
@@ -68,7 +76,7 @@ export function watchBranches(git: Git, baseName: string, isAttested: (commit: s
     });
     if (saved.length === 0) return new Map();
     const format = "--format=%(refname) %(objectname) %(HEAD)";
-    const refs = await git.run(["for-each-ref", format, "refs/heads", "refs/remotes", "refs/notes/gaffer"]);
+    const refs = await git.run(["for-each-ref", format, ...WATCHED_REFS]);
     const key = [refs, ...saved.map(({ job, work }) => `${job.claim} ${work.commit}`)].join("\n");
     if (key === last.key) return last.states;
     const tips = new Map(refs.split("\n").map((line) => [line.split(" ")[0], line.split(" ")[1]]));
@@ -86,8 +94,9 @@ function workOf(job: Job): Work | undefined {
   return { commit, base, start, since: first?.startedAt ?? job.claimedAt };
 }
 
-/** Its full name. Undefined if it is no branch, or one of Gaffer's own that someone has checked out. */
-async function branchNamed(git: Git, name: string): Promise<string | undefined> {
-  const { stdout } = await git.attempt(["rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", name]);
-  return /^refs\/(heads|remotes)\/(?!gaffer\/)/.test(stdout) ? stdout.trim() : undefined;
+/** Their full names. It leaves out what is no branch, and one of Gaffer's own that someone has checked out. */
+async function branchesNamed(git: Git, names: readonly string[]): Promise<string[]> {
+  const lookUp = ["rev-parse", "--symbolic-full-name", "--verify", "--end-of-options"];
+  const answers = await Promise.all(names.map((name) => git.attempt([...lookUp, name])));
+  return answers.map(({ stdout }) => stdout.trim()).filter((ref) => /^refs\/(heads|remotes)\/(?!gaffer\/)/.test(ref));
 }

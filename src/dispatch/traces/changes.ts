@@ -47,7 +47,7 @@ async function inheritedCommit(git: Git, { branch, earlier }: Job): Promise<stri
 function whyMissing(commit: string, machine: string | undefined): string {
   const short = commit.slice(0, 12);
   if (machine === hostname())
-    return `The diff is gone: this repository no longer has commit ${short}. Gaffer prunes a branch once it is merged.`;
+    return `The diff is gone: this repository no longer has commit ${short}. Its branch was deleted, and git has pruned it.`;
   // By its id, since work that has no branch on the remote does not come with a plain fetch.
   return `Commit ${short} is not in this clone. Run "git fetch origin ${commit}", unless its branch has been pruned.`;
 }

@@ -1,5 +1,6 @@
 // A job's work, read from this machine: what it changed, whether that is attested or merged, and its transcripts.
 
+import { listedKeys } from "../../config/trust/listed-keys.ts";
 import { commitOf, gitIn } from "../../platform/git/git.ts";
 import { openTrees } from "../../platform/git/trees/index.ts";
 import { durableState, gafferHome } from "../../platform/state/state.ts";
@@ -15,8 +16,8 @@ import { unsavedWorktrees } from "./worktrees.ts";
 
 export type Traces = ReturnType<typeof tracesIn>;
 
-/** `keys` are public keys to trust besides the user's own. */
-export function tracesIn({ processes, root, home, config }: DispatchClient, keys: readonly string[]) {
+/** `keys` are public keys to trust besides the user's own, and those that origin's default branch lists. */
+export function tracesIn({ processes, root, home, config, warn }: DispatchClient, keys: readonly string[]) {
   const git = gitIn(processes, root);
   const state = durableState(processes.env, root, "traces");
   const baseName = config.settings.dispatch?.base ?? "HEAD";
@@ -25,7 +26,10 @@ export function tracesIn({ processes, root, home, config }: DispatchClient, keys
 
   /** Checks the signature and the tree now, as `gaffer verify` does, instead of trusting the job's record. */
   async function freshnessOf(rev: string) {
-    return freshness({ trees: await openTrees(processes, root, state), git, state, keys, rev });
+    const base = (await git.attempt(["show-ref", "--verify", "--hash", "refs/remotes/origin/HEAD"])).stdout.trim();
+    const listed = base ? await listedKeys(git, base, warn) : [];
+    const trees = await openTrees(processes, root, state);
+    return freshness({ trees, git, state, keys: [...keys, ...listed], rev });
   }
 
   async function changes(job: Job): Promise<Changes> {

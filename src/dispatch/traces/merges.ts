@@ -1,4 +1,5 @@
 // Finds the work that has been merged into its base, for boards with no forge to say so.
+// It asks about all jobs at once, whenever a ref moves. The clean-up deletes, so gc/merges.ts checks each one more strictly.
 import type { Git } from "../../platform/git/git.ts";
 import { contains } from "../steps/repository.ts";
 import type { Range } from "./types.ts";
@@ -17,7 +18,7 @@ const REFLOG_MS = 1000;
 
 /**
  * Returns a function that gives the name of the branch that holds each merged work, by the work's commit.
- * `fallback` is the base of work whose own cannot be told.
+ * `trunks` count as the base of any work, and `fallback` as that of work whose own cannot be told.
  */
 export function mergesIn(git: Git) {
   const patchIds = new Map<string, string | undefined>();
@@ -56,12 +57,12 @@ export function mergesIn(git: Git) {
     return merged;
   }
 
-  return async (given: Work[], fallback: string | undefined): Promise<Map<string, string>> => {
+  return async (given: Work[], trunks: string[], fallback: string[]): Promise<Map<string, string>> => {
     const basesOf = await basesIn(git);
     const byBranch = new Map<string, Work[]>();
     for (const work of await present(git, given)) {
       const found = basesOf(work);
-      for (const branch of found.length === 0 && fallback ? [fallback] : found)
+      for (const branch of new Set([...(found.length > 0 ? found : fallback), ...trunks]))
         if (!byBranch.get(branch)?.push(work)) byBranch.set(branch, [work]);
     }
     const merges = new Map<string, string>();

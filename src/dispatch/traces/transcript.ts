@@ -21,8 +21,7 @@ export function transcriptOf(attempt: Attempt, path: string | undefined, home: s
   if (!path && !result && machine !== hostname())
     return { absent: `The transcript is on another machine: ${machine}.` };
   if (!path && result) return { absent: "This attempt left no transcript." };
-  if (!path)
-    return { absent: "There is no transcript. No worker has begun on this machine, or its files were pruned." };
+  if (!path) return { absent: "There is no transcript. No worker has begun on this machine, or its files are gone." };
   const absent = whyUnreadable(path, home, machine);
   if (absent) return { absent };
   return {
@@ -38,7 +37,7 @@ function whyUnreadable(path: string, home: string, machine: string): string | un
     return fits ? undefined : `The transcript is over ${MAX_MIB} MiB, too large to show. It is at ${path}.`;
   }
   if (machine !== hostname()) return `The transcript is on another machine: ${machine}, at ${path}.`;
-  if (!existsSync(path)) return `The transcript is gone, pruned or deleted: it is no longer at ${path}.`;
+  if (!existsSync(path)) return `The transcript is gone: it is no longer at ${path}.`;
   return `The transcript is at ${path}, outside this GAFFER_HOME (${home}).`;
 }
 

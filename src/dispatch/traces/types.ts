@@ -48,4 +48,4 @@ interface GoodAttestation {
 export type Attestation = GoodAttestation | (Absent & { invalid?: boolean });
 
 /** A `stale` branch has moved on from its attested commit. */
-export type BranchState = { state: "merged"; into: string } | { state: "deleted" } | { state: "stale"; tip: string };
+export type BranchState = { state: "merged"; into?: string } | { state: "deleted" } | { state: "stale"; tip: string };

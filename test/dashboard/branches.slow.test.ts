@@ -4,8 +4,9 @@ import { openDispatchClient } from "../../src/dispatch/client.ts";
 import { tracesIn } from "../../src/dispatch/traces/index.ts";
 import { durableState } from "../../src/platform/state/state.ts";
 import { attest } from "../../src/verification/attestation/store.ts";
+import { gaffer } from "../support/cli.ts";
 import { workspace } from "../support/workspace.ts";
-import { jobOf, judged } from "./jobs.mjs";
+import { jobOf, judged, POLICY } from "./jobs.mjs";
 import { work } from "./support.ts";
 
 const LINES = "one\ntwo\nthree\nfour\nfive\n";
@@ -23,7 +24,7 @@ async function finished(before = (_space) => {}) {
   space.git("switch", "-q", "main");
   // A reflog counts whole seconds, so all that follows is dated later.
   space.env.GIT_COMMITTER_DATE = new Date(at).toISOString();
-  return { space, job, result, traces, state: async () => (await traces.branches([job])).get("1") };
+  return { space, client, job, result, traces, state: async () => (await traces.branches([job])).get("1") };
 }
 
 const MERGED = { state: "merged", into: "main" };
@@ -71,6 +72,17 @@ it("is not misled by the same change, made and undone before the work began", as
     commit(space, { "a.txt": LINES });
   });
   expect(await state()).toBeUndefined();
+});
+
+it("shows as merged what gaffer gc has pruned as merged, with its diff", async () => {
+  const { space, client, job, traces, state } = await finished();
+  await client.engine.enqueue(job, POLICY);
+  space.git("merge", "--squash", "gaffer/1");
+  commit(space, { "more.txt": "in the same commit\n" });
+  expect((await gaffer(space, ["gc"])).code).toBe(0);
+  expect(space.git("branch", "--list", "gaffer/1")).toBe("");
+  expect(await state()).toMatchObject({ state: "merged" });
+  expect((await traces.changes(job)).files).toMatchObject([{ path: "a.txt" }]);
 });
 
 it("says that a branch is deleted", async () => {
