@@ -1,12 +1,23 @@
 import { EventEmitter, once } from "node:events";
 import { clampDelay } from "../core/util/abort.ts";
 import type { Dispatcher } from "./dispatchers.ts";
-import { type AttemptResult, type Board, isFinished, type Job, type Policy, type PublishResult } from "./job.ts";
+import {
+  type AttemptResult,
+  type Board,
+  isFinished,
+  type Job,
+  type Policy,
+  type PublishResult,
+  type StepNews,
+} from "./job.ts";
+
+export type OnNews = (news: StepNews) => void;
 
 /** The lifecycle's two steps, as this machine runs them. When the signal fires, they save the work and throw. */
 export interface Steps {
-  attempt(job: Job, signal: AbortSignal): Promise<AttemptResult>;
-  publish(job: Job, signal: AbortSignal): Promise<PublishResult>;
+  attempt(job: Job, signal: AbortSignal, onNews?: OnNews): Promise<AttemptResult>;
+  /** `cancel` ends only its wait for a fault to be mended. */
+  publish(job: Job, signal: AbortSignal, onNews?: OnNews, cancel?: AbortSignal): Promise<PublishResult>;
 }
 
 export interface WorkOptions {

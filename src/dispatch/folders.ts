@@ -9,6 +9,11 @@ const MAX_RECORD_BYTES = 256 * 2 ** 20;
 
 export const issueFolder = (home: string, id: string): string => join(home, "issues", safeName(id));
 
+export const worktreePathOf = (home: string, id: string): string => join(home, "worktrees", safeName(id));
+
+export const progressFile = (home: string, id: string, { key }: Attempt): string =>
+  join(issueFolder(home, id), safeName(key), "progress.json");
+
 /** The file that holds the path of the worker's log or output, from the moment that the worker starts. */
 export const transcriptPathFile = (home: string, id: string, { key }: Attempt): string =>
   join(issueFolder(home, id), safeName(key), "transcript.json");

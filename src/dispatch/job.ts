@@ -67,6 +67,8 @@ export type JobState = "queued" | "working" | "waiting" | "publishing" | "done";
 export interface Fault {
   /** What is wrong and what to mend, in words for a person. */
   why: string;
+  /** When the job first met it, in epoch milliseconds. */
+  since: number;
   /** When the step is tried again, in epoch milliseconds. Absent unless a dispatcher is waiting to do so. */
   probeAt?: number;
 }
@@ -147,8 +149,24 @@ export function withLastAttempt(job: Job, changes: Partial<Attempt>): Job {
 }
 
 export function withNews(job: Job, { progress, fault }: StepNews): Job {
-  return { ...(progress && job.state === "working" ? withLastAttempt(job, { progress }) : job), fault };
+  if (job.state !== "working") return { ...job, fault };
+  return { ...withLastAttempt(job, { ...(progress && { progress }), free: fault && true }), fault };
 }
+
+/** Records the commit that holds a cancelled job's work, also as that of the attempt that was cut short. */
+export function withSavedWork(job: Job, saved: string | undefined): Job {
+  if (!saved) return job;
+  const { progress, result } = job.attempts.at(-1) ?? {};
+  const isItsWork = progress?.worker && !result?.commit && saved !== progress.base;
+  return { ...(isItsWork ? withLastAttempt(job, { progress: { ...progress, commit: saved } }) : job), saved };
+}
+
+/** The job as it is read while no dispatcher has it. */
+export function asUnattended(job: Job): Job {
+  return { ...withAttemptStopped(job), fault: withoutProbe(job.fault), unattended: true };
+}
+
+export const withoutProbe = (fault: Fault | undefined) => fault && { why: fault.why, since: fault.since };
 
 /** An attempt that is still open ends when it was last seen at work. */
 export function withAttemptStopped(job: Job): Job {
@@ -158,12 +176,24 @@ export function withAttemptStopped(job: Job): Job {
 }
 
 /** The state for a person to read. */
-export function stateOf({ state, unattended }: Job): JobState | "stalled" {
+export function stateOf({ state, unattended, fault }: Job): JobState | "stalled" {
+  if (fault && state !== "done") return "waiting";
   return unattended && (state === "working" || state === "publishing") ? "stalled" : state;
 }
 
 export function byId(jobs: readonly Job[]): Map<string, Job> {
   return new Map(jobs.map((job) => [job.issue.id, job]));
+}
+
+/**
+ * Whether a retry goes on with the job in place of making a new one. No dispatcher resumes a task of `gaffer run`, and
+ * a new job would pay again for work that is done.
+ */
+export function isResumedByRetry({ board, state, unattended, fault, attempts }: Job): boolean {
+  if (!isOneOff(board) || state === "done") return false;
+  const { result, progress } = attempts.at(-1) ?? {};
+  const awaitsChecks = result ? result.resumable : unattended && progress?.worker === "finished";
+  return fault !== undefined || state === "publishing" || awaitsChecks === true;
 }
 
 /** Without those that were set aside. */

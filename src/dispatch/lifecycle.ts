@@ -2,34 +2,36 @@
 // Temporal can replay it, and it can resume from any job that it saved.
 
 import { messageOf } from "../core/errors.ts";
-import { isProven, VERDICTS } from "../verification/verdicts.ts";
-import type { AttemptEnd } from "./attempts.ts";
+import { afterAttempt, attemptsWithNext, backOff } from "./endings.ts";
 import { measurementOf } from "./follow-up/measurement.ts";
 import type { Tips } from "./follow-up/types.ts";
 import {
-  type Attempt,
   type AttemptResult,
   allAttempts,
-  attemptsUsed,
-  budgetLeft,
-  firstTryOf,
   type Job,
   latest,
   type Policy,
   type PublishResult,
   type Restart,
   reviewAfter,
+  type StepNews,
+  withAttemptStopped,
+  withNews,
+  withSavedWork,
 } from "./job.ts";
 
 /** What an engine provides. Both steps may be repeated after a crash, and must then do no harm. */
 export interface Runtime {
-  /** Prepares the worktree, runs a worker and gates its work, for the job's last attempt. Or does its recheck. */
-  attempt(job: Job): Promise<AttemptResult>;
+  /**
+   * Prepares the worktree, runs a worker and gates its work, for the job's last attempt. Or does its recheck. However
+   * it ends, `onNews` has been given the last that the step told.
+   */
+  attempt(job: Job, onNews: (news: StepNews) => void): Promise<AttemptResult>;
   /** Publishes the outcome, and cleans up. It also runs for a cancelled job. */
   publish(job: Job): Promise<PublishResult>;
   /** Returns once the job would survive a crash. */
   save(job: Job): Promise<void>;
-  /** Returns when a slot is free and, unless the job is a recheck, the board is not paused. */
+  /** Returns when a slot is free and, unless the job is a recheck or has a fault to probe, the board is not paused. */
   waitForSlot(): Promise<void>;
   sleep(ms: number): Promise<void>;
   now(): number;
@@ -37,17 +39,16 @@ export interface Runtime {
   interruption(error: unknown): "cancelled" | "shutdown" | undefined;
 }
 
-const MAX_BACK_OFF_MS = 300_000;
-const UNKNOWN_RESET_MS = 3_600_000;
 const PUBLISH_TRIES = 5;
-/** Endings that are not the worker's fault, and how often each may happen before it counts as an attempt. */
-const FREE_ATTEMPTS: Partial<Record<AttemptEnd, number>> = { outage: 5, usage_limit: 5, lost: 3 };
+/** A dispatcher that stops hands back the step that waited for a fault to be mended. It is offered again this soon. */
+const HAND_OVER_MS = 3000;
 
 export async function lifecycle(queued: Job, policy: Policy, runtime: Runtime): Promise<Job> {
   if (queued.recheck) return recheck(queued, queued.recheck, runtime);
   for (let job = queued; ; ) {
-    const ended = await attemptUntilSettled(job, policy, runtime);
-    const { restart, ...publication } = await publish(ended, policy, runtime);
+    const settled = await attemptUntilSettled(job, policy, runtime);
+    const { restart, ...publication } = await publish(settled, policy, runtime);
+    const ended = { ...withSavedWork(settled, publication.saved), fault: undefined };
     job = restart ? restarted(ended, restart) : { ...ended, ...publication, state: "done", finishedAt: runtime.now() };
     await runtime.save(job);
     if (!restart) return job;
@@ -63,33 +64,35 @@ async function attemptUntilSettled(queued: Job, policy: Policy, runtime: Runtime
       if (job.state !== "working") {
         if (job.notBefore) await runtime.sleep(Math.max(0, job.notBefore - runtime.now()));
         await runtime.waitForSlot();
-        const attempts = [...job.attempts, nextAttempt(job, policy, runtime.now())];
+        const attempts = attemptsWithNext(job, policy, runtime.now());
         await update({ state: "working", notBefore: undefined, attempts });
       }
-      const result = await attempt(job, runtime);
+      const result = await attempt(job, runtime, (news) => (job = withNews(job, news)));
       await update(afterAttempt(job, result, policy, runtime.now()));
     }
   } catch (error) {
     if (runtime.interruption(error) !== "cancelled") throw error;
-    await update({ state: "publishing", outcome: "cancelled", notBefore: undefined });
+    const { attempts } = withAttemptStopped(job);
+    await update({ state: "publishing", outcome: "cancelled", notBefore: undefined, fault: undefined, attempts });
   }
   return job;
 }
 
-function attempt(job: Job, runtime: Runtime): Promise<AttemptResult> {
-  return runtime.attempt(job).catch((error): AttemptResult => {
+function attempt(job: Job, runtime: Runtime, onNews: (news: StepNews) => void): Promise<AttemptResult> {
+  return runtime.attempt(job, onNews).catch((error): AttemptResult => {
     if (runtime.interruption(error)) throw error;
     return { end: "error", reason: messageOf(error) };
   });
 }
 
-/** One that is cancelled or lost leaves the old measurement, so the next poll asks for it again. */
+/** One that is cancelled, is lost or meets a fault leaves the old measurement, so the next poll asks again. */
 async function recheck(queued: Job, tips: Tips, runtime: Runtime): Promise<Job> {
-  const job = { ...queued, recheck: undefined };
+  const job = { ...queued, recheck: undefined, fault: undefined };
   try {
     await runtime.waitForSlot();
-    const result = await attempt(queued, runtime);
-    if (result.end !== "lost") job.measured = measurementOf(result, tips, queued.measured, runtime.now());
+    const result = await attempt(queued, runtime, () => {});
+    if (result.end !== "lost" && result.end !== "fault")
+      job.measured = measurementOf(result, tips, queued.measured, runtime.now());
   } catch (error) {
     if (runtime.interruption(error) !== "cancelled") throw error;
   }
@@ -121,74 +124,27 @@ function restarted(job: Job, { issue, brief }: Restart): Job {
   };
 }
 
-function nextAttempt({ claim, attempts }: Job, policy: Policy, now: number): Attempt {
-  const bigContext = policy.bigContext && attempts.some((attempt) => attempt.result?.end === "overflow");
-  const secondTry = asksForSecondTry(attempts.at(-1)?.result);
-  return { key: `${claim}-${attempts.length + 1}`, startedAt: now, bigContext, ...(secondTry && { secondTry }) };
-}
-
-const verdictOf = (result?: AttemptResult) => (result?.end === "judged" ? result.verification?.verdict : undefined);
-
-const asksForSecondTry = (result?: AttemptResult) => verdictOf(result) !== undefined && result?.wantsSecondTry === true;
-
-function settledBy(job: Job, result: AttemptResult): Job {
-  const reason = result.reason ?? result.verification?.reason;
-  return { ...job, state: "publishing", outcome: verdictOf(result) ?? "error", reason };
-}
-
-/** However a second try ends, it is the last, and it replaces the first only if it did no worse. */
-function afterSecondTry(before: Job, first: AttemptResult, result: AttemptResult, now: number): Job {
-  const stands = isProven(verdictOf(result)) || verdictOf(result) === verdictOf(first);
-  const ended: Attempt = { ...(before.attempts.at(-1) as Attempt), endedAt: now, result, free: false };
-  if (!stands) ended.setAside = true;
-  return settledBy({ ...before, attempts: [...before.attempts.slice(0, -1), ended] }, stands ? result : first);
-}
-
-function afterAttempt(before: Job, result: AttemptResult, policy: Policy, now: number): Job {
-  const first = firstTryOf(before);
-  if (first) return afterSecondTry(before, first, result, now);
-  const earlier = before.attempts.slice(0, -1);
-  const last = before.attempts.at(-1) as Attempt;
-  const sameEndings = earlier.filter((attempt) => attempt.result?.end === result.end).length;
-  const free =
-    result.end === "overflow" ? policy.bigContext && !last.bigContext : sameEndings < (FREE_ATTEMPTS[result.end] ?? 0);
-  const job = { ...before, attempts: [...earlier, { ...last, endedAt: now, result, free }] };
-
-  if (attemptsUsed(job) >= policy.attempts || budgetLeft(job) <= 0) return settledBy(job, result);
-  // The reviewers of a pull request have seen that verdict already.
-  const isAsReviewed = job.followUp !== undefined && verdictOf(result) === job.measured?.verdict;
-  if (asksForSecondTry(result) && !isAsReviewed) return { ...job, state: "waiting", notBefore: now };
-  const verdict = verdictOf(result);
-  if ((verdict !== undefined && !VERDICTS[verdict].refuted) || result.hopeless) return settledBy(job, result);
-  if (result.end === "usage_limit")
-    return { ...job, state: "waiting", notBefore: result.resetsAt ?? now + UNKNOWN_RESET_MS };
-  const immediately = free && result.end !== "outage";
-  return {
-    ...job,
-    state: "waiting",
-    notBefore: now + (immediately ? 0 : backOff(policy, free ? sameEndings + 1 : attemptsUsed(job))),
-  };
-}
-
-async function publish(job: Job, policy: Policy, runtime: Runtime): Promise<Partial<Job> & { restart?: Restart }> {
-  for (let tries = 1; ; tries++) {
+async function publish(settled: Job, policy: Policy, runtime: Runtime): Promise<Partial<Job> & { restart?: Restart }> {
+  let job = settled;
+  for (let failures = 0; ; ) {
+    let delayMs = HAND_OVER_MS;
     try {
-      return await runtime.publish(job);
+      const { fault, ...published } = await runtime.publish(job);
+      if (!fault) return published;
+      if (job.fault?.why !== fault.why) await runtime.save((job = { ...job, fault }));
     } catch (error) {
       if (runtime.interruption(error) === "shutdown") throw error;
       const reason = `The result (${job.outcome}) could not be published, and its work is kept: ${messageOf(error)}`;
       if (job.outcome === "cancelled") return { reason };
-      if (tries === PUBLISH_TRIES) return { outcome: "error", reason };
+      if (++failures === PUBLISH_TRIES) return { outcome: "error", reason };
+      if (job.fault) await runtime.save((job = { ...job, fault: undefined }));
+      delayMs = backOff(policy, failures);
     }
     try {
-      await runtime.sleep(backOff(policy, tries));
+      await runtime.sleep(delayMs);
     } catch (error) {
       if (runtime.interruption(error) !== "cancelled") throw error;
       return { outcome: "cancelled" };
     }
   }
-}
-
-function backOff({ retryDelayMs }: Policy, failures: number): number {
-  return Math.min(retryDelayMs * 2 ** (failures - 1), Math.max(retryDelayMs, MAX_BACK_OFF_MS));
 }

@@ -1,11 +1,13 @@
 import { dollars } from "../core/util/format.ts";
 import { DAY_MS, midnightBefore, spentToday } from "./accounts.ts";
-import { type Job, lastResult } from "./job.ts";
+import { isOneOff, type Job, lastResult, ownsJob } from "./job.ts";
 
 export interface Pause {
   /** Epoch milliseconds. A fault lasts until it is mended, so there it is only the time of the next probe. */
   until: number;
   why: string;
+  /** For a fault: when it was first met. */
+  since?: number;
   cause: "fault" | "usage_limit" | "daily_budget";
 }
 
@@ -19,8 +21,9 @@ export function pauseOf(
   now = Date.now(),
   isOnBoard: (job: Job) => boolean = () => true,
 ): Pause | undefined {
-  const fault = jobs.find((job) => job.fault && isOnBoard(job))?.fault;
-  if (fault) return { until: fault.probeAt ?? now, why: fault.why, cause: "fault" };
+  const faults = jobs.flatMap((job) => (job.fault && isOnBoard(job) ? job.fault : []));
+  const fault = faults.find(({ probeAt }) => probeAt) ?? faults[0];
+  if (fault) return { until: fault.probeAt ?? now, why: fault.why, since: fault.since, cause: "fault" };
   const limited = jobs.find(
     (job) => job.state === "waiting" && lastResult(job)?.end === "usage_limit" && (job.notBefore ?? 0) > now,
   );
@@ -33,7 +36,25 @@ export function pauseOf(
   return { until: midnightBefore(now) + DAY_MS, why, cause: "daily_budget" };
 }
 
-export function describePause({ until, why, cause }: Pause): string {
-  if (cause === "fault") return `Paused until this is mended: ${why}`;
+/** For `pauseOf`: the jobs whose faults hold this one up. */
+export function sharesBoardWith(job: Job): (other: Job) => boolean {
+  return (other) => (isOneOff(job.board) ? other.issue.id === job.issue.id : ownsJob(job.board, other));
+}
+
+/** A running dispatcher has met a fault. One that a stopped dispatcher left behind may have been mended since. */
+export const hasConfirmedFault = ({ fault }: Job): boolean => fault?.probeAt !== undefined;
+
+/** Returns a function to call with the jobs at each tick. It tells of a fault once, however many issues or probes meet it. */
+export function announceFaults(say: (text: string) => void): (jobs: readonly Job[]) => void {
+  let isAnnounced = false;
+  return (jobs) => {
+    const pause = isAnnounced ? undefined : pauseOf(jobs.filter(hasConfirmedFault), undefined);
+    if (pause) say(describePause(pause));
+    isAnnounced = pause !== undefined || (isAnnounced && jobs.some(({ fault }) => fault));
+  };
+}
+
+export function describePause({ until, why, since }: Pause): string {
+  if (since) return `Paused since ${new Date(since).toISOString()}, until this is mended: ${why}`;
   return `Paused until ${new Date(until).toISOString()}: ${why}.`;
 }

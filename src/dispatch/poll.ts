@@ -7,8 +7,18 @@ import { currentIssueOf } from "./follow-up/current-issue.ts";
 import { queueRechecks, type RecheckOptions } from "./follow-up/rechecks.ts";
 import { type Watched, watch } from "./follow-up/watch.ts";
 import type { WatchOptions } from "./follow-up/watching.ts";
-import { type Board, byId, haveSameIssues, type Issue, isFinished, type Job, ownsJob, type Policy } from "./job.ts";
-import { describePause, pauseOf } from "./pause.ts";
+import {
+  type Board,
+  byId,
+  haveSameIssues,
+  type Issue,
+  isFinished,
+  isResumedByRetry,
+  type Job,
+  ownsJob,
+  type Policy,
+} from "./job.ts";
+import { announceFaults, describePause, hasConfirmedFault, pauseOf } from "./pause.ts";
 import { branchOf, describeCycle, newJob, type Picked, pick } from "./pick.ts";
 import { EditedIssueError, type Pull, type Tracker } from "./tracker.ts";
 
@@ -36,6 +46,8 @@ export async function poll(given: PollOptions): Promise<Set<string>> {
   let listedAt = Number.NEGATIVE_INFINITY;
   let wasIdle = false;
   let watched: Watched = { rechecks: [], active: [] };
+  const announceFault = announceFaults(warn);
+  const pauseIn = (jobs: Job[]) => pauseOf(jobs, options.dailyBudgetUsd, Date.now(), (job) => ownsJob(board, job));
 
   while (!signal.aborted) {
     const listsNow = wasIdle || Date.now() - listedAt >= intervalMs;
@@ -46,7 +58,7 @@ export async function poll(given: PollOptions): Promise<Set<string>> {
       try {
         issues = await options.tracker.ready();
         await cancelWithdrawn(options, issues);
-        watched = await watch(options, issues, pauseOf(await engine.jobs(), options.dailyBudgetUsd) !== undefined);
+        watched = await watch(options, issues, pauseIn(await engine.jobs()) !== undefined);
       } catch (error) {
         // If the first listing fails, the board is misconfigured. A later failure is probably temporary.
         if (!issues) throw error;
@@ -67,8 +79,8 @@ export async function poll(given: PollOptions): Promise<Set<string>> {
       else warn(`Issue ${id} is skipped: an issue of another board has that id, and so the branch ${job.branch}.`);
     }
 
-    const pause = pauseOf(before, options.dailyBudgetUsd);
-    if (pause) warn(describePause(pause));
+    const pause = pauseIn(before);
+    if (pause && pause.cause !== "fault") warn(describePause(pause));
     for (const { id } of pause ? [] : picked.ready) {
       if (engine.freeSlots() <= 0 || signal.aborted) break;
       const result = await enqueue(options, id, jobs);
@@ -80,9 +92,11 @@ export async function poll(given: PollOptions): Promise<Set<string>> {
     const unfinished = ownJobs.filter((job) => !isFinished(job));
     for (const job of unfinished) seen.add(job.issue.id);
     options.onTick?.(ownJobs, picked);
+    announceFault(ownJobs);
+    if (once && ownJobs.some(hasConfirmedFault)) break;
     const canStart = picked.ready.some(({ id }) => !skipped.has(id));
     const needsRecheck = watched.rechecks.length > 0;
-    await queueRechecks(options, watched.rechecks, ownJobs, canStart && !pause);
+    if (pause?.cause !== "fault") await queueRechecks(options, watched.rechecks, ownJobs, canStart && !pause);
     const outOfMoney =
       pause?.cause === "daily_budget" && unfinished.every((job) => ["queued", "waiting"].includes(job.state));
     const idle = !needsRecheck && (outOfMoney || (unfinished.length === 0 && !canStart));
@@ -98,13 +112,18 @@ export async function poll(given: PollOptions): Promise<Set<string>> {
 /** Queues a new job for a finished or stalled issue, with the maintainers' comments. */
 export async function retry(engine: Engine, tracker: Tracker | undefined, old: Job, policy: Policy): Promise<void> {
   const { id } = old.issue;
+  if (isResumedByRetry(old)) return;
+  if (old.fault && !old.recheck)
+    throw new UsageError(
+      `Issue ${id} needs no retry. A dispatcher goes on with it once this is mended: ${old.fault.why}`,
+    );
   const { issue, obstacle } = tracker ? await currentIssueOf(tracker, old) : { issue: old.issue, obstacle: undefined };
   if (obstacle === "unmarked") throw new UsageError(`Issue ${id} is closed, or no longer marked as ready.`);
   if (obstacle) throw obstacle;
-  const jobs = byId(await engine.jobs());
   if (old.unattended || old.recheck) await engine.cancel(id);
   const timeout = AbortSignal.timeout(RECHECK_STOP_MS);
   while ((await engine.job(id))?.recheck && !timeout.aborted) await engine.changed(100, timeout);
+  const jobs = byId(await engine.jobs());
   if (await engine.enqueue({ ...newJob(issue, old.board, jobs), policy }, policy, old)) return;
   throw new UsageError(`Issue ${id} is still being worked on. Stop it first with "gaffer cancel ${id}".`);
 }

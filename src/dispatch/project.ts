@@ -1,28 +1,24 @@
 // Turns settings and flags into all that unattended work needs: the board, the steps and the engine. To list, cancel or
 // retry jobs, `openDispatchClient` is enough.
 
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { problemText } from "../config/problem.ts";
-import type { Config } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import { realIfPresent } from "../platform/files/real-path.ts";
 import { FORGE_KINDS, FORGES, forgeBoard } from "../platform/forges.ts";
-import { redactorFor } from "../platform/secrets/index.ts";
-import type { SessionOptions } from "../sdk/options.ts";
 import { chooseChecks } from "../verification/index.ts";
+import { savingAbandonedWork } from "./abandoned.ts";
 import { type DispatchClient, type DispatchClientOptions, openDispatchClient } from "./client.ts";
-import { contractOf } from "./contract.ts";
-import { type Board, isForgeBoard, isOneOff } from "./job.ts";
+import { type Board, isForgeBoard } from "./job.ts";
+import { openStepContext } from "./step-context.ts";
 import type { StepContext } from "./steps/context.ts";
 import { createSteps, whileSweeping } from "./steps/index.ts";
+import { reportingSteps } from "./steps/progress.ts";
 import { openRemote } from "./steps/remote.ts";
-import { checkUsable, openRepository } from "./steps/repository.ts";
+import { checkUsable } from "./steps/repository.ts";
 import { localCommit } from "./steps/starting-point.ts";
 import type { Forge, Tracker } from "./tracker.ts";
-import { withoutForgeTokens } from "./trackers/index.ts";
 import type { Worker } from "./worker.ts";
-import { unattendedMode } from "./workers/config.ts";
-import { filtersInWorktrees } from "./workers/confinement.ts";
 import { checkWorker } from "./workers/index.ts";
 
 export interface ProjectOptions extends DispatchClientOptions {
@@ -35,41 +31,17 @@ export interface ProjectOptions extends DispatchClientOptions {
 export type Project = Awaited<ReturnType<typeof openProject>>;
 
 export async function openProject(given: ProjectOptions) {
-  const { stop = new AbortController().signal, onActivity = () => {} } = given;
+  const { stop = new AbortController().signal } = given;
   const session = sessionOptionsOf(given);
-  const client = await openDispatchClient({ untrusted: "refuse", ...given });
-  const { root, cwd, home, config, engine, warn, trackerFor, dailyBudgetUsd } = client;
+  const bareClient = await openDispatchClient({ untrusted: "refuse", ...given });
+  const { home, config, engine, warn, dailyBudgetUsd } = bareClient;
   const settings = config.settings.dispatch ?? {};
   const { concurrency = 4, followUpRounds = 10, followUpBudgetUsd = 50 } = settings;
-  const sandbox = unattendedMode(config, session.sandbox);
-  const repository = openRepository(root, client.env, await filtersInWorktrees(client, sandbox));
+  const context = await openStepContext(bareClient, session, given);
+  const client = savingAbandonedWork(bareClient, context);
+  const { repository } = context;
   const close = () => client.close().finally(repository.processes.close);
-  const { redactor } = client.processes;
-  // The worker and the sandbox are checked once, at the start, so the settings of a later base cannot change them.
-  const worker = given.worker ?? settings.worker ?? "gaffer";
-  function withConfig(current: Config): StepContext {
-    redactor.learnAll(redactorFor({}, current).known());
-    return {
-      repository,
-      home,
-      subfolder: relative(root, cwd),
-      hostEnv: client.env,
-      env: withoutForgeTokens({ ...client.env, ...current.settings.env }),
-      redactor,
-      config: current,
-      withConfig,
-      sourceOf: () => "local",
-      options: withAbsolutePaths(session, cwd),
-      sandbox,
-      worker,
-      contractFor: (board) => contractOf(current.settings.dispatch?.contract, { oneOff: isOneOff(board) }),
-      trackerFor,
-      warn,
-      onActivity: (id, text) => onActivity(id, redactor.redact(text)),
-    };
-  }
-  const context = withConfig(config);
-  const steps = createSteps(context);
+  const steps = reportingSteps(createSteps(context), home);
   for (const problem of config.problems) warn(problemText(problem));
   try {
     return {
@@ -121,18 +93,6 @@ function boardOf({ config, env }: DispatchClient, custom?: Tracker): Board | und
   if (!kind || !address) return undefined;
   if (kind === "board") return { kind: "folder", path: realIfPresent(resolve(config.projectDir, address)) };
   return forgeBoard(kind, address, { label, project, column }, env);
-}
-
-/** A worker starts in another folder, where relative paths would name other files. */
-export function withAbsolutePaths(options: SessionOptions, cwd: string): SessionOptions {
-  const absolute = <Value>(value: Value | string) =>
-    typeof value === "string" && !/^\s*[{[]/.test(value) ? resolve(cwd, value) : value;
-  return {
-    ...options,
-    settings: [options.settings ?? []].flat().map(absolute),
-    mcpConfig: options.mcpConfig?.map(absolute),
-    pluginDirs: options.pluginDirs?.map(absolute),
-  };
 }
 
 async function check(context: StepContext, board: Board): Promise<void> {

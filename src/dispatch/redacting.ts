@@ -45,8 +45,8 @@ function redactingSteps(steps: Steps, redactor: Redactor): Steps {
     throw error;
   };
   return {
-    attempt: (job, signal) => steps.attempt(job, signal).then((result) => redactResult(result, redactor), rethrow),
-    publish: (job, signal) => steps.publish(job, signal).catch(rethrow),
+    attempt: (...given) => steps.attempt(...given).then((result) => redactResult(result, redactor), rethrow),
+    publish: (...given) => steps.publish(...given).catch(rethrow),
   };
 }
 

@@ -22,6 +22,8 @@ export interface JobReport {
   pull_request?: string;
   /** Where its pull request stands, or that its worker waits for an answer. */
   stage?: Stage;
+  /** The fault of the whole board that it waits to have mended. */
+  fault?: string;
 }
 
 export function reportOf(job: Job): JobReport {
@@ -40,6 +42,7 @@ export function reportOf(job: Job): JobReport {
     cost_usd: costOf(job),
     pull_request: job.pullUrl,
     stage: stageOf(job),
+    fault: job.fault?.why,
   };
 }
 

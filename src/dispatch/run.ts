@@ -4,8 +4,8 @@ import { newId } from "../core/log/log.ts";
 import { count, oneLine } from "../core/util/text.ts";
 import { FORGE_KINDS, FORGES } from "../platform/forges.ts";
 import { announceDispatcher } from "./dispatchers.ts";
-import { type Board, byId, type Issue, type Job } from "./job.ts";
-import { describePause, pauseOf } from "./pause.ts";
+import { type Board, byId, type Issue, isResumedByRetry, type Job } from "./job.ts";
+import { announceFaults, describePause, hasConfirmedFault, pauseOf } from "./pause.ts";
 import { newJob, type Picked, safeName } from "./pick.ts";
 import { poll } from "./poll.ts";
 import type { Project } from "./project.ts";
@@ -73,19 +73,22 @@ export async function enqueueTask(project: Project, task: string): Promise<strin
     issue: issueOf(processes.redactor.redact(task)),
   };
   await project.check(board);
-  const jobs = byId(await engine.jobs());
-  const old = jobs.get(issue.id);
+  const old = await engine.job(issue.id);
   if (old && old.issue.url !== issue.url)
     throw new UsageError(`An issue of another board has the id ${issue.id}, and so the branch ${old.branch}.`);
-  const job = { ...newJob(issue, board, jobs), policy };
+  if (old && isResumedByRetry(old)) return issue.id;
+  if (old?.unattended) await engine.cancel(issue.id);
+  const job = { ...newJob(issue, board, byId(await engine.jobs())), policy };
   // With a branch, the issue comes with what maintainers have said.
   const fresh = await (await project.trackerFor(board))?.get(issue.id, job.branch);
-  if (old?.unattended) await engine.cancel(issue.id);
   if (await engine.enqueue({ ...job, issue: fresh ?? issue }, policy, old)) return issue.id;
   throw new UsageError(`Issue ${issue.id} is being worked on. "gaffer cancel ${issue.id}" stops that.`);
 }
 
-/** Runs one queued job until it is done. `cancel` cancels it rather than leave it, as no dispatcher would resume it. */
+/**
+ * Runs one queued job until it is done or meets a fault of the board. `cancel` cancels it rather than leave it, as no
+ * dispatcher would resume it.
+ */
 export async function runJob(project: Project, id: string, cancel?: AbortSignal, onTick?: (job: Job) => void) {
   const { engine, dailyBudgetUsd, warn } = project;
   let job = await project.job(id);
@@ -95,13 +98,16 @@ export async function runJob(project: Project, id: string, cancel?: AbortSignal,
     async (signal) => {
       for (let isCancelling = false; job.state !== "done" && !signal.aborted; job = await project.job(id)) {
         if (cancel?.aborted && !isCancelling) isCancelling = await engine.cancel(id);
-        const pause = pauseOf(await engine.jobs(), dailyBudgetUsd);
+        announceFaults(warn)([job]);
+        if (hasConfirmedFault(job) && !isCancelling) return;
+        const pause = pauseOf(await engine.jobs(), dailyBudgetUsd, Date.now(), () => false);
         if (pause && job.state !== "working" && !job.outcome) warn(describePause(pause));
         onTick?.(job);
         await engine.changed(250, signal);
       }
     },
   );
+  job = await project.job(id);
   onTick?.(job);
   return reportOf(job);
 }

@@ -1,6 +1,7 @@
 import type { Challenge } from "../core/verification.ts";
 import type { Environment, Processes } from "../platform/process/spawn.ts";
 import type { SessionOptions } from "../sdk/options.ts";
+import type { Progress } from "./attempts.ts";
 import type { Issue } from "./job.ts";
 
 /** What a built-in worker is given for one attempt. */
@@ -26,11 +27,14 @@ export interface Assignment extends Omit<WorkerTask, "prompt" | "env"> {
   processes: Processes;
   /** As soon as it is known: a session log if it ends in `log.jsonl`, else the worker's raw output. */
   onTranscript(path: string): void;
+  /** What has changed of its totals so far. `worker` is `answered` once its model has replied. */
+  onProgress(progress: Pick<Progress, "costUsd" | "model" | "sentBack" | "worker">): void;
 }
 
 /** A worker's own account. Only the gate says whether the work is good. */
 export interface WorkerReport {
-  end: "finished" | "blocked" | "error" | "overflow" | "outage" | "usage_limit";
+  /** `fault` means that no issue could be done, as with a refused key. It pauses the board, with `reason` as the message. */
+  end: "finished" | "blocked" | "error" | "overflow" | "outage" | "usage_limit" | "fault";
   /** Its final message, for whoever reviews the work. */
   claim: string;
   reason?: string;
@@ -40,6 +44,8 @@ export interface WorkerReport {
   costUsd?: number | null;
   /** @internal In order. Absent if this kind of worker does not report them. */
   skillsUsed?: string[];
+  /** @internal For each of `skillsUsed`, a time before which it was not loaded, in epoch milliseconds. */
+  skillTimes?: number[];
   /** @internal What a Stop hook still objected to at the end, if one did. */
   unsatisfiedHook?: string;
   /** @internal How many earlier claims to be done its own gate refused. */

@@ -55,7 +55,7 @@ test("two dispatchers share a board, and each issue is worked on once", async ()
   expect(board.git("notes", "--ref", "gaffer", "list").split("\n")).toHaveLength(4);
 });
 
-test("the work of an issue that was cancelled while no dispatcher ran is saved by the next", async () => {
+test("the work of an issue that was cancelled while no dispatcher ran is saved, and the next leaves it be", async () => {
   const board = boardOf({ a: 'echo half > half; echo > "$OUT/reached"; sleep 600' });
   const { child, done } = board.start();
   await eventually(() => board.told("reached"));

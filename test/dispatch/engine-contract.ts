@@ -133,7 +133,7 @@ export function engineContract(newStore) {
     expect(cancelled.outcome).toBe("cancelled");
     expect(await other.cancel("a")).toBe(false);
     await retry(other, undefined, cancelled, POLICY);
-    expect(reportOf(await finished(other, "a"))).toMatchObject({ outcome: "verified", attempts: 1 });
+    expect(reportOf(await finished(other, "a"))).toMatchObject({ outcome: "verified", attempts: 2 });
   });
 
   test("a job in back-off holds no slot", async () => {

@@ -115,17 +115,16 @@ test("the project scope and the set-up's files are in the worktree, and none of 
   expect(board.git("status", "--porcelain")).toBe(before);
 });
 
-test("a set-up that fails says why, starts no worker and holds up no other issue", async () => {
+test("a set-up that fails on the base says why once, starts no worker and uses up no attempt", async () => {
   const board = boardOf({ a: "touch a", b: "touch b" });
-  const setup = 'case "$PWD" in */a) echo no registry; exit 7;; esac';
-  const { a, b } = await board.dispatch("--setup", setup, "--attempts", "2", "--concurrency", "1");
-  expect(a).toMatchObject({
-    outcome: "error",
-    attempts: 2,
-    reason: expect.stringMatching(/exit code 7.\nno registry/),
-  });
-  expect([b.outcome, board.runs(), board.worktrees()]).toEqual(["passed", ["b"], 0]);
+  const flags = ["--setup", 'test -e "$OUT/mended" || { echo no registry; exit 7; }', "--concurrency", "1"];
+  const { a, code, stderr } = await board.dispatch(...flags);
+  expect(a).toMatchObject({ state: "waiting", attempts: 0, fault: expect.stringMatching(/exit code 7.\nno registry/) });
+  expect([code > 0, stderr.match(/Paused since/g).length, board.runs(), board.worktrees()]).toEqual([true, 1, [], 0]);
   expect(board.git("branch", "--list", "gaffer/a")).toBe("");
+  board.tell("mended");
+  const mended = await board.dispatch(...flags);
+  expect([mended.a.outcome, mended.a.attempts, mended.b.outcome]).toEqual(["passed", 1, "passed"]);
 });
 
 test("the dispatcher's git runs no hook, and obeys no settings that a worker wrote", async () => {

@@ -48,7 +48,7 @@ test("a retry adopts the branch, takes in the new base and has its conflicts res
   board.commit();
   board.put({ a: { text: "# Said anew\n", script: "rm broken; grep -q '^<<<<<<<' app.txt && echo both > app.txt" } });
   expect((await gaffer(board, ["retry", "a", "--json"])).json().state).toBe("queued");
-  expect((await board.dispatch()).a).toMatchObject({ outcome: "passed", attempts: 1, title: "Said anew" });
+  expect((await board.dispatch()).a).toMatchObject({ outcome: "passed", attempts: 2, title: "Said anew" });
   expect(board.told("a.prompt")).toMatch(/conflict markers to resolve in app\.txt/);
   expect([board.changedOn("gaffer/a"), board.git("rev-parse", "gaffer/a^2")]).toEqual([
     ["app.txt", "kept"],

@@ -41,9 +41,9 @@ test("cutting a long text never leaves a part of a secret", () => {
   fc.assert(fc.property(fc.integer({ min: 3980, max: 4010 }), (at) => !stored(around(at)).includes("S")));
 });
 
-test("a large claim sheds its oldest attempts, and an issue past the limit is refused", () => {
+test("a large claim sheds the words of its oldest attempts, and an issue past the limit is refused", () => {
   const earlier = ["1", "2", "3"].map((key) => ({ key, result: { claim: "x".repeat(200_000) } }));
-  expect(fitJob(jobOf({ earlier })).earlier.map(({ key }) => key)).toEqual(["2", "3"]);
+  expect(fitJob(jobOf({ earlier })).earlier.map(({ result }) => "claim" in result)).toEqual([false, true, true]);
   expect(() => fitJob(jobOf({}, { body: "한".repeat(200_000) }))).toThrow(/Issue a is 587 KiB.*512/);
 });
 

@@ -84,7 +84,10 @@ test.each([
   ["blocked", "I tried.\n\nBLOCKED: no database", {}, { reason: "no database" }],
   ["outage", { status: 529 }, {}, {}],
   ["usage_limit", { status: 429, headers: limited }, { env: subscriber }, { resetsAt: RESET * 1000 }],
-  ["error", "Unused.", { env: { ANTHROPIC_API_KEY: undefined } }, { reason: expect.stringContaining("Not logged in") }],
+  ["fault", { status: 401 }, {}, {}],
+  ["fault", { status: 404, message: "model: nonesuch" }, {}, {}],
+  ["fault", { status: 400, message: "Your credit balance is too low to access the Anthropic API." }, {}, {}],
+  ["fault", "Unused.", { env: { ANTHROPIC_API_KEY: undefined } }, { reason: expect.stringContaining("Not logged in") }],
   ["error", bash("true"), { options: { maxBudgetUsd: 0.01 } }, { reason: expect.stringMatching(/budget/i) }],
   ["error", { stall: 0 }, { silenceLimitMs: 3000 }, { reason: expect.stringContaining("silence") }],
 ])("it can end as %s", async (end, reply, more, expected) => {

@@ -38,7 +38,9 @@ test.each([
   ["outage", { status: 503 }],
   ["outage", { status: 429 }],
   ["outage", { text: "Half", cut: true, reset: true }],
-  ["error", { status: 401 }],
+  ["fault", { status: 401 }],
+  ["fault", { status: 404, body: { error: { code: "model_not_found", message: "The model `x` does not exist." } } }],
+  ["fault", { status: 429, body: { error: { type: "insufficient_quota", code: "insufficient_quota" } } }],
 ])("it can end as %s, on %j", async (end, reply) => {
   expect(await work(() => reply)).toMatchObject({ end });
 });

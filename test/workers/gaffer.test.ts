@@ -53,7 +53,11 @@ test.each([
     },
     { resetsAt: Date.UTC(2031, 1, 1) },
   ],
-  ["error", { status: 401 }, { reason: expect.stringContaining("ANTHROPIC_API_KEY") }],
+  ["fault", { status: 401 }, { reason: expect.stringContaining("ANTHROPIC_API_KEY") }],
+  ["fault", { status: 400, message: "Your credit balance is too low." }, {}],
+  ["fault", { status: 404, message: "model: nonesuch" }, { reason: expect.stringContaining("--model") }],
+  ["error", { status: 403, message: "Your input was flagged by moderation." }, {}],
+  ["error", { status: 400, message: "An image is malformed." }, {}],
 ])("it can end as %s", async (end, reply, more) => {
   expect(await work([reply])).toMatchObject({ end, ...more });
 });

@@ -27,6 +27,7 @@ export async function attempt(kind, space, { env = {}, options = {}, ...more } =
   const processes = createProcesses({ ...space.env, ...env });
   onTestFinished(() => processes.close());
   const activity = [];
+  const progress = {};
   let transcriptPath = "";
   const report = await runWorker(kind, {
     issue: ISSUE,
@@ -41,10 +42,11 @@ export async function attempt(kind, space, { env = {}, options = {}, ...more } =
     signal: new AbortController().signal,
     options: { settingSources: ALL_SOURCES, trust: true, sandbox: "off", ...options },
     onTranscript: (path) => (transcriptPath = path),
+    onProgress: (changes) => Object.assign(progress, changes),
     onActivity: (text) => activity.push(text),
     warn: (text) => activity.push(text),
     ...more,
   });
   await processes.close();
-  return { ...report, activity, transcriptPath };
+  return { ...report, activity, transcriptPath, progress };
 }

@@ -1,4 +1,5 @@
 import { byId } from "../../dispatch/job.ts";
+import { hasConfirmedFault } from "../../dispatch/pause.ts";
 import { describeCycle, pick } from "../../dispatch/pick.ts";
 import { openProject, type Project } from "../../dispatch/project.ts";
 import { pendingReports } from "../../dispatch/report.ts";
@@ -11,7 +12,12 @@ import { EXIT } from "../exit-code.ts";
 import { watchShutdown } from "../signals.ts";
 
 export async function dispatchCommand(flags: DispatchFlags): Promise<number> {
-  const { say, warn, onActivity, onTick, close } = showProgress();
+  const { say, warn, onActivity, close, ...progress } = showProgress();
+  let metFault = false;
+  const onTick: typeof progress.onTick = (jobs, picked) => {
+    metFault ||= jobs.some(hasConfirmedFault);
+    progress.onTick(jobs, picked);
+  };
   const shutdown = watchShutdown(say);
   const { drain, signal: stop } = shutdown;
   const project = await openProject({ ...dispatchOptions(flags), warn, onActivity, stop });
@@ -24,6 +30,7 @@ export async function dispatchCommand(flags: DispatchFlags): Promise<number> {
     onTick((await project.engine.jobs()).filter(({ issue }) => ids.has(issue.id)));
     close();
     printIssues(issues, json, "No issue is ready.");
+    if (once && metFault) return shutdown.exitCode ?? EXIT.unfinished;
     return shutdown.exitCode ?? (dryRun ? EXIT.ok : exitCodeFor(issues));
   } finally {
     close();

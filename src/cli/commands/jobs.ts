@@ -1,5 +1,6 @@
 // `gaffer status` and `gaffer cancel`.
 import { UsageError } from "../../core/errors.ts";
+import { savingAbandonedWork } from "../../dispatch/abandoned.ts";
 import { type DispatchClient, openDispatchClient } from "../../dispatch/client.ts";
 import { transcriptPathOf } from "../../dispatch/folders.ts";
 import { describePause, pauseOf } from "../../dispatch/pause.ts";
@@ -10,14 +11,15 @@ import { EXIT } from "../exit-code.ts";
 import { print, printJson, warn } from "../output.ts";
 
 export function statusCommand(id: string | undefined, flags: DispatchFlags): Promise<number> {
-  return withClient(flags, async ({ engine, job, dailyBudgetUsd, home, warn }) => {
+  return withClient(flags, async ({ engine, job, pause: pauseOfBoard, home, warn }) => {
     const jobs = id === undefined ? await engine.jobs() : [await job(id)];
     const [single] = id === undefined || flags.json ? [] : jobs;
     const hint = 'Nothing has been claimed here. Start with "gaffer run <task>" or "gaffer dispatch --board <folder>".';
     const last = single?.attempts.at(-1);
     if (single) printIssue(reportOf(single), last && transcriptPathOf(home, single.issue.id, last));
     else printIssues(jobs.map(reportOf), flags.json, hint);
-    const pause = pauseOf(jobs, dailyBudgetUsd);
+    // A task of "gaffer run" is not on the board, and has faults of its own.
+    const pause = (await pauseOfBoard()) ?? pauseOf(jobs, undefined);
     if (pause) warn(describePause(pause));
     return EXIT.ok;
   });
@@ -28,7 +30,7 @@ const WAIT_MS = 30_000;
 
 export function cancelCommand(id: string, flags: DispatchFlags): Promise<number> {
   return withClient(flags, async ({ engine, job: find }) => {
-    const { unattended } = await find(id);
+    await find(id);
     const cancelled = await engine.cancel(id);
     let job = await find(id);
     if (!cancelled) throw new UsageError(`Issue ${id} is finished already: ${job.outcome}.`);
@@ -39,8 +41,8 @@ export function cancelCommand(id: string, flags: DispatchFlags): Promise<number>
     }
     if (flags.json) printJson(reportOf(job));
     else if (job.state !== "done") print(`Issue ${id} has been told to stop. "gaffer status" shows when it has.`);
-    else if (unattended) print(`Issue ${id} is cancelled. The next run or dispatcher saves its work to ${job.branch}.`);
-    else if (job.outcome === "cancelled") print(`Issue ${id} is cancelled. Any work on it is kept on ${job.branch}.`);
+    else if (job.outcome === "cancelled")
+      print(`Issue ${id} is cancelled. ${job.reason ?? `Any work on it is kept on ${job.branch}.`}`);
     else print(`Issue ${id} finished before it could be stopped: ${job.outcome}.`);
     return EXIT.ok;
   });
@@ -48,5 +50,5 @@ export function cancelCommand(id: string, flags: DispatchFlags): Promise<number>
 
 export async function withClient<Result>(flags: DispatchFlags, use: (client: DispatchClient) => Promise<Result>) {
   const client = await openDispatchClient({ ...dispatchOptions(flags), warn });
-  return use(client).finally(client.close);
+  return use(savingAbandonedWork(client)).finally(client.close);
 }

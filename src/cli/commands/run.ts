@@ -1,8 +1,9 @@
 // `gaffer run`: this process works on one task, and does so again for `gaffer retry`.
 import { join } from "node:path";
 import { issueFolder, readStored, store } from "../../dispatch/folders.ts";
-import { openProject, type Project, withAbsolutePaths } from "../../dispatch/project.ts";
+import { openProject, type Project } from "../../dispatch/project.ts";
 import { enqueueTask, runJob } from "../../dispatch/run.ts";
+import { withAbsolutePaths } from "../../dispatch/step-context.ts";
 import { makePrivateDir } from "../../platform/state/state.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";

@@ -1,5 +1,6 @@
 import { messageOf, UsageError } from "../../core/errors.ts";
 import type { Job } from "../../dispatch/job.ts";
+import { announceFaults } from "../../dispatch/pause.ts";
 import { openProject, type Project } from "../../dispatch/project.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
 import { showProgress } from "../dispatch/progress.ts";
@@ -40,15 +41,17 @@ export async function workerCommand(flags: DispatchFlags): Promise<number> {
 
 /** Reports on each issue that this worker touched until it is done, even if another machine finishes it. */
 async function followIssues(
-  { engine }: Project,
+  { engine, warn }: Project,
   ids: Set<string>,
   onTick: (jobs: Job[]) => void,
   finished: AbortSignal,
 ) {
+  const announceFault = announceFaults(warn);
   do {
     await engine.changed(1000, finished);
     const jobs = (await Promise.all([...ids].map((id) => engine.job(id)))).filter((job) => job !== undefined);
     for (const job of jobs) if (job.state === "done") ids.delete(job.issue.id);
     onTick(jobs);
+    announceFault(jobs);
   } while (!finished.aborted);
 }

@@ -2,7 +2,8 @@
 
 import { duration } from "../../core/util/format.ts";
 import { count, oneLine, printable } from "../../core/util/text.ts";
-import { attemptsUsed, type Job, lastResult, type Outcome } from "../../dispatch/job.ts";
+import { attemptCount, attemptNumber } from "../../dispatch/accounts.ts";
+import { type Job, lastResult, type Outcome, stateOf } from "../../dispatch/job.ts";
 import type { Picked } from "../../dispatch/pick.ts";
 import { reportOf } from "../../dispatch/report.ts";
 import { isProven, traitsOf } from "../../verification/index.ts";
@@ -64,11 +65,12 @@ export function showProgress() {
 /** A job's events so far. The list only grows, so none is missed between two ticks. */
 function eventsOf(job: Job): [string, Style?][] {
   const events: [string, Style?][] = [[`claimed: ${oneLine(job.issue.title, 80)}`]];
-  for (const [at, { result, bigContext, free, secondTry, setAside }] of job.attempts.entries()) {
-    const name = `attempt ${job.attempts.slice(0, at).filter((one) => !one.free).length + 1}`;
+  for (const attempt of job.attempts) {
+    const { result, bigContext, free, secondTry, setAside } = attempt;
+    const name = `attempt ${attemptNumber(job, attempt)}`;
     const purpose = secondTry ? " as a second try" : "";
     events.push([`${name} started${purpose}${bigContext ? " on the big-context model" : ""}`, "dim"]);
-    if (!result) continue;
+    if (!result || result.resumable) continue;
     const { verification, claim, end } = result;
     const reason = oneLine(result.reason ?? verification?.reason ?? "", 300);
     const claimed =
@@ -98,12 +100,13 @@ function tableOf(
   const open = jobs.filter(({ state }) => state !== "done");
   const rows = open.slice(0, Math.max(1, maxRows)).map((job) => {
     const { id, title } = job.issue;
-    const waiting = job.notBefore && `goes on in ${duration(job.notBefore - Date.now())}`;
+    const goesOnAt = job.fault?.probeAt ?? job.notBefore;
+    const waiting = goesOnAt && `goes on in ${duration(Math.max(0, goesOnAt - Date.now()))}`;
     const doing = waiting || oneLine(activity.get(id) ?? "", 100);
     return [
       oneLine(id, 32),
-      job.state,
-      attemptsUsed(job),
+      stateOf(job),
+      attemptCount(job),
       duration(Date.now() - job.claimedAt),
       oneLine(title, 28),
       doing,

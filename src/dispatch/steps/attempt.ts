@@ -1,5 +1,5 @@
 // One attempt: prepare, work, gate, commit, attest. What is done is stored, so it can be entered again after a crash.
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
@@ -7,7 +7,8 @@ import { listOf } from "../../core/util/text.ts";
 import { without } from "../../platform/files/globs.ts";
 import { isProven, record as recordVerdict } from "../../verification/index.ts";
 import { withoutCommittedSecrets } from "../committed-secrets.ts";
-import { readStored, store, transcriptPathFile, transcriptPathOf } from "../folders.ts";
+import { progressFile, readStored, store, transcriptPathFile, transcriptPathOf } from "../folders.ts";
+import { forgeRefusalIn } from "../forge-refusal.ts";
 import { type Attempt, type AttemptResult, budgetLeft, firstTryOf, type Job, latest, standing } from "../job.ts";
 import { redactResult, redactVerification } from "../redacting.ts";
 import type { WorkerReport } from "../worker.ts";
@@ -15,11 +16,14 @@ import { runWorker } from "../workers/index.ts";
 import { useBaseSettings } from "./base-settings.ts";
 import { commitMessage, draftMessage } from "./commit-message.ts";
 import { commitIn, contentOf, moveTo, save, type WorktreeContent } from "./content.ts";
-import { NonRetryableError } from "./context.ts";
+import { BoardFault, NonRetryableError } from "./context.ts";
 import { checksOf, gate } from "./gate.ts";
+import { withLateSkillMarked } from "./late-skills.ts";
 import { prepare } from "./prepare.ts";
 import { withProcesses } from "./processes.ts";
+import { openProgress, type ProgressRecord } from "./progress.ts";
 import { protectedGlobs } from "./protection.ts";
+import { attemptFilesOf, hasBaseMoved, meterWorker, prepareOnNewBase } from "./resumption.ts";
 import { isUnconfined, markConfinement } from "./unconfined.ts";
 import { adoptNotes, memoryRules, notesOf } from "./worker-memory.ts";
 import { type IssueWorkspace, updateRecord, type Worktree, workingDirOf, worktreeOf } from "./worktree.ts";
@@ -35,35 +39,58 @@ export async function attempt(workspace: IssueWorkspace, job: Job, signal: Abort
   // `workspace.context` gets the base's settings during the attempt, but these stay the same.
   const { repository, redactor, home, onActivity, warn } = workspace.context;
   const current = job.attempts.at(-1) as Attempt;
-  const folder = workspace.state.dir("workspace", current.key);
-  const resultFile = join(folder, "result.json");
-  const reportFile = join(folder, "report.json");
-  const known = readStored<AttemptResult>(resultFile);
+  const files = attemptFilesOf(workspace, current);
+  const known = readStored<AttemptResult>(files.result);
   if (known) return known;
 
+  const progress = openProgress(home, job.issue.id, current);
   const found = worktreeOf(workspace);
-  let worktree = found?.claim === job.claim && existsSync(join(folder, "started")) ? found : undefined;
-  let report = worktree && readStored<WorkerReport>(reportFile);
+  const isProbe = existsSync(files.faulted);
+  let worktree = found?.claim === job.claim && existsSync(files.started) ? found : undefined;
+  let report = worktree || isProbe ? readStored<WorkerReport>(files.report) : undefined;
+  const { machine, worker } = progress.current();
+  const isHere = worktree || isProbe || (!worker && existsSync(progressFile(home, job.issue.id, current)));
+  if (current.resumptions && !isHere && !job.fault)
+    return { end: "lost", machine, reason: `The machine ${machine} stopped answering.` };
+
   let result: AttemptResult;
+  const needsWorker = !report && (isProbe || !worktree);
+  // Otherwise its worker was cut off, and the attempt ended then.
+  if (report || needsWorker) progress.start();
   try {
-    if (!worktree) {
+    const isOutdated = isProbe && worktree && (await hasBaseMoved(workspace, job, worktree, signal));
+    if (needsWorker || isOutdated || !worktree) {
       onActivity(job.issue.id, "preparing the worktree");
-      worktree = await prepare(workspace, job, signal);
-      report = store(reportFile, redactor.redact(await work(workspace, job, worktree, folder, signal)));
+      worktree = undefined;
+      worktree = await (isOutdated ? prepareOnNewBase : prepare)(workspace, job, signal);
+      progress.record({ base: worktree.base });
     } else {
       await useBaseSettings(workspace, worktree.fetched ?? worktree.base);
       for (const path of Object.keys(worktree.installed)) redactor.learnFile(join(repository.root, path));
     }
+    if (needsWorker) {
+      report = store(files.report, redactor.redact(await work(workspace, job, worktree, progress, signal)));
+      progress.record({ worker: "finished" });
+    }
+    const contract = workspace.context.contractFor(job.board);
+    report &&= await withLateSkillMarked(workspace, worktree, contract, report);
+    if (report) store(files.report, report);
     result = await conclude(workspace, job, worktree, report, signal);
   } catch (error) {
     // If saving fails too, the worktree remains marked as unsaved, so clean-up will not delete it.
     if (worktree) await saveUnfinished(workspace, job, worktree).catch((cause) => warn(messageOf(cause)));
     signal.throwIfAborted();
+    const fault = error instanceof BoardFault ? error.message : await forgeRefusalIn(error);
+    if (fault) {
+      writeFileSync(files.faulted, "");
+      return { end: "fault", reason: fault };
+    }
     const hopeless = error instanceof NonRetryableError || error instanceof UsageError;
     result = { end: "error", reason: messageOf(error), ...(hopeless && { hopeless }) };
+  } finally {
+    progress.stop(worktree ? { commit: commitIn(worktree) } : {});
   }
-  const transcriptPath = transcriptPathOf(home, job.issue.id, current);
-  const { claim, sentBack, costUsd = transcriptPath ? null : undefined } = report ?? {};
+  const { costUsd, sentBack, model } = progress.current();
   const where = worktree && {
     base: worktree.base,
     fetched: worktree.fetched,
@@ -75,22 +102,23 @@ export async function attempt(workspace: IssueWorkspace, job: Job, signal: Abort
   const whole: AttemptResult = {
     ...result,
     ...where,
-    claim,
-    sentBack,
+    claim: report?.claim,
+    sentBack: report?.sentBack ?? sentBack,
     notes: notesOf(workspace),
-    costUsd,
-    transcriptPath,
+    costUsd: costUsd === undefined ? report?.costUsd : costUsd,
+    model,
+    transcriptPath: transcriptPathOf(home, job.issue.id, current),
     machine: hostname(),
   };
   const publishable = await withoutCommittedSecrets(whole, repository.git, redactor);
-  return store(resultFile, redactResult(publishable, redactor));
+  return store(files.result, redactResult(publishable, redactor));
 }
 
 async function work(
   workspace: IssueWorkspace,
   job: Job,
   worktree: Worktree,
-  folder: string,
+  progress: ProgressRecord,
   signal: AbortSignal,
 ): Promise<WorkerReport> {
   const { context } = workspace;
@@ -109,12 +137,15 @@ async function work(
   updateRecord(workspace, worktree, { unsaved: true, rebuilt: false });
   adoptNotes(workspace, job);
   markConfinement(workspace, job, worktree);
-  writeFileSync(join(folder, "started"), "");
+  const files = attemptFilesOf(workspace, current);
+  writeFileSync(files.started, "");
+  rmSync(files.faulted, { force: true });
+  const meter = meterWorker(progress, files);
   context.onActivity(issue.id, "starting the worker");
-  return withProcesses(workspace, (processes) =>
+  const report = await withProcesses(workspace, (processes) =>
     runWorker(context.worker, {
       issue,
-      folder,
+      folder: files.folder,
       processes,
       signal,
       timeLimitMs,
@@ -135,12 +166,14 @@ async function work(
       overflowEnds: models?.bigContext !== undefined && job.policy?.bigContext !== false && !big,
       silenceLimitMs: (settings.silenceLimit ?? SILENCE_LIMIT_S) * 1000,
       costLimitUsd: Number.isFinite(costLimitUsd) ? costLimitUsd : undefined,
+      onProgress: meter.onProgress,
       onTranscript: (path) => store(transcriptPathFile(context.home, issue.id, current), path),
       onActivity: (text) => context.onActivity(issue.id, text),
       // The worktree's settings are copies, and a fault is to be mended in the originals.
       warn: (text) => context.warn(text.replaceAll(workspace.path, context.repository.root), issue.id),
     }),
   );
+  return meter.settle(report);
 }
 
 /** What a worker must know of the work that is there already. That is committed, so a plain diff would not show it. */

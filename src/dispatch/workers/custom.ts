@@ -8,7 +8,7 @@ import { withBlockedReason } from "./prompt.ts";
 import { promptWithSkills } from "./skill-texts.ts";
 
 const reportSchema = z.object({
-  end: z.enum(["finished", "blocked", "error", "overflow", "outage", "usage_limit"]),
+  end: z.enum(["finished", "blocked", "error", "overflow", "outage", "usage_limit", "fault"]),
   claim: z.string(),
   reason: z.string().optional(),
   resetsAt: z.number().optional(),

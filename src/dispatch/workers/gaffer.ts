@@ -1,4 +1,5 @@
 // Gaffer itself as the worker: a fresh session in a process of its own.
+import { orUndefined } from "../../core/errors.ts";
 import type { Event, Terminal } from "../../core/event.ts";
 import type { Verdict } from "../../core/verification.ts";
 import { skillUseTopic } from "../../features/skills/index.ts";
@@ -13,6 +14,7 @@ import { activityLine } from "./activity.ts";
 import { contractName, type WorkerContext, withShippedSkills } from "./config.ts";
 import { withinLimits } from "./limits.ts";
 import { workerPrompt } from "./prompt.ts";
+import { followCost } from "./session-cost.ts";
 
 type End = Pick<WorkerReport, "end" | "reason" | "resetsAt" | "unsatisfiedHook">;
 
@@ -21,9 +23,15 @@ const LONG_WAIT_MS = 60_000;
 /** How long an aborted run has to say what it cost. */
 const ABORT_MS = 2000;
 const OUTAGES = ["rate_limit", "overloaded", "server", "network"];
+const COST_EVERY_MS = 1000;
+/** A billing error that lifts by itself. */
+const LIMIT_LIFTS = /usage limits|quota for today/i;
+const UNKNOWN_MODEL = /Check the name given to --model/;
+/** Some gateways answer 403 to one prompt, whatever the key. */
+const MODERATED = /flagged|moderation/i;
 
 export async function gafferWorker(context: WorkerContext): Promise<WorkerReport> {
-  const { onActivity, warn } = context;
+  const { onActivity, onProgress, warn } = context;
   const maxBudgetUsd = context.options.maxBudgetUsd ?? (await costLimitOf(context));
   return withinLimits(context, async ({ signal, alive, exceeded }) => {
     const onEvent = (event: Event) => event.type === "notice" && event.level === "warning" && warn(event.text);
@@ -37,7 +45,12 @@ export async function gafferWorker(context: WorkerContext): Promise<WorkerReport
     };
     signal.addEventListener("abort", stop);
     const skillsUsed: string[] = [];
+    const skillTimes: number[] = [];
     const verdicts: Verdict[] = [];
+    const costSoFar = session.logPath ? followCost(session.logPath) : () => null;
+    const tellCost = () => orUndefined(() => onProgress({ costUsd: costSoFar() }));
+    const meter = setInterval(tellCost, COST_EVERY_MS);
+    let repliedAt = 0;
     const isBusy = watchWaits();
     let terminal: Terminal | undefined;
     try {
@@ -47,24 +60,39 @@ export async function gafferWorker(context: WorkerContext): Promise<WorkerReport
         const skill = skillUseTopic.read(event);
         const judged = claimJudged.read(event);
         const activity = activityOf(event);
-        if (judged) verdicts.push(judged.verification.verdict);
-        if (skill) skillsUsed.push(contractName(context, skill.name));
+        if (event.type === "start") onProgress({ model: event.model });
+        if (event.type === "message" && event.entry.type === "assistant") {
+          repliedAt = Date.parse(event.entry.timestamp);
+          onProgress({ worker: "answered", model: event.entry.message.model });
+          tellCost();
+        }
+        if (judged) {
+          verdicts.push(judged.verification.verdict);
+          onProgress({ sentBack: refutedIn(verdicts) });
+        }
+        if (skill) {
+          skillsUsed.push(contractName(context, skill.name));
+          skillTimes.push(repliedAt);
+        }
         if (activity) onActivity(activity);
         if (event.type === "terminal") terminal = event;
       }
     } finally {
       clearTimeout(killer);
+      clearInterval(meter);
       signal.removeEventListener("abort", stop);
-      await session.close();
+      await session.close().finally(tellCost);
     }
     const end: End = terminal && !exceeded() ? endOf(terminal) : { end: "error", reason: exceeded() };
-    const { text: claim = "", costUsd = null } = terminal ?? {};
+    const { text: claim = "", costUsd } = terminal ?? {};
     // A finished worker's last verdict is not counted, since the dispatcher's gate checks that work again.
     const earlier = end.end === "finished" ? verdicts.slice(0, -1) : verdicts;
-    const sentBack = earlier.filter((one) => VERDICTS[one].refuted).length;
-    return { ...end, claim, costUsd, skillsUsed, sentBack, challenge: terminal?.verification?.challenge };
+    const sentBack = refutedIn(earlier);
+    return { ...end, claim, costUsd, skillsUsed, skillTimes, sentBack, challenge: terminal?.verification?.challenge };
   });
 }
+
+const refutedIn = (verdicts: readonly Verdict[]) => verdicts.filter((verdict) => VERDICTS[verdict].refuted).length;
 
 /**
  * The session gets its model key through its options. If it were in its environment, a command could read it in /proc.
@@ -136,6 +164,13 @@ function endOf({ reason, message = reason, modelError, verification }: Terminal)
   if (reason === "completed" || reason === "unverified" || reason === "stopped") return { end: "finished" };
   if (reason === "overflow") return { end: "overflow", reason: message };
   const { kind = "", retryAfterMs = 0 } = modelError ?? {};
+  const lacksCredit = kind === "billing" && retryAfterMs === 0 && !LIMIT_LIFTS.test(message);
+  if (
+    lacksCredit ||
+    (kind === "auth" && !MODERATED.test(message)) ||
+    (kind === "invalid" && UNKNOWN_MODEL.test(message))
+  )
+    return { end: "fault", reason: message };
   if (kind === "billing" || (kind === "rate_limit" && retryAfterMs > LONG_WAIT_MS)) {
     const stated = /regain access on (\S+) at (\S+) UTC/.exec(message);
     const resetsAt = retryAfterMs > 0 ? Date.now() + retryAfterMs : stated && Date.parse(`${stated[1]}T${stated[2]}Z`);

@@ -5,6 +5,8 @@ import { loadWorkerConfig, type WorkerConfigRequest } from "./config.ts";
 /** `worker` is a program's own function, `gaffer`, `claude`, `codex`, or else a shell command. */
 export async function runWorker(worker: Worker | string, assignment: Assignment): Promise<WorkerReport> {
   const context = { ...assignment, ...(await loadWorkerConfig({ ...assignment, env: assignment.processes.env })) };
+  // The others do not say what they spend as they go.
+  if (worker !== "gaffer" && worker !== "claude") assignment.onProgress({ costUsd: null });
   if (typeof worker === "function") return (await import("./custom.ts")).customWorker(worker, context);
   if (worker === "gaffer") return (await import("./gaffer.ts")).gafferWorker(context);
   if (worker === "claude") return (await import("./claude/index.ts")).claudeWorker(context);

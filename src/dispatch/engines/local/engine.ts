@@ -1,8 +1,9 @@
 import { sleep } from "../../../core/util/abort.ts";
 import { type Engine, type WorkOptions, watchChanges } from "../../engine.ts";
-import { type Job, ownsJob } from "../../job.ts";
+import { asUnattended, type Job, ownsJob, type StepNews, withNews, withoutProbe } from "../../job.ts";
 import { lifecycle, type Runtime } from "../../lifecycle.ts";
-import { pauseOf } from "../../pause.ts";
+import { pauseOf, sharesBoardWith } from "../../pause.ts";
+import { withProbes } from "../../probes.ts";
 import { openQueue, type QueueEntry } from "./queue.ts";
 
 /** How soon another process's new job, cancellation or death is noticed. */
@@ -24,7 +25,7 @@ export function localEngine(queuePath: string): Engine {
     active && !active.drain.aborted ? active.concurrency - holdingSlot.size - waitingForSlot.size : 0;
 
   function runtimeFor(
-    { issue: { id }, recheck }: Job,
+    { issue: { id } }: Job,
     { steps, concurrency, dailyBudgetUsd, drain, stop }: WorkOptions,
     cancel: AbortSignal,
   ): Runtime {
@@ -33,7 +34,19 @@ export function localEngine(queuePath: string): Engine {
     const interrupted = (): never => {
       throw cancel.aborted ? CANCELLED : SHUTDOWN;
     };
-    const paused = () => pauseOf(queue.jobs(), dailyBudgetUsd) !== undefined;
+    const isHeldByPause = () => {
+      const jobs = queue.jobs();
+      const job = jobs.find(({ issue }) => issue.id === id) as Job;
+      return !job.recheck && !job.fault && !!pauseOf(jobs, dailyBudgetUsd, Date.now(), sharesBoardWith(job));
+    };
+    const saveNews = (job: Job, news: StepNews) => {
+      try {
+        queue.save(withNews(job, news));
+      } catch (error) {
+        failure ??= error;
+      }
+      announce();
+    };
     const takeSlot = async (mayStart: () => boolean) => {
       waitingForSlot.add(id);
       while (!waiting.aborted && (holdingSlot.size >= concurrency || !mayStart())) await changed(TICK_MS, waiting);
@@ -42,13 +55,22 @@ export function localEngine(queuePath: string): Engine {
       holdingSlot.add(id);
     };
     return {
-      waitForSlot: () => takeSlot(() => recheck !== undefined || !paused()),
-      async attempt(job) {
+      waitForSlot: () => takeSlot(() => !isHeldByPause()),
+      async attempt(job, onNews) {
         // An attempt that a dead dispatcher left open is resumed without a call of `waitForSlot`.
         if (!holdingSlot.has(id)) await takeSlot(() => true);
-        return steps.attempt(job, working).catch((error) => (working.aborted ? interrupted() : Promise.reject(error)));
+        const tell = (news: StepNews) => {
+          onNews(news);
+          saveNews(job, news);
+        };
+        return steps
+          .attempt(job, working, tell)
+          .catch((error) => (working.aborted ? interrupted() : Promise.reject(error)));
       },
-      publish: (job) => steps.publish(job, stop).catch((error) => Promise.reject(stop.aborted ? SHUTDOWN : error)),
+      publish: (job) =>
+        steps
+          .publish(job, stop, (news) => saveNews(job, news), cancel)
+          .catch((error) => Promise.reject(stop.aborted ? SHUTDOWN : error)),
       async save(job) {
         queue.save(job);
         if (job.state !== "working") holdingSlot.delete(id);
@@ -67,7 +89,10 @@ export function localEngine(queuePath: string): Engine {
     };
   }
 
-  function start({ job, policy }: QueueEntry, current: WorkOptions): void {
+  function start({ job: stored, policy }: QueueEntry, current: WorkOptions): void {
+    // The probe that its last dispatcher had planned is void.
+    const job = { ...stored, fault: withoutProbe(stored.fault) };
+    if (job.fault) queue.save(job);
     const { id } = job.issue;
     const cancel = new AbortController();
     const finished = lifecycle(job, policy, runtimeFor(job, current, cancel.signal))
@@ -88,6 +113,12 @@ export function localEngine(queuePath: string): Engine {
     if (!current) return;
     const wanted = (job: Job) =>
       ownsJob(current.board, job) && (current.only ?? job.issue.id) === job.issue.id && !owned.has(job.issue.id);
+    // Jobs that wait for the pause to end may fill the slots, and only a job with a fault can end it.
+    const faulted = queue.adopt(
+      (job) => wanted(job) && !!job.fault,
+      current.drain.aborted ? 0 : Number.POSITIVE_INFINITY,
+    );
+    for (const entry of faulted) start(entry, current);
     for (const entry of queue.adopt(wanted, freeSlots())) start(entry, current);
     for (const id of queue.cancelled()) owned.get(id)?.cancel.abort();
   }
@@ -95,7 +126,7 @@ export function localEngine(queuePath: string): Engine {
   async function jobs(): Promise<Job[]> {
     const unowned = new Set(queue.unowned());
     const isAbandoned = ({ issue, state }: Job) => state !== "queued" && state !== "done" && unowned.has(issue.id);
-    return queue.jobs().map((job) => (isAbandoned(job) ? { ...job, unattended: true } : job));
+    return queue.jobs().map((job) => (isAbandoned(job) ? asUnattended(job) : job));
   }
 
   return {
@@ -118,7 +149,8 @@ export function localEngine(queuePath: string): Engine {
       // A queue that cannot be written stops all work: nothing may run unrecorded.
       const broken = new AbortController();
       const stop = AbortSignal.any([options.stop, broken.signal]);
-      active = { ...options, stop, drain: AbortSignal.any([options.drain, stop]) };
+      const drain = AbortSignal.any([options.drain, stop]);
+      active = { ...options, stop, drain, steps: withProbes(options.steps, drain) };
       // Wakes the poll, which waits for a free slot.
       announce();
       try {

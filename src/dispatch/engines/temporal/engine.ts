@@ -10,7 +10,9 @@ import { connect } from "./connection.ts";
 import { type FleetOptions, fleetNameOf } from "./fleet.ts";
 import { withGitSync } from "./git-sync.ts";
 import { fitJob } from "./history.ts";
+import { dispatchersOf } from "./identity.ts";
 import { openJobCache } from "./job-cache.ts";
+import { withLiveJobs } from "./live-jobs.ts";
 import { FORMAT_VERSION, offersQueue } from "./protocol.ts";
 import { cancel, start } from "./start-and-cancel.ts";
 
@@ -28,7 +30,7 @@ export async function openEngine(options: FleetOptions): Promise<Engine> {
     const origin = (await git.attempt(["config", "--get", "remote.origin.url"])).stdout.trim();
     const fleet = env.GAFFER_FLEET ? safeName(env.GAFFER_FLEET) : fleetNameOf(origin || main, main);
     const archive = join(home, `fleet-${hashOf(`${server.description} ${fleet}`)}.jsonl`);
-    const jobCache = openJobCache(server, fleet, archive, warn);
+    const jobCache = withLiveJobs(openJobCache(server, fleet, archive, warn), server);
     const context = { server, fleet, jobCache };
     const { redactor = processes.redactor } = options;
     const remoteOf = async (board: Board) =>
@@ -40,6 +42,8 @@ export async function openEngine(options: FleetOptions): Promise<Engine> {
       job: jobCache.job,
       changed: jobCache.changed,
       outage: jobCache.outage,
+      // While the server is out of reach, no other machine can work either.
+      remoteDispatchers: async () => (jobCache.outage() ? [] : dispatchersOf(server, fleet).catch(() => [])),
       freeSlots: () => (jobCache.outage() ? 0 : BACKLOG - jobCache.unfinished().filter(wantsSlot).length),
       async enqueue(job, policy, replacing) {
         const offers = offersQueue(fleet, isOneOff(job.board) ? job.issue.id : undefined);

@@ -78,14 +78,14 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
   }
 
   return {
-    async attempt(job, signal) {
+    async attempt(job, signal, onNews) {
       const remote = await remoteFor(job, signal);
-      if (!remote || job.recheck) return steps.attempt(job, signal);
+      if (!remote || job.recheck) return steps.attempt(job, signal, onNews);
       const base = latest(job, "base");
       const blockers = job.after.map(({ commit }) => commit);
       await remote.fetchCommits([latest(job, "commit") ?? job.revision?.commit, base, ...blockers]);
       if (!base && job.board.kind === "folder") await fetchBranch(remote, job);
-      const result = await steps.attempt(job, signal);
+      const result = await steps.attempt(job, signal, onNews);
       const last = job.attempts.at(-1);
       if (!last || !result.commit || result.holdsSecret) return result;
       const onFailure = warnOf(`The work on issue ${job.issue.id} is on this machine only`, signal);

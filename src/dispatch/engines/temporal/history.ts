@@ -3,7 +3,7 @@
 import { UsageError } from "../../../core/errors.ts";
 import { clip } from "../../../core/util/text.ts";
 import { shortenEvidence } from "../../../verification/evidence/kinds.ts";
-import type { AttemptResult, Job } from "../../job.ts";
+import type { Attempt, AttemptResult, Job } from "../../job.ts";
 
 const MAX_JOB_BYTES = 512 * 1024;
 const MAX_TEXT_CHARS = 8000;
@@ -39,13 +39,21 @@ export function fitResult(result: AttemptResult): AttemptResult {
   };
 }
 
-/** Leaves room for the attempts to come, by dropping the oldest attempts of earlier jobs. */
+/** Leaves room for the attempts to come, by cutting the oldest attempts of earlier jobs down to their figures. */
 export function fitJob(job: Job): Job {
   const bytes = Buffer.byteLength(JSON.stringify(job));
   if (bytes <= MAX_JOB_BYTES) return job;
+  const oldest = job.earlier.find((one) => JSON.stringify(one).length > JSON.stringify(withoutWords(one)).length);
+  if (oldest) return fitJob({ ...job, earlier: job.earlier.map((one) => (one === oldest ? withoutWords(one) : one)) });
   if (job.earlier.length > 0) return fitJob({ ...job, earlier: job.earlier.slice(1) });
   throw new UsageError(
     `Issue ${job.issue.id} is ${Math.ceil(bytes / 1024)} KiB, and the Temporal engine takes ${MAX_JOB_BYTES / 1024} ` +
       "at most. Put the long parts in a file of the repository.",
   );
+}
+
+function withoutWords(attempt: Attempt): Attempt {
+  if (!attempt.result) return attempt;
+  const { reason, claim, evidence, verification, envelope, notes, ...result } = attempt.result;
+  return { ...attempt, result };
 }

@@ -1,6 +1,6 @@
 // The messages between the workflow, the machines and the clients. Temporal's history stores them all. An attempt is
 // offered as an activity on a shared task queue, and the machine that takes it accepts with the BEGIN update.
-import type { AttemptResult, Job, Policy, PublishResult } from "../../job.ts";
+import type { AttemptResult, Job, Policy, PublishResult, StepNews } from "../../job.ts";
 
 export const WORKFLOW = "gafferIssue";
 export const BEGIN = "begin";
@@ -35,9 +35,11 @@ export interface Acceptance {
   queue: string;
 }
 
+export type AttemptEnding = AttemptResult & { news?: StepNews };
+
 export interface Activities {
-  /** Null if the attempt never began. */
-  attempt(issueId: string): Promise<AttemptResult | null>;
+  /** Null if the attempt never began. One that is cancelled or lost leaves its last news in the failure's details. */
+  attempt(issueId: string): Promise<AttemptEnding | null>;
   publish(job: Job): Promise<PublishResult>;
 }
 

@@ -50,6 +50,11 @@ export async function cancel(context: FleetContext, id: string): Promise<boolean
   const job = jobCache.known(id);
   if (!workflow || (job && isFinished(job))) return false;
   const { workflowId, runId } = workflow;
+  // Publishing is not interrupted by a cancellation, and with a fault it may never end.
+  if (job?.state === "publishing" && (await jobCache.job(id))?.fault) {
+    await terminate(context, id, runId, "It was cancelled while it waited to be published.");
+    return true;
+  }
   if (!(await unlessClosed(server.withTimeout(() => server.client.workflow.getHandle(workflowId, runId).cancel()))))
     return false;
   for (const deadline = Date.now() + UNATTENDED_MS; Date.now() < deadline; await sleep(100)) {

@@ -6,7 +6,9 @@ import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } 
 import { newId } from "../../../core/log/log.ts";
 import { packageFile } from "../../../platform/program.ts";
 import type { WorkOptions } from "../../engine.ts";
+import { withProbes } from "../../probes.ts";
 import { activitiesFor } from "./activities.ts";
+import { identityFor } from "./identity.ts";
 import { offersQueue } from "./protocol.ts";
 import type { FleetContext } from "./start-and-cancel.ts";
 
@@ -20,7 +22,8 @@ export async function work(
   const stop = AbortSignal.any([workOptions.stop, broken.signal]);
   const drain = AbortSignal.any([workOptions.drain, stop]);
   const queue = `${fleet}/machine/${hostname()}-${newId().slice(0, 8)}`;
-  const { activities, allPublished } = activitiesFor(context, queue, { ...workOptions, drain, stop });
+  const steps = withProbes(workOptions.steps, drain);
+  const { activities, allPublished } = activitiesFor(context, queue, { ...workOptions, steps, drain, stop });
   const { attempt, publish } = activities;
 
   installRuntime(warn);
@@ -35,6 +38,7 @@ export async function work(
     const worker = await Worker.create({
       connection,
       namespace: server.namespace,
+      identity: identityFor(workOptions),
       // Our own signals decide when a step stops. Temporal would cancel it as soon as a drain begins.
       shutdownGraceTime: "30 days",
       // The activities set the pace of their heartbeats.

@@ -15,11 +15,19 @@ import {
   TimeoutFailure,
   upsertMemo,
 } from "@temporalio/workflow";
-import { type AttemptResult, isFinished, type Job, type PublishResult } from "../../job.ts";
+import {
+  type AttemptResult,
+  isFinished,
+  type Job,
+  type PublishResult,
+  type StepNews,
+  withoutProbe,
+} from "../../job.ts";
 import { lifecycle } from "../../lifecycle.ts";
 import {
   type Acceptance,
   type Activities,
+  type AttemptEnding,
   BEGIN,
   FORMAT_VERSION,
   heartbeatEvery,
@@ -33,8 +41,11 @@ interface Offer {
   id: string;
   taker?: Acceptance;
   job?: Job;
-  ending?: { result: AttemptResult | null } | { error: unknown };
+  ending?: { result: AttemptEnding | null } | { error: unknown };
 }
+
+/** In a fleet of mixed versions, a machine that resumes no step may have run the workflow. */
+const RESUMPTION = "resumption";
 
 export async function gafferIssue({ version, job: queued, policy, offers, lostAfterMs }: WorkflowInput): Promise<void> {
   // A plain error fails only this task, so the workflow waits for a machine that understands it.
@@ -79,27 +90,44 @@ export async function gafferIssue({ version, job: queued, policy, offers, lostAf
     }
   }
 
-  async function attempt(job: Job): Promise<AttemptResult> {
+  async function attempt(job: Job, onNews: (news: StepNews) => void): Promise<AttemptResult> {
     const current = offer;
     current.job = job;
     await until(() => current.ending);
     const { ending = { result: null }, taker } = current;
-    const result = "result" in ending ? ending.result : null;
+    const news = "result" in ending ? ending.result?.news : lastNewsIn(ending.error);
+    const result = "result" in ending && ending.result ? { ...ending.result, news: undefined } : null;
+    if (news) onNews(news);
     const stoppedAsAsked = "error" in ending && isCancellation(ending.error);
     worktreeQueue = stoppedAsAsked || (result && result.end !== "lost") ? taker?.queue : undefined;
     // A machine of version 1 may have run this step of the workflow, and published such a result at once.
     if (result?.wantsSecondTry && version === 1 && !patched("second-try"))
       return { ...result, wantsSecondTry: undefined };
-    if (result) return result;
+    if (result) return ifResumptionIsKnown(result);
     if (scope.consideredCancelled) throw new CancelledFailure("Cancelled.");
-    return { end: "lost", machine: taker?.machine, reason: `The machine ${taker?.machine} stopped answering.` };
+    const lost = {
+      end: "lost",
+      machine: taker?.machine,
+      reason: `The machine ${taker?.machine} stopped answering.`,
+    } as const;
+    // It was only waiting for a fault to be mended, so nothing is lost.
+    if (news?.fault && patched(RESUMPTION)) return { end: "fault", reason: news.fault.why };
+    return news ? ifResumptionIsKnown({ ...lost, resumable: true }) : lost;
   }
 
   async function publish(job: Job): Promise<PublishResult> {
     const where = worktreeQueue ? { taskQueue: worktreeQueue, scheduleToStartTimeout: lostAfterMs } : {};
     try {
-      return await proxyActivities<Activities>({ ...limits, ...where }).publish(job);
+      const { fault, ...published } = await proxyActivities<Activities>({ ...limits, ...where }).publish(job);
+      if (!fault || !patched(RESUMPTION)) return published;
+      worktreeQueue = undefined;
+      return { fault };
     } catch (error) {
+      const fault = withoutProbe(lastNewsIn(error)?.fault);
+      if (fault && patched(RESUMPTION)) {
+        worktreeQueue = undefined;
+        return { fault };
+      }
       const cause = error instanceof ActivityFailure ? error.cause : error;
       if (cause instanceof ApplicationFailure && cause.type === STEP_FAILED) throw cause;
       if (!worktreeQueue) throw cause instanceof TimeoutFailure ? new Error("Its machine stopped answering.") : cause;
@@ -117,4 +145,16 @@ export async function gafferIssue({ version, job: queued, policy, offers, lostAf
     now: () => Date.now(),
     interruption: (error) => (isCancellation(error) ? "cancelled" : undefined),
   });
+}
+
+function ifResumptionIsKnown(result: AttemptResult): AttemptResult {
+  if ((result.end !== "fault" && !result.resumable) || patched(RESUMPTION)) return result;
+  return { ...result, end: result.end === "fault" ? "error" : result.end, resumable: undefined };
+}
+
+/** What an activity last told, before it was cancelled or its machine fell silent. */
+function lastNewsIn(error: unknown): StepNews | undefined {
+  const cause = error instanceof ActivityFailure ? error.cause : undefined;
+  if (cause instanceof TimeoutFailure) return (cause.lastHeartbeatDetails ?? undefined) as StepNews | undefined;
+  return cause instanceof CancelledFailure ? (cause.details[0] as StepNews | undefined) : undefined;
 }

@@ -76,7 +76,11 @@ export async function claudeWorker(context: WorkerContext): Promise<WorkerReport
   const input = workerPrompt({ ...context, contract: plugins.contract });
   const removePlaceholders = sandbox && watchPlaceholders(cwd);
   try {
-    return await runProgram(context, { command, env, input }, claudeReader(nameInContract(context)));
+    return await runProgram(
+      context,
+      { command, env, input },
+      claudeReader(nameInContract(context), context.onProgress),
+    );
   } finally {
     await prefix.close();
     removePlaceholders?.();

@@ -19,9 +19,10 @@ export function createMeter() {
   /** A reply's last counts come without its id, so each agent's newest reply is kept. */
   const newest = new Map<string, Usage>();
   return {
-    read(written: string): void {
+    /** Returns whether the line held counts. */
+    read(written: string): boolean {
       const line = written.includes('"usage"') ? jsonLine(Line, written) : undefined;
-      if (!line) return;
+      if (!line) return false;
       const message = line.message ?? line.event?.message;
       const agent = line.parent_tool_use_id ?? "";
       if (message && !replies.has(message.id)) {
@@ -31,9 +32,10 @@ export function createMeter() {
       }
       const usage = message ? replies.get(message.id)?.usage : newest.get(agent);
       const counts = message?.usage ?? line.event?.usage ?? {};
-      if (!usage) return;
+      if (!usage) return false;
       for (const key of Object.keys(usage) as (keyof Usage)[])
         usage[key] = Math.max(usage[key], Number(counts[key]) || 0);
+      return true;
     },
     /** Null if a model's price is unknown. */
     async cost(): Promise<number | null> {

@@ -54,8 +54,9 @@ async function run(context: WorkerContext, limits: object, env: Environment): Pr
   ];
   const listed = model ? (await lookUp("openai", model)).price : undefined;
   const price = context.config.settings.catalogue?.[model ?? ""]?.price ?? listed;
+  context.onProgress({ model });
   const input = promptWithSkills(context);
-  return runProgram(context, { command, env, input }, codexReader(price));
+  return runProgram(context, { command, env, input }, codexReader(price, context.onProgress));
 }
 
 /** As in our sandbox, the rule for the deeper of two paths wins. */

@@ -1,7 +1,7 @@
 // What Codex did, from the events of `codex exec --json`. Its failures come as prose only.
 import * as z from "zod";
 import { costAt, type Price } from "../../../providers/catalogue.ts";
-import type { WorkerReport } from "../../worker.ts";
+import type { Assignment, WorkerReport } from "../../worker.ts";
 import { activityLine } from "../activity.ts";
 import { exitReason, jsonLine, type Reader } from "../program.ts";
 
@@ -15,13 +15,19 @@ const Line = z.object({
 });
 
 const OVERFLOW = /context window|context_length_exceeded/i;
-const LIMIT_REACHED = /usage limit|out of credits|spend cap|quota exceeded/i;
+const LIMIT_REACHED = /usage limit|spend cap/i;
+/** The login, the credit or the model's name is at fault. */
+const REFUSED = [
+  /status:? 40[1-4]\b|invalid_api_key|token could not be refreshed|sign in again|Missing environment variable/i,
+  /out of credits|quota exceeded|insufficient_quota/i,
+  /model_not_found|model\b.{0,80}(does not exist|is not supported)/i,
+];
 const OUTAGE =
   /status:? (5\d\d|429|408)|high demand|at capacity|rate limit|stream disconnected|error sending request|connection failed|timed out/i;
 const UNIT_MS: Record<string, number> = { day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1000 };
 const MINUTE_MS = 60_000;
 
-export function codexReader(price: Price | undefined): Reader {
+export function codexReader(price: Price | undefined, onProgress: Assignment["onProgress"] = () => {}): Reader {
   const running = new Set<string | undefined>();
   let claim = "";
   let last: z.infer<typeof Line> | undefined;
@@ -32,6 +38,7 @@ export function codexReader(price: Price | undefined): Reader {
       if (line?.type === "turn.completed" || line?.type === "turn.failed") last = line;
       const item = line?.item;
       if (!item) return undefined;
+      if (item.type !== "error") onProgress({ worker: "answered" });
       if (item.type === "agent_message") claim = String(item.text);
       if (line.type === "item.completed") running.delete(item.id);
       if (item.type === "file_change") return "Editing files";
@@ -63,6 +70,7 @@ function failure(message: string): Pick<WorkerReport, "end" | "reason" | "resets
   const reason = `Codex: ${message}`;
   if (LIMIT_REACHED.test(message)) return { end: "usage_limit", reason, resetsAt: resetTime(message, new Date()) };
   if (OVERFLOW.test(message)) return { end: "overflow", reason };
+  if (REFUSED.some((shape) => shape.test(message))) return { end: "fault", reason };
   return { end: OUTAGE.test(message) ? "outage" : "error", reason };
 }
 
