@@ -4,7 +4,11 @@ import { gaffer } from "../support/cli.ts";
 import { boardOf } from "./board.ts";
 
 const LIBRARY = {
-  "package.json": { name: "app", dependencies: { odd: "file:odd" }, scripts: { prepare: "echo built > app.txt" } },
+  "package.json": {
+    name: "app",
+    dependencies: { odd: "file:odd" },
+    scripts: { prepare: "echo built > app.txt; touch made.lock" },
+  },
   "odd/package.json": { name: "odd", version: "1.0.0" },
   "odd/index.js": "",
   "src/main.cjs": 'require("odd")\n',
@@ -20,6 +24,7 @@ test("from a subfolder, a project with no lock file is installed, and none of th
   const run = await runTask(board, ["--check", "node main.cjs"], { cwd: board.path("src") });
   expect(run.json().outcome).toBe("passed");
   expect(board.changedOn(run.json().branch)).toEqual(["src/new"]);
+  expect(run.stderr).not.toContain("made.lock");
 
   const off = await runTask(board, ["--check", "node src/main.cjs", "--setup", "none"]);
   expect(off.json().outcome).toBe("failed");

@@ -39,9 +39,11 @@ async function whyNotStartable(workspace: IssueWorkspace, worktree: Worktree, ch
   const { env } = workspace.context;
   const cwd = workingDirOf(workspace);
   const { commands, plain } = parseScript(check, { cwd, env });
-  const first = commands[0]?.words[0];
+  const { words: [first] = [], written = "" } = commands.find(({ indirect }) => !indirect) ?? {};
   if (!plain || !first?.known || first.glob || COMPOUND.test(check)) return undefined;
   const program = first.text;
+  // A wrapper before it may know of other places to look.
+  if (!written.replace(/["']/g, "").startsWith(program)) return undefined;
   if (program.includes("/")) {
     const path = resolve(cwd, program);
     const isInWork = isInside(workspace.path, path);

@@ -135,7 +135,7 @@ async function commit(
   );
   if (ending.code === 0) {
     const raw = await git.run(["cat-file", "commit", "HEAD"], options);
-    return { staged, message: raw.slice(raw.indexOf("\n\n") + 2) };
+    return { staged, message: context.redactor.redact(raw.slice(raw.indexOf("\n\n") + 2)) };
   }
   const output = clip(context.redactor.redact(printable(ending.stdout + ending.stderr)), MAX_OUTPUT_CHARS).trim();
   const refusal = [

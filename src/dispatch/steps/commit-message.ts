@@ -17,7 +17,7 @@ const TRAILERS = /\n\n([\w-]+: .*(\n|$))+$/;
 const ZERO_WIDTH_SPACE = "\u200b";
 
 /** `text` is the subject and the body. Gaffer's trailers are added to it. */
-export function commitMessage(job: Job, verification?: Verification, text = draftMessage(job, "")): string {
+export function commitMessage(job: Job, verification?: Verification, text = subjectOf(job, "", "")): string {
   const trailers = [
     `Gaffer-Issue: ${oneLine(printable(job.issue.url ?? job.issue.id), 300)}`,
     `Gaffer-Verdict: ${verification?.verdict ?? "unfinished"}`,
@@ -32,7 +32,7 @@ export function draftMessage(job: Job, claim: string): string {
   const reports = [firstTryOf(job)?.claim, claim].map((report) => printable(report ?? "").replace(SUBJECT_LINE, ""));
   const report = reports.join("\n\n").trim();
   const body = report.length > MAX_BODY_CHARS ? `${head(report, MAX_BODY_CHARS).replace(/\S{1,80}$/, "")}…` : report;
-  const lines = body.split("\n").map((line) => line.replace(/^#+\s+/, "").trimEnd());
+  const lines = (body || "The worker gave no report.").split("\n").map((line) => line.replace(/^#+\s+/, "").trimEnd());
   const wrapped = lines.flatMap(wrap).map((line) => (DIVIDER.test(line) ? ` ${line}` : line));
   const text = `${subjectOf(job, claim, report)}\n\n${wrapped.join("\n")}`.replace(/\n{3,}/g, "\n\n");
   // A forge credits whomever these lines name.

@@ -37,6 +37,7 @@ export async function plainTextIn(
   tree: string,
 ): Promise<Change[]> {
   if (!encrypted) return [];
+  for (const path of Object.keys(encrypted)) workspace.context.redactor.learnFile(join(workspace.path, path));
   const changes = (await trees.changes(saved, tree)).filter(
     ({ after }) => after?.mode.startsWith("100") && isFile(join(workspace.path, after.path)),
   );

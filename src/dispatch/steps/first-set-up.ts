@@ -3,6 +3,7 @@ import { fields, joined } from "../../platform/git/git.ts";
 import { commitIn, contentOf } from "./content.ts";
 import { BoardFault } from "./context.ts";
 import { couldChangeHooks, keepHooks, usersHooks } from "./hook-files.ts";
+import { isManifest } from "./installers.ts";
 import { withPrivateGit } from "./private-git.ts";
 import { restoreProtected } from "./protection.ts";
 import { describePrepared } from "./rebuild.ts";
@@ -14,10 +15,10 @@ import { type IssueWorkspace, resetGitFiles, saveIndex, type Worktree } from "./
 export async function setUp(workspace: IssueWorkspace, worktree: Worktree, signal: AbortSignal): Promise<void> {
   const { head, fetched = head } = worktree;
   const hooks = await usersHooks(workspace);
-  if (!hooks && !(await setUpOf(workspace)) && head === fetched) return;
+  const work = head === fetched ? [] : await removableWork(workspace, fetched, head);
+  if (!hooks && !(await setUpOf(workspace)) && !work.some(isManifest)) return;
   // A set-up gets registry logins only without a worker's files, and the hooks must be the base's. So earlier work is
   // taken out while it runs. The gate runs it again if that work needs it.
-  const work = await removableWork(workspace, fetched, head);
   const isInTheWay = withholdsLogins(workspace) || (await couldChangeHooks(workspace, fetched, work, hooks));
   const takenOut = isInTheWay ? work : [];
   await restoreFiles(workspace, worktree, fetched, takenOut);
@@ -48,8 +49,8 @@ async function runFirst(
       : "Mend that, or change the command in --setup or dispatch.setup.";
     throw new BoardFault(`The set-up fails on the base, before any work. ${way}\n${failure}`);
   }
-  worktree.virtualenv = planned.virtualenv;
-  worktree.generated = await writtenSince(workspace, content, before);
+  // `content` holds this very object, and leaves these files out from now on.
+  Object.assign(worktree.generated, await writtenSince(workspace, content, before));
   await content.snapshot();
   // If there is earlier work, it may be the cause, so the worker is told and can fix it.
   if (failure) worktree.setUpFailure = failure;

@@ -29,7 +29,7 @@ export interface Ecosystem {
   rootOf?(top: string, folder: string): string;
   /** None if the project declares nothing to install. */
   commands(root: string, env: Environment): Command[];
-  /** It only fills the tool's own cache, as the checks would do too. */
+  /** It only fills the tool's own cache, as the checks would do too, and is too slow to run again for them. */
   onlyFetches?: true;
 }
 
@@ -146,7 +146,6 @@ export const ECOSYSTEMS: readonly Ecosystem[] = [
     lockFiles: ["Cargo.lock"],
     commands: (root) =>
       /dependencies|\[workspace/.test(textIn(root, "Cargo.toml")) ? [commandIn(root, "cargo fetch")] : [],
-    onlyFetches: true,
   },
   {
     manifests: ["go.mod"],
@@ -155,7 +154,6 @@ export const ECOSYSTEMS: readonly Ecosystem[] = [
       /^require\b/m.test(textIn(root, "go.mod")) && !hasAny(root, ["vendor/modules.txt"])
         ? [commandIn(root, "go mod download")]
         : [],
-    onlyFetches: true,
   },
   {
     manifests: ["pom.xml"],

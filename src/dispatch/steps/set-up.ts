@@ -50,7 +50,7 @@ export async function setUpOf(workspace: IssueWorkspace, { again = false } = {})
 /** Returns how it failed, if it did. */
 export async function runSetUp(
   preparing: Preparing,
-  { installations, isDetected }: SetUp,
+  { installations, isDetected, virtualenv }: SetUp,
   { registries, afterwards }: SetUpOptions = {},
 ): Promise<string | undefined> {
   const { workspace, worktree, content } = preparing;
@@ -73,6 +73,7 @@ export async function runSetUp(
     return failed;
   });
   if (!isDetected) return failure;
+  worktree.virtualenv = virtualenv;
   await undoEdits(preparing, before);
   if (installations.some(({ onlyFetches }) => onlyFetches)) await discardGradleCaches(preparing);
   return failure;

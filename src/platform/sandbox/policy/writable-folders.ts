@@ -1,6 +1,6 @@
 // Where machines usually keep temporary files and package caches.
 import { existsSync, mkdirSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import { wordList } from "../../../core/util/text.ts";
 import { onlyAbsolute, pathsIn } from "../../files/files.ts";
 import type { Environment } from "../../process/spawn.ts";
@@ -11,6 +11,8 @@ const CACHES = wordList(`
   .cargo/git go/pkg .m2/repository .gradle/caches .gradle/wrapper .gradle/daemon .gradle/native .gradle/.tmp
   .nuget/packages .pub-cache/hosted .pub-cache/hosted-hashes .pub-cache/git .pub-cache/_temp
   .pub-cache/active_roots .local/share/uv/python`);
+/** The `dart` command fails if it cannot write here. No other project needs it made. */
+const DART_STATE = ".dart-tool";
 const CACHE_VARIABLES = wordList(`
   XDG_CACHE_HOME npm_config_cache NPM_CONFIG_CACHE YARN_CACHE_FOLDER GOMODCACHE GOCACHE PIP_CACHE_DIR UV_CACHE_DIR
   POETRY_CACHE_DIR PUB_CACHE`);
@@ -41,11 +43,14 @@ export function packageCaches(env: Environment, project: string): string[] {
   const inCargo = pathsIn(env.CARGO_HOME, ["registry", "git"]);
   const inGo = pathsIn(env.GOPATH?.split(delimiter)[0], ["pkg"]);
   const named = CACHE_VARIABLES.map((name) => env[name]);
-  const caches = onlyAbsolute([...pathsIn(userHome(env), CACHES), ...inCargo, ...inGo, ...named]);
+  const caches = onlyAbsolute([...pathsIn(userHome(env), [...CACHES, DART_STATE]), ...inCargo, ...inGo, ...named]);
   const ofProject = Object.entries(TOOL_FOLDERS)
     .filter(([file]) => existsSync(join(project, file)))
     .map(([, folder]) => join(userHome(env), folder));
-  const isNeeded = (cache: string) => existsSync(dirname(cache)) || ofProject.includes(dirname(cache));
+  const isNeeded = (cache: string) =>
+    basename(cache) === DART_STATE
+      ? existsSync(join(project, "pubspec.yaml"))
+      : existsSync(dirname(cache)) || ofProject.includes(dirname(cache));
   for (const cache of caches.filter((path) => !existsSync(path) && isNeeded(path))) {
     try {
       mkdirSync(cache, { recursive: true });
