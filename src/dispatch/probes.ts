@@ -1,7 +1,6 @@
 // The way out of a fault of the board. A step that meets one does not end: it says so, which pauses the board, and is
 // tried again at times until it gets further. So a long pause adds no attempts, and nothing to a workflow's history,
 // and the step stays on the machine that holds its work.
-import { messageOf } from "../core/errors.ts";
 import { sleep } from "../core/util/abort.ts";
 import { createMutex } from "../core/util/mutex.ts";
 import { clip } from "../core/util/text.ts";
@@ -9,7 +8,7 @@ import type { Progress } from "./attempts.ts";
 import { backOff } from "./endings.ts";
 import type { OnNews, Steps } from "./engine.ts";
 import { forgeRefusalIn } from "./forge-refusal.ts";
-import type { Fault, Job } from "./job.ts";
+import type { AttemptResult, Fault, Job, PublishResult } from "./job.ts";
 
 const MIN_DELAY_MS = 1000;
 const MAX_WHY_CHARS = 4000;
@@ -86,24 +85,30 @@ export function withProbes(steps: Steps, drain: AbortSignal): Steps {
     }
   }
 
-  const refusal = async (error: unknown) => ({ why: (await forgeRefusalIn(error)) ?? (await Promise.reject(error)) });
   return {
-    async attempt(job, signal, onNews = () => {}) {
-      const ended = await untilMended(job, AbortSignal.any([signal, drain]), onNews, (onProgress) =>
+    async attempt(job, signal, onNews: OnNews = () => {}) {
+      const ended = await untilMended<AttemptResult>(job, AbortSignal.any([signal, drain]), onNews, (onProgress) =>
         steps
           .attempt(job, signal, onProgress)
-          .then((result) => (result.end === "fault" ? { why: messageOf(result.reason) } : { result }), refusal),
+          .then((result) => (result.end === "fault" ? { why: result.reason ?? "" } : { result }), refusal),
       );
       if ("result" in ended) return ended.result;
       if (!drain.aborted) signal.throwIfAborted();
       return { end: "fault", reason: ended.fault.why };
     },
-    async publish(job, signal, onNews = () => {}, cancel = signal) {
+    async publish(job, signal, onNews: OnNews = () => {}, cancel = signal) {
       if (job.outcome === "cancelled") return steps.publish(job, signal);
-      const ended = await untilMended(job, AbortSignal.any([signal, drain, cancel]), onNews, () =>
+      const ended = await untilMended<PublishResult>(job, AbortSignal.any([signal, drain, cancel]), onNews, () =>
         steps.publish(job, signal).then((result) => ({ result }), refusal),
       );
       return "result" in ended ? ended.result : ended;
     },
   };
+}
+
+/** For `catch`: any error but a forge's refusal of the token is thrown on. */
+async function refusal(error: unknown): Promise<{ why: string }> {
+  const why = await forgeRefusalIn(error);
+  if (why === undefined) throw error;
+  return { why };
 }
