@@ -87,3 +87,14 @@ test("no worker, set-up, check or git filter gets the variable's key, even if al
   const elsewhere = { env: { GAFFER_SIGNING_KEY: "", GAFFER_HOME: join(board.root, "other") } };
   expect(await gaffer(board, ["verify", "gaffer/a", "--key", line], elsewhere)).toMatchObject({ code: 0 });
 });
+
+test.each([
+  ["add to the list", { [LIST]: "# Our keys\n" }, "failed"],
+  ["start a list", {}, "passed"],
+])("a worker cannot %s, even with no sandbox", async (_, files, outcome) => {
+  const board = boardOf({ a: `touch new; mkdir -p .gaffer; echo ${newKey().line} >> ${LIST}` }, files);
+  const { a } = await board.dispatch("--attempts", "1");
+  expect(a.outcome).toBe(outcome);
+  if (outcome === "failed") expect(a.reason).toContain(LIST);
+  else expect(board.changedOn("gaffer/a")).toEqual(["new"]);
+});

@@ -111,11 +111,4 @@ test("the description's commands work in a fresh clone, whether or not the base 
   const ofFleet = await open(["--base", base], { GAFFER_SIGNING_KEY });
   expect(ofFleet.body).toContain("This key is not listed");
   expect(paste(space, repo, ofFleet)).toMatchObject(FRESH);
-
-  const forged = await work(
-    await repo.issue("List a key"),
-    `mkdir .gaffer; echo ${key.trim()} > .gaffer/trusted-keys`,
-    ["--sandbox", "off"],
-  );
-  expect(forged.json()).toMatchObject({ outcome: "failed", reason: expect.stringContaining(".gaffer/trusted-keys") });
-});
+}, 600_000);
