@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openDispatchClient } from "../../src/dispatch/client.ts";
 import { store } from "../../src/dispatch/folders.ts";
+import { safeName } from "../../src/dispatch/pick.ts";
 import { tracesIn } from "../../src/dispatch/traces/index.ts";
 import { workspaceHome } from "../../src/platform/state/state.ts";
 import { boardOf, pause, withIssues } from "../dispatch/board.ts";
@@ -113,13 +114,21 @@ test("what a killed recheck left goes, unless a person has committed to its bran
       const old = await job(id);
       await engine.enqueue({ ...old, pullUrl: "http://127.0.0.1/pulls/1" }, policy, old);
     });
-    const branch = `gaffer/${id}-recheck`;
+    const branch = `gaffer/${id}+recheck`;
     board.git("update-ref", "--create-reflog", "-m", "gaffer: prepare", `refs/heads/${branch}`, `gaffer/${id}`);
-    board.git("worktree", "add", "-q", join(homeOf(board), "worktrees", `${id}-recheck`), branch);
-    writeFiles(join(homeOf(board), "issues", `${id}-recheck`), { index: "", "trees-v1/objects/x": "" });
+    board.git("worktree", "add", "-q", join(homeOf(board), "worktrees", safeName(`${id}+recheck`)), branch);
+    writeFiles(join(homeOf(board), "issues", safeName(`${id}+recheck`)), { index: "", "trees-v1/objects/x": "" });
   }
-  board.git("-C", join(homeOf(board), "worktrees", "b-recheck"), "commit", "-q", "--allow-empty", "-m", "Mine");
-  expect((await gc(board, "--dry-run")).gone("branch")).toEqual(["gaffer/a-recheck"]);
-  expect((await gc(board)).why("gaffer/b-recheck")).toBe("someone else has moved it");
-  expect([branches(board), board.worktrees()]).toEqual([["gaffer/a", "gaffer/b", "gaffer/b-recheck"], 0]);
+  board.git(
+    "-C",
+    join(homeOf(board), "worktrees", safeName("b+recheck")),
+    "commit",
+    "-q",
+    "--allow-empty",
+    "-m",
+    "Mine",
+  );
+  expect((await gc(board, "--dry-run")).gone("branch")).toEqual(["gaffer/a+recheck"]);
+  expect((await gc(board)).why("gaffer/b+recheck")).toBe("someone else has moved it");
+  expect([branches(board), board.worktrees()]).toEqual([["gaffer/a", "gaffer/b", "gaffer/b+recheck"], 0]);
 });

@@ -46,13 +46,12 @@ export async function* findingsInRepository(context: GcContext): Findings {
   const refs = await refsBelow(repository.git, "refs/heads/gaffer/");
   const branches = new Set([...refs.keys()].map((ref) => ref.slice("refs/heads/".length)));
   const jobs = await engine.jobs();
-  const ids = new Set(jobs.map(({ issue }) => issue.id));
   for (const job of jobs) {
     const { branch, issue } = job;
     const hasBranch = branches.delete(branch);
     if (isFinished(job)) yield* orFailure("branch", branch, issueRemains(context, merges, job, hasBranch));
     else if (hasBranch) yield { kind: "branch", name: branch, reason: "its issue is being worked on" };
-    if (!job.pullUrl || ids.has(recheckName(issue.id))) continue;
+    if (!job.pullUrl) continue;
     const temporary = recheckName(branch);
     yield* orFailure("branch", temporary, recheckRemains(context, job, branches.delete(temporary)));
   }

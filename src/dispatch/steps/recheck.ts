@@ -10,8 +10,11 @@ import { checkOutWork, makeReady } from "./create-worktree.ts";
 import { gate } from "./gate.ts";
 import { type IssueWorkspace, removeWorktree } from "./worktree.ts";
 
-/** The name of its workspace. That of the issue may hold a worktree with a person's changes. */
-export const recheckName = (id: string): string => `${id}-recheck`;
+/**
+ * Names its workspace and its branch after the issue's, which may hold a person's changes. No issue's own branch has a
+ * plus sign.
+ */
+export const recheckName = (name: string): string => `${name}+recheck`;
 
 export async function recheck(
   workspace: IssueWorkspace,

@@ -10,7 +10,7 @@ import { type Connection, type MayWrite, readIssue, writeAccess } from "./connec
 import { sameName } from "./label-rule.ts";
 import type { MarkedBodies } from "./marked-bodies.ts";
 import { maintainersRemarks } from "./remarks.ts";
-import type { ReviewsOptions } from "./reviews.ts";
+import type { ListedAs } from "./reviews.ts";
 import { type ForgeIssue, repository } from "./schemas.ts";
 
 /** An issue is read a moment before its job is queued, and our clock may be ahead of the forge's. */
@@ -21,7 +21,7 @@ export function forgeIssues(
   connection: Connection,
   readyRule: ReadyRule | undefined,
   markedBodies: MarkedBodies,
-): Pick<Tracker, "ready" | "get"> & Pick<ReviewsOptions, "listedAs"> {
+): Pick<Tracker, "ready" | "get"> & { listedAs: ListedAs } {
   const { api, adapter, warn } = connection;
   /** For each issue whose text was refused, when it had been marked. Polls pass over it until it is marked again. */
   const refused = new Map<number, number>();

@@ -12,15 +12,11 @@ import * as schemas from "./schemas.ts";
 /** GitHub's limit. */
 const MAX_DESCRIPTION_CHARS = 140;
 
-export interface ReviewsOptions {
-  polling: Connection;
-  publishing: Connection;
-  /** The version of an issue when it was last listed. Undefined if it was not listed. */
-  listedAs(id: string): { version?: string } | undefined;
-}
+/** The version of an issue when it was last listed. Undefined if it was not listed. */
+export type ListedAs = (id: string) => { version?: string } | undefined;
 
-export function forgeReviews({ polling, publishing, listedAs }: ReviewsOptions): Reviews {
-  const { api, adapter, cacheFolder, ifPermitted } = polling;
+export function forgeReviews(connection: Connection, listedAs: ListedAs): Reviews {
+  const { api, adapter, cacheFolder, ifPermitted } = connection;
   const discussions = cacheIn<Omit<ForgeActivity, "checks">>(join(cacheFolder, "requests.json"));
   const checks = cacheIn<{ commit: string; checks: CiCheck[] }>(join(cacheFolder, "checks.json"));
   /** By the number of an open pull request, as of the last listing. */
@@ -32,7 +28,7 @@ export function forgeReviews({ polling, publishing, listedAs }: ReviewsOptions):
     const version = versions.includes(undefined) ? undefined : `${pullId} ${versions.join(" ")}`;
     return discussions.get(id, version, async () => {
       const pull = pullId ? Number(pullId) : undefined;
-      const { remarks, replied } = await readDiscussion(polling, writeAccess(polling), id, pull);
+      const { remarks, replied } = await readDiscussion(connection, writeAccess(connection), id, pull);
       const requests = remarks
         .filter(({ request }) => request)
         .map(({ id, at, author, request }) => ({ id, at, author, request, text: "" }))
@@ -43,14 +39,14 @@ export function forgeReviews({ polling, publishing, listedAs }: ReviewsOptions):
 
   async function checksOn(pullId: string, commit: string): Promise<CiCheck[]> {
     const summary = pullVersions.get(pullId)?.checks;
-    const read = async () => ({ commit, checks: await adapter.checksOn(polling, commit) });
+    const read = async () => ({ commit, checks: await adapter.checksOn(connection, commit) });
     return (await checks.get(pullId, summary && `${commit} ${summary}`, read)).checks;
   }
 
   return {
     async openPulls() {
       const pulls = (await adapter.list(api, "/pulls", schemas.pull, { state: "open" })).filter(isOwnPull);
-      pullVersions = pulls.length > 0 ? await adapter.pullVersions(polling, pulls) : new Map();
+      pullVersions = pulls.length > 0 ? await adapter.pullVersions(connection, pulls) : new Map();
       return pulls.map(({ number, html_url, head, base }) => ({
         id: String(number),
         url: html_url,
@@ -69,8 +65,8 @@ export function forgeReviews({ polling, publishing, listedAs }: ReviewsOptions):
       discussions.keepOnly((id) => kept.has(id));
       checks.keepOnly((pullId) => pullVersions.has(pullId));
     },
-    remarks: (id, branch) => maintainersRemarks(polling, writeAccess(polling), id, branch),
-    logOf: (check, commit) => adapter.logOf(polling, check, commit),
+    remarks: (id, branch) => maintainersRemarks(connection, writeAccess(connection), id, branch),
+    logOf: (check, commit) => adapter.logOf(connection, check, commit),
     async putStatus(commit, { state, description, url }) {
       // A new description under the same state would not change the summary.
       checks.keepOnly((_, known) => known.commit !== commit);

@@ -83,7 +83,7 @@ export function createForgeTracker(
     ready,
     get,
     forge: {
-      reviews: forgeReviews({ polling, publishing, listedAs }),
+      reviews: forgeReviews(polling, listedAs),
       async remote() {
         // This request also renews a token that has expired, before git is given it.
         const { default_branch } = await publishing.api.get("", schemas.repository);
