@@ -58,6 +58,7 @@ export async function openDispatchClient(options: DispatchClientOptions) {
         warn,
         signal: options.stop,
         customTracker: options.tracker,
+        tokenCommands: config.settings.dispatch?.tokenCommands,
       });
     const tracker = trackers.get(key) ?? open();
     trackers.set(key, tracker);

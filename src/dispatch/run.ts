@@ -68,7 +68,8 @@ export async function enqueueTask(project: Project, task: string): Promise<strin
     throw new UsageError('The task is empty. Say what to do, as in: gaffer run "Fix the failing test".');
   if (task.length > MAX_TASK_CHARS)
     throw new UsageError(`The task has ${count(task.length, "character")}, and the limit is ${MAX_TASK_CHARS}.`);
-  const { board, issue } = (await issueFromUrl(task, { processes, warn })) ?? {
+  const { tokenCommands } = project.config.settings.dispatch ?? {};
+  const { board, issue } = (await issueFromUrl(task, { processes, warn, tokenCommands })) ?? {
     board: { kind: "task" },
     issue: issueOf(processes.redactor.redact(task)),
   };

@@ -5,6 +5,8 @@ import type { Tracker } from "../tracker.ts";
 export interface TrackerContext {
   /** Its environment holds the forge's token. It runs `gh` when there is none. */
   processes: Processes;
+  /** The setting `dispatch.tokenCommands`. */
+  tokenCommands?: Record<string, string>;
   /** Told why an issue is skipped, and of a wait for a rate limit. Each text comes once. */
   warn?(text: string): void;
   /** Ends a wait for a rate limit. It never cuts a request short. */

@@ -3,18 +3,13 @@ import { UsageError } from "../../core/errors.ts";
 import { oneLine, printable } from "../../core/util/text.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { Processes, Program } from "../../platform/process/spawn.ts";
+import type { TrackerContext } from "./context.ts";
 import type { Token } from "./tokens.ts";
-
-interface TokenSources {
-  processes: Processes;
-  /** The setting `dispatch.tokenCommands`. */
-  tokenCommands?: Record<string, string>;
-}
 
 const TIMEOUT_MS = 60_000;
 
 /** Undefined if the settings name no command for this very host. An issue's address can name any host. */
-export async function configuredToken(webUrl: string, { processes, tokenCommands = {} }: TokenSources) {
+export async function configuredToken(webUrl: string, { processes, tokenCommands = {} }: TrackerContext) {
   const { host, origin } = new URL(webUrl);
   const names = (key: string) => {
     const address = key.includes("://") ? key : `https://${key}`;
