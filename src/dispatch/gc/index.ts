@@ -47,7 +47,7 @@ export async function* findingsInRepository(context: GcContext): Findings {
   const branches = new Set([...refs.keys()].map((ref) => ref.slice("refs/heads/".length)));
   const jobs = await engine.jobs();
   for (const job of jobs) {
-    const { branch, issue } = job;
+    const { branch } = job;
     const hasBranch = branches.delete(branch);
     if (isFinished(job)) yield* orFailure("branch", branch, issueRemains(context, merges, job, hasBranch));
     else if (hasBranch) yield { kind: "branch", name: branch, reason: "its issue is being worked on" };
