@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { savingAbandonedWork } from "../dispatch/abandoned.ts";
 import type { DispatchClient } from "../dispatch/client.ts";
 import { allAttempts, isOneOff } from "../dispatch/job.ts";
 import { reportOf } from "../dispatch/report.ts";
@@ -18,7 +19,8 @@ export interface ApiOptions {
   warnings: Warning[];
 }
 
-export function api(client: DispatchClient, { keys, warnings }: ApiOptions) {
+export function api(given: DispatchClient, { keys, warnings }: ApiOptions) {
+  const client = savingAbandonedWork(given);
   const { engine } = client;
   const traces = tracesIn(client, keys);
   const boards = watchBoards(client);

@@ -19,7 +19,7 @@ export function Timeline({ job }: { job: Job }) {
   const machines = new Set(all.flatMap((attempt) => factsOf(attempt).machine ?? []));
   const now = job.fault ? "paused" : job.unattended ? "stalled" : "working";
   // The attempts that a revision replaced are among the earlier ones, but belong to this follow-up.
-  const firstOfJob = job.earlier.length - (job.revision?.attemptKeys.length ?? 0);
+  const firstOfJob = Math.max(0, job.earlier.length - (job.revision?.attemptKeys.length ?? 0));
   const views = all.map((attempt) => (
     <AttemptView
       key={attempt.key}
