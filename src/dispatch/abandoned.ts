@@ -18,6 +18,8 @@ export function savingAbandonedWork(client: DispatchClient, context?: StepContex
     const ended = await client.engine.job(id);
     if (before?.recheck || ended?.claim !== before?.claim || ended?.state !== "done" || ended.outcome !== "cancelled")
       return true;
+    // A dispatcher was there after all, and has been quick.
+    if (ended.saved) return true;
     // An engine may forget what a running attempt has told it, once the job is ended from outside.
     const isSameAttempt = before?.attempts.length === ended.attempts.length;
     const progress = ended.attempts.at(-1)?.progress ?? (isSameAttempt ? before.attempts.at(-1)?.progress : undefined);
@@ -53,6 +55,12 @@ async function withWorkSaved(client: DispatchClient, ended: Job, given: StepCont
   const { issue, branch } = ended;
   const progress = progressOf(client.home, issue.id, last);
   let job = progress && !last.result ? withLastAttempt(ended, { progress, endedAt: progress.at }) : ended;
+  const worktree = worktreePathOf(client.home, issue.id);
+  // The branch of this clone says nothing of work that was done on another machine.
+  if (progress?.machine && progress.machine !== hostname() && !existsSync(worktree)) {
+    const reason = `Its work is on the machine ${progress.machine}, whose Gaffer commits it to ${branch}.`;
+    return progress.worker && !last.result?.commit ? { ...job, reason } : job;
+  }
   let context = given;
   try {
     context ??= await openStepContext(client);
@@ -65,10 +73,6 @@ async function withWorkSaved(client: DispatchClient, ended: Job, given: StepCont
   } finally {
     if (!given) await context?.repository.processes.close();
   }
-  const worktree = worktreePathOf(client.home, issue.id);
-  if (existsSync(worktree))
-    return { ...job, reason: `Its work is in the worktree ${worktree}, until a dispatcher commits it to ${branch}.` };
-  const isElsewhere = progress?.worker && !last.result?.commit && progress.machine !== hostname();
-  if (!isElsewhere) return job;
-  return { ...job, reason: `Its work is on the machine ${progress.machine}, whose Gaffer commits it to ${branch}.` };
+  if (!existsSync(worktree)) return job;
+  return { ...job, reason: `Its work is in the worktree ${worktree}, until a dispatcher commits it to ${branch}.` };
 }
