@@ -42,8 +42,15 @@ export function temporaryFolders(env: Environment): string[] {
 export function packageCaches(env: Environment, project: string): string[] {
   const inCargo = pathsIn(env.CARGO_HOME, ["registry", "git"]);
   const inGo = pathsIn(env.GOPATH?.split(delimiter)[0], ["pkg"]);
+  const inGradle = pathsIn(env.GRADLE_USER_HOME, ["caches", "wrapper", "daemon", "native", ".tmp"]);
   const named = CACHE_VARIABLES.map((name) => env[name]);
-  const caches = onlyAbsolute([...pathsIn(userHome(env), [...CACHES, DART_STATE]), ...inCargo, ...inGo, ...named]);
+  const caches = onlyAbsolute([
+    ...pathsIn(userHome(env), [...CACHES, DART_STATE]),
+    ...inCargo,
+    ...inGo,
+    ...inGradle,
+    ...named,
+  ]);
   const ofProject = Object.entries(TOOL_FOLDERS)
     .filter(([file]) => existsSync(join(project, file)))
     .map(([, folder]) => join(userHome(env), folder));
