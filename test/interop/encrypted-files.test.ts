@@ -1,11 +1,10 @@
 // Real git-crypt, in the sandbox.
-import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { boardOf } from "../dispatch/board.ts";
 
 function encryptedBoard(issues) {
   const board = boardOf(issues, { ".gitattributes": "*.key filter=git-crypt diff=git-crypt\n" });
-  const crypt = (...args) => execFileSync("git-crypt", args, { cwd: board.cwd, env: board.env, stdio: "pipe" });
+  const crypt = (...args) => board.git("crypt", ...args);
   crypt("init");
   board.write({ "db.key": "PLAIN text of the base\n" });
   board.commit();

@@ -12,7 +12,7 @@ import { expandHome } from "../../platform/state/state.ts";
 import { userSetting } from "./repository.ts";
 import type { CommitHooks, IssueWorkspace, Worktree } from "./worktree.ts";
 
-export const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"];
+const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 const USUAL_FOLDER = ".git/hooks";
 
 /** The settings of the programs that manage hooks, or that hooks usually start. */
