@@ -80,8 +80,9 @@ runs:
         GH_TOKEN: ${{ inputs.token }}
         GAFFER_SIGNING_KEY: ${{ inputs.signing-key }}
         GAFFER_ARGS: ${{ inputs.args }}
+        LABEL: ${{ inputs.label }}
         ISSUE: ${{ steps.trigger.outputs.issue }}
-      run: exec bash "$GITHUB_ACTION_PATH/scripts/action-gaffer.sh" run "$ISSUE" --trust
+      run: exec bash "$GITHUB_ACTION_PATH/scripts/action-gaffer.sh" run "$ISSUE" --label="$LABEL" --trust
 
     - name: Measure the pull request
       if: inputs.command == 'verify'

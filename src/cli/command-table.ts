@@ -1,7 +1,7 @@
 // Each command's flags and help. Its code loads only when it runs.
 import { type Command, Option } from "commander";
 import { addBoardFlags, addEngineFlag, addWorkFlags } from "./dispatch/flags.ts";
-import { amount, collect, portNumber, wholeNumber } from "./flag-values.ts";
+import { amount, collect, nonEmpty, portNumber, wholeNumber } from "./flag-values.ts";
 import { addSessionFlags } from "./session-flags.ts";
 
 export interface Subcommand {
@@ -18,9 +18,14 @@ const JSON_FLAG = ["--json", "print one JSON document"] as const;
 export const COMMANDS: Readonly<Record<string, Subcommand>> = {
   run: {
     summary: "do one task in a worktree of its own; the result is a branch",
-    example: 'gaffer run "Fix the failing test" --check "npm test" --setup "npm ci"',
+    example: 'gaffer run "Fix the failing test" --check "npm test"',
     declare: (command) =>
-      addWorkFlags(command.argument("<task...>", "what to do, or an issue's URL").option(...JSON_FLAG)),
+      addWorkFlags(
+        command
+          .argument("<task...>", "what to do, or an issue's URL")
+          .option("--label <name>", "take the issue only as a maintainer gave it this label", nonEmpty)
+          .option(...JSON_FLAG),
+      ),
     load: async () => (await import("./commands/run.ts")).runCommand,
   },
   dispatch: {

@@ -5,7 +5,7 @@ import { messageOf } from "../core/errors.ts";
 import type { DispatchClient } from "./client.ts";
 import { worktreePathOf } from "./folders.ts";
 import { type Job, withLastAttempt, withSavedWork } from "./job.ts";
-import { retry } from "./poll.ts";
+import { retry } from "./retry.ts";
 import type { StepContext } from "./steps/context.ts";
 
 const SAVE_MS = 120_000;

@@ -21,6 +21,8 @@ export interface AttemptResult {
   wantsSecondTry?: true;
   /** It failed only because a detected check fails on the base too, with nothing newly red. */
   redBefore?: true;
+  /** The files are as they were when the job began. */
+  untouched?: true;
   /** In a recheck: the files in which the pull request conflicts with its base. */
   conflicts?: string[];
   /** When a usage limit lifts, in epoch milliseconds. */

@@ -13,8 +13,8 @@ import type { SessionOptions } from "../sdk/options.ts";
 import { budgetInForce, localDispatchers } from "./dispatchers.ts";
 import { type Board, isOneOff, type Job, type Policy } from "./job.ts";
 import { pauseOf } from "./pause.ts";
-import { retry } from "./poll.ts";
 import { redactingEngine } from "./redacting.ts";
+import { retry } from "./retry.ts";
 import type { Tracker } from "./tracker.ts";
 
 /** The dispatcher's own options are the settings under `dispatch`, from files or from `settings`. */

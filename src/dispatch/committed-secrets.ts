@@ -20,8 +20,8 @@ export async function withoutCommittedSecrets(
   git: Git,
   redactor: Redactor,
 ): Promise<AttemptResult> {
-  const { base, commit } = result;
-  const places = base && commit ? await secretsAdded(git, redactor, base, commit) : [];
+  const { base, pushed, commit } = result;
+  const places = base && commit ? await secretsAdded(git, redactor, { base, pushed }, commit) : [];
   if (places.length === 0) return result;
   if (result.end !== "judged") return { ...result, holdsSecret: true };
   const fault = `The work is not published, since it commits a secret: ${listOf(places)}.`;
@@ -30,11 +30,20 @@ export async function withoutCommittedSecrets(
   return { ...result, end: "error", holdsSecret: true, reason, evidence, verification: undefined, envelope: undefined };
 }
 
-/** Names each secret that the commits add, with its file. One that the base holds already is not reported. */
-export async function secretsAdded(git: Git, redactor: Redactor, base: string, commit: string): Promise<string[]> {
+/**
+ * Names each secret that the commits add, with its file. What the base holds already is not reported, nor is what a
+ * person has `pushed` to the issue's branch.
+ */
+export async function secretsAdded(
+  git: Git,
+  redactor: Redactor,
+  { base, pushed }: { base: string; pushed?: string },
+  commit: string,
+): Promise<string[]> {
+  const published = pushed ? [base, pushed] : [base];
   const texts = redactor.searchTexts();
   if (texts.length === 0) return [];
-  const commits = (await git.run(["rev-list", commit, "--not", base])).split("\n").filter(Boolean);
+  const commits = (await git.run(["rev-list", commit, "--not", ...published])).split("\n").filter(Boolean);
   const found: Hit[] = [];
   for (const one of commits) {
     // Only the changed files, since a partial clone would have to fetch the others.
@@ -45,8 +54,9 @@ export async function secretsAdded(git: Git, redactor: Redactor, base: string, c
     }
   }
   if (found.length === 0) return [];
-  const inBase = new Set((await grep(git, texts, base, [":/"])).map(({ text }) => text));
-  const added = found.filter(({ text }) => !inBase.has(text));
+  const known = (await Promise.all(published.map((one) => grep(git, texts, one, [":/"])))).flat();
+  const inPublished = new Set(known.map(({ text }) => text));
+  const added = found.filter(({ text }) => !inPublished.has(text));
   return [...new Set(added.map(({ path, text }) => `${redactor.placeholderIn(redactor.redact(text))} in ${path}`))];
 }
 

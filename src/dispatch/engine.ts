@@ -62,7 +62,12 @@ export interface Engine {
 
 /** Of several dispatchers that saw the same event, only the first finds the job that it means to replace. */
 export function mayReplace(stored: Job, replacing: Job | undefined): boolean {
-  return isFinished(stored) && stored.claim === replacing?.claim;
+  return isFinished(stored) && stored.claim === replacing?.claim && stored.amendments === replacing.amendments;
+}
+
+/** Changes a finished job, unless another dispatcher has changed it since it was read. */
+export function amend(engine: Engine, job: Job, changes: Partial<Job>, policy: Policy): Promise<boolean> {
+  return engine.enqueue({ ...job, ...changes, amendments: (job.amendments ?? 0) + 1 }, policy, job);
 }
 
 /** An engine's `changed`, and the function that ends every such wait early. */

@@ -26,6 +26,9 @@ export const isForgeBoard = (board: Board): board is ForgeBoard => "label" in bo
 /** What `gaffer run` was given: a task, or an issue's address. */
 export const isOneOff = (board: Board): boolean => board.kind === "task" || (isForgeBoard(board) && board.label === "");
 
+/** People move a card on to the next column once it has a pull request. A label, though, must stay. */
+export const marksOnlyUntilPull = (board: Board): boolean => "column" in board && Boolean(board.column);
+
 /** Whether an id means the same issue on both boards. */
 export function haveSameIssues(a: Board, b: Board): boolean {
   return a.kind === b.kind && addressOf(a) === addressOf(b);
@@ -129,6 +132,8 @@ export interface Job extends Publication {
   review?: Review;
   /** On a job that is done: its pull request is to be checked at these commits, with no worker. */
   recheck?: Tips;
+  /** How often it has been queued again, or had its `review` changed, since it was done. */
+  amendments?: number;
   fault?: Fault;
   /** Its dispatcher died, and no other has taken over. An engine adds this when reading; it is never stored. */
   unattended?: boolean;

@@ -114,7 +114,7 @@ function restarted(job: Job, { issue, brief }: Restart): Job {
     attempts: [],
     earlier: allAttempts(job),
     review: reviewAfter(job),
-    followUp: followUp && { ...followUp, events: [...followUp.events, ...requests] },
+    followUp: followUp && { ...followUp, events: [...new Set([...followUp.events, ...requests])] },
     revision: {
       brief,
       count: (revision?.count ?? 0) + 1,

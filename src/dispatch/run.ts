@@ -4,7 +4,7 @@ import { newId } from "../core/log/log.ts";
 import { count, oneLine } from "../core/util/text.ts";
 import { FORGE_KINDS, FORGES } from "../platform/forges.ts";
 import { announceDispatcher } from "./dispatchers.ts";
-import { type Board, byId, type Issue, isResumedByRetry, type Job } from "./job.ts";
+import { type Board, byId, type Issue, isForgeBoard, isOneOff, isResumedByRetry, type Job } from "./job.ts";
 import { announceFaults, describePause, hasConfirmedFault, pauseOf } from "./pause.ts";
 import { newJob, type Picked, safeName } from "./pick.ts";
 import { poll } from "./poll.ts";
@@ -61,8 +61,11 @@ export async function runBoard(project: Project, { once = false, work = true, dr
   ];
 }
 
-/** Queues a job for a task, or for the issue that `task` is the address of. Returns the issue's id. */
-export async function enqueueTask(project: Project, task: string): Promise<string> {
+/**
+ * Queues a job for a task, or for the issue that `task` is the address of. Returns the issue's id. With `label`, the
+ * issue is taken only as a dispatcher with that label would take it.
+ */
+export async function enqueueTask(project: Project, task: string, label?: string): Promise<string> {
   const { engine, policy, processes, warn } = project;
   if (!task.trim())
     throw new UsageError('The task is empty. Say what to do, as in: gaffer run "Fix the failing test".');
@@ -73,15 +76,20 @@ export async function enqueueTask(project: Project, task: string): Promise<strin
     board: { kind: "task" },
     issue: issueOf(processes.redactor.redact(task)),
   };
+  if (label && !isForgeBoard(board)) throw new UsageError("--label needs the address of an issue.");
   await project.check(board);
   const old = await engine.job(issue.id);
   if (old && old.issue.url !== issue.url)
     throw new UsageError(`An issue of another board has the id ${issue.id}, and so the branch ${old.branch}.`);
+  if (old?.pullUrl && !old.review?.ended && !isOneOff(old.board))
+    throw new UsageError(`A dispatcher follows the pull request of issue ${issue.id}. Use "gaffer retry ${issue.id}".`);
   if (old && isResumedByRetry(old)) return issue.id;
   if (old?.unattended) await engine.cancel(issue.id);
   const job = { ...newJob(issue, board, byId(await engine.jobs())), policy };
   // With a branch, the issue comes with what maintainers have said.
-  const fresh = await (await project.trackerFor(board))?.get(issue.id, job.branch);
+  const source = label && isForgeBoard(board) ? { ...board, label } : board;
+  const fresh = await (await project.trackerFor(source))?.get(issue.id, job.branch);
+  if (label && !fresh) throw new UsageError(`No one with write access has labelled issue ${issue.id} "${label}".`);
   if (await engine.enqueue({ ...job, issue: fresh ?? issue }, policy, old)) return issue.id;
   throw new UsageError(`Issue ${issue.id} is being worked on. "gaffer cancel ${issue.id}" stops that.`);
 }

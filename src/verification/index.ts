@@ -18,7 +18,7 @@ export {
 } from "./messages.ts";
 export type { ProposedFile } from "./proposed-tests.ts";
 export { DEFAULT_UNTESTED_SECONDS, type VerifyRequest } from "./request.ts";
-export { DEFAULT_ROUNDS, deservesAnotherRound, type Rounds, wasFailingBefore } from "./rounds.ts";
+export { DEFAULT_ROUNDS, deservesAnotherRound, passed, type Rounds, wasFailingBefore } from "./rounds.ts";
 export { addToLedger, checkEnded, checkStarted, claimJudged, ledgerOf, logMerge, NOTES_REF } from "./topics.ts";
 export { isProven, passingVerdict, traitsOf, VERDICTS, type VerdictTone } from "./verdicts.ts";
 

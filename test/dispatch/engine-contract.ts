@@ -2,8 +2,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { sleep } from "../../src/core/util/abort.ts";
 import { newJob } from "../../src/dispatch/pick.ts";
-import { retry } from "../../src/dispatch/poll.ts";
 import { reportOf } from "../../src/dispatch/report.ts";
+import { retry } from "../../src/dispatch/retry.ts";
 import { eventually } from "../support/processes.ts";
 
 const board = { kind: "folder", path: "/board" };

@@ -6,7 +6,7 @@ import { eventually } from "../support/processes.ts";
 import { writeFiles } from "../support/workspace.ts";
 import { pause } from "./board.ts";
 import { inReview, PROJECT } from "./in-review.ts";
-import { githubWithClone } from "./trackers/forges.ts";
+import { githubWithClone, nextSecond } from "./trackers/forges.ts";
 
 async function labelled(options) {
   const team = inReview(await githubWithClone(PROJECT), options);
@@ -69,7 +69,9 @@ test("/gaffer stop ends the worker and holds back the next, until a retry by com
   nextWorker("touch third");
   expect(await dispatch()).toMatchObject({ outcome: "passed", stage: "in_review" });
   await repo.unlabel(id, "gaffer");
-  await repo.comment(number, "/gaffer do more", "writer");
+  await nextSecond();
+  await dispatch();
+  await repo.comment(id, "/gaffer do more", "writer");
   await dispatch();
   expect((await repliesOn(number)).at(-1)).toContain("no longer marked");
   await repo.label(id, ["gaffer"], "writer");
@@ -111,6 +113,53 @@ test("a follow-up that fails pushes nothing, says so, and leaves the status of t
   expect(await dispatch()).toMatchObject({ outcome: "failed" });
   expect(await repliesOn(number)).toEqual([expect.stringMatching(/Nothing was pushed.*FAIL: no app\.txt/s)]);
   expect([tipOf(branch), (await statusOf(branch)).state]).toEqual([head, "success"]);
+
+  await repo.comment(number, "/gaffer add another file", "writer");
+  nextWorker("touch another");
+  expect((await dispatch()).verification).toMatchObject({ verdict: "passed", changed_files: ["another", "new.txt"] });
+});
+
+test("CI that a worker leaves alone is not handed out again because the base was merged in", async () => {
+  const { repo, branch, nextWorker, dispatch, push, tipOf, runs } = await withPull();
+  for (const round of [1, 2]) {
+    push("main", { "other.txt": `moved ${round}\n` });
+    await repo.failCi(tipOf(branch), "licence", "Sign the agreement", "");
+    nextWorker("echo This change is not the cause.");
+    await dispatch();
+  }
+  expect([runs(), await dispatch()]).toMatchObject([2, { stage: "ci_red" }]);
+});
+
+test("a base that is red after its own set-up, or whose set-up fails, starts no worker", async () => {
+  const flags = ["--setup", 'test ! -e "$OUT/outage" && cp needs.txt built.txt'];
+  const { repo, number, branch, dispatch, push, statusOf, runs, go } = await withPull({ flags });
+  push("main", { "needs.txt": "missing.txt\n" });
+  await dispatch();
+  expect((await statusOf(branch)).description).toContain("base alone");
+  go("outage");
+  push("main", { "needs.txt": "app.txt\n" });
+  expect((await dispatch()).stderr).toContain("The set-up fails on the base");
+  expect([runs(), await repo.commentsOn(number), (await statusOf(branch)).state]).toEqual([1, [], "pending"]);
+});
+
+test("a secret that a person has pushed to the branch does not hold up a follow-up", async () => {
+  const { repo, space, number, branch, nextWorker, dispatch, push, runs } = await withPull();
+  space.env.NPM_TOKEN = "dummy-5f1c9e7a3b2d4086";
+  push(branch, { "token.txt": space.env.NPM_TOKEN });
+  await repo.comment(number, "/gaffer take that token out", "writer");
+  nextWorker("rm token.txt");
+  expect([await dispatch(), runs()]).toMatchObject([{ outcome: "passed" }, 2]);
+});
+
+test("run --label takes no issue that an outsider has edited, and run leaves a followed one alone", async () => {
+  const { repo, space, id } = await withPull();
+  const edited = await repo.issue("Theirs", { author: "stranger" });
+  await repo.tick();
+  await repo.edit(edited, { body: "OUTSIDER" }, "stranger");
+  const work = ["--worker", "true", "--sandbox", "off", "--label", "gaffer"];
+  const run = (one) => gaffer(space, ["run", `${repo.webUrl}/issues/${one}`, ...work]);
+  expect(await run(edited)).toMatchObject({ code: 2, stderr: expect.stringContaining("mark it again") });
+  expect(await run(id)).toMatchObject({ code: 2, stderr: expect.stringContaining("gaffer retry") });
 });
 
 test("the status follows a person's pushes and a red base, and neither starts a worker", async () => {

@@ -36,6 +36,7 @@ const verdict = fc.constantFrom(
   "tests_changed",
   "unchecked",
   "conflict",
+  "unchanged",
   "error",
 );
 const measurement = fc.tuple(tips, verdict, fc.boolean()).map(([at, verdict, broken]) => ({
@@ -71,6 +72,14 @@ test("whatever the forge shows, no event is acted on twice, and acting comes to 
     }),
     SEEDED,
   );
+});
+
+test("a stop that was answered but not recorded is recorded, unless something was asked after it", () => {
+  const stop = { id: "comment-1", at: 1, request: "stop" };
+  const sighting = { requests: [stop], replied: ["comment-1", "comment-2"], checks: [] };
+  expect(decide(done, sighting, 0)).toMatchObject({ action: "stop" });
+  const retry = { id: "comment-2", at: 2, request: "retry" };
+  expect(decide(done, { ...sighting, requests: [stop, retry] }, 0)).toBeUndefined();
 });
 
 test("the status passes only for the very commits that were measured, and then only if proven or accepted", () => {

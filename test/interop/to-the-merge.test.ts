@@ -109,6 +109,7 @@ test.each([
     const persons = push(branch, { "notes.txt": "mine\n", ".github/workflows/ci.yml": "on: push\n" });
     await repo.comment(number, "/gaffer OUTSIDER comment", "stranger");
     await repo.review(number, "Nearly.", { path: "app.txt", line: 2, body: "Be polite." }, "writer", "REQUEST_CHANGES");
+    await repo.call("POST", `/pulls/${number}/reviews`, { event: "REQUEST_CHANGES", body: "And soon." }, "writer");
     nextWorker('printf "one\\n안녕하세요\\n" > app.txt; echo "Made it polite."');
     await dispatch();
     expect(lastPrompt()).toMatch(/Request for changes by the maintainer writer \(new\):\nNearly\./);

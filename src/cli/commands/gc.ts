@@ -1,7 +1,8 @@
 // `gaffer gc`.
 import { messageOf } from "../../core/errors.ts";
 import { count } from "../../core/util/text.ts";
-import { DAY_MS, type Finding, type Kind } from "../../dispatch/gc/finding.ts";
+import { DAY_MS } from "../../dispatch/accounts.ts";
+import type { Finding, Kind } from "../../dispatch/gc/finding.ts";
 import {
   type Failure,
   findingsInRepository,

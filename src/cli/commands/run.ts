@@ -13,7 +13,7 @@ import { printJson } from "../output.ts";
 import { watchSignals } from "../signals.ts";
 
 export async function runCommand(words: string[], flags: DispatchFlags): Promise<number> {
-  const enqueue = (project: Project) => enqueueTask(project, words.join(" "));
+  const enqueue = (project: Project) => enqueueTask(project, words.join(" "), flags.label);
   const { report, signalExitCode } = await workOnOne(dispatchOptions(flags), enqueue);
   if (flags.json) printJson(report);
   else printIssue(report);

@@ -1,6 +1,6 @@
 // What to do next about one issue, given its job and what the forge shows. It does no I/O.
 import { hashOf } from "../../core/util/hash.ts";
-import type { Issue, Job } from "../job.ts";
+import { type Issue, type Job, lastResult } from "../job.ts";
 import type { CiCheck, ForgeActivity, OpenPull } from "../tracker.ts";
 import { measuredAt, STATUS_NAME } from "./status.ts";
 import type { Cause, Remark, Request, Tips } from "./types.ts";
@@ -29,12 +29,9 @@ export type Decision =
   | { action: "work"; events: Event[] }
   | { action: "recheck"; tips: Tips };
 
-/** The checks may have failed to run for a passing reason, such as a registry's outage. */
-const ERROR_RECHECK_MS = 15 * 60_000;
-
-export function decide(job: Job, sighting: Sighting, now: number): Decision | undefined {
-  const isOpen = openEventsOf(job, sighting);
-  const requests = sighting.requests.filter((remark) => isOpen(idOf(remark), remark));
+/** A recheck that could not run before the time `retryErrorsBefore` is due again. */
+export function decide(job: Job, sighting: Sighting, retryErrorsBefore: number): Decision | undefined {
+  const requests = openRequestsOf(job, sighting);
   const lastOf = (kind: Request) => requests.findLast(({ request }) => request === kind);
   const stop = lastOf("stop");
   if (job.state !== "done") return stop && !job.outcome ? { action: "cancel" } : undefined;
@@ -45,15 +42,16 @@ export function decide(job: Job, sighting: Sighting, now: number): Decision | un
   const accept = lastOf("accept");
   if (accept) return { action: "accept", remark: accept, events: [idOf(accept)] };
 
-  const asked = [...relabelling(job, sighting), ...requests.map((remark) => eventOf(remark, sighting))];
-  const events = [...asked, ...troublesOf(job, sighting)].filter(({ id }) => isOpen(id));
+  const handled = new Set([...(job.review?.handled ?? []), ...sighting.replied]);
+  const others = [...relabelling(job, sighting), ...troublesOf(job, sighting)].filter(({ id }) => !handled.has(id));
+  const events = [...requests.map((remark) => eventOf(remark, sighting)), ...others];
   const isStopped = job.review?.stopped || job.outcome === "cancelled";
   const resumes = events.some(({ cause, remark }) => cause === "retry" || remark?.request === "work");
   if (events.length > 0 && (!isStopped || resumes)) return { action: "work", events };
 
   const { tips } = sighting;
   const measured = tips && measuredAt(job, tips);
-  const isDue = !measured || (measured.verdict === "error" && now - measured.at > ERROR_RECHECK_MS);
+  const isDue = !measured || (measured.verdict === "error" && measured.at < retryErrorsBefore);
   return tips && isDue ? { action: "recheck", tips } : undefined;
 }
 
@@ -63,12 +61,17 @@ export function redChecksIn({ checks }: ForgeActivity): CiCheck[] {
 
 const idOf = ({ id }: Remark) => id ?? "";
 
-/** An event has been dealt with if the job says so, if a reply on the forge does, or if the job's workers read it. */
-function openEventsOf({ review, issue, claimedAt }: Job, { replied }: Sighting) {
-  const handled = new Set([...(review?.handled ?? []), ...replied, ...(issue.comments ?? []).map(idOf)]);
-  // Remarks stored by version 0.1.0 have no ids, so go by their time.
-  const readUpTo = issue.comments?.some(({ id }) => id === undefined) ? claimedAt : 0;
-  return (id: string, remark?: Remark) => !handled.has(id) && (remark?.at ?? Number.POSITIVE_INFINITY) > readUpTo;
+function openRequestsOf({ review, issue, claimedAt }: Job, { requests, replied }: Sighting): Remark[] {
+  const read = issue.comments ?? [];
+  const recorded = new Set([...(review?.handled ?? []), ...read.map(idOf)]);
+  // Version 0.1.0 stored remarks without their ids. Its worker read all that were made before the job began.
+  const readUpTo = read.some(({ id }) => id === undefined) ? claimedAt : 0;
+  return requests.filter((remark) => {
+    if (recorded.has(idOf(remark)) || (remark.at ?? 0) < readUpTo) return false;
+    if (!replied.includes(idOf(remark))) return true;
+    // These two take effect only once the job records them, and a crash can come between the reply and that.
+    return remark === requests.at(-1) && (remark.request === "stop" || remark.request === "accept");
+  });
 }
 
 function eventOf(remark: Remark, { pull }: Sighting): Event {
@@ -86,9 +89,14 @@ function troublesOf(job: Job, sighting: Sighting): Event[] {
   const { tips } = sighting;
   if (!tips) return [];
   const head = tips.head.slice(0, 12);
-  const events = redChecksIn(sighting).map(
-    (check): Event => ({ id: `ci-${head}-${hashOf(check.name).slice(-8)}`, cause: "red_ci", check }),
-  );
+  const idOn = (commit: string, { name }: CiCheck) => `ci-${commit.slice(0, 12)}-${hashOf(name).slice(-8)}`;
+  // If the last worker changed nothing, this head only merges the base into the one that it looked at.
+  const { untouched, commit, pushed } = lastResult(job) ?? {};
+  const wasLookedAt = (check: CiCheck) =>
+    untouched && commit === tips.head && pushed && job.followUp?.events.includes(idOn(pushed, check));
+  const events = redChecksIn(sighting)
+    .filter((check) => !wasLookedAt(check))
+    .map((check): Event => ({ id: idOn(tips.head, check), cause: "red_ci", check }));
   const measured = measuredAt(job, tips);
   if (measured?.verdict === "conflict") events.push({ id: `conflict-${head}`, cause: "conflict" });
   if (measured?.brokenByBase) events.push({ id: `broken-${head}`, cause: "broken" });

@@ -1,5 +1,5 @@
 // Queues the checks of pull requests whose head or base has moved. They need no model, and give way to other work.
-import type { Engine } from "../engine.ts";
+import { amend, type Engine } from "../engine.ts";
 import type { Job, Policy } from "../job.ts";
 import type { Watched } from "./watch.ts";
 
@@ -23,5 +23,5 @@ export async function queueRechecks(
   const allowed = othersWait ? Number(isOverdue) : Math.max(1, Math.floor(concurrency / 2));
   const running = jobs.filter(({ recheck }) => recheck).length;
   for (const { job, tips } of due.splice(0, Math.max(0, allowed - running)))
-    await engine.enqueue({ ...job, recheck: tips }, policy, job);
+    await amend(engine, job, { recheck: tips }, policy);
 }

@@ -16,6 +16,9 @@ export function isBareCommand({ text, request }: Remark): boolean {
   return request !== undefined && request !== "changes" && request !== "work" && !text.includes("\n");
 }
 
+/** Whether it was surely made before this time. A forge's clock counts whole seconds. */
+export const isBefore = ({ at = 0 }: Remark, time: number): boolean => at + 1000 <= time;
+
 /** A remark from a program's own tracker, or one stored by version 0.1.0, has no id. */
 function isSameRemark(known: Remark, found: Remark): boolean {
   return known.id === undefined ? known.text === found.text : known.id === found.id;

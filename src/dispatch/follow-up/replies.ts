@@ -37,6 +37,8 @@ export const declined = (causes: readonly Cause[], why: string): string =>
 
 export const UNMARKED = "The issue is closed, or no longer marked for Gaffer. Mark it again to go on.";
 
+export const WAS_AT_WORK = "A worker was still at work when that was asked, and its work has passed.";
+
 export const OTHER_BASE = "This pull request does not go to the branch that Gaffer works from.";
 
 export const limitReached = ({ rounds, spentUsd }: Review): string =>

@@ -1,12 +1,14 @@
 // Queues the job that deals with some events, or says on the forge why none will.
 import { messageOf } from "../../core/errors.ts";
-import { byId, type Job, reviewAfter } from "../job.ts";
+import { isProven } from "../../verification/verdicts.ts";
+import { byId, type Job, marksOnlyUntilPull, reviewAfter } from "../job.ts";
 import { newJob } from "../pick.ts";
 import { briefFor } from "./brief.ts";
 import { currentIssueOf } from "./current-issue.ts";
 import type { Event, Sighting } from "./decide.ts";
-import { declined, limitReached, OTHER_BASE, UNMARKED } from "./replies.ts";
-import { settle, type Watching } from "./watching.ts";
+import { isBefore } from "./remarks.ts";
+import { declined, limitReached, OTHER_BASE, UNMARKED, WAS_AT_WORK } from "./replies.ts";
+import { record, type Watching } from "./watching.ts";
 
 export async function startFollowUp(watching: Watching, old: Job, sighting: Sighting, seen: Event[]): Promise<void> {
   const { engine, tracker, reviews, board, policy, limits, warn } = watching;
@@ -15,20 +17,21 @@ export async function startFollowUp(watching: Watching, old: Job, sighting: Sigh
   // The sighting may come from a cache. By now a remark may be deleted, or its author may have lost write access.
   const events = seen.filter(({ remark }) => !remark || issue.comments?.some(({ id }) => id === remark.id));
   const ids = seen.map(({ id }) => id);
-  if (events.length === 0) return settle(watching, old, { events: ids });
+  if (events.length === 0) return record(watching, old, sighting, { events: ids });
 
   const causes = [...new Set(events.map(({ cause }) => cause))];
   const isRound = pull !== undefined && !causes.includes("retry");
   const review = reviewAfter(old);
-  // People move a card on to the next column once it has a pull request, so only a label is needed for longer.
-  const needsMark = !isRound || !("column" in board && board.column);
+  const needsMark = !isRound || !marksOnlyUntilPull(board);
+  const cameDuringWork = ({ remark }: Event) => remark?.request === "retry" && isBefore(remark, old.finishedAt ?? 0);
   const refusal = [
     obstacle === "unmarked" && needsMark && UNMARKED,
     obstacle instanceof Error && !isRound && obstacle.message,
+    isProven(old.outcome) && events.every(cameDuringWork) && WAS_AT_WORK,
     pull && !tips && OTHER_BASE,
     isRound && (review.rounds >= limits.rounds || review.spentUsd >= limits.budgetUsd) && limitReached(review),
   ].find(Boolean);
-  if (refusal) return settle(watching, old, { events: ids, pull, reply: declined(causes, refusal) });
+  if (refusal) return record(watching, old, sighting, { events: ids, reply: declined(causes, refusal) });
 
   const brief = await briefFor(old, events, (check) =>
     reviews

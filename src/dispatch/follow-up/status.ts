@@ -49,5 +49,5 @@ export function commitStatusOf(job: Job, tips: Tips): CommitStatus {
   const found = `${verdict}: ${VERDICTS[verdict].headline}`;
   if (canBeAccepted(measured))
     return { state: "failure", description: `${found}. "/gaffer accept" accepts that ${onBase}` };
-  return { state: "success", description: `${found} ${onBase}` };
+  return { state: isProven(verdict) ? "success" : "failure", description: `${found} ${onBase}` };
 }

@@ -1,13 +1,14 @@
 // One look at what has happened to the issues and pull requests that Gaffer has worked on.
 import { messageOf } from "../../core/errors.ts";
-import { type Issue, isFinished, isRound, type Job, ownsJob } from "../job.ts";
+import { type Issue, isFinished, type Job, ownsJob } from "../job.ts";
 import type { CommitStatus, OpenPull } from "../tracker.ts";
 import { type Decision, decide, redChecksIn, type Sighting } from "./decide.ts";
+import { isBefore } from "./remarks.ts";
 import { accepted, NOTHING_TO_ACCEPT, STOPPED } from "./replies.ts";
 import { startFollowUp } from "./start.ts";
 import { canBeAccepted, commitStatusOf, STATUS_NAME } from "./status.ts";
 import type { Tips } from "./types.ts";
-import { settle, type Watching, type WatchOptions } from "./watching.ts";
+import { record, type Watching, type WatchOptions } from "./watching.ts";
 
 export interface Watched {
   /** Pull requests whose head or base has moved since they were checked, the longest unchecked first. */
@@ -48,7 +49,7 @@ export async function watch(options: WatchOptions, issues: readonly Issue[], pau
     const sighting = { ...(await watching.reviews.activity(job.issue.id, pull)), listed, pull, tips };
 
     if (pull && job.state !== "publishing") await keepStatusTrue(watching, job, pull, sighting);
-    const decision = decide(job, sighting, Date.now());
+    const decision = decide(job, sighting, options.retryErrorsBefore());
     if (decision && decision.action !== "recheck" && !(paused && decision.action === "work")) {
       await carryOut(watching, job, sighting, decision);
       return true;
@@ -80,8 +81,8 @@ export async function watch(options: WatchOptions, issues: readonly Issue[], pau
 async function noteEnd(watching: Watching, job: Job, url: string): Promise<boolean> {
   const ended = await watching.reviews.stateOf(url);
   if (ended === "open") return false;
-  if (isFinished(job)) await settle(watching, job, { changes: { ended, redChecks: undefined } });
-  else if (job.recheck || isRound(job)) await watching.engine.cancel(job.issue.id);
+  if (isFinished(job)) await record(watching, job, { replied: [] }, { changes: { ended, redChecks: undefined } });
+  else if (job.recheck || job.followUp?.pullId) await watching.engine.cancel(job.issue.id);
   return true;
 }
 
@@ -93,7 +94,7 @@ async function noteChanges(watching: Watching, job: Job, pull: OpenPull, sightin
   const { ended, redChecks: known = [] } = job.review ?? {};
   const isAsKnown = !ended && job.pullUrl === pull.url && redChecks.join("\n") === known.join("\n");
   if (isAsKnown || !isFinished(job)) return false;
-  await settle(watching, job, { pull, changes: { ended: undefined, redChecks } });
+  await record(watching, job, sighting, { changes: { ended: undefined, redChecks } });
   return true;
 }
 
@@ -109,16 +110,15 @@ async function carryOut(watching: Watching, job: Job, sighting: Sighting, decisi
   if (decision.action === "cancel") await watching.engine.cancel(job.issue.id);
   if (decision.action === "work") await startFollowUp(watching, job, sighting, decision.events);
   if (decision.action === "stop")
-    await settle(watching, job, { events: decision.events, pull, reply: STOPPED, changes: { stopped: true } });
+    await record(watching, job, sighting, { events: decision.events, reply: STOPPED, changes: { stopped: true } });
   if (decision.action !== "accept") return;
 
   const { events, remark } = decision;
   const { measured } = job;
-  // A forge's clock counts whole seconds.
-  const hadSeenIt = measured && (remark.at ?? 0) + 1000 > measured.headSince;
+  const hadSeenIt = measured && !isBefore(remark, measured.headSince);
   if (!hadSeenIt || measured.head !== pull?.head || !canBeAccepted(measured))
-    return settle(watching, job, { events, pull, reply: NOTHING_TO_ACCEPT });
+    return record(watching, job, sighting, { events, reply: NOTHING_TO_ACCEPT });
   const { head, verdict } = measured;
   const changes = { accepted: { head, verdict, by: remark.author } };
-  await settle(watching, job, { events, pull, changes, reply: accepted(head, verdict) });
+  await record(watching, job, sighting, { events, changes, reply: accepted(head, verdict) });
 }

@@ -1,6 +1,7 @@
-import type { Engine } from "../engine.ts";
+import { amend, type Engine } from "../engine.ts";
 import type { Board, Job, Policy } from "../job.ts";
-import type { Forge, OpenPull, Reviews, Tracker } from "../tracker.ts";
+import type { Forge, Reviews, Tracker } from "../tracker.ts";
+import type { Sighting } from "./decide.ts";
 import { replyKey } from "./replies.ts";
 import { NO_REVIEW, type Review } from "./types.ts";
 
@@ -15,6 +16,8 @@ export interface WatchOptions {
   branchesOn(forge: Forge): Promise<{ base: string; commits: Map<string, string> }>;
   warn(text: string): void;
   signal: AbortSignal;
+  /** A recheck that could not run before this time is due again. */
+  retryErrorsBefore(): number;
 }
 
 /** What following a forge's pull requests works with. */
@@ -23,20 +26,22 @@ export interface Watching extends WatchOptions {
   reviews: Reviews;
 }
 
-interface Settlement {
+interface Update {
   /** These need nothing more. */
   events?: string[];
   changes?: Partial<Review>;
-  /** Posted on the pull request, or else on the issue. */
+  /** Posted on the pull request, or else on the issue, unless the events have a reply there already. */
   reply?: string;
-  pull?: OpenPull;
 }
 
-/** Updates a finished job without any work. The reply goes first, since it can be repeated after a crash. */
-export async function settle(watching: Watching, job: Job, { events = [], changes, reply, pull }: Settlement) {
+/** Updates a finished job without any work. The reply goes first, so that a crash cannot lose it. */
+export async function record(watching: Watching, job: Job, seen: Pick<Sighting, "pull" | "replied">, update: Update) {
   const { engine, forge, policy } = watching;
-  if (reply) await forge.putComment(pull?.id ?? job.issue.id, replyKey(events), reply);
+  const { pull, replied } = seen;
+  const { events = [], changes, reply } = update;
+  if (reply && !events.every((id) => replied.includes(id)))
+    await forge.putComment(pull?.id ?? job.issue.id, replyKey(events), reply);
   const old = job.review ?? NO_REVIEW;
   const review = { ...old, ...changes, handled: [...old.handled, ...events] };
-  await engine.enqueue({ ...job, review, ...(pull && { pullUrl: pull.url }) }, policy, job);
+  await amend(engine, job, { review, ...(pull && { pullUrl: pull.url }) }, policy);
 }

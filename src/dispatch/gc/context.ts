@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { tryLock } from "../../platform/files/lock.ts";
 import type { Engine } from "../engine.ts";
 import { isFinished, type Job } from "../job.ts";
-import { safeName } from "../pick.ts";
 import type { StepContext } from "../steps/context.ts";
 import type { Finding } from "./finding.ts";
 import type { MergeContext } from "./merges.ts";
@@ -15,8 +14,6 @@ export interface GcContext extends MergeContext, Pick<StepContext, "home" | "hos
   dryRun: boolean;
   signal: AbortSignal;
 }
-
-export const worktreePath = (home: string, name: string): string => join(home, "worktrees", safeName(name));
 
 /**
  * Yields the findings under the lock that every step in `folder` takes, so that none can start meanwhile. Yields `busy`

@@ -17,8 +17,6 @@ export interface Finding {
   remove?(): Promise<unknown>;
 }
 
-export const DAY_MS = 24 * 60 * 60 * 1000;
-
 export function keptFiles(kind: Kind, name: string, reason: string, paths = [name]): Finding {
   return { kind, name, reason, bytes: async () => (await measure(paths)).bytes };
 }

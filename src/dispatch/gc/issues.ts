@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { entriesOf } from "../../platform/files/files.ts";
 import { commitOf } from "../../platform/git/git.ts";
 import { makePrivateDir, workspaceHome } from "../../platform/state/state.ts";
-import { issueFolder, readStored, store } from "../folders.ts";
+import { issueFolder, readStored, store, worktreePathOf } from "../folders.ts";
 import { allAttempts, type Job } from "../job.ts";
-import { type GcContext, underLock, worktreePath } from "./context.ts";
+import { type GcContext, underLock } from "./context.ts";
 import { type Finding, keptFiles, measure, needlessFiles } from "./finding.ts";
 import { type Merges, workOf } from "./merges.ts";
 import { deleteBranch, keepCommitsOf, userOf } from "./refs.ts";
@@ -21,7 +21,7 @@ const existingIn = (folder: string, names: string[]) => names.map((name) => join
 
 function remainsOf({ home, hostEnv }: GcContext, { issue }: Job) {
   const folder = issueFolder(home, issue.id);
-  const worktree = worktreePath(home, issue.id);
+  const worktree = worktreePathOf(home, issue.id);
   const attempts = entriesOf(folder).filter((entry) => existsSync(join(folder, entry.name, "started")));
   return {
     folder,

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { entriesOf } from "../../platform/files/files.ts";
 import { commitOf } from "../../platform/git/git.ts";
 import { deleteWorktree } from "../../platform/git/worktree.ts";
-import { issueFolder } from "../folders.ts";
+import { issueFolder, worktreePathOf } from "../folders.ts";
 import type { Job } from "../job.ts";
 import { recheckName } from "../steps/recheck.ts";
-import { type GcContext, underLock, worktreePath } from "./context.ts";
+import { type GcContext, underLock } from "./context.ts";
 import { type Finding, keptFiles, needlessFiles } from "./finding.ts";
 import { deleteBranch, userOf } from "./refs.ts";
 
@@ -17,7 +17,7 @@ export async function* recheckRemains(context: GcContext, job: Job, hasBranch: b
   const { home, repository } = context;
   const { git, withLock } = repository;
   const folder = issueFolder(home, recheckName(job.issue.id));
-  const worktree = worktreePath(home, recheckName(job.issue.id));
+  const worktree = worktreePathOf(home, recheckName(job.issue.id));
   const branch = { kind: "branch", name: recheckName(job.branch) } as const;
   // The folder itself stays, since a recheck may be waiting for the lock in it.
   const files = () => entriesOf(folder).flatMap(({ name }) => (name.startsWith("lock") ? [] : join(folder, name)));

@@ -10,7 +10,8 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import { parseLog } from "../../platform/state/log-file.ts";
 import { gafferHome } from "../../platform/state/state.ts";
 import { claimJudged, traitsOf } from "../../verification/index.ts";
-import { DAY_MS, type Finding, keptFiles, needlessFiles } from "./finding.ts";
+import { DAY_MS } from "../accounts.ts";
+import { type Finding, keptFiles, needlessFiles } from "./finding.ts";
 
 /** The notes that name the trees between which a piece of work is measured. */
 const WORK_TOPICS = ["verify.began", "verify.left", "verify.claim"];

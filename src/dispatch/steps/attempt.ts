@@ -24,6 +24,7 @@ import { withProcesses } from "./processes.ts";
 import { openProgress, type ProgressRecord } from "./progress.ts";
 import { protectedGlobs } from "./protection.ts";
 import { attemptFilesOf, hasBaseMoved, meterWorker, prepareOnNewBase } from "./resumption.ts";
+import { takesUnpublishedWork } from "./starting-point.ts";
 import { isUnconfined, markConfinement } from "./unconfined.ts";
 import { adoptNotes, memoryRules, notesOf } from "./worker-memory.ts";
 import { type IssueWorkspace, updateRecord, type Worktree, workingDirOf, worktreeOf } from "./worktree.ts";
@@ -97,6 +98,7 @@ export async function attempt(workspace: IssueWorkspace, job: Job, signal: Abort
     pushed: worktree.pushed,
     parents: worktree.parents,
     commit: commitIn(worktree),
+    untouched: worktree.tree === worktree.startTree || undefined,
     unconfined: isUnconfined(workspace) || undefined,
   };
   const whole: AttemptResult = {
@@ -182,8 +184,9 @@ function evidenceFor(job: Job, worktree: Worktree): string | undefined {
   const hasWork = commitIn(worktree) !== undefined;
   const merge =
     conflicts.length > 0 &&
-    `The base has moved on. Merging it left conflict markers to resolve in ${listOf(conflicts)}.`;
-  const { evidence, reason } = (hasWork && standing(job.earlier).at(-1)?.result) || {};
+    `The base has moved on. Merging it left conflict markers to resolve in ${listOf(conflicts)}. ` +
+      "A binary file, or one that a side deleted, has no markers: compare it with the base, and decide.";
+  const { evidence, reason } = (hasWork && takesUnpublishedWork(job) && standing(job.earlier).at(-1)?.result) || {};
   const found = latest(job, "evidence") ?? (merge || evidence || reason);
   return (
     [found, worktree.setUpFailure, hasWork && `\`git diff ${base}\` shows the work so far.`]

@@ -86,6 +86,7 @@ export async function checkOutWork(
     parents,
     head,
     tree,
+    startTree: from ? undefined : tree,
     from,
     conflicts,
     ...submodules,
@@ -149,7 +150,7 @@ async function pushable(
   const clean: string[] = [];
   const pending = new Set(commits);
   for (const commit of pending) {
-    const addsSecret = (await secretsAdded(git, context.redactor, base, commit)).length > 0;
+    const addsSecret = (await secretsAdded(git, context.redactor, { base, pushed }, commit)).length > 0;
     const isUnsigned =
       !(await contains(git, pushed ?? base, commit)) && commit !== base && (await lacksSignature(context, commit));
     if (!addsSecret && !isUnsigned) {

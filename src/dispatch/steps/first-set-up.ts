@@ -8,7 +8,7 @@ import { withPrivateGit } from "./private-git.ts";
 import { restoreProtected } from "./protection.ts";
 import { describePrepared } from "./rebuild.ts";
 import { throwIfLoginIsNeeded, withholdsLogins } from "./registry-logins.ts";
-import { runSetUp, type SetUp, setUpOf, writtenSince } from "./set-up.ts";
+import { type Preparing, runSetUp, type SetUp, setUpOf, writtenSince } from "./set-up.ts";
 import { type IssueWorkspace, resetGitFiles, saveIndex, type Worktree } from "./worktree.ts";
 
 /** It also finds the hooks that a commit runs, since the set-up may be what installs them. */
@@ -23,31 +23,38 @@ export async function setUp(workspace: IssueWorkspace, worktree: Worktree, signa
   const takenOut = isInTheWay ? work : [];
   await restoreFiles(workspace, worktree, fetched, takenOut);
   const planned = await setUpOf(workspace);
-  if (planned) await runFirst(workspace, worktree, planned, head === fetched || takenOut.length > 0, signal);
+  if (planned)
+    await runFirst(
+      workspace,
+      worktree,
+      planned,
+      { work: isInTheWay ? [] : work, registries: head === fetched || takenOut.length > 0 },
+      signal,
+    );
   else if (hooks) await withPrivateGit(workspace, worktree, () => keepHooks(workspace, worktree));
   await restoreFiles(workspace, worktree, head, takenOut);
   if (takenOut.length > 0) await restoreProtected(workspace, worktree);
 }
 
+/** `work` are the paths of earlier work that is in the worktree, and can be taken out. */
 async function runFirst(
   workspace: IssueWorkspace,
   worktree: Worktree,
   planned: SetUp,
-  registries: boolean,
+  { work, registries }: { work: string[]; registries: boolean },
   signal: AbortSignal,
 ): Promise<void> {
   const content = await contentOf(workspace, worktree);
   const before = await content.snapshot();
   const afterwards = () => keepHooks(workspace, worktree);
-  const failure = await runSetUp({ workspace, worktree, content, signal }, planned, { registries, afterwards });
-  if (failure && !registries) throwIfLoginIsNeeded(workspace, failure);
-  if (failure && !commitIn(worktree)) {
-    // The work of this issue's blockers may be the cause, and other issues do not have that.
-    if (worktree.base !== worktree.fetched) throw new Error(failure);
-    const way = planned.isDetected
-      ? "Mend that, or give your own command with --setup, or install nothing with --setup none."
-      : "Mend that, or change the command in --setup or dispatch.setup.";
-    throw new BoardFault(`The set-up fails on the base, before any work. ${way}\n${failure}`);
+  const site = { workspace, worktree, content, signal };
+  const failure = await runSetUp(site, planned, { registries, afterwards });
+  if (failure && registries) throw faultOf(planned, failure);
+  if (failure) {
+    throwIfLoginIsNeeded(workspace, failure);
+    if (work.length > 0) await throwIfBaseFails(site, work);
+    // The work of this issue's blockers is the cause, and other issues do not have that.
+    if (!commitIn(worktree)) throw new Error(failure);
   }
   // `content` holds this very object, and leaves these files out from now on.
   Object.assign(worktree.generated, await writtenSince(workspace, content, before));
@@ -55,6 +62,24 @@ async function runFirst(
   // If there is earlier work, it may be the cause, so the worker is told and can fix it.
   if (failure) worktree.setUpFailure = failure;
   else worktree.prepared = await describePrepared(workspace, worktree, content);
+}
+
+/** Otherwise a registry's outage would send a worker to every open pull request. */
+async function throwIfBaseFails(site: Preparing, work: string[]): Promise<void> {
+  const { workspace, worktree } = site;
+  await restoreFiles(workspace, worktree, worktree.fetched ?? worktree.base, work);
+  const planned = await setUpOf(workspace);
+  const failure = planned && (await runSetUp(site, planned));
+  if (failure) throw faultOf(planned, failure);
+  await restoreFiles(workspace, worktree, worktree.head, work);
+  await restoreProtected(workspace, worktree);
+}
+
+function faultOf({ isDetected }: SetUp, failure: string): BoardFault {
+  const way = isDetected
+    ? "Mend that, or give your own command with --setup, or install nothing with --setup none."
+    : "Mend that, or change the command in --setup or dispatch.setup.";
+  return new BoardFault(`The set-up fails on the base, before any work. ${way}\n${failure}`);
 }
 
 /** The paths in which two commits differ. None if one is a submodule, whose files `git restore` would leave. */

@@ -1,13 +1,14 @@
 // Runs the gate on a pull request's head merged with its base. No worker runs, and nothing is kept or pushed.
-import { hostname } from "node:os";
 import { messageOf } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
+import { passed } from "../../verification/index.ts";
 import type { Tips } from "../follow-up/types.ts";
 import type { AttemptResult, Job } from "../job.ts";
 import { contentOf } from "./content.ts";
-import { forgeRemoteOf } from "./context.ts";
+import { BoardFault, forgeRemoteOf } from "./context.ts";
 import { checkOutWork, makeReady } from "./create-worktree.ts";
 import { gate } from "./gate.ts";
+import type { StartingPoint } from "./starting-point.ts";
 import { type IssueWorkspace, removeWorktree } from "./worktree.ts";
 
 /**
@@ -29,11 +30,9 @@ export async function recheck(
     await removeWorktree(workspace);
     await context.repository.git.attempt(["update-ref", "-d", `refs/heads/${branch}`]);
   };
-  await clear();
-  try {
-    context.onActivity(job.issue.id, "checking the pull request with the newest base");
-    await (await forgeRemoteOf(context, job.board, signal))?.fetchCommits([head, base]);
-    const worktree = await checkOutWork(workspace, job, { base, tips: [head], pushed: head }, signal);
+  async function judge(start: StartingPoint): Promise<AttemptResult> {
+    await clear();
+    const worktree = await checkOutWork(workspace, job, start, signal);
     const { conflicts } = worktree;
     if (conflicts.length > 0)
       return { end: "judged", conflicts, reason: `It conflicts with the base in ${listOf(conflicts)}.` };
@@ -42,12 +41,27 @@ export async function recheck(
     const report = { end: "finished", claim: "" } as const;
     const findings = await gate({ workspace, job, worktree, content, report, isRecheck: true }, signal);
     signal.throwIfAborted();
-    return { end: "judged", ...findings, machine: hostname() };
+    return { end: "judged", ...findings };
+  }
+
+  try {
+    context.onActivity(job.issue.id, "checking the pull request with the newest base");
+    await (await forgeRemoteOf(context, job.board, signal))?.fetchCommits([head, base]);
+    const merged = await judge({ base, tips: [head], pushed: head });
+    const isBaseRed = lacksComparison(merged) && (await judge({ base, tips: [] })).verification?.verdict === "failed";
+    return isBaseRed ? { ...merged, redBefore: true } : merged;
   } catch (error) {
     signal.throwIfAborted();
+    if (error instanceof BoardFault) return { end: "fault", reason: error.message };
     context.warn(`Its pull request could not be checked: ${messageOf(error)}`, job.issue.id);
     return { end: "error", reason: messageOf(error) };
   } finally {
     await clear();
   }
+}
+
+/** Whether a check fails that the gate could not try on the base, since that needs a set-up of its own. */
+function lacksComparison({ verification }: AttemptResult): boolean {
+  const failures = verification?.checks.filter((check) => !passed(check)) ?? [];
+  return failures.some(({ failing_before }) => failing_before === undefined);
 }

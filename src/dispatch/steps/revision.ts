@@ -1,7 +1,7 @@
 // Before a result is published: has a maintainer edited the issue, commented or pushed while the work was done?
 import { currentIssueOf } from "../follow-up/current-issue.ts";
-import { isBareCommand } from "../follow-up/remarks.ts";
-import { isRound, type Job, latest, type Restart } from "../job.ts";
+import { isBareCommand, markNew } from "../follow-up/remarks.ts";
+import { type Job, latest, type Restart } from "../job.ts";
 import { forgeRemoteOf, type StepContext } from "./context.ts";
 import { contains } from "./repository.ts";
 
@@ -24,7 +24,7 @@ export async function changesSinceStart(
 ): Promise<Restart | "stop" | undefined> {
   const tracker = await context.trackerFor(job.board);
   if (!tracker || job.outcome === "cancelled" || job.outcome === "error") return undefined;
-  if (isRound(job) && (await tracker.forge?.findPull(job.branch))?.state !== "open") return "stop";
+  if (job.followUp?.pullId && (await tracker.forge?.findPull(job.branch))?.state !== "open") return "stop";
   // The job holds the issue redacted, so the two are compared in that form.
   const issue = context.redactor.redact((await currentIssueOf(tracker, job)).issue);
   const remarks = issue.comments?.filter(({ isNew }) => isNew) ?? [];
@@ -36,8 +36,12 @@ export async function changesSinceStart(
     (await hasBranchMoved(context, job, signal)) && PUSHED,
   ].filter(Boolean);
   if (changes.length === 0) return undefined;
-  if ((job.revision?.count ?? 0) < MAX_REVISIONS)
-    return { issue, brief: ["While the last worker was at work, this happened:", ...changes, ADVICE].join("\n") };
+  if ((job.revision?.count ?? 0) < MAX_REVISIONS) {
+    // What started the job has had no answer yet, so it is still new.
+    const seen = job.issue.comments?.filter(({ isNew }) => !isNew);
+    const brief = ["While the last worker was at work, this happened:", ...changes, ADVICE].join("\n");
+    return { issue: { ...issue, comments: issue.comments && markNew(issue.comments, seen) }, brief };
+  }
   context.warn(`It has changed during ${MAX_REVISIONS + 1} attempts in a row, so the last is published.`, job.issue.id);
   return undefined;
 }

@@ -2,7 +2,7 @@
 
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
-import { allAttempts, earlierCommits, type Job, standing } from "../job.ts";
+import { allAttempts, earlierCommits, isRound, type Job, standing } from "../job.ts";
 import { safeName } from "../pick.ts";
 import { keepCommit } from "./content.ts";
 import { NonRetryableError, type StepContext } from "./context.ts";
@@ -33,17 +33,27 @@ export async function startingPointOf(context: StepContext, job: Job, signal: Ab
     throw new NonRetryableError(`The forge's repository has no branch ${name}. Name one that it has with --base.`);
   const tips = [...workRefs.flatMap((ref) => found.get(ref) ?? []), ...local];
   const pushed = found.get(workRefs[0]);
-  if (!pushed || !(await wasRewritten(context, job, pushed))) return { base, tips, pushed };
-  // The other work builds on commits that a person has taken out, and would bring them back.
-  for (const tip of tips.filter((one) => one !== pushed)) await keepCommit({ context }, job.branch, tip);
-  return { base, tips: [pushed], pushed };
+  if (!pushed) return { base, tips };
+  const usable: string[] = [];
+  for (const tip of tips) {
+    const isWanted = tip === pushed || tip === job.revision?.commit || takesUnpublishedWork(job);
+    if (isWanted && !(await bringsBackRemoved(context, job, pushed, tip))) usable.push(tip);
+    else if (!(await contains(context.repository.git, pushed, tip))) await keepCommit({ context }, job.branch, tip);
+  }
+  return { base, tips: usable, pushed };
 }
 
-/** Whether a force-push has taken out of the forge's branch a commit that Gaffer pushed or built on. */
-async function wasRewritten({ repository }: StepContext, job: Job, pushed: string): Promise<boolean> {
+/** A round leaves out work that failed or was stopped, unless it brings the answer that this work waited for. */
+export function takesUnpublishedWork(job: Job): boolean {
+  const wasBlocked = standing(job.earlier).at(-1)?.result?.verification?.verdict === "blocked";
+  return !isRound(job) || (wasBlocked && job.followUp?.causes.includes("request") === true);
+}
+
+/** Whether `tip` builds on a commit that a person's force-push has taken out of the forge's branch. */
+async function bringsBackRemoved({ repository: { git } }: StepContext, job: Job, pushed: string, tip: string) {
   const builtOn = allAttempts(job).findLast(({ result }) => result?.base)?.result?.pushed;
   for (const commit of [job.measured?.ownCommit, builtOn]) {
-    if (commit && !(await contains(repository.git, pushed, commit))) return true;
+    if (commit && (await contains(git, tip, commit)) && !(await contains(git, pushed, commit))) return true;
   }
   return false;
 }

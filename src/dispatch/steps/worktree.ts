@@ -74,6 +74,8 @@ export interface Worktree {
   /** The commit that it is on, and that commit's tree. */
   head: string;
   tree: string;
+  /** Its tree before the job's first worker. Absent if that worker ran in another worktree. */
+  startTree?: string;
   /** The job's commit when the last attempt here began. */
   from?: string;
   /** A worker has been in it since `head` was made. */

@@ -84,7 +84,9 @@ test("a command serves only its own host, and its failure is named without its o
     expect(await tokenAt(url)).toBeUndefined();
   const failing = "echo dummy-7a3b2d4086; echo no key for dummy-7a3b2d4086 >&2; exit 4";
   await expect(tokenAt("https://forge.invalid", failing)).rejects.toThrow(/exit code 4. no key for \[redacted:/);
-  await expect(tokenAt("https://forge.invalid", "echo Welcome; echo dummy")).rejects.toThrow(/a token, and nothing else\.$/);
+  await expect(tokenAt("https://forge.invalid", "echo Welcome; echo dummy")).rejects.toThrow(
+    /a token, and nothing else\.$/,
+  );
 });
 
 test("a refusal stands, with no second request, if the command has no newer token", async () => {

@@ -43,7 +43,7 @@ export function withGitSync(steps: Steps, { repository, remoteOf, redactor, warn
 
   /** Work that has no result has not been searched for secrets yet. */
   async function unlessItAddsSecret(job: Job, commit: string | undefined): Promise<string | undefined> {
-    const places = commit ? await secretsAdded(git, redactor, latest(job, "base") ?? "HEAD", commit) : [];
+    const places = commit ? await secretsAdded(git, redactor, { base: latest(job, "base") ?? "HEAD" }, commit) : [];
     if (places.length === 0) return commit;
     warn(
       `The unfinished work on issue ${job.issue.id} is not pushed, since it commits a secret: ${listOf(places)}. ` +

@@ -9,6 +9,8 @@ export interface Connection extends ForgeAccess {
   /** For what was read of this board. */
   cacheFolder: string;
   warn(text: string): void;
+  /** For text that is cached, or cut short. */
+  redact(text: string): string;
 }
 
 export type MayWrite = (login: string | undefined) => Promise<boolean>;
@@ -36,10 +38,10 @@ export function writeAccess({ api, adapter, warn }: Connection): MayWrite {
   };
 }
 
-/** The open pull request from a branch, or else the newest. Those from a fork's branch of that name are ignored. */
+/** The oldest open pull request from a branch, or else the newest. Those from a fork's branch of that name are ignored. */
 export async function pullFrom({ api, adapter }: Connection, branch: string): Promise<ForgePull | undefined> {
   const own = (await adapter.pullsFrom(api, branch)).filter(isOwnPull);
-  return own.find((pull) => pull.state === "open") ?? own[0];
+  return own.findLast((pull) => pull.state === "open") ?? own[0];
 }
 
 export const isOwnPull = ({ head, base }: ForgePull): boolean => head.repo?.id === base.repo?.id;

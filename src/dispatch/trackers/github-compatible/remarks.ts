@@ -59,7 +59,7 @@ async function entriesOf({ api, adapter }: Connection, id: string, pull: number 
   const as = (kind: Entry["kind"], found: schemas.ForgeComment[]) => found.map((one) => ({ ...one, kind }));
   const onIssue = as("comment", await list(`/issues/${id}/comments`));
   if (pull === undefined) return onIssue;
-  const reviews = (await list(`/pulls/${pull}/reviews`)).filter(isSubmitted);
+  const reviews = (await list(`/pulls/${pull}/reviews`)).filter(stands);
   return [
     ...onIssue,
     ...as("comment", await list(`/issues/${pull}/comments`)),
@@ -94,6 +94,10 @@ function stillRequestsChanges(entry: Entry, all: readonly Entry[]): boolean {
 
 const timeOf = ({ submitted_at, created_at }: schemas.ForgeComment) => Date.parse(submitted_at || created_at);
 
-function isSubmitted(review: schemas.ForgeComment): boolean {
-  return !review.dismissed && !["PENDING", "DISMISSED"].includes(review.state);
+/** Gitea dismisses a request for changes by itself when its author makes another, which often only adds to it. */
+function stands(review: schemas.ForgeComment, _: number, all: schemas.ForgeComment[]): boolean {
+  if (["PENDING", "DISMISSED"].includes(review.state)) return false;
+  const isRenewal = ({ user, state, dismissed }: schemas.ForgeComment) =>
+    user === review.user && state === "REQUEST_CHANGES" && !dismissed;
+  return !review.dismissed || (review.state === "REQUEST_CHANGES" && all.some(isRenewal));
 }

@@ -54,6 +54,7 @@ export function createForgeTracker(
     warn,
     repo: endpoint.repo,
     cacheFolder: join(gafferHome(processes.env), "forge-cache-v1", hashOf(`${repoUrl} ${label}`.toLowerCase())),
+    redact: processes.redactor.redactStrictly,
     ifPermitted: optionalPermissions(warn),
     versionOf: ({ updated_at }: { updated_at: string }) =>
       Date.parse(updated_at) < forgeTime ? updated_at : undefined,

@@ -10,7 +10,7 @@ const CACHES = wordList(`
   .npm .cache Library/Caches .local/share/pnpm/store Library/pnpm/store .yarn/berry .bun/install/cache .cargo/registry
   .cargo/git go/pkg .m2/repository .gradle/caches .gradle/wrapper .gradle/daemon .gradle/native .gradle/.tmp
   .nuget/packages .pub-cache/hosted .pub-cache/hosted-hashes .pub-cache/git .pub-cache/_temp
-  .pub-cache/active_roots .local/share/uv/python`);
+  .pub-cache/active_roots`);
 /** The `dart` command fails if it cannot write here. No other project needs it made. */
 const DART_STATE = ".dart-tool";
 const CACHE_VARIABLES = wordList(`
@@ -22,7 +22,6 @@ const TOOL_FOLDERS: Record<string, string> = {
   "yarn.lock": ".yarn",
   "bun.lock": ".bun/install",
   "bun.lockb": ".bun/install",
-  "uv.lock": ".local/share/uv",
   "Cargo.toml": ".cargo",
   "go.mod": "go",
   "pom.xml": ".m2",
