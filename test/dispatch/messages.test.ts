@@ -103,7 +103,7 @@ test("the figures cover every attempt at the issue, and say what is unknown", ()
     "- **Model:** `small`, `large`",
   ]);
   const partly = after({ end: "lost" }, { end: "error" }, judged("failed", { costUsd: null }));
-  expect(pullBody(partly)).toContain("**Cost:** at least $0.25 (unknown for 2 attempts)");
+  expect(pullBody(partly)).toContain("**Cost:** at least $0.25");
   expect(pullBody(jobWith("passed", {}, { costUsd: null }))).toContain("**Cost:** unknown\n- **Model:** unknown");
 });
 

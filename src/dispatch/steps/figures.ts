@@ -3,7 +3,9 @@ import { dollars } from "../../core/util/format.ts";
 import { count } from "../../core/util/text.ts";
 import type { TestCounts, Verification } from "../../core/verification.ts";
 import type { Git } from "../../platform/git/git.ts";
-import { type Attempt, allAttempts, type Job, lastResult } from "../job.ts";
+import { attemptCount, costOf } from "../accounts.ts";
+import { factsOf, knownCostOf } from "../attempts.ts";
+import { allAttempts, type Job, lastResult } from "../job.ts";
 import { codeSpan } from "../trackers/markdown/literal.ts";
 
 export interface Size {
@@ -25,15 +27,14 @@ export async function sizeOf(git: Git, base: string, commit: string): Promise<Si
 /** Each is a label and its value, as Markdown. */
 export function figuresOf(job: Job, size?: Size): string[] {
   const { verification } = lastResult(job) ?? {};
-  const attempts = allAttempts(job);
-  const models = new Set(attempts.flatMap(({ result }) => result?.model ?? []));
+  const models = new Set(allAttempts(job).flatMap((attempt) => factsOf(attempt).model ?? []));
   const figures = {
     Tests: verification && testsIn(verification),
     Changed: size
       ? `${count(size.files, "file")}, +${size.added} −${size.removed} lines`
       : verification && count(verification.changed_files.length, "file"),
-    Attempts: String(attempts.length),
-    Cost: costOf(attempts),
+    Attempts: String(attemptCount(job)),
+    Cost: costIn(job),
     Model: [...models].map(codeSpan).join(", ") || "unknown",
   };
   return Object.entries(figures).flatMap(([label, value]) => (value ? `**${label}:** ${value}` : []));
@@ -47,14 +48,9 @@ function testsIn({ checks }: Verification): string | undefined {
   return `${sum("passed")} passed, ${sum("failed")} failed, ${sum("skipped")} skipped`;
 }
 
-function costOf(attempts: readonly Attempt[]): string {
-  const spent = attempts.reduce((sum, { result }) => sum + (result?.costUsd ?? 0), 0);
-  const unknown = attempts.filter(hasUnknownCost).length;
-  if (unknown === 0) return dollars(spent);
-  return spent === 0 ? "unknown" : `at least ${dollars(spent)} (unknown for ${count(unknown, "attempt")})`;
-}
-
-/** An attempt that ended before its worker started names no cost, and had none. */
-function hasUnknownCost({ result }: Attempt): boolean {
-  return !result || result.costUsd === null || (result.end === "lost" && result.costUsd === undefined);
+function costIn(job: Job): string {
+  const cost = costOf(job);
+  if (cost !== null) return dollars(cost);
+  const known = knownCostOf(allAttempts(job));
+  return known === 0 ? "unknown" : `at least ${dollars(known)}`;
 }

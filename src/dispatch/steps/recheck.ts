@@ -3,6 +3,7 @@ import { messageOf } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
 import { passed } from "../../verification/index.ts";
 import type { Tips } from "../follow-up/types.ts";
+import { forgeRefusalIn } from "../forge-refusal.ts";
 import type { AttemptResult, Job } from "../job.ts";
 import { contentOf } from "./content.ts";
 import { BoardFault, forgeRemoteOf } from "./context.ts";
@@ -52,7 +53,8 @@ export async function recheck(
     return isBaseRed ? { ...merged, redBefore: true } : merged;
   } catch (error) {
     signal.throwIfAborted();
-    if (error instanceof BoardFault) return { end: "fault", reason: error.message };
+    const fault = error instanceof BoardFault ? error.message : await forgeRefusalIn(error);
+    if (fault) return { end: "fault", reason: fault };
     context.warn(`Its pull request could not be checked: ${messageOf(error)}`, job.issue.id);
     return { end: "error", reason: messageOf(error) };
   } finally {

@@ -95,7 +95,8 @@ function contractText(contract: readonly string[], { skillTexts }: Abilities): s
   if (!skillTexts) {
     return (
       `Use these skills, in this order: ${order}. Load each yourself with the Skill tool, and do what it says ` +
-      "before you load the next. Work that skips one, or takes them in another order, is rejected."
+      "before you load the next. Load each before the work that it governs. Work that skips one, takes them in " +
+      "another order, or was done before they were loaded is rejected."
     );
   }
   const texts = skillTexts.map(({ name, text }) => `<skill name="${name}">\n${text}\n</skill>`);
