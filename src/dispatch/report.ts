@@ -1,7 +1,18 @@
 import type { Verification } from "../core/verification.ts";
 import { attemptCount, costOf, newestCommit } from "./accounts.ts";
+import { factsOf } from "./attempts.ts";
 import { type Stage, stageOf } from "./follow-up/status.ts";
-import { claimOf, type Issue, isOneOff, type Job, type JobState, latest, type Outcome, stateOf } from "./job.ts";
+import {
+  claimOf,
+  type Issue,
+  isOneOff,
+  type Job,
+  type JobState,
+  latest,
+  type Outcome,
+  standing,
+  stateOf,
+} from "./job.ts";
 import type { Picked } from "./pick.ts";
 
 /** An issue as `run`, `dispatch` and `status` print it with `--json`. */
@@ -20,8 +31,8 @@ export interface JobReport {
   claim?: string;
   cost_usd: number | null;
   pull_request?: string;
-  /** Where its pull request stands, or that its worker waits for an answer. */
-  stage?: Stage;
+  /** Where its pull request or branch stands, or that its worker waits for an answer. */
+  stage?: Stage | "stale" | "deleted";
   /** The fault of the whole board that it waits to have mended. */
   fault?: string;
 }
@@ -35,7 +46,7 @@ export function reportOf(job: Job): JobReport {
     outcome: job.state === "done" ? (job.outcome ?? null) : null,
     reason: reasonOf(job),
     branch: job.branch,
-    commit: newestCommit(job) ?? null,
+    commit: newestCommit(job) ?? inheritedCommit(job) ?? null,
     attempts: attemptCount(job),
     verification: latest(job, "verification") ?? null,
     claim: claimOf(job),
@@ -44,6 +55,12 @@ export function reportOf(job: Job): JobReport {
     stage: stageOf(job),
     fault: job.fault?.why,
   };
+}
+
+/** The work that an unfinished retry or follow-up goes on from. */
+function inheritedCommit({ state, earlier }: Job): string | undefined {
+  const commits = state === "done" ? [] : standing(earlier).map((attempt) => factsOf(attempt).commit);
+  return commits.findLast(Boolean);
 }
 
 function reasonOf({ board, issue, fault, unattended, reason }: Job): string | undefined {

@@ -62,8 +62,7 @@ async function atWork() {
       return report;
     }
     const tip = space.git("rev-parse", "gaffer/1");
-    // For a retry that has not begun, `gaffer status` may name the branch alone.
-    expect(label === "Queued" ? space.git("rev-parse", report.commit ?? report.branch) : report.commit).toBe(tip);
+    expect(report.commit).toBe(tip);
     await page.locator(".issue").getByText(tip.slice(0, 8)).waitFor();
     expect(await page.locator(".file summary code").allInnerTexts()).toEqual(inGit);
     return report;

@@ -3,21 +3,29 @@ import { UsageError } from "../../core/errors.ts";
 import { savingAbandonedWork } from "../../dispatch/abandoned.ts";
 import { type DispatchClient, openDispatchClient } from "../../dispatch/client.ts";
 import { transcriptPathOf } from "../../dispatch/folders.ts";
+import type { Job } from "../../dispatch/job.ts";
 import { describePause, pauseOf } from "../../dispatch/pause.ts";
-import { reportOf } from "../../dispatch/report.ts";
+import { type JobReport, reportOf } from "../../dispatch/report.ts";
+import { tracesIn } from "../../dispatch/traces/index.ts";
 import { type DispatchFlags, dispatchOptions } from "../dispatch/flags.ts";
 import { printIssue, printIssues } from "../dispatch/results.ts";
 import { EXIT } from "../exit-code.ts";
 import { print, printJson, warn } from "../output.ts";
 
 export function statusCommand(id: string | undefined, flags: DispatchFlags): Promise<number> {
-  return withClient(flags, async ({ engine, job, pause: pauseOfBoard, home, warn }) => {
+  return withClient(flags, async (client) => {
+    const { engine, job, pause: pauseOfBoard, home, warn } = client;
     const jobs = id === undefined ? await engine.jobs() : [await job(id)];
     const [single] = id === undefined || flags.json ? [] : jobs;
     const hint = 'Nothing has been claimed here. Start with "gaffer run <task>" or "gaffer dispatch --board <folder>".';
     const last = single?.attempts.at(-1);
-    if (single) printIssue(reportOf(single), last && transcriptPathOf(home, single.issue.id, last));
-    else printIssues(jobs.map(reportOf), flags.json, hint);
+    const branches = await tracesIn(client, []).branches(jobs);
+    const withBranch = (one: Job): JobReport => {
+      const report = reportOf(one);
+      return { ...report, stage: branches.get(one.issue.id)?.state ?? report.stage };
+    };
+    if (single) printIssue(withBranch(single), last && transcriptPathOf(home, single.issue.id, last));
+    else printIssues(jobs.map(withBranch), flags.json, hint);
     // A task of "gaffer run" is not on the board, and has faults of its own.
     const pause = (await pauseOfBoard()) ?? pauseOf(jobs, undefined);
     if (pause) warn(describePause(pause));

@@ -18,7 +18,7 @@ export function exitCodeFor(reports: readonly JobReport[]): number {
 export function printIssues(issues: readonly JobReport[], json: boolean | undefined, whenEmpty: string): void {
   const rows = issues.map((issue) => [
     issue.id,
-    issue.outcome ?? issue.state,
+    [issue.outcome ?? issue.state, stageIn(issue)].filter(Boolean).join(", "),
     issue.attempts,
     issue.cost_usd ? dollars(issue.cost_usd) : "-",
     oneLine(issue.title, 40),
@@ -36,9 +36,12 @@ export function printIssue(report: JobReport, transcriptPath?: string): void {
   else print(`${outcome ?? state}${reason ? `: ${reason}` : ""}`, outcome === "error" ? "red" : undefined);
   if (commit) print(`  branch:  ${report.branch} (${commit.slice(0, 12)})`);
   if (pull_request) print(`  pull:    ${pull_request}`);
+  if (report.stage) print(`  stage:   ${stageIn(report)}`);
   if (transcriptPath) print(`  log:     ${transcriptPath}`);
   print(`  issue:   ${report.id} (${count(report.attempts, "attempt")}${cost_usd ? `, ${dollars(cost_usd)}` : ""})`);
 }
+
+const stageIn = ({ stage }: JobReport) => stage?.replaceAll("_", " ").replace(/^ci /, "CI ");
 
 export function resultOf({ pull_request, commit, branch, reason }: JobReport): string {
   return [pull_request ?? (commit && branch), reason && oneLine(reason, 160)].filter(Boolean).join(": ");
