@@ -93,6 +93,7 @@ it("after Cancel, a Retry with no dispatcher, the next attempt, a commit on the 
   space.write({ "sum.txt": "4\n" });
   space.commit();
   expect((await gaffer(space, ["verify", "gaffer/1", "--json"])).json().status).toBe("stale");
+  expect((await gaffer(space, ["status", "--json"])).json().issues).toMatchObject([{ stage: "stale" }]);
   await group(page, "Needs you").getByText("past the attested commit").waitFor();
   await press(page, "Attestation");
   await page.getByText("Changed since: sum.txt").waitFor();
@@ -100,6 +101,7 @@ it("after Cancel, a Retry with no dispatcher, the next attempt, a commit on the 
   space.git("merge", "--squash", "gaffer/1");
   space.commit();
   await group(page, "Merged, closed or cancelled").getByText("Merged into main").waitFor();
+  expect((await gaffer(space, ["status"])).stdout).toContain("verified, merged");
 });
 
 it("after Ctrl-C, whose idle time is no time at work, and under the budget of a flag", async () => {
