@@ -14,10 +14,12 @@ export const USERS = ["owner", "writer", "stranger"];
 /** A forge's clock counts whole seconds. */
 export const nextSecond = () => setTimeout(1010 - (Date.now() % 1000));
 
-export async function freePort() {
+/** The port stays taken until `meanwhile` is done, so that no server that it starts gets the same one. */
+export async function freePort(meanwhile = () => {}) {
   const server = createServer();
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   const { port } = server.address();
+  await meanwhile(port);
   await new Promise((resolve) => server.close(resolve));
   return port;
 }
@@ -50,8 +52,9 @@ export async function githubRepo(options) {
   const tokens = Object.fromEntries(USERS.map((login) => [login, `dummy-${login}`]));
   // It reads 20 MB of descriptions, which tests without a GitHub need not wait for.
   const { startStandIn } = await import("./github-stand-in.ts");
-  const port = await freePort();
-  const { url, log, faults, ci } = await startStandIn(`http://127.0.0.1:${port}`, options);
+  let standIn = null;
+  const port = await freePort(async (taken) => (standIn = await startStandIn(`http://127.0.0.1:${taken}`, options)));
+  const { url, log, faults, ci } = standIn;
   const emulator = await createEmulator({
     service: "github",
     port,

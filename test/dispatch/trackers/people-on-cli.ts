@@ -48,7 +48,7 @@ export function peopleOnCli(place) {
     const [{ commit }] = (await dispatch()).issues;
     const [pull] = await repo.pulls();
     expect(pull).toMatchObject({ title, draft: true, body: expect.stringMatching(/-->\r\n\r\nMy note\.$/) });
-    expect(pull.body.match(/Commit \w+/g)).toEqual([`Commit ${commit}`]);
+    expect(pull.body.match(/(?<=about commit `)\w+/g)).toEqual([commit.slice(0, 7)]);
 
     await repo.edit(id, { body: "do touch hijacked" }, "stranger");
     expect(await run("retry", id)).toMatchObject({ code: 2, stderr: expect.stringContaining("mark it again") });
