@@ -21,7 +21,7 @@ export interface AttemptResult {
   wantsSecondTry?: true;
   /** It failed only because a detected check fails on the base too, with nothing newly red. */
   redBefore?: true;
-  /** The files are as they were when the job began. */
+  /** The files are just those of the forge's branch, merged with the base. */
   untouched?: true;
   /** In a recheck: the files in which the pull request conflicts with its base. */
   conflicts?: string[];

@@ -86,7 +86,7 @@ export async function poll(given: PollOptions): Promise<Set<string>> {
     if (once && ownJobs.some(hasConfirmedFault)) break;
     const canStart = picked.ready.some(({ id }) => !skipped.has(id));
     const needsRecheck = watched.rechecks.length > 0;
-    if (pause?.cause !== "fault") await queueRechecks(options, watched.rechecks, ownJobs, canStart && !pause);
+    await queueRechecks(options, watched.rechecks, ownJobs, canStart && !pause);
     const outOfMoney =
       pause?.cause === "daily_budget" && unfinished.every((job) => ["queued", "waiting"].includes(job.state));
     const idle = !needsRecheck && (outOfMoney || (unfinished.length === 0 && !canStart));

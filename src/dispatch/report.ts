@@ -63,7 +63,10 @@ function inheritedCommit({ state, earlier }: Job): string | undefined {
   return commits.findLast(Boolean);
 }
 
-function reasonOf({ board, issue, fault, unattended, reason }: Job): string | undefined {
+function reasonOf(job: Job): string | undefined {
+  const { board, issue, fault, unattended, reason, measured } = job;
+  const stage = stageOf(job);
+  if ((stage === "broken" || stage === "conflict") && !fault) return measured?.reason ?? reason;
   const resumer = isOneOff(board) ? `"gaffer retry ${issue.id}"` : 'The next "gaffer dispatch"';
   if (fault) return `It waits for a fault to be mended.${fault.probeAt ? "" : ` ${resumer} then goes on with it.`}`;
   return unattended ? `No dispatcher is at work on it. ${resumer} goes on with it.` : reason;

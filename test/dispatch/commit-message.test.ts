@@ -44,7 +44,7 @@ test("whatever a report says, the message is wrapped, has only Gaffer's trailers
 
 test("the subject is the worker's if it gives one, else what a follow-up did, else the title", () => {
   const subjectFor = (...args) => messageFor(...args).split("\n")[0];
-  const followUp = { ...JOB, followUp: { causes: ["red_ci"] } };
+  const followUp = { ...JOB, followUp: { causes: ["red_ci"], pullId: "8" } };
   expect(messageFor("It now throws.")).toMatch(/^Reject an empty password\n\nIt now throws\.\n\nGaffer-Issue/);
   expect(subjectFor("Done.\n**COMMIT:** `fix(auth): reject it (#7)`")).toBe("fix(auth): reject it (#7)");
   expect(subjectFor("## Summary\nSorted the imports for lint. Ran it.", followUp)).toBe("Sorted the imports for lint");

@@ -8,8 +8,8 @@ import { pause } from "./board.ts";
 import { inReview, PROJECT } from "./in-review.ts";
 import { githubWithClone, nextSecond } from "./trackers/forges.ts";
 
-async function labelled(options) {
-  const team = inReview(await githubWithClone(PROJECT), options);
+async function labelled({ files, ...options } = {}) {
+  const team = inReview(await githubWithClone({ ...PROJECT, ...files }), options);
   const id = await team.repo.issue("Add a file");
   const go = (name) => writeFiles(team.out, { [name]: "go" });
   return { ...team, id, branch: `gaffer/${id}`, go, reached: (name) => eventually(() => team.told(`${name}.reached`)) };
@@ -140,6 +140,52 @@ test("a base that is red after its own set-up, or whose set-up fails, starts no 
   push("main", { "needs.txt": "app.txt\n" });
   expect((await dispatch()).stderr).toContain("The set-up fails on the base");
   expect([runs(), await repo.commentsOn(number), (await statusOf(branch)).state]).toEqual([1, [], "pending"]);
+});
+
+test("a worker that deletes a person's failing test is not believed, then or after the base moves", async () => {
+  const files = { "check.sh": 'for one in test/*.sh; do sh "$one" || exit 1; done\n', "test/old.sh": "true\n" };
+  const { repo, number, branch, nextWorker, dispatch, push, statusOf } = await withPull({ files });
+  push(branch, { "test/wish.sh": "test -e wish.txt\n" });
+  await dispatch();
+  expect((await statusOf(branch)).description).toContain("sh check.sh");
+  await repo.comment(number, "/gaffer make my test pass", "writer");
+  nextWorker("rm test/wish.sh");
+  expect((await dispatch()).verification).toMatchObject({ verdict: "tests_changed", changed_tests: ["test/wish.sh"] });
+  push("main", { "other.txt": "moved\n" });
+  await dispatch();
+  expect(await statusOf(branch)).toMatchObject({ state: "failure" });
+
+  await repo.comment(number, "/gaffer put it back, and do it properly", "writer");
+  nextWorker('echo "test -e wish.txt" > test/wish.sh; touch wish.txt');
+  expect(await dispatch()).toMatchObject({ outcome: "verified" });
+  expect(await statusOf(branch)).toMatchObject({ state: "success" });
+});
+
+test("a question is answered without a push, and a worker's own question is not buried", async () => {
+  const { repo, number, branch, nextWorker, dispatch, push, tipOf, runs, repliesOn } = await withPull();
+  const head = tipOf(branch);
+  push("main", { "other.txt": "moved\n" });
+  await repo.comment(number, "/gaffer why a new file?", "writer");
+  nextWorker("echo The issue asks for one.");
+  await dispatch();
+  expect([tipOf(branch), await repliesOn(number)]).toEqual([head, [expect.stringContaining("asks for one")]]);
+
+  await repo.comment(number, "/gaffer rename it", "writer");
+  nextWorker('echo "BLOCKED: To what?"');
+  await dispatch();
+  await repo.failCi(head, "lint", "Red", "");
+  expect([await dispatch(), runs()]).toMatchObject([{ stage: "waiting_for_answer" }, 3]);
+});
+
+test("a pull request that is closed and opened again keeps its report", async () => {
+  const { repo, number, nextWorker, dispatch } = await withPull({}, "touch new; echo The first report.");
+  await repo.call("PATCH", `/pulls/${number}`, { state: "closed" });
+  expect(await dispatch()).toMatchObject({ stage: "closed" });
+  await repo.comment(number, "/gaffer one more", "writer");
+  await repo.call("PATCH", `/pulls/${number}`, { state: "open" });
+  nextWorker("touch more; echo The second report.");
+  expect(await dispatch()).toMatchObject({ stage: "in_review", attempts: 2 });
+  expect((await repo.pulls())[0].body).toContain("The first report.");
 });
 
 test("a secret that a person has pushed to the branch does not hold up a follow-up", async () => {

@@ -147,5 +147,11 @@ test("on a real Gitea, a dependent issue waits for its blocker and starts from t
   await repo.call("POST", `/issues/${dependent}/dependencies`, { owner: "owner", repo: repo.name, index: +blocker });
   expect(outcomesOf(await dispatch())).toEqual({ [dependent]: "passed", [blocker]: "passed" });
   expect(pushed(`gaffer/${dependent}`, "show", "FETCH_HEAD:b.txt")).toBe("first");
-  expect(await repo.pulls()).toHaveLength(2);
+  const [second, first, ...others] = await repo.pulls();
+  expect(others).toEqual([]);
+
+  await repo.call("PATCH", `/pulls/${first.number}`, { state: "closed" });
+  await dispatch();
+  await dispatch();
+  expect(await repo.commentsOn(second.number)).toEqual([expect.stringContaining(`holds the work on #${blocker}`)]);
 });

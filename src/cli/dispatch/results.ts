@@ -36,7 +36,8 @@ export function printIssue(report: JobReport, transcriptPath?: string): void {
   else print(`${outcome ?? state}${reason ? `: ${reason}` : ""}`, outcome === "error" ? "red" : undefined);
   if (commit) print(`  branch:  ${report.branch} (${commit.slice(0, 12)})`);
   if (pull_request) print(`  pull:    ${pull_request}`);
-  if (report.stage) print(`  stage:   ${stageIn(report)}`);
+  const why = verification?.verdict === outcome && reason !== verification?.reason && reason;
+  if (report.stage) print(`  stage:   ${stageIn(report)}${why ? `: ${why}` : ""}`);
   if (transcriptPath) print(`  log:     ${transcriptPath}`);
   print(`  issue:   ${report.id} (${count(report.attempts, "attempt")}${cost_usd ? `, ${dollars(cost_usd)}` : ""})`);
 }

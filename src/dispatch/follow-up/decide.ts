@@ -47,7 +47,9 @@ export function decide(job: Job, sighting: Sighting, retryErrorsBefore: number):
   const events = [...requests.map((remark) => eventOf(remark, sighting)), ...others];
   const isStopped = job.review?.stopped || job.outcome === "cancelled";
   const resumes = events.some(({ cause, remark }) => cause === "retry" || remark?.request === "work");
-  if (events.length > 0 && (!isStopped || resumes)) return { action: "work", events };
+  // A worker for something else would bury the question that a maintainer's request led to.
+  const awaitsAnswer = job.outcome === "blocked" && job.followUp?.causes.includes("request") && requests.length === 0;
+  if (events.length > 0 && (!(isStopped || awaitsAnswer) || resumes)) return { action: "work", events };
 
   const { tips } = sighting;
   const measured = tips && measuredAt(job, tips);

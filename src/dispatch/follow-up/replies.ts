@@ -26,7 +26,8 @@ export const STOPPED =
   "**Stopped.** No worker starts here until a maintainer comments `/gaffer retry`, or `/gaffer` and what to do.";
 
 export const accepted = (head: string, verdict: string): string =>
-  `**Accepted.** The status \`gaffer\` now passes on ${head}, whose verdict is \`${verdict}\`. A new commit is judged afresh.`;
+  `**Accepted.** The status \`gaffer\` now passes on ${head}, whose verdict is \`${verdict}\`. A new commit is judged afresh. ` +
+  "If the pull request is a draft, mark it as ready yourself.";
 
 export const NOTHING_TO_ACCEPT =
   "**Nothing was accepted.** `/gaffer accept` applies to the verdict `tests_changed`, `suspect` or `unchecked`, " +
@@ -34,6 +35,10 @@ export const NOTHING_TO_ACCEPT =
 
 export const declined = (causes: readonly Cause[], why: string): string =>
   `**No worker was started** for ${describeCauses(causes)}. ${why}`;
+
+export const holdsRejected = (id: string): string =>
+  `**This pull request holds the work on #${id}, whose own pull request was closed without a merge.** ` +
+  "Merging this one merges that work too. To have it taken out, comment `/gaffer` and say so.";
 
 export const UNMARKED = "The issue is closed, or no longer marked for Gaffer. Mark it again to go on.";
 

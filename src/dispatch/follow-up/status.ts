@@ -1,4 +1,5 @@
 // Where a pull request stands: the commit status that Gaffer posts, and the stage that it shows.
+import { oneLine, printable } from "../../core/util/text.ts";
 import { isProven, VERDICTS } from "../../verification/verdicts.ts";
 import type { Job } from "../job.ts";
 import type { CommitStatus } from "../tracker.ts";
@@ -6,6 +7,9 @@ import type { Measurement, Tips } from "./types.ts";
 
 /** The name that branch protection can require. */
 export const STATUS_NAME = "gaffer";
+
+/** A description has at most 140 characters. */
+const MAX_CAUSE_CHARS = 110;
 
 export type Stage = "waiting_for_answer" | "in_review" | "ci_red" | "conflict" | "broken" | "merged" | "closed";
 
@@ -35,12 +39,14 @@ export function commitStatusOf(job: Job, tips: Tips): CommitStatus {
   // It names no commit, so it need not be written again each time the base moves.
   if (!measured)
     return { state: "pending", description: "Waiting for Gaffer to check this commit with the newest base" };
-  const { verdict, head, base, redBefore } = measured;
+  const { verdict, head, base, redBefore, failingTest, reason = "" } = measured;
   const onBase = `(base ${base.slice(0, 7)})`;
   if (verdict === "conflict") return { state: "failure", description: `Conflicts with the base ${onBase}` };
   if (verdict === "error") return { state: "error", description: `The checks could not be run ${onBase}` };
   if (verdict === "failed") {
-    const what = redBefore ? "a check fails, as it does on the base alone" : "the checks do not pass";
+    const what = redBefore
+      ? "a check fails, as it does on the base alone"
+      : oneLine(printable(failingTest ?? reason), MAX_CAUSE_CHARS);
     return { state: "failure", description: `failed: ${what} ${onBase}` };
   }
   const { accepted } = job.review ?? {};

@@ -59,6 +59,8 @@ export interface Tips {
 export interface Measurement extends Tips {
   verdict: Verdict | "conflict" | "error";
   reason?: string;
+  /** The name of the first test that fails. */
+  failingTest?: string;
   /** What a worker should be told. */
   evidence?: string;
   /** It fails, but so does the base alone. */

@@ -1,10 +1,10 @@
 // One look at what has happened to the issues and pull requests that Gaffer has worked on.
 import { messageOf } from "../../core/errors.ts";
-import { type Issue, isFinished, type Job, ownsJob } from "../job.ts";
+import { byId, type Issue, isFinished, type Job, ownsJob } from "../job.ts";
 import type { CommitStatus, OpenPull } from "../tracker.ts";
 import { type Decision, decide, redChecksIn, type Sighting } from "./decide.ts";
 import { isBefore } from "./remarks.ts";
-import { accepted, NOTHING_TO_ACCEPT, STOPPED } from "./replies.ts";
+import { accepted, holdsRejected, NOTHING_TO_ACCEPT, STOPPED } from "./replies.ts";
 import { startFollowUp } from "./start.ts";
 import { canBeAccepted, commitStatusOf, STATUS_NAME } from "./status.ts";
 import type { Tips } from "./types.ts";
@@ -34,6 +34,7 @@ export async function watch(options: WatchOptions, issues: readonly Issue[], pau
   const jobs = (await options.engine.jobs()).filter((job) => ownsJob(options.board, job));
   const pulls = jobs.some(({ pullUrl }) => pullUrl) ? await forge.reviews.openPulls() : [];
   const pullsByBranch = new Map(pulls.map((pull) => [pull.branch, pull]));
+  const jobsById = byId(jobs);
   const listedById = new Map(issues.map((issue) => [issue.id, issue]));
   const branches = jobs.some(({ branch }) => pullsByBranch.has(branch)) ? await options.branchesOn(forge) : undefined;
 
@@ -49,6 +50,8 @@ export async function watch(options: WatchOptions, issues: readonly Issue[], pau
     const sighting = { ...(await watching.reviews.activity(job.issue.id, pull)), listed, pull, tips };
 
     if (pull && job.state !== "publishing") await keepStatusTrue(watching, job, pull, sighting);
+    if (pull && job.review?.ended) return noteChanges(watching, job, pull, sighting);
+    if (pull && (await noteRejectedBlocker(watching, job, sighting, jobsById))) return true;
     const decision = decide(job, sighting, options.retryErrorsBefore());
     if (decision && decision.action !== "recheck" && !(paused && decision.action === "work")) {
       await carryOut(watching, job, sighting, decision);
@@ -96,6 +99,17 @@ async function noteChanges(watching: Watching, job: Job, pull: OpenPull, sightin
   if (isAsKnown || !isFinished(job)) return false;
   await record(watching, job, sighting, { changes: { ended: undefined, redChecks } });
   return true;
+}
+
+/** The pull request holds its blockers' commits, so merging it would bring in work that was turned down. */
+async function noteRejectedBlocker(watching: Watching, job: Job, sighting: Sighting, jobs: Map<string, Job>) {
+  const eventOf = (id: string) => `rejected-${id}`;
+  const isNews = ({ id }: { id: string }) =>
+    jobs.get(id)?.review?.ended === "closed" && !job.review?.handled.includes(eventOf(id));
+  const blocker = isFinished(job) && job.after.find(isNews);
+  if (blocker)
+    await record(watching, job, sighting, { events: [eventOf(blocker.id)], reply: holdsRejected(blocker.id) });
+  return Boolean(blocker);
 }
 
 async function keepStatusTrue({ reviews }: Watching, job: Job, pull: OpenPull, { tips, checks }: Sighting) {

@@ -5,6 +5,9 @@ import { describeCauses } from "../follow-up/replies.ts";
 import { firstTryOf, type Job, standing } from "../job.ts";
 import { titleOf } from "./messages.ts";
 
+/** It tells Gaffer's commits from people's. */
+export const ISSUE_TRAILER = "Gaffer-Issue";
+
 const WIDTH = 72;
 const MAX_SUBJECT_CHARS = 200;
 const MAX_BODY_CHARS = 3000;
@@ -19,7 +22,7 @@ const ZERO_WIDTH_SPACE = "\u200b";
 /** `text` is the subject and the body. Gaffer's trailers are added to it. */
 export function commitMessage(job: Job, verification?: Verification, text = subjectOf(job, "", "")): string {
   const trailers = [
-    `Gaffer-Issue: ${oneLine(printable(job.issue.url ?? job.issue.id), 300)}`,
+    `${ISSUE_TRAILER}: ${oneLine(printable(job.issue.url ?? job.issue.id), 300)}`,
     `Gaffer-Verdict: ${verification?.verdict ?? "unfinished"}`,
   ];
   const message = harmless(printable(text), job).trim() || titleOf(job);
@@ -48,7 +51,7 @@ function subjectOf(job: Job, claim: string, report: string): string {
     MAX_SUBJECT_CHARS,
   );
   if (chosen) return chosen;
-  if (!job.followUp) return titleOf(job);
+  if (!job.followUp?.pullId) return titleOf(job);
   const opening = report.split("\n").find((line) => !/^\s*#/.test(line) && line.trim().split(/\s+/).length > 2);
   const sentence = opening?.replace(/^[\s*>-]+/, "").split(/[.!:](?:\s|$)/)[0] ?? "";
   return sentence.includes(" ") ? oneLine(sentence, WIDTH) : `Follow up on ${describeCauses(job.followUp.causes)}`;

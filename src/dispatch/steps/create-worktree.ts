@@ -86,7 +86,7 @@ export async function checkOutWork(
     parents,
     head,
     tree,
-    startTree: from ? undefined : tree,
+    startTree: !from && start.pushed && parents.every((one) => one === start.pushed || one === base) ? tree : undefined,
     from,
     conflicts,
     ...submodules,

@@ -10,6 +10,7 @@ import {
   describeChallenge,
   feedbackOn,
   VERDICTS,
+  type VerifyRequest,
   wasFailingBefore,
 } from "../../verification/index.ts";
 import { contractViolation } from "../contract.ts";
@@ -22,6 +23,7 @@ import { save, warnOfStrays } from "./content.ts";
 import type { StepContext } from "./context.ts";
 import { inVirtualenv } from "./detect-set-up.ts";
 import { localLinksAmong } from "./local-links.ts";
+import { holdToPeoplesTests } from "./peoples-tests.ts";
 import { withSandbox } from "./processes.ts";
 import { protectedAmong, protectedSourceOf } from "./protection.ts";
 import { type Rebuilt, rebuild, suitsBase } from "./rebuild.ts";
@@ -164,7 +166,7 @@ async function measure(given: Submission, changed: boolean, signal: AbortSignal)
     await outdateStaleBuilds(workspace, worktree, content);
   }
   return withSandbox(workspace, async (confined, hints) => {
-    const verification = await decide({
+    const request: VerifyRequest = {
       cwd: workingDirOf(workspace),
       trees: content,
       state: workspace.sharedState,
@@ -182,7 +184,8 @@ async function measure(given: Submission, changed: boolean, signal: AbortSignal)
       allowTestChanges: context.options.allowTestChanges ?? allowTestChanges,
       earlier: job.attempts.flatMap(({ result }) => result?.verification ?? []),
       onCheck: ({ command }, _, result) => result || context.onActivity(job.issue.id, `checking: ${command}`),
-    });
+    };
+    const verification = await holdToPeoplesTests(await decide(request), request, context.repository.git, worktree);
     if (!VERDICTS[verification.verdict].refuted || hints.length === 0) return verification;
     return { ...verification, reason: [verification.reason, ...hints].join(" ") };
   });

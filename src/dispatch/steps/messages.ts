@@ -30,7 +30,7 @@ const HEADLINES: Record<Outcome, string> = {
     "**Not verified: the checks pass, but not with the original tests.** A person should look at those changes.",
   unchecked: "**Not verified: no check ran,** so nothing is proven.",
   failed: "**The work did not pass.**",
-  blocked: "**The worker says that it cannot do this.**",
+  blocked: "**The worker says that it cannot go on without an answer or help.**",
   unchanged: "**Nothing was changed,** and no check fails.",
   error: "**The work could not be finished.**",
   cancelled: "**Cancelled.**",
@@ -74,7 +74,7 @@ export function pullBody(job: Job, { size, proof }: { size?: Size; proof?: Proof
 export function failureComment(job: Job, place: string | undefined): string {
   return fitted(COMMENT_QUOTE, (limit) => [
     headlineOf(job),
-    job.followUp && `Nothing was pushed for ${describeCauses(job.followUp.causes)}.`,
+    job.followUp?.pullId && `Nothing was pushed for ${describeCauses(job.followUp.causes)}.`,
     confinementOf(job),
     ...findingsIn(job, limit),
     figuresOf(job).join(" · "),
@@ -90,12 +90,22 @@ export function failureComment(job: Job, place: string | undefined): string {
 /** The answer to a follow-up whose work is in the pull request. */
 export function replyComment(job: Job, { causes }: FollowUp, pullUrl: string, size?: Size): string {
   const commit = latest(job, "commit");
-  const done = commit === latest(job, "pushed") ? "Nothing new was pushed to" : `Gaffer pushed ${commit} to`;
+  const isPushed = commit !== latest(job, "pushed");
+  const done = isPushed ? `Gaffer pushed ${commit} to` : "Nothing new was pushed to";
   return fitted(COMMENT_QUOTE, (limit) => [
     headlineOf(job),
     `${done} ${pullUrl}, for ${describeCauses(causes)}. Its description has the evidence. ${CURRENT_WORD}`,
+    isPushed && lastResult(job)?.untouched && "The worker changed no file, so that commit only merges the base.",
     confinementOf(job),
-    figuresOf(job, size).join(" · "),
+    claimIn(job, ownClaimOf(job), limit),
+    `In all: ${figuresOf(job, size).join(" · ")}`,
+  ]);
+}
+
+/** The answer to a request for which the worker changed nothing. */
+export function answerComment(job: Job): string {
+  return fitted(COMMENT_QUOTE, (limit) => [
+    "**The worker changed no file,** so nothing was pushed.",
     claimIn(job, ownClaimOf(job), limit),
   ]);
 }
@@ -112,7 +122,7 @@ function headlineOf(job: Job): string {
     job.outcome === "failed" && lastResult(job)?.redBefore ? RED_BEFORE : HEADLINES[job.outcome ?? "error"];
   const commit = latest(job, "commit");
   const base = latest(job, "fetched") ?? latest(job, "base");
-  if (!commit || !base) return verdict;
+  if (!commit || !base || job.outcome === "blocked") return verdict;
   return `${verdict} This is about commit \`${commit.slice(0, 7)}\` on base \`${base.slice(0, 7)}\`.`;
 }
 

@@ -31,7 +31,7 @@ import { cleanUp } from "./clean-up.ts";
 import { keepCommit } from "./content.ts";
 import type { StepContext } from "./context.ts";
 import { sizeOf } from "./figures.ts";
-import { failureComment, pullBody, replyComment, titleOf } from "./messages.ts";
+import { answerComment, failureComment, pullBody, replyComment, titleOf } from "./messages.ts";
 import { type Proof, signerOf } from "./proof.ts";
 import { openRemote, type Remote, type RemoteAddress } from "./remote.ts";
 import { contains } from "./repository.ts";
@@ -67,7 +67,10 @@ async function publishOutcome(workspace: IssueWorkspace, job: Job, signal: Abort
   const forge = (await context.trackerFor(job.board))?.forge;
   if (!forge) return { attested: envelope !== undefined, saved };
   signal.throwIfAborted();
-  const publication = forReview ? await openPullRequest(workspace, job, forge, commit, signal) : { saved };
+  const isOnlyAnswer = forReview && onlyAnswers(job);
+  const publication =
+    forReview && !isOnlyAnswer ? await openPullRequest(workspace, job, forge, commit, signal) : { saved };
+  if (isOnlyAnswer) await comment(forge, job, answerComment(redacted(context, job)));
   if (!forReview && job.outcome !== "cancelled") await commentOnFailure(workspace, job, forge, signal);
   await showStatus(context, job, job.outcome ?? "done");
   return publication;
@@ -78,6 +81,12 @@ export async function showStatus({ trackerFor, warn }: StepContext, job: Job, st
   await tracker?.forge
     ?.showStatus(job.issue.id, status)
     .catch((error) => warn(`A status label could not be set: ${messageOf(error)}`));
+}
+
+/** A merge of the base alone is not worth a push, which may cost the pull request its approvals. */
+function onlyAnswers(job: Job): boolean {
+  const { pullId, causes = [] } = job.followUp ?? {};
+  return pullId !== undefined && lastResult(job)?.untouched === true && causes.every((cause) => cause === "request");
 }
 
 function isReviewable(job: Job): boolean {

@@ -74,7 +74,7 @@ export interface Worktree {
   /** The commit that it is on, and that commit's tree. */
   head: string;
   tree: string;
-  /** Its tree before the job's first worker. Absent if that worker ran in another worktree. */
+  /** Its first tree, if that was just the forge's branch merged with the base. */
   startTree?: string;
   /** The job's commit when the last attempt here began. */
   from?: string;
