@@ -47,14 +47,17 @@ export function faultsContract(engine, env = {}) {
     });
     const once = await run(...dispatch, "--once", "--concurrency", "1");
     expect([once.code > 0, pauses(once.stderr)]).toEqual([true, 1]);
-    expect(withIssues(once).a).toMatchObject({ state: "waiting", outcome: null, attempts: 0 });
+    // Temporal may hand out two queued issues in either order.
+    const faulted = once.json().issues.filter(({ fault }) => fault);
+    expect(faulted).toMatchObject([{ state: "waiting", outcome: null, attempts: 0 }]);
+    const other = faulted[0].id === "a" ? "Issue b" : "Issue a";
     expect((await run("status")).stderr).toMatch(/Paused since.*ANTHROPIC_API_KEY/);
     expect(await read((client) => client.hasDispatcher())).toBe(false);
 
     const dispatcher = start(...dispatch, "--concurrency", "1");
     const before = model.requests.length;
     await until(() => model.requests.length >= before + 2);
-    expect(model.requests.filter(({ body }) => JSON.stringify(body.messages).includes("Issue b"))).toEqual([]);
+    expect(model.requests.filter(({ body }) => JSON.stringify(body.messages).includes(other))).toEqual([]);
     expect(await read((client) => client.hasDispatcher())).toBe(true);
     isRefused = false;
     const finished = (jobs) => jobs.filter(({ state }) => state === "done").length === 2 && jobs;

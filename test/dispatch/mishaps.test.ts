@@ -77,7 +77,7 @@ test("work fails whose Stop hook is not satisfied, or that takes the contract ou
 
 test("the demo ends with one issue verified once it has a test, one after a false claim, and one blocked", async () => {
   const { code, stdout, stderr } = await gaffer(workspace({}, { git: false }), ["demo"]);
-  expect(stdout).toMatch(/^1 +verified +2 .*\n2 +verified +2 .*\n3 +blocked +1 /m);
+  expect(stdout).toMatch(/^1 +verified +2 .*\n2 +verified +2 .*\n3 +blocked, waiting for answer +1 /m);
   expect([code, stderr]).toEqual([0, expect.stringContaining('The worker had said: "Done. All tests pass."')]);
 }, 120_000);
 
