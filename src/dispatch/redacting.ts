@@ -2,7 +2,7 @@
 import type { Verification } from "../core/verification.ts";
 import type { Redactor } from "../platform/secrets/index.ts";
 import type { Engine, Steps } from "./engine.ts";
-import type { AttemptResult } from "./job.ts";
+import type { AttemptResult, Job } from "./job.ts";
 import type { Tracker } from "./tracker.ts";
 
 /** Text is redacted before the tracker can cut it short, and without touching what people wrote around it. */
@@ -81,4 +81,15 @@ export function redactVerification(given: Verification, { redactStrictly }: Reda
     assertion.after = redactStrictly(assertion.after);
   }
   return verification;
+}
+
+/** A secret must go before the text is quoted, since an escape or a cut inside it would hide it from the redactor. */
+export function redactJob(job: Job, redactor: Redactor): Job {
+  const { report, reason } = job;
+  return {
+    ...job,
+    report: report && redactor.redactStrictly(report),
+    reason: reason && redactor.redactStrictly(reason),
+    attempts: job.attempts.map((one) => ({ ...one, result: one.result && redactResult(one.result, redactor) })),
+  };
 }

@@ -1,7 +1,6 @@
 // Publishes a job's outcome: a branch with its attestation, and on a forge a pull request or a comment.
 
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { listedKeys } from "../../config/trust/listed-keys.ts";
 import { messageOf } from "../../core/errors.ts";
 import { commitOf } from "../../platform/git/git.ts";
@@ -25,7 +24,7 @@ import {
   type PublishResult,
   reportFor,
 } from "../job.ts";
-import { redactResult } from "../redacting.ts";
+import { redactJob } from "../redacting.ts";
 import type { Forge } from "../tracker.ts";
 import { cleanUp } from "./clean-up.ts";
 import { keepCommit } from "./content.ts";
@@ -33,7 +32,7 @@ import type { StepContext } from "./context.ts";
 import { sizeOf } from "./figures.ts";
 import { answerComment, failureComment, pullBody, replyComment, titleOf } from "./messages.ts";
 import { type Proof, signerOf } from "./proof.ts";
-import { openRemote, type Remote, type RemoteAddress } from "./remote.ts";
+import { renewing } from "./renewing-remote.ts";
 import { contains } from "./repository.ts";
 import { changesSinceStart } from "./revision.ts";
 import { keptRef } from "./starting-point.ts";
@@ -70,7 +69,7 @@ async function publishOutcome(workspace: IssueWorkspace, job: Job, signal: Abort
   const isOnlyAnswer = forReview && onlyAnswers(job);
   const publication =
     forReview && !isOnlyAnswer ? await openPullRequest(workspace, job, forge, commit, signal) : { saved };
-  if (isOnlyAnswer) await comment(forge, job, answerComment(redacted(context, job)));
+  if (isOnlyAnswer) await comment(forge, job, answerComment(redactJob(job, context.redactor)));
   if (!forReview && job.outcome !== "cancelled") await commentOnFailure(workspace, job, forge, signal);
   await showStatus(context, job, job.outcome ?? "done");
   return publication;
@@ -138,7 +137,7 @@ async function openPullRequest(
   signal.throwIfAborted();
   const size = await sizeOf(repository.git, latest(job, "base") ?? commit, commit);
   const proof = attested ? await proofOf(workspace, job, { commit, base }, tips.get(`refs/heads/${base}`)) : undefined;
-  const shown = redacted(workspace.context, job);
+  const shown = redactJob(job, workspace.context.redactor);
   const text = { title: titleOf(job), body: pullBody(shown, { size, proof }) };
   const { url } = await forge.putPull({ ...text, branch: job.branch, base, draft: !isProven(job.outcome) });
   const checked = { head: commit, base: latest(job, "fetched") ?? latest(job, "base") ?? "" };
@@ -149,33 +148,6 @@ async function openPullRequest(
   await forge.reviews?.putStatus(commit, { ...status, url });
   if (job.followUp) await comment(forge, job, replyComment(shown, job.followUp, url, size));
   return { pullUrl: url, attested, measured, report: reportFor(job) };
-}
-
-/** A token can expire between two git commands. One that fails is run again if the forge has a new token by then. */
-function renewing({ repository }: StepContext, forge: Forge, first: RemoteAddress, signal: AbortSignal) {
-  let address = first;
-  return async <Result>(use: (remote: Remote) => Promise<Result>): Promise<Result> => {
-    try {
-      return await use(openRemote(repository, address, signal));
-    } catch (error) {
-      signal.throwIfAborted();
-      const fresh = await forge.remote().catch(() => address);
-      if (isDeepStrictEqual(fresh.env, address.env)) throw error;
-      address = fresh;
-      return use(openRemote(repository, address, signal));
-    }
-  };
-}
-
-/** A secret must go before the text is quoted, since an escape or a cut inside it would hide it from the redactor. */
-function redacted({ redactor }: StepContext, job: Job): Job {
-  const { report, reason } = job;
-  return {
-    ...job,
-    report: report && redactor.redactStrictly(report),
-    reason: reason && redactor.redactStrictly(reason),
-    attempts: job.attempts.map((one) => ({ ...one, result: one.result && redactResult(one.result, redactor) })),
-  };
 }
 
 async function proofOf(
@@ -215,5 +187,5 @@ async function commentOnFailure(
       context.warn(`The work on ${job.issue.id} could not be pushed: ${messageOf(error)}`);
     }
   }
-  await comment(forge, job, failureComment(redacted(context, job), whereKept));
+  await comment(forge, job, failureComment(redactJob(job, context.redactor), whereKept));
 }

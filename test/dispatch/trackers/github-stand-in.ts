@@ -56,7 +56,8 @@ function behaviour(emulatorUrl, { graph, faults, ci, headOf }) {
   /** By the number of an issue or pull request. */
   const histories = new Map();
   const historyOf = (number) => {
-    if (!histories.has(Number(number))) histories.set(Number(number), { events: [], edits: [] });
+    if (!histories.has(Number(number)))
+      histories.set(Number(number), { events: [], edits: [], comments: 0, reviews: 0 });
     return histories.get(Number(number));
   };
   const loginOf = ({ headers }) => headers.authorization.replace(/.*dummy-/, "");
@@ -108,8 +109,8 @@ function behaviour(emulatorUrl, { graph, faults, ci, headOf }) {
       const { json: pulls, headers } = await emulator({ method: "GET", path, headers: request.headers });
       const nodes = pulls.map(({ number, head }) => ({
         number,
-        totalCommentsCount: async () => (await read(request, `/repos/owner/app/issues/${number}/comments`)).length,
-        reviews: async () => ({ totalCount: (await read(request, `/repos/owner/app/pulls/${number}/reviews`)).length }),
+        totalCommentsCount: historyOf(number).comments,
+        reviews: { totalCount: historyOf(number).reviews },
         commits: { nodes: [{ commit: ci.summaryOf(headOf(head.ref)) }] },
       }));
       return {
@@ -143,6 +144,8 @@ function behaviour(emulatorUrl, { graph, faults, ci, headOf }) {
     const [, number, rest] = /\/(?:issues|pulls)\/(\d+)(.*)$/.exec(pathname) ?? [];
     if (request.method === "PATCH" && rest === "") return edit(request, number);
     const reply = await emulator(request);
+    // Counted here, since to read them for each query would use up the emulator's own rate limit.
+    if (request.method === "POST" && ["/comments", "/reviews"].includes(rest)) historyOf(number)[rest.slice(1)]++;
     if (rest !== "/events") return reply;
     // The emulator has no events for a pull request.
     const events = [...(reply.status === 404 ? [] : reply.json), ...historyOf(number).events];
