@@ -8,7 +8,6 @@ import { without } from "../../platform/files/globs.ts";
 import { isProven, record as recordVerdict } from "../../verification/index.ts";
 import { withoutCommittedSecrets } from "../committed-secrets.ts";
 import { progressFile, readStored, store, transcriptPathFile, transcriptPathOf } from "../folders.ts";
-import { forgeRefusalIn } from "../forge-refusal.ts";
 import { type Attempt, type AttemptResult, budgetLeft, firstTryOf, type Job, latest, standing } from "../job.ts";
 import { redactResult, redactVerification } from "../redacting.ts";
 import type { WorkerReport } from "../worker.ts";
@@ -16,7 +15,7 @@ import { runWorker } from "../workers/index.ts";
 import { useBaseSettings } from "./base-settings.ts";
 import { commitMessage, draftMessage } from "./commit-message.ts";
 import { commitIn, contentOf, moveTo, save, type WorktreeContent } from "./content.ts";
-import { BoardFault, NonRetryableError } from "./context.ts";
+import { boardFaultIn, NonRetryableError } from "./context.ts";
 import { checksOf, gate } from "./gate.ts";
 import { withLateSkillMarked } from "./late-skills.ts";
 import { prepare } from "./prepare.ts";
@@ -81,7 +80,7 @@ export async function attempt(workspace: IssueWorkspace, job: Job, signal: Abort
     // If saving fails too, the worktree remains marked as unsaved, so clean-up will not delete it.
     if (worktree) await saveUnfinished(workspace, job, worktree).catch((cause) => warn(messageOf(cause)));
     signal.throwIfAborted();
-    const fault = error instanceof BoardFault ? error.message : await forgeRefusalIn(error);
+    const fault = await boardFaultIn(error);
     if (fault) {
       writeFileSync(files.faulted, "");
       return { end: "fault", reason: fault };

@@ -12,7 +12,7 @@ import { realPath } from "../../platform/files/real-path.ts";
 import { fields, joined } from "../../platform/git/git.ts";
 import { INCLUDE_FILE } from "../../platform/git/worktree.ts";
 import { type FileSource, NonRetryableError } from "./context.ts";
-import { upTo } from "./installers.ts";
+import { upTo } from "./installers/ecosystem.ts";
 import { memoryVariables } from "./worker-memory.ts";
 import type { IssueWorkspace } from "./worktree.ts";
 

@@ -9,7 +9,7 @@ import { parseScript } from "../../platform/shell/index.ts";
 import { type CheckPlan, chooseChecks } from "../../verification/index.ts";
 import { commitIn, type WorktreeContent } from "./content.ts";
 import { BoardFault, type StepContext } from "./context.ts";
-import { isManifest } from "./installers.ts";
+import { isManifest } from "./installers/index.ts";
 import { withSandbox } from "./processes.ts";
 import { type IssueWorkspace, type Worktree, workingDirOf } from "./worktree.ts";
 

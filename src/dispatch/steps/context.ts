@@ -3,6 +3,7 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import type { Redactor } from "../../platform/secrets/index.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import type { DispatchClient } from "../client.ts";
+import { forgeRefusalIn } from "../forge-refusal.ts";
 import type { Board } from "../job.ts";
 import type { Worker } from "../worker.ts";
 import { openRemote } from "./remote.ts";
@@ -50,3 +51,8 @@ export class NonRetryableError extends Error {}
 
 /** No issue of the board could get further, as when the set-up fails on the base. The message says what to mend. */
 export class BoardFault extends Error {}
+
+/** What must be mended, if the error is a fault of the board. */
+export async function boardFaultIn(error: unknown): Promise<string | undefined> {
+  return error instanceof BoardFault ? error.message : forgeRefusalIn(error);
+}

@@ -4,7 +4,9 @@ import { listOf } from "../../core/util/text.ts";
 import { hasAny } from "../../platform/files/tool-folders.ts";
 import { fields } from "../../platform/git/git.ts";
 import { isOnPath } from "../../platform/program.ts";
-import { type Command, ECOSYSTEMS, type Ecosystem, missingPythonTool, upTo, VIRTUALENV } from "./installers.ts";
+import { type Command, type Ecosystem, upTo } from "./installers/ecosystem.ts";
+import { ECOSYSTEMS } from "./installers/index.ts";
+import { missingPythonTool, VIRTUALENV } from "./installers/python.ts";
 import { type IssueWorkspace, type Worktree, workingDirOf } from "./worktree.ts";
 
 export interface Installation {

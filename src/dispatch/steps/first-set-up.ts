@@ -3,7 +3,7 @@ import { fields, joined } from "../../platform/git/git.ts";
 import { commitIn, contentOf } from "./content.ts";
 import { BoardFault } from "./context.ts";
 import { couldChangeHooks, keepHooks, usersHooks } from "./hook-files.ts";
-import { isManifest } from "./installers.ts";
+import { isManifest } from "./installers/index.ts";
 import { withPrivateGit } from "./private-git.ts";
 import { restoreProtected } from "./protection.ts";
 import { describePrepared } from "./rebuild.ts";
@@ -23,36 +23,27 @@ export async function setUp(workspace: IssueWorkspace, worktree: Worktree, signa
   const takenOut = isInTheWay ? work : [];
   await restoreFiles(workspace, worktree, fetched, takenOut);
   const planned = await setUpOf(workspace);
-  if (planned)
-    await runFirst(
-      workspace,
-      worktree,
-      planned,
-      { work: isInTheWay ? [] : work, registries: head === fetched || takenOut.length > 0 },
-      signal,
-    );
-  else if (hooks) await withPrivateGit(workspace, worktree, () => keepHooks(workspace, worktree));
+  if (planned) {
+    const preparing = { workspace, worktree, content: await contentOf(workspace, worktree), signal };
+    const registries = head === fetched || takenOut.length > 0;
+    await runFirst(preparing, planned, isInTheWay ? [] : work, registries);
+  } else if (hooks) {
+    await withPrivateGit(workspace, worktree, () => keepHooks(workspace, worktree));
+  }
   await restoreFiles(workspace, worktree, head, takenOut);
   if (takenOut.length > 0) await restoreProtected(workspace, worktree);
 }
 
 /** `work` are the paths of earlier work that is in the worktree, and can be taken out. */
-async function runFirst(
-  workspace: IssueWorkspace,
-  worktree: Worktree,
-  planned: SetUp,
-  { work, registries }: { work: string[]; registries: boolean },
-  signal: AbortSignal,
-): Promise<void> {
-  const content = await contentOf(workspace, worktree);
+async function runFirst(preparing: Preparing, planned: SetUp, work: string[], registries: boolean): Promise<void> {
+  const { workspace, worktree, content } = preparing;
   const before = await content.snapshot();
   const afterwards = () => keepHooks(workspace, worktree);
-  const site = { workspace, worktree, content, signal };
-  const failure = await runSetUp(site, planned, { registries, afterwards });
+  const failure = await runSetUp(preparing, planned, { registries, afterwards });
   if (failure && registries) throw faultOf(planned, failure);
   if (failure) {
     throwIfLoginIsNeeded(workspace, failure);
-    if (work.length > 0) await throwIfBaseFails(site, work);
+    if (work.length > 0) await throwIfBaseFails(preparing, work);
     // The work of this issue's blockers is the cause, and other issues do not have that.
     if (!commitIn(worktree)) throw new Error(failure);
   }
@@ -65,11 +56,11 @@ async function runFirst(
 }
 
 /** Otherwise a registry's outage would send a worker to every open pull request. */
-async function throwIfBaseFails(site: Preparing, work: string[]): Promise<void> {
-  const { workspace, worktree } = site;
+async function throwIfBaseFails(preparing: Preparing, work: string[]): Promise<void> {
+  const { workspace, worktree } = preparing;
   await restoreFiles(workspace, worktree, worktree.fetched ?? worktree.base, work);
   const planned = await setUpOf(workspace);
-  const failure = planned && (await runSetUp(site, planned));
+  const failure = planned && (await runSetUp(preparing, planned));
   if (failure) throw faultOf(planned, failure);
   await restoreFiles(workspace, worktree, worktree.head, work);
   await restoreProtected(workspace, worktree);

@@ -9,7 +9,7 @@ import { isFolder, readText } from "../../platform/files/files.ts";
 import { isCacheName } from "../../platform/files/tool-folders.ts";
 import type { Change } from "../../platform/git/trees/index.ts";
 import type { WorktreeContent } from "./content.ts";
-import { commandsFor, describeFolder, isManifest, type PackageFolder } from "./installers.ts";
+import { commandsFor, describeFolder, isManifest, type PackageFolder } from "./installers/index.ts";
 import { discard, takeInventory } from "./inventory.ts";
 import { keepTouched, touchedAmong } from "./leftovers.ts";
 import { copyAgain } from "./local-files.ts";

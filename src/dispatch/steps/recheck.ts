@@ -3,10 +3,9 @@ import { messageOf } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
 import { passed } from "../../verification/index.ts";
 import type { Tips } from "../follow-up/types.ts";
-import { forgeRefusalIn } from "../forge-refusal.ts";
 import type { AttemptResult, Job } from "../job.ts";
 import { contentOf } from "./content.ts";
-import { BoardFault, forgeRemoteOf } from "./context.ts";
+import { boardFaultIn, forgeRemoteOf } from "./context.ts";
 import { checkOutWork, makeReady } from "./create-worktree.ts";
 import { gate } from "./gate.ts";
 import type { StartingPoint } from "./starting-point.ts";
@@ -53,7 +52,7 @@ export async function recheck(
     return isBaseRed ? { ...merged, redBefore: true } : merged;
   } catch (error) {
     signal.throwIfAborted();
-    const fault = error instanceof BoardFault ? error.message : await forgeRefusalIn(error);
+    const fault = await boardFaultIn(error);
     if (fault) return { end: "fault", reason: fault };
     context.warn(`Its pull request could not be checked: ${messageOf(error)}`, job.issue.id);
     return { end: "error", reason: messageOf(error) };

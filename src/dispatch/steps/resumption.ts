@@ -17,7 +17,7 @@ export function attemptFilesOf({ state }: IssueWorkspace, { key }: Attempt) {
     folder,
     result: join(folder, "result.json"),
     report: join(folder, "report.json"),
-    /** These three are there or not. A worker has been started. */
+    /** This and the next two are empty files, which exist if what they name is true. A worker has been started. */
     started: join(folder, "started"),
     /** A fault of the board stopped the attempt, and no worker has been started since. */
     faulted: join(folder, "faulted"),

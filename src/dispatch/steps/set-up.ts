@@ -6,7 +6,7 @@ import { execute } from "../../platform/process/execute.ts";
 import { packageCaches } from "../../platform/sandbox/policy/writable-folders.ts";
 import { changeFiles, type WorktreeContent } from "./content.ts";
 import { detectInstallations, type Installation } from "./detect-set-up.ts";
-import type { Command } from "./installers.ts";
+import type { Command } from "./installers/ecosystem.ts";
 import { discard } from "./inventory.ts";
 import { type Confined, confinedWithPrivateGit } from "./private-git.ts";
 import { type IssueWorkspace, type Stamps, stampsOf, type Worktree, workingDirOf } from "./worktree.ts";

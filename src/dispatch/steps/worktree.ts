@@ -12,7 +12,7 @@ import { gafferHome, makePrivateDir, type State, stateAt } from "../../platform/
 import { issueFolder, readStored, store } from "../folders.ts";
 import { safeName } from "../pick.ts";
 import type { StepContext } from "./context.ts";
-import type { PackageFolder } from "./installers.ts";
+import type { PackageFolder } from "./installers/index.ts";
 
 /** The folders of one issue on this machine. */
 export interface IssueWorkspace {
