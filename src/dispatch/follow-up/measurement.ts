@@ -8,7 +8,7 @@ export function measurementOf(result: AttemptResult, tips: Tips, previous: Measu
     ...tips,
     verdict: conflicts ? "conflict" : (verification?.verdict ?? "error"),
     reason,
-    failingTest: verification?.checks.flatMap(({ failures = [] }) => failures)[0]?.name,
+    failingTest: verification?.checks?.flatMap(({ failures = [] }) => failures)[0]?.name,
     evidence,
     redBefore,
     ownCommit: result.commit ?? previous?.ownCommit,
