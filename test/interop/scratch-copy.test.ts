@@ -21,6 +21,8 @@ test("Cargo builds each tree's own crate, no other, and leaves the user's shared
   space.env.CARGO_TARGET_DIR = `${space.home}/target`;
   space.write({ "src/main.rs": main(2) });
   expect(shell(space, "cargo run -q")).toBe("42");
+  // On a fast machine, a build script is linked and run within one tick of the file system's clock.
+  shell(space, "cd ~/target/debug/build; touch -r far-*/build-script-build far-*/output");
   const stamps = () => shell(space, "ls -lR --full-time ~/target");
   const before = stamps();
   await inScratch(space, "cargo test", async ({ base, work, sh }) => {

@@ -102,6 +102,7 @@ function bringOutput(from: string, to: string, mayLink: boolean): void {
   else if (stat.isDirectory()) cpSync(from, to, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });
   else {
     cloneFile(from, to);
-    utimesSync(to, stat.atimeMs / 1000, stat.mtimeMs / 1000);
+    // Node drops the nanoseconds. Without the extra millisecond, a copy would be older than a linked file of its age.
+    utimesSync(to, stat.atimeMs / 1000, (stat.mtimeMs + 1) / 1000);
   }
 }
