@@ -1,7 +1,8 @@
 // One command in one fresh bash.
-import { closeSync, existsSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { clampDelay } from "../../core/util/abort.ts";
 import { readText } from "../../platform/files/files.ts";
+import { commandShell } from "../../platform/process/bash.ts";
 import type { Child } from "../../platform/process/spawn.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import type { Pipes } from "./pipes.ts";
@@ -89,7 +90,7 @@ export async function startCommand(
   let child: Child;
   try {
     scriptFd = openUnlinkedFile(state.path("session", "shell", crypto.randomUUID()), script);
-    const shell = existsSync("/bin/bash") ? "/bin/bash" : "bash";
+    const shell = commandShell(dependencies.env, dependencies.cwd);
     const env = { ...UNATTENDED, PWD: cwd };
     child = sandboxed.spawn({
       command: SCRIPT,
