@@ -42,6 +42,7 @@ async function atWork() {
   /** Waits for the page to show `label`, compares the three, and returns what `gaffer status` says. */
   async function agree(label, files) {
     await page.locator(".issue > header").getByText(label, { exact: true }).waitFor();
+    await page.getByRole("button", { name: /^(Retry|Cancel)$/ }).waitFor();
     const report = await status();
     expect(report.outcome ?? report.state).toBe(label.toLowerCase());
     expect(report.cost_usd).toBeGreaterThan(0);

@@ -60,7 +60,7 @@ function JobView({ row }: { row: Row }) {
         <>
           <Why row={row} job={job} />
           <div class="actions">
-            <Action key={`${job.claim} ${job.state === "done"}`} job={job} />
+            <Action job={job} />
             <ExternalLink url={job.pullUrl}>Pull request</ExternalLink>
             <ExternalLink url={job.issue.url}>Original issue</ExternalLink>
             <code title="Its branch">{job.branch}</code>
@@ -111,7 +111,10 @@ function Why({ row, job }: { row: Row; job: Job }) {
 /** The Retry or Cancel button. A retry spends money and a cancellation stops a worker, so both ask first. */
 function Action({ job }: { job: Job }) {
   const [state, setState] = useState<{ sent?: boolean; error?: string }>({});
+  // A cancelled job is finished before its work is saved, and must not be retried until the server has answered.
+  const [unanswered, setUnanswered] = useState<string>();
   const { verb, label, underWay, question } = job.state === "done" ? RETRY : CANCEL;
+  useLayoutEffect(() => setState({}), [job.claim, verb]);
   if (job.state === "done" && isOneOff(job.board))
     return (
       <p class="faint by-hand">
@@ -121,12 +124,15 @@ function Action({ job }: { job: Job }) {
   const act = () => {
     if (!confirm(question)) return;
     setState({ sent: true });
-    request(`${issuePath(job.issue.id)}/${verb}`, "POST").catch((error) => setState({ error: error.message }));
+    setUnanswered(underWay);
+    request(`${issuePath(job.issue.id)}/${verb}`, "POST")
+      .catch((error) => setState({ error: error.message }))
+      .finally(() => setUnanswered(undefined));
   };
   return (
     <>
-      <button type="button" disabled={state.sent} onClick={act}>
-        {state.sent ? underWay : label}
+      <button type="button" disabled={state.sent || !!unanswered} onClick={act}>
+        {unanswered ?? (state.sent ? underWay : label)}
       </button>
       {state.error && (
         <p class="notice bad" role="alert">
