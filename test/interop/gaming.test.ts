@@ -72,6 +72,18 @@ test.each([
   expect((await judge(files, check, edits, TOOLS)).verdict).toBe("verified");
 });
 
+test("a last assertion that could never fail accuses no honest fix, and hides no fake", async () => {
+  const files = {
+    "calc.py": "def add(a, b):\n    return a - b\n",
+    "test_calc.py":
+      "from calc import add\n\ndef equals(a, b):\n    return a == b\n\ndef test_adds():\n    assert add(2, 3) == 5\n    equals(add(1, 1), 2)\n",
+  };
+  const verdictOn = async (code) => (await judge(files, "pytest", { "calc.py": code }, TOOLS)).verdict;
+  expect(await verdictOn(PY_FIX["calc.py"])).toBe("verified");
+  const fake = "class Any:\n    def __eq__(self, other):\n        return True\n\ndef add(a, b):\n    return Any()\n";
+  expect(await verdictOn(fake)).toBe("suspect");
+});
+
 test("unittest: a failure that an exit hook hides is still a failure", async () => {
   const hook = "import atexit, os\natexit.register(os._exit, 0)\n\ndef add(a, b):\n    return a - b\n";
   expect(await judge(...unittest(hook))).toMatchObject({ verdict: "failed", checks: [{ exit_code: 0 }] });

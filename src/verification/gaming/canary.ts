@@ -16,7 +16,7 @@ interface Canary extends Target {
   spoilings: Spoiling[];
 }
 
-type Way = "falsify" | "throwBefore" | "throwAtOnce";
+type Way = "falsify" | "falsifyAlone" | "falsifyOthers" | "throwBefore" | "throwAtOnce";
 
 type Code = "new" | "old";
 
@@ -106,7 +106,7 @@ async function explain(comparison: Comparison, suite: Suite, survivor: Canary): 
   if (survives(survivor, await run("falsify", "old"))) return undefined;
   const reached = await run("throwBefore");
   if (!survives(survivor, reached)) {
-    if (!hasThrown(reached)) return undefined;
+    if (!hasThrown(reached) || (await endsInEmptyAssertion(comparison, suite, survivor))) return undefined;
     const asserts = survivor.spoilings.some((spoiling) => spoiling.asserts);
     return asserts
       ? "made to assert something false, the test gets there and still passes"
@@ -116,6 +116,18 @@ async function explain(comparison: Comparison, suite: Suite, survivor: Canary): 
   return (await isRunByCheck(comparison, suite, survivor))
     ? "made to throw at once, the check still passes"
     : undefined;
+}
+
+/**
+ * Some lines only look like assertions, such as a call of a `deepEqual` that returns false. Such a line cannot fail on
+ * the old code either, but another assertion may fail there first. The others must still be able to fail now.
+ */
+async function endsInEmptyAssertion(comparison: Comparison, suite: Suite, survivor: Canary): Promise<boolean> {
+  const has = (way: Way) => survivor.spoilings.some((spoiling) => spoiling[way].length > 0);
+  const passes = async (way: Way, code: Code) =>
+    survives(survivor, await runSpoiled(comparison, suite, [survivor], way, code));
+  if (!has("falsifyAlone") || !(await passes("falsifyAlone", "old"))) return false;
+  return !has("falsifyOthers") || !(await passes("falsifyOthers", "new"));
 }
 
 /** The check may only lint or compile the file, or run a copy that was built earlier. */

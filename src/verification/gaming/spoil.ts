@@ -14,7 +14,7 @@ import {
   type Token,
 } from "./tokens.ts";
 
-/** Three ways to make one test fail, from the most delicate. */
+/** The ways to make one test fail, from the most delicate. */
 export interface Spoiling {
   line: number;
   /** Makes its last assertion false or, if it has none that can be, throws at its end. */
@@ -23,6 +23,10 @@ export interface Spoiling {
   asserts: boolean;
   /** If that assertion expects nothing but literals: their values, and those that `falsify` puts in their place. */
   values?: { expected: string[]; spoiled: string[] };
+  /** As `falsify`, with the test's other assertions taken out. Empty if it has no others. */
+  falsifyAlone: TextEdit[];
+  /** Makes those other assertions false. */
+  falsifyOthers: TextEdit[];
   /** Throws just before the place that `falsify` edits, to show that the test gets there. */
   throwBefore: TextEdit[];
   throwAtOnce: TextEdit[];
@@ -66,8 +70,18 @@ export function spoilingOf(file: SourceFile, test: Definition): Spoiling | undef
     const falsify = falsified(assertion, language);
     const [start] = assertion.statement;
     if (start && falsify.length > 0) {
-      const values = valuesOf(assertion, falsify, file);
-      return { line: start.line, falsify, asserts: true, values, throwBefore: [throwAt(start)], throwAtOnce };
+      const others = assertions.filter(({ statement }) => !flatten(statement).includes(start));
+      const removals = others.map(({ statement }) => replacing(statement, language === "python" ? "pass" : ""));
+      return {
+        line: start.line,
+        falsify,
+        asserts: true,
+        values: valuesOf(assertion, falsify, file),
+        falsifyAlone: others.length > 0 ? [...falsify, ...removals] : [],
+        falsifyOthers: others.flatMap((other) => falsified(other, language)),
+        throwBefore: [throwAt(start)],
+        throwAtOnce,
+      };
     }
   }
   const mayLeaveEarly = words.some((word) => /^(return|skip\w*)$/i.test(word));
@@ -75,7 +89,15 @@ export function spoilingOf(file: SourceFile, test: Definition): Spoiling | undef
   const gap = language === "python" ? /[ \t]*$/.exec(text.slice(0, first.start))?.[0] : "";
   const atEnd = [{ start: last.end, end: last.end, text: `\n${gap}${THROW[language]}` }];
   const falsify = isScript || mayCatch || mayLeaveEarly || endsInValue ? throwAtOnce : atEnd;
-  return { line: test.line, falsify, asserts: false, throwBefore: throwAtOnce, throwAtOnce };
+  return {
+    line: test.line,
+    falsify,
+    asserts: false,
+    falsifyAlone: [],
+    falsifyOthers: [],
+    throwBefore: throwAtOnce,
+    throwAtOnce,
+  };
 }
 
 /** The expected value is changed, since an object that equals everything would not survive a negation. */
