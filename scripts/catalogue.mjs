@@ -23,7 +23,30 @@ const FAMILIES = {
   "gemini-flash": ["google", /^gemini-([\d.]+)-flash$/],
 };
 
-const modelsOf = (providerId) => findProvider({ providerId }).models;
+/**
+ * Models that the packages do not list yet. The names are in Anthropic's SDK, and the figures are those that Claude
+ * Code 2.1.358 works with. A model is no longer taken from here once the packages have it.
+ */
+const ADDED = {
+  anthropic: [
+    claude("claude-fable-5-2", [8, 40, 0.2, 10]),
+    claude("claude-opus-5-6", [4, 20, 0.2, 5]),
+    claude("claude-sonnet-5-6", [2, 10, 0.1, 2.5]),
+  ],
+};
+
+function claude(id, rates) {
+  const prices = Object.fromEntries(RATES.map((name, at) => [name, rates[at]]));
+  const match = { or: [{ equals: id }, { regex: `^${id}-\\d{8}$` }] };
+  return { id, match, context_window: 1_000_000, maxOutput: 128_000, prices };
+}
+
+function modelsOf(providerId) {
+  const { models } = findProvider({ providerId });
+  const added = (ADDED[providerId] ?? []).filter(({ id }) => !models.some((model) => model.id === id));
+  return [...added, ...models];
+}
+
 const literal = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
 
 /** The package's matching rules, as a pattern to be tried at the start of a name. */
@@ -60,7 +83,7 @@ function tableOf(provider) {
   return models
     .filter(({ id }) => !/embedding|tts|whisper|transcribe/.test(id))
     .map((model) => {
-      const { contextWindow = 0, maxOutputTokens = 0 } = limits.get(model) ?? {};
+      const { contextWindow = 0, maxOutputTokens = model.maxOutput ?? 0 } = limits.get(model) ?? {};
       return [model.pattern, model.context_window ?? contextWindow, maxOutputTokens, ...pricesOf(model)];
     });
 }

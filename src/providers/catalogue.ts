@@ -1,6 +1,8 @@
 import type { Usage } from "../core/model/message.ts";
 import type { Model } from "../core/model/model.ts";
 import { promptTokens } from "../core/model/spending.ts";
+import { newestOfFamily, vendorName } from "./family.ts";
+import { vendorOf } from "./names.ts";
 
 /** US dollars per million tokens. A cache rate that is not given is the input rate. */
 export interface Price {
@@ -43,6 +45,24 @@ export async function lookUp(provider: string, name: string): Promise<ModelInfo>
   };
 }
 
+/**
+ * What is known of a model at any provider. It has its vendor's limits everywhere, and if it is not listed, those of
+ * the newest of its family. A price is never borrowed: a budget that rested on a guess would be no ceiling.
+ */
+export async function factsOf(provider: string, name: string): Promise<ModelInfo & { borrowedFrom?: string }> {
+  const bare = vendorName(name);
+  const vendor = vendorOf(bare) ?? "";
+  const [here, atVendor] = await Promise.all([lookUp(provider, name), lookUp(vendor, bare)]);
+  const borrowedFrom = (here.window ?? atVendor.window) ? undefined : newestOfFamily(name);
+  const limits = borrowedFrom ? await lookUp(vendor, borrowedFrom) : atVendor;
+  return {
+    window: here.window ?? limits.window,
+    maxOutput: here.maxOutput ?? limits.maxOutput,
+    price: here.price,
+    borrowedFrom,
+  };
+}
+
 function priceOf([input, output, cacheRead, cacheWrite]: Rates): Price {
   return { input, output, cacheRead, cacheWrite };
 }
@@ -67,6 +87,12 @@ export function limitsOf(own: ModelInfo, listed: ModelInfo): Pick<Model, "window
   const maxOutput = own.maxOutput ?? outputWithin(window, Math.min(largest, AMPLE_OUTPUT));
   const price = own.price ?? listed.price;
   return { window, maxOutput, ...(price && { cost: (usage: Usage) => costAt(price, usage) }) };
+}
+
+/** How far the output limit may be raised. One that the user gives stays as it is. */
+export function largestOutputOf(own: ModelInfo, listed: ModelInfo): number {
+  const { window, maxOutput } = limitsOf(own, listed);
+  return own.maxOutput ?? outputWithin(window, listed.maxOutput ?? Math.max(AMPLE_OUTPUT, 2 * maxOutput));
 }
 
 export function outputWithin(window: number, maxOutput: number): number {

@@ -1,9 +1,10 @@
 import type { Model } from "../core/model/model.ts";
 import { ModelError, type ModelEvent } from "../core/model/model.ts";
 import type { Environment } from "../platform/process/spawn.ts";
-import { limitsOf, lookUp, type ModelInfo } from "./catalogue.ts";
+import { factsOf, largestOutputOf, limitsOf, type ModelInfo } from "./catalogue.ts";
 import { endpointOf, type Providers } from "./endpoints.ts";
-import { checkAvailable, readModelName, vendorOf } from "./names.ts";
+import { checkAvailable, readModelName } from "./names.ts";
+import { withAdaptiveOutput } from "./output-limit.ts";
 import { recovering } from "./recovery.ts";
 import type { Wire, WireName } from "./wire.ts";
 
@@ -33,24 +34,29 @@ export async function connect(given: string, connection: Connection): Promise<Mo
   if (connection.available) checkAvailable(provider, name, connection.available);
   const id = `${provider}/${name}`;
   const endpoint = endpointOf(provider, providers, env);
-  // A vendor's model has the same limits at another provider, but not the same price.
-  const { price: _, ...atVendor } = await lookUp(vendorOf(name) ?? "", name);
-  const listed = { ...atVendor, ...(await lookUp(provider, name)) };
+  const listed = await factsOf(provider, name);
   const own = { ...overrides[name], ...overrides[id] };
   const window = connection.window ?? own.window ?? endpoint.window;
   const limits = limitsOf({ ...own, window }, listed);
   const knownMaxOutput = (own.maxOutput ?? listed.maxOutput) === undefined ? undefined : limits.maxOutput;
   const target = { ...endpoint, id, name, env, knownMaxOutput, maxOutput: limits.maxOutput };
 
+  // Only Anthropic's API demands a limit. Elsewhere a guess is not sent, so there is none to raise.
+  const sendsLimit = knownMaxOutput !== undefined || endpoint.wire === "anthropic";
+  const largestOutput = sendsLimit ? largestOutputOf({ ...own, window }, listed) : limits.maxOutput;
+
+  let borrowedFrom = own.window === undefined ? listed.borrowedFrom : undefined;
   const attempt: Model["stream"] = async function* (request, signal) {
+    if (borrowedFrom) warn(`${id} is not in the catalogue, so it is given the limits of ${borrowedFrom}.`);
+    borrowedFrom = undefined;
     yield* validateEvents(id, (await WIRES[endpoint.wire]()).stream(target, request, signal));
   };
-  return { id, ...limits, stream: recovering(id, attempt, warn) };
+  return withAdaptiveOutput({ id, ...limits, stream: recovering(id, attempt, warn) }, largestOutput, warn);
 }
 
 // A wire trusts its API's published types, and a server that imitates the API may not keep to them.
 
-const TEXT_FIELDS = ["text", "id", "name", "arguments", "signature"] as const;
+const TEXT_FIELDS = ["text", "id", "name", "arguments", "signature", "refusal"] as const;
 
 /** Checks field types: a bad value would be logged and fail every later request, and a NaN would disable the budget. */
 async function* validateEvents(modelId: string, events: AsyncIterable<ModelEvent>): AsyncGenerator<ModelEvent> {
@@ -70,7 +76,7 @@ function validate(event: ModelEvent): ModelEvent {
   const fields: Partial<Record<"type" | (typeof TEXT_FIELDS)[number], unknown>> = event;
   for (const name of TEXT_FIELDS) {
     if (!(name in fields)) continue;
-    fields[name] ??= name === "id" || name === "signature" ? undefined : "";
+    fields[name] ??= name === "id" || name === "signature" || name === "refusal" ? undefined : "";
     if (typeof (fields[name] ?? "") !== "string") throw new TypeError(`its ${name} is not text`);
   }
   return event;

@@ -27,6 +27,10 @@ export function recovering(modelId: string, attempt: Attempt, warn: (text: strin
       const request = without(refused, whole);
       try {
         for await (const event of attempt(request, signal)) {
+          if (event.type === "ping") {
+            yield event;
+            continue;
+          }
           // Only a remedy that worked is kept.
           if (!started && remedies.length > 0) {
             known = refused;

@@ -20,9 +20,12 @@ interface Post {
 /** Chat Completions ends its stream with this in place of JSON. */
 export const DONE = { type: "[DONE]" } as const;
 
+/** Stands for a comment in the stream, by which servers show that they are still there. */
+const PING = '{"type":"ping"}';
+
 /**
- * Posts JSON and yields the JSON of each server-sent event. Every failure is thrown as a ModelError,
- * also one that arrives inside the stream.
+ * Posts JSON and yields the JSON of each server-sent event, and `{ type: "ping" }` for each comment. Every failure is
+ * thrown as a ModelError, also one that arrives inside the stream.
  */
 export async function* postEvents<Chunk>(target: Target, post: Post, signal: AbortSignal): AsyncGenerator<Chunk> {
   let response: IncomingMessage | undefined;
@@ -55,7 +58,10 @@ function isFailure(chunk: Record<string, unknown>): boolean {
 
 async function* eventData(target: Target, response: IncomingMessage): AsyncGenerator<string> {
   const ready: string[] = [];
-  const parser = createParser({ onEvent: ({ data }) => data.trim() && ready.push(data) });
+  const parser = createParser({
+    onEvent: ({ data }) => ready.push(data.trim() ? data : PING),
+    onComment: () => ready.push(PING),
+  });
   let start = "";
   let size = 0;
   let sawEvent = false;
@@ -64,12 +70,12 @@ async function* eventData(target: Target, response: IncomingMessage): AsyncGener
     if (size > MAX_REPLY_CHARS) throw new ModelError("invalid", `The reply from ${target.id} is over 256 MiB.`);
     if (!sawEvent && start.length < MAX_ERROR_CHARS) start += text;
     parser.feed(text);
-    sawEvent ||= ready.length > 0;
+    sawEvent ||= ready.some((data) => data !== PING);
     yield* ready.splice(0);
   }
   // Some servers leave out the blank line after their last event. Half of an event is not JSON, and is dropped.
   parser.feed("\n\n");
-  const last = ready.filter((data) => data.trim() === DONE.type || isObject(jsonIn(data)));
+  const last = ready.filter((data) => data !== PING && (data.trim() === DONE.type || isObject(jsonIn(data))));
   yield* last;
   if (!sawEvent && last.length === 0 && /^\s*[<{[]/.test(start)) throw await notAStream(target, start);
 }

@@ -66,6 +66,8 @@ export interface AssistantMessage {
   model: string;
   usage: Usage;
   stop_reason: StopReason;
+  /** The provider's reason for a refusal, as a sentence for people. Absent if it gave none. */
+  refusal?: string;
 }
 
 export type Message = UserMessage | AssistantMessage;

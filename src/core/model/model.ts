@@ -32,10 +32,12 @@ export type ModelEvent =
   | { type: "tool_call"; id?: string; name: string; arguments: string; signature?: string }
   /** The model is producing something that cannot be shown yet. It resets the stall timer. */
   | { type: "progress" }
+  /** The server shows that it is still there, with nothing from the model. It resets the stall timer for a while. */
+  | { type: "ping" }
   /** Counts so far. Later fields replace earlier ones. */
   | { type: "usage"; usage: Partial<Usage> }
-  /** A stream that ends without this event was cut, and is retried. */
-  | { type: "stop"; reason: StopReason };
+  /** A stream that ends without this event was cut, and is retried. `refusal` is the reason for one, as a sentence. */
+  | { type: "stop"; reason: StopReason; refusal?: string };
 
 export interface Model {
   /** `provider/id`. */

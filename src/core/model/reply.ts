@@ -8,6 +8,7 @@ export interface PartialReply {
   content: AssistantBlock[];
   usage: Usage;
   stopReason?: StopReason;
+  refusal?: string;
 }
 
 export function emptyReply(): PartialReply {
@@ -33,6 +34,7 @@ export function addToReply(reply: PartialReply, event: ModelEvent): void {
     Object.assign(reply.usage, event.usage);
   } else if (event.type === "stop") {
     reply.stopReason = event.reason;
+    reply.refusal = event.refusal;
   }
 }
 

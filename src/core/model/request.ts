@@ -13,7 +13,7 @@ export interface RetryPolicy {
   maxRetries: number;
   /** The first wait. It doubles, up to sixteen times this. */
   baseDelayMs: number;
-  /** How long a model may produce nothing. It is the only deadline on a request. */
+  /** How long a server may send nothing. It may send nothing but pings for twelve times as long. */
   stallMs: number;
   /** A provider that asks for a longer wait than this fails the request instead. */
   maxDelayMs: number;
@@ -22,6 +22,9 @@ export interface RetryPolicy {
 }
 
 export const DEFAULT_RETRY: RetryPolicy = { maxRetries: 8, baseDelayMs: 500, stallMs: 300_000, maxDelayMs: 300_000 };
+
+/** A model that thinks unseen is kept alive by pings, but so is a request that a gateway has lost. */
+const STALLS_OF_PINGS = 12;
 
 export interface RequestContext {
   signal: AbortSignal;
@@ -71,10 +74,15 @@ async function stream({ model, ...body }: Step, reply: PartialReply, context: Re
   const { stallMs } = context.retry;
   const stalled = () => attempt.abort(new ModelError("network", `${model.id} sent nothing for ${stallMs / 1000} s.`));
   const timer = setTimeout(stalled, clampDelay(stallMs));
+  const pingsMs = stallMs * STALLS_OF_PINGS;
+  const onlyPings = `${model.id} sent nothing but pings for ${pingsMs / 1000} s.`;
+  const pingedOut = () => attempt.abort(new ModelError("network", onlyPings, { maxRetries: 1 }));
+  const pingTimer = setTimeout(pingedOut, clampDelay(pingsMs));
   const read = async () => {
     for await (const event of model.stream(body, attempt.signal)) {
       attempt.signal.throwIfAborted();
       timer.refresh();
+      if (event.type !== "ping") pingTimer.refresh();
       addToReply(reply, event);
       if ((event.type === "text" || event.type === "thinking") && event.text) {
         context.emit({ type: event.type, text: event.text });
@@ -87,9 +95,11 @@ async function stream({ model, ...body }: Step, reply: PartialReply, context: Re
     throw attempt.signal.aborted ? attempt.signal.reason : error;
   } finally {
     clearTimeout(timer);
+    clearTimeout(pingTimer);
     context.signal.removeEventListener("abort", forward);
   }
-  const { content, usage, stopReason } = reply;
+  const { content, usage, stopReason, refusal } = reply;
   if (!stopReason) throw new ModelError("network", `The reply from ${model.id} was cut off before its end.`);
-  return { role: "assistant", content, model: model.id, usage, stop_reason: stopReason } satisfies AssistantMessage;
+  const message: AssistantMessage = { role: "assistant", content, model: model.id, usage, stop_reason: stopReason };
+  return refusal ? { ...message, refusal } : message;
 }

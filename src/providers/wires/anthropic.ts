@@ -104,11 +104,15 @@ function blockOf(block: AssistantBlock | Content | ToolResultBlock): Api.Content
 
 type ToolCall = Extract<ModelEvent, { type: "tool_call" }>;
 
-async function* read(events: AsyncIterable<Api.RawMessageStreamEvent>, binding: Binding): AsyncGenerator<ModelEvent> {
+type StreamEvent = Api.RawMessageStreamEvent | { type: "ping" };
+
+async function* read(events: AsyncIterable<StreamEvent>, binding: Binding): AsyncGenerator<ModelEvent> {
   const calls = new Map<number, { call: ToolCall; initial: unknown }>();
   let reason: StopReason | undefined;
   for await (const event of events) {
-    if (event.type === "message_start") {
+    if (event.type === "ping") {
+      yield { type: "ping" };
+    } else if (event.type === "message_start") {
       yield { type: "usage", usage: usageOf(event.message.usage) };
     } else if (event.type === "content_block_start") {
       const block = event.content_block;

@@ -78,6 +78,7 @@ async function* read(target: Target, chunks: AsyncIterable<Api.GenerateContentRe
   let finish: string | undefined;
   let called = false;
   for await (const { candidates, usageMetadata, promptFeedback } of chunks) {
+    yield { type: "ping" };
     const parts = candidates?.[0]?.content?.parts ?? [];
     called ||= parts.some((part) => part.functionCall);
     yield* parts.flatMap(eventOf);

@@ -95,6 +95,8 @@ async function* read(target: Target, events: AsyncIterable<Api.ResponseStreamEve
       return;
     } else if (/\.(delta|added)$/.test(event.type)) {
       yield { type: "progress" };
+    } else {
+      yield { type: "ping" };
     }
   }
 }
