@@ -7,6 +7,7 @@ import { workspace } from "../support/workspace.ts";
 const project = () => workspace({ "a.txt": "a" }, { git: false });
 const write = call("Write", { file_path: "b.txt", content: "new" });
 const propose = (plan) => call("ExitPlanMode", { plan });
+const exitTools = ({ tools }) => tools.filter(({ name }) => name === "ExitPlanMode");
 const planning = { permissionMode: "plan" };
 
 test("with no one to approve, nothing is edited despite allow rules, and the plan is the result", async () => {
@@ -15,7 +16,8 @@ test("with no one to approve, nothing is edited despite allow rules, and the pla
   const script = [shell("cat a.txt"), write, shell("touch b.txt"), shell("make"), propose("1. Add b.txt")];
   const { model, run } = await open(space, script, { ...planning, allowedTools: ["Bash", "Write"] });
   const { results, terminal } = await run();
-  expect(seen(model.requests[0])).toContain('call ExitPlanMode with {"plan"');
+  expect(seen(model.requests[0])).toContain("call ExitPlanMode with");
+  expect(exitTools(model.requests[0])).toMatchObject([{ input_schema: { required: ["plan"] } }]);
   expect(results.map((result) => result.stage)).toEqual(["run", "rules", "rules", "rules", "run"]);
   expect(terminal).toMatchObject({ reason: "completed", text: "1. Add b.txt" });
   expect(existsSync(space.path("b.txt"))).toBe(false);
@@ -46,6 +48,7 @@ test("the model can enter plan mode, and approval brings back the mode from befo
   expect(results.map((result) => result.stage)).toEqual(["run", "rules", "run", "run"]);
   expect(modeOf(session)()).toBe("bypassPermissions");
   expect(new Set(model.requests.map(({ system }) => system)).size).toBe(1);
+  expect(new Set(model.requests.slice(1).map(({ tools }) => JSON.stringify(tools))).size).toBe(1);
 });
 
 test("approval after a resume does not bring back an old bypass", async () => {
@@ -85,7 +88,8 @@ test("a switch to plan mode during a run tells the model how to leave it", async
   };
   const { session, model, run } = await open(project(), [switchMode, "Stopped"], { permissionMode: "acceptEdits" });
   expect((await run()).results[0].stage).toBe("rules");
-  expect(seen(model.requests[1])).toContain('call ExitPlanMode with {"plan"');
+  expect(seen(model.requests[1])).toContain("call ExitPlanMode with");
+  expect(model.requests.map((request) => exitTools(request).length)).toEqual([0, 1]);
 });
 
 test("outside plan mode there is no plan to approve", async () => {

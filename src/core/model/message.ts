@@ -1,4 +1,5 @@
 // Messages have the shape of Claude Code's transcript, because users' hooks parse the log.
+import { quotedName } from "./file-data.ts";
 
 export interface TextBlock {
   type: "text";
@@ -88,7 +89,7 @@ export function callsOf(message: AssistantMessage): ToolUseBlock[] {
 /** Marks text as not the user's, in a way that the text itself cannot undo. */
 export function harnessBlock(source: string, text: string): TextBlock {
   const body = text.replace(/<(?=\/?harness\b)/gi, "&lt;");
-  return { type: "text", text: `<harness from=${JSON.stringify(source)}>\n${body}\n</harness>` };
+  return { type: "text", text: `<harness from=${quotedName(source)}>\n${body}\n</harness>` };
 }
 
 /** Every block of the messages, with each tool result replaced by its content. */

@@ -1,13 +1,13 @@
 // Plan mode's conversation: entering, proposing and approval. The permissions feature does the refusing.
 import * as z from "zod";
-import type { Command, Extension, Host } from "../../core/extension.ts";
-import type { Entry } from "../../core/log/log.ts";
+import type { Command, Extension, Host, Step } from "../../core/extension.ts";
+import { type Entry, fold } from "../../core/log/log.ts";
 import { callsOf } from "../../core/model/message.ts";
 import { modeOf, modeTopic, type PermissionMode } from "../../core/tools/permission-mode.ts";
-import { defineTool, type Tool, type ToolOutput } from "../../core/tools/tool.ts";
+import { defineTool, specOf, type Tool, type ToolOutput } from "../../core/tools/tool.ts";
 
 const EXIT = "ExitPlanMode";
-const HOW_TO_PLAN = `Plan mode is on. Read and search, but change nothing. When you know what to do, call ${EXIT} with {"plan": "<Markdown>"}: what will change, in which files, and how it will be checked (if the tool is not listed, load it with ToolSearch). The user then approves it or gives feedback. A mere question needs no plan.`;
+const HOW_TO_PLAN = `Plan mode is on. Read and search, but change nothing. When you know what to do, call ${EXIT} with what will change, in which files, and how it will be checked. A mere question needs no plan.`;
 const HOW_TO_HELP = "Plan mode is on. Read and search, but change nothing, and report what you find.";
 
 export function planMode(host: Host): Extension {
@@ -59,6 +59,14 @@ export function planMode(host: Host): Extension {
     },
   };
   const tools = identity.child ? [] : planTools(enter, propose);
+  const hasPlanned = fold(log, false, (has, entry) => has || modeTopic.read(entry) === "plan");
+
+  /** The tool stays loaded after plan mode ends, since each change to the list of tools resets the provider's cache. */
+  function withExitTool(step: Step): Step {
+    if (!hasPlanned() || step.tools.some(({ name }) => name === EXIT)) return step;
+    const tool = host.tools().find(({ name }) => name === EXIT);
+    return tool ? { ...step, tools: [...step.tools, specOf(tool)] } : step;
+  }
 
   return {
     name: "plan",
@@ -73,7 +81,7 @@ export function planMode(host: Host): Extension {
       if (reminded !== (mode() === "plan")) remind();
     },
     async aroundModel(step, next) {
-      const reply = await next(step);
+      const reply = await next(withExitTool(step));
       const calls = callsOf(reply);
       const plan = calls.find((call) => call.name === EXIT)?.input.plan;
       if (host.attended || mode() !== "plan" || typeof plan !== "string") return reply;

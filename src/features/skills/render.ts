@@ -3,6 +3,7 @@ import { INLINE_SHELL } from "../../config/trust/definitions.ts";
 import { pluginVariables } from "../../config/variables.ts";
 import { userErrorMessage } from "../../core/errors.ts";
 import { emitWarning, type Host } from "../../core/extension.ts";
+import { attachedFile } from "../../core/model/file-data.ts";
 import { textOf } from "../../core/model/message.ts";
 import { isFile } from "../../platform/files/files.ts";
 import { fill, type PlaceholderValues } from "./placeholders.ts";
@@ -73,7 +74,7 @@ async function mentionedFiles(text: string, host: Host): Promise<string[]> {
   const contents: string[] = [];
   for (const file_path of paths) {
     const { content } = await host.call("Read", { file_path });
-    contents.push(`Contents of ${file_path}:\n${textOf(content)}`);
+    contents.push(attachedFile(file_path, textOf(content)));
   }
   return contents;
 }

@@ -24,7 +24,8 @@ export function taskList({ services, path, spare, member }: TaskListOptions): Ex
     const store = taskStore(host.log, path);
     const tools = taskTools({ store, member, services });
     services.shareTasks = () => store.share(spare());
-    services.pinned = () => openTasks(store, host.model().window);
+    const pinnedByOthers = services.pinned;
+    services.pinned = () => [...pinnedByOthers(), ...openTasks(store, host.model().window)];
     return {
       name: "tasks",
       tools: () => tools,

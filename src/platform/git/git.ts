@@ -22,7 +22,7 @@ const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
  * Optional locks would collide with the user's own git commands. The variables that are removed come from git when
  * Gaffer runs in one of its hooks, and would point at the wrong repository.
  */
-const GIT_ENV = {
+export const GIT_ENV = {
   GIT_OPTIONAL_LOCKS: "0",
   GIT_TERMINAL_PROMPT: "0",
   LC_ALL: "C",

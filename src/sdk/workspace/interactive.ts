@@ -1,6 +1,8 @@
 // What a session does only when a person types its prompts: it attaches `@file` mentions, and asks about a detected check.
 import { resolve } from "node:path";
 import type { ExtensionFactory } from "../../core/extension.ts";
+import { attachedFile } from "../../core/model/file-data.ts";
+import { textOf, toContent } from "../../core/model/message.ts";
 import { readCheckChoice } from "../../features/gate/index.ts";
 import { isFile } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
@@ -17,7 +19,11 @@ export function fileMentions(shortPath: (path: string) => string): ExtensionFact
       if (command && !command.scope) return undefined;
       for (const file_path of mentionedFiles(text, host.identity.cwd)) {
         const { content, isError } = await host.call("Read", { file_path });
-        if (!isError) host.inbox.push({ source: `file:${shortPath(file_path)}`, content, passive: true });
+        if (isError) continue;
+        const name = shortPath(file_path);
+        const images = content.filter((block) => block.type === "image");
+        const marked = [...toContent(attachedFile(name, textOf(content))), ...images];
+        host.inbox.push({ source: `file:${name}`, content: marked, passive: true });
       }
       return undefined;
     },

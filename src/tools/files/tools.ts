@@ -21,7 +21,7 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
     display: { size: "lines" },
     description:
       "Reads a text file or an image. Each line comes as `number→text`; the prefix is not in the file. " +
-      "Long files come in pages. In all file tools, relative paths start at the workspace root.",
+      "In all file tools, relative paths start at the workspace root.",
     schema: z.object({
       file_path,
       offset: z.int().min(0).optional().describe("First line, from 1"),
