@@ -31,9 +31,9 @@ test("the first request has the facts, and stays under 8 kB in plan mode with a 
   const server = await mock(["Done"]);
   const { code } = await gaffer(space, ["-p", "Go", "--permission-mode", "plan"], { env: server.env });
   const [{ system, tools, body }] = server.requests;
-  const version = execFileSync("bash", ["-c", 'echo "${BASH_VERSION%%(*}"'], { env: space.env, encoding: "utf8" });
+  const version = execFileSync("bash", ["-c", "echo $BASH_VERSION"], { env: space.env, encoding: "utf8" });
   expect(code).toBe(0);
-  expect(system).toContain(`Shell: bash ${version}`);
+  expect(system).toContain(`Shell: bash ${version.split("(")[0]}\n`);
   expect(system).toMatch(/You run on the model anthropic\/claude-.*Date: \d{4}-\d\d-\d\d.*Branch: "기능\/x+"/s);
   expect(system).toMatch(/modified "a.txt"; untracked "새 파일 0.txt", .*; 4\d\d not listed/);
   expect(tools.map(({ name }) => name)).toContain("ExitPlanMode");
