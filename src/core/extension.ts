@@ -65,6 +65,8 @@ export interface Host {
   model(): Model;
   /** Every tool that no extension hides, deferred ones too. */
   tools(): Tool[];
+  /** @internal Finds any tool, hidden or not. */
+  findTool(name: string): Tool | undefined;
   /** @internal The next turn's request as it stands, before any `aroundModel`. */
   step(): Step;
   /** A model call outside the conversation: retried, and charged to the session under `purpose`. */
@@ -113,6 +115,8 @@ export interface Extension {
   onPrompt?(prompt: Prompt): Maybe<string>;
   /** Wraps each turn's request. The first extension is outermost. */
   aroundModel?(step: Step, next: (step: Step) => Promise<AssistantMessage>): Promise<AssistantMessage>;
+  /** @internal Changes a turn's reply before it is logged. What a signature covers has to stay as it is. */
+  reviseReply?(reply: AssistantMessage): Promise<AssistantMessage>;
   /** Has no side effects, and may be asked more than once. A throw denies the call. */
   judge?(call: Call): Maybe<PermissionDecision>;
   /** May rule on the call or rewrite its input. A throw denies the call. */

@@ -74,6 +74,7 @@ export interface Services {
     output(id: string, waitMs: number, signal: AbortSignal): Promise<string | undefined>;
     /** Stops one, and returns its report. Undefined if there is none of that id. */
     stop(id: string): Promise<string | undefined>;
+    isAtWork(): boolean;
     /** Waits until a result or other input has arrived for the model, or no child is at work. */
     waitForResults(): Promise<void>;
     /** Stops those that are at work, and returns the calls that children were denied in this run. */

@@ -9,6 +9,7 @@ import { checkpoints } from "../features/checkpoints/extension.ts";
 import { contextExtension } from "../features/context/index.ts";
 import { memory } from "../features/memory/memory.ts";
 import { planMode } from "../features/plan/index.ts";
+import { stumbles } from "../features/stumbles/extension.ts";
 import { taskList } from "../features/tasks/tasks.ts";
 import { toolSearch } from "../features/tool-search/tool-search.ts";
 import { webFetch } from "../features/web/web-fetch.ts";
@@ -28,6 +29,8 @@ import { readGuard } from "./permission-rules.ts";
  */
 export const PARTS: readonly Part[] = [
   promptPart,
+  // Before all else that acts when the model stops, so that no hook or gate takes an empty reply for an answer.
+  ({ services }) => [(host) => stumbles(host, services)],
   ({ sandboxExtension }) => (sandboxExtension ? [sandboxExtension] : []),
   toolsPart,
   // Before the hooks, so that `dontAsk` refuses before a PermissionRequest fires. Before the gate, which grants rules.

@@ -36,7 +36,7 @@ test.each([
   [{ type: "boolean" }, "no", false],
   [{ type: ["string", "null"] }, 1, null],
   [{ type: "array", items: { $ref: "#" } }, [[1]], [[], [[]]]],
-  [{ type: "array", items: { $ref: "#/$defs/n" }, $defs: { n: { type: "number" } } }, ["1"], [1]],
+  [{ type: "array", items: { $ref: "#/$defs/n" }, $defs: { n: { type: "number" } } }, ["one"], [1]],
   [z.array(z.string()), [1], ["a"]],
 ])("a root that is not an object works: %#", async (schema, wrong, right) => {
   const { run, model } = await start(schema, [answer({}), answer({ value: wrong }), answer({ value: right })]);

@@ -1,4 +1,4 @@
-import { isObject } from "../util/json.ts";
+import { isObject, jsonIn } from "../util/json.ts";
 import type { AssistantBlock, StopReason, ToolUseBlock, Usage } from "./message.ts";
 import type { ModelEvent } from "./model.ts";
 import { noUsage } from "./spending.ts";
@@ -45,7 +45,9 @@ export function newCallId(): string {
 /** Strict on purpose: repairing cut-off JSON is how half a file gets written. */
 function readArguments(text: string): Pick<ToolUseBlock, "input" | "malformed"> {
   try {
-    const input: unknown = text.trim() === "" ? {} : JSON.parse(text);
+    const parsed: unknown = text.trim() === "" ? {} : (JSON.parse(text) ?? {});
+    // Some servers encode the arguments twice.
+    const input = typeof parsed === "string" ? jsonIn(parsed) : parsed;
     if (isObject(input)) return { input: { ...input } };
     return { input: {}, malformed: "The arguments must be a JSON object." };
   } catch {

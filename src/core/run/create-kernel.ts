@@ -84,6 +84,7 @@ export function createKernel(options: KernelOptions, dependencies: KernelDepende
       if (run) run.halted ??= { reason, message };
     },
     tools: () => [...toolsByName().values()].filter((tool) => !extensions.some((one) => one.hides?.(tool))),
+    findTool: (name) => toolsByName().get(name),
     step() {
       const systemParts = extensions.map((one) => ({ name: one.name, text: systemOf(one) }));
       return {
@@ -119,13 +120,11 @@ export function createKernel(options: KernelOptions, dependencies: KernelDepende
       return result;
     },
   };
-  const findTool = (name: string) => toolsByName().get(name);
   const kernel: Kernel = {
     host,
     inbox,
     extensions,
     retry,
-    findTool,
     limits: options.limits ?? {},
     spill: options.spill,
   };

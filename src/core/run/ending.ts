@@ -19,6 +19,10 @@ export type TerminalReason =
   | "unsatisfied"
   /** The model never produced output in the required shape. */
   | "invalid_output"
+  /** The model kept making the same calls, and getting the same results. */
+  | "repeating"
+  /** The model's replies stayed empty, or held a call that was only text. */
+  | "no_answer"
   /** The harness itself failed, for instance to write its log. */
   | "error";
 

@@ -25,7 +25,8 @@ export function takeTurn({ host, extensions, retry }: Kernel, signal: AbortSigna
       });
     };
     return withBudgetLock(host, retry, async () => {
-      const reply = await request(step, { signal, retry, emit, onDiscard });
+      let reply = await request(step, { signal, retry, emit, onDiscard });
+      for (const extension of extensions) reply = (await extension.reviseReply?.(reply)) ?? reply;
       record(reply);
       return reply;
     });

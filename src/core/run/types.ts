@@ -2,7 +2,6 @@ import type { Denial } from "../event.ts";
 import type { Extension, Host } from "../extension.ts";
 import type { StopReason } from "../model/message.ts";
 import type { RetryPolicy } from "../model/request.ts";
-import type { Tool } from "../tools/tool.ts";
 import type { Ending } from "./ending.ts";
 import type { Drain, Inbox } from "./inbox.ts";
 
@@ -21,8 +20,6 @@ export interface Kernel {
   extensions: readonly Extension[];
   limits: Limits;
   retry: RetryPolicy;
-  /** Finds any tool, hidden or not. */
-  findTool(name: string): Tool | undefined;
   /** Stores a text that is past the cap, and returns the file's path. */
   spill?(text: string): string | undefined;
 }

@@ -1,11 +1,11 @@
 // The pipeline up to the point where a call may run: schema, rules, beforeTool, approval.
-import * as z from "zod";
 import { messageOf } from "../errors.ts";
 import type { Extension } from "../extension.ts";
 import type { ToolUseBlock } from "../model/message.ts";
 import type { Kernel } from "../run/types.ts";
 import { type Call, type PermissionDecision, type Stage, strictest } from "./call.ts";
 import { describeCall } from "./describe.ts";
+import { differencesOf } from "./differences.ts";
 import { effectOf } from "./tool.ts";
 
 /** Why a call will not run, in words that the model can act on. */
@@ -65,9 +65,9 @@ export async function checkRules(kernel: Kernel, request: CallRequest): Promise<
   }
 }
 
-export function validate({ findTool, host }: Kernel, request: CallRequest): Call {
+export function validate({ host }: Kernel, request: CallRequest): Call {
   const { id, name, input, malformed, hypothetical } = request;
-  const tool = findTool(name);
+  const tool = host.findTool(name);
   if (!tool) {
     const names = host.tools().flatMap((known) => (known.deferred ? [] : [known.name]));
     throw new Refusal("schema", `There is no tool named ${name}. You have: ${names.join(", ")}.`);
@@ -75,7 +75,7 @@ export function validate({ findTool, host }: Kernel, request: CallRequest): Call
   try {
     if (malformed) throw new Error(malformed);
     const parsed = tool.schema.safeParse(input);
-    if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+    if (!parsed.success) throw new Error(differencesOf(tool, input, parsed.error));
     const valid = (tool.normalize?.(parsed.data) ?? parsed.data) as Call["input"];
     return {
       id,

@@ -40,6 +40,7 @@ export interface CallResult extends CallDescription {
   durationMs: number;
   data?: unknown;
   final?: boolean;
+  pending?: boolean;
 }
 
 const STRICTEST_FIRST = ["deny", "ask", "allow", "open"] as const;

@@ -70,7 +70,7 @@ export function describeRequest(kernel: Kernel, request: CallRequest): CallDescr
   try {
     return describeCall(validate(kernel, request), cwd);
   } catch {
-    return describeCall({ ...request, tool: kernel.findTool(request.name) }, cwd);
+    return describeCall({ ...request, tool: kernel.host.findTool(request.name) }, cwd);
   }
 }
 

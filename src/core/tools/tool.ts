@@ -26,6 +26,8 @@ export interface ToolOutput {
   data?: unknown;
   /** Ends the model's turn: no further request is made unless `onStop` asks for one. */
   final?: boolean;
+  /** It reports on work that is still running, so asking again with the same result is waiting, and no loop. */
+  pending?: boolean;
 }
 
 /** How a front end should show a tool's calls. */

@@ -23,6 +23,7 @@ export async function createSubagents(context: SubagentContext) {
   context.services.children = {
     output: async (id, waitMs, signal) => (pool.children.has(id) ? pool.awaitResult(id, waitMs, signal) : undefined),
     stop: async (id) => (pool.children.has(id) ? pool.killAndReport(id) : undefined),
+    isAtWork: () => [...pool.children.values()].some((child) => child.working),
     waitForResults: pool.waitForResults,
     endRun: pool.endRun,
   };

@@ -57,6 +57,7 @@ export function createTasks(inbox: Inbox) {
       const status = !end ? "running" : end.exit?.stopped ? "killed" : exitCode === 0 ? "completed" : "failed";
       return {
         content: `${output || "(no new output)"}\n[${id} ${end?.status ?? "is still running"}]`,
+        pending: !end,
         data: {
           retrieval_status: end ? "success" : waitMs > 0 ? "timeout" : "not_ready",
           task: { task_id: id, task_type: "local_bash", status, description: command, output, exitCode },
