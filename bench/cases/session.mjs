@@ -23,7 +23,7 @@ export default async function session() {
   const files = Object.fromEntries(
     Array.from({ length: TURNS }, (_, at) => [`${at}.txt`, `line of file ${at}\n`.repeat(10)]),
   );
-  const shell = await measure(GAFFER, { turns: repeated("Bash", () => ({ command: "true" })) });
+  const shell = await measure(GAFFER, { turns: repeated("Bash", (at) => ({ command: `true ${at}` })) });
   const read = await measure(GAFFER, { files, turns: repeated("Read", (at) => ({ file_path: `${at}.txt` })) });
   const flood = { calls: [{ name: "Bash", input: { command: "yes 'a line of output' | head -c 200000000" } }] };
   const flooded = await measure(GAFFER, { turns: () => [flood, "Done."] });

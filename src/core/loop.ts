@@ -30,7 +30,7 @@ export async function loop(kernel: Kernel, run: Run): Promise<Ending> {
     if (limit) return wrapUp(kernel, run, limit);
     const reply = await nextReply(kernel, run, run.toolSignal);
     if (!reply) continue;
-    if (reply.stop_reason === "refusal") return { reason: "model_error", message: "The model refused to go on." };
+    if (reply.stop_reason === "refusal") return refused(reply);
 
     const results = await runCalls(kernel, run, callsOf(reply));
     run.signal.throwIfAborted();
@@ -82,6 +82,10 @@ function limitReached({ limits }: Kernel, run: Run): Ending | undefined {
   if (run.toolSignal.aborted) return { reason: "time_limit", message: "The time limit is reached." };
   if (limits.maxTurns === undefined || run.turns < limits.maxTurns) return undefined;
   return { reason: "max_turns", message: `The limit of ${count(limits.maxTurns, "turn")} is reached.` };
+}
+
+function refused({ refusal = "" }: AssistantMessage): Ending {
+  return { reason: "model_error", message: `The model refused to go on. ${refusal}`.trim() };
 }
 
 function wasCut(reply: AssistantMessage): boolean {

@@ -30,7 +30,7 @@ test("a long prompt is charged at its own rates", async () => {
 });
 
 test("a model that writes all it may never passes the budget, in turns or in side calls made together", async () => {
-  const greedy = ({ maxTokens }) => ({ calls: [note("a")], usage: { output_tokens: maxTokens } });
+  const greedy = ({ maxTokens }, turn) => ({ calls: [note(`${turn}`)], usage: { output_tokens: maxTokens } });
   const property = fc.asyncProperty(fc.integer({ min: 1, max: 200 }), fc.nat(3), async (cents, asides) => {
     const extensions = onStart((host) =>
       Promise.allSettled(Array.from({ length: asides }, () => host.complete("aside", ask))),

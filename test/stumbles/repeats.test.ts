@@ -77,7 +77,7 @@ test("asking after a running command or child is waiting", async () => {
   expect((await command.run()).terminal.reason).toBe("completed");
   expect(remarksIn(command.model.requests.at(-1))).toBe(0);
 
-  let release;
+  let release = (_) => {};
   const report = new Promise((resolve) => (release = resolve));
   const turns = [
     call("Agent", { prompt: "Child's brief", run_in_background: true }),
@@ -99,12 +99,12 @@ test.each([
   ["a slow call that waits for nothing", 6, { durationMs: 30_000 }],
 ])("with %s between the repeats, the run ends in round %s", (_, expected, wait) => {
   let round = 0;
-  let ended;
-  const host = { log: { entries: [] }, inbox: { push() {} }, emit() {}, halt: () => (ended ??= round) };
+  const halts = [];
+  const host = { log: { entries: [] }, inbox: { push() {} }, emit() {}, halt: () => halts.push(round) };
   const watch = watchRepeats(host, defaultServices());
   const result = { name: "Look", title: "", input: {}, stage: "run", paths: [], content: [], durationMs: 0 };
   for (round = 1; round < 200; round++) watch.note([{ ...result, name: "Wait", ...wait }, result]);
-  expect(ended).toBe(expected);
+  expect(halts[0]).toBe(expected);
 });
 
 test("what the user says during the run starts the count anew", async () => {
