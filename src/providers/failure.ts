@@ -4,6 +4,17 @@ import { ModelError, type ModelErrorKind } from "../core/model/model.ts";
 import { isObject, jsonIn } from "../core/util/json.ts";
 import { oneLine } from "../core/util/text.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
+import aliases from "./catalogue/aliases.json" with { type: "json" };
+import {
+  type ErrorBody,
+  hasNoQuota,
+  impliedStatus,
+  isDailyQuota,
+  isRefusal,
+  kindOf,
+  statedWaitMs,
+  statedWindow,
+} from "./error-kind.ts";
 import type { Target } from "./wire.ts";
 
 /** All that an error message needs to know about the model and its endpoint. */
@@ -20,57 +31,23 @@ interface ErrorResponse {
   headers?: Headers;
 }
 
-const OVERFLOW = [
-  /(prompt|input) (is )?too long|context_length_exceeded|exceed_context_size_error|context size has been exceeded/i,
-  /exceeds? (the |this model's )?(available |max(imum)? )?context (window|size|length|limit)/i,
-  /maximum (context|prompt|model) length|input token count.{0,40}exceeds the maximum/i,
-];
-const STATED_WINDOW = [
-  /> (\d+) maximum/,
-  /context limit: \d+ \+ \d+ > (\d+)/,
-  /tokens allowed \(?(\d+)/,
-  /(?:context|prompt|model) length (?:is |of )(?:only )?(\d+)/,
-  /context size \((\d+)/,
-  /"n_ctx":\s*(\d+)/,
-];
-const BILLING = /insufficient_quota|credit_balance_exhausted|enforced_spend_limit_reached|billing_error/;
-const DAILY_QUOTA = /"quotaId":"[^"]*PerDay/;
-
-/** For errors inside a stream, which have no status of their own. */
-const IMPLIED_STATUS: [RegExp, number][] = [
-  [/overloaded|UNAVAILABLE/i, 529],
-  [/rate_limit|RESOURCE_EXHAUSTED|throttl/i, 429],
-  [/authentication_error|permission_error/, 401],
-  [/invalid_|INVALID_ARGUMENT|BadRequest|image|_policy|data_residency/, 400],
-];
-
 export function refused(context: ErrorContext, { body, status, headers = {} }: ErrorResponse): ModelError {
   const error = readErrorBody(body);
-  const code = status ?? error.status ?? IMPLIED_STATUS.find(([label]) => label.test(error.labels))?.[1] ?? 500;
+  const code = status ?? impliedStatus(error);
   const kind = kindOf(code, error);
   const reason = oneLine(redact(context, error.message), 400).replace(/\.$/, "") || "no reason given";
   const advice = adviceOn(context, kind, code, error, headers);
   const message = `${context.id} answered ${status ?? "with an error"}: ${reason}.${advice && ` ${advice}`}`;
   const shouldRetry = kind === "overflow" ? undefined : headers["x-should-retry"];
-  const window = kind === "overflow" && STATED_WINDOW.map((stated) => stated.exec(body)?.[1]).find(Boolean);
+  const window = kind === "overflow" && statedWindow(`${error.message} ${body}`);
   return new ModelError(kind, redact(context, message), {
     status,
-    retryAfterMs: delayAsked(headers, error),
+    // Google asks for a wait even where no wait would help.
+    retryAfterMs: hasNoQuota(error) ? undefined : delayAsked(headers, error),
     ...((shouldRetry === "true" || shouldRetry === "false") && { retryable: shouldRetry === "true" }),
-    ...(window && { window: Number(window) }),
+    ...(window && { window }),
+    ...(kind === "invalid" && isRefusal(error) && { isRefusal: true }),
   });
-}
-
-function kindOf(status: number, { message, labels }: ErrorBody): ModelErrorKind {
-  if (status === 402 || BILLING.test(labels) || DAILY_QUOTA.test(labels)) return "billing";
-  // Before overflow, since rate limits also speak of tokens.
-  if (status === 429) return "rate_limit";
-  // 413 is a limit in bytes. The cure is the same: a shorter conversation.
-  if (status === 413 || OVERFLOW.some((shape) => shape.test(`${message} ${labels}`))) return "overflow";
-  if (status === 401 || status === 403 || labels.includes("API_KEY_INVALID")) return "auth";
-  if (status === 400 && /credit balance is too low|API usage limits/i.test(message)) return "billing";
-  if (status === 529 || status === 503) return "overloaded";
-  return status >= 500 || status === 408 || status === 409 ? "server" : "invalid";
 }
 
 function adviceOn(
@@ -81,7 +58,13 @@ function adviceOn(
   headers: Headers,
 ): string {
   if (kind === "auth") return `Check the key in ${context.keySource}.`;
-  if (DAILY_QUOTA.test(error.labels)) return "The quota for today is used up. Wait, or choose another --model.";
+  if (hasNoQuota(error)) {
+    const free = `google/${aliases["gemini-flash"]}`;
+    const hasFreeModel = context.id.startsWith("google/") && context.id !== free;
+    const other = hasFreeModel ? `use --model ${free}` : "choose another --model";
+    return `This key's plan does not include the model. Turn on billing for the key, or ${other}.`;
+  }
+  if (isDailyQuota(error)) return "The quota for today is used up. Wait, or choose another --model.";
   if (kind === "billing") return "Add credit or raise the account's limit, or choose another --model.";
   if (status < 400) return `It redirects to ${headers.location}. Put the final address in ${context.baseUrlSource}.`;
   const noSuchModel = /model_not_found|not a valid model/.test(error.labels + error.message);
@@ -89,12 +72,12 @@ function adviceOn(
   return `Check the name given to --model, and the address in ${context.baseUrlSource}.`;
 }
 
-function delayAsked(headers: Headers, { labels }: ErrorBody): number | undefined {
+function delayAsked(headers: Headers, error: ErrorBody): number | undefined {
   const after = String(headers["retry-after"] ?? "");
   const candidates = [
     Number.parseFloat(String(headers["retry-after-ms"])),
     /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now(),
-    Number(/"retryDelay":"([\d.]+)s"/.exec(labels)?.[1]) * 1000,
+    statedWaitMs(error) ?? Number.NaN,
   ];
   return candidates.find((delay) => delay >= 0);
 }
@@ -124,14 +107,6 @@ export function redact({ key, keySource, headers = {} }: ErrorContext, text: str
   const redactor = redactorFor(headers);
   if (key) redactor.learn(keySource, key);
   return redactor.redactStrictly(text);
-}
-
-interface ErrorBody {
-  message: string;
-  /** The machine-readable fields of every level, in one text. */
-  labels: string;
-  /** An HTTP status that the body itself states, as errors inside a stream do. */
-  status?: number;
 }
 
 const MAX_DEPTH = 8;

@@ -14,24 +14,24 @@ export function vendorName(name: string): string {
     .replace(/[.@]/g, "-");
 }
 
-/** The generation in a name, such as 5.6 for `claude-opus-5-6` and for `gpt-5.6-sol`. Zero if it has none. */
-export function generationOf(name: string): number {
-  const [, major = 0, minor = 0] =
-    /^(?:claude(?:-[a-z]+)?|gpt|gemini)-(\d)(?:[-.](\d\d?))?(?!\d)/.exec(vendorName(name)) ?? [];
+/** The generation in a name, such as 5.6 for `claude-opus-5-6`. Zero if it has none, or is of another `brand`. */
+export function generationOf(brand: "claude" | "gpt" | "gemini", name: string): number {
+  const shape = new RegExp(`${brand}(?:-[a-z]+)?-(\\d)(?:[-.](\\d\\d?))?(?![\\db])`, "i");
+  const [, major = 0, minor = 0] = shape.exec(name) ?? [];
   return Number(major) + Math.min(Number(minor), 9) / 10;
 }
 
 /** The first match wins. `since` is the generation from which a family's limits have been much the same. */
-const FAMILIES: { shape: RegExp; since: number; newest: string }[] = [
-  { shape: /^claude-.*(fable|mythos)/, since: 5, newest: aliases.fable },
-  { shape: /^claude-.*opus/, since: 4.6, newest: aliases.opus },
-  { shape: /^claude-.*haiku/, since: 5, newest: aliases.haiku },
-  { shape: /^claude-/, since: 4.6, newest: aliases.sonnet },
-  { shape: /^gpt-.*-(mini|nano|luna)/, since: 5, newest: aliases["gpt-small"] },
-  { shape: /^gpt-/, since: 5, newest: aliases.gpt },
-  { shape: /^gemini-.*-flash/, since: 2.5, newest: aliases["gemini-flash"] },
-  { shape: /^gemini-/, since: 2.5, newest: aliases["gemini-pro"] },
-];
+const FAMILIES = [
+  { brand: "claude", tier: /fable|mythos/, since: 5, newest: aliases.fable },
+  { brand: "claude", tier: /opus/, since: 4.6, newest: aliases.opus },
+  { brand: "claude", tier: /haiku/, since: 5, newest: aliases.haiku },
+  { brand: "claude", tier: /./, since: 4.6, newest: aliases.sonnet },
+  { brand: "gpt", tier: /mini|nano|luna/, since: 5, newest: aliases["gpt-small"] },
+  { brand: "gpt", tier: /./, since: 5, newest: aliases.gpt },
+  { brand: "gemini", tier: /flash/, since: 2.5, newest: aliases["gemini-flash"] },
+  { brand: "gemini", tier: /./, since: 2.5, newest: aliases["gemini-pro"] },
+] as const;
 
 /** These variants have smaller limits than their families. */
 const SPECIAL_PURPOSE = /-(chat|image|audio|realtime|live|tts)/;
@@ -39,6 +39,7 @@ const SPECIAL_PURPOSE = /-(chat|image|audio|realtime|live|tts)/;
 /** The newest listed model of the same family. Undefined for an old model, or one of no known family. */
 export function newestOfFamily(name: string): string | undefined {
   const bare = vendorName(name);
-  const family = FAMILIES.find(({ shape }) => shape.test(bare));
-  return family && generationOf(bare) >= family.since && !SPECIAL_PURPOSE.test(bare) ? family.newest : undefined;
+  const family = FAMILIES.find(({ brand, tier }) => bare.startsWith(`${brand}-`) && tier.test(bare));
+  if (!family || SPECIAL_PURPOSE.test(bare)) return undefined;
+  return generationOf(family.brand, bare) >= family.since ? family.newest : undefined;
 }

@@ -28,15 +28,24 @@ const SAFE_ID = /^[\w-]{1,40}$/;
  */
 export function withSafeIds(messages: readonly Message[], author?: string): Message[] {
   const used = new Set<string>();
-  let awaited: string[] = [];
-  const assignId = (id: string, own: boolean) => {
+  return withIds(messages, (id, model) => {
     const base = SAFE_ID.test(id) ? id : id.replace(/[^\w-]/g, "_").slice(0, MAX_ID) || "call";
-    let safe = own && id ? id : base;
+    let safe = model === author && id ? id : base;
     for (let n = used.size; used.has(safe); n++) safe = `${base.slice(0, MAX_ID - 8)}_${n}`;
     used.add(safe);
-    awaited.push(safe);
     return safe;
-  };
+  });
+}
+
+/** Numbers the calls, with ids of nine letters and digits. Mistral's models take no others. */
+export function withNumberedIds(messages: readonly Message[]): Message[] {
+  let calls = 0;
+  return withIds(messages, () => `c${String(++calls).padStart(8, "0")}`);
+}
+
+/** Gives each call, and its result, the id that `assignId` chooses. */
+function withIds(messages: readonly Message[], assignId: (id: string, model: string) => string): Message[] {
+  let awaited: string[] = [];
   return messages.map((message) => {
     if (message.role === "user") {
       // In a valid history the results come first, in the order of their calls.
@@ -48,7 +57,8 @@ export function withSafeIds(messages: readonly Message[], author?: string): Mess
     awaited = [];
     return edited(message, (block) => {
       if (block.type !== "tool_use") return block;
-      const id = assignId(block.id, message.model === author);
+      const id = assignId(block.id, message.model);
+      awaited.push(id);
       return id === block.id ? block : { ...block, id };
     });
   });

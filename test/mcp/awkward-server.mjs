@@ -22,6 +22,16 @@ const tools = [
 ];
 if (process.env.ROOTLESS)
   tools.push(tool("rootless", { inputSchema: { anyOf: [variant("id", "id"), variant("url", "url")] } }));
+if (process.env.ODD) {
+  const taking = (properties) => ({ inputSchema: { type: "object", properties } });
+  tools.push(
+    tool("rows"),
+    tool("odata", taking({ $filter: { type: "string" } })),
+    tool("positive", taking({ n: { type: "number", minimum: 0, exclusiveMinimum: true } })),
+    tool("mistyped", taking({ n: { type: "int" } })),
+    { description: "It has no name." },
+  );
+}
 
 function png(width) {
   const bytes = Buffer.from("89504e470d0a1a0a0000000d4948445200000001000000010802000000", "hex");
@@ -59,6 +69,7 @@ const calls = {
       { type: "audio", mimeType: "audio/wav", data: "AAAA" },
     ],
   }),
+  rows: () => ({ ...text("Found 1 row"), structuredContent: { rows: [{ id: 1 }] } }),
   fail: () => ({ ...text("No such record."), isError: true }),
   async meet() {
     if (++arrivals === 2) met.resolve();

@@ -1,6 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
+import { textOf } from "../../src/core/model/message.ts";
 import { startMockServer } from "../../src/testing/index.ts";
+import { gaffer } from "../support/cli.ts";
 import { call, open } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 
@@ -31,3 +33,21 @@ test.each(["anthropic", "openai", "openai-chat", "google"])(
     expect(terminal).toMatchObject({ reason: "completed", structuredOutput: [1] });
   },
 );
+
+test.each([
+  ["sonnet", "anthropic", ["odata", "mistyped"]],
+  ["gpt-5.2", "openai", []],
+  ["gemini-3.8-flash", "google", []],
+])("on %s, the built CLI loses only the tools whose schemas the provider cannot take", async (model, wire, lost) => {
+  const calls = [{ name: "mcp__odd__positive", input: { n: 0.5 } }, { name: "mcp__odd__rows" }];
+  const mock = await startMockServer([{ calls }, "Done"]);
+  onTestFinished(() => mock.close());
+  const config = JSON.stringify({
+    mcpServers: { odd: { command: process.execPath, args: [SERVER], env: { ODD: "1" } } },
+  });
+  const args = ["-p", "Go", "--model", model, "--mcp-config", config, "--allowedTools", "mcp__odd"];
+  const { code, stderr } = await gaffer(workspace({}, { git: false }), args, { env: mock.envFor(wire) });
+  expect([code, stderr.match(/(?<=mcp__odd__)\w+(?= is left out)/g) ?? []]).toEqual([0, lost]);
+  const results = mock.requests[1].messages.at(-1).content.map(({ content }) => textOf(content));
+  expect(results).toEqual(["ran positive", 'Found 1 row\n{"rows":[{"id":1}]}']);
+});

@@ -73,11 +73,11 @@ describe.each([...WIRES, "ai-sdk"])("on %s", (wire) => {
   test.each([
     ["ends early", { cut: true }],
     ["loses its connection", { cut: true, reset: true }],
-    ["carries only comments", { stall: true }],
+    ["falls silent", { delayMs: 60_000 }],
     ["reports an overload inside it", { status: 529, inStream: true, message: "Overloaded" }],
   ])("a stream that %s is retried, and nothing of it runs or is kept", async (_, fault) => {
     const script = [{ text: "Lost", calls: [note("never")], ...fault }, "Kept", "Kept"];
-    const { run, noted, entries } = await talk(wire, script, { retry: fault.stall && { stallMs: 300 } });
+    const { run, noted, entries } = await talk(wire, script, { retry: fault.delayMs && { stallMs: 300 } });
     expect((await run()).terminal.reason).toBe("completed");
     expect(noted).toEqual([]);
     expect(repliesIn(entries)).toEqual(["Kept"]);

@@ -1,5 +1,6 @@
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
+import { DEFAULT_RETRY } from "../../src/core/model/request.ts";
 import { mock } from "../support/mock.ts";
 import { IMAGE, KEY, note, ofType, sessionAt, talk } from "./wires.ts";
 
@@ -48,6 +49,28 @@ const OVERFLOWS = [
     60000,
   ],
   ["llama.cpp in plain text", 500, "Context size has been exceeded."],
+  [
+    "vLLM's engine",
+    400,
+    "You passed 60001 input tokens. However, the model's context length is only 60000 tokens",
+    60000,
+  ],
+  [
+    "LM Studio",
+    400,
+    { error: "The number of tokens to keep from the initial prompt is greater than the context length" },
+  ],
+  ["Kimi", 400, "Invalid request: Your request exceeded model token limit: 60000 (requested: 99999)", 60000],
+  ["MiniMax", 400, "invalid params, context window exceeds limit"],
+  ["Copilot", 400, "prompt token count of 99999 exceeds the limit of 60000", 60000],
+  ["Mistral", 400, "Prompt contains 99999 tokens, too large for model with 60000 maximum context length", 60000],
+  ["a gateway that says 429", 429, "prompt is too long: 99999 tokens > 60000 maximum", 60000],
+  [
+    "an account's rate",
+    429,
+    "Request too large for gpt-4.1 in organization org-1 on tokens per min (TPM): Limit 60000, Requested 99999.",
+    60000,
+  ],
   ["Ollama", 400, { error: "prompt too long; exceeded max context length by 12 tokens" }],
 ];
 
@@ -114,9 +137,36 @@ test("the wait is read from Gemini's body and from retry-after", async () => {
   expect(ofType(events, "retry").map(({ delayMs }) => delayMs)).toEqual([13, 20]);
 });
 
+test.each([
+  ["Please try again in 11.054s. Visit our page.", 11_054],
+  ["Please try again in 1m12s.", 72_000],
+  ["Please try again in 20ms.", 20],
+  ["Please retry after 26 seconds. Please go here.", 26_000],
+])("the wait in %j is read, also inside a stream", async (wait, delayMs) => {
+  const events = [{ type: "error", message: `Rate limit reached for gpt-5.2. ${wait}` }];
+  const { session } = await talk("openai", [{ events }]);
+  const delays = [];
+  for await (const event of session.prompt("Go")) {
+    if (event.type !== "retry") continue;
+    delays.push(event.delayMs);
+    session.abort();
+  }
+  expect(delays).toEqual([delayMs]);
+});
+
+test("the retries after a rate limit that states no wait outlast a minute at the default first wait", async () => {
+  const { events } = await (await talk("openai", () => ({ status: 429 }), { retry: { baseDelayMs: 4 } })).run();
+  const waited = ofType(events, "retry").reduce((sum, { delayMs }) => sum + delayMs, 0);
+  expect((waited / 4) * DEFAULT_RETRY.baseDelayMs).toBeGreaterThan(60_000);
+});
+
+const NO_QUOTA = "Quota exceeded for metric: generate_content_free_tier_requests, limit: 0\nPlease retry in 57s.";
 const final = (error) => ({ status: 429, body: { error } });
 test.each([
   [final({ details: [{ violations: [{ quotaId: "GenerateRequestsPerDayPerProject" }] }] }), /quota for today/],
+  [final({ message: NO_QUOTA }), /plan does not include the model.*--model google\/gemini-[\d.]+-flash\.$/],
+  [{ status: 500, message: "Your credit balance is too low" }, /Add credit/],
+  [{ status: 400, message: "Incorrect API key provided" }, /Check the key/],
   [final({ type: "insufficient_quota" }), /Add credit/],
   [final({ code: "credit_balance_exhausted" }), /Add credit/],
   [final({ details: { error_code: "enforced_spend_limit_reached" } }), /Add credit/],

@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { portableSchema } from "../../src/providers/schema.ts";
-import { geminiParameters } from "../../src/providers/wires/gemini-schema.ts";
 import { defineTool } from "../../src/sdk/index.ts";
 import { talk, WIRES } from "./wires.ts";
 
@@ -16,14 +15,16 @@ test("a union at the root becomes one object that takes every choice", () => {
   expect(portableSchema(schema)).toEqual({ type: "object", properties, required: ["kind"] });
 });
 
-test("Gemini gets references written out, null as nullable, and items on every array", () => {
-  const schema = {
-    ...object({ list: { anyOf: [{ $ref: "#/$defs/list" }, { type: "null" }] } }),
-    $defs: { list: { type: "array" } },
+test("the boolean keywords of older drafts are written as today's draft has them", () => {
+  const old = {
+    type: "number",
+    minimum: 0,
+    exclusiveMinimum: true,
+    maximum: 9,
+    exclusiveMaximum: false,
+    required: true,
   };
-  expect(geminiParameters(schema)).toEqual(
-    object({ list: { type: "array", items: { type: "string" }, nullable: true } }),
-  );
+  expect(portableSchema(object({ old }))).toEqual(object({ old: { type: "number", exclusiveMinimum: 0, maximum: 9 } }));
 });
 
 const { schema } = fc.letrec((tie) => ({
@@ -35,6 +36,7 @@ const { schema } = fc.letrec((tie) => ({
       { type: ["array", "string", "null"] },
       { enum: [1, 2] },
       { const: "a" },
+      { type: "number", minimum: 0, exclusiveMinimum: true, required: true },
       { $ref: "#" },
       { type: "string", format: "uri" },
     ),

@@ -19,6 +19,8 @@ export interface ModelRequest {
   toolChoice?: "none";
   maxTokens?: number;
   effort?: Effort;
+  /** @internal Do not ask for a summary of the thinking. Some accounts and gateways refuse that. */
+  hideThinking?: boolean;
   /** The same for every request of one conversation. */
   cacheKey?: string;
 }
@@ -63,6 +65,8 @@ export interface ModelErrorDetails {
   maxRetries?: number;
   /** The context window, when an overflow error states it. */
   window?: number;
+  /** @internal The provider's policy forbids the request. Another model may take it. */
+  isRefusal?: boolean;
 }
 
 const TRANSIENT: readonly ModelErrorKind[] = ["rate_limit", "overloaded", "server", "network"];

@@ -11,7 +11,7 @@ import { validHistory } from "./valid-history.ts";
 
 export interface RetryPolicy {
   maxRetries: number;
-  /** The first wait. It doubles, up to sixteen times this. */
+  /** The first wait. It doubles, up to 16 times this, or 64 times for a rate limit. */
   baseDelayMs: number;
   /** How long a server may send nothing. It may send nothing but pings for twelve times as long. */
   stallMs: number;
@@ -63,7 +63,9 @@ export async function request(step: Step, context: RequestContext): Promise<Assi
 }
 
 function delayBefore(attempt: number, error: ModelError, { baseDelayMs }: RetryPolicy): number {
-  const backOff = baseDelayMs * Math.min(2 ** (attempt - 1), 16) * (1 - Math.random() / 4);
+  // Rates are counted by the minute, so the retries have to outlast one.
+  const longest = error.kind === "rate_limit" ? 64 : 16;
+  const backOff = baseDelayMs * Math.min(2 ** (attempt - 1), longest) * (1 - Math.random() / 4);
   return Math.ceil(error.details.retryAfterMs ?? backOff);
 }
 
@@ -98,8 +100,10 @@ async function stream({ model, ...body }: Step, reply: PartialReply, context: Re
     clearTimeout(pingTimer);
     context.signal.removeEventListener("abort", forward);
   }
-  const { content, usage, stopReason, refusal } = reply;
+  const { usage, stopReason, refusal } = reply;
   if (!stopReason) throw new ModelError("network", `The reply from ${model.id} was cut off before its end.`);
+  // A refused reply's calls never run. In the history they would look like calls whose outcome is unknown.
+  const content = reply.content.filter(({ type }) => stopReason !== "refusal" || type !== "tool_use");
   const message: AssistantMessage = { role: "assistant", content, model: model.id, usage, stop_reason: stopReason };
   return refusal ? { ...message, refusal } : message;
 }

@@ -54,7 +54,7 @@ export async function summarize(
     try {
       const request = { model: step.model, system: SYSTEM, maxTokens };
       const reply = await host.complete("summary", { ...request, messages: [{ role: "user", content }] });
-      if (reply.stop_reason === "refusal") throw new Error("The model refused.");
+      if (reply.stop_reason === "refusal") throw new Error(`The model refused. ${reply.refusal ?? ""}`.trim());
       return checked(textOf(reply.content));
     } catch (error) {
       if (!(error instanceof ModelError) || error.kind !== "overflow" || attempt === ATTEMPTS) throw error;

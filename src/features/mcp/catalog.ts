@@ -34,12 +34,16 @@ export async function readCatalog(client: Client, options: RequestOptions): Prom
 
 /** The client's own `listTools` refuses the whole list if one tool's schema is not plainly an object. */
 async function listTools(client: Client, options: RequestOptions): Promise<RemoteTool[]> {
-  const pageSchema = z.object({ tools: z.array(remoteTool()), nextCursor: z.string().nullish() });
+  // An entry without a name cannot be called, and is skipped.
+  const pageSchema = z.object({
+    tools: z.array(remoteTool().optional().catch(undefined)),
+    nextCursor: z.string().nullish(),
+  });
   const tools = new Map<string, RemoteTool>();
   let cursor: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const page = await client.request({ method: "tools/list", params: { cursor } }, pageSchema, options);
-    for (const one of page.tools) tools.set(one.name, one);
+    for (const one of page.tools) if (one) tools.set(one.name, one);
     if (!page.nextCursor || page.nextCursor === cursor) return [...tools.values()];
     cursor = page.nextCursor;
   }

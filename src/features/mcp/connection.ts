@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import {
   Client,
+  ProtocolError,
   SdkError,
   SdkErrorCode,
   SdkHttpError,
@@ -14,7 +15,7 @@ import {
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/client/validators/cf-worker";
 import type { McpServerSetting } from "../../config/types.ts";
 import { messageOf } from "../../core/errors.ts";
-import { unlessAborted, waitAtMost } from "../../core/util/abort.ts";
+import { sleep, unlessAborted, waitAtMost } from "../../core/util/abort.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { fetchVia } from "../../platform/http/fetch.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
@@ -23,6 +24,7 @@ import { stdioTransport } from "./stdio.ts";
 
 const MAX_LIST_PAGES = 1_000;
 const TERMINATE_TIMEOUT_MS = 1_000;
+const RELISTEN_MS = { first: 250, longest: 30_000 };
 
 export interface McpDependencies {
   processes: Processes;
@@ -48,8 +50,10 @@ export function createConnection(setting: McpServerSetting, dependencies: McpDep
     },
   );
   client.setRequestHandler("roots/list", () => ({ roots: [{ uri: pathToFileURL(dependencies.cwd).href }] }));
+  const closing = new AbortController();
   return {
     client,
+    listenForChanges: (onListening: () => void) => listenForChanges(client, closing.signal, onListening),
     open: (signal: AbortSignal, timeout: number) =>
       unlessAborted(client.connect(transport, { signal, timeout }), signal),
     /**
@@ -65,12 +69,34 @@ export function createConnection(setting: McpServerSetting, dependencies: McpDep
     explain: (error: unknown) =>
       transport.exitReason?.() ?? oneLine(dependencies.processes.redactor.redact(describe(error)), 400),
     async close() {
+      closing.abort();
       if (transport instanceof StreamableHTTPClientTransport) {
         await waitAtMost(transport.terminateSession(), TERMINATE_TIMEOUT_MS);
       }
       await transport.close();
     },
   };
+}
+
+/**
+ * From revision 2026-07-28 on, a server announces changes of its lists only on a stream that the client opens. This
+ * keeps one open. `onListening` is called each time that it opens, since changes before then were not announced.
+ */
+async function listenForChanges(client: Client, signal: AbortSignal, onListening: () => void): Promise<void> {
+  const { tools, prompts } = client.getServerCapabilities() ?? {};
+  if (client.getProtocolEra() !== "modern" || !(tools?.listChanged || prompts?.listChanged)) return;
+  const filter = { toolsListChanged: tools?.listChanged, promptsListChanged: prompts?.listChanged };
+  for (let delay = RELISTEN_MS.first; !signal.aborted; delay = Math.min(2 * delay, RELISTEN_MS.longest)) {
+    try {
+      const { closed } = await client.listen(filter);
+      onListening();
+      await closed;
+    } catch (error) {
+      // The server has answered that it offers no such stream. Its tools work all the same.
+      if (error instanceof ProtocolError) return;
+    }
+    await sleep(delay, signal).catch(() => {});
+  }
 }
 
 export function isTimeout(error: unknown): boolean {

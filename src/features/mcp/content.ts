@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
 import { imageMeta } from "image-meta";
 import { orUndefined } from "../../core/errors.ts";
 import { type Content, MAX_IMAGE_BYTES, MAX_SIDE_PIXELS } from "../../core/model/message.ts";
+import { isObject, jsonIn } from "../../core/util/json.ts";
 
 const MEDIA_TYPES: Record<string, string> = {
   png: "image/png",
@@ -11,6 +13,20 @@ const MEDIA_TYPES: Record<string, string> = {
 };
 
 const text = (value: string): Content => ({ type: "text", text: value });
+
+/** A tool's result, with its structured part unless the text already holds that. */
+export function resultContent(blocks: ContentBlock[], structured: unknown): Content[] {
+  const content = blocks.map(contentOf);
+  if (structured === undefined || structured === null) return content;
+  const texts = blocks.flatMap((block) => (block.type === "text" ? block.text : []));
+  const values = texts.map((one) => jsonIn(one) ?? one);
+  // Servers wrap what is not an object, as in { "result": "Done" }, and may send a list as one block for each item.
+  const wrapped = isObject(structured) && Object.keys(structured).length === 1 ? Object.values(structured) : [];
+  const isRepeated = [structured, ...wrapped].some((data) =>
+    [...texts, ...values, texts, values, blocks].some((said) => isDeepStrictEqual(said, data)),
+  );
+  return isRepeated && blocks.length > 0 ? content : [...content, text(JSON.stringify(structured))];
+}
 
 /** What the model cannot take becomes a line that says so: one bad block would fail every later request. */
 export function contentOf(block: ContentBlock): Content {

@@ -63,6 +63,7 @@ export function createServer(source: McpServerSource, dependencies: McpDependenc
       catalog = redact(await readCatalog(opened.client, { signal, timeout: startTimeout }));
       live = opened;
       setHealth({ status: "connected" });
+      void opened.listenForChanges(() => refresh(opened));
       return opened;
     } catch (cause) {
       const late = `It was not ready within ${startTimeout} ms. MCP_TIMEOUT sets that limit.`;

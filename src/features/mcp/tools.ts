@@ -3,14 +3,13 @@
 import { type Schema, Validator } from "@cfworker/json-schema";
 import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
-import { toContent } from "../../core/model/message.ts";
 import type { JsonSchema } from "../../core/model/model.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { objectSchema } from "../../core/tools/json-schema.ts";
 import { defineTool, specOf, type Tool } from "../../core/tools/tool.ts";
 import { clip, oneLine } from "../../core/util/text.ts";
 import type { RemoteTool } from "./catalog.ts";
-import { contentOf, resourceContent } from "./content.ts";
+import { resourceContent, resultContent } from "./content.ts";
 import { qualifiedName, type Server } from "./server.ts";
 
 const MAX_DESCRIPTION_CHARS = 2_048;
@@ -69,10 +68,7 @@ function toolOf(name: string, server: Server, remote: RemoteTool): Tool<Record<s
           },
         ),
       );
-      const blocks = content.map(contentOf);
-      const onlyAsData = structuredContent !== undefined && !content.some((block) => block.type === "text");
-      if (onlyAsData) blocks.push(...toContent(JSON.stringify(structuredContent)));
-      return { content: blocks, isError, data: content };
+      return { content: resultContent(content, structuredContent), isError, data: content };
     },
   };
 }
@@ -82,8 +78,7 @@ function inputChecker(schema: JsonSchema): z.ZodType<Record<string, unknown>> {
   let validator: Validator | undefined;
   const faultsOf = (input: unknown) => {
     try {
-      const draft = /draft-04/.test(String(schema.$schema)) ? "4" : "2020-12";
-      validator ??= new Validator(structuredClone(schema) as Schema, draft);
+      validator ??= new Validator(structuredClone(schema) as Schema, isDraft4(schema) ? "4" : "2020-12");
       return validator.validate(input).errors;
     } catch {
       return [];
@@ -92,6 +87,11 @@ function inputChecker(schema: JsonSchema): z.ZodType<Record<string, unknown>> {
   return z.looseObject({}).superRefine((input, context) => {
     for (const { error } of faultsOf(input)) context.addIssue({ code: "custom", message: error });
   });
+}
+
+/** Schemas made from OpenAPI 3.0 have the boolean bounds of draft 4, and do not say so. */
+function isDraft4(schema: JsonSchema): boolean {
+  return /draft-04/.test(String(schema.$schema)) || /"exclusiveM(in|ax)imum":(true|false)/.test(JSON.stringify(schema));
 }
 
 export function resourceTools(servers: readonly Server[]): Tool[] {

@@ -2,8 +2,8 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
 import { UsageError } from "../../core/errors.ts";
 import type { Effort, Model } from "../../core/model/model.ts";
-import { limitsOf, lookUp, type ModelInfo } from "../catalogue.ts";
-import { vendorOf } from "../names.ts";
+import { factsOf, largestOutputOf, limitsOf, type ModelInfo } from "../catalogue.ts";
+import { withAdaptiveOutput } from "../output-limit.ts";
 import { recovering } from "../recovery.ts";
 import { callOptionsOf } from "./prompt.ts";
 import { failureOf, readParts } from "./reply.ts";
@@ -25,27 +25,25 @@ export async function fromAiSdk(model: LanguageModelV3, options: AiSdkOptions = 
   }
   const { providerOptions, onWarning = () => {}, ...own } = options;
   const id = `${model.provider}/${model.modelId}`;
-  // Clouds put a region and the vendor before the name: us.anthropic.claude-...
-  const name = model.modelId.replace(/^([a-z-]+\.)+(?=[a-z])/, "");
-  const vendor = vendorOf(name) ?? "";
-  const { price, ...listed } = await lookUp(vendor, name);
-  const direct = model.provider.split(".")[0] === vendor && !model.provider.includes("vertex");
-  const limits = limitsOf(own, direct ? { ...listed, price } : listed);
+  const provider = model.provider.includes("vertex") ? "vertex" : model.provider.replace(/\..*/, "");
+  const listed = await factsOf(provider, model.modelId);
+  const limits = limitsOf(own, listed);
 
   const attempt: Model["stream"] = async function* (request, abortSignal) {
     const call = callOptionsOf(id, request);
     const given = typeof providerOptions === "function" ? providerOptions(request.effort) : providerOptions;
-    for (const [provider, values] of Object.entries(given ?? {})) {
-      call.providerOptions[provider] = { ...call.providerOptions[provider], ...values };
+    for (const [key, values] of Object.entries(given ?? {})) {
+      call.providerOptions[key] = { ...call.providerOptions[key], ...values };
     }
     try {
       const maxOutputTokens = request.maxTokens ?? limits.maxOutput;
       const { stream } = await model.doStream({ ...call, maxOutputTokens, abortSignal });
-      yield* readParts(stream);
+      yield* readParts(id, stream);
     } catch (error) {
       abortSignal.throwIfAborted();
       throw failureOf(id, error);
     }
   };
-  return { id, ...limits, stream: recovering(id, attempt, onWarning) };
+  const recovered = { id, ...limits, stream: recovering(id, attempt, onWarning) };
+  return withAdaptiveOutput(recovered, largestOutputOf(own, listed), onWarning);
 }

@@ -2,8 +2,7 @@
 // Once a compaction or a new tool has changed any of that, a request that still holds the thinking is refused.
 import type { AssistantBlock, Message } from "../../core/model/message.ts";
 import type { ModelRequest } from "../../core/model/model.ts";
-
-const BINDS = /claude-[a-z]+-(5[-.][1-9](?!\d)|[6-9])/;
+import { generationOf } from "../family.ts";
 
 export interface Binding {
   /** Without the thinking blocks whose preceding context has changed. */
@@ -14,7 +13,7 @@ export interface Binding {
 
 export function bindingOf(modelName: string, request: ModelRequest): Binding {
   const { messages } = request;
-  if (!BINDS.test(modelName)) return { messages, replay: () => ({}) };
+  if (generationOf("claude", modelName) < 5.1) return { messages, replay: () => ({}) };
   // A conversation without thinking is never hashed.
   let checked = messages.some(thinks) ? check(request) : undefined;
   return { messages: checked?.messages ?? messages, replay: () => ({ boundTo: (checked ??= check(request)).digest }) };

@@ -1,25 +1,22 @@
 // Anthropic Messages.
 import type * as Api from "@anthropic-ai/sdk/resources/messages/messages";
-import type { AssistantBlock, Content, Message, StopReason, ToolResultBlock, Usage } from "../../core/model/message.ts";
+import type { AssistantBlock, Content, Message, ToolResultBlock, Usage } from "../../core/model/message.ts";
 import type { Effort, ModelEvent, ModelRequest } from "../../core/model/model.ts";
 import { memoize } from "../../core/util/memoize.ts";
+import { generationOf } from "../family.ts";
 import { withSafeIds } from "../replay.ts";
 import { portableSchema } from "../schema.ts";
+import { refusalStop, stopReasonOf } from "../stop.ts";
 import { postEvents } from "../transport.ts";
 import type { Target } from "../wire.ts";
 import { type Binding, bindingOf } from "./anthropic-binding.ts";
 
 const CACHE = { cache_control: { type: "ephemeral" } } as const;
-/** Models from before adaptive thinking take a budget of tokens in place of an effort. */
-const TAKES_BUDGET = /claude-3|claude-\w+-4(?:[-.][015])?(?:$|[-@]\d{8}|-latest)/;
+/** Earlier generations take a budget of tokens in place of an effort. */
+const ADAPTIVE_SINCE = 4.6;
+const THINKS_UNASKED_SINCE = 5;
 const BUDGETS: Record<Effort, number> = { low: 2048, medium: 8192, high: 16_384, xhigh: 24_576, max: 65_536 };
 const MIN_BUDGET = 1024;
-const STOPS: Partial<Record<Api.StopReason, StopReason>> = {
-  tool_use: "tool_use",
-  max_tokens: "max_tokens",
-  model_context_window_exceeded: "max_tokens",
-  refusal: "refusal",
-};
 
 export function stream(target: Target, request: ModelRequest, signal: AbortSignal): AsyncIterable<ModelEvent> {
   const { key, bearer, baseUrl } = target;
@@ -29,7 +26,7 @@ export function stream(target: Target, request: ModelRequest, signal: AbortSigna
   const path = baseUrl.endsWith("/v1") ? "/messages" : "/v1/messages";
   const binding = bindingOf(target.name, request);
   const body = bodyOf(target, { ...request, messages: binding.messages });
-  return read(postEvents(target, { path, headers, body }, signal), binding);
+  return read(target, postEvents(target, { path, headers, body }, signal), binding);
 }
 
 /** Most of a request was in the last one, so each message is encoded once. */
@@ -70,11 +67,12 @@ function cachedUpTo<Block>(blocks: Block[]): Block[] {
   return blocks.map((block, at) => (at === blocks.length - 1 ? { ...block, ...CACHE } : block));
 }
 
-function thinkingOf({ name }: Target, { effort, messages }: ModelRequest, maxTokens: number) {
-  if (!effort) return {};
-  // Newer models stream nothing while they think, unless asked to. A long thought would then look like a stall.
-  const adaptive = { type: "adaptive", display: "summarized" } as const;
-  if (!TAKES_BUDGET.test(name)) return { thinking: adaptive, output_config: { effort } };
+function thinkingOf({ name }: Target, { effort, hideThinking, messages }: ModelRequest, maxTokens: number) {
+  const generation = generationOf("claude", name);
+  // Newer models stream nothing while they think, unless asked to.
+  const thinking: Api.ThinkingConfigAdaptive = { type: "adaptive", ...(!hideThinking && { display: "summarized" }) };
+  if (!effort) return generation >= THINKS_UNASKED_SINCE && !hideThinking ? { thinking } : {};
+  if (generation === 0 || generation >= ADAPTIVE_SINCE) return { thinking, output_config: { effort } };
   const budget_tokens = Math.min(BUDGETS[effort], Math.floor(maxTokens * 0.8));
   if (budget_tokens < MIN_BUDGET || !turnBeganThinking(messages)) return {};
   return { thinking: { type: "enabled" as const, budget_tokens } };
@@ -106,9 +104,10 @@ type ToolCall = Extract<ModelEvent, { type: "tool_call" }>;
 
 type StreamEvent = Api.RawMessageStreamEvent | { type: "ping" };
 
-async function* read(events: AsyncIterable<StreamEvent>, binding: Binding): AsyncGenerator<ModelEvent> {
+async function* read(target: Target, events: AsyncIterable<StreamEvent>, binding: Binding): AsyncGenerator<ModelEvent> {
   const calls = new Map<number, { call: ToolCall; initial: unknown }>();
-  let reason: StopReason | undefined;
+  let stated: string | undefined;
+  let details: Api.RefusalStopDetails | null | undefined;
   for await (const event of events) {
     if (event.type === "ping") {
       yield { type: "ping" };
@@ -126,20 +125,22 @@ async function* read(events: AsyncIterable<StreamEvent>, binding: Binding): Asyn
       if (open && event.delta.type === "input_json_delta") open.call.arguments += event.delta.partial_json;
       yield deltaEvent(event.delta, binding);
     } else if (event.type === "message_delta") {
-      const { stop_reason } = event.delta;
-      if (stop_reason) reason = STOPS[stop_reason] ?? "end_turn";
+      stated = event.delta.stop_reason || stated;
+      details = event.delta.stop_details ?? details;
       yield { type: "usage", usage: usageOf(event.usage) };
     } else if (event.type === "message_stop") {
-      reason ??= "end_turn";
+      stated ??= "end_turn";
       break;
     }
   }
+  if (!stated) return;
+  const reason = stopReasonOf(target.id, stated);
   for (const { call, initial } of calls.values()) {
     // A call that the output limit cut before its first argument must not be run as one without arguments.
     const fallback = reason === "max_tokens" ? "{" : JSON.stringify(initial ?? {});
     yield { ...call, arguments: call.arguments || fallback };
   }
-  if (reason) yield { type: "stop", reason };
+  yield reason === "refusal" ? refusalStop(details?.category, details?.explanation) : { type: "stop", reason };
 }
 
 function startEvent(block: Api.ContentBlock, { replay }: Binding): ModelEvent {

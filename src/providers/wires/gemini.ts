@@ -8,14 +8,14 @@ import {
   type UserMessage,
 } from "../../core/model/message.ts";
 import { type Effort, ModelError, type ModelEvent, type ModelRequest } from "../../core/model/model.ts";
+import { generationOf } from "../family.ts";
 import { resultText, splitResults, usageFrom } from "../parts.ts";
 import { UNSIGNED_BY_GEMINI, withSafeIds } from "../replay.ts";
+import { portableSchema } from "../schema.ts";
+import { refusalStop } from "../stop.ts";
 import { postEvents } from "../transport.ts";
 import type { Target } from "../wire.ts";
-import { geminiParameters } from "./gemini-schema.ts";
 
-/** These take a thinking budget in place of a level. */
-const BEFORE_GEMINI_3 = /^gemini-[12]\./;
 const BUDGETS: Record<Effort, number> = { low: 2048, medium: 8192, high: 16_384, xhigh: 24_576, max: 24_576 };
 
 export function stream(target: Target, request: ModelRequest, signal: AbortSignal): AsyncIterable<ModelEvent> {
@@ -25,25 +25,37 @@ export function stream(target: Target, request: ModelRequest, signal: AbortSigna
   return read(target, postEvents(target, { path, headers, body: bodyOf(target, request) }, signal));
 }
 
-function bodyOf(target: Target, { system, tools, toolChoice, effort, messages, maxTokens }: ModelRequest) {
+function bodyOf(target: Target, request: ModelRequest) {
+  const { system, tools, toolChoice, messages, maxTokens } = request;
+  // The field `parameters` takes only a subset of OpenAPI's schemas, and no parameter named like Grep's `-i`.
   const functionDeclarations = tools.map(({ name, description, input_schema }) => {
-    return { name, description, parameters: geminiParameters(input_schema) };
+    return { name, description, parametersJsonSchema: portableSchema(input_schema) };
   });
-  const old = BEFORE_GEMINI_3.test(target.name);
-  const level = effort === "low" || effort === "medium" ? effort.toUpperCase() : "HIGH";
-  const depth = effort && (old ? { thinkingBudget: BUDGETS[effort] } : { thinkingLevel: level });
   return {
     ...(tools.length > 0 && { tools: [{ functionDeclarations }] }),
     ...(tools.length > 0 && toolChoice && { toolConfig: { functionCallingConfig: { mode: "NONE" } } }),
     ...(system && { systemInstruction: { parts: [{ text: system }] } }),
     contents: withSafeIds(messages, target.id).flatMap((message, at, all) =>
-      message.role === "user" ? fromUser(message, all[at - 1]) : fromModel(message, old),
+      message.role === "user" ? fromUser(message, all[at - 1]) : fromModel(message, isBeforeGemini3(target)),
     ),
     generationConfig: {
       maxOutputTokens: maxTokens ?? target.knownMaxOutput,
-      ...(depth && { thinkingConfig: { includeThoughts: true, ...depth } }),
+      thinkingConfig: thinkingOf(target, request),
     },
   };
+}
+
+function isBeforeGemini3({ name }: Target): boolean {
+  const generation = generationOf("gemini", name);
+  return generation > 0 && generation < 3;
+}
+
+function thinkingOf(target: Target, { effort, hideThinking }: ModelRequest) {
+  const shown = hideThinking ? undefined : { includeThoughts: true };
+  const thinksUnasked = generationOf("gemini", target.name) >= 2.5 || /^gemini-[a-z-]+-latest$/.test(target.name);
+  if (!effort) return thinksUnasked ? shown : undefined;
+  if (isBeforeGemini3(target)) return { ...shown, thinkingBudget: BUDGETS[effort] };
+  return { ...shown, thinkingLevel: effort === "low" || effort === "medium" ? effort.toUpperCase() : "HIGH" };
 }
 
 /** The results go in a turn of their own, which must have as many parts as there were calls. */
@@ -76,6 +88,7 @@ function fromModel(message: AssistantMessage, old: boolean): Api.Content[] {
 
 async function* read(target: Target, chunks: AsyncIterable<Api.GenerateContentResponse>): AsyncGenerator<ModelEvent> {
   let finish: string | undefined;
+  let explanation: string | undefined;
   let called = false;
   for await (const { candidates, usageMetadata, promptFeedback } of chunks) {
     yield { type: "ping" };
@@ -87,12 +100,16 @@ async function* read(target: Target, chunks: AsyncIterable<Api.GenerateContentRe
       const output = candidatesTokenCount + thoughtsTokenCount;
       yield { type: "usage", usage: usageFrom({ prompt, output, cacheRead: usageMetadata.cachedContentTokenCount }) };
     }
-    finish = candidates?.[0]?.finishReason ?? (promptFeedback?.blockReason ? "SAFETY" : finish);
+    if (promptFeedback?.blockReason) {
+      return yield refusalStop(promptFeedback.blockReason, promptFeedback.blockReasonMessage);
+    }
+    finish = candidates?.[0]?.finishReason ?? finish;
+    explanation = candidates?.[0]?.finishMessage ?? explanation;
   }
   if (!finish) return;
   const reason = stopOf(finish, called);
   if (!reason) throw new ModelError("server", `${target.id} ended its reply with ${finish}.`);
-  yield { type: "stop", reason };
+  yield reason === "refusal" ? refusalStop(finish, explanation) : { type: "stop", reason };
 }
 
 function eventOf({ text, thought, functionCall, thoughtSignature }: Api.Part): ModelEvent[] {

@@ -1,10 +1,12 @@
 // OpenAI Responses. Nothing is stored on the server, so reasoning comes back encrypted and is sent again.
 import type * as Api from "openai/resources/responses/responses";
-import type { AssistantBlock, StopReason, UserMessage } from "../../core/model/message.ts";
+import type { AssistantBlock, UserMessage } from "../../core/model/message.ts";
 import type { ModelEvent, ModelRequest } from "../../core/model/model.ts";
+import { generationOf } from "../family.ts";
 import { bearerOf, dataUrl, flaggedText, splitResults, usageFrom } from "../parts.ts";
 import { withSafeIds } from "../replay.ts";
 import { portableSchema } from "../schema.ts";
+import { refusalStop } from "../stop.ts";
 import { postEvents, refusal } from "../transport.ts";
 import type { Target } from "../wire.ts";
 
@@ -18,7 +20,7 @@ export function stream(target: Target, request: ModelRequest, signal: AbortSigna
 }
 
 function bodyOf(target: Target, request: ModelRequest): Api.ResponseCreateParamsStreaming {
-  const { system, toolChoice, effort, cacheKey } = request;
+  const { system, toolChoice, cacheKey } = request;
   const limit = request.maxTokens ?? target.knownMaxOutput;
   // Strict mode, which is the default, would make every optional field required.
   const tools = request.tools.map(({ name, description, input_schema }): Api.FunctionTool => {
@@ -37,9 +39,15 @@ function bodyOf(target: Target, request: ModelRequest): Api.ResponseCreateParams
     prompt_cache_key: cacheKey,
     ...(!DOES_NOT_REASON.test(target.name) && {
       include: ["reasoning.encrypted_content"],
-      ...(effort && { reasoning: { effort, summary: "auto" } }),
+      reasoning: reasoningOf(target, request),
     }),
   };
+}
+
+function reasoningOf({ name }: Target, { effort, hideThinking }: ModelRequest): Api.ResponseCreateParams["reasoning"] {
+  if (hideThinking) return effort && { effort };
+  const reasonsUnasked = generationOf("gpt", name) >= 5 || /^o\d/.test(name);
+  return effort || reasonsUnasked ? { effort, summary: "auto" } : undefined;
 }
 
 function fromUser(message: UserMessage): Api.ResponseInputItem[] {
@@ -71,6 +79,7 @@ function itemOf(block: AssistantBlock, at: number, blocks: AssistantBlock[]): Ap
 async function* read(target: Target, events: AsyncIterable<Api.ResponseStreamEvent>): AsyncGenerator<ModelEvent> {
   let called = false;
   let streamedText = false;
+  let refused: string | undefined;
   for await (const event of events) {
     if (event.type === "response.output_text.delta" || event.type === "response.refusal.delta") {
       streamedText = true;
@@ -84,6 +93,7 @@ async function* read(target: Target, events: AsyncIterable<Api.ResponseStreamEve
       yield { type: "thinking", text: "\n\n" };
     } else if (event.type === "response.output_item.done") {
       called ||= event.item.type === "function_call";
+      refused ??= refusalIn(event.item);
       yield* itemEvents(event.item, streamedText);
       streamedText = false;
     } else if (event.type === "response.failed") {
@@ -91,7 +101,7 @@ async function* read(target: Target, events: AsyncIterable<Api.ResponseStreamEve
       throw await refusal(target, JSON.stringify({ error: event.response.error }));
     } else if (event.type === "response.completed" || event.type === "response.incomplete") {
       yield* usageEvents(event.response);
-      yield { type: "stop", reason: stopOf(event.response, called) };
+      yield refused ? refusalStop(undefined, refused) : stopOf(event, called);
       return;
     } else if (/\.(delta|added)$/.test(event.type)) {
       yield { type: "progress" };
@@ -121,7 +131,13 @@ function* usageEvents({ usage }: Api.Response): Generator<ModelEvent> {
   yield { type: "usage", usage: usageFrom(counts) };
 }
 
-function stopOf({ incomplete_details: details }: Api.Response, called: boolean): StopReason {
-  if (details?.reason) return details.reason === "content_filter" ? "refusal" : "max_tokens";
-  return called ? "tool_use" : "end_turn";
+function refusalIn(item: Api.ResponseOutputItem): string | undefined {
+  return item.type === "message" ? item.content?.find((part) => part.type === "refusal")?.refusal : undefined;
+}
+
+function stopOf(event: Api.ResponseCompletedEvent | Api.ResponseIncompleteEvent, called: boolean): ModelEvent {
+  const cause = event.response.incomplete_details?.reason;
+  if (cause === "content_filter") return refusalStop(cause);
+  if (cause || event.type === "response.incomplete") return { type: "stop", reason: "max_tokens" };
+  return { type: "stop", reason: called ? "tool_use" : "end_turn" };
 }

@@ -1,10 +1,20 @@
 import type * as Api from "@anthropic-ai/sdk/resources/messages/messages";
-import { type AssistantBlock, type Content, type Message, textOf, type UserMessage } from "../../core/model/message.ts";
-import type { ModelRequest } from "../../core/model/model.ts";
+import { imageMeta } from "image-meta";
+import { orUndefined } from "../../core/errors.ts";
+import {
+  type AssistantBlock,
+  type Content,
+  flatBlocks,
+  type Message,
+  textOf,
+  type UserMessage,
+} from "../../core/model/message.ts";
+import type { JsonSchema, ModelRequest } from "../../core/model/model.ts";
 import {
   type Answer,
   conversation,
   type Dialect,
+  eachSchema,
   ensure,
   ensureObjectRoot,
   ensureToolName,
@@ -27,6 +37,8 @@ const ERROR_TYPES: Record<number, string> = {
   529: "overloaded_error",
 };
 
+const TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"];
+
 export const anthropic: Dialect = {
   read(raw, model) {
     const body = raw as Api.MessageCreateParams;
@@ -45,9 +57,10 @@ export const anthropic: Dialect = {
     const request: ModelRequest = {
       system: textOf(system.flatMap(contentOf)),
       messages: conversation(body.messages.map((message, at) => messageOf(message, at, model))),
-      tools: tools.map(({ name, description = "", input_schema }) => {
+      tools: tools.map(({ name, description = "", input_schema }, at) => {
         ensureToolName(name, 128);
         ensureObjectRoot(name, input_schema);
+        ensureValidSchema(`tools.${at}.custom.input_schema`, input_schema);
         return { name, description, input_schema };
       }),
       maxTokens,
@@ -55,6 +68,7 @@ export const anthropic: Dialect = {
       ...(body.output_config?.effort && { effort: body.output_config.effort }),
     };
     ensureSignatures(model, request);
+    ensureImageSizes(request);
     return request;
   },
   events(answer) {
@@ -82,6 +96,27 @@ export const anthropic: Dialect = {
   error: (status, message) => ({ type: "error", error: { type: ERROR_TYPES[status] ?? "api_error", message } }),
   overflow: (tokens, window) => anthropic.error(400, `prompt is too long: ${tokens} tokens > ${window} maximum`),
 };
+
+function ensureValidSchema(path: string, schema: JsonSchema): void {
+  const plain = Object.keys(schema.properties ?? {}).every((key) => /^[\w.-]{1,64}$/.test(key));
+  ensure(plain, `${path}.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'`);
+  eachSchema(schema, ({ type = [], required = [], exclusiveMinimum = 0, exclusiveMaximum = 0 }) => {
+    const typed = [type].flat().every((name) => TYPES.includes(String(name)));
+    const bounded = typeof exclusiveMinimum === "number" && typeof exclusiveMaximum === "number";
+    const valid = typed && bounded && Array.isArray(required);
+    ensure(valid, `${path}: JSON schema is invalid. It must match JSON Schema draft 2020-12`);
+  });
+}
+
+function ensureImageSizes({ messages }: ModelRequest): void {
+  const images = flatBlocks(messages).filter((block) => block.type === "image");
+  const [limit, scope] = images.length > 20 ? [2000, " for many-image requests"] : [8000, ""];
+  for (const { source } of images) {
+    const { width = 0, height = 0 } = orUndefined(() => imageMeta(Buffer.from(source.data, "base64"))) ?? {};
+    const complaint = `At least one of the image dimensions exceed max allowed size${scope}: ${limit} pixels`;
+    ensure(Math.max(width, height) <= limit, complaint);
+  }
+}
 
 function blocksOf(content: string | Api.ContentBlockParam[]): Api.ContentBlockParam[] {
   return typeof content === "string" ? [{ type: "text", text: content }] : content;

@@ -29,6 +29,7 @@ export const chat: Dialect = {
     const body = raw as Api.ChatCompletionCreateParams;
     ensure(body.tools?.length !== 0, "Invalid 'tools': empty array.");
     ensure(body.tools || !body.tool_choice, "'tool_choice' is only allowed when 'tools' are specified.");
+    if (/(mi|mini|dev|code|magi)stral/i.test(model)) ensureMistralRules(body.messages);
     const system = body.messages.filter(({ role }) => role === "system" || role === "developer");
     const rest = body.messages.filter((message) => !system.includes(message));
     return {
@@ -71,6 +72,15 @@ export const chat: Dialect = {
   error,
   overflow,
 };
+
+function ensureMistralRules(messages: Api.ChatCompletionMessageParam[]): void {
+  for (const [at, message] of messages.entries()) {
+    ensure(message.role !== "user" || messages[at - 1]?.role !== "tool", "Unexpected role 'user' after role 'tool'");
+    for (const { id } of (message.role === "assistant" && message.tool_calls) || []) {
+      ensure(/^[a-z\d]{9}$/i.test(id), `Tool call id was ${id} but must be a-z, A-Z, 0-9, with a length of 9.`);
+    }
+  }
+}
 
 function contentOf(content: Api.ChatCompletionMessageParam["content"]): Content[] {
   if (!Array.isArray(content)) return content ? [textBlock(content)] : [];

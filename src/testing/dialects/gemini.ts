@@ -9,6 +9,7 @@ import {
   eachSchema,
   ensure,
   ensureItems,
+  ensureObjectRoot,
   ensureToolName,
   fromModel,
   fromUser,
@@ -71,11 +72,16 @@ function toolOf({ name = "", description = "", parameters, parametersJsonSchema 
     ensureItems(name, strict);
     eachSchema(strict, (schema) => ensureSubset(name, schema));
   }
-  return { name, description, input_schema: strict ?? (parametersJsonSchema as JsonSchema) ?? { type: "object" } };
+  ensure(!(strict && parametersJsonSchema), `${name}: parameters and parametersJsonSchema are mutually exclusive.`);
+  const input_schema = strict ?? (parametersJsonSchema as JsonSchema) ?? { type: "object" };
+  ensureObjectRoot(name, input_schema);
+  return { name, description, input_schema };
 }
 
 function ensureSubset(name: string, schema: JsonSchema): void {
   const { type, anyOf, enum: values = [], required = [], properties = {} } = schema as Api.Schema;
+  for (const key of Object.keys(properties))
+    ensure(/^[a-z_]\w{0,63}$/i.test(key), `${name}: invalid parameter ${key}.`);
   for (const key of Object.keys(schema)) ensure(KEYWORDS.test(key), `Unknown name "${key}" in the schema of ${name}.`);
   ensure(anyOf ? Object.keys(schema).length === 1 : typeof type === "string", `${name}: needs a type, or anyOf alone.`);
   ensure(

@@ -1,6 +1,6 @@
 // What OpenAI's two APIs have in common.
 import type { JsonSchema, ToolSpec } from "../../core/model/model.ts";
-import { ensureItems, ensureObjectRoot, ensureToolName } from "../dialect.ts";
+import { eachSchema, ensure, ensureItems, ensureObjectRoot, ensureToolName } from "../dialect.ts";
 
 interface FunctionSpec {
   name: string;
@@ -13,6 +13,10 @@ export function toolOf({ name, description, parameters }: FunctionSpec): ToolSpe
   ensureToolName(name, 64);
   ensureObjectRoot(name, input_schema);
   ensureItems(name, input_schema);
+  eachSchema(input_schema, ({ exclusiveMinimum = 0, exclusiveMaximum = 0 }) => {
+    const bounded = typeof exclusiveMinimum === "number" && typeof exclusiveMaximum === "number";
+    ensure(bounded, `Invalid schema for function '${name}': True is not of type 'number'.`);
+  });
   return { name, description: description ?? "", input_schema };
 }
 
