@@ -19,6 +19,7 @@ import { ALLOW, denyOrAsk, type MissingApproval, needsApproval, type Policy, whi
 import { judgeTrees, type TreeFindings } from "../recursive/judge-trees.ts";
 import { coversCommand, exactly, specifierForCommand, touchesCommand } from "../rules/command-rules.ts";
 import { fitsPhrase, isBare, namesTool, type Rule } from "../rules/rules.ts";
+import { followGitMoves, type MovedScript } from "./git-folder.ts";
 import { createLocator, type Locator, type NamedFile } from "./shell-files.ts";
 import { uncheckable } from "./uncheckable.ts";
 
@@ -63,7 +64,8 @@ function touches(specifier: string, { command }: Command, { commands }: Script):
 }
 
 export async function judgeCommand(call: Call, subject: Command, policy: Policy): Promise<PermissionDecision> {
-  const script = parse(subject, policy);
+  const typed = parse(subject, policy);
+  const script = followGitMoves(typed, policy);
   const locate = createLocator(script, policy);
   const own = policy.rules.filter((rule) => namesTool(rule, call.name));
   const guards = own.filter((rule) => rule.kind !== "allow" && !isAboutInput(rule));
@@ -72,8 +74,9 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
   const uses = [...script.redirects, ...opening.flatMap(filesOf), ...script.mentions, ...printedNames(script)];
   const files = uses.flatMap(locate);
   const reads = script.plain && script.commands.every(onlyReads) && !script.redirects.some(writes);
+  const bothForms = { ...script, commands: [...new Set([...typed.commands, ...script.commands])] };
   const refusal = strictest([
-    denyOrAsk(guards.filter(({ specifier }) => specifier && touches(specifier, subject, script))),
+    denyOrAsk(guards.filter(({ specifier }) => specifier && touches(specifier, subject, bothForms))),
     denyOrAskOn(files, policy),
     reads ? undefined : whilePlanning(policy, files.some(writes)),
     await ownFileIn(subject, script, files, policy),
@@ -107,7 +110,7 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
     const why = "The command goes through too many files to check where it reads and writes. Name smaller folders.";
     return needsApproval({ why, caution: why, rules: exactRule });
   }
-  const context = { tool: call.name, allowing, policy, locate, trees };
+  const context = { tool: call.name, allowing, policy, locate, trees, script };
   const approvals = [
     ...script.commands.flatMap((one) => (one.indirect ? [] : approvalsFor(one, context))),
     ...script.redirects.flatMap(locate).flatMap((file) => approvalsForFile(file, policy, hasBareEdit(policy))),
@@ -151,11 +154,14 @@ interface Context {
   policy: Policy;
   locate: Locator;
   trees: TreeFindings;
+  script: MovedScript;
 }
 
-function approvalsFor(command: SimpleCommand, { tool, allowing, policy, locate, trees }: Context): MissingApproval[] {
+function approvalsFor(command: SimpleCommand, context: Context): MissingApproval[] {
+  const { tool, allowing, policy, locate, trees, script } = context;
   const files = [...filesOf(command).flatMap(locate), ...(trees.files.get(command) ?? [])];
-  const allowed = allowing.some(({ specifier = "" }) => coversCommand(specifier, command));
+  const forms = [command, script.asTyped(command)];
+  const allowed = allowing.some(({ specifier = "" }) => forms.some((form) => coversCommand(specifier, form)));
   const edits = isFileEdit(command);
   const isRiskyGit = command.words[0]?.text === "git" && command.folders.some(inBareRepository);
   const reads = onlyReads(command) && !command.hasHiddenArgs && !isRiskyGit;
