@@ -17,12 +17,13 @@ async function interleaved(rounds, once) {
 }
 
 const repeating = (agent, turn) =>
-  measure(agent.withTools, { files, turns: (cwd) => [...NAMES.map((name) => turn(join(cwd, name))), "Done."] });
+  measure(agent.withTools, { files, turns: (cwd) => [...NAMES.map((name, at) => turn(join(cwd, name), at)), "Done."] });
 
 /** Each row has a cell for each agent, and says whether Gaffer met its target. */
 export async function speed() {
   const start = await interleaved(ROUNDS.start, (agent) => measure(agent.plain));
-  const shell = await interleaved(ROUNDS.turns, (agent) => repeating(agent, () => agent.shell("true")));
+  // Each command differs, since an agent may stop a model that repeats itself.
+  const shell = await interleaved(ROUNDS.turns, (agent) => repeating(agent, (_, at) => agent.shell(`true ${at}`)));
   const read = await interleaved(ROUNDS.turns, (agent) => agent.read && repeating(agent, agent.read));
   const requestKb = start("firstRequestBytes").map((bytes) => bytes / 1000);
   return [

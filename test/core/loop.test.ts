@@ -190,3 +190,11 @@ test("a command prints without a request, and an unknown one goes to the model",
   await run(session, "/etc/hosts is wrong");
   expect(model.requests).toHaveLength(1);
 });
+
+test("a refusal ends the run with the provider's reason", async () => {
+  async function* stream() {
+    yield { type: "stop", reason: "refusal", refusal: "It is against the policy." };
+  }
+  const { session } = bare([], { model: () => ({ id: "a/b", window: 9000, maxOutput: 100, stream }) });
+  expect((await run(session, "Go")).terminal.message).toBe("The model refused to go on. It is against the policy.");
+});

@@ -123,3 +123,10 @@ test("a structured answer needs no text, and a last turn without tools keeps its
   const limited = await start([call("Read", { file_path: "a.txt" }), QWEN], { maxTurns: 1 });
   expect((await limited.run()).terminal).toMatchObject({ reason: "max_turns", turns: 2 });
 });
+
+test("a reply that was cut off is read together with its continuation", async () => {
+  const cut = (text) => ({ text, stopReason: "max_tokens" });
+  const { run, model } = await start([cut(QWEN.slice(0, 50)), QWEN.slice(50), cut("```\n"), `${QWEN}\n\`\`\``]);
+  expect((await run()).terminal).toMatchObject({ reason: "completed", turns: 4 });
+  expect(seen(model.requests[2])).toContain("written as text");
+});

@@ -27,7 +27,7 @@ export function resultOf(session: Session, terminal: Terminal, exitCode: number)
     type: "result",
     subtype: failed ? (ERROR_SUBTYPES[reason] ?? "error_during_execution") : "success",
     is_error: failed,
-    result: terminal.text || (message ?? ""),
+    result: answerOf(terminal) || (message ?? ""),
     ...(failed && { errors: [message ?? reason] }),
     terminal_reason: TERMINAL_REASONS[reason] ?? reason,
     stop_reason: terminal.stopReason ?? null,
@@ -44,6 +44,11 @@ export function resultOf(session: Session, terminal: Terminal, exitCode: number)
     structured_output: terminal.structuredOutput,
     verification: terminal.verification,
   };
+}
+
+/** The model's last words, unless those were no answer, as with a call that was written as text. */
+export function answerOf({ reason, text }: Terminal): string {
+  return reason === "no_answer" ? "" : text;
 }
 
 /** Over the whole session, earlier runs included. */

@@ -9,7 +9,7 @@ import { complain, inform, print, printJson, printVerdict, warn } from "../outpu
 import { watchSignals } from "../signals.ts";
 import { streamedPrompts, textPrompt } from "./input.ts";
 import { showProgress, showWarnings } from "./progress.ts";
-import { resultOf } from "./result.ts";
+import { answerOf, resultOf } from "./result.ts";
 import { streamJson } from "./stream-json.ts";
 
 export interface HeadlessFlags {
@@ -76,7 +76,9 @@ function warnOfRefusedOrUnchecked({ denials, verification }: Terminal): void {
 }
 
 /** The answer, then the evidence. */
-function printOutcome({ text, structuredOutput, verification, reason, message }: Terminal): void {
+function printOutcome(terminal: Terminal): void {
+  const { structuredOutput, verification, reason, message } = terminal;
+  const text = answerOf(terminal);
   const structured = structuredOutput !== undefined;
   if (structured) printJson(structuredOutput);
   else if (text) print(text);

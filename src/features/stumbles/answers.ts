@@ -31,20 +31,27 @@ const MISSES = {
 
 type Miss = keyof typeof MISSES;
 
+interface LastTurn {
+  reply: AssistantMessage;
+  hadTools: boolean;
+  /** The text of the replies that this one continues, as they were cut off. A long call may have begun there. */
+  textBefore: string;
+}
+
 export function createAnswerCheck(host: Host, services: Services) {
-  let last: { reply: AssistantMessage; hadTools: boolean } | undefined;
+  let last: LastTurn | undefined;
   let misses = 0;
   let hasWarned = false;
 
-  async function missIn(reply: AssistantMessage, hadTools: boolean): Promise<Miss | undefined> {
+  async function missIn({ reply, hadTools, textBefore }: LastTurn): Promise<Miss | undefined> {
     const text = textOf(reply.content);
     const thinking = reply.content.flatMap((block) => (block.type === "thinking" ? [block.thinking] : [])).join("\n");
     const isEmpty = !/[^\s\p{Cf}]/u.test(text);
     // Every form of a call has a bracket, so most short answers need no closer look.
-    if (hadTools && /[<[{(]/.test(text + thinking)) {
+    if (hadTools && /[<[{(]/.test(textBefore + text + thinking)) {
       const { hasTextCall, endsInTextCall } = await import("./text-calls.ts");
       const names = host.tools().flatMap(({ name }) => [name, aliasOf(name)]);
-      if (hasTextCall(text, names)) return "callInText";
+      if (hasTextCall(textBefore + text, names)) return "callInText";
       // Reasoning may draft a call and then decide against it.
       if ((isEmpty ? hasTextCall : endsInTextCall)(thinking, names)) return "callInThinking";
     }
@@ -66,13 +73,15 @@ export function createAnswerCheck(host: Host, services: Services) {
 
   return {
     noteReply(reply: AssistantMessage, step: Step): void {
-      last = { reply, hadTools: step.tools.length > 0 };
+      const cut = last?.reply.stop_reason === "max_tokens" && callsOf(last.reply).length === 0 ? last : undefined;
+      const textBefore = cut ? cut.textBefore + textOf(cut.reply.content) : "";
+      last = { reply, hadTools: step.tools.length > 0, textBefore };
       if (callsOf(reply).length > 0) misses = 0;
     },
     /** Returns whether the model has answered. If not, it is sent back, or the run is halted. */
     async check(): Promise<boolean> {
       // The model also stops after a call that ends its turn, such as a structured answer.
-      const miss = last && callsOf(last.reply).length === 0 ? await missIn(last.reply, last.hadTools) : undefined;
+      const miss = last && callsOf(last.reply).length === 0 ? await missIn(last) : undefined;
       if (!miss) {
         misses = 0;
         return true;
