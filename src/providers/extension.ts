@@ -1,8 +1,11 @@
 import { messageOf } from "../core/errors.ts";
-import { type Command, type Extension, emitWarning, type Host } from "../core/extension.ts";
+import { type Command, type Extension, emitWarning, type Host, type Step } from "../core/extension.ts";
 import { defineTopic, notesOf } from "../core/log/topic.ts";
+import type { AssistantMessage } from "../core/model/message.ts";
 import type { Model } from "../core/model/model.ts";
+import { endingOf } from "../core/run/ending.ts";
 import { withCommas } from "../core/util/format.ts";
+import type { ServedModel, Server } from "./window.ts";
 
 /** Logged when `/model` changes the model. Only emitted, with `fallback`, when the fallback takes over. */
 export const modelChoice = defineTopic<{ model: string; fallback?: true }>("model");
@@ -39,6 +42,21 @@ export function modelsExtension(host: Host, sessionModels: SessionModels): Exten
   };
   const restored = () => (restoring ??= restore());
 
+  /** The servers that have told their window in this run. Between runs, the user may restart one with another. */
+  const asked = new Set<Server>();
+  const askServer = async ({ server }: ServedModel = currentModel(sessionModels)) => {
+    if (!server || asked.has(server)) return;
+    // The request itself reports a server that cannot be reached, after its retries.
+    await server.ask(host.signal).catch(() => {});
+    if (server.window) asked.add(server);
+  };
+  const sendWithin = async (step: Step, next: (step: Step) => Promise<AssistantMessage>) => {
+    // The fallback's wrapper around the chosen model hides its server.
+    const model = step.model.id === sessionModels.chosen.id ? sessionModels.chosen : step.model;
+    await askServer(model);
+    return next(step).catch((error) => Promise.reject(withRemedy(error, model)));
+  };
+
   const commands: Command[] = [
     {
       name: "model",
@@ -52,6 +70,7 @@ export function modelsExtension(host: Host, sessionModels: SessionModels): Exten
           sessionModels.fallenBack = false;
           log.append(modelChoice.note({ model: sessionModels.chosen.id }));
         }
+        await askServer();
         const { id, window } = currentModel(sessionModels);
         return `Model: ${id}, with a window of ${withCommas(window)} tokens.`;
       },
@@ -66,20 +85,36 @@ export function modelsExtension(host: Host, sessionModels: SessionModels): Exten
   return {
     name: "models",
     commands: () => commands,
-    onStart: restored,
+    async onStart() {
+      await restored();
+      await askServer();
+    },
+    async onPrompt() {
+      await askServer();
+      return undefined;
+    },
     async aroundModel(step, next) {
       const { fallback: model } = sessionModels;
-      if (!model || model.id === step.model.id) return next(step);
+      const send = (one: Step) => sendWithin(one, next);
+      if (!model || model.id === step.model.id) return send(step);
       const onTakeOver = () => {
         sessionModels.fallenBack = true;
         emit(modelChoice.note({ model: model.id, fallback: true }));
       };
-      return (await import("./fallback.ts")).withFallback(step, next, { model, emit, onTakeOver });
+      return (await import("./fallback.ts")).withFallback(step, send, { model, emit, onTakeOver });
     },
     onEnd() {
+      asked.clear();
       if (sessionModels.fallenBack) emit(modelChoice.note({ model: sessionModels.chosen.id }));
       sessionModels.fallenBack = false;
       return undefined;
     },
   };
+}
+
+/** Adds to an overflow how to give the model's server a larger window. */
+function withRemedy(error: unknown, { server }: ServedModel): unknown {
+  const overflow = endingOf(error).reason === "overflow";
+  if (overflow && server?.remedy && error instanceof Error) error.message += ` ${server.remedy}`;
+  return error;
 }

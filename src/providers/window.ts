@@ -1,8 +1,19 @@
-// A server knows its window better than any setting does, and says so when it refuses a request.
+// A server knows its window better than any setting does. It says so when asked, or when it refuses a request.
 import { fold, type Log } from "../core/log/log.ts";
 import { defineTopic } from "../core/log/topic.ts";
 import { type Model, ModelError } from "../core/model/model.ts";
 import { outputWithin } from "./catalogue.ts";
+
+/** What a server that the user runs has said of itself. */
+export interface Server {
+  readonly window: number | undefined;
+  /** How to get a larger window, as a sentence. */
+  readonly remedy: string | undefined;
+  /** Brings the two up to date. Throws ModelError. */
+  ask(signal: AbortSignal): Promise<unknown>;
+}
+
+export type ServedModel = Model & { server?: Server };
 
 /** A window that a server stated. It is ignored once the model's configured window differs from `configured`. */
 interface Stated {
@@ -27,11 +38,17 @@ export function statedWindows(log: Log) {
   };
 }
 
-/** The model with the window that its server has stated, or else the one that is `given`, or else its own. */
-export function withWindow(model: Model, given: number | undefined, known: () => StatedWindows | undefined): Model {
-  const configured = () => given ?? model.window;
-  const fitted: Model = {
+/** The model with the window that is `given`, or else its own, unless its server has a smaller one. */
+export function withWindow(
+  model: ServedModel,
+  given: number | undefined,
+  known: () => StatedWindows | undefined,
+): ServedModel {
+  const { server } = model;
+  const configured = () => (server?.window ? Math.min(server.window, given ?? Infinity) : (given ?? model.window));
+  const fitted: ServedModel = {
     id: model.id,
+    server,
     cost: model.cost?.bind(model),
     get window() {
       const stated = known()?.of(model.id);

@@ -14,14 +14,46 @@ import { vendorOf } from "../names.ts";
 import { bearerOf, dataUrl, flaggedText, splitResults, usageFrom } from "../parts.ts";
 import { UNSIGNED_BY_GEMINI, withSafeIds } from "../replay.ts";
 import { portableSchema } from "../schema.ts";
+import { asWritten, withTaggedThinking } from "../think-tags.ts";
 import { DONE, postEvents, refusal } from "../transport.ts";
 import type { Target } from "../wire.ts";
 
 type Message = Api.ChatCompletionMessageParam;
 
-export function stream(target: Target, request: ModelRequest, signal: AbortSignal): AsyncIterable<ModelEvent> {
-  const post = { path: "/chat/completions", headers: bearerOf(target), body: bodyOf(target, request) };
-  return readChat(target, postEvents(target, post, signal));
+/** How OpenAI refuses tools to a model that reasons, which from GPT-5.5 on it does unless told not to. */
+const TOOLS_OR_REASONING = /tools with reasoning_effort are not supported/i;
+
+/** The models that have taken tools only once their reasoning was off. */
+const withoutReasoning = new WeakSet<Target>();
+
+/** `extra` is added to the body, for a server that is known to take it. */
+export async function* stream(
+  target: Target & { warn?(text: string): void },
+  request: ModelRequest,
+  signal: AbortSignal,
+  extra: object = {},
+): AsyncGenerator<ModelEvent> {
+  const send = (fields: object) => {
+    const body = { ...bodyOf(target, request), ...extra, ...fields };
+    const post = { path: "/chat/completions", headers: bearerOf(target), body };
+    return withTaggedThinking(readChat(target, postEvents(target, post, signal)));
+  };
+  const off = { reasoning_effort: "none" };
+  if (request.tools.length > 0 && withoutReasoning.has(target)) return yield* send(off);
+  try {
+    yield* send({});
+  } catch (error) {
+    if (!(error instanceof ModelError && TOOLS_OR_REASONING.test(error.message))) throw error;
+    const advice = `To have both, use --model openai/${target.name}.`;
+    try {
+      yield* send(off);
+    } catch (again) {
+      if (!(again instanceof ModelError && again.kind === "invalid" && /reasoning/.test(again.message))) throw again;
+      throw new ModelError("invalid", `${target.id} takes no tools on this API. Use --model openai/${target.name}.`);
+    }
+    withoutReasoning.add(target);
+    target.warn?.(`On this API, ${target.id} takes tools only with its reasoning off, so that is off. ${advice}`);
+  }
 }
 
 function bodyOf(target: Target, request: ModelRequest): Api.ChatCompletionCreateParamsStreaming {
@@ -74,12 +106,12 @@ function fromModel({ reasoningFiller, name: model }: Target, message: AssistantM
       ...(thought_signature && { extra_content: { google: { thought_signature } } }),
     };
   });
-  const thoughts = message.content.filter((block) => block.type === "thinking");
+  const { text, thoughts } = asWritten(message);
   const thinking = thoughts.map((block) => block.thinking).join("");
   const { field = "reasoning_content", details } = Object.assign({}, ...thoughts.map((block) => block.replay));
   const reply: Api.ChatCompletionAssistantMessageParam & { reasoning_details?: unknown } = {
     role: "assistant",
-    content: textOf(message.content) || null,
+    content: text || null,
     [field]: thinking || reasoningFiller,
     reasoning_details: details,
     ...(tool_calls.length > 0 && { tool_calls }),
@@ -109,6 +141,10 @@ interface Delta {
 }
 
 interface Chunk {
+  /** `ping` for a comment in the stream. */
+  type?: string;
+  /** Sent by llama.cpp, on request, while it reads the prompt. */
+  prompt_progress?: unknown;
   choices?: { delta?: Delta; finish_reason?: string | null; error?: unknown }[] | null;
   usage?: (CompletionUsage & { prompt_cache_hit_tokens?: number }) | null;
 }
@@ -126,7 +162,8 @@ async function* readChat(target: Target, chunks: AsyncIterable<Chunk | typeof DO
       finish ??= "stop";
       break;
     }
-    const { choices, usage } = received as Chunk;
+    const { type, prompt_progress, choices, usage } = received as Chunk;
+    if (type === "ping" || prompt_progress) yield { type: "ping" };
     const { delta, finish_reason, error } = choices?.[0] ?? {};
     if (error) throw await refusal(target, JSON.stringify({ error }));
     if (delta) yield* textEvents(delta);

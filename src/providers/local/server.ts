@@ -1,0 +1,51 @@
+// A server that the user runs has limits of its own, which no catalogue knows. So it is asked.
+import { ModelError } from "../../core/model/model.ts";
+import { withCommas } from "../../core/util/format.ts";
+import { eachOnce } from "../../core/util/memoize.ts";
+import { vendorOf } from "../names.ts";
+import type { Server } from "../window.ts";
+import type { Target, Wire } from "../wire.ts";
+import type { ServerFacts } from "./facts.ts";
+
+/** The catalogue knows the vendors' own models, except for those whose weights anyone may serve. */
+export function mayBeSelfHosted(name: string): boolean {
+  return !vendorOf(name) || name.startsWith("gpt-oss");
+}
+
+/**
+ * The server of `target`, whose `window` is the one that the user gave, if any. `stream` is `usual`, unless the
+ * server has a better API.
+ */
+export function ownServer(target: Target, usual: Wire, warn: (text: string) => void): Server & { stream: Wire } {
+  const warnOnce = eachOnce(warn);
+  let facts: ServerFacts | undefined;
+
+  async function ask(signal: AbortSignal): Promise<ServerFacts> {
+    // A server that has told nothing is not asked again. Any other may have been restarted with another window.
+    if (facts && !facts.remedy) return facts;
+    facts = await (await import("./facts.ts")).factsOfServer(target, signal);
+    if (facts.window && target.window && facts.window < target.window) {
+      const sizes = `${withCommas(facts.window)} tokens, not ${withCommas(target.window)}`;
+      warnOnce(`${target.id} has a window of ${sizes}. ${facts.remedy}`);
+    }
+    return facts;
+  }
+
+  return {
+    get window() {
+      return facts?.window && Math.min(facts.window, target.window ?? Infinity);
+    },
+    get remedy() {
+      return facts?.remedy;
+    },
+    ask,
+    async *stream(_, request, signal) {
+      const { wire = usual, withoutTools } = facts ?? (await ask(signal));
+      if (withoutTools && request.tools.length > 0) {
+        const advice = `${withoutTools} To only talk to it, pass --tools "".`;
+        throw new ModelError("invalid", `${target.id} cannot call tools, so it can neither read nor edit. ${advice}`);
+      }
+      yield* wire(target, request, signal);
+    },
+  };
+}
