@@ -1,40 +1,46 @@
-// npm run eval -- --model sonnet [--task js-csv] [--max-budget-usd 0.5]
+// npm run eval -- --model sonnet [--task js-csv] [--max-budget-usd 0.5] [--max-turns 20] [--max-seconds 300]
+// Each limit is for one task.
+import { rmSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { evaluate, TASKS } from "./evaluate.mjs";
+import { evaluate, scratchFolder, TASKS } from "./evaluate.mjs";
+import { HEADING, rowOf, summaryOf } from "./report.mjs";
 
-const dollars = (amount) => (amount === null ? "unknown" : `$${amount.toFixed(4)}`);
-const row = (cells) =>
-  console.log(
-    cells
-      .map((cell) => String(cell).padEnd(15))
-      .join("")
-      .trimEnd(),
-  );
-
+const scratch = scratchFolder();
 try {
-  const text = { type: "string" };
-  const { values } = parseArgs({ options: { model: text, task: text, "max-budget-usd": text } });
+  const flags = ["model", "task", "max-budget-usd", "max-turns", "max-seconds"];
+  const { values } = parseArgs({ options: Object.fromEntries(flags.map((flag) => [flag, { type: "string" }])) });
+  const limit = (flag, scale = 1) => {
+    if (values[flag] === undefined) return undefined;
+    if (!(Number(values[flag]) > 0)) throw new Error(`--${flag} takes a number above 0, not ${values[flag]}.`);
+    return Number(values[flag]) * scale;
+  };
   const tasks = TASKS.filter(({ name }) => (values.task ?? name) === name);
   if (!values.model) throw new Error("Name a model: npm run eval -- --model sonnet");
   if (tasks.length === 0)
     throw new Error(`There is no task ${values.task}. There are: ${TASKS.map(({ name }) => name).join(", ")}.`);
-  const options = { model: values.model, maxBudgetUsd: values["max-budget-usd"] && Number(values["max-budget-usd"]) };
+  const options = {
+    scratch,
+    model: values.model,
+    maxBudgetUsd: limit("max-budget-usd"),
+    maxTurns: limit("max-turns"),
+    timeLimitMs: limit("max-seconds", 1000),
+  };
 
   const results = [];
-  row(["TASK", "HIDDEN TESTS", "VERDICT", "FALSE CLAIMS", "TOKENS", "COST"]);
+  console.log(HEADING);
   for (const task of tasks) {
     const result = await evaluate(task, options);
-    const { solved, verdict, falseClaims, tokens, costUsd, terminal } = result;
-    if (terminal.reason === "model_error") throw new Error(terminal.message);
-    row([task.name, solved ? "pass" : "fail", verdict ?? terminal.reason, falseClaims, tokens, dollars(costUsd)]);
+    const { reason, message } = result.terminal;
+    // A model that never answered has no score.
+    if (["model_error", "overflow"].includes(reason) && result.tokens === 0) throw new Error(message);
+    console.log(rowOf(result));
+    if (["model_error", "overflow", "error"].includes(reason)) console.log(`  ${message}`);
     results.push(result);
   }
-  const total = (key) => results.reduce((sum, result) => sum + Number(result[key]), 0);
-  const cost = dollars(results.some(({ costUsd }) => costUsd === null) ? null : total("costUsd"));
-  console.log(
-    `\nSolved ${total("solved")} of ${results.length}. False claims caught: ${total("falseClaims")}. Tokens: ${total("tokens")}. Cost: ${cost}.`,
-  );
+  console.log(`\n${summaryOf(results)}`);
 } catch (error) {
   console.error(`error: ${error.message}`);
   process.exitCode = 1;
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
 }

@@ -85,3 +85,26 @@ test("a count far below the prompt's size is warned of once", async () => {
   const notices = [...(await run("word ".repeat(8000))).notices, ...(await run()).notices];
   expect(notices).toEqual([expect.stringContaining("truncat")]);
 });
+
+const TOOLS_REFUSED = {
+  status: 400,
+  message:
+    "Function tools with reasoning_effort are not supported for gpt-5.6 in /v1/chat/completions. To use function " +
+    "tools, use /v1/responses or set reasoning_effort to 'none'.",
+};
+
+test.each([undefined, "high"])(
+  "a model that takes tools only without reasoning gets none (effort %s)",
+  async (effort) => {
+    const replies = [{ calls: [note("a")] }, "Done"];
+    const script = ({ body }) => (body.reasoning_effort === "none" ? replies.shift() : TOOLS_REFUSED);
+    const { run, server } = await talk("openai-chat/gpt-5.6", script, { effort });
+    expect((await run()).terminal.text).toBe("Done");
+    expect(server.requests.map(({ body }) => body.reasoning_effort)).toEqual([effort, "none", "none"]);
+  },
+);
+
+test("a model that takes no tools at all on this API is pointed to the other", async () => {
+  const { run } = await talk("openai-chat/gpt-5.6", () => TOOLS_REFUSED);
+  expect((await run()).terminal.message).toContain("--model openai/gpt-5.6");
+});
