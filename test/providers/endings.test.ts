@@ -38,7 +38,7 @@ const REFUSALS = [
 
 test.each(REFUSALS)("a refusal on %s is logged with its reason, and without calls", async (wire, turn, refusal) => {
   const { run, entries } = await talk(wire, [turn]);
-  expect((await run()).terminal.reason).toBe("model_error");
+  expect((await run()).terminal).toMatchObject({ reason: "model_error", message: expect.stringContaining(refusal) });
   const [{ message }] = ofType(entries, "assistant");
   expect([message.refusal, ofType(message.content, "tool_use")]).toEqual([refusal, []]);
 });

@@ -57,8 +57,8 @@ test.each([
   [MODELS.google, true],
   [MODELS["openai-chat"], true],
 ])("after a compaction on %s, the last reply keeps what it was signed or thought with: %s", async (model, kept) => {
-  const turn = { thinking: "Hm", calls: [note("lorem ipsum ".repeat(300))] };
-  const script = ({ tools }, index) => (tools.length === 0 || index > 10 ? "Done" : turn);
+  const turn = (index) => ({ thinking: "Hm", calls: [note(`${index} ${"lorem ipsum ".repeat(300)}`)] });
+  const script = ({ tools }, index) => (tools.length === 0 || index > 10 ? "Done" : turn(index));
   const { run, server } = await talk(model, script, { contextWindow: 16_000 });
   expect((await run()).notices).toEqual([]);
   const { body } = server.requests.find((request) => JSON.stringify(request.body).includes("Recall"));
