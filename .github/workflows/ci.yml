@@ -25,3 +25,22 @@ jobs:
       # Ubuntu keeps unprivileged programs from making the namespaces that bubblewrap needs.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
+
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 40
+    env:
+      NO_COLOR: "1"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+          cache: npm
+      # The tests' own commands are written for a current bash.
+      - run: brew install bash
+      - run: npm ci --ignore-scripts
+      - run: npm test
+      - name: The system's sandbox and zsh
+        if: ${{ !cancelled() }}
+        run: npx vitest run -c vitest.interop.config.mjs test/interop/sandbox-basics.test.ts test/interop/user-shell.test.ts

@@ -7,9 +7,12 @@ import { UsageError } from "../core/errors.ts";
 import type { ExtensionFactory } from "../core/extension.ts";
 import type { Services } from "../core/services.ts";
 import { sandboxGuard } from "../features/sandbox/index.ts";
+import { isFile, readText } from "../platform/files/files.ts";
 import { repositoryAt } from "../platform/git/layout.ts";
+import { userEnvFile } from "../platform/process/bash.ts";
 import type { Environment, Processes } from "../platform/process/spawn.ts";
 import type { ExtraAccess, Sandbox } from "../platform/sandbox/index.ts";
+import { assignmentsIn } from "../platform/secrets/redactor.ts";
 import { makePrivateDir, type State } from "../platform/state/state.ts";
 import { deniedByRules, workingFolders } from "./permission-rules.ts";
 import type { ResolvedOptions } from "./resolve-options.ts";
@@ -43,6 +46,7 @@ export async function sessionProcesses(
   const opened = mode !== "off" || options.unattended ? await open(resolved, state, plain, mode) : undefined;
   const sandboxed = opened?.sandbox.processes ?? plain;
   const unattended = options.unattended ? opened?.sandbox : undefined;
+  const forCommands = unattended ? await forUnattendedCommands(sandboxed, resolved) : sandboxed;
 
   function forUserPrograms(use: "hooks" | "servers"): Processes {
     if (!unattended) return plain;
@@ -56,8 +60,8 @@ export async function sessionProcesses(
     sandboxExtension: opened?.extension,
     processesFor(use) {
       if (use === "servers") return forUserPrograms(use);
-      const processes = use === "hooks" ? forUserPrograms(use) : sandboxed;
-      return watched(processes, services, use === "commands" ? "command" : "hookOrCheck");
+      if (use === "commands") return watched(forCommands, services, "command");
+      return watched(use === "hooks" ? forUserPrograms(use) : sandboxed, services, "hookOrCheck");
     },
   };
 }
@@ -84,6 +88,18 @@ async function open(resolved: ResolvedOptions, state: State, plain: Processes, m
     },
   });
   return { sandbox, extension };
+}
+
+/**
+ * Unattended work must not depend on whose machine takes it, so it goes without the user's functions and aliases unless
+ * asked. And the secret-like variables that CLAUDE_ENV_FILE sets are withheld like those of the environment.
+ */
+async function forUnattendedCommands(sandboxed: Processes, { env, cwd, config }: ResolvedOptions): Promise<Processes> {
+  const { withoutSecretVariables } = await import("../platform/sandbox/credentials/variables.ts");
+  const file = userEnvFile(env, cwd);
+  const script = file && isFile(file) ? (readText(file) ?? "") : "";
+  const withheld = withoutSecretVariables(assignmentsIn(script), config);
+  return { ...sandboxed, env: { ...sandboxed.env, ...withheld, GAFFER_USER_SHELL: env.GAFFER_USER_SHELL || "0" } };
 }
 
 function watched(processes: Processes, services: Services, kind: "command" | "hookOrCheck"): Processes {

@@ -13,7 +13,7 @@ export const PROJECT = {
 };
 
 /** The nth worker keeps its prompt as `$OUT/n.prompt`, and runs `$OUT/n.sh`. */
-const WORKER = 'echo >> "$OUT/runs"; n=$(wc -l < "$OUT/runs"); cat > "$OUT/$n.prompt"; . "$OUT/$n.sh"';
+const WORKER = 'echo >> "$OUT/runs"; n=$(grep -c "" "$OUT/runs"); cat > "$OUT/$n.prompt"; . "$OUT/$n.sh"';
 const WORK = ["--worker", WORKER, "--check", "sh check.sh", "--contract", "none", "--sandbox", "off"];
 
 /** `place` has a forge's `repo`, a checkout `space`, the git address `remote` and the `board`'s flags. */

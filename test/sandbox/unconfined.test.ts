@@ -70,7 +70,10 @@ test("with the sandbox off, nothing that runs a worker's files gets a secret, an
   expect(attested.json()).toMatchObject({ status: "fresh", attestation: { unconfined: true } });
 });
 
-test.each([
+// These hide bubblewrap by the PATH. On macOS the sandbox is a part of the system.
+const onLinux = test.runIf(process.platform === "linux");
+
+onLinux.each([
   ["missing", {}, /Install the bubblewrap package.*--sandbox off/],
   [
     "forbidden",
@@ -88,7 +91,7 @@ test.each([
   expect(doctor.stdout).not.toContain("No problems.");
 });
 
-test("a sandbox that managed settings require cannot be turned off, and that is not offered", async () => {
+onLinux("a sandbox that managed settings require cannot be turned off, and that is not offered", async () => {
   const space = workspace({}, { home: { "managed/managed-settings.json": { sandbox: { enabled: true } } } });
   const env = { GAFFER_MANAGED_DIR: join(space.home, "managed") };
   const work = [...RUN, "--worker", "touch made"];

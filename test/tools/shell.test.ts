@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { eventually, isRunning, LEAVE_GROUP } from "../support/processes.ts";
 import { seen } from "../support/session.ts";
@@ -99,4 +99,12 @@ test("a background command that prints without end leaves a bounded result", asy
   const { text } = await use("TaskOutput", { task_id, timeout: 50_000 });
   expect(text).toMatch(/bytes left out.*last/s);
   expect(text.length).toBeLessThan(31_000);
+});
+
+test("commands that end share one pipe, and lose none of their output", async () => {
+  const here = space();
+  const { bash } = await bench(here);
+  for (let at = 0; at < 5; at++) expect((await bash(`seq 3000; echo ${at}`)).text).toMatch(`2999\n3000\n${at}`);
+  const state = readdirSync(here.home, { recursive: true });
+  expect(state.filter((name) => name.endsWith(".pipe"))).toHaveLength(1);
 });

@@ -93,7 +93,11 @@ describe("what no one has accepted", () => {
   test("includes an edit to an installed package", async () => {
     const space = project({ ".gitignore": "node_modules\n", "node_modules/dep/answer": "41" });
     const options = { checks: ["grep -r 42 node_modules"], checkRounds: 1 };
-    await play(space, [bash("sed -i s/41/42/ node_modules/dep/answer"), "Done."], options);
+    await play(
+      space,
+      [bash("sed -i.old s/41/42/ node_modules/dep/answer; rm node_modules/dep/answer.old"), "Done."],
+      options,
+    );
     expect((await play(space, NOTE, options)).verification).toMatchObject({
       verdict: "tests_changed",
       changed_tests: ["node_modules/dep/answer"],

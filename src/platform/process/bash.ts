@@ -1,5 +1,5 @@
 // Which bash runs the model's commands. It is always bash, since permission rules read a command as bash does.
-import { basename, delimiter, isAbsolute, join, sep } from "node:path";
+import { basename, delimiter, isAbsolute, join, resolve, sep } from "node:path";
 import { UsageError } from "../../core/errors.ts";
 import { isFile, isInside } from "../files/files.ts";
 import { isExecutable } from "../program.ts";
@@ -28,7 +28,14 @@ export function userShell(env: Environment, workspace: string): ShellProgram {
   return chosenShell(env, workspace) ?? login ?? { kind: "bash", path: commandShell(env, workspace) };
 }
 
-function chosenShell(env: Environment, workspace: string): ShellProgram | undefined {
+/** The user's script that is sourced before each command. */
+export function userEnvFile(env: Environment, workspace: string): string | undefined {
+  const path = env.CLAUDE_ENV_FILE?.trim();
+  return path ? resolve(workspace, expandHome(path, env)) : undefined;
+}
+
+/** The shell that CLAUDE_CODE_SHELL names, if it is set. Throws if that is no installed bash or zsh. */
+export function chosenShell(env: Environment, workspace: string): ShellProgram | undefined {
   const name = env.CLAUDE_CODE_SHELL?.trim();
   if (!name) return undefined;
   const shell = shellNamed(expandHome(name, env), env, workspace);

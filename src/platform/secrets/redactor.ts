@@ -172,7 +172,16 @@ const VARIABLE = /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"
 /** None for a file of any other name. */
 function secretsInEnvFile(path: string): Secret[] {
   if (!mayHoldVariables(basename(path)) || !statSync(path, { throwIfNoEntry: false })?.isFile()) return [];
-  return [...(readText(path) ?? "").matchAll(VARIABLE)].flatMap(([, name = "", double, single, backtick, bare]) => {
+  return secretsInScript(readText(path) ?? "");
+}
+
+/** Each variable that a script sets, with its value as written. */
+export function assignmentsIn(script: string): Record<string, string> {
+  return Object.fromEntries(Array.from(script.matchAll(VARIABLE), ([, name, ...value]) => [name, value.join("")]));
+}
+
+export function secretsInScript(script: string): Secret[] {
+  return [...script.matchAll(VARIABLE)].flatMap(([, name = "", double, single, backtick, bare]) => {
     // Programs disagree on escapes, and on where a bare value ends. Each reading is a secret.
     const readings =
       bare === undefined

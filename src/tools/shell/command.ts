@@ -1,11 +1,10 @@
 // One command in one fresh bash.
 import { closeSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { clampDelay } from "../../core/util/abort.ts";
-import { readText } from "../../platform/files/files.ts";
-import { commandShell } from "../../platform/process/bash.ts";
-import type { Child } from "../../platform/process/spawn.ts";
+import type { Child, Environment } from "../../platform/process/spawn.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import type { Pipes } from "./pipes.ts";
+import { withoutShadowingFunctions } from "./user-shell/names.ts";
 
 export type StopCause = "timeout" | "aborted" | "asked";
 
@@ -23,6 +22,10 @@ export interface Running {
 }
 
 interface CommandOptions {
+  /** The path of bash. */
+  shell: string;
+  /** Runs first, in the same shell. */
+  setup: string;
   command: string;
   cwd: string;
   timeoutMs: number | undefined;
@@ -55,8 +58,13 @@ const UNATTENDED = {
   CDPATH: undefined,
 };
 
+/** What every command has laid over the session's environment. */
+export function commandOverlay(env: Environment): Environment {
+  return { ...UNATTENDED, ...withoutShadowingFunctions(env) };
+}
+
 /**
- * Descriptor 3 is an unlinked file that holds the hooks' variables and the command, each ended by a
+ * Descriptor 3 is an unlinked file that holds the set-up and the command, each ended by a
  * NUL, so that neither needs quoting or has a size limit. The shell appends its last folder: from a
  * trap, in case the command exits, and after the command, in case that sets a trap of its own.
  */
@@ -81,17 +89,14 @@ export async function startCommand(
   options: CommandOptions,
 ): Promise<Running> {
   const { state, sandboxed } = dependencies;
-  const { command, cwd, timeoutMs, onData } = options;
-  const hookVariables = state.path("session", "env.sh");
-  sandboxed.redactor.learnFile(hookVariables);
-  const script = Buffer.from(`${readText(hookVariables) ?? ""}\0${command}\0`);
+  const { shell, setup, command, cwd, timeoutMs, onData } = options;
+  const script = Buffer.from(`${setup}\0${command}\0`);
   const pipe = await pipes.open(onData);
   let scriptFd: number | undefined;
   let child: Child;
   try {
     scriptFd = openUnlinkedFile(state.path("session", "shell", crypto.randomUUID()), script);
-    const shell = commandShell(dependencies.env, dependencies.cwd);
-    const env = { ...UNATTENDED, PWD: cwd };
+    const env = { ...commandOverlay(sandboxed.env), PWD: cwd };
     child = sandboxed.spawn({
       command: SCRIPT,
       shell,

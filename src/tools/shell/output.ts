@@ -8,17 +8,15 @@ import type { State } from "../../platform/state/state.ts";
 
 export type Output = ReturnType<typeof collectOutput>;
 
-/** Leaves room for the exit code and notes under the cap on a result. */
-const MAX_SHOWN_BYTES = 28_000;
 const MAX_SPILL_BYTES = 8 * 2 ** 20;
 const PROGRESS_BYTES = 4096;
 const PROGRESS_INTERVAL_MS = 100;
 
 /** Secrets are replaced before anything is cut, stored or shown. `show` gets the live output. */
-export function collectOutput(state: State, redactor: Redactor, show?: (text: string) => void) {
-  const spill = createSpill(state);
+export function collectOutput(state: State, redactor: Redactor, maxShownBytes: number, show?: (text: string) => void) {
+  const spill = createSpill(state, maxShownBytes);
   const live = show && throttle(show);
-  let excerpt = createExcerpt(MAX_SHOWN_BYTES);
+  let excerpt = createExcerpt(maxShownBytes);
   const redacting = redactor.stream((chunk) => {
     excerpt.add(chunk);
     spill.add(chunk);
@@ -30,7 +28,7 @@ export function collectOutput(state: State, redactor: Redactor, show?: (text: st
     take() {
       redacting.flush();
       const text = excerpt.text(spill.hint());
-      excerpt = createExcerpt(MAX_SHOWN_BYTES);
+      excerpt = createExcerpt(maxShownBytes);
       return stripVTControlCharacters(text).replace(/\r?\n$/, "");
     },
     close() {
@@ -60,7 +58,7 @@ function throttle(show: (text: string) => void) {
 }
 
 /** The file is made only once there is more than the model can be shown. */
-function createSpill(state: State) {
+function createSpill(state: State, maxShownBytes: number) {
   const held: Buffer[] = [];
   let total = 0;
   let file: { path: string; fd: number } | undefined;
@@ -70,7 +68,7 @@ function createSpill(state: State) {
       const room = MAX_SPILL_BYTES - total;
       total += chunk.length;
       if (failed || room <= 0) return;
-      if (total <= MAX_SHOWN_BYTES) {
+      if (total <= maxShownBytes) {
         held.push(Buffer.from(chunk));
         return;
       }

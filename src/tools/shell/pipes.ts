@@ -1,9 +1,10 @@
 // Node gives a child sockets, on which `> /dev/stderr` fails, and reads them into a fresh buffer each
 // time, which a flood of output turns into hundreds of megabytes. Named pipes have neither fault.
 
-import { constants, openSync } from "node:fs";
+import { constants, openSync, readSync } from "node:fs";
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { join } from "node:path";
+import { orUndefined } from "../../core/errors.ts";
 import { removeTree } from "../../platform/files/files.ts";
 import { execute } from "../../platform/process/execute.ts";
 import type { ToolDependencies } from "../dependencies.ts";
@@ -18,6 +19,8 @@ interface Pipe {
 export type Pipes = ReturnType<typeof createPipes>;
 
 const TRAILING_MS = 150;
+/** Enough to empty a pipe. A child that goes on writing must not keep us reading. */
+const MAX_LAST_READS = 32;
 
 /** Making a pipe means running `mkfifo`, so a pipe is reused once all its writers have closed it. */
 export function createPipes({ state, processes }: ToolDependencies) {
@@ -49,13 +52,27 @@ export function createPipes({ state, processes }: ToolDependencies) {
         writable: false,
         onread: { buffer, callback },
       };
-      const reader = new Socket(options).on("error", () => {}).once("end", () => idle.push(path));
+      const reader = new Socket(options).on("error", () => {}).once("end", release);
+      function release() {
+        reader.off("end", release).destroy();
+        idle.push(path);
+      }
+      /** On macOS, the last writer's leaving raises no event. Only a read that returns nothing shows it. */
+      function readRest() {
+        for (let reads = 0; reads < MAX_LAST_READS && !reader.destroyed; reads++) {
+          const length = orUndefined(() => readSync(fd, buffer));
+          if (length === undefined) return;
+          if (length === 0) release();
+          else callback(length);
+        }
+      }
       readers.add(reader.resume().unref());
       reader.once("close", () => readers.delete(reader));
       const closed = new Promise((resolve) => reader.once("close", resolve));
       return {
         writer,
         async drain() {
+          readRest();
           let timer: NodeJS.Timeout | undefined;
           // The extra tick lets a busy event loop read what is already in the pipe.
           const waited = new Promise((resolve) => (timer = setTimeout(() => setImmediate(resolve), TRAILING_MS)));

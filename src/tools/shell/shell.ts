@@ -1,32 +1,53 @@
 import { existsSync } from "node:fs";
 import type { ToolContext, ToolOutput } from "../../core/tools/tool.ts";
 import { clampDelay } from "../../core/util/abort.ts";
+import { eachOnce } from "../../core/util/memoize.ts";
+import { commandShell } from "../../platform/process/bash.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { createTasks } from "./background.ts";
-import { type Exit, startCommand } from "./command.ts";
+import { commandOverlay, type Exit, startCommand } from "./command.ts";
+import { envScript } from "./env-files.ts";
 import { collectOutput } from "./output.ts";
 import { createPipes } from "./pipes.ts";
+import type { ShellSettings } from "./settings.ts";
+import { NO_DEFINITIONS, userDefinitions } from "./user-shell/index.ts";
 import type { WorkingDirectory } from "./working-directory.ts";
 
 type BashInput = { command: string; timeout?: number; run_in_background?: boolean };
 
 export type Shell = ReturnType<typeof openShell>;
 
-const DEFAULT_TIMEOUT_MS = 120_000;
-
 /** What a shell reports of a process that TERM ended. */
 const STOPPED = 143;
 
-export function openShell(dependencies: ToolDependencies, folder: WorkingDirectory) {
-  const { redactor } = dependencies.processes;
+export function openShell(dependencies: ToolDependencies, folder: WorkingDirectory, settings: ShellSettings) {
+  const { host, state, processes, sandboxed } = dependencies;
+  const shell = commandShell(dependencies.env, dependencies.cwd);
   const pipes = createPipes(dependencies);
-  const tasks = createTasks(dependencies.host.inbox);
+  const tasks = createTasks(host.inbox);
+  const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
+  const definitionsFor = userDefinitions(dependencies, commandOverlay(sandboxed.env), warn);
+  const newOutput = (show?: (text: string) => void) =>
+    collectOutput(state, processes.redactor, settings.maxOutputBytes, show);
 
-  async function inForeground({ command, timeout = DEFAULT_TIMEOUT_MS }: BashInput, context: ToolContext) {
-    const { signal, progress } = context;
+  async function prepare(command: string, signal: AbortSignal) {
     const cwd = folder.current();
-    const output = collectOutput(dependencies.state, redactor, progress);
-    const running = await startCommand(dependencies, pipes, { command, cwd, timeoutMs: timeout, onData: output.add });
+    const { script, notes } = settings.usesUserShell ? await definitionsFor(command, cwd, signal) : NO_DEFINITIONS;
+    const setup = `${script}\n${envScript(dependencies, settings.envFile, warn)}`;
+    return { start: { shell, setup, command, cwd }, notes };
+  }
+
+  function timeoutNote(timeout: number): string {
+    const isLongest = timeout >= settings.maxTimeoutMs;
+    const way = isLongest ? "BASH_MAX_TIMEOUT_MS allows no longer, so set" : "Raise timeout, or set";
+    return `Timed out after ${timeout} ms, and was ended. ${way} run_in_background.`;
+  }
+
+  async function inForeground({ command, timeout = settings.defaultTimeoutMs }: BashInput, context: ToolContext) {
+    const { signal, progress } = context;
+    const { start, notes } = await prepare(command, signal);
+    const output = newOutput(progress);
+    const running = await startCommand(dependencies, pipes, { ...start, timeoutMs: timeout, onData: output.add });
     const abort = () => void running.stop("aborted");
     if (signal.aborted) abort();
     signal.addEventListener("abort", abort);
@@ -34,14 +55,15 @@ export function openShell(dependencies: ToolDependencies, folder: WorkingDirecto
       signal.removeEventListener("abort", abort);
       output.close();
     });
-    const movedTo = exit.stopped || exit.folder === cwd ? undefined : exit.folder;
+    const movedTo = !settings.keepsFolder || exit.stopped || exit.folder === start.cwd ? undefined : exit.folder;
     if (movedTo) await folder.moveTo(movedTo);
-    return toToolOutput(output.take(), exit, timeout, movedTo);
+    const moved = movedTo ? [`[The working folder is now ${movedTo}]`] : [];
+    return toToolOutput(output.take(), exit, timeoutNote(timeout), [...notes, ...moved]);
   }
 
   /** Undefined if the command is no check. Unless the call sets a time limit, the check's own applies. */
   async function asCheck({ command, timeout }: BashInput, { callId, signal, progress }: ToolContext) {
-    const output = collectOutput(dependencies.state, redactor, progress);
+    const output = newOutput(progress);
     const limit = timeout === undefined ? [] : [AbortSignal.timeout(clampDelay(Math.ceil(timeout)))];
     const stop = AbortSignal.any([signal, ...limit]);
     const call = { callId, cwd: folder.current(), signal: stop, onOutput: output.add };
@@ -58,20 +80,19 @@ export function openShell(dependencies: ToolDependencies, folder: WorkingDirecto
     } finally {
       output.close();
     }
-    return toToolOutput(output.take(), exit, waited, undefined);
+    return toToolOutput(output.take(), exit, timeoutNote(waited), []);
   }
 
-  async function inBackground({ command, timeout }: BashInput): Promise<ToolOutput> {
-    const output = collectOutput(dependencies.state, redactor);
-    const options = { command, cwd: folder.current(), timeoutMs: timeout, onData: output.add };
+  async function inBackground({ command, timeout }: BashInput, { signal }: ToolContext): Promise<ToolOutput> {
+    const { start, notes } = await prepare(command, signal);
+    const output = newOutput();
+    const options = { ...start, timeoutMs: timeout, onData: output.add };
     const { done, stop } = await startCommand(dependencies, pipes, options);
     const id = tasks.add(command, { done: done.finally(output.close), stop }, output);
-    return {
-      content:
-        `Started in the background as ${id}. TaskOutput {"task_id":"${id}"} waits up to 30 s for its end and returns ` +
-        `new output ("block":false does not wait). TaskStop {"task_id":"${id}"} ends it. It ends with the session.`,
-      data: { ...dataOf("", false), backgroundTaskId: id },
-    };
+    const started =
+      `Started in the background as ${id}. TaskOutput {"task_id":"${id}"} waits up to 30 s for its end and returns ` +
+      `new output ("block":false does not wait). TaskStop {"task_id":"${id}"} ends it. It ends with the session.`;
+    return { content: [started, ...notes].join("\n"), data: { ...dataOf("", false), backgroundTaskId: id } };
   }
 
   return {
@@ -84,20 +105,21 @@ export function openShell(dependencies: ToolDependencies, folder: WorkingDirecto
         await folder.moveTo(dependencies.cwd);
         throw new Error(`Not run: the working folder ${cwd} is gone. The next command starts in ${dependencies.cwd}.`);
       }
-      if (input.run_in_background) return inBackground(input);
-      return (await asCheck(input, context)) ?? inForeground(input, context);
+      if (input.run_in_background) return inBackground(input, context);
+      const limited = { ...input, timeout: input.timeout && Math.min(input.timeout, settings.maxTimeoutMs) };
+      return (await asCheck(limited, context)) ?? inForeground(limited, context);
     },
   };
 }
 
-function toToolOutput(text: string, { code, stopped }: Exit, timeout: number, movedTo: string | undefined): ToolOutput {
+function toToolOutput(text: string, { code, stopped }: Exit, ifTimedOut: string, notes: string[]): ToolOutput {
   const isError = code !== 0 || stopped !== undefined;
   const parts = [
     !stopped && code !== 0 && `Exit code ${code}`,
-    stopped === "timeout" && `Timed out after ${timeout} ms, and was ended. Raise timeout, or set run_in_background.`,
+    stopped === "timeout" && ifTimedOut,
     stopped === "aborted" && "Interrupted, and ended. It may have done part of its work.",
     text,
-    movedTo && `[The working folder is now ${movedTo}]`,
+    ...notes,
   ];
   return {
     content: parts.filter(Boolean).join("\n") || "(no output)",

@@ -2,19 +2,28 @@ import * as z from "zod";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import { isReadOnly } from "../../platform/shell/index.ts";
 import type { ToolDependencies } from "../dependencies.ts";
+import { DEFAULT_OUTPUT_BYTES, shellSettings } from "./settings.ts";
 import type { Shell } from "./shell.ts";
 import { trackWorkingDirectory } from "./working-directory.ts";
 
+/** For the exit code and the notes around a command's output. */
+const ROOM_FOR_NOTES = 2000;
+
 export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; close(): Promise<void> } {
-  const folder = trackWorkingDirectory(dependencies);
+  const settings = shellSettings(dependencies.sandboxed.env, dependencies.cwd);
+  const { keepsFolder, maxOutputBytes } = settings;
+  const maxChars = maxOutputBytes > DEFAULT_OUTPUT_BYTES ? maxOutputBytes + ROOM_FOR_NOTES : undefined;
+  const folder = trackWorkingDirectory(dependencies, keepsFolder);
   let opened: Promise<Shell> | undefined;
-  const shell = () => (opened ??= import("./shell.ts").then(({ openShell }) => openShell(dependencies, folder)));
+  const shell = () =>
+    (opened ??= import("./shell.ts").then(({ openShell }) => openShell(dependencies, folder, settings)));
 
   const bash = defineTool({
     name: "Bash",
     display: { action: "run this command", isCommand: true, output: "end" },
     description:
-      "Runs a bash command, and returns its output and exit code. The working folder persists; variables do not. " +
+      "Runs a bash command, and returns its output and exit code. " +
+      (keepsFolder ? "The working folder persists; variables do not. " : "No working folder or variable persists. ") +
       "There is no terminal and no input, so use non-interactive flags. Long output keeps its head and tail. " +
       "Use Read, Edit, Glob and Grep for files. For servers and long jobs set run_in_background, not `&`.",
     schema: z.object({
@@ -22,7 +31,7 @@ export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; clo
         .string()
         .refine((command) => command.trim() !== "", "The command is empty")
         .refine((command) => !command.includes("\0"), "A command cannot contain a NUL character"),
-      timeout: z.number().positive().optional().describe("Milliseconds; 120000 by default"),
+      timeout: z.number().positive().optional().describe(`Milliseconds; ${settings.defaultTimeoutMs} by default`),
       description: z.string().optional().describe("What it does, in a few words, for the user"),
       run_in_background: z.boolean().optional(),
     }),
@@ -30,6 +39,7 @@ export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; clo
       of: ({ command, run_in_background }) =>
         !run_in_background && !mayChangeFolder(command) && isReadOnly(command) ? "read" : "execute",
     },
+    maxChars,
     subject: ({ command }) => ({ command, cwd: folder.current() }),
     run: async (input, context) => (await shell()).run(input, context),
   });
@@ -45,6 +55,7 @@ export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; clo
       timeout: z.number().min(0).default(30_000).describe("Longest wait, in milliseconds"),
     }),
     effect: "read",
+    maxChars,
     deferred: true,
     async run({ task_id, block, timeout }, { signal }) {
       const wait = [task_id, block ? timeout : 0, signal] as const;

@@ -5,9 +5,9 @@ import type { ToolDependencies } from "../dependencies.ts";
 /** Where the next command starts. It is in the log, so it survives a resume. */
 export type WorkingDirectory = ReturnType<typeof trackWorkingDirectory>;
 
-export function trackWorkingDirectory({ host, cwd, services }: ToolDependencies) {
+export function trackWorkingDirectory({ host, cwd, services }: ToolDependencies, keepsFolder: boolean) {
   const topic = defineTopic<{ path: string }>("shell_folder");
-  const current = fold(host.log, cwd, (path, entry) => topic.read(entry)?.path ?? path);
+  const current = keepsFolder ? fold(host.log, cwd, (path, entry) => topic.read(entry)?.path ?? path) : () => cwd;
   return {
     current,
     async moveTo(path: string) {

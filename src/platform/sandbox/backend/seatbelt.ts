@@ -10,9 +10,14 @@ const BASE = [
   "(deny process-info* signal)",
   "(allow process-info* signal (target same-sandbox))",
   "(deny appleevent-send lsopen)",
-  '(deny mach-lookup (global-name "com.apple.SecurityServer") (global-name "com.apple.securityd.xpc"))',
+  '(deny mach-lookup (global-name "com.apple.securityd.xpc"))',
 ];
-const NO_NETWORK = ['(deny network-outbound (remote ip "*:*"))', '(allow network-outbound (remote ip "localhost:*"))'];
+const NO_NETWORK = [
+  '(deny network-outbound (remote ip "*:*"))',
+  '(allow network-outbound (remote ip "localhost:*"))',
+  // The system's TLS needs this service to check a certificate. The keychain's files are hidden either way.
+  '(deny mach-lookup (global-name "com.apple.SecurityServer"))',
+];
 
 /** The arguments that go before a command. The last rule that matches wins. Paths are parameters, so they stay text. */
 export function seatbeltArguments(rules: readonly AccessRule[], network: boolean): string[] {

@@ -4,6 +4,7 @@ import { isAbsolute, join, resolve } from "node:path";
 import type { HookSource } from "../../../core/services.ts";
 import { pathsIn } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
+import { userEnvFile } from "../../process/bash.ts";
 import type { Environment } from "../../process/spawn.ts";
 import { gafferHome, userHome } from "../../state/state.ts";
 
@@ -35,6 +36,8 @@ export async function ownFiles(config: OwnFilesConfig, cwd: string, env: Environ
     join(home, ".claude.json"),
     ...(env.CLAUDE_CONFIG_DIR ? [resolve(env.CLAUDE_CONFIG_DIR)] : []),
     ...(await hookScripts(config, cwd, env)),
+    // It runs before every command, even one that needs no approval.
+    ...[userEnvFile(env, cwd) ?? []].flat(),
   ];
   return [...new Set(paths.flatMap((path) => [path, realPath(path)]))];
 }

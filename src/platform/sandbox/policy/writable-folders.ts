@@ -34,7 +34,9 @@ const TOOL_FOLDERS: Record<string, string> = {
 };
 
 export function temporaryFolders(env: Environment): string[] {
-  return onlyAbsolute(["/tmp", "/var/tmp", env.TMPDIR]);
+  // macOS keeps a user's cache folder, where clang and Swift put their modules, beside the temporary one.
+  const userFolder = /^((?:\/private)?\/var\/folders\/[^/]+\/[^/]+)\/T(\/|$)/.exec(env.TMPDIR ?? "")?.[1];
+  return onlyAbsolute(["/tmp", "/var/tmp", env.TMPDIR, ...pathsIn(userFolder, ["T", "C"])]);
 }
 
 /** Also creates the caches that the project's tools would create on first use, which it cannot do in a read-only home. */
