@@ -51,8 +51,9 @@ test("unattended work gets no secret from CLAUDE_ENV_FILE", async () => {
 });
 
 test("a CLAUDE_ENV_FILE that is missing or has CRLF is named", async () => {
-  const { bash, events } = await withEnv({ CLAUDE_ENV_FILE: "~/later.sh" });
-  await bash("printf 'A=1\\r\\n' > ~/later.sh");
+  const { bash, events, here } = await withEnv({ CLAUDE_ENV_FILE: "later.sh" });
+  expect((await bash("echo ran")).text).toBe("ran");
+  here.write({ "later.sh": "A=1\r\n" });
   expect(events.some(({ text }) => text?.includes("later.sh, which is not a file"))).toBe(true);
   expect((await bash("true")).text).toContain("LF line ends");
 });

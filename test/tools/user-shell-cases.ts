@@ -19,7 +19,7 @@ export function userShellTests(shell, rcFile) {
 b"; unset OLD; cd "a b"; }
       show() { echo "\${LIST[*]} $TOOLS"; cat; return 3; }
       alias both='echo 1; echo'`);
-    const used = await bash('set -eu; use 18 && echo "${PATH%%:*} ${OLD-gone} ${TOOLS-private} $LINES_OF" && ls');
+    const used = await bash(`set -eu; use 18 && echo "\${PATH%%:*} \${OLD-gone} \${TOOLS-private} $LINES_OF" && ls`);
     expect(used.text).toBe(`/opt/tools/18 gone private a\nb\ng\n[The working folder is now ${here.path("a b")}]`);
     expect((await bash("echo in | TOOLS=mine show")).text).toBe("Exit code 3\none two mine\nin");
     expect((await bash("both 2")).text).toBe("1\n2\n[both is the user's alias for: echo 1; echo]");
