@@ -51,6 +51,8 @@ export interface Services {
     command: string,
     call: { callId: string; cwd: string; signal: AbortSignal; onOutput(chunk: Uint8Array): void },
   ): Promise<CheckResult | undefined>;
+  /** Call it when the hooks that follow a call have run. They may have changed the file that it wrote. */
+  afterToolHooks?(callId: string): Promise<void>;
   /** In a child: takes on the mode, hooks and allow rules that its parent has now. */
   followParent?(): Promise<void>;
   /** Set in the top session. It records who changed which file. Paths are absolute. */

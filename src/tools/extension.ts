@@ -28,11 +28,13 @@ export function builtinTools({ isOffered, languages, ...rest }: BuiltinTools): E
     }
 
     const dependencies: ToolDependencies = { ...rest, host, mayShow };
+    const files = fileTools(dependencies);
     const shell = shellTools(dependencies);
     const code = codeTools(dependencies, languages);
-    const tools = [...fileTools(dependencies), ...searchTools(dependencies), ...shell.tools, ...code.tools];
+    const tools = [...files.tools, ...searchTools(dependencies), ...shell.tools, ...code.tools];
     return {
       name: "tools",
+      ...files.seams,
       tools: () => tools,
       hides: (tool) => !isOffered(tool),
       judge({ name, tool }) {

@@ -41,7 +41,7 @@ test.each(Object.keys(ALPHABETS))("in %s, a change leaves every other byte as it
     const request = { old_string: `<${oldWord}>`, new_string: `<${newWord}>`, replace_all: false };
     const edited = file.text.replace(request.old_string, request.new_string);
     expect(file.isValid).toBe(true);
-    for (const splices of [replace(file.text, request, String), replaceWhole(file.text, edited)]) {
+    for (const splices of [replace(file.text, request, String).splices, replaceWhole(file.text, edited)]) {
       expect(splicedBytes(file, splices, applySplices(file.text, splices))).toEqual(fileWith(newWord));
     }
   });

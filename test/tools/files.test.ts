@@ -37,7 +37,7 @@ test("a replacement touches nothing outside its match", () => {
   fc.assert(
     fc.property(text, text, (before, after) => {
       const old = `${before}<\r\n>${after}`;
-      const splices = replace(old, { old_string: "<\n>", new_string: "$&\n$$", replace_all: false }, String);
+      const { splices } = replace(old, { old_string: "<\n>", new_string: "$&\n$$", replace_all: false }, String);
       expect(applySplices(old, splices)).toBe(`${before}$&\r\n$$${after}`);
     }),
   );

@@ -15,5 +15,6 @@ export const hooksPart: Part = (assembly) => {
   const resolveModel = models.resolve;
   return [
     hooksExtension({ config, env, state, processes, services, resolveModel, inProcess, trigger, afterClear }, given),
+    () => ({ name: "hooks' changes", afterTool: async ({ id }) => void (await services.afterToolHooks?.(id)) }),
   ];
 };

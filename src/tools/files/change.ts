@@ -1,6 +1,6 @@
 // Write and Edit. Each is planned twice: for the approver, and again when it runs, as the file may have changed.
 import { accessSync, constants, readFileSync } from "node:fs";
-import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatch, structuredPatch } from "diff";
+import { FILE_HEADERS_ONLY, formatPatch } from "diff";
 import { messageOf } from "../../core/errors.ts";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 import { count } from "../../core/util/text.ts";
@@ -17,9 +17,12 @@ import {
   type TextFile,
   UTF8,
 } from "./encoding.ts";
+import type { Written } from "./hook-changes.ts";
+import { type Repair, repairLookAlikes } from "./look-alikes.ts";
 import { isNotebook, NOTEBOOK_ADVICE, notebookProblem } from "./notebook.ts";
-import { applySplices, MAX_DIFF_LINES, type Replacement, replace, replaceWhole, type Splice } from "./replace.ts";
-import type { Seen } from "./seen.ts";
+import { hunksOf } from "./patch.ts";
+import { applySplices, type Replacement, replace, replaceWhole, type Splice } from "./replace.ts";
+import type { Known, Seen } from "./seen.ts";
 import { explainUnseen, type Gap, unseenParts } from "./unseen.ts";
 
 type FileInput = { file_path: string; encoding?: string };
@@ -36,8 +39,16 @@ interface OpenFile extends TextFile {
 
 interface Plan {
   file: OpenFile;
+  splices: Iterable<Splice>;
   after: string;
   bytes: Buffer;
+  /** Set if old_string only looks like the file's text. */
+  repair?: Repair;
+}
+
+export interface Outcome {
+  output: ToolOutput;
+  written: Written;
 }
 
 /** The change that a Write or an Edit would make, as a diff. */
@@ -45,44 +56,51 @@ export async function preview(
   dependencies: ToolDependencies,
   seen: Seen,
   input: WriteInput | EditInput,
-): Promise<string> {
-  const plan = "content" in input ? planWrite(dependencies, seen, input) : planEdit(dependencies, seen, input);
-  return formatPatch(patchOf(dependencies, await plan), FILE_HEADERS_ONLY);
+): Promise<{ diff: string; repair?: Repair }> {
+  const plan = await ("content" in input ? planWrite(dependencies, seen, input) : planEdit(dependencies, seen, input));
+  const name = shown(dependencies.cwd, plan.file.target);
+  const headers = { oldFileName: name, newFileName: name, oldHeader: undefined, newHeader: undefined };
+  return { diff: formatPatch({ ...headers, hunks: hunksIn(plan) }, FILE_HEADERS_ONLY), repair: plan.repair };
 }
 
-export async function write(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<ToolOutput> {
+export async function write(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<Outcome> {
   const plan = await planWrite(dependencies, seen, input);
   const { file } = plan;
-  apply(dependencies, seen, plan, "all");
-  return {
-    content: `${file.exists ? "Replaced" : "Created"} ${shown(dependencies.cwd, file.path)}.${remarksOn(plan)}`,
-    data: {
-      type: file.exists ? "update" : "create",
-      filePath: file.path,
-      content: input.content,
-      structuredPatch: file.exists ? patchOf(dependencies, plan).hunks : [],
-      originalFile: file.exists ? file.text : null,
-      userModified: false,
-    },
+  const written = apply(dependencies, seen, plan, "all");
+  const content = `${file.exists ? "Replaced" : "Created"} ${shown(dependencies.cwd, file.path)}.${remarksOn(plan)}`;
+  const data = {
+    type: file.exists ? "update" : "create",
+    filePath: file.path,
+    content: input.content,
+    structuredPatch: file.exists ? hunksIn(plan) : [],
+    originalFile: file.exists ? file.text : null,
+    userModified: false,
   };
+  return { output: { content, data }, written };
 }
 
-export async function edit(dependencies: ToolDependencies, seen: Seen, input: EditInput): Promise<ToolOutput> {
+/** `repaired` is set if the input has been put in the file's characters already. */
+export async function edit(
+  dependencies: ToolDependencies,
+  seen: Seen,
+  input: EditInput,
+  repaired?: Repair,
+): Promise<Outcome> {
   const plan = await planEdit(dependencies, seen, input);
-  const { file } = plan;
-  apply(dependencies, seen, plan, howMuchIsKnown(dependencies, seen, file));
-  return {
-    content: `Edited ${shown(dependencies.cwd, file.path)} in ${count(plan.places, "place")}.${remarksOn(plan)}`,
-    data: {
-      filePath: file.path,
-      oldString: input.old_string,
-      newString: input.new_string,
-      originalFile: file.text,
-      structuredPatch: patchOf(dependencies, plan).hunks,
-      userModified: false,
-      replaceAll: input.replace_all,
-    },
+  const { file, places, repair = repaired } = plan;
+  const written = apply(dependencies, seen, plan, howMuchIsKnown(dependencies, seen, file));
+  const remarks = remarksOn({ ...plan, repair });
+  const content = `Edited ${shown(dependencies.cwd, file.path)} in ${count(places, "place")}.${remarks}`;
+  const data = {
+    filePath: file.path,
+    oldString: input.old_string,
+    newString: input.new_string,
+    originalFile: file.text,
+    structuredPatch: hunksIn(plan),
+    userModified: false,
+    replaceAll: input.replace_all,
   };
+  return { output: { content, data }, written };
 }
 
 async function planWrite(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<Plan> {
@@ -110,21 +128,26 @@ async function planEdit(
     return { ...(await planWrite(dependencies, seen, { file_path, encoding, content: new_string })), places: 1 };
   }
   if (!file.exists) throw new Error(`${file_path} does not exist. Create it with Write.`);
-  const request = {
-    old_string: restored(dependencies, file, old_string),
-    new_string: restored(dependencies, file, new_string),
-    replace_all,
+  const { redact } = dependencies.processes.redactor;
+  const find = (request: Replacement) => {
+    const old_string = restored(dependencies, file, request.old_string);
+    const new_string = restored(dependencies, file, request.new_string);
+    return replace(file.text, { old_string, new_string, replace_all }, redact);
   };
-  let splices: Splice[];
+  let found: ReturnType<typeof replace>;
+  let repair: Repair | undefined;
   try {
-    splices = replace(file.text, request, dependencies.processes.redactor.redact);
+    found = find(input);
   } catch (error) {
-    throw holdsNotebook(file) ? new Error(`${messageOf(error)}\n${NOTEBOOK_ADVICE}`) : error;
+    // Hooks get the repaired input, so it is taken from the text without its secrets.
+    repair = repairLookAlikes(redact(file.text), input);
+    if (!repair) throw holdsNotebook(file) ? new Error(`${messageOf(error)}\n${NOTEBOOK_ADVICE}`) : error;
+    found = find(repair.request);
   }
-  const plan = planOf(file, splices);
+  const plan = planOf(file, found.splices);
   // A notebook that is broken already, as by a merge, can take several edits to repair.
   if (holdsNotebook(file) && !notebookProblem(file.text)) checkNotebook(plan);
-  return { ...plan, places: splices.length };
+  return { ...plan, places: found.places, repair };
 }
 
 /** Loads a file that is about to be changed, or says why it must not be. */
@@ -153,9 +176,9 @@ function restored({ processes }: ToolDependencies, file: OpenFile, text: string)
   return processes.redactor.restore(text.toWellFormed(), file.text);
 }
 
-function planOf(file: OpenFile, splices: readonly Splice[]): Plan {
+function planOf(file: OpenFile, splices: Iterable<Splice>): Plan {
   const after = applySplices(file.text, splices);
-  return { file, after, bytes: splicedBytes(file, splices, after) };
+  return { file, splices, after, bytes: splicedBytes(file, splices, after) };
 }
 
 const holdsNotebook = ({ path, target }: OpenFile) => isNotebook(path) || isNotebook(target);
@@ -165,10 +188,14 @@ function checkNotebook({ file, after }: Plan): void {
   if (problem) throw new Error(`${file.path} was not changed, as it would not open: ${problem}. ${NOTEBOOK_ADVICE}`);
 }
 
-function remarksOn({ file, after }: Plan): string {
+function remarksOn({ file, after, repair }: Plan): string {
   const problem = holdsNotebook(file) && notebookProblem(after);
-  const encoding = file.codec === UTF8 ? "" : ` It is in ${file.codec.name}.`;
-  return problem ? `${encoding} The notebook still does not open: ${problem}.` : encoding;
+  const remarks = [
+    file.codec !== UTF8 && ` It is in ${file.codec.name}.`,
+    repair && ` Note that ${repair.difference}. The text that you kept still has the file's characters.`,
+    problem && ` The notebook still does not open: ${problem}.`,
+  ];
+  return remarks.filter(Boolean).join("");
 }
 
 function unseenIn({ processes }: ToolDependencies, seen: Seen, file: OpenFile): Gap[] {
@@ -176,40 +203,24 @@ function unseenIn({ processes }: ToolDependencies, seen: Seen, file: OpenFile): 
   return unseenParts(text, seen.linesOf(file.target, digestOf(text)));
 }
 
-type Known = "all" | "part" | "nothing";
-
 /** How much of the file the model has seen. An edit leaves that as it is. */
 function howMuchIsKnown(dependencies: ToolDependencies, seen: Seen, file: OpenFile): Known {
   if (file.text !== "" && seen.digestOf(file.target) === undefined) return "nothing";
   return unseenIn(dependencies, seen, file).length === 0 ? "all" : "part";
 }
 
-function apply(dependencies: ToolDependencies, seen: Seen, { file, after, bytes }: Plan, known: Known): void {
+function apply(dependencies: ToolDependencies, seen: Seen, { file, after, bytes }: Plan, known: Known): Written {
   const { target } = file;
   saveFile(target, file.exists ? file.bytes : undefined, bytes);
   const digest = digestOf(bytes);
   rememberEncoding(seen, target, file, digest);
-  if (known === "nothing") return;
   // A BOM that the model wrote itself is no part of the text when the file is next opened.
   const text = file.bomLength > 0 ? after : after.replace(/^\uFEFF/, "");
-  const textDigest = digestOf(dependencies.processes.redactor.redact(text));
-  seen.recordChange({ path: target, digest, textDigest }, known === "all");
+  if (known !== "nothing") {
+    const textDigest = digestOf(dependencies.processes.redactor.redact(text));
+    seen.recordChange({ path: target, digest, textDigest }, known === "all");
+  }
+  return { target, text, digest, known };
 }
 
-function patchOf({ cwd }: ToolDependencies, { file, after }: Plan): StructuredPatch {
-  const name = shown(cwd, file.target);
-  const options = { context: 3, maxEditLength: MAX_DIFF_LINES };
-  const smallest = structuredPatch(name, name, file.text, after, undefined, undefined, options);
-  if (smallest) return smallest;
-  const removed = wholeSide("-", file.text);
-  const added = wholeSide("+", after);
-  const lines = [...removed.lines, ...added.lines];
-  const hunk = { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines };
-  return { oldFileName: name, newFileName: name, oldHeader: undefined, newHeader: undefined, hunks: [hunk] };
-}
-
-function wholeSide(sign: string, text: string): { lines: string[]; length: number } {
-  const lines = text.split("\n").map((line) => sign + line);
-  if (lines.at(-1) === sign) return { lines: lines.slice(0, -1), length: lines.length - 1 };
-  return { lines: [...lines, "\\ No newline at end of file"], length: lines.length };
-}
+const hunksIn = ({ file, after, splices }: Plan) => hunksOf(file.text, after, splices);

@@ -1,6 +1,7 @@
 // A file's bytes as text, and back. The encoding is the one that a BOM or the model names, and else UTF-8.
 import { isUtf8 } from "node:buffer";
 import { digestOf } from "./disk.ts";
+import { joinAll } from "./lines.ts";
 import type { Splice } from "./replace.ts";
 import type { Seen } from "./seen.ts";
 
@@ -105,20 +106,31 @@ export function adviceOnInvalid({ codec, bomLength }: Pick<TextFile, "codec" | "
  * The file's bytes after the splices, which must give the text `expected`. All other bytes are copied, not encoded
  * again: Shift-JIS and GBK can spell some characters in two ways.
  */
-export function splicedBytes(file: TextFile, splices: readonly Splice[], expected: string): Buffer {
+export function splicedBytes(file: TextFile, splices: Iterable<Splice>, expected: string): Buffer {
   const { bytes, codec, bomLength } = file;
-  const byteOffsetOf = byteOffsets(file);
-  const parts: Buffer[] = [];
-  let done = 0;
-  for (const { from, to, text } of splices) {
-    parts.push(bytes.subarray(done, byteOffsetOf(from)), codec.encode(text));
-    done = byteOffsetOf(to);
+  // Unicode holds every character, and spells each in one way.
+  if ([UTF8, UTF16LE, UTF16BE].includes(codec)) {
+    const body = codec.encode(expected);
+    return bomLength > 0 ? Buffer.concat([bytes.subarray(0, bomLength), body]) : body;
   }
-  const result = Buffer.concat([...parts, bytes.subarray(done)]);
+  const byteOffsetOf = byteOffsets(file);
+  const added = new Set<string>();
+  function* parts(): Generator<Buffer> {
+    let done = 0;
+    for (const { from, to, text } of splices) {
+      added.add(text);
+      yield bytes.subarray(done, byteOffsetOf(from));
+      yield codec.encode(text);
+      done = byteOffsetOf(to);
+    }
+    yield bytes.subarray(done);
+  }
+  const result = joinAll(parts(), (some) => Buffer.concat(some));
   if (codec.decode(result.subarray(bomLength)) === expected) return result;
 
-  const added = new Set(splices.map(({ text }) => text).join(""));
-  const unfit = [...added].find((character) => codec.decode(codec.encode(character)) !== character);
+  const unfit = [...new Set([...added].join(""))].find(
+    (character) => codec.decode(codec.encode(character)) !== character,
+  );
   throw new Error(
     `The file is in ${codec.name}, which cannot hold ${unfit ? `"${unfit}"` : "this text"}. Nothing was changed. ` +
       "Use an escape, or convert the file with Bash.",

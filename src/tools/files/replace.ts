@@ -1,6 +1,8 @@
 // Exact replacement in a text whose line ends the model cannot see.
 import { diffArrays } from "diff";
-import { clip, head, spellings, tail } from "../../core/util/text.ts";
+import { head, tail } from "../../core/util/text.ts";
+import { afterLines, countOf, joinAll, lineNumberAt, lineStart, occurrences, toCrlf, toLf } from "./lines.ts";
+import { explainMiss } from "./miss.ts";
 
 export interface Replacement {
   old_string: string;
@@ -18,63 +20,88 @@ export interface Splice {
 /** Past this many changed lines, finding the smallest diff takes too long. */
 export const MAX_DIFF_LINES = 1500;
 
-const toLf = (text: string) => text.replaceAll("\r\n", "\n");
+/** Past this many lines, holding each of them for a diff takes too much memory. */
+const MAX_COMPARED_LINES = 100_000;
+const MAX_NAMED_LINES = 10;
 
-export function applySplices(text: string, splices: readonly Splice[]): string {
-  let result = "";
-  let done = 0;
-  for (const splice of splices) {
-    result += text.slice(done, splice.from) + splice.text;
-    done = splice.to;
+export function applySplices(text: string, splices: Iterable<Splice>): string {
+  function* parts() {
+    let done = 0;
+    for (const splice of splices) {
+      yield text.slice(done, splice.from);
+      yield splice.text;
+      done = splice.to;
+    }
+    yield text.slice(done);
   }
-  return result + text.slice(done);
+  return joinAll(parts(), (some) => some.join(""));
 }
 
 /**
- * One splice for each place that changes. Throws, with advice, if the match is missing or ambiguous.
- * The advice can quote the text, and takes it through `redact` first.
+ * One splice for each place that changes. There can be millions, so they are made anew for each loop over them.
+ * Throws, with advice, if the match is missing or ambiguous. The advice can quote the text, and takes it through
+ * `redact` first.
  */
-export function replace(text: string, request: Replacement, redact: (text: string) => string): Splice[] {
+export function replace(
+  text: string,
+  request: Replacement,
+  redact: (text: string) => string,
+): { splices: Iterable<Splice>; places: number } {
   const view = toLf(text);
-  const typed = toLf(request.old_string);
-  const wanted = spellings(typed).find((spelling) => view.includes(spelling));
-  if (wanted === undefined) throw new Error(explainMiss(redact(view), redact(typed)));
-  const replacement = toLf(request.new_string);
-  if (typed === replacement) throw new Error("old_string and new_string are the same, so nothing would change.");
-
+  const wanted = toLf(request.old_string);
   // Overlapping matches make a single replacement ambiguous too.
-  const starts = occurrences(view, wanted, request.replace_all ? wanted.length : 1);
-  if (starts.length > 1 && !request.replace_all) {
-    const lines = starts.slice(0, 10).map((start) => view.slice(0, start).split("\n").length);
-    throw new Error(
-      `old_string occurs ${starts.length} times (lines ${lines.join(", ")}${starts.length > 10 ? ", …" : ""}). ` +
-        "Add surrounding lines to pick one, or set replace_all.",
-    );
-  }
+  const places = countOf(view, wanted, request.replace_all ? wanted.length : 1);
+  if (places === 0) throw new Error(explainMiss(redact(view), redact(wanted)));
+  const replacement = toLf(request.new_string);
+  if (wanted === replacement) throw new Error("old_string and new_string are the same, so nothing would change.");
+  if (places > 1 && !request.replace_all) throw new Error(explainAmbiguity(view, wanted, places));
 
   // What the two strings share at either end stays as it is on disk, line ends included.
-  const { before, after } = sharedEnds(wanted, replacement);
-  const middle = replacement.slice(before, replacement.length - after);
-  const offsetOf = offsetsInto(text);
-  return starts.map((start) => {
-    const from = offsetOf(start + before);
-    const to = offsetOf(start + wanted.length - after);
-    return { from, to, text: middle.includes("\n") ? middle.replaceAll("\n", lineEndAt(text, from)) : middle };
-  });
+  const change = spliceBetween(wanted, replacement);
+  const withCrlf = toCrlf(change.text);
+  function* splices(): Generator<Splice> {
+    const offsetOf = offsetsInto(text);
+    for (const start of occurrences(view, wanted)) {
+      const from = offsetOf(start + change.from);
+      const needsCrlf = withCrlf !== change.text && view.length < text.length && endsInCrlf(text, from);
+      yield { from, to: offsetOf(start + change.to), text: needsCrlf ? withCrlf : change.text };
+    }
+  }
+  return { splices: { [Symbol.iterator]: splices }, places };
+}
+
+function explainAmbiguity(view: string, wanted: string, places: number): string {
+  const lines: number[] = [];
+  for (const start of occurrences(view, wanted, 1)) {
+    if (lines.push(lineNumberAt(view, start)) === MAX_NAMED_LINES) break;
+  }
+  return (
+    `old_string occurs ${places} times (lines ${lines.join(", ")}${places > lines.length ? ", …" : ""}). ` +
+    "Add surrounding lines to pick one, or set replace_all."
+  );
 }
 
 /** The splices that turn a whole text into `content`. A line that stays keeps its line end, unless `content` has CRLF. */
 export function replaceWhole(old: string, content: string): Splice[] {
-  const oldLines = linesOf(old);
-  const newLines = linesOf(withLineEndsOf(old, content));
+  const whole = withLineEndsOf(old, content);
+  const differing = spliceBetween(old, whole);
+  const start = lineStart(old, differing.from);
+  const end = afterLines(old, differing.to, 1);
+  const oldPart = old.slice(start, end);
+  const newPart = whole.slice(start, end + whole.length - old.length);
+  const atOnce = [{ from: start, to: end, text: newPart }];
+  if ([oldPart, newPart].some((part) => countOf(part, "\n") > MAX_COMPARED_LINES)) return atOnce;
+
+  const oldLines = linesOf(oldPart);
+  const newLines = linesOf(newPart);
   const comparable = (lines: string[]) => (content.includes("\r\n") ? lines : lines.map(toLf));
   const changes = diffArrays(comparable(oldLines), comparable(newLines), { maxEditLength: MAX_DIFF_LINES });
-  if (!changes) return [{ from: 0, to: old.length, text: newLines.join("") }];
+  if (!changes) return atOnce;
 
   const splices: Splice[] = [];
   let oldLine = 0;
   let newLine = 0;
-  let from = 0;
+  let from = start;
   for (const { added, removed, count } of changes) {
     const to = added ? from : from + oldLines.slice(oldLine, oldLine + count).join("").length;
     if (added || removed)
@@ -90,24 +117,21 @@ const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? []
 
 /** New content for a whole file, with CRLF if most of the old lines had it. */
 function withLineEndsOf(old: string, content: string): string {
-  const mostlyCrlf = occurrences(old, "\r\n", 2).length * 2 > occurrences(old, "\n", 1).length;
-  return mostlyCrlf ? content.replace(/\r?\n/g, "\r\n") : content;
+  const mostlyCrlf = countOf(old, "\r\n") * 2 > countOf(old, "\n");
+  return mostlyCrlf ? toCrlf(content) : content;
 }
 
-function occurrences(text: string, part: string, step: number): number[] {
-  const starts: number[] = [];
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + step)) starts.push(at);
-  return starts;
-}
-
-function sharedEnds(one: string, other: string): { before: number; after: number } {
+/** The one splice that turns `one` into `other`, and leaves what they share at either end. */
+export function spliceBetween(one: string, other: string): Splice {
   const most = Math.min(one.length, other.length);
   let before = 0;
   let after = 0;
   while (before < most && one[before] === other[before]) before++;
   while (before + after < most && one.at(-1 - after) === other.at(-1 - after)) after++;
   // Two different emoji can share one half of their surrogate pair.
-  return { before: head(one, before).length, after: tail(one, after).length };
+  const from = head(one, before).length;
+  const kept = tail(one, after).length;
+  return { from, to: one.length - kept, text: other.slice(from, other.length - kept) };
 }
 
 /** Turns offsets in the LF view into offsets in the text. They must be asked for in rising order. */
@@ -120,28 +144,8 @@ function offsetsInto(text: string): (offset: number) => number {
   };
 }
 
-/** How the line at `offset` ends; for a last line without an end, how the one before it does. */
-function lineEndAt(text: string, offset: number): string {
+/** Of the line at `offset`; for a last line without an end, of the one before it. */
+function endsInCrlf(text: string, offset: number): boolean {
   const next = text.indexOf("\n", offset);
-  return text[(next < 0 ? text.lastIndexOf("\n") : next) - 1] === "\r" ? "\r\n" : "\n";
-}
-
-function explainMiss(view: string, wanted: string): string {
-  const miss = "old_string is not in the file.";
-  if (/^\d+→/.test(wanted)) return `${miss} Leave out the line prefixes that Read adds.`;
-  const lines = view.split("\n");
-  const sought = wanted.trim().split("\n");
-  const show = (at: number) => {
-    const real = lines.slice(at, at + sought.length).map((line, index) => `${at + index + 1}→${line}`);
-    return clip(real.join("\n"), 4000);
-  };
-  const sameAt = (at: number, index: number) => lines[at + index]?.trim() === sought[index]?.trim();
-  const starts = wanted.trim() ? [...lines.keys()].filter((at) => sameAt(at, 0)) : [];
-  const loose = starts.find((at) => sought.every((_, index) => sameAt(at, index)));
-  if (loose !== undefined) {
-    return `${miss} Only indentation or trailing space differs (mind tabs). The real lines are:\n${show(loose)}`;
-  }
-  const [only, another] = starts;
-  if (only === undefined || another !== undefined) return `${miss} Read the file and copy the text exactly.`;
-  return `${miss} Its first line is there, and goes on like this:\n${show(only)}`;
+  return text[(next < 0 ? text.lastIndexOf("\n") : next) - 1] === "\r";
 }

@@ -27,6 +27,9 @@ interface Encoding {
   digest?: string;
 }
 
+/** How much of a file the model has seen. */
+export type Known = "all" | "part" | "nothing";
+
 export type Seen = ReturnType<typeof trackSeen>;
 
 interface Knowledge {
@@ -62,6 +65,8 @@ export function trackSeen(log: Log) {
     return note ? all.set(note.path, note.encoding) : all;
   });
   return {
+    /** Those that were read or changed last come last. */
+    paths: () => [...state().files.keys()],
     /** Of the file as the model last read or changed it. */
     digestOf: (path: string) => state().files.get(path)?.version.digest,
     /** Tells whether a line of this text, counted from 1, is in the model's view. */
@@ -103,6 +108,7 @@ function advance(state: State, entry: Entry): State {
   const isSameText = page && earlier && earlier.version.textDigest === version.textDigest;
   const known = isSameText ? earlier : { version, whole, lines: new Set<number>() };
   known.version = version;
+  state.files.delete(version.path);
   state.files.set(version.path, known);
   if (page) {
     const isModelsOwn = state.lastCallIds.includes(page.callId);

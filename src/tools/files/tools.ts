@@ -1,12 +1,21 @@
 import * as z from "zod";
+import type { Extension } from "../../core/extension.ts";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { locate } from "../paths.ts";
+import type { Outcome } from "./change.ts";
+import type { Written } from "./hook-changes.ts";
+import type { Repair } from "./look-alikes.ts";
 import { trackSeen } from "./seen.ts";
 
 type OnePath = { file_path: string };
 
-export function fileTools(dependencies: ToolDependencies): Tool[] {
+type FileSeams = Pick<Extension, "onPrompt" | "beforeTool" | "afterBatch">;
+
+/** Between two requests, only this many files are looked at for changes. A prompt looks at all. */
+const RECENT_FILES = 30;
+
+export function fileTools(dependencies: ToolDependencies): { tools: Tool[]; seams: FileSeams } {
   const seen = trackSeen(dependencies.host.log);
   const file_path = z.string().min(1);
   const encoding = z.string().optional();
@@ -15,6 +24,17 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
     file_path: locate(dependencies, input.file_path),
   });
   const changes = () => import("./change.ts");
+  /** By the input that a preview found to need one. */
+  const neededRepairs = new WeakMap<object, Repair>();
+  /** By the id of the call, until it has run or its batch ends. */
+  const repairs = new Map<string, Repair>();
+  /** By the id of the call, until its hooks have run. */
+  const writes = new Map<string, Written>();
+  const outputOf = (callId: string, { output, written }: Outcome) => {
+    repairs.delete(callId);
+    writes.set(callId, written);
+    return output;
+  };
 
   const read = defineTool({
     name: "Read",
@@ -48,8 +68,8 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
     opensFile: true,
     normalize: located,
     subject: (input) => ({ path: input.file_path }),
-    preview: async (input) => (await changes()).preview(dependencies, seen, input),
-    run: async (input) => (await changes()).write(dependencies, seen, input),
+    preview: async (input) => (await (await changes()).preview(dependencies, seen, input)).diff,
+    run: async (input, { callId }) => outputOf(callId, await (await changes()).write(dependencies, seen, input)),
   });
 
   const edit = defineTool({
@@ -69,9 +89,42 @@ export function fileTools(dependencies: ToolDependencies): Tool[] {
     opensFile: true,
     normalize: located,
     subject: (input) => ({ path: input.file_path }),
-    preview: async (input) => (await changes()).preview(dependencies, seen, input),
-    run: async (input) => (await changes()).edit(dependencies, seen, input),
+    async preview(input) {
+      const { diff, repair } = await (await changes()).preview(dependencies, seen, input);
+      if (repair) neededRepairs.set(input, repair);
+      return diff;
+    },
+    async run(input, { callId }) {
+      return outputOf(callId, await (await changes()).edit(dependencies, seen, input, repairs.get(callId)));
+    },
   });
 
-  return [read, write, edit];
+  dependencies.services.afterToolHooks = async (callId) => {
+    const written = writes.get(callId);
+    writes.delete(callId);
+    if (written) await (await import("./hook-changes.ts")).takeInHookChanges(dependencies, seen, written);
+  };
+
+  let report: ((paths: string[]) => void) | undefined;
+  async function reportChanges(paths: string[]): Promise<undefined> {
+    if (paths.length === 0) return;
+    report ??= (await import("./outside-changes.ts")).watchOutsideChanges(dependencies, seen);
+    report(paths);
+  }
+
+  const seams: FileSeams = {
+    onPrompt: () => reportChanges(seen.paths()),
+    // This runs before the hooks, so they and the approver get the text that is really replaced and written.
+    beforeTool({ id, input }) {
+      const repair = neededRepairs.get(input);
+      if (!repair) return undefined;
+      repairs.set(id, repair);
+      return { input: { ...input, ...repair.request } };
+    },
+    afterBatch() {
+      repairs.clear();
+      return reportChanges(seen.paths().slice(-RECENT_FILES));
+    },
+  };
+  return { tools: [read, write, edit], seams };
 }

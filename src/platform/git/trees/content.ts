@@ -13,7 +13,7 @@ export interface TreeFile {
 export interface Change {
   path: string;
   status: "added" | "modified" | "deleted";
-  /** Lines. Both are 0 for a binary file. */
+  /** Lines. Both are 0 for a binary file, and one of over 4 MiB counts as binary. */
   added: number;
   removed: number;
   binary: boolean;
@@ -27,6 +27,9 @@ export type TreeEdit = TreeFile | { path: string };
 const STATUS_OF_LETTER: Record<string, Change["status"]> = { A: "added", D: "deleted" };
 
 export const DIFF = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
+
+/** A larger file counts as binary. To compare short lines, git needs forty times the file's size in memory. */
+const COMPARED_SIZE = ["-c", "core.bigFileThreshold=4m"];
 
 export async function listFiles({ git }: Repository, tree: string): Promise<TreeFile[]> {
   return fields(await git.run(["ls-tree", "-r", "-z", "--full-tree", tree])).map((line) => {
@@ -94,7 +97,7 @@ export async function compare(repository: Repository, from: string, to: string, 
 /** Without the flag `--numstat` no content is read, and every file counts as binary. */
 async function listChanges({ git }: Repository, from: string, to: string, flags: string[] = []): Promise<Change[]> {
   // First come two fields for each file, its record and its path, and then one each with the line counts.
-  const output = fields(await git.run([...DIFF, "-z", "--raw", ...flags, from, to]));
+  const output = fields(await git.run([...COMPARED_SIZE, ...DIFF, "-z", "--raw", ...flags, from, to]));
   const total = output.length / (flags.includes("--numstat") ? 3 : 2);
   return Array.from({ length: total }, (_, at): Change => {
     const [oldMode = "", newMode = "", oldId = "", newId = "", letter] = output[2 * at]?.slice(1).split(" ") ?? [];
