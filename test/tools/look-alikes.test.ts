@@ -63,7 +63,9 @@ test("an edit through look-alikes changes only what the model changed", () => {
     ["\r\n", "\n"],
     ["a", "a"],
   ];
-  const text = fc.array(fc.constantFrom(...pairs)).map((some) => [0, 1].map((side) => some.map((pair) => pair[side]).join("")));
+  const text = fc
+    .array(fc.constantFrom(...pairs))
+    .map((some) => [0, 1].map((side) => some.map((pair) => pair[side]).join("")));
   const property = fc.property(text, text, text, ([outer], [left, typedLeft], [right, typedRight]) => {
     const file = (word) => `${outer}${left}<${word}>${right}${outer}`;
     const typed = (word) => `${typedLeft}<${word}>${typedRight}`;

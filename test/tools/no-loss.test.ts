@@ -32,7 +32,7 @@ test("Write replaces a file exactly when the model has seen each of its present 
   let turns = [];
   const processes = createProcesses(space.env);
   const onlyFileTools = (host) => {
-    const tools = fileTools({ host, cwd: space.cwd, env: space.env, processes });
+    const { tools } = fileTools({ host, cwd: space.cwd, env: space.env, processes, services: {} });
     return { name: "files", tools: () => tools, judge: () => ({ decision: "allow" }), close: processes.close };
   };
   const { session } = bare(() => turns.shift()?.() ?? "Done", { extensions: [onlyFileTools] });

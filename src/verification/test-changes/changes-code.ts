@@ -1,7 +1,7 @@
 // Whether a change is of a kind that a test could be expected to show.
 import { posix } from "node:path";
 import type { Change } from "../../platform/git/trees/index.ts";
-import { roleFinder } from "./roles.ts";
+import { isCode, roleFinder } from "./roles.ts";
 
 const EXECUTABLE = "100755";
 /** What is not code is listed, so that a language which Gaffer does not know counts as code. */
@@ -12,7 +12,8 @@ const DOCS_OR_HIDDEN = /(^|\/)(docs?\/|\.)/i;
 export async function changesCode(changes: readonly Change[], testFiles: readonly string[] = []): Promise<boolean> {
   const roleOf = roleFinder(testFiles, []);
   return changes.some(({ path, binary, before, after }) => {
-    if (binary || roleOf(path) || TEXT_OR_DATA.test(path) || DOCS_OR_HIDDEN.test(path)) return false;
+    // A source file that is very large, or holds a NUL, is binary to git.
+    if ((binary && !isCode(path)) || roleOf(path) || TEXT_OR_DATA.test(path) || DOCS_OR_HIDDEN.test(path)) return false;
     return posix.extname(path) !== "" || (after ?? before)?.mode === EXECUTABLE;
   });
 }
