@@ -105,7 +105,7 @@ function planTools(enter: () => string, propose: (plan: string) => Promise<strin
     defineTool({
       name: EXIT,
       display: { hidesTitle: true },
-      description: "In plan mode, give the user your finished plan to approve.",
+      description: "In plan mode, give the user your plan to approve.",
       schema: z.object({ plan: z.string().trim().min(1).describe("The whole plan, in Markdown") }),
       effect: "session",
       neverWrites: true,

@@ -11,7 +11,7 @@ import { type Change, filteredAmong, type Status } from "./probe.ts";
 
 const MAX_BRANCH_CHARS = 80;
 const MAX_FILES = 20;
-const MAX_LIST_BYTES = 250;
+const MAX_LIST_BYTES = 200;
 
 /** The files by which git marks an operation that has stopped half-way. */
 const UNFINISHED = {

@@ -29,6 +29,9 @@ type FileInput = { file_path: string; encoding?: string };
 type WriteInput = FileInput & { content: string };
 type EditInput = FileInput & Replacement;
 
+/** A result's data is copied several times on its way to hooks and events, so it leaves out a larger file's old text. */
+const MAX_ORIGINAL_BYTES = 4 * 2 ** 20;
+
 /** A file that is about to be changed. One that does not exist yet is empty. */
 interface OpenFile extends TextFile {
   /** As the model named it. */
@@ -41,7 +44,8 @@ interface Plan {
   file: OpenFile;
   splices: Iterable<Splice>;
   after: string;
-  bytes: Buffer;
+  /** Throws if the encoding cannot hold the new text. */
+  encode(): Buffer;
   /** Set if old_string only looks like the file's text. */
   repair?: Repair;
 }
@@ -58,6 +62,8 @@ export async function preview(
   input: WriteInput | EditInput,
 ): Promise<{ diff: string; repair?: Repair }> {
   const plan = await ("content" in input ? planWrite(dependencies, seen, input) : planEdit(dependencies, seen, input));
+  // No one is asked to approve a text that the encoding cannot hold.
+  if (plan.file.codec !== UTF8) plan.encode();
   const name = shown(dependencies.cwd, plan.file.target);
   const headers = { oldFileName: name, newFileName: name, oldHeader: undefined, newHeader: undefined };
   return { diff: formatPatch({ ...headers, hunks: hunksIn(plan) }, FILE_HEADERS_ONLY), repair: plan.repair };
@@ -73,7 +79,7 @@ export async function write(dependencies: ToolDependencies, seen: Seen, input: W
     filePath: file.path,
     content: input.content,
     structuredPatch: file.exists ? hunksIn(plan) : [],
-    originalFile: file.exists ? file.text : null,
+    originalFile: file.exists ? originalOf(file) : null,
     userModified: false,
   };
   return { output: { content, data }, written };
@@ -95,7 +101,7 @@ export async function edit(
     filePath: file.path,
     oldString: input.old_string,
     newString: input.new_string,
-    originalFile: file.text,
+    originalFile: originalOf(file),
     structuredPatch: hunksIn(plan),
     userModified: false,
     replaceAll: input.replace_all,
@@ -178,7 +184,7 @@ function restored({ processes }: ToolDependencies, file: OpenFile, text: string)
 
 function planOf(file: OpenFile, splices: Iterable<Splice>): Plan {
   const after = applySplices(file.text, splices);
-  return { file, splices, after, bytes: splicedBytes(file, splices, after) };
+  return { file, splices, after, encode: () => splicedBytes(file, splices, after) };
 }
 
 const holdsNotebook = ({ path, target }: OpenFile) => isNotebook(path) || isNotebook(target);
@@ -209,8 +215,9 @@ function howMuchIsKnown(dependencies: ToolDependencies, seen: Seen, file: OpenFi
   return unseenIn(dependencies, seen, file).length === 0 ? "all" : "part";
 }
 
-function apply(dependencies: ToolDependencies, seen: Seen, { file, after, bytes }: Plan, known: Known): Written {
+function apply(dependencies: ToolDependencies, seen: Seen, { file, after, encode }: Plan, known: Known): Written {
   const { target } = file;
+  const bytes = encode();
   saveFile(target, file.exists ? file.bytes : undefined, bytes);
   const digest = digestOf(bytes);
   rememberEncoding(seen, target, file, digest);
@@ -222,5 +229,7 @@ function apply(dependencies: ToolDependencies, seen: Seen, { file, after, bytes 
   }
   return { target, text, digest, known };
 }
+
+const originalOf = ({ bytes, text }: OpenFile) => (bytes.length > MAX_ORIGINAL_BYTES ? null : text);
 
 const hunksIn = ({ file, after, splices }: Plan) => hunksOf(file.text, after, splices);

@@ -17,7 +17,7 @@ const RECENT_FILES = 30;
 
 export function fileTools(dependencies: ToolDependencies): { tools: Tool[]; seams: FileSeams } {
   const seen = trackSeen(dependencies.host.log);
-  const file_path = z.string().min(1);
+  const file_path = z.string().refine((path) => path !== "", "The path is empty");
   const encoding = z.string().optional();
   const located = <Input extends OnePath>(input: Input) => ({
     ...input,
@@ -41,7 +41,7 @@ export function fileTools(dependencies: ToolDependencies): { tools: Tool[]; seam
     display: { size: "lines" },
     description:
       "Reads a text file or an image. Each line comes as `number→text`; the prefix is not in the file. " +
-      "In all file tools, relative paths start at the workspace root.",
+      "Relative paths start at the workspace root.",
     schema: z.object({
       file_path,
       offset: z.int().min(0).optional().describe("First line, from 1"),
@@ -77,7 +77,7 @@ export function fileTools(dependencies: ToolDependencies): { tools: Tool[]; seam
     display: { action: "make this edit" },
     description:
       "Replaces old_string with new_string in a file. Copy old_string exactly, with its indentation and without " +
-      "Read's line prefixes. It must occur once, unless replace_all is set. Line ends and encoding are kept for you.",
+      "Read's line prefixes. It must occur once, unless replace_all is set. Line ends and encoding are kept.",
     schema: z.object({
       file_path,
       old_string: z.string(),
