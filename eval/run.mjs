@@ -1,13 +1,13 @@
 // npm run eval -- --model sonnet [--task js-csv] [--max-budget-usd 0.5] [--max-turns 20] [--max-seconds 300]
-// Each limit is for one task.
-import { rmSync } from "node:fs";
+// Each limit is for one task. With --log FILE, every event is added to the file as a line of JSON.
+import { appendFileSync, rmSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { evaluate, scratchFolder, TASKS } from "./evaluate.mjs";
 import { HEADING, rowOf, summaryOf } from "./report.mjs";
 
 const scratch = scratchFolder();
 try {
-  const flags = ["model", "task", "max-budget-usd", "max-turns", "max-seconds"];
+  const flags = ["model", "task", "max-budget-usd", "max-turns", "max-seconds", "log"];
   const { values } = parseArgs({ options: Object.fromEntries(flags.map((flag) => [flag, { type: "string" }])) });
   const limit = (flag, scale = 1) => {
     if (values[flag] === undefined) return undefined;
@@ -24,6 +24,7 @@ try {
     maxBudgetUsd: limit("max-budget-usd"),
     maxTurns: limit("max-turns"),
     timeLimitMs: limit("max-seconds", 1000),
+    onEvent: values.log && ((event) => appendFileSync(values.log, `${JSON.stringify(event)}\n`)),
   };
 
   const results = [];

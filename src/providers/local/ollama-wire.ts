@@ -38,19 +38,39 @@ export function ollamaWire({ window, blind }: { window: number; blind: boolean }
     if (blind && flatBlocks(request.messages).some((block) => block.type === "image")) {
       throw new ModelError("invalid", `${target.id} does not take images.`);
     }
-    const question = { url: `${rootOf(target)}/api/chat`, body: bodyOf(target, request, window) };
-    const events = withTaggedThinking(read(askJsonLines<Chunk>(target, question, signal)));
-    try {
-      yield* withPings(target, events, signal);
-    } finally {
-      // Closes the connection, at which Ollama stops writing.
-      void events.return(undefined).catch(() => {});
-    }
+    const send = (sent: ModelRequest) => exchange(target, bodyOf(target, sent, window), signal);
+    yield* request.toolChoice === "none" ? withoutCalls(send, request) : send(request);
   };
 }
 
+async function* exchange(target: Target, body: object, signal: AbortSignal): AsyncGenerator<ModelEvent> {
+  const chunks = askJsonLines<Chunk>(target, { url: `${rootOf(target)}/api/chat`, body }, signal);
+  const events = withTaggedThinking(read(chunks));
+  try {
+    yield* withPings(target, events, signal);
+  } finally {
+    // Closes the connection, at which Ollama stops writing.
+    void events.return(undefined).catch(() => {});
+  }
+}
+
+/**
+ * Ollama has no field that forbids calls, and without the tools it would read the whole prompt anew. So they are
+ * left out only after a reply that was nothing but calls.
+ */
+async function* withoutCalls(send: (request: ModelRequest) => AsyncGenerator<ModelEvent>, request: ModelRequest) {
+  let spoke = false;
+  for await (const event of send(request)) {
+    spoke ||= event.type === "text" && /\S/.test(event.text);
+    if (event.type === "tool_call") continue;
+    if (event.type !== "stop" || event.reason !== "tool_use") yield event;
+    else if (spoke) yield { type: "stop", reason: "end_turn" } as const;
+    else yield* send({ ...request, tools: [] });
+  }
+}
+
 function bodyOf(target: Target, request: ModelRequest, window: number) {
-  const { system, toolChoice, effort } = request;
+  const { system, effort } = request;
   const tools = request.tools.map(({ name, description, input_schema }) => {
     return { type: "function", function: { name, description, parameters: portableSchema(input_schema) } };
   });
@@ -61,8 +81,7 @@ function bodyOf(target: Target, request: ModelRequest, window: number) {
   return {
     model: target.name,
     messages: system ? [{ role: "system", content: system }, ...history] : history,
-    // Ollama has no field that forbids calls.
-    tools: toolChoice === "none" ? [] : tools,
+    tools,
     think: effort === "xhigh" || effort === "max" ? "high" : effort,
     // A prompt that is too long is refused, and a reply ends where the window does.
     truncate: false,
