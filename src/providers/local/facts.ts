@@ -30,6 +30,7 @@ export async function factsOfServer(target: Target, signal: AbortSignal): Promis
   if (owner === "organization_owner") return ofLmStudio(target, signal);
   const window = count(model?.max_model_len);
   if (window) return { window, remedy: "For a larger window, start vLLM with a higher --max-model-len." };
+  if (target.provider === "ollama") return { window: target.window ?? OLLAMA_WINDOW };
   // Each of Ollama's names ends in a tag, such as `:latest`.
   const tagged = models.length > 0 && models.every(({ id }) => String(id).includes(":"));
   return (tagged && (await ofOllama(target, signal))) || {};

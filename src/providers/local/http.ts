@@ -8,8 +8,6 @@ import type { Target } from "../wire.ts";
 
 const MAX_LINE_CHARS = 32 * 1024 * 1024;
 const ANSWER_WITHIN_MS = 10_000;
-/** The server is starting, or is behind a proxy that cannot reach it yet. */
-const NOT_READY = [502, 503, 504];
 
 interface Question {
   url: string;
@@ -22,13 +20,16 @@ export function rootOf({ baseUrl }: Target): string {
   return baseUrl.replace(/\/v1$/, "");
 }
 
-/** The JSON object that the server answers, also with an error status. It is empty if the answer is anything else. */
+/**
+ * The JSON object that the server answers, also with a status of 4xx. It is empty if the answer is anything else.
+ * Throws ModelError if the server is down or still starting.
+ */
 export async function askJson(target: Target, question: Question, signal: AbortSignal) {
   const deadline = AbortSignal.timeout(ANSWER_WITHIN_MS);
   try {
     const response = await send(target, question, AbortSignal.any([signal, deadline]));
     const text = await textIn(response);
-    if (NOT_READY.includes(response.statusCode ?? 0)) throw await refusal(target, text, response);
+    if ((response.statusCode ?? 0) >= 500) throw await refusal(target, text, response);
     const answer = jsonIn(text);
     return isObject(answer) ? answer : {};
   } catch (error) {

@@ -28,7 +28,17 @@ export function ownServer(target: Target, usual: Wire, warn: (text: string) => v
       const sizes = `${withCommas(facts.window)} tokens, not ${withCommas(target.window)}`;
       warnOnce(`${target.id} has a window of ${sizes}. ${facts.remedy}`);
     }
+    if (target.provider === "ollama" && !facts.remedy) {
+      const risk = "so Gaffer cannot set its window, and it may cut long prompts without an error";
+      warnOnce(`Ollama's own API does not answer at the address in ${target.baseUrlSource}, ${risk}.`);
+    }
     return facts;
+  }
+
+  /** A server that fails to list its models may still take the request. Ollama would take it and cut it. */
+  function unknown(error: unknown): ServerFacts {
+    if (target.provider === "ollama" || !(error instanceof ModelError) || error.kind === "invalid") throw error;
+    return {};
   }
 
   return {
@@ -40,7 +50,7 @@ export function ownServer(target: Target, usual: Wire, warn: (text: string) => v
     },
     ask,
     async *stream(_, request, signal) {
-      const { wire = usual, withoutTools } = facts ?? (await ask(signal));
+      const { wire = usual, withoutTools } = facts ?? (await ask(signal).catch(unknown));
       if (withoutTools && request.tools.length > 0) {
         const advice = `${withoutTools} To only talk to it, pass --tools "".`;
         throw new ModelError("invalid", `${target.id} cannot call tools, so it can neither read nor edit. ${advice}`);
