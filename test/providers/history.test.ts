@@ -223,6 +223,8 @@ test("no mix of interrupts, cuts, resumes and switches makes a request that the 
     expect(server.rejected.splice(0)).toEqual([]);
   });
   await fc.assert(property, { numRuns: 40, endOnFailure: true });
+  // A script can happen to be three empty replies.
+  endings.delete("no_answer");
   expect([...endings].sort()).toEqual(["aborted", "completed"]);
   expect(new Set(server.requests.map(({ wire }) => wire)).size).toBe(4);
 }, 120_000);
