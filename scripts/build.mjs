@@ -50,7 +50,7 @@ if (release) rmSync("dist", { recursive: true, force: true });
 const isChunk = ({ path }) => /-[A-Z\d]{8}\.js$/.test(path);
 const files = bundles.flatMap(({ outputFiles }) => outputFiles).toSorted((a, b) => isChunk(b) - isChunk(a));
 for (const { path, contents } of files) writeWhole(path, contents);
-const records = [...bundles.map(({ metafile }) => metafile), await buildPrograms()];
+const records = [...bundles.map(({ metafile }) => metafile), ...(await buildPrograms())];
 
 if (release) {
   writeWhole("dist/THIRD-PARTY-NOTICES.txt", noticesFor(records.flatMap(({ inputs }) => Object.keys(inputs))));

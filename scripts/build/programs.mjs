@@ -16,7 +16,7 @@ const PROGRAMS = {
   "claude-guard": "src/dispatch/workers/claude/guard.ts",
 };
 
-/** Returns esbuild's record of what went in. */
+/** Returns esbuild's records of what went in. */
 export async function buildPrograms() {
   // A file's name holds the hash of its content, so a code cache can never belong to other code.
   const naming = { outdir: "dist/bin", entryNames: "[name]-[hash]" };
@@ -28,7 +28,24 @@ export async function buildPrograms() {
     const { code } = await transform(readFileSync("src/platform/launcher.cts", "utf8"), { loader: "ts", define });
     writeWhole(`dist/bin/${name}.cjs`, code, 0o755);
   }
+  const login = await buildCloudLogin();
   await warmUp().catch((error) => console.warn(`Gaffer will start more slowly, since a trial run failed: ${error}`));
+  return [metafile, login];
+}
+
+/** The clouds' libraries are large and seldom run, so they are one plain file, with no compiled code beside it. */
+async function buildCloudLogin() {
+  const { outputFiles, metafile } = await build({
+    ...FOR_NODE,
+    entryPoints: ["src/providers/clouds/login/main.ts"],
+    outfile: "dist/bin/cloud-login.cjs",
+    format: "cjs",
+    splitting: false,
+    plugins: [],
+    define: { "import.meta.url": "importMetaUrl" },
+    banner: { js: '"use strict";const importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
+  });
+  for (const { path, contents } of outputFiles) writeWhole(path, contents);
   return metafile;
 }
 

@@ -1,6 +1,7 @@
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { newId } from "../core/log/log.ts";
+import { isOn } from "../platform/cloud-choice.ts";
 import { isFolder, isInside } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { givenKey } from "../platform/secrets/given-key.ts";
@@ -11,13 +12,14 @@ import { loadMcpServers } from "./mcp/load.ts";
 import type { PluginContents } from "./plugins/load.ts";
 import { mergeLayers, readLayers } from "./settings/layers.ts";
 import { readClaudeState } from "./trust/claude-state.ts";
+import { usersCloud } from "./trust/models.ts";
 import { restrictLayer, untrustedFolderError, withheldProblem, withoutBypass } from "./trust/restrict.ts";
 import { isTrusted } from "./trust/trusted-folders.ts";
 import type { Config, ConfigOptions, DefinitionFolder, Diagnostics, Layer, Withheld } from "./types.ts";
 import { expandVariables, pluginVariables } from "./variables.ts";
 
 /** With a `store` the host keeps its sessions itself, and nothing may be written under GAFFER_HOME. */
-type LoadOptions = ConfigOptions & { store?: object };
+type LoadOptions = ConfigOptions & { store?: object; model?: unknown };
 
 /** Reads all that the user's files say, and runs nothing. `cwd` must be a real path. */
 export async function loadConfig(options: LoadOptions, env: Environment, cwd: string): Promise<Config> {
@@ -37,9 +39,10 @@ export async function loadConfig(options: LoadOptions, env: Environment, cwd: st
     : options.trust !== false;
 
   const read = await readLayers(options, env, cwd, project, diagnostics);
+  const cloud = usersCloud(env, mergeLayers([...read.managed, ...read.given, ...read.user]), options.model);
   const ofProject = read.project
     .map((layer) => withoutBypass(layer, diagnostics.problems))
-    .map((layer) => (trusted ? layer : restrictLayer(layer, withheld)));
+    .map((layer) => (trusted ? layer : restrictLayer(layer, cloud, withheld)));
   const layers = applyManagedPolicy([...read.managed, ...read.given, ...ofProject, ...read.user], diagnostics.problems);
   refuseSideloading(options, layers);
   const config: Config = {
@@ -48,6 +51,7 @@ export async function loadConfig(options: LoadOptions, env: Environment, cwd: st
     sources: [...(options.settingSources ?? [])],
     trusted,
     withheld,
+    usersCloud: cloud,
     layers,
     settings: mergeLayers(layers),
     managed: mergeLayers(layers.filter(({ scope }) => scope === "managed")),
@@ -59,6 +63,8 @@ export async function loadConfig(options: LoadOptions, env: Environment, cwd: st
     yamlCache: options.settingSources && !options.store ? join(gafferHome(env), "yaml-cache-v1.json") : undefined,
     ...diagnostics,
   };
+  if (isOn({ ...env, ...config.settings.env }.CLAUDE_CODE_DISABLE_AUTO_MEMORY))
+    config.settings.autoMemoryEnabled = false;
   config.folders = definitionFolders(config, env);
   for (const folder of config.folders) {
     folder.removed = [...(project.removed ?? [])].filter((path) => isInside(folder.path, path));

@@ -100,6 +100,7 @@ export interface Config {
   /** The file that keeps parsed front matter between sessions. None without `sources`, or with a `store`. */
   yamlCache?: string;
   withheld: Withheld[];
+  usersCloud: UsersCloud;
   problems: Problem[];
   /** Not worth a warning in every session, such as keys that only other tools use. For `gaffer doctor`. */
   remarks: Problem[];
@@ -107,6 +108,12 @@ export interface Config {
 
 /** Loaders add to these lists what they find wrong. */
 export type Diagnostics = Pick<Config, "problems" | "remarks">;
+
+/** How the user, as opposed to the project, has chosen a cloud: by which of Claude Code's variables, or by the model. */
+export interface UsersCloud {
+  variables: string[];
+  byModel: boolean;
+}
 
 export interface ConfigOptions {
   /** Which scopes of files to read. None by default. */

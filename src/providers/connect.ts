@@ -2,11 +2,12 @@ import type { Model } from "../core/model/model.ts";
 import { ModelError, type ModelEvent } from "../core/model/model.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { factsOf, largestOutputOf, limitsOf, type ModelInfo } from "./catalogue.ts";
-import { endpointOf, type Providers } from "./endpoints.ts";
+import { endpointOf, isCloud, type Providers } from "./endpoints.ts";
 import { checkAvailable, readModelName } from "./names.ts";
 import { withAdaptiveOutput } from "./output-limit.ts";
 import { recovering } from "./recovery.ts";
-import type { Wire, WireName } from "./wire.ts";
+import { claudeLimits } from "./variables.ts";
+import type { LoginPlace, Target, Wire, WireName } from "./wire.ts";
 
 export interface Connection {
   env: Environment;
@@ -17,6 +18,11 @@ export interface Connection {
   window?: number;
   /** If set, no other model may be used. */
   available?: readonly string[];
+  /** A cloud's own names for models, by Anthropic's ids. */
+  renamed?: Record<string, string>;
+  /** The provider of the session's model, once that is chosen. */
+  home?: string;
+  loginPlace: LoginPlace;
   warn(text: string): void;
 }
 
@@ -29,14 +35,14 @@ const WIRES: Record<WireName, () => Promise<{ stream: Wire }>> = {
 
 /** The Model for a name that `--model` takes. It sends nothing, and loads its wire with the first request. */
 export async function connect(given: string, connection: Connection): Promise<Model> {
-  const { env, providers, overrides, warn } = connection;
-  const { provider, name } = readModelName(given, providers, env);
-  if (connection.available) checkAvailable(provider, name, connection.available);
-  const id = `${provider}/${name}`;
-  const endpoint = endpointOf(provider, providers, env);
-  const listed = await factsOf(provider, name);
-  const own = { ...overrides[name], ...overrides[id] };
-  const window = connection.window ?? own.window ?? endpoint.window;
+  const { env, overrides, warn } = connection;
+  const { name, endpoint, listed } = await locate(given, connection);
+  const id = `${endpoint.provider}/${name}`;
+  const inSettings = { ...overrides[name], ...overrides[id] };
+  const setWindow = connection.window ?? inSettings.window ?? endpoint.window;
+  const inVariables = endpoint.wire === "anthropic" ? claudeLimits(env, listed, setWindow) : {};
+  const own = { ...inVariables, ...inSettings };
+  const window = setWindow ?? inVariables.window;
   const limits = limitsOf({ ...own, window }, listed);
   const knownMaxOutput = (own.maxOutput ?? listed.maxOutput) === undefined ? undefined : limits.maxOutput;
   const target = { ...endpoint, id, name, env, knownMaxOutput, maxOutput: limits.maxOutput };
@@ -49,9 +55,25 @@ export async function connect(given: string, connection: Connection): Promise<Mo
   const attempt: Model["stream"] = async function* (request, signal) {
     if (borrowedFrom) warn(`${id} is not in the catalogue, so it is given the limits of ${borrowedFrom}.`);
     borrowedFrom = undefined;
-    yield* validateEvents(id, (await WIRES[endpoint.wire]()).stream(target, request, signal));
+    const wire = await WIRES[endpoint.wire]();
+    const send = (to: Target) => validateEvents(id, wire.stream(to, request, signal));
+    if (!endpoint.login) return yield* send(target);
+    yield* (await import("./login.ts")).withLogin(target, endpoint.login, connection.loginPlace, send, signal);
   };
   return withAdaptiveOutput({ id, ...limits, stream: recovering(id, attempt, warn) }, largestOutput, warn);
+}
+
+/** The provider's own name for a model, where its requests go, and what the catalogue knows of it. */
+async function locate(given: string, connection: Connection) {
+  const { env, providers, available, home } = connection;
+  const { provider, name } = readModelName(given, providers, env, home);
+  if (!isCloud(provider, providers)) {
+    if (available) checkAvailable(provider, name, available, env);
+    return { name, endpoint: endpointOf(provider, providers, env), listed: await factsOf(provider, name) };
+  }
+  const found = await (await import("./clouds/index.ts")).inCloud(provider, name, connection);
+  if (available) checkAvailable(provider, found.standsFor, available, env);
+  return found;
 }
 
 // A wire trusts its API's published types, and a server that imitates the API may not keep to them.

@@ -1,5 +1,8 @@
 import { UsageError } from "../core/errors.ts";
+import { CLOUD_PROVIDERS, type CloudProvider } from "../platform/cloud-choice.ts";
 import type { Environment } from "../platform/process/spawn.ts";
+import { gatewayHeaders } from "./gateway.ts";
+import { wholeNumberIn } from "./variables.ts";
 import type { Endpoint, WireName } from "./wire.ts";
 
 /** A provider as the user describes it. */
@@ -10,6 +13,8 @@ export interface Provider {
   headers?: Record<string, string>;
   window?: number;
   reasoningFiller?: string;
+  /** The setting apiKeyHelper. */
+  keyCommand?: string;
 }
 
 export type Providers = Record<string, Provider>;
@@ -35,6 +40,14 @@ const BUILT_IN: Record<string, Provider & { baseUrlEnv?: string }> = {
   ollama: { baseUrl: "http://127.0.0.1:11434/v1", window: 32_768 },
 };
 
+/** Where a provider's key may be in more than one variable. The first wins. */
+const KEY_VARIABLES: Record<string, string[]> = {
+  anthropic: ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"],
+  google: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+};
+
+const HELPER_LIFETIME_MS = 300_000;
+
 const SUBSCRIPTION_NOTE =
   "With only a subscription, you need no key for `gaffer run` and `gaffer dispatch` with --worker claude or " +
   "--worker codex, nor for `gaffer verify --hook`.";
@@ -49,48 +62,88 @@ export class MissingKey extends UsageError {
   }
 }
 
+export function providersOf({ providers = {}, apiKeyHelper }: { providers?: Providers; apiKeyHelper?: string }) {
+  return apiKeyHelper ? { ...providers, anthropic: { ...providers.anthropic, keyCommand: apiKeyHelper } } : providers;
+}
+
 export function providerNames(providers: Providers): string[] {
-  return Object.keys({ ...BUILT_IN, ...providers });
+  return [...new Set([...Object.keys(BUILT_IN), ...CLOUD_PROVIDERS, ...Object.keys(providers)])];
 }
 
-/** The variable that holds a provider's key, if one is set. */
-export function keyVariable(provider: string, providers: Providers, env: Environment): string | undefined {
+/** A provider with an address in the settings is the user's own server, whatever it is called. */
+export function isCloud(provider: string, providers: Providers): provider is CloudProvider {
+  return CLOUD_PROVIDERS.some((cloud) => cloud === provider) && !providers[provider]?.baseUrl;
+}
+
+export function hasKey(provider: string, providers: Providers, env: Environment): boolean {
+  return (
+    Boolean(providers[provider]?.keyCommand) || keyVariables(provider, providers).some((name) => env[name]?.trim())
+  );
+}
+
+function keyVariables(provider: string, providers: Providers): string[] {
   const named = providers[provider]?.apiKeyEnv;
-  const usual =
-    provider === "anthropic" ? ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"] : [BUILT_IN[provider]?.apiKeyEnv];
-  return (named ? [named] : usual).find((name) => name && env[name]?.trim());
+  return named ? [named] : (KEY_VARIABLES[provider] ?? [BUILT_IN[provider]?.apiKeyEnv ?? []].flat());
 }
 
-/** Settings win over the environment, and that over what is built in. */
+/** The key in the first of these variables that is set. */
+export function keyIn(env: Environment, ...variables: string[]): { key: string; keySource: string } | undefined {
+  const keySource = variables.find((name) => env[name]?.trim());
+  const key = keySource && env[keySource]?.trim();
+  if (!key) return undefined;
+  if (!/[^\x20-\x7e]/.test(key)) return { key, keySource };
+  throw new UsageError(`${keySource} holds a line break or another character that no key has. Set it again.`);
+}
+
+/** The bearer token for a gateway to Claude: that of ANTHROPIC_AUTH_TOKEN, or else what apiKeyHelper prints. */
+export function anthropicLogin(providers: Providers, env: Environment) {
+  const token = keyIn(env, "ANTHROPIC_AUTH_TOKEN");
+  const command = providers.anthropic?.keyCommand;
+  if (token || !command) return token;
+  const lifetimeMs = wholeNumberIn(env, "CLAUDE_CODE_API_KEY_HELPER_TTL_MS", 0) ?? HELPER_LIFETIME_MS;
+  return { keySource: "the output of apiKeyHelper", login: { command, lifetimeMs } };
+}
+
+function loginOf(provider: string, providers: Providers, env: Environment): Partial<Endpoint> | undefined {
+  const fromVariable = keyIn(env, ...keyVariables(provider, providers));
+  const bearer = provider === "anthropic" && !providers.anthropic?.apiKeyEnv && anthropicLogin(providers, env);
+  if (!bearer) return fromVariable && { ...fromVariable, bearer: fromVariable.keySource === "ANTHROPIC_AUTH_TOKEN" };
+  if ("key" in bearer) return { ...bearer, bearer: true };
+  // A helper may print an API key or a gateway's token, so it goes in both headers, as Claude Code sends it.
+  const adapt: Endpoint["adapt"] = (post, { key = "" }) => {
+    return { ...post, headers: { "x-api-key": fromVariable?.key ?? key, ...post.headers } };
+  };
+  return { ...bearer, bearer: true, adapt };
+}
+
+/** For any provider but a cloud. Settings win over the environment, and that over what is built in. */
 export function endpointOf(provider: string, providers: Providers, env: Environment): Endpoint {
   const own = providers[provider] ?? {};
-  const { baseUrlEnv, apiKeyEnv, ...merged } = { ...BUILT_IN[provider], ...own };
+  const { baseUrlEnv, apiKeyEnv, keyCommand: _, ...merged } = { ...BUILT_IN[provider], ...own };
   const chosenUrl = own.baseUrl ?? ((baseUrlEnv && env[baseUrlEnv]?.trim()) || undefined);
   const baseUrlSource = (!own.baseUrl && baseUrlEnv) || `the setting providers.${provider}.baseUrl`;
-  const variable = keyVariable(provider, providers, env);
+  const login = loginOf(provider, providers, env);
   // A server of the user's own choosing may well need no key.
-  if (!variable && apiKeyEnv && (own.apiKeyEnv || !chosenUrl)) {
+  if (!login && apiKeyEnv && (own.apiKeyEnv || !chosenUrl)) {
     throw new MissingKey(`There is no key for ${provider}. Set ${apiKeyEnv}.`);
   }
-  const key = variable && env[variable]?.trim();
-  if (key && /[^\x20-\x7e]/.test(key)) {
-    throw new UsageError(`${variable} holds a line break or another character that no key has. Set it again.`);
-  }
-  const headers = Object.entries(merged.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
   return {
     ...merged,
     provider,
-    key,
     baseUrlSource,
-    bearer: variable === "ANTHROPIC_AUTH_TOKEN",
     wire: merged.wire ?? "openai-chat",
     baseUrl: checkedUrl(chosenUrl ?? merged.baseUrl, baseUrlSource),
-    keySource: variable ?? apiKeyEnv ?? `the variable that the setting providers.${provider}.apiKeyEnv names`,
-    headers: Object.fromEntries(headers),
+    keySource: apiKeyEnv ?? `the variable that the setting providers.${provider}.apiKeyEnv names`,
+    headers: { ...(provider === "anthropic" && gatewayHeaders(env)), ...lowerCased(merged.headers) },
+    ...login,
   };
 }
 
-function checkedUrl(address = "", source: string): string {
+export function lowerCased(headers: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+}
+
+export function checkedUrl(address = "", source: string): string {
   if (/^https?:\/\/[^?#]+$/i.test(address) && URL.canParse(address)) return address.replace(/\/+$/, "");
   throw new UsageError(`Set ${source} to an http or https address with no query, such as http://localhost:8000/v1.`);
 }

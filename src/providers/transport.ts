@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { ModelError } from "../core/model/model.ts";
 import { isObject, jsonIn } from "../core/util/json.ts";
@@ -8,7 +9,7 @@ import type { Target } from "./wire.ts";
 
 const MAX_ERROR_CHARS = 64 * 1024;
 /** Far more than any model writes in one reply. */
-const MAX_REPLY_CHARS = 256 * 1024 * 1024;
+const MAX_REPLY_BYTES = 256 * 1024 * 1024;
 
 interface Post {
   path: string;
@@ -32,11 +33,14 @@ export async function* postEvents<Chunk>(target: Target, post: Post, signal: Abo
   try {
     const headers = { "content-type": "application/json", "user-agent": "gaffer", ...post.headers, ...target.headers };
     const body = post.body instanceof Uint8Array ? post.body : JSON.stringify(post.body);
-    response = await httpRequest({ url: target.baseUrl + post.path, headers, body, signal, env: target.env });
+    const plain = { url: target.baseUrl + post.path, headers, body };
+    const adapted = (await target.adapt?.(plain, target)) ?? plain;
+    response = await httpRequest({ ...adapted, signal, env: target.env, identify: true });
     const status = response.statusCode ?? 0;
-    response.setEncoding("utf8");
     if (status >= 300) throw await refusal(target, await startOf(response), response);
-    for await (const data of eventData(target, response)) {
+    const isText = /^text\/|json/i.test(response.headers["content-type"] ?? "");
+    const binary = isText ? undefined : target.binaryEvents?.(bytesOf(target, response));
+    for await (const data of binary ?? eventData(target, response)) {
       const chunk = data.trim() === DONE.type ? DONE : jsonIn(data);
       if (!isObject(chunk)) throw new ModelError("server", `${target.id} sent an event that is not a JSON object.`);
       if (isFailure(chunk)) throw await refusal(target, data);
@@ -56,6 +60,15 @@ function isFailure(chunk: Record<string, unknown>): boolean {
   return Boolean(chunk.error) || chunk.type === "error" || chunk.object === "error";
 }
 
+async function* bytesOf(target: Target, response: IncomingMessage): AsyncGenerator<Uint8Array> {
+  let size = 0;
+  for await (const bytes of response.iterator({ destroyOnReturn: false })) {
+    size += bytes.length;
+    if (size > MAX_REPLY_BYTES) throw new ModelError("invalid", `The reply from ${target.id} is over 256 MiB.`);
+    yield bytes;
+  }
+}
+
 async function* eventData(target: Target, response: IncomingMessage): AsyncGenerator<string> {
   const ready: string[] = [];
   const parser = createParser({
@@ -63,11 +76,10 @@ async function* eventData(target: Target, response: IncomingMessage): AsyncGener
     onComment: () => ready.push(PING),
   });
   let start = "";
-  let size = 0;
   let sawEvent = false;
-  for await (const text of response.iterator({ destroyOnReturn: false })) {
-    size += text.length;
-    if (size > MAX_REPLY_CHARS) throw new ModelError("invalid", `The reply from ${target.id} is over 256 MiB.`);
+  const decoder = new StringDecoder();
+  for await (const bytes of bytesOf(target, response)) {
+    const text = decoder.write(bytes);
     if (!sawEvent && start.length < MAX_ERROR_CHARS) start += text;
     parser.feed(text);
     sawEvent ||= ready.some((data) => data !== PING);
@@ -91,7 +103,7 @@ async function notAStream(target: Target, body: string): Promise<ModelError> {
 
 async function startOf(response: IncomingMessage): Promise<string> {
   let body = "";
-  for await (const text of response) {
+  for await (const text of response.setEncoding("utf8")) {
     body += text;
     if (body.length > MAX_ERROR_CHARS) break;
   }

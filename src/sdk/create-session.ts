@@ -20,11 +20,11 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
   const resolved = await resolveOptions(given);
   const { options, cwd, hostEnv, env, config } = resolved;
   const { child, approver, onEvent, maxTurns, timeLimitMs } = options;
-  const { models, extension: modelExtension, effort, retry } = await chooseModels(options, config, env);
-
-  const { sessionId, store, state } = openStorage(options, hostEnv, cwd);
   const redactor = redactorFor(hostEnv, config, options.secrets);
   const processes = createProcesses(env, config.settings.processes?.keep, redactor);
+  const { models, extension: modelExtension, effort, retry } = await chooseModels(options, config, env, processes);
+
+  const { sessionId, store, state } = openStorage(options, hostEnv, cwd);
   const release = () =>
     processes.close().finally(() => {
       state.close();

@@ -1,14 +1,18 @@
 import type { Config, Settings } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
-import type { Host } from "../core/extension.ts";
+import type { Extension, Host } from "../core/extension.ts";
+import { notesOf } from "../core/log/topic.ts";
 import { type Budget, createBudget, unknownPrice } from "../core/model/budget.ts";
 import { EFFORTS, type Model } from "../core/model/model.ts";
 import { spendingOf } from "../core/model/spending.ts";
-import type { Environment } from "../platform/process/spawn.ts";
-import { connect } from "../providers/connect.ts";
-import { currentModel, modelsExtension, type SessionModels } from "../providers/extension.ts";
+import { createProcesses, type Environment } from "../platform/process/spawn.ts";
+import { type Connection, connect } from "../providers/connect.ts";
+import { isCloud, providersOf } from "../providers/endpoints.ts";
+import { currentModel, modelChoice, modelsExtension, type SessionModels } from "../providers/extension.ts";
 import { configuredModel, smallModel } from "../providers/names.ts";
+import { effortIn, wholeNumberIn } from "../providers/variables.ts";
 import { type StatedWindows, statedWindows, withWindow } from "../providers/window.ts";
+import type { LoginPlace } from "../providers/wire.ts";
 import type { SessionOptions } from "./options.ts";
 
 export interface Models {
@@ -19,25 +23,44 @@ export interface Models {
   budget?: Budget;
 }
 
-/** Options win over settings. A model that cannot be used is a UsageError, before anything is sent. */
-export async function chooseModels(options: SessionOptions, { settings }: Config, env: Environment) {
+/**
+ * Options win over Claude Code's variables, and those over settings. A model that cannot be used is a UsageError,
+ * before anything is sent. A caller that will send requests gives the `processes` that are to own the logins.
+ */
+export async function chooseModels(
+  options: SessionOptions,
+  { settings, projectDir }: Config,
+  env: Environment,
+  processes = createProcesses(env),
+) {
   checkOptions(options);
   let session: { host: Host; firstEntry: number; windows: StatedWindows } | undefined;
   const warn = (text: string) => session?.host.emit({ type: "notice", level: "warning", text });
-  const sessionModels = await loadModels(options, settings, env, warn, () => session?.windows);
+  // A login runs outside the sandbox, so it must not find a script that an unattended worker has written.
+  const loginPlace = { processes, cwd: options.unattended ? "/" : projectDir };
+  const sessionModels = await loadModels(options, settings, loginPlace, warn, () => session?.windows);
   const spent = () => (session ? spendingOf(session.host.log.entries.slice(session.firstEntry)).costUsd : 0);
-  const { maxRetries, stallTimeout } = settings.requests ?? {};
+  const { maxRetries: retriesSet, stallTimeout } = settings.requests ?? {};
+  const maxRetries = wholeNumberIn(env, "CLAUDE_CODE_MAX_RETRIES", 0) ?? retriesSet;
+  const stallMs = wholeNumberIn(env, "API_TIMEOUT_MS") ?? (stallTimeout && stallTimeout * 1000);
   const budget = options.maxBudgetUsd === undefined ? undefined : createBudget(options.maxBudgetUsd, spent);
   return {
     models: { current: () => currentModel(sessionModels), resolve: sessionModels.resolve, budget },
-    extension(host: Host) {
+    extension(host: Host): Extension {
       session = { host, firstEntry: host.log.entries.length, windows: statedWindows(host.log) };
-      return modelsExtension(host, sessionModels);
+      const extension = modelsExtension(host, sessionModels);
+      return {
+        ...extension,
+        async onStart() {
+          await extension.onStart?.();
+          if (typeof options.model !== "object") recordCloud(host, sessionModels.chosen, settings);
+        },
+      };
     },
-    effort: options.effort ?? settings.effortLevel,
+    effort: options.effort ?? effortIn(env, settings.effortLevel),
     retry: {
       ...(maxRetries !== undefined && { maxRetries }),
-      ...(stallTimeout !== undefined && { stallMs: stallTimeout * 1000 }),
+      ...(stallMs !== undefined && { stallMs }),
       ...options.retry,
       ...(budget && { budget }),
     },
@@ -48,13 +71,20 @@ export async function chooseModels(options: SessionOptions, { settings }: Config
 async function loadModels(
   options: SessionOptions,
   settings: Settings,
-  env: Environment,
+  loginPlace: LoginPlace,
   warn: (text: string) => void,
   windows: () => StatedWindows | undefined,
 ) {
-  const { providers = {}, catalogue: overrides = {}, models: tiers = {} } = settings;
+  const {
+    catalogue: overrides = {},
+    models: tiers = {},
+    availableModels: available,
+    modelOverrides: renamed,
+  } = settings;
+  const { env } = loginPlace.processes;
+  const providers = providersOf(settings);
   const window = options.contextWindow ?? settings.context?.window;
-  const connection = { env, providers, overrides, window, warn, available: settings.availableModels };
+  const connection: Connection = { env, providers, overrides, window, warn, available, renamed, loginPlace };
   // One object for each model, since it remembers what its provider has refused.
   const loaded = new Map<string, Model>();
   const load = async (given: string | Model): Promise<Model> => {
@@ -68,15 +98,18 @@ async function loadModels(
   const resolve = async (name: string): Promise<Model> => {
     if (name === "inherit") return currentModel(sessionModels);
     if (options.parentModel) return options.parentModel(name);
+    connection.home = providerOf(sessionModels.chosen);
     if (name !== "fast" && name !== "good") return load(name);
     // A host that brings its own Model has chosen no vendor for us to contact.
-    const small = typeof options.model === "object" ? undefined : smallModel(sessionModels.chosen.id);
+    const small = typeof options.model === "object" ? undefined : smallModel(sessionModels.chosen.id, providers, env);
     const tier = name === "fast" ? (options.fastModel ?? tiers.fast ?? small) : (options.goodModel ?? tiers.good);
     return tier ? load(tier) : currentModel(sessionModels);
   };
   const fallback = options.fallbackModel ?? settings.fallbackModel;
+  const chosen = await load(options.model ?? configuredModel(settings.model, providers, env));
+  connection.home = providerOf(chosen);
   const sessionModels: SessionModels = {
-    chosen: await load(options.model ?? configuredModel(settings.model, providers, env)),
+    chosen,
     fallback: fallback ? await load(fallback) : undefined,
     fallenBack: false,
     explicit: options.model !== undefined,
@@ -86,6 +119,14 @@ async function loadModels(
   for (const named of [options.fastModel, options.goodModel]) if (typeof named === "string") await load(named);
   return sessionModels;
 }
+
+/** Logs a cloud's model as `/model` would, so that the session stays there when it is resumed without the flag. */
+function recordCloud({ log }: Host, model: Model, { providers = {} }: Settings): void {
+  if (!isCloud(providerOf(model), providers) || notesOf(modelChoice, log.entries).length > 0) return;
+  log.append(modelChoice.note({ model: model.id }));
+}
+
+const providerOf = ({ id }: Model) => id.split("/")[0] ?? "";
 
 function checkOptions({ effort, contextWindow, maxBudgetUsd }: SessionOptions): void {
   if (effort !== undefined && !EFFORTS.includes(effort)) {

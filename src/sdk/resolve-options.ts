@@ -5,6 +5,7 @@ import type { Config, Problem } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import { withBuiltIn } from "../features/subagents/definitions.ts";
 import type { AgentDefinition } from "../features/subagents/load-agents.ts";
+import { cloudLoginVariables } from "../platform/cloud-choice.ts";
 import { isFolder } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { refuseBadOptions, SESSION_OPTIONS } from "./option-names.ts";
@@ -31,6 +32,7 @@ export async function resolveOptions(given: SessionOptions): Promise<ResolvedOpt
   const hostEnv = given.env ?? process.env;
   const config = given.inherited?.config ?? (await loadConfig(given, hostEnv, cwd));
   const env = { ...hostEnv, ...config.settings.env };
+  if (!given.unattended && !given.inherited) withholdCloudLogins(config, given, env);
   const { agents, problems: agentProblems } = await agentsOf(config, given);
   const resolved = { options: given, cwd, hostEnv, env, config, agents, agentProblems };
 
@@ -38,6 +40,15 @@ export async function resolveOptions(given: SessionOptions): Promise<ResolvedOpt
   if (!agent) return resolved;
   const { asAgent } = await import("./child/definition.ts");
   return { ...resolved, options: await asAgent(given, agent, agents, config, env) };
+}
+
+/** A cloud's keys are the harness's own login while it uses that cloud. Unattended work gets no secrets in any case. */
+function withholdCloudLogins({ settings }: Config, options: SessionOptions, env: Environment): void {
+  const ofOptions = [options.model, options.fallbackModel, options.fastModel, options.goodModel];
+  const ofSettings = [settings.model, settings.fallbackModel, ...Object.values(settings.models ?? {})];
+  const names = cloudLoginVariables(env, [...ofOptions, ...ofSettings]);
+  if (names.length === 0) return;
+  settings.sandbox = { ...settings.sandbox, unsetEnv: [...(settings.sandbox?.unsetEnv ?? []), ...names] };
 }
 
 export function workspaceAt(path: string): string {

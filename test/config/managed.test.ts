@@ -260,7 +260,7 @@ test("disableSkillShellExecution keeps a skill's commands from running", async (
 });
 
 test("availableModels admits a family, a version or an id, and nothing else", async () => {
-  const check = (entry, id) => () => checkAvailable(...id.split("/"), [entry]);
+  const check = (entry, id) => () => checkAvailable(...id.split("/"), [entry], {});
   expect(check("sonnet", "anthropic/claude-sonnet-4-5")).not.toThrow();
   expect(check("claude-sonnet-4-5", "anthropic/claude-sonnet-4-5-20250929")).not.toThrow();
   expect(check("ollama/qwen", "ollama/qwen")).not.toThrow();

@@ -57,6 +57,10 @@ function modelKeys() {
     effortLevel: z.enum(EFFORTS).describe("How much the model thinks."),
     agent: text().describe("The agent definition that the session runs as."),
     models: section({ fast: text(), good: text(), bigContext: text() }).describe("Models for side work."),
+    apiKeyHelper: text().describe("A command that prints the key for Anthropic, or for a gateway to Claude."),
+    modelOverrides: z
+      .record(z.string(), text())
+      .describe("A cloud's names for models, such as ARNs, by Anthropic's ids."),
     providers: z.record(z.string(), provider).describe("Model servers, by name."),
     /** By `provider/id` or bare id. Prices are in US dollars per million tokens. */
     catalogue: z

@@ -35,7 +35,8 @@ const MISPLACED: [RegExp, string][] = [
   [/^(Pre|Post|Session|Subagent|UserPrompt|Stop|Notification)/, 'Move it into "hooks".'],
   [/^checks$/, 'Move it into "verify".'],
   [/^mcpServers$/, "Move it into .mcp.json."],
-  [/^apiKeyHelper$/, "Put the key into an environment variable."],
+  [/^(aws|gcp)AuthRefresh$/, "Run that command yourself when the login has expired."],
+  [/^awsCredentialExport$/, "Give your AWS profile a credential_process."],
 ];
 
 /** Builds the schema once for all files. The checker throws ConfigFileError for an invalid managed restriction. */

@@ -1,8 +1,8 @@
 // What is left of a project's settings while its folder is not trusted.
 import { UsageError } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/util/json.ts";
-import { chosenCloud } from "../../platform/cloud-choice.ts";
-import type { Layer, Problem, Withheld } from "../types.ts";
+import type { Layer, Problem, UsersCloud, Withheld } from "../types.ts";
+import { awaitedClouds, isHarmlessModel } from "./models.ts";
 
 const always = () => true;
 
@@ -10,12 +10,12 @@ const always = () => true;
  * The settings that apply without trust: they run nothing, send nothing elsewhere, and loosen no guard.
  * Whatever is not listed needs trust, so a new setting is safe before anyone has thought about it.
  */
-const HARMLESS: Record<string, (value: unknown) => boolean> = {
-  model: always,
-  fallbackModel: always,
+const HARMLESS: Record<string, (value: unknown, cloud: UsersCloud) => boolean> = {
+  model: isHarmlessModel,
+  fallbackModel: isHarmlessModel,
   effortLevel: always,
   agent: always,
-  models: always,
+  models: (tiers, cloud) => Object.values(tiers as JsonObject).every((name) => isHarmlessModel(name, cloud)),
   requests: always,
   context: always,
   // A false price would defeat a budget.
@@ -57,21 +57,20 @@ const DEFAULTS: JsonObject = {
 
 const SECTIONS = ["permissions", "verify", "sandbox", "dispatch", "processes"];
 
-export function restrictLayer(layer: Layer, withheld: Withheld[]): Layer {
+export function restrictLayer(layer: Layer, cloud: UsersCloud, withheld: Withheld[]): Layer {
   const restrict = (section: object, prefix: string): JsonObject => {
     const kept: JsonObject = {};
     for (const [key, value] of Object.entries(section)) {
       const what = prefix + key;
       if (SECTIONS.includes(what)) kept[key] = restrict(value, `${what}.`);
-      else if (HARMLESS[what]?.(value)) kept[key] = value;
+      else if (HARMLESS[what]?.(value, cloud)) kept[key] = value;
       else if (!isEmpty(value) && DEFAULTS[what] !== value) withheld.push({ path: layer.path, what });
     }
     return kept;
   };
   const settings = restrict(layer.settings, "");
-  // Without this variable, the project's code would go to a provider that its owners did not choose.
-  const cloud = chosenCloud(layer.settings.env ?? {});
-  if (cloud) settings.env = { [cloud.variable]: "1" };
+  const env = awaitedClouds(layer.settings.env ?? {}, cloud);
+  if (env) settings.env = env;
   return { ...layer, settings };
 }
 

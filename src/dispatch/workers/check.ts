@@ -3,10 +3,11 @@
 import { bypassDisabledBy } from "../../config/managed/policy.ts";
 import { UsageError } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
+import { chosenClouds } from "../../platform/cloud-choice.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { isOnPath } from "../../platform/program.ts";
 import { noSandbox, sandboxProblem } from "../../platform/sandbox/index.ts";
-import { refuseOtherProvider } from "../../providers/names.ts";
+import { staysInCloud } from "../../providers/names.ts";
 import { chooseModels } from "../../sdk/models.ts";
 import { filesWithUnwrappedHooks } from "./claude/shell-prefix.ts";
 import { loadWorkerConfig, type WorkerConfig, type WorkerConfigRequest } from "./config.ts";
@@ -36,7 +37,8 @@ export async function check(name: string, request: WorkerConfigRequest): Promise
       "Only Gaffer's own worker can be challenged. Use --worker gaffer, or leave out --challenge and verify.challenge.",
     );
   }
-  if (name === "codex") refuseOtherProvider({ ...env, ...settings.env });
+  const [cloud] = chosenClouds({ ...env, ...settings.env });
+  if (name === "codex" && cloud) throw staysInCloud(cloud, "Codex");
   if (name !== "claude" && hasManagedGuards(workerConfig)) {
     throw new UsageError(
       "The managed settings have hooks or permission rules, which this worker would not obey. " +

@@ -6,7 +6,7 @@ import { type Definition, readDefinitions } from "../../config/definitions/read.
 import { objectOf } from "../../config/json.ts";
 import { allowsScope } from "../../config/managed/policy.ts";
 import { readOption } from "../../config/settings/layers.ts";
-import { isRestricted } from "../../config/trust/definitions.ts";
+import { isRestricted, modelNeedsTrust } from "../../config/trust/definitions.ts";
 import type { Config, ConfigOptions, Diagnostics, Scope } from "../../config/types.ts";
 import { pluginVariables } from "../../config/variables.ts";
 import { UsageError } from "../../core/errors.ts";
@@ -82,6 +82,7 @@ function agentOf(definition: Definition, config: Config, diagnostics: Diagnostic
   const { fields, scope, path, plugin } = definition;
   const name = fields.text("name") ?? basename(path).replace(/\.md$/i, "");
   const description = fields.text("description");
+  const model = fields.text("model");
   // Skills call this list `allowed-tools`, and people carry that name over.
   const toolsKey = fields.has("tools") ? "tools" : "allowed-tools";
   const tools = fields.rules(toolsKey);
@@ -112,7 +113,7 @@ function agentOf(definition: Definition, config: Config, diagnostics: Diagnostic
     prompt: withPluginPaths(definition),
     tools: tools?.includes("*") ? undefined : tools,
     disallowedTools,
-    model: fields.text("model"),
+    model: isRestricted(definition, config) && modelNeedsTrust(model, config) ? undefined : model,
     effort: fields.oneOf("effort", EFFORTS),
     maxTurns: fields.count("maxTurns"),
     skills: fields.list("skills"),

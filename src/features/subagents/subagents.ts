@@ -30,7 +30,7 @@ export async function createSubagents(context: SubagentContext) {
 
   async function start(input: AgentInput, definition: AgentDefinition): Promise<ToolOutput> {
     const { prompt, name } = input;
-    const model = await modelFor(context, input.model || definition.model, !input.model);
+    const model = await modelFor(context, input.model || definition.model || context.defaultModel, !input.model);
     const label = oneLine(input.description || definition.name, 60);
     const spec = { label, definition, model, isolated: input.isolation === "worktree" };
     if (name) return team.startTeammate({ ...spec, id: name, kind: "teammate" }, prompt);

@@ -68,6 +68,8 @@ export interface SubagentDependencies {
   /** Asked about each call of a child, as they are about the session's own. */
   guards: readonly Extension[];
   resolveModel(name: string): Promise<Model>;
+  /** For an agent whose call and definition name no model. Without it, the agent inherits the session's. */
+  defaultModel?: string;
   logPathOf(cwd: string, sessionId: string): string | undefined;
   launch(launch: Launch): Promise<Agent>;
 }

@@ -1,6 +1,10 @@
 import type { Agent, IncomingMessage } from "node:http";
 import type { Environment } from "../process/spawn.ts";
 import { bareHost, proxyFor } from "./proxy.ts";
+import { authorities, clientCertificate } from "./tls.ts";
+
+/** Node gives each address of a host only 250 ms to answer before it tries the next, which fails on a slow link. */
+const CONNECTING = { autoSelectFamilyAttemptTimeout: 2_000 };
 
 export interface HttpRequest {
   url: string | URL;
@@ -10,23 +14,29 @@ export interface HttpRequest {
   body?: string | Uint8Array;
   /** The only deadline. It also ends a body that is still being read. */
   signal?: AbortSignal;
-  /** Where the proxy variables are read from. */
+  /** Where the variables for proxies and certificates are read from. */
   env: Environment;
+  /** Whether to show the user's client certificate. It names the user, so it is not for any server. */
+  identify?: boolean;
 }
 
 /** Sends one request and resolves at the response's headers. It follows no redirect. Read or destroy the body. */
-export async function httpRequest({ method, headers, body, signal, env, ...rest }: HttpRequest) {
+export async function httpRequest({ method, headers, body, signal, env, identify, ...rest }: HttpRequest) {
   const url = new URL(rest.url);
   if (url.protocol !== "http:" && url.protocol !== "https:") {
     throw new Error(`Only http and https addresses can be reached, not ${url.protocol}`);
   }
   const proxy = proxyFor(url, env);
-  const route = proxy ? await through(proxy, url, signal) : { via: url, path: url.pathname + url.search };
+  const route = proxy ? await through(proxy, url, env, signal) : { via: url, path: url.pathname + url.search };
   signal?.throwIfAborted();
   // Imported on use, and this way: an `import` of these modules also loads undici on newer Nodes.
-  const client = process.getBuiltinModule(route.via.protocol === "https:" ? "node:https" : "node:http");
+  const secure = route.via.protocol === "https:";
+  const client = process.getBuiltinModule(secure ? "node:https" : "node:http");
+  const certificates = secure && { ...authorities(env), ...(identify && clientCertificate(env)) };
   return new Promise<IncomingMessage>((resolve, reject) => {
     const outgoing = client.request({
+      ...CONNECTING,
+      ...certificates,
       hostname: bareHost(route.via),
       port: route.via.port,
       path: route.path,
@@ -59,11 +69,11 @@ interface Route {
 }
 
 /** TLS goes through a tunnel. Plain HTTP is handed to the proxy, as many allow tunnels to port 443 only. */
-async function through(proxy: URL, url: URL, signal?: AbortSignal): Promise<Route> {
+async function through(proxy: URL, url: URL, env: Environment, signal?: AbortSignal): Promise<Route> {
   const path = url.pathname + url.search;
   if (url.protocol === "https:") {
     const { HttpsProxyAgent } = await import("https-proxy-agent");
-    return { via: url, path, agent: new HttpsProxyAgent(proxy, { signal }) };
+    return { via: url, path, agent: new HttpsProxyAgent(proxy, { ...CONNECTING, ...authorities(env), signal }) };
   }
   const credentials = credentialsOf(proxy);
   const login = credentials && { "proxy-authorization": `Basic ${Buffer.from(credentials).toString("base64")}` };

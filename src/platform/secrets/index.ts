@@ -28,6 +28,12 @@ export interface SecretSources {
 
 /** Each names a program that hands out the user's passwords. */
 const PASSWORD_HELPERS = ["GIT_ASKPASS", "SSH_ASKPASS", "SUDO_ASKPASS"];
+/** With these, a program in a container or an Azure service gets the machine's cloud credentials. */
+const CREDENTIAL_SERVICES = [
+  "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+  "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+  "IDENTITY_HEADER",
+];
 
 /** Knows the secrets of an environment and of the configuration, and those that another redactor has passed on. */
 export function redactorFor(env: Variables, config?: SecretSources, inherited: readonly Secret[] = []): Redactor {
@@ -40,7 +46,7 @@ export function redactorFor(env: Variables, config?: SecretSources, inherited: r
  * their value holds a password or token, or because it holds a copy of another secret.
  */
 export function secretVariables(env: Variables, config?: SecretSources): string[] {
-  const named = [...PASSWORD_HELPERS, ...keyVariablesOf(config)];
+  const named = [...PASSWORD_HELPERS, ...CREDENTIAL_SERVICES, ...keyVariablesOf(config)];
   const copied = secretsOf(env, config).filter((secret) => rate(secret) === "distinctive");
   return Object.entries(env).flatMap(([name, value]) => {
     if (value === undefined) return [];

@@ -71,7 +71,9 @@ export function secretsInVariable(name: string, given: string, isSecret = isSecr
     if (isSecretName(parameter)) found.push({ name, parameter, value: bare ?? quoted ?? "" });
   }
   for (const [, parameter = "", content = ""] of isSecret ? value.matchAll(HEADER_LINE) : []) {
-    if (isSecretName(parameter)) found.push({ name, parameter, value: content });
+    // A gateway may take its token in a header of any name.
+    const isToken = name.endsWith("_HEADERS") && !/^anthropic-/i.test(parameter) && !isPlainWords(content);
+    if (isSecretName(parameter) || isToken) found.push({ name, parameter, value: content });
   }
   for (const [, scheme = "", token = ""] of value.matchAll(AUTHORIZATION)) {
     found.push({ name, value: token });

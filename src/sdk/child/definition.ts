@@ -7,6 +7,7 @@ import { UsageError } from "../../core/errors.ts";
 import { findAgent, noSuchAgent } from "../../features/subagents/definitions.ts";
 import type { AgentDefinition } from "../../features/subagents/load-agents.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
+import { providersOf } from "../../providers/endpoints.ts";
 import { configuredModel, readModelName, smallModel } from "../../providers/names.ts";
 import type { SessionOptions } from "../options.ts";
 
@@ -37,11 +38,13 @@ export async function asAgent(
 function modelFor({ model, path }: AgentDefinition, options: SessionOptions, config: Config, env: Environment) {
   if (!model || model === "inherit") return undefined;
   if (model.includes("/")) return model;
-  const { models: tiers, providers = {}, model: setting } = config.settings;
+  const { models: tiers, model: setting } = config.settings;
+  const providers = providersOf(config.settings);
   if (model === "good") return options.goodModel ?? tiers?.good;
   const { provider, name } = readModelName(configuredModel(setting, providers, env), providers, env);
-  if (model === "fast") return options.fastModel ?? tiers?.fast ?? smallModel(`${provider}/${name}`);
-  if (readModelName(model, providers, env).provider === provider) return model;
+  if (model === "fast") return options.fastModel ?? tiers?.fast ?? smallModel(`${provider}/${name}`, providers, env);
+  const own = readModelName(model, providers, env, provider);
+  if (own.provider === provider) return `${provider}/${own.name}`;
   const message = `Its model ${model} belongs to another provider, so the session runs on ${provider}/${name}.`;
   config.problems.push({ path, message, fix: "To use it, write it as provider/id." });
   return undefined;

@@ -5,6 +5,7 @@ import { inspectConfig } from "../../config/load.ts";
 import { memoryFolders } from "../../config/locations.ts";
 import { allowsHooks } from "../../config/managed/policy.ts";
 import type { Config, ConfigOptions, Problem, Scope } from "../../config/types.ts";
+import { UsageError } from "../../core/errors.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { totalTokens } from "../../features/context/tokens.ts";
 import { readHooks } from "../../features/hooks/schema.ts";
@@ -13,13 +14,15 @@ import { listingLine, skillListing } from "../../features/skills/listing.ts";
 import { loadSkills } from "../../features/skills/load.ts";
 import type { Skill, SkillOptions } from "../../features/skills/skill.ts";
 import { loadAgents } from "../../features/subagents/load-agents.ts";
-import { chosenCloud } from "../../platform/cloud-choice.ts";
 import { isFolder } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
 import { gafferHome } from "../../platform/state/state.ts";
+import { MissingKey } from "../../providers/endpoints.ts";
+import { chooseModels } from "../models.ts";
 import { hookAdvice, matcherAdvice, ruleAdvice, serverAdvice, skillAdvice } from "./advice.ts";
 import { hookTarget, serverTarget } from "./targets.ts";
+import { unusedVariables } from "./variables.ts";
 
 interface FileEntry {
   scope: Scope;
@@ -97,9 +100,9 @@ export async function diagnose(
     ...ifTrusted.layers.flatMap(ruleAdvice),
     ...ifTrusted.mcpServers.flatMap((server) => serverAdvice(server, env, cwd)),
     ...skills.flatMap(skillAdvice),
-    ...cloudAdvice(env),
+    ...(await modelAdvice(options, ifTrusted, env)),
   ];
-  const notes = [ifTrusted, ofSkills, ofAgents].flatMap((part) => part.remarks);
+  const notes = [...[ifTrusted, ofSkills, ofAgents].flatMap((part) => part.remarks), ...unusedVariables(env)];
   const files = instructions.files.map(({ scope, path, text, globs }) => {
     return { scope, path, tokens: estimateTokens(text), onDemand: globs !== undefined };
   });
@@ -141,11 +144,16 @@ export async function diagnose(
   };
 }
 
-function cloudAdvice(env: Environment): Problem[] {
-  const cloud = chosenCloud(env);
-  if (!cloud) return [];
-  const message = `It chooses ${cloud.name}, which Gaffer does not support, so no session starts.`;
-  return [{ path: cloud.variable, message, fix: "See docs/claude-code.md for what you can still do." }];
+/** What would stop a session before its first request. It tries no login, and a missing key is not a fault of a file. */
+async function modelAdvice(options: Options, config: Config, env: Environment): Promise<Problem[]> {
+  try {
+    await chooseModels(options, config, env);
+    return [];
+  } catch (error) {
+    if (error instanceof MissingKey) return [];
+    if (!(error instanceof UsageError)) throw error;
+    return [{ path: "model", message: `No session starts. ${error.message}`, fix: "" }];
+  }
 }
 
 function memoryEntries(config: Config, env: Environment): Diagnosis["memory"] {

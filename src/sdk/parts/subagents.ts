@@ -24,6 +24,7 @@ export const subagentsPart: Part = async (assembly) => {
     guards: sharedWithChildren.guards,
     budget: models.budget,
     resolveModel: models.resolve,
+    defaultModel: assembly.env.CLAUDE_CODE_SUBAGENT_MODEL?.trim() || undefined,
     mayCopy: assembly.mayCopy,
     logPathOf: (cwd: string, id: string) => (state.durable ? sessionLogPath(hostEnv, cwd, id) : undefined),
   };

@@ -5,7 +5,7 @@ import { claudeHome } from "../../../config/locations.ts";
 import { allowsHooks } from "../../../config/managed/policy.ts";
 import type { Config } from "../../../config/types.ts";
 import { readHooks } from "../../../features/hooks/index.ts";
-import { chosenCloud } from "../../../platform/cloud-choice.ts";
+import { chosenClouds } from "../../../platform/cloud-choice.ts";
 import { realIfPresent } from "../../../platform/files/real-path.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
 import type { ExtraAccess, Sandbox } from "../../../platform/sandbox/index.ts";
@@ -65,6 +65,6 @@ export function filesWithUnwrappedHooks(config: Config): string[] {
 
 /** What Claude Code logs in with. A cloud's variables count only if that cloud is chosen. */
 export function isClaudeLogin(name: string, env: Environment): boolean {
-  const ofCloud = CLOUD_LOGINS.find(([cloud]) => cloud.test(chosenCloud(env)?.name ?? ""))?.[1];
+  const ofCloud = CLOUD_LOGINS.find(([cloud]) => cloud.test(chosenClouds(env)[0]?.name ?? ""))?.[1];
   return /^(ANTHROPIC|CLAUDE_CODE|OTEL)_/.test(name) || ofCloud?.test(name) === true;
 }
