@@ -14,7 +14,12 @@ const CASES = [
   ["Edit", "a\n", edit("last"), /in 1 place/],
   ["Edit, CRLF", "a\r\n", edit("last"), /in 1 place/],
   ["Edit, Hangul", "가\n", edit("last"), /in 1 place/],
-  ["Edit, ASCII with a little Hangul, CRLF", `${"a\r\n".repeat(1000)}가\r\n`, edit("last"), /in 1 place/],
+  [
+    "Edit of two lines, ASCII with a little Hangul, CRLF",
+    `${"a\r\n".repeat(1000)}가\r\n`,
+    edit("가\nlast"),
+    /in 1 place/,
+  ],
   ["Edit of every line", "x\n", everywhere("x"), /in 7500000 places/],
   ["Edit of every line, Hangul, CRLF", "가\r\n", everywhere("가"), /in 3000000 places/],
   ["Edit that matches a look-alike", "a\n", edit("last\u00a0one"), /in 1 place/],

@@ -43,6 +43,18 @@ test("a replacement touches nothing outside its match", () => {
   );
 });
 
+test("an edit of a file with CRLF is that of the same file with LF", () => {
+  const text = (minLength) => fc.string({ unit: fc.constantFrom("a", "b", "\n"), minLength, maxLength: 6 });
+  const crlf = (lines) => lines.replaceAll("\n", "\r\n");
+  const property = fc.property(text(0), text(1), text(0), (around, old_string, new_string) => {
+    fc.pre(old_string !== new_string);
+    const old = `${around}${old_string}${around}\n`;
+    const { splices } = replace(crlf(old), { old_string, new_string, replace_all: true }, String);
+    expect(applySplices(crlf(old), splices)).toBe(crlf(old.replaceAll(old_string, new_string)));
+  });
+  fc.assert(property, { seed: 16, numRuns: 500 });
+});
+
 test("Write keeps the line end of each line that stays, and gives new lines the usual one", async () => {
   const { space, read, use } = await setUp({ f: "a\r\nb\nc\r\nd\r\n" });
   await read("f");

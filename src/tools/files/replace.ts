@@ -47,27 +47,40 @@ export function replace(
   request: Replacement,
   redact: (text: string) => string,
 ): { splices: Iterable<Splice>; places: number } {
-  const view = toLf(text);
-  const wanted = toLf(request.old_string);
+  const typed = toLf(request.old_string);
+  const { view, spell } = searchable(text, typed);
+  const wanted = spell(typed);
   // Overlapping matches make a single replacement ambiguous too.
   const places = countOf(view, wanted, request.replace_all ? wanted.length : 1);
-  if (places === 0) throw new Error(explainMiss(redact(view), redact(wanted)));
+  if (places === 0) throw new Error(explainMiss(redact(toLf(view)), redact(typed)));
   const replacement = toLf(request.new_string);
-  if (wanted === replacement) throw new Error("old_string and new_string are the same, so nothing would change.");
+  if (typed === replacement) throw new Error("old_string and new_string are the same, so nothing would change.");
   if (places > 1 && !request.replace_all) throw new Error(explainAmbiguity(view, wanted, places));
 
   // What the two strings share at either end stays as it is on disk, line ends included.
-  const change = spliceBetween(wanted, replacement);
-  const withCrlf = toCrlf(change.text);
+  const change = spliceBetween(typed, replacement);
+  const before = spell(typed.slice(0, change.from)).length;
+  const end = spell(typed.slice(0, change.to)).length;
+  const withCrlf = text.includes("\r\n") ? toCrlf(change.text) : change.text;
   function* splices(): Generator<Splice> {
-    const offsetOf = offsetsInto(text);
+    const offsetOf = view.length < text.length ? offsetsInto(text) : (offset: number) => offset;
     for (const start of occurrences(view, wanted)) {
-      const from = offsetOf(start + change.from);
-      const needsCrlf = withCrlf !== change.text && view.length < text.length && endsInCrlf(text, from);
-      yield { from, to: offsetOf(start + change.to), text: needsCrlf ? withCrlf : change.text };
+      const from = offsetOf(start + before);
+      const needsCrlf = withCrlf !== change.text && endsInCrlf(text, from);
+      yield { from, to: offsetOf(start + end), text: needsCrlf ? withCrlf : change.text };
     }
   }
   return { splices: { [Symbol.iterator]: splices }, places };
+}
+
+/**
+ * The text to search, and how to spell `typed` with its line ends. Only where those are mixed is it a copy with LF,
+ * since a copy of a large file is costly.
+ */
+function searchable(text: string, typed: string): { view: string; spell(part: string): string } {
+  if (!/[\r\n]/.test(typed)) return { view: text, spell: toLf };
+  const isAllCrlf = !typed.includes("\r") && !/(?<!\r)\n/.test(text);
+  return isAllCrlf ? { view: text, spell: toCrlf } : { view: toLf(text), spell: toLf };
 }
 
 function explainAmbiguity(view: string, wanted: string, places: number): string {
