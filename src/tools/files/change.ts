@@ -1,6 +1,6 @@
-// Write and Edit. Each is planned twice: for the approver, and again when it runs, as the file may have changed.
+// Write and Edit. Each is planned for the approver, and checked again when it runs, as the file may have changed.
 import { accessSync, constants, readFileSync } from "node:fs";
-import { FILE_HEADERS_ONLY, formatPatch } from "diff";
+import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk } from "diff";
 import { messageOf } from "../../core/errors.ts";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 import { count } from "../../core/util/text.ts";
@@ -42,13 +42,19 @@ interface OpenFile extends TextFile {
 
 interface Plan {
   file: OpenFile;
-  splices: Iterable<Splice>;
   after: string;
+  /** Computed on first use. */
+  hunks(): StructuredPatchHunk[];
   /** Throws if the encoding cannot hold the new text. */
   encode(): Buffer;
   /** Set if old_string only looks like the file's text. */
   repair?: Repair;
 }
+
+type EditPlan = Plan & { places: number };
+
+/** Each session's latest preview of an Edit. If the file is still the same, the call need not work it out again. */
+const previewed = new WeakMap<Seen, { input: EditInput; plan: EditPlan }>();
 
 export interface Outcome {
   output: ToolOutput;
@@ -61,12 +67,20 @@ export async function preview(
   seen: Seen,
   input: WriteInput | EditInput,
 ): Promise<{ diff: string; repair?: Repair }> {
-  const plan = await ("content" in input ? planWrite(dependencies, seen, input) : planEdit(dependencies, seen, input));
+  const plan = await ("content" in input
+    ? planWrite(dependencies, seen, input)
+    : previewEdit(dependencies, seen, input));
   // No one is asked to approve a text that the encoding cannot hold.
   if (plan.file.codec !== UTF8) plan.encode();
   const name = shown(dependencies.cwd, plan.file.target);
   const headers = { oldFileName: name, newFileName: name, oldHeader: undefined, newHeader: undefined };
-  return { diff: formatPatch({ ...headers, hunks: hunksIn(plan) }, FILE_HEADERS_ONLY), repair: plan.repair };
+  return { diff: formatPatch({ ...headers, hunks: plan.hunks() }, FILE_HEADERS_ONLY), repair: plan.repair };
+}
+
+async function previewEdit(dependencies: ToolDependencies, seen: Seen, input: EditInput): Promise<EditPlan> {
+  const plan = await planEdit(dependencies, seen, input);
+  previewed.set(seen, { input, plan });
+  return plan;
 }
 
 export async function write(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<Outcome> {
@@ -78,7 +92,7 @@ export async function write(dependencies: ToolDependencies, seen: Seen, input: W
     type: file.exists ? "update" : "create",
     filePath: file.path,
     content: input.content,
-    structuredPatch: file.exists ? hunksIn(plan) : [],
+    structuredPatch: file.exists ? plan.hunks() : [],
     originalFile: file.exists ? originalOf(file) : null,
     userModified: false,
   };
@@ -102,7 +116,7 @@ export async function edit(
     oldString: input.old_string,
     newString: input.new_string,
     originalFile: originalOf(file),
-    structuredPatch: hunksIn(plan),
+    structuredPatch: plan.hunks(),
     userModified: false,
     replaceAll: input.replace_all,
   };
@@ -122,13 +136,12 @@ async function planWrite(dependencies: ToolDependencies, seen: Seen, input: Writ
   return plan;
 }
 
-async function planEdit(
-  dependencies: ToolDependencies,
-  seen: Seen,
-  input: EditInput,
-): Promise<Plan & { places: number }> {
+async function planEdit(dependencies: ToolDependencies, seen: Seen, input: EditInput): Promise<EditPlan> {
   const { file_path, encoding, old_string, new_string, replace_all } = input;
-  const file = await open(seen, input);
+  const earlier = previewed.get(seen);
+  previewed.delete(seen);
+  const file = await open(seen, input, earlier?.plan.file);
+  if (earlier?.input === input && earlier.plan.file === file) return earlier.plan;
   if (old_string === "") {
     if (file.text) throw new Error(`old_string is empty, but ${file_path} is not. Name the text to replace.`);
     return { ...(await planWrite(dependencies, seen, { file_path, encoding, content: new_string })), places: 1 };
@@ -156,8 +169,8 @@ async function planEdit(
   return { ...plan, places: found.places, repair };
 }
 
-/** Loads a file that is about to be changed, or says why it must not be. */
-async function open(seen: Seen, { file_path: path, encoding }: FileInput): Promise<OpenFile> {
+/** Loads a file that is about to be changed, or says why it must not be. Returns `earlier` if that is the same. */
+async function open(seen: Seen, { file_path: path, encoding }: FileInput, earlier?: OpenFile): Promise<OpenFile> {
   const stat = statFile(path);
   const target = targetOf(path);
   if (stat && stat.size > MAX_FILE_BYTES) {
@@ -172,6 +185,8 @@ async function open(seen: Seen, { file_path: path, encoding }: FileInput): Promi
   if (stat && digest !== undefined && digest !== digestOf(bytes)) {
     throw new Error(`${path} has changed since you read it. Read it again, then redo your change.`);
   }
+  const isSameFile = stat && earlier?.exists && earlier.path === path && earlier.target === target;
+  if (isSameFile && earlier.codec === codec && earlier.bytes.equals(bytes)) return earlier;
   const file = decode(bytes, codec);
   if (!file.isValid) throw new Error(`${path} was not changed. ${adviceOnInvalid(file)}`);
   return { ...file, path, target, exists: stat !== undefined };
@@ -184,7 +199,13 @@ function restored({ processes }: ToolDependencies, file: OpenFile, text: string)
 
 function planOf(file: OpenFile, splices: Iterable<Splice>): Plan {
   const after = applySplices(file.text, splices);
-  return { file, splices, after, encode: () => splicedBytes(file, splices, after) };
+  let hunks: StructuredPatchHunk[] | undefined;
+  return {
+    file,
+    after,
+    hunks: () => (hunks ??= hunksOf(file.text, after, splices)),
+    encode: () => splicedBytes(file, splices, after),
+  };
 }
 
 const holdsNotebook = ({ path, target }: OpenFile) => isNotebook(path) || isNotebook(target);
@@ -231,5 +252,3 @@ function apply(dependencies: ToolDependencies, seen: Seen, { file, after, encode
 }
 
 const originalOf = ({ bytes, text }: OpenFile) => (bytes.length > MAX_ORIGINAL_BYTES ? null : text);
-
-const hunksIn = ({ file, after, splices }: Plan) => hunksOf(file.text, after, splices);
