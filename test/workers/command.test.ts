@@ -64,6 +64,8 @@ test("what would fail every issue is refused before any is claimed, and dropped 
   await expect(check("codex")).rejects.toThrow("npm install -g @openai/codex");
   await expect(check("true", { contract: ["taem"] })).rejects.toThrow("taem, which does not exist");
   await expect(check("codex", { env: { ...place.env, CLAUDE_CODE_USE_BEDROCK: "1" } })).rejects.toThrow("Bedrock");
+  await expect(check("codex", {}, { model: "azure/gpt-5" })).rejects.toThrow("would not send its work to azure/gpt-5");
+  await expect(check("claude", {}, { model: "vertex/opus" })).rejects.toThrow("Set CLAUDE_CODE_USE_VERTEX=1");
   const managing = (name, settings) => {
     space.write({ [`${name}/managed-settings.json`]: settings });
     return { env: { ...place.env, GAFFER_MANAGED_DIR: space.path(name) } };

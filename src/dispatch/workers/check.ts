@@ -3,7 +3,7 @@
 import { bypassDisabledBy } from "../../config/managed/policy.ts";
 import { UsageError } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
-import { chosenClouds } from "../../platform/cloud-choice.ts";
+import { chosenClouds, cloudOfModel } from "../../platform/cloud-choice.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { isOnPath } from "../../platform/program.ts";
 import { noSandbox, sandboxProblem } from "../../platform/sandbox/index.ts";
@@ -37,8 +37,7 @@ export async function check(name: string, request: WorkerConfigRequest): Promise
       "Only Gaffer's own worker can be challenged. Use --worker gaffer, or leave out --challenge and verify.challenge.",
     );
   }
-  const [cloud] = chosenClouds({ ...env, ...settings.env });
-  if (name === "codex" && cloud) throw staysInCloud(cloud, "Codex");
+  if (PACKAGES.has(name)) requireSameCloud(name, options.model ?? settings.model, { ...env, ...settings.env });
   if (name !== "claude" && hasManagedGuards(workerConfig)) {
     throw new UsageError(
       "The managed settings have hooks or permission rules, which this worker would not obey. " +
@@ -60,6 +59,17 @@ export async function check(name: string, request: WorkerConfigRequest): Promise
     options.maxBudgetUsd !== undefined &&
       "Gaffer cannot hold this worker to --max-budget-usd. Only its time limit bounds what it spends.",
   ].filter((warning) => warning !== false);
+}
+
+/** These workers reach their models by themselves. Claude Code knows a cloud only by its variable, and Codex not at all. */
+function requireSameCloud(name: string, model: unknown, env: Environment): void {
+  const [choice] = chosenClouds(env);
+  if (name === "codex" && choice) throw staysInCloud(choice, "Codex");
+  const cloud = cloudOfModel(model);
+  if (!cloud || cloud === choice?.provider) return;
+  const canChoose = name === "claude" && cloud !== "azure";
+  const fix = canChoose ? `Set CLAUDE_CODE_USE_${cloud.toUpperCase()}=1, or use` : "Use";
+  throw new UsageError(`--worker ${name} would not send its work to ${model}. ${fix} --worker gaffer.`);
 }
 
 function hasManagedGuards({ config: { managed } }: WorkerConfig): boolean {

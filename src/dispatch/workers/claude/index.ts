@@ -115,7 +115,8 @@ function rulesOf(kind: "deny" | "ask", { layers }: Config): string[] {
 }
 
 function sessionFlags(options: SessionOptions): string[] {
-  const model = (given: unknown) => (typeof given === "string" ? given.replace(/^anthropic\//, "") : undefined);
+  const model = (given: unknown) =>
+    typeof given === "string" ? given.replace(/^(anthropic|bedrock|vertex|foundry)\//, "") : undefined;
   const { agents, builtinTools } = options;
   return [
     ...flag("--model", model(options.model)),

@@ -18,7 +18,7 @@ import { secretsOfServers, writeScript, writeWrapper } from "../wrapper.ts";
 const CLOUD_LOGINS: [cloud: RegExp, variables: RegExp][] = [
   [/Amazon|AWS/, /^AWS_/],
   [/Google/, /^(GOOGLE|GCLOUD|CLOUDSDK)_/],
-  [/Microsoft/, /^AZURE_/],
+  [/Microsoft/, /^(AZURE|IDENTITY)_/],
 ];
 
 /** Its `path` takes one argument, a shell command. It lies in `folder/given`, which commands must be able to read. */
