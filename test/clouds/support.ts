@@ -63,6 +63,9 @@ function loginReply({ url, headers: { host } }) {
     const roleCredentials = { accessKeyId: AWS.id, secretAccessKey: AWS.secret, sessionToken: TOKEN, expiration: soon };
     return { roleCredentials };
   }
+  if (url === "/container") {
+    return { AccessKeyId: AWS.id, SecretAccessKey: AWS.secret, Token: TOKEN, Expiration: new Date(soon).toISOString() };
+  }
   if (host.startsWith("sts.") && host.endsWith("amazonaws.com")) {
     const keys = `<AccessKeyId>${AWS.id}</AccessKeyId><SecretAccessKey>${AWS.secret}</SecretAccessKey>`;
     const rest = `<SessionToken>${TOKEN}</SessionToken><Expiration>${new Date(soon).toISOString()}</Expiration>`;
@@ -83,6 +86,7 @@ export async function clouds(space, script, { intercept = () => false, requestCe
     const login = loginReply(request);
     (login ? logins : requests).push({ ...request, address: request.headers.host + request.url });
     const answer = (status, body) => {
+      response.setHeader("metadata-flavor", "Google");
       response.writeHead(status, { "content-type": typeof body === "string" ? "text/xml" : "application/json" });
       response.end(typeof body === "string" ? body : JSON.stringify(body));
       return true;
@@ -112,7 +116,10 @@ export async function clouds(space, script, { intercept = () => false, requestCe
   const files = certificateIn(space.root);
   const [cert, key] = [readFileSync(files.cert), readFileSync(files.key)];
   const secure = createTlsServer({ cert, key, ca: cert, requestCert }, serve);
-  const proxy = createServer((_, response) => response.writeHead(404).end());
+  // Asked directly, it stands in for a machine's metadata service.
+  const proxy = createServer((incoming, response) => {
+    return loginReply(incoming) ? serve(incoming, response) : response.writeHead(404).end();
+  });
   const tunnels = [];
   proxy.on("connect", (_, socket) => {
     tunnels.push(socket.on("error", () => {}));
@@ -120,18 +127,30 @@ export async function clouds(space, script, { intercept = () => false, requestCe
     secure.emit("connection", socket);
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
+  await once(secure.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
     for (const socket of tunnels) socket.destroy();
     proxy.close();
+    secure.close();
   });
   const address = `127.0.0.1:${proxy.address().port}`;
+  const direct = `https://localhost:${secure.address().port}`;
   // No library may fall back on a machine's metadata service.
   Object.assign(space.env, {
     HTTPS_PROXY: `http://${address}`,
+    NO_PROXY: "127.0.0.1,localhost",
     AWS_EC2_METADATA_DISABLED: "true",
     METADATA_SERVER_DETECTION: "none",
     GCE_METADATA_HOST: address,
     AZURE_TOKEN_CREDENTIALS: "EnvironmentCredential",
   });
-  return { model, requests, logins, files, env: { NODE_EXTRA_CA_CERTS: files.cert } };
+  return {
+    model,
+    requests,
+    logins,
+    files,
+    plain: `http://${address}`,
+    direct,
+    env: { NODE_EXTRA_CA_CERTS: files.cert },
+  };
 }

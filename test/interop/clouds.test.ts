@@ -146,6 +146,19 @@ test.each([
   if (headers !== SIGNED) expect([cloud.requests[1].body, ...storedBy(cloud.space)].join()).not.toContain(TOKEN);
 });
 
+test("a container's role, a machine's service account and `az login` each log in", async () => {
+  const az = `#!/bin/sh\necho '${JSON.stringify({ accessToken: TOKEN, expires_on: 4_000_000_000 })}'`;
+  const { run, requests, space, plain } = await setUp({ home: { "bin/az": az }, script: () => "Done." });
+  for (const env of [
+    { ...BEDROCK, AWS_CONTAINER_CREDENTIALS_FULL_URI: `${plain}/container` },
+    { ...VERTEX, ANTHROPIC_VERTEX_PROJECT_ID: "p", METADATA_SERVER_DETECTION: "assume-present" },
+    { ...FOUNDRY, AZURE_TOKEN_CREDENTIALS: "AzureCliCredential", PATH: `${space.home}/bin:${space.env.PATH}` },
+  ]) {
+    expect(await run([], env)).toMatchObject({ code: 0 });
+  }
+  expect(requests.map(({ headers }) => headers)).toMatchObject([WITH_SESSION, BEARER, BEARER]);
+});
+
 test.each([
   [BEDROCK, /login to AWS failed: .* Run `aws sso login`/],
   [VERTEX, /login to Google Cloud failed: .* Run `gcloud auth/],
@@ -298,6 +311,12 @@ test("a gateway gets its headers and the client's certificate, and the model see
   expect(requests[0].headers).toMatchObject({ "x-team": "tools", "x-route": TOKEN });
   expect(requests[1].body).toContain("tools\\r");
   expect(requests[1].body).not.toContain(TOKEN);
+});
+
+test("a private authority and a client certificate also work without a proxy", async () => {
+  const { run, files, direct } = await setUp({ env: { ANTHROPIC_API_KEY: "dummy" }, requestCert: true });
+  const client = { CLAUDE_CODE_CLIENT_CERT: files.cert, CLAUDE_CODE_CLIENT_KEY: files.key };
+  expect(await run([], { ...client, ANTHROPIC_BASE_URL: direct })).toMatchObject({ code: 0 });
 });
 
 test.each([
