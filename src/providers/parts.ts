@@ -1,7 +1,10 @@
 // Conversions that several wires need.
 import {
   type Content,
+  type DocumentBlock,
   type ImageBlock,
+  type Message,
+  mediaOf,
   type ToolResultBlock,
   textOf,
   type Usage,
@@ -9,7 +12,7 @@ import {
 } from "../core/model/message.ts";
 import type { Target } from "./wire.ts";
 
-export function dataUrl({ source }: ImageBlock): string {
+export function dataUrl({ source }: ImageBlock | DocumentBlock): string {
   return `data:${source.media_type};base64,${source.data}`;
 }
 
@@ -17,14 +20,29 @@ export function bearerOf({ key }: Target): Record<string, string> {
   return key ? { authorization: `Bearer ${key}` } : {};
 }
 
-/** For APIs whose results hold only text. Their images go to the user's message, each under its call's id. */
+/** For APIs whose results hold only text. Their images and PDFs go to the user's message, each under its call's id. */
 export function splitResults({ content }: UserMessage): { results: ToolResultBlock[]; rest: Content[] } {
   const results = content.filter((block) => block.type === "tool_result");
   const shown = results.flatMap(({ tool_use_id, content }): Content[] => {
-    const images = content.filter((block) => block.type === "image");
-    return images.length > 0 ? [{ type: "text", text: `From the result of ${tool_use_id}:` }, ...images] : [];
+    const media = mediaOf(content);
+    return media.length > 0 ? [{ type: "text", text: `From the result of ${tool_use_id}:` }, ...media] : [];
   });
   return { results, rest: [...shown, ...content.filter((block) => block.type !== "tool_result")] };
+}
+
+/** Changes each block of the user's messages, also inside results. */
+export function mapContent(
+  messages: readonly Message[],
+  change: (block: Content, callId?: string) => Content,
+): Message[] {
+  return messages.map((message) => {
+    if (message.role === "assistant") return message;
+    const content = message.content.map((block) => {
+      if (block.type !== "tool_result") return change(block);
+      return { ...block, content: block.content.map((inner) => change(inner, block.tool_use_id)) };
+    });
+    return { ...message, content };
+  });
 }
 
 export function resultText({ content }: ToolResultBlock): string {

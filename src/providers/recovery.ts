@@ -1,5 +1,6 @@
 // One part of a request that a vendor refuses would fail every later request of the session. So it is changed.
 import { type Model, ModelError, type ModelEvent, type ModelRequest } from "../core/model/model.ts";
+import { withFittingDocuments } from "./documents.ts";
 import type { Remedy } from "./remedies.ts";
 import { historyFor } from "./replay.ts";
 import { hasPlainKeys, isFromMcp } from "./schema.ts";
@@ -21,7 +22,7 @@ export function recovering(modelId: string, attempt: Attempt, warn: (text: strin
   const isClaude = /claude|^anthropic\//i.test(modelId);
 
   return async function* (original, signal) {
-    const whole = { ...original, messages: historyFor(modelId, original.messages) };
+    const whole = { ...original, messages: withFittingDocuments(modelId, historyFor(modelId, original.messages)) };
     const onTrial = handedOn;
     handedOn = [];
     for (;;) {

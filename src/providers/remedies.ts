@@ -1,9 +1,11 @@
 // The changes to a request that answer a provider's complaints. Each is offered only while its cause is in the request.
+import { inPlaceOf } from "../core/model/document.ts";
 import { type AssistantBlock, type Content, flatBlocks, type Message, toContent } from "../core/model/message.ts";
 import type { ModelError, ModelRequest } from "../core/model/model.ts";
 import { noUsage } from "../core/model/spending.ts";
 import { count } from "../core/util/text.ts";
-import { resultText, splitResults } from "./parts.ts";
+import { documentsIn } from "./documents.ts";
+import { mapContent, resultText, splitResults } from "./parts.ts";
 import { unsigned, withNumberedIds } from "./replay.ts";
 import { isFromMcp } from "./schema.ts";
 
@@ -15,7 +17,16 @@ export interface Remedy {
 
 type Finder = (request: ModelRequest, complaint: string) => Remedy | undefined;
 
-const FINDERS: Finder[] = [forSchema, forImages, forCallIds, forRoleOrder, forSignatures, forThinking];
+const FINDERS: Finder[] = [
+  forSchema,
+  forNamedDocuments,
+  forImages,
+  forCallIds,
+  forRoleOrder,
+  forSignatures,
+  forThinking,
+  forDocuments,
+];
 
 /** A server's error is most often temporary. It is taken for a complaint only if it says that something cannot be. */
 const LASTING = /not support|unsupported|missing data required|invalid|must |should |unexpected role|at most|too many/i;
@@ -83,16 +94,22 @@ function forImages({ messages }: ModelRequest, complaint: string): Remedy | unde
   };
 }
 
-/** Changes each block of the user's messages, also inside results. */
-function mapContent(messages: readonly Message[], change: (block: Content, callId?: string) => Content): Message[] {
-  return messages.map((message) => {
-    if (message.role === "assistant") return message;
-    const content = message.content.map((block) => {
-      if (block.type !== "tool_result") return change(block);
-      return { ...block, content: block.content.map((inner) => change(inner, block.tool_use_id)) };
-    });
-    return { ...message, content };
-  });
+/** Providers often refuse a PDF without saying so. If the request fails without its PDFs too, they are kept. */
+function forDocuments({ messages }: ModelRequest): Remedy | undefined {
+  const refused = new Set(documentsIn(messages).map(({ source }) => source.data));
+  if (refused.size === 0) return undefined;
+  const replaced = (block: Content) =>
+    block.type === "document" && refused.has(block.source.data)
+      ? inPlaceOf(block, "the model's provider refused it")
+      : block;
+  return {
+    warning: "refused a request with a PDF, so the PDFs so far are replaced by a note and their text.",
+    apply: (request) => ({ ...request, messages: mapContent(request.messages, replaced) }),
+  };
+}
+
+function forNamedDocuments(request: ModelRequest, complaint: string): Remedy | undefined {
+  return /pdf|document|input_file|file_data/i.test(complaint) ? forDocuments(request) : undefined;
 }
 
 function forCallIds({ messages }: ModelRequest, complaint: string): Remedy | undefined {

@@ -2,6 +2,7 @@ import type { Step } from "../extension.ts";
 import { Halt } from "../run/ending.ts";
 import { unlessAborted } from "../util/abort.ts";
 import { createMutex, type Mutex } from "../util/mutex.ts";
+import { documentTokens } from "./document.ts";
 import type { Usage } from "./message.ts";
 import type { Model, ModelRequest } from "./model.ts";
 import type { PartialReply } from "./reply.ts";
@@ -103,13 +104,13 @@ function worstCost(model: Model, input: number, output: number): number {
   return Math.max(cost({ input_tokens: input }), cost({ cache_creation_input_tokens: input }));
 }
 
-/** A guess at the tokens of a request. Images count at a flat rate, not by their bytes. */
+/** A guess at the tokens of a request. Images and the pages of PDFs count at a flat rate, not by their bytes. */
 function estimateRequest({ system, tools, messages }: ModelRequest): number {
-  let images = 0;
-  const text = JSON.stringify([system, tools, messages.map(({ content }) => content)], (key, value) => {
-    if (key !== "source" || value?.type !== "base64") return value;
-    images++;
+  let media = 0;
+  const text = JSON.stringify([system, tools, messages.map(({ content }) => content)], (_, value) => {
+    if (value?.source?.type !== "base64") return value;
+    media += value.type === "document" && value.source.data ? documentTokens(value) : IMAGE_TOKENS;
     return undefined;
   });
-  return estimateTokens(text) + images * IMAGE_TOKENS;
+  return estimateTokens(text) + media;
 }

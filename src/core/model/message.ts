@@ -17,6 +17,17 @@ export interface ImageBlock {
 export const MAX_IMAGE_BYTES = 3_750_000;
 export const MAX_SIDE_PIXELS = 8000;
 
+export interface DocumentBlock {
+  type: "document";
+  source: { type: "base64"; media_type: "application/pdf"; data: string };
+  /** The file's name. */
+  title?: string;
+  /** How many pages it has. If absent, its tokens are guessed from its size. */
+  pages?: number;
+  /** Its text, which a model that takes no PDFs gets instead. */
+  text?: string;
+}
+
 export interface ThinkingBlock {
   type: "thinking";
   thinking: string;
@@ -42,7 +53,7 @@ export interface ToolResultBlock {
   is_error?: boolean;
 }
 
-export type Content = TextBlock | ImageBlock;
+export type Content = TextBlock | ImageBlock | DocumentBlock;
 export type AssistantBlock = TextBlock | ThinkingBlock | ToolUseBlock;
 
 /** Token counts. `input_tokens` excludes both cache counts; `output_tokens` includes thinking. */
@@ -80,6 +91,11 @@ export function toContent(value: string | Content[]): Content[] {
 /** The text blocks of a message or a result, joined. */
 export function textOf(blocks: readonly (Content | AssistantBlock | ToolResultBlock)[]): string {
   return blocks.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+}
+
+/** The images and PDFs among the blocks. */
+export function mediaOf(blocks: readonly (Content | AssistantBlock)[]): (ImageBlock | DocumentBlock)[] {
+  return blocks.filter((block) => block.type === "image" || block.type === "document");
 }
 
 export function callsOf(message: AssistantMessage): ToolUseBlock[] {

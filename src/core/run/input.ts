@@ -1,7 +1,7 @@
 // How input gets from the inbox into the log.
 import { parseCommand } from "../command.ts";
 import type { Command, Extension, Host, Prompt } from "../extension.ts";
-import { type Content, harnessBlock, textOf, toContent } from "../model/message.ts";
+import { type Content, harnessBlock, mediaOf, textOf, toContent } from "../model/message.ts";
 import { estimateTokens } from "../model/tokens.ts";
 import type { InboxItem } from "./inbox.ts";
 import type { Kernel } from "./types.ts";
@@ -28,8 +28,8 @@ export async function accept({ extensions, inbox }: Kernel, input: string | Cont
     inbox.push({ source: "user", content });
     return {};
   }
-  const images = content.filter((block) => block.type === "image");
-  if (images.length > 0) inbox.push({ source: "user", content: images, passive: true });
+  const media = mediaOf(content);
+  if (media.length > 0) inbox.push({ source: "user", content: media, passive: true });
   return { output: await prompt.command.run(prompt.args ?? "") };
 }
 
@@ -71,5 +71,5 @@ export function record(host: Host, item: InboxItem): void {
 
 function labelled({ source, content }: InboxItem): Content[] {
   const blocks = toContent(content);
-  return [harnessBlock(source, textOf(blocks)), ...blocks.filter((block) => block.type === "image")];
+  return [harnessBlock(source, textOf(blocks)), ...mediaOf(blocks)];
 }

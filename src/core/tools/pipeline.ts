@@ -2,7 +2,7 @@
 
 import { messageOf } from "../errors.ts";
 import { emitWarning } from "../extension.ts";
-import { type Content, textOf, toContent } from "../model/message.ts";
+import { type Content, mediaOf, textOf, toContent } from "../model/message.ts";
 import { OUTCOME_UNKNOWN } from "../model/valid-history.ts";
 import type { Kernel } from "../run/types.ts";
 import { unlessAborted } from "../util/abort.ts";
@@ -111,8 +111,8 @@ function cap({ limits, spill }: Kernel, { tool }: Call, content: Content[]): Con
   const text = textOf(content);
   if (text.length <= maxChars) return content;
   const path = spill?.(text);
-  const images = content.filter((block) => block.type === "image");
-  return [...toContent(clip(text, maxChars, path && `Read or Grep ${path} for them`)), ...images];
+  const media = mediaOf(content);
+  return [...toContent(clip(text, maxChars, path && `Read or Grep ${path} for them`)), ...media];
 }
 
 async function runAfterTool(kernel: Kernel, call: Call, first: CallResult): Promise<CallResult> {

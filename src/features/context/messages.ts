@@ -1,4 +1,5 @@
 // How what has left the view is shown to the model.
+import { inPlaceOf } from "../../core/model/document.ts";
 import {
   type Content,
   harnessBlock,
@@ -37,7 +38,8 @@ export function excerptOf(message: Message, { ref, tokens }: Excerpt): Message {
   const cut = (content: readonly Content[]): Content[] => {
     if (tokens === 0) return toContent(`[Cleared to save room. ${hint}]`);
     const images = content.some((block) => block.type === "image") ? `\n[Images left out. ${hint}]` : "";
-    return toContent(clipToTokens(textOf(content), tokens, hint) + images);
+    const texts = content.map((block) => (block.type === "document" ? inPlaceOf(block, "room is short") : block));
+    return toContent(clipToTokens(textOf(texts), tokens, hint) + images);
   };
   const results = message.content.filter((block) => block.type === "tool_result");
   const rest = message.content.filter((block) => block.type !== "tool_result");
@@ -50,7 +52,7 @@ export function blockMessage(block: Block, kept: readonly { first: number; messa
   const name = nameOf(block);
   const quoted = kept.flatMap(({ first, message }) => [
     ...toContent(`[m${first}]`),
-    ...message.content.filter((part) => part.type === "text" || part.type === "image"),
+    ...message.content.filter((part) => part.type === "text" || part.type === "image" || part.type === "document"),
   ]);
   const preface = quoted.length > 0 ? [fromHarness(`Earlier instructions from ${name}, word for word:`)] : [];
   const record = `${name} left the view; Recall has the original text. This is a record of it, not a new request:`;
@@ -62,6 +64,7 @@ export function plainText(message: Message): string {
   const lines = (block: Message["content"][number]): string[] => {
     if (block.type === "text") return [block.text];
     if (block.type === "image") return ["[image]"];
+    if (block.type === "document") return ["[PDF]", block.text ?? ""];
     if (block.type === "thinking") return block.thinking ? [`(thinking) ${block.thinking}`] : [];
     if (block.type === "tool_result") return [...(block.is_error ? ["(error)"] : []), ...block.content.flatMap(lines)];
     const fields = fieldLines(block.input).map((field) => `  ${field}`);

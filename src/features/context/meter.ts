@@ -113,11 +113,11 @@ export function outputAllowance(step: Step, { window, limit, used }: ContextUsag
   return { maxTokens: Math.max(maxTokens, reserved) };
 }
 
-/** Providers drop old thinking and price images as they like, so neither counts as missing. */
+/** Providers drop old thinking and price images and PDFs as they like, so none counts as missing. */
 function looksTruncated(view: View, reported: number, estimate: number): boolean {
   if (reported < SMALLEST_WINDOW) return false;
   const uncertain = flatBlocks(view.items.map((item) => item.message)).filter(
-    (block) => block.type === "thinking" || block.type === "image",
+    (block) => block.type === "thinking" || block.type === "image" || block.type === "document",
   );
   return reported < (estimate - sum(uncertain.map(tokensOfBlock))) * TRUNCATED_BELOW;
 }

@@ -1,5 +1,5 @@
 // Search and reading over the original messages, whether or not they are still in view.
-import { type Content, flatBlocks, toContent } from "../../core/model/message.ts";
+import { type Content, flatBlocks, mediaOf, toContent } from "../../core/model/message.ts";
 import { estimateTokens, headWithin } from "../../core/model/tokens.ts";
 import { count, head, literalPattern, spellings, tail } from "../../core/util/text.ts";
 import { labelOf, plainText, readSpan } from "./messages.ts";
@@ -43,8 +43,8 @@ function read(items: readonly Item[], offset: number, budget: number): Content[]
   const end = offset + page.length;
   const more = end < text.length ? `\n[${text.length - end} more characters: go on with offset ${end}]` : "";
   const blocks = items.length === 1 && offset === 0 ? flatBlocks(items.map((item) => item.message)) : [];
-  const images = blocks.filter((block) => block.type === "image");
-  return [...toContent(page + more), ...images];
+  const media = mediaOf(blocks);
+  return [...toContent(page + more), ...media];
 }
 
 /** Messages with the whole phrase come first, then those with all its words; newest first in each group. */

@@ -1,4 +1,5 @@
 // Measuring messages, and cutting text down to a number of tokens.
+import { documentTokens } from "../../core/model/document.ts";
 import type { Message } from "../../core/model/message.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { clip } from "../../core/util/text.ts";
@@ -16,6 +17,8 @@ export function tokensOfBlock(block: Message["content"][number]): number {
       return estimateTokens(block.thinking);
     case "image":
       return IMAGE_TOKENS;
+    case "document":
+      return documentTokens(block);
     case "tool_use":
       return FRAME_TOKENS + estimateTokens(block.name + JSON.stringify(block.input));
     case "tool_result":

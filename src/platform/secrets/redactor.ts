@@ -150,11 +150,14 @@ function hideWord(text: string, secret: Secret, placeholderFor: PlaceholderFor):
   return text.replace(wordOrPlaceholder, (word, placeholder) => placeholder ?? placeholderFor(secret.name, word));
 }
 
-/** Copies only what changes. Images are left alone, as a change to their base64 would break them. */
+/** Copies only what changes. Images and the bytes of PDFs are left alone, as a change to their base64 would break them. */
 function mapTexts(value: unknown, change: (text: string) => string, parents: Set<unknown>): unknown {
   if (typeof value === "string") return change(value);
   if (typeof value !== "object" || value === null || parents.has(value) || ArrayBuffer.isView(value)) return value;
   if ("type" in value && value.type === "image") return value;
+  if ("media_type" in value && value.media_type === "application/pdf" && "type" in value && value.type === "base64") {
+    return value;
+  }
   parents.add(value);
   const before = Object.entries(value);
   const after = before.map(([key, inner]) => [change(key), mapTexts(inner, change, parents)] as const);

@@ -100,5 +100,5 @@ function isWholeBlock(block: Message["content"][number]): boolean {
     return typeof block.id === "string" && typeof block.name === "string" && isObject(block.input);
   if (block.type === "tool_result")
     return typeof block.tool_use_id === "string" && Array.isArray(block.content) && block.content.every(isWholeBlock);
-  return block.type === "image" && typeof block.source?.data === "string";
+  return (block.type === "image" || block.type === "document") && typeof block.source?.data === "string";
 }

@@ -86,11 +86,11 @@ function turnBeganThinking(messages: readonly Message[]): boolean {
 }
 
 function blockOf(block: AssistantBlock | Content | ToolResultBlock): Api.ContentBlockParam | undefined {
-  if (block.type === "image") return block as Api.ImageBlockParam;
+  if (block.type === "image" || block.type === "document") return contentOf(block);
   if (block.type === "text") return { type: "text", text: block.text };
   if (block.type === "tool_use") return { type: "tool_use", id: block.id, name: block.name, input: block.input };
   if (block.type === "tool_result") {
-    const content = block.content as (Api.TextBlockParam | Api.ImageBlockParam)[];
+    const content = block.content.map(contentOf);
     // A result that is marked as an error may hold nothing but text.
     const is_error = (block.is_error && content.every(({ type }) => type === "text")) || undefined;
     return { type: "tool_result", tool_use_id: block.tool_use_id, content, is_error };
@@ -98,6 +98,11 @@ function blockOf(block: AssistantBlock | Content | ToolResultBlock): Api.Content
   const { thinking, signature, replay } = block;
   if (!signature) return undefined;
   return replay?.redacted ? { type: "redacted_thinking", data: signature } : { type: "thinking", thinking, signature };
+}
+
+function contentOf(block: Content): Api.TextBlockParam | Api.ImageBlockParam | Api.DocumentBlockParam {
+  if (block.type !== "document") return block as Api.TextBlockParam | Api.ImageBlockParam;
+  return { type: "document", source: block.source, title: block.title || undefined };
 }
 
 type ToolCall = Extract<ModelEvent, { type: "tool_call" }>;

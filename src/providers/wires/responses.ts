@@ -1,5 +1,6 @@
 // OpenAI Responses. Nothing is stored on the server, so reasoning comes back encrypted and is sent again.
 import type * as Api from "openai/resources/responses/responses";
+import { fileNameOf } from "../../core/model/document.ts";
 import type { AssistantBlock, UserMessage } from "../../core/model/message.ts";
 import type { ModelEvent, ModelRequest } from "../../core/model/model.ts";
 import { generationOf } from "../family.ts";
@@ -57,6 +58,8 @@ function fromUser(message: UserMessage): Api.ResponseInputItem[] {
   });
   const content = rest.map((block): Api.ResponseInputContent => {
     if (block.type === "text") return { type: "input_text", text: block.text };
+    if (block.type === "document")
+      return { type: "input_file", filename: fileNameOf(block), file_data: dataUrl(block) };
     return { type: "input_image", image_url: dataUrl(block), detail: "auto" };
   });
   return content.length > 0 ? [...outputs, { role: "user", content }] : outputs;

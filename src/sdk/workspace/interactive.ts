@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import type { ExtensionFactory } from "../../core/extension.ts";
 import { attachedFile } from "../../core/model/file-data.ts";
-import { textOf, toContent } from "../../core/model/message.ts";
+import { mediaOf, textOf, toContent } from "../../core/model/message.ts";
 import { readCheckChoice } from "../../features/gate/index.ts";
 import { isFile } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
@@ -21,8 +21,8 @@ export function fileMentions(shortPath: (path: string) => string): ExtensionFact
         const { content, isError } = await host.call("Read", { file_path });
         if (isError) continue;
         const name = shortPath(file_path);
-        const images = content.filter((block) => block.type === "image");
-        const marked = [...toContent(attachedFile(name, textOf(content))), ...images];
+        const media = mediaOf(content);
+        const marked = [...toContent(attachedFile(name, textOf(content))), ...media];
         host.inbox.push({ source: `file:${name}`, content: marked, passive: true });
       }
       return undefined;
