@@ -152,6 +152,13 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
         .option(...JSON_FLAG),
     load: async () => (await import("./commands/trust.ts")).trustCommand,
   },
+  mcp: {
+    summary: "add, list and sign in to MCP servers",
+    example: "gaffer mcp add --transport http docs https://example.com/mcp",
+    // It has commands of its own, and so reads its arguments itself.
+    declare: (command) => command.argument("[args...]").helpOption(false).allowUnknownOption().passThroughOptions(),
+    load: async () => (await import("./mcp/program.ts")).mcpCommand,
+  },
   demo: {
     summary: "take a tour, with no key needed",
     example: "gaffer demo --model sonnet",

@@ -54,7 +54,14 @@ export interface Withheld {
 /** Variables are already expanded. `timeout` is in milliseconds. */
 export type McpServerSetting =
   | { type?: "stdio"; command: string; args?: string[]; env?: Record<string, string>; cwd?: string; timeout?: number }
-  | { type: "http" | "sse"; url: string; headers?: Record<string, string>; timeout?: number };
+  | {
+      type: "http" | "sse";
+      url: string;
+      headers?: Record<string, string>;
+      /** `scopes` are separated by spaces. */
+      oauth?: { clientId?: string; callbackPort?: number; scopes?: string };
+      timeout?: number;
+    };
 
 export interface McpServerSource {
   /** For a plugin's server, `plugin_<plugin>_<server>`. */

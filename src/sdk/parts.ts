@@ -7,6 +7,7 @@ import type { Tool } from "../core/tools/tool.ts";
 import { askUser } from "../features/ask/ask.ts";
 import { checkpoints } from "../features/checkpoints/extension.ts";
 import { contextExtension } from "../features/context/index.ts";
+import { signInGuard } from "../features/mcp/oauth/guard.ts";
 import { memory } from "../features/memory/memory.ts";
 import { planMode } from "../features/plan/index.ts";
 import { stumbles } from "../features/stumbles/extension.ts";
@@ -45,6 +46,7 @@ export const PARTS: readonly Part[] = [
   tasksPart,
   () => [askUser],
   ({ env }) => [webFetch(env)],
+  ({ hostEnv, processes }) => [() => signInGuard(hostEnv, processes.redactor)],
   mcpPart,
   callerPart,
   subagentsPart,
@@ -123,18 +125,21 @@ const NO_SERVERS: Command = {
   name: "mcp",
   description: "Show the MCP servers",
   instant: true,
-  run: () => "No MCP server is configured. Add one to .mcp.json, or pass --mcp-config.",
+  run: () => "No MCP server is configured. Add one with `gaffer mcp add`, or pass --mcp-config.",
 };
 
 async function mcpPart(assembly: Assembly): Promise<ExtensionFactory[]> {
-  const { options, config, env, cwd, sharedWithChildren } = assembly;
+  const { options, config, env, hostEnv, cwd, sharedWithChildren } = assembly;
   // A child uses its parent's connections.
   const servers = config.mcpServers.filter(({ name }) => !options.inherited?.servers.includes(name));
   if (servers.length === 0) return [() => ({ name: "mcp", commands: () => [NO_SERVERS] })];
   const { mcpExtension } = await import("../features/mcp/extension.ts");
   const processes = assembly.processesFor("servers");
   return [
-    sharedAs(sharedWithChildren.tools, mcpExtension(servers, { processes, env, cwd, projectDir: config.projectDir })),
+    sharedAs(
+      sharedWithChildren.tools,
+      mcpExtension(servers, { processes, env, hostEnv, cwd, projectDir: config.projectDir }),
+    ),
   ];
 }
 

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isObject, type JsonObject } from "../../core/util/json.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { ConfigFileError, objectOf, readJson, stringsOf, tryJson } from "../json.ts";
 import { inMainCheckout, isInForce, type Project } from "../locations.ts";
@@ -12,6 +13,7 @@ import type { PluginContents } from "../plugins/load.ts";
 import { readOption, reportUnreadable } from "../settings/layers.ts";
 import type { ClaudeState } from "../trust/claude-state.ts";
 import type { Config, ConfigOptions, McpServerSource, Scope } from "../types.ts";
+import { PROJECT_SERVERS_FILE, userServersFile } from "./own-files.ts";
 import type { ServerEntry } from "./validate.ts";
 
 interface McpInputs {
@@ -86,15 +88,23 @@ async function managedEntries(config: Config, options: ConfigOptions): Promise<S
   }
 }
 
-async function configuredEntries(config: Config, { cwd, project, claude, plugins }: McpInputs): Promise<ServerEntry[]> {
-  const records = [...new Set([cwd, ...config.projectDirs])].map((dir) => objectOf(claude?.projects[dir]));
-  const recorded = (key: string) => records.flatMap((record) => stringsOf(record[key]));
-  const inState = (servers: unknown, scope: "local" | "user") =>
-    claude && config.sources.includes(scope) ? entriesOf(objectOf(servers), scope, claude.path) : [];
+async function configuredEntries(config: Config, inputs: McpInputs): Promise<ServerEntry[]> {
+  const { env, cwd, claude, plugins } = inputs;
+  const recordsIn = (projects: unknown) =>
+    [...new Set([cwd, ...config.projectDirs])].map((dir) => objectOf(objectOf(projects)[dir]));
+  const recorded = (key: string) => recordsIn(claude?.projects).flatMap((record) => stringsOf(record[key]));
+  const path = userServersFile(env);
+  const readsOwn = config.sources.some((scope) => scope !== "project");
+  const { projects, ...own } = (readsOwn && (await tryJson(path, config.problems))) || {};
+  const files = [{ path, projects, mcpServers: serversIn(own) }, ...(claude ? [claude] : [])];
+  const local = files.flatMap((file) =>
+    recordsIn(file.projects).flatMap((record) => entriesOf(objectOf(record.mcpServers), "local", file.path)),
+  );
+  const user = files.flatMap((file) => entriesOf(file.mcpServers, "user", file.path));
   const all = [
-    ...records.flatMap((record) => inState(record.mcpServers, "local")),
-    ...(config.sources.includes("project") ? await projectEntries(config, project, recorded) : []),
-    ...inState(claude?.mcpServers, "user"),
+    ...(config.sources.includes("local") ? local : []),
+    ...(config.sources.includes("project") ? await projectEntries(config, inputs, recorded) : []),
+    ...(config.sources.includes("user") ? user : []),
     ...plugins.flatMap(({ plugin, mcpServers }) =>
       mcpServers
         .flatMap(({ path, entries }) => entriesOf(entries, "plugin", path))
@@ -105,16 +115,20 @@ async function configuredEntries(config: Config, { cwd, project, claude, plugins
   return all.filter(({ name }) => !off.includes(name));
 }
 
-async function projectEntries(config: Config, project: Project, recorded: (key: string) => string[]) {
+async function projectEntries(config: Config, { project, env }: McpInputs, recorded: (key: string) => string[]) {
   const { enableAllProjectMcpServers, enabledMcpjsonServers = [], disabledMcpjsonServers = [] } = config.settings;
   const approved = [...enabledMcpjsonServers, ...recorded("enabledMcpjsonServers")];
   const rejected = [...disabledMcpjsonServers, ...recorded("disabledMcpjsonServers")];
   const entries: ServerEntry[] = [];
   for (const level of project.levels) {
-    const path = [level, ...inMainCheckout(project, level)]
-      .map((dir) => join(dir, ".mcp.json"))
-      .find((file) => isInForce(project, file));
-    if (path) entries.push(...entriesOf(serversIn((await tryJson(path, config.problems)) ?? {}), "project", path));
+    for (const name of [PROJECT_SERVERS_FILE, ".mcp.json"]) {
+      const path = [level, ...inMainCheckout(project, level)]
+        .map((dir) => join(dir, name))
+        .find((file) => isInForce(project, file));
+      // In the home folder, this is the user's own file.
+      if (!path || realIfPresent(path) === realIfPresent(userServersFile(env))) continue;
+      entries.push(...entriesOf(serversIn((await tryJson(path, config.problems)) ?? {}), "project", path));
+    }
   }
   const wanted = entries.filter(
     ({ name }) => !rejected.includes(name) && (enableAllProjectMcpServers !== false || approved.includes(name)),

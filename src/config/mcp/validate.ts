@@ -64,7 +64,18 @@ function serverSchema(isRemote: boolean): z.ZodType<McpServerSetting> {
   const textMap = z.record(z.string(), z.string()).optional();
   const timeout = z.number().positive().optional();
   if (isRemote) {
-    return z.strictObject({ type: z.enum(["http", "sse"]), url: z.string().min(1), headers: textMap, timeout });
+    const oauth = z.strictObject({
+      clientId: z.string(),
+      callbackPort: z.int().min(1).max(65_535),
+      scopes: z.string(),
+    });
+    return z.strictObject({
+      type: z.enum(["http", "sse"]),
+      url: z.string().min(1),
+      headers: textMap,
+      oauth: oauth.partial().optional(),
+      timeout,
+    });
   }
   return z.strictObject({
     type: z.literal("stdio").optional(),

@@ -21,6 +21,7 @@ const SETTINGS_FILES = [
   ".gaffer/settings.local.json",
   ".claude/settings.json",
   ".claude/settings.local.json",
+  ".gaffer/mcp.json",
   ".mcp.json",
 ];
 

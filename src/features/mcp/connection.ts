@@ -3,11 +3,13 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import {
   Client,
+  InsufficientScopeError,
   ProtocolError,
   SdkError,
   SdkErrorCode,
   SdkHttpError,
   SSEClientTransport,
+  SseError,
   StreamableHTTPClientTransport,
   type Transport,
   UnauthorizedError,
@@ -20,6 +22,9 @@ import { oneLine } from "../../core/util/text.ts";
 import { fetchVia } from "../../platform/http/fetch.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import { version } from "../../platform/program.ts";
+import { takesSignIn } from "./oauth/sign-in.ts";
+import { signInStore } from "./oauth/store.ts";
+import { tokenSource } from "./oauth/tokens.ts";
 import { stdioTransport } from "./stdio.ts";
 
 const MAX_LIST_PAGES = 1_000;
@@ -29,6 +34,8 @@ const RELISTEN_MS = { first: 250, longest: 30_000 };
 export interface McpDependencies {
   processes: Processes;
   env: Environment;
+  /** Without the variables of any settings. */
+  hostEnv: Environment;
   cwd: string;
   projectDir: string;
 }
@@ -36,11 +43,14 @@ export interface McpDependencies {
 export type Connection = ReturnType<typeof createConnection>;
 
 export function createConnection(setting: McpServerSetting, dependencies: McpDependencies) {
-  const transport = transportFor(setting, dependencies);
+  const { env, hostEnv, processes } = dependencies;
+  const store = "url" in setting && takesSignIn(setting) && signInStore(setting.url, hostEnv, processes.redactor);
+  const tokens = store ? tokenSource(store, fetchVia(env)) : undefined;
+  const transport = transportFor(setting, dependencies, tokens);
   const client = new Client(
     { name: "gaffer", version: version() },
     {
-      capabilities: { roots: {} },
+      capabilities: { roots: {}, elicitation: { form: {}, url: {} } },
       jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
       listMaxPages: MAX_LIST_PAGES,
       // The default logger writes to stdout, where the results go.
@@ -62,18 +72,27 @@ export function createConnection(setting: McpServerSetting, dependencies: McpDep
      */
     isSessionExpired: (error: unknown) =>
       error instanceof SdkHttpError && [400, 404].includes(error.status) && !!transport.sessionId,
+    /** Whether a new sign-in would mend this error. If the server wants more scopes, that sign-in will ask for them. */
+    async needsSignIn(error: unknown): Promise<boolean> {
+      if (!tokens) return false;
+      if (!(error instanceof InsufficientScopeError)) return statusOf(error) === 401;
+      await tokens.wantScope(error.requiredScope);
+      return true;
+    },
+    /** Whether someone has signed in since this connection was refused. */
+    hasNewToken: () => !!store && ![undefined, tokens?.lastGiven()].includes(store.read().grant?.tokens.access_token),
     /** Whether only the answer was bad, and the connection still works. */
     isStillUsable: (error: unknown) =>
       error instanceof SdkHttpError || (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult),
     /** An error of this connection, in one line for the user or the model. */
-    explain: (error: unknown) =>
-      transport.exitReason?.() ?? oneLine(dependencies.processes.redactor.redact(describe(error)), 400),
+    explain: (error: unknown) => transport.exitReason?.() ?? oneLine(processes.redactor.redact(describe(error)), 400),
     async close() {
       closing.abort();
       if (transport instanceof StreamableHTTPClientTransport) {
         await waitAtMost(transport.terminateSession(), TERMINATE_TIMEOUT_MS);
       }
       await transport.close();
+      await tokens?.settled();
     },
   };
 }
@@ -103,10 +122,17 @@ export function isTimeout(error: unknown): boolean {
   return error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
 }
 
+function statusOf(error: unknown): number | undefined {
+  if (error instanceof UnauthorizedError) return 401;
+  if (error instanceof InsufficientScopeError) return 403;
+  if (error instanceof SseError) return error.code;
+  return error instanceof SdkHttpError ? error.status : undefined;
+}
+
 function describe(error: unknown): string {
-  const status = error instanceof SdkHttpError ? error.status : undefined;
-  if (error instanceof UnauthorizedError || status === 401 || status === 403) {
-    return 'It refused access. Put a valid token in its "headers": Gaffer does not sign in with OAuth.';
+  const status = statusOf(error);
+  if (status === 401 || status === 403) {
+    return `It refused access (HTTP ${status}). Check the token in its "headers", or the rights of your account.`;
   }
   return status ? `HTTP ${status}. ${messageOf(error)}` : messageOf(error);
 }
@@ -114,6 +140,7 @@ function describe(error: unknown): string {
 function transportFor(
   setting: McpServerSetting,
   { processes, env, cwd, projectDir }: McpDependencies,
+  tokens: ReturnType<typeof tokenSource> | undefined,
 ): Transport & { exitReason?(): string | undefined } {
   if ("command" in setting) {
     return stdioTransport(processes, {
@@ -122,7 +149,11 @@ function transportFor(
       env: { CLAUDE_PROJECT_DIR: projectDir, ...setting.env },
     });
   }
-  const options = { fetch: fetchVia(env), requestInit: { headers: setting.headers } };
+  const options = {
+    fetch: tokens?.fetch ?? fetchVia(env),
+    authProvider: tokens?.authProvider,
+    requestInit: { headers: setting.headers },
+  };
   const url = new URL(setting.url);
   return setting.type === "sse"
     ? new SSEClientTransport(url, options)

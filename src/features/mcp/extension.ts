@@ -1,9 +1,11 @@
 import type { McpServerSource } from "../../config/types.ts";
-import { type Command, type ExtensionFactory, emitWarning } from "../../core/extension.ts";
+import { type ExtensionFactory, emitWarning } from "../../core/extension.ts";
 import type { Tool } from "../../core/tools/tool.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
-import { clip, count } from "../../core/util/text.ts";
+import { clip } from "../../core/util/text.ts";
+import { mcpCommand } from "./command.ts";
 import type { McpDependencies } from "./connection.ts";
+import { elicitation } from "./elicitation.ts";
 import { promptCommands } from "./prompts.ts";
 import { createServer, type Server } from "./server.ts";
 import { mcpStatusTopic } from "./status.ts";
@@ -20,12 +22,14 @@ export function mcpExtension(sources: readonly McpServerSource[], dependencies: 
     let instructions: string | undefined;
     let built: { window: number; tools: Tool[] } | undefined;
     const emitStatus = () => host.emit(mcpStatusTopic.note({ servers: servers.map((server) => server.status()) }));
-    const servers: Server[] = sources.map((source) =>
-      createServer(source, dependencies, () => {
-        built = undefined;
-        if (started) emitStatus();
-      }),
-    );
+    const onChange = () => {
+      built = undefined;
+      if (started) emitStatus();
+    };
+    const { env, hostEnv, processes } = dependencies;
+    const elicit = elicitation(host, hostEnv);
+    const servers: Server[] = sources.map((source) => createServer(source, dependencies, { onChange, elicit }));
+    const command = mcpCommand(servers, host, { env, hostEnv, redactor: processes.redactor });
 
     function tools(): Tool[] {
       const { window } = host.model();
@@ -40,7 +44,7 @@ export function mcpExtension(sources: readonly McpServerSource[], dependencies: 
       name: "mcp",
       system: () => instructions,
       tools,
-      commands: () => [statusCommand(servers), ...servers.flatMap((server) => promptCommands(server, host))],
+      commands: () => [command, ...servers.flatMap((server) => promptCommands(server, host))],
       async onStart() {
         starting ??= Promise.all(servers.map((server) => server.restart()));
         await unlessAborted(starting, host.signal);
@@ -52,6 +56,11 @@ export function mcpExtension(sources: readonly McpServerSource[], dependencies: 
           const text = `${server.source.path}: The MCP server ${name} is not available. ${error}`;
           if (error) emitWarning(host, text);
         }
+      },
+      async onPrompt() {
+        // The user may have signed in from another terminal.
+        await unlessAborted(Promise.all(servers.map((server) => server.restartIfSignedIn())), host.signal);
+        return undefined;
       },
       close: async () => void (await Promise.all(servers.map((server) => server.close()))),
     };
@@ -65,25 +74,4 @@ function instructionsOf(servers: readonly Server[], window: number): string {
     return `The MCP server ${source.name} says of its own tools:\n${clip(catalog().instructions?.trim() ?? "", each)}`;
   });
   return parts.join("\n\n");
-}
-
-function statusCommand(servers: readonly Server[]): Command {
-  return {
-    name: "mcp",
-    description: "Show the MCP servers, or reconnect one",
-    argumentHint: "[reconnect <server>]",
-    instant: true,
-    async run(args) {
-      if (args) {
-        const server = servers.find(({ source }) => source.name === /^reconnect\s+(.+)/.exec(args)?.[1]);
-        if (!server) return `Usage: /mcp [reconnect ${servers.map(({ source }) => source.name).join("|")}]`;
-        await server.restart();
-      }
-      const lines = servers.map((server) => {
-        const { name, scope, status, tools, error } = server.status();
-        return `${name} (${scope}): ${status}, ${count(tools, "tool")}${error ? `. ${error}` : ""}`;
-      });
-      return lines.join("\n");
-    },
-  };
 }

@@ -64,7 +64,10 @@ function toolOf(name: string, server: Server, remote: RemoteTool): Tool<Record<s
             ...options,
             // Over HTTP, the schema may ask for some arguments to be repeated as headers.
             toolDefinition: { name: remote.name, inputSchema: { ...remote.inputSchema, type: "object" } },
-            onprogress: (step) => progress(`${step.message ?? `${step.progress}/${step.total ?? "?"}`}\n`),
+            onprogress(step) {
+              options.onprogress?.(step);
+              progress(`${step.message ?? `${step.progress}/${step.total ?? "?"}`}\n`);
+            },
           },
         ),
       );

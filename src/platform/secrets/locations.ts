@@ -5,7 +5,7 @@ import { memoize } from "../../core/util/memoize.ts";
 import { wordList } from "../../core/util/text.ts";
 import { isFolder, isInside, onlyAbsolute, pathsIn } from "../files/files.ts";
 import type { Environment } from "../process/spawn.ts";
-import { userHome } from "../state/state.ts";
+import { gafferHome, userHome } from "../state/state.ts";
 import { isEnvFile, isKeyFile } from "./file-names.ts";
 import { isSecretName } from "./names.ts";
 import { withoutLogins } from "./urls.ts";
@@ -71,6 +71,7 @@ export function secretLocations(env: Environment): string[] {
     ...pathsIn(home, [...Object.values(AT_HOME).flatMap(wordList), ...historiesIn(home)]),
     ...configFolders(env).flatMap((folder) => pathsIn(folder, IN_CONFIG)),
     ...[join(home, ".claude"), env.CLAUDE_CONFIG_DIR].flatMap((folder) => pathsIn(folder, OF_CLAUDE)),
+    ...pathsIn(gafferHome(env), ["keys", "mcp.json"]),
     ...pathsIn(env.XDG_RUNTIME_DIR, IN_RUNTIME),
     ...pathsIn(env.DOCKER_CONFIG, ["config.json"]),
     ...pathsIn(env.HF_HOME, ["token", "stored_tokens"]),

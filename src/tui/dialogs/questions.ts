@@ -83,7 +83,7 @@ async function choose({ dialogs }: Ui, choices: readonly Choice[], from: string 
   for (const [at, { question, header, options: given, multiSelect }] of choices.entries()) {
     const options = [
       ...given.map(({ label, description }) => ({ label, detail: description })),
-      { label: "Something else", placeholder: "Your answer" },
+      { label: given.length > 0 ? "Something else" : "Type an answer", placeholder: "Your answer" },
     ];
     const about = [from && `${from} asks`, header, choices.length > 1 && `${at + 1} of ${choices.length}`];
     const title = about.some(Boolean) ? `${question} (${about.filter(Boolean).join(", ")})` : question;

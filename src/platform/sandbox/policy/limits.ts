@@ -23,7 +23,8 @@ import { packageCaches, temporaryFolders } from "./writable-folders.ts";
 
 /** Unattended work gets cleaned copies of these, because their `env` and headers can hold secrets. */
 const SETTINGS_FILES = wordList(`
-  .mcp.json .claude/settings.json .claude/settings.local.json .gaffer/settings.json .gaffer/settings.local.json`);
+  .mcp.json .claude/settings.json .claude/settings.local.json .gaffer/settings.json .gaffer/settings.local.json
+  .gaffer/mcp.json`);
 
 /** What hooks or servers get beyond the limits of commands. */
 export interface ExtraAccess {
