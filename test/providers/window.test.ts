@@ -2,12 +2,12 @@ import { expect, test } from "vitest";
 import { mock } from "../support/mock.ts";
 import { note, sessionAt, talk, WIRES } from "./wires.ts";
 
-const long = { text: "lorem ipsum ".repeat(400), calls: [note("a")] };
+const long = (index) => ({ text: "lorem ipsum ".repeat(400), calls: [note(`step ${index}`)] });
 
 test.each([...WIRES, "ai-sdk"])(
   "on %s, a window that the server states holds from then on, also after a resume, until another is configured",
   async (wire) => {
-    const script = ({ tools }, index) => (tools.length === 0 || index % 20 === 19 ? "Done so far." : long);
+    const script = ({ tools }, index) => (tools.length === 0 || index % 20 === 19 ? "Done so far." : long(index));
     const server = await mock(script, { window: 16_000 });
     const { run, entries, space } = await sessionAt(server.url, wire);
     expect((await run()).terminal.reason).toBe("completed");
