@@ -1,7 +1,8 @@
 // Text that a model copied by eye: with other quotes, spaces or dashes than the file has, or in another Unicode form.
 import { diffArrays } from "diff";
-import { head, listOf } from "../../core/util/text.ts";
+import { listOf } from "../../core/util/text.ts";
 import { lineNumberAt, mapChunks, occurrences, toLf } from "./lines.ts";
+import { nameOfCharacter } from "./miss.ts";
 import type { Replacement } from "./replace.ts";
 
 const LOOK_ALIKES: [plain: string, others: RegExp][] = [
@@ -43,12 +44,6 @@ export function repairLookAlikes(text: string, request: Replacement): Repair | u
     throw new Error(`Nothing would change. To replace a character, put it in old_string: ${difference}.`);
   }
   return { request: { old_string: first.text, new_string, replace_all: request.replace_all }, difference };
-}
-
-/** Such as `"’" (U+2019)`. */
-export function nameOfCharacter(character: string): string {
-  const codes = [...head(character, 8)].map((one) => one.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0"));
-  return `${JSON.stringify(head(character, 8))} (U+${codes.join(" U+")})`;
 }
 
 interface Match {

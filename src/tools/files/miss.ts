@@ -1,7 +1,6 @@
 // Why an Edit's old_string is not in the file, and what is there instead.
 import { clip, head } from "../../core/util/text.ts";
 import { afterLines, lineNumberAt, lineStart } from "./lines.ts";
-import { nameOfCharacter } from "./look-alikes.ts";
 
 const MAX_QUOTED_CHARS = 4000;
 
@@ -65,4 +64,10 @@ function oddCharacter(view: string, wanted: string): string {
   if (!real || !typed || /^\p{ASCII}*$/u.test(real + typed)) return "";
   const line = lineNumberAt(view, at + start.length);
   return ` In line ${line} the file has ${nameOfCharacter(real)} for your ${nameOfCharacter(typed)}.`;
+}
+
+/** Such as `"’" (U+2019)`. */
+export function nameOfCharacter(character: string): string {
+  const codes = [...head(character, 8)].map((one) => one.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0"));
+  return `${JSON.stringify(head(character, 8))} (U+${codes.join(" U+")})`;
 }
