@@ -2,7 +2,7 @@
 const base = ["platform", "core"];
 const belowSdk = ["features", "verification", "tools", "providers", "config", ...base];
 // These use only the public API, sdk/index.ts.
-const frontEnds = ["tui"];
+const frontEnds = ["tui", "acp"];
 const layers = {
   core: [],
   platform: ["core"],
@@ -20,7 +20,7 @@ const layers = {
 };
 
 // Any layer may import these. They know nothing of the harness.
-const helpers = "^src/core/(errors|util/text|util/format)\\.ts$";
+const helpers = "^src/core/(errors|util/(text|format|mutex))\\.ts$";
 
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
 

@@ -129,6 +129,12 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
     declare: (command) => command.option("--all", "include subagents and workers").option(...JSON_FLAG),
     load: async () => (await import("./commands/sessions.ts")).sessionsCommand,
   },
+  acp: {
+    summary: "serve an editor over the Agent Client Protocol, on stdin and stdout",
+    example: "gaffer acp --model sonnet",
+    declare: addSessionFlags,
+    load: async () => (await import("./commands/acp.ts")).acpCommand,
+  },
   doctor: {
     summary: "show what is loaded, from where, and every problem",
     example: "gaffer doctor --compare --worker claude",

@@ -1,5 +1,5 @@
 // The public API. A program written against it must keep working, so add to it deliberately.
-// Gaffer's terminal uses nothing else of the harness.
+// Gaffer's terminal and its editor front end use nothing else of the harness.
 
 export type { Agent } from "../core/agent.ts";
 export { type Command, type CommandInfo, parseCommand } from "../core/command.ts";
@@ -49,6 +49,7 @@ export {
   assertionDetails,
   type Detail,
   describeTest,
+  describeVerification,
   failureDetails,
   passingVerdict,
   remarksOn,
@@ -57,8 +58,10 @@ export {
   type VerdictTone,
 } from "../verification/index.ts";
 export { createSession } from "./create-session.ts";
-export { type ListSessionsOptions, listSessions } from "./list-sessions.ts";
+export { type ListSessionsOptions, listSessions, listWorkspaces } from "./list-sessions.ts";
 export type { SessionOptions } from "./options.ts";
 export { type Brief, type BriefResult, type BriefsOptions, type BriefsOutcome, runBriefs } from "./run-briefs.ts";
 export { topics } from "./topics.ts";
+export type { Buffers } from "./workspace/buffers.ts";
+export type { Attachment } from "./workspace/interactive.ts";
 export { openWorkspace, type Workspace } from "./workspace/workspace.ts";

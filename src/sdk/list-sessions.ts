@@ -1,5 +1,5 @@
 import type { Environment } from "../platform/process/spawn.ts";
-import { type StoredSession, storedSessions } from "../platform/state/sessions.ts";
+import { type StoredSession, storedSessions, storedWorkspaces } from "../platform/state/sessions.ts";
 import { type OptionNames, refuseBadOptions } from "./option-names.ts";
 import { workspaceAt } from "./resolve-options.ts";
 
@@ -20,4 +20,10 @@ export function listSessions(options: ListSessionsOptions = {}): StoredSession[]
   const { cwd = process.cwd(), env = process.env, includeChildren } = options;
   const sessions = [...storedSessions(env, workspaceAt(cwd))];
   return includeChildren ? sessions : sessions.filter((session) => !session.parentSessionId);
+}
+
+/** The folders that have stored sessions, and still exist. */
+export function listWorkspaces(options: Pick<ListSessionsOptions, "env"> = {}): string[] {
+  refuseBadOptions("listWorkspaces", options, { env: "public" });
+  return storedWorkspaces(options.env ?? process.env);
 }

@@ -40,6 +40,17 @@ export function printable(text: string): string {
   return text.replace(sequences, "").replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
+/** Spells out control characters, zero-width spaces and direction overrides, for a text that a person must approve. */
+export function withHiddenShown(text: string): string {
+  const spell = (char: string) => `\\u{${char.codePointAt(0)?.toString(16)}}`;
+  return text.replace(/[^\P{Cc}\n\t]|[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu, spell);
+}
+
+/** A Markdown fence of at least `shortest` backticks, which nothing in the text can close. */
+export function fenceFor(text: string, shortest: number): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), shortest));
+}
+
 /** The text as given, and in the Unicode forms NFC and NFD if they differ. */
 export function spellings(text: string): string[] {
   return [...new Set([text, text.normalize("NFC"), text.normalize("NFD")])];

@@ -1,14 +1,14 @@
 // The sessions stored for a workspace.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { UsageError } from "../../core/errors.ts";
+import { orUndefined, UsageError } from "../../core/errors.ts";
 import { withoutWithdrawn } from "../../core/log/conversation.ts";
 import { textOf } from "../../core/model/message.ts";
 import { oneLine } from "../../core/util/text.ts";
-import { readStart } from "../files/files.ts";
+import { isFolder, readStart } from "../files/files.ts";
 import type { Environment } from "../process/spawn.ts";
 import { parseLog } from "./log-file.ts";
-import { workspaceHome } from "./state.ts";
+import { gafferHome, workspaceHome } from "./state.ts";
 
 export interface StoredSession {
   id: string;
@@ -47,6 +47,20 @@ export function* storedSessions(env: Environment, cwd: string): Generator<Stored
     const parentSessionId = entries[0]?.type === "session" ? entries[0].parentSessionId : undefined;
     yield { id, path, updatedAt: stat.mtime.toISOString(), title, parentSessionId };
   }
+}
+
+/** The workspaces that still exist. Only a log's header says which folder it belongs to. */
+export function storedWorkspaces(env: Environment): string[] {
+  const within = (folder: string) => (isFolder(folder) ? readdirSync(folder).map((name) => join(folder, name)) : []);
+  const cwds = within(join(gafferHome(env), "workspaces")).flatMap((workspace) => {
+    for (const session of within(join(workspace, "sessions"))) {
+      const path = join(session, "log.jsonl");
+      const header = orUndefined(() => parseLog(readStart(path, PEEK_BYTES), path)[0]);
+      if (header?.type === "session") return [header.cwd];
+    }
+    return [];
+  });
+  return [...new Set(cwds)].filter(isFolder);
 }
 
 /** Finds a session by its id or the start of it; with no id, the user's latest. */

@@ -1,6 +1,6 @@
 // What a session does only when a person types its prompts: it attaches `@file` mentions, and asks about a detected check.
 import { resolve } from "node:path";
-import type { ExtensionFactory } from "../../core/extension.ts";
+import { type ExtensionFactory, emitWarning } from "../../core/extension.ts";
 import { attachedFile } from "../../core/model/file-data.ts";
 import { mediaOf, textOf, toContent } from "../../core/model/message.ts";
 import { readCheckChoice } from "../../features/gate/index.ts";
@@ -24,6 +24,28 @@ export function fileMentions(shortPath: (path: string) => string): ExtensionFact
         const media = mediaOf(content);
         const marked = [...toContent(attachedFile(name, textOf(content))), ...media];
         host.inbox.push({ source: `file:${name}`, content: marked, passive: true });
+      }
+      return undefined;
+    },
+  });
+}
+
+/** A text that comes with a prompt, such as a selection in an editor. `path` is the file that it is from. */
+export interface Attachment {
+  name: string;
+  text: string;
+  path?: string;
+}
+
+/** Adds the front end's attachments to a prompt that no hook has refused, unless a rule forbids reading their file. */
+export function attachedTexts(take: () => readonly Attachment[]): ExtensionFactory {
+  return (host) => ({
+    name: "attachments",
+    async onPrompt() {
+      for (const { name, text, path } of take()) {
+        const ruling = path && host.findTool("Read") ? await host.judge("Read", { file_path: path }) : undefined;
+        if (ruling?.decision === "deny") emitWarning(host, `${name} is not attached. ${ruling.reason ?? ""}`.trim());
+        else host.inbox.push({ source: `file:${name}`, content: attachedFile(name, text), passive: true });
       }
       return undefined;
     },

@@ -8,11 +8,13 @@ import { type ExecuteOptions, type ExecuteResult, execute } from "../../platform
 import { createProcesses } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
 import { userHome } from "../../platform/state/state.ts";
+import { usualModels } from "../../providers/usual-models.ts";
 import { createSession } from "../create-session.ts";
 import { chooseModels } from "../models.ts";
 import type { SessionOptions } from "../options.ts";
 import { workspaceAt } from "../resolve-options.ts";
-import { checkQuestion, fileMentions } from "./interactive.ts";
+import type { Buffers } from "./buffers.ts";
+import { type Attachment, attachedTexts, checkQuestion, fileMentions } from "./interactive.ts";
 import { openUserState } from "./user-state.ts";
 
 /** A folder as an interactive front end needs it, before and across the sessions that a person opens there. */
@@ -31,6 +33,8 @@ export interface Workspace {
   setTrust(trusted: boolean): Promise<void>;
   /** Throws what `createSession` would if no model can be used, such as a MissingKey. */
   checkModel(): Promise<void>;
+  /** The ids of models to offer in a menu: the usual ones and those of the settings, as far as they can be used. */
+  listModels(): Promise<string[]>;
   /** A session with the workspace's options, and these over them. Its prompts can attach files as `@path`. */
   createSession(options?: InteractiveOptions): Promise<Session>;
   /** What the user typed here, oldest first. */
@@ -51,6 +55,10 @@ type ExecOptions = Omit<ExecuteOptions, "cwd" | "verbatim">;
 interface InteractiveOptions extends SessionOptions {
   /** Asks whether a detected check runs after each change, or only on /verify. With no answer, the rules decide. */
   askAboutCheck?(command: string, signal: AbortSignal): Promise<"auto" | "manual" | undefined>;
+  /** Called once for each prompt that is accepted, for the texts that go with it. */
+  takeAttachments?(): readonly Attachment[];
+  /** An editor's open files. One with unsaved changes is not written until it is saved. */
+  buffers?: Buffers;
 }
 
 const MAX_LISTING_BYTES = 16 * 2 ** 20;
@@ -74,9 +82,12 @@ export async function openWorkspace(given: SessionOptions = {}): Promise<Workspa
     return `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
   }
 
-  async function openSession({ askAboutCheck, ...overrides }: InteractiveOptions = {}): Promise<Session> {
+  async function openSession(interactive: InteractiveOptions = {}): Promise<Session> {
+    const { askAboutCheck, takeAttachments, buffers, ...overrides } = interactive;
     const merged = { ...options, ...overrides };
     const extensions = [...(merged.extensions ?? []), fileMentions(shortPath)];
+    if (takeAttachments) extensions.push(attachedTexts(takeAttachments));
+    if (buffers) extensions.push((await import("./buffers.ts")).unsavedChanges(buffers));
     const detectsCheck = merged.detectChecks && merged.checks === undefined && !settings.verify?.checks?.length;
     if (askAboutCheck && detectsCheck) {
       const ask = async (command: string, signal: AbortSignal) => {
@@ -102,6 +113,21 @@ export async function openWorkspace(given: SessionOptions = {}): Promise<Workspa
     },
     async checkModel() {
       await chooseModels(options, config, env);
+    },
+    async listModels() {
+      const { model, fallbackModel, models = {}, availableModels = [], catalogue = {} } = settings;
+      const configured = [
+        model,
+        fallbackModel,
+        ...Object.values(models),
+        ...availableModels,
+        ...Object.keys(catalogue),
+      ];
+      const names = [...configured, ...usualModels()].filter((name) => typeof name === "string");
+      const tries = await Promise.allSettled(
+        names.map((name) => chooseModels({ ...options, model: name }, config, env)),
+      );
+      return [...new Set(tries.flatMap((one) => (one.status === "fulfilled" ? one.value.models.current().id : [])))];
     },
     createSession: openSession,
     history: userState.history,

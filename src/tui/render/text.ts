@@ -1,6 +1,6 @@
 // Text measured in cells. All that comes from a model, a tool or a file passes `clean` before it is styled.
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { count, printable } from "../../core/util/text.ts";
+import { count, printable, withHiddenShown } from "../../core/util/text.ts";
 import { dim, plain, type Style } from "./style.ts";
 
 /** Something to show, laid out for a width. */
@@ -24,8 +24,7 @@ export function cleanStyled(text: string): string {
 
 /** For what the user is to approve: nothing is dropped, and what a terminal would obey or hide is spelt out. */
 export function revealed(text: string): string {
-  const spell = (char: string) => `\\u{${char.codePointAt(0)?.toString(16)}}`;
-  return clean(text.replace(/[^\P{Cc}\n\t]|[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu, spell));
+  return clean(withHiddenShown(text));
 }
 
 /** A program's output as lines. Of a line that was redrawn, such as a progress bar, the last state stays. */

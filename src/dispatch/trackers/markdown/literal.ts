@@ -1,5 +1,5 @@
 // Shows untrusted text on a forge as it was written, with no effect.
-import { printable } from "../../../core/util/text.ts";
+import { fenceFor, printable } from "../../../core/util/text.ts";
 
 /** A zero-width space. It takes a pattern apart for a forge, and leaves it whole for a reader. */
 export const GAP = "\u200b";
@@ -64,8 +64,4 @@ export function codeBlock(given: string, language = "text"): string {
   const text = inert(given);
   const fence = fenceFor(text, 3);
   return `${fence}${language}\n${text}\n${fence}`;
-}
-
-function fenceFor(text: string, shortest: number): string {
-  return "`".repeat(Math.max(shortest, ...(text.match(/`+/g) ?? []).map((run) => run.length + 1)));
 }
