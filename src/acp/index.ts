@@ -6,6 +6,7 @@ import {
   type ClientCapabilities,
   type InitializeResponse,
   type McpServer,
+  MessageTooLargeError,
   ndJsonStream,
   PROTOCOL_VERSION,
   RequestError,
@@ -107,6 +108,7 @@ export async function serveEditor({ options, input, output, signal }: ServeOptio
   await connection.closed;
   const results = await Promise.allSettled([...closing, ...[...conversations.keys()].map(close)]);
   for (const result of results) if (result.status === "rejected") throw result.reason;
+  if (connection.signal.reason instanceof MessageTooLargeError) throw connection.signal.reason;
 }
 
 function introduction(): InitializeResponse {

@@ -299,6 +299,8 @@ test.each(Object.keys(ENDINGS))("an editor that %s leaves no process behind", as
   expect(pids.every(isRunning)).toBe(true);
   ENDINGS[name](editor);
   await eventually(() => !pids.some(isRunning));
+  if (name.includes("without end"))
+    expect(await editor.done).toMatchObject({ code: 1, stderr: expect.stringContaining("byte") });
 });
 
 test("garbage gets errors, stray output goes to stderr, and the sessions go on until they are closed", async () => {
