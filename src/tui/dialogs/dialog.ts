@@ -39,7 +39,7 @@ export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Dialog
   const ticked = new Set<number>();
   let body = dialog.body && cached(dialog.body);
   let position = 0;
-  let writing = false;
+  let writing = !searchable && options.length === 1 && !!options[0]?.placeholder;
   const field = createField(screen.refresh, (text) => finish(text));
 
   function listed(): number[] {
