@@ -43,4 +43,4 @@ jobs:
       - run: npm test
       - name: The system's sandbox and zsh
         if: ${{ !cancelled() }}
-        run: npx vitest run -c vitest.interop.config.mjs test/interop/sandbox-basics.test.ts test/interop/user-shell.test.ts
+        run: npx vitest run -c vitest.interop.config.mjs test/interop/{sandbox-basics,user-shell,zsh}.test.ts
