@@ -21,12 +21,16 @@ const STOPS = new Map<string, StopReason>([
 /** Throws a ModelError for a reply that must not be used. One that ends for an unknown reason is such a reply. */
 export function stopReasonOf(modelId: string, stated: string): StopReason {
   const reason = STOPS.get(stated);
-  if (reason) return reason;
+  if (!reason) throw brokenOff(modelId, stated);
+  return reason;
+}
+
+export function brokenOff(modelId: string, stated: string): ModelError {
   if (stated === "model_context_window_exceeded") {
-    throw new ModelError("overflow", `${modelId} filled its context window in the middle of a reply.`);
+    return new ModelError("overflow", `${modelId} filled its context window in the middle of a reply.`);
   }
   // Each attempt is a whole reply, and is paid for.
-  throw new ModelError("server", `${modelId} ended its reply with ${oneLine(String(stated), 80)}.`, { maxRetries: 2 });
+  return new ModelError("server", `${modelId} ended its reply with ${oneLine(String(stated), 80)}.`, { maxRetries: 2 });
 }
 
 /** The end of a reply that was refused, with as much of the reason as the provider gives. */

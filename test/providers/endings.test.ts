@@ -23,6 +23,8 @@ const REFUSALS = [
     "The category is cyber. It looks like malware.",
   ],
   ["google", { events: [{ promptFeedback: { blockReason: "BLOCKLIST" } }] }, "The category is BLOCKLIST."],
+  ["openai-chat", { text: "Half", stopReason: "refusal" }, "The category is content_filter."],
+  ["openai-chat", { events: [{ choices: [{ delta: { refusal: "No" }, finish_reason: "stop" }] }] }, "No."],
   ["google", { text: "Half", stopReason: "refusal" }, "The category is SAFETY."],
   [
     "openai",
@@ -64,6 +66,11 @@ test.each([
     message: expect.stringContaining(stop_reason),
   });
   expect([noted, server.requests.length]).toEqual([[], 3]);
+});
+
+test("a chat reply that the server broke off is asked for again", async () => {
+  const events = [{ choices: [{ delta: { content: "Half" }, finish_reason: "insufficient_system_resource" }] }];
+  expect((await (await talk("openai-chat", [{ events }, "Whole"])).run()).terminal.text).toBe("Whole");
 });
 
 test("a paused turn goes on", async () => {

@@ -5,6 +5,7 @@ import { sessionAt } from "./wires.ts";
 const PINGS = {
   anthropic: 'event: ping\ndata: {"type": "ping"}\n\n',
   openai: ": keep-alive\n\n",
+  "openai-chat": ": OPENROUTER PROCESSING\n\n",
   google: ": keep-alive\n\n",
 };
 

@@ -23,7 +23,7 @@ export function referent(root: JsonSchema, ref: unknown): JsonSchema {
 }
 
 /** Merges a union of objects into one object that accepts them all. The tool still checks its real schema. */
-export function flatten(schema: JsonSchema, root: JsonSchema, depth: number): JsonSchema {
+function flatten(schema: JsonSchema, root: JsonSchema, depth: number): JsonSchema {
   const { anyOf, oneOf, allOf, $ref, ...own } = schema;
   if (!(anyOf || oneOf || allOf || $ref) || depth > MAX_DEPTH) return own;
   const members = (list: unknown) => objectsIn(list).map((member) => flatten(member, root, depth + 1));

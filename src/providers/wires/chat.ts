@@ -14,6 +14,7 @@ import { vendorOf } from "../names.ts";
 import { bearerOf, dataUrl, flaggedText, splitResults, usageFrom } from "../parts.ts";
 import { UNSIGNED_BY_GEMINI, withSafeIds } from "../replay.ts";
 import { portableSchema } from "../schema.ts";
+import { brokenOff, refusalStop } from "../stop.ts";
 import { asWritten, withTaggedThinking } from "../think-tags.ts";
 import { DONE, postEvents, refusal } from "../transport.ts";
 import type { Target } from "../wire.ts";
@@ -151,12 +152,15 @@ interface Chunk {
 
 type Call = Extract<ModelEvent, { type: "tool_call" }> & { index?: number };
 
-const STOPS: Record<string, StopReason> = { length: "max_tokens", content_filter: "refusal" };
+const STOPS: Record<string, StopReason> = { length: "max_tokens" };
+/** Servers have many words for an ordinary end, so only these are taken for a fault. */
+const BROKEN_OFF = ["model_context_window_exceeded", "insufficient_system_resource", "network_error", "abort"];
 
 async function* readChat(target: Target, chunks: AsyncIterable<Chunk | typeof DONE>): AsyncGenerator<ModelEvent> {
   const calls: Call[] = [];
   const details: Detail[] = [];
   let finish: string | undefined;
+  let refused = "";
   for await (const received of chunks) {
     if (received === DONE) {
       finish ??= "stop";
@@ -167,6 +171,7 @@ async function* readChat(target: Target, chunks: AsyncIterable<Chunk | typeof DO
     const { delta, finish_reason, error } = choices?.[0] ?? {};
     if (error) throw await refusal(target, JSON.stringify({ error }));
     if (delta) yield* textEvents(delta);
+    refused += delta?.refusal ?? "";
     for (const fragment of delta?.tool_calls ?? []) addFragment(calls, fragment);
     for (const detail of delta?.reasoning_details ?? []) addDetail(details, detail);
     if (delta?.tool_calls?.length || delta?.reasoning_details?.length) yield { type: "progress" };
@@ -175,6 +180,8 @@ async function* readChat(target: Target, chunks: AsyncIterable<Chunk | typeof DO
   }
   if (!finish) return;
   if (finish === "error") throw new ModelError("server", `${target.id} failed in the middle of its reply.`);
+  if (refused || finish === "content_filter") return yield refusalStop(refused ? undefined : finish, refused);
+  if (BROKEN_OFF.includes(finish)) throw brokenOff(target.id, finish);
   if (details.length > 0) yield { type: "thinking", text: "", signature: "details", replay: { details } };
   for (const { index: _, ...call } of calls) {
     // A call that the output limit cut before its first argument must not be run as one without arguments.
