@@ -50,6 +50,10 @@ export function refused(context: ErrorContext, { body, status, headers = {} }: E
   });
 }
 
+/** Bedrock's two come with the status 400. */
+const NO_SUCH_MODEL =
+  /model_not_found|not a valid model|model identifier is invalid|on-demand throughput isn.t supported/;
+
 function adviceOn(
   context: ErrorContext,
   kind: ModelErrorKind,
@@ -67,7 +71,7 @@ function adviceOn(
   if (isDailyQuota(error)) return "The quota for today is used up. Wait, or choose another --model.";
   if (kind === "billing") return "Add credit or raise the account's limit, or choose another --model.";
   if (status < 400) return `It redirects to ${headers.location}. Put the final address in ${context.baseUrlSource}.`;
-  const noSuchModel = /model_not_found|not a valid model/.test(error.labels + error.message);
+  const noSuchModel = NO_SUCH_MODEL.test(error.labels + error.message);
   if (status !== 404 && status !== 405 && !noSuchModel) return "";
   return `Check the name given to --model, and the address in ${context.baseUrlSource}.`;
 }

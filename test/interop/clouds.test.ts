@@ -179,6 +179,12 @@ test("an exception or a cut in Bedrock's stream is retried, and an overflow is t
   expect((await run(["--output-format", "json"])).json().terminal_reason).toMatch(/overflow|too_long/);
 });
 
+test("Bedrock's 400 for an unknown model gets the advice by which a dispatcher knows to pause", async () => {
+  const intercept = (_, answer) => answer(400, { message: "The provided model identifier is invalid." });
+  const { run } = await setUp({ env: { ...BEDROCK, ...AWS_KEYS }, intercept });
+  expect((await run()).stderr).toContain("Check the name given to --model");
+});
+
 test("expired credentials are renewed, and a refusal that quotes them shows none", async () => {
   const expired = { ...printed, Expiration: new Date(Date.now() + 60_000).toISOString() };
   let refuse = false;
