@@ -1,5 +1,6 @@
 // Builds the package's own programs into dist/bin, in the form that src/platform/launcher.cts loads.
 import { execFile } from "node:child_process";
+import { hash } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
@@ -21,10 +22,12 @@ export async function buildPrograms() {
   // A file's name holds the hash of its content, so a code cache can never belong to other code.
   const naming = { outdir: "dist/bin", entryNames: "[name]-[hash]" };
   const { outputFiles, metafile } = await build({ ...FOR_NODE, ...naming, entryPoints: PROGRAMS });
-  await Promise.all(outputFiles.map(writeChunk));
+  const chunks = new Map(await Promise.all(outputFiles.map(asFunction)));
+  for (const [name, source] of chunks) writeScript(name, source);
   for (const [name, source] of Object.entries(PROGRAMS)) {
     const [entry] = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === source);
-    const define = { ENTRY: JSON.stringify(`./${basename(entry)}`) };
+    const pack = writePack(name, importedAtOnce(entry, metafile), chunks);
+    const define = { ENTRY: JSON.stringify(nameOf(entry)), PACK: JSON.stringify(pack) };
     const { code } = await transform(readFileSync("src/platform/launcher.cts", "utf8"), { loader: "ts", define });
     writeWhole(`dist/bin/${name}.cjs`, code, 0o755);
   }
@@ -50,7 +53,7 @@ async function buildCloudLogin() {
 }
 
 /** esbuild splits only ES modules, so each chunk is turned into a function afterwards. */
-async function writeChunk({ path, text }) {
+async function asFunction({ path, text }) {
   const define = { "import.meta.url": "importMetaUrl" };
   const { code } = await transform(text, {
     format: "cjs",
@@ -58,9 +61,34 @@ async function writeChunk({ path, text }) {
     define,
     supported: { "dynamic-import": false },
   });
-  const source = `(function(module,require,importMetaUrl){"use strict";${code}})`;
+  return [nameOf(path), `(function(module,require,importMetaUrl){"use strict";${code}})`];
+}
+
+const nameOf = (path) => `./${basename(path)}`;
+
+function writeScript(name, source) {
+  const path = join("dist/bin", name);
   writeWhole(`${path}.cache`, new Script(source, { filename: basename(path) }).createCachedData());
   writeWhole(path, source);
+}
+
+/** The entry, and every chunk that loads with it. */
+function importedAtOnce(entry, { outputs }) {
+  const paths = new Set([entry]);
+  for (const path of paths) {
+    for (const imported of outputs[path].imports) {
+      if (imported.kind === "import-statement" && !imported.external) paths.add(imported.path);
+    }
+  }
+  return [...paths].map(nameOf);
+}
+
+/** A program starts with over a hundred chunks, and one file is far quicker to load. Returns its name. */
+function writePack(program, names, chunks) {
+  const source = `({${names.map((name) => `${JSON.stringify(name)}:${chunks.get(name)}`).join(",\n")}})`;
+  const name = `./${program}-pack-${hash("sha256", source).slice(0, 8)}.js`;
+  writeScript(name, source);
+  return name;
 }
 
 /** V8 compiles a function when it is first called, so the caches are made again after one scripted run. */

@@ -2,7 +2,7 @@
 const { renameSync, writeFileSync } = require("node:fs");
 
 process.on("exit", () => {
-  for (const { path, script } of require.cache[process.argv[1]].exports.values()) {
+  for (const [path, script] of require.cache[process.argv[1]].exports) {
     writeFileSync(`${path}.${process.pid}`, script.createCachedData());
     renameSync(`${path}.${process.pid}`, `${path}.cache`);
   }

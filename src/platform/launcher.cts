@@ -5,30 +5,42 @@ const { existsSync, readFileSync }: typeof import("node:fs") = require("node:fs"
 const { Script }: typeof import("node:vm") = require("node:vm");
 const { pathToFileURL }: typeof import("node:url") = require("node:url");
 
-/** The program's first chunk, which the build fills in. */
+/** The build fills these in: the program's first chunk, and the one file that holds it and all that it needs at once. */
 declare const ENTRY: string;
+declare const PACK: string;
+
+type Chunk = (module: { exports: unknown }, require: typeof load, importMetaUrl: string) => void;
 
 const importMetaUrl = pathToFileURL(__filename).href;
-const chunks = new Map<string, { path: string; script: import("node:vm").Script; exports: unknown }>();
+const scripts = new Map<string, import("node:vm").Script>();
+const modules = new Map<string, { exports: unknown }>();
 
-function load(name: string): unknown {
-  if (!name.startsWith("./")) return require(name);
-  const known = chunks.get(name);
-  if (known) return known.exports;
+function evaluate<Value>(name: string): Value {
   const path = __dirname + name.slice(1);
   // V8 passes over a cache that another version of Node made.
   const cachedData = existsSync(`${path}.cache`) ? readFileSync(`${path}.cache`) : undefined;
   const script = new Script(readFileSync(path, "utf8"), { filename: path, cachedData });
-  const chunk = { path, script, exports: {} };
-  chunks.set(name, chunk);
-  try {
-    script.runInThisContext()(chunk, load, importMetaUrl);
-  } catch (error) {
-    chunks.delete(name);
-    throw error;
-  }
-  return chunk.exports;
+  scripts.set(path, script);
+  return script.runInThisContext();
 }
 
-module.exports = chunks;
+const packed = evaluate<Record<string, Chunk>>(PACK);
+
+function load(name: string): unknown {
+  if (!name.startsWith("./")) return require(name);
+  const known = modules.get(name);
+  if (known) return known.exports;
+  const chunk = packed[name] ?? evaluate<Chunk>(name);
+  const loading = { exports: {} };
+  modules.set(name, loading);
+  try {
+    chunk(loading, load, importMetaUrl);
+  } catch (error) {
+    modules.delete(name);
+    throw error;
+  }
+  return loading.exports;
+}
+
+module.exports = scripts;
 load(ENTRY);
