@@ -64,6 +64,17 @@ wire_api = "responses"
 `;
 }
 
+/** It is a library, so `file` stands for its program. Its own copy of Claude Code is left out: the peer serves. */
+const AGENT_SDK = {
+  package: "@anthropic-ai/claude-agent-sdk",
+  version: "0.3.358",
+  file: "@anthropic-ai/claude-agent-sdk/sdk.mjs",
+  npmFlags: ["--omit=optional"],
+};
+
+/** Installs the Claude Agent SDK unless it is there already, and returns the path of its module. */
+export const installAgentSdk = () => installProgram("agent-sdk", AGENT_SDK);
+
 /** Installs a peer unless it is there already, and returns the path of its program. */
 export async function installPeer(name, folder = FOLDER) {
   const peer = PEERS[name];
@@ -76,7 +87,7 @@ export async function installProgram(name, peer, folder = FOLDER) {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (lstatSync(folder).uid !== process.getuid()) throw new Error(`${folder} is someone else's. Set another TMPDIR.`);
   const place = join(folder, `${name}-${peer.version}`);
-  const program = join(place, "node_modules", ".bin", name);
+  const program = join(place, "node_modules", peer.file ?? join(".bin", name));
   if (existsSync(program)) return program;
 
   // It appears whole or not at all, so that a cut-off or simultaneous install does no harm.
@@ -84,7 +95,7 @@ export async function installProgram(name, peer, folder = FOLDER) {
   try {
     writeFileSync(join(cwd, "package.json"), '{ "private": true }\n');
     const flags = ["--prefix", cwd, "--ignore-scripts", "--no-audit", "--no-fund", "--save-exact"];
-    await run("npm", ["install", ...flags, `${peer.package}@${peer.version}`], { cwd });
+    await run("npm", ["install", ...flags, ...(peer.npmFlags ?? []), `${peer.package}@${peer.version}`], { cwd });
     if (peer.afterInstall) {
       const options = { cwd: join(cwd, "node_modules", peer.package), env: { PATH: process.env.PATH, HOME: cwd } };
       await run(process.execPath, [peer.afterInstall], options);
@@ -115,6 +126,6 @@ export async function preparePeer(name, { url, home }) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PEERS);
-  for (const name of names) console.log(await installPeer(name));
+  const names = process.argv.length > 2 ? process.argv.slice(2) : [...Object.keys(PEERS), "agent-sdk"];
+  for (const name of names) console.log(await (name === "agent-sdk" ? installAgentSdk() : installPeer(name)));
 }

@@ -5,13 +5,14 @@ import { messageOf, UsageError } from "../core/errors.ts";
 import { memoryStore } from "../core/log/log.ts";
 import type { JsonSchema } from "../core/model/model.ts";
 import type { SessionOptions } from "../sdk/options.ts";
+import { type AgentSdkFlags, addAgentSdkFlags, givenAgentSdkFlag } from "./agent-sdk/flags.ts";
 import { EXIT } from "./exit-code.ts";
 import { type HeadlessFlags, runHeadless } from "./headless/run.ts";
 import { print } from "./output.ts";
 import { addSessionFlags, type SessionFlags, sessionOptions } from "./session-flags.ts";
 import { watchSignals } from "./signals.ts";
 
-interface Flags extends SessionFlags, HeadlessFlags {
+interface Flags extends SessionFlags, HeadlessFlags, AgentSdkFlags {
   print?: boolean;
   jsonSchema?: string;
   continue?: boolean;
@@ -38,9 +39,11 @@ export function addConversationFlags(program: Command): void {
     .option("--no-session-persistence", "store nothing")
     .option("--init", "fire the Setup hooks first");
   addSessionFlags(program);
+  addAgentSdkFlags(program);
 }
 
 export async function runConversation(words: string[], flags: Flags): Promise<number> {
+  if (!flags.print) refusePluginCommand(words);
   const prompt = words.join(" ");
   const options: SessionOptions = {
     ...sessionOptions(flags),
@@ -51,15 +54,30 @@ export async function runConversation(words: string[], flags: Flags): Promise<nu
     outputSchema: flags.jsonSchema === undefined ? undefined : parseSchema(flags.jsonSchema),
     setup: flags.init ? "init" : undefined,
   };
-  if (flags.print) {
-    if (flags.resume === true) throw new UsageError('With -p, --resume needs an id. "gaffer sessions" lists them.');
-    return runHeadless(prompt, options, flags);
-  }
   const { outputFormat, inputFormat, jsonSchema, resume } = flags;
+  const streamsBothWays = outputFormat === "stream-json" && inputFormat === "stream-json";
+  const sdkFlag = givenAgentSdkFlag(flags);
+  if (sdkFlag && !streamsBothWays) {
+    throw new UsageError(`${sdkFlag} is for the Agent SDK, and needs stream-json as both input and output format.`);
+  }
+  const hasTerminal = process.stdin.isTTY && process.stdout.isTTY;
+  if (flags.print || (!hasTerminal && (outputFormat || inputFormat))) {
+    if (resume === true) throw new UsageError('With -p, --resume needs an id. "gaffer sessions" lists them.');
+    const isForSdk = streamsBothWays && (!flags.print || sdkFlag);
+    const run = isForSdk ? (await import("./agent-sdk/index.ts")).serveAgentSdk : runHeadless;
+    return run(prompt, options, flags);
+  }
   if (outputFormat || inputFormat || jsonSchema) {
     throw new UsageError("--output-format, --input-format and --json-schema need -p.");
   }
   return runInteractive(prompt, options, resume === true);
+}
+
+/** Programs that set Claude Code up run `plugin install NAME` and the like, which no model should get as a task. */
+function refusePluginCommand([first = "", second = ""]: string[]): void {
+  const actions = /^(install|i|uninstall|remove|enable|disable|update|list|validate|marketplace)$/;
+  if (!/^plugins?$/.test(first) || !actions.test(second)) return;
+  throw new UsageError("Gaffer does not install or manage plugins. Load one from a folder with --plugin-dir.");
 }
 
 /** The terminal interface is loaded from here and nowhere else. `pick` lets the user choose the session to go on with. */

@@ -7,6 +7,7 @@ import { removeTree } from "../platform/files/files.ts";
 import { createProcesses } from "../platform/process/spawn.ts";
 import { redactorFor } from "../platform/secrets/index.ts";
 import type { Assembly } from "./assembly.ts";
+import { loadedOf } from "./loaded.ts";
 import { chooseModels } from "./models.ts";
 import type { SessionOptions } from "./options.ts";
 import { PARTS } from "./parts.ts";
@@ -17,11 +18,12 @@ import { openStorage, spillTo } from "./storage.ts";
 
 /** Assembles a session. Bad options or configuration throw a UsageError, and leave nothing behind. */
 export async function createSession(given: SessionOptions = {}): Promise<Session> {
-  const resolved = await resolveOptions(given);
+  const resolved = await resolveOptions(await withInProcessServers(given));
   const { options, cwd, hostEnv, env, config } = resolved;
   const { child, approver, onEvent, maxTurns, timeLimitMs } = options;
   const redactor = redactorFor(hostEnv, config, options.secrets);
   const processes = createProcesses(env, config.settings.processes?.keep, redactor);
+  options.onLoaded?.(loadedOf(config, resolved.agents, resolved.agentProblems));
   const { models, extension: modelExtension, effort, retry } = await chooseModels(options, config, env, processes);
 
   const { sessionId, store, state } = openStorage(options, hostEnv, cwd);
@@ -67,6 +69,12 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
     await release();
     throw error;
   }
+}
+
+async function withInProcessServers(options: SessionOptions): Promise<SessionOptions> {
+  if (!options?.inProcessServers) return options;
+  const { inProcessSettings } = await import("../features/mcp/in-process.ts");
+  return { ...options, mcpConfig: [options.mcpConfig ?? [], inProcessSettings(options.inProcessServers)].flat() };
 }
 
 /** Reports the settings' problems. It is the first extension, so it closes last, when no other needs a process. */

@@ -11,17 +11,21 @@ import type { PermissionMode } from "../core/tools/permission-mode.ts";
 import type { Tool } from "../core/tools/tool.ts";
 import type { ContextStrategy } from "../features/context/index.ts";
 import type { InProcessHooks } from "../features/hooks/types.ts";
+import type { InProcessServers } from "../features/mcp/in-process.ts";
 import type { SkillOptions } from "../features/skills/skill.ts";
 import type { AgentDefinition } from "../features/subagents/load-agents.ts";
 import type { Membership, Parent } from "../features/subagents/types.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import type { Secret } from "../platform/secrets/index.ts";
+import type { Loaded } from "./loaded.ts";
 
 export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
   /** The workspace. By default, the process's working folder. */
   cwd?: string;
   /** Used in place of `process.env`, for keys, for GAFFER_HOME and for every command. */
   env?: Environment;
+  /** Called once the settings are read, before anything is started or stored. If it throws, so does `createSession`. */
+  onLoaded?(loaded: Loaded): void;
 
   /** `provider/id`, a bare id whose vendor is plain, an alias, or a Model of your own. */
   model?: string | Model;
@@ -53,6 +57,8 @@ export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
   /** Tools of your own. One with a built-in's name replaces it. */
   tools?: readonly Tool[];
   extensions?: readonly ExtensionFactory[];
+  /** MCP servers that your program runs itself, by name. */
+  inProcessServers?: InProcessServers;
   /** Functions that run as hooks, beside those of the settings. */
   hooks?: InProcessHooks;
   /** Fires the Setup hooks, with this trigger, before the session starts. */
@@ -96,6 +102,8 @@ export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
   resume?: string | true;
   /** With `resume`: goes on in a copy, and leaves the original as it is. */
   fork?: boolean;
+  /** With `fork`: the uuid of the last message that the copy keeps. */
+  forkAt?: string;
   /** Keeps the log here, and writes nothing under GAFFER_HOME. Its `existing` entries are resumed. */
   store?: LogStore;
 

@@ -135,12 +135,8 @@ async function mcpPart(assembly: Assembly): Promise<ExtensionFactory[]> {
   if (servers.length === 0) return [() => ({ name: "mcp", commands: () => [NO_SERVERS] })];
   const { mcpExtension } = await import("../features/mcp/extension.ts");
   const processes = assembly.processesFor("servers");
-  return [
-    sharedAs(
-      sharedWithChildren.tools,
-      mcpExtension(servers, { processes, env, hostEnv, cwd, projectDir: config.projectDir }),
-    ),
-  ];
+  const dependencies = { processes, env, hostEnv, cwd, projectDir: config.projectDir, inProcess: options.inProcessServers };
+  return [sharedAs(sharedWithChildren.tools, mcpExtension(servers, dependencies))];
 }
 
 async function instructionsPart(assembly: Assembly): Promise<ExtensionFactory[]> {

@@ -3,7 +3,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UsageError } from "../core/errors.ts";
-import { newId } from "../core/log/log.ts";
+import { type Entry, newId } from "../core/log/log.ts";
 import { clip } from "../core/util/text.ts";
 import { writeAtomically } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
@@ -15,7 +15,8 @@ import type { SessionOptions } from "./options.ts";
 const MAX_SPILL_CHARS = 8_000_000;
 
 export function openStorage(options: SessionOptions, env: Environment, cwd: string) {
-  const { store, resume, fork } = options;
+  const { store, resume, fork, forkAt } = options;
+  if (forkAt && !fork) throw new UsageError("Only a fork can go on from an earlier message. Add --fork-session.");
   if (store) {
     if (resume) throw new UsageError("With a store of your own, resume by giving it the stored entries.");
     return {
@@ -33,17 +34,27 @@ export function openStorage(options: SessionOptions, env: Environment, cwd: stri
   if (options.sessionId && existsSync(path)) {
     throw new UsageError(`Session ${sessionId} exists already. Go on with it by --resume ${sessionId}.`);
   }
+  const copy = earlier && fork ? copyOf(earlier, forkAt) : undefined;
   makePrivateDir(dirname(path));
-  if (earlier && fork) copyLog(earlier, path);
+  if (copy) writeAtomically(path, copy);
   return { sessionId, store: openLogFile(path), state: durableState(env, cwd, sessionId) };
 }
 
 /** Copied entries keep the id of the session that wrote them. */
-function copyLog(from: { id: string; path: string }, to: string): void {
-  const entries = readLogFile(from.path).map((entry) =>
+function copyOf(from: { id: string; path: string }, lastMessage: string | undefined): string {
+  const all = readLogFile(from.path);
+  const entries = (lastMessage ? upTo(lastMessage, all) : all).map((entry) =>
     entry.type === "session" ? { ...entry, forkedFrom: from.id } : entry,
   );
-  writeAtomically(to, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  return entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
+}
+
+/** If the message was the last of its run, the run's end is kept too, so that it does not read as interrupted. */
+function upTo(uuid: string, entries: Entry[]): Entry[] {
+  const at = entries.findIndex((entry) => entry.uuid === uuid);
+  if (at < 0) throw new UsageError(`The session has no message ${uuid}.`);
+  const next = entries.findIndex(({ type }, index) => index > at && ["user", "assistant", "terminal"].includes(type));
+  return entries.slice(0, (entries[next]?.type === "terminal" ? next : at) + 1);
 }
 
 /** Saves a result that is too long to show whole, and returns its file. Undefined if it cannot be written. */

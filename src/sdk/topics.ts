@@ -4,7 +4,7 @@ import { filesChanged } from "../features/checkpoints/index.ts";
 import { compactionTopic, contextUsageTopic } from "../features/context/index.ts";
 import { hookActivityTopic } from "../features/hooks/index.ts";
 import { mcpStatusTopic } from "../features/mcp/index.ts";
-import { directorTopic, mailTopic, reportTopic, workerTopic } from "../features/subagents/index.ts";
+import { directorTopic, mailTopic, reportTopic, workerMessageTopic, workerTopic } from "../features/subagents/index.ts";
 import { tasksTopic } from "../features/tasks/store.ts";
 import { modelChoice } from "../providers/extension.ts";
 import { checkEnded, checkStarted, claimJudged } from "../verification/index.ts";
@@ -29,6 +29,8 @@ export const topics = {
   director: directorTopic,
   /** The whole status of a worker, subagent or teammate, whenever it changes. */
   worker: workerTopic,
+  /** Each message of a child, as it is logged there. */
+  workerMessage: workerMessageTopic,
   workerReport: reportTopic,
   mail: mailTopic,
 };

@@ -46,12 +46,17 @@ function readStdin(timeoutMs: number | undefined): Promise<string> {
   });
 }
 
-/** One prompt for each line of `--input-format stream-json`. */
-export async function* streamedPrompts(): AsyncGenerator<string | Content[]> {
+/** A line of `--input-format stream-json` that holds a prompt. */
+export function promptSchema() {
   const text = z.object({ type: z.literal("text"), text: z.string() });
   const source = z.object({ type: z.literal("base64"), media_type: z.string(), data: z.string() });
   const content = z.union([z.string(), z.array(z.union([text, z.object({ type: z.literal("image"), source })]))]);
-  const schema = z.object({ type: z.literal("user"), message: z.object({ content }) });
+  return z.object({ type: z.literal("user"), message: z.object({ content }) });
+}
+
+/** One prompt for each line of `--input-format stream-json`. */
+export async function* streamedPrompts(): AsyncGenerator<string | Content[]> {
+  const schema = promptSchema();
   let number = 0;
   for await (const line of stdinLines()) {
     number++;
@@ -61,6 +66,7 @@ export async function* streamedPrompts(): AsyncGenerator<string | Content[]> {
       prompt = schema.parse(JSON.parse(line.trim())).message.content;
     } catch (error) {
       const cause = error instanceof z.ZodError ? z.prettifyError(error) : userErrorMessage(error);
+      if (/"type":\s*"control_request"/.test(line)) throw new UsageError("To send control requests, leave out -p.");
       const expected = '{"type":"user","message":{"role":"user","content":"…"}}';
       throw new UsageError(`Line ${number} of stdin is not of the form ${expected}: ${cause}`);
     }
@@ -68,7 +74,7 @@ export async function* streamedPrompts(): AsyncGenerator<string | Content[]> {
   }
 }
 
-async function* stdinLines(): AsyncGenerator<string> {
+export async function* stdinLines(): AsyncGenerator<string> {
   let partial = "";
   for await (const chunk of process.stdin.setEncoding("utf8")) {
     const lines = String(chunk).split("\n");

@@ -5,9 +5,10 @@ import type { MessageEntry } from "../../core/log/message-entry.ts";
 import type { Session } from "../../core/session.ts";
 import { type HookActivity, hookActivityTopic } from "../../features/hooks/index.ts";
 import { type McpServerStatus, mcpStatusTopic } from "../../features/mcp/index.ts";
+import { workerMessageTopic } from "../../features/subagents/index.ts";
 import { version } from "../../platform/program.ts";
 
-type Line = Record<string, unknown>;
+export type Line = Record<string, unknown>;
 
 /** Returns a function that gives the lines for each event, in order. */
 export function streamJson(session: Session, partialMessages: boolean): (event: Event) => Line[] {
@@ -46,6 +47,7 @@ export function streamJson(session: Session, partialMessages: boolean): (event: 
       case "notice":
         return [{ type: "system", subtype: "informational", level: event.level, content: event.text }];
       case "note": {
+        if (workerMessageTopic.read(event)) return [];
         servers = mcpStatusTopic.read(event)?.servers ?? servers;
         const hook = hookActivityTopic.read(event);
         return [hook ? hookLine(hook) : { type: "system", subtype: "note", topic: event.topic, data: event.data }];
@@ -60,7 +62,7 @@ export function streamJson(session: Session, partialMessages: boolean): (event: 
   };
 }
 
-function hookLine({ id, name, event, result }: HookActivity): Line {
+export function hookLine({ id, name, event, result }: HookActivity): Line {
   const common = { type: "system", hook_id: id, hook_name: name, hook_event: event };
   if (!result) return { ...common, subtype: "hook_started" };
   const { stdout, stderr, exitCode, outcome } = result;

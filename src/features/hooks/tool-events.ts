@@ -11,6 +11,7 @@ import { isObject } from "../../core/util/json.ts";
 import type { HookSession } from "./dependencies.ts";
 import { type HookEngine, reasonsOf, SHUTDOWN_GRACE_MS } from "./engine.ts";
 import type { Fields } from "./payload.ts";
+import { ruleText, suggestionsOf } from "./permission-updates.ts";
 import type { FinishedHook } from "./run.ts";
 
 type ToolSeams = Required<Pick<Extension, "beforeTool" | "aroundAsk" | "afterTool" | "afterBatch">>;
@@ -160,16 +161,4 @@ function approvalEvents(
     });
     return next(question);
   };
-}
-
-function suggestionsOf(rules: readonly string[]): unknown[] {
-  const parts = rules.map((rule) => {
-    const [, toolName = rule, ruleContent] = /^([^(]+)\((.*)\)$/s.exec(rule) ?? [];
-    return { toolName, ruleContent };
-  });
-  return parts.length > 0 ? [{ type: "addRules", rules: parts, behavior: "allow", destination: "session" }] : [];
-}
-
-function ruleText({ toolName, ruleContent }: Record<string, unknown>): string {
-  return ruleContent ? `${toolName}(${ruleContent})` : String(toolName);
 }

@@ -22,6 +22,7 @@ import { oneLine } from "../../core/util/text.ts";
 import { fetchVia } from "../../platform/http/fetch.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import { version } from "../../platform/program.ts";
+import { type InProcessServers, inProcessTransport } from "./in-process.ts";
 import { takesSignIn } from "./oauth/sign-in.ts";
 import { signInStore } from "./oauth/store.ts";
 import { tokenSource } from "./oauth/tokens.ts";
@@ -38,6 +39,7 @@ export interface McpDependencies {
   hostEnv: Environment;
   cwd: string;
   projectDir: string;
+  inProcess?: InProcessServers;
 }
 
 export type Connection = ReturnType<typeof createConnection>;
@@ -139,9 +141,11 @@ function describe(error: unknown): string {
 
 function transportFor(
   setting: McpServerSetting,
-  { processes, env, cwd, projectDir }: McpDependencies,
+  { processes, env, cwd, projectDir, inProcess }: McpDependencies,
   tokens: ReturnType<typeof tokenSource> | undefined,
 ): Transport & { exitReason?(): string | undefined } {
+  const ofHost = inProcessTransport(setting, inProcess);
+  if (ofHost) return ofHost;
   if ("command" in setting) {
     return stdioTransport(processes, {
       command: [setting.command, ...(setting.args ?? [])],

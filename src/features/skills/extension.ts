@@ -11,6 +11,7 @@ import { findSkill, type Skill } from "./skill.ts";
 import { type SkillUse, skillUseTopic } from "./topic.ts";
 
 export { loadSkills } from "./load.ts";
+export { findSkill };
 
 interface SkillDependencies extends EffectDependencies {
   skills: readonly Skill[];

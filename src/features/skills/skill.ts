@@ -13,6 +13,8 @@ export interface BuiltinSkill {
 export interface SkillOptions {
   /** Skills that the host brings. A skill of the user's with the same name replaces one. */
   builtinSkills?: readonly BuiltinSkill[];
+  /** The only skills that the model is shown and may load, by name. The user can still start any. */
+  modelSkills?: readonly string[];
   /** @internal The model must use these, so it may invoke them even if they set `disable-model-invocation`. */
   requiredSkills?: readonly string[];
 }

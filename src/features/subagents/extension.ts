@@ -18,8 +18,8 @@ export function subagentsExtension(host: Host, dependencies: SubagentDependencie
       async ({ createSubagents }) => (subagents = await createSubagents({ ...dependencies, host })),
     ));
 
-  const agent = agentTool(dependencies.agents, host.model().window, async (input, definition) =>
-    (await load()).start(input, definition),
+  const agent = agentTool(dependencies.agents, host.model().window, async (input, definition, callId) =>
+    (await load()).start(input, definition, callId),
   );
   const mail = sendMessageTool(async (to, text) => (await load()).team.sendAsLead(to, text), true);
   const tools = child ? [agent] : [agent, mail];

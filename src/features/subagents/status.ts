@@ -4,7 +4,7 @@ import type { Event } from "../../core/event.ts";
 import type { Note } from "../../core/log/topic.ts";
 import { addSpending, noUsage, type Spending } from "../../core/model/spending.ts";
 import { type ChildReport, callSummary, reportTopic } from "./report.ts";
-import { type WorkerState, type WorkerStatus, workerTopic } from "./topics.ts";
+import { type WorkerState, type WorkerStatus, workerMessageTopic, workerTopic } from "./topics.ts";
 import type { ChildSpec, SubagentContext } from "./types.ts";
 
 export function trackStatus({ host, logPathOf }: SubagentContext, spec: ChildSpec, sessionId: string) {
@@ -17,6 +17,7 @@ export function trackStatus({ host, logPathOf }: SubagentContext, spec: ChildSpe
     id,
     kind: kind === "hook" ? "subagent" : kind,
     label,
+    ...(spec.callId && { callId: spec.callId }),
     tier,
     agent: definition.name,
     model: model.id,
@@ -50,6 +51,7 @@ export function trackStatus({ host, logPathOf }: SubagentContext, spec: ChildSpe
       update({ state: "running", startedAt: Date.now(), endedAt: undefined });
     },
     observe(event: Event) {
+      if (event.type === "message" && kind !== "hook") host.emit(workerMessageTopic.note({ id, entry: event.entry }));
       if (event.type === "tool_start") update({ tool: callSummary(event) });
       if (event.type === "tool_end") update({ tool: undefined });
     },

@@ -28,11 +28,11 @@ export async function createSubagents(context: SubagentContext) {
     endRun: pool.endRun,
   };
 
-  async function start(input: AgentInput, definition: AgentDefinition): Promise<ToolOutput> {
+  async function start(input: AgentInput, definition: AgentDefinition, callId: string): Promise<ToolOutput> {
     const { prompt, name } = input;
     const model = await modelFor(context, input.model || definition.model || context.defaultModel, !input.model);
     const label = oneLine(input.description || definition.name, 60);
-    const spec = { label, definition, model, isolated: input.isolation === "worktree" };
+    const spec = { label, callId, definition, model, isolated: input.isolation === "worktree" };
     if (name) return team.startTeammate({ ...spec, id: name, kind: "teammate" }, prompt);
 
     const { run_in_background: background } = input;

@@ -29,7 +29,7 @@ export type AgentInput = z.infer<ReturnType<typeof agentInput>>;
 export function agentTool(
   agents: readonly AgentDefinition[],
   window: number,
-  run: (input: AgentInput, definition: AgentDefinition) => Promise<ToolOutput>,
+  run: (input: AgentInput, definition: AgentDefinition, callId: string) => Promise<ToolOutput>,
 ): Tool {
   const definitionOf = ({ subagent_type: name = GENERAL.name }: AgentInput) => {
     const definition = findAgent(agents, name || GENERAL.name);
@@ -56,7 +56,7 @@ export function agentTool(
       return { ...preset, ...input, subagent_type: name };
     },
     subject: (input) => ({ name: definitionOf(input).name }),
-    run: (input) => run(input, definitionOf(input)),
+    run: (input, { callId }) => run(input, definitionOf(input), callId),
   });
 }
 

@@ -1,4 +1,5 @@
 // What front ends learn about a session's children. They act through the instant commands /workers and /kill <id>.
+import type { MessageEntry } from "../../core/log/message-entry.ts";
 import { defineTopic } from "../../core/log/topic.ts";
 
 export type Tier = "fast" | "good";
@@ -12,6 +13,8 @@ export interface WorkerStatus {
   id: string;
   kind: "worker" | "subagent" | "teammate";
   label: string;
+  /** The id of the Agent call that started it, if one did. */
+  callId?: string;
   /** The name of its definition. */
   agent: string;
   /** Only a director's workers have one. */
@@ -40,3 +43,6 @@ export const directorTopic = defineTopic<{ on: true; models: Record<Tier, string
 
 /** Logged when the end of the mode, the run or the session stops children that were at work. */
 export const workersStoppedTopic = defineTopic<{ count: number; why: string }>("workers-stopped");
+
+/** An event only: a message in the conversation of the child with this id. */
+export const workerMessageTopic = defineTopic<{ id: string; entry: MessageEntry }>("worker-message");

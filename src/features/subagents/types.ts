@@ -27,7 +27,7 @@ export interface Membership {
 }
 
 /** Which child to start. */
-export interface ChildSpec extends Pick<WorkerStatus, "id" | "label"> {
+export interface ChildSpec extends Pick<WorkerStatus, "id" | "label" | "callId"> {
   kind: WorkerStatus["kind"] | "hook";
   tier?: Tier;
   definition: AgentDefinition;

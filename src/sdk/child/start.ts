@@ -104,6 +104,7 @@ async function inherit(session: ParentSession, launch: Launch, config: Config): 
     retry: options.retry,
     instructions: options.instructions,
     builtinSkills: options.builtinSkills,
+    modelSkills: options.modelSkills,
     contextStrategy: options.contextStrategy,
     permissionMode,
     hookSources,

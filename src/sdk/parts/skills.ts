@@ -29,8 +29,10 @@ function onDemand(assembly: Assembly): ExtensionFactory {
 
 async function load(assembly: Assembly): Promise<ExtensionFactory[]> {
   const { config, options, services, models, child, sharedWithChildren } = assembly;
-  const { loadSkills, skillsExtension } = await import("../../features/skills/extension.ts");
-  const { skills, problems } = await loadSkills(config, options);
+  const { findSkill, loadSkills, skillsExtension } = await import("../../features/skills/extension.ts");
+  const { skills: all, problems } = await loadSkills(config, options);
+  const forModel = options.modelSkills?.map((name) => findSkill(all, name)) ?? all;
+  const skills = all.map((skill) => (forModel.includes(skill) ? skill : { ...skill, modelInvocable: false }));
   const denied = [...(config.settings.permissions?.deny ?? []), ...(options.disallowedTools ?? []).flatMap(splitRules)];
   const dependencies = { skills, services, denied, projectDir: config.projectDir, resolveModel: models.resolve };
   const warnings: ExtensionFactory = (host) => ({

@@ -1,0 +1,114 @@
+// One session, opened for the host and wired to it.
+import { UsageError } from "../../core/errors.ts";
+import {
+  createSession,
+  type Event,
+  type ExtensionFactory,
+  type PermissionMode,
+  type SessionOptions,
+} from "../../sdk/index.ts";
+import { hostApprover } from "./approver.ts";
+import { initializeResponse, type Loaded } from "./describe.ts";
+import type { AgentSdkFlags } from "./flags.ts";
+import type { HostProgram } from "./host.ts";
+import { hostServers } from "./mcp.ts";
+import { type Initialize, optionsFor } from "./options.ts";
+import { createOutput } from "./output.ts";
+import { system } from "./shapes.ts";
+import { createTurns, type UserMessage } from "./turns.ts";
+import { checkLoaded, checkOptions, checkSandbox } from "./unsupported.ts";
+
+export interface Launch {
+  options: SessionOptions;
+  flags: AgentSdkFlags & { includePartialMessages?: boolean };
+  host: HostProgram;
+  onFailure(error: unknown): void;
+}
+
+export type Conversation = Awaited<ReturnType<typeof openConversation>>;
+
+export async function openConversation({ options, flags, host, onFailure }: Launch, init: Initialize) {
+  const warnings = checkOptions(flags, init, process.env);
+  const servers = hostServers(host);
+  const given = optionsFor(options, flags, init, { host, servers });
+  checkSandbox(given.settings);
+  const hostApproves = flags.permissionPromptTool === "stdio" && flags.permissionPrompts !== "none";
+  let loaded!: Loaded;
+  let toolNames = (): string[] => [];
+  // What the session logs as it opens is in `init` too.
+  let onEvent = (event: Event) => void (event.type === "notice" && warnings.push(event.text));
+
+  const extension: ExtensionFactory = ({ tools }) => {
+    toolNames = () => tools().map(({ name }) => name);
+    return {
+      name: "agent-sdk",
+      // A program may pass on what its own users type, and they must not be able to lift its restrictions.
+      onPrompt: ({ command, args }) =>
+        command?.name === "mode" && args ? "Only the program can set the mode, with setPermissionMode." : undefined,
+      aroundModel: (step, next) => output.request(step.model, () => next(step)),
+      afterBatch: () => turns.join(),
+    };
+  };
+  const approver = hostApprover(host, {
+    setMode,
+    interrupt: () => session.abort(),
+    warn: (text) => output.warn(text),
+    callIdOf: (tool) => output.callIdOf(tool),
+  });
+
+  const session = await createSession({
+    ...given,
+    approver: hostApproves ? approver : undefined,
+    extensions: [extension],
+    onEvent: (event) => onEvent(event),
+    onLoaded(found) {
+      loaded = found;
+      warnings.push(...checkLoaded(found));
+    },
+  });
+  const mayBypass = flags.allowDangerouslySkipPermissions || session.mode === "bypassPermissions";
+  const output = createOutput(session, loaded, {
+    hostApproves,
+    partialMessages: flags.includePartialMessages === true,
+    hookEvents: flags.includeHookEvents === true,
+    subagentText: init.forwardSubagentText === true,
+  });
+  const turns = createTurns(session, {
+    onFailure,
+    onTaken: ({ uuid }) => void (uuid && output.answers(uuid)),
+    // The SDK closes stdin at the first result, unless it is told that more work is under way.
+    onBusy(isBusy) {
+      if (!process.env.CLAUDE_CODE_SDK_READS_SESSION_STATE) return;
+      output.write([system("session_state_changed", { state: isBusy ? "running" : "idle", sdk_host_only: true })]);
+    },
+  });
+  warnings.forEach(output.warn);
+  onEvent = (event) => {
+    output.onEvent(event);
+    if (event.type === "wake") turns.wake();
+  };
+
+  async function setMode(mode: string): Promise<void> {
+    if (mode.trim().toLowerCase() === "bypasspermissions" && !mayBypass) {
+      throw new UsageError("The mode bypassPermissions needs the option allowDangerouslySkipPermissions.");
+    }
+    await session.setMode(mode as PermissionMode);
+  }
+
+  return {
+    session,
+    init,
+    output,
+    turns,
+    servers,
+    setMode,
+    firstModel: session.model.id,
+    toolNames: () => toolNames(),
+    describe: () => initializeResponse(session, loaded),
+    say(message: UserMessage) {
+      turns.add(message);
+      // A run that waits for its children makes no calls, after which the message could join it.
+      if (output.runningTasks.size > 0) turns.join();
+    },
+  };
+}
