@@ -12,7 +12,10 @@ export type { JobReport };
 
 /** A worker's session options, as plain data. The dispatcher's own are the settings under `dispatch`. */
 export interface DispatchOptions
-  extends Omit<ProjectOptions, "extensions" | "onEvent" | "sessionId" | "resume" | "fork"> {
+  extends Omit<
+    ProjectOptions,
+    "extensions" | "inProcessServers" | "onEvent" | "onLoaded" | "sessionId" | "resume" | "fork" | "forkAt"
+  > {
   /** Return when no issue is ready or running. */
   once?: boolean;
   /** Start nothing new, and return once the attempts in progress are finished. */

@@ -46,6 +46,7 @@ export const SESSION_OPTIONS: OptionNames<SessionOptions> = {
   permissionMode: "public",
   allowedTools: "public",
   disallowedTools: "public",
+  savedApprovals: "public",
   additionalDirectories: "public",
   sandbox: "public",
   checks: "public",
@@ -120,6 +121,7 @@ const SWITCHES = [
   "challenge",
   "compaction",
   "fork",
+  "savedApprovals",
 ] as const satisfies (keyof SessionOptions)[];
 
 const TOOL_FIELDS = ["name", "description", "schema", "effect", "run"] as const;

@@ -71,6 +71,8 @@ export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
   allowedTools?: readonly string[];
   /** Deny rules, written likewise. */
   disallowedTools?: readonly string[];
+  /** With `false`, approvals that were saved for this workspace do not count, and new ones last for the session. */
+  savedApprovals?: boolean;
   /** Folders that count as part of the workspace. */
   additionalDirectories?: readonly string[];
   /** Confines the model's commands and the checks. `auto` warns where there is no sandbox, and `on` refuses. */

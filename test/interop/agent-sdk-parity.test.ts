@@ -142,7 +142,12 @@ onBoth("input during a run joins it", [touch("a"), "Done."], async ({ converse, 
 
 onBoth(
   "a subagent from the option agents",
-  [call("Agent", { description: "Look", prompt: "Look.", subagent_type: "scout", run_in_background: false }), touch("a"), "Seen.", "Done."],
+  [
+    call("Agent", { description: "Look", prompt: "Look.", subagent_type: "scout", run_in_background: false }),
+    touch("a"),
+    "Seen.",
+    "Done.",
+  ],
   async ({ run, requests, space }) => {
     const agents = { scout: { description: "Looks around.", prompt: "You are a scout.", tools: ["Bash"] } };
     const asked = [];

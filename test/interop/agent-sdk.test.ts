@@ -206,6 +206,21 @@ test("canUseTool answers a choice and a plan, and its added rules last for the s
   expect(asked).toHaveLength(4);
 });
 
+test("what an earlier query allowed does not loosen one that asks for less", async () => {
+  const write = call("Write", { file_path: "b", content: "b" });
+  const { run } = await gaffer([bash("touch a"), "Done.", bash("touch a"), write, "Done.", bash("touch a"), "Done."]);
+  const canUseTool = async (_name, _input, { suggestions }) => ({
+    behavior: "allow",
+    updatedPermissions: [
+      ...suggestions.map((update) => ({ ...update, destination: "localSettings" })),
+      { type: "setMode", mode: "acceptEdits", destination: "session" },
+    ],
+  });
+  const { session_id: resume } = await run("Go.", { canUseTool });
+  expect((await run("Again.", { resume, settingSources: [] })).permission_denials).toHaveLength(2);
+  expect((await run("Once more.")).permission_denials).toEqual([]);
+});
+
 test("a restriction that canUseTool adds, and Gaffer cannot, stops the run", async () => {
   const { converse, space } = await gaffer([bash("touch a"), bash("touch b")]);
   const ban = { type: "addRules", behavior: "deny", rules: [{ toolName: "Read" }], destination: "session" };

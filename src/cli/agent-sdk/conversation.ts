@@ -66,6 +66,10 @@ export async function openConversation({ options, flags, host, onFailure }: Laun
       warnings.push(...checkLoaded(found));
     },
   });
+  // A program that names no mode expects the default one, whatever an earlier query on this session allowed.
+  if (given.resume && !given.permissionMode && session.mode === "acceptEdits") {
+    await session.setMode(loaded.settings.permissions?.defaultMode ?? "default");
+  }
   const mayBypass = flags.allowDangerouslySkipPermissions || session.mode === "bypassPermissions";
   const output = createOutput(session, loaded, {
     hostApproves,

@@ -79,6 +79,8 @@ export function optionsFor(base: SessionOptions, flags: AgentSdkFlags, init: Ini
   const settings = [init.settings, toolPolicies({ ...mcpServers, ...sdkMcpServerConfigs }), managedOf(flags, init)];
   return {
     ...base,
+    // Claude Code keeps these in the local settings, so a program that leaves those out expects to be asked.
+    savedApprovals: base.settingSources?.includes("local"),
     forkAt: flags.resumeSessionAt,
     systemPrompt: prompt.length > 0 ? prompt.join("\n\n") : base.systemPrompt,
     appendSystemPrompt: [base.appendSystemPrompt, init.appendSystemPrompt].filter(Boolean).join("\n\n"),

@@ -98,6 +98,7 @@ async function inherit(session: ParentSession, launch: Launch, config: Config): 
     model: meter(spec.model),
     allowedTools: options.allowedTools,
     disallowedTools: options.disallowedTools,
+    savedApprovals: options.savedApprovals,
     builtinTools: options.builtinTools,
     sandbox: options.sandbox,
     hooks: options.hooks,

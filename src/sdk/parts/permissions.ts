@@ -17,6 +17,7 @@ export const permissionsPart: Part = (assembly) => {
   refuseDisabledMode(mode, disabledBy);
   const onlyManagedAllows = config.managed.allowManagedPermissionRulesOnly;
   const ignoresFlag = onlyManagedAllows && options.allowedTools?.length && !assembly.child;
+  const savesApprovals = state.durable && !onlyManagedAllows && options.savedApprovals !== false;
   const setup: PermissionOptions = {
     env,
     services,
@@ -30,7 +31,7 @@ export const permissionsPart: Part = (assembly) => {
     warnings: ignoresFlag
       ? ["--allowedTools is ignored: the managed settings set allowManagedPermissionRulesOnly."]
       : [],
-    rememberIn: state.durable && !onlyManagedAllows ? state.path("workspace", "permissions.json") : undefined,
+    rememberIn: savesApprovals ? state.path("workspace", "permissions.json") : undefined,
   };
   return [(host) => permissions(host, setup)];
 };

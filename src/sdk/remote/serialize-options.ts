@@ -58,6 +58,7 @@ export function serializeOptions(options: SessionOptions, handlers: Map<string, 
 
   const { approver, contextStrategy: strategy, store, parentModel, extensions, outputSchema, ...rest } = options;
   if (extensions?.length || rest.teammate) throw refusal("An extension needs the session's own process");
+  if (rest.inProcessServers) throw refusal("An in-process MCP server needs the session's own process");
   if (outputSchema && "safeParse" in outputSchema) throw refusal("A zod outputSchema is code: give a JSON Schema");
   return {
     ...rest,
