@@ -53,15 +53,18 @@ export function answerOf({ reason, text }: Terminal): string {
 
 /** Over the whole session, earlier runs included. */
 function usageByModel(entries: readonly Entry[]) {
-  const rows = [...spendingByModel(entries)].map(([model, { usage, costUsd }]) => [
-    model,
-    {
-      inputTokens: usage.input_tokens,
-      outputTokens: usage.output_tokens,
-      cacheReadInputTokens: usage.cache_read_input_tokens,
-      cacheCreationInputTokens: usage.cache_creation_input_tokens,
-      costUSD: costUsd,
-    },
-  ]);
+  const rows = [...spendingByModel(entries)].map(
+    ([model, { usage, costUsd }]) =>
+      [
+        model,
+        {
+          inputTokens: usage.input_tokens,
+          outputTokens: usage.output_tokens,
+          cacheReadInputTokens: usage.cache_read_input_tokens,
+          cacheCreationInputTokens: usage.cache_creation_input_tokens,
+          costUSD: costUsd,
+        },
+      ] as const,
+  );
   return Object.fromEntries(rows);
 }
