@@ -135,7 +135,14 @@ async function mcpPart(assembly: Assembly): Promise<ExtensionFactory[]> {
   if (servers.length === 0) return [() => ({ name: "mcp", commands: () => [NO_SERVERS] })];
   const { mcpExtension } = await import("../features/mcp/extension.ts");
   const processes = assembly.processesFor("servers");
-  const dependencies = { processes, env, hostEnv, cwd, projectDir: config.projectDir, inProcess: options.inProcessServers };
+  const dependencies = {
+    processes,
+    env,
+    hostEnv,
+    cwd,
+    projectDir: config.projectDir,
+    inProcess: options.inProcessServers,
+  };
   return [sharedAs(sharedWithChildren.tools, mcpExtension(servers, dependencies))];
 }
 
