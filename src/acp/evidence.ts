@@ -64,7 +64,8 @@ function verdictCall(verification: Verification): ToolCall {
   const { verdict } = verification;
   return {
     toolCallId: crypto.randomUUID(),
-    title: `Verdict: ${verdict}`,
+    // Some editors cut a title at its first colon.
+    title: titleOf("Verdict", verdict),
     kind: "other",
     status: VERDICTS[verdict].success ? "completed" : "failed",
     content: blockOf([describeVerification(verification)]),
@@ -91,7 +92,7 @@ function workerCall(status: WorkerStatus, report: ChildReport | undefined): Tool
   const lines = [state === "running" ? tool : result && `claim: ${result}`, ...(report ? reportLines(report) : [])];
   return {
     toolCallId: `${kind}-${id}-${startedAt}`,
-    title: `${titleOf(kind, `${id} ${oneLine(label, 100)}`)}: ${state}`,
+    title: `${titleOf(kind, `${id} ${oneLine(label, 100)}`)} ${state}`,
     kind: "other",
     status: state === "running" ? "in_progress" : state === "done" ? "completed" : "failed",
     content: blockOf(lines),

@@ -56,7 +56,7 @@ export function createQuestions(editor: Editor, calls: OpenCalls) {
     const call = toolCallOf(editor, { ...question, id, name, input, title, paths });
     const asked: ToolCall = {
       ...call,
-      title: `${from ? `${codeSpan(from)}: ` : ""}${titleOf(name, withHiddenShown(title))}`,
+      title: `${from ? `For ${codeSpan(from)}, ` : ""}${titleOf(name, withHiddenShown(title))}`,
       content: [...previewOf(question), ...(caution ? [markdownContent(prose(withHiddenShown(caution)))] : [])],
     };
     const names = {

@@ -94,10 +94,10 @@ test("checks are calls, and each verdict is stated by its word", async () => {
   const [check] = titled(session, /^Check `sh check\.sh`/);
   expect(check).toMatchObject({ kind: "execute", status: "failed" });
   expect(shown(check)).toMatch(/^````text\n[\s\S]*``` <b>wrong\n````$/);
-  expect(titled(session, /^Verdict/)[0]).toMatchObject({ title: "Verdict: failed", status: "failed" });
+  expect(titled(session, /^Verdict/)[0]).toMatchObject({ title: "Verdict `failed`", status: "failed" });
   await session.prompt("Try again");
   const { title, status, rawOutput } = session.calls().at(-1);
-  expect([title, status]).toEqual([`Verdict: ${rawOutput.verdict}`, "completed"]);
+  expect([title, status]).toEqual([`Verdict \`${rawOutput.verdict}\``, "completed"]);
   expect(session.text()).toMatch(/Now it does\.\s+✓ Verdict: \*\*(verified|passed)\*\*/);
 });
 
@@ -236,15 +236,15 @@ test("/vibe shows each worker, asks its questions, and can kill one during the r
   const session = await editor.open();
   const running = session.prompt("/vibe Make a file");
   const pid = await napper(space);
-  await eventually(() => shown(titled(session, /^worker `w2 sleeper`: running/)[0]).includes("sh nap.sh"));
+  await eventually(() => shown(titled(session, /^worker `w2 sleeper` running/)[0]).includes("sh nap.sh"));
   await eventually(() =>
-    /claim: I wrote it\.\nfiles: a\.txt \+1 -0/.test(shown(titled(session, /w1 writer`: done/)[0])),
+    /claim: I wrote it\.\nfiles: a\.txt \+1 -0/.test(shown(titled(session, /w1 writer` done/)[0])),
   );
   await session.prompt("/kill w2");
   expect(await running).toBe("end_turn");
   expect(isRunning(pid)).toBe(false);
   expect(titled(session, /^worker/)).toMatchObject([{ status: "completed" }, { status: "failed" }]);
-  expect(editor.questions.map(({ toolCall }) => toolCall.title)).toContain("`w1 (writer)`: Write `a.txt`");
+  expect(editor.questions.map(({ toolCall }) => toolCall.title)).toContain("For `w1 (writer)`, Write `a.txt`");
   expect(session.calls().at(-1)).toMatchObject({ title: expect.stringMatching(/^Verdict/), status: "completed" });
 });
 
@@ -258,6 +258,7 @@ test("an untrusted folder's hooks run only after a yes, which is stored", async 
   await wary.prompt("Hi again");
   expect(shown(editor.questions[0].toolCall)).toContain(".claude/settings.json");
   expect(existsSync(space.path("../ran"))).toBe(false);
+  expect(wary.text()).toMatch(/Warning.*trust/);
   const trusting = await editor.open();
   await trusting.request("session/set_mode", { modeId: "plan" });
   await trusting.prompt("Hi");
