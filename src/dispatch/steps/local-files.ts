@@ -23,7 +23,7 @@ export async function agentConfigPaths({
   repository: { root },
   subfolder,
 }: StepContext): Promise<string[]> {
-  const paths = await ownFiles(config, join(root, subfolder), env);
+  const paths = await ownFiles(config, join(root, subfolder), env, { unattended: true });
   const users = [gafferHome(env), claudeHome(env)].map(realIfPresent);
   return paths
     .filter((path) => isInside(root, path) && path !== root && !isInsideAny(users, path))

@@ -37,7 +37,7 @@ export const permissionsPart: Part = (assembly) => {
 };
 
 function locationsOf(assembly: Assembly): Locations {
-  const { config, cwd, env, state } = assembly;
+  const { options, config, cwd, env, state } = assembly;
 
   const userScopes = [claudeHome(env), gafferHome(env)];
   const projectScopes = config.projectDirs.flatMap((folder) => [join(folder, ".claude"), join(folder, ".gaffer")]);
@@ -52,6 +52,6 @@ function locationsOf(assembly: Assembly): Locations {
     skills,
     readable: once(() => [...bundled, ...[...skills, state.path("session")].map(realPath)]),
     scratch: once(() => ["scratch", "output"].map((name) => realPath(state.path("session", name)))),
-    own: once(() => ownFiles(config, cwd, env)),
+    own: once(() => ownFiles(config, cwd, env, options)),
   };
 }

@@ -65,7 +65,9 @@ export async function rulesFor(
   const usual = byPrecedence([
     ...rulesOf("write", [...chosen, ...temporaryFolders(env), ...packageCaches(env, cwd)]),
     ...rulesOf("read", [...around, ...bundled.filter((path) => !isChosen(path))]),
-    ...rulesOf("read", [...(await ownFiles(config, cwd, env)), ...git.configs]).filter((rule) => !isHidden(rule)),
+    ...rulesOf("read", [...(await ownFiles(config, cwd, env, limits)), ...git.configs]).filter(
+      (rule) => !isHidden(rule),
+    ),
     ...(repository ? repositoryRules(repository) : []),
     ...hidden,
   ]).filter((rule) => !isThrowaway(rule));

@@ -1,4 +1,4 @@
-// The files that govern an agent: settings, hooks and the scripts that those run.
+// The files that govern an agent: settings, hooks, and the scripts that settings name.
 
 import { isAbsolute, join, resolve } from "node:path";
 import type { HookSource } from "../../../core/services.ts";
@@ -14,7 +14,20 @@ export interface OwnFilesConfig {
   layers: readonly { path: string }[];
   plugins: readonly { root: string }[];
   hooks: readonly HookSource[];
-  settings: { statusLine?: { command: string } };
+  mcpServers: readonly { server: object }[];
+  settings: {
+    statusLine?: { command: string };
+    apiKeyHelper?: string;
+    dispatch?: { tokenCommands?: Record<string, string> };
+  };
+}
+
+interface CommandLine {
+  line: string;
+  /** The folder of the plugin that it comes from. */
+  root?: string;
+  /** Where it starts, if not in the project's folder. */
+  cwd?: string;
 }
 
 const IN_PROJECT = [".claude", ".gaffer", ".mcp.json", ".git/hooks", ".git/config"];
@@ -24,7 +37,14 @@ const LAUNCHER = /(^|\/)(uvx?|npx|bunx?|deno|tsx|ts-node|pnpm|yarn|poetry|go|dar
 export const SCRIPT = /\.(sh|bash|py|[cm]?[jt]s|rb|pl|php|ps1|go|dart)$/;
 
 /** Files and folders, existing or not, each by its name and by its real path. */
-export async function ownFiles(config: OwnFilesConfig, cwd: string, env: Environment): Promise<string[]> {
+export async function ownFiles(
+  config: OwnFilesConfig,
+  cwd: string,
+  env: Environment,
+  { unattended }: { unattended?: boolean },
+): Promise<string[]> {
+  // In unattended work, servers run in the sandbox.
+  const lines = [...hookLines(config), ...loginLines(config), ...(unattended ? [] : serverLines(config))];
   const projects = [...new Set([cwd, ...config.projectDirs])];
   const home = userHome(env);
   const paths = [
@@ -35,7 +55,7 @@ export async function ownFiles(config: OwnFilesConfig, cwd: string, env: Environ
     join(home, ".claude"),
     join(home, ".claude.json"),
     ...(env.CLAUDE_CONFIG_DIR ? [resolve(env.CLAUDE_CONFIG_DIR)] : []),
-    ...(await hookScripts(config, cwd, env)),
+    ...(await scriptsOf(lines, projects, env)),
     // It runs before every command, even one that needs no approval.
     ...[userEnvFile(env, cwd) ?? []].flat(),
   ];
@@ -43,22 +63,40 @@ export async function ownFiles(config: OwnFilesConfig, cwd: string, env: Environ
 }
 
 /** The programs and scripts that hooks and the status line name. */
-export async function hookScripts(config: OwnFilesConfig, start: string, given: Environment): Promise<string[]> {
-  const { hooks, settings } = config;
-  const projects = [...new Set([start, ...config.projectDirs])];
-  const env = { ...given, HOME: userHome(given) };
-  const lines = [
+export function hookScripts(config: OwnFilesConfig, cwd: string, env: Environment): Promise<string[]> {
+  return scriptsOf(hookLines(config), [...new Set([cwd, ...config.projectDirs])], env);
+}
+
+function hookLines({ hooks, settings }: OwnFilesConfig): CommandLine[] {
+  return [
     ...hooks.flatMap(({ hooks, plugin }) => commandsIn(hooks).map((line) => ({ line, root: plugin?.root }))),
-    ...commandsIn(settings.statusLine).map((line) => ({ line, root: undefined })),
+    ...commandsIn(settings.statusLine).map((line) => ({ line })),
   ];
+}
+
+/** The commands that print a key or a token. They never run in the sandbox. */
+function loginLines({ settings: { apiKeyHelper, dispatch } }: OwnFilesConfig): CommandLine[] {
+  return [apiKeyHelper, ...Object.values(dispatch?.tokenCommands ?? {})].flatMap((line) => (line ? { line } : []));
+}
+
+function serverLines({ mcpServers }: OwnFilesConfig): CommandLine[] {
+  return mcpServers.flatMap(({ server }) => {
+    const { command, args = [], cwd } = server as { command?: string; args?: string[]; cwd?: string };
+    return commandsIn({ command, args }).map((line) => ({ line, cwd }));
+  });
+}
+
+async function scriptsOf(lines: CommandLine[], projects: string[], given: Environment): Promise<string[]> {
   if (lines.length === 0) return [];
+  const env = { ...given, HOME: userHome(given) };
   const { parseScript } = await import("../../shell/index.ts");
-  return projects.flatMap((cwd) =>
-    lines.flatMap(({ line, root }) => {
-      const variables = { CLAUDE_PROJECT_DIR: cwd, GAFFER_PROJECT_DIR: cwd, CLAUDE_PLUGIN_ROOT: root };
+  return projects.flatMap((project) =>
+    lines.flatMap(({ line, root, cwd = "." }) => {
+      const variables = { CLAUDE_PROJECT_DIR: project, GAFFER_PROJECT_DIR: project, CLAUDE_PLUGIN_ROOT: root };
       // The usual way for a hook to find the project without a variable.
       const source = line.replace(/\$\(git rev-parse --show-toplevel\)/g, () => "$GAFFER_PROJECT_DIR");
-      return parseScript(source, { cwd, env: { ...env, ...variables } }).commands.flatMap(({ words, folders }) =>
+      const { commands } = parseScript(source, { cwd: resolve(project, cwd), env: { ...env, ...variables } });
+      return commands.flatMap(({ words, folders }) =>
         scriptsAmong(words.map((word) => word.text)).flatMap((name) => folders.map((folder) => resolve(folder, name))),
       );
     }),
