@@ -47,11 +47,24 @@ const IMPLIED_STATUS: [RegExp, number][] = [
   [/invalid_|INVALID_ARGUMENT|BadRequest|validationException|image|_policy|content_filter|data_residency/i, 400],
 ];
 
-export function impliedStatus({ status, labels }: ErrorBody): number {
+/** A complaint about a tool's definition. It quotes that definition, whose words say nothing about the error. */
+const BAD_TOOL = /invalid (json )?schema|schema is invalid|input_schema|function_?declarations\[|\btools[.[]\d/i;
+const TOOL_NAME = /\bmcp__[\w-]+|\b(tool|function|parameter|property)( name)?:? ['"`][\w.-]+['"`]/gi;
+
+/** The error without the words that a tool's author chose, such as those of `get_rate_limit`. */
+function ownWords(error: ErrorBody): ErrorBody {
+  const { message, labels } = error;
+  if (BAD_TOOL.test(`${message} ${labels}`)) return { ...error, message: "", labels: "invalid_request" };
+  return { ...error, message: message.replace(TOOL_NAME, ""), labels: labels.replace(TOOL_NAME, "") };
+}
+
+export function impliedStatus(error: ErrorBody): number {
+  const { status, labels } = ownWords(error);
   return status ?? IMPLIED_STATUS.find(([label]) => label.test(labels))?.[1] ?? 500;
 }
 
-export function kindOf(status: number, error: ErrorBody): ModelErrorKind {
+export function kindOf(status: number, given: ErrorBody): ModelErrorKind {
+  const error = ownWords(given);
   const { message, labels } = error;
   const said = `${message} ${labels}`;
   if (status === 402 || NO_CREDIT.some((shape) => shape.test(said))) return "billing";
@@ -77,8 +90,8 @@ export function isDailyQuota({ labels }: ErrorBody): boolean {
 }
 
 /** The provider's policy forbids the request. */
-export function isRefusal({ labels }: ErrorBody): boolean {
-  return /_policy|content_filter|invalid_prompt/.test(labels);
+export function isRefusal(error: ErrorBody): boolean {
+  return /_policy|content_filter|invalid_prompt/.test(ownWords(error).labels);
 }
 
 /** The context window, if an overflow error states it. */
