@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hasTextCall } from "../../src/features/stumbles/text-calls.ts";
+import { hasTextCall, isFencedCall } from "../../src/features/stumbles/text-calls.ts";
 import { call, open, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 
@@ -126,7 +126,37 @@ test("a structured answer needs no text, and a last turn without tools keeps its
 
 test("a reply that was cut off is read together with its continuation", async () => {
   const cut = (text) => ({ text, stopReason: "max_tokens" });
-  const { run, model } = await start([cut(QWEN.slice(0, 50)), QWEN.slice(50), cut("```\n"), `${QWEN}\n\`\`\``]);
+  const { run, model } = await start([
+    cut(QWEN.slice(0, 50)),
+    QWEN.slice(50),
+    cut("It looks like this:\n```\n"),
+    `${QWEN}\n\`\`\``,
+  ]);
   expect((await run()).terminal).toMatchObject({ reason: "completed", turns: 4 });
   expect(seen(model.requests[2])).toContain("written as text");
+});
+
+test.each(CALLS.filter((text) => !text.includes("run_shell")))("a code block alone is a call: %s", (text) => {
+  const block = `\`\`\`json\n${text}\n\`\`\``;
+  for (const reply of [block, `\n${block.replaceAll("\n", "\r\n")}\n`, `~~~\n${text}`]) {
+    expect(isFencedCall(reply, NAMES)).toBe(true);
+  }
+  for (const reply of [
+    `Like this:\n${block}`,
+    `${block}\nThat is the form.`,
+    block.replace(/bash|read/gi, "weather"),
+  ]) {
+    expect(isFencedCall(reply, NAMES)).toBe(false);
+  }
+});
+
+test("a fenced call is no answer, but a program, data or the same block with a sentence is", async () => {
+  const block = (code) => `\`\`\`\n${code}\n\`\`\``;
+  for (const code of ['import io\nread(path="a")', '{"name": "Bash", "version": "5.2"}']) {
+    expect(isFencedCall(block(code), NAMES)).toBe(false);
+  }
+  const { run, model, made } = await start([...Array(3).fill(block(JSON_CALL)), `An example:\n${block(JSON_CALL)}`]);
+  expect((await run()).terminal.reason).toBe("no_answer");
+  expect(seen(model.requests[1])).toContain("a sentence beside the block");
+  expect([(await run()).terminal.reason, made()]).toEqual(["completed", false]);
 });

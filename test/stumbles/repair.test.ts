@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Validator } from "@cfworker/json-schema";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -142,3 +144,18 @@ test("a signed call runs repaired, and goes back with the input that was signed"
   expect((await run(session, "Go")).results[0].text).toBe("number");
   expect(inner.requests[1].messages[1].content).toMatchObject([{ input: { n: "1" }, signature: "signed" }]);
 });
+
+test("a misspelled optional field is repaired, though the call is valid without it", async () => {
+  const space = workspace({ "a.txt": "a\na\n" }, { git: false });
+  const edit = call("Edit", { file_path: "a.txt", old_string: "a", new_string: "b", replaceAll: "true" });
+  const script = [call("Read", { file_path: "a.txt" }), edit, "Done"];
+  await (await open(space, script, { permissionMode: "acceptEdits" })).run();
+  expect(readFileSync(join(space.cwd, "a.txt"), "utf8")).toBe("b\nb\n");
+});
+
+test.each([
+  ["beside the right one", { dryRun: true, dry_run: false }, objectOf({ dry_run: {} })],
+  ["beside another like it", { dryRun: true, DryRun: false }, objectOf({ dry_run: {} })],
+  ["that is near two", { dryRun: true }, objectOf({ dry_run: {}, dryrun: {} })],
+  ["where more are invited", { dryRun: true }, { ...objectOf({ dry_run: {} }), additionalProperties: true }],
+])("a field %s keeps its name", (_, input, schema) => expect(repairInput(input, schema)).toEqual(input));

@@ -19,7 +19,7 @@ const MISSES = {
   callInText: {
     remark:
       "Your reply has a tool call written as text, so nothing ran. Make it again as a real tool call. " +
-      "If you only meant to show it, put it in a code block.",
+      "If you only meant to show it, put it in a code block, with a sentence beside the block.",
     forUser: `The model wrote a tool call as text, which is never run. ${NOT_PARSED}`,
   },
   callInThinking: {
@@ -49,9 +49,9 @@ export function createAnswerCheck(host: Host, services: Services) {
     const isEmpty = !/[^\s\p{Cf}]/u.test(text);
     // Every form of a call has a bracket, so most short answers need no closer look.
     if (hadTools && /[<[{(]/.test(textBefore + text + thinking)) {
-      const { hasTextCall, endsInTextCall } = await import("./text-calls.ts");
+      const { hasTextCall, endsInTextCall, isFencedCall } = await import("./text-calls.ts");
       const names = host.tools().flatMap(({ name }) => [name, aliasOf(name)]);
-      if (hasTextCall(textBefore + text, names)) return "callInText";
+      if (hasTextCall(textBefore + text, names) || isFencedCall(textBefore + text, names)) return "callInText";
       // Reasoning may draft a call and then decide against it.
       if ((isEmpty ? hasTextCall : endsInTextCall)(thinking, names)) return "callInThinking";
     }

@@ -35,8 +35,15 @@ function inputFor(tool: Tool, input: ToolUseBlock["input"]): ToolUseBlock["input
   // A tool whose schema throws gets its input as it is, and the pipeline reports the error.
   const repaired = orUndefined(() => {
     // With a `jsonSchema`, the zod schema may accept anything and leave the check to the tool.
-    if (!tool.jsonSchema && tool.schema.safeParse(input).success) return input;
+    const parsed = tool.jsonSchema ? undefined : tool.schema.safeParse(input);
+    if (parsed?.success && !losesField(input, parsed.data)) return input;
     return repairInput(input, specOf(tool).input_schema);
   });
   return repaired ?? input;
+}
+
+/** zod drops a field that it does not know without a word, and that may be an optional one that was misspelled. */
+function losesField(given: unknown, parsed: unknown): boolean {
+  if (typeof given !== "object" || typeof parsed !== "object" || !given || !parsed) return false;
+  return Object.entries(given).some(([key, value]) => !(key in parsed) || losesField(value, Reflect.get(parsed, key)));
 }

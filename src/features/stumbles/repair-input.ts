@@ -58,7 +58,7 @@ function repairValue(given: unknown, forms: JsonSchema[], root: JsonSchema): unk
 function repairFields(object: JsonObject, form: JsonSchema, root: JsonSchema): JsonObject {
   const fields = fieldsOf(form);
   const required = requiredOf(form);
-  const entries = Object.entries(withRequiredNames(object, form)).flatMap(([name, given]) => {
+  const entries = Object.entries(withRightNames(object, form)).flatMap(([name, given]) => {
     const isNamed = Object.hasOwn(fields, name);
     if (!isNamed && form.patternProperties) return [[name, given]];
     const forms = formsOf(isNamed ? fields[name] : form.additionalProperties, root);
@@ -69,12 +69,18 @@ function repairFields(object: JsonObject, form: JsonSchema, root: JsonSchema): J
   return Object.fromEntries(entries);
 }
 
-/** Gives a missing required field the value of the one unknown field that is spelled nearly like it. */
-function withRequiredNames(object: JsonObject, form: JsonSchema): JsonObject {
-  const unknown = Object.keys(object).filter((name) => !Object.hasOwn(fieldsOf(form), name));
-  const missing = requiredOf(form).filter((name) => !Object.hasOwn(object, name));
-  const renamed = new Map(missing.map((name) => [nearName(name, unknown), name]));
-  return Object.fromEntries(Object.entries(object).map(([name, value]) => [renamed.get(name) ?? name, value]));
+/** Gives a missing field the value of the one unknown field that is spelled nearly like it, and like no other. */
+function withRightNames(object: JsonObject, form: JsonSchema): JsonObject {
+  const known = Object.keys(fieldsOf(form));
+  const unknown = Object.keys(object).filter((name) => !known.includes(name));
+  // Where a schema invites further fields, one that looks like an optional field may be meant as it is.
+  const wanted = [...requiredOf(form), ...(form.additionalProperties || form.patternProperties ? [] : known)];
+  const missing = wanted.filter((name) => !Object.hasOwn(object, name));
+  const rightName = (written: string) => {
+    const name = nearName(written, missing);
+    return name !== undefined && nearName(name, unknown) === written ? name : written;
+  };
+  return Object.fromEntries(Object.entries(object).map(([name, value]) => [rightName(name), value]));
 }
 
 function standsForNothing(value: unknown, forms: JsonSchema[]): boolean {

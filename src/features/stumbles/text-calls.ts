@@ -34,12 +34,18 @@ const WRAPPER_KEYS = ["tool_calls", "tool_call", "function_call", "functionCall"
 const JSON_HEAD = new RegExp(
   `^[[\\s]*\\{\\s*["'](?:${NAME_KEYS.join("|")})["']\\s*:\\s*["']([^"']+)["']\\s*,\\s*["'](?:${INPUT_KEYS.join("|")})["']\\s*:`,
 );
+/** A word where a call has its tool's name: first, after a tag or a token, or as the value of a key for names. */
+const CALLED_NAME = new RegExp(
+  `(?<=^|[<>[\\]]|function=|functions\\.|call:|(?:${NAME_KEYS.join("|")})["']? ?[:=] ?["'])[\\w-]+`,
+  "gm",
+);
 /** Of more candidates than this, only the last are examined, which bounds the work on a very long reply. */
 const MAX_CANDIDATES = 50;
 
 interface Found {
   /** Only blanks come before it on its line. */
   startsLine: boolean;
+  startsText: boolean;
   endsText: boolean;
 }
 
@@ -52,12 +58,25 @@ export function endsInTextCall(text: string, toolNames: readonly string[]): bool
   return callsIn(text, toolNames).some(({ endsText }) => endsText);
 }
 
+/** Whether the text is one code block and no more, which holds a call to one of these tools and no more. */
+export function isFencedCall(text: string, toolNames: readonly string[]): boolean {
+  const [opening = "", ...lines] = text.trim().split(/\r?\n/);
+  const fence = /^(`{3,}|~{3,})[^`]*$/.exec(opening)?.[1];
+  if (!fence) return false;
+  const closing = lines.findIndex((line) => line.trim().startsWith(fence));
+  if (closing >= 0 && closing < lines.length - 1) return false;
+  const code = lines.slice(0, closing < 0 ? undefined : closing).join("\n");
+  const calls = callsIn(code, toolNames);
+  const isAllCalls = calls.some(({ startsText }) => startsText) && calls.some(({ endsText }) => endsText);
+  return isAllCalls && [...code.matchAll(CALLED_NAME)].some(([name]) => nearToolName(name, toolNames));
+}
+
 function callsIn(whole: string, toolNames: readonly string[]): Found[] {
   const text = withoutQuotations(whole).trim();
   const isTool = (name: unknown) => typeof name === "string" && nearToolName(name, toolNames) !== undefined;
   const endsAsCall = CALL_END.test(text.slice(-2));
   const marked = [...text.matchAll(OPENER)].slice(-MAX_CANDIDATES).map(({ index }) => {
-    return { startsLine: startsLine(text, index), endsText: endsAsCall };
+    return { startsLine: startsLine(text, index), startsText: index === 0, endsText: endsAsCall };
   });
   return [...marked, ...jsonCallsIn(text, isTool), ...namedCallsIn(text, isTool)];
 }
@@ -90,7 +109,7 @@ function jsonCallsIn(text: string, isTool: (name: unknown) => boolean): Found[] 
     if (!(value === undefined ? isTool(JSON_HEAD.exec(source)?.[1]) : isCall(value, isTool))) continue;
     const endsLine = /^[ \t;,]*(\n|$|[<{])/.test(text.slice(end));
     const endsText = /^\s*(<[^<>]+>\s*)*$/.test(text.slice(end));
-    found.push({ startsLine: startsLine(text, index) && endsLine, endsText });
+    found.push({ startsLine: startsLine(text, index) && endsLine, startsText: index === 0, endsText });
   }
   return found;
 }
@@ -124,8 +143,9 @@ function namedCallsIn(text: string, isTool: (name: unknown) => boolean): Found[]
   const starts = /^\[?([\w.-]+)(?:\[ARGS\])?(?=\(\s*(?:\w+\s*=\s*["'\d[{]|\{\s*")| ?\{\s*")|^<([\w-]+)>\s*<\w+>/gm;
   return [...text.matchAll(starts)].slice(-MAX_CANDIDATES).flatMap(({ index, 1: name, 2: tag }) => {
     if (!isTool(name ?? tag)) return [];
-    if (tag) return [{ startsLine: text.includes(`</${tag}>`), endsText: text.endsWith(`</${tag}>`) }];
+    const startsText = index === 0;
+    if (tag) return [{ startsLine: text.includes(`</${tag}>`), startsText, endsText: text.endsWith(`</${tag}>`) }];
     const rest = text.slice(endOfBrackets(text, index));
-    return [{ startsLine: /^[ \t;]*(\n|$)/.test(rest), endsText: rest === "" }];
+    return [{ startsLine: /^[ \t;]*(\n|$)/.test(rest), startsText, endsText: rest === "" }];
   });
 }
