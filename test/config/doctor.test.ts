@@ -120,3 +120,14 @@ test("doctor lists what a session would load: memory, and no import that a deny 
     problems: [{ message: expect.stringContaining("forbid reading") }],
   });
 });
+
+test.each([
+  [{ env: { BASH_DEFAULT_TIMEOUT_MS: "5m" } }, "BASH_DEFAULT_TIMEOUT_MS must be"],
+  [{ env: { GAFFER_USER_SHELL: "maybe" } }, "GAFFER_USER_SHELL must be"],
+  [{ env: { CLAUDE_CODE_SHELL: "fish" } }, "CLAUDE_CODE_SHELL must"],
+  [{ model: "nonsense" }, "no known provider"],
+  [{ agent: "nobody" }, "nobody"],
+])("%j, with which no session starts, is an error", async (settings, cause) => {
+  const { problems } = await examine(folder({}), { settings });
+  expect(problems).toMatchObject([{ severity: "error", message: expect.stringContaining(cause) }]);
+});

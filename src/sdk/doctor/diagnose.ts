@@ -13,12 +13,15 @@ import { loadInstructions, type MayRead } from "../../features/instructions/load
 import { listingLine, skillListing } from "../../features/skills/listing.ts";
 import { loadSkills } from "../../features/skills/load.ts";
 import type { Skill, SkillOptions } from "../../features/skills/skill.ts";
+import { withBuiltIn } from "../../features/subagents/definitions.ts";
 import { loadAgents } from "../../features/subagents/load-agents.ts";
 import { isFolder } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
 import { gafferHome } from "../../platform/state/state.ts";
 import { MissingKey } from "../../providers/endpoints.ts";
+import { shellSettings } from "../../tools/shell/settings.ts";
+import { asAgent } from "../child/definition.ts";
 import { chooseModels } from "../models.ts";
 import { hookAdvice, matcherAdvice, ruleAdvice, serverAdvice, skillAdvice } from "./advice.ts";
 import { hookTarget, serverTarget } from "./targets.ts";
@@ -100,8 +103,12 @@ export async function diagnose(
     ...ifTrusted.layers.flatMap(ruleAdvice),
     ...ifTrusted.mcpServers.flatMap((server) => serverAdvice(server, env, cwd)),
     ...skills.flatMap(skillAdvice),
-    ...(await modelAdvice(options, ifTrusted, env)),
   ];
+  errors.push(
+    ...(await obstacle("model", () => chooseModels(options, ifTrusted, env))),
+    ...(await obstacle("shell", () => shellSettings(env, cwd))),
+    ...(await obstacle("agent", () => checkAgent(ifTrusted, options, env))),
+  );
   const notes = [...[ifTrusted, ofSkills, ofAgents].flatMap((part) => part.remarks), ...unusedVariables(env)];
   const files = instructions.files.map(({ scope, path, text, globs }) => {
     return { scope, path, tokens: estimateTokens(text), onDemand: globs !== undefined };
@@ -144,16 +151,25 @@ export async function diagnose(
   };
 }
 
-/** What would stop a session before its first request. It tries no login, and a missing key is not a fault of a file. */
-async function modelAdvice(options: Options, config: Config, env: Environment): Promise<Problem[]> {
+/** Why this step of the start would fail, if it would. A missing key is not a fault of a file. */
+async function obstacle(path: string, step: () => unknown): Promise<Problem[]> {
   try {
-    await chooseModels(options, config, env);
+    await step();
     return [];
   } catch (error) {
     if (error instanceof MissingKey) return [];
     if (!(error instanceof UsageError)) throw error;
-    return [{ path: "model", message: `No session starts. ${error.message}`, fix: "" }];
+    return [{ path, message: `No session starts. ${error.message}`, fix: "" }];
   }
+}
+
+async function checkAgent(config: Config, options: Options, env: Environment): Promise<void> {
+  const { agent } = config.settings;
+  if (!agent) return;
+  const { agents } = await loadAgents(config, options);
+  // It adds the definition's servers and problems to the Config that it is given.
+  const copy = { ...config, mcpServers: [...config.mcpServers], problems: [] };
+  await asAgent({}, agent, withBuiltIn(agents), copy, env);
 }
 
 function memoryEntries(config: Config, env: Environment): Diagnosis["memory"] {
