@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { newId } from "../core/log/log.ts";
-import { isOn } from "../platform/cloud-choice.ts";
 import { isFolder, isInside } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
+import { switchIn } from "../platform/process/variables.ts";
 import { givenKey } from "../platform/secrets/given-key.ts";
 import { gafferHome } from "../platform/state/state.ts";
 import { claudeHome, findProject, projectDirsOf, projectFolders, removedFrom } from "./locations.ts";
@@ -63,7 +63,7 @@ export async function loadConfig(options: LoadOptions, env: Environment, cwd: st
     yamlCache: options.settingSources && !options.store ? join(gafferHome(env), "yaml-cache-v1.json") : undefined,
     ...diagnostics,
   };
-  if (isOn({ ...env, ...config.settings.env }.CLAUDE_CODE_DISABLE_AUTO_MEMORY))
+  if (switchIn({ ...env, ...config.settings.env }, "CLAUDE_CODE_DISABLE_AUTO_MEMORY"))
     config.settings.autoMemoryEnabled = false;
   config.folders = definitionFolders(config, env);
   for (const folder of config.folders) {

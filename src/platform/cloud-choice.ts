@@ -1,5 +1,6 @@
 // How a user sends requests through a cloud account: by one of Claude Code's variables, or by a model's name.
 import type { Environment } from "./process/spawn.ts";
+import { switchIn } from "./process/variables.ts";
 
 export const CLOUD_PROVIDERS = ["bedrock", "vertex", "foundry", "azure"] as const;
 export type CloudProvider = (typeof CLOUD_PROVIDERS)[number];
@@ -23,13 +24,8 @@ const CHOICES: readonly CloudChoice[] = [
 /** A variable's value where only an untrusted project has set it. Then neither its cloud nor any other is used. */
 export const AWAITS_TRUST = "awaits-trust";
 
-/** A switch is on with any value but an empty one, 0, false, no or off. */
-export function isOn(value = ""): boolean {
-  return !/^(0|false|no|off|)$/i.test(value.trim());
-}
-
 export function chosenClouds(env: Environment): CloudChoice[] {
-  return CHOICES.filter(({ variable }) => isOn(env[variable]));
+  return CHOICES.filter(({ variable }) => env[variable] === AWAITS_TRUST || switchIn(env, variable));
 }
 
 /** The cloud in a name such as `bedrock/sonnet`. */

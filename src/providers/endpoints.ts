@@ -1,8 +1,8 @@
 import { UsageError } from "../core/errors.ts";
 import { CLOUD_PROVIDERS, type CloudProvider } from "../platform/cloud-choice.ts";
 import type { Environment } from "../platform/process/spawn.ts";
+import { wholeNumberIn } from "../platform/process/variables.ts";
 import { gatewayHeaders } from "./gateway.ts";
-import { wholeNumberIn } from "./variables.ts";
 import type { Endpoint, WireName } from "./wire.ts";
 
 /** A provider as the user describes it. */

@@ -1,4 +1,4 @@
-import { messageOf } from "../core/errors.ts";
+import { messageOf, UsageError } from "../core/errors.ts";
 import { type Command, type Extension, emitWarning, type Host, type Step } from "../core/extension.ts";
 import { defineTopic, notesOf } from "../core/log/topic.ts";
 import type { AssistantMessage } from "../core/model/message.ts";
@@ -19,6 +19,8 @@ export interface SessionModels {
   /** Whether the caller named the model, which then wins over a choice in the log. */
   explicit: boolean;
   resolve(name: string): Promise<Model>;
+  /** Whether the model is in a cloud that the session did not start in. */
+  needsRestart(model: Model): boolean;
 }
 
 export function currentModel({ chosen, fallback, fallenBack }: SessionModels): Model {
@@ -66,7 +68,9 @@ export function modelsExtension(host: Host, sessionModels: SessionModels): Exten
       async run(name) {
         await restored();
         if (name) {
-          sessionModels.chosen = await sessionModels.resolve(name);
+          const model = await sessionModels.resolve(name);
+          if (sessionModels.needsRestart(model)) throw startInCloud(model);
+          sessionModels.chosen = model;
           sessionModels.fallenBack = false;
           log.append(modelChoice.note({ model: sessionModels.chosen.id }));
         }
@@ -110,6 +114,13 @@ export function modelsExtension(host: Host, sessionModels: SessionModels): Exten
       return undefined;
     },
   };
+}
+
+function startInCloud({ id }: Model): UsageError {
+  return new UsageError(
+    `${id} is in a cloud account, and what keeps work and keys there is set up when a session starts. ` +
+      `To move this session there, leave it and resume it with --model ${id}.`,
+  );
 }
 
 /** Adds to an overflow how to give the model's server a larger window. */

@@ -127,6 +127,12 @@ export function vendorOf(name: string): string | undefined {
   return VENDORS.find(([shape]) => shape.test(name))?.[1];
 }
 
+/** Whether `provider/name` is served by the model's own vendor, and not by a cloud, a router or the user's server. */
+export function isAtVendor(modelId: string): boolean {
+  const [provider = "", name = ""] = modelId.split("/");
+  return provider === "anthropic" || vendorOf(name) === provider.replace(/-chat$/, "");
+}
+
 /** The model when no option names one. ANTHROPIC_MODEL outranks the setting, but never moves work to another provider. */
 export function configuredModel(setting: string | undefined, providers: Providers, env: Environment): string {
   const name = setting ?? defaultModel(providers, env);

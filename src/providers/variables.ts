@@ -1,21 +1,12 @@
 // The variables by which people set up Claude Code's requests.
 import { UsageError } from "../core/errors.ts";
 import { EFFORTS, type Effort } from "../core/model/model.ts";
-import { isOn } from "../platform/cloud-choice.ts";
 import type { Environment } from "../platform/process/spawn.ts";
+import { switchIn, wholeNumberIn } from "../platform/process/variables.ts";
 
 type Limits = { window?: number; maxOutput?: number };
 
 const STANDARD_WINDOW = 200_000;
-
-/** Undefined if the variable is not set. */
-export function wholeNumberIn(env: Environment, variable: string, least = 1): number | undefined {
-  const text = env[variable]?.trim();
-  if (!text) return undefined;
-  const value = Number(text.replace(/[,_](?=\d{3})/g, ""));
-  if (Number.isSafeInteger(value) && value >= least) return value;
-  throw new UsageError(`${variable} must be a whole number of at least ${least}, not ${JSON.stringify(text)}.`);
-}
 
 /** The effort of CLAUDE_CODE_EFFORT_LEVEL, or else the setting's. `auto` leaves it to the model. */
 export function effortIn(env: Environment, setting: Effort | undefined): Effort | undefined {
@@ -28,7 +19,7 @@ export function effortIn(env: Environment, setting: Effort | undefined): Effort 
 
 /** The limits that the variables set for Claude. They cannot raise the output limit past what the model can write. */
 export function claudeLimits(env: Environment, listed: Limits, ownWindow: number | undefined): Limits {
-  const isShortened = isOn(env.CLAUDE_CODE_DISABLE_1M_CONTEXT) && (listed.window ?? 0) > STANDARD_WINDOW;
+  const isShortened = switchIn(env, "CLAUDE_CODE_DISABLE_1M_CONTEXT") && (listed.window ?? 0) > STANDARD_WINDOW;
   const window =
     ownWindow ?? wholeNumberIn(env, "CLAUDE_CODE_MAX_CONTEXT_TOKENS") ?? (isShortened ? STANDARD_WINDOW : undefined);
   const asked = wholeNumberIn(env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS");

@@ -24,7 +24,8 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
   const redactor = redactorFor(hostEnv, config, options.secrets);
   const processes = createProcesses(env, config.settings.processes?.keep, redactor);
   options.onLoaded?.(loadedOf(config, resolved.agents, resolved.agentProblems));
-  const { models, extension: modelExtension, effort, retry } = await chooseModels(options, config, env, processes);
+  const chosen = await chooseModels(options, config, env, processes, resolved.isModelResumed);
+  const { models, extension: modelExtension, effort, retry } = chosen;
 
   const { sessionId, store, state } = openStorage(options, hostEnv, cwd);
   const release = () =>

@@ -6,11 +6,12 @@ import { type Budget, createBudget, unknownPrice } from "../core/model/budget.ts
 import { EFFORTS, type Model } from "../core/model/model.ts";
 import { spendingOf } from "../core/model/spending.ts";
 import { createProcesses, type Environment } from "../platform/process/spawn.ts";
+import { wholeNumberIn } from "../platform/process/variables.ts";
 import { type Connection, connect } from "../providers/connect.ts";
 import { isCloud, providersOf } from "../providers/endpoints.ts";
 import { currentModel, modelChoice, modelsExtension, type SessionModels } from "../providers/extension.ts";
-import { configuredModel, smallModel } from "../providers/names.ts";
-import { effortIn, wholeNumberIn } from "../providers/variables.ts";
+import { configuredModel, isAtVendor, smallModel } from "../providers/names.ts";
+import { effortIn } from "../providers/variables.ts";
 import { type StatedWindows, statedWindows, withWindow } from "../providers/window.ts";
 import type { LoginPlace } from "../providers/wire.ts";
 import type { SessionOptions } from "./options.ts";
@@ -32,13 +33,14 @@ export async function chooseModels(
   { settings, projectDir }: Config,
   env: Environment,
   processes = createProcesses(env),
+  isModelResumed = false,
 ) {
   checkOptions(options);
   let session: { host: Host; firstEntry: number; windows: StatedWindows } | undefined;
   const warn = (text: string) => session?.host.emit({ type: "notice", level: "warning", text });
   // A login runs outside the sandbox, so it must not find a script that an unattended worker has written.
   const loginPlace = { processes, cwd: options.unattended ? "/" : projectDir };
-  const sessionModels = await loadModels(options, settings, loginPlace, warn, () => session?.windows);
+  const sessionModels = await loadModels(options, settings, loginPlace, warn, () => session?.windows, isModelResumed);
   const spent = () => (session ? spendingOf(session.host.log.entries.slice(session.firstEntry)).costUsd : 0);
   const { maxRetries: retriesSet, stallTimeout } = settings.requests ?? {};
   const maxRetries = wholeNumberIn(env, "CLAUDE_CODE_MAX_RETRIES", 0) ?? retriesSet;
@@ -53,7 +55,7 @@ export async function chooseModels(
         ...extension,
         async onStart() {
           await extension.onStart?.();
-          if (typeof options.model !== "object") recordCloud(host, sessionModels.chosen, settings);
+          recordModel(host, sessionModels.chosen, options, settings);
         },
       };
     },
@@ -74,6 +76,7 @@ async function loadModels(
   loginPlace: LoginPlace,
   warn: (text: string) => void,
   windows: () => StatedWindows | undefined,
+  isModelResumed: boolean,
 ) {
   const {
     catalogue: overrides = {},
@@ -106,7 +109,11 @@ async function loadModels(
     return tier ? load(tier) : currentModel(sessionModels);
   };
   const fallback = options.fallbackModel ?? settings.fallbackModel;
-  const chosen = await load(options.model ?? configuredModel(settings.model, providers, env));
+  const chosen = await load(options.model ?? configuredModel(settings.model, providers, env)).catch((error) => {
+    if (!isModelResumed || !(error instanceof UsageError)) throw error;
+    const wayOut = "To send its history to another model, pass --model.";
+    throw new UsageError(`This session was on ${options.model}, which cannot be used now. ${error.message} ${wayOut}`);
+  });
   connection.home = providerOf(chosen);
   const sessionModels: SessionModels = {
     chosen,
@@ -114,16 +121,22 @@ async function loadModels(
     fallenBack: false,
     explicit: options.model !== undefined,
     resolve,
+    // The fallback, the trust in a project's models and the sandbox's variables were all decided for the first model.
+    needsRestart: (model) => isCloud(providerOf(model), providers) && providerOf(model) !== providerOf(chosen),
   };
   // A mistake in a flag is bad usage, and should not wait for the first worker.
   for (const named of [options.fastModel, options.goodModel]) if (typeof named === "string") await load(named);
   return sessionModels;
 }
 
-/** Logs a cloud's model as `/model` would, so that the session stays there when it is resumed without the flag. */
-function recordCloud({ log }: Host, model: Model, { providers = {} }: Settings): void {
-  if (!isCloud(providerOf(model), providers) || notesOf(modelChoice, log.entries).length > 0) return;
-  log.append(modelChoice.note({ model: model.id }));
+/**
+ * Logs the model as `/model` would if it is a cloud's, or was named at a server other than its vendor's. The session then
+ * stays there when it is resumed without the flag.
+ */
+function recordModel({ log }: Host, model: Model, options: SessionOptions, { providers = {} }: Settings): void {
+  if (typeof options.model === "object" || notesOf(modelChoice, log.entries).length > 0) return;
+  const isKept = isCloud(providerOf(model), providers) || (options.model !== undefined && !isAtVendor(model.id));
+  if (isKept) log.append(modelChoice.note({ model: model.id }));
 }
 
 const providerOf = ({ id }: Model) => id.split("/")[0] ?? "";

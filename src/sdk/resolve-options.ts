@@ -10,6 +10,7 @@ import { isFolder } from "../platform/files/files.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { refuseBadOptions, SESSION_OPTIONS } from "./option-names.ts";
 import type { SessionOptions } from "./options.ts";
+import { resumedModel } from "./resumed-model.ts";
 
 export interface ResolvedOptions {
   /** The caller's, completed by the agent definition if the session runs as one. */
@@ -24,17 +25,21 @@ export interface ResolvedOptions {
   /** The built-in agent definitions and the user's. */
   readonly agents: readonly AgentDefinition[];
   readonly agentProblems: readonly Problem[];
+  /** Whether `options.model` comes from the log of the session that goes on. */
+  readonly isModelResumed: boolean;
 }
 
-export async function resolveOptions(given: SessionOptions): Promise<ResolvedOptions> {
-  refuseBadOptions("createSession", given, SESSION_OPTIONS);
-  const cwd = workspaceAt(given.cwd ?? process.cwd());
-  const hostEnv = given.env ?? process.env;
+export async function resolveOptions(ofCaller: SessionOptions): Promise<ResolvedOptions> {
+  refuseBadOptions("createSession", ofCaller, SESSION_OPTIONS);
+  const cwd = workspaceAt(ofCaller.cwd ?? process.cwd());
+  const hostEnv = ofCaller.env ?? process.env;
+  const resumed = resumedModel(ofCaller, hostEnv, cwd);
+  const given = resumed ? { ...ofCaller, ...resumed } : ofCaller;
   const config = given.inherited?.config ?? (await loadConfig(given, hostEnv, cwd));
   const env = { ...hostEnv, ...config.settings.env };
-  if (!given.unattended && !given.inherited) withholdCloudLogins(config, given, env);
   const { agents, problems: agentProblems } = await agentsOf(config, given);
-  const resolved = { options: given, cwd, hostEnv, env, config, agents, agentProblems };
+  const resolved = { options: given, cwd, hostEnv, env, config, agents, agentProblems, isModelResumed: !!resumed };
+  if (!given.unattended && !given.inherited) withholdCloudLogins(resolved);
 
   const agent = given.child ? undefined : (given.agent ?? config.settings.agent);
   if (!agent) return resolved;
@@ -43,10 +48,11 @@ export async function resolveOptions(given: SessionOptions): Promise<ResolvedOpt
 }
 
 /** A cloud's keys are the harness's own login while it uses that cloud. Unattended work gets no secrets in any case. */
-function withholdCloudLogins({ settings }: Config, options: SessionOptions, env: Environment): void {
+function withholdCloudLogins({ config: { settings }, options, env, agents }: ResolvedOptions): void {
   const ofOptions = [options.model, options.fallbackModel, options.fastModel, options.goodModel];
   const ofSettings = [settings.model, settings.fallbackModel, ...Object.values(settings.models ?? {})];
-  const names = cloudLoginVariables(env, [...ofOptions, ...ofSettings]);
+  const ofAgents = [env.CLAUDE_CODE_SUBAGENT_MODEL, ...agents.map(({ model }) => model)];
+  const names = cloudLoginVariables(env, [...ofOptions, ...ofSettings, ...ofAgents]);
   if (names.length === 0) return;
   settings.sandbox = { ...settings.sandbox, unsetEnv: [...(settings.sandbox?.unsetEnv ?? []), ...names] };
 }

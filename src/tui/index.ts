@@ -60,11 +60,14 @@ function showDialog<Answer>({ screen, dialogs }: Ui, answer: Promise<Answer>): P
 }
 
 /** On the first visit, asks whether the folder is trusted. Undefined if the user quits instead. */
-async function openWithTrustQuestion(ui: Ui, { options, signal }: TerminalOptions): Promise<Workspace | undefined> {
+async function openWithTrustQuestion(
+  ui: Ui,
+  { options, signal, pick }: TerminalOptions,
+): Promise<Workspace | undefined> {
   const workspace = await openWorkspace(options);
   if (workspace.trust !== "undecided") return workspace;
-  // Report a missing key before asking, unless the withheld settings could supply one.
-  if (workspace.withheld.length === 0) await workspace.checkModel();
+  // Report a missing key before asking, unless the withheld settings could supply one, or a stored session a model.
+  if (workspace.withheld.length === 0 && !options.resume && !pick) await workspace.checkModel();
   const trusted = await showDialog(ui, askTrust(ui, workspace, signal));
   if (trusted === undefined) return undefined;
   await workspace.setTrust(trusted);

@@ -48,20 +48,21 @@ export function openLogFile(path: string): LogStore {
   }
 }
 
-/** Reads a log without taking it over. */
-export function readLogFile(path: string): Entry[] {
-  return parseLog(readFileSync(path), path);
+/** Reads a log without taking it over. With `containing`, only the lines that hold that text are parsed. */
+export function readLogFile(path: string, containing?: string): Entry[] {
+  return parseLog(readFileSync(path), path, containing);
 }
 
 /**
  * Skips any line that is not a whole record, which is a write that never finished. It also reads Claude Code's logs.
  */
-export function parseLog(bytes: Buffer, path: string): Entry[] {
+export function parseLog(bytes: Buffer, path: string, containing?: string): Entry[] {
   const entries: Entry[] = [];
   for (let start = 0; start < bytes.length; ) {
     const newline = bytes.indexOf(NEWLINE, start);
     const end = newline < 0 ? bytes.length : newline;
-    const entry = parseEntry(UTF8.decode(bytes.subarray(start, end)));
+    const line = bytes.subarray(start, end);
+    const entry = containing && !line.includes(containing) ? undefined : parseEntry(UTF8.decode(line));
     if (entry?.type === "session" && entry.version > LOG_VERSION) {
       throw new UsageError(`${path} has log format ${entry.version}, from a newer Gaffer. Upgrade to open it.`);
     }

@@ -1,6 +1,6 @@
 // Microsoft Azure serves Claude (Foundry) and OpenAI's models on their vendors' own APIs. A model's name is a deployment's.
 import { UsageError } from "../../core/errors.ts";
-import { isOn } from "../../platform/cloud-choice.ts";
+import { switchIn } from "../../platform/process/variables.ts";
 import { keyIn } from "../endpoints.ts";
 import { gatewayHeaders } from "../gateway.ts";
 import { cloudId } from "./claude-ids.ts";
@@ -22,7 +22,7 @@ export function foundry(request: CloudRequest): CloudModel {
     endpoint: {
       wire: "anthropic",
       ...addressIn(env, ["ANTHROPIC_FOUNDRY_BASE_URL"], `https://${resource}.services.ai.azure.com/anthropic`),
-      ...(given ?? (isOn(env.CLAUDE_CODE_SKIP_FOUNDRY_AUTH) ? request.gatewayLogin() : ENTRA)),
+      ...(given ?? (switchIn(env, "CLAUDE_CODE_SKIP_FOUNDRY_AUTH") ? request.gatewayLogin() : ENTRA)),
       bearer: given?.keySource !== "ANTHROPIC_FOUNDRY_API_KEY",
       headers: gatewayHeaders(env),
     },

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { Sha256 } from "@smithy/core/checksum";
 import { parseKnownFiles } from "@smithy/core/config";
 import { SignatureV4 } from "@smithy/signature-v4";
-import { isOn } from "../../platform/cloud-choice.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
+import { switchIn } from "../../platform/process/variables.ts";
 import { userHome } from "../../platform/state/state.ts";
 import { keyIn } from "../endpoints.ts";
 import { gatewayHeaders } from "../gateway.ts";
@@ -28,7 +28,7 @@ const OUTSIDE_AMERICA = { sonnet: "claude-sonnet-4-5", opus: "claude-opus-5-5" }
 
 export async function bedrock(request: CloudRequest): Promise<CloudModel> {
   const { env } = request;
-  const viaGateway = isOn(env.CLAUDE_CODE_SKIP_BEDROCK_AUTH);
+  const viaGateway = switchIn(env, "CLAUDE_CODE_SKIP_BEDROCK_AUTH");
   const home = await regionFor(request);
   const geography =
     plainName(env, "ANTHROPIC_BEDROCK_REGION_PREFIX") ??
@@ -41,7 +41,7 @@ export async function bedrock(request: CloudRequest): Promise<CloudModel> {
   });
   // An ARN works only in its own region.
   const region = /^arn:[\w-]+:bedrock:([a-z\d-]+):/.exec(name)?.[1] ?? home;
-  const host = `bedrock-runtime${isOn(env.AWS_USE_FIPS_ENDPOINT) ? "-fips" : ""}.${region}.amazonaws.com`;
+  const host = `bedrock-runtime${switchIn(env, "AWS_USE_FIPS_ENDPOINT") ? "-fips" : ""}.${region}.amazonaws.com`;
   const login = { keySource: "your AWS login", login: { cloud: "aws" } } as const;
   return {
     name,

@@ -1,6 +1,6 @@
 // Claude on Google Vertex AI: Anthropic's Messages, at an address that names the project, the region and the model.
 import { ModelError } from "../../core/model/model.ts";
-import { isOn } from "../../platform/cloud-choice.ts";
+import { switchIn } from "../../platform/process/variables.ts";
 import { gatewayHeaders } from "../gateway.ts";
 import type { HttpPost, Target } from "../wire.ts";
 import { cloudId } from "./claude-ids.ts";
@@ -18,7 +18,7 @@ const PROJECT_VARIABLES = ["ANTHROPIC_VERTEX_PROJECT_ID", "GCLOUD_PROJECT", "GOO
 
 export function vertex(request: CloudRequest): CloudModel {
   const { env } = request;
-  const viaGateway = isOn(env.CLAUDE_CODE_SKIP_VERTEX_AUTH);
+  const viaGateway = switchIn(env, "CLAUDE_CODE_SKIP_VERTEX_AUTH");
   const name = cloudId(request, { viaGateway, spell: (model, date) => (date ? `${model}@${date}` : model) });
   const region = plainName(env, ...regionVariablesOf(name), "CLOUD_ML_REGION") ?? "us-east5";
   return {

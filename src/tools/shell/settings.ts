@@ -1,7 +1,7 @@
 // The variables that set up the Bash tool. They have Claude Code's names.
-import { UsageError } from "../../core/errors.ts";
 import { chosenShell, userEnvFile } from "../../platform/process/bash.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
+import { switchIn, wholeNumberIn } from "../../platform/process/variables.ts";
 
 export interface ShellSettings {
   defaultTimeoutMs: number;
@@ -25,9 +25,9 @@ const MOST_OUTPUT_BYTES = 150_000;
 /** Throws if a variable is wrong. An empty one counts as not set. */
 export function shellSettings(env: Environment, workspace: string): ShellSettings {
   chosenShell(env, workspace);
-  const longest = numberIn(env, "BASH_MAX_TIMEOUT_MS", "milliseconds") ?? Number.POSITIVE_INFINITY;
-  const usual = numberIn(env, "BASH_DEFAULT_TIMEOUT_MS", "milliseconds") ?? Math.min(DEFAULT_TIMEOUT_MS, longest);
-  const output = numberIn(env, "BASH_MAX_OUTPUT_LENGTH", "bytes") ?? DEFAULT_OUTPUT_BYTES;
+  const longest = wholeNumberIn(env, "BASH_MAX_TIMEOUT_MS") ?? Number.POSITIVE_INFINITY;
+  const usual = wholeNumberIn(env, "BASH_DEFAULT_TIMEOUT_MS") ?? Math.min(DEFAULT_TIMEOUT_MS, longest);
+  const output = wholeNumberIn(env, "BASH_MAX_OUTPUT_LENGTH") ?? DEFAULT_OUTPUT_BYTES;
   return {
     defaultTimeoutMs: usual,
     maxTimeoutMs: Math.max(usual, longest),
@@ -36,19 +36,4 @@ export function shellSettings(env: Environment, workspace: string): ShellSetting
     usesUserShell: switchIn(env, "GAFFER_USER_SHELL") ?? true,
     envFile: userEnvFile(env, workspace),
   };
-}
-
-function numberIn(env: Environment, name: string, unit: string): number | undefined {
-  const text = env[name]?.trim();
-  if (!text) return undefined;
-  if (/^\d+$/.test(text) && Number(text) > 0) return Number(text);
-  throw new UsageError(`${name} must be a whole number of ${unit} above 0, not "${text}".`);
-}
-
-function switchIn(env: Environment, name: string): boolean | undefined {
-  const text = env[name]?.trim();
-  if (!text) return undefined;
-  if (/^(1|true|yes|on)$/i.test(text)) return true;
-  if (/^(0|false|no|off)$/i.test(text)) return false;
-  throw new UsageError(`${name} must be 1 or 0, not "${text}".`);
 }
