@@ -282,3 +282,19 @@ test("another provider's model works, and one with no price costs 0", async () =
     modelUsage: { "own/model": { costBasis: "unknown", contextWindow: 100_000 } },
   });
 });
+
+test("a worker in a process of its own meets the program's hooks and canUseTool, and has its servers", async () => {
+  const ofWorker = [bash("touch a"), bash("touch b"), call("mcp__own__greet"), "Finished."];
+  const ofDirector = [call("vibe_spawn", { brief: "Work." }), call("vibe_wait")];
+  const script = ({ system }) => (system.includes("Director mode") ? ofDirector : ofWorker).shift() ?? "Done.";
+  const { run, space, requests } = await gaffer(script);
+  const greet = sdk.tool("greet", "Greets.", {}, async () => ({ content: [{ type: "text", text: "Ahoy." }] }));
+  const guard = async ({ tool_input }) => (tool_input.command === "touch b" ? broken() : {});
+  await run("/vibe Go.", {
+    canUseTool: allow,
+    hooks: { PreToolUse: [{ hooks: [guard] }] },
+    mcpServers: { own: sdk.createSdkMcpServer({ name: "own", tools: [greet] }) },
+  });
+  expect(["a", "b"].filter((name) => existsSync(space.path(name)))).toEqual(["a"]);
+  expect(requests.map(sent).join()).toContain("Ahoy.");
+});

@@ -2,7 +2,7 @@
 import type { McpServerSetting } from "../../config/types.ts";
 
 /** The part of the MCP library's `Transport` that a client needs. Messages are JSON-RPC objects. */
-export interface McpTransport {
+interface McpTransport {
   start(): Promise<void>;
   send(message: object): Promise<void>;
   close(): Promise<void>;
@@ -10,7 +10,7 @@ export interface McpTransport {
   onclose?(): void;
 }
 
-export interface InProcessServer {
+interface InProcessServer {
   /** Called for the first connection, and again for each reconnection. */
   connect(): McpTransport;
   /** For one call, in milliseconds. */
