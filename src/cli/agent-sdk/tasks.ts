@@ -61,7 +61,7 @@ export function createTasks(forwardText: boolean) {
   }
 
   return {
-    running: running as ReadonlyMap<string, Task>,
+    running: running as ReadonlyMap<string, unknown>,
     linesFor(event: Event): Line[] {
       const status = topics.worker.read(event);
       if (status) return statusLines(status);

@@ -2,20 +2,20 @@
 import type { McpServerSetting } from "../../config/types.ts";
 
 /** The part of the MCP library's `Transport` that a client needs. Messages are JSON-RPC objects. */
-interface McpTransport {
+type McpTransport = {
   start(): Promise<void>;
   send(message: object): Promise<void>;
   close(): Promise<void>;
   onmessage?(message: object): void;
   onclose?(): void;
-}
+};
 
-interface InProcessServer {
+type InProcessServer = {
   /** Called for the first connection, and again for each reconnection. */
   connect(): McpTransport;
   /** For one call, in milliseconds. */
   timeout?: number;
-}
+};
 
 export type InProcessServers = Record<string, InProcessServer>;
 
