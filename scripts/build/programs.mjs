@@ -17,6 +17,13 @@ const PROGRAMS = {
   "claude-guard": "src/dispatch/workers/claude/guard.ts",
 };
 
+/** Their libraries are large and seldom run, so each is one plain file, with no compiled code beside it. */
+const PLAIN_PROGRAMS = {
+  "cloud-login": "src/providers/clouds/login/main.ts",
+  "read-pdf": "src/tools/files/programs/read-pdf.ts",
+  "scale-image": "src/tools/files/programs/scale-image.ts",
+};
+
 /** Returns esbuild's records of what went in. */
 export async function buildPrograms() {
   // A file's name holds the hash of its content, so a code cache can never belong to other code.
@@ -31,17 +38,16 @@ export async function buildPrograms() {
     const { code } = await transform(readFileSync("src/platform/launcher.cts", "utf8"), { loader: "ts", define });
     writeWhole(`dist/bin/${name}.cjs`, code, 0o755);
   }
-  const login = await buildCloudLogin();
+  const plain = await Promise.all(Object.entries(PLAIN_PROGRAMS).map(buildPlain));
   await warmUp().catch((error) => console.warn(`Gaffer will start more slowly, since a trial run failed: ${error}`));
-  return [metafile, login];
+  return [metafile, ...plain];
 }
 
-/** The clouds' libraries are large and seldom run, so they are one plain file, with no compiled code beside it. */
-async function buildCloudLogin() {
+async function buildPlain([name, source]) {
   const { outputFiles, metafile } = await build({
     ...FOR_NODE,
-    entryPoints: ["src/providers/clouds/login/main.ts"],
-    outfile: "dist/bin/cloud-login.cjs",
+    entryPoints: [source],
+    outfile: `dist/bin/${name}.cjs`,
     format: "cjs",
     splitting: false,
     plugins: [],

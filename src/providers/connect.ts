@@ -6,6 +6,7 @@ import { endpointOf, isCloud, type Providers } from "./endpoints.ts";
 import { checkAvailable, readModelName } from "./names.ts";
 import { withAdaptiveOutput } from "./output-limit.ts";
 import { recovering } from "./recovery.ts";
+import { withWebSearch } from "./search.ts";
 import { claudeLimits } from "./variables.ts";
 import type { LoginPlace, Target, Wire, WireName } from "./wire.ts";
 
@@ -43,7 +44,7 @@ export async function connect(given: string, connection: Connection): Promise<Mo
   const inVariables = endpoint.wire === "anthropic" ? claudeLimits(env, listed, setWindow) : {};
   const own = { ...inVariables, ...inSettings };
   const window = setWindow ?? inVariables.window;
-  const limits = limitsOf({ ...own, window }, listed);
+  const limits = withWebSearch(endpoint, name, limitsOf({ ...own, window }, listed));
   const knownMaxOutput = (own.maxOutput ?? listed.maxOutput) === undefined ? undefined : limits.maxOutput;
   const target = { ...endpoint, id, name, env, knownMaxOutput, maxOutput: limits.maxOutput };
 

@@ -52,9 +52,20 @@ export function textBlock(text: string): Content & { type: "text" } {
 }
 
 export function imageBlock(dataUrl: string): Content {
-  const [, media_type, data] = /^data:([^;]+);base64,(.+)$/.exec(dataUrl) ?? [];
+  const [, media_type, data] = /^data:(image\/[^;]+);base64,(.+)$/.exec(dataUrl) ?? [];
   ensure(media_type && data, "Invalid image: expected a base64 data URL.");
+  return mediaBlock(media_type, data);
+}
+
+export function mediaBlock(media_type: string, data: string): Content {
+  if (media_type === "application/pdf") return { type: "document", source: { type: "base64", media_type, data } };
   return { type: "image", source: { type: "base64", media_type, data } };
+}
+
+export function pdfBlock({ filename, file_data = "" }: { filename?: string; file_data?: string }): Content {
+  const [, data] = /^data:application\/pdf;base64,(.+)$/.exec(file_data) ?? [];
+  ensure(filename && data, "Invalid file_data: expected a filename, and a base64 data URL of type application/pdf.");
+  return mediaBlock("application/pdf", data);
 }
 
 export function parseArguments(text: string): Record<string, unknown> {

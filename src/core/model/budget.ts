@@ -4,7 +4,7 @@ import { unlessAborted } from "../util/abort.ts";
 import { createMutex, type Mutex } from "../util/mutex.ts";
 import { documentTokens } from "./document.ts";
 import type { Usage } from "./message.ts";
-import type { Model, ModelRequest } from "./model.ts";
+import { MAX_WEB_SEARCHES, type Model, type ModelRequest } from "./model.ts";
 import type { PartialReply } from "./reply.ts";
 import { noUsage, promptTokens } from "./spending.ts";
 import { estimateTokens } from "./tokens.ts";
@@ -26,6 +26,8 @@ export interface Budget {
 
 const MIN_REPLY_TOKENS = 128;
 const IMAGE_TOKENS = 5_000;
+/** An allowance for the pages that searches bring in. They are billed as input, again after each search. */
+const SEARCH_TOKENS = 90_000;
 /** The tokens that a provider adds to every request. */
 const ENVELOPE_TOKENS = 100;
 /** How far a provider's count may exceed our estimate: before it has counted once, and after. */
@@ -40,7 +42,8 @@ export function createBudget(limitUsd: number, spent: () => number | null): Budg
   const reserved = () => [...reservations.values()].reduce((sum, amount) => sum + amount, 0);
   const inputOf = (step: Step) => {
     const ratio = countedPerEstimated.get(step.model.id);
-    return estimateRequest(step) * (ratio ? ratio * MARGIN.later : MARGIN.first) + ENVELOPE_TOKENS;
+    const added = ENVELOPE_TOKENS + (step.webSearch ? SEARCH_TOKENS : 0);
+    return estimateRequest(step) * (ratio ? ratio * MARGIN.later : MARGIN.first) + added;
   };
   const budget: Budget = {
     lock: createMutex(),
@@ -50,8 +53,8 @@ export function createBudget(limitUsd: number, spent: () => number | null): Budg
       if (!model.cost) throw exhausted(`cannot be kept. ${unknownPrice(model)}`);
       if (charged === null) throw exhausted("cannot be kept, since some of the work so far has no known price.");
       const input = inputOf(step);
-      const floor = worstCost(model, input, 0);
-      const perToken = (worstCost(model, input, 1000) - floor) / 1000;
+      const floor = worstCost(step, input, 0);
+      const perToken = (worstCost(step, input, 1000) - floor) / 1000;
       const left = limitUsd - charged - unreported - reserved() - floor;
       const wanted = step.maxTokens ?? model.maxOutput;
       if (left < perToken * Math.min(wanted, MIN_REPLY_TOKENS)) {
@@ -63,7 +66,7 @@ export function createBudget(limitUsd: number, spent: () => number | null): Budg
     reserve: (step, signal) =>
       new Promise((resolve, reject) => {
         const take = async () => {
-          const worst = worstCost(step.model, inputOf(step), step.maxTokens ?? step.model.maxOutput);
+          const worst = worstCost(step, inputOf(step), step.maxTokens ?? step.model.maxOutput);
           // Children may reserve half of what is left. The other half is for the session's own requests.
           const isSpare = () => reserved() + worst <= (limitUsd - (spent() ?? limitUsd) - unreported) / 2;
           while (reservations.size > 0 && !isSpare()) await unlessAborted(Promise.race(reservations.keys()), signal);
@@ -84,11 +87,12 @@ export function createBudget(limitUsd: number, spent: () => number | null): Budg
     settle(step, { content, usage, stopReason }) {
       const counted = promptTokens(usage);
       const estimated = estimateRequest(step);
-      if (counted > 0) countedPerEstimated.set(step.model.id, Math.max(1, counted / estimated));
+      // What a search brings in says nothing of how well requests are estimated.
+      if (counted > 0 && !step.webSearch) countedPerEstimated.set(step.model.id, Math.max(1, counted / estimated));
       if (content.length === 0 || (counted > 0 && stopReason)) return;
       // A reply that broke off before its counts arrived is still billed.
       const written = Math.max(0, estimateTokens(JSON.stringify(content)) - usage.output_tokens);
-      unreported += worstCost(step.model, counted > 0 ? 0 : estimated, written);
+      unreported += worstCost(step, counted > 0 ? 0 : estimated, written);
     },
   };
   return budget;
@@ -99,8 +103,9 @@ export function unknownPrice({ id }: Model): string {
 }
 
 /** Assumes that nothing is read from the cache. */
-function worstCost(model: Model, input: number, output: number): number {
-  const cost = (usage: Partial<Usage>) => model.cost?.({ ...noUsage(), output_tokens: output, ...usage }) ?? 0;
+function worstCost({ model, webSearch }: Step, input: number, output: number): number {
+  const rest = { ...noUsage(), output_tokens: output, ...(webSearch && { web_search_requests: MAX_WEB_SEARCHES }) };
+  const cost = (usage: Partial<Usage>) => model.cost?.({ ...rest, ...usage }) ?? 0;
   return Math.max(cost({ input_tokens: input }), cost({ cache_creation_input_tokens: input }));
 }
 

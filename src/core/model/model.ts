@@ -10,6 +10,23 @@ export interface ToolSpec {
   input_schema: JsonSchema;
 }
 
+/** @internal Host names, each with its subdomains. If none is allowed, all are. */
+export interface WebSearchRequest {
+  allowed: string[];
+  blocked: string[];
+}
+
+/** A page that the provider's search found. */
+export interface WebSource {
+  url: string;
+  title?: string;
+  /** The page's host, if `url` only redirects to it. */
+  domain?: string;
+}
+
+/** @internal For one request, where the provider takes a limit. */
+export const MAX_WEB_SEARCHES = 3;
+
 export interface ModelRequest {
   system: string;
   /** By the time a Model sees them, roles alternate, calls are paired and no block is empty. */
@@ -23,6 +40,8 @@ export interface ModelRequest {
   hideThinking?: boolean;
   /** The same for every request of one conversation. */
   cacheKey?: string;
+  /** @internal Lets the provider search the web. Such a request has no tools. */
+  webSearch?: WebSearchRequest;
 }
 
 export type ModelEvent =
@@ -36,6 +55,8 @@ export type ModelEvent =
   | { type: "progress" }
   /** The server shows that it is still there, with nothing from the model. It resets the stall timer for a while. */
   | { type: "ping" }
+  /** Only in reply to a request for a search of the web. */
+  | ({ type: "source" } & WebSource)
   /** Counts so far. Later fields replace earlier ones. */
   | { type: "usage"; usage: Partial<Usage> }
   /** A stream that ends without this event was cut, and is retried. `refusal` is the reason for one, as a sentence. */
@@ -47,6 +68,8 @@ export interface Model {
   /** Context window and largest reply, in tokens. */
   window: number;
   maxOutput: number;
+  /** @internal Whether it takes `webSearch`. */
+  searchesWeb?: boolean;
   /** The price of one request in US dollars. Absent when the price is unknown. */
   cost?(usage: Usage): number;
   /** Makes one attempt. Throws ModelError; the core does the retrying. */
@@ -91,6 +114,7 @@ export class ModelError extends Error {
 export function withStream(model: Model, stream: Model["stream"]): Model {
   return {
     id: model.id,
+    searchesWeb: model.searchesWeb,
     cost: model.cost?.bind(model),
     get window() {
       return model.window;

@@ -18,7 +18,9 @@ export function promptTokens(usage: Usage): number {
 
 export function addSpending(a: Spending, b: Spending): Spending {
   const usage = noUsage();
-  for (const key of Object.keys(usage) as (keyof Usage)[]) usage[key] = a.usage[key] + b.usage[key];
+  for (const key of Object.keys(usage) as (keyof Usage)[]) usage[key] = (a.usage[key] ?? 0) + (b.usage[key] ?? 0);
+  const searches = (a.usage.web_search_requests ?? 0) + (b.usage.web_search_requests ?? 0);
+  if (searches > 0) usage.web_search_requests = searches;
   return { usage, costUsd: a.costUsd === null || b.costUsd === null ? null : a.costUsd + b.costUsd };
 }
 

@@ -20,7 +20,18 @@ interface Described {
 }
 
 /** The fields of an input that make a good title, best first. Without any of them, its first string is taken. */
-const TITLE_FIELDS = ["command", "file_path", "pattern", "url", "query", "skill", "label", "subject", "description"];
+const TITLE_FIELDS = [
+  "command",
+  "file_path",
+  "notebook_path",
+  "pattern",
+  "url",
+  "query",
+  "skill",
+  "label",
+  "subject",
+  "description",
+];
 
 export function describeCall({ input, effect, subject, tool }: Described, cwd: string): CallDescription {
   const paths = subject && "path" in subject ? [subject.path] : [];

@@ -51,6 +51,8 @@ export interface ToolTraits {
   delegates?: "spawn" | "message";
   /** @internal No call changes the workspace, or starts or manages a command or an agent that could. */
   neverWrites?: boolean;
+  /** @internal It reaches the network, although its subject is no address. It writes no file. */
+  usesNetwork?: boolean;
   /** @internal It reads or writes the one file that is its subject. */
   opensFile?: boolean;
   /** @internal The `builtinTools` option (`--tools`) does not take it away. */
@@ -101,8 +103,8 @@ export function effectOf<Input>(tool: Tool<Input>, input: Input): Effect {
 
 /** The traits alone, for sending to another process. */
 export function toolTraits(tool: ToolTraits): ToolTraits {
-  const { display, delegates, neverWrites, opensFile, alwaysOffered, servesHarness, servesTeam } = tool;
-  return { display, delegates, neverWrites, opensFile, alwaysOffered, servesHarness, servesTeam };
+  const { display, delegates, neverWrites, usesNetwork, opensFile, alwaysOffered, servesHarness, servesTeam } = tool;
+  return { display, delegates, neverWrites, usesNetwork, opensFile, alwaysOffered, servesHarness, servesTeam };
 }
 
 export function specOf(tool: Tool): ToolSpec {

@@ -7,8 +7,9 @@ const IN_SANDBOX =
 
 /** Holds the tools that act from within the harness to the limits that commands have, in every permission mode. */
 export function sandboxGuard(sandbox: Sandbox, network: boolean): Extension {
-  function judge({ subject, effect }: Call): PermissionDecision | undefined {
-    if (subject && "url" in subject && !network) return refuse("The sandbox has no network (sandbox.network).");
+  function judge({ tool, subject, effect }: Call): PermissionDecision | undefined {
+    const goesOnline = tool.usesNetwork || (subject && "url" in subject);
+    if (goesOnline && !network) return refuse("The sandbox has no network (sandbox.network).");
     if (!subject || !("path" in subject)) return undefined;
     const access = sandbox.accessTo(subject.path);
     if (access === "none") return refuse(`The sandbox hides ${subject.path}.`);

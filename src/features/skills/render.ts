@@ -74,7 +74,8 @@ async function mentionedFiles(text: string, host: Host): Promise<string[]> {
   const contents: string[] = [];
   for (const file_path of paths) {
     const { content } = await host.call("Read", { file_path });
-    contents.push(attachedFile(file_path, textOf(content)));
+    const pdfTexts = content.flatMap((block) => (block.type === "document" && block.text) || []);
+    contents.push(attachedFile(file_path, [...pdfTexts, textOf(content)].join("\n")));
   }
   return contents;
 }

@@ -101,12 +101,13 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
     },
     /** Refuses writes to the original checkout, and applies the parent's path rules to the same file in the copy. */
     async judge({ name, input, effect, subject }: CallFacts): Promise<PermissionDecision | undefined> {
-      if (!subject || !("path" in subject) || !("file_path" in input)) return undefined;
+      const field = ["file_path", "notebook_path"].find((name) => name in input);
+      if (!subject || !("path" in subject) || !field) return undefined;
       if (!isInside(path, subject.path)) {
         if (effect === "read" || !isInside(main.root, subject.path)) return undefined;
         return { decision: "deny", reason: `You work in a copy of that checkout. Change the same file under ${path}.` };
       }
-      const decision = await host.judge(name, { ...input, file_path: join(main.root, relative(path, subject.path)) });
+      const decision = await host.judge(name, { ...input, [field]: join(main.root, relative(path, subject.path)) });
       return decision.decision === "deny" || decision.decision === "ask" ? decision : undefined;
     },
     async changes(): Promise<ChangedFile[]> {

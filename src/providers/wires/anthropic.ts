@@ -1,7 +1,14 @@
 // Anthropic Messages.
 import type * as Api from "@anthropic-ai/sdk/resources/messages/messages";
 import type { AssistantBlock, Content, Message, ToolResultBlock, Usage } from "../../core/model/message.ts";
-import type { Effort, ModelEvent, ModelRequest } from "../../core/model/model.ts";
+import {
+  type Effort,
+  MAX_WEB_SEARCHES,
+  ModelError,
+  type ModelEvent,
+  type ModelRequest,
+  type WebSearchRequest,
+} from "../../core/model/model.ts";
 import { memoize } from "../../core/util/memoize.ts";
 import { generationOf } from "../family.ts";
 import { withSafeIds } from "../replay.ts";
@@ -57,10 +64,17 @@ function fieldsOf(target: Target, request: ModelRequest): Omit<Api.MessageCreate
     model: target.name,
     stream: true,
     ...(specs.length > 0 && { tools: cachedUpTo(specs), ...(toolChoice && { tool_choice: { type: toolChoice } }) }),
+    ...(request.webSearch && { tools: [searchToolOf(request.webSearch)] }),
     ...(/\S/.test(system) && { system: cachedUpTo([{ type: "text" as const, text: system }]) }),
     max_tokens: maxTokens,
     ...thinkingOf(target, request, maxTokens),
   };
+}
+
+/** The API takes only one of the two lists. */
+function searchToolOf({ allowed, blocked }: WebSearchRequest): Api.WebSearchTool20250305 {
+  const filter = allowed.length > 0 ? { allowed_domains: allowed } : blocked.length > 0 && { blocked_domains: blocked };
+  return { type: "web_search_20250305", name: "web_search", max_uses: MAX_WEB_SEARCHES, ...filter };
 }
 
 function cachedUpTo<Block>(blocks: Block[]): Block[] {
@@ -111,6 +125,7 @@ type StreamEvent = Api.RawMessageStreamEvent | { type: "ping" };
 
 async function* read(target: Target, events: AsyncIterable<StreamEvent>, binding: Binding): AsyncGenerator<ModelEvent> {
   const calls = new Map<number, { call: ToolCall; initial: unknown }>();
+  const searches: Api.WebSearchToolResultBlockContent[] = [];
   let stated: string | undefined;
   let details: Api.RefusalStopDetails | null | undefined;
   for await (const event of events) {
@@ -124,6 +139,7 @@ async function* read(target: Target, events: AsyncIterable<StreamEvent>, binding
         const call: ToolCall = { type: "tool_call", id: block.id, name: block.name, arguments: "" };
         calls.set(event.index, { call, initial: block.input });
       }
+      if (block.type === "web_search_tool_result") searches.push(block.content);
       yield startEvent(block, binding);
     } else if (event.type === "content_block_delta") {
       const open = calls.get(event.index);
@@ -139,6 +155,7 @@ async function* read(target: Target, events: AsyncIterable<StreamEvent>, binding
     }
   }
   if (!stated) return;
+  yield* sourcesOf(target, searches);
   const reason = stopReasonOf(target.id, stated);
   for (const { call, initial } of calls.values()) {
     // A call that the output limit cut before its first argument must not be run as one without arguments.
@@ -146,6 +163,16 @@ async function* read(target: Target, events: AsyncIterable<StreamEvent>, binding
     yield { ...call, arguments: call.arguments || fallback };
   }
   yield reason === "refusal" ? refusalStop(details?.category, details?.explanation) : { type: "stop", reason };
+}
+
+/** A search that fails is reported inside a reply that succeeds. */
+function sourcesOf({ id }: Target, searches: Api.WebSearchToolResultBlockContent[]): ModelEvent[] {
+  const failures = searches.flatMap((search) => (Array.isArray(search) ? [] : [search.error_code]));
+  if (failures.length > 0 && failures.length === searches.length) {
+    throw new ModelError("invalid", `The web search of ${id} failed with ${failures[0]}.`);
+  }
+  const results = searches.flatMap((search) => (Array.isArray(search) ? search : []));
+  return results.map(({ url, title }) => ({ type: "source", url, title }));
 }
 
 function startEvent(block: Api.ContentBlock, { replay }: Binding): ModelEvent {
@@ -163,7 +190,9 @@ function deltaEvent(delta: Api.RawContentBlockDelta, { replay }: Binding): Model
 }
 
 /** Counts that an event leaves out or sets to null keep their earlier value. */
-function usageOf(counts: Partial<Record<keyof Usage, number | null>> | undefined): Partial<Usage> {
+function usageOf(counts: Api.Usage | Api.MessageDeltaUsage | undefined): Partial<Usage> {
   const names = ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"] as const;
-  return Object.fromEntries(names.flatMap((name) => (counts?.[name] ? [[name, counts[name]]] : [])));
+  const tokens = Object.fromEntries(names.flatMap((name) => (counts?.[name] ? [[name, counts[name]]] : [])));
+  const web_search_requests = counts?.server_tool_use?.web_search_requests;
+  return web_search_requests ? { ...tokens, web_search_requests } : tokens;
 }

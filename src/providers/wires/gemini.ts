@@ -12,6 +12,7 @@ import { generationOf } from "../family.ts";
 import { resultText, splitResults, usageFrom } from "../parts.ts";
 import { UNSIGNED_BY_GEMINI, withSafeIds } from "../replay.ts";
 import { portableSchema } from "../schema.ts";
+import { isBeforeGemini3 } from "../search.ts";
 import { refusalStop } from "../stop.ts";
 import { postEvents } from "../transport.ts";
 import type { Target } from "../wire.ts";
@@ -34,9 +35,10 @@ function bodyOf(target: Target, request: ModelRequest) {
   return {
     ...(tools.length > 0 && { tools: [{ functionDeclarations }] }),
     ...(tools.length > 0 && toolChoice && { toolConfig: { functionCallingConfig: { mode: "NONE" } } }),
+    ...(request.webSearch && { tools: [{ googleSearch: {} }] satisfies Api.Tool[] }),
     ...(system && { systemInstruction: { parts: [{ text: system }] } }),
     contents: withSafeIds(messages, target.id).flatMap((message, at, all) =>
-      message.role === "user" ? fromUser(message, all[at - 1]) : fromModel(message, isBeforeGemini3(target)),
+      message.role === "user" ? fromUser(message, all[at - 1]) : fromModel(message, isBeforeGemini3(target.name)),
     ),
     generationConfig: {
       maxOutputTokens: maxTokens ?? target.knownMaxOutput,
@@ -45,16 +47,11 @@ function bodyOf(target: Target, request: ModelRequest) {
   };
 }
 
-function isBeforeGemini3({ name }: Target): boolean {
-  const generation = generationOf("gemini", name);
-  return generation > 0 && generation < 3;
-}
-
 function thinkingOf(target: Target, { effort, hideThinking }: ModelRequest) {
   const shown = hideThinking ? undefined : { includeThoughts: true };
   const thinksUnasked = generationOf("gemini", target.name) >= 2.5 || /^gemini-[a-z-]+-latest$/.test(target.name);
   if (!effort) return thinksUnasked ? shown : undefined;
-  if (isBeforeGemini3(target)) return { ...shown, thinkingBudget: BUDGETS[effort] };
+  if (isBeforeGemini3(target.name)) return { ...shown, thinkingBudget: BUDGETS[effort] };
   return { ...shown, thinkingLevel: effort === "low" || effort === "medium" ? effort.toUpperCase() : "HIGH" };
 }
 
@@ -89,12 +86,20 @@ function fromModel(message: AssistantMessage, old: boolean): Api.Content[] {
 async function* read(target: Target, chunks: AsyncIterable<Api.GenerateContentResponse>): AsyncGenerator<ModelEvent> {
   let finish: string | undefined;
   let explanation: string | undefined;
+  const queries = new Set<string>();
   let called = false;
   for await (const { candidates, usageMetadata, promptFeedback } of chunks) {
     yield { type: "ping" };
     const parts = candidates?.[0]?.content?.parts ?? [];
     called ||= parts.some((part) => part.functionCall);
     yield* parts.flatMap(eventOf);
+    const grounding = candidates?.[0]?.groundingMetadata;
+    yield* (grounding?.groundingChunks ?? []).flatMap(sourceOf);
+    for (const query of grounding?.webSearchQueries ?? []) if (query) queries.add(query);
+    if (queries.size > 0) {
+      // Older models are charged once for a request, and newer ones for each query.
+      yield { type: "usage", usage: { web_search_requests: isBeforeGemini3(target.name) ? 1 : queries.size } };
+    }
     if (usageMetadata) {
       const { promptTokenCount: prompt, candidatesTokenCount = 0, thoughtsTokenCount = 0 } = usageMetadata;
       const output = candidatesTokenCount + thoughtsTokenCount;
@@ -110,6 +115,12 @@ async function* read(target: Target, chunks: AsyncIterable<Api.GenerateContentRe
   const reason = stopOf(finish, called);
   if (!reason) throw new ModelError("server", `${target.id} ended its reply with ${finish}.`);
   yield reason === "refusal" ? refusalStop(finish, explanation) : { type: "stop", reason };
+}
+
+/** The address is a redirect of Google's, and the title is the page's domain. */
+function sourceOf({ web }: Api.GroundingChunk): ModelEvent[] {
+  const { uri: url, title, domain = /^[\w-]+(\.[\w-]+)+$/.test(title ?? "") ? title : undefined } = web ?? {};
+  return url ? [{ type: "source", url, title, domain }] : [];
 }
 
 function eventOf({ text, thought, functionCall, thoughtSignature }: Api.Part): ModelEvent[] {

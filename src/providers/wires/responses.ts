@@ -2,7 +2,7 @@
 import type * as Api from "openai/resources/responses/responses";
 import { fileNameOf } from "../../core/model/document.ts";
 import type { AssistantBlock, UserMessage } from "../../core/model/message.ts";
-import type { ModelEvent, ModelRequest } from "../../core/model/model.ts";
+import { MAX_WEB_SEARCHES, type ModelEvent, type ModelRequest, type WebSearchRequest } from "../../core/model/model.ts";
 import { generationOf } from "../family.ts";
 import { bearerOf, dataUrl, flaggedText, splitResults, usageFrom } from "../parts.ts";
 import { withSafeIds } from "../replay.ts";
@@ -42,7 +42,18 @@ function bodyOf(target: Target, request: ModelRequest): Api.ResponseCreateParams
       include: ["reasoning.encrypted_content"],
       reasoning: reasoningOf(target, request),
     }),
+    ...(request.webSearch && searchFieldsOf(request.webSearch)),
   };
+}
+
+/** The API has no list of blocked domains. */
+function searchFieldsOf({ allowed }: WebSearchRequest) {
+  const tool: Api.WebSearchTool = {
+    type: "web_search",
+    ...(allowed.length > 0 && { filters: { allowed_domains: allowed } }),
+  };
+  const include: Api.ResponseIncludable[] = ["web_search_call.action.sources"];
+  return { tools: [tool], include, max_tool_calls: MAX_WEB_SEARCHES };
 }
 
 function reasoningOf({ name }: Target, { effort, hideThinking }: ModelRequest): Api.ResponseCreateParams["reasoning"] {
@@ -80,6 +91,7 @@ function itemOf(block: AssistantBlock, at: number, blocks: AssistantBlock[]): Ap
 }
 
 async function* read(target: Target, events: AsyncIterable<Api.ResponseStreamEvent>): AsyncGenerator<ModelEvent> {
+  const items: Api.ResponseOutputItem[] = [];
   let called = false;
   let streamedText = false;
   let refused: string | undefined;
@@ -95,15 +107,18 @@ async function* read(target: Target, events: AsyncIterable<Api.ResponseStreamEve
     } else if (event.type === "response.reasoning_summary_part.added" && event.summary_index > 0) {
       yield { type: "thinking", text: "\n\n" };
     } else if (event.type === "response.output_item.done") {
+      items.push(event.item);
       called ||= event.item.type === "function_call";
       refused ??= refusalIn(event.item);
       yield* itemEvents(event.item, streamedText);
       streamedText = false;
     } else if (event.type === "response.failed") {
       yield* usageEvents(event.response);
+      yield* searchEvents(items);
       throw await refusal(target, JSON.stringify({ error: event.response.error }));
     } else if (event.type === "response.completed" || event.type === "response.incomplete") {
       yield* usageEvents(event.response);
+      yield* searchEvents(items);
       yield refused ? refusalStop(undefined, refused) : stopOf(event, called);
       return;
     } else if (/\.(delta|added)$/.test(event.type)) {
@@ -125,6 +140,20 @@ function* itemEvents(item: Api.ResponseOutputItem, streamedText: boolean): Gener
     const whole = streamedText ? [] : item.content.map((part) => (part.type === "refusal" ? part.refusal : part.text));
     yield { type: "text", text: whole.join(""), ...(item.phase && { signature: item.phase }) };
   }
+}
+
+/** The pages that the reply cites come before those that were only looked at. */
+function* searchEvents(items: Api.ResponseOutputItem[]): Generator<ModelEvent> {
+  const calls = items.filter((item) => item.type === "web_search_call").filter(({ status }) => status !== "failed");
+  if (calls.length === 0) return;
+  // Opening a page and looking through it have no fee.
+  const searches = calls.flatMap(({ action }) => (!action || action.type === "search" ? [action] : []));
+  yield { type: "usage", usage: { web_search_requests: searches.length } };
+  const parts = items.flatMap((item) => (item.type === "message" ? item.content : []));
+  const notes = parts.flatMap((part) => (part.type === "output_text" && part.annotations) || []);
+  for (const note of notes)
+    if (note.type === "url_citation") yield { type: "source", url: note.url, title: note.title };
+  for (const { url } of searches.flatMap((action) => action?.sources ?? [])) if (url) yield { type: "source", url };
 }
 
 function* usageEvents({ usage }: Api.Response): Generator<ModelEvent> {

@@ -11,9 +11,9 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import { userHome } from "../../platform/state/state.ts";
 import { hookTarget, wordsOf } from "./targets.ts";
 
-const USUAL_TOOLS = ["Bash", "Read", "Write", "Edit", "Glob", "Grep", "WebFetch", "Agent", "Skill"];
+const USUAL_TOOLS = "Bash Read Write Edit NotebookEdit Glob Grep WebFetch WebSearch Agent Skill".split(" ");
 /** Tools that Claude Code has, or once had. */
-const ABSENT_TOOLS = ["MultiEdit", "NotebookEdit", "TodoWrite", "WebSearch", "LS"];
+const ABSENT_TOOLS = ["MultiEdit", "TodoWrite", "LS"];
 
 export function skillAdvice({ body, path }: Skill): Problem[] {
   // In a fenced block, $1 mostly belongs to a sample script.

@@ -17,7 +17,7 @@ export type RemoteRef = { marker: string; method: string } & (
   | { kind: "function" | "approver" | "summarize" | "models" }
   | { kind: "store"; existing: readonly Entry[] }
   | { kind: "tool"; tool: Omit<Tool, "run" | "schema"> }
-  | ({ kind: "model"; rates?: Usage } & Pick<Model, "id" | "window" | "maxOutput">)
+  | ({ kind: "model"; rates?: Required<Usage> } & Pick<Model, "id" | "window" | "maxOutput" | "searchesWeb">)
 );
 
 /** Tells a RemoteRef from the user's own data, which holds no NUL character in such a place. */
@@ -99,10 +99,11 @@ function toolHandler(tool: Tool) {
 
 /** `cost` is synchronous, so the other process gets rates to estimate with. Each reply brings its exact price. */
 function describeModel(model: Model) {
-  const { id, window, maxOutput } = model;
+  const { id, window, maxOutput, searchesWeb } = model;
   const rateOf = (key: string) => (model.cost?.({ ...noUsage(), [key]: PROBED_TOKENS }) ?? 0) / PROBED_TOKENS;
-  const rates = model.cost && Object.fromEntries(Object.keys(noUsage()).map((key) => [key, rateOf(key)]));
-  return { id, window, maxOutput, rates };
+  const keys = [...Object.keys(noUsage()), "web_search_requests"];
+  const rates = model.cost && Object.fromEntries(keys.map((key) => [key, rateOf(key)]));
+  return { id, window, maxOutput, searchesWeb, rates };
 }
 
 function modelHandler(model: Model) {
@@ -149,7 +150,8 @@ function proxyFor(ref: RemoteRef, rpc: Rpc): unknown {
   }
 }
 
-function modelProxy({ method, id, window, maxOutput, rates }: Extract<RemoteRef, { kind: "model" }>, rpc: Rpc): Model {
+function modelProxy(ref: Extract<RemoteRef, { kind: "model" }>, rpc: Rpc): Model {
+  const { method, id, window, maxOutput, searchesWeb, rates } = ref;
   const keys = Object.keys(rates ?? {}) as (keyof Usage)[];
   let last: { usage: Partial<Usage>; costUsd?: number } | undefined;
   const reportedCost = (usage: Usage) =>
@@ -172,8 +174,10 @@ function modelProxy({ method, id, window, maxOutput, rates }: Extract<RemoteRef,
     id,
     window,
     maxOutput,
+    searchesWeb,
     stream,
-    cost: rates && ((usage) => reportedCost(usage) ?? keys.reduce((sum, key) => sum + usage[key] * rates[key], 0)),
+    cost:
+      rates && ((usage) => reportedCost(usage) ?? keys.reduce((sum, key) => sum + (usage[key] ?? 0) * rates[key], 0)),
   };
   return model;
 }

@@ -140,6 +140,10 @@ function messageOf({ role, content }: Api.MessageParam, at: number, model: strin
 
 function contentOf(block: Api.ContentBlockParam): Content[] {
   if (block.type === "image" && block.source.type === "base64") return [{ type: "image", source: block.source }];
+  if (block.type === "document" && block.source.type === "base64") {
+    ensure(!("text" in block || "pages" in block), "document: Extra inputs are not permitted");
+    return [{ type: "document", source: block.source }];
+  }
   if (block.type !== "text") return [];
   ensure(/\S/.test(block.text), "text content blocks must contain non-whitespace text");
   ensure(!("signature" in block), "text: Extra inputs are not permitted");

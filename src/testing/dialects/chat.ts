@@ -11,6 +11,7 @@ import {
   fromUser,
   imageBlock,
   parseArguments,
+  pdfBlock,
   pieces,
   textBlock,
 } from "../dialect.ts";
@@ -85,6 +86,7 @@ function ensureMistralRules(messages: Api.ChatCompletionMessageParam[]): void {
 function contentOf(content: Api.ChatCompletionMessageParam["content"]): Content[] {
   if (!Array.isArray(content)) return content ? [textBlock(content)] : [];
   return content.flatMap((part) => {
+    if (part.type === "file") return pdfBlock(part.file);
     if (part.type === "image_url") return imageBlock(part.image_url.url);
     return part.type === "text" ? textBlock(part.text) : [];
   });

@@ -13,6 +13,7 @@ import {
   ensureToolName,
   fromModel,
   fromUser,
+  mediaBlock,
   parseArguments,
   pieces,
   sign,
@@ -111,12 +112,7 @@ function messageOf({ role, parts = [] }: Api.Content, previous: Api.Content | un
 }
 
 function inputOf({ text = "", inlineData, functionResponse }: Api.Part): UserMessage["content"][number] {
-  if (inlineData) {
-    return {
-      type: "image",
-      source: { type: "base64", media_type: inlineData.mimeType ?? "", data: inlineData.data ?? "" },
-    };
-  }
+  if (inlineData) return mediaBlock(inlineData.mimeType ?? "", inlineData.data ?? "");
   if (!functionResponse) return textBlock(text);
   const { id, name = "", response = {} } = functionResponse;
   const content = [textBlock(String(response.output ?? response.error ?? JSON.stringify(response)))];

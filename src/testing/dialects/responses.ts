@@ -11,6 +11,7 @@ import {
   fromUser,
   imageBlock,
   parseArguments,
+  pdfBlock,
   pieces,
   sign,
   textBlock,
@@ -67,7 +68,10 @@ export const responses: Dialect = {
 
 function contentOf(content: unknown): Content[] {
   if (!Array.isArray(content)) return content ? [textBlock(String(content))] : [];
-  return content.map((part) => (part.type === "input_image" ? imageBlock(part.image_url) : textBlock(part.text)));
+  return content.map((part) => {
+    if (part.type === "input_file") return pdfBlock(part);
+    return part.type === "input_image" ? imageBlock(part.image_url) : textBlock(part.text);
+  });
 }
 
 function messageOf(item: Api.ResponseInputItem, next: Api.ResponseInputItem | undefined, model: string): Message {

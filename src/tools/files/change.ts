@@ -1,4 +1,4 @@
-// Write and Edit. Each is planned for the approver, and checked again when it runs, as the file may have changed.
+// Write, Edit and NotebookEdit. Each is planned for the approver, and again when it runs, as the file may have changed.
 import { accessSync, constants, readFileSync } from "node:fs";
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk } from "diff";
 import { messageOf } from "../../core/errors.ts";
@@ -19,7 +19,8 @@ import {
 } from "./encoding.ts";
 import type { Written } from "./hook-changes.ts";
 import { type Repair, repairLookAlikes } from "./look-alikes.ts";
-import { isNotebook, NOTEBOOK_ADVICE, notebookProblem } from "./notebook.ts";
+import { cellsOf, isNotebook, joined, NOTEBOOK_ADVICE, notebookProblem } from "./notebook.ts";
+import type { CellChange } from "./notebook-edit.ts";
 import { hunksOf } from "./patch.ts";
 import { applySplices, type Replacement, replace, replaceWhole, type Splice } from "./replace.ts";
 import type { Known, Seen } from "./seen.ts";
@@ -28,6 +29,7 @@ import { explainUnseen, type Gap, unseenParts } from "./unseen.ts";
 type FileInput = { file_path: string; encoding?: string };
 type WriteInput = FileInput & { content: string };
 type EditInput = FileInput & Replacement;
+type NotebookInput = CellChange & { notebook_path: string };
 
 /** A result's data is copied several times on its way to hooks and events, so it leaves out a larger file's old text. */
 const MAX_ORIGINAL_BYTES = 4 * 2 ** 20;
@@ -70,11 +72,19 @@ export async function preview(
   const plan = await ("content" in input
     ? planWrite(dependencies, seen, input)
     : previewEdit(dependencies, seen, input));
+  return { diff: diffOf(dependencies, plan), repair: plan.repair };
+}
+
+export async function previewCell(dependencies: ToolDependencies, seen: Seen, input: NotebookInput): Promise<string> {
+  return diffOf(dependencies, await planCell(dependencies, seen, input));
+}
+
+function diffOf(dependencies: ToolDependencies, plan: Plan): string {
   // No one is asked to approve a text that the encoding cannot hold.
   if (plan.file.codec !== UTF8) plan.encode();
   const name = shown(dependencies.cwd, plan.file.target);
   const headers = { oldFileName: name, newFileName: name, oldHeader: undefined, newHeader: undefined };
-  return { diff: formatPatch({ ...headers, hunks: plan.hunks() }, FILE_HEADERS_ONLY), repair: plan.repair };
+  return formatPatch({ ...headers, hunks: plan.hunks() }, FILE_HEADERS_ONLY);
 }
 
 async function previewEdit(dependencies: ToolDependencies, seen: Seen, input: EditInput): Promise<EditPlan> {
@@ -121,6 +131,55 @@ export async function edit(
     replaceAll: input.replace_all,
   };
   return { output: { content, data }, written };
+}
+
+const CELL_DONE = { replace: "Replaced", insert: "Inserted", delete: "Deleted" };
+
+export async function changeCell(dependencies: ToolDependencies, seen: Seen, input: NotebookInput): Promise<Outcome> {
+  const plan = await planCell(dependencies, seen, input);
+  const { file, id, type, source } = plan;
+  const { edit_mode, new_source } = input;
+  const written = apply(dependencies, seen, plan, howMuchIsKnown(dependencies, seen, file));
+  seen.recordCells(file.target, [digestOf(source)]);
+  const moved = edit_mode !== "replace" && /^cell-\d+$/.test(id) ? " The later cells have new cell_ids." : "";
+  const content = `${CELL_DONE[edit_mode]} cell ${id} of ${shown(dependencies.cwd, file.path)}.${moved}`;
+  const data = {
+    notebook_path: file.path,
+    cell_id: id,
+    cell_type: type,
+    edit_mode,
+    new_source,
+    original_file: originalOf(file),
+    updated_file: originalOf(file) && plan.after,
+    structuredPatch: plan.hunks(),
+  };
+  return { output: { content, data }, written };
+}
+
+async function planCell(dependencies: ToolDependencies, seen: Seen, input: NotebookInput) {
+  const { notebook_path: path } = input;
+  const file = await open(seen, { file_path: path });
+  if (!holdsNotebook(file)) throw new Error(`${path} is not a notebook (.ipynb). Change it with Edit.`);
+  if (!file.exists) throw new Error(`${path} does not exist. Create it with Write.`);
+  const cells = cellsOf(file.text);
+  if (!cells)
+    throw new Error(`${path} has no cells to change: ${notebookProblem(file.text) ?? "its format is 3"}. Use Edit.`);
+  if (seen.digestOf(file.target) === undefined) throw new Error(`Read ${path} first.`);
+  const { editCell, indexOfCell } = await import("./notebook-edit.ts");
+  if (input.edit_mode !== "insert") {
+    const index = indexOfCell(cells, input.cell_id);
+    const old = joined(cells[index]?.source);
+    if (old && !seen.knowsCell(file.target, digestOf(old)) && unseenIn(dependencies, seen, file).length > 0) {
+      const advice = `Read it with pages "${index + 1}". If Read cuts it, use Edit.`;
+      throw new Error(`This would discard a cell that is not in your view. ${advice}`);
+    }
+  }
+  const sources = cells.map((cell) => joined(cell.source)).join("\n");
+  const source = dependencies.processes.redactor.restore(input.new_source.toWellFormed(), sources);
+  const { splice, id, type } = editCell(file.text, cells, { ...input, new_source: source });
+  const plan = planOf(file, [splice]);
+  checkNotebook(plan);
+  return { ...plan, id, type, source };
 }
 
 async function planWrite(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<Plan> {

@@ -1,9 +1,28 @@
-// A Jupyter notebook is edited as the JSON text that it is, and must still open afterwards.
+// What a Jupyter notebook is made of. Whichever tool changes one, it must still open afterwards.
 import { messageOf } from "../../core/errors.ts";
-import { isObject } from "../../core/util/json.ts";
+import { isObject, jsonIn } from "../../core/util/json.ts";
 
 export const NOTEBOOK_ADVICE =
-  "A notebook is JSON. Each line of a cell is a string of its own that ends in \\n, and quotes in it are escaped.";
+  "A notebook is JSON. Each line of a cell is a string of its own that ends in \\n, and quotes in it are escaped. " +
+  "NotebookEdit changes a cell without that.";
+
+export interface Cell extends Record<string, unknown> {
+  cell_type: string;
+  source: string | string[];
+}
+
+/** Undefined if the notebook is broken, or older than format 4. */
+export function cellsOf(text: string): Cell[] | undefined {
+  const notebook = jsonIn(text);
+  const cells = isObject(notebook) && notebook.cells;
+  return Array.isArray(cells) && cells.every(isCell) ? cells : undefined;
+}
+
+/** Before format 4.5, cells have no ids. */
+export const idOf = ({ id }: Cell, index: number): string => (typeof id === "string" && id ? id : `cell-${index}`);
+
+/** A notebook holds a text either whole or as a list of lines. */
+export const joined = (text: unknown): string => [text].flat().join("");
 
 export const isNotebook = (path: string): boolean => path.toLowerCase().endsWith(".ipynb");
 
@@ -23,7 +42,7 @@ export function notebookProblem(text: string): string | undefined {
   return broken < 0 ? undefined : `cell ${broken + 1} needs a "cell_type", and a "source" of text`;
 }
 
-function isCell(cell: unknown): boolean {
+function isCell(cell: unknown): cell is Cell {
   if (!isObject(cell) || typeof cell.cell_type !== "string") return false;
   return [cell.source].flat().every((line) => typeof line === "string");
 }

@@ -7,14 +7,18 @@ import type { Redactor } from "../../platform/secrets/index.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { digestOf, MAX_FILE_BYTES, statFile, targetOf } from "./disk.ts";
 import { adviceOnInvalid, codecFor, decode, formatOf, isBinary, rememberEncoding, type TextFile } from "./encoding.ts";
+import { imageTypeOf } from "./image-type.ts";
+import { cellsOf, isNotebook, joined } from "./notebook.ts";
 import { type Bounds, MAX_LINE_CHARS, type Page, takePage } from "./page.ts";
 import type { Seen } from "./seen.ts";
 
-type ReadInput = { file_path: string; offset?: number; limit?: number; encoding?: string };
+type ReadInput = { file_path: string; offset?: number; limit?: number; encoding?: string; pages?: string };
 
 const DEFAULT_LINES = 2000;
 const MAX_PAGE_CHARS = 50_000;
 const PROBE_BYTES = 8192;
+/** The largest PDF or image that is opened. */
+const MAX_MEDIA_BYTES = 64 * 2 ** 20;
 
 export async function read(
   dependencies: ToolDependencies,
@@ -22,16 +26,25 @@ export async function read(
   input: ReadInput,
   context: ToolContext,
 ): Promise<ToolOutput> {
-  const { file_path: path, offset, limit = DEFAULT_LINES } = input;
+  const { file_path: path, offset, limit = DEFAULT_LINES, pages } = input;
   const stat = statFile(path);
   if (!stat) throw new Error(`${path} does not exist. Look for it with Glob.`);
   const start = readStart(path, PROBE_BYTES);
   const imageType = imageTypeOf(start);
-  if (imageType) return (await import("./image.ts")).readImage(path, imageType, stat.size, () => readFileSync(path));
+  if (imageType || isPdf(path, start)) {
+    if (stat.size > MAX_MEDIA_BYTES) {
+      throw new Error(
+        `${path} has ${stat.size} bytes, and the limit is ${MAX_MEDIA_BYTES}. Make a smaller copy with Bash.`,
+      );
+    }
+    const [bytes, { signal }] = [readFileSync(path), context];
+    if (!imageType) return (await import("./pdf.ts")).readPdf(dependencies, { path, bytes, pages }, signal);
+    return (await import("./image.ts")).readImage(dependencies, { name: path, type: imageType, bytes }, signal);
+  }
   const target = targetOf(path);
   const bytes = stat.size > MAX_FILE_BYTES ? undefined : readFileSync(path);
   const codec = await codecFor(seen, target, input.encoding, bytes);
-  if (isBinary(start, codec) || start.toString("latin1", 0, 5) === "%PDF-") {
+  if (isBinary(start, codec)) {
     const advice = "Inspect or convert it with Bash. If it is UTF-16 text, give its encoding.";
     throw new Error(`${path} is a binary file of ${stat.size} bytes. ${advice}`);
   }
@@ -51,6 +64,21 @@ export async function read(
   }
   const file = decode(bytes, codec);
   const text = redactor.redact(file.text);
+  const digest = digestOf(bytes);
+  const version = { path: target, digest, textDigest: digestOf(text) };
+  // Asking for lines gives a notebook's JSON, which Edit and Write work on.
+  const wantsCells = isNotebook(path) && (pages || (offset === undefined && input.limit === undefined));
+  const cells = wantsCells && file.isValid ? cellsOf(file.text) : undefined;
+  if (cells) {
+    const { readNotebook } = await import("./notebook-read.ts");
+    const { output, whole } = await readNotebook(dependencies, { path, cells, pages, maxChars }, context.signal);
+    seen.recordRead(version, { callId: context.callId, first: 1, last: 0, cut: [] });
+    seen.recordCells(
+      target,
+      whole.map(({ source }) => digestOf(joined(source))),
+    );
+    return output;
+  }
   const page = await takePage([text], { ...bounds, toEnd: true });
   const output = toToolOutput(
     path,
@@ -59,13 +87,15 @@ export async function read(
     file.isValid ? undefined : adviceOnInvalid(file),
     text.endsWith("\n"),
   );
-  const digest = digestOf(bytes);
   if (file.isValid) rememberEncoding(seen, target, file, digest);
-  seen.recordRead(
-    { path: target, digest, textDigest: digestOf(text) },
-    { callId: context.callId, first, last: first + page.lines.length - 1, cut: page.cut },
-  );
+  seen.recordRead(version, { callId: context.callId, first, last: first + page.lines.length - 1, cut: page.cut });
   return output;
+}
+
+/** Readers accept other bytes before a PDF's header, but a text file may well mention it. */
+function isPdf(path: string, start: Buffer): boolean {
+  const at = start.subarray(0, 1024).indexOf("%PDF-");
+  return at === 0 || (at > 0 && /\.pdf$/i.test(path));
 }
 
 function toToolOutput(filePath: string, bounds: Bounds, page: Page, remark?: string, endsLine = false): ToolOutput {
@@ -93,15 +123,6 @@ function toToolOutput(filePath: string, bounds: Bounds, page: Page, remark?: str
     totalLines: total + Number(endsLine),
   };
   return { content, data: { type: "text", file } };
-}
-
-/** By content, since providers reject an image whose stated type is wrong. */
-function imageTypeOf(start: Buffer): string | undefined {
-  const magic = start.toString("latin1", 0, 12);
-  if (magic.startsWith("\x89PNG\r\n")) return "image/png";
-  if (magic.startsWith("\xff\xd8\xff")) return "image/jpeg";
-  if (/^GIF8[79]a/.test(magic) && start.includes(0)) return "image/gif";
-  return /^RIFF.{4}WEBP/s.test(magic) ? "image/webp" : undefined;
 }
 
 async function* stream(

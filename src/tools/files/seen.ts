@@ -58,11 +58,19 @@ interface State {
 const seenTopic = defineTopic<Version & { page?: PageRead; whole?: boolean }>("file_seen");
 const encodingTopic = defineTopic<{ path: string; encoding?: Encoding }>("file_encoding");
 
+/** The digests of the sources of a notebook's cells that the model has read or written. */
+const cellsTopic = defineTopic<{ path: string; digests: string[] }>("cells_seen");
+
 export function trackSeen(log: Log) {
   const state = fold<State>(log, { files: new Map(), pending: [], lastCallIds: [] }, advance);
   const encodings = fold(log, new Map<string, Encoding | undefined>(), (all, entry) => {
     const note = encodingTopic.read(entry);
     return note ? all.set(note.path, note.encoding) : all;
+  });
+  const cells = fold(log, new Set<string>(), (all, entry) => {
+    const note = cellsTopic.read(entry);
+    for (const digest of note?.digests ?? []) all.add(`${digest} ${note?.path}`);
+    return viewCutTopic.read(entry) ? new Set<string>() : all;
   });
   return {
     /** Those that were read or changed last come last. */
@@ -81,6 +89,8 @@ export function trackSeen(log: Log) {
     recordRead: (version: Version, page: PageRead) => void log.append(seenTopic.note({ ...version, page })),
     /** `whole` says that the model knows every line of the changed file. */
     recordChange: (version: Version, whole: boolean) => void log.append(seenTopic.note({ ...version, whole })),
+    knowsCell: (path: string, digest: string) => cells().has(`${digest} ${path}`),
+    recordCells: (path: string, digests: string[]) => void log.append(cellsTopic.note({ path, digests })),
     encodingOf: (path: string) => encodings().get(path),
     setEncoding(path: string, encoding: Encoding | undefined) {
       const known = encodings().get(path);

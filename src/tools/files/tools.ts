@@ -40,13 +40,13 @@ export function fileTools(dependencies: ToolDependencies): { tools: Tool[]; seam
     name: "Read",
     display: { size: "lines" },
     description:
-      "Reads a text file or an image. Each line comes as `number→text`; the prefix is not in the file. " +
-      "Relative paths start at the workspace root.",
+      "Reads text, an image, a PDF or a notebook. Lines get a `number→` prefix. Paths start at the workspace root.",
     schema: z.object({
       file_path,
       offset: z.int().min(0).optional().describe("First line, from 1"),
       limit: z.int().min(1).optional().describe("Number of lines"),
-      encoding: encoding.describe("If not Unicode, e.g. euc-kr. Remembered for Edit and Write"),
+      pages: z.string().optional(),
+      encoding: encoding.describe("If not Unicode, e.g. euc-kr. Remembered"),
     }),
     effect: "read",
     neverWrites: true,
@@ -99,6 +99,26 @@ export function fileTools(dependencies: ToolDependencies): { tools: Tool[]; seam
     },
   });
 
+  const notebookEdit = defineTool({
+    name: "NotebookEdit",
+    display: { action: "change this notebook" },
+    description: "Edit a cell: replace, insert or delete one in a Jupyter notebook that you have Read.",
+    schema: z.object({
+      notebook_path: file_path,
+      cell_id: z.string().optional().describe("As Read shows it. A new cell goes after it, or else first"),
+      new_source: z.string().describe("The cell's whole text. Empty to delete"),
+      cell_type: z.enum(["code", "markdown"]).optional().describe("Needed to insert"),
+      edit_mode: z.enum(["replace", "insert", "delete"]).default("replace"),
+    }),
+    effect: "write",
+    opensFile: true,
+    deferred: true,
+    normalize: (input) => ({ ...input, notebook_path: locate(dependencies, input.notebook_path) }),
+    subject: (input) => ({ path: input.notebook_path }),
+    preview: async (input) => (await changes()).previewCell(dependencies, seen, input),
+    run: async (input, { callId }) => outputOf(callId, await (await changes()).changeCell(dependencies, seen, input)),
+  });
+
   dependencies.services.afterToolHooks = async (callId) => {
     const written = writes.get(callId);
     writes.delete(callId);
@@ -126,5 +146,5 @@ export function fileTools(dependencies: ToolDependencies): { tools: Tool[]; seam
       return reportChanges(seen.paths().slice(-RECENT_FILES));
     },
   };
-  return { tools: [read, write, edit], seams };
+  return { tools: [read, write, edit, notebookEdit], seams };
 }

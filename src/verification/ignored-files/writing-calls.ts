@@ -21,7 +21,7 @@ export interface WritingCall {
 /** A transcript holds only the names of tools. */
 const READS_ONLY =
   /^(Read|Glob|Grep|LSP|Web(Fetch|Search)|TodoWrite|Task(Create|Update|List|Get)|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode)$/;
-const EDITS_ONE_FILE = /^(Edit|MultiEdit|Write)$/;
+const EDITS_ONE_FILE = /^(Edit|MultiEdit|NotebookEdit|Write)$/;
 /** A command that leaves a program running. */
 const DETACHES = /(?<![&>|<])&(?![&>])\s*($|[\s)])|\b(setsid|disown)\b/;
 
@@ -87,7 +87,7 @@ export async function logChildCall(log: Log, { name, input }: Call, cwd: string,
 }
 
 export async function pathsWrittenBy(name: string, input: Record<string, unknown>, cwd: string): Promise<string[]> {
-  const { file_path, command } = input;
+  const { notebook_path, file_path = notebook_path, command } = input;
   if (EDITS_ONE_FILE.test(name) && typeof file_path === "string") return [resolve(cwd, file_path)];
   if (name !== "Bash" || typeof command !== "string" || !/>|\b(sed|tee)\b/.test(command)) return [];
   const { filesOf, parseScript } = await loadShell();

@@ -34,7 +34,7 @@ export function createMeter() {
       const counts = message?.usage ?? line.event?.usage ?? {};
       if (!usage) return false;
       for (const key of Object.keys(usage) as (keyof Usage)[])
-        usage[key] = Math.max(usage[key], Number(counts[key]) || 0);
+        usage[key] = Math.max(usage[key] ?? 0, Number(counts[key]) || 0);
       return true;
     },
     /** Null if a model's price is unknown. */

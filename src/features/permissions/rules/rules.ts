@@ -42,6 +42,7 @@ export function rulesFrom(kind: RuleKind, texts: readonly string[], origin: Rule
 /** Whether the rule's tool part covers this tool. An allow rule may have a wildcard only within one MCP server. */
 export function namesTool({ tool, kind }: Rule, name: string): boolean {
   if (tool.includes("*")) return (kind !== "allow" || /^mcp__[^*]+__/.test(tool)) && fitsWildcard(tool, name);
+  if (tool === "Edit" && name === "NotebookEdit") return true;
   const isServer = tool.startsWith("mcp__") && tool.split("__").length === 2;
   return tool === name || (isServer && name.startsWith(`${tool}__`));
 }
