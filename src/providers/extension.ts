@@ -56,7 +56,7 @@ export function modelsExtension(host: Host, sessionModels: SessionModels): Exten
     // The fallback's wrapper around the chosen model hides its server.
     const model = step.model.id === sessionModels.chosen.id ? sessionModels.chosen : step.model;
     await askServer(model);
-    return next(step).catch((error) => Promise.reject(withRemedy(error, model)));
+    return next(step).catch((error) => Promise.reject(withAdvice(error, model)));
   };
 
   const commands: Command[] = [
@@ -124,8 +124,8 @@ function startInCloud({ id }: Model): UsageError {
 }
 
 /** Adds to an overflow how to give the model's server a larger window. */
-function withRemedy(error: unknown, { server }: ServedModel): unknown {
+function withAdvice(error: unknown, { server }: ServedModel): unknown {
   const overflow = endingOf(error).reason === "overflow";
-  if (overflow && server?.remedy && error instanceof Error) error.message += ` ${server.remedy}`;
+  if (overflow && server?.advice && error instanceof Error) error.message += ` ${server.advice}`;
   return error;
 }

@@ -31,7 +31,7 @@ interface ErrorResponse {
   headers?: Headers;
 }
 
-export function refused(context: ErrorContext, { body, status, headers = {} }: ErrorResponse): ModelError {
+export function readResponseError(context: ErrorContext, { body, status, headers = {} }: ErrorResponse): ModelError {
   const error = readErrorBody(body);
   const code = status ?? impliedStatus(error);
   const kind = kindOf(code, error);

@@ -37,13 +37,13 @@ export async function* postEvents<Chunk>(target: Target, post: Post, signal: Abo
     const adapted = (await target.adapt?.(plain, target)) ?? plain;
     response = await httpRequest({ ...adapted, signal, env: target.env, identify: true });
     const status = response.statusCode ?? 0;
-    if (status >= 300) throw await refusal(target, await startOf(response), response);
+    if (status >= 300) throw await responseError(target, await startOf(response), response);
     const isText = /^text\/|json/i.test(response.headers["content-type"] ?? "");
     const binary = isText ? undefined : target.binaryEvents?.(bytesOf(target, response));
     for await (const data of binary ?? eventData(target, response)) {
       const chunk = data.trim() === DONE.type ? DONE : jsonIn(data);
       if (!isObject(chunk)) throw new ModelError("server", `${target.id} sent an event that is not a JSON object.`);
-      if (isFailure(chunk)) throw await refusal(target, data);
+      if (isFailure(chunk)) throw await responseError(target, data);
       yield chunk as Chunk;
     }
   } catch (error) {
@@ -94,7 +94,7 @@ async function* eventData(target: Target, response: IncomingMessage): AsyncGener
 
 async function notAStream(target: Target, body: string): Promise<ModelError> {
   const json = jsonIn(body);
-  if (isObject(json) && isFailure(json)) return refusal(target, body);
+  if (isObject(json) && isFailure(json)) return responseError(target, body);
   const { addressOf, redact } = await import("./failure.ts");
   const said = oneLine(redact(target, body), 80);
   const fix = `Check that ${target.baseUrlSource} names a server of the ${target.wire} API.`;
@@ -111,7 +111,7 @@ async function startOf(response: IncomingMessage): Promise<string> {
 }
 
 /** Turns an error response into a ModelError. `failure.ts` is loaded only now, to keep start-up fast. */
-export async function refusal(target: Target, body: string, response?: IncomingMessage): Promise<ModelError> {
-  const { refused } = await import("./failure.ts");
-  return refused(target, { body, status: response?.statusCode, headers: response?.headers });
+export async function responseError(target: Target, body: string, response?: IncomingMessage): Promise<ModelError> {
+  const { readResponseError } = await import("./failure.ts");
+  return readResponseError(target, { body, status: response?.statusCode, headers: response?.headers });
 }

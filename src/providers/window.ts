@@ -8,7 +8,7 @@ import { outputWithin } from "./catalogue.ts";
 export interface Server {
   readonly window: number | undefined;
   /** How to get a larger window, as a sentence. */
-  readonly remedy: string | undefined;
+  readonly advice: string | undefined;
   /** Brings the two up to date. Throws ModelError. */
   ask(signal: AbortSignal): Promise<unknown>;
 }

@@ -4,7 +4,7 @@ import type { StopReason } from "../../core/model/message.ts";
 import { ModelError, type ModelEvent } from "../../core/model/model.ts";
 import { isObject } from "../../core/util/json.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
-import { type ErrorContext, refused, unreachable } from "../failure.ts";
+import { type ErrorContext, readResponseError, unreachable } from "../failure.ts";
 import { usageFrom } from "../parts.ts";
 import { refusalStop, stopReasonOf } from "../stop.ts";
 
@@ -62,10 +62,10 @@ export function failureOf(id: string, error: unknown): ModelError {
   if (error instanceof ModelError) return error;
   const context: ErrorContext = { id, baseUrlSource: "the provider's options", keySource: "the provider's options" };
   const { redactMessage } = redactorFor({});
-  if (!(error instanceof Error)) return refused(context, { body: redactMessage(JSON.stringify({ error })) });
+  if (!(error instanceof Error)) return readResponseError(context, { body: redactMessage(JSON.stringify({ error })) });
   const { statusCode: status, responseBody, responseHeaders: headers } = error as Partial<Api.APICallError>;
   if (status && status >= 300)
-    return refused(context, { status, headers, body: redactMessage(responseBody || error.message) });
+    return readResponseError(context, { status, headers, body: redactMessage(responseBody || error.message) });
   for (let cause: unknown = error; isObject(cause); cause = cause.cause) {
     const code = codeOf(cause);
     if (code?.startsWith("UND_ERR"))

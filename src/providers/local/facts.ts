@@ -9,7 +9,7 @@ import { ollamaWire } from "./ollama-wire.ts";
 export interface ServerFacts {
   window?: number;
   /** How to get a larger window, as a sentence. Absent if the server told nothing. */
-  remedy?: string;
+  advice?: string;
   /** Set if the model cannot call tools: what to do about it, as a sentence. */
   withoutTools?: string;
   /** To be used in place of the configured one. */
@@ -29,7 +29,7 @@ export async function factsOfServer(target: Target, signal: AbortSignal): Promis
   if (owner === "llamacpp") return ofLlamaCpp(target, signal);
   if (owner === "organization_owner") return ofLmStudio(target, signal);
   const window = count(model?.max_model_len);
-  if (window) return { window, remedy: "For a larger window, start vLLM with a higher --max-model-len." };
+  if (window) return { window, advice: "For a larger window, start vLLM with a higher --max-model-len." };
   if (target.provider === "ollama") return { window: target.window ?? OLLAMA_WINDOW };
   // Each of Ollama's names ends in a tag, such as `:latest`.
   const tagged = models.length > 0 && models.every(({ id }) => String(id).includes(":"));
@@ -54,7 +54,7 @@ async function ofOllama(target: Target, signal: AbortSignal): Promise<ServerFact
   const lacks = (capability: string) => Array.isArray(capabilities) && !capabilities.includes(capability);
   return {
     window,
-    remedy:
+    advice:
       window === trained
         ? "That is all that this model was trained for."
         : "For a larger window, pass --context-window, and Ollama loads the model with it.",
@@ -72,7 +72,7 @@ async function ofLlamaCpp(target: Target, signal: AbortSignal): Promise<ServerFa
   const withProgress: Wire = (...call) => chat(...call, { return_progress: true });
   return {
     window: isObject(slot) ? count(slot.n_ctx) : undefined,
-    remedy: "For a larger window, start llama-server with a higher --ctx-size.",
+    advice: "For a larger window, start llama-server with a higher --ctx-size.",
     ...(dropsTools && { withoutTools: "Choose a model whose chat template has tools, or give llama-server one." }),
     ...(target.wire === "openai-chat" && { wire: withProgress }),
   };
@@ -83,7 +83,7 @@ async function ofLmStudio(target: Target, signal: AbortSignal): Promise<ServerFa
   const models = modelsIn(await askJson(target, { url: `${rootOf(target)}/api/v0/models` }, signal));
   return {
     window: count(models.find(({ id }) => id === target.name)?.loaded_context_length),
-    remedy: "For a larger window, load the model in LM Studio with a higher context length.",
+    advice: "For a larger window, load the model in LM Studio with a higher context length.",
   };
 }
 

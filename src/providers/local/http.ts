@@ -3,7 +3,7 @@ import { ModelError } from "../../core/model/model.ts";
 import { isObject, jsonIn } from "../../core/util/json.ts";
 import { httpRequest } from "../../platform/http/request.ts";
 import { bearerOf } from "../parts.ts";
-import { refusal } from "../transport.ts";
+import { responseError } from "../transport.ts";
 import type { Target } from "../wire.ts";
 
 const MAX_LINE_CHARS = 32 * 1024 * 1024;
@@ -29,7 +29,7 @@ export async function askJson(target: Target, question: Question, signal: AbortS
   try {
     const response = await send(target, question, AbortSignal.any([signal, deadline]));
     const text = await textIn(response);
-    if ((response.statusCode ?? 0) >= 500) throw await refusal(target, text, response);
+    if ((response.statusCode ?? 0) >= 500) throw await responseError(target, text, response);
     const answer = jsonIn(text);
     return isObject(answer) ? answer : {};
   } catch (error) {
@@ -45,11 +45,11 @@ export async function askJson(target: Target, question: Question, signal: AbortS
 export async function* askJsonLines<Line>(target: Target, question: Question, signal: AbortSignal) {
   try {
     const response = await send(target, question, signal);
-    if ((response.statusCode ?? 0) >= 300) throw await refusal(target, await textIn(response), response);
+    if ((response.statusCode ?? 0) >= 300) throw await responseError(target, await textIn(response), response);
     for await (const line of linesIn(response)) {
       const value = jsonIn(line);
       if (!isObject(value)) throw new ModelError("server", `${target.id} sent a line that is not a JSON object.`);
-      if (value.error) throw await refusal(target, line);
+      if (value.error) throw await responseError(target, line);
       yield value as Line;
     }
   } catch (error) {

@@ -22,13 +22,13 @@ export function ownServer(target: Target, usual: Wire, warn: (text: string) => v
 
   async function ask(signal: AbortSignal): Promise<ServerFacts> {
     // A server that has told nothing is not asked again. Any other may have been restarted with another window.
-    if (facts && !facts.remedy) return facts;
+    if (facts && !facts.advice) return facts;
     facts = await (await import("./facts.ts")).factsOfServer(target, signal);
     if (facts.window && target.window && facts.window < target.window) {
       const sizes = `${withCommas(facts.window)} tokens, not ${withCommas(target.window)}`;
-      warnOnce(`${target.id} has a window of ${sizes}. ${facts.remedy}`);
+      warnOnce(`${target.id} has a window of ${sizes}. ${facts.advice}`);
     }
-    if (target.provider === "ollama" && !facts.remedy) {
+    if (target.provider === "ollama" && !facts.advice) {
       const risk = "so Gaffer cannot set its window, and it may cut long prompts without an error";
       warnOnce(`Ollama's own API does not answer at the address in ${target.baseUrlSource}, ${risk}.`);
     }
@@ -45,8 +45,8 @@ export function ownServer(target: Target, usual: Wire, warn: (text: string) => v
     get window() {
       return facts?.window && Math.min(facts.window, target.window ?? Infinity);
     },
-    get remedy() {
-      return facts?.remedy;
+    get advice() {
+      return facts?.advice;
     },
     ask,
     async *stream(_, request, signal) {

@@ -16,7 +16,7 @@ import { UNSIGNED_BY_GEMINI, withSafeIds } from "../replay.ts";
 import { portableSchema } from "../schema.ts";
 import { brokenOff, refusalStop } from "../stop.ts";
 import { asWritten, withTaggedThinking } from "../think-tags.ts";
-import { DONE, postEvents, refusal } from "../transport.ts";
+import { DONE, postEvents, responseError } from "../transport.ts";
 import type { Target } from "../wire.ts";
 
 type Message = Api.ChatCompletionMessageParam;
@@ -169,7 +169,7 @@ async function* readChat(target: Target, chunks: AsyncIterable<Chunk | typeof DO
     const { type, prompt_progress, choices, usage } = received as Chunk;
     if (type === "ping" || prompt_progress) yield { type: "ping" };
     const { delta, finish_reason, error } = choices?.[0] ?? {};
-    if (error) throw await refusal(target, JSON.stringify({ error }));
+    if (error) throw await responseError(target, JSON.stringify({ error }));
     if (delta) yield* textEvents(delta);
     refused += delta?.refusal ?? "";
     for (const fragment of delta?.tool_calls ?? []) addFragment(calls, fragment);

@@ -8,7 +8,7 @@ import { bearerOf, dataUrl, flaggedText, splitResults, usageFrom } from "../part
 import { withSafeIds } from "../replay.ts";
 import { portableSchema } from "../schema.ts";
 import { refusalStop } from "../stop.ts";
-import { postEvents, refusal } from "../transport.ts";
+import { postEvents, responseError } from "../transport.ts";
 import type { Target } from "../wire.ts";
 
 /** These refuse every field about reasoning. */
@@ -115,7 +115,7 @@ async function* read(target: Target, events: AsyncIterable<Api.ResponseStreamEve
     } else if (event.type === "response.failed") {
       yield* usageEvents(event.response);
       yield* searchEvents(items);
-      throw await refusal(target, JSON.stringify({ error: event.response.error }));
+      throw await responseError(target, JSON.stringify({ error: event.response.error }));
     } else if (event.type === "response.completed" || event.type === "response.incomplete") {
       yield* usageEvents(event.response);
       yield* searchEvents(items);
