@@ -19,7 +19,8 @@ export function recovering(modelId: string, attempt: Attempt, warn: (text: strin
     kept.push(...remedies);
     for (const { warning } of remedies) if (warning) warn(`${modelId} ${warning}`);
   };
-  const isClaude = /claude|^anthropic\//i.test(modelId);
+  // An ARN or a deployment need not say so, but these providers serve nothing else.
+  const isClaude = /claude|^(anthropic|bedrock|vertex|foundry)\//i.test(modelId);
 
   return async function* (original, signal) {
     const whole = { ...original, messages: withFittingDocuments(modelId, historyFor(modelId, original.messages)) };

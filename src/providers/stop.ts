@@ -26,7 +26,8 @@ export function stopReasonOf(modelId: string, stated: string): StopReason {
 }
 
 export function brokenOff(modelId: string, stated: string): ModelError {
-  if (stated === "model_context_window_exceeded") {
+  // The second is Mistral's.
+  if (stated === "model_context_window_exceeded" || stated === "model_length") {
     return new ModelError("overflow", `${modelId} filled its context window in the middle of a reply.`);
   }
   // Each attempt is a whole reply, and is paid for.

@@ -18,6 +18,8 @@ export interface Endpoint {
   headers?: Record<string, string>;
   window?: number;
   reasoningFiller?: string;
+  /** The vendor's id of the model, where the provider's own name for it may not show it, as an ARN does not. */
+  standsFor?: string;
   /** Gives the key, in place of `key`. */
   login?: Login;
   /** Rewrites the wire's request, for a provider that serves the same API in another form. */

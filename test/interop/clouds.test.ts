@@ -334,3 +334,11 @@ test.each([
   const { code, stderr } = await run();
   expect([code, stderr, requests]).toEqual([1, expect.stringMatching(cause), []]);
 });
+
+test("an ARN thinks by the rules of the model that it stands for", async () => {
+  const settings = { model: "claude-sonnet-4-5", effortLevel: "low", modelOverrides: { "claude-sonnet-4-5": ARN } };
+  const { run, requests } = await setUp({ env: { ...BEDROCK, ...AWS_KEYS }, settings });
+  expect((await run()).code).toBe(0);
+  expect(requests[0].url).toContain("abc123");
+  expect(JSON.parse(requests[0].body).thinking).toEqual({ type: "enabled", budget_tokens: 2048 });
+});

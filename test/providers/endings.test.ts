@@ -85,3 +85,13 @@ test.each(["anthropic", "ai-sdk"])("on %s, a reply that fills the window causes 
   expect((await run()).terminal.text).toBe("Two");
   expect(server.requests[4].tokens).toBeLessThan(server.requests[2].tokens);
 });
+
+test.each([
+  ...["eos", "eos_token", "function_call"].map((reason) => [reason, true]),
+  ...["model_length", "abort", "max_tokens"].map((reason) => [reason, false]),
+])("whether a chat reply that finishes with %s is an answer: %s", async (finish_reason, isAnswer) => {
+  const events = [{ choices: [{ delta: { content: "So far" }, finish_reason }] }];
+  const { run, server } = await talk("openai-chat", (_, index) => (index === 0 ? { events } : "Whole"));
+  const { reason } = (await run()).terminal;
+  expect(reason === "completed" && server.requests.length === 1).toBe(isAnswer);
+});

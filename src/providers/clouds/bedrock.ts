@@ -28,7 +28,7 @@ const OUTSIDE_AMERICA = { sonnet: "claude-sonnet-4-5", opus: "claude-opus-5-5" }
 
 export async function bedrock(request: CloudRequest): Promise<CloudModel> {
   const { env } = request;
-  const viaGateway = switchIn(env, "CLAUDE_CODE_SKIP_BEDROCK_AUTH");
+  const viaGateway = switchIn(env, "CLAUDE_CODE_SKIP_BEDROCK_AUTH") ?? false;
   const home = await regionFor(request);
   const geography =
     plainName(env, "ANTHROPIC_BEDROCK_REGION_PREFIX") ??

@@ -28,16 +28,17 @@ export async function inCloud(
 ) {
   const gatewayLogin = () => anthropicLogin(providers, env) ?? { keySource: "ANTHROPIC_AUTH_TOKEN" };
   const { name, priceFactor, ...found } = await CLOUDS[provider]({ name: asked, env, renamed, gatewayLogin });
+  // What an ARN stands for is known if modelOverrides gives it.
+  const standsFor = Object.keys(renamed).find((id) => renamed[id] === name) ?? name;
   const { headers, window, wire } = providers[provider] ?? {};
   const endpoint: Endpoint = {
     ...found.endpoint,
     ...(provider === "azure" && wire && { wire }),
     provider,
     window,
+    standsFor,
     headers: { ...found.endpoint.headers, ...lowerCased(headers) },
   };
-  // What an ARN stands for is known if modelOverrides gives it.
-  const standsFor = Object.keys(renamed).find((id) => renamed[id] === name) ?? name;
   const model = vendorName(standsFor);
   const facts = await factsOf(provider, model);
   const { price } = await lookUp(vendorOf(model) ?? "", model);

@@ -18,7 +18,7 @@ const PROJECT_VARIABLES = ["ANTHROPIC_VERTEX_PROJECT_ID", "GCLOUD_PROJECT", "GOO
 
 export function vertex(request: CloudRequest): CloudModel {
   const { env } = request;
-  const viaGateway = switchIn(env, "CLAUDE_CODE_SKIP_VERTEX_AUTH");
+  const viaGateway = switchIn(env, "CLAUDE_CODE_SKIP_VERTEX_AUTH") ?? false;
   const name = cloudId(request, { viaGateway, spell: (model, date) => (date ? `${model}@${date}` : model) });
   const region = plainName(env, ...regionVariablesOf(name), "CLOUD_ML_REGION") ?? "us-east5";
   return {

@@ -31,7 +31,7 @@ export function stream(target: Target, request: ModelRequest, signal: AbortSigna
   if (key && bearer) headers.authorization = `Bearer ${key}`;
   else if (key) headers["x-api-key"] = key;
   const path = baseUrl.endsWith("/v1") ? "/messages" : "/v1/messages";
-  const binding = bindingOf(target.name, request);
+  const binding = bindingOf(target.standsFor ?? target.name, request);
   const body = bodyOf(target, { ...request, messages: binding.messages });
   return read(target, postEvents(target, { path, headers, body }, signal), binding);
 }
@@ -81,8 +81,12 @@ function cachedUpTo<Block>(blocks: Block[]): Block[] {
   return blocks.map((block, at) => (at === blocks.length - 1 ? { ...block, ...CACHE } : block));
 }
 
-function thinkingOf({ name }: Target, { effort, hideThinking, messages }: ModelRequest, maxTokens: number) {
-  const generation = generationOf("claude", name);
+function thinkingOf(
+  { name, standsFor = name }: Target,
+  { effort, hideThinking, messages }: ModelRequest,
+  maxTokens: number,
+) {
+  const generation = generationOf("claude", standsFor);
   // Newer models stream nothing while they think, unless asked to.
   const thinking: Api.ThinkingConfigAdaptive = { type: "adaptive", ...(!hideThinking && { display: "summarized" }) };
   if (!effort) return generation >= THINKS_UNASKED_SINCE && !hideThinking ? { thinking } : {};

@@ -152,9 +152,15 @@ interface Chunk {
 
 type Call = Extract<ModelEvent, { type: "tool_call" }> & { index?: number };
 
-const STOPS: Record<string, StopReason> = { length: "max_tokens" };
+const STOPS: Record<string, StopReason> = { length: "max_tokens", max_tokens: "max_tokens" };
 /** Servers have many words for an ordinary end, so only these are taken for a fault. */
-const BROKEN_OFF = ["model_context_window_exceeded", "insufficient_system_resource", "network_error", "abort"];
+const BROKEN_OFF = [
+  "model_context_window_exceeded",
+  "model_length",
+  "insufficient_system_resource",
+  "network_error",
+  "abort",
+];
 
 async function* readChat(target: Target, chunks: AsyncIterable<Chunk | typeof DONE>): AsyncGenerator<ModelEvent> {
   const calls: Call[] = [];
@@ -185,7 +191,11 @@ async function* readChat(target: Target, chunks: AsyncIterable<Chunk | typeof DO
   if (details.length > 0) yield { type: "thinking", text: "", signature: "details", replay: { details } };
   for (const { index: _, ...call } of calls) {
     // A call that the output limit cut before its first argument must not be run as one without arguments.
-    yield { ...call, name: call.name || "unnamed", arguments: call.arguments || (finish === "length" ? "{" : "{}") };
+    yield {
+      ...call,
+      name: call.name || "unnamed",
+      arguments: call.arguments || (STOPS[finish] === "max_tokens" ? "{" : "{}"),
+    };
   }
   // Servers report `stop` after calls, and `tool_calls` without any. So the calls themselves decide.
   yield { type: "stop", reason: STOPS[finish] ?? (calls.length > 0 ? "tool_use" : "end_turn") };

@@ -38,7 +38,7 @@ function bodyOf(target: Target, request: ModelRequest): Api.ResponseCreateParams
     ),
     max_output_tokens: limit && Math.max(limit, MIN_OUTPUT),
     prompt_cache_key: cacheKey,
-    ...(!DOES_NOT_REASON.test(target.name) && {
+    ...(!DOES_NOT_REASON.test(target.standsFor ?? target.name) && {
       include: ["reasoning.encrypted_content"],
       reasoning: reasoningOf(target, request),
     }),
@@ -56,8 +56,9 @@ function searchFieldsOf({ allowed }: WebSearchRequest) {
   return { tools: [tool], include, max_tool_calls: MAX_WEB_SEARCHES };
 }
 
-function reasoningOf({ name }: Target, { effort, hideThinking }: ModelRequest): Api.ResponseCreateParams["reasoning"] {
+function reasoningOf(target: Target, { effort, hideThinking }: ModelRequest): Api.ResponseCreateParams["reasoning"] {
   if (hideThinking) return effort && { effort };
+  const name = target.standsFor ?? target.name;
   const reasonsUnasked = generationOf("gpt", name) >= 5 || /^o\d/.test(name);
   return effort || reasonsUnasked ? { effort, summary: "auto" } : undefined;
 }
