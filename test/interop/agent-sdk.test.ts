@@ -119,7 +119,7 @@ test.each([
   [{ hooks: { PreSkillShellCommand: [{ hooks: [allow] }] } }, /never fires the event PreSkillShellCommand/],
   [{ hooks: { PreToolUse: [{ matcher: "(", hooks: [allow] }] } }, /matcher is invalid/],
   [{ sandbox: { enabled: true, limits: "all" } }, /sandbox\.limits/],
-  [{ sandbox: { enabled: true, credentials: { preset: "standard" } } }, /credentials\.preset/],
+  [{ sandbox: { enabled: true, credentials: { vaults: "all" } } }, /credentials\.vaults/],
   [{ permissionMode: "auto" }, /'auto' is invalid/],
   [{ resume: "0c0ffee0" }, /0c0ffee0/],
 ])("%j is a clear error before any request", async (options, message) => {

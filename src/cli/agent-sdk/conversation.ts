@@ -16,7 +16,7 @@ import { type Initialize, optionsFor } from "./options.ts";
 import { createOutput } from "./output.ts";
 import { system } from "./shapes.ts";
 import { createTurns, type UserMessage } from "./turns.ts";
-import { checkLoaded, checkOptions, checkSandbox } from "./unsupported.ts";
+import { checkLoaded, checkOptions } from "./unsupported.ts";
 
 export interface Launch {
   options: SessionOptions;
@@ -31,7 +31,6 @@ export async function openConversation({ options, flags, host, onFailure }: Laun
   const warnings = checkOptions(flags, init, process.env);
   const servers = hostServers(host);
   const given = optionsFor(options, flags, init, { host, servers });
-  checkSandbox(given.settings);
   const hostApproves = flags.permissionPromptTool === "stdio" && flags.permissionPrompts !== "none";
   let loaded!: Loaded;
   let toolNames = (): string[] => [];

@@ -1,9 +1,6 @@
 // The SDK's options that Gaffer lacks. One that restricts the agent, or that a program's logic depends on, is an
 // error. One that only tunes is a warning.
-import * as z from "zod";
 import { UsageError } from "../../core/errors.ts";
-import { jsonIn } from "../../core/util/json.ts";
-import type { SessionOptions } from "../../sdk/index.ts";
 import type { Loaded } from "./describe.ts";
 import type { AgentSdkFlags } from "./flags.ts";
 import { type Initialize, initializeSchema } from "./options.ts";
@@ -59,13 +56,6 @@ export function checkOptions(flags: AgentSdkFlags, init: Initialize, env: NodeJS
   );
   const names = [...Object.entries(ignored).flatMap(([name, value]) => (value ? [name] : [])), ...ofAgents];
   return names.map((name) => `Gaffer does not use the option ${name}.`);
-}
-
-/** The settings' loader skips this key without a word. */
-export function checkSandbox(settings: SessionOptions["settings"]): void {
-  const preset = z.object({ sandbox: z.object({ credentials: z.object({ preset: z.literal("standard") }) }) });
-  if (![settings].flat().some((layer) => preset.safeParse(jsonIn(String(layer))).success)) return;
-  throw new UsageError("Gaffer does not support sandbox.credentials.preset. List what to hide in files and envVars.");
 }
 
 /** As `checkOptions`, for the settings, servers and agents that the program passed, once they have been read. */

@@ -67,11 +67,18 @@ function filesystemOf(written: JsonObject, root: string): JsonObject {
   };
 }
 
-/** Gaffer has no proxy that could fill in a masked credential, so it hides those too. */
-function credentialsOf({ files, envVars }: JsonObject, root: string): JsonObject {
+/**
+ * Gaffer has no proxy that could fill in a masked credential, so it hides those too. The stores that `preset` stands for
+ * are always hidden.
+ */
+function credentialsOf({ files, envVars, preset: _, ...unknown }: JsonObject, root: string): JsonObject {
   const valuesOf = (entries: unknown, key: string) =>
     entries === undefined ? undefined : [entries].flat().map((entry) => (isObject(entry) ? entry[key] : entry));
-  return { unreadable: pathsOf(valuesOf(files, "path"), root, "deny"), unsetEnv: valuesOf(envVars, "name") };
+  return {
+    unreadable: pathsOf(valuesOf(files, "path"), root, "deny"),
+    unsetEnv: valuesOf(envVars, "name"),
+    ...Object.fromEntries(Object.entries(unknown).map(([key, value]) => [`credentials.${key}`, value])),
+  };
 }
 
 /** Claude Code's relative paths start at the settings' root. A denied one also holds in any worktree of the session. */

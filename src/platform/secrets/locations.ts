@@ -16,7 +16,7 @@ const AT_HOME = {
     Library/Keychains .op .1password .android/adbkey .subversion/auth`,
   general: `.netrc _netrc .authinfo .authinfo.gpg .env .env.local .envrc .pam_environment .secrets .git-credentials
     .git-credential-cache .cache/git/credential .gitcookies .gcm .hgrc .curlrc .wgetrc .msmtprc .fetchmailrc`,
-  clouds: `.aws .azure .oci .aliyun .bluemix .boto .s3cfg .passwd-s3fs .gsutil .mc .fly .vercel .netlify .railway
+  clouds: `.aws .azure .okta .oci .aliyun .bluemix .boto .s3cfg .passwd-s3fs .gsutil .mc .fly .vercel .netlify .railway
     .wrangler/config .cloudflared .doppler .infisical .supabase/access-token .databrickscfg .modal.toml .sentryclirc`,
   operations: `.kube .minikube .talos .docker/config.json .docker/run .docker/contexts .dockercfg .vault-token .terraformrc
     .terraform.d/credentials.tfrc.json .tofurc .pulumi/credentials.json .chef .ansible/galaxy_token .vault_pass
