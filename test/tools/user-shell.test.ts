@@ -48,6 +48,33 @@ test("an alias does not get past a rule", async () => {
   expect(existsSync(here.path("made"))).toBe(false);
 });
 
+test.each([
+  "$'t' made",
+  "$'\\x74' made",
+  "make\\\n-it",
+  "g ta\\\ng made",
+  "echo 't made'; t  made",
+  "g --version; __call_user_shell t made",
+])("nor does it when it is written as %j", async (command) => {
+  const here = withRc("alias t=touch; alias make-it='t made'; alias g=git");
+  const { bash } = await bench(here, { settings: { permissions: { deny: ["Bash(touch *)", "Bash(git tag *)"] } } });
+  expect((await bash(command)).text).toMatch(/^Not run/);
+  expect(existsSync(here.path("made"))).toBe(false);
+});
+
+test("a password in an alias or a function is redacted, and their ordinary words are not", async () => {
+  const here = withRc(`
+    alias prod='echo mysql -uroot -pHush1111aaaa prod'
+    alias api='echo curl -s -u me:Hush2222bbbb'
+    hop() { sshpass -p 'Hush3333cccc' ssh host; PGPASSWORD=Hush4444dddd psql; }
+    ask() { curl -H "X-Api-Key: Hush5555eeee" --token Hush6666ffff; local key=user_settings_entry token=$from_file1; }`);
+  const { bash } = await bench(here);
+  const { text } = await bash("prod; api; declare -f; echo '<user_settings_entry $from_file1>'");
+  expect(text).toContain("[prod is the user's alias for: echo mysql -uroot -p[redacted:");
+  expect(text).toContain("<user_settings_entry $from_file1>");
+  expect(text).not.toContain("Hush");
+});
+
 test("an exported function works, unless it has the name of a program or builtin", async () => {
   const here = withRc("");
   const exported = Object.fromEntries(["ls", "eval", "mine"].map((name) => [`BASH_FUNC_${name}%%`, "() { echo f\n}"]));

@@ -2,11 +2,12 @@
 import { unlessAborted } from "../../../core/util/abort.ts";
 import { userShell } from "../../../platform/process/bash.ts";
 import type { Environment } from "../../../platform/process/spawn.ts";
-import { parseScript } from "../../../platform/shell/index.ts";
+import { parseScript, type SimpleCommand } from "../../../platform/shell/index.ts";
+import { quoted } from "../../../platform/shell/quote.ts";
 import type { ToolDependencies } from "../../dependencies.ts";
 import { freeNamesIn } from "./names.ts";
 import { type Snapshot, takeSnapshot } from "./snapshot.ts";
-import { standIns } from "./stand-ins.ts";
+import { CALLER, standIns } from "./stand-ins.ts";
 
 export interface UserDefinitions {
   /** Bash code to run before the command. */
@@ -28,6 +29,8 @@ export function userDefinitions(dependencies: ToolDependencies, overlay: Environ
   return async (command: string, cwd: string, signal: AbortSignal): Promise<UserDefinitions> => {
     const free = freeNamesIn(command, cwd, env);
     if (free.length === 0) return NO_DEFINITIONS;
+    if (free.includes(CALLER))
+      throw new Error(`Not run: ${CALLER} is Gaffer's own. Call the function or alias itself.`);
     taking ??= takeSnapshot(shell, sandboxed, overlay, warn);
     const snapshot = await unlessAborted(taking, signal);
     const names = free.filter((name) => snapshot?.aliases.has(name) || snapshot?.functions.has(name));
@@ -59,10 +62,21 @@ function writtenOut(
     const name = words[0]?.text ?? "";
     if (!names.includes(name) || used.includes(name)) continue;
     const meaning = writtenOut(aliases.get(name) ?? "", [...aliases.keys()], aliases, place, [...used, name]);
-    const whole = written.replace(/\S+/g, (word) => (word.replace(/["'\\]/g, "") === name ? meaning : word));
+    const whole = withName(meaning, { words, written });
     // In place where that is sure, so that a `cd` in the alias counts for what follows it.
     const parts = result.split(written);
-    result = parts.length === 2 ? parts.join(whole) : `${whole}\n${result}`;
+    const inPlace = parts.join(whole);
+    const isSure = parts.length === 2 && !parseScript(inPlace, place).commands.some((one) => one.written === written);
+    result = isSure ? inPlace : `${whole}\n${result}`;
   }
   return result;
+}
+
+/** The command with `meaning` in the place of its name. An argument that is spelled like the name stays. */
+function withName(meaning: string, { words, written }: Pick<SimpleCommand, "words" | "written">): string {
+  const [name, ...args] = words.map(({ text }) => text);
+  const typed = Array.from(written.matchAll(/(\\\n|\S)+/g));
+  const found = typed.find(([word]) => word.replace(/\\\n|\$?["']|\\/g, "") === name);
+  if (!found) return [meaning, ...args.map(quoted)].join(" ");
+  return written.slice(0, found.index) + meaning + written.slice(found.index + found[0].length);
 }

@@ -8,6 +8,7 @@ import { redactorFor, secretVariables } from "../../../platform/secrets/index.ts
 import { quoted } from "../../../platform/shell/quote.ts";
 import { userHome } from "../../../platform/state/state.ts";
 import { DIALECTS } from "./dialects.ts";
+import { secretsInCode } from "./passwords.ts";
 
 export interface Snapshot {
   functions: ReadonlySet<string>;
@@ -106,7 +107,11 @@ function snapshotOf(definitions: Definition[], { env, redactor }: Processes, ove
 
   const exported = ofKind("variable").filter(({ code }) => /^(export|(declare|typeset)( -\w+)* -\w*x)/.test(code));
   redactor.learnAll(redactorFor(valuesOf(exported)).known());
-  redactor.learnAll(redactorFor({ alias: [...aliases.values()].join("\n") }).known());
+  // A result quotes an alias, and `set` or `declare -f` prints all of the script below.
+  redactor.learnAll(secretsInCode("alias", [...aliases.values()]));
+  const bodies = functions.map(({ code }) => code);
+  // Functions are full of assignments such as `key=name`, whose words must stay readable in the project's files.
+  redactor.learnAll(secretsInCode("function", bodies).filter(({ value }) => /\d/.test(value) && !/[$`(]/.test(value)));
 
   const script = [
     ...ofKind("options").map(({ code }) => code),

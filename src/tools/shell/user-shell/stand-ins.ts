@@ -7,11 +7,14 @@ import { DIALECTS } from "./dialects.ts";
 import { wrapsItsProgram } from "./names.ts";
 import type { Snapshot } from "./snapshot.ts";
 
+/** The function through which every stand-in reaches the user's shell. */
+export const CALLER = "__call_user_shell";
+
 /** Bash code that defines the stand-ins. */
 export function standIns(names: readonly string[], shell: ShellProgram, snapshot: Snapshot): string {
   const start = [shell.path, ...DIALECTS[shell.kind].bare, "-c", callScript(shell), shell.kind].map(quoted).join(" ");
   const call = `
-    __call_user_shell() {
+    ${CALLER}() {
       local __changes __status=0
       { __changes=$(${start} "$@" 9>&1 >&7 7>&- 8<<<${quoted(snapshot.script)}) || __status=$?; } 7>&1
       builtin eval "$__changes" 2>/dev/null || :
@@ -22,7 +25,7 @@ export function standIns(names: readonly string[], shell: ShellProgram, snapshot
 
 /** The command itself may put a program of that name on the PATH, as by activating a virtual environment. */
 function standIn(name: string): string {
-  const call = `__call_user_shell ${name} "$@"`;
+  const call = `${CALLER} ${name} "$@"`;
   if (wrapsItsProgram(name)) return `function ${name} { ${call}; }`;
   return `function ${name} { if builtin type -P ${name} >/dev/null; then command ${name} "$@"; else ${call}; fi; }`;
 }
