@@ -227,7 +227,8 @@ async function withMarkers({ content, worktree }: Submission, changes: Change[])
   const markersIn = async (at: string, path: string) =>
     (await content.read(at, path))?.match(/^(<{7}|>{7}) /gm)?.length ?? 0;
   const paths: string[] = [];
-  for (const { path } of changes.filter(({ binary }) => !binary)) {
+  // Binary files too, since a very large text such as a lock file counts as one.
+  for (const { path } of changes) {
     if ((await markersIn(tree, path)) > (await markersIn(worktree.base, path))) paths.push(path);
   }
   return paths;

@@ -123,7 +123,9 @@ export async function classifyChanges(
     if (before?.id === after?.id && withPackages.has(before?.path ?? "")) continue;
     const role = roleOf(path);
     const isNewCase = role === "case" && !before;
-    const isText = !change.binary && !isNewCase && (role !== "support" || isCode(path) || path.endsWith(".md"));
+    // A very large file counts as binary, yet the tests among its code can only be found by reading it.
+    const isReadable = !change.binary || isCode(path) || isPartlyTest(path);
+    const isText = isReadable && !isNewCase && (role !== "support" || isCode(path) || path.endsWith(".md"));
     const [original = "", current = ""] = await Promise.all([
       isText && before ? trees.read(base, before.path) : "",
       isText && after ? trees.read(tree, path) : "",

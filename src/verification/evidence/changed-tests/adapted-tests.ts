@@ -30,7 +30,8 @@ export async function fatesOf(comparison: Comparison, failure: Failure): Promise
     const { path } = change;
     const isTest = isTestRole(roleOf(path));
     if (!restored.has(path) && (change.before || !(isTest || path.endsWith(".rs")))) continue;
-    const read = async (from: string) => (change.binary ? "" : ((await request.trees.read(from, path)) ?? ""));
+    const isReadable = !change.binary || isCode(path);
+    const read = async (from: string) => (isReadable ? ((await request.trees.read(from, path)) ?? "") : "");
     const [old, current] = await Promise.all([read(request.base), read(tree)]);
     if (isCode(path) && !path.endsWith(".sh") && (isTest || path.endsWith(".rs"))) {
       const testsIn = (text: string) => (isTest ? text : onlyTestsOf(text));
