@@ -54,6 +54,9 @@ export function readResponseError(context: ErrorContext, { body, status, headers
 const NO_SUCH_MODEL =
   /model_not_found|not a valid model|model identifier is invalid|on-demand throughput isn.t supported/;
 
+/** Reaches the user only if a model on Chat Completions takes no tools even with its reasoning off. */
+const NEEDS_RESPONSES_API = /reasoning_effort.*'none'/;
+
 function adviceOn(
   context: ErrorContext,
   kind: ModelErrorKind,
@@ -71,6 +74,9 @@ function adviceOn(
   if (isDailyQuota(error)) return "The quota for today is used up. Wait, or choose another --model.";
   if (kind === "billing") return "Add credit or raise the account's limit, or choose another --model.";
   if (status < 400) return `It redirects to ${headers.location}. Put the final address in ${context.baseUrlSource}.`;
+  if (NEEDS_RESPONSES_API.test(error.message)) {
+    return `It takes no tools on this API. Use --model ${context.id.replace(/^[^/]+/, "openai")}.`;
+  }
   const noSuchModel = NO_SUCH_MODEL.test(error.labels + error.message);
   if (status !== 404 && status !== 405 && !noSuchModel) return "";
   return `Check the name given to --model, and the address in ${context.baseUrlSource}.`;

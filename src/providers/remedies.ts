@@ -18,6 +18,7 @@ export interface Remedy {
 type Finder = (request: ModelRequest, complaint: string) => Remedy | undefined;
 
 const FINDERS: Finder[] = [
+  forToolsWithReasoning,
   forSchema,
   forNamedDocuments,
   forImages,
@@ -37,6 +38,17 @@ export function remedyFor(modelId: string, request: ModelRequest, error: ModelEr
   const complaint = error.message.replace(modelId, "").replaceAll(/[-/:]/.test(name) ? name : modelId, "");
   if (error.kind !== "invalid" && !(error.kind === "server" && LASTING.test(complaint))) return undefined;
   return FINDERS.map((find) => find(request, complaint)).find(Boolean);
+}
+
+const NO_REASONING: Remedy = {
+  warning: "takes tools on this API only with its reasoning off, so that is off. The provider openai allows both.",
+  apply: (request) => (request.tools.length > 0 ? { ...request, effort: undefined, withoutReasoning: true } : request),
+};
+
+/** From GPT-5.5 on, a model reasons unless it is told not to. */
+function forToolsWithReasoning({ tools, withoutReasoning }: ModelRequest, complaint: string): Remedy | undefined {
+  const isCause = tools.length > 0 && !withoutReasoning;
+  return isCause && /tools with reasoning_effort are not supported/i.test(complaint) ? NO_REASONING : undefined;
 }
 
 function forSchema({ tools }: ModelRequest, complaint: string): Remedy | undefined {

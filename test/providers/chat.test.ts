@@ -108,3 +108,10 @@ test("a model that takes no tools at all on this API is pointed to the other", a
   const { run } = await talk("openai-chat/gpt-5.6", () => TOOLS_REFUSED);
   expect((await run()).terminal.message).toContain("--model openai/gpt-5.6");
 });
+
+test("that reasoning is off is said once", async () => {
+  const script = ({ body }) => (body.reasoning_effort === "none" ? "Done" : TOOLS_REFUSED);
+  const { run } = await talk("openai-chat/gpt-5.6", script);
+  const notices = [...(await run()).notices, ...(await run()).notices];
+  expect(notices.filter((text) => text.includes("reasoning off"))).toHaveLength(1);
+});

@@ -38,6 +38,8 @@ export interface ModelRequest {
   effort?: Effort;
   /** @internal Do not ask for a summary of the thinking. Some accounts and gateways refuse that. */
   hideThinking?: boolean;
+  /** @internal Turn reasoning off. On Chat Completions, some models take tools only then. */
+  withoutReasoning?: boolean;
   /** The same for every request of one conversation. */
   cacheKey?: string;
   /** @internal Lets the provider search the web. Such a request has no tools. */

@@ -21,44 +21,20 @@ import type { Target } from "../wire.ts";
 
 type Message = Api.ChatCompletionMessageParam;
 
-/** How OpenAI refuses tools to a model that reasons, which from GPT-5.5 on it does unless told not to. */
-const TOOLS_OR_REASONING = /tools with reasoning_effort are not supported/i;
-
-/** The models that have taken tools only once their reasoning was off. */
-const withoutReasoning = new WeakSet<Target>();
-
 /** `extra` is added to the body, for a server that is known to take it. */
-export async function* stream(
-  target: Target & { warn?(text: string): void },
+export function stream(
+  target: Target,
   request: ModelRequest,
   signal: AbortSignal,
   extra: object = {},
-): AsyncGenerator<ModelEvent> {
-  const send = (fields: object) => {
-    const body = { ...bodyOf(target, request), ...extra, ...fields };
-    const post = { path: "/chat/completions", headers: bearerOf(target), body };
-    return withTaggedThinking(readChat(target, postEvents(target, post, signal)));
-  };
-  const off = { reasoning_effort: "none" };
-  if (request.tools.length > 0 && withoutReasoning.has(target)) return yield* send(off);
-  try {
-    yield* send({});
-  } catch (error) {
-    if (!(error instanceof ModelError && TOOLS_OR_REASONING.test(error.message))) throw error;
-    const advice = `To have both, use --model openai/${target.name}.`;
-    try {
-      yield* send(off);
-    } catch (again) {
-      if (!(again instanceof ModelError && again.kind === "invalid" && /reasoning/.test(again.message))) throw again;
-      throw new ModelError("invalid", `${target.id} takes no tools on this API. Use --model openai/${target.name}.`);
-    }
-    withoutReasoning.add(target);
-    target.warn?.(`On this API, ${target.id} takes tools only with its reasoning off, so that is off. ${advice}`);
-  }
+): AsyncIterable<ModelEvent> {
+  const post = { path: "/chat/completions", headers: bearerOf(target), body: { ...bodyOf(target, request), ...extra } };
+  return withTaggedThinking(readChat(target, postEvents(target, post, signal)));
 }
 
 function bodyOf(target: Target, request: ModelRequest): Api.ChatCompletionCreateParamsStreaming {
-  const { system, toolChoice, effort, cacheKey } = request;
+  const { system, toolChoice, cacheKey } = request;
+  const effort = request.withoutReasoning ? "none" : request.effort;
   const limit = request.maxTokens ?? target.knownMaxOutput;
   // Many other servers refuse fields that they do not know.
   const fromOpenAi = vendorOf(target.name) === "openai";
