@@ -59,6 +59,15 @@ test.each([
 });
 
 test.each([
+  ["completed", "echo migrated"],
+  ["repeating", "trap 'exit 1' EXIT; echo failed request"],
+])("a command that prints a new UUID each time ends as %s: %s", async (reason, echo) => {
+  const command = `${echo} 00000000-0000-4000-8000-$(printf %012d $$)`;
+  const { run } = await start([...Array(7).fill(call("Bash", { command })), "Done"], BYPASS);
+  expect((await run()).terminal.reason).toBe(reason);
+});
+
+test.each([
   ["a refused call", 6, () => call("Bash", { command: "touch made" }), {}],
   ["an unknown tool", 6, () => call("Nope"), {}],
   ["a reworded caption", 6, (n) => call("Bash", { command: "ls", description: `Try ${n}` }), {}],

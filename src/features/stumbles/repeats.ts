@@ -14,6 +14,8 @@ const POINTS = {
   repeat: 10,
   /** The input differs, but is invalid in the same way. */
   sameMistake: 5,
+  /** The call succeeded and names other UUIDs, so it may have made or handled another record. */
+  otherIds: 1,
   /** The model has slept since, or has looked at work that is still running. */
   afterPoll: 1,
   /** The model has spent `LONG_WAIT_MS` waiting for its own background command or child. */
@@ -23,6 +25,7 @@ const REMARK_AT = 3 * POINTS.repeat;
 const STOP_AT = 6 * POINTS.repeat;
 const LONG_WAIT_MS = 10_000;
 
+const UUID = /\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b/gi;
 /** What differs between two results that say the same. */
 const NOISE = new RegExp(
   [
@@ -30,7 +33,8 @@ const NOISE = new RegExp(
     /\b\d+m[\d.]+s\b/, // 0m1.002s
     /\b(duration|elapsed|time)\w*\W{1,3}\d+(\.\d+)?/, // duration_ms: 41.5
     /(?<!\d)\d\d:\d\d:\d\d([.,]\d+)?/, // a time of day
-    /\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b|\b0x[\da-f]{8,}\b/, // a UUID, an address in memory
+    UUID,
+    /\b0x[\da-f]{8,}\b/, // an address in memory
     /(?<=background as |"task_id":")b[\da-f]{6}\b|(?<=\/output\/)[\w-]+/, // our background commands and output files
     /\b[aw]\d+(?= \[| has started)|(?<=Cost: \$)[\d.]+/, // our children, and their cost
   ]
@@ -42,6 +46,8 @@ const NOISE = new RegExp(
 interface Tally {
   /** A digest of the input that it last had. */
   input: string;
+  /** A digest of the UUIDs in its last result, if it succeeded and may have had an effect. */
+  ids: string;
   /** The step in which it last came. */
   step: number;
 }
@@ -72,9 +78,10 @@ export function watchRepeats(host: Host, services: Services) {
     }
   }
 
-  function pointsFor(input: string, before: Tally | undefined): number {
+  function pointsFor({ input, ids }: Tally, before: Tally | undefined): number {
     if (lastLongWait > (before?.step ?? step - 1)) return POINTS.afterLongWait;
     if (lastPoll > (before?.step ?? step - 1)) return POINTS.afterPoll;
+    if (before && before.ids !== ids) return POINTS.otherIds;
     return before && before.input !== input ? POINTS.sameMistake : POINTS.repeat;
   }
 
@@ -103,11 +110,11 @@ export function watchRepeats(host: Host, services: Services) {
       messagesBefore = messagesFromOthers();
       if (hasNews) clearPoints();
       for (const [key, result] of calls) {
-        const input = digestOf(inputOf(result));
+        const tally = { input: digestOf(inputOf(result)), ids: digestOf(idsIn(result)), step };
         const earlier = sinceNews.get(key) ?? { times: 0, points: 0 };
-        const now = { times: earlier.times + 1, points: earlier.points + pointsFor(input, seen.get(key)) };
+        const now = { times: earlier.times + 1, points: earlier.points + pointsFor(tally, seen.get(key)) };
         sinceNews.set(key, now);
-        seen.set(key, { input, step });
+        seen.set(key, tally);
         respond(result, now.times, now.points);
       }
     },
@@ -123,6 +130,11 @@ function keyOf(result: CallResult): string {
   const { name, stage, paths, content } = result;
   const output = content.map((block) => (block.type === "text" ? block.text.replace(NOISE, "") : block.source.data));
   return digestOf([name, stage === "schema" ? paths : inputOf(result), output]);
+}
+
+function idsIn({ isError, effect, content }: CallResult): string[] {
+  if (isError || effect === "read") return [];
+  return content.flatMap((block) => (block.type === "text" && block.text.match(UUID)) || []);
 }
 
 /** A command's description is only a caption, which models reword. */
