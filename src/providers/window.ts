@@ -48,6 +48,7 @@ export function withWindow(
   const configured = () => (server?.window ? Math.min(server.window, given ?? Infinity) : (given ?? model.window));
   const fitted: ServedModel = {
     id: model.id,
+    searchesWeb: model.searchesWeb,
     server,
     cost: model.cost?.bind(model),
     get window() {

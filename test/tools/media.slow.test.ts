@@ -37,6 +37,7 @@ async function play(space, script, { wire = "anthropic", model = "anthropic/clau
 test.each([
   ["anthropic", "anthropic/claude-sonnet-4-5"],
   ["openai", "openai/gpt-5"],
+  ["openai-chat", "openai-chat/gpt-4o"],
   ["google", "google/gemini-2.5-pro"],
 ])("the wire %s carries just the pages that were asked for", async (wire, model) => {
   const { last } = await play(spaceWith({ "보고서 1.pdf": numbered(30) }), [read("보고서 1.pdf", "3-4")], {

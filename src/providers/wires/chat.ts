@@ -1,6 +1,7 @@
 // OpenAI Chat Completions, as also spoken by Ollama, vLLM, llama.cpp, OpenRouter and many more.
 import type * as Api from "openai/resources/chat/completions/completions";
 import type { CompletionUsage } from "openai/resources/completions";
+import { fileNameOf } from "../../core/model/document.ts";
 import {
   type AssistantMessage,
   callsOf,
@@ -68,6 +69,8 @@ function fromUser(message: UserMessage): Message[] {
   // Some servers take nothing but a string.
   if (rest.every((block) => block.type === "text")) return [...answers, { role: "user", content: textOf(rest) }];
   const content = rest.map((block): Api.ChatCompletionContentPart => {
+    if (block.type === "document")
+      return { type: "file", file: { filename: fileNameOf(block), file_data: dataUrl(block) } };
     return block.type === "text" ? block : { type: "image_url", image_url: { url: dataUrl(block) } };
   });
   return [...answers, { role: "user", content }];
