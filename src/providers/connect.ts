@@ -3,11 +3,13 @@ import { ModelError, type ModelEvent } from "../core/model/model.ts";
 import type { Environment } from "../platform/process/spawn.ts";
 import { factsOf, largestOutputOf, limitsOf, type ModelInfo } from "./catalogue.ts";
 import { endpointOf, isCloud, type Providers } from "./endpoints.ts";
+import { mayBeSelfHosted, ownServer } from "./local/server.ts";
 import { checkAvailable, readModelName } from "./names.ts";
 import { withAdaptiveOutput } from "./output-limit.ts";
 import { recovering } from "./recovery.ts";
 import { withWebSearch } from "./search.ts";
 import { claudeLimits } from "./variables.ts";
+import type { ServedModel } from "./window.ts";
 import type { LoginPlace, Target, Wire, WireName } from "./wire.ts";
 
 export interface Connection {
@@ -35,7 +37,7 @@ const WIRES: Record<WireName, () => Promise<{ stream: Wire }>> = {
 };
 
 /** The Model for a name that `--model` takes. It sends nothing, and loads its wire with the first request. */
-export async function connect(given: string, connection: Connection): Promise<Model> {
+export async function connect(given: string, connection: Connection): Promise<ServedModel> {
   const { env, overrides, warn } = connection;
   const { name, endpoint, listed } = await locate(given, connection);
   const id = `${endpoint.provider}/${name}`;
@@ -46,22 +48,27 @@ export async function connect(given: string, connection: Connection): Promise<Mo
   const window = setWindow ?? inVariables.window;
   const limits = withWebSearch(endpoint, name, limitsOf({ ...own, window }, listed));
   const knownMaxOutput = (own.maxOutput ?? listed.maxOutput) === undefined ? undefined : limits.maxOutput;
-  const target = { ...endpoint, id, name, env, knownMaxOutput, maxOutput: limits.maxOutput };
+  const target = { ...endpoint, id, name, env, window, warn, knownMaxOutput, maxOutput: limits.maxOutput };
 
   // Only Anthropic's API demands a limit. Elsewhere a guess is not sent, so there is none to raise.
   const sendsLimit = knownMaxOutput !== undefined || endpoint.wire === "anthropic";
   const largestOutput = sendsLimit ? largestOutputOf({ ...own, window }, listed) : limits.maxOutput;
 
+  const usual: Wire = async function* (...call) {
+    yield* (await WIRES[endpoint.wire]()).stream(...call);
+  };
+  const server = mayBeSelfHosted(target) ? ownServer(target, usual) : undefined;
+
   let borrowedFrom = own.window === undefined ? listed.borrowedFrom : undefined;
   const attempt: Model["stream"] = async function* (request, signal) {
     if (borrowedFrom) warn(`${id} is not in the catalogue, so it is given the limits of ${borrowedFrom}.`);
     borrowedFrom = undefined;
-    const wire = await WIRES[endpoint.wire]();
-    const send = (to: Target) => validateEvents(id, wire.stream(to, request, signal));
+    const send = (to: Target) => validateEvents(id, (server?.stream ?? usual)(to, request, signal));
     if (!endpoint.login) return yield* send(target);
     yield* (await import("./login.ts")).withLogin(target, endpoint.login, connection.loginPlace, send, signal);
   };
-  return withAdaptiveOutput({ id, ...limits, stream: recovering(id, attempt, warn) }, largestOutput, warn);
+  const model = withAdaptiveOutput({ id, ...limits, stream: recovering(id, attempt, warn) }, largestOutput, warn);
+  return Object.assign(model, { server });
 }
 
 /** The provider's own name for a model, where its requests go, and what the catalogue knows of it. */

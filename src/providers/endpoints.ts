@@ -3,6 +3,7 @@ import { CLOUD_PROVIDERS, type CloudProvider } from "../platform/cloud-choice.ts
 import type { Environment } from "../platform/process/spawn.ts";
 import { wholeNumberIn } from "../platform/process/variables.ts";
 import { gatewayHeaders } from "./gateway.ts";
+import { ollamaUrl } from "./local/ollama-host.ts";
 import type { Endpoint, WireName } from "./wire.ts";
 
 /** A provider as the user describes it. */
@@ -37,7 +38,7 @@ const BUILT_IN: Record<string, Provider & { baseUrlEnv?: string }> = {
     apiKeyEnv: "GEMINI_API_KEY",
   },
   openrouter: { baseUrl: "https://openrouter.ai/api/v1", apiKeyEnv: "OPENROUTER_API_KEY" },
-  ollama: { baseUrl: "http://127.0.0.1:11434/v1", window: 32_768 },
+  ollama: { baseUrl: "http://127.0.0.1:11434/v1", baseUrlEnv: "OLLAMA_HOST" },
 };
 
 /** Where a provider's key may be in more than one variable. The first wins. */
@@ -120,7 +121,8 @@ function loginOf(provider: string, providers: Providers, env: Environment): Part
 export function endpointOf(provider: string, providers: Providers, env: Environment): Endpoint {
   const own = providers[provider] ?? {};
   const { baseUrlEnv, apiKeyEnv, keyCommand: _, ...merged } = { ...BUILT_IN[provider], ...own };
-  const chosenUrl = own.baseUrl ?? ((baseUrlEnv && env[baseUrlEnv]?.trim()) || undefined);
+  const fromEnv = (baseUrlEnv && env[baseUrlEnv]?.trim()) || undefined;
+  const chosenUrl = own.baseUrl ?? (fromEnv && provider === "ollama" ? ollamaUrl(fromEnv) : fromEnv);
   const baseUrlSource = (!own.baseUrl && baseUrlEnv) || `the setting providers.${provider}.baseUrl`;
   const login = loginOf(provider, providers, env);
   // A server of the user's own choosing may well need no key.
@@ -131,6 +133,7 @@ export function endpointOf(provider: string, providers: Providers, env: Environm
     ...merged,
     provider,
     baseUrlSource,
+    chosen: chosenUrl !== undefined,
     wire: merged.wire ?? "openai-chat",
     baseUrl: checkedUrl(chosenUrl ?? merged.baseUrl, baseUrlSource),
     keySource: apiKeyEnv ?? `the variable that the setting providers.${provider}.apiKeyEnv names`,

@@ -9,6 +9,8 @@ export interface Endpoint {
   wire: WireName;
   /** Without a slash at its end. */
   baseUrl: string;
+  /** Whether the user gave the address. */
+  chosen?: boolean;
   /** Where the user sets the address and the key, for error messages. */
   baseUrlSource: string;
   keySource: string;
@@ -71,6 +73,7 @@ export interface Target extends Endpoint {
   env: Environment;
   /** What `login` gave for this request. */
   credential?: Credential;
+  warn(text: string): void;
 }
 
 /** Makes one attempt, and throws ModelError. The request holds no other model's thinking or signatures. */

@@ -64,7 +64,14 @@ async function send(target: Target, { url, body }: Question, signal: AbortSignal
     ...bearerOf(target),
     ...target.headers,
   };
-  const response = await httpRequest({ url, headers, body: JSON.stringify(body), signal, env: target.env });
+  const response = await httpRequest({
+    url,
+    headers,
+    body: JSON.stringify(body),
+    signal,
+    env: target.env,
+    identify: true,
+  });
   return response.setEncoding("utf8");
 }
 

@@ -20,6 +20,9 @@ import { askJson, askJsonLines, rootOf } from "./http.ts";
 const FIRST_WAIT_MS = 1_000;
 const LONGEST_WAIT_MS = 30_000;
 
+/** Even an empty reply has a few tokens, which mark its end. */
+const EMPTY_REPLY_TOKENS = 8;
+
 interface Chunk {
   message?: {
     content?: string;
@@ -45,7 +48,7 @@ export function ollamaWire({ window, blind }: { window: number; blind: boolean }
 
 async function* exchange(target: Target, body: object, signal: AbortSignal): AsyncGenerator<ModelEvent> {
   const chunks = askJsonLines<Chunk>(target, { url: `${rootOf(target)}/api/chat`, body }, signal);
-  const events = withTaggedThinking(read(chunks));
+  const events = withTaggedThinking(read(target, chunks));
   try {
     yield* withPings(target, events, signal);
   } finally {
@@ -113,9 +116,11 @@ function fromModel(message: AssistantMessage): object {
   };
 }
 
-async function* read(chunks: AsyncIterable<Chunk>): AsyncGenerator<ModelEvent> {
+async function* read(target: Target, chunks: AsyncIterable<Chunk>): AsyncGenerator<ModelEvent> {
   let called = false;
+  let wrote = false;
   for await (const { message, done, done_reason, prompt_eval_count: prompt, eval_count: output } of chunks) {
+    wrote ||= Boolean(message?.thinking || message?.content);
     if (message?.thinking) yield { type: "thinking", text: message.thinking };
     if (message?.content) yield { type: "text", text: message.content };
     for (const { id, function: call } of message?.tool_calls ?? []) {
@@ -123,6 +128,10 @@ async function* read(chunks: AsyncIterable<Chunk>): AsyncGenerator<ModelEvent> {
       yield { type: "tool_call", id, name: call.name || "unnamed", arguments: JSON.stringify(call.arguments ?? {}) };
     }
     if (!done) continue;
+    if (!called && !wrote && done_reason !== "length" && output && output > EMPTY_REPLY_TOKENS) {
+      const cause = "It drops a call that it cannot parse, or whose tool was not offered.";
+      target.warn(`${target.id} wrote ${output} tokens, and Ollama passed on none. ${cause}`);
+    }
     yield { type: "usage", usage: usageFrom({ prompt, output, cacheRead: 0 }) };
     if (done_reason === "length") yield { type: "stop", reason: "max_tokens" };
     else yield { type: "stop", reason: called ? "tool_use" : "end_turn" };

@@ -8,16 +8,17 @@ import type { Target, Wire } from "../wire.ts";
 import type { ServerFacts } from "./facts.ts";
 
 /** The catalogue knows the vendors' own models, except for those whose weights anyone may serve. */
-export function mayBeSelfHosted(name: string): boolean {
-  return !vendorOf(name) || name.startsWith("gpt-oss");
+export function mayBeSelfHosted({ provider, chosen, login, name }: Target): boolean {
+  if (provider === "ollama") return true;
+  return Boolean(chosen) && !login && (!vendorOf(name) || name.startsWith("gpt-oss"));
 }
 
 /**
  * The server of `target`, whose `window` is the one that the user gave, if any. `stream` is `usual`, unless the
  * server has a better API.
  */
-export function ownServer(target: Target, usual: Wire, warn: (text: string) => void): Server & { stream: Wire } {
-  const warnOnce = eachOnce(warn);
+export function ownServer(target: Target, usual: Wire): Server & { stream: Wire } {
+  const warnOnce = eachOnce(target.warn);
   let facts: ServerFacts | undefined;
 
   async function ask(signal: AbortSignal): Promise<ServerFacts> {
