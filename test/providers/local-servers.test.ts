@@ -57,6 +57,7 @@ test.each([
   [{ model: "openai-chat/m" }, 32_768],
   [{ model: "openai/m" }, 32_768],
   [{ model: "anthropic/m" }, 32_768],
+  [{ model: "claude-3-5-sonnet", env: { ANTHROPIC_AUTH_TOKEN: "ollama" } }, 32_768],
   [{ env: { OLLAMA_CONTEXT_LENGTH: "16000" } }, 16_000],
   [{ shown: { parameters: 'stop "x"\nnum_ctx      9000' } }, 9_000],
   [{ shown: { parameters: "num_ctx 9000" }, contextWindow: 65_536 }, 65_536],

@@ -7,9 +7,12 @@ import type { Server } from "../window.ts";
 import type { Target, Wire } from "../wire.ts";
 import type { ServerFacts } from "./facts.ts";
 
+const OLLAMA_PORT = "11434";
+
 /** The catalogue knows the vendors' own models, except for those whose weights anyone may serve. */
-export function mayBeSelfHosted({ provider, chosen, login, name }: Target): boolean {
-  if (provider === "ollama") return true;
+export function mayBeSelfHosted({ provider, chosen, login, name, baseUrl, key }: Target): boolean {
+  // Ollama's manual advises that key, and giving a local model a hosted one's name.
+  if (provider === "ollama" || key === "ollama" || new URL(baseUrl).port === OLLAMA_PORT) return true;
   return Boolean(chosen) && !login && (!vendorOf(name) || name.startsWith("gpt-oss"));
 }
 
