@@ -116,7 +116,7 @@ export function createConversation(editor: Editor, options: SessionOptions) {
     await closeSession();
   }
 
-  async function run({ text, images, attachments: files }: Input, signal: AbortSignal): Promise<StopReason> {
+  async function run({ text, media, attachments: files }: Input, signal: AbortSignal): Promise<StopReason> {
     await settleTrust(signal);
     signal.throwIfAborted();
     if (!live) (await open().catch(explainMissingKey)).controls.refresh(true);
@@ -125,7 +125,7 @@ export function createConversation(editor: Editor, options: SessionOptions) {
     signal.addEventListener("abort", session.abort);
     attachments = files;
     try {
-      return stopReasonOf(await session.run([...(text ? [{ type: "text" as const, text }] : []), ...images]));
+      return stopReasonOf(await session.run([...(text ? [{ type: "text" as const, text }] : []), ...media]));
     } finally {
       attachments = [];
       signal.removeEventListener("abort", session.abort);

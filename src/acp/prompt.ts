@@ -1,5 +1,7 @@
 // From the blocks of an editor's prompt to a session's input.
 import { isUtf8 } from "node:buffer";
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ContentBlock, EmbeddedResource } from "@agentclientprotocol/sdk";
 import { orUndefined, UsageError } from "../core/errors.ts";
@@ -7,7 +9,8 @@ import type { Attachment, Content } from "../sdk/index.ts";
 
 export interface Input {
   text: string;
-  images: Content[];
+  /** Images and PDFs. */
+  media: Content[];
   attachments: Attachment[];
 }
 
@@ -15,7 +18,7 @@ const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 /** Throws a UsageError for a block that no model could be given, so that none is dropped unnoticed. */
 export function readPrompt(blocks: readonly ContentBlock[]): Input {
-  const input: Input = { text: "", images: [], attachments: [] };
+  const input: Input = { text: "", media: [], attachments: [] };
   let previous: ContentBlock | undefined;
   for (const block of blocks) {
     const words = readBlock(block, input);
@@ -24,7 +27,7 @@ export function readPrompt(blocks: readonly ContentBlock[]): Input {
     input.text += isApart ? words : separator + words;
     previous = block;
   }
-  if (input.text.trim() === "" && input.images.length === 0) throw new UsageError("The prompt is empty.");
+  if (input.text.trim() === "" && input.media.length === 0) throw new UsageError("The prompt is empty.");
   return input;
 }
 
@@ -34,7 +37,7 @@ function readBlock(block: ContentBlock, input: Input): string {
     case "text":
       return block.text;
     case "image":
-      input.images.push(imageOf(block.mimeType, block.data));
+      input.media.push(imageOf(block.mimeType, block.data));
       return "";
     case "resource_link":
       return mentionOf(block.uri);
@@ -48,13 +51,20 @@ function readBlock(block: ContentBlock, input: Input): string {
 function readResource({ resource }: EmbeddedResource, input: Input): string {
   const { uri, mimeType } = resource;
   if ("blob" in resource && mimeType && IMAGE_TYPES.includes(mimeType)) {
-    input.images.push(imageOf(mimeType, resource.blob));
+    input.media.push(imageOf(mimeType, resource.blob));
     return "";
   }
   const path = pathOf(uri);
+  const isOnDisk = path !== undefined && existsSync(path);
+  if ("blob" in resource && mimeType === "application/pdf") {
+    if (isOnDisk) return mentionOf(uri);
+    const source = { type: "base64", media_type: mimeType, data: resource.blob } as const;
+    input.media.push({ type: "document", source, title: basename(path ?? uri) });
+    return "";
+  }
   const text = "text" in resource ? resource.text : textIn(Buffer.from(resource.blob, "base64"));
-  if (text === undefined && path) return mentionOf(uri);
-  if (text === undefined) throw new UsageError(`${uri} is neither text nor an image. Save it, and name the file.`);
+  if (text === undefined && isOnDisk) return mentionOf(uri);
+  if (text === undefined) throw new UsageError(`${uri} is no text, image or PDF. Save it, and name the file.`);
   // The fragment says which lines were selected.
   const name = path ? path + new URL(uri).hash : uri;
   input.attachments.push({ name, path, text });

@@ -1,7 +1,7 @@
 import type { Command } from "./command.ts";
 import type { Event, Findings, Terminal } from "./event.ts";
 import type { Log } from "./log/log.ts";
-import type { AssistantMessage } from "./model/message.ts";
+import type { AssistantMessage, Content } from "./model/message.ts";
 import type { Model, ModelRequest } from "./model/model.ts";
 import type { Ending, TerminalReason } from "./run/ending.ts";
 import type { Inbox } from "./run/inbox.ts";
@@ -113,6 +113,8 @@ export interface Extension {
   onStart?(): Done;
   /** For each input from the user. A returned string refuses it, and says why. */
   onPrompt?(prompt: Prompt): Maybe<string>;
+  /** @internal Changes an input that no `onPrompt` has refused, before it is logged. */
+  reviseInput?(content: Content[]): Promise<Content[]>;
   /** Wraps each turn's request. The first extension is outermost. */
   aroundModel?(step: Step, next: (step: Step) => Promise<AssistantMessage>): Promise<AssistantMessage>;
   /** @internal Changes a turn's reply before it is logged. What a signature covers has to stay as it is. */

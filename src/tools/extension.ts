@@ -36,6 +36,10 @@ export function builtinTools({ isOffered, languages, ...rest }: BuiltinTools): E
       name: "tools",
       ...files.seams,
       tools: () => tools,
+      async reviseInput(content) {
+        if (!content.some(({ type }) => type === "image")) return content;
+        return (await import("./files/prompt-images.ts")).withImagesFitted(dependencies, content);
+      },
       hides: (tool) => !isOffered(tool),
       judge({ name, tool }) {
         if (askingForSearch || isOffered(tool)) return undefined;

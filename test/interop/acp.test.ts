@@ -6,6 +6,7 @@ import { openEditor } from "../support/editor.ts";
 import { eventually, isRunning } from "../support/processes.ts";
 import { call, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
+import { pdf, png } from "../tools/media.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const SERVER = fileURLToPath(import.meta.resolve("@modelcontextprotocol/server-everything/dist/index.js"));
@@ -321,4 +322,28 @@ test("garbage gets errors, stray output goes to stderr, and the sessions go on u
   await session.request("session/close");
   expect([await running, isRunning(pid)]).toEqual(["cancelled", false]);
   await expect(session.prompt("Hi")).rejects.toMatchObject({ code: -32002 });
+});
+
+test("an embedded PDF that is not on the disk reaches the model, and other such bytes are an error", async () => {
+  const space = workspace();
+  const editor = await openEditor(space, ["Read."]);
+  const session = await editor.open();
+  const blob = pdf(["Plum"]).toString("base64");
+  const uri = pathToFileURL(space.path("없는 파일")).href;
+  const embedded = (mimeType) => [{ type: "resource", resource: { uri, mimeType, blob } }];
+  await session.prompt(embedded("application/pdf"));
+  expect(JSON.stringify(editor.server.requests[0].body)).toContain(blob);
+  await expect(session.prompt(embedded("application/zip"))).rejects.toThrow("is no text, image or PDF");
+});
+
+test("a prompt's images are scaled and given their true type, and one that cannot be costs no other", async () => {
+  const editor = await openEditor(workspace(), ["Seen."]);
+  const session = await editor.open();
+  const image = (bytes, mimeType = "image/png") => ({ type: "image", mimeType, data: bytes.toString("base64") });
+  await session.prompt([image(png(9000, 90)), image(png(2, 2), "image/jpeg"), image(png(9000, 9000, 1))]);
+  expect(editor.server.rejected).toEqual([]);
+  const { content } = editor.server.requests[0].body.messages.at(-1);
+  expect(content.flatMap(({ source }) => source?.media_type ?? [])).toEqual(["image/png", "image/png"]);
+  expect(JSON.stringify(content)).toContain("Scaled down from 9000x90 to 2000x20");
+  expect(session.text()).toContain("It is left out");
 });

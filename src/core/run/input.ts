@@ -18,11 +18,14 @@ export function readPrompt(extensions: readonly Extension[], text: string): Prom
 
 /** Passes the user's input through `onPrompt`, then queues it for the model or runs its command. */
 export async function accept({ extensions, inbox }: Kernel, input: string | Content[]) {
-  const content = toContent(input);
+  let content = toContent(input);
   const prompt = readPrompt(extensions, textOf(content));
   for (const extension of extensions) {
     const refusal = await extension.onPrompt?.(prompt);
     if (refusal !== undefined) return { refusal };
+  }
+  for (const extension of extensions) {
+    if (extension.reviseInput) content = await extension.reviseInput(content);
   }
   if (!prompt.command) {
     inbox.push({ source: "user", content });

@@ -16,11 +16,13 @@ export interface Image {
   name: string;
   type: string;
   bytes: Buffer;
+  /** What to do if it cannot be scaled down. */
+  advice?: string;
 }
 
 /** The image as it is, or a smaller copy if a provider would refuse it. */
 export async function readImage(dependencies: ToolDependencies, image: Image, signal: AbortSignal) {
-  const { name, type, bytes } = image;
+  const { name, type, bytes, advice = "Make a smaller copy with Bash, and Read that." } = image;
   const { width, height, orientation } = orUndefined(() => imageMeta(bytes)) ?? {};
   if (!width || !height) throw new Error(`The image ${name} is damaged: its size cannot be read.`);
   const dimensions = { originalWidth: width, originalHeight: height };
@@ -34,7 +36,7 @@ export async function readImage(dependencies: ToolDependencies, image: Image, si
     return outputOf(type, bytes.toString("base64"));
   }
 
-  const refuse = (why: string) => new Error(`The image ${name} ${why}. Make a smaller copy with Bash, and Read that.`);
+  const refuse = (why: string) => new Error(`The image ${name} ${why}. ${advice}`.trim());
   if (width * height > MAX_DECODED_MEGAPIXELS * 1e6) {
     throw refuse(`is ${width}x${height}, and the limit is ${MAX_DECODED_MEGAPIXELS} megapixels`);
   }
