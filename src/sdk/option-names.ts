@@ -40,6 +40,7 @@ export const SESSION_OPTIONS: OptionNames<SessionOptions> = {
   tools: "public",
   extensions: "public",
   inProcessServers: "public",
+  onElicitation: "internal",
   hooks: "public",
   setup: "public",
   taskList: "public",

@@ -11,7 +11,7 @@ import type { PermissionMode } from "../core/tools/permission-mode.ts";
 import type { Tool } from "../core/tools/tool.ts";
 import type { ContextStrategy } from "../features/context/index.ts";
 import type { InProcessHooks } from "../features/hooks/types.ts";
-import type { InProcessServers } from "../features/mcp/in-process.ts";
+import type { InProcessServers, OnElicitation } from "../features/mcp/in-process.ts";
 import type { SkillOptions } from "../features/skills/skill.ts";
 import type { AgentDefinition } from "../features/subagents/load-agents.ts";
 import type { Membership, Parent } from "../features/subagents/types.ts";
@@ -59,6 +59,8 @@ export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
   extensions?: readonly ExtensionFactory[];
   /** MCP servers that your program runs itself, by name. */
   inProcessServers?: InProcessServers;
+  /** @internal Gets the questions of MCP servers, which then do not reach the approver. */
+  onElicitation?: OnElicitation;
   /** Functions that run as hooks, beside those of the settings. */
   hooks?: InProcessHooks;
   /** Fires the Setup hooks, with this trigger, before the session starts. */

@@ -142,6 +142,7 @@ async function mcpPart(assembly: Assembly): Promise<ExtensionFactory[]> {
     cwd,
     projectDir: config.projectDir,
     inProcess: options.inProcessServers,
+    onElicitation: options.onElicitation,
   };
   return [sharedAs(sharedWithChildren.tools, mcpExtension(servers, dependencies))];
 }

@@ -29,7 +29,7 @@ async function client(script, flags, lines) {
 test.each([
   ["disconnects", 141, ({ stdin, stdout }) => [stdin, stdout].map((pipe) => pipe.destroy())],
   ["sends garbage", 2, ({ stdin }) => stdin.write("\u0000{{{\n")],
-  ["sends a line without end", 2, ({ stdin }) => stdin.write("x".repeat(11 * 2 ** 20))],
+  ["sends a line without end", 2, ({ stdin }) => stdin.write("x".repeat(33 * 2 ** 20))],
   ["sends SIGTERM", 143, (child) => child.kill("SIGTERM")],
 ])("a client that %s leaves no process behind", async (_, code, misbehave) => {
   const script = [bash("sleep 600 & echo $! > pid; wait")];

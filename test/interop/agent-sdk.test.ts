@@ -1,8 +1,11 @@
 // What programs of the published Agent SDK get from Gaffer alone: the gate, guards that fail closed, and clear errors.
 import { existsSync } from "node:fs";
+import { inputRequired } from "@modelcontextprotocol/server";
 import { expect, test } from "vitest";
 import { eventually } from "../support/processes.ts";
+import { pdf } from "../tools/media.ts";
 import { call, kindOf, said, sdk, sent, setUp, z } from "./agent-sdk.ts";
+import { mcpServer } from "./mcp-servers.ts";
 
 const bash = (command) => call("Bash", { command });
 const allow = async () => ({ behavior: "allow" });
@@ -297,4 +300,42 @@ test("a worker in a process of its own meets the program's hooks and canUseTool,
   });
   expect(["a", "b"].filter((name) => existsSync(space.path(name)))).toEqual(["a"]);
   expect(requests.map(sent).join()).toContain("Ahoy.");
+});
+
+test("a message can hold a PDF of 9 MB and a text document, and a block of another kind is named", async () => {
+  const { converse, requests } = await gaffer(["Read."]);
+  const data = Buffer.concat([pdf(["Plum"]), Buffer.alloc(9e6, " ")]).toString("base64");
+  const source = { type: "base64", media_type: "application/pdf", data };
+  const { say, result } = converse({ model: "claude-sonnet-4-6" });
+  say([
+    { type: "document", source, title: null },
+    { type: "document", source: { type: "text", media_type: "text/plain", data: "Pear" }, title: "메모" },
+  ]);
+  expect(await result()).toMatchObject({ result: "Read." });
+  expect(sent(requests[0]).includes(data)).toBe(true);
+  expect(sent(requests[0]).includes("Pear")).toBe(true);
+  say([{ type: "image", source: { type: "url", url: "http://127.0.0.1/a.png" } }]);
+  expect((await result()).errors[0]).toContain("message.content[0].source");
+});
+
+test("an MCP server's question goes to onElicitation, and is declined if that throws", async () => {
+  const requestedSchema = { type: "object", properties: { name: { type: "string" } } };
+  const question = inputRequired.elicit({ message: "Who?", requestedSchema });
+  const { url } = await mcpServer((mcp) =>
+    mcp.registerTool("ask", {}, ({ mcpReq }) => {
+      const answer = mcpReq.inputResponses?.question;
+      if (!answer) return inputRequired({ inputRequests: { question } });
+      return { content: [{ type: "text", text: `${answer.action} ${answer.content?.name}` }] };
+    }),
+  );
+  const { run, requests } = await gaffer([call("mcp__shop__ask"), call("mcp__shop__ask"), "Done."]);
+  const asked = [];
+  await run("Go.", {
+    mcpServers: { shop: { type: "http", url } },
+    allowedTools: ["mcp__shop"],
+    onElicitation: async (request) =>
+      asked.push(request) === 1 ? { action: "accept", content: { name: "Ada" } } : broken(),
+  });
+  expect(asked[0]).toMatchObject({ serverName: "shop", message: "Who?", mode: "form", requestedSchema });
+  expect(sent(requests[2])).toMatch(/accept Ada.*decline undefined/);
 });

@@ -16,6 +16,9 @@ import { answer, isSlow } from "./requests.ts";
 import { failureResult } from "./result.ts";
 import type { UserMessage } from "./turns.ts";
 
+/** A line can hold a PDF, or the result of an in-process server. */
+const MAX_LINE_LENGTH = 32 * 2 ** 20;
+
 const userSchema = promptSchema().extend({
   uuid: z.string().optional(),
   priority: z.enum(["now", "next", "later"]).optional(),
@@ -76,7 +79,7 @@ export async function serveAgentSdk(prompt: string, options: SessionOptions, fla
 
   async function readAll() {
     let number = 0;
-    for await (const text of stdinLines()) {
+    for await (const text of stdinLines(MAX_LINE_LENGTH)) {
       number++;
       if (text.trim() === "") continue;
       const json = jsonIn(text.trim());

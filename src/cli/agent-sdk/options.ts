@@ -4,6 +4,7 @@ import * as z from "zod";
 import { UsageError } from "../../core/errors.ts";
 import { jsonIn } from "../../core/util/json.ts";
 import type { SessionOptions } from "../../sdk/index.ts";
+import { hostElicitation } from "./elicitation.ts";
 import type { AgentSdkFlags } from "./flags.ts";
 import { hooksSchema, hostHooks } from "./hooks.ts";
 import { type HostProgram, parsed } from "./host.ts";
@@ -90,6 +91,7 @@ export function optionsFor(base: SessionOptions, flags: AgentSdkFlags, init: Ini
     builtinTools: base.builtinTools?.map((name) => (name === "Task" ? "Agent" : name)),
     hooks: init.hooks ? hostHooks(init.hooks, peers.host) : undefined,
     inProcessServers: inProcess.length > 0 ? Object.fromEntries(inProcess) : undefined,
+    onElicitation: hostElicitation(peers.host),
     mcpConfig: [
       ...(base.mcpConfig ?? []),
       ...(external.length > 0 ? [{ mcpServers: Object.fromEntries(external) }] : []),

@@ -1,13 +1,15 @@
 import { fstatSync } from "node:fs";
 import * as z from "zod";
 import { UsageError, userErrorMessage } from "../../core/errors.ts";
-import type { Content } from "../../core/model/message.ts";
+import { fileData } from "../../core/model/file-data.ts";
+import { type Content, toContent } from "../../core/model/message.ts";
 import { decodeText } from "../../platform/files/files.ts";
 import { isFedByPipeline } from "../../platform/process/pipeline.ts";
 import { warn } from "../output.ts";
 
 const MAX_INPUT_BYTES = 10 * 2 ** 20;
-const TOO_LONG = `is past the limit of ${MAX_INPUT_BYTES / 2 ** 20} MiB. Put it in a file, and name the file in the prompt.`;
+const tooLong = (limit: number) =>
+  `is past the limit of ${limit / 2 ** 20} MiB. Put it in a file, and name the file in the prompt.`;
 /** A parent may leave our stdin open without meaning to write to it. */
 const FIRST_BYTE_MS = 3000;
 
@@ -36,7 +38,7 @@ function readStdin(timeoutMs: number | undefined): Promise<string> {
         clearTimeout(timer);
         bytes += chunk.length;
         if (bytes <= MAX_INPUT_BYTES) chunks.push(chunk);
-        else process.stdin.destroy(new UsageError(`The piped input ${TOO_LONG}`));
+        else process.stdin.destroy(new UsageError(`The piped input ${tooLong(MAX_INPUT_BYTES)}`));
       })
       .on("error", reject)
       .on("end", () => {
@@ -50,7 +52,24 @@ function readStdin(timeoutMs: number | undefined): Promise<string> {
 export function promptSchema() {
   const text = z.object({ type: z.literal("text"), text: z.string() });
   const source = z.object({ type: z.literal("base64"), media_type: z.string(), data: z.string() });
-  const content = z.union([z.string(), z.array(z.union([text, z.object({ type: z.literal("image"), source })]))]);
+  const image = z.object({ type: z.literal("image"), source });
+  const documentSource = z.discriminatedUnion("type", [
+    source.extend({ media_type: z.literal("application/pdf") }),
+    z.object({ type: z.literal("text"), data: z.string() }),
+  ]);
+  const document = z
+    .object({
+      type: z.literal("document"),
+      source: documentSource,
+      title: z.string().nullish(),
+    })
+    .transform(({ type, source, title }): Content => {
+      if (source.type === "text") return { type: "text", text: fileData(title || "document", source.data) };
+      return { type, source, title: title ?? undefined };
+    });
+  const blocks = z.array(z.discriminatedUnion("type", [text, image, document]));
+  // A union of a string and a list would not say which block is wrong.
+  const content = z.preprocess((given) => (typeof given === "string" ? toContent(given) : given), blocks);
   return z.object({ type: z.literal("user"), message: z.object({ content }) });
 }
 
@@ -74,14 +93,14 @@ export async function* streamedPrompts(): AsyncGenerator<string | Content[]> {
   }
 }
 
-export async function* stdinLines(): AsyncGenerator<string> {
+export async function* stdinLines(maxLength = MAX_INPUT_BYTES): AsyncGenerator<string> {
   let partial = "";
   for await (const chunk of process.stdin.setEncoding("utf8")) {
     const lines = String(chunk).split("\n");
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? "";
     yield* lines;
-    if (partial.length > MAX_INPUT_BYTES) throw new UsageError(`A line of stdin ${TOO_LONG}`);
+    if (partial.length > maxLength) throw new UsageError(`A line of stdin ${tooLong(maxLength)}`);
   }
   yield partial;
 }

@@ -22,7 +22,7 @@ import { oneLine } from "../../core/util/text.ts";
 import { fetchVia } from "../../platform/http/fetch.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import { version } from "../../platform/program.ts";
-import { type InProcessServers, inProcessTransport } from "./in-process.ts";
+import { type InProcessServers, inProcessTransport, type OnElicitation } from "./in-process.ts";
 import { takesSignIn } from "./oauth/sign-in.ts";
 import { signInStore } from "./oauth/store.ts";
 import { tokenSource } from "./oauth/tokens.ts";
@@ -40,6 +40,7 @@ export interface McpDependencies {
   cwd: string;
   projectDir: string;
   inProcess?: InProcessServers;
+  onElicitation?: OnElicitation;
 }
 
 export type Connection = ReturnType<typeof createConnection>;

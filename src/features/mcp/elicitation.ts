@@ -5,12 +5,14 @@ import type {
   ElicitRequestURLParams,
   ElicitResult,
 } from "@modelcontextprotocol/client";
+import { messageOf } from "../../core/errors.ts";
 import { emitWarning, type Host } from "../../core/extension.ts";
 import type { Choice } from "../../core/run/question.ts";
 import { clip, listOf, oneLine } from "../../core/util/text.ts";
 import { openBrowser, webAddress } from "../../platform/process/browser.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { formField, type Value } from "./form.ts";
+import type { OnElicitation } from "./in-process.ts";
 
 const MAX_MESSAGE_CHARS = 2_000;
 /** A program that answers in the user's place could give the same wrong answer for ever. */
@@ -29,7 +31,7 @@ export type Elicit = (request: InputRequest) => Promise<ElicitResult>;
 /** Resolves to undefined if the user gave no answer. */
 type Ask = (choice: Choice) => Promise<string | undefined>;
 
-export function elicitation(host: Host, env: Environment): Elicit {
+export function elicitation(host: Host, env: Environment, onElicitation?: OnElicitation): Elicit {
   let queue: Promise<unknown> = Promise.resolve();
 
   async function visit(params: ElicitRequestURLParams, lead: string, ask: Ask, request: InputRequest) {
@@ -52,7 +54,19 @@ export function elicitation(host: Host, env: Environment): Elicit {
     return { action: "decline" };
   }
 
+  async function forward(request: InputRequest, answer: OnElicitation): Promise<ElicitResult> {
+    const { server, params } = request;
+    if (params.mode === "url" && !webAddress(params.url)) return decline(request, "its address is no web page");
+    const signal = AbortSignal.any([request.signal, host.signal]);
+    try {
+      return await answer({ ...params, server, message: host.redact(params.message) }, signal);
+    } catch (error) {
+      return signal.aborted ? { action: "cancel" } : decline(request, `it got no answer (${messageOf(error)})`);
+    }
+  }
+
   return async (request) => {
+    if (onElicitation) return forward(request, onElicitation);
     if (!host.attended) return decline(request, "no one is here to answer");
     const { server, params } = request;
     const signal = AbortSignal.any([request.signal, host.signal]);

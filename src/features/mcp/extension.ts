@@ -27,7 +27,7 @@ export function mcpExtension(sources: readonly McpServerSource[], dependencies: 
       if (started) emitStatus();
     };
     const { env, hostEnv, processes } = dependencies;
-    const elicit = elicitation(host, hostEnv);
+    const elicit = elicitation(host, hostEnv, dependencies.onElicitation);
     const servers: Server[] = sources.map((source) => createServer(source, dependencies, { onChange, elicit }));
     const command = mcpCommand(servers, host, { env, hostEnv, redactor: processes.redactor });
 

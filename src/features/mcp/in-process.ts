@@ -19,6 +19,22 @@ type InProcessServer = {
 
 export type InProcessServers = Record<string, InProcessServer>;
 
+/** Answers a server's request for input as a whole, in place of the user. */
+export type OnElicitation = (
+  request: {
+    server: string;
+    message: string;
+    mode?: "form" | "url";
+    url?: string;
+    elicitationId?: string;
+    requestedSchema?: object;
+  },
+  signal: AbortSignal,
+) => Promise<{
+  action: "accept" | "decline" | "cancel";
+  content?: Record<string, string | number | boolean | string[]>;
+}>;
+
 /** Stands where a server's command would. It is never run. */
 const IN_PROCESS = "(in process)";
 
