@@ -16,7 +16,7 @@ import {
 import { type DescribedCall, outcomeOf, toolCallOf } from "./calls.ts";
 import type { Editor } from "./editor.ts";
 import { showEvidence, verdictMessage } from "./evidence.ts";
-import { codeBlock, prose } from "./markdown.ts";
+import { codeBlock, prose, proseWithAddresses } from "./markdown.ts";
 import type { OpenCalls } from "./open-calls.ts";
 
 export type Feed = ReturnType<typeof createFeed>;
@@ -117,7 +117,7 @@ export function createFeed(editor: Editor, calls: OpenCalls, session: Session) {
         calls.show({ ...toolCallOf(editor, event.result), ...outcomeOf(editor, event.result) });
         break;
       case "notice":
-        editor.say(`${event.level === "warning" ? "**Warning:** " : ""}${prose(event.text)}`);
+        editor.say(`${event.level === "warning" ? "**Warning:** " : ""}${proseWithAddresses(event.text)}`);
         break;
       case "note":
         onNote(event);

@@ -20,6 +20,12 @@ export function prose(text: string): string {
   return printable(text).replace(MARKUP, "\\$&");
 }
 
+/** For a text with an address that the user may have to copy, which backslashes would break. */
+export function proseWithAddresses(text: string): string {
+  const parts = text.split(/(?<=^|\s)(https?:\/\/\S+)/);
+  return parts.map((part, at) => (at % 2 === 1 ? codeSpan(part) : prose(part))).join("");
+}
+
 /** On one line. */
 export function codeSpan(given: string): string {
   const text = printable(given).trim().replaceAll("\n", " ↵ ");

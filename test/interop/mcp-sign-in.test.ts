@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync, watch } from "node:fs"
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { gaffer, startGaffer } from "../support/cli.ts";
+import { openEditor } from "../support/editor.ts";
 import { mock } from "../support/mock.ts";
 import { call, open } from "../support/session.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
@@ -231,4 +232,21 @@ test("a project's server of the same name gets no token, and no request before i
   await gaffer(space, ["trust"]);
   expect((await gaffer(space, ["mcp", "get", "docs"])).stdout).toContain("needs-auth");
   expect(new Set(headers)).toEqual(new Set([null]));
+});
+
+test("an editor shows the sign-in page's address as it is, and the session then has the server's tools", async () => {
+  const server = await hostedServer();
+  const isWaiting = ({ title }) => title.startsWith("Waiting for the sign-in");
+  const editor = await openEditor(userOf(server), [call("mcp__docs__echo"), "Done"], {
+    answer: (asked) => (isWaiting(asked) ? new Promise(() => {}) : "allow_once"),
+  });
+  const session = await editor.open();
+  const signingIn = session.prompt("/mcp login docs");
+  const shownPage = () => /Sign in at `(\S+)`/.exec(session.text())?.[1];
+  await patiently(shownPage).toBeDefined();
+  await fetch(await signInAt(shownPage()));
+  expect(await signingIn).toBe("end_turn");
+  await session.prompt("Go");
+  expect(editor.output.stdout).toContain("Your token is");
+  expect(editor.output.stdout).not.toContain(server.issued.at(-1).access_token);
 });
