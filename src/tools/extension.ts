@@ -1,4 +1,5 @@
 import type { ExtensionFactory } from "../core/extension.ts";
+import { mediaOf } from "../core/model/message.ts";
 import type { Tool } from "../core/tools/tool.ts";
 import type { LspConfig } from "./code/servers.ts";
 import { codeTools } from "./code/tools.ts";
@@ -37,8 +38,8 @@ export function builtinTools({ isOffered, languages, ...rest }: BuiltinTools): E
       ...files.seams,
       tools: () => tools,
       async reviseInput(content) {
-        if (!content.some(({ type }) => type === "image")) return content;
-        return (await import("./files/prompt-images.ts")).withImagesFitted(dependencies, content);
+        if (mediaOf(content).length === 0) return content;
+        return (await import("./files/prompt-media.ts")).withMediaFitted(dependencies, content);
       },
       hides: (tool) => !isOffered(tool),
       judge({ name, tool }) {

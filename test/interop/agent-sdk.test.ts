@@ -339,3 +339,14 @@ test("an MCP server's question goes to onElicitation, and is declined if that th
   expect(asked[0]).toMatchObject({ serverName: "shop", message: "Who?", mode: "form", requestedSchema });
   expect(sent(requests[2])).toMatch(/accept Ada.*decline undefined/);
 });
+
+test("a model that takes no PDFs gets the text of a message's PDF, and the program is told", async () => {
+  const { converse, common, requests, messages } = await gaffer(["Read."]);
+  const providers = { own: { wire: "openai-chat", baseUrl: `${common.env.ANTHROPIC_BASE_URL}/v1`, window: 100_000 } };
+  const { say, result } = converse({ model: "own/model", settings: { providers } });
+  const source = { type: "base64", media_type: "application/pdf", data: pdf(["Plum"]).toString("base64") };
+  say([{ type: "document", source }]);
+  await result();
+  expect(sent(requests[0])).toContain("Plum");
+  expect(JSON.stringify(messages)).toContain("own/model takes no PDFs");
+});

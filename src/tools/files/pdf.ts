@@ -8,7 +8,7 @@ import type { PdfOptions, PdfPages } from "./programs/read-pdf.ts";
 import { runProgram } from "./programs/run.ts";
 import { rangeNote, rangeOf } from "./range.ts";
 
-const MAX_PAGES = 20;
+export const MAX_PAGES = 20;
 const MAX_SENT_BYTES = 7_500_000;
 /** One result takes at most this much of the window. */
 const WINDOW_SHARE = 0.25;
