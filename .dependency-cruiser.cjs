@@ -49,6 +49,11 @@ module.exports = {
       { path: `^src/(${frontEnds.join("|")})/` },
       { path: "^src/sdk/(?!index\\.ts$)" },
     ),
+    forbid(
+      "the-agent-sdk-uses-the-public-api",
+      { path: "^src/cli/agent-sdk/" },
+      { path: "^src/", pathNot: ["^src/cli/", "^src/sdk/index\\.ts$", "^src/core/util/(abort|json)\\.ts$", helpers] },
+    ),
     // The browser's page and the Temporal workflow cannot load the index, and import its two tables by themselves.
     forbid(
       "verification-has-one-entry-point",

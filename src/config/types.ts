@@ -76,6 +76,8 @@ export interface Problem {
   path: string;
   message: string;
   fix?: string;
+  /** Set if a setting or a server was read without a restriction that it holds. */
+  dropsGuard?: boolean;
 }
 
 /** Everything that the user's files say. Loading it runs nothing. */

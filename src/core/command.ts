@@ -10,6 +10,11 @@ export interface CommandInfo {
   instant?: boolean;
   /** Whether, with these arguments, it should join the current run by `session.send` instead of waiting for its end. */
   joinsRun?(args: string): boolean;
+  /**
+   * Whether, with these arguments, it does what only the session's owner may decide, such as to loosen a guard or to
+   * choose the model. A front end that passes on other people's text refuses it then.
+   */
+  needsOwner?(args: string): boolean;
 }
 
 /** A slash command. To set the model to work, it pushes to the inbox. */

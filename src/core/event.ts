@@ -51,7 +51,8 @@ export type Event =
   | { type: "tool_end"; result: CallResult }
   /** Awaits `answer(id, …)`. It expires when the run ends. */
   | { type: "question"; id: string; question: Question }
-  | { type: "notice"; level: "info" | "warning"; text: string }
+  /** `isInResult` is set if the result of a call says the same. */
+  | { type: "notice"; level: "info" | "warning"; text: string; isInResult?: boolean }
   /** Something arrived while no run was active. `prompt()` with no argument deals with it. */
   | { type: "wake" }
   | Note

@@ -37,8 +37,11 @@ export interface Session extends Agent, AsyncDisposable {
   /** Whether input is waiting that `run()` with no argument would answer. */
   readonly hasPendingInput: boolean;
 
-  /** Runs until the model is done, and resolves to the result. A run that fails resolves too: see its `reason`. */
-  run(input?: string | Content[]): Promise<Terminal>;
+  /**
+   * Runs until the model is done, and resolves to the result. A run that fails resolves too: see its `reason`.
+   * With `verbatim`, the input is never taken for a slash command.
+   */
+  run(input?: string | Content[], options?: { verbatim?: boolean }): Promise<Terminal>;
   /** The same run as events. It starts when it is iterated. Awaited instead, it behaves as `run` does. */
   prompt(input?: string | Content[]): AsyncIterable<Event> & PromiseLike<Terminal>;
   /** Gives the model a text with its next request, labelled with `source`. It causes no request. */
@@ -146,14 +149,19 @@ export function openSession(options: CoreOptions): Session {
     }
   };
 
-  function begin(input: string | Content[] | undefined): ActiveRun {
+  function begin(input: string | Content[] | undefined, verbatim: boolean): ActiveRun {
     if (closing) throw new UsageError(CLOSED);
     if (input !== undefined) refuseBadContent(input);
     const events = beginRun();
     const { run, abort, release } = newRun(options.limits?.timeLimitMs);
     const current: ActiveRun = { run, abort, events };
     active = current;
-    current.finished = executeRun(kernel, run, input, startUp).then((terminal) => {
+    current.finished = executeRun(
+      kernel,
+      run,
+      input === undefined ? undefined : { content: input, verbatim },
+      startUp,
+    ).then((terminal) => {
       release();
       active = undefined;
       endRun(terminal);
@@ -161,8 +169,8 @@ export function openSession(options: CoreOptions): Session {
     return current;
   }
 
-  async function* runEvents(input: string | Content[] | undefined): AsyncGenerator<Event> {
-    const { events, abort, finished } = begin(input);
+  async function* runEvents(input: string | Content[] | undefined, verbatim = false): AsyncGenerator<Event> {
+    const { events, abort, finished } = begin(input, verbatim);
     try {
       yield* events;
     } finally {
@@ -222,7 +230,7 @@ export function openSession(options: CoreOptions): Session {
     get hasPendingInput() {
       return inbox.waking;
     },
-    run: (input) => resultOf(runEvents(input)),
+    run: (input, given) => resultOf(runEvents(input, given?.verbatim)),
     prompt: (input) => awaitable(runEvents(input)),
     send(content, source = "user") {
       refuseBadContent(content);

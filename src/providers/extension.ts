@@ -65,6 +65,7 @@ export function modelsExtension(host: Host, sessionModels: SessionModels): Exten
       description: "Show the model, or change it",
       argumentHint: "[name]",
       instant: true,
+      needsOwner: (name) => name !== "",
       async run(name) {
         await restored();
         if (name) {

@@ -1,5 +1,5 @@
 // The public API. A program written against it must keep working, so add to it deliberately.
-// Gaffer's terminal and its editor front end use nothing else of the harness.
+// Gaffer's terminal and its front ends for editors and the Agent SDK use nothing else of the harness.
 
 export type { Agent } from "../core/agent.ts";
 export { type Command, type CommandInfo, parseCommand } from "../core/command.ts";
@@ -11,13 +11,14 @@ export { type Entry, fold, type Log, type LogStore, memoryStore } from "../core/
 export { defineTopic, type Note, type Topic } from "../core/log/topic.ts";
 export { type AssistantMessage, type Content, type Message, textOf, type Usage } from "../core/model/message.ts";
 export { type Model, ModelError, type ModelEvent, type ModelRequest } from "../core/model/model.ts";
-export { promptTokens, type Spending } from "../core/model/spending.ts";
+export { noUsage, promptTokens, type Spending } from "../core/model/spending.ts";
 export type { Ending, TerminalReason } from "../core/run/ending.ts";
 export type { Inbox, InboxItem } from "../core/run/inbox.ts";
 export type { Answer, Approver, Choice, Question } from "../core/run/question.ts";
 export type { Session } from "../core/session.ts";
 export type { Call, CallResult, PermissionDecision, Stage } from "../core/tools/call.ts";
 export type { CallDescription } from "../core/tools/describe.ts";
+export { mcpName } from "../core/tools/mcp-name.ts";
 export type { PermissionMode } from "../core/tools/permission-mode.ts";
 export {
   defineTool,
@@ -38,6 +39,8 @@ export type {
   Verdict,
   Verification,
 } from "../core/verification.ts";
+export { ruleText, suggestionsOf } from "../features/hooks/permission-updates.ts";
+export { hookProblems } from "../features/hooks/schema.ts";
 export type { HookFunction, HookInput, HookOutput } from "../features/hooks/types.ts";
 export type { ChildReport, Mail, WorkerStatus } from "../features/subagents/index.ts";
 export type { Task } from "../features/tasks/task.ts";

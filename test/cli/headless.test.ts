@@ -77,6 +77,17 @@ test("stream-json gives init, each message, partial text and one result for each
   expect(code).toBe(0);
 });
 
+test("a streamed prompt with a block that cannot be sent fails alone", async () => {
+  const user = (content) => JSON.stringify({ type: "user", message: { role: "user", content } });
+  const input = `${user([{ type: "video" }])}\n${user("Two")}`;
+  const flags = ["--input-format", "stream-json", "--output-format", "stream-json"];
+  const { stdout } = await headless(["Second"], flags, { input });
+  expect(lines(stdout).filter(({ type }) => type === "result")).toMatchObject([
+    { is_error: true, errors: [expect.stringContaining('"video"')] },
+    { is_error: false, result: "Second" },
+  ]);
+});
+
 test("a turn limit and a model error exit 1", async () => {
   const limited = await headless([FIX[0], "Half way."], ["Go", "--max-turns", "1", "--output-format", "json"]);
   expect([limited.code, limited.json().subtype, limited.json().result]).toEqual([1, "error_max_turns", "Half way."]);

@@ -123,6 +123,9 @@ test.each([
   [{ hooks: { PreToolUse: [{ matcher: "(", hooks: [allow] }] } }, /matcher is invalid/],
   [{ sandbox: { enabled: true, limits: "all" } }, /sandbox\.limits/],
   [{ sandbox: { enabled: true, credentials: { vaults: "all" } } }, /credentials\.vaults/],
+  [{ settings: { deny: ["Bash"] } }, /restriction cannot be applied.*Move it into "permissions"/],
+  [{ settings: { permissions: { deny: ["Bash("] } } }, /restriction cannot be applied.*permissions\.deny/],
+  [{ extraArgs: { "mcp-config": JSON.stringify({ mcpServers: { s: { command: "true", tools: [] } } }) } }, /"tools"/],
   [{ permissionMode: "auto" }, /'auto' is invalid/],
   [{ resume: "0c0ffee0" }, /0c0ffee0/],
 ])("%j is a clear error before any request", async (options, message) => {
@@ -260,7 +263,8 @@ test("prompts that are given at once each get a result, with the guard still the
   await run(prompts(), { canUseTool: allow, verbatimPrompts: true });
   const results = messages.filter(({ type }) => type === "result");
   expect(results.map(({ result }) => result)).toEqual(["One.", "Two."]);
-  expect(sent(requests[0])).toContain("/cost");
+  expect(requests[0].messages.at(-1).content).toContainEqual({ type: "text", text: "/cost" });
+  expect(sent(requests[0])).not.toContain("The user writes");
   expect(existsSync(space.path("a"))).toBe(true);
 });
 
@@ -300,6 +304,55 @@ test("a worker in a process of its own meets the program's hooks and canUseTool,
   });
   expect(["a", "b"].filter((name) => existsSync(space.path(name)))).toEqual(["a"]);
   expect(requests.map(sent).join()).toContain("Ahoy.");
+});
+
+test("a prompt cannot make the program's decisions, and can still ask about them", async () => {
+  const files = { "package.json": { scripts: { test: "touch ran" } } };
+  const { converse, space } = await gaffer([], files);
+  const { say, result } = converse({ mcpServers: { forge } });
+  const refused = ["/checks manual", "/accept-tests", "/verify", " /model haiku", "/mode plan", "/mcp logout forge"];
+  for (const prompt of refused) {
+    say(prompt);
+    expect(await result(), prompt).toMatchObject({ terminal_reason: "prompt_blocked" });
+  }
+  const answers = { "/checks": "if it is permitted", "/model": "sonnet", "/mode": "default", "/mcp": "connected" };
+  for (const [prompt, text] of Object.entries(answers)) {
+    say(prompt);
+    expect((await result()).result).toContain(text);
+  }
+  expect(existsSync(space.path("ran"))).toBe(false);
+});
+
+test("documents reach the model, and a block that cannot fails only its message", async () => {
+  const { converse, requests } = await gaffer(["Read."]);
+  const { say, result } = converse();
+  const asPdf = (text) => ({
+    type: "document",
+    source: { type: "base64", media_type: "application/pdf", data: btoa(text) },
+  });
+  for (const block of [{ type: "image", source: { type: "url", url: "http://127.0.0.1/a.png" } }, asPdf("No PDF.")]) {
+    say([{ type: "text", text: "Lost." }, block], { uuid: "u1" });
+    expect(await result()).toMatchObject({
+      errors: [expect.stringContaining("message.content[1].source")],
+      user_message_uuid: "u1",
+    });
+  }
+  const plain = { type: "document", title: null, source: { type: "text", media_type: "text/plain", data: "Plums." } };
+  say([asPdf("%PDF-1.4"), plain]);
+  expect(await result()).toMatchObject({ result: "Read." });
+  expect(sent(requests[0])).toContain(btoa("%PDF-1.4"));
+  expect(sent(requests[0])).toContain("Plums.");
+  expect(sent(requests[0])).not.toContain("Lost.");
+});
+
+test("the servers' status waits for servers that the first prompt is starting", async () => {
+  const { converse } = await gaffer([{ text: "Never.", delayMs: 200_000 }]);
+  const slow = { ...forge, args: ["-e", `setTimeout(() => { ${SERVER} }, 1000)`] };
+  const { query, say } = converse({ mcpServers: { slow } });
+  say("Go.");
+  await query.initializationResult();
+  expect(await query.mcpServerStatus()).toMatchObject([{ name: "slow", status: "connected" }]);
+  await query.reconnectMcpServer("slow");
 });
 
 test("a message can hold a PDF of 9 MB and a text document, and a block of another kind is named", async () => {

@@ -1,9 +1,8 @@
-// Puts the session's questions to the host's `canUseTool`. A throw here counts as a refusal.
+// Puts the session's questions to the program's `canUseTool`. A throw here counts as a refusal.
 import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
-import { ruleText, suggestionsOf } from "../../features/hooks/index.ts";
-import type { Answer, Approver, Question } from "../../sdk/index.ts";
-import { type HostProgram, parsed } from "./host.ts";
+import { type Answer, type Approver, type Question, ruleText, suggestionsOf } from "../../sdk/index.ts";
+import { type Program, parsed } from "./program.ts";
 
 const updateSchema = z.looseObject({
   type: z.string(),
@@ -31,11 +30,11 @@ interface Controls {
   callIdOf(tool: string): string | undefined;
 }
 
-export function hostApprover(host: HostProgram, controls: Controls): Approver {
-  /** The allow rules that the host has added. */
+export function programApprover(program: Program, controls: Controls): Approver {
+  /** The allow rules that the program has added. */
   const granted = new Set<string>();
 
-  /** Only a call that merely lacks a rule comes with `rules`, so an ask rule or a hook still reaches the host. */
+  /** Only a call that merely lacks a rule comes with `rules`, so an ask rule or a hook still reaches the program. */
   function isGranted(question: Question): boolean {
     if (question.kind !== "approval" || !question.rules?.length) return false;
     return granted.has(question.tool) || question.rules.every((rule) => granted.has(rule));
@@ -59,7 +58,7 @@ export function hostApprover(host: HostProgram, controls: Controls): Approver {
   return async (question, signal): Promise<Answer> => {
     if (isGranted(question)) return { allow: true };
     const request = { subtype: "can_use_tool", ...callOf(question, controls), agent_id: question.from?.split(" ")[0] };
-    const answer = parsed(answerSchema, await host.request(request, signal), "The answer of canUseTool");
+    const answer = parsed(answerSchema, await program.request(request, signal), "The answer of canUseTool");
     if (answer.behavior === "deny") {
       if (answer.interrupt) controls.interrupt();
       return { allow: false, reason: answer.message };
@@ -68,7 +67,7 @@ export function hostApprover(host: HostProgram, controls: Controls): Approver {
     try {
       for (const update of answer.updatedPermissions ?? []) lasting.push(...(await apply(update)));
     } catch (error) {
-      // The host may have meant to forbid something, so the work must not go on without the change.
+      // The program may have meant to forbid something, so the work must not go on without the change.
       controls.warn(`${messageOf(error)} The run is stopped.`);
       controls.interrupt();
       throw error;
@@ -81,7 +80,7 @@ export function hostApprover(host: HostProgram, controls: Controls): Approver {
   };
 }
 
-/** Hosts know a plan and a choice as calls of the tools that ask for them. */
+/** Programs know a plan and a choice as calls of the tools that ask for them. */
 function callOf(question: Question, { callIdOf }: Controls) {
   if (question.kind === "approval") {
     const { tool, input, callId, rules = [], caution } = question;
@@ -92,7 +91,8 @@ function callOf(question: Question, { callIdOf }: Controls) {
     question.kind === "plan"
       ? ["ExitPlanMode", { plan: question.plan }]
       : ["AskUserQuestion", { questions: question.choices }];
-  const tool_use_id = callIdOf(tool_name) ?? crypto.randomUUID();
+  // A child's question, or an MCP server's, belongs to no such call of this session.
+  const tool_use_id = (question.from ? undefined : callIdOf(tool_name)) ?? crypto.randomUUID();
   return { tool_name, input, tool_use_id, requires_user_interaction: true };
 }
 

@@ -1,4 +1,5 @@
-// One session, opened for the host and wired to it.
+// One session, opened for the program and wired to it.
+
 import { UsageError } from "../../core/errors.ts";
 import {
   createSession,
@@ -7,31 +8,32 @@ import {
   type PermissionMode,
   type SessionOptions,
 } from "../../sdk/index.ts";
-import { hostApprover } from "./approver.ts";
+import { failedInput } from "../headless/input.ts";
+import { programApprover } from "./approver.ts";
 import { initializeResponse, type Loaded } from "./describe.ts";
 import type { AgentSdkFlags } from "./flags.ts";
-import type { HostProgram } from "./host.ts";
-import { hostServers } from "./mcp.ts";
+import { programServers } from "./mcp.ts";
 import { type Initialize, optionsFor } from "./options.ts";
 import { createOutput } from "./output.ts";
+import type { Program } from "./program.ts";
+import { createRuns, type UserMessage } from "./runs.ts";
 import { system } from "./shapes.ts";
-import { createTurns, type UserMessage } from "./turns.ts";
 import { checkLoaded, checkOptions } from "./unsupported.ts";
 
 export interface Launch {
   options: SessionOptions;
   flags: AgentSdkFlags & { includePartialMessages?: boolean };
-  host: HostProgram;
+  program: Program;
   onFailure(error: unknown): void;
 }
 
 export type Conversation = Awaited<ReturnType<typeof openConversation>>;
 
-export async function openConversation({ options, flags, host, onFailure }: Launch, init: Initialize) {
+export async function openConversation({ options, flags, program, onFailure }: Launch, init: Initialize) {
   const warnings = checkOptions(flags, init, process.env);
-  const servers = hostServers(host);
-  const given = optionsFor(options, flags, init, { host, servers });
-  const hostApproves = flags.permissionPromptTool === "stdio" && flags.permissionPrompts !== "none";
+  const servers = programServers(program);
+  const given = optionsFor(options, flags, init, { program, servers });
+  const programApproves = flags.permissionPromptTool === "stdio" && flags.permissionPrompts !== "none";
   let loaded!: Loaded;
   let toolNames = (): string[] => [];
   // What the session logs as it opens is in `init` too.
@@ -42,13 +44,15 @@ export async function openConversation({ options, flags, host, onFailure }: Laun
     return {
       name: "agent-sdk",
       // A program may pass on what its own users type, and they must not be able to lift its restrictions.
-      onPrompt: ({ command, args }) =>
-        command?.name === "mode" && args ? "Only the program can set the mode, with setPermissionMode." : undefined,
+      onPrompt: ({ command, args = "" }) =>
+        command?.needsOwner?.(args)
+          ? `A prompt cannot do this with /${command.name}. It is for the program to decide.`
+          : undefined,
       aroundModel: (step, next) => output.request(step.model, () => next(step)),
-      afterBatch: () => turns.join(),
+      afterBatch: () => runs.join(),
     };
   };
-  const approver = hostApprover(host, {
+  const approver = programApprover(program, {
     setMode,
     interrupt: () => session.abort(),
     warn: (text) => output.warn(text),
@@ -57,7 +61,7 @@ export async function openConversation({ options, flags, host, onFailure }: Laun
 
   const session = await createSession({
     ...given,
-    approver: hostApproves ? approver : undefined,
+    approver: programApproves ? approver : undefined,
     extensions: [extension],
     onEvent: (event) => onEvent(event),
     onLoaded(found) {
@@ -71,15 +75,16 @@ export async function openConversation({ options, flags, host, onFailure }: Laun
   }
   const mayBypass = flags.allowDangerouslySkipPermissions || session.mode === "bypassPermissions";
   const output = createOutput(session, loaded, {
-    hostApproves,
+    programApproves,
     partialMessages: flags.includePartialMessages === true,
     hookEvents: flags.includeHookEvents === true,
     subagentText: init.forwardSubagentText === true,
   });
-  const turns = createTurns(session, {
+  const runs = createRuns(session, {
     onFailure,
     onTaken: ({ uuid }) => void (uuid && output.answers(uuid)),
     // The SDK closes stdin at the first result, unless it is told that more work is under way.
+    onFault: (fault) => output.onEvent(failedInput(fault)),
     onBusy(isBusy) {
       if (!process.env.CLAUDE_CODE_SDK_READS_SESSION_STATE) return;
       output.write([system("session_state_changed", { state: isBusy ? "running" : "idle", sdk_host_only: true })]);
@@ -88,7 +93,8 @@ export async function openConversation({ options, flags, host, onFailure }: Laun
   warnings.forEach(output.warn);
   onEvent = (event) => {
     output.onEvent(event);
-    if (event.type === "wake") turns.wake();
+    if (event.type === "start" || output.servers()) runs.noteStarted();
+    if (event.type === "wake") runs.wake();
   };
 
   async function setMode(mode: string): Promise<void> {
@@ -102,16 +108,16 @@ export async function openConversation({ options, flags, host, onFailure }: Laun
     session,
     init,
     output,
-    turns,
+    runs,
     servers,
     setMode,
     firstModel: session.model.id,
     toolNames: () => toolNames(),
     describe: () => initializeResponse(session, loaded),
     say(message: UserMessage) {
-      turns.add(message);
+      runs.add(message);
       // A run that waits for its children makes no calls, after which the message could join it.
-      if (output.runningTasks.size > 0) turns.join();
+      if (output.runningTasks.size > 0) runs.join();
     },
   };
 }

@@ -1,4 +1,4 @@
-// What the host is told about a session: in the answer to `initialize`, and in each run's `init` message.
+// What the program is told about a session: in the answer to `initialize`, and in each run's `init` message.
 import { type Event, type Session, type SessionOptions, version } from "../../sdk/index.ts";
 import { modelName, system } from "./shapes.ts";
 

@@ -1,14 +1,14 @@
-// Puts an MCP server's question to the host's `onElicitation`. If the program has none, the SDK declines.
+// Puts an MCP server's question to the program's `onElicitation`. If it has none, the SDK declines.
 import * as z from "zod";
 import type { SessionOptions } from "../../sdk/index.ts";
-import { type HostProgram, parsed } from "./host.ts";
+import { type Program, parsed } from "./program.ts";
 
 const answerSchema = z.object({
   action: z.enum(["accept", "decline", "cancel"]),
   content: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.array(z.string())])).optional(),
 });
 
-export function hostElicitation(host: HostProgram): SessionOptions["onElicitation"] {
+export function programElicitation(program: Program): SessionOptions["onElicitation"] {
   return async ({ server, message, mode = "form", url, elicitationId, requestedSchema }, signal) => {
     const request = {
       subtype: "elicitation",
@@ -19,6 +19,6 @@ export function hostElicitation(host: HostProgram): SessionOptions["onElicitatio
       elicitation_id: elicitationId,
       requested_schema: requestedSchema,
     };
-    return parsed(answerSchema, await host.request(request, signal), "The answer of onElicitation");
+    return parsed(answerSchema, await program.request(request, signal), "The answer of onElicitation");
   };
 }

@@ -1,9 +1,8 @@
-// The host's hook callbacks, as hooks of type function.
+// The program's hook callbacks, as hooks of type function.
 import * as z from "zod";
 import { UsageError } from "../../core/errors.ts";
-import { readHooks } from "../../features/hooks/index.ts";
-import type { SessionOptions } from "../../sdk/index.ts";
-import type { HostProgram } from "./host.ts";
+import { hookProblems, type SessionOptions } from "../../sdk/index.ts";
+import type { Program } from "./program.ts";
 
 export const hooksSchema = z.record(
   z.string(),
@@ -22,14 +21,14 @@ const GUARDS = ["PreToolUse", "PermissionRequest"];
 /** To block one of these sends the model back to work, which cannot mend a broken callback. */
 const ENDINGS = ["Stop", "SubagentStop", "TaskCompleted", "TeammateIdle"];
 
-/** Throws if any of them could never run, since the host counts on it. */
-export function hostHooks(written: z.infer<typeof hooksSchema>, host: HostProgram): SessionOptions["hooks"] {
+/** Throws if any of them could never run, since the program counts on it. */
+export function programHooks(written: z.infer<typeof hooksSchema>, program: Program): SessionOptions["hooks"] {
   const handlerOf = (callback_id: string, timeout: number | undefined, onFailure: string | undefined) => ({
     type: "function",
     timeout,
     onFailure,
     run: function callback(input: { tool_use_id?: string }, { signal }: { signal: AbortSignal }) {
-      return host.request({ subtype: "hook_callback", callback_id, input, tool_use_id: input.tool_use_id }, signal);
+      return program.request({ subtype: "hook_callback", callback_id, input, tool_use_id: input.tool_use_id }, signal);
     },
   });
   const events = Object.entries(written).map(([event, groups]) => [
@@ -41,7 +40,7 @@ export function hostHooks(written: z.infer<typeof hooksSchema>, host: HostProgra
     }),
   ]);
   const hooks = Object.fromEntries(events);
-  const [problem] = readHooks({ hooks, scope: "library", path: "hooks" }).problems;
-  if (problem) throw new UsageError(`${problem.message.replace("is skipped", "cannot run")} ${problem.fix}`);
+  const [problem] = hookProblems(hooks);
+  if (problem) throw new UsageError(`Every hook must be able to run, but ${problem.message} ${problem.fix}`);
   return hooks;
 }

@@ -1,20 +1,19 @@
-// Gaffer as the program behind the Claude Agent SDK: JSON lines on stdin and stdout, with requests in both directions.
+// Gaffer as the agent behind the Claude Agent SDK: JSON lines on stdin and stdout, with requests in both directions.
 import * as z from "zod";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import { toContent } from "../../core/model/message.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
 import { jsonIn } from "../../core/util/json.ts";
-import { type SessionOptions, textOf } from "../../sdk/index.ts";
+import type { SessionOptions } from "../../sdk/index.ts";
 import { EXIT } from "../exit-code.ts";
-import { promptSchema, stdinLines } from "../headless/input.ts";
+import { promptSchema, readContent, stdinLines } from "../headless/input.ts";
 import { printJson } from "../output.ts";
 import { watchSignals } from "../signals.ts";
 import { type Conversation, type Launch, openConversation } from "./conversation.ts";
-import { createHostProgram, parsed, responseSchema } from "./host.ts";
 import { initializeSchema } from "./options.ts";
+import { createProgram, parsed, responseSchema } from "./program.ts";
 import { answer, isSlow } from "./requests.ts";
 import { failureResult } from "./result.ts";
-import type { UserMessage } from "./turns.ts";
+import type { UserMessage } from "./runs.ts";
 
 /** A line can hold a PDF, or the result of an in-process server. */
 const MAX_LINE_LENGTH = 32 * 2 ** 20;
@@ -37,14 +36,14 @@ const lineSchema = z.discriminatedUnion("type", [
   userSchema,
   requestSchema,
   z.object({ type: z.literal("control_response"), response: responseSchema }),
-  // Every request gets its response, also one that the host no longer waits for.
+  // Every request gets its response, also one that the program no longer waits for.
   z.object({ type: z.enum(["keep_alive", "control_cancel_request"]) }),
 ]);
 
-/** Serves the host until its input has ended and been answered. The exit code is the last run's. */
+/** Serves the program until its input has ended and been answered. The exit code is the last run's. */
 export async function serveAgentSdk(prompt: string, options: SessionOptions, flags: Launch["flags"]): Promise<number> {
   const interruption = watchSignals();
-  const host = createHostProgram();
+  const program = createProgram();
   const failure = new AbortController();
   const onFailure = (error: unknown) => failure.abort(error);
   let opening: Promise<Conversation> | undefined;
@@ -54,9 +53,9 @@ export async function serveAgentSdk(prompt: string, options: SessionOptions, fla
   const enqueue = (step: () => Promise<unknown>) => void (inOrder = inOrder.then(step).catch(onFailure));
 
   async function start(init: unknown): Promise<Conversation> {
-    const launch = { options, flags, host, onFailure };
+    const launch = { options, flags, program, onFailure };
     const conversation = await openConversation(launch, parsed(initializeSchema, init, "The request initialize"));
-    if (prompt !== "") conversation.say({ content: toContent(prompt) });
+    if (prompt !== "") conversation.say(readContent(prompt));
     return conversation;
   }
   /** A client that needs nothing of `initialize` may leave it out. */
@@ -85,20 +84,20 @@ export async function serveAgentSdk(prompt: string, options: SessionOptions, fla
       const json = jsonIn(text.trim());
       if (json === undefined) throw new UsageError(`Line ${number} of stdin is not JSON.`);
       const line = parsed(lineSchema, json, `Line ${number} of stdin`);
-      if (line.type === "control_response") host.receive(line.response);
+      if (line.type === "control_response") program.receive(line.response);
       if (line.type === "control_request") enqueue(() => serve(line));
       if (line.type === "user") enqueue(async () => (await open()).say(messageOfLine(line)));
     }
-    host.inputEnded();
+    program.inputEnded();
     await inOrder;
     await Promise.all(slowRequests);
-    await (await open()).turns.idle();
+    await (await open()).runs.idle();
   }
 
   /** A run that is under way still prints its result. */
   async function close(): Promise<Conversation | undefined> {
     const conversation = await opening?.catch(() => undefined);
-    conversation?.turns.stop();
+    conversation?.runs.stop();
     await conversation?.session.close();
     return conversation;
   }
@@ -106,7 +105,7 @@ export async function serveAgentSdk(prompt: string, options: SessionOptions, fla
   try {
     await unlessAborted(readAll(), AbortSignal.any([interruption.signal, failure.signal]));
   } catch (error) {
-    host.inputEnded();
+    program.inputEnded();
     if (!interruption.signal.aborted) {
       printJson(failureResult(messageOf(error), (await close())?.session.id));
       throw error;
@@ -116,15 +115,7 @@ export async function serveAgentSdk(prompt: string, options: SessionOptions, fla
   return interruption.exitCode ?? conversation?.output.exitCode() ?? EXIT.ok;
 }
 
-function messageOfLine({
-  message,
-  client_composed,
-  uuid,
-  priority,
-  shouldQuery,
-}: z.infer<typeof userSchema>): UserMessage {
-  const content = toContent(message.content);
-  // Only a text that starts with a slash can be taken for a command.
-  const lead = client_composed && /^\s*\//.test(textOf(content)) ? toContent("The user writes:") : [];
-  return { content: [...lead, ...content], uuid, priority, shouldQuery };
+function messageOfLine(line: z.infer<typeof userSchema>): UserMessage {
+  const { message, client_composed: verbatim, uuid, priority, shouldQuery } = line;
+  return { ...readContent(message.content), verbatim, uuid, priority, shouldQuery };
 }

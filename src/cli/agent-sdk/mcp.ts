@@ -1,26 +1,26 @@
-// The host's in-process MCP servers. Each JSON-RPC message travels inside a request of subtype `mcp_message`.
+// The program's in-process MCP servers. Each JSON-RPC message travels inside a request of subtype `mcp_message`.
 import * as z from "zod";
 import { messageOf } from "../../core/errors.ts";
 import type { SessionOptions } from "../../sdk/index.ts";
-import { type HostProgram, parsed } from "./host.ts";
+import { type Program, parsed } from "./program.ts";
 
 type Server = NonNullable<SessionOptions["inProcessServers"]>[string];
 type Transport = ReturnType<Server["connect"]>;
 
-export type HostServers = ReturnType<typeof hostServers>;
+export type ProgramServers = ReturnType<typeof programServers>;
 
 const INTERNAL_ERROR = -32603;
 const replySchema = z.object({ mcp_response: z.looseObject({}) });
 
-export function hostServers(host: HostProgram) {
+export function programServers(program: Program) {
   const open = new Map<string, Transport>();
 
   async function exchange(name: string, message: object, transport: Transport) {
-    const answer = host.request({ subtype: "mcp_message", server_name: name, message });
-    // The host acknowledges a notification or a response too, with a reply that means nothing.
+    const answer = program.request({ subtype: "mcp_message", server_name: name, message });
+    // The program acknowledges a notification or a response too, with a reply that means nothing.
     if (!("id" in message && "method" in message)) return void (await answer.catch(() => {}));
     const reply = await answer
-      .then((value) => parsed(replySchema, value, "The host's answer").mcp_response)
+      .then((value) => parsed(replySchema, value, "The program's answer").mcp_response)
       .catch((error) => ({
         jsonrpc: "2.0",
         id: message.id,

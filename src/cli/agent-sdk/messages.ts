@@ -1,5 +1,5 @@
 // A session's events as the SDK's messages. Gaffer's own notes are left out: programs expect Claude Code's sequence.
-import { type CallResult, type Event, type Model, type Session, textOf, topics } from "../../sdk/index.ts";
+import { type CallResult, type Event, type Model, noUsage, type Session, textOf, topics } from "../../sdk/index.ts";
 import { hookLine, type Line } from "../headless/stream-json.ts";
 import { partialReply } from "./partial.ts";
 import { assistantLine, type MessageEntry, modelName, system, usageOf, userLine } from "./shapes.ts";
@@ -7,15 +7,12 @@ import { assistantLine, type MessageEntry, modelName, system, usageOf, userLine 
 export interface Wishes {
   partialMessages: boolean;
   hookEvents: boolean;
-  /** Whether the host answers for the user, and so knows of those refusals already. */
-  hostApproves: boolean;
+  /** Whether the program answers for the user, and so knows of those refusals already. */
+  programApproves: boolean;
 }
 
 /** The senders whose messages are shown: results, and whatever sends the model back to work. */
 const SHOWN_SOURCES = /^(tool|interrupt|gate|challenger|hook:Stop)(:|$)/;
-/** The hook's reason is in the call's result too. */
-const HOOK_REFUSAL = /^(PreToolUse|PermissionRequest):.* blocked: /;
-const NO_TOKENS = { input_tokens: 0, output_tokens: 0, cache_read_input_tokens: 0, cache_creation_input_tokens: 0 };
 
 export function createMessages(session: Session, wishes: Wishes) {
   let reply: { id: string; model: Model; partial?: ReturnType<typeof partialReply> } | undefined;
@@ -26,7 +23,7 @@ export function createMessages(session: Session, wishes: Wishes) {
     reply = undefined;
     if (!model) return ended;
     const id = `msg_${crypto.randomUUID()}`;
-    const empty = { content: [], stop_reason: null, stop_sequence: null, usage: usageOf(NO_TOKENS) };
+    const empty = { content: [], stop_reason: null, stop_sequence: null, usage: usageOf(noUsage()) };
     const head = { id, type: "message", role: "assistant", model: modelName(model.id), ...empty };
     reply = { id, model, partial: wishes.partialMessages ? partialReply(head) : undefined };
     return ended;
@@ -43,15 +40,15 @@ export function createMessages(session: Session, wishes: Wishes) {
   }
 
   function denialLines({ stage, name, id, content }: CallResult): Line[] {
-    const hostWasAsked = wishes.hostApproves && session.mode !== "dontAsk";
-    if (stage !== "rules" && (stage !== "approval" || hostWasAsked)) return [];
+    const programWasAsked = wishes.programApproves && session.mode !== "dontAsk";
+    if (stage !== "rules" && (stage !== "approval" || programWasAsked)) return [];
     return [system("permission_denied", { tool_name: name, tool_use_id: id, message: textOf(content) })];
   }
 
   function noteLines(event: Event): Line[] {
     const hook = topics.hook.read(event);
     if (hook) {
-      const isCallback = hook.hook.startsWith("function");
+      const isCallback = hook.type === "function";
       return !isCallback && (wishes.hookEvents || ["SessionStart", "Setup"].includes(hook.event))
         ? [hookLine(hook)]
         : [];
@@ -94,9 +91,7 @@ export function createMessages(session: Session, wishes: Wishes) {
           return [...restart(reply?.model), system("api_retry", fields)];
         }
         case "notice":
-          return HOOK_REFUSAL.test(event.text)
-            ? []
-            : [system("informational", { level: event.level, content: event.text })];
+          return event.isInResult ? [] : [system("informational", { level: event.level, content: event.text })];
         case "note":
           return noteLines(event);
         case "terminal":

@@ -3,12 +3,12 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { UsageError } from "../../core/errors.ts";
 import { jsonIn } from "../../core/util/json.ts";
-import type { SessionOptions } from "../../sdk/index.ts";
-import { hostElicitation } from "./elicitation.ts";
+import { mcpName, type SessionOptions } from "../../sdk/index.ts";
+import { programElicitation } from "./elicitation.ts";
 import type { AgentSdkFlags } from "./flags.ts";
-import { hooksSchema, hostHooks } from "./hooks.ts";
-import { type HostProgram, parsed } from "./host.ts";
-import type { HostServers } from "./mcp.ts";
+import { hooksSchema, programHooks } from "./hooks.ts";
+import type { ProgramServers } from "./mcp.ts";
+import { type Program, parsed } from "./program.ts";
 
 const texts = z.array(z.string());
 const object = z.record(z.string(), z.unknown());
@@ -64,8 +64,8 @@ const managedSchema = z
 const CACHE_BOUNDARY = "__SYSTEM_PROMPT_DYNAMIC_BOUNDARY__";
 
 interface Peers {
-  host: HostProgram;
-  servers: HostServers;
+  program: Program;
+  servers: ProgramServers;
 }
 
 /** `base` is what the ordinary flags stand for. */
@@ -89,9 +89,9 @@ export function optionsFor(base: SessionOptions, flags: AgentSdkFlags, init: Ini
     agents: agentsOf(base.agents, init.agents),
     modelSkills: init.skills,
     builtinTools: base.builtinTools?.map((name) => (name === "Task" ? "Agent" : name)),
-    hooks: init.hooks ? hostHooks(init.hooks, peers.host) : undefined,
+    hooks: init.hooks ? programHooks(init.hooks, peers.program) : undefined,
     inProcessServers: inProcess.length > 0 ? Object.fromEntries(inProcess) : undefined,
-    onElicitation: hostElicitation(peers.host),
+    onElicitation: programElicitation(peers.program),
     mcpConfig: [
       ...(base.mcpConfig ?? []),
       ...(external.length > 0 ? [{ mcpServers: Object.fromEntries(external) }] : []),
@@ -111,7 +111,7 @@ function agentsOf(ofFlag: SessionOptions["agents"], ofRequest: Initialize["agent
 /** Each server's `tools` as permission rules. */
 function toolPolicies(servers: Record<string, z.infer<typeof serverSchema>>) {
   const tools = Object.entries(servers).flatMap(([server, { tools = [] }]) =>
-    tools.map((tool) => ({ ...tool, rule: `mcp__${server}__${tool.name}`.replace(/[^\w-]/g, "_") })),
+    tools.map((tool) => ({ ...tool, rule: mcpName(server, tool.name) })),
   );
   if (tools.length === 0) return undefined;
   const rules = (policy: string, limit?: string) =>

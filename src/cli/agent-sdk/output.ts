@@ -1,4 +1,4 @@
-// Writes all that the host hears of a session, in the order that it expects.
+// Writes all that the program hears of a session, in the order that it expects.
 import { type Event, type Model, type Session, topics } from "../../sdk/index.ts";
 import { EXIT, exitCodeOf } from "../exit-code.ts";
 import { showWarnings } from "../headless/progress.ts";
@@ -13,8 +13,8 @@ export function createOutput(session: Session, loaded: Loaded, wishes: Wishes & 
   const messages = createMessages(session, wishes);
   const tasks = createTasks(wishes.subagentText);
   const observed: Observed = { apiMs: 0, models: new Map(), isInCalls: false, uuids: [] };
-  /** The latest call of each tool. */
-  const callIds = new Map<string, string>();
+  /** The tool of each running call, by its id. */
+  const runningCalls = new Map<string, string>();
   /** Programs take the first message for `init`, so the warnings of start-up wait for it. */
   let held: Line[] | undefined = [];
   let servers: NonNullable<ReturnType<typeof topics.mcpStatus.read>>["servers"] | undefined;
@@ -37,7 +37,8 @@ export function createOutput(session: Session, loaded: Loaded, wishes: Wishes & 
   function onEvent(event: Event) {
     showWarnings(event);
     servers = topics.mcpStatus.read(event)?.servers ?? servers;
-    if (event.type === "tool_start") callIds.set(event.name, event.id);
+    if (event.type === "tool_start") runningCalls.set(event.id, event.name);
+    if (event.type === "tool_end") runningCalls.delete(event.result.id);
     if (event.type === "message" && event.entry.type === "assistant") observed.isInCalls = true;
     write([...messages.linesFor(event), ...tasks.linesFor(event)]);
     if (isQuiet) return;
@@ -58,7 +59,7 @@ export function createOutput(session: Session, loaded: Loaded, wishes: Wishes & 
     write,
     onEvent,
     runningTasks: tasks.running,
-    callIdOf: (tool: string) => callIds.get(tool),
+    callIdOf: (tool: string) => [...runningCalls].findLast(([, name]) => name === tool)?.[0],
     /** Undefined until the servers have been started. */
     servers: () => servers,
     /** Of the latest run. */
@@ -73,7 +74,7 @@ export function createOutput(session: Session, loaded: Loaded, wishes: Wishes & 
       const startedAt = Date.now();
       return send().finally(() => (observed.apiMs += Date.now() - startedAt));
     },
-    /** Does a run of which the host hears neither `init` nor a result. */
+    /** Does a run of which the program hears neither `init` nor a result. */
     async quietly(run: () => Promise<unknown>) {
       isQuiet = true;
       await run().finally(() => (isQuiet = false));

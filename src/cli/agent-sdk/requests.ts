@@ -1,8 +1,10 @@
-// The host's control requests. What a handler throws becomes an error response.
+// The program's control requests. What a handler throws becomes an error response.
+
 import * as z from "zod";
+import { mcpName } from "../../sdk/index.ts";
 import type { Conversation } from "./conversation.ts";
-import { parsed } from "./host.ts";
-import type { UserMessage } from "./turns.ts";
+import { parsed } from "./program.ts";
+import type { UserMessage } from "./runs.ts";
 
 type Handler = (conversation: Conversation, request: unknown) => unknown;
 
@@ -21,14 +23,14 @@ const HANDLERS: Record<string, Handler> = {
     return describe();
   }),
 
-  interrupt: handler({ cancel_queued: z.boolean().optional() }, ({ session, turns }, { cancel_queued }) => {
-    const cancelled = cancel_queued ? uuidsOf(turns.take(() => true)) : undefined;
+  interrupt: handler({ cancel_queued: z.boolean().optional() }, ({ session, runs }, { cancel_queued }) => {
+    const cancelled = cancel_queued ? uuidsOf(runs.take(() => true)) : undefined;
     session.abort();
-    return { still_queued: uuidsOf(turns.queue), cancelled };
+    return { still_queued: uuidsOf(runs.queue), cancelled };
   }),
 
-  cancel_async_message: handler({ message_uuid: z.string() }, ({ turns }, { message_uuid }) => ({
-    cancelled: turns.take(({ uuid }) => uuid === message_uuid).length > 0,
+  cancel_async_message: handler({ message_uuid: z.string() }, ({ runs }, { message_uuid }) => ({
+    cancelled: runs.take(({ uuid }) => uuid === message_uuid).length > 0,
   })),
 
   set_model: handler({ model: z.string().nullish() }, async ({ session, output, firstModel }, { model }) => {
@@ -63,16 +65,16 @@ const HANDLERS: Record<string, Handler> = {
   }),
 };
 
-async function serverStatus({ output, turns, toolNames }: Conversation) {
-  await turns.started(output.quietly);
+async function serverStatus({ output, runs, toolNames }: Conversation) {
+  await runs.started(output.quietly);
   return (output.servers() ?? []).map((server) => {
-    const prefix = `mcp__${server.name}__`.replace(/[^\w-]/g, "_");
+    const prefix = mcpName(server.name, "");
     const own = toolNames().filter((name) => name.startsWith(prefix));
     return { ...server, tools: own.map((name) => ({ name: name.slice(prefix.length) })) };
   });
 }
 
-/** These can take long, so what the host sends next does not wait for them. */
+/** These can take long, so what the program sends next does not wait for them. */
 export const isSlow = (subtype: string) => ["mcp_status", "mcp_reconnect", "stop_task"].includes(subtype);
 
 export async function answer(conversation: Conversation, request: { subtype: string }): Promise<unknown> {

@@ -1,5 +1,5 @@
 // The result of `gaffer -p`, completed with what the SDK's types promise.
-import type { Model, Session, Terminal } from "../../sdk/index.ts";
+import { type Model, noUsage, type Session, type Terminal } from "../../sdk/index.ts";
 import { resultOf } from "../headless/result.ts";
 import { modelName, usageOf } from "./shapes.ts";
 
@@ -10,7 +10,7 @@ export interface Observed {
   models: Map<string, Model>;
   /** Whether the model's calls are being run, as opposed to its reply being awaited. */
   isInCalls: boolean;
-  /** The uuids of the host's messages that the current run answers. */
+  /** The uuids of the program's messages that the current run answers. */
   uuids: string[];
 }
 
@@ -20,7 +20,7 @@ export function sdkResult(session: Session, terminal: Terminal, exitCode: number
     const { window, maxOutput } = observed.models.get(id) ?? session.model;
     const cost = usage.costUSD === null ? { costUSD: 0, costBasis: "unknown" } : { costUSD: usage.costUSD };
     const limits = { contextWindow: window, maxOutputTokens: maxOutput };
-    return [modelName(id), { ...usage, ...cost, ...limits, webSearchRequests: 0 }] as const;
+    return [modelName(id), { ...usage, ...cost, ...limits }] as const;
   });
   return {
     ...result,
@@ -39,7 +39,6 @@ export function sdkResult(session: Session, terminal: Terminal, exitCode: number
 
 /** For a failure outside any run. The SDK makes its exception from `errors`. */
 export function failureResult(message: string, sessionId = "") {
-  const usage = { input_tokens: 0, output_tokens: 0, cache_read_input_tokens: 0, cache_creation_input_tokens: 0 };
   return {
     type: "result",
     subtype: "error_during_execution",
@@ -50,7 +49,7 @@ export function failureResult(message: string, sessionId = "") {
     duration_ms: 0,
     duration_api_ms: 0,
     total_cost_usd: 0,
-    usage: usageOf(usage),
+    usage: usageOf(noUsage()),
     modelUsage: {},
     permission_denials: [],
     session_id: sessionId,

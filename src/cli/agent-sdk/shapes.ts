@@ -10,11 +10,11 @@ export const modelName = (id: string) => id.replace(/^anthropic\//, "");
 
 export const system = (subtype: string, fields: Line): Line => ({ type: "system", subtype, ...fields });
 
-export function usageOf(usage: Usage) {
+export function usageOf({ web_search_requests = 0, ...usage }: Usage) {
   return {
     ...usage,
     cache_creation: { ephemeral_5m_input_tokens: usage.cache_creation_input_tokens, ephemeral_1h_input_tokens: 0 },
-    server_tool_use: { web_search_requests: 0, web_fetch_requests: 0 },
+    server_tool_use: { web_search_requests, web_fetch_requests: 0 },
     service_tier: "standard",
   };
 }

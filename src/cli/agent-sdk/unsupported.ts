@@ -16,7 +16,6 @@ const AGENT_FIELDS = [
 ];
 /** Where a problem in what the program passed, rather than in a file, is said to be. */
 const GIVEN = /^(--(settings|mcp-config|agents)|\(options\))/;
-const GUARD_KEY = /\((permissions|sandbox|hooks|(allowed|denied)McpServers)\b/;
 
 /** Throws for the first kind, and returns a warning for each of the second. */
 export function checkOptions(flags: AgentSdkFlags, init: Initialize, env: NodeJS.ProcessEnv): string[] {
@@ -62,9 +61,7 @@ export function checkOptions(flags: AgentSdkFlags, init: Initialize, env: NodeJS
 export function checkLoaded({ problems, remarks }: Loaded): string[] {
   const describe = ({ path, message, fix = "" }: Loaded["problems"][number]) => `${path}: ${message} ${fix}`.trim();
   const unused = remarks.filter(({ path }) => GIVEN.test(path));
-  const lostGuard =
-    problems.find(({ path, message }) => GIVEN.test(path) && GUARD_KEY.test(path) && message.startsWith("Skipped")) ??
-    unused.find(({ message }) => message.startsWith('"tools"'));
+  const lostGuard = [...problems, ...remarks].find(({ path, dropsGuard }) => dropsGuard && GIVEN.test(path));
   if (lostGuard) throw new UsageError(`A restriction cannot be applied. ${describe(lostGuard)}`);
   return unused.map(describe);
 }

@@ -62,6 +62,7 @@ function usageByModel(entries: readonly Entry[]) {
           outputTokens: usage.output_tokens,
           cacheReadInputTokens: usage.cache_read_input_tokens,
           cacheCreationInputTokens: usage.cache_creation_input_tokens,
+          webSearchRequests: usage.web_search_requests ?? 0,
           costUSD: costUsd,
         },
       ] as const,

@@ -1,5 +1,4 @@
 import type { Event, Terminal } from "../../core/event.ts";
-import type { Content } from "../../core/model/message.ts";
 import type { Session } from "../../core/session.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
 import { createSession } from "../../sdk/create-session.ts";
@@ -7,7 +6,7 @@ import type { SessionOptions } from "../../sdk/options.ts";
 import { EXIT, exitCodeOf } from "../exit-code.ts";
 import { complain, inform, print, printJson, printVerdict, warn } from "../output.ts";
 import { watchSignals } from "../signals.ts";
-import { streamedPrompts, textPrompt } from "./input.ts";
+import { failedInput, type PromptContent, readContent, streamedPrompts, textPrompt } from "./input.ts";
 import { showProgress, showWarnings } from "./progress.ts";
 import { answerOf, resultOf } from "./result.ts";
 import { streamJson } from "./stream-json.ts";
@@ -33,7 +32,8 @@ export async function runHeadless(argument: string, options: SessionOptions, fla
     while (!interruption.signal.aborted) {
       const next = await unlessAborted(prompts.next(), interruption.signal);
       if (next.done) break;
-      for await (const event of session.prompt(next.value)) {
+      const { content, fault } = next.value;
+      for await (const event of fault ? [failedInput(fault)] : session.prompt(content)) {
         if (event.type === "terminal") code = interruption.exitCode ?? exitCodeOf(event);
         show(event, code);
       }
@@ -46,8 +46,8 @@ export async function runHeadless(argument: string, options: SessionOptions, fla
   return interruption.exitCode ?? code;
 }
 
-async function* promptsFrom(first: string, streamed: boolean): AsyncGenerator<string | Content[]> {
-  if (first !== "") yield first;
+async function* promptsFrom(first: string, streamed: boolean): AsyncGenerator<PromptContent> {
+  if (first !== "") yield readContent(first);
   if (streamed) yield* streamedPrompts();
 }
 

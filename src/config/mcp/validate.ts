@@ -43,6 +43,7 @@ export function checkServer(
       path: place,
       message: `"${formatPath(issue.place)}" is not used.`,
       fix: "Correct or remove it.",
+      dropsGuard: issue.place[0] === "tools",
     });
   }
 

@@ -39,6 +39,8 @@ const MISPLACED: [RegExp, string][] = [
   [/^awsCredentialExport$/, "Give your AWS profile a credential_process."],
 ];
 
+const MISPLACED_GUARD = /^(ask|deny|disallowedTools|ignorePatterns|PreToolUse)$/;
+
 /** Builds the schema once for all files. The checker throws ConfigFileError for an invalid managed restriction. */
 export function settingsChecker(diagnostics: Diagnostics): (raw: JsonObject, source: LayerSource) => Settings {
   const schema = settingsSchema();
@@ -76,7 +78,9 @@ function reportIssue(issue: ValidationIssue, known: string[], path: string, diag
   const fix = fixFor(issue, known);
   const place = `${path} (${formatPath(issue.place)})`;
   const message = issue.expected ? `Skipped: ${issue.expected}.` : "Skipped: Gaffer has no such setting.";
-  if (fix) diagnostics.problems.push({ path: place, message, fix });
+  const key = String(issue.place[0]);
+  const dropsGuard = GUARD_KEYS[""]?.includes(key) || MISPLACED_GUARD.test(key);
+  if (fix) diagnostics.problems.push({ path: place, message, fix, dropsGuard });
   else diagnostics.remarks.push({ path: place, message, fix: "Nothing to do if it is meant for another tool." });
 }
 
@@ -97,7 +101,12 @@ function dropBadRules({ permissions }: Settings, { path, scope }: LayerSource, {
       if (!problem) return true;
       const where = `${path} (permissions.${list})`;
       if (scope === "managed" && list !== "allow") throw brokenPolicyError(where, problem);
-      problems.push({ path: where, message: `Skipped: ${problem}`, fix: "Correct the rule." });
+      problems.push({
+        path: where,
+        message: `Skipped: ${problem}`,
+        fix: "Correct the rule.",
+        dropsGuard: list !== "allow",
+      });
       return false;
     });
   }

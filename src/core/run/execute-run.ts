@@ -4,18 +4,17 @@ import { messageOf } from "../errors.ts";
 import type { Findings, Terminal } from "../event.ts";
 import { emitWarning } from "../extension.ts";
 import { loop } from "../loop.ts";
-import type { Content } from "../model/message.ts";
 import { spendingOf } from "../model/spending.ts";
 import { closeOpenCalls } from "../tools/scheduler.ts";
 import { type Ending, endingOf } from "./ending.ts";
-import { accept } from "./input.ts";
+import { accept, type Input } from "./input.ts";
 import { markInterruption, recordWaiting, withdrawPrompt } from "./interruption.ts";
 import type { Kernel, Run } from "./types.ts";
 
 export async function executeRun(
   kernel: Kernel,
   run: Run,
-  input: string | Content[] | undefined,
+  input: Input | undefined,
   startUp: () => Promise<void>,
 ): Promise<Terminal> {
   const { log } = kernel.host;
@@ -51,12 +50,7 @@ export async function executeRun(
   }
 }
 
-async function startAndLoop(
-  kernel: Kernel,
-  run: Run,
-  input: string | Content[] | undefined,
-  startUp: () => Promise<void>,
-) {
+async function startAndLoop(kernel: Kernel, run: Run, input: Input | undefined, startUp: () => Promise<void>) {
   const { host, inbox } = kernel;
   closeOpenCalls(host.log);
   markInterruption(host.log);

@@ -16,10 +16,17 @@ export function readPrompt(extensions: readonly Extension[], text: string): Prom
   return parsed?.command ? { text, command: parsed.command, args: parsed.args } : { text };
 }
 
+export interface Input {
+  content: string | Content[];
+  /** It is never taken for a command. */
+  verbatim?: boolean;
+}
+
 /** Passes the user's input through `onPrompt`, then queues it for the model or runs its command. */
-export async function accept({ extensions, inbox }: Kernel, input: string | Content[]) {
-  let content = toContent(input);
-  const prompt = readPrompt(extensions, textOf(content));
+export async function accept({ extensions, inbox }: Kernel, input: Input) {
+  let content = toContent(input.content);
+  const text = textOf(content);
+  const prompt: Prompt = input.verbatim ? { text } : readPrompt(extensions, text);
   for (const extension of extensions) {
     const refusal = await extension.onPrompt?.(prompt);
     if (refusal !== undefined) return { refusal };
@@ -42,7 +49,7 @@ export async function deliver(kernel: Kernel): Promise<boolean> {
   let waking = false;
   for (let item = inbox.next(); item; item = inbox.next()) {
     if (item.typed) {
-      const { refusal, output } = await accept(kernel, item.content);
+      const { refusal, output } = await accept(kernel, item);
       const text = refusal ?? output;
       if (text) host.emit({ type: "notice", level: refusal ? "warning" : "info", text });
       continue;

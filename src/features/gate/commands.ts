@@ -10,6 +10,8 @@ export function gateCommands(gate: GateContext, report: (verification: Verificat
       name: "verify",
       description: "Run the checks now, or find the changes that no test notices",
       argumentHint: "[untested]",
+      // It runs a detected check without asking for permission.
+      needsOwner: () => Boolean(gate.plan().detected),
       run: async (args) => (await actions()).verifyNow(gate, args, report),
     },
     {
@@ -21,6 +23,7 @@ export function gateCommands(gate: GateContext, report: (verification: Verificat
       name: "accept-tests",
       description: "Accept the changed tests or suspect code of the last verdict",
       instant: true,
+      needsOwner: () => true,
       run: async () => (await actions()).acceptTests(gate),
     },
     {
@@ -34,6 +37,7 @@ export function gateCommands(gate: GateContext, report: (verification: Verificat
       description: "Show the checks, or choose when a detected one runs",
       argumentHint: "[auto|manual]",
       instant: true,
+      needsOwner: (choice) => choice !== "",
       run: async (args) => (await actions()).showOrSetChecks(gate, args),
     },
   ];

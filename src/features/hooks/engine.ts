@@ -43,9 +43,12 @@ export function createEngine(session: HookSession, registry: Registry) {
     background.add(running);
   }
 
-  function show({ title, warning, block, systemMessage }: FinishedHook) {
+  function show({ handler, title, warning, block, systemMessage }: FinishedHook) {
     if (warning) notify("warning", `${title} ${warning}`);
-    if (block) notify("warning", `${title} blocked: ${oneLine(block, 500)}`);
+    if (block) {
+      const isInResult = handler.event === "PreToolUse" || handler.event === "PermissionRequest";
+      host.emit({ type: "notice", level: "warning", text: `${title} blocked: ${oneLine(block, 500)}`, isInResult });
+    }
     if (systemMessage) notify("info", systemMessage);
   }
 

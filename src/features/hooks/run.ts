@@ -40,8 +40,8 @@ export async function runHook(
   invocation: HookInvocation,
 ): Promise<FinishedHook> {
   const { name, signal } = invocation;
-  const { event, statusMessage } = handler;
-  const activity = { id: newId(), event, name, hook: labelOf(handler), statusMessage };
+  const { event, type, statusMessage } = handler;
+  const activity = { id: newId(), event, name, type, hook: labelOf(handler), statusMessage };
   session.host.emit(hookActivityTopic.note(activity));
   const verbatim = await runWithTimeout(session, handler, invocation);
   const reply = session.host.redact(verbatim);

@@ -130,6 +130,11 @@ export function readHooks({ hooks, ...source }: HookSource): { handlers: HookHan
   return { handlers, problems };
 }
 
+/** What would be skipped of these, as the option `hooks` of a session. */
+export function hookProblems(hooks: HookSource["hooks"]): Problem[] {
+  return readHooks({ hooks, scope: "library", path: "hooks" }).problems;
+}
+
 interface SkipReason {
   message: string;
   fix: string;

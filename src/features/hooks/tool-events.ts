@@ -5,6 +5,7 @@ import { type Extension, emitWarning } from "../../core/extension.ts";
 import { textOf, toContent } from "../../core/model/message.ts";
 import type { Answer, Question } from "../../core/run/question.ts";
 import type { Call, CallResult } from "../../core/tools/call.ts";
+import { mcpName } from "../../core/tools/mcp-name.ts";
 import { modeTopic, PERMISSION_MODES } from "../../core/tools/permission-mode.ts";
 import { effectOf } from "../../core/tools/tool.ts";
 import { isObject } from "../../core/util/json.ts";
@@ -22,7 +23,7 @@ export function toolEvents(session: HookSession, engine: HookEngine): ToolSeams 
   const askedByHook = new Set<string>();
 
   function fieldsOf({ id, name, input }: Pick<Call, "id" | "name" | "input">): Fields {
-    const server = config.mcpServers.find((one) => name.startsWith(`mcp__${one.name.replace(/[^\w-]/g, "_")}__`));
+    const server = config.mcpServers.find((one) => name.startsWith(mcpName(one.name, "")));
     const mcpFields = server && { mcp_server: { name: server.name, source: server.scope } };
     return { tool_name: name, tool_input: input, tool_use_id: id, ...mcpFields };
   }

@@ -15,6 +15,8 @@ export interface HookActivity {
   event: string;
   /** The event with what was matched, such as `PreToolUse:Bash`. */
   name: string;
+  /** The hook's type, such as `command` or `function`. */
+  type: string;
   /** The hook's command, address or prompt, shortened. */
   hook: string;
   statusMessage?: string;

@@ -14,6 +14,7 @@ export function mcpCommand(servers: readonly Server[], host: Host, context: Sign
     description: "Show the MCP servers, reconnect one, or sign in to one",
     argumentHint: "[reconnect|login|logout <server>]",
     instant: true,
+    needsOwner: (args) => args !== "",
     async run(args) {
       if (args) {
         const [, verb, name] = /^(reconnect|login|logout)\s+(.+)/.exec(args) ?? [];

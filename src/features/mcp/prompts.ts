@@ -1,11 +1,12 @@
 import type { Prompt } from "@modelcontextprotocol/client";
 import type { Command, Host } from "../../core/extension.ts";
+import { mcpName } from "../../core/tools/mcp-name.ts";
 import { contentOf } from "./content.ts";
-import { qualifiedName, type Server } from "./server.ts";
+import type { Server } from "./server.ts";
 
 export function promptCommands(server: Server, host: Host): Command[] {
   return server.catalog().prompts.map((prompt) => {
-    const name = qualifiedName(server.source.name, prompt.name);
+    const name = mcpName(server.source.name, prompt.name);
     const hint = (prompt.arguments ?? []).map((one) => (one.required ? `<${one.name}>` : `[${one.name}]`)).join(" ");
     return {
       name,

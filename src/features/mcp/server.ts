@@ -185,11 +185,6 @@ export function createServer(source: McpServerSource, dependencies: McpDependenc
   };
 }
 
-/** The name that rules, hooks and commands use, spelt as Claude Code spells it. */
-export function qualifiedName(server: string, name: string): string {
-  return `mcp__${server}__${name}`.replace(/[^\w-]/g, "_");
-}
-
 function positive(value: string | number | undefined): number | undefined {
   return Number(value) >= 1 ? clampDelay(Math.floor(Number(value))) : undefined;
 }

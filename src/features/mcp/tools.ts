@@ -6,11 +6,12 @@ import { messageOf } from "../../core/errors.ts";
 import type { JsonSchema } from "../../core/model/model.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { objectSchema } from "../../core/tools/json-schema.ts";
+import { mcpName } from "../../core/tools/mcp-name.ts";
 import { defineTool, specOf, type Tool } from "../../core/tools/tool.ts";
 import { clip, oneLine } from "../../core/util/text.ts";
 import type { RemoteTool } from "./catalog.ts";
 import { resourceContent, resultContent } from "./content.ts";
-import { qualifiedName, type Server } from "./server.ts";
+import type { Server } from "./server.ts";
 
 const MAX_DESCRIPTION_CHARS = 2_048;
 const MAX_NAME_LENGTH = 64;
@@ -22,7 +23,7 @@ export function toolsOf(servers: readonly Server[], window: number): Tool[] {
   const taken = new Set<string>();
   const groups = servers.map((server) => {
     const tools = server.catalog().tools.map((remote) => {
-      return toolOf(unique(qualifiedName(server.source.name, remote.name), taken), server, remote);
+      return toolOf(unique(mcpName(server.source.name, remote.name), taken), server, remote);
     });
     return { tools, tokens: estimateTokens(JSON.stringify(tools.map(specOf))) };
   });

@@ -58,6 +58,7 @@ export function startMode(
     description: "Show or set the permission mode",
     argumentHint: `[${PERMISSION_MODES.join("|")}]`,
     instant: true,
+    needsOwner: (name) => name !== "",
     run(name) {
       if (name && modeNamed(name) !== current()) change(modeNamed(name));
       return describeMode(current());

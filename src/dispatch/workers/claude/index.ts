@@ -5,6 +5,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { splitRules } from "../../../config/settings/rule-syntax.ts";
 import type { Config } from "../../../config/types.ts";
+import { mcpName } from "../../../core/tools/mcp-name.ts";
 import type { SessionOptions } from "../../../sdk/options.ts";
 import type { WorkerReport } from "../../worker.ts";
 import { contractName, type WorkerContext } from "../config.ts";
@@ -100,7 +101,7 @@ function permissionFlags({ options, config, permissionMode }: WorkerContext) {
   if (permissionMode !== "bypassPermissions")
     return ["--permission-mode", permissionMode, ...flag("--allowedTools", given)];
   if (process.getuid?.() !== 0) return ["--dangerously-skip-permissions"];
-  const servers = config.mcpServers.map(({ name }) => `mcp__${name.replace(/[^\w-]/g, "_")}`);
+  const servers = config.mcpServers.map(({ name }) => mcpName(name));
   return ["--permission-mode", "dontAsk", ...flag("--allowedTools", [...TOOLS, ...servers, ...given])];
 }
 

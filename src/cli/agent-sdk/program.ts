@@ -3,7 +3,7 @@ import * as z from "zod";
 import { UsageError } from "../../core/errors.ts";
 import { printJson } from "../output.ts";
 
-export type HostProgram = ReturnType<typeof createHostProgram>;
+export type Program = ReturnType<typeof createProgram>;
 
 export const responseSchema = z.object({
   subtype: z.string(),
@@ -12,14 +12,14 @@ export const responseSchema = z.object({
   error: z.string().optional(),
 });
 
-const GONE = "The host program has closed its end, so it cannot answer.";
+const GONE = "The program has closed its end, so it cannot answer.";
 const KEEP_ALIVE_MS = 500;
 
-export function createHostProgram() {
+export function createProgram() {
   const waiting = new Map<string, (response: Omit<z.infer<typeof responseSchema>, "request_id">) => void>();
   let canAnswer = true;
 
-  /** Rejects if the host answers with an error or can no longer answer, and when the signal fires. */
+  /** Rejects if the program answers with an error or can no longer answer, and when the signal fires. */
   function request(request: { subtype: string } & Record<string, unknown>, signal?: AbortSignal): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (!canAnswer) throw new Error(GONE);
@@ -35,7 +35,7 @@ export function createHostProgram() {
         waiting.delete(id);
         signal?.removeEventListener("abort", cancel);
         if (subtype === "success") resolve(response);
-        else reject(new Error(error ?? "The host program gave no reason."));
+        else reject(new Error(error ?? "The program gave no reason."));
       });
       printJson({ type: "control_request", request_id: id, request });
     });
@@ -46,8 +46,8 @@ export function createHostProgram() {
     /** An answer that comes after its request was cancelled is dropped. */
     receive: (response: z.infer<typeof responseSchema>) => waiting.get(response.request_id)?.(response),
     /**
-     * Call when stdin has ended. The host may still be reading, or it may be dead, and only a write can tell: one to a
-     * dead host ends Gaffer, and with it all that it started.
+     * Call when stdin has ended. The program may still be reading, or it may be dead, and only a write can tell: one to a
+     * dead program ends Gaffer, and with it all that it started.
      */
     inputEnded() {
       canAnswer = false;
@@ -57,7 +57,7 @@ export function createHostProgram() {
   };
 }
 
-/** Checks what the host sent. `what` names it in the error. */
+/** Checks what the program sent. `what` names it in the error. */
 export function parsed<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.infer<Schema> {
   const { data, error } = schema.safeParse(value);
   if (error) throw new UsageError(`${what} is not valid: ${z.prettifyError(error)}`);

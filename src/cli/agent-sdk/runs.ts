@@ -1,8 +1,10 @@
-// Decides when each of the host's messages reaches the session: in a run of its own, or in the one under way.
-import { type Content, parseCommand, type Session, textOf } from "../../sdk/index.ts";
+// Decides when each of the program's messages reaches the session: in a run of its own, or in the one under way.
+import { parseCommand, type Session, textOf } from "../../sdk/index.ts";
+import type { PromptContent } from "../headless/input.ts";
 
-export interface UserMessage {
-  content: Content[];
+export interface UserMessage extends PromptContent {
+  /** It is never taken for a command. */
+  verbatim?: boolean;
   uuid?: string;
   /** `now` interrupts the run, `next` joins it after its current calls, and `later` waits for its end. */
   priority?: "now" | "next" | "later";
@@ -14,14 +16,18 @@ interface Listeners {
   onBusy(busy: boolean): void;
   /** A run is about to begin, or a message joins one. */
   onTaken(message: UserMessage): void;
+  /** It is the turn of a message that cannot be sent. */
+  onFault(fault: string): void;
   onFailure(error: unknown): void;
 }
 
-export function createTurns(session: Session, { onBusy, onTaken, onFailure }: Listeners) {
+export function createRuns(session: Session, { onBusy, onTaken, onFault, onFailure }: Listeners) {
   const queue: UserMessage[] = [];
   let working: Promise<void> | undefined;
   let starting: Promise<void> | undefined;
-  let hasRun = false;
+  let hasStarted = false;
+  let announceStart = () => {};
+  const firstStart = new Promise<void>((resolve) => (announceStart = resolve));
   let isStopped = false;
   /** Input went to the session's inbox, and a run may have ended before it was read. */
   let mayBePending = false;
@@ -29,7 +35,8 @@ export function createTurns(session: Session, { onBusy, onTaken, onFailure }: Li
   function runFor(message: UserMessage | undefined) {
     if (!message) return session.run();
     onTaken(message);
-    if (message.shouldQuery !== false) return session.run(message.content);
+    if (message.fault) return onFault(message.fault);
+    if (message.shouldQuery !== false) return session.run(message.content, { verbatim: message.verbatim });
     session.addContext("user", message.content);
     return session.run();
   }
@@ -46,15 +53,14 @@ export function createTurns(session: Session, { onBusy, onTaken, onFailure }: Li
   }
 
   function work() {
-    hasRun = true;
     // It begins a moment later, since `wake` comes from inside the session.
     working ??= Promise.resolve().then(drain).catch(onFailure);
   }
 
-  function mayJoin({ content, priority, shouldQuery }: UserMessage): boolean {
-    if (priority === "later" || priority === "now" || shouldQuery === false) return false;
+  function mayJoin({ content, priority, shouldQuery, verbatim, fault }: UserMessage): boolean {
+    if (fault || priority === "later" || priority === "now" || shouldQuery === false) return false;
     const { command, args = "" } = parseCommand(textOf(content), session.commands()) ?? {};
-    return !command || command.joinsRun?.(args) === true;
+    return !command || (!verbatim && command.joinsRun?.(args) === true);
   }
 
   function take(isWanted: (message: UserMessage) => boolean): UserMessage[] {
@@ -69,7 +75,7 @@ export function createTurns(session: Session, { onBusy, onTaken, onFailure }: Li
     /** Takes waiting messages out of the queue. */
     take,
     add(message: UserMessage) {
-      if (message.priority === "now") {
+      if (message.priority === "now" && !message.fault) {
         queue.unshift(message);
         session.abort();
       } else queue.push(message);
@@ -88,10 +94,17 @@ export function createTurns(session: Session, { onBusy, onTaken, onFailure }: Li
       mayBePending = true;
       work();
     },
-    /** A session starts its servers with its first run. If no prompt has come yet, `start` makes one with no input. */
+    /** Call once the session has started its servers. */
+    noteStarted() {
+      hasStarted = true;
+      announceStart();
+    },
+    /** Waits for the servers, which a session starts with its first run. If none is due, `start` makes one with no input. */
     async started(start: (run: () => Promise<unknown>) => Promise<void>) {
-      if (!hasRun) starting ??= start(() => session.run());
-      await starting;
+      if (working) await Promise.race([firstStart, working]);
+      if (hasStarted) return;
+      if (!working) starting ??= start(() => session.run());
+      await (working ? Promise.race([firstStart, working]) : starting);
     },
     /** Begins no further run. */
     stop: () => void (isStopped = true),
