@@ -1,10 +1,17 @@
+interface Clock {
+  /** Fires when the time has run out. */
+  signal: AbortSignal;
+  restart(): void;
+  stop(): void;
+}
+
 /** Limits how long a server may stay silent on a call. The time that the user takes to answer it does not count. */
 export function silenceLimit(ms: number) {
   const timers = new Set<NodeJS.Timeout>();
   let questions = 0;
   return {
-    /** Starts the clock of one call. `signal` fires when it runs out. */
-    start() {
+    /** Starts the clock of one call. */
+    start(): Clock {
       const silent = new AbortController();
       const timer = setTimeout(() => questions === 0 && silent.abort(), ms);
       timers.add(timer);
