@@ -18,17 +18,20 @@ export function buffersOf(editor: Editor, questions: Questions): Buffers | undef
     return response?.content;
   }
 
-  async function offerToSave(file: string, patch: string, signal: AbortSignal): Promise<void> {
+  async function askToSave(file: string, patch: string, signal: AbortSignal): Promise<boolean> {
     const path = editor.pathOf(file);
     const diff = diffOfPatch(path, patch);
     const title = `Save your changes to ${codeSpan(path)}, so that Gaffer and the checks see them?`;
     const asked = { title, content: diff && [diff], locations: [{ path }] };
-    if ((await questions.pick(asked, { allow_once: "Save", reject_once: "Not now" }, signal)) !== "allow_once") return;
+    return (await questions.pick(asked, { allow_once: "Save", reject_once: "Not now" }, signal)) === "allow_once";
+  }
+
+  async function save(file: string, signal: AbortSignal): Promise<void> {
     // The user may have typed on while the question was open.
     const content = await read(file, signal);
     if (content === undefined) return;
-    await client.request("fs/write_text_file", { sessionId, path, content }, until(signal));
+    await client.request("fs/write_text_file", { sessionId, path: editor.pathOf(file), content }, until(signal));
   }
 
-  return { read, offerToSave: capabilities.fs.writeTextFile ? offerToSave : undefined };
+  return capabilities.fs.writeTextFile ? { read, askToSave, save } : { read };
 }

@@ -1,5 +1,5 @@
 // `gaffer acp` and an editor's unsaved changes: they are never lost, and the gate judges only what is on disk.
-import { symlinkSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openEditor } from "../support/editor.ts";
@@ -67,4 +67,40 @@ test("a buffer that hides CRLF and a BOM, or was not loaded again after an edit,
   await (await editor.open()).prompt("Go");
   expect(editor.questions).toEqual([]);
   expect([space.read("a.txt"), space.read("new")]).toEqual(["\uFEFF1\r\n2", "x"]);
+});
+
+const sed = call("Bash", { command: "sed -i s/one/1/ a.txt" });
+const BYPASS = ["--trust", "--dangerously-skip-permissions"];
+
+test("an old buffer is not offered: after a command, in a new session, or at a commit", async () => {
+  const space = workspace({ "a.txt": "committed\n" });
+  space.write({ "a.txt": "one\r\ntwo\r\nthree" });
+  const buffers = new Map([[space.path("a.txt"), "one\ntwo\nthree\n"]]);
+  const script = [sed, read, "Done.", read, edit("two", "2"), "Done.", edit("three", "3"), "Done."];
+  const editor = await openEditor(space, script, { args: BYPASS, buffers });
+  await (await editor.open()).prompt("Go");
+  const later = await editor.open();
+  await later.prompt("Go");
+  buffers.set(space.path("a.txt"), "committed\n");
+  await later.prompt("Go");
+  expect(editor.questions).toEqual([]);
+  expect(space.read("a.txt")).toBe("1\r\n2\r\n3");
+});
+
+test("changes to an old buffer are not saved over newer work, and a save keeps a text that nothing else holds", async () => {
+  const space = workspace({ "a.txt": "one\ntwo\n" });
+  const buffers = new Map([[space.path("a.txt"), "one\ntwo\ntyped\n"]]);
+  const editor = await openEditor(space, [sed, edit("two", "2"), "No.", read, "Done."], { args: BYPASS, buffers });
+  const session = await editor.open();
+  await session.prompt("Go");
+  expect(editor.questions).toEqual([]);
+  expect(session.text()).toContain("Merge the two");
+  expect(space.read("a.txt")).toBe("1\ntwo\n");
+
+  space.write({ "a.txt": "x\ny\nz\nby a colleague\n" });
+  buffers.set(space.path("a.txt"), "x\ny\nz\ntyped\n");
+  await session.prompt("Go");
+  expect(space.read("a.txt")).toBe("x\ny\nz\ntyped\n");
+  const [, copy] = /before this save is in (\S+)/.exec(session.text().replaceAll("\\", ""));
+  expect(readFileSync(copy, "utf8")).toContain("by a colleague");
 });

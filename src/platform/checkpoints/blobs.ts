@@ -57,6 +57,7 @@ export function openBlobs(state: State, readFromGit: (gitIds: string[]) => Promi
 
   return {
     read,
+    keptPath,
     has: (id: string) => heldSizes.has(id) || gitIds.has(id) || existsSync(keptPath(id)),
     holdInGit: (id: string, gitId: string) => void gitIds.set(id, gitId),
     /** Without room for the copy, the bytes are simply not held, and `keep` says so. */

@@ -1,30 +1,49 @@
 // An editor's unsaved changes. Tools and checks only ever see the disk, so such a file is saved first or left alone.
 import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
-import { createPatch, FILE_HEADERS_ONLY } from "diff";
+import { createPatch, diffLines, FILE_HEADERS_ONLY } from "diff";
 import { orUndefined } from "../../core/errors.ts";
-import type { ExtensionFactory } from "../../core/extension.ts";
+import { type ExtensionFactory, emitWarning } from "../../core/extension.ts";
 import { fileData } from "../../core/model/file-data.ts";
 import { toContent } from "../../core/model/message.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { modeOf } from "../../core/tools/permission-mode.ts";
 import { sleep } from "../../core/util/abort.ts";
+import type { Processes } from "../../platform/process/spawn.ts";
+import type { State } from "../../platform/state/state.ts";
 import { MAX_FILE_BYTES, statFile } from "../../tools/files/disk.ts";
+import { earlierVersions } from "./earlier-versions.ts";
 
 /** The files that an editor has open. */
 export interface Buffers {
   /** The file's text in the editor, or undefined if the editor has none. */
   read(path: string, signal: AbortSignal): Promise<string | undefined>;
-  /** Asks the user whether to save the file, and has the editor do so. `patch` shows what saving would change. */
-  offerToSave?(path: string, patch: string, signal: AbortSignal): Promise<void>;
+  /** Asks the user whether to save the file. `patch` shows what saving would change. */
+  askToSave?(path: string, patch: string, signal: AbortSignal): Promise<boolean>;
+  /** Has the editor save the file as it is now. */
+  save?(path: string, signal: AbortSignal): Promise<void>;
 }
 
 /** How long an editor gets to load a file that has just changed on disk. */
 const RELOAD_MS = 300;
 const MAX_DIFF_MS = 2000;
 
-export function unsavedChanges(buffers: Buffers): ExtensionFactory {
+interface Unsaved {
+  onDisk: string;
+  /** What the user changed. */
+  patch: string;
+  /** They changed an earlier version, so saving would take back what has happened on disk since. */
+  conflicts: boolean;
+}
+
+export function unsavedChanges(
+  buffers: Buffers,
+  processes: Processes,
+  stateOf: (sessionId: string) => State,
+): ExtensionFactory {
   return (host) => {
+    const state = stateOf(host.identity.sessionId);
+    const versions = earlierVersions(host.log, state, processes);
     const mode = modeOf(host.log);
     /** By path: the last text that the editor and the disk both had. A buffer that still has it is old, not edited. */
     const agreed = new Map<string, string>();
@@ -37,19 +56,43 @@ export function unsavedChanges(buffers: Buffers): ExtensionFactory {
       if (onDisk === undefined || buffer === undefined) return undefined;
       const inEditor = comparable(buffer);
       if (inEditor === onDisk) agreed.set(path, onDisk);
-      return inEditor === agreed.get(path) ? undefined : { onDisk, inEditor };
+      const isOld = inEditor === agreed.get(path) || inEditor === "" || (await versions.isStored(path, inEditor));
+      return isOld ? undefined : { onDisk, inEditor };
     }
 
-    /** What saving would change, as a patch. Undefined if there is nothing to save. */
-    async function unsavedIn(path: string): Promise<string | undefined> {
+    /** Undefined if there is nothing to save. */
+    async function unsavedIn(path: string): Promise<Unsaved | undefined> {
       if (!(await compare(path))) return undefined;
       await sleep(RELOAD_MS, host.signal);
       const texts = await compare(path);
       if (!texts) return undefined;
+      const { onDisk, inEditor } = texts;
+      const earlier = [agreed.get(path) ?? onDisk, ...(await versions.recent(path)).map(comparable)];
+      const base = closestTo(inEditor, onDisk, earlier);
       // A hunk can hold part of a secret, which would no longer be recognised.
-      const { onDisk, inEditor } = host.redact(texts);
+      const shown = host.redact({ base, inEditor });
       const options = { headerOptions: FILE_HEADERS_ONLY, timeout: MAX_DIFF_MS };
-      return createPatch(path, onDisk, inEditor, undefined, undefined, options) ?? "They are too many to show.";
+      const patch = createPatch(path, shown.base, shown.inEditor, undefined, undefined, options);
+      return { onDisk, patch: patch ?? "They are too many to show.", conflicts: base !== onDisk };
+    }
+
+    async function offerToSave(path: string, { onDisk, patch, conflicts }: Unsaved): Promise<void> {
+      if (conflicts) {
+        const advice = "Saving them as they are would undo that change. Merge the two in your editor.";
+        return emitWarning(
+          host,
+          `${path} has changed on disk, and your unsaved changes are to an older text. ${advice}`,
+        );
+      }
+      if (!buffers.save || !(await buffers.askToSave?.(path, patch, host.signal))) return;
+      // The answer was about the file as it was shown.
+      if (textOnDisk(path) !== onDisk) return;
+      // Unless the editor is known to have had this text, it may hold work that the buffer lacks.
+      if (onDisk !== "" && onDisk !== agreed.get(path) && !(await versions.isStored(path, onDisk))) {
+        const copy = await versions.keep(readFileSync(path));
+        host.emit({ type: "notice", level: "info", text: `What ${path} held before this save is in ${copy}` });
+      }
+      await buffers.save(path, host.signal);
     }
 
     const refusal = (path: string) =>
@@ -60,11 +103,12 @@ export function unsavedChanges(buffers: Buffers): ExtensionFactory {
       name: "unsaved changes",
       async beforeTool(call) {
         const path = fileOf(call);
-        const patch = path && (await unsavedIn(path));
-        if (!path || !patch) return undefined;
+        const unsaved = path && (await unsavedIn(path));
+        if (!path || !unsaved) return undefined;
+        const { patch } = unsaved;
         const writes = call.effect === "write";
         const mayAsk = mode() !== "plan" && mode() !== "dontAsk" && (writes || declined.get(path) !== patch);
-        if (mayAsk) await buffers.offerToSave?.(path, patch, host.signal);
+        if (mayAsk) await offerToSave(path, unsaved);
         const isSaved = !(await compare(path));
         if (!isSaved) declined.set(path, patch);
         if (!writes) return undefined;
@@ -78,15 +122,30 @@ export function unsavedChanges(buffers: Buffers): ExtensionFactory {
       },
       async afterTool(call, result) {
         const path = call.effect === "read" && !host.signal.aborted && fileOf(call);
-        const patch = path && declined.has(path) && (await unsavedIn(path));
-        if (!path || !patch) return undefined;
+        const unsaved = path && declined.has(path) && (await unsavedIn(path));
+        if (!path || !unsaved) return undefined;
         const note =
           "That is the file on disk, which commands and checks see. In the user's editor it has these unsaved " +
-          `changes, and it cannot be edited until they save it:\n${fileData(path, patch)}`;
+          `changes, and it cannot be edited until they save it:\n${fileData(path, unsaved.patch)}`;
         return { ...result, content: [...result.content, ...toContent(note)] };
+      },
+      close() {
+        versions.close();
+        state.close();
       },
     };
   };
+}
+
+/** The version that the buffer was most likely made from. In a tie, that is the one on disk. */
+function closestTo(buffer: string, onDisk: string, earlier: readonly string[]): string {
+  let closest = { text: onDisk, lines: Infinity };
+  for (const text of new Set([onDisk, ...earlier])) {
+    const changes = diffLines(text, buffer, { timeout: MAX_DIFF_MS, maxEditLength: closest.lines });
+    const lines = changes?.reduce((sum, { added, removed, count }) => sum + (added || removed ? count : 0), 0);
+    if (lines !== undefined && lines < closest.lines) closest = { text, lines };
+  }
+  return closest.text;
 }
 
 function fileOf({ tool, subject, hypothetical }: Call): string | undefined {

@@ -7,7 +7,7 @@ import type { Session } from "../../core/session.ts";
 import { type ExecuteOptions, type ExecuteResult, execute } from "../../platform/process/execute.ts";
 import { createProcesses } from "../../platform/process/spawn.ts";
 import { redactorFor } from "../../platform/secrets/index.ts";
-import { userHome } from "../../platform/state/state.ts";
+import { durableState, temporaryState, userHome } from "../../platform/state/state.ts";
 import { usualModels } from "../../providers/usual-models.ts";
 import { createSession } from "../create-session.ts";
 import { chooseModels } from "../models.ts";
@@ -87,7 +87,10 @@ export async function openWorkspace(given: SessionOptions = {}): Promise<Workspa
     const merged = { ...options, ...overrides };
     const extensions = [...(merged.extensions ?? []), fileMentions(shortPath)];
     if (takeAttachments) extensions.push(attachedTexts(takeAttachments));
-    if (buffers) extensions.push((await import("./buffers.ts")).unsavedChanges(buffers));
+    if (buffers) {
+      const stateOf = (id: string) => (merged.store ? temporaryState(hostEnv) : durableState(hostEnv, cwd, id));
+      extensions.push((await import("./buffers.ts")).unsavedChanges(buffers, processes, stateOf));
+    }
     const detectsCheck = merged.detectChecks && merged.checks === undefined && !settings.verify?.checks?.length;
     if (askAboutCheck && detectsCheck) {
       const ask = async (command: string, signal: AbortSignal) => {
