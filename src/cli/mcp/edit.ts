@@ -9,7 +9,7 @@ import { checkServer } from "../../config/mcp/validate.ts";
 import type { Diagnostics } from "../../config/types.ts";
 import { UsageError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/util/json.ts";
-import { signInStore, signOut } from "../../features/mcp/index.ts";
+import { signInStore } from "../../features/mcp/index.ts";
 import { webAddress } from "../../platform/process/browser.ts";
 import { redactorFor, secretVariables } from "../../platform/secrets/index.ts";
 import { inform, print, warn } from "../output.ts";
@@ -66,9 +66,15 @@ export async function removeServer(name: string, flags: { scope?: ServerScope })
   print(`Removed ${name} (${place.scope}) from ${place.path}.`);
 
   const { all } = await readServers();
-  const urls = all.map(({ server }) => "url" in server && server.url);
-  const removed = before.config.mcpServers.find((one) => one.name === name && one.path === place.path);
-  if (removed && "url" in removed.server && !urls.includes(removed.server.url)) await signOut(removed, before.context);
+  const removed = before.all.find((one) => one.name === name && one.path === place.path)?.server;
+  const url = removed && "url" in removed && webAddress(removed.url)?.href;
+  const isUsedHere = all.some(({ server }) => "url" in server && webAddress(server.url)?.href === url);
+  // A sign-in belongs to the URL, and the files of other projects cannot be found from here.
+  const { hostEnv, redactor } = before.context;
+  if (url && !isUsedHere && signInStore(url, hostEnv, redactor).read().grant) {
+    print(`You stay signed in to ${redactor.redact(url)}, which other projects may use.`);
+    print("To sign all of them out, pass that address to `gaffer mcp logout`.");
+  }
   const left = all.find((one) => one.name === name);
   if (left) warn(`${left.path} has a server of that name too.`);
 }

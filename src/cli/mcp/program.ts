@@ -46,7 +46,7 @@ export async function mcpCommand(args: string[]): Promise<number> {
     .description("sign in to a hosted server")
     .option("--no-browser", "only print the address, as over SSH")
     .action(login);
-  program.command("logout <name>").description("delete a server's tokens").action(logout);
+  program.command("logout <name>").description("delete a server's tokens, by its name or URL").action(logout);
   await program.parseAsync(args, { from: "user" });
   return 0;
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { UsageError } from "../../core/errors.ts";
 import { type Guide, signIn, signOut } from "../../features/mcp/index.ts";
-import { openBrowser } from "../../platform/process/browser.ts";
+import { openBrowser, webAddress } from "../../platform/process/browser.ts";
 import { inform, print, warn } from "../output.ts";
 import { readServers, serverNamed } from "./servers.ts";
 import { healthOf } from "./show.ts";
@@ -32,8 +32,11 @@ export async function login(name: string, flags: { browser: boolean }): Promise<
   print(`Signed in to ${name}: ${await healthOf(source, servers)}`);
 }
 
-export async function logout(name: string): Promise<void> {
+/** `target` is a server's name, or its URL, which serves for one that has been removed. */
+export async function logout(target: string): Promise<void> {
   const servers = await readServers();
-  const hadTokens = await signOut(serverNamed(servers, name), servers.context);
+  const source = webAddress(target) ? { server: { url: target } } : serverNamed(servers, target);
+  const name = servers.context.redactor.redact(target);
+  const hadTokens = await signOut(source, servers.context);
   print(hadTokens ? `Signed out of ${name}.` : `You were not signed in to ${name}.`);
 }

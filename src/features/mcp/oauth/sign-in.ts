@@ -77,7 +77,10 @@ export async function signIn(source: McpServerSource, context: SignInContext, gu
 }
 
 /** Deletes the tokens, and keeps a client's secret for the next sign-in. False if there were none. */
-export async function signOut({ server }: McpServerSource, context: SignInContext): Promise<boolean> {
+export async function signOut(
+  { server }: { server: McpServerSource["server"] | { url: string } },
+  context: SignInContext,
+): Promise<boolean> {
   if (!("url" in server) || !URL.canParse(server.url)) return false;
   const store = signInStore(server.url, context.hostEnv, context.redactor);
   if (!store.read().grant) return false;
