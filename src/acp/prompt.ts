@@ -5,7 +5,7 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ContentBlock, EmbeddedResource } from "@agentclientprotocol/sdk";
 import { orUndefined, UsageError } from "../core/errors.ts";
-import type { Attachment, Content } from "../sdk/index.ts";
+import { type Attachment, type Content, IMAGE_TYPES } from "../sdk/index.ts";
 
 export interface Input {
   text: string;
@@ -13,8 +13,6 @@ export interface Input {
   media: Content[];
   attachments: Attachment[];
 }
-
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 /** Throws a UsageError for a block that no model could be given, so that none is dropped unnoticed. */
 export function readPrompt(blocks: readonly ContentBlock[]): Input {
@@ -54,7 +52,7 @@ function readResource({ resource }: EmbeddedResource, input: Input): string {
     input.media.push(imageOf(mimeType, resource.blob));
     return "";
   }
-  const path = pathOf(uri);
+  const path = filePathIn(uri);
   const isOnDisk = path !== undefined && existsSync(path);
   if ("blob" in resource && mimeType === "application/pdf") {
     if (isOnDisk) return mentionOf(uri);
@@ -73,11 +71,11 @@ function readResource({ resource }: EmbeddedResource, input: Input): string {
 
 /** A file is named as the user would type it, so that the session reads it under the permission rules. */
 function mentionOf(uri: string): string {
-  const path = pathOf(uri);
+  const path = filePathIn(uri);
   return path ? `@"${path}"${new URL(uri).hash}` : uri;
 }
 
-const pathOf = (uri: string) => orUndefined(() => fileURLToPath(uri));
+const filePathIn = (uri: string) => orUndefined(() => fileURLToPath(uri));
 
 const textIn = (bytes: Buffer) => (isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined);
 

@@ -2,6 +2,7 @@
 // extension is created, so call them through this object, and do not keep a copy of one.
 
 import type { Denial } from "./event.ts";
+import type { Content } from "./model/message.ts";
 import type { Call } from "./tools/call.ts";
 import type { CheckResult } from "./verification.ts";
 
@@ -37,6 +38,8 @@ export interface Services {
   pinned(): string[];
   /** The allow rules that the session has gained: by `grant`, and by approvals that were to be remembered. */
   granted(): string[];
+  /** Brings images and PDFs into a form that the model takes. `origin` completes "The image …" in a warning. */
+  fitMedia(content: Content[], origin: string): Promise<Content[]>;
   /** Puts the task list in a file, if it is in none, and returns the file. */
   shareTasks?(): Promise<string>;
   /** Runs a brief in a blank child, and returns its last words. Throws if it did not complete. */
@@ -90,6 +93,7 @@ export function defaultServices(): Services {
     fireHook: async () => ({ output: [] }),
     addHooks() {},
     pinned: () => [],
+    fitMedia: async (content) => content,
     matchesRule: async () => true,
     grant: () => () => {},
     granted: () => [],

@@ -9,7 +9,14 @@ export type { CloseReason, Extension, ExtensionFactory, Host, Identity, Prompt, 
 export { withoutWithdrawn } from "../core/log/conversation.ts";
 export { type Entry, fold, type Log, type LogStore, memoryStore } from "../core/log/log.ts";
 export { defineTopic, type Note, type Topic } from "../core/log/topic.ts";
-export { type AssistantMessage, type Content, type Message, textOf, type Usage } from "../core/model/message.ts";
+export {
+  type AssistantMessage,
+  type Content,
+  IMAGE_TYPES,
+  type Message,
+  textOf,
+  type Usage,
+} from "../core/model/message.ts";
 export { type Model, ModelError, type ModelEvent, type ModelRequest } from "../core/model/model.ts";
 export { noUsage, promptTokens, type Spending } from "../core/model/spending.ts";
 export type { Ending, TerminalReason } from "../core/run/ending.ts";

@@ -144,7 +144,7 @@ async function mcpPart(assembly: Assembly): Promise<ExtensionFactory[]> {
     inProcess: options.inProcessServers,
     onElicitation: options.onElicitation,
   };
-  return [sharedAs(sharedWithChildren.tools, mcpExtension(servers, dependencies))];
+  return [sharedAs(sharedWithChildren.tools, mcpExtension(servers, dependencies, assembly.services))];
 }
 
 async function instructionsPart(assembly: Assembly): Promise<ExtensionFactory[]> {

@@ -1,5 +1,5 @@
 import type { ExtensionFactory } from "../core/extension.ts";
-import { mediaOf } from "../core/model/message.ts";
+import { type Content, mediaOf } from "../core/model/message.ts";
 import type { Tool } from "../core/tools/tool.ts";
 import type { LspConfig } from "./code/servers.ts";
 import { codeTools } from "./code/tools.ts";
@@ -29,6 +29,11 @@ export function builtinTools({ isOffered, languages, ...rest }: BuiltinTools): E
     }
 
     const dependencies: ToolDependencies = { ...rest, host, mayShow };
+    async function fitMedia(content: Content[], origin: string): Promise<Content[]> {
+      if (mediaOf(content).length === 0) return content;
+      return (await import("./files/fit-media.ts")).withMediaFitted(dependencies, content, origin);
+    }
+    dependencies.services.fitMedia = fitMedia;
     const files = fileTools(dependencies);
     const shell = shellTools(dependencies);
     const code = codeTools(dependencies, languages);
@@ -37,9 +42,11 @@ export function builtinTools({ isOffered, languages, ...rest }: BuiltinTools): E
       name: "tools",
       ...files.seams,
       tools: () => tools,
-      async reviseInput(content) {
-        if (mediaOf(content).length === 0) return content;
-        return (await import("./files/prompt-media.ts")).withMediaFitted(dependencies, content);
+      reviseInput: (content) => fitMedia(content, "in the prompt"),
+      async afterTool({ name }, result) {
+        // Read has fitted its own.
+        if (name === "Read" || mediaOf(result.content).length === 0) return undefined;
+        return { ...result, content: await fitMedia(result.content, `from ${name}`) };
       },
       hides: (tool) => !isOffered(tool),
       judge({ name, tool }) {

@@ -43,7 +43,7 @@ async function play(script, options = {}, home = {}) {
 
 test("Read shows cells with their outputs and images, and the JSON when asked for lines", async () => {
   const [all, one, json] = (await play([read(), read({ pages: "1" }), read({ offset: 1 })])).results;
-  expect(all.text).toContain('[Cell 1, markdown, cell_id "intro"]\n# 제목');
+  expect(all.text).toContain('[cell_id "intro", markdown]\n# 제목');
   expect(all.text).toContain('key = "[redacted:DB_PASSWORD]"\n[Output]\nhello\n<Figure>\nValueError: bad');
   expect(all.content.map(({ type }) => type)).toEqual(["text", "image", "text"]);
   expect(one.text).toContain('# 제목\n\n[Cells 1-1 of 2. Go on with pages "2-".]');
@@ -74,6 +74,7 @@ test.each([
   ["it was not read", [change()], {}, "first"],
   ["that cell was not read", [read({ pages: "1" }), change()], {}, "not in your view"],
   ["the cell is unknown", [read(), change({ cell_id: "cell-2" })], {}, "There is no cell"],
+  ["a cell with an id is named by index", [read(), change({ cell_id: "cell-1" })], {}, "There is no cell"],
   ["a new cell has no type", [read(), change({ edit_mode: "insert" })], {}, "give its cell_type"],
   [
     "only its cells were read before a Write",
@@ -105,4 +106,17 @@ test.each([
   const agent = call("Agent", { subagent_type: "viewer", prompt: "Look" });
   const { space, results } = await play([agent, read(), change(), "Looked"], { settingSources: ["user"] }, home);
   expect([results[0].text, space.read("n.ipynb") !== NOTEBOOK]).toEqual([expect.stringContaining("Looked"), changes]);
+});
+
+test("an index that has shifted is refused until the next Read", async () => {
+  const plain = ["a", "b", "c", "d"].map((source) => ({ cell_type: "markdown", metadata: {}, source }));
+  const space = workspace({ "n.ipynb": JSON.stringify({ cells: plain, nbformat: 4, nbformat_minor: 4 }) });
+  const remove = (cell_id) => change({ cell_id, edit_mode: "delete" });
+  const replace = (new_source) => change({ cell_id: "cell-0", new_source });
+  const script = [read(), remove("cell-1"), remove("cell-2"), replace("x"), replace("y"), read(), remove("cell-1")];
+  const { run } = await open(space, [...script, "Done"], { permissionMode: "acceptEdits", checks: false });
+  const { results } = await run();
+  expect(results[0].text).toContain('[cell_id "cell-1", markdown]\nb');
+  expect(results[2].text).toContain("Read the notebook again");
+  expect(JSON.parse(space.read("n.ipynb")).cells.map(({ source }) => source)).toEqual(["y", "d"]);
 });

@@ -6,10 +6,14 @@ export function quotedName(name: string): string {
   return JSON.stringify(name).replace(/[<>\u0085\u2028\u2029]/g, escaped);
 }
 
+/** The text, unable to open or close any of these tags. */
+export function withoutTags(text: string, tags: readonly string[]): string {
+  return text.replace(new RegExp(`<(?=\\s*(?:/\\s*)?(?:${tags.join("|")})\\b)`, "gi"), "&lt;");
+}
+
 /** Marks text from a file as data, in a way that the text itself cannot undo. */
 export function fileData(path: string, text: string): string {
-  const body = text.replace(/<(?=\s*(?:\/\s*)?file-data\b)/gi, "&lt;");
-  return `<file-data path=${quotedName(path)}>\n${body}\n</file-data>`;
+  return `<file-data path=${quotedName(path)}>\n${withoutTags(text, ["file-data"])}\n</file-data>`;
 }
 
 /** A file that a prompt or a skill names. */

@@ -13,6 +13,8 @@ export interface ImageBlock {
   source: { type: "base64"; media_type: string; data: string };
 }
 
+export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
 /** The strictest limits among the providers. An image past them would fail every later request. */
 export const MAX_IMAGE_BYTES = 3_750_000;
 export const MAX_SIDE_PIXELS = 8000;

@@ -2,15 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
 import { imageMeta } from "image-meta";
 import { orUndefined } from "../../core/errors.ts";
-import { type Content, MAX_IMAGE_BYTES, MAX_SIDE_PIXELS } from "../../core/model/message.ts";
+import { type Content, IMAGE_TYPES } from "../../core/model/message.ts";
 import { isObject, jsonIn } from "../../core/util/json.ts";
-
-const MEDIA_TYPES: Record<string, string> = {
-  png: "image/png",
-  jpg: "image/jpeg",
-  gif: "image/gif",
-  webp: "image/webp",
-};
 
 const text = (value: string): Content => ({ type: "text", text: value });
 
@@ -53,11 +46,9 @@ function binaryContent(base64: string, statedType: string): Content {
   if (/^text\/|[/+](json|xml)\b/.test(statedType)) return text(bytes.toString());
   const leftOut = (why: string) => text(`[Left out: ${statedType}, ${bytes.length} bytes. ${why}]`);
   const { type = "", width = 0, height = 0 } = orUndefined(() => imageMeta(bytes)) ?? {};
-  const media_type = MEDIA_TYPES[type];
-  if (!media_type || !width || !height) return leftOut("Only text and PNG, JPEG, GIF or WebP images can be shown.");
-  if (bytes.length > MAX_IMAGE_BYTES) return leftOut(`The limit is ${MAX_IMAGE_BYTES} bytes.`);
-  if (Math.max(width, height) > MAX_SIDE_PIXELS) {
-    return leftOut(`It is ${width}x${height}, and the limit is ${MAX_SIDE_PIXELS} pixels a side.`);
+  const media_type = `image/${type === "jpg" ? "jpeg" : type}`;
+  if (!IMAGE_TYPES.includes(media_type) || !width || !height) {
+    return leftOut("Only text and PNG, JPEG, GIF or WebP images can be shown.");
   }
   return { type: "image", source: { type: "base64", media_type, data: bytes.toString("base64") } };
 }

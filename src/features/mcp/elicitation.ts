@@ -8,6 +8,7 @@ import type {
 import { messageOf } from "../../core/errors.ts";
 import { emitWarning, type Host } from "../../core/extension.ts";
 import type { Choice } from "../../core/run/question.ts";
+import { createMutex } from "../../core/util/mutex.ts";
 import { clip, listOf, oneLine } from "../../core/util/text.ts";
 import { openBrowser, webAddress } from "../../platform/process/browser.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
@@ -32,7 +33,7 @@ export type Elicit = (request: InputRequest) => Promise<ElicitResult>;
 type Ask = (choice: Choice) => Promise<string | undefined>;
 
 export function elicitation(host: Host, env: Environment, onElicitation?: OnElicitation): Elicit {
-  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = createMutex();
 
   async function visit(params: ElicitRequestURLParams, lead: string, ask: Ask, request: InputRequest) {
     const page = webAddress(params.url);
@@ -79,11 +80,7 @@ export function elicitation(host: Host, env: Environment, onElicitation?: OnElic
     };
     const lead = `The MCP server ${server} asks: ${clip(host.redact(params.message), MAX_MESSAGE_CHARS)}`;
     // One request at a time, so that the fields of two forms do not mix.
-    const result = queue.then(() =>
-      params.mode === "url" ? visit(params, lead, ask, request) : fill(params, lead, ask),
-    );
-    queue = result.catch(() => {});
-    return result;
+    return inTurn(() => (params.mode === "url" ? visit(params, lead, ask, request) : fill(params, lead, ask)));
   };
 }
 

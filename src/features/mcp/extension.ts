@@ -1,9 +1,10 @@
 import type { McpServerSource } from "../../config/types.ts";
 import { type ExtensionFactory, emitWarning } from "../../core/extension.ts";
+import type { Services } from "../../core/services.ts";
 import type { Tool } from "../../core/tools/tool.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
 import { clip } from "../../core/util/text.ts";
-import { mcpCommand } from "./command.ts";
+import { mcpSlashCommand } from "./command.ts";
 import type { McpDependencies } from "./connection.ts";
 import { elicitation } from "./elicitation.ts";
 import { promptCommands } from "./prompts.ts";
@@ -15,7 +16,11 @@ const MAX_INSTRUCTION_CHARS = 2_048;
 /** All servers' instructions together get one character for this many tokens of the window. */
 const WINDOW_PER_INSTRUCTION_CHAR = 20;
 
-export function mcpExtension(sources: readonly McpServerSource[], dependencies: McpDependencies): ExtensionFactory {
+export function mcpExtension(
+  sources: readonly McpServerSource[],
+  dependencies: McpDependencies,
+  services: Services,
+): ExtensionFactory {
   return (host) => {
     let starting: Promise<unknown> | undefined;
     let started = false;
@@ -29,7 +34,7 @@ export function mcpExtension(sources: readonly McpServerSource[], dependencies: 
     const { env, hostEnv, processes } = dependencies;
     const elicit = elicitation(host, hostEnv, dependencies.onElicitation);
     const servers: Server[] = sources.map((source) => createServer(source, dependencies, { onChange, elicit }));
-    const command = mcpCommand(servers, host, { env, hostEnv, redactor: processes.redactor });
+    const command = mcpSlashCommand(servers, host, { env, hostEnv, redactor: processes.redactor });
 
     function tools(): Tool[] {
       const { window } = host.model();
@@ -44,7 +49,7 @@ export function mcpExtension(sources: readonly McpServerSource[], dependencies: 
       name: "mcp",
       system: () => instructions,
       tools,
-      commands: () => [command, ...servers.flatMap((server) => promptCommands(server, host))],
+      commands: () => [command, ...servers.flatMap((server) => promptCommands(server, host, services))],
       async onStart() {
         starting ??= Promise.all(servers.map((server) => server.restart()));
         await unlessAborted(starting, host.signal);

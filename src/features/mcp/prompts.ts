@@ -1,10 +1,11 @@
 import type { Prompt } from "@modelcontextprotocol/client";
 import type { Command, Host } from "../../core/extension.ts";
+import type { Services } from "../../core/services.ts";
 import { mcpName } from "../../core/tools/mcp-name.ts";
 import { contentOf } from "./content.ts";
 import type { Server } from "./server.ts";
 
-export function promptCommands(server: Server, host: Host): Command[] {
+export function promptCommands(server: Server, host: Host, services: Services): Command[] {
   return server.catalog().prompts.map((prompt) => {
     const name = mcpName(server.source.name, prompt.name);
     const hint = (prompt.arguments ?? []).map((one) => (one.required ? `<${one.name}>` : `[${one.name}]`)).join(" ");
@@ -22,7 +23,7 @@ export function promptCommands(server: Server, host: Host): Command[] {
         );
         const content = messages.map((message) => contentOf(message.content));
         if (typed && !prompt.arguments?.length) content.push({ type: "text", text: typed });
-        host.inbox.push({ source: "user", content });
+        host.inbox.push({ source: "user", content: await services.fitMedia(content, `from /${name}`) });
         return undefined;
       },
     };

@@ -19,7 +19,7 @@ import {
 } from "./encoding.ts";
 import type { Written } from "./hook-changes.ts";
 import { type Repair, repairLookAlikes } from "./look-alikes.ts";
-import { cellsOf, isNotebook, joined, NOTEBOOK_ADVICE, notebookProblem } from "./notebook.ts";
+import { type Cell, cellsOf, idsOf, isNotebook, joined, NOTEBOOK_ADVICE, notebookProblem } from "./notebook.ts";
 import type { CellChange } from "./notebook-edit.ts";
 import { hunksOf } from "./patch.ts";
 import { applySplices, type Replacement, replace, replaceWhole, type Splice } from "./replace.ts";
@@ -137,11 +137,15 @@ const CELL_DONE = { replace: "Replaced", insert: "Inserted", delete: "Deleted" }
 
 export async function changeCell(dependencies: ToolDependencies, seen: Seen, input: NotebookInput): Promise<Outcome> {
   const plan = await planCell(dependencies, seen, input);
-  const { file, id, type, source } = plan;
+  const { file, index, id, type, source, hasIndexNames } = plan;
   const { edit_mode, new_source } = input;
   const written = apply(dependencies, seen, plan, howMuchIsKnown(dependencies, seen, file));
   seen.recordCells(file.target, [digestOf(source)]);
-  const moved = edit_mode !== "replace" && /^cell-\d+$/.test(id) ? " The later cells have new cell_ids." : "";
+  const order = seen.cellOrderOf(file.target);
+  const shifts = edit_mode !== "replace";
+  const afterReplace = order.map((digest, at) => (at === index ? digestOf(source) : digest));
+  if (hasIndexNames) seen.setCellOrder(file.target, shifts ? order.slice(0, index) : afterReplace);
+  const moved = shifts && hasIndexNames ? " From there on, cells that are named by index need a new Read." : "";
   const content = `${CELL_DONE[edit_mode]} cell ${id} of ${shown(dependencies.cwd, file.path)}.${moved}`;
   const data = {
     notebook_path: file.path,
@@ -174,12 +178,21 @@ async function planCell(dependencies: ToolDependencies, seen: Seen, input: Noteb
       throw new Error(`This would discard a cell that is not in your view. ${advice}`);
     }
   }
+  const named = input.cell_id ? indexOfCell(cells, input.cell_id) : undefined;
+  if (named !== undefined) refuseMovedCell(seen.cellOrderOf(file.target), cells[named] as Cell, named, input.cell_id);
   const sources = cells.map((cell) => joined(cell.source)).join("\n");
   const source = dependencies.processes.redactor.restore(input.new_source.toWellFormed(), sources);
-  const { splice, id, type } = editCell(file.text, cells, { ...input, new_source: source });
+  const { splice, index, id, type } = editCell(file.text, cells, { ...input, new_source: source });
   const plan = planOf(file, [splice]);
   checkNotebook(plan);
-  return { ...plan, id, type, source };
+  const hasIndexNames = idsOf(cells).some((name, at) => name !== cells[at]?.id);
+  return { ...plan, index, id, type, source, hasIndexNames };
+}
+
+/** A cell's own id stays with it. An index holds only while the cell that Read showed there is still there. */
+function refuseMovedCell(order: readonly string[], cell: Cell, index: number, id: string | undefined): void {
+  if (cell.id === id || order[index] === digestOf(joined(cell.source))) return;
+  throw new Error(`${id} may not be the cell that you mean, since cells can have moved. Read the notebook again.`);
 }
 
 async function planWrite(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<Plan> {

@@ -1,8 +1,7 @@
 // Changes one cell in the JSON text of a notebook. All other bytes stay, so no number or escape is spelled anew.
 import { randomUUID } from "node:crypto";
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
-import { listOf } from "../../core/util/text.ts";
-import { type Cell, idOf } from "./notebook.ts";
+import { type Cell, idsOf } from "./notebook.ts";
 import type { Splice } from "./replace.ts";
 
 export interface CellChange {
@@ -15,6 +14,7 @@ export interface CellChange {
 /** The changed cell's id and type, as they are afterwards. */
 export interface CellEdit {
   splice: Splice;
+  index: number;
   id: string;
   type: string;
 }
@@ -28,15 +28,11 @@ interface Layout {
 /** Inside the notebook's object and its list of cells. */
 const CELL_DEPTH = 2;
 
-/** The index of the cell with this id. Any cell can also be named by its index, as `cell-0`. */
+/** The index of the cell that Read shows with this id. */
 export function indexOfCell(cells: readonly Cell[], id: string | undefined): number {
   if (!id) throw new Error("Give the cell_id of the cell, as Read shows it.");
-  const matches = cells.flatMap((cell, at) => (cell.id === id ? [at] : []));
-  if (matches.length > 1) {
-    throw new Error(`Several cells have that id. Name one by its index: ${listOf(matches.map((at) => `cell-${at}`))}.`);
-  }
-  const index = matches[0] ?? Number(/^cell-(\d+)$/.exec(id)?.[1]);
-  if (index < cells.length) return index;
+  const index = idsOf(cells).indexOf(id);
+  if (index >= 0) return index;
   throw new Error(`There is no cell ${JSON.stringify(id)}. Read the notebook to see its cell_ids.`);
 }
 
@@ -54,18 +50,18 @@ export function editCell(text: string, cells: readonly Cell[], change: CellChang
     if (!type) throw new Error('To insert a cell, give its cell_type: "code" or "markdown".');
     const fields = { cell_type: type, id, metadata: {}, source: linesOf(change.new_source), ...fieldsOfType(type) };
     const splice = insertion(list, index, cellText(new Map(), fields, layout), layout);
-    return { splice, id: id ?? `cell-${index}`, type };
+    return { splice, index, id: id ?? `cell-${index}`, type };
   }
 
   const index = indexOfCell(cells, change.cell_id);
   const [cell, node] = [cells[index] as Cell, nodes[index] as Node];
-  const id = idOf(cell, index);
-  if (change.edit_mode === "delete") return { splice: removal(list, index), id, type: cell.cell_type };
+  const id = idsOf(cells)[index] as string;
+  if (change.edit_mode === "delete") return { splice: removal(list, index), index, id, type: cell.cell_type };
   const type = change.cell_type ?? cell.cell_type;
   const source = typeof cell.source === "string" ? change.new_source : linesOf(change.new_source);
   const members = new Map(node.children?.map((one) => [one.children?.[0]?.value, text.slice(one.offset, endOf(one))]));
   const replaced = cellText(members, { cell_type: type, source, ...fieldsOfType(type) }, layout);
-  return { splice: { from: node.offset, to: endOf(node), text: replaced }, id, type };
+  return { splice: { from: node.offset, to: endOf(node), text: replaced }, index, id, type };
 }
 
 const endOf = ({ offset, length }: Node) => offset + length;

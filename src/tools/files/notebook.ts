@@ -18,8 +18,16 @@ export function cellsOf(text: string): Cell[] | undefined {
   return Array.isArray(cells) && cells.every(isCell) ? cells : undefined;
 }
 
-/** Before format 4.5, cells have no ids. */
-export const idOf = ({ id }: Cell, index: number): string => (typeof id === "string" && id ? id : `cell-${index}`);
+/** What names each cell: its own id, or else its index, as `cell-0`. Before format 4.5, cells have no ids. */
+export function idsOf(cells: readonly Cell[]): string[] {
+  const own = cells.map(({ id }) => id);
+  return own.map((id, index) => {
+    if (typeof id === "string" && id && own.indexOf(id) === own.lastIndexOf(id)) return id;
+    let name = `cell-${index}`;
+    while (own.includes(name)) name += "_";
+    return name;
+  });
+}
 
 /** A notebook holds a text either whole or as a list of lines. */
 export const joined = (text: unknown): string => [text].flat().join("");

@@ -71,12 +71,21 @@ export async function read(
   const cells = wantsCells && file.isValid ? cellsOf(file.text) : undefined;
   if (cells) {
     const { readNotebook } = await import("./notebook-read.ts");
-    const { output, whole } = await readNotebook(dependencies, { path, cells, pages, maxChars }, context.signal);
+    const { output, indices, whole } = await readNotebook(
+      dependencies,
+      { path, cells, pages, maxChars },
+      context.signal,
+    );
     seen.recordRead(version, { callId: context.callId, first: 1, last: 0, cut: [] });
     seen.recordCells(
       target,
       whole.map(({ source }) => digestOf(joined(source))),
     );
+    const earlier = seen.cellOrderOf(target);
+    const order = cells.map(({ source }, at) =>
+      indices.includes(at) ? digestOf(joined(source)) : (earlier[at] ?? ""),
+    );
+    seen.setCellOrder(target, order);
     return output;
   }
   const page = await takePage([text], { ...bounds, toEnd: true });

@@ -60,6 +60,8 @@ const encodingTopic = defineTopic<{ path: string; encoding?: Encoding }>("file_e
 
 /** The digests of the sources of a notebook's cells that the model has read or written. */
 const cellsTopic = defineTopic<{ path: string; digests: string[] }>("cells_seen");
+/** By index: the digest of the source that the model takes to be there. Empty where it has seen no cell. */
+const cellOrderTopic = defineTopic<{ path: string; digests: string[] }>("cell_order");
 
 export function trackSeen(log: Log) {
   const state = fold<State>(log, { files: new Map(), pending: [], lastCallIds: [] }, advance);
@@ -71,6 +73,10 @@ export function trackSeen(log: Log) {
     const note = cellsTopic.read(entry);
     for (const digest of note?.digests ?? []) all.add(`${digest} ${note?.path}`);
     return viewCutTopic.read(entry) ? new Set<string>() : all;
+  });
+  const cellOrders = fold(log, new Map<string, string[]>(), (all, entry) => {
+    const note = cellOrderTopic.read(entry);
+    return note ? all.set(note.path, note.digests) : all;
   });
   return {
     /** Those that were read or changed last come last. */
@@ -91,6 +97,8 @@ export function trackSeen(log: Log) {
     recordChange: (version: Version, whole: boolean) => void log.append(seenTopic.note({ ...version, whole })),
     knowsCell: (path: string, digest: string) => cells().has(`${digest} ${path}`),
     recordCells: (path: string, digests: string[]) => void log.append(cellsTopic.note({ path, digests })),
+    cellOrderOf: (path: string) => cellOrders().get(path) ?? [],
+    setCellOrder: (path: string, digests: string[]) => void log.append(cellOrderTopic.note({ path, digests })),
     encodingOf: (path: string) => encodings().get(path),
     setEncoding(path: string, encoding: Encoding | undefined) {
       const known = encodings().get(path);

@@ -44,8 +44,8 @@ export function fileTools(dependencies: ToolDependencies): { tools: Tool[]; seam
     schema: z.object({
       file_path,
       offset: z.int().min(0).optional().describe("First line, from 1"),
-      limit: z.int().min(1).optional().describe("Number of lines"),
-      pages: z.string().optional(),
+      limit: z.int().min(1).optional().describe("Lines"),
+      pages: z.string().optional().describe("Or cells, e.g. 3-8"),
       encoding: encoding.describe("If not Unicode, e.g. euc-kr. Remembered"),
     }),
     effect: "read",

@@ -1,4 +1,4 @@
-// Images and PDFs that come in a prompt, brought into a form that the model takes.
+// Images and PDFs that come in a prompt or a tool's result, brought into a form that the model takes.
 import { imageMeta } from "image-meta";
 import { messageOf, orUndefined } from "../../core/errors.ts";
 import { emitWarning } from "../../core/extension.ts";
@@ -9,10 +9,11 @@ import { readImage } from "./image.ts";
 import { imageTypeOf } from "./image-type.ts";
 import { MAX_PAGES, readPdf } from "./pdf.ts";
 
-export async function withMediaFitted(dependencies: ToolDependencies, content: Content[]): Promise<Content[]> {
+/** `origin` completes "The image …". No error leaves an image as it was, not even an abort. */
+export async function withMediaFitted(dependencies: ToolDependencies, content: Content[], origin: string): Promise<Content[]> {
   const fitted: Content[] = [];
   for (const block of content) {
-    if (block.type === "image") fitted.push(...(await fitImage(dependencies, block)));
+    if (block.type === "image") fitted.push(...(await fitImage(dependencies, block, origin)));
     else if (block.type === "document") fitted.push(await fitPdf(dependencies, block));
     else fitted.push(block);
   }
@@ -30,23 +31,21 @@ async function fitPdf(dependencies: ToolDependencies, block: DocumentBlock): Pro
     emitWarning(host, `${id} takes no PDFs, so it gets only the text of ${pdf.path}, up to page ${MAX_PAGES}.`);
     return { ...block, text: textOf(toContent(content)) };
   } catch (error) {
-    host.signal.throwIfAborted();
     emitWarning(host, `${messageOf(error)} It is left out.`);
     return block;
   }
 }
 
 /** If a provider refuses one image, every image of the conversation has to be left out. */
-async function fitImage(dependencies: ToolDependencies, block: ImageBlock): Promise<Content[]> {
+async function fitImage(dependencies: ToolDependencies, block: ImageBlock, name: string): Promise<Content[]> {
   const { host } = dependencies;
   const bytes = Buffer.from(block.source.data, "base64");
   const type = imageTypeOf(bytes);
   // A provider may take what Gaffer cannot measure.
   if (!type || !orUndefined(() => imageMeta(bytes))?.width) return [block];
   try {
-    return (await readImage(dependencies, { name: "in the prompt", type, bytes, advice: "" }, host.signal)).content;
+    return (await readImage(dependencies, { name, type, bytes, advice: "" }, host.signal)).content;
   } catch (error) {
-    host.signal.throwIfAborted();
     const note = `${messageOf(error)} It is left out.`;
     emitWarning(host, note);
     return toContent(`[${note}]`);
