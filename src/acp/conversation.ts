@@ -89,7 +89,12 @@ export function createConversation(editor: Editor, options: SessionOptions) {
   }
 
   async function closeSession(): Promise<void> {
-    await live?.session.close().finally(() => (live = undefined));
+    try {
+      await live?.session.close();
+    } finally {
+      live = undefined;
+      await workspace?.close();
+    }
   }
 
   /** The question waits for the first prompt, as an editor can show none before. Nothing has run until then. */
@@ -159,7 +164,7 @@ export function createConversation(editor: Editor, options: SessionOptions) {
   }
 
   return {
-    cwd: options.cwd,
+    options,
     /** With no key a new session opens all the same, since its first prompt can show the user what to do. */
     start: () =>
       inTurn(async () => {
@@ -173,6 +178,14 @@ export function createConversation(editor: Editor, options: SessionOptions) {
         if (replays) feed.replay();
         return controls.state();
       }),
+    /** Like `resume`, for a session that is open and may be at work. Undefined if it is not open. */
+    rejoin(replays: boolean) {
+      if (!live) return undefined;
+      // A feed of its own, since the end of each stored turn would fail the calls that are running now.
+      if (replays) createFeed(editor, trackCalls(editor), live.session).replay(calls.list());
+      setImmediate(() => live?.controls.refresh(true));
+      return live.controls.state();
+    },
     /** `withdrawn` fires if the editor takes back this one request. */
     async prompt(input: Input, withdrawn: AbortSignal): Promise<StopReason> {
       const signal = AbortSignal.any([cancellation.signal, withdrawn]);

@@ -1,5 +1,5 @@
 // Turns a session's events, and the entries of a stored one, into updates for the editor.
-import type { ContentBlock, PlanEntry } from "@agentclientprotocol/sdk";
+import type { ContentBlock, PlanEntry, ToolCall } from "@agentclientprotocol/sdk";
 import { seconds, withCommas } from "../core/util/format.ts";
 import { oneLine } from "../core/util/text.ts";
 import {
@@ -127,8 +127,8 @@ export function createFeed(editor: Editor, calls: OpenCalls, session: Session) {
     }
   }
 
-  /** Sends the stored conversation. */
-  function replay(): void {
+  /** Sends the stored conversation, and then the calls that are still running. */
+  function replay(running: readonly ToolCall[] = []): void {
     const requested = new Map<string, DescribedCall>();
     function replayUser({ source, message, toolUseResult: data }: Extract<Entry, { type: "user" }>): void {
       for (const block of message.content) {
@@ -157,7 +157,8 @@ export function createFeed(editor: Editor, calls: OpenCalls, session: Session) {
       else if (entry.type === "terminal") onEnd(entry);
       else onEvidence(entry);
     }
-    calls.failAll();
+    for (const call of running) calls.show(call);
+    calls.failAll(running);
     beginMessage();
     if (tasks.size > 0) showPlan();
   }

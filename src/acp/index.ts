@@ -1,5 +1,6 @@
 // The Agent Client Protocol, by which editors use Gaffer. It is a client of the public API, like any other front end.
 import { isAbsolute } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import {
   type AgentContext,
   agent,
@@ -57,9 +58,9 @@ export async function serveEditor({ options, input, output, signal }: ServeOptio
   ): Promise<State> {
     const { sessionId, cwd } = request;
     const sessionOptions = optionsFor(options, request);
-    // An editor loads an open session again when the user returns to it.
+    // Other servers or folders take a new start.
     while (conversations.has(sessionId)) {
-      const folder = find(sessionId).cwd;
+      const folder = find(sessionId).options.cwd;
       if (folder !== cwd) throw new UsageError(`The session ${sessionId} is open in ${folder}.`);
       await close(sessionId);
     }
@@ -74,6 +75,13 @@ export async function serveEditor({ options, input, output, signal }: ServeOptio
     }
   }
 
+  /** An editor also loads an open session, when the user returns to it. Its work then goes on. */
+  function resume(client: AgentContext, request: ResumeSessionRequest, replays: boolean) {
+    const known = conversations.get(request.sessionId);
+    const isUnchanged = known && isDeepStrictEqual(known.options, optionsFor(options, request));
+    return (isUnchanged && known.rejoin(replays)) || open(client, request, (one) => one.resume(replays));
+  }
+
   const connection = agent({ name: "gaffer" })
     .onRequest("initialize", ({ params }) => {
       capabilities = params.clientCapabilities ?? {};
@@ -85,10 +93,8 @@ export async function serveEditor({ options, input, output, signal }: ServeOptio
         return { sessionId, ...(await open(client, { ...params, sessionId }, (one) => one.start())) };
       }),
     )
-    .onRequest("session/load", ({ params, client }) => respond(() => open(client, params, (one) => one.resume(true))))
-    .onRequest("session/resume", ({ params, client }) =>
-      respond(() => open(client, params, (one) => one.resume(false))),
-    )
+    .onRequest("session/load", ({ params, client }) => respond(() => resume(client, params, true)))
+    .onRequest("session/resume", ({ params, client }) => respond(() => resume(client, params, false)))
     .onRequest("session/list", ({ params }) => respond(() => ({ sessions: storedSessions(options, params.cwd) })))
     .onRequest("session/close", ({ params }) => respond(() => close(params.sessionId)))
     .onRequest("session/prompt", ({ params, signal }) =>

@@ -11,7 +11,7 @@ export type OpenCalls = ReturnType<typeof trackCalls>;
 const LIVE_OUTPUT = { chars: 4000, everyMs: 200 };
 
 export function trackCalls(editor: Editor) {
-  const open = new Map<string, { output: string; timer?: NodeJS.Timeout }>();
+  const open = new Map<string, { call: ToolCall; output: string; timer?: NodeJS.Timeout }>();
 
   /** Announces the call, or updates it if it is open. */
   function show(call: ToolCall): void {
@@ -19,7 +19,8 @@ export function trackCalls(editor: Editor) {
     const known = open.get(id);
     editor.update(known ? { sessionUpdate: "tool_call_update", ...call } : { sessionUpdate: "tool_call", ...call });
     if (status === "completed" || status === "failed") forget(id);
-    else if (!known) open.set(id, { output: "" });
+    else if (known) known.call = { ...known.call, ...call };
+    else open.set(id, { call, output: "" });
   }
 
   function forget(id: string): void {
@@ -32,6 +33,7 @@ export function trackCalls(editor: Editor) {
     /** Changes a call that has ended. */
     amend: (call: ToolCall) => editor.update({ sessionUpdate: "tool_call_update", ...call }),
     isOpen: (id: string) => open.has(id),
+    list: () => [...open.values()].map(({ call }) => call),
     addOutput(toolCallId: string, text: string): void {
       const call = open.get(toolCallId);
       if (!call) return;
@@ -43,8 +45,9 @@ export function trackCalls(editor: Editor) {
       }, LIVE_OUTPUT.everyMs);
     },
     /** For calls that were cut off, and so got no result. */
-    failAll(): void {
+    failAll(except: readonly ToolCall[] = []): void {
       for (const toolCallId of [...open.keys()]) {
+        if (except.some((call) => call.toolCallId === toolCallId)) continue;
         editor.update({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" });
         forget(toolCallId);
       }

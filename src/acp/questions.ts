@@ -21,6 +21,10 @@ type Approval = Extract<Question, { kind: "approval" }>;
 type Options = Partial<Record<PermissionOptionKind, string>>;
 type Asked = Omit<ToolCall, "toolCallId">;
 
+const REFUSAL = /^(Cancel|Decline|No)$/;
+const NEEDS_FORM =
+  "An answer in your own words needs a form, and this editor offers none. Gaffer's terminal takes one.";
+
 const textBlock = (text: string) => markdownContent(codeBlock(withHiddenShown(text)));
 
 /** Each function resolves to undefined if the user gave no answer. */
@@ -120,15 +124,23 @@ export function createQuestions(editor: Editor, calls: OpenCalls) {
   /** For an editor without forms: the options are offered one by one. */
   async function chooseByYesOrNo({ question, options, multiSelect }: Choice, signal: AbortSignal) {
     const lines = options.map(({ label, description }) => (description ? `${label}: ${description}` : label));
+    const asked = prose(question.replace(/\s+/g, " "));
+    // An editor may show each option as "Allow", so a closing refusal is the no to the option before it.
+    const refusal = multiSelect ? undefined : options.slice(1).at(-1)?.label.match(REFUSAL)?.[0];
+    const offered = refusal ? options.slice(0, -1) : options;
     const labels: string[] = [];
-    for (const [at, { label }] of options.entries()) {
-      const title = `${prose(question.replace(/\s+/g, " "))} Option ${at + 1} of ${options.length}: ${codeSpan(label)}`;
-      const names = { allow_once: label, reject_once: "Not this one" };
+    for (const [at, { label }] of offered.entries()) {
+      const otherwise = at === offered.length - 1 ? refusal : undefined;
+      const place = offered.length > 1 ? `Option ${at + 1} of ${offered.length}: ` : "";
+      const title = `${asked} ${place}${codeSpan(label)}${otherwise ? `, or else ${codeSpan(otherwise)}` : ""}`;
+      const names = { allow_once: label, reject_once: otherwise ?? "Not this one" };
       const chosen = await pick({ title, content: [textBlock(lines.join("\n"))] }, names, signal);
       if (!chosen) return undefined;
       if (chosen === "allow_once") labels.push(label);
+      else if (otherwise) labels.push(otherwise);
       if (labels.length > 0 && !multiSelect) break;
     }
+    if (labels.length === 0) editor.say(`This question got no answer: ${asked}\n\n${NEEDS_FORM}`);
     return labels;
   }
 

@@ -347,3 +347,23 @@ test("a prompt's images are scaled and given their true type, and one that canno
   expect(JSON.stringify(content)).toContain("Scaled down from 9000x90 to 2000x20");
   expect(session.text()).toContain("It is left out");
 });
+
+test("loading a session that is at work replays it, and leaves its turn and mode as they are", async () => {
+  const space = workspace({ "wait.sh": "echo $$ > ../pid; until [ -e ../go ]; do sleep 0.1; done\n" });
+  const editor = await openEditor(space, [call("Bash", { command: "sh wait.sh" }), "Finished."]);
+  const session = await editor.open();
+  await session.request("session/set_mode", { modeId: "bypassPermissions" });
+  const running = session.prompt("Wait");
+  await napper(space);
+  const before = session.updates().length;
+  const loaded = await editor.open({ sessionId: session.sessionId }, "session/load");
+  expect(loaded.modes.currentModeId).toBe("bypassPermissions");
+  expect(loaded.text("user_message_chunk")).toBe("Wait");
+  space.write({ "../go": "" });
+  expect(await running).toBe("end_turn");
+  const statuses = session
+    .updates()
+    .slice(before)
+    .flatMap(({ status }) => status ?? []);
+  expect(statuses.slice(0, 3)).toEqual(["pending", "in_progress", "completed"]);
+});

@@ -250,3 +250,31 @@ test("an editor shows the sign-in page's address as it is, and the session then 
   expect(editor.output.stdout).toContain("Your token is");
   expect(editor.output.stdout).not.toContain(server.issued.at(-1).access_token);
 });
+
+test("removing a server keeps the sign-in that other projects share, and logout takes its URL", async () => {
+  const server = await hostedServer();
+  const space = userOf(server);
+  await login(space);
+  const { stdout } = await gaffer(space, ["mcp", "remove", "docs"]);
+  expect(stdout).toContain(`You stay signed in to ${server.url}`);
+  expect(signInFiles(space)).toHaveLength(1);
+  await gaffer(space, ["mcp", "logout", server.url]);
+  expect(signInFiles(space)).toEqual([]);
+});
+
+test("a sign-in goes on after Keep waiting, and ends with its run", async () => {
+  const space = userOf(await hostedServer());
+  const pages = [];
+  const onEvent = (event) => pages.push(...(/Sign in at (\S+)/.exec(event.text ?? "")?.slice(1) ?? []));
+  const approver = ({ choices: [{ question }] }) => ({ allow: true, answers: { [question]: "Keep waiting" } });
+  const { session } = await open(space, [], { ...BYPASS, approver, onEvent });
+  const aborted = session.run("/mcp login docs");
+  await patiently(() => pages).toHaveLength(1);
+  session.abort();
+  expect((await aborted).reason).toBe("aborted");
+
+  const finished = session.run("/mcp login docs");
+  await patiently(() => pages).toHaveLength(2);
+  await fetch(await signInAt(pages[1]));
+  expect((await finished).text).toContain("connected");
+});

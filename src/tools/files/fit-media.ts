@@ -10,7 +10,11 @@ import { imageTypeOf } from "./image-type.ts";
 import { MAX_PAGES, readPdf } from "./pdf.ts";
 
 /** `origin` completes "The image …". No error leaves an image as it was, not even an abort. */
-export async function withMediaFitted(dependencies: ToolDependencies, content: Content[], origin: string): Promise<Content[]> {
+export async function withMediaFitted(
+  dependencies: ToolDependencies,
+  content: Content[],
+  origin: string,
+): Promise<Content[]> {
   const fitted: Content[] = [];
   for (const block of content) {
     if (block.type === "image") fitted.push(...(await fitImage(dependencies, block, origin)));
