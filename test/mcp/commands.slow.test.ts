@@ -74,6 +74,8 @@ test("bad arguments are refused by their cause, and nothing is written", async (
 test("a project's file gets a warning for a secret, and is not followed out of the project", async () => {
   const space = workspace({}, { home: { "mine.json": "{}" } });
   expect((await mcp(space, `add -s project a true -e API_KEY=${TOKEN}`)).stderr).toContain("API_KEY looks like");
+  const inAddress = await mcp(space, `add -s project b http://me:${TOKEN}@127.0.0.1:1/mcp?api_key=${TOKEN}&v=2`);
+  expect(inAddress.stderr.match(/\w+(?= looks like)/g)).toEqual(["password", "api_key"]);
   rmSync(space.path(".gaffer/mcp.json"));
   symlinkSync(join(space.home, "mine.json"), space.path(".gaffer/mcp.json"));
   expect((await mcp(space, "add -s project a true")).stderr).toContain("leads out of the project");

@@ -62,6 +62,21 @@ test.each([SECRET, SECRET.replace("Value", "Val\nue")])("a PDF with a secret goe
   expect(seen(last)).toContain("Key: [redacted:DB_PASSWORD]");
 });
 
+test.each([0, 25])(
+  "a prompt's PDF with a secret after %i pages reaches neither the model nor the log",
+  async (pages) => {
+    const data = pdf([...Array(pages).fill("Plain"), `Key: ${SECRET.replace("Value", "Val\nue")}`]).toString("base64");
+    const { cwd, env } = spaceWith({});
+    const server = await mock(["Done"]);
+    const session = await createSession({ cwd, env: { ...env, ...server.env, DB_PASSWORD: SECRET } });
+    const source = { type: "base64", media_type: "application/pdf", data };
+    await session.run([{ type: "document", title: "a.pdf", source }]).finally(() => session.close());
+    const sent = JSON.stringify([server.requests, session.entries]);
+    expect(sent).not.toContain(data);
+    expect(sent).toContain(pages === 0 ? "Key: [redacted:DB_PASSWORD]" : "Plain");
+  },
+);
+
 test("a session with a PDF goes on after a resume, a refusal, and a change to a model that takes none", async () => {
   const space = spaceWith({ "a.pdf": numbered(2) });
   await play(space, [read("a.pdf")]);

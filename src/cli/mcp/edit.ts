@@ -103,9 +103,12 @@ async function save(name: string, raw: JsonObject, { scope, clientSecret }: Save
   await warnUnlessInForce(name, scope, path);
 }
 
-function warnOfSharedSecrets({ env, headers }: JsonObject): void {
-  const values = Object.entries({ ...objectOf(env), ...objectOf(headers) }).map(([key, value]) => [key, String(value)]);
-  const names = secretVariables(Object.fromEntries(values.filter(([, value]) => !value?.includes("${"))));
+function warnOfSharedSecrets({ env, headers, url }: JsonObject): void {
+  const address = typeof url === "string" ? webAddress(url) : undefined;
+  const inAddress = address && { password: address.password, ...Object.fromEntries(address.searchParams) };
+  const fields = { ...objectOf(env), ...objectOf(headers), ...inAddress };
+  const values = Object.entries(fields).map(([key, value]) => [key, String(value)]);
+  const names = secretVariables(Object.fromEntries(values.filter(([, value]) => value && !value.includes("${"))));
   const advice = `Before you commit the file, put a variable in its place, as \${NAME}.`;
   for (const name of names) warn(`The file is shared, and ${name} looks like a secret. ${advice}`);
 }

@@ -33,11 +33,9 @@ export async function readPdf(
 
   const { total, texts, data } = reply.result;
   const { redact } = dependencies.processes.redactor;
-  const holdsSecret = (text: string) => redact(text) !== text;
-  // A page breaks a long secret into lines, and only the joined lines then show it.
-  const safe = (text: string) =>
-    holdsSecret(unwrapped(redact(text))) ? redact(unwrapped(redact(text))) : redact(text);
-  const whole = texts.map((text, at) => `[Page ${first + at}]\n${safe(text) || "[No text]"}`).join("\n\n");
+  const whole = texts
+    .map((text, at) => `[Page ${first + at}]\n${redactPage(text, redact) || "[No text]"}`)
+    .join("\n\n");
   const text = headWithin(whole, maxTokens).toWellFormed();
   const note = rangeNote("Pages", first, first + texts.length - 1, total);
   const about = { type: "pdf", file: { filePath: path, originalSize: bytes.length, totalPages: total } };
@@ -48,13 +46,31 @@ export async function readPdf(
 
   if (!data) return asText(maxBytes > 0 ? "a page is too large to send" : "this model takes no PDFs");
   if (text.length < whole.length) return asText("a page is too large to send");
-  // A PDF cannot be redacted. Its metadata is seldom compressed, so its bytes are searched too.
-  if (texts.some((page) => safe(page) !== page) || holdsSecret(Buffer.from(data, "base64").toString("latin1"))) {
-    return asText("the PDF holds a secret");
-  }
+  if (showsSecret(texts, Buffer.from(data, "base64"), redact)) return asText("the PDF holds a secret");
   const source = { type: "base64", media_type: "application/pdf", data } as const;
   const document: DocumentBlock = { type: "document", source, title: basename(path), pages: texts.length, text };
   return { content: [...toContent(note), document], data: about };
 }
 
-const unwrapped = (text: string) => text.replaceAll("\n", "");
+/** Searches every page. Of a PDF that cannot be opened, only the bytes are searched. */
+export async function holdsSecret(dependencies: ToolDependencies, bytes: Buffer, signal: AbortSignal) {
+  const all = Number.MAX_SAFE_INTEGER;
+  const options: PdfOptions = { first: 1, last: all, maxTokens: all, maxBytes: 0 };
+  const reply = await runProgram<PdfPages>(dependencies, { program: "read-pdf", bytes, options, signal });
+  return showsSecret("error" in reply ? [] : reply.result.texts, bytes, dependencies.processes.redactor.redact);
+}
+
+type Redact = (text: string) => string;
+
+/** A PDF cannot be redacted. Its metadata is seldom compressed, so its bytes are searched too. */
+function showsSecret(pages: readonly string[], bytes: Buffer, redact: Redact): boolean {
+  const raw = bytes.toString("latin1");
+  return pages.some((page) => redactPage(page, redact) !== page) || redact(raw) !== raw;
+}
+
+/** A page breaks a long secret into lines, and only the joined lines then show it. */
+function redactPage(text: string, redact: Redact): string {
+  const redacted = redact(text);
+  const joined = redacted.replaceAll("\n", "");
+  return redact(joined) === joined ? redacted : redact(joined);
+}
