@@ -1,7 +1,5 @@
-import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { orUndefined } from "../../src/core/errors.ts";
-import { WATCHDOG_MARK } from "../../src/platform/process/sweep.ts";
 import { startGaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { eventually, isRunning } from "../support/processes.ts";
@@ -15,10 +13,7 @@ test("a git that hangs at the start does not outlive a killed session", async ()
   const model = await mock([{ text: "Never sent.", delayMs: 600_000 }]);
   const env = { ...model.env, PATH: `${space.path("bin")}:${space.env.PATH}` };
   const { child, done } = startGaffer(space, ["-p", "Go"], { env });
-  const fileOf = (pid, name) => orUndefined(() => readFileSync(`/proc/${pid}/${name}`, "utf8")) ?? "";
-  const isWatchdog = (pid) =>
-    fileOf(pid, "status").includes(`PPid:\t${child.pid}\n`) && fileOf(pid, "cmdline").includes(WATCHDOG_MARK);
-  await eventually(() => readdirSync("/proc").some(isWatchdog) && existsSync(`${space.home}/pid`));
+  await eventually(() => existsSync(`${space.home}/pid`));
   child.kill("SIGKILL");
   await done;
   const git = Number(readFileSync(`${space.home}/pid`, "utf8"));

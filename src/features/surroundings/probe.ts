@@ -64,7 +64,6 @@ export async function probe(
     signal,
     timeoutMs: TIME_LIMIT_MS,
     verbatim: true,
-    isBrief: true,
   });
   const [version = "", filters, header, ...entries] = fields(stdout);
   const shellVersion = /^\d[\d.]*/.exec(version)?.[0];

@@ -19,8 +19,6 @@ export interface Program {
   env?: Environment;
   /** By default there is no input, and output and errors are pipes. */
   stdio?: StdioOptions;
-  /** It only reads, and ends by itself. So the watchdog, which is slow to start, may follow a moment later. */
-  isBrief?: boolean;
 }
 
 export interface Child {
@@ -53,7 +51,6 @@ export interface CopyLimits {
 
 const GRACE_MS = 500;
 const PRUNE_MS = 500;
-const BRIEF_MS = 100;
 
 export function createProcesses(
   env: Environment,
@@ -74,27 +71,19 @@ export function createProcesses(
     watchdog?.watch(groups);
   };
 
-  const guard = () => {
-    if (closed || groups.size === 0) return;
-    watchdog ??= startWatchdog(prefix, keep);
-    watchdog.watch(groups);
-  };
-
   return {
     env,
     redactor,
     spawn(program) {
       if (closed) throw new Error("The session is closed, so no process can be started.");
-      if (program.isBrief) setTimeout(guard, BRIEF_MS).unref();
-      else watchdog ??= startWatchdog(prefix, keep);
+      watchdog ??= startWatchdog(prefix, keep);
       const tag = tagFor(prefix, serial++);
       const { cwd, stdio = ["ignore", "pipe", "pipe"] } = program;
       const [file, ...args] = tagged(program, tag);
       const child = spawn(file, args, { cwd, stdio, env: { ...env, ...program.env }, detached: true });
       const { pid } = child;
       if (pid !== undefined) {
-        groups.add(pid);
-        watchdog?.watch(groups);
+        watchdog.watch(groups.add(pid));
         child.once("exit", () => forgetOnceEmpty(pid));
       }
       const owned = () => ({ tag, keep, groups: pid && groups.has(pid) ? [pid] : [] });
@@ -108,9 +97,9 @@ export function createProcesses(
     async close() {
       if (closed) return;
       closed = true;
-      if (!watchdog && groups.size === 0) return;
+      if (!watchdog) return;
       await sweep({ tag: prefix, groups: [...groups], keep }, GRACE_MS);
-      watchdog?.dismiss();
+      watchdog.dismiss();
     },
   };
 }
