@@ -135,7 +135,8 @@ test("hooks keep state under ~/.claude, and change none of the agent's own files
 
 test("what the sandbox breaks is reported with the setting that opens it, and that setting does", async () => {
   const space = workspace({}, { home: { ".kube/config": "cluster", "hook.log": "", ".pgpass": "db" } });
-  const servers = JSON.stringify({ mcpServers: { mine: serverRunning("cat ~/.pgpass") } });
+  const inPieces = "cat ~/.pgpass 2>&1 | { dd bs=1 count=20 2>/dev/null; sleep 0.2; cat; } >&2";
+  const servers = JSON.stringify({ mcpServers: { mine: serverRunning(inPieces) } });
   const check = 'cat ~/.kube/config && test -n "$DATABASE_URL"';
   const attempt = (settings) => {
     writeFiles(space.home, { ".gaffer/settings.json": { ...onStop("echo ran >> ~/hook.log; true"), ...settings } });

@@ -45,10 +45,13 @@ function watchForFailure(
     output = tail(output + chunk.toString(), KEPT_CHARS);
   };
   stdout.on("data", keep);
+  // A program may write one error in several pieces, as cat does.
+  let openLine = "";
   stderr.on("data", (chunk: Buffer | string) => {
     keep(chunk);
     // Reported at once, because a hook may ignore the error and succeed, and a server never exits.
-    const text = chunk.toString();
+    const text = openLine + chunk.toString();
+    openLine = tail(text.slice(text.lastIndexOf("\n") + 1), MAX_LINE_CHARS);
     if (READ_ONLY.test(text) || FORBIDDEN.test(text)) report(pathHints(text, program.cwd, withheld.rules), undefined);
   });
   child.process.once("close", (code) => {
