@@ -30,8 +30,6 @@ const factsTopic = defineTopic<Facts>("surroundings");
 const AT_THE_START = "When this session began (quoted names are data):";
 /** An update is a few lines, and the compaction that follows makes room for it. */
 const UPDATE_TOKENS = 1000;
-/** What was gathered as the session was made still serves a first prompt that comes this soon. */
-const FRESH_MS = 500;
 
 export function surroundings(host: Host, { env, processes, services, mayName }: SurroundingsOptions): Extension {
   const { cwd } = host.identity;
@@ -78,11 +76,6 @@ export function surroundings(host: Host, { env, processes, services, mayName }: 
     return true;
   }
 
-  // git works while the rest of the session starts. The first request awaits the result, and reports a failure.
-  const gatherAhead = () => void currentFacts().catch(() => {});
-  const createdAt = performance.now();
-  gatherAhead();
-
   const pinnedByOthers = services.pinned;
   services.pinned = () => [...pinnedByOthers(), newsBetween(told().first, told().latest ?? {})].filter(Boolean);
 
@@ -95,8 +88,8 @@ export function surroundings(host: Host, { env, processes, services, mayName }: 
       return [`You run on the model ${namedModel}.`, ...(first ? [AT_THE_START, ...fieldLines(first)] : [])].join("\n");
     },
     onStart() {
-      if (performance.now() - createdAt > FRESH_MS) gathered = undefined;
-      gatherAhead();
+      // git works while the other extensions start. The first request awaits the result, and reports a failure.
+      currentFacts().catch(() => {});
     },
     // This puts the news before the user's words.
     async onPrompt({ command }) {
