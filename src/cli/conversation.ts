@@ -60,8 +60,9 @@ export async function runConversation(words: string[], flags: Flags): Promise<nu
   if (sdkFlag && !streamsBothWays) {
     throw new UsageError(`${sdkFlag} is for the Agent SDK, and needs stream-json as both input and output format.`);
   }
-  const hasTerminal = process.stdin.isTTY && process.stdout.isTTY;
-  if (flags.print || (!hasTerminal && (outputFormat || inputFormat))) {
+  // Node takes a few milliseconds to make `process.stdin`, which -p may never need.
+  const hasTerminal = () => process.stdin.isTTY && process.stdout.isTTY;
+  if (flags.print || (!hasTerminal() && (outputFormat || inputFormat))) {
     if (resume === true) throw new UsageError('With -p, --resume needs an id. "gaffer sessions" lists them.');
     const isForSdk = streamsBothWays && (!flags.print || sdkFlag);
     const run = isForSdk ? (await import("./agent-sdk/index.ts")).serveAgentSdk : runHeadless;
