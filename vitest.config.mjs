@@ -6,9 +6,9 @@ export const SLOW_TESTS = [
   "test/checkpoints/merge.test.ts",
   "test/cli/eval.test.ts",
   "test/context/simulation.test.ts",
-  "test/dispatch/{base,crash,declared,earlier-work,gate,mishaps,operating,second-try}.test.ts",
+  "test/dispatch/{base,crash,declared,earlier-work,gate,mishaps,operating,own-tracker-and-worker,second-try}.test.ts",
   "test/providers/history.test.ts",
-  "test/verify/{base,challenge,gaming,session}.test.ts",
+  "test/verify/{base,challenge,cli,fakes,gaming,session}.test.ts",
   "test/*/{director,honest}.test.ts",
 ];
 
