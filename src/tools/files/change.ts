@@ -1,4 +1,4 @@
-// Write, Edit and NotebookEdit. Each is planned for the approver, and again when it runs, as the file may have changed.
+// Write and Edit. Each is planned for the approver, and again when it runs, as the file may have changed.
 import { accessSync, constants, readFileSync } from "node:fs";
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk } from "diff";
 import { messageOf } from "../../core/errors.ts";
@@ -19,8 +19,7 @@ import {
 } from "./encoding.ts";
 import type { Written } from "./hook-changes.ts";
 import { type Repair, repairLookAlikes } from "./look-alikes.ts";
-import { type Cell, cellsOf, idsOf, isNotebook, joined, NOTEBOOK_ADVICE, notebookProblem } from "./notebook.ts";
-import type { CellChange } from "./notebook-edit.ts";
+import { isNotebook, NOTEBOOK_ADVICE, notebookProblem } from "./notebook.ts";
 import { hunksOf } from "./patch.ts";
 import { applySplices, type Replacement, replace, replaceWhole, type Splice } from "./replace.ts";
 import type { Known, Seen } from "./seen.ts";
@@ -29,7 +28,6 @@ import { explainUnseen, type Gap, unseenParts } from "./unseen.ts";
 type FileInput = { file_path: string; encoding?: string };
 type WriteInput = FileInput & { content: string };
 type EditInput = FileInput & Replacement;
-type NotebookInput = CellChange & { notebook_path: string };
 
 /** A result's data is copied several times on its way to hooks and events, so it leaves out a larger file's old text. */
 const MAX_ORIGINAL_BYTES = 4 * 2 ** 20;
@@ -75,11 +73,7 @@ export async function preview(
   return { diff: diffOf(dependencies, plan), repair: plan.repair };
 }
 
-export async function previewCell(dependencies: ToolDependencies, seen: Seen, input: NotebookInput): Promise<string> {
-  return diffOf(dependencies, await planCell(dependencies, seen, input));
-}
-
-function diffOf(dependencies: ToolDependencies, plan: Plan): string {
+export function diffOf(dependencies: ToolDependencies, plan: Plan): string {
   // No one is asked to approve a text that the encoding cannot hold.
   if (plan.file.codec !== UTF8) plan.encode();
   const name = shown(dependencies.cwd, plan.file.target);
@@ -133,68 +127,6 @@ export async function edit(
   return { output: { content, data }, written };
 }
 
-const CELL_DONE = { replace: "Replaced", insert: "Inserted", delete: "Deleted" };
-
-export async function changeCell(dependencies: ToolDependencies, seen: Seen, input: NotebookInput): Promise<Outcome> {
-  const plan = await planCell(dependencies, seen, input);
-  const { file, index, id, type, source, hasIndexNames } = plan;
-  const { edit_mode, new_source } = input;
-  const written = apply(dependencies, seen, plan, howMuchIsKnown(dependencies, seen, file));
-  seen.recordCells(file.target, [digestOf(source)]);
-  const order = seen.cellOrderOf(file.target);
-  const shifts = edit_mode !== "replace";
-  const afterReplace = order.map((digest, at) => (at === index ? digestOf(source) : digest));
-  if (hasIndexNames) seen.setCellOrder(file.target, shifts ? order.slice(0, index) : afterReplace);
-  const moved = shifts && hasIndexNames ? " From there on, cells that are named by index need a new Read." : "";
-  const content = `${CELL_DONE[edit_mode]} cell ${id} of ${shown(dependencies.cwd, file.path)}.${moved}`;
-  const data = {
-    notebook_path: file.path,
-    cell_id: id,
-    cell_type: type,
-    edit_mode,
-    new_source,
-    original_file: originalOf(file),
-    updated_file: originalOf(file) && plan.after,
-    structuredPatch: plan.hunks(),
-  };
-  return { output: { content, data }, written };
-}
-
-async function planCell(dependencies: ToolDependencies, seen: Seen, input: NotebookInput) {
-  const { notebook_path: path } = input;
-  const file = await open(seen, { file_path: path });
-  if (!holdsNotebook(file)) throw new Error(`${path} is not a notebook (.ipynb). Change it with Edit.`);
-  if (!file.exists) throw new Error(`${path} does not exist. Create it with Write.`);
-  const cells = cellsOf(file.text);
-  if (!cells)
-    throw new Error(`${path} has no cells to change: ${notebookProblem(file.text) ?? "its format is 3"}. Use Edit.`);
-  if (seen.digestOf(file.target) === undefined) throw new Error(`Read ${path} first.`);
-  const { editCell, indexOfCell } = await import("./notebook-edit.ts");
-  if (input.edit_mode !== "insert") {
-    const index = indexOfCell(cells, input.cell_id);
-    const old = joined(cells[index]?.source);
-    if (old && !seen.knowsCell(file.target, digestOf(old)) && unseenIn(dependencies, seen, file).length > 0) {
-      const advice = `Read it with pages "${index + 1}". If Read cuts it, use Edit.`;
-      throw new Error(`This would discard a cell that is not in your view. ${advice}`);
-    }
-  }
-  const named = input.cell_id ? indexOfCell(cells, input.cell_id) : undefined;
-  if (named !== undefined) refuseMovedCell(seen.cellOrderOf(file.target), cells[named] as Cell, named, input.cell_id);
-  const sources = cells.map((cell) => joined(cell.source)).join("\n");
-  const source = dependencies.processes.redactor.restore(input.new_source.toWellFormed(), sources);
-  const { splice, index, id, type } = editCell(file.text, cells, { ...input, new_source: source });
-  const plan = planOf(file, [splice]);
-  checkNotebook(plan);
-  const hasIndexNames = idsOf(cells).some((name, at) => name !== cells[at]?.id);
-  return { ...plan, index, id, type, source, hasIndexNames };
-}
-
-/** A cell's own id stays with it. An index holds only while the cell that Read showed there is still there. */
-function refuseMovedCell(order: readonly string[], cell: Cell, index: number, id: string | undefined): void {
-  if (cell.id === id || order[index] === digestOf(joined(cell.source))) return;
-  throw new Error(`${id} may not be the cell that you mean, since cells can have moved. Read the notebook again.`);
-}
-
 async function planWrite(dependencies: ToolDependencies, seen: Seen, input: WriteInput): Promise<Plan> {
   const file = await open(seen, input);
   if (file.text !== "" && seen.digestOf(file.target) === undefined) {
@@ -242,7 +174,11 @@ async function planEdit(dependencies: ToolDependencies, seen: Seen, input: EditI
 }
 
 /** Loads a file that is about to be changed, or says why it must not be. Returns `earlier` if that is the same. */
-async function open(seen: Seen, { file_path: path, encoding }: FileInput, earlier?: OpenFile): Promise<OpenFile> {
+export async function open(
+  seen: Seen,
+  { file_path: path, encoding }: FileInput,
+  earlier?: OpenFile,
+): Promise<OpenFile> {
   const stat = statFile(path);
   const target = targetOf(path);
   if (stat && stat.size > MAX_FILE_BYTES) {
@@ -269,7 +205,7 @@ function restored({ processes }: ToolDependencies, file: OpenFile, text: string)
   return processes.redactor.restore(text.toWellFormed(), file.text);
 }
 
-function planOf(file: OpenFile, splices: Iterable<Splice>): Plan {
+export function planOf(file: OpenFile, splices: Iterable<Splice>): Plan {
   const after = applySplices(file.text, splices);
   let hunks: StructuredPatchHunk[] | undefined;
   return {
@@ -280,9 +216,9 @@ function planOf(file: OpenFile, splices: Iterable<Splice>): Plan {
   };
 }
 
-const holdsNotebook = ({ path, target }: OpenFile) => isNotebook(path) || isNotebook(target);
+export const holdsNotebook = ({ path, target }: OpenFile) => isNotebook(path) || isNotebook(target);
 
-function checkNotebook({ file, after }: Plan): void {
+export function checkNotebook({ file, after }: Plan): void {
   const problem = holdsNotebook(file) && notebookProblem(after);
   if (problem) throw new Error(`${file.path} was not changed, as it would not open: ${problem}. ${NOTEBOOK_ADVICE}`);
 }
@@ -297,18 +233,23 @@ function remarksOn({ file, after, repair }: Plan): string {
   return remarks.filter(Boolean).join("");
 }
 
-function unseenIn({ processes }: ToolDependencies, seen: Seen, file: OpenFile): Gap[] {
+export function unseenIn({ processes }: ToolDependencies, seen: Seen, file: OpenFile): Gap[] {
   const text = processes.redactor.redact(file.text);
   return unseenParts(text, seen.linesOf(file.target, digestOf(text)));
 }
 
 /** How much of the file the model has seen. An edit leaves that as it is. */
-function howMuchIsKnown(dependencies: ToolDependencies, seen: Seen, file: OpenFile): Known {
+export function howMuchIsKnown(dependencies: ToolDependencies, seen: Seen, file: OpenFile): Known {
   if (file.text !== "" && seen.digestOf(file.target) === undefined) return "nothing";
   return unseenIn(dependencies, seen, file).length === 0 ? "all" : "part";
 }
 
-function apply(dependencies: ToolDependencies, seen: Seen, { file, after, encode }: Plan, known: Known): Written {
+export function apply(
+  dependencies: ToolDependencies,
+  seen: Seen,
+  { file, after, encode }: Plan,
+  known: Known,
+): Written {
   const { target } = file;
   const bytes = encode();
   saveFile(target, file.exists ? file.bytes : undefined, bytes);
@@ -323,4 +264,4 @@ function apply(dependencies: ToolDependencies, seen: Seen, { file, after, encode
   return { target, text, digest, known };
 }
 
-const originalOf = ({ bytes, text }: OpenFile) => (bytes.length > MAX_ORIGINAL_BYTES ? null : text);
+export const originalOf = ({ bytes, text }: OpenFile) => (bytes.length > MAX_ORIGINAL_BYTES ? null : text);

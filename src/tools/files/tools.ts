@@ -24,6 +24,7 @@ export function fileTools(dependencies: ToolDependencies): { tools: Tool[]; seam
     file_path: locate(dependencies, input.file_path),
   });
   const changes = () => import("./change.ts");
+  const cellChanges = () => import("./change-cell.ts");
   /** By the input that a preview found to need one. */
   const neededRepairs = new WeakMap<object, Repair>();
   /** By the id of the call, until it has run or its batch ends. */
@@ -115,8 +116,9 @@ export function fileTools(dependencies: ToolDependencies): { tools: Tool[]; seam
     deferred: true,
     normalize: (input) => ({ ...input, notebook_path: locate(dependencies, input.notebook_path) }),
     subject: (input) => ({ path: input.notebook_path }),
-    preview: async (input) => (await changes()).previewCell(dependencies, seen, input),
-    run: async (input, { callId }) => outputOf(callId, await (await changes()).changeCell(dependencies, seen, input)),
+    preview: async (input) => (await cellChanges()).previewCell(dependencies, seen, input),
+    run: async (input, { callId }) =>
+      outputOf(callId, await (await cellChanges()).changeCell(dependencies, seen, input)),
   });
 
   dependencies.services.afterToolHooks = async (callId) => {
