@@ -36,11 +36,16 @@ const KEYS = [
   ["Ctrl-C", "Clear the draft or interrupt; twice to quit"],
 ];
 
-/**
- * Returns the function that lists all commands, since the session's can change.
- * `dialogs` are by command name: the terminal opens one where the session's command would print text.
- */
-export function createCommands(app: App, session: Session, dialogs: Record<string, () => unknown>) {
+/** Commands that a part of the terminal adds or handles. */
+export interface PartCommands {
+  /** Commands of the terminal's own. They hide the session's commands of the same name. */
+  commands?: TerminalCommand[];
+  /** By the name of a session's command: what the terminal does in its place, such as opening a dialog. */
+  handlers?: Record<string, (args: string) => unknown>;
+}
+
+/** Returns the function that lists all commands, since the session's can change. */
+export function createCommands(app: App, session: Session, parts: readonly PartCommands[]) {
   const { ui, options, doctor, leave } = app;
   async function resume(id: string): Promise<void> {
     const chosen = id || (await pickSession(ui, options, session.id));
@@ -52,13 +57,14 @@ export function createCommands(app: App, session: Session, dialogs: Record<strin
     { name: "resume", argumentHint: "[id]", description: "Go on with an earlier session", handle: resume },
     { name: "doctor", description: "Show what is loaded, and what is wrong", handle: () => ui.screen.suspend(doctor) },
     { name: "exit", aliases: ["quit"], description: "Quit", handle: () => leave("exit") },
+    ...parts.flatMap(({ commands = [] }) => commands),
   ];
-  const dialogByName = new Map(Object.entries(dialogs));
+  const handlerByName = new Map(parts.flatMap(({ handlers = {} }) => Object.entries(handlers)));
   const ownNames = new Set(own.flatMap(({ name, aliases = [] }) => [name, ...aliases]));
 
   function list(): TerminalCommand[] {
     const others = session.commands().filter(({ name }) => !ownNames.has(name));
-    return [...own, ...others.map((command) => ({ ...command, handle: dialogByName.get(command.name) }))];
+    return [...own, ...others.map((command) => ({ ...command, handle: handlerByName.get(command.name) }))];
   }
   return list;
 }

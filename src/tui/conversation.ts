@@ -3,11 +3,17 @@ import { type CloseReason, type Event, type Question, type SessionOptions, VERDI
 import { type App, createCommands } from "./commands.ts";
 import { askAboutCheck, askQuestion } from "./dialogs/questions.ts";
 import { createFeed } from "./feed.ts";
+import { completion } from "./input/completion.ts";
+import { createField } from "./input/field.ts";
+import type { Part, PartContext } from "./part.ts";
 import { promptView } from "./prompt.ts";
 import { createStatus } from "./status.ts";
-import { offerToAccept, type SubmitContext, submit } from "./submit.ts";
+import { offerToAccept, submit } from "./submit.ts";
 import { createTurns } from "./turns.ts";
-import { createWorkers } from "./workers.ts";
+import { workersPart } from "./workers.ts";
+
+/** In the order in which they get keys, and are drawn. */
+const PARTS: ((context: PartContext) => Part)[] = [workersPart];
 
 export type Conversation = Awaited<ReturnType<typeof openConversation>>;
 
@@ -33,14 +39,32 @@ export async function openConversation(app: App, overrides: SessionOptions) {
   const feed = createFeed(ui, session);
   const turns = createTurns(ui, session, feed);
   const status = createStatus(workspace, session, ui.screen.refresh);
-  const workers = createWorkers(ui, session);
-  const commands = createCommands(app, session, { workers: workers.pick });
-  const context: SubmitContext = { ui, workspace, session, feed, turns, status, commands };
+  const field = createField(ui.screen.refresh, onInput);
+  const context: PartContext = { app, ui, workspace, session, feed, turns, status, field, commands: () => commands() };
+  const parts = PARTS.map((create) => create(context));
+  const commands = createCommands(app, session, parts);
   /** The last tree that the user was asked to accept. */
   let offeredTree: string | undefined;
 
+  function onInput(input: string): void {
+    if (input === "") return;
+    field.remember(input);
+    workspace.addToHistory(input);
+    for (const part of parts) part.onInput?.(input);
+    void submit(context, input);
+  }
+
+  function prepareDraft(): void {
+    workspace.history().forEach(field.remember);
+    field.editor.setAutocompleteProvider(completion(commands, workspace.listFiles));
+    turns.onCancelled((text) => {
+      field.set(field.isEmpty() ? text : `${text}\n${field.editor.getExpandedText()}`);
+      ui.screen.refresh();
+    });
+  }
+
   function show(event: Event): void {
-    for (const part of [turns, feed, status, workers]) part.onEvent(event);
+    for (const part of [turns, feed, status, ...parts]) part.onEvent?.(event);
     const verification = event.type === "terminal" ? event.verification : undefined;
     if (!verification || !VERDICTS[verification.verdict].acceptable || verification.tree === offeredTree) return;
     offeredTree = verification.tree;
@@ -53,12 +77,13 @@ export async function openConversation(app: App, overrides: SessionOptions) {
     begin(prompt?: string) {
       begun = true;
       earlyEvents.splice(0).forEach(show);
-      ui.screen.show(promptView({ ...context, workers, quit: () => app.leave("exit") }));
+      prepareDraft();
+      ui.screen.show(promptView(context, parts));
       turns.warmUp();
       if (prompt) void submit(context, prompt);
     },
     async close(reason?: CloseReason) {
-      for (const part of [turns, status, workers]) part.close();
+      for (const part of [turns, status, ...parts]) part.close?.();
       await session.close({ reason });
     },
   };

@@ -4,43 +4,21 @@ import { duration } from "../core/util/format.ts";
 import { oneLine } from "../core/util/text.ts";
 import type { PermissionMode } from "../sdk/index.ts";
 import { openPager } from "./dialogs/pager.ts";
-import { completion } from "./input/completion.ts";
-import { createField } from "./input/field.ts";
+import type { Part, PartContext } from "./part.ts";
 import { bold, cyan, dim, magenta } from "./render/style.ts";
 import { clean, fit, spinner } from "./render/text.ts";
-import { type SubmitContext, submit } from "./submit.ts";
 import type { View } from "./terminal/screen.ts";
 import { transcriptOf } from "./transcript.ts";
-import type { Workers } from "./workers.ts";
-
-interface PromptContext extends SubmitContext {
-  workers: Workers;
-  quit(): void;
-}
 
 const QUIT_WINDOW_MS = 2000;
 const MAX_WAITING_SHOWN = 3;
 
-export function promptView(context: PromptContext): View {
-  const { ui, workspace, session, feed, turns, status, workers } = context;
+export function promptView(context: PartContext, parts: readonly Part[]): View {
+  const { app, ui, session, feed, turns, status, field } = context;
   const { screen, dialogs } = ui;
   // Shift-Tab reaches bypassPermissions or dontAsk only if the session started in that mode.
   const modes = [...new Set<PermissionMode>(["default", "acceptEdits", "plan", session.mode])];
   let quitting: NodeJS.Timeout | undefined;
-
-  const field = createField(screen.refresh, (input) => {
-    if (input === "") return;
-    field.remember(input);
-    workspace.addToHistory(input);
-    if (!input.startsWith("/")) workers.forgetFinished();
-    void submit(context, input);
-  });
-  workspace.history().forEach(field.remember);
-  field.editor.setAutocompleteProvider(completion(context.commands, workspace.listFiles));
-  turns.onCancelled((text) => {
-    field.set(field.isEmpty() ? text : `${text}\n${field.editor.getExpandedText()}`);
-    screen.refresh();
-  });
 
   function onCtrlC(): void {
     if (field.isEmpty()) turns.interrupt();
@@ -69,7 +47,7 @@ export function promptView(context: PromptContext): View {
   }
 
   function lower(width: number, height: number): string[] {
-    const foot = [dim("─".repeat(width)), ...workers.render(width)];
+    const foot = [dim("─".repeat(width)), ...parts.flatMap((part) => part.render?.(width) ?? [])];
     const state = quitting ? [`  ${bold("Press Ctrl-C again to quit.")}`] : status.render(width);
     const question = dialogs.render(width, height - foot.length - state.length);
     if (question) return [...question, ...foot, ...state];
@@ -95,11 +73,12 @@ export function promptView(context: PromptContext): View {
       else if (is("shift+tab")) {
         const next = modes[(modes.indexOf(session.mode) + 1) % modes.length] ?? "default";
         session.setMode(next).then(status.update, (error) => feed.say(String(error), "error"));
-      } else if (is("ctrl+c") && quitting) context.quit();
+      } else if (is("ctrl+c") && quitting) app.leave("exit");
       else if (dialogs.key(key)) {
         if (is("ctrl+c")) armQuit();
-      } else if (is("ctrl+c")) onCtrlC();
-      else if (is("ctrl+d") && field.isEmpty()) context.quit();
+      } else if (parts.some((part) => part.key?.(key))) return;
+      else if (is("ctrl+c")) onCtrlC();
+      else if (is("ctrl+d") && field.isEmpty()) app.leave("exit");
       else if (is("ctrl+l")) screen.newPage();
       else if (is("escape") && !field.editor.isShowingAutocomplete()) turns.interrupt();
       else {

@@ -2,14 +2,12 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { dollars, duration } from "../core/util/format.ts";
 import { count, oneLine } from "../core/util/text.ts";
-import { type Event, readLogFile, type Session, topics, type WorkerStatus } from "../sdk/index.ts";
+import { type Event, readLogFile, topics, type WorkerStatus } from "../sdk/index.ts";
 import { openPager } from "./dialogs/pager.ts";
+import type { Part, PartContext } from "./part.ts";
 import { bold, cyan, dim, green, red, type Style, yellow } from "./render/style.ts";
 import { clean, fit, pad, spinner } from "./render/text.ts";
 import { transcriptOf } from "./transcript.ts";
-import type { Ui } from "./ui.ts";
-
-export type Workers = ReturnType<typeof createWorkers>;
 
 const MAX_ROWS = 6;
 const STATES: Record<WorkerStatus["state"], [mark: string, Style]> = {
@@ -19,7 +17,7 @@ const STATES: Record<WorkerStatus["state"], [mark: string, Style]> = {
   killed: ["⊘", yellow],
 };
 
-export function createWorkers(ui: Ui, session: Session) {
+export function workersPart({ ui, session }: PartContext): Part {
   // After a crash the log can still show a child as running, but it died with the process that started it.
   const earlier = session.entries.flatMap((entry) => topics.worker.read(entry) ?? []);
   const known = new Map<string, WorkerStatus>(
@@ -30,7 +28,27 @@ export function createWorkers(ui: Ui, session: Session) {
   let ticker: NodeJS.Timeout | undefined;
   const isRunning = ({ state }: WorkerStatus) => state === "running";
 
+  async function pick(): Promise<void> {
+    const all = [...known.values()];
+    if (all.length === 0) return ui.say("This session has started no workers.");
+    const options = all.map(({ id, label, state }) => ({
+      label: `${id} ${oneLine(label, 100)}`,
+      detail: state.padEnd(7),
+    }));
+    const picked = await ui.dialogs.ask({ title: "Workers", options, searchable: true });
+    const worker = known.get(all[picked?.chosen[0] ?? -1]?.id ?? "");
+    if (!worker) return;
+    const title = `${worker.id} ${oneLine(worker.label, 40)}`;
+    const actions = [{ label: "Open its transcript" }, ...(worker.state === "killed" ? [] : [{ label: "Kill it" }])];
+    const action = (await ui.dialogs.ask({ title, options: actions }))?.chosen[0];
+    if (action === 1) ui.say((await session.command(`/kill ${worker.id}`)) ?? "");
+    if (action !== 0) return;
+    if (worker.logPath) openPager(ui, title, transcriptOf(readLogFile(worker.logPath), ui.prose, session, true));
+    else ui.say(`No transcript of ${worker.id} is stored.`);
+  }
+
   return {
+    handlers: { workers: pick },
     onEvent(event: Event): void {
       const status = topics.worker.read(event);
       if (!status) return;
@@ -39,7 +57,9 @@ export function createWorkers(ui: Ui, session: Session) {
       clearInterval(ticker);
       if ([...known.values()].some(isRunning)) ticker = setInterval(ui.screen.refresh, 200).unref();
     },
-    forgetFinished: () => recent.clear(),
+    onInput(input): void {
+      if (!input.startsWith("/")) recent.clear();
+    },
     render(width: number): string[] {
       const all = [...known.values()].filter(
         (one) => isRunning(one) || (recent.has(one.id) && one.kind !== "subagent"),
@@ -51,24 +71,6 @@ export function createWorkers(ui: Ui, session: Session) {
           : all;
       const more = all.length > shown.length ? `${count(all.length - shown.length, "more worker")} · ` : "";
       return [...table(shown, width), dim(`  ${more}/workers to open or kill one`)];
-    },
-    async pick(): Promise<void> {
-      const all = [...known.values()];
-      if (all.length === 0) return ui.say("This session has started no workers.");
-      const options = all.map(({ id, label, state }) => ({
-        label: `${id} ${oneLine(label, 100)}`,
-        detail: state.padEnd(7),
-      }));
-      const picked = await ui.dialogs.ask({ title: "Workers", options, searchable: true });
-      const worker = known.get(all[picked?.chosen[0] ?? -1]?.id ?? "");
-      if (!worker) return;
-      const title = `${worker.id} ${oneLine(worker.label, 40)}`;
-      const actions = [{ label: "Open its transcript" }, ...(worker.state === "killed" ? [] : [{ label: "Kill it" }])];
-      const action = (await ui.dialogs.ask({ title, options: actions }))?.chosen[0];
-      if (action === 1) ui.say((await session.command(`/kill ${worker.id}`)) ?? "");
-      if (action !== 0) return;
-      if (worker.logPath) openPager(ui, title, transcriptOf(readLogFile(worker.logPath), ui.prose, session, true));
-      else ui.say(`No transcript of ${worker.id} is stored.`);
     },
     close: () => clearInterval(ticker),
   };

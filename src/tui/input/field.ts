@@ -16,6 +16,8 @@ const PAINTED_CURSOR = /\x1b\[7m(.*?)\x1b\[0m/;
 
 const editable = (text: string) => printable(text.replace(/\r\n?/g, "\n")).replaceAll("\t", TAB);
 
+export type Field = ReturnType<typeof createField>;
+
 export function createField(refresh: () => void, onSubmit: (text: string) => void) {
   // Never started. The editor asks it only for the window's height, and for a frame.
   const frames = Object.assign(new TUI(new ProcessTerminal()), { requestRender: refresh });
