@@ -9,6 +9,7 @@ import { promisify } from "node:util";
 import { Script } from "node:vm";
 import { build, transform } from "esbuild";
 import { FOR_NODE, writeWhole } from "./bundle.mjs";
+import { nameOf, startScript } from "./start-script.mjs";
 
 const PROGRAMS = {
   cli: "src/cli/main.ts",
@@ -29,12 +30,14 @@ export async function buildPrograms() {
   // A file's name holds the hash of its content, so a code cache can never belong to other code.
   const naming = { outdir: "dist/bin", entryNames: "[name]-[hash]" };
   const { outputFiles, metafile } = await build({ ...FOR_NODE, ...naming, entryPoints: PROGRAMS });
-  const chunks = new Map(await Promise.all(outputFiles.map(asFunction)));
-  for (const [name, source] of chunks) writeScript(name, source);
+  const texts = new Map(outputFiles.map(({ path, text }) => [nameOf(path), text]));
+  await Promise.all([...texts].map(([name, text]) => writeScript(name, text)));
   for (const [name, source] of Object.entries(PROGRAMS)) {
     const [entry] = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === source);
-    const pack = writePack(name, importedAtOnce(entry, metafile), chunks);
-    const define = { ENTRY: JSON.stringify(nameOf(entry)), PACK: JSON.stringify(pack) };
+    const text = await startScript(entry, metafile, texts);
+    const start = `./${name}-start-${hash("sha256", text).slice(0, 8)}.js`;
+    await writeScript(start, text);
+    const define = { START: JSON.stringify(start) };
     const { code } = await transform(readFileSync("src/platform/launcher.cts", "utf8"), { loader: "ts", define });
     writeWhole(`dist/bin/${name}.cjs`, code, 0o755);
   }
@@ -59,7 +62,7 @@ async function buildPlain([name, source]) {
 }
 
 /** esbuild splits only ES modules, so each chunk is turned into a function afterwards. */
-async function asFunction({ path, text }) {
+async function writeScript(name, text) {
   const define = { "import.meta.url": "importMetaUrl" };
   const { code } = await transform(text, {
     format: "cjs",
@@ -67,34 +70,10 @@ async function asFunction({ path, text }) {
     define,
     supported: { "dynamic-import": false },
   });
-  return [nameOf(path), `(function(module,require,importMetaUrl){"use strict";${code}})`];
-}
-
-const nameOf = (path) => `./${basename(path)}`;
-
-function writeScript(name, source) {
+  const source = `(function(module,require,importMetaUrl){"use strict";${code}})`;
   const path = join("dist/bin", name);
   writeWhole(`${path}.cache`, new Script(source, { filename: basename(path) }).createCachedData());
   writeWhole(path, source);
-}
-
-/** The entry, and every chunk that loads with it. */
-function importedAtOnce(entry, { outputs }) {
-  const paths = new Set([entry]);
-  for (const path of paths) {
-    for (const imported of outputs[path].imports) {
-      if (imported.kind === "import-statement" && !imported.external) paths.add(imported.path);
-    }
-  }
-  return [...paths].map(nameOf);
-}
-
-/** A program starts with over a hundred chunks, and one file is far quicker to load. Returns its name. */
-function writePack(program, names, chunks) {
-  const source = `({${names.map((name) => `${JSON.stringify(name)}:${chunks.get(name)}`).join(",\n")}})`;
-  const name = `./${program}-pack-${hash("sha256", source).slice(0, 8)}.js`;
-  writeScript(name, source);
-  return name;
 }
 
 /** V8 compiles a function when it is first called, so the caches are made again after one scripted run. */

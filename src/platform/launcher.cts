@@ -5,17 +5,18 @@ const { existsSync, readFileSync }: typeof import("node:fs") = require("node:fs"
 const { Script }: typeof import("node:vm") = require("node:vm");
 const { pathToFileURL }: typeof import("node:url") = require("node:url");
 
-/** The build fills these in: the program's first chunk, and the one file that holds it and all that it needs at once. */
-declare const ENTRY: string;
-declare const PACK: string;
+/** The build fills this in: the one script that holds the chunks with which the program starts. */
+declare const START: string;
 
 type Chunk = (module: { exports: unknown }, require: typeof load, importMetaUrl: string) => void;
 
 const importMetaUrl = pathToFileURL(__filename).href;
 const scripts = new Map<string, import("node:vm").Script>();
 const modules = new Map<string, { exports: unknown }>();
+/** Gives the exports of the chunks that are part of the start script. */
+let started: Record<string, () => unknown> = {};
 
-function evaluate<Value>(name: string): Value {
+function compile(name: string): Chunk {
   const path = __dirname + name.slice(1);
   // V8 passes over a cache that another version of Node made.
   const cachedData = existsSync(`${path}.cache`) ? readFileSync(`${path}.cache`) : undefined;
@@ -24,17 +25,14 @@ function evaluate<Value>(name: string): Value {
   return script.runInThisContext();
 }
 
-const packed = evaluate<Record<string, Chunk>>(PACK);
-
 function load(name: string): unknown {
   if (!name.startsWith("./")) return require(name);
   const known = modules.get(name);
   if (known) return known.exports;
-  const chunk = packed[name] ?? evaluate<Chunk>(name);
-  const loading = { exports: {} };
+  const loading = { exports: started[name]?.() ?? {} };
   modules.set(name, loading);
   try {
-    chunk(loading, load, importMetaUrl);
+    if (!started[name]) compile(name)(loading, load, importMetaUrl);
   } catch (error) {
     modules.delete(name);
     throw error;
@@ -43,4 +41,4 @@ function load(name: string): unknown {
 }
 
 module.exports = scripts;
-load(ENTRY);
+started = (load(START) as { chunks: typeof started }).chunks;
