@@ -141,6 +141,8 @@ export interface Extension {
   onStop?(claim: string): Done;
   /** The run is over, for whatever reason; the signal may have fired. */
   onEnd?(ending: Ending): Maybe<Findings & Partial<Ending>>;
+  /** @internal The terminal event is out, and no run is active. It must not throw. */
+  afterRun?(): void;
   /** Runs in reverse order. A throw reaches the caller of `close`, after the others have run. */
   close?(reason?: CloseReason): Done;
 }

@@ -86,6 +86,11 @@ export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
   detectChecks?: boolean;
   /** How often the gate runs before it gives up. 3 by default. */
   checkRounds?: number;
+  /**
+   * A run ends without waiting for its checks, and the verdict comes later, as a note of `topics.verdict`. A failure
+   * arrives as input for the model, with a `wake` event. With `challenge`, runs still wait.
+   */
+  backgroundChecks?: boolean;
   /** Accepts what would be `tests_changed`. */
   allowTestChanges?: boolean;
   /** Takes each hunk of the change back in turn, and lists those that no test notices. */

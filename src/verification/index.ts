@@ -48,5 +48,6 @@ export const decideWithUnaccepted: Lazy["decideWithUnaccepted"] = async (...args
   (await load()).decideWithUnaccepted(...args);
 export const forgetUnaccepted: Lazy["forgetUnaccepted"] = async (...args) => (await load()).forgetUnaccepted(...args);
 export const holdsUnaccepted: Lazy["holdsUnaccepted"] = async (...args) => (await load()).holdsUnaccepted(...args);
+export const keepUnjudged: Lazy["keepUnjudged"] = async (...args) => (await load()).keepUnjudged(...args);
 export const runProposedTests: Lazy["runProposedTests"] = async (...args) => (await load()).runProposedTests(...args);
 export const whyNotProposable: Lazy["whyNotProposable"] = async (...args) => (await load()).whyNotProposable(...args);

@@ -8,5 +8,5 @@ export { logInstalledFiles } from "./ignored-files/edits.ts";
 export { logChildCall, writingCalls } from "./ignored-files/writing-calls.ts";
 export { runProposedTests, whyNotProposable } from "./proposed-tests.ts";
 export { changesCode } from "./test-changes/changes-code.ts";
-export { decideWithUnaccepted, forgetUnaccepted, holdsUnaccepted } from "./unaccepted.ts";
+export { decideWithUnaccepted, forgetUnaccepted, holdsUnaccepted, keepUnjudged } from "./unaccepted.ts";
 export { decide, decideWithoutTree, needsComparison, record, runAsCheck, verify } from "./verify.ts";

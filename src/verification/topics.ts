@@ -8,6 +8,8 @@ export interface Claim {
   /** What the agent said, or the command that asked for a verdict. */
   claim: string;
   verification: Verification;
+  /** The checks ran after the run that made the claim, so no terminal event carries this verdict. */
+  background?: true;
 }
 
 /** A check is run on the work itself, or in a scratch copy for a comparison. */
@@ -40,7 +42,7 @@ export const childCallRan = defineTopic<{
   goesOn: boolean;
 }>("verify.child_call");
 /** Not logged. */
-export const checkStarted = defineTopic<{ command: string; name?: string; purpose: CheckPurpose }>(
+export const checkStarted = defineTopic<{ command: string; name?: string; purpose: CheckPurpose; background?: true }>(
   "verify.check_start",
 );
 /** Not logged. */
@@ -51,8 +53,9 @@ export function logMerge(log: Log, paths: string[]): void {
   log.append(childCallRan.note({ from: Date.now(), paths, runsPrograms: false, goesOn: false }));
 }
 
-export function addToLedger(log: Log, claim: string, verification: Verification): void {
-  log.append(claimJudged.note({ claim: oneLine(claim, MAX_CLAIM_CHARS), verification }));
+export function addToLedger(log: Log, claim: string, verification: Verification, background?: true): void {
+  const text = oneLine(claim, MAX_CLAIM_CHARS);
+  log.append(claimJudged.note({ claim: text, verification, ...(background && { background }) }));
 }
 
 /** Each claim beside its evidence, oldest first. */

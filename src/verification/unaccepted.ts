@@ -2,7 +2,7 @@
 //
 // The workspace keeps a note of the change. While a file that was objected to has exactly that content, the change
 // counts as part of any later work, and is measured again with it. So another branch is not affected, and neither is a
-// file that has been put right.
+// file that has been put right. Work whose checks run in the background has such a note until they end.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
@@ -69,6 +69,17 @@ export async function decideWithUnaccepted(request: VerifyRequest & Place, start
   if (earlier.length === 0) return verification;
   const origin = "This includes earlier work that no one has accepted.";
   return { ...verification, reason: `${verification.reason} ${origin}` };
+}
+
+/**
+ * For work whose checks may never end. Any of its files might have been objected to, so all of them are followed.
+ * Returns the function to call once the work has its verdict.
+ */
+export async function keepUnjudged({ state }: Place, base: string, tree: string, changed: string[]) {
+  const note = { version: 1, time: Date.now(), base, tree, changed, objectedTo: changed, ignored: {} };
+  const path = join(state.dir("workspace", FOLDER), `unjudged-${hashOf(JSON.stringify([base, tree]))}.json`);
+  writeAtomically(path, JSON.stringify(note));
+  return () => rmSync(path, { force: true });
 }
 
 /** Whether a tree, or an ignored file, holds a change that no one has accepted. */

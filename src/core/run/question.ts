@@ -24,7 +24,12 @@ export type Question = { from?: string } & (
       rules?: string[];
     })
   | { kind: "plan"; plan: string }
-  | { kind: "choice"; choices: Choice[] }
+  | {
+      kind: "choice";
+      choices: Choice[];
+      /** No run waits for the answer, so the user should be free to type a prompt instead. */
+      background?: true;
+    }
 );
 
 export interface Answer {

@@ -43,14 +43,22 @@ export function unprovenIn(log: Log): () => Unproven | undefined {
   const byTurn = new Map<string, { undo?: Unproven; redo?: Unproven }>();
   let atLastRunEnd: Unproven | undefined;
   let current: { redo?: Unproven } | undefined;
+  let latest: typeof current;
   return fold<Unproven | undefined>(log, undefined, (open, entry) => {
     const turn = filesChanged.read(entry)?.turn;
     if (turn && !byTurn.has(turn)) byTurn.set(turn, { undo: atLastRunEnd });
-    if (turn) current = byTurn.get(turn);
+    if (turn) {
+      current = byTurn.get(turn);
+      latest = current;
+    }
     const restore = filesRestored.read(entry);
     const next = (restore && byTurn.get(restore.turn)?.[restore.action]) ?? unprovenAfter(open, entry);
     if (current) current.redo = next;
-    if (entry.type === "terminal") {
+    // A verdict that comes after its run still belongs to that run.
+    const isLateVerdict = claimJudged.read(entry)?.background;
+    if (restore) latest = undefined;
+    if (isLateVerdict && latest) latest.redo = next;
+    if (entry.type === "terminal" || isLateVerdict) {
       atLastRunEnd = next;
       current = undefined;
     }
