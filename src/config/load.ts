@@ -65,6 +65,8 @@ export async function loadConfig(options: LoadOptions, env: Environment, cwd: st
   };
   if (switchIn({ ...env, ...config.settings.env }, "CLAUDE_CODE_DISABLE_AUTO_MEMORY"))
     config.settings.autoMemoryEnabled = false;
+  if (claude?.preferredNotifChannel && config.sources.includes("user"))
+    config.settings.preferredNotifChannel ??= claude.preferredNotifChannel;
   config.folders = definitionFolders(config, env);
   for (const folder of config.folders) {
     folder.removed = [...(project.removed ?? [])].filter((path) => isInside(folder.path, path));

@@ -47,7 +47,7 @@ export function promptView(context: PartContext, parts: readonly Part[]): View {
   }
 
   function lower(width: number, height: number): string[] {
-    const foot = [dim("─".repeat(width)), ...parts.flatMap((part) => part.render?.(width) ?? [])];
+    const foot = [dim("─".repeat(width)), ...parts.flatMap((part) => part.render?.(width, height) ?? [])];
     const state = quitting ? [`  ${bold("Press Ctrl-C again to quit.")}`] : status.render(width);
     const question = dialogs.render(width, height - foot.length - state.length);
     if (question) return [...question, ...foot, ...state];

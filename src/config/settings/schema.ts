@@ -3,6 +3,7 @@ import * as z from "zod";
 import { EFFORTS } from "../../core/model/model.ts";
 import { PERMISSION_MODES } from "../../core/tools/permission-mode.ts";
 import { byForge } from "../../platform/forges.ts";
+import { NOTIFICATION_CHANNELS } from "./notification-channels.ts";
 
 /** The same in every scope. Times are in seconds. */
 export interface Settings extends z.infer<ReturnType<typeof settingsSchema>> {}
@@ -140,6 +141,7 @@ function extensionKeys() {
     statusLine: z
       .looseObject({ type: z.literal("command").optional(), command: text() })
       .describe("A command whose output is the terminal's status line."),
+    preferredNotifChannel: z.enum(NOTIFICATION_CHANNELS).describe("How the terminal calls you when you are needed."),
     lspServers: z.record(z.string(), languageServer).describe("Language servers, by name."),
     enabledPlugins: z.record(z.string(), z.boolean()).describe("Plugins, as name@marketplace."),
     extraKnownMarketplaces: z.record(z.string(), z.unknown()).describe("Where marketplaces of plugins are."),

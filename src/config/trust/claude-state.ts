@@ -6,6 +6,7 @@ import { readText } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { userHome } from "../../platform/state/state.ts";
 import { objectOf } from "../json.ts";
+import { NOTIFICATION_CHANNELS } from "../settings/notification-channels.ts";
 import type { Problem } from "../types.ts";
 
 export interface ClaudeState {
@@ -13,6 +14,7 @@ export interface ClaudeState {
   mcpServers: JsonObject;
   /** By the path that Claude Code was started in. */
   projects: JsonObject;
+  preferredNotifChannel?: (typeof NOTIFICATION_CHANNELS)[number];
 }
 
 /** The file also holds prompt history, and grows far past any settings file. */
@@ -29,5 +31,6 @@ export function readClaudeState(env: Environment, problems: Problem[]): ClaudeSt
     const message = `Its servers and trusted folders are not used: ${cause}.`;
     problems.push({ path, message, fix: "Correct the file, or move it away." });
   }
-  return { path, mcpServers: objectOf(state.mcpServers), projects: objectOf(state.projects) };
+  const preferredNotifChannel = NOTIFICATION_CHANNELS.find((channel) => channel === state.preferredNotifChannel);
+  return { path, mcpServers: objectOf(state.mcpServers), projects: objectOf(state.projects), preferredNotifChannel };
 }

@@ -17,6 +17,7 @@ const HARMLESS: Record<string, (value: unknown, cloud: UsersCloud) => boolean> =
   agent: always,
   models: (tiers, cloud) => Object.values(tiers as JsonObject).every((name) => isHarmlessModel(name, cloud)),
   requests: always,
+  preferredNotifChannel: always,
   context: always,
   // A false price would defeat a budget.
   catalogue: (entries) => Object.values(entries as JsonObject).every((entry) => isObject(entry) && !entry.price),

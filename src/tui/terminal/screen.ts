@@ -3,6 +3,7 @@ import { matchesKey } from "@earendil-works/pi-tui";
 import type { Block } from "../render/text.ts";
 import { decodeKeys } from "./keys.ts";
 import { createPainter, type Size } from "./painter.ts";
+import { RESTORE_TITLE, SAVE_TITLE, titleSequence } from "./signals.ts";
 
 export interface View {
   /** At most `height` lines. It may print, and those lines come out above it. */
@@ -33,6 +34,8 @@ export function openScreen(colour: boolean) {
   let fullScreen: { view: View; painter: typeof painter } | undefined;
   let timer: NodeJS.Timeout | undefined;
   let resizing = false;
+  let title: string | undefined;
+  let lastKeyAt = Date.now();
 
   function draw(): void {
     clearTimeout(timer);
@@ -64,6 +67,7 @@ export function openScreen(colour: boolean) {
   }
 
   function onKey(key: string): void {
+    lastKeyAt = Date.now();
     const target = fullScreen?.view ?? view;
     if (matchesKey(key, "ctrl+z")) void suspend(() => process.kill(process.pid, "SIGTSTP"));
     else if (!target || target.key(key) === false) typedAhead.push(key);
@@ -83,6 +87,7 @@ export function openScreen(colour: boolean) {
   function release(): void {
     if (!restore) return;
     stdout.write((fullScreen ? LEAVE_FULL : "") + finishedOnly());
+    if (title !== undefined) stdout.write(RESTORE_TITLE);
     restore();
     restore = undefined;
   }
@@ -94,6 +99,8 @@ export function openScreen(colour: boolean) {
       await action();
     } finally {
       restore = takeTerminal(onRead);
+      lastKeyAt = Date.now();
+      if (title !== undefined) stdout.write(SAVE_TITLE + titleSequence(title));
       if (fullScreen) openFullScreen(fullScreen.view);
       refresh();
     }
@@ -112,6 +119,16 @@ export function openScreen(colour: boolean) {
   return {
     refresh,
     suspend,
+    lastKeyAt: () => lastKeyAt,
+    /** The earlier title comes back whenever the terminal is released. */
+    setTitle(next: string): void {
+      if (restore && next !== title) stdout.write((title === undefined ? SAVE_TITLE : "") + titleSequence(next));
+      title = next;
+    },
+    /** Sends a sequence that draws nothing, such as a bell. While another program has the terminal, it is dropped. */
+    signal(sequence: string): void {
+      if (restore) stdout.write(sequence);
+    },
     print(block: Block): void {
       for (const line of block(size().columns)) finished.push(line);
       refresh();
