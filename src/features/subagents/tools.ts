@@ -64,7 +64,7 @@ export function sendMessageTool(send: (to: string, text: string) => string | Pro
   return defineTool({
     name: "SendMessage",
     description:
-      'Sends a message to a teammate by name, to "lead", or to all with "*". It is read at their next step, and ' +
+      'Message a teammate: by name, "lead", or "*" for all. It is read at their next step, and ' +
       "wakes one that is idle. Answers come by themselves.",
     schema: z.object({
       to: z.string().trim().min(1),

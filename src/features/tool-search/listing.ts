@@ -41,5 +41,5 @@ function families(tools: readonly Described[]): string[] {
 /** The first sentence, or as many of its clauses as fit. */
 function summaryOf(description: string): string {
   const sentence = description.split(/[.:;](?:\s|$)|\n/, 1)[0] ?? "";
-  return oneLine(sentence, SUMMARY_CHARS).replace(/,[^,]*…$/, "");
+  return oneLine(sentence, SUMMARY_CHARS).replace(/,[^,]*\u2026$/, "");
 }

@@ -28,7 +28,7 @@ export function searchTools(dependencies: ToolDependencies): Tool[] {
     name: "Grep",
     display: { size: "matches" },
     description:
-      "Searches file contents with a ripgrep regex. It lists the matching files, unless output_mode is `content` " +
+      "Searches in files with a ripgrep regex. It lists the matching files, unless output_mode is `content` " +
       "(lines; -A, -B and -C add context) or `count`.",
     schema: grepInput(),
     effect: "read",
