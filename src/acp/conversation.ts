@@ -72,8 +72,6 @@ export function createConversation(editor: Editor, options: SessionOptions) {
       buffers: buffersOf(editor, questions),
     });
     try {
-      // This puts a stored session on its stored model, which would otherwise wait for the first run.
-      if (identity.resume) await session.command("/model");
       const controls = await createControls(editor, workspace, session);
       live = { session, controls, feed: createFeed(editor, calls, session) };
     } catch (error) {

@@ -176,5 +176,5 @@ function storedSessions({ env }: SessionOptions, folder: string | null | undefin
   return (folder ? [absolute(folder)] : listWorkspaces({ env }))
     .flatMap((cwd) => listSessions({ cwd, env }).map((session) => ({ ...session, cwd })))
     .sort((a, b) => b.updatedAt.localeCompare(a.updatedAt))
-    .map(({ id, cwd, title, updatedAt }) => ({ sessionId: id, cwd, title, updatedAt }));
+    .map(({ id, cwd, name, title, updatedAt }) => ({ sessionId: id, cwd, title: name ?? title, updatedAt }));
 }

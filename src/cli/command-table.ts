@@ -1,19 +1,13 @@
 // Each command's flags and help. Its code loads only when it runs.
-import { type Command, Option } from "commander";
+import { Argument, Option } from "commander";
 import { addBoardFlags, addEngineFlag, addWorkFlags } from "./dispatch/flags.ts";
 import { amount, collect, nonEmpty, portNumber, wholeNumber } from "./flag-values.ts";
+import type { Subcommand } from "./grammar.ts";
 import { addSessionFlags } from "./session-flags.ts";
 
-export interface Subcommand {
-  summary: string;
-  example: string;
-  /** Declares arguments and flags. */
-  declare(command: Command): void;
-  /** Loads its function, which takes the declared arguments and then the flags, and returns the exit code. */
-  load(): Promise<(...args: never[]) => number | Promise<number>>;
-}
-
 const JSON_FLAG = ["--json", "print one JSON document"] as const;
+
+const collectEvenEmpty = (word: string, earlier: string[] = []) => [...earlier, word];
 
 export const COMMANDS: Readonly<Record<string, Subcommand>> = {
   run: {
@@ -163,14 +157,25 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
     example: "gaffer mcp add --transport http docs https://example.com/mcp",
     // It has commands of its own, and so reads its arguments itself.
     declare: (command) => command.argument("[args...]").helpOption(false).allowUnknownOption().passThroughOptions(),
+    ownGrammar: async () => (await import("./mcp/program.ts")).mcpGrammar(),
     load: async () => (await import("./mcp/program.ts")).mcpCommand,
+  },
+  completion: {
+    summary: "print the script that lets your shell complete Gaffer's commands and flags",
+    example: "source <(gaffer completion bash)",
+    declare: (command) =>
+      command
+        .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
+        // The script passes each word of the line that is being typed.
+        .addOption(new Option("--word <word>").argParser(collectEvenEmpty).hideHelp()),
+    load: async () => (await import("./completion/index.ts")).completionCommand(COMMANDS),
   },
   demo: {
     summary: "take a tour, with no key needed",
     example: "gaffer demo --model sonnet",
     declare: (command) =>
       command
-        .argument("[tour]", "board (the default), gate or vibe")
+        .addArgument(new Argument("[tour]", "without it, board").choices(["board", "gate", "vibe"]))
         .option("--model <name>", "use a real model in place of the script")
         .addOption(new Option("--sandbox <mode>", "for a real model in the board tour").choices(["on", "off"])),
     load: async () => (await import("./commands/demo.ts")).demoCommand,

@@ -19,6 +19,8 @@ export interface CommandInfo {
 
 /** A slash command. To set the model to work, it pushes to the inbox. */
 export interface Command extends CommandInfo {
+  /** @internal Gives way to any other command of its name, such as a skill of the user's. */
+  replaceable?: boolean;
   /** Returns what to show the user. A throw ends the run with reason `error`. */
   run(args: string): string | undefined | Promise<string | undefined>;
 }

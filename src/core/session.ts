@@ -7,7 +7,7 @@ import type { Event, Terminal } from "./event.ts";
 import type { CloseReason, Identity } from "./extension.ts";
 import { createLog, type Entry, fold, LOG_VERSION, type LogStore, newId } from "./log/log.ts";
 import type { Content } from "./model/message.ts";
-import type { Model } from "./model/model.ts";
+import type { Effort, Model } from "./model/model.ts";
 import { addSpending, chargeOf, type Spending, spendingOf } from "./model/spending.ts";
 import { createKernel, type KernelOptions } from "./run/create-kernel.ts";
 import { createEventRouter } from "./run/event-router.ts";
@@ -29,8 +29,9 @@ export interface Session extends Agent, AsyncDisposable {
   readonly entries: readonly Entry[];
   /** The file that holds the log. Absent with a store of your own. */
   readonly logPath: string | undefined;
-  /** The current model. A resumed session takes on its stored one as its first run begins. */
   readonly model: Model;
+  /** How hard the model is asked to think. Undefined leaves that to the model. */
+  readonly effort: Effort | undefined;
   readonly mode: PermissionMode;
   /** Tokens and cost over the whole log, side calls and children included. */
   readonly spending: Spending;
@@ -220,6 +221,9 @@ export function openSession(options: CoreOptions): Session {
     logPath: store.path,
     get model() {
       return options.model();
+    },
+    get effort() {
+      return options.effort?.();
     },
     get mode() {
       return mode();

@@ -1,5 +1,6 @@
 import { messageOf, UsageError } from "../core/errors.ts";
-import { type Command, type Extension, emitWarning, type Host, type Step } from "../core/extension.ts";
+import type { Command, Extension, Host, Step } from "../core/extension.ts";
+import type { Entry } from "../core/log/log.ts";
 import { defineTopic, notesOf } from "../core/log/topic.ts";
 import type { AssistantMessage } from "../core/model/message.ts";
 import type { Model } from "../core/model/model.ts";
@@ -27,22 +28,25 @@ export function currentModel({ chosen, fallback, fallenBack }: SessionModels): M
   return (fallenBack && fallback) || chosen;
 }
 
+const recordedIn = (entries: readonly Entry[]) => notesOf(modelChoice, entries).at(-1)?.model;
+
+/** Puts a stored session on the model that it was on, unless the caller named one. Returns a warning if it cannot. */
+export async function restoreModel(
+  sessionModels: SessionModels,
+  stored: readonly Entry[],
+): Promise<string | undefined> {
+  const name = recordedIn(stored);
+  if (!name || name === sessionModels.chosen.id || sessionModels.explicit) return undefined;
+  try {
+    sessionModels.chosen = await sessionModels.resolve(name);
+    return undefined;
+  } catch (error) {
+    return `This session was on ${name}, and goes on with ${sessionModels.chosen.id}. ${messageOf(error)}`;
+  }
+}
+
 export function modelsExtension(host: Host, sessionModels: SessionModels): Extension {
   const { emit, log } = host;
-  const recorded = () => notesOf(modelChoice, log.entries).at(-1)?.model;
-  let restoring: Promise<void> | undefined;
-  const restore = async () => {
-    const name = recorded();
-    if (!name || name === sessionModels.chosen.id) return;
-    if (sessionModels.explicit) return void log.append(modelChoice.note({ model: sessionModels.chosen.id }));
-    try {
-      sessionModels.chosen = await sessionModels.resolve(name);
-    } catch (error) {
-      const text = `This session was on ${name}, and goes on with ${sessionModels.chosen.id}. ${messageOf(error)}`;
-      emitWarning(host, text);
-    }
-  };
-  const restored = () => (restoring ??= restore());
 
   /** The servers that have told their window in this run. Between runs, the user may restart one with another. */
   const asked = new Set<Server>();
@@ -67,7 +71,6 @@ export function modelsExtension(host: Host, sessionModels: SessionModels): Exten
       instant: true,
       needsOwner: (name) => name !== "",
       async run(name) {
-        await restored();
         if (name) {
           const model = await sessionModels.resolve(name);
           if (sessionModels.needsRestart(model)) throw startInCloud(model);
@@ -91,7 +94,9 @@ export function modelsExtension(host: Host, sessionModels: SessionModels): Exten
     name: "models",
     commands: () => commands,
     async onStart() {
-      await restored();
+      const { explicit, chosen } = sessionModels;
+      const replacesStored = explicit && (recordedIn(log.entries) ?? chosen.id) !== chosen.id;
+      if (replacesStored) log.append(modelChoice.note({ model: chosen.id }));
       await askServer();
     },
     async onPrompt() {

@@ -43,3 +43,18 @@ export function newestOfFamily(name: string): string | undefined {
   if (!family || SPECIAL_PURPOSE.test(bare)) return undefined;
   return generationOf(family.brand, bare) >= family.since ? family.newest : undefined;
 }
+
+/** The first generation of each brand that can be asked to think. */
+const THINKS_SINCE = [
+  ["claude", 3.7],
+  ["gpt", 5],
+  ["gemini", 2.5],
+] as const;
+
+/** A name of no known brand gets the benefit of the doubt. If its provider refuses the effort, the request says so. */
+export function takesEffort(modelId: string): boolean {
+  return THINKS_SINCE.every(([brand, since]) => {
+    const generation = generationOf(brand, vendorName(modelId));
+    return generation === 0 || generation >= since;
+  });
+}

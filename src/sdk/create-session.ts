@@ -25,7 +25,7 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
   const processes = createProcesses(env, config.settings.processes?.keep, redactor);
   options.onLoaded?.(loadedOf(config, resolved.agents, resolved.agentProblems));
   const chosen = await chooseModels(options, config, env, processes, resolved.isModelResumed);
-  const { models, extension: modelExtension, effort, retry } = chosen;
+  const { models, extension: modelExtension, effortExtension, retry } = chosen;
 
   const { sessionId, store, state } = openStorage(options, hostEnv, cwd);
   const release = () =>
@@ -35,6 +35,7 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
       for (const { dataDir } of config.plugins) removeTree(dataDir);
     });
   try {
+    await chosen.restore(store.existing);
     const services = defaultServices();
     const assembly: Assembly = {
       ...resolved,
@@ -48,7 +49,7 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
       fromCaller: [],
       sharedWithChildren: { tools: [], guards: [] },
     };
-    const extensions = [lifecycle(config.problems, release), modelExtension];
+    const extensions = [lifecycle(config.problems, release), modelExtension, effortExtension];
     for (const part of PARTS) extensions.push(...(await part(assembly)));
     return openSession({
       sessionId,
@@ -58,7 +59,7 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
       approver,
       onEvent,
       extensions,
-      effort,
+      effort: models.effort,
       retry,
       model: models.current,
       limits: { maxTurns, timeLimitMs },

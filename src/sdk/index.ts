@@ -55,6 +55,7 @@ export { version } from "../platform/program.ts";
 export { readLogFile } from "../platform/state/log-file.ts";
 export type { StoredSession } from "../platform/state/sessions.ts";
 export { MissingKey } from "../providers/endpoints.ts";
+export { takesEffort } from "../providers/family.ts";
 export {
   assertionDetails,
   type Detail,

@@ -1,15 +1,23 @@
 import type { Config, Settings } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Extension, Host } from "../core/extension.ts";
+import type { Entry } from "../core/log/log.ts";
 import { notesOf } from "../core/log/topic.ts";
 import { type Budget, createBudget, unknownPrice } from "../core/model/budget.ts";
-import { EFFORTS, type Model } from "../core/model/model.ts";
+import { EFFORTS, type Effort, type Model } from "../core/model/model.ts";
 import { spendingOf } from "../core/model/spending.ts";
 import { createProcesses, type Environment } from "../platform/process/spawn.ts";
 import { wholeNumberIn } from "../platform/process/variables.ts";
 import { type Connection, connect } from "../providers/connect.ts";
+import { sessionEffort } from "../providers/effort.ts";
 import { isCloud, providersOf } from "../providers/endpoints.ts";
-import { currentModel, modelChoice, modelsExtension, type SessionModels } from "../providers/extension.ts";
+import {
+  currentModel,
+  modelChoice,
+  modelsExtension,
+  restoreModel,
+  type SessionModels,
+} from "../providers/extension.ts";
 import { configuredModel, isAtVendor, smallModel } from "../providers/names.ts";
 import { effortIn } from "../providers/variables.ts";
 import { type StatedWindows, statedWindows, withWindow } from "../providers/window.ts";
@@ -19,6 +27,8 @@ import type { SessionOptions } from "./options.ts";
 export interface Models {
   /** The model that the conversation is on now. */
   current(): Model;
+  /** The effort of the next request. Undefined leaves it to the model. */
+  effort(): Effort | undefined;
   /** Any name that `--model` takes, or `fast`, `good` or `inherit`. */
   resolve(name: string): Promise<Model>;
   budget?: Budget;
@@ -46,10 +56,25 @@ export async function chooseModels(
   const maxRetries = wholeNumberIn(env, "CLAUDE_CODE_MAX_RETRIES", 0) ?? retriesSet;
   const stallMs = wholeNumberIn(env, "API_TIMEOUT_MS") ?? (stallTimeout && stallTimeout * 1000);
   const budget = options.maxBudgetUsd === undefined ? undefined : createBudget(options.maxBudgetUsd, spent);
+  // A child is given its parent's effort, which may be none although the settings name one.
+  const configuredEffort = options.effort || options.inherited ? undefined : effortIn(env, settings.effortLevel);
+  const effort = sessionEffort(options.effort, configuredEffort);
+  let restoreWarning: string | undefined;
   return {
-    models: { current: () => currentModel(sessionModels), resolve: sessionModels.resolve, budget },
+    models: {
+      current: () => currentModel(sessionModels),
+      effort: effort.current,
+      resolve: sessionModels.resolve,
+      budget,
+    },
+    /** Call it before `extension`, with the entries of the session that goes on. */
+    async restore(stored: readonly Entry[]): Promise<void> {
+      restoreWarning = await restoreModel(sessionModels, stored);
+    },
+    effortExtension: effort.extension,
     extension(host: Host): Extension {
       session = { host, firstEntry: host.log.entries.length, windows: statedWindows(host.log) };
+      if (restoreWarning) warn(restoreWarning);
       const extension = modelsExtension(host, sessionModels);
       return {
         ...extension,
@@ -59,7 +84,6 @@ export async function chooseModels(
         },
       };
     },
-    effort: options.effort ?? effortIn(env, settings.effortLevel),
     retry: {
       ...(maxRetries !== undefined && { maxRetries }),
       ...(stallMs !== undefined && { stallMs }),

@@ -16,6 +16,7 @@ import { toolSearch } from "../features/tool-search/tool-search.ts";
 import { webFetch } from "../features/web/web-fetch.ts";
 import { builtinTools } from "../tools/extension.ts";
 import { type Assembly, type Part, sharedAs } from "./assembly.ts";
+import { commandsPart } from "./parts/commands.ts";
 import { gatePart } from "./parts/gate.ts";
 import { hooksPart } from "./parts/hooks.ts";
 import { permissionsPart } from "./parts/permissions.ts";
@@ -42,6 +43,7 @@ export const PARTS: readonly Part[] = [
   instructionsPart,
   memoryPart,
   skillsPart,
+  commandsPart,
   () => [planMode],
   tasksPart,
   () => [askUser],

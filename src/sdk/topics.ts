@@ -6,6 +6,7 @@ import { hookActivityTopic } from "../features/hooks/index.ts";
 import { mcpStatusTopic } from "../features/mcp/index.ts";
 import { directorTopic, mailTopic, reportTopic, workerMessageTopic, workerTopic } from "../features/subagents/index.ts";
 import { tasksTopic } from "../features/tasks/store.ts";
+import { effortChoice } from "../providers/effort.ts";
 import { modelChoice } from "../providers/extension.ts";
 import { checkEnded, checkStarted, claimJudged } from "../verification/index.ts";
 
@@ -20,6 +21,7 @@ export const topics = {
   tasks: tasksTopic,
   mode: modeTopic,
   model: modelChoice,
+  effort: effortChoice,
   contextUsage: contextUsageTopic,
   compaction: compactionTopic,
   promptWithdrawn: withdrawalTopic,

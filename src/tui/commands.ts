@@ -1,6 +1,6 @@
 // The slash commands as the terminal offers them: its own, and the session's.
 import { ago } from "../core/util/format.ts";
-import { oneLine } from "../core/util/text.ts";
+import { oneLine, unquoted } from "../core/util/text.ts";
 import { type CommandInfo, listSessions, type Session, type SessionOptions, type Workspace } from "../sdk/index.ts";
 import { bold, cyan, plain } from "./render/style.ts";
 import { clean, hang, pad } from "./render/text.ts";
@@ -47,14 +47,14 @@ export interface PartCommands {
 /** Returns the function that lists all commands, since the session's can change. */
 export function createCommands(app: App, session: Session, parts: readonly PartCommands[]) {
   const { ui, options, doctor, leave } = app;
-  async function resume(id: string): Promise<void> {
-    const chosen = id || (await pickSession(ui, options, session.id));
+  async function resume(typed: string): Promise<void> {
+    const chosen = unquoted(typed) || (await pickSession(ui, options, session.id));
     if (chosen) leave({ resume: chosen });
   }
   const own: TerminalCommand[] = [
     { name: "help", description: "List the commands and keys", handle: () => ui.screen.print(help(list())) },
     { name: "clear", aliases: ["new"], description: "Start a new session", handle: () => leave({}) },
-    { name: "resume", argumentHint: "[id]", description: "Go on with an earlier session", handle: resume },
+    { name: "resume", argumentHint: "[name or id]", description: "Go on with an earlier session", handle: resume },
     { name: "doctor", description: "Show what is loaded, and what is wrong", handle: () => ui.screen.suspend(doctor) },
     { name: "exit", aliases: ["quit"], description: "Quit", handle: () => leave("exit") },
     ...parts.flatMap(({ commands = [] }) => commands),
@@ -80,8 +80,8 @@ export async function pickSession(
     ui.say("There is no earlier session in this folder.");
     return undefined;
   }
-  const options = sessions.map(({ title, updatedAt }) => ({
-    label: title,
+  const options = sessions.map(({ name, title, updatedAt }) => ({
+    label: [name, title].filter(Boolean).join(" · "),
     detail: ago(Date.parse(updatedAt)).padStart(8),
   }));
   const reply = await ui.dialogs.ask({ title: "Go on with which session?", options, searchable: true }, signal);

@@ -2,6 +2,7 @@
 import { type CloseReason, type Event, type Question, type SessionOptions, VERDICTS } from "../sdk/index.ts";
 import { type App, createCommands } from "./commands.ts";
 import { askAboutCheck, askQuestion } from "./dialogs/questions.ts";
+import { everydayPart } from "./everyday.ts";
 import { createFeed } from "./feed.ts";
 import { completion } from "./input/completion.ts";
 import { createField } from "./input/field.ts";
@@ -13,7 +14,7 @@ import { createTurns } from "./turns.ts";
 import { workersPart } from "./workers.ts";
 
 /** In the order in which they get keys, and are drawn. */
-const PARTS: ((context: PartContext) => Part)[] = [workersPart];
+const PARTS: ((context: PartContext) => Part)[] = [workersPart, everydayPart];
 
 export type Conversation = Awaited<ReturnType<typeof openConversation>>;
 

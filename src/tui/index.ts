@@ -7,6 +7,7 @@ import {
   openWorkspace,
   type Session,
   type SessionOptions,
+  topics,
   type Workspace,
 } from "../sdk/index.ts";
 import { type Destination, pickSession } from "./commands.ts";
@@ -103,6 +104,7 @@ async function runConversations(
       });
       leaving = untilUserLeaves();
       if (!next) continue;
+      if (!to.resume) await keepEffort(current.session, next.session);
       await close(ui, current, to.resume ? "resume" : "clear");
       current = next;
       ui.screen.newPage();
@@ -126,6 +128,12 @@ function nextOptions(previous: Session, { store }: SessionOptions, resume: strin
     model: previous.model.id,
     permissionMode: previous.mode,
   };
+}
+
+/** By the command, so that the new session logs it too. That fails for a model that has no effort, and so needs none. */
+async function keepEffort(previous: Session, next: Session): Promise<void> {
+  const chosen = previous.entries.map(topics.effort.read).findLast(Boolean);
+  if (chosen) await next.command(`/effort ${chosen.effort}`).catch(() => {});
 }
 
 async function close(ui: Ui, conversation: Conversation, reason?: CloseReason): Promise<void> {

@@ -12,15 +12,17 @@ export function sessionsCommand(flags: { all?: boolean; json?: boolean }): numbe
   const cwd = workspaceAt(process.cwd());
   const sessions = listSessions({ cwd, includeChildren: flags.all });
   if (flags.json) {
-    const rows = sessions.map(({ id, title, path, updatedAt, parentSessionId }) => {
-      return { id, title, path, updated_at: updatedAt, parent_id: parentSessionId };
+    const rows = sessions.map(({ id, name, title, path, updatedAt, parentSessionId }) => {
+      return { id, name, title, path, updated_at: updatedAt, parent_id: parentSessionId };
     });
     printJson({ sessions: rows });
   } else if (sessions.length === 0) {
     print(`There is no session in ${cwd} yet.`);
   } else {
-    const rows = sessions.map(({ id, updatedAt, title }) => [id, updatedAt.slice(0, 16).replace("T", " "), title]);
-    table([["SESSION", "UPDATED (UTC)", "FIRST PROMPT"], ...rows]);
+    const rows = sessions.map(({ id, updatedAt, name = "-", title }) => {
+      return [id, updatedAt.slice(0, 16).replace("T", " "), name, title];
+    });
+    table([["SESSION", "UPDATED (UTC)", "NAME", "FIRST PROMPT"], ...rows]);
   }
   return EXIT.ok;
 }

@@ -12,6 +12,11 @@ Example:
   gaffer mcp add db -e DB_URL=postgres://localhost/app -- npx -y my-db-server`;
 
 export async function mcpCommand(args: string[]): Promise<number> {
+  await mcpGrammar().parseAsync(args, { from: "user" });
+  return 0;
+}
+
+export function mcpGrammar(): Command {
   const program = new Command("gaffer mcp").description("Add, list and sign in to MCP servers.").exitOverride();
   program.addHelpText("after", EXAMPLES);
   const scope = () =>
@@ -47,6 +52,5 @@ export async function mcpCommand(args: string[]): Promise<number> {
     .option("--no-browser", "only print the address, as over SSH")
     .action(login);
   program.command("logout <name>").description("delete a server's tokens, by its name or URL").action(logout);
-  await program.parseAsync(args, { from: "user" });
-  return 0;
+  return program;
 }

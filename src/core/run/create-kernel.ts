@@ -19,7 +19,7 @@ import type { Kernel, Limits, Run } from "./types.ts";
 export interface KernelOptions {
   /** Asked before each request, so the model can change during a session. */
   model(): Model;
-  effort?: Effort;
+  effort?(): Effort | undefined;
   extensions: readonly ExtensionFactory[];
   limits?: Limits;
   retry?: Partial<RetryPolicy>;
@@ -87,6 +87,7 @@ export function createKernel(options: KernelOptions, dependencies: KernelDepende
     findTool: (name) => toolsByName().get(name),
     step() {
       const systemParts = extensions.map((one) => ({ name: one.name, text: systemOf(one) }));
+      const effort = options.effort?.();
       return {
         model: options.model(),
         system: systemParts.flatMap(({ text }) => text || []).join("\n\n"),
@@ -94,7 +95,7 @@ export function createKernel(options: KernelOptions, dependencies: KernelDepende
         messages: messages(),
         tools: host.tools().flatMap((tool) => (tool.deferred ? [] : [cachedSpec(tool)])),
         cacheKey: identity.sessionId,
-        ...(options.effort && { effort: options.effort }),
+        ...(effort && { effort }),
       };
     },
     complete(purpose, request, signal = host.signal) {

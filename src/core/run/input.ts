@@ -7,7 +7,10 @@ import type { InboxItem } from "./inbox.ts";
 import type { Kernel } from "./types.ts";
 
 export function commandsOf(extensions: readonly Extension[]): Command[] {
-  return extensions.flatMap((extension) => extension.commands?.() ?? []);
+  const all = extensions.flatMap((extension) => extension.commands?.() ?? []);
+  const isReplaced = ({ name }: Command) =>
+    all.some((other) => !other.replaceable && (other.name === name || other.aliases?.includes(name)));
+  return all.filter((command) => !command.replaceable || !isReplaced(command));
 }
 
 /** An unknown `/name` is ordinary text: it may well be a path. */

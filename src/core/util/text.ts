@@ -80,3 +80,8 @@ export function fieldLines(fields: Record<string, unknown>): string[] {
     ([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
   );
 }
+
+/** Without the quotes that people put around a name with spaces, as they would in a shell. */
+export function unquoted(text: string): string {
+  return text.trim().replace(/^(["'])(.*)\1$/s, "$2");
+}

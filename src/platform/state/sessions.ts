@@ -1,11 +1,11 @@
 // The sessions stored for a workspace.
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { orUndefined, UsageError } from "../../core/errors.ts";
 import { withoutWithdrawn } from "../../core/log/conversation.ts";
 import { textOf } from "../../core/model/message.ts";
 import { oneLine } from "../../core/util/text.ts";
-import { isFolder, readStart } from "../files/files.ts";
+import { isFolder, readStart, readText, writeAtomically } from "../files/files.ts";
 import type { Environment } from "../process/spawn.ts";
 import { parseLog } from "./log-file.ts";
 import { gafferHome, workspaceHome } from "./state.ts";
@@ -16,20 +16,41 @@ export interface StoredSession {
   updatedAt: string;
   /** The first thing that the user said. */
   title: string;
+  /** What the user called it with `/rename`. */
+  name?: string;
   parentSessionId?: string;
 }
 
 /** Enough for the header, the start-up context and the first prompt. */
 const PEEK_BYTES = 256 * 1024;
 
+const SESSION_ID = /^\w[\w-]{0,99}$/;
+
 export function sessionLogPath(env: Environment, cwd: string, id: string): string {
-  if (!/^\w[\w-]{0,99}$/.test(id)) {
+  if (!SESSION_ID.test(id)) {
     throw new UsageError(`${JSON.stringify(id)} is not a session id: use letters, digits and dashes, as in a UUID.`);
   }
   return join(workspaceHome(env, cwd), "sessions", id, "log.jsonl");
 }
 
-/** Newest first, read as they are asked for. Children are included; sessions in which nothing was said are not. */
+/** The name is kept beside the log, since a listing reads only a log's start, and a fork should not inherit it. */
+const namePath = (logPath: string) => join(dirname(logPath), "name");
+
+export function readSessionName(logPath: string): string | undefined {
+  return orUndefined(() => readText(namePath(logPath))?.trim()) || undefined;
+}
+
+export function writeSessionName(logPath: string, name: string): void {
+  writeAtomically(namePath(logPath), `${name}\n`);
+}
+
+/** Letter case, runs of spaces and the Unicode form make no difference. */
+export function isNamed({ name }: StoredSession, wanted: string): boolean {
+  const folded = (text: string) => text.normalize().trim().replace(/\s+/g, " ").toLowerCase();
+  return name !== undefined && folded(name) === folded(wanted);
+}
+
+/** Newest first, read as they are asked for. Children are included; unnamed sessions in which nothing was said are not. */
 export function* storedSessions(env: Environment, cwd: string): Generator<StoredSession> {
   const folder = join(workspaceHome(env, cwd), "sessions");
   const logs = (existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []).flatMap((entry) => {
@@ -40,12 +61,13 @@ export function* storedSessions(env: Environment, cwd: string): Generator<Stored
   for (const { id, path, stat } of logs.sort((a, b) => b.stat.mtimeMs - a.stat.mtimeMs)) {
     const entries = parseLog(readStart(path, PEEK_BYTES), path);
     const said = entries.filter((entry) => entry.type === "user");
-    if (said.length === 0 && stat.size <= PEEK_BYTES) continue;
+    const name = readSessionName(path);
+    if (!name && said.length === 0 && stat.size <= PEEK_BYTES) continue;
     const kept = withoutWithdrawn(entries).filter((entry) => entry.type === "user");
     const first = [...kept, ...said].find((entry) => entry.source === "user") ?? said.at(-1);
     const title = first ? oneLine(textOf(first.message.content), 100) : "";
     const parentSessionId = entries[0]?.type === "session" ? entries[0].parentSessionId : undefined;
-    yield { id, path, updatedAt: stat.mtime.toISOString(), title, parentSessionId };
+    yield { id, path, updatedAt: stat.mtime.toISOString(), title, ...(name && { name }), parentSessionId };
   }
 }
 
@@ -63,17 +85,25 @@ export function storedWorkspaces(env: Environment): string[] {
   return [...new Set(cwds)].filter(isFolder);
 }
 
-/** Finds a session by its id or the start of it; with no id, the user's latest. */
-export function findSession(env: Environment, cwd: string, id?: string): Pick<StoredSession, "id" | "path"> {
-  const path = id === undefined ? undefined : sessionLogPath(env, cwd, id);
-  if (id && path && existsSync(path)) return { id, path };
-  const matches: StoredSession[] = [];
-  for (const session of storedSessions(env, cwd)) {
-    if (id === undefined && !session.parentSessionId) return session;
-    if (id !== undefined && session.id.startsWith(id)) matches.push(session);
+/** Finds a session by its id, else by its name, else by the start of its id. With none of them, the user's latest. */
+export function findSession(env: Environment, cwd: string, wanted?: string): Pick<StoredSession, "id" | "path"> {
+  if (wanted === undefined) return latestSession(env, cwd);
+  if (wanted.trim() === "") throw new UsageError("The session's id or name is empty.");
+  const path = SESSION_ID.test(wanted) ? sessionLogPath(env, cwd, wanted) : undefined;
+  if (path && existsSync(path)) return { id: wanted, path };
+  const sessions = [...storedSessions(env, cwd)];
+  const named = sessions.filter((session) => isNamed(session, wanted));
+  if (named.length > 1) {
+    const rows = named.map(({ id, updatedAt, title }) => `  ${id}  ${updatedAt.slice(0, 10)}  ${oneLine(title, 40)}`);
+    throw new UsageError([`${named.length} sessions are named ${wanted}. Give the id of one:`, ...rows].join("\n"));
   }
+  const matches = named.length > 0 ? named : sessions.filter(({ id }) => id.startsWith(wanted));
   if (matches[0] && matches.length === 1) return matches[0];
-  if (id === undefined) throw new UsageError(`There is no earlier session in ${cwd}.`);
   const found = matches.length > 1 ? `${matches.length} sessions start with` : "There is no session";
-  throw new UsageError(`${found} ${id} in ${cwd}. "gaffer sessions" lists them.`);
+  throw new UsageError(`${found} ${wanted} in ${cwd}. "gaffer sessions" lists them.`);
+}
+
+function latestSession(env: Environment, cwd: string): StoredSession {
+  for (const session of storedSessions(env, cwd)) if (!session.parentSessionId) return session;
+  throw new UsageError(`There is no earlier session in ${cwd}.`);
 }

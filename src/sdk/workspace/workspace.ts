@@ -46,6 +46,8 @@ export interface Workspace {
   shortPath(path: string): string;
   /** Runs a command that the user gave, so no rule or sandbox applies. Its output is redacted. */
   exec(options: ExecOptions): Promise<ExecuteResult>;
+  /** Puts a text on the user's clipboard, redacted, and says what took it. `toTerminal` writes an escape sequence. */
+  copyText(text: string, toTerminal: (sequence: string) => void): Promise<"system" | "tmux" | "terminal">;
   /** Ends what `exec` started. Sessions are closed separately. */
   close(): Promise<void>;
 }
@@ -144,6 +146,10 @@ export async function openWorkspace(given: SessionOptions = {}): Promise<Workspa
     },
     shortPath,
     exec: (job) => execute(processes, { ...job, cwd }),
+    async copyText(text, toTerminal) {
+      const { copyText } = await import("../../platform/process/copy-text.ts");
+      return copyText(processes.redactor.redact(text), hostEnv, toTerminal);
+    },
     close: processes.close,
   };
 }

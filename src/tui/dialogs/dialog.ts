@@ -10,6 +10,8 @@ export interface Option {
   detail?: string;
   /** Choosing it opens a text field, with this as its placeholder. */
   placeholder?: string;
+  /** In a searchable list, it is offered for any search, and its reply has the search as `text`. */
+  takesSearch?: boolean;
 }
 
 export interface Dialog {
@@ -17,6 +19,8 @@ export interface Dialog {
   /** What is to be decided on. It is never cut: if it does not fit, it is printed above. */
   body?: Block;
   options: readonly Option[];
+  /** The index of the option that the pointer starts at. */
+  initial?: number;
   /** Several can be chosen. */
   multiple?: boolean;
   /** A long list: one line an option, and typing narrows it. */
@@ -38,13 +42,16 @@ export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Dialog
   const { title, options, multiple, searchable } = dialog;
   const ticked = new Set<number>();
   let body = dialog.body && cached(dialog.body);
-  let position = 0;
+  let position = dialog.initial ?? 0;
   let writing = !searchable && options.length === 1 && !!options[0]?.placeholder;
   const field = createField(screen.refresh, (text) => finish(text));
 
+  const search = () => field.editor.getText().trim();
+
   function listed(): number[] {
-    const query = searchable ? field.editor.getText().toLowerCase() : "";
-    return options.flatMap(({ label }, at) => (label.toLowerCase().includes(query) ? [at] : []));
+    const query = searchable ? search().toLowerCase() : "";
+    const fits = ({ label, takesSearch }: Option) => (takesSearch ? query !== "" : label.toLowerCase().includes(query));
+    return options.flatMap((option, at) => (fits(option) ? [at] : []));
   }
 
   function finish(text = ""): void {
@@ -54,7 +61,7 @@ export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Dialog
 
   function choose(tick: boolean): void {
     if (!searchable && options[position]?.placeholder) writing = true;
-    else if (!tick) finish();
+    else if (!tick) finish(searchable ? search() : "");
     else if (!ticked.delete(position)) ticked.add(position);
   }
 
