@@ -166,6 +166,8 @@ export function openSession(options: CoreOptions): Session {
       release();
       active = undefined;
       endRun(terminal);
+      // A listener may have begun the next run already. This is then called when that one ends.
+      if (!active) for (const extension of kernel.extensions) extension.afterRun?.();
     });
     return current;
   }

@@ -52,6 +52,7 @@ export type { HookFunction, HookInput, HookOutput } from "../features/hooks/type
 export type { ChildReport, Mail, WorkerStatus } from "../features/subagents/index.ts";
 export type { Task } from "../features/tasks/task.ts";
 export { version } from "../platform/program.ts";
+export { mayCommandWrite } from "../platform/shell/may-write.ts";
 export { readLogFile } from "../platform/state/log-file.ts";
 export type { StoredSession } from "../platform/state/sessions.ts";
 export { MissingKey } from "../providers/endpoints.ts";

@@ -2,10 +2,12 @@ import { withdrawalTopic } from "../core/log/conversation.ts";
 import { modeTopic } from "../core/tools/permission-mode.ts";
 import { filesChanged } from "../features/checkpoints/index.ts";
 import { compactionTopic, contextUsageTopic } from "../features/context/index.ts";
+import { backgroundChecks, checkNamed } from "../features/gate/index.ts";
 import { hookActivityTopic } from "../features/hooks/index.ts";
 import { mcpStatusTopic } from "../features/mcp/index.ts";
 import { directorTopic, mailTopic, reportTopic, workerMessageTopic, workerTopic } from "../features/subagents/index.ts";
 import { tasksTopic } from "../features/tasks/store.ts";
+import { filesRestored } from "../platform/checkpoints/topics.ts";
 import { effortChoice } from "../providers/effort.ts";
 import { modelChoice } from "../providers/extension.ts";
 import { checkEnded, checkStarted, claimJudged } from "../verification/index.ts";
@@ -14,9 +16,13 @@ import { checkEnded, checkStarted, claimJudged } from "../verification/index.ts"
 export const topics = {
   checkStarted,
   checkEnded,
+  /** With the option `backgroundChecks`: whether checks are running behind the conversation. */
+  backgroundChecks,
+  checkNamed,
   /** The gate's verdict on one claim. A run can have several. */
   verdict: claimJudged,
   filesChanged,
+  filesRestored,
   /** The tasks that changed, each one whole. Keep the latest for each id, and hide those whose status is `deleted`. */
   tasks: tasksTopic,
   mode: modeTopic,

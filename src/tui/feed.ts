@@ -47,7 +47,7 @@ export function createFeed({ screen, prose }: Ui, session: Session) {
     const check = topics.checkStarted.read(note);
     const hook = topics.hook.read(note);
     const compaction = topics.compaction.read(note);
-    if (check)
+    if (check && !check.background)
       setActivity("check", `Checking${check.purpose === "work" ? "" : ` the ${check.purpose}`}: ${check.command}`);
     if (topics.checkEnded.read(note)) setActivity("check");
     if (hook) setActivity(hook.id, hook.result ? undefined : (hook.statusMessage ?? `Running a ${hook.name} hook`));

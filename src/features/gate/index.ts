@@ -1,1 +1,2 @@
 export { readCheckChoice } from "./check-choice.ts";
+export { backgroundChecks, checkNamed } from "./topics.ts";

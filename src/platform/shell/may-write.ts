@@ -10,5 +10,10 @@ export async function mayWrite({
   if (effect === "read" || effect === "session") return false;
   if (!subject) return !tool.usesNetwork;
   if (!("command" in subject)) return !("url" in subject);
-  return !(await import("./index.ts")).isReadOnly(subject.command);
+  return mayCommandWrite(subject.command);
+}
+
+/** False only for a shell command that is known to change no file. */
+export async function mayCommandWrite(command: string): Promise<boolean> {
+  return !(await import("./index.ts")).isReadOnly(command);
 }
