@@ -8,6 +8,13 @@ import { waitUntilIdle } from "./project.ts";
 /** Undefined where the server reported nothing, which is not the same as a clean file. */
 export type DiagnosticsByFile = Map<string, lsp.Diagnostic[] | undefined>;
 
+interface Finding {
+  line: string;
+  isError: boolean;
+  /** Known to be absent from the last commit. */
+  isNew: boolean;
+}
+
 interface TsserverDiagnostic {
   start: { line: number; offset: number };
   text: string;
@@ -20,6 +27,10 @@ const SEVERITIES = ["error", "error", "warning", "info"];
 /** How long to wait for a silent server to publish a file's diagnostics. */
 const FIRST_DIAGNOSTICS_MS = 5000;
 
+export function isTsserver({ capabilities }: Connection): boolean {
+  return capabilities.executeCommandProvider?.commands.includes(TSSERVER_REQUEST) === true;
+}
+
 export async function diagnose(
   connection: Connection,
   files: string[],
@@ -27,8 +38,8 @@ export async function diagnose(
 ): Promise<DiagnosticsByFile> {
   const { capabilities, state } = connection;
   const byFile: DiagnosticsByFile = new Map();
-  if (capabilities.executeCommandProvider?.commands.includes(TSSERVER_REQUEST)) {
-    for (const file of files) byFile.set(file, await askTsserver(connection, file, signal));
+  if (isTsserver(connection)) {
+    for (const file of files) byFile.set(file, await fromTsserver(connection, file, signal));
     return byFile;
   }
   const canPull = Boolean(capabilities.diagnosticProvider);
@@ -48,17 +59,20 @@ export function formatDiagnostics(
   cwd: string,
   byFile: DiagnosticsByFile,
   redact: (text: string) => string,
-): { line: string; isError: boolean }[] {
-  const lines = new Map<string, boolean>();
+  fresh?: ReadonlySet<lsp.Diagnostic>,
+): Finding[] {
+  const findings = new Map<string, Finding>();
   for (const [file, diagnostics = []] of byFile) {
-    for (const { range, severity = 1, code, message } of diagnostics) {
+    for (const diagnostic of diagnostics) {
+      const { range, severity = 1, code, message } = diagnostic;
       const kind = SEVERITIES[severity];
       const location = `${shown(cwd, file)}:${range.start.line + 1}:${range.start.character + 1}`;
       const text = oneLine(redact(typeof message === "string" ? message : message.value), 500);
-      if (kind) lines.set(`${location}: ${kind}${code === undefined ? "" : ` ${code}`}: ${text}`, kind === "error");
+      const line = `${location}: ${kind}${code === undefined ? "" : ` ${code}`}: ${text}`;
+      if (kind) findings.set(line, { line, isError: kind === "error", isNew: fresh?.has(diagnostic) === true });
     }
   }
-  return [...lines].map(([line, isError]) => ({ line, isError }));
+  return [...findings.values()];
 }
 
 async function ask({ request }: Connection, file: string, signal: AbortSignal): Promise<lsp.Diagnostic[]> {
@@ -66,13 +80,18 @@ async function ask({ request }: Connection, file: string, signal: AbortSignal): 
   return (await request<lsp.FullDocumentDiagnosticReport>("textDocument/diagnostic", params, signal)).items;
 }
 
-async function askTsserver({ request }: Connection, file: string, signal: AbortSignal) {
+/** Sends one of tsserver's own requests about a file. Undefined if it gives no answer. */
+export async function askTsserver<Body>({ request }: Connection, kind: string, file: string, signal: AbortSignal) {
+  const params = { command: TSSERVER_REQUEST, arguments: [kind, { file: uriOf(file) }] };
+  return (await request<{ body?: Body } | null>("workspace/executeCommand", params, signal))?.body;
+}
+
+async function fromTsserver(connection: Connection, file: string, signal: AbortSignal) {
   const diagnostics: lsp.Diagnostic[] = [];
   for (const kind of ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"]) {
-    const params = { command: TSSERVER_REQUEST, arguments: [kind, { file: uriOf(file) }] };
-    const answer = await request<{ body?: TsserverDiagnostic[] } | null>("workspace/executeCommand", params, signal);
-    if (!answer?.body) return undefined;
-    for (const { start, text, code, category } of answer.body) {
+    const answer = await askTsserver<TsserverDiagnostic[]>(connection, kind, file, signal);
+    if (!answer) return undefined;
+    for (const { start, text, code, category } of answer) {
       const at = { line: start.line - 1, character: start.offset - 1 };
       const severity = category === "error" ? 1 : category === "warning" ? 2 : 4;
       diagnostics.push({ range: { start: at, end: at }, message: text, code, severity });

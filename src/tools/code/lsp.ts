@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import type { Diagnostic } from "vscode-languageserver-protocol";
 import { messageOf } from "../../core/errors.ts";
 import { createMutex } from "../../core/util/mutex.ts";
 import { count } from "../../core/util/text.ts";
@@ -6,6 +7,7 @@ import type { ToolDependencies } from "../dependencies.ts";
 import { shown } from "../paths.ts";
 import { listFiles } from "../search/ripgrep.ts";
 import { permitted, withheldNote } from "../search/select.ts";
+import { MAX_CHECKED_FILES, startWorkspaceCheck } from "./check-workspace.ts";
 import { type DiagnosticsByFile, diagnose, formatDiagnostics } from "./diagnostics.ts";
 import {
   fileSymbols,
@@ -27,10 +29,9 @@ interface LspInput extends Target {
 export type Lsp = ReturnType<typeof openLsp>;
 
 /** Gets a server ready to be asked about some files of one language. */
-type OpenServer = (server: Server, wanted: string[]) => Promise<LspContext>;
+type OpenServer = (server: Server, wanted: string[]) => Promise<LspContext & { project: Project }>;
 
 const TIME_LIMIT_MS = 180_000;
-const MAX_CHECKED_FILES = 1000;
 const MAX_LINES = 200;
 
 export function openLsp(dependencies: ToolDependencies, config: LspConfig) {
@@ -42,7 +43,7 @@ export function openLsp(dependencies: ToolDependencies, config: LspConfig) {
     const openServer: OpenServer = async (server, wanted) => {
       const project = projects.get(server.name) ?? openProject(dependencies, server);
       projects.set(server.name, project);
-      return { dependencies, signal, connection: await project.sync(files, wanted, signal) };
+      return { dependencies, signal, project, connection: await project.sync(files, wanted, signal) };
     };
     if (input.file !== "*")
       return aboutFile(input, () => openServer(serverFor(dependencies, config, input.file), [input.file]));
@@ -101,14 +102,12 @@ async function aboutWorkspace(workspace: WorkspaceQuery, { action, query, symbol
     return [...listed(lines, "No symbols."), ...notes];
   }
   if (action !== "diagnostics") throw new Error(`${action} needs one file. Only diagnostics and symbols take "*".`);
-  const byFile: DiagnosticsByFile = new Map();
-  const notes = await eachLanguage(workspace, async (server, files) => {
-    const checked = files.slice(0, MAX_CHECKED_FILES).filter(stampOf);
-    const { connection, signal } = await workspace.openServer(server, checked);
-    const found = await diagnose(connection, checked, signal);
-    for (const file of files) byFile.set(file, found.get(file));
-  });
-  return [...report(workspace.dependencies, byFile), ...notes];
+  const check = await startWorkspaceCheck(workspace.dependencies, workspace.signal);
+  const problems = await eachLanguage(workspace, (server, files) =>
+    check.checkLanguage(files, (wanted) => workspace.openServer(server, wanted)),
+  );
+  const { byFile, fresh, notes } = check.result();
+  return [...report(workspace.dependencies, byFile, fresh), ...notes, ...problems];
 }
 
 /** Does `work` for each server's files, and returns notes on what was left out. Throws if nothing could be done. */
@@ -138,15 +137,20 @@ async function eachLanguage(workspace: WorkspaceQuery, work: (server: Server, fi
   return [...problems.map((problem) => `[${problem}]`), ...withheldNote(withheld)];
 }
 
-function report({ cwd, host }: ToolDependencies, byFile: DiagnosticsByFile): string[] {
-  const found = formatDiagnostics(cwd, byFile, host.redact).sort((a, b) => Number(b.isError) - Number(a.isError));
+function report({ cwd, host }: ToolDependencies, byFile: DiagnosticsByFile, fresh?: ReadonlySet<Diagnostic>): string[] {
+  const found = formatDiagnostics(cwd, byFile, host.redact, fresh).sort(
+    (a, b) => Number(b.isError) - Number(a.isError),
+  );
+  const added = found.flatMap(({ line, isNew }) => (isNew ? [line] : []));
+  const others = found.flatMap(({ line, isNew }) => (isNew ? [] : [line]));
+  const headed = ["New since the last commit:", ...added, ...(others.length > 0 ? ["Others:", ...others] : [])];
   const errors = found.filter(({ isError }) => isError).length;
   const open = [...byFile].flatMap(([file, diagnostics]) => (diagnostics ? [] : [shown(cwd, file)]));
   const checked = count(byFile.size - open.length, "file");
   const examples = `${open.slice(0, 5).join(", ")}${open.length > 5 ? ", …" : ""}`;
   return [
     `Checked ${checked}: ${count(errors, "error")}, ${count(found.length - errors, "warning")}.`,
-    ...listed(found.map(({ line }) => line)),
+    ...listed(added.length > 0 ? headed : others),
     ...(open.length > 0 ? [`[No verdict on ${count(open.length, "file")}: ${examples}]`] : []),
   ];
 }

@@ -18,6 +18,8 @@ const CHANGED = 2;
 const DELETED = 3;
 const QUIET_MS = 400;
 const POLL_MS = 25;
+/** A stamp that no file has. */
+const NOT_FROM_DISK = "other text";
 
 type Stamps = Map<string, string>;
 
@@ -34,11 +36,8 @@ export function openProject(dependencies: ToolDependencies, server: Server) {
     opened.clear();
   };
 
-  /** Sends a file's current text. A server uses that in place of the disk for as long as the document is open. */
-  const syncDocument = async ({ notify, state }: Connection, path: string) => {
-    const stamp = stampOf(path);
-    if (opened.get(path) === stamp) return;
-    const text = stamp && readText(path, MAX_SOURCE_BYTES);
+  /** A server uses this text in place of the disk for as long as the document is open. No text closes it. */
+  const send = async ({ notify, state }: Connection, path: string, text: string | undefined) => {
     const textDocument = { uri: uriOf(path), version: ++version };
     state.diagnostics.delete(path);
     state.at = Date.now();
@@ -46,15 +45,33 @@ export function openProject(dependencies: ToolDependencies, server: Server) {
     else if (opened.has(path)) await notify("textDocument/didChange", { textDocument, contentChanges: [{ text }] });
     else
       await notify("textDocument/didOpen", { textDocument: { ...textDocument, languageId: languageOf(path), text } });
+    return textDocument;
+  };
+
+  const syncDocument = async (to: Connection, path: string) => {
+    const stamp = stampOf(path);
+    if (opened.get(path) === stamp) return;
+    const text = stamp && readText(path, MAX_SOURCE_BYTES);
+    const textDocument = await send(to, path, text);
     if (stamp) opened.set(path, stamp);
     else opened.delete(path);
     // Some servers run their full check only on a save.
     const saves = connection?.capabilities.textDocumentSync;
-    if (stamp && typeof saves === "object" && saves.save) await notify("textDocument/didSave", { textDocument, text });
+    if (stamp && typeof saves === "object" && saves.save)
+      await to.notify("textDocument/didSave", { textDocument, text });
   };
 
   return {
     stop,
+    handles: (path: string) => languageOf(path) !== undefined,
+    /** Runs `ask` while the server sees these texts in place of the files. The next `sync` puts the files back. */
+    async withTexts<Answer>(to: Connection, texts: ReadonlyMap<string, string>, ask: () => Promise<Answer>) {
+      for (const [path, text] of texts) {
+        await send(to, path, text);
+        opened.set(path, NOT_FROM_DISK);
+      }
+      return ask();
+    },
     /** `files` is the whole workspace as it is now, and `wanted` what the next requests are about. */
     async sync(files: readonly string[], wanted: readonly string[], signal: AbortSignal): Promise<Connection> {
       const now = stampsOf(files.filter((path) => languageOf(path) || PROJECT_FILE.test(basename(path))));
