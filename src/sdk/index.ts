@@ -57,6 +57,7 @@ export { readLogFile } from "../platform/state/log-file.ts";
 export type { StoredSession } from "../platform/state/sessions.ts";
 export { MissingKey } from "../providers/endpoints.ts";
 export { takesEffort } from "../providers/family.ts";
+export type { BackgroundCommand } from "../tools/shell/topics.ts";
 export {
   assertionDetails,
   type Detail,

@@ -10,6 +10,7 @@ import { tasksTopic } from "../features/tasks/store.ts";
 import { filesRestored } from "../platform/checkpoints/topics.ts";
 import { effortChoice } from "../providers/effort.ts";
 import { modelChoice } from "../providers/extension.ts";
+import { backgroundCommandTopic } from "../tools/shell/topics.ts";
 import { checkEnded, checkStarted, claimJudged } from "../verification/index.ts";
 
 /** The notes of Gaffer's own features. `topics.tasks.read(event)` gives typed data, or undefined for any other event. */
@@ -25,6 +26,8 @@ export const topics = {
   filesRestored,
   /** The tasks that changed, each one whole. Keep the latest for each id, and hide those whose status is `deleted`. */
   tasks: tasksTopic,
+  /** A command of the model's has gone to the background, or has ended there. */
+  backgroundCommand: backgroundCommandTopic,
   mode: modeTopic,
   model: modelChoice,
   effort: effortChoice,
