@@ -72,7 +72,7 @@ function readResource({ resource }: EmbeddedResource, input: Input): string {
 /** A file is named as the user would type it, so that the session reads it under the permission rules. */
 function mentionOf(uri: string): string {
   const path = filePathIn(uri);
-  return path ? `@"${path}"${new URL(uri).hash}` : uri;
+  return path ? `@${JSON.stringify(path)}${new URL(uri).hash}` : uri;
 }
 
 const filePathIn = (uri: string) => orUndefined(() => fileURLToPath(uri));

@@ -5,6 +5,7 @@ import { askAboutCheck, askQuestion } from "./dialogs/questions.ts";
 import { everydayPart } from "./everyday.ts";
 import { createFeed } from "./feed.ts";
 import { completion } from "./input/completion.ts";
+import { draftKeysPart } from "./input/draft-keys.ts";
 import { createField } from "./input/field.ts";
 import type { Part, PartContext } from "./part.ts";
 import { promptView } from "./prompt.ts";
@@ -14,7 +15,7 @@ import { createTurns } from "./turns.ts";
 import { workersPart } from "./workers.ts";
 
 /** In the order in which they get keys, and are drawn. */
-const PARTS: ((context: PartContext) => Part)[] = [workersPart, everydayPart];
+const PARTS: ((context: PartContext) => Part)[] = [draftKeysPart, workersPart, everydayPart];
 
 export type Conversation = Awaited<ReturnType<typeof openConversation>>;
 

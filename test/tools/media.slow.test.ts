@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import { flatBlocks } from "../../src/core/model/message.ts";
 import { withFittingDocuments } from "../../src/providers/documents.ts";
 import { createSession } from "../../src/sdk/index.ts";
-import { fileMentions } from "../../src/sdk/workspace/interactive.ts";
+import { fileMentions } from "../../src/sdk/workspace/mentions.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { call, run, seen } from "../support/session.ts";
@@ -94,7 +94,8 @@ test("a PDF that a prompt mentions is attached", async () => {
   const bytes = numbered(1);
   const { cwd, env } = spaceWith({ "a.pdf": bytes });
   const server = await mock(["Done"]);
-  const session = await createSession({ cwd, env: { ...env, ...server.env }, extensions: [fileMentions(String)] });
+  const mentions = fileMentions({ env, shortPath: String, pastes: new Set() });
+  const session = await createSession({ cwd, env: { ...env, ...server.env }, extensions: [mentions] });
   await run(session, "Look at @a.pdf").finally(() => session.close());
   expect(blocksOf("document", server.requests[0]).map(({ source }) => source.data)).toEqual([bytes.toString("base64")]);
 });

@@ -75,7 +75,9 @@ test("a file is found by its name first, and by composed Hangul when its name is
   );
   const found = async (text) =>
     (await provider.getSuggestions([text], 0, text.length))?.items.map(({ label }) => label);
-  expect(await found("see @sum")).toEqual(["src/deep/sum.ts", "sum/index.ts"]);
+  expect(await found("see @sum")).toEqual(["src/deep/sum.ts", "sum/", "sum/index.ts"]);
+  expect(await found("@sum/")).toEqual(["sum/", "sum/index.ts"]);
+  expect(await found("@/sum")).toBeUndefined();
   expect(await found("@문서")).toEqual([paths[2]]);
   expect(await found("me@sum")).toBeUndefined();
 });

@@ -1,34 +1,10 @@
-// What a session does only when a person types its prompts: it attaches `@file` mentions, and asks about a detected check.
-import { resolve } from "node:path";
+// What a session does only when a person types its prompts: it adds an editor's attachments, and asks about a detected check.
 import { type ExtensionFactory, emitWarning } from "../../core/extension.ts";
 import { attachedFile } from "../../core/model/file-data.ts";
-import { mediaOf, textOf, toContent } from "../../core/model/message.ts";
 import { readCheckChoice } from "../../features/gate/index.ts";
-import { isFile } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { durableState } from "../../platform/state/state.ts";
 import { detectCheck } from "../../verification/index.ts";
-
-const MAX_MENTIONS = 10;
-
-/** Reads each file that a prompt mentions, through the permission rules, and adds it to the prompt. */
-export function fileMentions(shortPath: (path: string) => string): ExtensionFactory {
-  return (host) => ({
-    name: "mentions",
-    async onPrompt({ text, command }) {
-      if (command && !command.scope) return undefined;
-      for (const file_path of mentionedFiles(text, host.identity.cwd)) {
-        const { content, isError } = await host.call("Read", { file_path });
-        if (isError) continue;
-        const name = shortPath(file_path);
-        const media = mediaOf(content);
-        const marked = [...toContent(attachedFile(name, textOf(content))), ...media];
-        host.inbox.push({ source: `file:${name}`, content: marked, passive: true });
-      }
-      return undefined;
-    },
-  });
-}
 
 /** A text that comes with a prompt, such as a selection in an editor. `path` is the file that it is from. */
 export interface Attachment {
@@ -50,16 +26,6 @@ export function attachedTexts(take: () => readonly Attachment[]): ExtensionFacto
       return undefined;
     },
   });
-}
-
-/** The files that a text names as `@path` or `@"path with spaces"`. */
-function mentionedFiles(text: string, cwd: string): string[] {
-  const paths = [...text.matchAll(/(?<=^|\s)@(?:"([^"\n]+)"|(\S+))/g)].flatMap(([, quoted, bare = ""]) => {
-    // Punctuation can follow a name with no space between, and so can a Korean particle.
-    const names = quoted ? [quoted] : [bare, bare.replace(/\p{Script=Hangul}*[.,;:!?)]*$/u, "")];
-    return names.map((name) => resolve(cwd, name)).find(isFile) ?? [];
-  });
-  return [...new Set(paths)].slice(0, MAX_MENTIONS);
 }
 
 /** Calls `ask` once, after the first change, if the project has a test command and the user has not said when it runs. */

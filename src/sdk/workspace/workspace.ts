@@ -14,7 +14,9 @@ import { chooseModels } from "../models.ts";
 import type { SessionOptions } from "../options.ts";
 import { workspaceAt } from "../resolve-options.ts";
 import type { Buffers } from "./buffers.ts";
-import { type Attachment, attachedTexts, checkQuestion, fileMentions } from "./interactive.ts";
+import { type Drafting, openDrafting } from "./drafting.ts";
+import { type Attachment, attachedTexts, checkQuestion } from "./interactive.ts";
+import { fileMentions } from "./mentions.ts";
 import { openUserState } from "./user-state.ts";
 
 /** A folder as an interactive front end needs it, before and across the sessions that a person opens there. */
@@ -40,6 +42,8 @@ export interface Workspace {
   /** What the user typed here, oldest first. */
   history(): string[];
   addToHistory(input: string): void;
+  /** Pasted paths, the clipboard and the user's editor, for a front end in a terminal. */
+  readonly drafting: Drafting;
   /** The files that are not ignored, or as many as are found within a few seconds. */
   listFiles(): Promise<string[]>;
   /** Relative to the workspace, or else to `~`. */
@@ -48,7 +52,7 @@ export interface Workspace {
   exec(options: ExecOptions): Promise<ExecuteResult>;
   /** Puts a text on the user's clipboard, redacted, and says what took it. `toTerminal` writes an escape sequence. */
   copyText(text: string, toTerminal: (sequence: string) => void): Promise<"system" | "tmux" | "terminal">;
-  /** Ends what `exec` started. Sessions are closed separately. */
+  /** Ends what `exec` started, and removes pasted images. Sessions are closed separately. */
   close(): Promise<void>;
 }
 
@@ -84,10 +88,12 @@ export async function openWorkspace(given: SessionOptions = {}): Promise<Workspa
     return `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
   }
 
+  const { drafting, pastes, close: closeDrafting } = openDrafting({ cwd, env: hostEnv }, processes, shortPath);
+
   async function openSession(interactive: InteractiveOptions = {}): Promise<Session> {
     const { askAboutCheck, takeAttachments, buffers, ...overrides } = interactive;
     const merged = { ...options, ...overrides };
-    const extensions = [...(merged.extensions ?? []), fileMentions(shortPath)];
+    const extensions = [...(merged.extensions ?? []), fileMentions({ env, shortPath, pastes })];
     if (takeAttachments) extensions.push(attachedTexts(takeAttachments));
     if (buffers) {
       const stateOf = (id: string) => (merged.store ? temporaryState(hostEnv) : durableState(hostEnv, cwd, id));
@@ -137,6 +143,7 @@ export async function openWorkspace(given: SessionOptions = {}): Promise<Workspa
     createSession: openSession,
     history: userState.history,
     addToHistory: userState.remember,
+    drafting,
     async listFiles() {
       const { rgPath } = await import("@vscode/ripgrep");
       const command = [rgPath, "--no-config", "--files", "--null", "--hidden", "--no-require-git", "--glob=!.git"];
@@ -150,6 +157,9 @@ export async function openWorkspace(given: SessionOptions = {}): Promise<Workspa
       const { copyText } = await import("../../platform/process/copy-text.ts");
       return copyText(processes.redactor.redact(text), hostEnv, toTerminal);
     },
-    close: processes.close,
+    close() {
+      closeDrafting();
+      return processes.close();
+    },
   };
 }

@@ -1,4 +1,4 @@
-// Completes `/command` at the start of a draft, and `@file` anywhere in it.
+// Completes `/command` at the start of a draft, and `@file` or `@folder/` anywhere in it.
 import { type AutocompleteItem, type AutocompleteProvider, fuzzyFilter } from "@earendil-works/pi-tui";
 import { oneLine, printable } from "../../core/util/text.ts";
 import type { CommandInfo } from "../../sdk/index.ts";
@@ -14,7 +14,7 @@ export function completion(
 
   function paths(): Promise<string[]> {
     if (!listing || Date.now() - listing.at > LISTING_LIFE_MS) {
-      const usable = (found: string[]) => found.filter((path) => !/[\p{Cc}"]/u.test(path));
+      const usable = (found: string[]) => withFolders(found.filter((path) => !/\p{Cc}/u.test(path)));
       listing = { at: Date.now(), paths: files().then(usable, () => []) };
     }
     return listing.paths;
@@ -23,7 +23,8 @@ export function completion(
   return {
     async getSuggestions(lines, row, column) {
       const prefix = tokenAt(lines, row, column);
-      if (!prefix) return null;
+      // Only the workspace is listed, and Enter would put one of its files in place of a path that leads elsewhere.
+      if (!prefix || /^@"?(~|\.\.)?\//.test(prefix)) return null;
       const query = prefix.replace(/^(\/|@"?)/, "");
       const items = prefix.startsWith("/") ? matchCommands(commands(), query) : matchFiles(await paths(), query);
       return { prefix, items };
@@ -32,10 +33,21 @@ export function completion(
       // If the user has typed on since the list was made, the list is stale, and their text stays as it is.
       if (tokenAt(lines, cursorLine, cursorCol) !== prefix) return { lines, cursorLine, cursorCol };
       const line = lines[cursorLine] ?? "";
-      const before = `${line.slice(0, cursorCol - prefix.length)}${value} `;
+      // The user may want to go on into a folder. Taking it a second time settles on it.
+      const gap = value.endsWith("/") && value !== prefix ? "" : " ";
+      const before = line.slice(0, cursorCol - prefix.length) + value + gap;
       return { lines: lines.with(cursorLine, before + line.slice(cursorCol)), cursorLine, cursorCol: before.length };
     },
   };
+}
+
+/** A folder's path ends in a slash. */
+function withFolders(files: readonly string[]): string[] {
+  const folders = new Set<string>();
+  for (const file of files) {
+    for (let end = file.indexOf("/"); end >= 0; end = file.indexOf("/", end + 1)) folders.add(file.slice(0, end + 1));
+  }
+  return [...files, ...folders];
 }
 
 function tokenAt(lines: readonly string[], row: number, column: number): string | undefined {
@@ -66,5 +78,5 @@ function matchFiles(paths: readonly string[], query: string): AutocompleteItem[]
   const found = exact.length > 0 ? exact.map(({ path }) => path) : fuzzyFilter([...paths], wanted, comparable);
   return found
     .slice(0, MAX_SUGGESTIONS)
-    .map((path) => ({ value: /\s/.test(path) ? `@"${path}"` : `@${path}`, label: path }));
+    .map((path) => ({ value: /[\s"'\\]/.test(path) ? `@${JSON.stringify(path)}` : `@${path}`, label: path }));
 }

@@ -16,6 +16,17 @@ const PAINTED_CURSOR = /\x1b\[7m(.*?)\x1b\[0m/;
 
 const editable = (text: string) => printable(text.replace(/\r\n?/g, "\n")).replaceAll("\t", TAB);
 
+/** Undefined for a key that is no paste. */
+export function pastedText(key: string): string | undefined {
+  return key.startsWith(PASTE_START) ? key.slice(PASTE_START.length, -PASTE_END.length) : undefined;
+}
+
+/** The lines above the rule, and those that replace the status line. */
+export interface FieldLines {
+  draft: string[];
+  suggestions: string[];
+}
+
 export type Field = ReturnType<typeof createField>;
 
 export function createField(refresh: () => void, onSubmit: (text: string) => void) {
@@ -29,17 +40,36 @@ export function createField(refresh: () => void, onSubmit: (text: string) => voi
     { autocompleteMaxVisible: 6 },
   );
   editor.onSubmit = (text) => onSubmit(text.replaceAll(TAB, "\t"));
+  const history: string[] = [];
+  let cover: ((width: number) => FieldLines) | undefined;
 
   return {
     editor,
+    /** All that was remembered, oldest first. */
+    history: history as readonly string[],
+    /** The draft as it would be sent, with long pastes unfolded. */
+    text: () => editor.getExpandedText().replaceAll(TAB, "\t"),
+    beforeCursor(): string {
+      const { line, col } = editor.getCursor();
+      return editor.getLines()[line]?.slice(0, col) ?? "";
+    },
     isEmpty: () => editor.getText() === "",
     set: (text: string) => editor.setText(editable(text)),
-    remember: (text: string) => editor.addToHistory(editable(text)),
-    key(key: string): void {
-      const pasted = key.startsWith(PASTE_START) && key.slice(PASTE_START.length, -PASTE_END.length);
-      editor.handleInput(pasted === false ? key : PASTE_START + editable(pasted) + PASTE_END);
+    remember(text: string): void {
+      if (text.trim() === "") return;
+      history.push(text);
+      editor.addToHistory(editable(text));
     },
-    render(width: number, mark: string, placeholder: string): { draft: string[]; suggestions: string[] } {
+    key(key: string): void {
+      const pasted = pastedText(key);
+      editor.handleInput(pasted === undefined ? key : PASTE_START + editable(pasted) + PASTE_END);
+    },
+    /** Shows something else in the draft's place, until it is called with nothing. */
+    coverWith(render?: typeof cover): void {
+      cover = render;
+    },
+    render(width: number, mark: string, placeholder: string): FieldLines {
+      if (cover) return cover(width);
       const [top = "", ...rest] = editor.render(Math.max(MIN_WIDTH, width - 2));
       const end = rest.findIndex((line) => line.startsWith(BORDER));
       const scrolled = (border = "") => border.match(/[↑↓] \d+ more/)?.map((text) => `  ${dim(text)}`) ?? [];

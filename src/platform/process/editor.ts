@@ -1,0 +1,56 @@
+// The user's own text editor. It needs their terminal, so unlike other programs it stays in Gaffer's process group.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { decodeText, removeTree } from "../files/files.ts";
+import type { Environment } from "./spawn.ts";
+
+interface EditOptions {
+  cwd: string;
+  env: Environment;
+  /** Ends the editor. */
+  signal: AbortSignal;
+}
+
+/** Returns the text as the user saved it. Throws if no editor is set, or if it fails. */
+export async function editText(text: string, { cwd, env, signal }: EditOptions): Promise<string> {
+  const editor = env.VISUAL?.trim() || env.EDITOR?.trim();
+  if (!editor) throw new Error("No editor is set. Set VISUAL or EDITOR, for example to vim or to `code -w`.");
+  const folder = mkdtempSync(join(env.TMPDIR || tmpdir(), "gaffer-draft-"));
+  const file = join(folder, "prompt.md");
+  const remove = () => removeTree(folder);
+  // Gaffer may exit right after the signal, before this function goes on.
+  signal.addEventListener("abort", remove);
+  const restoreSignals = ignoreKeyboardSignals();
+  try {
+    writeFileSync(file, text && `${text}\n`, { mode: 0o600 });
+    // As for git, the variable holds a shell command, which can have arguments.
+    const child = spawn("/bin/sh", ["-c", `exec ${editor} "$1"`, "sh", file], { cwd, env, signal, stdio: "inherit" });
+    const [code, endedBy] = await once(child, "exit");
+    if (code === 127) throw new Error(`The editor \`${editor}\` was not found.`);
+    if (code !== 0) throw new Error(`The editor \`${editor}\` ended with ${endedBy ?? `exit code ${code}`}.`);
+    return decodeText(readFileSync(file)).replace(/\r?\n$/, "");
+  } finally {
+    restoreSignals();
+    signal.removeEventListener("abort", remove);
+    remove();
+  }
+}
+
+/** Ctrl-C and Ctrl-\ reach the whole process group, and are meant for the editor alone. Returns the undo. */
+function ignoreKeyboardSignals(): () => void {
+  const ignore = () => {};
+  const saved = (["SIGINT", "SIGQUIT"] as const).map((name) => ({ name, listeners: process.listeners(name) }));
+  for (const { name, listeners } of saved) {
+    process.on(name, ignore);
+    for (const listener of listeners) process.off(name, listener);
+  }
+  return () => {
+    for (const { name, listeners } of saved) {
+      for (const listener of listeners) process.on(name, listener);
+      process.off(name, ignore);
+    }
+  };
+}
