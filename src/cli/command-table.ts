@@ -165,7 +165,7 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
     example: "source <(gaffer completion bash)",
     declare: (command) =>
       command
-        .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
+        .addArgument(new Argument("<shell>", "your shell").choices(["bash", "zsh", "fish"]))
         // The script passes each word of the line that is being typed.
         .addOption(new Option("--word <word>").argParser(collectEvenEmpty).hideHelp()),
     load: async () => (await import("./completion/index.ts")).completionCommand(COMMANDS),

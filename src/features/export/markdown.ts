@@ -1,4 +1,5 @@
 // A conversation as Markdown for people to read. Only the model's replies are markup; all other text is fenced.
+import { Marked } from "marked";
 import { withoutWithdrawn } from "../../core/log/conversation.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { type ToolResultBlock, type ToolUseBlock, textOf } from "../../core/model/message.ts";
@@ -81,10 +82,7 @@ function escaped(text: string): string {
 
 /** A reply that was cut off inside a code block would otherwise swallow what follows it. */
 function withFencesClosed(text: string): string {
-  let open: string | undefined;
-  for (const [, indent = "", fence = "", rest = ""] of text.matchAll(/^( {0,3})(`{3,}(?!.*`)|~{3,})(.*)$/gm)) {
-    if (!open) open = indent + fence;
-    else if (fence.startsWith(open.trim()) && rest.trim() === "") open = undefined;
-  }
-  return open ? `${text}\n${open}` : text;
+  const last = new Marked().lexer(`${text}\n\nWhat follows.`).at(-1);
+  const fence = last?.type === "code" && /`{3,}|~{3,}/.exec(last.raw)?.[0];
+  return fence ? `${text}\n${fence}` : text;
 }
