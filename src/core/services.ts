@@ -60,10 +60,10 @@ export interface Services {
   followParent?(): Promise<void>;
   /** Set in the top session. It records who changed which file. Paths are absolute. */
   checkpoints?: {
-    /** Call it before a child's tool runs in this checkout, and the returned function afterwards. */
-    beginChildCall(call: Omit<Call, "tool">): Promise<() => Promise<void>>;
+    /** Call it before a tool of the child `by` runs in this checkout, and the returned function afterwards. */
+    beginChildCall(call: Omit<Call, "tool"> & { by: string }): Promise<() => Promise<void>>;
     /** The same, around the harness's own write of these files. */
-    beginWrite(paths: string[]): Promise<() => Promise<void>>;
+    beginWrite(write: { paths: string[]; by: string }): Promise<() => Promise<void>>;
     /** Scans the files for changes again. */
     refresh(): Promise<void>;
     /** The files that were found changed since the last call, and that the session did not edit in this turn. */

@@ -1,5 +1,5 @@
-// The panel of a session's children, and the dialog that opens or kills one.
-import { visibleWidth } from "@earendil-works/pi-tui";
+// The panel of a session's children, and the dialogs that open or stop them.
+import { matchesKey, visibleWidth } from "@earendil-works/pi-tui";
 import { dollars, duration } from "../core/util/format.ts";
 import { count, oneLine } from "../core/util/text.ts";
 import { type Event, readLogFile, topics, type WorkerStatus } from "../sdk/index.ts";
@@ -17,7 +17,7 @@ const STATES: Record<WorkerStatus["state"], [mark: string, Style]> = {
   killed: ["⊘", yellow],
 };
 
-export function workersPart({ ui, session }: PartContext): Part {
+export function workersPart({ ui, session, turns, field }: PartContext): Part {
   // After a crash the log can still show a child as running, but it died with the process that started it.
   const earlier = session.entries.flatMap((entry) => topics.worker.read(entry) ?? []);
   const known = new Map<string, WorkerStatus>(
@@ -27,6 +27,31 @@ export function workersPart({ ui, session }: PartContext): Part {
   const recent = new Set<string>();
   let ticker: NodeJS.Timeout | undefined;
   const isRunning = ({ state }: WorkerStatus) => state === "running";
+  const runningWorkers = () => [...known.values()].filter((one) => isRunning(one) && one.kind === "worker");
+  /** Withdraws the question whether to stop the workers, while it is asked. */
+  let askingToStop: AbortController | undefined;
+
+  async function run(command: string): Promise<void> {
+    // Each heading, patch and remark of a diff is laid out by itself. A patch has no line that is quite empty.
+    for (const paragraph of ((await session.command(command)) ?? "").split("\n\n")) ui.say(paragraph);
+  }
+
+  function openTranscript({ id, logPath }: WorkerStatus, title: string): void {
+    if (logPath) openPager(ui, title, transcriptOf(readLogFile(logPath), ui.prose, session, true));
+    else ui.say(`No transcript of ${id} is stored.`);
+  }
+
+  /** Esc is pressed out of habit, and a stopped worker cannot go on. So a second Esc stops nothing either. */
+  async function askToStop(): Promise<void> {
+    const ids = runningWorkers().map(({ id }) => id);
+    const title = `Stop ${count(ids.length, "running worker")} (${ids.join(", ")})?`;
+    const options = [{ label: "No, go on" }, { label: "Yes, stop the run", detail: "what they have changed stays" }];
+    askingToStop = new AbortController();
+    ui.dialogs.typing(false);
+    const reply = await ui.dialogs.ask({ title, options, escape: "go on" }, askingToStop.signal);
+    askingToStop = undefined;
+    if (reply?.chosen[0] === 1) turns.interrupt();
+  }
 
   async function pick(): Promise<void> {
     const all = [...known.values()];
@@ -39,21 +64,36 @@ export function workersPart({ ui, session }: PartContext): Part {
     const worker = known.get(all[picked?.chosen[0] ?? -1]?.id ?? "");
     if (!worker) return;
     const title = `${worker.id} ${oneLine(worker.label, 40)}`;
-    const actions = [{ label: "Open its transcript" }, ...(worker.state === "killed" ? [] : [{ label: "Kill it" }])];
-    const action = (await ui.dialogs.ask({ title, options: actions }))?.chosen[0];
-    if (action === 1) ui.say((await session.command(`/kill ${worker.id}`)) ?? "");
-    if (action !== 0) return;
-    if (worker.logPath) openPager(ui, title, transcriptOf(readLogFile(worker.logPath), ui.prose, session, true));
-    else ui.say(`No transcript of ${worker.id} is stored.`);
+    const { id } = worker;
+    const isAlive = worker.state !== "killed";
+    const actions = [
+      { label: "Open its transcript", act: () => openTranscript(worker, title) },
+      ...(isAlive ? [{ label: "Kill it", act: () => run(`/kill ${id}`) }] : []),
+      { label: "Show its diff", act: () => run(`/workers ${id}`) },
+      {
+        label: isAlive ? "Kill it, and discard its changes" : "Discard its changes",
+        act: () => run(`/kill ${id} discard`),
+      },
+      ...(isAlive ? [] : [{ label: "Bring back what was discarded", act: () => run(`/workers ${id} restore`) }]),
+    ];
+    const reply = await ui.dialogs.ask({ title, options: actions });
+    await actions[reply?.chosen[0] ?? -1]?.act();
   }
 
   return {
-    handlers: { workers: pick },
+    handlers: { workers: (args) => (args ? run(`/workers ${args}`) : pick()) },
+    key(key): boolean {
+      if (!matchesKey(key, "escape") || field.editor.isShowingAutocomplete()) return false;
+      if (runningWorkers().length === 0) return false;
+      if (!askingToStop) void askToStop();
+      return true;
+    },
     onEvent(event: Event): void {
       const status = topics.worker.read(event);
       if (!status) return;
       known.set(status.id, status);
       recent.add(status.id);
+      if (runningWorkers().length === 0) askingToStop?.abort();
       clearInterval(ticker);
       if ([...known.values()].some(isRunning)) ticker = setInterval(ui.screen.refresh, 200).unref();
     },

@@ -19,6 +19,7 @@ export {
 export type { ProposedFile } from "./proposed-tests.ts";
 export { DEFAULT_UNTESTED_SECONDS, type VerifyRequest } from "./request.ts";
 export { DEFAULT_ROUNDS, deservesAnotherRound, passed, type Rounds, wasFailingBefore } from "./rounds.ts";
+export type { OwnPackages } from "./scratch/own-packages.ts";
 export { addToLedger, checkEnded, checkStarted, claimJudged, ledgerOf, logMerge, NOTES_REF } from "./topics.ts";
 export { isProven, passingVerdict, traitsOf, VERDICTS, type VerdictTone } from "./verdicts.ts";
 
@@ -49,5 +50,6 @@ export const decideWithUnaccepted: Lazy["decideWithUnaccepted"] = async (...args
 export const forgetUnaccepted: Lazy["forgetUnaccepted"] = async (...args) => (await load()).forgetUnaccepted(...args);
 export const holdsUnaccepted: Lazy["holdsUnaccepted"] = async (...args) => (await load()).holdsUnaccepted(...args);
 export const keepUnjudged: Lazy["keepUnjudged"] = async (...args) => (await load()).keepUnjudged(...args);
+export const packagesFor: Lazy["packagesFor"] = async (...args) => (await load()).packagesFor(...args);
 export const runProposedTests: Lazy["runProposedTests"] = async (...args) => (await load()).runProposedTests(...args);
 export const whyNotProposable: Lazy["whyNotProposable"] = async (...args) => (await load()).whyNotProposable(...args);

@@ -12,6 +12,7 @@ import { readableName } from "../../platform/files/file-names.ts";
 import { isInside } from "../../platform/files/files.ts";
 import { realPath } from "../../platform/files/real-path.ts";
 import type * as Process from "../../platform/process/spawn.ts";
+import { leavesProgramRunning, withAuthors } from "./authors.ts";
 import { classify, type Interval, type RunningCall } from "./classify.ts";
 import { createScanner, type Scan } from "./scanner.ts";
 import { scopeOfCall, scopeOfFiles, type WriteScope } from "./write-scope.ts";
@@ -23,6 +24,8 @@ type Child = Pick<Process.Child, "exited" | "isAlive">;
 interface Program extends Interval {
   /** Absent for whatever a child's command may have left running, which cannot be seen from here. */
   child?: Child;
+  /** The id of the child agent that started it in the background. */
+  by?: string;
 }
 
 interface TurnState {
@@ -42,14 +45,16 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   const scanner = createScanner(checkpoints, cwd, isPrivate);
   const warn = eachOnce((text) => emitWarning(host, text));
   const inOrder = createMutex();
-  const calls = new Set<RunningCall>();
+  const calls = new Set<RunningCall & { by?: string }>();
   let programs: Program[] = [];
   let turn: TurnState | undefined;
 
   async function record(scan: Scan): Promise<void> {
     if (!turn) return;
     const activity = { cwd, calls: [...calls], programs };
-    const { changes, skipped, byOthers, bySession } = await classify(scan, activity, checkpoints);
+    const found = await classify(scan, activity, checkpoints);
+    const { byOthers, bySession } = found;
+    const { changes, skipped } = withAuthors(found, activity);
     for (const path of byOthers) turn.byOthers.add(readableName(path));
     for (const path of bySession) turn.bySession.add(readableName(path));
     if (changes.length + skipped.length > 0) host.log.append(filesChanged.note({ turn: turn.id, changes, skipped }));
@@ -84,11 +89,11 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   }
 
   /** Returns the function to call when the work has ended. */
-  function begin(scope: WriteScope): Promise<() => Promise<void>> {
+  function begin(scope: WriteScope, by?: string): Promise<() => Promise<void>> {
     return inOrder(async () => {
       await beginTurn();
       await scanAndRecord(scope);
-      const call: RunningCall = { scope, startedAt: Date.now() };
+      const call: RunningCall & { by?: string } = { scope, by, startedAt: Date.now() };
       calls.add(call);
       return () => {
         call.endedAt = Date.now();
@@ -101,10 +106,11 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
     checkpoints,
     beginTurn: () => inOrder(beginTurn),
     beginCall: (call: Omit<Call, "tool">) => begin(scopeOfCall(call)),
-    beginWrite: (paths: string[]) => begin(scopeOfFiles(paths)),
-    async beginChildCall(call: Omit<Call, "tool">) {
+    beginWrite: ({ paths, by }: { paths: string[]; by: string }) => begin(scopeOfFiles(paths), by),
+    async beginChildCall({ by, ...call }: Omit<Call, "tool"> & { by: string }) {
       const scope = scopeOfCall(call);
-      const end = await begin(scope);
+      const end = await begin(scope, by);
+      if (leavesProgramRunning(call)) programs.push({ from: Date.now(), by });
       if (scope.isOpaque && !programs.some(({ child }) => !child)) programs.push({ from: Date.now() });
       return end;
     },

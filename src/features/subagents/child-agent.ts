@@ -59,7 +59,7 @@ export function createChildAgent(
       cwd,
       moved: worktree?.moved,
       child: { id, type: spec.definition.name, parentSessionId, depth, ofHook: kind === "hook" },
-      guards: parentGuards(context, () => recorder, worktree),
+      guards: parentGuards(context, id, () => recorder, worktree),
       approver: shared.ask(`${id} (${label})`),
       meter: (model) => metered(context, model, id, status.charge),
     });
@@ -141,6 +141,8 @@ export function createChildAgent(
   return {
     spec,
     status: status.read,
+    /** What its worktree holds and the checkout does not. Undefined if it has no worktree now. */
+    unapplied: () => worktree?.unapplied(),
     /** Ends the turn, and keeps the child. */
     interrupt,
     /** Closes its session. The next turn resumes it from its log. */

@@ -30,8 +30,8 @@ You direct, and workers edit. You can read and search, but not edit or run comma
 - A worker has never seen this conversation, so its brief is all that it knows. Name the files, the exact change with any names and types, the commands to run, and what done means. "Now do the others" means nothing to it.
 - Tier fast is for mechanical work that is spelt out. Tier good is for design, judgement and review. Often several fast workers edit, and then one good worker reviews what they did together.
 - Results come by themselves. With nothing else to do, end your turn, and you are woken. Use vibe_wait only when you cannot go on without one answer.
-- A worker's report is a claim. Compare it with the measured part of its result, then read the files that changed. After a wave of edits, lsp with action "diagnostics" and file "*" is the quickest check.
-- Send a small correction to a finished worker with vibe_send. If one has lost its way, vibe_kill it and spawn another with a better brief: that is cheaper than arguing.
+- A worker's report is a claim. Compare it with the measured part of its result, then read its diff, which vibe_list gives for a worker_id. After a wave of edits, lsp with action "diagnostics" and file "*" is the quickest check.
+- Send a small correction to a finished worker with vibe_send. If one has lost its way, vibe_kill it with discard, and spawn another with a better brief: that is cheaper than arguing.
 - When no worker runs and you end your turn, the run ends, and the harness runs any checks over the combined result. Report only what you read or the harness measured.`;
 
 export function createDirector(context: SubagentContext, pool: Pool) {
@@ -49,7 +49,7 @@ export function createDirector(context: SubagentContext, pool: Pool) {
 
   async function enter(): Promise<string> {
     const models = { fast: await context.resolveModel("fast"), good: await context.resolveModel("good") };
-    on = { models, directorTools: createDirectorTools(pool, models) };
+    on = { models, directorTools: createDirectorTools(context, pool, models) };
     const fast = models.fast.id;
     const good = models.good.id;
     host.log.append(directorTopic.note({ on: true, models: { fast, good } }));
@@ -97,8 +97,9 @@ export function createDirector(context: SubagentContext, pool: Pool) {
 // The director's five tools.
 
 const WAIT_SECONDS = { default: 600, most: 86_400 };
+const MAX_DIFF_CHARS = 20_000;
 
-function createDirectorTools(pool: Pool, models: Record<Tier, Model>): Tool[] {
+function createDirectorTools(context: SubagentContext, pool: Pool, models: Record<Tier, Model>): Tool[] {
   const workers = () => [...pool.children.values()].filter(({ spec }) => spec.kind === "worker");
   const running = () => workers().filter((worker) => worker.working);
   const ids = (some: ChildAgent[]) => some.map(({ spec }) => spec.id).join(", ");
@@ -150,11 +151,20 @@ function createDirectorTools(pool: Pool, models: Record<Tier, Model>): Tool[] {
     }),
     defineTool({
       name: "vibe_list",
-      description: "Lists the workers, with tier, state, time and last result.",
-      schema: z.object({}),
+      description:
+        "Lists the workers, with tier, state, time and last result. With worker_id, shows the diff of that worker so far.",
+      schema: z.object({
+        worker_id: worker_id.optional(),
+        path: z.string().optional().describe("Only this file or folder of the diff"),
+      }),
       effect: "session",
       alwaysOffered: true,
-      run: list,
+      async run({ worker_id: id, path }) {
+        if (!id) return list();
+        const heading = listOf([find(id).status()]);
+        const { diffOf } = await import("./diff.ts");
+        return `${heading}\n${await diffOf(context, pool, id, { path, maxChars: MAX_DIFF_CHARS })}`;
+      },
     }),
     defineTool({
       name: "vibe_send",
@@ -186,11 +196,20 @@ function createDirectorTools(pool: Pool, models: Record<Tier, Model>): Tool[] {
     }),
     defineTool({
       name: "vibe_kill",
-      description: "Stops a worker and all that it started. Edits that it made in the shared checkout stay.",
-      schema: z.object({ worker_id }),
+      description:
+        "Stops a worker, running or finished, and all that it started. Its changes stay, unless you discard.",
+      schema: z.object({
+        worker_id,
+        discard: z.boolean().optional().describe("Also take its changes, and no one else's, out of the checkout"),
+      }),
       effect: "session",
       alwaysOffered: true,
-      run: ({ worker_id: id }) => pool.killAndReport(find(id).spec.id),
+      async run({ worker_id: id, discard }) {
+        const report = await pool.killAndReport(find(id).spec.id);
+        if (!discard) return report;
+        const { discardChanges } = await import("./discard.ts");
+        return `${report}\n\n${await discardChanges(context, pool, id, "director")}`;
+      },
     }),
   ];
 }

@@ -1,5 +1,4 @@
 // The part of the feature that every session loads. The pool is loaded with the first child.
-import { UsageError } from "../../core/errors.ts";
 import type { Command, Extension, Host } from "../../core/extension.ts";
 import { textOf } from "../../core/model/message.ts";
 import type { Subagents } from "./subagents.ts";
@@ -71,22 +70,17 @@ function commandsOf(load: () => Promise<Subagents>): Command[] {
     },
     {
       name: "workers",
-      description: "List the workers, subagents and teammates",
+      description: "List the workers, subagents and teammates, or show what one changed",
+      argumentHint: "[id] [restore]",
       instant: true,
-      run: async () => (await load()).list(),
+      run: async (args) => (await load()).commands.workers(args),
     },
     {
       name: "kill",
-      description: "Stop a worker, subagent or teammate",
-      argumentHint: "<id>",
+      description: "Stop a worker, subagent or teammate, and perhaps discard its changes",
+      argumentHint: "<id> [discard]",
       instant: true,
-      async run(id) {
-        const { pool } = await load();
-        const child = pool.children.get(id);
-        if (!child) throw new UsageError(`/kill takes an id that /workers lists, not ${JSON.stringify(id)}.`);
-        await child.kill();
-        return `${id} is stopped.`;
-      },
+      run: async (args) => (await load()).commands.kill(args),
     },
   ];
 }

@@ -1,6 +1,7 @@
 // The parent's side of a child's calls and questions.
 
 import * as z from "zod";
+import type { Host } from "../../core/extension.ts";
 import type { Approver } from "../../core/run/question.ts";
 import { runBeforeTool, runJudges } from "../../core/tools/authorize.ts";
 import { type Call, type CallResult, strictest } from "../../core/tools/call.ts";
@@ -11,14 +12,13 @@ import type { CallFacts, Guards, SubagentContext } from "./types.ts";
 import type { ChildWorktree } from "./worktree.ts";
 
 export function parentGuards(
-  { host, guards, services }: SubagentContext,
+  context: SubagentContext,
+  id: string,
   recorder: () => EvidenceRecorder | undefined,
   worktree?: ChildWorktree,
 ): Guards {
-  const callOf = (facts: CallFacts): Call => ({
-    ...facts,
-    tool: host.tools().find(({ name }) => name === facts.name) ?? standIn(facts),
-  });
+  const { host, guards, services } = context;
+  const callOf = (facts: CallFacts) => asCall(host, facts);
   return {
     judge: async (facts) => strictest(await Promise.all([runJudges(guards, callOf(facts)), worktree?.judge(facts)])),
     async beforeTool(facts) {
@@ -33,10 +33,10 @@ export function parentGuards(
       return reason ? { decision: "deny", reason } : { ...decision, input };
     },
     async beforeRun(facts) {
-      for (const guard of guards) await guard.beforeRun?.(callOf(facts));
+      await announceCall(context, facts);
       if (worktree) return worktree.noteWrite(facts);
       await recorder()?.snapshotBase();
-      const end = await services.checkpoints?.beginChildCall(facts);
+      const end = await services.checkpoints?.beginChildCall({ ...facts, by: id });
       const current = recorder();
       if (end && current) current.onCallEnd(facts.id, end);
       else await end?.();
@@ -50,6 +50,23 @@ export function parentGuards(
       return revised;
     },
   };
+}
+
+/** Tells the parent's guards, of which the gate is one, that a call is about to change files. */
+export async function announceCall({ host, guards }: SubagentContext, facts: CallFacts): Promise<void> {
+  for (const guard of guards) await guard.beforeRun?.(asCall(host, facts));
+}
+
+/** What the rules say of a change to this file, by whichever file tool they are easiest on. */
+export async function rulingOnWrite(host: Host, file_path: string): Promise<"deny" | "ask" | undefined> {
+  const input = { file_path, content: "", old_string: "", new_string: "" };
+  const rulings = await Promise.all(["Edit", "Write"].map((tool) => host.judge(tool, input)));
+  if (rulings.some(({ decision }) => decision === "allow" || decision === "open")) return undefined;
+  return rulings.every(({ decision }) => decision === "deny") ? "deny" : "ask";
+}
+
+function asCall(host: Host, facts: CallFacts): Call {
+  return { ...facts, tool: host.tools().find(({ name }) => name === facts.name) ?? standIn(facts) };
 }
 
 /** Represents, to the parent's guards, a tool that only the child has. */

@@ -51,7 +51,7 @@ export function createCheckout({ host, processes, state, mayCopy }: SubagentCont
     cwd: host.identity.cwd,
     trees: () => (trees ??= openTrees(processes, host.identity.cwd, state, mayCopy)),
     /** Another worker that is editing this file. */
-    holderOf: (path: string, asker: TurnActivity) =>
+    holderOf: (path: string, asker?: TurnActivity) =>
       [...running].find((other) => other !== asker && other.isWorker && other.files.has(path)),
     /** Records a write by the parent itself, so that it is not attributed to a child that is running at the time. */
     noteParentCall(call: CallFacts) {
@@ -63,7 +63,7 @@ export function createCheckout({ host, processes, state, mayCopy }: SubagentCont
       own.mayWriteAnywhere = mayWriteAnywhere;
       leave(own);
     },
-    /** Held while a worktree's change is applied. Two merges at once would not see their conflicts with each other. */
+    /** Held while a change is applied or discarded. Two merges at once would not see their conflicts with each other. */
     mergeLock: createMutex(),
   };
 }

@@ -5,11 +5,12 @@ import { toContent } from "../../core/model/message.ts";
 import { type Model, ofSameProvider } from "../../core/model/model.ts";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 import { oneLine } from "../../core/util/text.ts";
+import { userCommands } from "./commands.ts";
 import { HOOK_AGENT, READER } from "./definitions.ts";
 import { createDirector } from "./director.ts";
 import type { AgentDefinition } from "./load-agents.ts";
 import { createPool } from "./pool.ts";
-import { type ChildOutcome, listOf, reportOf } from "./report.ts";
+import { type ChildOutcome, reportOf } from "./report.ts";
 import { createTeam } from "./team.ts";
 import type { AgentInput } from "./tools.ts";
 import type { ChildSpec, SubagentContext } from "./types.ts";
@@ -67,7 +68,7 @@ export async function createSubagents(context: SubagentContext) {
     director,
     start,
     runForHook,
-    list: () => listOf([...pool.children.values()].map((child) => child.status())),
+    commands: userCommands(context, pool),
     close: () => pool.close().finally(director.close),
   };
 }

@@ -1,6 +1,7 @@
 // What front ends learn about a session's children. They act through the instant commands /workers and /kill <id>.
 import type { MessageEntry } from "../../core/log/message-entry.ts";
 import { defineTopic } from "../../core/log/topic.ts";
+import type { FileChange } from "../../platform/checkpoints/topics.ts";
 
 export type Tier = "fast" | "good";
 
@@ -43,6 +44,16 @@ export const directorTopic = defineTopic<{ on: true; models: Record<Tier, string
 
 /** Logged when the end of the mode, the run or the session stops children that were at work. */
 export const workersStoppedTopic = defineTopic<{ count: number; why: string }>("workers-stopped");
+
+/** What a child's worktree holds and the checkout does not. The paths are the checkout's. */
+export interface UnappliedWork {
+  id: string;
+  worktree: string;
+  changes: FileChange[];
+}
+
+/** Logged when a child ends, and its worktree is kept. */
+export const unappliedTopic = defineTopic<UnappliedWork>("worker-unapplied");
 
 /** An event only: a message in the conversation of the child with this id. */
 export const workerMessageTopic = defineTopic<{ id: string; entry: MessageEntry }>("worker-message");

@@ -12,6 +12,7 @@ import type { PermissionMode } from "../../core/tools/permission-mode.ts";
 import type { ToolTraits } from "../../core/tools/tool.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import type { State } from "../../platform/state/state.ts";
+import type { OwnPackages } from "../../verification/index.ts";
 import type { AgentDefinition } from "./load-agents.ts";
 import type { Mail } from "./mailbox.ts";
 import type { Tier, WorkerStatus } from "./topics.ts";
@@ -48,8 +49,8 @@ export interface Launch {
   /** Holds its log if the parent stores nothing on disk. */
   entries: Entry[];
   cwd: string;
-  /** For a child in a worktree: the top of the checkout, and of its copy. */
-  moved?: { from: string; to: string };
+  /** For a child in a worktree: the top of the checkout, and of its copy, and the packages that the copy gets. */
+  moved?: { from: string; to: string; packages?: OwnPackages };
   guards: Guards;
   approver?: Approver;
   /** Makes a model charge the parent. */

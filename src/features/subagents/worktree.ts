@@ -7,16 +7,20 @@ import { messageOf } from "../../core/errors.ts";
 import { emitWarning } from "../../core/extension.ts";
 import { newId } from "../../core/log/log.ts";
 import type { PermissionDecision } from "../../core/tools/call.ts";
+import { createMutex } from "../../core/util/mutex.ts";
 import { listOf } from "../../core/util/text.ts";
 import { openCopy } from "../../platform/checkpoints/copy.ts";
+import { versionOf } from "../../platform/checkpoints/file-state.ts";
 import { readableName } from "../../platform/files/file-names.ts";
-import { isInside, removeTree } from "../../platform/files/files.ts";
+import { isInside, isInsideAny, removeTree } from "../../platform/files/files.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import { addWorktree, copyIgnoredIncludes, deleteWorktreeIfSafe, mainCheckout } from "../../platform/git/worktree.ts";
-import { logMerge } from "../../verification/index.ts";
+import { logMerge, packagesFor } from "../../verification/index.ts";
+import { rulingOnWrite } from "./parent-guards.ts";
 import type { ChangedFile } from "./report.ts";
 import { type SharedCheckout, type TurnActivity, writesOf } from "./shared-checkout.ts";
+import { type UnappliedWork, unappliedTopic } from "./topics.ts";
 import type { CallFacts, ChildSpec, SubagentContext } from "./types.ts";
 
 export type ChildWorktree = Awaited<ReturnType<typeof createChildWorktree>>;
@@ -28,7 +32,10 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
   const { host, services } = context;
   const main = await checkout.trees();
   const { path, remove, isCurrent } = await makeWorktree(context, main, `${id}-${newId().slice(0, 8)}`);
-  const copy = openCopy(main.root, path, context);
+  const warnOfPackages = (error: unknown) => void emitWarning(host, `${id} lacks packages. ${messageOf(error)}`);
+  const packages = isCurrent ? undefined : await packagesFor(main, path).catch(warnOfPackages);
+  const packageFolders = packages?.folders.map((folder) => join(path, folder)) ?? [];
+  const copy = openCopy(main.root, path, context, packageFolders);
   try {
     if (!isCurrent) await copy.update();
     await copy.markBase();
@@ -40,15 +47,28 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
   const cwd = join(path, relative(main.root, host.identity.cwd));
   mkdirSync(cwd, { recursive: true });
   const namesOf = (names: readonly string[]) => listOf(names.map(readableName), MAX_NAMED);
+  // The packages are copied while the child starts and reads. Any other call of its waits for them.
+  const stopCopying = new AbortController();
+  const copied = packages
+    ?.copy(stopCopying.signal)
+    .catch((error) => stopCopying.signal.aborted || warnOfPackages(error));
+  /** The director can ask for the diff at any time, also while the change is being applied. */
+  const inOrder = createMutex();
   let isFresh = true;
   let ranGit = false;
+  let isClosed = false;
   let released: Promise<void> | undefined;
 
   /** A command can write any file in the copy, so the rules for edits are applied when the change comes back. */
-  async function isForbidden(file: string): Promise<boolean> {
-    const input = { file_path: join(main.root, file), content: "", old_string: "", new_string: "" };
-    const decisions = await Promise.all(["Edit", "Write"].map((tool) => host.judge(tool, input)));
-    return decisions.every(({ decision }) => decision === "deny");
+  const isForbidden = async (file: string) => (await rulingOnWrite(host, join(main.root, file))) === "deny";
+
+  async function unapplied(): Promise<UnappliedWork> {
+    const found = await copy.changes();
+    for (const change of found) await copy.keep(change);
+    const changes = found.map(({ name, before, after }) => {
+      return { path: join(main.root, name), before: versionOf(before), after: versionOf(after) };
+    });
+    return { id, worktree: path, changes };
   }
 
   /** Says what became of the change, or throws why none of it was applied. */
@@ -62,7 +82,7 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
     for (const file of files) activity.files.add(file);
     const { conflicts, failures } = await checkout.mergeLock(async () => {
       logMerge(host.log, files);
-      const end = await services.checkpoints?.beginWrite(files);
+      const end = await services.checkpoints?.beginWrite({ paths: files, by: id });
       return copy.mergeBack(changes).finally(end);
     });
     if (conflicts.length > 0) throw new Error(`it conflicts with other changes to ${namesOf(conflicts)}`);
@@ -78,22 +98,28 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
   }
 
   async function release(killed: boolean) {
+    isClosed = true;
+    stopCopying.abort();
+    await copied;
     const why = killed ? `${id} was killed` : ((await reasonToKeep()) ?? (await remove()));
+    if (why) host.log.append(unappliedTopic.note(await unapplied()));
     copy.close();
     if (why) emitWarning(host, `The worktree ${path} is kept, as ${why}.`);
   }
 
   return {
     cwd,
-    moved: { from: main.root, to: path },
+    moved: { from: main.root, to: path, packages },
+    unapplied: () => inOrder(async () => (isClosed ? undefined : unapplied())),
     /** Before a later turn, copies in what has changed in the checkout, unless the copy holds unapplied work. */
-    async catchUp() {
-      if (!isFresh && (await copy.changes()).length === 0) {
-        await copy.update();
-        await copy.markBase();
-      }
-      isFresh = false;
-    },
+    catchUp: () =>
+      inOrder(async () => {
+        if (!isFresh && (await copy.changes()).length === 0) {
+          await copy.update();
+          await copy.markBase();
+        }
+        isFresh = false;
+      }),
     /** A file that a call writes by name is part of the change, even if git ignores it. */
     noteWrite(call: CallFacts): Promise<void> {
       ranGit ||= call.subject !== undefined && "command" in call.subject && /\b(git|gh)\b/.test(call.subject.command);
@@ -101,6 +127,9 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
     },
     /** Refuses writes to the original checkout, and applies the parent's path rules to the same file in the copy. */
     async judge({ name, input, effect, subject }: CallFacts): Promise<PermissionDecision | undefined> {
+      const readsProject =
+        effect === "read" && subject && "path" in subject && !isInsideAny(packageFolders, subject.path);
+      if (!readsProject) await copied;
       const field = ["file_path", "notebook_path"].find((name) => name in input);
       if (!subject || !("path" in subject) || !field) return undefined;
       if (!isInside(path, subject.path)) {
@@ -123,7 +152,7 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
     async settle(isDone: boolean, activity: TurnActivity): Promise<{ text: string; refused: boolean }> {
       try {
         if (!isDone) throw new Error("the agent did not finish");
-        const { text, refused } = await apply(activity);
+        const { text, refused } = await inOrder(() => apply(activity));
         const { output, generated } = await copy.ignoredLeftovers();
         const sentences = [
           text,
@@ -136,7 +165,7 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
       }
     },
     release: (killed: boolean) =>
-      (released ??= release(killed).catch((error) => {
+      (released ??= inOrder(() => release(killed)).catch((error) => {
         emitWarning(host, `The worktree ${path} is kept: ${messageOf(error)}`);
       })),
   };

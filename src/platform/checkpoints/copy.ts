@@ -15,14 +15,16 @@ import { type FileWrite, writeVersions } from "./write.ts";
 
 const fileOnly = (state: FileState | undefined) => (isFolderVersion(state) ? undefined : state);
 
-/** Both folders must be real paths. */
-export function openCopy(originalRoot: string, root: string, options: CheckpointOptions) {
+/** Both folders must be real paths. `packages` are the copy's own installed ones, of which nothing is merged back. */
+export function openCopy(originalRoot: string, root: string, options: CheckpointOptions, packages: string[] = []) {
   const original = openCheckpoints(originalRoot, options);
   const inOriginal = (path: string) => originalRoot + path.slice(root.length);
   const inCopy = (path: string) => root + path.slice(originalRoot.length);
   const copy = openCheckpoints(root, { ...options, mayCopy: (path) => options.mayCopy(inOriginal(path)) });
   const isGenerated = (folder: string) =>
-    GENERATED_FOLDERS.includes(basename(folder)) || toolFolder(root, relative(root, folder)) !== undefined;
+    packages.includes(folder) ||
+    GENERATED_FOLDERS.includes(basename(folder)) ||
+    toolFolder(root, relative(root, folder)) !== undefined;
   const stateFolder = realPath(options.state.path("user"));
   const isOwnState = (path: string) => isInside(originalRoot, stateFolder) && isInside(stateFolder, path);
   /** The copy's files as they were when they last agreed with the original's. */
@@ -83,7 +85,7 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
     /** Makes these files count as part of the change, ignored or not. Call it before they are written. */
     async include(paths: readonly string[]): Promise<void> {
       for (const path of paths) named.add(path);
-      for (const path of paths.filter((one) => isInside(root, one) && !base.has(one))) {
+      for (const path of paths.filter((one) => isInside(root, one) && !base.has(one) && !isInsideAny(packages, one))) {
         const isInGitFolder = relative(root, path).split("/").includes(".git");
         // A file that a command has made since the base is new to the original.
         const isOld =
@@ -120,6 +122,11 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
       const isDiscarded = ({ name, after }: CopyChange) =>
         !named.has(`${root}/${name}`) && !isUncommitted.has(name) && (!after || files.get(`${root}/${name}`));
       return changes.filter((one) => wasMoved.has(`${root}/${one.name}`) || isDiscarded(one)).map(({ name }) => name);
+    },
+
+    /** Keeps the bytes of both versions, so that they can be read after `close` too. */
+    async keep({ before, after }: CopyChange): Promise<void> {
+      for (const version of [before, after]) if (version?.id) await copy.blobs.keep(version.id);
     },
 
     async patchOf({ name, before, after }: CopyChange) {

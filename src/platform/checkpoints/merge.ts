@@ -69,7 +69,10 @@ async function mergeFile(change: CopyChange, ours: FileState | undefined, sides:
 }
 
 /** Undefined if both sides changed the same lines, or the file is binary. */
-async function mergeText(texts: Record<"ours" | "base" | "theirs", Buffer>, { processes, state }: CheckpointOptions) {
+export async function mergeText(
+  texts: Record<"ours" | "base" | "theirs", Buffer>,
+  { processes, state }: CheckpointOptions,
+) {
   const folder = makeTemporaryFolder(state.dir("workspace", "checkpoints-v1"));
   try {
     for (const [name, bytes] of Object.entries(texts)) writeFileSync(join(folder, name), bytes);

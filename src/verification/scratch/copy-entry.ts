@@ -11,6 +11,8 @@ export interface Copying {
   /** The file to copy for a path of the checkout. Undefined if the sandbox hides that path from checks. */
   sourceOf(path: string): string | undefined;
   signal?: AbortSignal;
+  /** What cannot be copied is an error. */
+  isComplete?: boolean;
 }
 
 /** Editable installs, launchers and Dart's package map hold absolute paths. */
@@ -37,8 +39,9 @@ export function linkEntry({ root, copy }: Copying, path: string): void {
 export async function copyEntry(copying: Copying, path: string): Promise<void> {
   const from = join(copying.root, path);
   const stat = orUndefined(() => fs.lstatSync(from));
-  if (stat?.isSymbolicLink()) orUndefined(() => copyLink(copying, path));
-  if (stat?.isFile()) orUndefined(() => copyFile(copying, path, stat.size));
+  const attempt = copying.isComplete ? (work: () => void) => work() : orUndefined;
+  if (stat?.isSymbolicLink()) attempt(() => copyLink(copying, path));
+  if (stat?.isFile()) attempt(() => copyFile(copying, path, stat.size));
   if (!stat?.isDirectory()) return;
   await yieldToEventLoop();
   copying.signal?.throwIfAborted();

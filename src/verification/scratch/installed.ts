@@ -21,7 +21,7 @@ export interface Installed {
   forgetTree(): void;
 }
 
-const PATH_VARIABLES = ["PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"];
+export const PATH_VARIABLES = ["PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"];
 /** Otherwise these install before they run a command, since the copy's folders are not as they left them. */
 const NO_INSTALLING = { UV_NO_SYNC: "1", pnpm_config_verify_deps_before_run: "false" };
 

@@ -20,7 +20,7 @@ const FEW_FILES = 500;
 /** The search for files that a check wrote goes no further, so that its time does not grow with the packages. */
 const MAX_SEARCHED = 10_000;
 
-const isCache = (name: string) => isCacheName(name) || /^\.(tmp|vitest)/.test(name);
+export const isCache = (name: string) => isCacheName(name) || /^\.(tmp|vitest)/.test(name);
 
 /** `mayBeWritten` says that a check installs or generates packages. Through a link, it would change the user's. */
 export async function bringNodePackages(

@@ -116,10 +116,13 @@ function makeParent({ processes, trees }: ResolvedRequest): string {
 }
 
 function environmentIn(cwd: string, env: Environment): Environment {
-  // An editable install in an environment outside the project would import the checkout's packages.
+  return { ...env, PYTHONPATH: pythonPathIn(cwd, env), PWD: cwd };
+}
+
+/** Without this, an editable install in an environment outside the project would import the checkout's packages. */
+export function pythonPathIn(cwd: string, env: Environment): string | undefined {
   const sources = [join(cwd, "src"), cwd].filter(holdsPythonPackage);
-  const PYTHONPATH = [...sources, env.PYTHONPATH].filter(Boolean).join(delimiter) || undefined;
-  return { ...env, PYTHONPATH, PWD: cwd };
+  return [...sources, env.PYTHONPATH].filter(Boolean).join(delimiter) || undefined;
 }
 
 function holdsPythonPackage(folder: string): boolean {
