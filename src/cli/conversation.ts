@@ -21,6 +21,7 @@ interface Flags extends SessionFlags, HeadlessFlags, AgentSdkFlags {
   forkSession?: boolean;
   sessionPersistence: boolean;
   init?: boolean;
+  worktree?: string | true;
 }
 
 export function addConversationFlags(program: Command): void {
@@ -34,6 +35,7 @@ export function addConversationFlags(program: Command): void {
     .option("--verbose", "show progress even when stderr is no terminal")
     .option("-c, --continue", "go on with this folder's latest session")
     .option("-r, --resume [id]", "go on with a session")
+    .option("-w, --worktree [name]", "work in a git worktree of this name, which is made if need be")
     .option("--session-id <id>", "the id for a new session")
     .option("--fork-session", "with -c or -r, go on in a copy")
     .option("--no-session-persistence", "store nothing")
@@ -66,12 +68,27 @@ export async function runConversation(words: string[], flags: Flags): Promise<nu
     if (resume === true) throw new UsageError('With -p, --resume needs an id. "gaffer sessions" lists them.');
     const isForSdk = streamsBothWays && (!flags.print || sdkFlag);
     const run = isForSdk ? (await import("./agent-sdk/index.ts")).serveAgentSdk : runHeadless;
-    return run(prompt, options, flags);
+    return inItsFolder(flags, options, (placed) => run(prompt, placed, flags));
   }
   if (outputFormat || inputFormat || jsonSchema) {
     throw new UsageError("--output-format, --input-format and --json-schema need -p.");
   }
-  return runInteractive(prompt, options, resume === true);
+  if (!hasTerminal() || process.env.TERM === "dumb") {
+    throw new UsageError('There is no terminal to talk in. Add -p to run a prompt: gaffer -p "Fix the failing test".');
+  }
+  return inItsFolder(flags, options, (placed) => runInteractive(prompt, placed, resume === true));
+}
+
+/** A conversation runs in the current folder, unless it asks for a worktree, or goes on with a session that had one. */
+async function inItsFolder(
+  { worktree: name, resume }: Flags,
+  options: SessionOptions,
+  converse: (options: SessionOptions) => Promise<number>,
+): Promise<number> {
+  const ofSession =
+    typeof resume === "string" ? (await import("./worktree/of-session.ts")).worktreeOfSession(resume) : undefined;
+  const request = name === undefined || name === ofSession?.name ? ofSession : { name };
+  return request ? (await import("./worktree/index.ts")).inWorktree(request, options, converse) : converse(options);
 }
 
 /** Programs that set Claude Code up run `plugin install NAME` and the like, which no model should get as a task. */
@@ -83,10 +100,6 @@ function refusePluginCommand([first = "", second = ""]: string[]): void {
 
 /** The terminal interface is loaded from here and nowhere else. `pick` lets the user choose the session to go on with. */
 async function runInteractive(prompt: string, options: SessionOptions, pick: boolean): Promise<number> {
-  const { stdin, stdout, env } = process;
-  if (!stdin.isTTY || !stdout.isTTY || env.TERM === "dumb") {
-    throw new UsageError('There is no terminal to talk in. Add -p to run a prompt: gaffer -p "Fix the failing test".');
-  }
   const interruption = watchSignals();
   const { runTerminal } = await import("../tui/index.ts");
   async function doctor() {
@@ -98,7 +111,7 @@ async function runInteractive(prompt: string, options: SessionOptions, pick: boo
     prompt,
     pick,
     doctor,
-    colour: !env.NO_COLOR,
+    colour: !process.env.NO_COLOR,
     signal: interruption.signal,
   });
   if (outcome !== "demo") return interruption.exitCode ?? (outcome === "done" ? EXIT.ok : EXIT.usage);

@@ -18,6 +18,7 @@ import { issueRemains } from "./issues.ts";
 import { openMerges } from "./merges.ts";
 import { recheckRemains } from "./rechecks.ts";
 import { refsBelow, savedRefs } from "./refs.ts";
+import { sessionWorktrees } from "./session-worktrees.ts";
 import { attestedTrees, sessionRemains, workspacesIn } from "./sessions.ts";
 
 export const KEEP_DAYS = 30;
@@ -74,8 +75,10 @@ async function* archiveRemains(path: string): Findings {
 /** Covers every folder in which a session has run, since those include the workers' worktrees. */
 export async function* findingsOfSessions(env: Environment, keepMs: number): Findings {
   const attested = attestedTrees(env);
-  for (const workspace of workspacesIn(env))
+  for (const workspace of workspacesIn(env)) {
     yield* orFailure("snapshots", workspace, sessionRemains(workspace, attested, keepMs));
+    yield* orFailure("worktree", workspace, sessionWorktrees(env, workspace, keepMs));
+  }
   const reason = "logs, transcripts, checkpoints, attestations, memory and queues are never removed";
   yield { kind: "records", name: gafferHome(env), reason };
 }

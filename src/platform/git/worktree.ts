@@ -1,4 +1,4 @@
-// Linked git worktrees, for subagents and for the dispatcher. Each of them decides what goes in one and when it may go.
+// Linked git worktrees, for subagents, sessions and the dispatcher. Each of them decides what goes in one and when it may go.
 import { cpSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
@@ -80,7 +80,8 @@ export async function copyIgnoredIncludes(git: Git, path: string): Promise<void>
   }
 }
 
-async function reasonToKeep(git: Git, path: string, filesAreSaved: boolean): Promise<string | undefined> {
+/** The work that deleting the worktree at `path` could lose. */
+export async function reasonToKeep(git: Git, path: string, filesAreSaved: boolean): Promise<string | undefined> {
   const inside = (...args: string[]) => git.run(["-C", path, "-c", "core.fsmonitor=false", ...args]);
   if (existsSync(resolve(path, await inside("rev-parse", "--git-path", "locked")))) return "it is locked";
   const status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];

@@ -1,0 +1,114 @@
+// The worktrees that `gaffer --worktree` makes: where they are, and when one holds no work and may go.
+import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { messageOf } from "../../core/errors.ts";
+import { listOf } from "../../core/util/text.ts";
+import { bytesAt, isFolderVersion, statAt } from "../checkpoints/file-state.ts";
+import { inSlices, walk } from "../checkpoints/listing.ts";
+import { readableName } from "../files/file-names.ts";
+import { entriesOf } from "../files/files.ts";
+import { markIsAlive, tryLock } from "../files/lock.ts";
+import { isCacheFile, isCacheName, isDependency, toolFolder } from "../files/tool-folders.ts";
+import type { Environment, Processes } from "../process/spawn.ts";
+import { gafferHome, makePrivateDir, workspaceHome } from "../state/state.ts";
+import { commitOf, type Git, gitIn, namesFrom } from "./git.ts";
+import { layoutOf, mainCheckouts } from "./layout.ts";
+import { deleteWorktree, mainCheckout, reasonToKeep } from "./worktree.ts";
+
+/** In a checkout's state folder. */
+export const SESSION_WORKTREES = "worktrees";
+/** In the worktree's git folder. It is written when the worktree is complete, so any newer file is someone's work. */
+const READY_FILE = "gaffer-ready";
+/** The first entry of a branch's reflog. Gaffer deletes no branch that lacks it. */
+const BRANCH_MADE = "gaffer: made for a session's worktree";
+const MAX_NAMED = 3;
+
+export const branchFor = (name: string) => `worktree-${name}`;
+export const folderFor = (name: string) => name.replaceAll("/", "+");
+export const nameOf = (path: string) => basename(path).replaceAll("+", "/");
+
+/** The folder of a repository's session worktrees, by its real path. `main` is the top of its main checkout. */
+export function worktreesOf(env: Environment, main: string): string {
+  return realpathSync(makePrivateDir(join(workspaceHome(env, main), SESSION_WORKTREES)));
+}
+
+/** The main checkout of the repository that has a checkout at `top`. In a bare repository, its git folder. */
+export function mainCheckoutAt(top: string): string | undefined {
+  const layout = layoutOf(top);
+  return layout && (layout.own === layout.shared ? top : (mainCheckouts(layout.shared)[0] ?? layout.shared));
+}
+
+/** Held for as long as a session uses the worktree. git allows no branch, and so no worktree, whose name ends so. */
+export const tryWorktreeLock = (path: string) => tryLock(`${path}.lock`);
+
+const readyFileOf = (path: string) => join(layoutOf(path)?.own ?? path, READY_FILE);
+export const isReady = (path: string) => existsSync(readyFileOf(path));
+export const markReady = (path: string) => writeFileSync(readyFileOf(path), "");
+
+export async function makeBranch(git: Git, branch: string, commit: string): Promise<void> {
+  await git.run(["update-ref", "--create-reflog", "-m", BRANCH_MADE, `refs/heads/${branch}`, commit, ""]);
+}
+
+/** The branch that a worktree is on. Undefined if its HEAD is detached. */
+export async function branchAt(git: Git): Promise<string | undefined> {
+  return (await git.run(["branch", "--show-current"])) || undefined;
+}
+
+/** Why the worktree must stay. Undefined if it holds no work. The caller has its lock. */
+export async function workIn(processes: Processes, path: string): Promise<string | undefined> {
+  try {
+    const main = mainCheckoutAt(path);
+    if (!main || !existsSync(main)) return "its repository is gone";
+    const locks = entriesOf(join(workspaceHome(processes.env, path), "sessions")).flatMap(({ parentPath, name }) =>
+      entriesOf(join(parentPath, name, "log.jsonl.lock")),
+    );
+    if (locks.some(({ name }) => markIsAlive(name))) return "a session is open there";
+    const git = gitIn(processes, path);
+    const branch = branchFor(nameOf(path));
+    if (await git.run(["status", "--porcelain", "--untracked-files=no", "--ignore-submodules=none"])) {
+      return "it has uncommitted changes";
+    }
+    const files = await newFilesIn(git, main);
+    if (files.length > 0) return `it has files that no commit holds: ${listOf(files.map(readableName), MAX_NAMED)}`;
+    if ((await branchAt(git)) !== branch) return `it has left the branch ${branch}`;
+    const elsewhere = [`--exclude=${branch}`, "--branches", (await commitOf(gitIn(processes, main), "HEAD")) ?? []];
+    const unmerged = await git.run(["rev-list", "-1", "HEAD", "--not", ...elsewhere.flat()]);
+    return unmerged ? "it has commits that no other branch has" : await reasonToKeep(git, path, true);
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** Removes a worktree in which `workIn` found nothing, with its branch. */
+export async function removeSessionWorktree(processes: Processes, path: string): Promise<void> {
+  const git = gitIn(processes, mainCheckoutAt(path) ?? path);
+  const branch = branchFor(nameOf(path));
+  const repository = mainCheckout(git, gafferHome(processes.env));
+  const tip = await commitOf(gitIn(processes, path), "HEAD");
+  await deleteWorktree(repository, path);
+  const { stdout } = await git.attempt(["reflog", "show", "--format=%gs", `refs/heads/${branch}`, "--"]);
+  // With the commit given, git refuses if the branch has moved meanwhile.
+  if (tip && stdout.endsWith(`${BRANCH_MADE}\n`)) await git.attempt(["update-ref", "-d", `refs/heads/${branch}`, tip]);
+}
+
+/** Untracked and ignored files that were written since the worktree was made, and that `main` has no copy of. */
+async function newFilesIn(git: Git, main: string): Promise<string[]> {
+  const top = git.cwd;
+  const nameIn = (path: string) => path.slice(top.length + 1);
+  const readyAt = statAt(readyFileOf(top))?.changedAt ?? 0;
+  const isCache = (folder: string) =>
+    isDependency(nameIn(dirname(folder))) ? isCacheName(basename(folder)) : toolFolder(top, nameIn(folder)) === "cache";
+  const untracked = await namesFrom(git, ["ls-files", "-z", "--others", "--directory"]);
+  const found: string[] = [];
+  for (const entry of untracked.map((name) => `${top}/${name.replace(/\/$/, "")}`)) {
+    for await (const path of inSlices(isFolderVersion(statAt(entry)) ? walk(entry, isCache) : [entry])) {
+      const name = nameIn(path);
+      const state = statAt(path);
+      if (!state || state.changedAt <= readyAt || isCacheFile(name)) continue;
+      const original = statAt(`${main}/${name}`);
+      const originalBytes = original?.size === state.size ? bytesAt(`${main}/${name}`, original) : undefined;
+      if (!originalBytes || !bytesAt(path, state)?.equals(originalBytes)) found.push(name);
+    }
+  }
+  return found;
+}
