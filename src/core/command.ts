@@ -8,6 +8,8 @@ export interface CommandInfo {
   scope?: string;
   /** Needs no run, so `session.command` can call it at any time. */
   instant?: boolean;
+  /** Whether it is instant with these arguments, though not with all. */
+  isInstant?(args: string): boolean;
   /** Whether, with these arguments, it should join the current run by `session.send` instead of waiting for its end. */
   joinsRun?(args: string): boolean;
   /**

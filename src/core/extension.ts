@@ -77,6 +77,8 @@ export interface Host {
   ): Promise<AssistantMessage>;
   /** @internal Logs waiting context at once, as far as it fits. For an `aroundModel` that rebuilds the messages. */
   deliverContext(tokens: number): void;
+  /** @internal Runs `work`, which logs a rewind, between the `beforeRewind` and `afterRewind` of every extension. */
+  rewind<Result>(work: () => Promise<Result>): Promise<Result>;
   ask(question: Question, signal?: AbortSignal): Promise<Answer>;
   /** @internal What the rules alone say of a call. Nothing runs and no one is asked. */
   judge(name: string, input: Record<string, unknown>): Promise<PermissionDecision>;
@@ -143,6 +145,10 @@ export interface Extension {
   onEnd?(ending: Ending): Maybe<Findings & Partial<Ending>>;
   /** @internal The terminal event is out, and no run is active. It must not throw. */
   afterRun?(): void;
+  /** @internal The files or the conversation are about to go back. Ends background work that is about their present. */
+  beforeRewind?(): Done;
+  /** @internal The conversation has gone back. For state that `foldConversation` cannot take back by itself. */
+  afterRewind?(): Done;
   /** Runs in reverse order. A throw reaches the caller of `close`, after the others have run. */
   close?(reason?: CloseReason): Done;
 }

@@ -14,6 +14,7 @@ import { createEventRouter } from "./run/event-router.ts";
 import { executeRun } from "./run/execute-run.ts";
 import { createInbox } from "./run/inbox.ts";
 import { commandsOf, readPrompt } from "./run/input.ts";
+import { isAttachment } from "./run/interruption.ts";
 import { type Approver, eventApprover } from "./run/question.ts";
 import type { Run } from "./run/types.ts";
 import type { CallDescription } from "./tools/describe.ts";
@@ -90,8 +91,6 @@ interface ActiveRun {
 const CLOSED = "This session is closed.";
 /** How long `close` waits for an instant command that is still running. */
 const COMMAND_GRACE_MS = 5_000;
-/** The sources of the messages that are attached to a prompt: files, a skill, recalled notes and hooks' context. */
-const ATTACHMENT_SOURCE = /^(file|skill|memory|hook:UserPromptSubmit|hook:UserPromptExpansion)(:|$)/;
 
 /** Types do not reach a JavaScript caller, and a bad message in the log would spoil every later request. */
 function refuseBadContent(content: string | Content[]): void {
@@ -185,7 +184,8 @@ export function openSession(options: CoreOptions): Session {
   async function command(line: string): Promise<string | undefined> {
     if (closing) throw new UsageError(CLOSED);
     const { command: found, args = "" } = readPrompt(kernel.extensions, line);
-    if (!found?.instant) throw new UsageError(`${line} is not an instant command. Pass it to prompt().`);
+    if (!found?.instant && !found?.isInstant?.(args))
+      throw new UsageError(`${line} is not an instant command. Pass it to prompt().`);
     const running = Promise.resolve(found.run(args));
     runningCommands.add(running);
     return running.finally(() => runningCommands.delete(running));
@@ -249,7 +249,7 @@ export function openSession(options: CoreOptions): Session {
     answer: questions.answer,
     abort: () => active?.abort(),
     withdraw() {
-      if (active) active.run.cameWithPrompt = (source) => ATTACHMENT_SOURCE.test(source);
+      if (active) active.run.cameWithPrompt = isAttachment;
       active?.abort();
     },
     setModel: (name) => set("model", name),

@@ -46,6 +46,7 @@ export type {
   Verdict,
   Verification,
 } from "../core/verification.ts";
+export { type RewindPoint, rewindPoints } from "../features/checkpoints/points.ts";
 export { ruleText, suggestionsOf } from "../features/hooks/permission-updates.ts";
 export { hookProblems } from "../features/hooks/schema.ts";
 export type { HookFunction, HookInput, HookOutput } from "../features/hooks/types.ts";

@@ -1,4 +1,5 @@
 import { withdrawalTopic } from "../core/log/conversation.ts";
+import { rewindTopic } from "../core/log/rewind.ts";
 import { modeTopic } from "../core/tools/permission-mode.ts";
 import { filesChanged } from "../features/checkpoints/index.ts";
 import { compactionTopic, contextUsageTopic } from "../features/context/index.ts";
@@ -34,6 +35,8 @@ export const topics = {
   contextUsage: contextUsageTopic,
   compaction: compactionTopic,
   promptWithdrawn: withdrawalTopic,
+  /** The conversation has gone back. `withoutWithdrawn` gives the entries that are left of it. */
+  rewind: rewindTopic,
   hook: hookActivityTopic,
   mcpStatus: mcpStatusTopic,
   /** Director mode begins or ends. */

@@ -34,6 +34,7 @@ const KEYS = [
   ["Ctrl-R", "Search earlier input"],
   ["!command", "Run it yourself, and show the model its output"],
   ["Esc", "Interrupt. Before any reply, take the prompt back"],
+  ["Esc Esc", "Go back to an earlier turn"],
   ["Shift-Tab", "Change the permission mode"],
   ["Ctrl-O", "The whole transcript, with thinking and output"],
   ["Ctrl-C", "Clear the draft or interrupt; twice to quit"],

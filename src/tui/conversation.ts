@@ -9,13 +9,14 @@ import { draftKeysPart } from "./input/draft-keys.ts";
 import { createField } from "./input/field.ts";
 import type { Part, PartContext } from "./part.ts";
 import { promptView } from "./prompt.ts";
+import { rewindPart } from "./rewind.ts";
 import { createStatus } from "./status.ts";
 import { offerToAccept, submit } from "./submit.ts";
 import { createTurns } from "./turns.ts";
 import { workersPart } from "./workers.ts";
 
 /** In the order in which they get keys, and are drawn. */
-const PARTS: ((context: PartContext) => Part)[] = [draftKeysPart, workersPart, everydayPart];
+const PARTS: ((context: PartContext) => Part)[] = [rewindPart, draftKeysPart, workersPart, everydayPart];
 
 export type Conversation = Awaited<ReturnType<typeof openConversation>>;
 

@@ -9,6 +9,7 @@ import {
   type Session,
   topics,
   type Workspace,
+  withoutWithdrawn,
 } from "../sdk/index.ts";
 import { cyan, dim, green, magenta, red, yellow } from "./render/style.ts";
 import { clean } from "./render/text.ts";
@@ -40,7 +41,7 @@ const IDLE_MS = 10 * 60_000;
 
 export function createStatus(workspace: Workspace, session: Session, refresh: () => void) {
   const directing = fold(session, false, (on, entry) => topics.director.read(entry)?.on ?? on);
-  const lastReply = session.entries.findLast((entry) => entry.type === "assistant");
+  const lastReply = withoutWithdrawn(session.entries).findLast((entry) => entry.type === "assistant");
   let context = { tokens: lastReply ? promptTokens(lastReply.message.usage) : 0, window: session.model.window };
   let proof = "unchecked";
   let customLines: string[] = [];

@@ -25,7 +25,7 @@ type Message = Extract<Entry, { type: "user" }>;
 
 /** Sources of routine context, which only the expanded transcript shows. */
 const ROUTINE =
-  /^(repetition|instructions|memory|permissions|plan|tools|context|gate|output|director|skill|file|shell|interrupt|hook:(SessionStart|UserPromptSubmit))(:|$)/;
+  /^(repetition|instructions|memory|permissions|plan|tools|context|gate|output|director|skill|file|shell|interrupt|undo|rewind|hook:(SessionStart|UserPromptSubmit))(:|$)/;
 /** Sources of children's messages. Their notes arrive earlier, and are shown instead. */
 const CHILD = /^(worker|subagent|teammate|mail):/;
 

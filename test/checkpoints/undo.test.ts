@@ -32,7 +32,8 @@ test("on the CLI, /undo keeps ignored files and others' edits, and /redo takes i
   expect((await say("Go", ...BYPASS)).verification.changed_files).not.toContain("mine.txt");
   const afterTurn = contentsOf(space.cwd);
   expect((await say("/undo", "--continue")).result).toBe(
-    "Put back 2 files: .gitignore, a.txt.\nRemoved 1 file: made.txt.\n" +
+    'Undid the turn "Go".\n' +
+      "Put back 2 files: .gitignore, a.txt.\nRemoved 1 file: made.txt.\n" +
       "Left alone, as someone else changed them: mine.txt, notes.txt.\n/redo takes this back.",
   );
   expect(space.git("status", "--porcelain", "--ignored")).toBe("M mine.txt\n?? notes.txt\n!! .env\n!! data/");
@@ -121,7 +122,7 @@ describe("/undo leaves and names", () => {
     expect(await say("/undo")).toContain("Left alone, as they have changed since: a.txt.");
     expect([space.read("a.txt"), space.read("b.txt")]).toEqual(["mine", "b"]);
     await say("And now?");
-    expect(seen(model.requests.at(-1))).toContain("The user undid a turn of yours. Put back 1 file: b.txt.");
+    expect(seen(model.requests.at(-1))).toContain('The user undid the turn "Go". Put back 1 file: b.txt.');
   });
 
   test("what changed during a long command that does not name it, until /undo all", async () => {
@@ -137,7 +138,9 @@ describe("/undo leaves and names", () => {
     await vi.waitFor(() => statSync(join(space.root, "started")), { timeout: 30_000 });
     space.write({ "mine.txt": "saved" });
     await running;
-    expect(await say("/undo")).toMatch(/^Removed 1 file: log.txt.\nLeft alone, .*: gen.txt, mine.txt. "\/undo all"/);
+    expect(await say("/undo")).toMatch(
+      /^Undid the turn "Go".\nRemoved 1 file: log.txt.\nLeft alone, .*: gen.txt, mine.txt. "\/undo all"/,
+    );
     expect(space.read("mine.txt")).toBe("saved");
     await say("/undo all");
     expect(space.git("status", "--porcelain")).toBe("?? a.txt");

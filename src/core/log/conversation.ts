@@ -1,5 +1,6 @@
 import type { Message } from "../model/message.ts";
-import { type Entry, fold, type Log } from "./log.ts";
+import type { Entry, Log } from "./log.ts";
+import { branchOf, foldConversation } from "./rewind.ts";
 import { defineTopic } from "./topic.ts";
 
 /**
@@ -14,30 +15,39 @@ export const withdrawalTopic = defineTopic<{ promptId?: string; uuids: string[] 
 /** Stands in for a withdrawn message, so that the others keep their numbers. It adds nothing to a request. */
 export const EMPTY_MESSAGE: Message = { role: "user", content: [] };
 
-/** Every message of the log, in order. */
+/** Every message of the conversation, in order. */
 export function conversationOf(log: Pick<Log, "entries">): () => Message[] {
   const positions = new Map<string, number>();
-  return fold<Message[]>(log, [], (messages, entry) => {
-    if (entry.type === "user") positions.set(entry.uuid, messages.length);
-    if (entry.type === "assistant") positions.clear();
-    if (entry.type === "user" || entry.type === "assistant") messages.push(entry.message);
-    for (const uuid of withdrawalTopic.read(entry)?.uuids ?? []) {
-      const position = positions.get(uuid);
-      if (position !== undefined) messages[position] = EMPTY_MESSAGE;
-    }
-    return messages;
-  });
+  return foldConversation<Message[]>(
+    log,
+    () => [],
+    (messages, entry) => {
+      if (entry.type === "user") positions.set(entry.uuid, messages.length);
+      if (entry.type === "assistant") positions.clear();
+      if (entry.type === "user" || entry.type === "assistant") messages.push(entry.message);
+      for (const uuid of withdrawalTopic.read(entry)?.uuids ?? []) {
+        const position = positions.get(uuid);
+        if (position !== undefined) messages[position] = EMPTY_MESSAGE;
+      }
+      return messages;
+    },
+  );
 }
 
+/** The entries of the conversation as it stands: without withdrawn prompts, and without what a rewind has left. */
 export function withoutWithdrawn(entries: readonly Entry[]): Entry[] {
   const withdrawn = new Set(entries.flatMap((entry) => withdrawalTopic.read(entry)?.uuids ?? []));
-  return entries.filter((entry) => !withdrawn.has(entry.uuid));
+  return branchOf(entries).filter((entry) => !withdrawn.has(entry.uuid));
 }
 
 /** The keys of the inbox items that were delivered since the last `viewCutTopic` note. */
 export function keysInView(log: Pick<Log, "entries">): () => ReadonlySet<string> {
-  return fold(log, new Set<string>(), (keys, entry) => {
-    if (viewCutTopic.read(entry)) keys.clear();
-    return entry.type === "user" && entry.key ? keys.add(entry.key) : keys;
-  });
+  return foldConversation(
+    log,
+    () => new Set<string>(),
+    (keys, entry) => {
+      if (viewCutTopic.read(entry)) keys.clear();
+      return entry.type === "user" && entry.key ? keys.add(entry.key) : keys;
+    },
+  );
 }

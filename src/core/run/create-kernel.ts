@@ -104,6 +104,7 @@ export function createKernel(options: KernelOptions, dependencies: KernelDepende
       return sideCall({ ...host, signal }, retry, purpose, { ...step, messages: safe });
     },
     deliverContext: (tokens) => deliverContext(kernel, tokens),
+    rewind: async (work) => (await import("./around-rewind.ts")).aroundRewind(kernel, work),
     ask: (question, signal = host.signal) => ask(redact(question), extensions, approver, signal),
     judge: (name, input) => checkRules(kernel, { id: newCallId(), name, input, hypothetical: true }),
     async permit(name, input) {

@@ -7,10 +7,15 @@ import type { InboxItem } from "./inbox.ts";
 import { record } from "./input.ts";
 import type { Kernel } from "./types.ts";
 
-const MARK_SOURCE = "interrupt";
+export const INTERRUPTION_SOURCE = "interrupt";
 const MARK =
   "The run was interrupted here, so the request above may be unfinished. " +
   "Do not assume that it is still wanted: go by the messages that follow.";
+
+/** Whether messages of this source are attached to a prompt: files, a skill, recalled notes and hooks' context. */
+export function isAttachment(source: string): boolean {
+  return /^(file|skill|memory|hook:UserPromptSubmit|hook:UserPromptExpansion)(:|$)/.test(source);
+}
 
 /**
  * Adds the mark, unless the last message has it or belongs to a run that ended by itself.
@@ -18,12 +23,12 @@ const MARK =
  */
 export function markInterruption(log: Log): void {
   const last = log.entries.findLast(isRunProgress);
-  const needsMark = last?.type === "assistant" || (last?.type === "user" && last.source !== MARK_SOURCE);
+  const needsMark = last?.type === "assistant" || (last?.type === "user" && last.source !== INTERRUPTION_SOURCE);
   if (!needsMark) return;
   log.append({
     type: "user",
-    message: { role: "user", content: [harnessBlock(MARK_SOURCE, MARK)] },
-    source: MARK_SOURCE,
+    message: { role: "user", content: [harnessBlock(INTERRUPTION_SOURCE, MARK)] },
+    source: INTERRUPTION_SOURCE,
     isMeta: true,
   });
 }

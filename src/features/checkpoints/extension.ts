@@ -1,4 +1,5 @@
-// Records what each turn does to the user's files, for /diff, /undo and /redo. All else loads with the first write.
+// Records what each turn does to the user's files, for /diff, /undo, /redo and /rewind.
+// All else loads with the first write.
 import type { Command, Extension, Host } from "../../core/extension.ts";
 import type { Services } from "../../core/services.ts";
 import type { CheckpointOptions } from "../../platform/checkpoints/index.ts";
@@ -26,7 +27,7 @@ export function checkpoints(host: Host, services: Services, options: CheckpointO
       if (kind === "hookOrCheck" || recorder?.isInCommand()) recorder?.watch(child);
     },
   };
-  const commands = commandsOf(host, load);
+  const commands = commandsOf(host, services, load);
 
   return {
     name: "checkpoints",
@@ -53,7 +54,7 @@ export function checkpoints(host: Host, services: Services, options: CheckpointO
   };
 }
 
-function commandsOf(host: Host, load: () => Promise<Recorder>): Command[] {
+function commandsOf(host: Host, services: Services, load: () => Promise<Recorder>): Command[] {
   return [
     {
       name: "diff",
@@ -70,6 +71,13 @@ function commandsOf(host: Host, load: () => Promise<Recorder>): Command[] {
       name: "redo",
       description: "Take back the last /undo",
       run: async () => (await import("./undo.ts")).redo(host, await load()),
+    },
+    {
+      name: "rewind",
+      description: "Put the conversation, the files or both back to before an earlier turn",
+      argumentHint: "[number] [both|conversation|files] [all]",
+      isInstant: (args) => /^\d*$/.test(args),
+      run: async (args) => (await import("./rewind.ts")).rewind({ host, services, recorder: await load() }, args),
     },
   ];
 }

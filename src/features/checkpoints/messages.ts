@@ -1,4 +1,4 @@
-// What /undo, /redo and /diff say about files.
+// What /undo, /redo, /rewind and /diff say about files.
 import { relative } from "node:path";
 import { count, listOf } from "../../core/util/text.ts";
 import { isFolderVersion } from "../../platform/checkpoints/file-state.ts";
@@ -30,6 +30,14 @@ export function isAboutAFile({ before, after }: FileChange): boolean {
 }
 
 export function describeWritten(changes: readonly FileChange[], cwd: string): string[] {
+  return describeChanges(changes, cwd, "Put back", "Removed");
+}
+
+export function describePlanned(changes: readonly FileChange[], cwd: string): string[] {
+  return describeChanges(changes, cwd, "Would put back", "Would remove");
+}
+
+function describeChanges(changes: readonly FileChange[], cwd: string, putBack: string, remove: string): string[] {
   const files = changes.filter(isAboutAFile);
   const line = (verb: string, some: readonly FileChange[]) => {
     const paths = some.map(({ path }) => path);
@@ -37,10 +45,16 @@ export function describeWritten(changes: readonly FileChange[], cwd: string): st
   };
   const restored = files.filter(({ after }) => after);
   const removed = files.filter(({ after }) => !after);
-  return [...line("Put back", restored), ...line("Removed", removed)];
+  return [...line(putBack, restored), ...line(remove, removed)];
 }
 
-export function describeLeft(reverted: Reverted, skipped: readonly SkippedChange[], cwd: string): string[] {
+/** `ifUncertain` follows the names of the files whose author is uncertain. */
+export function describeLeft(
+  reverted: Reverted,
+  skipped: readonly SkippedChange[],
+  cwd: string,
+  ifUncertain = "",
+): string[] {
   const line = (why: string, paths: readonly string[], advice = "") => {
     const outcome = why === SKIPPED.removed ? "Still gone" : "Left alone";
     return paths.length > 0 ? [`${outcome}, as ${why}: ${namesIn(cwd, paths)}.${advice}`] : [];
@@ -51,11 +65,7 @@ export function describeLeft(reverted: Reverted, skipped: readonly SkippedChange
   const skippedAs = (reason: string) => unmentioned.filter((one) => one.reason === reason).map(({ path }) => path);
   return [
     ...line("they have changed since", reverted.changedSince),
-    ...line(
-      "they changed while a command ran, and it may have been someone else",
-      reverted.uncertain,
-      ' "/undo all" puts them back too.',
-    ),
+    ...line("they changed while a command ran, and it may have been someone else", reverted.uncertain, ifUncertain),
     ...Object.entries(SKIPPED).flatMap(([reason, why]) => line(why, skippedAs(reason))),
     ...[...reverted.failures].map(([path, why]) => `${nameIn(cwd, path)} could not be written: ${why}.`),
   ];

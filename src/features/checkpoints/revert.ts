@@ -2,7 +2,7 @@
 import { type FileState, type FileVersion, sameVersion, versionOf } from "../../platform/checkpoints/file-state.ts";
 import type { Checkpoints } from "../../platform/checkpoints/index.ts";
 import type { FileChange } from "../../platform/checkpoints/topics.ts";
-import { writeVersions } from "../../platform/checkpoints/write.ts";
+import { type FileWrite, writeVersions } from "../../platform/checkpoints/write.ts";
 
 export interface Reverted {
   /** What was written. */
@@ -21,12 +21,21 @@ export interface RevertOptions {
   alreadyReverted?: readonly FileChange[];
 }
 
-/** `steps` are oldest first. */
-export async function revert(
+/** Oldest first. The changes of one step happened together. */
+type Steps = readonly (readonly FileChange[])[];
+
+export async function revert(checkpoints: Checkpoints, steps: Steps, options?: RevertOptions): Promise<Reverted> {
+  const { writes, ...planned } = planRevert(checkpoints, steps, options);
+  const failures = await writeVersions(writes, ({ version }) => checkpoints.blobs.read(version?.id ?? ""));
+  return { ...planned, changes: planned.changes.filter(({ path }) => !failures.has(path)), failures };
+}
+
+/** What `revert` would do if every write succeeded. It writes nothing. */
+export function planRevert(
   checkpoints: Checkpoints,
-  steps: readonly (readonly FileChange[])[],
+  steps: Steps,
   { includeUncertain, alreadyReverted = [] }: RevertOptions = {},
-): Promise<Reverted> {
+): Reverted & { writes: FileWrite[] } {
   const found = new Map<string, FileState | undefined>();
   for (const { path } of steps.flat()) if (!found.has(path)) found.set(path, checkpoints.identify(path));
   /** What each path will hold. */
@@ -52,14 +61,16 @@ export async function revert(
   const writes = [...planned]
     .filter(([path, version]) => version !== found.get(path) && !sameVersion(version, found.get(path)))
     .map(([path, version]) => ({ path, version, current: found.get(path) }));
-  const failures = await writeVersions(writes, ({ version }) => checkpoints.blobs.read(version?.id ?? ""));
   const leftAs = (reason: string) => [...left].filter(([, why]) => why === reason).map(([path]) => path);
   return {
-    changes: writes
-      .filter(({ path }) => !failures.has(path))
-      .map(({ path, current, version }) => ({ path, before: versionOf(current), after: versionOf(version) })),
+    writes,
+    changes: writes.map(({ path, current, version }) => ({
+      path,
+      before: versionOf(current),
+      after: versionOf(version),
+    })),
     changedSince: leftAs("changed since"),
     uncertain: leftAs("uncertain"),
-    failures,
+    failures: new Map(),
   };
 }

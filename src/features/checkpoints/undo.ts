@@ -2,14 +2,18 @@
 import { UsageError } from "../../core/errors.ts";
 import type { Host } from "../../core/extension.ts";
 import type { Entry } from "../../core/log/log.ts";
+import { branchOf } from "../../core/log/rewind.ts";
+import { record } from "../../core/run/input.ts";
 import {
   type FileChange,
   filesChanged,
   filesRestored,
   type Restore,
+  rewindOfFiles,
   type SkippedChange,
 } from "../../platform/checkpoints/topics.ts";
 import { describeLeft, describeWritten } from "./messages.ts";
+import { titleOfRun } from "./points.ts";
 import type { Recorder } from "./recorder.ts";
 import { revert } from "./revert.ts";
 
@@ -33,10 +37,12 @@ export async function undo(host: Host, recorder: Recorder, args: string): Promis
   const conflicted = new Set(turn.skipped.filter(({ reason }) => reason === "conflict").map(({ path }) => path));
   const steps = turn.steps.map((step) => step.filter(({ path }) => !conflicted.has(path)));
   const reverted = await revert(recorder.checkpoints, steps, options);
-  const written = announce(host, { action: "undo", turn: turn.id, changes: reverted.changes });
+  const name = nameOf(host, turn);
+  const written = announce(host, { action: "undo", turn: turn.id, changes: reverted.changes }, name);
   const lines = [
+    `Undid ${name}.`,
     ...(written.length > 0 ? written : ["No file was put back."]),
-    ...describeLeft(reverted, turn.skipped, host.identity.cwd),
+    ...describeLeft(reverted, turn.skipped, host.identity.cwd, ' "/undo all" puts them back too.'),
     ...(written.length > 0 ? ["/redo takes this back."] : []),
   ];
   return lines.join("\n");
@@ -48,21 +54,29 @@ export async function redo(host: Host, recorder: Recorder): Promise<string> {
   const last = historyOf(host.log.entries).undone.at(-1);
   if (!last) return "There is nothing to redo.";
   const reverted = await revert(recorder.checkpoints, [last.changes]);
-  const written = announce(host, { action: "redo", turn: last.turn.id, changes: reverted.changes });
+  const name = nameOf(host, last.turn);
+  const written = announce(host, { action: "redo", turn: last.turn.id, changes: reverted.changes }, name);
   const lines = written.length > 0 ? written : ["No file was put back."];
-  return [...lines, ...describeLeft(reverted, [], host.identity.cwd)].join("\n");
+  return [`Redid ${name}.`, ...lines, ...describeLeft(reverted, [], host.identity.cwd)].join("\n");
+}
+
+function nameOf({ log }: Host, { id }: Turn): string {
+  const title = titleOfRun(log.entries, id);
+  return title === undefined ? "a turn" : `the turn "${title}"`;
 }
 
 /** Logs what was written, tells the model, and returns the same in words. */
-function announce(host: Host, restore: Restore): string[] {
+function announce(host: Host, restore: Restore, turnName: string): string[] {
   host.log.append(filesRestored.note(restore));
   const lines = describeWritten(restore.changes, host.identity.cwd);
-  const opening = restore.action === "undo" ? "The user undid a turn of yours." : "The user took back their undo.";
-  if (lines.length > 0) host.inbox.push({ source: "undo", content: [opening, ...lines].join(" "), passive: true });
+  const opening =
+    restore.action === "undo" ? `The user undid ${turnName}.` : `The user took back their undo of ${turnName}.`;
+  // Logged at once, since a headless session closes before its next request.
+  if (lines.length > 0) record(host, { source: "undo", content: [opening, ...lines].join(" ") });
   return lines;
 }
 
-// Which turns /undo and /redo can act on, read from the log.
+// Which turns /undo and /redo can act on, read from the log. A rewind of the files takes this back with them.
 
 interface Turn {
   id: string;
@@ -85,7 +99,7 @@ function historyOf(entries: readonly Entry[]): History {
   const done = new Set<Turn>();
   const undone: History["undone"] = [];
   let justUndone = false;
-  for (const entry of entries) {
+  for (const entry of branchOf(entries, rewindOfFiles)) {
     const found = filesChanged.read(entry);
     if (found) {
       const turn = turns.get(found.turn) ?? { id: found.turn, steps: [], skipped: [] };
@@ -98,6 +112,10 @@ function historyOf(entries: readonly Entry[]): History {
       }
     }
     const restore = filesRestored.read(entry);
+    if (restore?.action === "rewind") {
+      justUndone = false;
+      continue;
+    }
     const turn = restore && turns.get(restore.turn);
     if (!restore || !turn) continue;
     justUndone = restore.action === "undo";

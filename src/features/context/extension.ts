@@ -55,6 +55,10 @@ export async function contextExtension({
         host.emit(contextUsageTopic.note({ tokens: used, window }));
         return reply;
       },
+      afterRewind() {
+        const { used, window } = context.meter.read(host.step());
+        host.emit(contextUsageTopic.note({ tokens: used, window }));
+      },
       onEnd() {
         compactor.runEnded();
         return undefined;

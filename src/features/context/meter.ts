@@ -55,6 +55,8 @@ export function createMeter(host: Host, currentView: () => View) {
 
   function calibrate(view: View, fixed: number): void {
     const { count } = view;
+    // A rewind can leave the conversation without a reply.
+    if (!count) anchor = undefined;
     if (!count || count === calibratedWith) return;
     calibratedWith = count;
     const estimate = fixed + count.viewTokens;

@@ -1,8 +1,9 @@
 // What the model sees, as a fold over the log. Nothing else is stored, so a resumed session sees the same.
 
 import { EMPTY_MESSAGE, withdrawalTopic } from "../../core/log/conversation.ts";
-import { type Entry, fold, type Log } from "../../core/log/log.ts";
+import type { Entry, Log } from "../../core/log/log.ts";
 import type { MessageEntry } from "../../core/log/message-entry.ts";
+import { foldConversation } from "../../core/log/rewind.ts";
 import { callsOf, type Message } from "../../core/model/message.ts";
 import { promptTokens } from "../../core/model/spending.ts";
 import { blockMessage, excerptOf, fromHarness } from "./messages.ts";
@@ -49,7 +50,7 @@ export interface View {
 }
 
 export function foldView(log: Pick<Log, "entries">): () => View {
-  const empty: View = {
+  const empty = (): View => ({
     originals: [],
     instructions: [],
     items: [],
@@ -58,8 +59,8 @@ export function foldView(log: Pick<Log, "entries">): () => View {
     rewrites: 0,
     replied: 0,
     settled: 0,
-  };
-  return fold(log, empty, advance);
+  });
+  return foldConversation(log, empty, advance);
 }
 
 function advance(view: View, entry: Entry): View {

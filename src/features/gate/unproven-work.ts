@@ -4,6 +4,7 @@ import { defineTopic } from "../../core/log/topic.ts";
 import type { Verification } from "../../core/verification.ts";
 import { filesChanged, filesRestored } from "../../platform/checkpoints/topics.ts";
 import { type CheckPlan, claimJudged, VERDICTS } from "../../verification/index.ts";
+import { trackRewoundWork } from "./rewound-work.ts";
 
 /** What a piece of work is measured against. It is logged before the work begins. */
 interface WorkStart extends CheckPlan {
@@ -36,14 +37,15 @@ function unprovenAfter(open: Unproven | undefined, entry: Entry): Unproven | und
 }
 
 /**
- * The work that has begun and is not yet proven. /undo and /redo can bring back files that were never proven, so they
- * also bring back the record that went with those files.
+ * The work that has begun and is not yet proven. /undo, /redo and /rewind can bring back files that were never proven,
+ * so they also bring back the record that went with those files.
  */
 export function unprovenIn(log: Log): () => Unproven | undefined {
   const byTurn = new Map<string, { undo?: Unproven; redo?: Unproven }>();
   let atLastRunEnd: Unproven | undefined;
   let current: { redo?: Unproven } | undefined;
   let latest: typeof current;
+  const rewound = trackRewoundWork<Unproven>();
   return fold<Unproven | undefined>(log, undefined, (open, entry) => {
     const turn = filesChanged.read(entry)?.turn;
     if (turn && !byTurn.has(turn)) byTurn.set(turn, { undo: atLastRunEnd });
@@ -52,7 +54,11 @@ export function unprovenIn(log: Log): () => Unproven | undefined {
       latest = current;
     }
     const restore = filesRestored.read(entry);
-    const next = (restore && byTurn.get(restore.turn)?.[restore.action]) ?? unprovenAfter(open, entry);
+    rewound.see(entry, open);
+    const next =
+      restore?.action === "rewind"
+        ? rewound.after(restore, open)
+        : ((restore && byTurn.get(restore.turn)?.[restore.action]) ?? unprovenAfter(open, entry));
     if (current) current.redo = next;
     // A verdict that comes after its run still belongs to that run.
     const isLateVerdict = claimJudged.read(entry)?.background;

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import * as z from "zod";
 import { type ExtensionFactory, emitWarning } from "../../core/extension.ts";
 import { viewCutTopic } from "../../core/log/conversation.ts";
-import { fold } from "../../core/log/log.ts";
+import { foldConversation } from "../../core/log/rewind.ts";
 import { defineTopic } from "../../core/log/topic.ts";
 import { defineTool } from "../../core/tools/tool.ts";
 import { hashOf } from "../../core/util/hash.ts";
@@ -29,10 +29,14 @@ export interface MemoryFolders {
 
 export function memory(folders: MemoryFolders): ExtensionFactory {
   return (host) => {
-    const inView = fold(host.log, new Set<string>(), (ids, entry) => {
-      for (const id of shownTopic.read(entry)?.ids ?? []) ids.add(id);
-      return viewCutTopic.read(entry) ? new Set() : ids;
-    });
+    const inView = foldConversation(
+      host.log,
+      () => new Set<string>(),
+      (ids, entry) => {
+        for (const id of shownTopic.read(entry)?.ids ?? []) ids.add(id);
+        return viewCutTopic.read(entry) ? new Set() : ids;
+      },
+    );
     const markShown = (notes: Note[]) => void host.log.append(shownTopic.note({ ids: notes.map(idOf) }));
     const warn = eachOnce((text) => emitWarning(host, text));
     const allNotes = () => [folders.own, folders.project, folders.claude].flatMap((folder) => readNotes(folder, warn));

@@ -4,6 +4,7 @@
 import { orUndefined } from "../../core/errors.ts";
 import type { Extension, Host } from "../../core/extension.ts";
 import { fold } from "../../core/log/log.ts";
+import { foldConversation } from "../../core/log/rewind.ts";
 import { defineTopic } from "../../core/log/topic.ts";
 import type { Services } from "../../core/services.ts";
 import { fieldLines } from "../../core/util/text.ts";
@@ -33,10 +34,14 @@ const UPDATE_TOKENS = 1000;
 
 export function surroundings(host: Host, { env, processes, services, mayName }: SurroundingsOptions): Extension {
   const { cwd } = host.identity;
-  const told = fold<{ first?: Facts; latest?: Facts }>(host.log, {}, (state, entry) => {
-    const facts = factsTopic.read(entry);
-    return facts ? { first: state.first ?? facts, latest: facts } : state;
-  });
+  const first = fold<Facts | undefined>(host.log, undefined, (facts, entry) => facts ?? factsTopic.read(entry));
+  const latest = foldConversation<Facts | undefined>(
+    host.log,
+    () => undefined,
+    (facts, entry) => factsTopic.read(entry) ?? facts,
+  );
+  // The first facts are in the system prompt, so they outlast a rewind.
+  const told = () => ({ first: first(), latest: latest() ?? first() });
   const findRepository = () => orUndefined(() => repositoryAt(cwd));
   let repository = findRepository();
   /** The facts are gathered again only when `stamp` has changed. */

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ExtensionFactory, Host } from "../../core/extension.ts";
 import { viewCutTopic } from "../../core/log/conversation.ts";
-import { fold } from "../../core/log/log.ts";
+import { foldConversation } from "../../core/log/rewind.ts";
 import { defineTopic } from "../../core/log/topic.ts";
 import { callsOf } from "../../core/model/message.ts";
 import type { ToolSpec } from "../../core/model/model.ts";
@@ -25,14 +25,22 @@ export const toolSearch: ExtensionFactory = (host) => {
   const deferred = () => host.tools().filter((tool) => tool.deferred);
   const canSearch = (): boolean => host.tools().includes(ownTool);
   const describe = (tools: Tool[]) => listing(tools, Math.min(6_000, Math.max(1_200, host.model().window / 40)));
-  const wanted = fold(host.log, new Set<string>(), (names, entry) => {
-    for (const name of loadedTopic.read(entry)?.dropped ?? []) names.delete(aliasOf(name));
-    const called = entry.type === "assistant" ? callsOf(entry.message).map((call) => call.name) : [];
-    for (const name of loadedTopic.read(entry)?.names ?? called) names.add(aliasOf(name));
-    return names;
-  });
-  // Reset by a compaction, which may have removed the announcement.
-  const announced = fold(host.log, new Set<string>(), (names, entry) => (viewCutTopic.read(entry) ? new Set() : names));
+  const wanted = foldConversation(
+    host.log,
+    () => new Set<string>(),
+    (names, entry) => {
+      for (const name of loadedTopic.read(entry)?.dropped ?? []) names.delete(aliasOf(name));
+      const called = entry.type === "assistant" ? callsOf(entry.message).map((call) => call.name) : [];
+      for (const name of loadedTopic.read(entry)?.names ?? called) names.add(aliasOf(name));
+      return names;
+    },
+  );
+  // Reset by a compaction or a rewind, which may have removed the announcement.
+  const announced = foldConversation(
+    host.log,
+    () => new Set<string>(),
+    (names, entry) => (viewCutTopic.read(entry) ? new Set() : names),
+  );
 
   // The description is fixed when it is first read, to keep the prompt cache valid. Later tools are announced instead.
   let listed: Tool[] | undefined;

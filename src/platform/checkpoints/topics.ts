@@ -34,4 +34,20 @@ export interface Restore {
   changes: FileChange[];
 }
 
-export const filesRestored = defineTopic<Restore>("checkpoint.restored");
+/** A return of the files to an earlier point of the log. */
+export interface FileRewind {
+  action: "rewind";
+  /** The uuid of the first entry after that point. */
+  before: string;
+  /** What it wrote. */
+  changes: FileChange[];
+  /** Whether it left any of the session's later changes in place. */
+  isPartial: boolean;
+}
+
+export const filesRestored = defineTopic<Restore | FileRewind>("checkpoint.restored");
+
+export function rewindOfFiles(entry: { type: string }): FileRewind | undefined {
+  const restore = filesRestored.read(entry);
+  return restore?.action === "rewind" ? restore : undefined;
+}

@@ -2,6 +2,7 @@
 
 import { viewCutTopic } from "../../core/log/conversation.ts";
 import { type Entry, fold, type Log } from "../../core/log/log.ts";
+import { foldConversation } from "../../core/log/rewind.ts";
 import { defineTopic } from "../../core/log/topic.ts";
 import { callsOf, textOf } from "../../core/model/message.ts";
 
@@ -64,20 +65,28 @@ const cellsTopic = defineTopic<{ path: string; digests: string[] }>("cells_seen"
 const cellOrderTopic = defineTopic<{ path: string; digests: string[] }>("cell_order");
 
 export function trackSeen(log: Log) {
-  const state = fold<State>(log, { files: new Map(), pending: [], lastCallIds: [] }, advance);
+  const state = foldConversation<State>(log, () => ({ files: new Map(), pending: [], lastCallIds: [] }), advance);
   const encodings = fold(log, new Map<string, Encoding | undefined>(), (all, entry) => {
     const note = encodingTopic.read(entry);
     return note ? all.set(note.path, note.encoding) : all;
   });
-  const cells = fold(log, new Set<string>(), (all, entry) => {
-    const note = cellsTopic.read(entry);
-    for (const digest of note?.digests ?? []) all.add(`${digest} ${note?.path}`);
-    return viewCutTopic.read(entry) ? new Set<string>() : all;
-  });
-  const cellOrders = fold(log, new Map<string, string[]>(), (all, entry) => {
-    const note = cellOrderTopic.read(entry);
-    return note ? all.set(note.path, note.digests) : all;
-  });
+  const cells = foldConversation(
+    log,
+    () => new Set<string>(),
+    (all, entry) => {
+      const note = cellsTopic.read(entry);
+      for (const digest of note?.digests ?? []) all.add(`${digest} ${note?.path}`);
+      return viewCutTopic.read(entry) ? new Set<string>() : all;
+    },
+  );
+  const cellOrders = foldConversation(
+    log,
+    () => new Map<string, string[]>(),
+    (all, entry) => {
+      const note = cellOrderTopic.read(entry);
+      return note ? all.set(note.path, note.digests) : all;
+    },
+  );
   return {
     /** Those that were read or changed last come last. */
     paths: () => [...state().files.keys()],

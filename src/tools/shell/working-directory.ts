@@ -1,4 +1,4 @@
-import { fold } from "../../core/log/log.ts";
+import { foldConversation } from "../../core/log/rewind.ts";
 import { defineTopic } from "../../core/log/topic.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 
@@ -7,7 +7,13 @@ export type WorkingDirectory = ReturnType<typeof trackWorkingDirectory>;
 
 export function trackWorkingDirectory({ host, cwd, services }: ToolDependencies, keepsFolder: boolean) {
   const topic = defineTopic<{ path: string }>("shell_folder");
-  const current = keepsFolder ? fold(host.log, cwd, (path, entry) => topic.read(entry)?.path ?? path) : () => cwd;
+  const current = keepsFolder
+    ? foldConversation(
+        host.log,
+        () => cwd,
+        (path, entry) => topic.read(entry)?.path ?? path,
+      )
+    : () => cwd;
   return {
     current,
     async moveTo(path: string) {

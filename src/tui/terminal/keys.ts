@@ -1,13 +1,34 @@
 // Splits what is read from the terminal into whole keys and pastes.
-import { isKeyRelease, StdinBuffer } from "@earendil-works/pi-tui";
+import { isKeyRelease, matchesKey, StdinBuffer } from "@earendil-works/pi-tui";
 
 export const PASTE_START = "\x1b[200~";
 export const PASTE_END = "\x1b[201~";
 
+const ESC = "\x1b";
 /** How long a lone Esc waits for the rest of a sequence. */
 const ESCAPE_MS = 40;
 /** The reads of one paste follow each other faster than anyone types. */
 const BURST_MS = 15;
+/** The longest pause within a series of Esc presses. */
+const SERIES_MS = 600;
+
+/** Presses of Esc in quick succession, with no other key between them. */
+export interface EscapeSeries {
+  count: number;
+}
+
+/** Returns the function that takes each key, and gives the series that it belongs to. Any other key's has no presses. */
+export function trackEscapes(): (key: string) => EscapeSeries {
+  let series: EscapeSeries = { count: 0 };
+  let lastAt = 0;
+  return (key) => {
+    const isEscape = matchesKey(key, "escape");
+    if (!isEscape || performance.now() - lastAt > SERIES_MS) series = { count: 0 };
+    if (isEscape) series.count++;
+    lastAt = performance.now();
+    return series;
+  };
+}
 
 /** Returns the function that takes each read. A paste reaches `onKey` whole, between its markers. */
 export function decodeKeys(onKey: (key: string) => void): (read: string) => void {
@@ -18,7 +39,9 @@ export function decodeKeys(onKey: (key: string) => void): (read: string) => void
   let held = "";
   let burstUntil = 0;
   buffer.on("data", (key) => {
-    if (!isKeyRelease(key)) onKey(key);
+    // Two presses of Esc that arrive together would read as Alt-Esc.
+    if (key === ESC + ESC) for (const one of key) onKey(one);
+    else if (!isKeyRelease(key)) onKey(key);
   });
   buffer.on("paste", paste);
 

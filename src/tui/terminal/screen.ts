@@ -1,7 +1,7 @@
 // The terminal as the rest of the interface sees it: a place to print, and one view that is live under it.
 import { matchesKey } from "@earendil-works/pi-tui";
 import type { Block } from "../render/text.ts";
-import { decodeKeys } from "./keys.ts";
+import { decodeKeys, type EscapeSeries, trackEscapes } from "./keys.ts";
 import { createPainter, type Size } from "./painter.ts";
 import { RESTORE_TITLE, SAVE_TITLE, titleSequence } from "./signals.ts";
 
@@ -34,6 +34,8 @@ export function openScreen(colour: boolean) {
   let fullScreen: { view: View; painter: typeof painter } | undefined;
   let timer: NodeJS.Timeout | undefined;
   let resizing = false;
+  const seriesOf = trackEscapes();
+  let escapes: EscapeSeries = { count: 0 };
   let title: string | undefined;
   let lastKeyAt = Date.now();
 
@@ -69,6 +71,7 @@ export function openScreen(colour: boolean) {
   function onKey(key: string): void {
     lastKeyAt = Date.now();
     const target = fullScreen?.view ?? view;
+    escapes = seriesOf(key);
     if (matchesKey(key, "ctrl+z")) void suspend(() => process.kill(process.pid, "SIGTSTP"));
     else if (!target || target.key(key) === false) typedAhead.push(key);
     refresh();
@@ -129,6 +132,8 @@ export function openScreen(colour: boolean) {
     signal(sequence: string): void {
       if (restore) stdout.write(sequence);
     },
+    /** The series of the current Esc. It counts every press, whichever view took it. */
+    escapes: () => escapes,
     print(block: Block): void {
       for (const line of block(size().columns)) finished.push(line);
       refresh();

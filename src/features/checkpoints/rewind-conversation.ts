@@ -1,0 +1,37 @@
+// Takes the conversation back to an earlier point, with the few later messages that still hold there.
+import type { Host } from "../../core/extension.ts";
+import type { Entry } from "../../core/log/log.ts";
+import { branchOf, rewindTopic } from "../../core/log/rewind.ts";
+import { isAttachment } from "../../core/run/interruption.ts";
+import { isPrompt, type RewindPoint } from "./points.ts";
+
+/** The sources of messages about things that no rewind changes: the mode, and the context for the whole session. */
+const STANDING = /^(permissions|director|hook:(SessionStart|Setup))(:|$)/;
+/** The sources of reminders that their features give again with the next prompt, if they are still due. */
+const REPEATED = /^(plan|context|tools)$/;
+
+export function rewindConversation({ log }: Host, { uuid, prompt }: RewindPoint): void {
+  const branch = branchOf(log.entries);
+  const skipped = branch.slice(branch.findIndex((entry) => entry.uuid === uuid));
+  const stillTrue = new Set([...(prompt === undefined ? [] : waitedFor(skipped)), ...standing(skipped)]);
+  // When a rewind is taken back, the messages that it kept come back by themselves.
+  const atPoint = new Set(branchOf(log.entries.slice(0, log.entries.indexOf(skipped[0] as Entry))));
+  const kept = skipped.filter((entry) => stillTrue.has(entry) && !atPoint.has(entry)).map((entry) => entry.uuid);
+  log.append(rewindTopic.note({ before: uuid, kept, prompt }));
+}
+
+/** What came before the turn and was logged with its prompt, such as the output of a command that the user ran. */
+function waitedFor(turn: readonly Entry[]): Entry[] {
+  const begun = turn.findIndex((entry) => isPrompt(entry) || entry.type === "assistant");
+  return turn
+    .slice(0, begun)
+    .filter((entry) => entry.type === "user" && !isAttachment(entry.source) && !REPEATED.test(entry.source));
+}
+
+/** The latest message from each of these sources. */
+function standing(entries: readonly Entry[]): Entry[] {
+  const latest = new Map<string, Entry>();
+  for (const entry of entries)
+    if (entry.type === "user" && STANDING.test(entry.source)) latest.set(entry.source, entry);
+  return [...latest.values()];
+}
