@@ -49,10 +49,19 @@ export interface Services {
   ): Promise<string>;
   /** Gives a brief to a blank child that can only read, and returns its last words. Throws if it did not complete. */
   consult?(label: string, brief: string): Promise<string>;
-  /** Runs a permitted command as the check that it is, so that the result counts. Undefined if it is none, and did not run. */
+  /**
+   * Runs a permitted command as the check that it is, so that the result counts. Undefined if it is none, and did not run.
+   * `detached` fires if the user sends it to the background: it then has no time limit, and the result does not count.
+   */
   runAsCheck?(
     command: string,
-    call: { callId: string; cwd: string; signal: AbortSignal; onOutput(chunk: Uint8Array): void },
+    call: {
+      callId: string;
+      cwd: string;
+      signal: AbortSignal;
+      detached: AbortSignal;
+      onOutput(chunk: Uint8Array): void;
+    },
   ): Promise<CheckResult | undefined>;
   /** Call it when the hooks that follow a call have run. They may have changed the file that it wrote. */
   afterToolHooks?(callId: string): Promise<void>;

@@ -42,6 +42,7 @@ export function builtinTools({ isOffered, languages, ...rest }: BuiltinTools): E
       name: "tools",
       ...files.seams,
       tools: () => tools,
+      commands: () => shell.commands,
       reviseInput: (content) => fitMedia(content, "in the prompt"),
       async afterTool({ name }, result) {
         // Read has fitted its own.

@@ -9,7 +9,7 @@ import type { CheckContext } from "./checks/run-check.ts";
 export const DEFAULT_UNTESTED_SECONDS = 120;
 
 /** A piece of work to verify. */
-export interface VerifyRequest extends CheckPlan, Pick<CheckContext, "signal" | "onCheck" | "onOutput"> {
+export interface VerifyRequest extends CheckPlan, Pick<CheckContext, "signal" | "detached" | "onCheck" | "onOutput"> {
   /** The real path of the folder in which the checks run. */
   cwd: string;
   trees: Trees;

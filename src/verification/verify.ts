@@ -92,6 +92,8 @@ export async function runAsCheck(given: VerifyRequest, check: CheckSetting): Pro
   const start = await trees.snapshot();
   const request = { ...(await resolved(given, start)), checks: [check] };
   const run = await runCheck({ ...request, root: trees.root, processes: checkProcesses }, check, "work");
+  // The agent went on meanwhile, and may have changed a file and changed it back.
+  if (given.detached?.aborted) return run.result;
   const tree = await without(trees, start, request.ignore);
   const after = await without(trees, await trees.snapshot(), request.ignore);
   if (after === tree) await rememberInPlace(request, tree, [run]);

@@ -1,8 +1,10 @@
 // The log records every change that this session sees, so a fork or a resume needs nothing else.
 // When several sessions share a list, it is also kept in a file, which takes precedence over the log.
 
+import { unwatchFile, watchFile } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
+import { orUndefined } from "../../core/errors.ts";
 import { fold, type Log } from "../../core/log/log.ts";
 import { defineTopic } from "../../core/log/topic.ts";
 import { readText, writeAtomically } from "../../platform/files/files.ts";
@@ -12,6 +14,7 @@ import { STATUSES, type Task } from "./task.ts";
 
 const VERSION = 1;
 const MAX_BYTES = 64 * 2 ** 20;
+const FOLLOW_MS = 300;
 
 /** The tasks that changed, each one whole. */
 export const tasksTopic = defineTopic<{ changed: Task[] }>("tasks");
@@ -49,7 +52,20 @@ export function taskStore(log: Log, given?: string) {
     return change(() => path ?? file);
   }
 
-  return { read, share, change };
+  /** Reports the tasks that change in the shared file, whoever changes them, until the returned function is called. */
+  function follow(file: string, onChange: (changed: Task[]) => void): () => void {
+    const seen = new Map(read().map((task) => [task.id, JSON.stringify(task)]));
+    function look(): void {
+      // A damaged list is reported by the next tool that uses it.
+      const changed = (orUndefined(read) ?? []).filter((task) => JSON.stringify(task) !== seen.get(task.id));
+      for (const task of changed) seen.set(task.id, JSON.stringify(task));
+      if (changed.length > 0) onChange(changed);
+    }
+    watchFile(file, { interval: FOLLOW_MS, persistent: false }, look);
+    return () => unwatchFile(file, look);
+  }
+
+  return { read, share, change, follow };
 }
 
 function readShared(path: string): Task[] | undefined {

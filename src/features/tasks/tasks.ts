@@ -23,7 +23,13 @@ export function taskList({ services, path, spare, member }: TaskListOptions): Ex
   return (host) => {
     const store = taskStore(host.log, path);
     const tools = taskTools({ store, member, services });
-    services.shareTasks = () => store.share(spare());
+    let stopFollowing: (() => void) | undefined;
+    services.shareTasks = async () => {
+      const file = await store.share(spare());
+      // Teammates' changes are in their own logs, and a front end that shows the list needs them too.
+      stopFollowing ??= store.follow(file, (changed) => host.emit(tasksTopic.note({ changed })));
+      return file;
+    };
     const pinnedByOthers = services.pinned;
     services.pinned = () => [...pinnedByOthers(), ...openTasks(store, host.model().window)];
     return {
@@ -36,6 +42,7 @@ export function taskList({ services, path, spare, member }: TaskListOptions): Ex
         // A forked session has its tasks only in its log. An empty change writes them to the shared file.
         if (host.log.entries.some(tasksTopic.read)) await store.change(() => {});
       },
+      close: () => stopFollowing?.(),
     };
   };
 }

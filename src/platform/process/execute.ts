@@ -9,6 +9,8 @@ export interface ExecuteOptions extends Omit<Program, "stdio"> {
   /** Written to its stdin. Without this, stdin is the null device. */
   input?: string | Uint8Array;
   timeoutMs?: number;
+  /** @internal Once this has fired, `timeoutMs` no longer applies. */
+  liftsTimeout?: AbortSignal;
   signal?: AbortSignal;
   /** For each stream; past it, only the two ends are kept. 1 MiB by default. */
   maxBytes?: number;
@@ -61,7 +63,8 @@ export async function execute(processes: Processes, job: ExecuteOptions): Promis
     stopping ??= child.stop();
   };
   const onAbort = () => stop("aborted");
-  const timer = timeoutMs === undefined ? undefined : setTimeout(stop, clampDelay(timeoutMs), "timeout");
+  const onTimeout = () => job.liftsTimeout?.aborted || stop("timeout");
+  const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, clampDelay(timeoutMs));
   signal?.addEventListener("abort", onAbort);
   const code = await child.exited.finally(() => {
     clearTimeout(timer);

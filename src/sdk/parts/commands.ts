@@ -1,6 +1,10 @@
 // Commands that belong to no larger feature. Each loads its code when it is first typed.
 import type { Command, Host } from "../../core/extension.ts";
+import { defineTopic } from "../../core/log/topic.ts";
+import { readSessionName } from "../../platform/state/sessions.ts";
 import type { Assembly, Part } from "../assembly.ts";
+
+export const sessionNameTopic = defineTopic<{ name: string }>("session-name");
 
 /** No one types in a child or in unattended work. */
 export const commandsPart: Part = (assembly) => {
@@ -8,10 +12,15 @@ export const commandsPart: Part = (assembly) => {
   return [
     (host) => {
       const commands = commandsFor(host, assembly);
-      return { name: "commands", commands: () => commands };
+      return { name: "commands", commands: () => commands, onStart: () => announceName(host) };
     },
   ];
 };
+
+function announceName({ identity, emit }: Host): void {
+  const name = identity.transcriptPath && readSessionName(identity.transcriptPath);
+  if (name) emit(sessionNameTopic.note({ name }));
+}
 
 function commandsFor(host: Host, { hostEnv }: Assembly): Command[] {
   return [
@@ -39,7 +48,11 @@ function commandsFor(host: Host, { hostEnv }: Assembly): Command[] {
       instant: true,
       replaceable: true,
       needsOwner: (name) => name !== "",
-      run: async (name) => (await import("../rename.ts")).rename(host, name, hostEnv),
+      run: async (name) => {
+        const answer = (await import("../rename.ts")).rename(host, name, hostEnv);
+        announceName(host);
+        return answer;
+      },
     },
   ];
 }

@@ -1,12 +1,13 @@
 // Commands that run in the background.
 
 import { messageOf } from "../../core/errors.ts";
-import type { Inbox } from "../../core/run/inbox.ts";
+import type { Host } from "../../core/extension.ts";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 import { unlessAborted, waitAtMost } from "../../core/util/abort.ts";
-import { oneLine } from "../../core/util/text.ts";
+import { oneLine, printable } from "../../core/util/text.ts";
 import type { Exit, Running } from "./command.ts";
 import type { Output } from "./output.ts";
+import { backgroundCommandTopic } from "./topics.ts";
 
 interface Task {
   command: string;
@@ -19,8 +20,11 @@ interface Task {
   withdraw?(): void;
 }
 
-export function createTasks(inbox: Inbox) {
+export function createTasks(host: Host) {
   const tasks = new Map<string, Task>();
+  let closed = false;
+  /** Secrets are replaced first, since a cut could leave a part of one. */
+  const shortened = (command: string) => oneLine(host.redact(command), 80);
   const find = (id: string) => {
     const task = tasks.get(id);
     if (task) return task;
@@ -30,13 +34,16 @@ export function createTasks(inbox: Inbox) {
 
   return {
     /** Returns the new task's id. */
-    add(command: string, running: Running, output: Output): string {
+    add(command: string, running: Running, output: Output, startedAt = Date.now()): string {
       const id = `b${crypto.randomUUID().slice(0, 6)}`;
+      const report = (ending?: string) => host.emit(backgroundCommandTopic.note({ id, command, startedAt, ending }));
       const announce = (end: NonNullable<Task["end"]>) => {
         task.end = end;
-        const content = `Background command ${id} (${oneLine(command, 80)}) ${end.status}. TaskOutput has its output.`;
+        if (closed) return;
+        const content = `Background command ${id} (${shortened(command)}) ${end.status}. TaskOutput has its output.`;
         // Passive, so that a command never holds a run open or starts one.
-        task.withdraw = inbox.push({ source: "background", content, passive: true });
+        task.withdraw = host.inbox.push({ source: "background", content, passive: true });
+        report(end.status);
       };
       const ended = running.done.then(
         (exit) => announce({ exit, status: describe(exit) }),
@@ -44,6 +51,7 @@ export function createTasks(inbox: Inbox) {
       );
       const task: Task = { command, running, output, ended };
       tasks.set(id, task);
+      report();
       return id;
     },
 
@@ -73,10 +81,44 @@ export function createTasks(inbox: Inbox) {
       const message = `${id} ${task.end?.status}. Nothing that it started is running.`;
       return { content: message, data: { message, task_id: id, task_type: "local_bash", command: task.command } };
     },
+
+    list(): string {
+      const lines = [...tasks].map(
+        ([id, { command, end }]) => `${id} [${end?.status ?? "running"}] ${shortened(command)}`,
+      );
+      return printable(lines.join("\n")) || "There are no background commands.";
+    },
+
+    /** Its output so far, as plain text for the user. */
+    read(id: string): string {
+      const { output, end } = find(id);
+      // Of a line that was redrawn, such as a progress bar, the last state stays.
+      const lines = output
+        .read()
+        .split("\n")
+        .map((line) => line.split("\r").findLast(Boolean) ?? "");
+      // Colours can split a secret, so it is looked for again once they are gone.
+      const text = host.redact(printable(lines.join("\n"))).trimEnd();
+      return `${text || "(no output)"}\n[${id} ${end?.status ?? "is still running"}]`;
+    },
+
+    /** The notice of its end stays in the inbox, so that the model hears who stopped it. */
+    async stopForUser(id: string): Promise<string> {
+      const task = find(id);
+      await task.running.stop("user");
+      await task.ended;
+      return `${id} ${task.end?.status}.`;
+    },
+
+    /** The commands that end with the session are announced to no one. */
+    close(): void {
+      closed = true;
+    },
   };
 }
 
 function describe({ code, stopped }: Exit): string {
-  if (stopped) return stopped === "timeout" ? "timed out" : "was stopped";
+  if (stopped === "timeout") return "timed out";
+  if (stopped) return stopped === "user" ? "was stopped by the user" : "was stopped";
   return `ended with exit code ${code}`;
 }

@@ -6,11 +6,14 @@ import type { ToolDependencies } from "../dependencies.ts";
 import type { Pipes } from "./pipes.ts";
 import { withoutShadowingFunctions } from "./user-shell/names.ts";
 
-export type StopCause = "timeout" | "aborted" | "asked";
+/** `asked` is the model's TaskStop, and `user` the user's `/bashes stop`. */
+export type StopCause = "timeout" | "aborted" | "asked" | "user";
 
 export interface Exit {
   code: number;
   stopped?: StopCause;
+  /** The time limit that ended it, if one did. */
+  limitMs?: number;
   /** The shell's last working directory. Absent if it was killed before it could report that. */
   folder?: string;
 }
@@ -29,6 +32,8 @@ interface CommandOptions {
   command: string;
   cwd: string;
   timeoutMs: number | undefined;
+  /** Once this has fired, `timeoutMs` no longer applies. */
+  liftsTimeout?: AbortSignal;
   onData(chunk: Uint8Array): void;
 }
 
@@ -89,7 +94,7 @@ export async function startCommand(
   options: CommandOptions,
 ): Promise<Running> {
   const { state, sandboxed } = dependencies;
-  const { shell, setup, command, cwd, timeoutMs, onData } = options;
+  const { shell, setup, command, cwd, timeoutMs, liftsTimeout, onData } = options;
   const script = Buffer.from(`${setup}\0${command}\0`);
   const pipe = await pipes.open(onData);
   let scriptFd: number | undefined;
@@ -117,11 +122,12 @@ export async function startCommand(
     stopped ??= cause;
     return (stopping ??= child.stop());
   };
-  const timer = timeoutMs === undefined ? undefined : setTimeout(stop, clampDelay(timeoutMs), "timeout");
+  const onTimeout = () => liftsTimeout?.aborted || stop("timeout");
+  const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, clampDelay(timeoutMs));
   const finish = async (file: number): Promise<Exit> => {
     try {
       const code = await child.exited.finally(() => clearTimeout(timer));
-      const exit = { code, stopped, folder: reportedFolder(file, script.length) };
+      const exit = { code, stopped, limitMs: timeoutMs, folder: reportedFolder(file, script.length) };
       await stopping;
       await pipe.drain();
       return exit;

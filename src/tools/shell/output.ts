@@ -9,16 +9,20 @@ import type { State } from "../../platform/state/state.ts";
 export type Output = ReturnType<typeof collectOutput>;
 
 const MAX_SPILL_BYTES = 8 * 2 ** 20;
+/** How much of its two ends the user can read of a background command. */
+const KEPT_BYTES = 128 * 1024;
 const PROGRESS_BYTES = 4096;
 const PROGRESS_INTERVAL_MS = 100;
 
 /** Secrets are replaced before anything is cut, stored or shown. `show` gets the live output. */
 export function collectOutput(state: State, redactor: Redactor, maxShownBytes: number, show?: (text: string) => void) {
   const spill = createSpill(state, maxShownBytes);
-  const live = show && throttle(show);
+  const kept = createExcerpt(KEPT_BYTES);
+  let live = show && throttle(show);
   let excerpt = createExcerpt(maxShownBytes);
   const redacting = redactor.stream((chunk) => {
     excerpt.add(chunk);
+    kept.add(chunk);
     spill.add(chunk);
     live?.add(chunk);
   });
@@ -30,6 +34,15 @@ export function collectOutput(state: State, redactor: Redactor, maxShownBytes: n
       const text = excerpt.text(spill.hint());
       excerpt = createExcerpt(maxShownBytes);
       return stripVTControlCharacters(text).replace(/\r?\n$/, "");
+    },
+    /** All so far, for the user. It takes nothing from what the model has yet to get. */
+    read() {
+      redacting.flush();
+      return kept.text(spill.hint());
+    },
+    stopShowing() {
+      live?.close();
+      live = undefined;
     },
     close() {
       redacting.end();

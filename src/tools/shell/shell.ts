@@ -1,12 +1,13 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { ToolContext, ToolOutput } from "../../core/tools/tool.ts";
-import { clampDelay } from "../../core/util/abort.ts";
 import { eachOnce } from "../../core/util/memoize.ts";
 import { commandShell } from "../../platform/process/bash.ts";
 import type { ToolDependencies } from "../dependencies.ts";
 import { createTasks } from "./background.ts";
 import { commandOverlay, type Exit, startCommand } from "./command.ts";
 import { envScript } from "./env-files.ts";
+import { runInForeground } from "./foreground.ts";
 import { collectOutput } from "./output.ts";
 import { createPipes } from "./pipes.ts";
 import type { ShellSettings } from "./settings.ts";
@@ -17,21 +18,19 @@ type BashInput = { command: string; timeout?: number; run_in_background?: boolea
 
 export type Shell = ReturnType<typeof openShell>;
 
-/** What a shell reports of a process that TERM ended. */
-const STOPPED = 143;
-
 export function openShell(dependencies: ToolDependencies, folder: WorkingDirectory, settings: ShellSettings) {
   const { host, state, processes, sandboxed } = dependencies;
   const shell = commandShell(dependencies.env, dependencies.cwd);
   const pipes = createPipes(dependencies);
-  const tasks = createTasks(host.inbox);
+  const tasks = createTasks(host);
+  /** One for each command that the model is waiting for. To abort it sends that command to the background. */
+  const awaited = new Set<AbortController>();
   const warn = eachOnce((text) => host.emit({ type: "notice", level: "warning", text }));
   const definitionsFor = userDefinitions(dependencies, commandOverlay(sandboxed.env), warn);
   const newOutput = (show?: (text: string) => void) =>
     collectOutput(state, processes.redactor, settings.maxOutputBytes, show);
 
-  async function prepare(command: string, signal: AbortSignal) {
-    const cwd = folder.current();
+  async function prepare(command: string, cwd: string, signal: AbortSignal) {
     const { script, notes } = settings.usesUserShell ? await definitionsFor(command, cwd, signal) : NO_DEFINITIONS;
     const setup = `${script}\n${envScript(dependencies, settings.envFile, warn)}`;
     return { start: { shell, setup, command, cwd }, notes };
@@ -43,61 +42,70 @@ export function openShell(dependencies: ToolDependencies, folder: WorkingDirecto
     return `Timed out after ${timeout} ms, and was ended. ${way} run_in_background.`;
   }
 
-  async function inForeground({ command, timeout = settings.defaultTimeoutMs }: BashInput, context: ToolContext) {
-    const { signal, progress } = context;
-    const { start, notes } = await prepare(command, signal);
+  async function inForeground({ command, timeout }: BashInput, { callId, signal, progress }: ToolContext) {
+    const cwd = folder.current();
+    const startedAt = Date.now();
     const output = newOutput(progress);
-    const running = await startCommand(dependencies, pipes, { ...start, timeoutMs: timeout, onData: output.add });
-    const abort = () => void running.stop("aborted");
+    const detaching = new AbortController();
+    const detached = detaching.signal;
+    const notes: string[] = [];
+    async function start(stopping: AbortSignal) {
+      const prepared = await prepare(command, cwd, stopping);
+      notes.push(...prepared.notes);
+      const limit = { timeoutMs: timeout ?? settings.defaultTimeoutMs, liftsTimeout: detached };
+      return startCommand(dependencies, pipes, { ...prepared.start, ...limit, onData: output.add });
+    }
+    const job = { callId, command, cwd, timeoutMs: timeout, detached, onData: output.add, start };
+    const { done, stop } = runInForeground(dependencies.services, job);
+    const running = { done: done.finally(output.close), stop };
+
+    const abort = () => {
+      awaited.delete(detaching);
+      void stop("aborted");
+    };
+    awaited.add(detaching);
     if (signal.aborted) abort();
     signal.addEventListener("abort", abort);
-    const exit = await running.done.finally(() => {
+    const exit = await Promise.race([running.done, once(detached, "abort").then(() => undefined)]).finally(() => {
+      awaited.delete(detaching);
       signal.removeEventListener("abort", abort);
-      output.close();
     });
-    const movedTo = !settings.keepsFolder || exit.stopped || exit.folder === start.cwd ? undefined : exit.folder;
+
+    if (!exit) {
+      output.stopShowing();
+      const id = tasks.add(command, running, output, startedAt);
+      const sent = `The user sent this command to the background as ${id}. It is still running, with no time limit.`;
+      const content = [output.take(), `[${sent} ${howToFollow(id)}]`, ...notes].filter(Boolean).join("\n");
+      return { content, data: { ...dataOf("", false), backgroundTaskId: id, backgroundedByUser: true } };
+    }
+    const movedTo = !settings.keepsFolder || exit.stopped || exit.folder === cwd ? undefined : exit.folder;
     if (movedTo) await folder.moveTo(movedTo);
     const moved = movedTo ? [`[The working folder is now ${movedTo}]`] : [];
-    return toToolOutput(output.take(), exit, timeoutNote(timeout), [...notes, ...moved]);
-  }
-
-  /** Undefined if the command is no check. Unless the call sets a time limit, the check's own applies. */
-  async function asCheck({ command, timeout }: BashInput, { callId, signal, progress }: ToolContext) {
-    const output = newOutput(progress);
-    const limit = timeout === undefined ? [] : [AbortSignal.timeout(clampDelay(Math.ceil(timeout)))];
-    const stop = AbortSignal.any([signal, ...limit]);
-    const call = { callId, cwd: folder.current(), signal: stop, onOutput: output.add };
-    let exit: Exit;
-    let waited = timeout ?? 0;
-    try {
-      const result = await dependencies.services.runAsCheck?.(command, call);
-      if (!result) return undefined;
-      exit = { code: result.exit_code, stopped: result.timed_out && "timeout" };
-      waited = result.duration_ms;
-    } catch (error) {
-      if (!stop.aborted) throw error;
-      exit = { code: STOPPED, stopped: signal.aborted ? "aborted" : "timeout" };
-    } finally {
-      output.close();
-    }
-    return toToolOutput(output.take(), exit, timeoutNote(waited), []);
+    return toToolOutput(output.take(), exit, timeoutNote(exit.limitMs ?? 0), [...notes, ...moved]);
   }
 
   async function inBackground({ command, timeout }: BashInput, { signal }: ToolContext): Promise<ToolOutput> {
-    const { start, notes } = await prepare(command, signal);
+    const { start, notes } = await prepare(command, folder.current(), signal);
     const output = newOutput();
     const options = { ...start, timeoutMs: timeout, onData: output.add };
     const { done, stop } = await startCommand(dependencies, pipes, options);
     const id = tasks.add(command, { done: done.finally(output.close), stop }, output);
-    const started =
-      `Started in the background as ${id}. TaskOutput {"task_id":"${id}"} waits up to 30 s for its end and returns ` +
-      `new output ("block":false does not wait). TaskStop {"task_id":"${id}"} ends it. It ends with the session.`;
+    const started = `Started in the background as ${id}. ${howToFollow(id)}`;
     return { content: [started, ...notes].join("\n"), data: { ...dataOf("", false), backgroundTaskId: id } };
   }
 
   return {
     tasks,
-    close: pipes.close,
+    /** Sends the commands that the model is waiting for to the background. Returns whether there were any. */
+    detach(): boolean {
+      const all = [...awaited];
+      for (const command of all) command.abort();
+      return all.length > 0;
+    },
+    close() {
+      tasks.close();
+      pipes.close();
+    },
     async run(input: BashInput, context: ToolContext): Promise<ToolOutput> {
       const cwd = folder.current();
       // The command was written, and approved, for that folder: it must not run in another.
@@ -107,9 +115,16 @@ export function openShell(dependencies: ToolDependencies, folder: WorkingDirecto
       }
       if (input.run_in_background) return inBackground(input, context);
       const limited = { ...input, timeout: input.timeout && Math.min(input.timeout, settings.maxTimeoutMs) };
-      return (await asCheck(limited, context)) ?? inForeground(limited, context);
+      return inForeground(limited, context);
     },
   };
+}
+
+function howToFollow(id: string): string {
+  return (
+    `TaskOutput {"task_id":"${id}"} waits up to 30 s for its end and returns new output ("block":false does not ` +
+    `wait). TaskStop {"task_id":"${id}"} ends it. It ends with the session.`
+  );
 }
 
 function toToolOutput(text: string, { code, stopped }: Exit, ifTimedOut: string, notes: string[]): ToolOutput {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Command } from "../../core/command.ts";
 import { defineTool, type Tool } from "../../core/tools/tool.ts";
 import { isReadOnly } from "../../platform/shell/index.ts";
 import type { ToolDependencies } from "../dependencies.ts";
@@ -9,7 +10,7 @@ import { trackWorkingDirectory } from "./working-directory.ts";
 /** For the exit code and the notes around a command's output. */
 const ROOM_FOR_NOTES = 2000;
 
-export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; close(): Promise<void> } {
+export function shellTools(dependencies: ToolDependencies) {
   const settings = shellSettings(dependencies.sandboxed.env, dependencies.cwd);
   const { keepsFolder, maxOutputBytes } = settings;
   const maxChars = maxOutputBytes > DEFAULT_OUTPUT_BYTES ? maxOutputBytes + ROOM_FOR_NOTES : undefined;
@@ -73,7 +74,16 @@ export function shellTools(dependencies: ToolDependencies): { tools: Tool[]; clo
       (await dependencies.services.children?.stop(task_id)) ?? (await shell()).tasks.stop(task_id),
   });
 
-  return { tools: [bash, taskOutput, taskStop], close: async () => (await opened)?.close() };
+  const bashes: Command = {
+    name: "bashes",
+    description: "List the background commands, read one, or stop one",
+    argumentHint: "[<id>|stop <id>|detach]",
+    instant: true,
+    run: async (args) => (await import("./bashes.ts")).bashes(await shell(), args),
+  };
+
+  const tools: Tool[] = [bash, taskOutput, taskStop];
+  return { tools, commands: [bashes], close: async () => (await opened)?.close() };
 }
 
 /** Such a command runs alone, since the calls after it must be checked and run in the new folder. */

@@ -23,6 +23,8 @@ export interface CheckContext {
   root?: string;
   env?: Environment;
   signal?: AbortSignal;
+  /** Fires if the check is sent to the background. It then has no time limit, and its result does not count. */
+  detached?: AbortSignal;
   /** Called as a check starts, and again with its result. */
   onCheck?(check: CheckSetting, purpose: CheckPurpose, result?: CheckResult): void;
   /** Gets all that a check prints, with any secrets still in it. */
@@ -79,6 +81,7 @@ export async function runCheck(
       signal,
       env: { ...env, ...added },
       timeoutMs: timeout * 1000,
+      liftsTimeout: context.detached,
       maxBytes: 2,
       onOutput(chunk) {
         digest.update(chunk);

@@ -53,6 +53,7 @@ export async function writingCalls(entries: readonly Entry[], cwd: string): Prom
     }
     for (const block of entry.type === "assistant" || entry.type === "user" ? entry.message.content : []) {
       const ended = block.type === "tool_result" && byId.get(block.tool_use_id);
+      if (ended && wasSentToBackground(entry)) inBackground.add(ended);
       if (ended && !inBackground.has(ended)) ended.to = to;
       if (block.type !== "tool_use") continue;
       // Some models use an id again.
@@ -75,6 +76,11 @@ export async function writingCalls(entries: readonly Entry[], cwd: string): Prom
 
 function goesOn({ run_in_background, command }: Record<string, unknown>): boolean {
   return Boolean(run_in_background) || (typeof command === "string" && DETACHES.test(command));
+}
+
+/** The user can send a command there after it has started, which only its result shows. */
+function wasSentToBackground(entry: Entry): boolean {
+  return entry.type === "user" && Object(entry.toolUseResult).backgroundTaskId !== undefined;
 }
 
 /** A child has a log of its own, so each of its calls that may write is noted in the session's. */
