@@ -13,6 +13,7 @@ import { effortChoice } from "../providers/effort.ts";
 import { modelChoice } from "../providers/extension.ts";
 import { backgroundCommandTopic } from "../tools/shell/topics.ts";
 import { checkEnded, checkStarted, claimJudged } from "../verification/index.ts";
+import { sessionNameTopic } from "./parts/commands.ts";
 
 /** The notes of Gaffer's own features. `topics.tasks.read(event)` gives typed data, or undefined for any other event. */
 export const topics = {
@@ -29,6 +30,8 @@ export const topics = {
   tasks: tasksTopic,
   /** A command of the model's has gone to the background, or has ended there. */
   backgroundCommand: backgroundCommandTopic,
+  /** Not logged. It comes after /rename, and as a session that has a name starts. */
+  sessionName: sessionNameTopic,
   mode: modeTopic,
   model: modelChoice,
   effort: effortChoice,

@@ -35,6 +35,7 @@ const KEYS = [
   ["!command", "Run it yourself, and show the model its output"],
   ["Esc", "Interrupt. Before any reply, take the prompt back"],
   ["Esc Esc", "Go back to an earlier turn"],
+  ["Ctrl-B", "Send the running command to the background"],
   ["Shift-Tab", "Change the permission mode"],
   ["Ctrl-O", "The whole transcript, with thinking and output"],
   ["Ctrl-C", "Clear the draft or interrupt; twice to quit"],

@@ -1,5 +1,6 @@
 // One session on the screen, from its opening until the user leaves it.
 import { type CloseReason, type Event, type Question, type SessionOptions, VERDICTS } from "../sdk/index.ts";
+import { attentionPart } from "./attention/part.ts";
 import { type App, createCommands } from "./commands.ts";
 import { askAboutCheck, askQuestion } from "./dialogs/questions.ts";
 import { everydayPart } from "./everyday.ts";
@@ -10,13 +11,24 @@ import { createField } from "./input/field.ts";
 import type { Part, PartContext } from "./part.ts";
 import { promptView } from "./prompt.ts";
 import { rewindPart } from "./rewind.ts";
+import { backgroundPart } from "./running/background.ts";
+import { taskPanelPart } from "./running/task-panel.ts";
+import { createUserCommands } from "./running/user-commands.ts";
 import { createStatus } from "./status.ts";
 import { offerToAccept, submit } from "./submit.ts";
 import { createTurns } from "./turns.ts";
 import { workersPart } from "./workers.ts";
 
 /** In the order in which they get keys, and are drawn. */
-const PARTS: ((context: PartContext) => Part)[] = [rewindPart, draftKeysPart, workersPart, everydayPart];
+const PARTS: ((context: PartContext) => Part)[] = [
+  rewindPart,
+  draftKeysPart,
+  workersPart,
+  everydayPart,
+  taskPanelPart,
+  backgroundPart,
+  attentionPart,
+];
 
 export type Conversation = Awaited<ReturnType<typeof openConversation>>;
 
@@ -26,8 +38,13 @@ export async function openConversation(app: App, overrides: SessionOptions) {
   const earlyEvents: Event[] = [];
   let begun = false;
 
+  function announced<Answer>(question: Promise<Answer>): Promise<Answer> {
+    for (const part of parts) part.onQuestion?.(question);
+    return question;
+  }
+
   async function approver(question: Question, signal: AbortSignal) {
-    const answer = await askQuestion(ui, question, signal);
+    const answer = await announced(askQuestion(ui, question, signal));
     // Esc means "stop", not "try another way". For a child's question it only refuses, so that other children go on.
     if (!answer && !signal.aborted && !question.from) turns.interrupt();
     return answer ?? { allow: false };
@@ -37,13 +54,25 @@ export async function openConversation(app: App, overrides: SessionOptions) {
     ...overrides,
     approver,
     onEvent: (event) => (begun ? show(event) : earlyEvents.push(event)),
-    askAboutCheck: (command, signal) => askAboutCheck(ui, command, signal),
+    askAboutCheck: (command, signal) => announced(askAboutCheck(ui, command, signal)),
   });
   const feed = createFeed(ui, session);
   const turns = createTurns(ui, session, feed);
   const status = createStatus(workspace, session, ui.screen.refresh);
   const field = createField(ui.screen.refresh, onInput);
-  const context: PartContext = { app, ui, workspace, session, feed, turns, status, field, commands: () => commands() };
+  const userCommands = createUserCommands(workspace, session, feed);
+  const context: PartContext = {
+    app,
+    ui,
+    workspace,
+    session,
+    feed,
+    turns,
+    status,
+    field,
+    userCommands,
+    commands: () => commands(),
+  };
   const parts = PARTS.map((create) => create(context));
   const commands = createCommands(app, session, parts);
   /** The last tree that the user was asked to accept. */
@@ -71,7 +100,7 @@ export async function openConversation(app: App, overrides: SessionOptions) {
     const verification = event.type === "terminal" ? event.verification : undefined;
     if (!verification || !VERDICTS[verification.verdict].acceptable || verification.tree === offeredTree) return;
     offeredTree = verification.tree;
-    turns.add({ work: (signal) => offerToAccept(context, verification, signal) });
+    turns.add({ work: (signal) => announced(offerToAccept(context, verification, signal)) });
   }
 
   return {
@@ -86,7 +115,7 @@ export async function openConversation(app: App, overrides: SessionOptions) {
       if (prompt) void submit(context, prompt);
     },
     async close(reason?: CloseReason) {
-      for (const part of [turns, status, ...parts]) part.close?.();
+      for (const part of [turns, status, userCommands, ...parts]) part.close?.();
       await session.close({ reason });
     },
   };
