@@ -34,7 +34,7 @@ export function addConversationFlags(program: Command): void {
     .option("--json-schema <schema>", "the JSON Schema that the answer must meet")
     .option("--verbose", "show progress even when stderr is no terminal")
     .option("-c, --continue", "go on with this folder's latest session")
-    .option("-r, --resume [id]", "go on with a session")
+    .option("-r, --resume [id]", "go on with a session, by its id or name")
     .option("-w, --worktree [name]", "work in a git worktree of this name, which is made if need be")
     .option("--session-id <id>", "the id for a new session")
     .option("--fork-session", "with -c or -r, go on in a copy")
@@ -65,7 +65,7 @@ export async function runConversation(words: string[], flags: Flags): Promise<nu
   // Node takes a few milliseconds to make `process.stdin`, which -p may never need.
   const hasTerminal = () => process.stdin.isTTY && process.stdout.isTTY;
   if (flags.print || (!hasTerminal() && (outputFormat || inputFormat))) {
-    if (resume === true) throw new UsageError('With -p, --resume needs an id. "gaffer sessions" lists them.');
+    if (resume === true) throw new UsageError('With -p, --resume needs an id or a name. "gaffer sessions" lists them.');
     const isForSdk = streamsBothWays && (!flags.print || sdkFlag);
     const run = isForSdk ? (await import("./agent-sdk/index.ts")).serveAgentSdk : runHeadless;
     return inItsFolder(flags, options, (placed) => run(prompt, placed, flags));

@@ -56,7 +56,8 @@ export async function chooseModels(
   const maxRetries = wholeNumberIn(env, "CLAUDE_CODE_MAX_RETRIES", 0) ?? retriesSet;
   const stallMs = wholeNumberIn(env, "API_TIMEOUT_MS") ?? (stallTimeout && stallTimeout * 1000);
   const budget = options.maxBudgetUsd === undefined ? undefined : createBudget(options.maxBudgetUsd, spent);
-  const configuredEffort = options.effort ? undefined : effortIn(env, settings.effortLevel);
+  // A child is given its parent's effort, which may be none although the settings name one.
+  const configuredEffort = options.effort || options.inherited ? undefined : effortIn(env, settings.effortLevel);
   const effort = sessionEffort(options.effort, configuredEffort);
   let restoreWarning: string | undefined;
   return {

@@ -117,7 +117,7 @@ async function inherit(session: ParentSession, launch: Launch, config: Config): 
     ...(isStored ? { resume: sessionId } : { sessionId }),
     ...(!state.durable && { store: memoryStore(launch.entries) }),
     fallbackModel: typeof fallback === "string" ? await parentModel(fallback) : fallback && meter(fallback),
-    effort: spec.definition.effort ?? options.effort,
+    effort: spec.definition.effort ?? models.effort(),
     maxTurns: spec.definition.maxTurns ?? options.maxTurns,
     additionalDirectories: workingFolders(assembly).slice(1).filter(existsSync),
     tools: deferIfLarge(
