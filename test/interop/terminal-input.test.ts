@@ -3,9 +3,11 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "n
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { CLI } from "../support/cli.ts";
+import { mock } from "../support/mock.ts";
 import { isRunning } from "../support/processes.ts";
 import { call, seen } from "../support/session.ts";
-import { IDLE, talk } from "../support/terminal.ts";
+import { IDLE, inTerminal, talk } from "../support/terminal.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
@@ -191,7 +193,7 @@ test("Ctrl-G edits the whole draft in a private file, and what arrives meanwhile
   expect(term.said().at(-1)).toBe("고친 글\n\tindented");
 });
 
-test("the draft is kept if the editor is missing, fails or is interrupted, and the editor ends with Gaffer", async () => {
+test("the draft is kept if the editor is missing, fails or is interrupted", async () => {
   const space = workspace();
   const { PATH, add } = ownPath(space);
   const term = await talk(space, [], { env: { PATH, EDITOR: "edit" }, ...WIDE });
@@ -208,13 +210,26 @@ test("the draft is kept if the editor is missing, fails or is interrupted, and t
   await editUntil("First wait");
   term.press("C-c");
   await term.until(kept("SIGINT"));
+});
 
-  add("edit", 'trap "" HUP; echo "Editor $$ of $PPID."; exec sleep 600');
-  const [, editor, gaffer] = /Editor (\d+) of (\d+)\./.exec(await editUntil(/Editor \d+ of \d+\./)).map(Number);
+test("if Gaffer is ended during Ctrl-G, the editor ends, its file goes, and the terminal is as it was", async () => {
+  const space = workspace({}, { home: { edit: '#!/bin/sh\necho "Editor $$ of $PPID."; exec sleep 600' } });
+  const server = await mock([]);
+  const script = 'stty -g > ../before; "$@"; code=$?; stty -g > ../after; echo "Exit $code"; cat';
+  const env = { ...server.env, EDITOR: join(space.home, "edit") };
+  const term = inTerminal(space, ["sh", "-c", script, "-", process.execPath, CLI, "--trust"], { env });
+  await term.until(IDLE);
+  term.press("C-g");
+  const ids = /Editor (\d+) of (\d+)\./;
+  const [, editor, gaffer] = ids.exec(await term.until(ids)).map(Number);
   process.kill(gaffer, "SIGTERM");
-  expect(await term.exitCode()).toBe("143");
+  await term.until("Exit 143");
   await term.until(() => !isRunning(editor));
   expect(readdirSync(space.env.TMPDIR).filter((name) => name.includes("draft"))).toEqual([]);
+  expect(space.read("../after")).toBe(space.read("../before"));
+  // A terminal that is still set to mark pastes would show the marks.
+  term.paste("plain");
+  expect(await term.until("plain")).not.toContain("200~");
 });
 
 test("Ctrl-R searches earlier sessions' input as it is typed, and /help lists the keys", async () => {
