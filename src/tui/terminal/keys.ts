@@ -9,6 +9,8 @@ const ESC = "\x1b";
 const ESCAPE_MS = 40;
 /** The reads of one paste follow each other faster than anyone types. */
 const BURST_MS = 15;
+/** Some terminals write the path of a dropped file as if it were typed, but in one read. */
+const DROPPED_IMAGE = /^["']?(~?\/|file:\/\/).*\.(png|jpe?g|gif|webp)["']? ?$/i;
 /** The longest pause within a series of Esc presses. */
 const SERIES_MS = 600;
 
@@ -54,6 +56,7 @@ export function decodeKeys(onKey: (key: string) => void): (read: string) => void
     if (text === "") return;
 
     const isPlain = !inPaste && !/[^\P{Cc}\r\n\t]/u.test(text);
+    if (isPlain && DROPPED_IMAGE.test(text)) return paste(text);
     // Without bracketed paste, a line break with text on both sides in one read means a paste.
     if (isPlain && (/[^\r\n][\r\n]+[^\r\n]/.test(text) || performance.now() < burstUntil)) {
       paste(text);

@@ -34,6 +34,8 @@ export function openScreen(colour: boolean) {
   let fullScreen: { view: View; painter: typeof painter } | undefined;
   let timer: NodeJS.Timeout | undefined;
   let resizing = false;
+  let suspensions = 0;
+  let closed = false;
   const seriesOf = trackEscapes();
   let escapes: EscapeSeries = { count: 0 };
   let title: string | undefined;
@@ -98,15 +100,22 @@ export function openScreen(colour: boolean) {
   /** Restores the normal terminal modes while `action` runs, so that it can write by itself. */
   async function suspend(action: () => unknown): Promise<void> {
     release();
+    suspensions++;
     try {
       await action();
     } finally {
-      restore = takeTerminal(onRead);
-      lastKeyAt = Date.now();
-      if (title !== undefined) stdout.write(SAVE_TITLE + titleSequence(title));
-      if (fullScreen) openFullScreen(fullScreen.view);
-      refresh();
+      suspensions--;
+      // A signal can close the screen, or suspend it a second time, while the user's editor has the terminal.
+      if (suspensions === 0 && !closed) resume();
     }
+  }
+
+  function resume(): void {
+    restore = takeTerminal(onRead);
+    lastKeyAt = Date.now();
+    if (title !== undefined) stdout.write(SAVE_TITLE + titleSequence(title));
+    if (fullScreen) openFullScreen(fullScreen.view);
+    refresh();
   }
 
   function openFullScreen(top: View): void {
@@ -157,6 +166,7 @@ export function openScreen(colour: boolean) {
       stdout.write(`${"\n".repeat(size().rows - 1)}\x1b[H`);
     },
     close(): void {
+      closed = true;
       release();
       clearTimeout(timer);
       stdout.off("resize", onResize);
