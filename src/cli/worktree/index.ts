@@ -5,12 +5,11 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import { newId } from "../../core/log/log.ts";
 import { isFile } from "../../platform/files/files.ts";
 import { gitIn } from "../../platform/git/git.ts";
-import { gitTopOf } from "../../platform/git/layout.ts";
+import { gitTopOf, mainCheckoutAt } from "../../platform/git/layout.ts";
 import {
   branchAt,
   branchFor,
   folderFor,
-  mainCheckoutAt,
   removeSessionWorktree,
   tryWorktreeLock,
   workIn,

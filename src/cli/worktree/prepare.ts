@@ -24,7 +24,8 @@ interface Place {
 export async function prepareWorktree(processes: Processes, place: Place): Promise<OwnPackages> {
   const { top, path, name } = place;
   const git = gitIn(processes, top);
-  if (!existsSync(path)) await checkOut(processes, git, place);
+  const isNew = !existsSync(path);
+  if (isNew) await checkOut(processes, git, place);
   else if (layoutOf(path)?.shared !== layoutOf(top)?.shared || !existsSync(layoutOf(path)?.own ?? "")) {
     throw new UsageError(`${path} is no longer a worktree of this repository. Move it away, or choose another name.`);
   }
@@ -35,10 +36,10 @@ export async function prepareWorktree(processes: Processes, place: Place): Promi
   const packages = await packagesFor(trees, path).finally(state.close);
   if (isReady(path) || top === path) return packages;
   // A start that was cut off may have left a part of a folder.
-  for (const folder of packages.folders) removeTree(join(path, folder));
+  for (const folder of isNew ? [] : packages.folders) removeTree(join(path, folder));
   if (packages.folders.length > 0) inform(`Copying ${listOf(packages.folders)}…`);
   await packages.copy().catch((error) => warn(messageOf(error)));
-  await copyIgnoredIncludes(git, path);
+  await copyIgnoredIncludes(git, path, packages.folders);
   markReady(path);
   return packages;
 }

@@ -3,13 +3,9 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { statAt } from "../../platform/checkpoints/file-state.ts";
 import { entriesOf } from "../../platform/files/files.ts";
-import {
-  removeSessionWorktree,
-  SESSION_WORKTREES,
-  tryWorktreeLock,
-  workIn,
-} from "../../platform/git/session-worktree.ts";
+import { removeSessionWorktree, tryWorktreeLock, workIn } from "../../platform/git/session-worktree.ts";
 import { createProcesses, type Environment } from "../../platform/process/spawn.ts";
+import { SESSION_WORKTREES } from "../../platform/state/state.ts";
 import { type Finding, keptFiles } from "./finding.ts";
 
 export async function* sessionWorktrees(env: Environment, workspace: string, keepMs: number): AsyncGenerator<Finding> {

@@ -1,8 +1,7 @@
 // Which of the session's children made a change. This is stricter than what /undo needs, since one child's changes can
 // be discarded while those of other children and of people stay.
 import type { Call } from "../../core/tools/call.ts";
-import type { AuthoredChanges, Authors } from "../../platform/checkpoints/authors.ts";
-import type { FileChange } from "../../platform/checkpoints/topics.ts";
+import type { Authors, FileChange } from "../../platform/checkpoints/topics.ts";
 import type { Classified, Interval, RunningCall } from "./classify.ts";
 
 /** `by` is the id of the child that made the call, or started the program. */
@@ -21,7 +20,7 @@ export function leavesProgramRunning({ input, subject }: Omit<Call, "tool">): bo
   return input.run_in_background === true || STARTS_A_JOB.test(command);
 }
 
-export function withAuthors({ changes, skipped }: Classified, activity: Activity): AuthoredChanges {
+export function withAuthors({ changes, skipped }: Classified, activity: Activity) {
   return {
     changes: changes.map((change) => ({ ...change, ...authorsOf(change, activity) })),
     skipped: skipped.map((one) =>

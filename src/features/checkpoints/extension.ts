@@ -18,7 +18,7 @@ export function checkpoints(host: Host, services: Services, options: CheckpointO
 
   services.checkpoints = {
     beginChildCall: async (call) => (await load()).beginChildCall(call),
-    beginWrite: async (paths) => (await load()).beginWrite(paths),
+    beginWrite: async (write) => (await load()).beginWrite(write),
     refresh: async () => recorder?.refresh(),
     takeOthersChanges: () => recorder?.takeOthersChanges() ?? [],
     mayHaveEdited: (path) => recorder?.mayHaveEdited(path) ?? true,

@@ -1,8 +1,7 @@
 // Which of the checkout's changes belong to one child, read from the log.
 import type { Entry } from "../../core/log/log.ts";
-import { type Authors, authoredChangesIn } from "../../platform/checkpoints/authors.ts";
 import { type FileVersion, sameVersion } from "../../platform/checkpoints/file-state.ts";
-import { type FileChange, filesRestored } from "../../platform/checkpoints/topics.ts";
+import { type FileChange, filesChanged, filesRestored } from "../../platform/checkpoints/topics.ts";
 
 /** By path, oldest first. */
 export type Steps = Map<string, FileChange[]>;
@@ -33,8 +32,7 @@ export function standingChanges(entries: readonly Entry[], author: string, oppos
 
   for (const entry of entries) {
     const restored = filesRestored.read(entry);
-    const changes: (FileChange & Authors)[] = (restored ?? authoredChangesIn(entry)).changes;
-    for (const change of changes) {
+    for (const change of (restored ?? filesChanged.read(entry))?.changes ?? []) {
       const { path, before, after, by } = change;
       arriveAt(path, before, false);
       if (!restored && (by === author || by === opposite)) {
@@ -52,7 +50,7 @@ export function doubtfulChanges(entries: readonly Entry[], id: string): { steps:
   const steps: Steps = new Map();
   const unrecorded = new Set<string>();
   for (const entry of entries) {
-    const { changes, skipped } = authoredChangesIn(entry);
+    const { changes = [], skipped = [] } = filesChanged.read(entry) ?? {};
     for (const change of changes) {
       if (change.perhapsBy?.includes(id)) steps.set(change.path, joined(steps.get(change.path) ?? [], change));
     }

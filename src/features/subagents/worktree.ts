@@ -31,9 +31,8 @@ const MAX_NAMED = 8;
 export async function createChildWorktree(context: SubagentContext, { id }: ChildSpec, checkout: SharedCheckout) {
   const { host, services } = context;
   const main = await checkout.trees();
-  const { path, remove, isCurrent } = await makeWorktree(context, main, `${id}-${newId().slice(0, 8)}`);
+  const { path, remove, isCurrent, packages } = await makeWorktree(context, main, `${id}-${newId().slice(0, 8)}`);
   const warnOfPackages = (error: unknown) => void emitWarning(host, `${id} lacks packages. ${messageOf(error)}`);
-  const packages = isCurrent ? undefined : await packagesFor(main, path).catch(warnOfPackages);
   const packageFolders = packages?.folders.map((folder) => join(path, folder)) ?? [];
   const copy = openCopy(main.root, path, context, packageFolders);
   try {
@@ -195,7 +194,8 @@ async function makeWorktree({ host, services, processes, state }: SubagentContex
   const folder = state.durable ? state.dir("session", "worktrees") : spareFolder();
   const repository = mainCheckout(git, state.path("user"));
   const path = await addWorktree(repository, join(folder, name), "HEAD");
-  await copyIgnoredIncludes(git, path);
+  const packages = await packagesFor(main, path);
+  await copyIgnoredIncludes(git, path, packages.folders);
   if (existsSync(join(path, ".gitmodules"))) {
     const text = `The submodules in ${path} are empty. "git submodule update --init" there fills them.`;
     emitWarning(host, text);
@@ -206,5 +206,5 @@ async function makeWorktree({ host, services, processes, state }: SubagentContex
     if (!why && !state.durable) removeTree(folder);
     return why;
   }
-  return { path, remove, isCurrent: false };
+  return { path, remove, isCurrent: false, packages };
 }

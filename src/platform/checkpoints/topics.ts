@@ -2,8 +2,16 @@
 import { defineTopic } from "../../core/log/topic.ts";
 import type { FileVersion } from "./file-state.ts";
 
+/** Which of the session's children made a change. */
+export interface Authors {
+  /** The child's id, if that is certain. */
+  by?: string;
+  /** The children that may have made it, if it is not. */
+  perhapsBy?: string[];
+}
+
 /** A change that can be taken back: the bytes of both versions are kept. Paths are absolute. */
-export interface FileChange {
+export interface FileChange extends Authors {
   path: string;
   /** Absent if nothing was there. */
   before?: FileVersion;
@@ -17,7 +25,7 @@ export interface FileChange {
 /** Why /undo leaves a change alone. features/checkpoints/messages.ts explains each reason. */
 export type SkipReason = "others" | "git" | "conflict" | "ignored" | "existed" | "no copy" | "removed" | "unlisted";
 
-export interface SkippedChange {
+export interface SkippedChange extends Authors {
   path: string;
   reason: SkipReason;
 }

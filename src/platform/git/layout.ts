@@ -42,6 +42,12 @@ export function mainCheckouts(shared: string): string[] {
   return named ? [...around, realPath(resolve(shared, named))] : around;
 }
 
+/** The main checkout of the repository that has a checkout at `top`. In a bare repository, its git folder. */
+export function mainCheckoutAt(top: string): string | undefined {
+  const layout = layoutOf(top);
+  return layout && (layout.own === layout.shared ? top : (mainCheckouts(layout.shared)[0] ?? layout.shared));
+}
+
 export function linkedWorktrees(shared: string): string[] {
   return foldersIn(join(shared, "worktrees")).flatMap((record) => worktreeNamedBy(record) ?? []);
 }

@@ -10,13 +10,11 @@ import { entriesOf } from "../files/files.ts";
 import { markIsAlive, tryLock } from "../files/lock.ts";
 import { isCacheFile, isCacheName, isDependency, toolFolder } from "../files/tool-folders.ts";
 import type { Environment, Processes } from "../process/spawn.ts";
-import { gafferHome, makePrivateDir, workspaceHome } from "../state/state.ts";
+import { gafferHome, makePrivateDir, SESSION_WORKTREES, workspaceHome } from "../state/state.ts";
 import { commitOf, type Git, gitIn, namesFrom } from "./git.ts";
-import { layoutOf, mainCheckouts } from "./layout.ts";
+import { layoutOf, mainCheckoutAt } from "./layout.ts";
 import { deleteWorktree, mainCheckout, reasonToKeep } from "./worktree.ts";
 
-/** In a checkout's state folder. */
-export const SESSION_WORKTREES = "worktrees";
 /** In the worktree's git folder. It is written when the worktree is complete, so any newer file is someone's work. */
 const READY_FILE = "gaffer-ready";
 /** The first entry of a branch's reflog. Gaffer deletes no branch that lacks it. */
@@ -30,12 +28,6 @@ export const nameOf = (path: string) => basename(path).replaceAll("+", "/");
 /** The folder of a repository's session worktrees, by its real path. `main` is the top of its main checkout. */
 export function worktreesOf(env: Environment, main: string): string {
   return realpathSync(makePrivateDir(join(workspaceHome(env, main), SESSION_WORKTREES)));
-}
-
-/** The main checkout of the repository that has a checkout at `top`. In a bare repository, its git folder. */
-export function mainCheckoutAt(top: string): string | undefined {
-  const layout = layoutOf(top);
-  return layout && (layout.own === layout.shared ? top : (mainCheckouts(layout.shared)[0] ?? layout.shared));
 }
 
 /** Held for as long as a session uses the worktree. git allows no branch, and so no worktree, whose name ends so. */

@@ -68,9 +68,10 @@ export async function includedFiles(git: Git, folder = git.cwd): Promise<string[
   return fields(await git.run(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${list}`]));
 }
 
-/** Copies those of the included files that git ignores into the worktree at `path`. */
-export async function copyIgnoredIncludes(git: Git, path: string): Promise<void> {
-  const input = joined(await includedFiles(git));
+/** Copies those of the included files that git ignores into the worktree at `path`, apart from any in `packages`. */
+export async function copyIgnoredIncludes(git: Git, path: string, packages: readonly string[] = []): Promise<void> {
+  const isInPackages = (name: string) => packages.some((folder) => `${name}/`.startsWith(`${folder}/`));
+  const input = joined((await includedFiles(git)).filter((name) => !isInPackages(name)));
   if (!input) return;
   const { stdout } = await git.attempt(["check-ignore", "-z", "--stdin"], { input });
   for (const name of fields(stdout)) {

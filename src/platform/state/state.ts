@@ -1,13 +1,18 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { hashOf } from "../../core/util/hash.ts";
 import { removeTree } from "../files/files.ts";
+import { realPath } from "../files/real-path.ts";
+import { gitTopOf, mainCheckoutAt } from "../git/layout.ts";
 import type { Environment } from "../process/spawn.ts";
 
-/** Who a piece of state belongs to. */
-export type Owner = "user" | "workspace" | "session";
+/** Who a piece of state belongs to. The `project` has the user's standing choices: see `projectHome`. */
+export type Owner = "user" | "project" | "workspace" | "session";
+
+/** In a main checkout's state: the folder of the worktrees that `gaffer --worktree` makes. */
+export const SESSION_WORKTREES = "worktrees";
 
 /** Where one session keeps things. Folders are made on first use, readable by their owner only. */
 export interface State {
@@ -41,6 +46,14 @@ export function workspaceHome(env: Environment, cwd: string): string {
   return join(gafferHome(env), "workspaces", `${name}-${hashOf(cwd)}`);
 }
 
+/** The workspace's own home, except that a session's worktree shares that of the same folder in the main checkout. */
+export function projectHome(env: Environment, cwd: string): string {
+  const top = cwd.includes(`/${SESSION_WORKTREES}/`) ? gitTopOf(cwd) : undefined;
+  const main = top && mainCheckoutAt(top);
+  const isOfSession = main && dirname(top) === realPath(join(workspaceHome(env, main), SESSION_WORKTREES));
+  return workspaceHome(env, isOfSession ? main + cwd.slice(top.length) : cwd);
+}
+
 export function makePrivateDir(path: string): string {
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -52,7 +65,8 @@ export function makePrivateDir(path: string): string {
 
 export function durableState(env: Environment, cwd: string, sessionId: string): State {
   const workspace = workspaceHome(env, cwd);
-  const roots = { user: gafferHome(env), workspace, session: join(workspace, "sessions", sessionId) };
+  const session = join(workspace, "sessions", sessionId);
+  const roots = { user: gafferHome(env), project: projectHome(env, cwd), workspace, session };
   return stateAt((owner, ...inside) => join(roots[owner], ...inside), true);
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Redaction } from "../../core/log/redaction.ts";
 import { readText, writeAtomically } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
-import { makePrivateDir, workspaceHome } from "../../platform/state/state.ts";
+import { makePrivateDir, projectHome } from "../../platform/state/state.ts";
 
 interface UserState {
   /** Oldest first. */
@@ -17,7 +17,7 @@ const MAX_INPUT_CHARS = 10_000;
 
 /** These are conveniences, so a file that cannot be read or written never stops a session. */
 export function openUserState(env: Environment, cwd: string, durable: boolean, { redact, reveal }: Redaction) {
-  const folder = workspaceHome(env, cwd);
+  const folder = projectHome(env, cwd);
   const path = join(folder, "terminal.json");
 
   /** Undefined if another version of Gaffer wrote the file, which is then left alone. */
