@@ -1,13 +1,16 @@
 // Esc-Esc and /rewind. The dialogs load when they are first opened.
+// It is the last part, so that an Esc which another part takes does not count as the first of two.
 import { matchesKey } from "@earendil-works/pi-tui";
 import { topics } from "../sdk/index.ts";
 import type { Part, PartContext } from "./part.ts";
 import type { EscapeSeries } from "./terminal/keys.ts";
 
 export function rewindPart(context: PartContext): Part {
-  const { ui, session, feed, turns, field } = context;
+  const { ui, workspace, session, feed, turns, field } = context;
   /** The series whose first Esc had nothing to interrupt or close. */
   let armed: EscapeSeries | undefined;
+
+  const openedAt = session.entries.length;
 
   const isBusy = () => turns.busySince() !== undefined;
 
@@ -36,8 +39,11 @@ export function rewindPart(context: PartContext): Part {
       return true;
     },
     onEvent(event) {
-      const prompt = topics.rewind.read(event)?.prompt;
-      if (prompt) field.set(field.isEmpty() ? prompt : `${prompt}\n${field.editor.getExpandedText()}`);
+      const { prompt, before } = topics.rewind.read(event) ?? {};
+      if (!prompt) return;
+      // No one knows any more which words of a resumed prompt were pasted, so its mentions approve nothing.
+      if (session.entries.findIndex(({ uuid }) => uuid === before) < openedAt) workspace.drafting.pasted(prompt);
+      field.set(field.isEmpty() ? prompt : `${prompt}\n${field.editor.getExpandedText()}`);
     },
   };
 }

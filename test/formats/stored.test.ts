@@ -31,6 +31,16 @@ test("a stored log is listed, has its ledger, and resumes with its history and t
   expect(JSON.stringify(server.requests[1].messages.at(-1))).toContain("Correct the answer");
 });
 
+test("the conversation of a stored log can be rewound", async () => {
+  const space = stored(({ own }) => ({ [`${own}/sessions/${SESSION}/log.jsonl`]: sample("log.jsonl") }));
+  const server = await mock(["Yes."]);
+  const say = (prompt) => gaffer(space, ["-p", prompt, "--resume", SESSION], { env: server.env });
+  expect((await say("/rewind 1 conversation")).stdout).toContain('went back to before "Correct the answer');
+  await say("Afresh");
+  expect(seen(server.requests[0])).toContain("Afresh");
+  expect(seen(server.requests[0])).not.toContain("Now it is 42");
+});
+
 test("a stored attestation is fresh for its content, as a file and as a git note", async () => {
   const key = { "keys/theirs.pub": sample("attestation.pub") };
   const asFile = stored((at) => ({ ...key, [`attestations/${at.key}/1-tree.json`]: sample("attestation.json") }));

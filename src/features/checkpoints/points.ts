@@ -1,5 +1,4 @@
 // The points that a session can go back to: the start of each turn of the conversation, and of each rewind.
-import { relative } from "node:path";
 import { withoutWithdrawn } from "../../core/log/conversation.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { rewindTopic } from "../../core/log/rewind.ts";
@@ -7,7 +6,7 @@ import { mediaOf, textOf } from "../../core/model/message.ts";
 import { INTERRUPTION_SOURCE } from "../../core/run/interruption.ts";
 import { oneLine } from "../../core/util/text.ts";
 import { type FileChange, filesChanged, filesRestored, rewindOfFiles } from "../../platform/checkpoints/topics.ts";
-import { isAboutAFile } from "./messages.ts";
+import { isAboutAFile, nameIn } from "./messages.ts";
 
 export interface RewindPoint {
   /** Counted from 1. `/rewind` takes it. */
@@ -51,7 +50,7 @@ export function rewindPoints({ entries, cwd }: { entries: readonly Entry[]; cwd:
       timestamp,
       title: isRewind ? rewindTitle(span) : turnTitle(span),
       ...(!isRewind && { prompt: promptOf(span) }),
-      files: [...new Set(own.filter(isAboutAFile).map(({ path }) => relative(cwd, path)))].sort(),
+      files: [...new Set(own.filter(isAboutAFile).map(({ path }) => nameIn(cwd, path)))].sort(),
       laterChanges: lastUncertain >= at ? "uncertain" : lastChange >= at ? "certain" : "none",
     };
   });

@@ -3,6 +3,7 @@ import type { Host } from "../../core/extension.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { branchOf, rewindTopic } from "../../core/log/rewind.ts";
 import { isAttachment } from "../../core/run/interruption.ts";
+import { modeOf } from "../../core/tools/permission-mode.ts";
 import { isPrompt, type RewindPoint } from "./points.ts";
 
 /** The sources of messages about things that no rewind changes: the mode, and the context for the whole session. */
@@ -18,6 +19,13 @@ export function rewindConversation({ log }: Host, { uuid, prompt }: RewindPoint)
   const atPoint = new Set(branchOf(log.entries.slice(0, log.entries.indexOf(skipped[0] as Entry))));
   const kept = skipped.filter((entry) => stillTrue.has(entry) && !atPoint.has(entry)).map((entry) => entry.uuid);
   log.append(rewindTopic.note({ before: uuid, kept, prompt }));
+}
+
+/** The mode does not go back. If an approved plan changed it, no message that was kept says so. */
+export function newsOfMode({ log }: Host): string | undefined {
+  const mode = modeOf(log)();
+  const known = modeOf({ entries: branchOf(log.entries) })();
+  return mode === known ? undefined : `The permission mode is now ${mode}, and no longer ${known}.`;
 }
 
 /** What came before the turn and was logged with its prompt, such as the output of a command that the user ran. */

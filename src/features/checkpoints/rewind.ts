@@ -1,17 +1,17 @@
 // The command /rewind: lists the points to go back to, shows what going back would do, and does it.
 import { UsageError } from "../../core/errors.ts";
 import type { Host } from "../../core/extension.ts";
+import { withoutWithdrawn } from "../../core/log/conversation.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { record } from "../../core/run/input.ts";
 import type { Services } from "../../core/services.ts";
 import { count, listOf } from "../../core/util/text.ts";
 import { filesRestored } from "../../platform/checkpoints/topics.ts";
-import { readableName } from "../../platform/files/file-names.ts";
 import { describeLeft, describePlanned, describeWritten, isAboutAFile, namesIn } from "./messages.ts";
 import { endsRun, isPrompt, type RewindPoint, rewindPoints } from "./points.ts";
 import type { Recorder } from "./recorder.ts";
 import { planRevert, revert } from "./revert.ts";
-import { rewindConversation } from "./rewind-conversation.ts";
+import { newsOfMode, rewindConversation } from "./rewind-conversation.ts";
 import { laterChanges } from "./rewind-files.ts";
 
 type Target = "both" | "conversation" | "files";
@@ -57,7 +57,7 @@ export async function rewind(context: RewindContext, args: string): Promise<stri
 function list(points: readonly RewindPoint[]): string {
   if (points.length === 0) return "There is nothing to rewind.";
   const rows = points.map(({ number, title, files }) => {
-    const changed = files.length > 0 ? listOf(files.map(readableName), MAX_FILES_LISTED) : "no file changed";
+    const changed = files.length > 0 ? listOf(files, MAX_FILES_LISTED) : "no file changed";
     return `${number}. ${title} · ${changed}`;
   });
   return [...rows, '"/rewind <number>" shows what going back to before that one would do.'].join("\n");
@@ -83,7 +83,7 @@ function preview({ host, recorder }: RewindContext, point: RewindPoint, points: 
 
 function whatIsAtWork({ host, services, recorder }: RewindContext): string | undefined {
   if (services.children?.isAtWork()) return "workers are at work. Wait for them, or stop them with /kill.";
-  const { entries } = host.log;
+  const entries = withoutWithdrawn(host.log.entries);
   const ofThisRun = entries.slice(entries.findLastIndex(endsRun) + 1);
   const isInTurn = recorder.isBusy() || ofThisRun.some((entry) => isPrompt(entry) || entry.type === "assistant");
   return isInTurn ? "a run is at work. Wait for its end, or interrupt it." : undefined;
@@ -108,9 +108,10 @@ async function goBack(context: RewindContext, { point, target, includeUncertain 
   }
   const written = target === "conversation" ? [] : describeWritten(changes, identity.cwd);
   const stayed = target === "conversation" ? changes.filter(isAboutAFile).map(({ path }) => path) : [];
-  const news = newsForModel(point, target, written, namesIn(identity.cwd, [...stayed, ...left]));
+  const differing = namesIn(identity.cwd, [...stayed, ...left]);
+  const news = [newsOfFiles(point, target, written, differing), target !== "files" && newsOfMode(host)].filter(Boolean);
   // Logged at once, since a headless session closes before its next request.
-  if (news) record(host, { source: "rewind", content: news });
+  if (news.length > 0) record(host, { source: "rewind", content: news.join(" ") });
 
   const ownNumber = rewindPoints({ entries: log.entries, cwd: identity.cwd }).length;
   const aboutFiles =
@@ -125,10 +126,12 @@ async function goBack(context: RewindContext, { point, target, includeUncertain 
 }
 
 /** Says where the files no longer match the conversation. `differing` names those that are not as at the point. */
-function newsForModel(point: RewindPoint, target: Target, written: string[], differing: string): string | undefined {
+function newsOfFiles(point: RewindPoint, target: Target, written: string[], differing: string): string | undefined {
   if (target !== "files") {
     const opening = "The user went back to this point of the conversation, and you no longer see what followed.";
-    return differing ? `${opening} These files did not go back, so read them before you use them: ${differing}.` : "";
+    return differing
+      ? `${opening} These files did not go back, so read them before you use them: ${differing}.`
+      : undefined;
   }
   if (written.length === 0) return undefined;
   const when = point.prompt === undefined ? "an earlier rewind" : `their message ${nameOf(point)}`;

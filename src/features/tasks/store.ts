@@ -6,7 +6,8 @@ import { dirname } from "node:path";
 import * as z from "zod";
 import { orUndefined } from "../../core/errors.ts";
 import { fold, type Log } from "../../core/log/log.ts";
-import { defineTopic } from "../../core/log/topic.ts";
+import { branchOf } from "../../core/log/rewind.ts";
+import { defineTopic, notesOf } from "../../core/log/topic.ts";
 import { readText, writeAtomically } from "../../platform/files/files.ts";
 import { withLock } from "../../platform/files/lock.ts";
 import { makePrivateDir } from "../../platform/state/state.ts";
@@ -65,7 +66,16 @@ export function taskStore(log: Log, given?: string) {
     return () => unwatchFile(file, look);
   }
 
-  return { read, share, change, follow };
+  /** Puts the list back as it was at the point that the conversation has gone back to. Ids are never used again. */
+  function rewind(): Promise<void> {
+    const changes = notesOf(tasksTopic, branchOf(log.entries)).flatMap(({ changed }) => changed);
+    const earlier = new Map(changes.map((task) => [task.id, task]));
+    return change((tasks) => {
+      for (const [at, task] of tasks.entries()) tasks[at] = earlier.get(task.id) ?? { ...task, status: "deleted" };
+    });
+  }
+
+  return { read, share, change, follow, rewind };
 }
 
 function readShared(path: string): Task[] | undefined {

@@ -38,6 +38,11 @@ export function taskList({ services, path, spare, member }: TaskListOptions): Ex
       commands: () => [
         { name: "tasks", description: "Show the task list", instant: true, run: () => overviewOf(store.read()) },
       ],
+      async afterRewind() {
+        // A list that the caller shares holds other sessions' work too.
+        const isOwn = path === undefined || path === spare();
+        if (isOwn && host.log.entries.some(tasksTopic.read)) await store.rewind();
+      },
       async onStart() {
         // A forked session has its tasks only in its log. An empty change writes them to the shared file.
         if (host.log.entries.some(tasksTopic.read)) await store.change(() => {});

@@ -14,7 +14,9 @@ export async function askAndRewind(context: PartContext, signal: AbortSignal): P
   const points = rewindPoints(session).toReversed();
   if (points.length === 0) return feed.say("There is nothing to rewind.");
   const options = points.map(({ title, files, timestamp }) => ({
-    label: [oneLine(title, TITLE_CHARS), listOf(files, MAX_FILES_LISTED) || "no file changed"].join(" · "),
+    label: [oneLine(title, TITLE_CHARS), oneLine(listOf(files, MAX_FILES_LISTED), 200) || "no file changed"].join(
+      " · ",
+    ),
     detail: ago(Date.parse(timestamp)).padStart(8),
   }));
   for (;;) {
