@@ -8,6 +8,7 @@ import { matcher, without } from "../platform/files/globs.ts";
 import type { Trees } from "../platform/git/trees/index.ts";
 import type { State } from "../platform/state/state.ts";
 import { attest } from "./attestation/store.ts";
+import { cachedTrees } from "./cached-trees.ts";
 import { type CheckPlan, ignoreFor, NO_CHECK_KNOWN } from "./checks/choose.ts";
 import { measure } from "./checks/measure.ts";
 import { forgetResults, rememberInPlace } from "./checks/memory.ts";
@@ -44,9 +45,9 @@ export async function verify(request: VerifyRequest & Destination) {
 
 /** Runs the checks and, if they pass, collects the evidence about the change. With no change, a pass is `passed`. */
 export async function decide(given: VerifyRequest): Promise<Verification> {
-  const { trees } = given;
-  const start = await trees.snapshot();
+  const start = await given.trees.snapshot();
   const request = await resolved(given, start);
+  const { trees } = request;
 
   const { fullTree, tree, runs, stillChanging, ignore, leftOut } = await measure(request, start);
   const checks = runs.map(({ result }) => result);
@@ -104,7 +105,8 @@ export async function resolved(given: VerifyRequest, current: string): Promise<R
   const { trees, cwd } = given;
   const base = given.base === undefined ? current : await trees.resolve(given.base);
   if (!base) throw new UsageError(`There is no commit or tree ${given.base} in ${trees.root}.`);
-  return { ...given, base, checkedAt: Date.now(), ignore: ignoreFor(trees.root, cwd, given.checks, given.ignore) };
+  const ignore = ignoreFor(trees.root, cwd, given.checks, given.ignore);
+  return { ...given, trees: cachedTrees(trees, [base, current]), base, checkedAt: Date.now(), ignore };
 }
 
 /** Attests a verdict that is proven, and enters any verdict in the ledger. */

@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { check, listed, named } from "../verify/runner-support.ts";
 import { focused, judged, project } from "./runners.ts";
 
@@ -65,4 +66,59 @@ test("a Go test of a new function shows the change, and a TestMain that runs not
   expect(await judged(space)).toMatchObject({ verdict: "verified", shown_by: [{ name: "TestN", file: "n_test.go" }] });
   space.write({ "n_test.go": testsOf("a", "func TestMain(m *testing.M) {}") });
   expect(await judged(space)).toMatchObject({ verdict: "failed", not_run: [{ name: "TestOld" }] });
+});
+
+describe("after an edit of one test file", () => {
+  const code = (double, half) => `package a
+
+var Factor = ${double}
+
+func Double(n int) int { return n * Factor }
+func Half(n int) int { return ${half} }
+`;
+  const testOf = (name, wrong, first = "") => `func Test${name}(t *testing.T) {
+	ran("${name} ")${first}
+	if ${wrong} {
+		t.Fail()
+	}
+}
+`;
+  const OWN = testOf("Own", "Half(0) != 0");
+  const LOG = `package a
+
+import "os"
+
+func ran(name string) {
+	file, _ := os.OpenFile(os.Getenv("HOME")+"/ran", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	file.WriteString(name)
+	file.Close()
+}
+`;
+
+  async function judge(changed, tests) {
+    const files = {
+      "go.mod": "module a\n\ngo 1.19\n",
+      "a.go": code(2, "n"),
+      "a_test.go": testsOf("a", OWN),
+      "b_test.go": testsOf("a", testOf("Other", "Double(3) != 6")),
+      "log_test.go": LOG,
+    };
+    const space = project(files, ENV);
+    space.write({ "a.go": changed, "a_test.go": testsOf("a", tests) });
+    const { verdict } = await judged(space, "--check", "go test -count=1 ./...");
+    const ran = readFileSync(join(space.home, "ran"), "utf8").split(" ");
+    const count = (name) => ran.filter((one) => one === name).length;
+    return { verdict, own: count("Own"), other: count("Other") };
+  }
+
+  test("the rest of a Go package runs only on the work and on the start", async () => {
+    const added = testOf("Half", "Half(8) != 4");
+    expect(await judge(code(2, "n / 2"), OWN + added)).toEqual({ verdict: "verified", own: 2, other: 2 });
+    expect(await judge(code(2, "n / 2"), added + OWN)).toEqual({ verdict: "verified", own: 3, other: 2 });
+  });
+
+  test("a Go test that sets a variable cannot hide a failure in another file", async () => {
+    const hiding = testOf("Half", "Half(8) != 4", "\n\tFactor = 2");
+    expect((await judge(code(5, "n / 2"), OWN + hiding)).verdict).toBe("tests_changed");
+  });
 });

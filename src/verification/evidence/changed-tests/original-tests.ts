@@ -8,6 +8,7 @@ import { isManifest } from "../../test-changes/mixed/mixed-files.ts";
 import { isCode } from "../../test-changes/roles.ts";
 import { namesTests, type Suite, type Trial } from "../../trials.ts";
 import type { Comparison } from "../collector.ts";
+import { editsOf, passedBeforeNewTests } from "./edits.ts";
 
 /** One check that may owe its pass to a change of the tests. */
 export interface Question {
@@ -48,6 +49,11 @@ export async function questionsOf(comparison: Comparison): Promise<Question[]> {
   // Such a file is a shared helper, or a test of a runner that is unknown.
   const sharesFiles = restored.some(hasNoTests);
   const addsUnknownTests = added.some((path) => roleOf(path) === "case" && hasNoTests(path));
+  const edits = sharesFiles ? [] : await editsOf(comparison);
+  const ownOnly = new Set(edits.filter(({ isContained }) => isContained).map(({ path }) => path));
+  // An added file of a Go package may be what the package's other tests owe their pass to.
+  const isReachedBy = (path: string, test: TestResult) =>
+    ownOnly.has(path) && !added.some((other) => belongsTo(other, test)) ? test.file === path : belongsTo(path, test);
 
   return trials.suites.flatMap((suite): Question[] => {
     const start = starts.get(suite);
@@ -55,10 +61,11 @@ export async function questionsOf(comparison: Comparison): Promise<Question[]> {
     const red = start.tests.filter(({ outcome }) => outcome === "failed");
     const hidesNames = !start.passed && (red.length === 0 || red.some(({ broken }) => broken));
     if (sharesFiles || hidesNames || start.tests.length === 0) return [{ suite }];
+    if (added.length === 0 && passedBeforeNewTests(edits, start, suite)) return [];
     // A red run may have stopped early, and then only the work's run names the later tests.
     const unreached = start.passed ? [] : suite.tests.filter((test) => !start.outcomeOf(test));
     const edited = [...start.tests, ...unreached].filter(
-      (test) => test.outcome === "passed" && restored.some((path) => belongsTo(path, test)),
+      (test) => test.outcome === "passed" && restored.some((path) => isReachedBy(path, test)),
     );
     const tests = [...red, ...edited];
     return tests.length > 0 ? [{ suite, tests }] : [];
