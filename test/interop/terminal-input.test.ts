@@ -55,6 +55,7 @@ test("dropped images from outside the workspace reach the model unasked, however
   await term.until('@"~/a b.png"');
   term.press("Enter");
   await term.settled("Seen.");
+  expect(term.all()).toMatch(/✓ Read .*a b\.png {2}image/);
   expect(imagesSent(term)).toEqual(["shot", "korean", "url", "keys"]);
   expect(term.said()).toEqual([`Compare @"~/${shot}" @"~/${korean}" @"~/it's.png" @"~/a b.png"`]);
 

@@ -62,7 +62,8 @@ export function resultLines(result: CallResult, width: number, expanded: boolean
 
 /** A search's text also has lines that say "no matches" or "there is more", so its own count is used. */
 function sizeOf({ display, data }: CallResult, lines: number): string {
-  if (display?.size === "lines") return count(lines, "line");
+  const isImage = (data as { type?: string } | undefined)?.type === "image";
+  if (display?.size === "lines") return isImage ? "image" : count(lines, "line");
   const { numLines, numFiles } = (data ?? {}) as { numLines?: number; numFiles?: number };
   if (display?.size !== "matches" || numFiles === undefined) return "";
   if (numFiles === 0) return "no matches";
