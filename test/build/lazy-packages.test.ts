@@ -55,7 +55,7 @@ test.each(Object.keys(BUILDS))(
     );
     const chunks = reachable(
       entries().map((name) => join(folder, name)),
-      /"(\.\/[\w.-]+-[A-Za-z\d]{8}\.js)"/g,
+      /"(\.\/[\w.-]+-(?:[A-Z\d]{8}|start-\w{8})\.js)"/g,
     );
     const wanted = sourceFiles.flatMap(lazyImportsOf).map(({ specifier, names }) => {
       const chunk = chunks.find((path) => path.startsWith(join(folder, `${chunkNameOf(specifier)}-`)));

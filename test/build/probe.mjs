@@ -12,7 +12,7 @@ function launcherLoad() {
   const path = join(folder, "cli.cjs");
   const source = readFileSync(path, "utf8")
     .replace(/^#!.*/, "")
-    .replace(/load\("\.\/cli-\w+\.js"\);/, "return load;");
+    .replace(/started = load\(.*/, "return load;");
   return new Function("require", "module", "__filename", "__dirname", source)(createRequire(path), {}, path, folder);
 }
 
