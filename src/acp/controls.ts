@@ -8,16 +8,18 @@ export type Controls = Awaited<ReturnType<typeof createControls>>;
 const MODES: Record<PermissionMode, { name: string; description: string }> = {
   default: { name: "Ask", description: "Edits and commands need approval, unless a rule allows them" },
   acceptEdits: { name: "Accept edits", description: "Edits in the workspace need no approval" },
+  auto: { name: "Auto", description: "Edits, and commands in a sandbox, need no approval" },
   plan: { name: "Plan", description: "Nothing is changed until you approve a plan" },
   dontAsk: { name: "Don't ask", description: "Whatever no rule allows is refused" },
   bypassPermissions: { name: "Bypass permissions", description: "Only deny rules, ask rules and hooks stop a call" },
 };
 
 export async function createControls(editor: Editor, workspace: Workspace, session: Session) {
-  const mayBypass = !workspace.settings.permissions?.disableBypassPermissionsMode;
+  const { disableBypassPermissionsMode, disableAutoMode } = workspace.settings.permissions ?? {};
+  const disabled = [disableBypassPermissionsMode && "bypassPermissions", disableAutoMode && "auto"];
   const availableModes = Object.entries(MODES)
     .map(([id, mode]) => ({ id, ...mode }))
-    .filter(({ id }) => mayBypass || id !== "bypassPermissions");
+    .filter(({ id }) => !disabled.includes(id));
   const models = new Set([session.model.id, ...(await workspace.listModels())]);
   /** What the editor knows. */
   let shown = { mode: session.mode, model: session.model.id, commands: "" };

@@ -22,6 +22,21 @@ export interface HookSource {
   plugin?: { name: string; root: string; dataDir: string };
 }
 
+/** What the user added with /add-dir and /permissions, apart from allow rules. */
+export interface Additions {
+  /** Real paths. */
+  folders: readonly string[];
+  deny: readonly string[];
+  ask: readonly string[];
+  /** Where the rules are kept, for messages. */
+  source: string;
+}
+
+export const NO_ADDITIONS: Additions = { folders: [], deny: [], ask: [], source: "" };
+
+/** Where a shell command runs: in the sandbox of the mode auto, outside it by request, or as in any other mode. */
+export type Place = "inside" | "outside" | "usual";
+
 export interface Services {
   /** Fires a hook event. `match` is what its matchers are compared with. Added context goes to the inbox. */
   fireHook(event: string, fields: Record<string, unknown>, match?: string): Promise<HookOutcome>;
@@ -38,6 +53,25 @@ export interface Services {
   pinned(): string[];
   /** The allow rules that the session has gained: by `grant`, and by approvals that were to be remembered. */
   granted(): string[];
+  /** @internal */
+  additions(): Additions;
+  /** @internal In a child: what it last heard from its parent. `confined` is the parent's `sandbox.isOn()`. */
+  inherited?(): { additions: Additions; confined: boolean };
+  /** @internal The sandbox of the mode auto. */
+  sandbox?: {
+    /** Whether this machine has a sandbox. It opens none. */
+    works(): Promise<boolean>;
+    /** Returns why it cannot be opened, if it cannot. */
+    open(): Promise<string | undefined>;
+    /** Whether commands start in it: in the mode auto, while planning after it, and in the children of such a session. */
+    isOn(): boolean;
+    /** Undefined for any tool but the built-in shell. A call that is `inside` stays there, even if the mode changes. */
+    placeOf(call: Call): Promise<Place | undefined>;
+    /** How many commands, checks and language servers are running with no sandbox. */
+    runningOutside(): number;
+    /** Brings this sandbox and the usual one up to date with `additions`. Throws if the usual one cannot enforce them. */
+    followLimits(): Promise<void>;
+  };
   /** Brings images and PDFs into a form that the model takes. `origin` completes "The image …" in a warning. */
   fitMedia(content: Content[], origin: string): Promise<Content[]>;
   /** Puts the task list in a file, if it is in none, and returns the file. */
@@ -106,5 +140,6 @@ export function defaultServices(): Services {
     matchesRule: async () => true,
     grant: () => () => {},
     granted: () => [],
+    additions: () => NO_ADDITIONS,
   };
 }

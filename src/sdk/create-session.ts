@@ -43,7 +43,7 @@ export async function createSession(given: SessionOptions = {}): Promise<Session
       child,
       state,
       models,
-      mayCopy: copyGuard(resolved),
+      mayCopy: copyGuard({ ...resolved, services }),
       createSession,
       services,
       fromCaller: [],

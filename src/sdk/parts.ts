@@ -33,7 +33,7 @@ export const PARTS: readonly Part[] = [
   promptPart,
   // Before all else that acts when the model stops, so that no hook or gate takes an empty reply for an answer.
   ({ services }) => [(host) => stumbles(host, services)],
-  ({ sandboxExtension }) => (sandboxExtension ? [sandboxExtension] : []),
+  ({ sandboxExtensions }) => sandboxExtensions,
   toolsPart,
   // Before the hooks, so that `dontAsk` refuses before a PermissionRequest fires. Before the gate, which grants rules.
   permissionsPart,
@@ -120,7 +120,7 @@ function toolsPart(assembly: Assembly): ExtensionFactory[] {
     alwaysOffered ||
     (options.tools ?? []).some((tool) => tool.name === name);
   const languages = { servers: config.settings.lspServers ?? {}, trusted: config.trusted };
-  return [builtinTools({ cwd, env, state, processes, sandboxed, services, isOffered, languages })];
+  return [assembly.withShell(builtinTools({ cwd, env, state, processes, sandboxed, services, isOffered, languages }))];
 }
 
 const NO_SERVERS: Command = {

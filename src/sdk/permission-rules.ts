@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { ruleProblem, splitRules } from "../config/settings/rule-syntax.ts";
 import { UsageError } from "../core/errors.ts";
+import type { Services } from "../core/services.ts";
 import type { BaseFolders } from "../features/permissions/policy.ts";
 import { findCheckouts } from "../features/permissions/rules/checkouts.ts";
 import {
@@ -9,6 +10,7 @@ import {
   RULE_KINDS,
   type Rule,
   type RuleKind,
+  rulesAmong,
   rulesFrom,
 } from "../features/permissions/rules/rules.ts";
 import { isFolder, isInside } from "../platform/files/files.ts";
@@ -17,7 +19,10 @@ import type { PathPattern } from "../platform/sandbox/policy/patterns.ts";
 import { expandHome, userHome } from "../platform/state/state.ts";
 import type { ResolvedOptions } from "./resolve-options.ts";
 
-type RuleSources = Pick<ResolvedOptions, "options" | "config" | "cwd" | "env">;
+type RuleSources = Pick<ResolvedOptions, "options" | "config" | "cwd" | "env"> & {
+  /** Given in a session, where the user can add rules and folders. */
+  services?: Pick<Services, "additions">;
+};
 
 const PROJECT_SETTINGS = /\/\.(claude|gaffer)\/[^/]+$/;
 
@@ -34,11 +39,17 @@ export function rulesOf({ options, config, cwd }: RuleSources): Rule[] {
   ];
 }
 
+function addedRules({ services, cwd }: RuleSources): Rule[] {
+  return services ? rulesAmong(services.additions(), cwd) : [];
+}
+
 /** Whether no deny rule covers reading a file. Unlike a call to Read, it works for an agent without that tool. */
 export function readGuard(sources: RuleSources): (path: string) => Promise<boolean> {
-  const rules = rulesOf(sources).filter((rule) => rule.kind === "deny" && namesTool(rule, "Read"));
+  const deniesRead = (rule: Rule) => rule.kind === "deny" && namesTool(rule, "Read");
+  const configured = rulesOf(sources).filter(deniesRead);
   const bases = once(() => basesOf(sources));
   return async (path) => {
+    const rules = [...configured, ...addedRules(sources).filter(deniesRead)];
     if (rules.length === 0) return true;
     const { coversPath, targetAt } = await import("../features/permissions/rules/path-rules.ts");
     return !rules.some((rule) => coversPath(rule, targetAt(sources.cwd, path), bases()));
@@ -57,7 +68,9 @@ export function copyGuard(sources: RuleSources): (path: string) => Promise<boole
 /** Where the files are that the tool's deny rules cover, in this checkout and the user's. */
 export async function deniedPaths(sources: RuleSources, tool: "Read" | "Edit"): Promise<PathPattern[]> {
   const tools = tool === "Read" ? ["Read"] : ["Edit", "Write"];
-  const rules = rulesOf(sources).filter((rule) => rule.kind === "deny" && !isBare(rule) && tools.includes(rule.tool));
+  const rules = [...rulesOf(sources), ...addedRules(sources)].filter(
+    (rule) => rule.kind === "deny" && !isBare(rule) && tools.includes(rule.tool),
+  );
   if (rules.length === 0) return [];
   const { coversPath, searchAreasOf } = await import("../features/permissions/rules/path-rules.ts");
   const bases = basesOf(sources);
@@ -99,13 +112,14 @@ function optionRules(kind: RuleKind, entries: readonly string[] | undefined, fla
 }
 
 /** The workspace and the additional directories, by their real paths. */
-export function workingFolders({ options, config, cwd, env }: RuleSources): string[] {
+export function workingFolders({ options, config, cwd, env, services }: RuleSources): string[] {
   const locate = (base: string, path: string) => realPath(resolve(base, expandHome(path, env)));
   const given = (options.additionalDirectories ?? []).map((path) => locate(cwd, path));
   const missing = given.find((path) => !isFolder(path));
   if (missing) throw new UsageError(`--add-dir: ${missing} is not a folder.`);
   const configured = config.layers.flatMap(({ settings }) => settings.permissions?.additionalDirectories ?? []);
-  return [...new Set([cwd, ...given, ...configured.map((path) => locate(config.projectDir, path))])];
+  const added = services?.additions().folders ?? [];
+  return [...new Set([cwd, ...given, ...configured.map((path) => locate(config.projectDir, path)), ...added])];
 }
 
 export function once<Value>(compute: () => Value): () => Value {

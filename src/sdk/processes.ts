@@ -6,7 +6,6 @@ import type { Config } from "../config/types.ts";
 import { UsageError } from "../core/errors.ts";
 import type { ExtensionFactory } from "../core/extension.ts";
 import type { Services } from "../core/services.ts";
-import { sandboxGuard } from "../features/sandbox/index.ts";
 import { isFile, readText } from "../platform/files/files.ts";
 import { repositoryAt } from "../platform/git/layout.ts";
 import { userEnvFile } from "../platform/process/bash.ts";
@@ -14,11 +13,11 @@ import type { Environment, Processes } from "../platform/process/spawn.ts";
 import type { ExtraAccess, Sandbox } from "../platform/sandbox/index.ts";
 import { assignmentsIn } from "../platform/secrets/redactor.ts";
 import { makePrivateDir, type State } from "../platform/state/state.ts";
-import { deniedByRules, workingFolders } from "./permission-rules.ts";
 import type { ResolvedOptions } from "./resolve-options.ts";
+import { sessionSandboxes } from "./sandboxes.ts";
 
 export interface SessionProcesses {
-  /** For the harness's own commands. They never run in the sandbox. */
+  /** For the harness's own commands. They run outside the sandbox of the model's commands. */
   readonly processes: Processes;
   /** In the sandbox, if there is one. */
   readonly sandboxed: Processes;
@@ -27,8 +26,10 @@ export interface SessionProcesses {
    * they may run files that the worker wrote. Checkpoints take into account what any but servers write.
    */
   processesFor(use: "commands" | "checks" | "hooks" | "servers"): Processes;
-  /** Holds the file tools to the sandbox's limits, and shows its warnings. */
-  readonly sandboxExtension?: ExtensionFactory;
+  /** They keep the sandboxes up to date, hold the file tools to the limits, and show the warnings. */
+  readonly sandboxExtensions: ExtensionFactory[];
+  /** Lets the shell among the built-in tools run in the sandbox of the mode auto, and ask to leave it. */
+  withShell(builtinTools: ExtensionFactory): ExtensionFactory;
 }
 
 export async function sessionProcesses(
@@ -42,10 +43,9 @@ export async function sessionProcesses(
     throw new UsageError(`--sandbox takes auto, on or off, not ${options.sandbox}.`);
   }
   const mode = sandboxMode(config, options.sandbox) ?? "off";
-  // With the mode `off`, unattended work still needs the sandbox to withhold secret variables.
-  const opened = mode !== "off" || options.unattended ? await open(resolved, state, plain, mode) : undefined;
-  const sandboxed = opened?.sandbox.processes ?? plain;
-  const unattended = options.unattended ? opened?.sandbox : undefined;
+  const { sandboxes, confinement, extensions } = await sessionSandboxes({ ...resolved, services }, state, plain, mode);
+  const sandboxed = confinement.commands;
+  const unattended = options.unattended ? sandboxes.usual() : undefined;
   const forCommands = unattended ? await forUnattendedCommands(sandboxed, resolved) : sandboxed;
 
   function forUserPrograms(use: "hooks" | "servers"): Processes {
@@ -55,39 +55,16 @@ export async function sessionProcesses(
   }
 
   return {
-    processes: unattended ? await forHarness(plain, unattended, resolved) : plain,
+    processes: unattended ? await forHarness(plain, unattended, resolved) : confinement.forHarness,
     sandboxed,
-    sandboxExtension: opened?.extension,
+    sandboxExtensions: extensions,
+    withShell: confinement.withShell,
     processesFor(use) {
       if (use === "servers") return forUserPrograms(use);
       if (use === "commands") return watched(forCommands, services, "command");
-      return watched(use === "hooks" ? forUserPrograms(use) : sandboxed, services, "hookOrCheck");
+      return watched(use === "hooks" ? forUserPrograms(use) : confinement.forChecks(), services, "hookOrCheck");
     },
   };
-}
-
-async function open(resolved: ResolvedOptions, state: State, plain: Processes, mode: "auto" | "on" | "off") {
-  const { options, config, cwd } = resolved;
-  // Warnings wait here until the session has started.
-  const early: string[] = [];
-  let show = (text: string): void => void early.push(text);
-  const warn = (text: string) => show(text);
-  const { openSandbox } = await import("../platform/sandbox/index.ts");
-  const limits = mode !== "off" && {
-    writable: [...workingFolders(resolved), state.dir("session", "output"), state.dir("session", "scratch")],
-    unreadable: [state.path("user"), state.path("workspace"), state.path("session")],
-    denied: await deniedByRules(resolved),
-  };
-  const sandbox = await openSandbox(plain, { mode, cwd, config, unattended: options.unattended, warn, ...limits });
-  const extension: ExtensionFactory = ({ emit }) => ({
-    ...sandboxGuard(sandbox, mode === "off" || config.settings.sandbox?.network !== false),
-    onStart() {
-      show = (text) => emit({ type: "notice", level: "warning", text });
-      // A child's parent has shown the same warnings already.
-      if (!options.child) early.forEach(show);
-    },
-  });
-  return { sandbox, extension };
 }
 
 /**
@@ -104,7 +81,15 @@ async function forUnattendedCommands(sandboxed: Processes, { env, cwd, config }:
 
 function watched(processes: Processes, services: Services, kind: "command" | "hookOrCheck"): Processes {
   return {
-    ...processes,
+    redactor: processes.redactor,
+    close: processes.close,
+    // These two change with the permission mode, so they are not copied.
+    get env() {
+      return processes.env;
+    },
+    get forCopy() {
+      return processes.forCopy;
+    },
     spawn(program) {
       const child = processes.spawn(program);
       services.checkpoints?.watch(child, kind);

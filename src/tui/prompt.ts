@@ -2,9 +2,9 @@
 import { type KeyId, matchesKey } from "@earendil-works/pi-tui";
 import { duration } from "../core/util/format.ts";
 import { oneLine } from "../core/util/text.ts";
-import type { PermissionMode } from "../sdk/index.ts";
 import { openPager } from "./dialogs/pager.ts";
 import type { Part, PartContext } from "./part.ts";
+import { modeCycle } from "./permissions.ts";
 import { bold, cyan, dim, magenta } from "./render/style.ts";
 import { clean, fit, spinner } from "./render/text.ts";
 import type { View } from "./terminal/screen.ts";
@@ -16,8 +16,7 @@ const MAX_WAITING_SHOWN = 3;
 export function promptView(context: PartContext, parts: readonly Part[]): View {
   const { app, ui, session, feed, turns, status, field } = context;
   const { screen, dialogs } = ui;
-  // Shift-Tab reaches bypassPermissions or dontAsk only if the session started in that mode.
-  const modes = [...new Set<PermissionMode>(["default", "acceptEdits", "plan", session.mode])];
+  const nextMode = modeCycle(context);
   let quitting: NodeJS.Timeout | undefined;
 
   function onCtrlC(): void {
@@ -70,10 +69,8 @@ export function promptView(context: PartContext, parts: readonly Part[]): View {
         quitting = undefined;
       }
       if (is("ctrl+o")) openPager(ui, "Transcript", transcriptOf(session.entries, ui.prose, session, true));
-      else if (is("shift+tab")) {
-        const next = modes[(modes.indexOf(session.mode) + 1) % modes.length] ?? "default";
-        session.setMode(next).then(status.update, (error) => feed.say(String(error), "error"));
-      } else if (is("ctrl+c") && quitting) app.leave("exit");
+      else if (is("shift+tab")) nextMode();
+      else if (is("ctrl+c") && quitting) app.leave("exit");
       else if (dialogs.key(key)) {
         if (is("ctrl+c")) armQuit();
       } else if (parts.some((part) => part.key?.(key))) return;

@@ -185,7 +185,7 @@ test("the published JSON Schema is current", () => {
 test("Claude Code's sandbox switch and auto mode are understood, and only a guard that is lost warns", async () => {
   const sandbox = { enabled: true, autoAllowBashIfSandboxed: true, network: { allowedDomains: ["a.example"] } };
   const config = await load(folder({}, { ".claude/settings.json": { sandbox, permissions: { defaultMode: "auto" } } }));
-  expect(config.settings).toEqual({ sandbox: { mode: "on", network: false }, permissions: { defaultMode: "default" } });
+  expect(config.settings).toEqual({ sandbox: { mode: "on", network: false }, permissions: { defaultMode: "auto" } });
   expect(said(config.problems)).toMatch(/^[^\n]*\(sandbox.network\): Gaffer.s sandbox cannot filter[^\n]*$/);
   expect((await load(folder(), { settings: { sandbox: { enabled: false } } })).settings).toEqual({ sandbox: {} });
 });

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { defaultServices } from "../../src/core/services.ts";
 import { modeOf } from "../../src/core/tools/permission-mode.ts";
 import { defineTool } from "../../src/core/tools/tool.ts";
 import { workspaceHome } from "../../src/platform/state/state.ts";
@@ -157,7 +158,7 @@ test("output that was spilled to the session's state can be read back", async ()
 
 test("other features can grant rules for a while, and match rules against calls", async () => {
   const { cwd, env } = project();
-  const services = {};
+  const services = defaultServices();
   const config = { layers: [], settings: {}, managed: {}, projectDirs: [], plugins: [], hooks: [] };
   const options = { disallowedTools: ["Bash(make clean)"] };
   const [factory] = permissionsPart({ options, config, cwd, env, services, state: { path: () => cwd } });
@@ -179,7 +180,7 @@ test("other features can grant rules for a while, and match rules against calls"
 test("a rule that is matched for another feature is as wide as a deny rule, or as narrow as an allow rule, on request", async () => {
   const space = workspace({ "pkg/a.txt": "" });
   const cwd = space.path("pkg");
-  const services = {};
+  const services = defaultServices();
   const config = { layers: [], settings: {}, managed: {}, projectDirs: [space.cwd], plugins: [], hooks: [] };
   const [factory] = permissionsPart({ options: {}, config, cwd, env: space.env, services, state: { path: () => cwd } });
   factory({ log: { entries: [], append() {} }, identity: {} });

@@ -70,7 +70,7 @@ export async function openConversation({ options, flags, program, onFailure }: L
     },
   });
   // A program that names no mode expects the default one, whatever an earlier query on this session allowed.
-  if (given.resume && !given.permissionMode && session.mode === "acceptEdits") {
+  if (given.resume && !given.permissionMode && (session.mode === "acceptEdits" || session.mode === "auto")) {
     await session.setMode(loaded.settings.permissions?.defaultMode ?? "default");
   }
   const mayBypass = flags.allowDangerouslySkipPermissions || session.mode === "bypassPermissions";

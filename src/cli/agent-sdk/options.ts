@@ -54,7 +54,12 @@ export type Initialize = z.infer<typeof initializeSchema>;
 const managedSchema = z
   .strictObject({
     permissions: z
-      .strictObject({ deny: texts, ask: texts, disableBypassPermissionsMode: z.literal("disable") })
+      .strictObject({
+        deny: texts,
+        ask: texts,
+        disableBypassPermissionsMode: z.literal("disable"),
+        disableAutoMode: z.literal("disable"),
+      })
       .partial(),
     deniedMcpServers: z.array(object),
   })

@@ -11,6 +11,11 @@ export function bypassDisabledBy({ layers }: { layers: readonly Layer[] }): stri
   return layers.find(({ settings }) => settings.permissions?.disableBypassPermissionsMode)?.path;
 }
 
+/** The settings file that disables the mode auto, if one does. Any scope may. */
+export function autoDisabledBy({ layers }: { layers: readonly Layer[] }): string | undefined {
+  return layers.find(({ settings }) => settings.permissions?.disableAutoMode)?.path;
+}
+
 /** Whether hooks from a file may run. Functions that a host passes as hooks always do. */
 export function allowsHooks(config: Config, { scope }: Omit<HookSource, "hooks">): boolean {
   const { settings, managed } = config;
@@ -43,7 +48,10 @@ export function sandboxMode({ settings, managed, layers }: Config, requested: Sa
 /** `layers` is strongest first, and so is the result. */
 export function applyManagedPolicy(layers: readonly Layer[], problems: Problem[]): Layer[] {
   const managed = mergeLayers(layers.filter(({ scope }) => scope === "managed"));
-  const noBypass = bypassDisabledBy({ layers });
+  const disabledBy: Record<string, string | undefined> = {
+    bypassPermissions: bypassDisabledBy({ layers }),
+    auto: autoDisabledBy({ layers }),
+  };
   return layers.map((layer) => {
     const { hooks, ...plain } = layer.settings;
     // A host's hooks may hold functions, which cannot be cloned.
@@ -53,9 +61,10 @@ export function applyManagedPolicy(layers: readonly Layer[], problems: Problem[]
       const message = "Not used: managed settings decide this.";
       problems.push({ path: `${layer.path} (${key})`, message, fix: "Remove it, or ask your administrator." });
     }
-    if (noBypass && settings.permissions?.defaultMode === "bypassPermissions") {
-      delete settings.permissions.defaultMode;
-      const message = `Not used: ${noBypass} disables bypassPermissions.`;
+    const mode = settings.permissions?.defaultMode;
+    if (mode && disabledBy[mode]) {
+      delete settings.permissions?.defaultMode;
+      const message = `Not used: ${disabledBy[mode]} disables ${mode}.`;
       problems.push({ path: `${layer.path} (permissions.defaultMode)`, message, fix: "Choose another mode." });
     }
     return { ...layer, settings };

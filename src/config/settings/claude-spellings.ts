@@ -6,27 +6,23 @@ import { joinValues } from "../json.ts";
 import type { Diagnostics, LayerSource } from "../types.ts";
 
 export function translateClaudeSettings(raw: JsonObject, source: LayerSource, diagnostics: Diagnostics): JsonObject {
-  const { permissions, sandbox } = raw;
+  const { disableAutoMode, ...rest } = raw;
+  const { sandbox } = raw;
+  // Claude Code takes this key at the top level too.
+  const permissions = disableAutoMode ? joinValues(raw.permissions ?? {}, { disableAutoMode }) : raw.permissions;
   return {
-    ...raw,
-    ...(isObject(permissions) && { permissions: permissionsOf(permissions, source.path, diagnostics) }),
+    ...rest,
+    ...(isObject(permissions) && { permissions: permissionsOf(permissions) }),
     ...(isObject(sandbox) && { sandbox: translateSandbox(sandbox, source, diagnostics) }),
   };
 }
 
-function permissionsOf(written: JsonObject, path: string, { remarks }: Diagnostics): JsonObject {
-  const { disableAutoMode: _, ...permissions } = written;
-  const { disableBypassPermissionsMode: bypass } = permissions;
-  if (typeof bypass === "boolean") permissions.disableBypassPermissionsMode = bypass ? "disable" : undefined;
-  if (permissions.defaultMode === "auto") {
-    remarks.push({
-      path: `${path} (permissions.defaultMode)`,
-      message: "Gaffer has no auto mode, and starts in the mode default.",
-      fix: "To be asked less, choose acceptEdits in Gaffer's own settings.",
-    });
+function permissionsOf(written: JsonObject): JsonObject {
+  const permissions = { ...written };
+  for (const key of ["disableBypassPermissionsMode", "disableAutoMode"]) {
+    if (typeof permissions[key] === "boolean") permissions[key] = permissions[key] ? "disable" : undefined;
   }
-  const isDefault = permissions.defaultMode === "auto" || permissions.defaultMode === "manual";
-  return isDefault ? { ...permissions, defaultMode: "default" } : permissions;
+  return permissions.defaultMode === "manual" ? { ...permissions, defaultMode: "default" } : permissions;
 }
 
 // Translates Claude Code's sandbox settings into Gaffer's.

@@ -83,6 +83,7 @@ function guardKeys() {
       defaultMode: z.enum(PERMISSION_MODES),
       additionalDirectories: texts(),
       disableBypassPermissionsMode: z.literal("disable"),
+      disableAutoMode: z.literal("disable"),
     }).describe("What runs unasked, what needs approval and what never runs."),
     allowManagedPermissionRulesOnly: z.boolean().describe("In managed settings: no other allow rule counts."),
     hooks: z.record(z.string(), z.unknown()).describe("Lists of matchers and their handlers, by event."),

@@ -23,7 +23,7 @@ const GUARD_KEYS: Record<string, string[]> = {
     "allowManagedMcpServersOnly",
     "allowManagedPermissionRulesOnly",
   ],
-  "permissions.": ["deny", "ask", "disableBypassPermissionsMode"],
+  "permissions.": ["deny", "ask", "disableBypassPermissionsMode", "disableAutoMode"],
   "sandbox.": ["enabled", "mode", "network", "filesystem", "unreadable", "readOnly"],
   "sandbox.filesystem.": ["denyRead", "denyWrite"],
 };

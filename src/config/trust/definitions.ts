@@ -22,7 +22,7 @@ function partsNeedingTrust({ kind, fields, body }: Definition, config: Config): 
   if (kind !== "agents") {
     return [...["hooks", "allowed-tools"].filter(has), ...(body.search(INLINE_SHELL) >= 0 ? ["inline shell"] : [])];
   }
-  const loosens = fields.oneOf("permissionMode", ["acceptEdits", "bypassPermissions"]);
+  const loosens = fields.oneOf("permissionMode", ["acceptEdits", "auto", "bypassPermissions"]);
   const moves = modelNeedsTrust(fields.raw("model"), config);
   return [...["hooks", "mcpServers"].filter(has), ...(loosens ? ["permissionMode"] : []), ...(moves ? ["model"] : [])];
 }

@@ -37,6 +37,7 @@ const HARMLESS: Record<string, (value: unknown, cloud: UsersCloud) => boolean> =
   "permissions.deny": always,
   "permissions.ask": always,
   "permissions.disableBypassPermissionsMode": always,
+  "permissions.disableAutoMode": always,
   "permissions.defaultMode": (mode) => mode === "plan",
   "verify.rounds": always,
   "verify.testFiles": always,

@@ -1,5 +1,6 @@
 import { messageOf } from "../errors.ts";
 import type { CallDescription } from "../tools/describe.ts";
+import type { OfferedMode } from "../tools/permission-mode.ts";
 import { unlessAborted } from "../util/abort.ts";
 export interface Choice {
   question: string;
@@ -22,6 +23,8 @@ export type Question = { from?: string } & (
       preview?: string;
       /** The rules that `remember` would save. */
       rules?: string[];
+      /** A mode in which such calls need no approval, and which `switchMode` would enter. */
+      mode?: OfferedMode;
     })
   | { kind: "plan"; plan: string }
   | {
@@ -38,6 +41,8 @@ export interface Answer {
   reason?: string;
   /** For an approval, save its `rules`. For a plan, also accept edits from here on. */
   remember?: boolean;
+  /** For an approval that has a `mode`: enter that mode, and then run the call. */
+  switchMode?: boolean;
   /** For an approval: run with this input instead. It goes through the schema and the rules again. */
   input?: Record<string, unknown>;
   /** For a choice: the answer to each question, keyed by the question's text. */

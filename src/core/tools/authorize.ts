@@ -29,7 +29,7 @@ export async function authorize(kernel: Kernel, request: CallRequest): Promise<C
   });
   if (fromHooks?.decision === "deny") throw new Refusal("hook", fromHooks.reason ?? "Blocked.");
   const { call, fromRules, preview } = examined;
-  const { decision, reason, rules, caution } = strictest([fromRules, fromHooks]) ?? byEffect(call);
+  const { decision, reason, rules, caution, mode } = strictest([fromRules, fromHooks]) ?? byEffect(call);
   if (decision === "allow") return call;
 
   const { id: callId, name: tool, input } = call;
@@ -43,6 +43,7 @@ export async function authorize(kernel: Kernel, request: CallRequest): Promise<C
     caution: decision === "ask" ? reason : caution,
     preview,
     rules,
+    mode,
   });
   if (kernel.host.signal.aborted) throw new Refusal("skipped", "Not run: interrupted while waiting for approval.");
   if (!answer.allow) throw new Refusal("approval", `Permission denied. ${answer.reason ?? "The user declined."}`);

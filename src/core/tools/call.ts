@@ -1,5 +1,6 @@
 import type { Content } from "../model/message.ts";
 import type { CallDescription } from "./describe.ts";
+import type { OfferedMode } from "./permission-mode.ts";
 import type { Effect, Subject, Tool } from "./tool.ts";
 
 /** A call whose input has passed the tool's schema. */
@@ -25,6 +26,8 @@ export interface PermissionDecision {
   caution?: string;
   /** @internal Allow rules that would cover such calls from now on. */
   rules?: string[];
+  /** @internal A mode in which the call would need no approval. */
+  mode?: OfferedMode;
 }
 
 /** The stage of the pipeline at which a call ended. Only `run` means that the tool ran. */

@@ -14,6 +14,7 @@ export async function judge(call: Call, policy: Policy): Promise<PermissionDecis
   let result: PermissionDecision;
   if (subject && "command" in subject) {
     result = await (await import("./commands/judge-command.ts")).judgeCommand(call, subject, policy);
+    if (result.decision === "open" && policy.place === "usual") result = { ...result, mode: "auto" };
   } else if (subject && "path" in subject) {
     result = await judgePath(call, subject.path, allowed, policy);
   } else if (subject && "url" in subject) {

@@ -1,5 +1,6 @@
+import type { Place } from "../../core/services.ts";
 import type { PermissionDecision } from "../../core/tools/call.ts";
-import type { PermissionMode } from "../../core/tools/permission-mode.ts";
+import type { OfferedMode, PermissionMode } from "../../core/tools/permission-mode.ts";
 import { oneLine } from "../../core/util/text.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import { quoted } from "../../platform/shell/quote.ts";
@@ -39,6 +40,8 @@ export interface Policy {
   locations: Locations;
   env: Environment;
   attended: boolean;
+  /** Where the command that is being judged will run. */
+  place?: Place;
   /** Starts programs as the model's commands are started, so within the sandbox if there is one. */
   processes(): Processes;
 }
@@ -68,11 +71,13 @@ export interface MissingApproval {
   flag?: string;
   /** A warning for the approval prompt, about something that is easy to miss in the call itself. */
   caution?: string;
+  /** A mode that would let the call through. */
+  mode?: OfferedMode;
 }
 
-export function needsApproval({ why, rules, flag, caution }: MissingApproval): PermissionDecision {
+export function needsApproval({ why, rules, flag, caution, mode }: MissingApproval): PermissionDecision {
   const unique = [...new Set(rules)];
   const byRule = `--allowedTools ${unique.map((rule) => quoted(oneLine(rule, 200))).join(" ")}`;
   const reason = `${why} The user can allow it with ${flag ? `${flag} or ` : ""}${byRule}.`;
-  return { decision: "open", reason, caution, rules: unique };
+  return { decision: "open", reason, caution, mode, rules: unique };
 }

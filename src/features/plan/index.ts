@@ -118,5 +118,5 @@ function planTools(enter: () => string, propose: (plan: string) => Promise<strin
 /** The mode from before planning, or acceptEdits if the user asks for it and that allows more. */
 function modeAfterPlan(entries: readonly Entry[], acceptEdits: boolean): PermissionMode {
   const before = entries.map(modeTopic.read).findLast((mode) => mode && mode !== "plan") ?? "default";
-  return acceptEdits && before !== "bypassPermissions" ? "acceptEdits" : before;
+  return acceptEdits && before !== "bypassPermissions" && before !== "auto" ? "acceptEdits" : before;
 }

@@ -1,7 +1,7 @@
-// The child's side: its calls pass through its parent's guards, and its mode, hooks and allow rules follow its parent's.
+// The child's side: its calls pass through its parent's guards, and its mode, hooks, rules and folders follow its parent's.
 
 import type { Extension, Host } from "../../core/extension.ts";
-import type { Services } from "../../core/services.ts";
+import { NO_ADDITIONS, type Services } from "../../core/services.ts";
 import type { Call } from "../../core/tools/call.ts";
 import { modeOf, modeTopic } from "../../core/tools/permission-mode.ts";
 import { toolTraits } from "../../core/tools/tool.ts";
@@ -11,10 +11,13 @@ import type { CallFacts, Parent } from "./types.ts";
 export function parentLink({ log }: Host, parent: Parent, services: Services): Extension {
   let parentMode = modeOf(log)();
   let revoke = () => {};
+  let following: Promise<void> | undefined;
+  let inherited = { additions: NO_ADDITIONS, confined: false };
   const factsOf = (call: Call): CallFacts => ({ ...call, tool: toolTraits(call.tool) });
 
-  async function follow() {
-    const { mode, hooks, granted } = await parent.currentPolicy();
+  async function askParent() {
+    const { mode, hooks, granted, additions, confined } = await parent.currentPolicy();
+    inherited = { additions, confined };
     if (mode !== parentMode) log.append(modeTopic.note(mode));
     parentMode = mode;
     for (const source of hooks) services.addHooks(source, true);
@@ -22,7 +25,11 @@ export function parentLink({ log }: Host, parent: Parent, services: Services): E
     revoke = services.grant(granted);
   }
 
+  /** Several judges of one call share one question to the parent. */
+  const follow = () => (following ??= askParent().finally(() => (following = undefined)));
+
   services.followParent = follow;
+  services.inherited = () => inherited;
   return {
     name: "parent",
     async aroundModel(step, next) {

@@ -6,7 +6,7 @@ import type { Entry } from "../../core/log/log.ts";
 import type { Budget } from "../../core/model/budget.ts";
 import type { Model } from "../../core/model/model.ts";
 import type { Approver } from "../../core/run/question.ts";
-import type { HookSource, Services } from "../../core/services.ts";
+import type { Additions, HookSource, Services } from "../../core/services.ts";
 import type { Call, CallResult, PermissionDecision } from "../../core/tools/call.ts";
 import type { PermissionMode } from "../../core/tools/permission-mode.ts";
 import type { ToolTraits } from "../../core/tools/tool.ts";
@@ -93,6 +93,13 @@ export interface Guards {
 }
 
 export interface Parent extends Guards {
-  /** The parent's mode, added hooks and gained allow rules as of now. All can change while the child is open. */
-  currentPolicy(): Promise<{ mode: PermissionMode; hooks: HookSource[]; granted: string[] }>;
+  /** What can change in the parent while the child is open, as of now. */
+  currentPolicy(): Promise<{
+    mode: PermissionMode;
+    hooks: HookSource[];
+    granted: string[];
+    additions: Additions;
+    /** The child's commands must run in the sandbox of the mode auto, even if its own mode is stricter. */
+    confined: boolean;
+  }>;
 }

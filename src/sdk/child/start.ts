@@ -35,7 +35,14 @@ const AS_A_CHILD =
 const IN_A_WORKTREE =
   "Your working folder is a copy of the checkout, and your change is applied to the original when you finish. Do not " +
   "commit. It has its own copy of the installed packages. Other ignored files, such as build output, may be missing.";
-const STRICTEST_FIRST: readonly PermissionMode[] = ["plan", "dontAsk", "default", "acceptEdits", "bypassPermissions"];
+const STRICTEST_FIRST: readonly PermissionMode[] = [
+  "plan",
+  "dontAsk",
+  "default",
+  "acceptEdits",
+  "auto",
+  "bypassPermissions",
+];
 /** The share of a child's window that its parent's tools may fill. Past it, they are deferred. */
 const LISTED_TOOLS_SHARE = 0.05;
 
@@ -74,6 +81,8 @@ function parentOf({ assembly, host }: ParentSession, { guards, spec, moved }: La
         mode: STRICTEST_FIRST.find((one) => one === mode() || one === spec.definition.permissionMode) ?? "plan",
         hooks: addedHookSources(host.log.entries).map((source) => movedSource(source, moved)),
         granted: assembly.services.granted(),
+        additions: assembly.services.additions(),
+        confined: assembly.services.sandbox?.isOn() === true,
       };
     },
   };

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { claudeHome } from "../../config/locations.ts";
-import { bypassDisabledBy } from "../../config/managed/policy.ts";
+import { autoDisabledBy, bypassDisabledBy } from "../../config/managed/policy.ts";
 import { type PermissionOptions, permissions } from "../../features/permissions/index.ts";
 import { modeNamed, refuseDisabledMode } from "../../features/permissions/modes.ts";
 import type { Locations } from "../../features/permissions/policy.ts";
@@ -13,8 +13,8 @@ import { basesOf, once, rulesOf } from "../permission-rules.ts";
 export const permissionsPart: Part = (assembly) => {
   const { options, config, env, state, services } = assembly;
   const mode = options.permissionMode && modeNamed(options.permissionMode);
-  const disabledBy = bypassDisabledBy(config);
-  refuseDisabledMode(mode, disabledBy);
+  const disabledModes = { bypassPermissions: bypassDisabledBy(config), auto: autoDisabledBy(config) };
+  refuseDisabledMode(mode, disabledModes);
   const onlyManagedAllows = config.managed.allowManagedPermissionRulesOnly;
   const ignoresFlag = onlyManagedAllows && options.allowedTools?.length && !assembly.child;
   const savesApprovals = state.durable && !onlyManagedAllows && options.savedApprovals !== false;
@@ -27,11 +27,12 @@ export const permissionsPart: Part = (assembly) => {
     locations: locationsOf(assembly),
     processes: () => assembly.sandboxed,
     defaultMode: modeNamed(config.settings.permissions?.defaultMode ?? "default"),
-    bypassDisabledBy: disabledBy,
+    disabledModes,
     warnings: ignoresFlag
       ? ["--allowedTools is ignored: the managed settings set allowManagedPermissionRulesOnly."]
       : [],
-    rememberIn: savesApprovals ? state.path("workspace", "permissions.json") : undefined,
+    savesApprovals,
+    savedIn: state.durable ? state.path("workspace", "permissions.json") : undefined,
   };
   return [(host) => permissions(host, setup)];
 };

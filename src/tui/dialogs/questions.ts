@@ -11,6 +11,11 @@ type Approval = Extract<Question, { kind: "approval" }>;
 
 const MAX_INLINE_RULE_CHARS = 120;
 
+const MODE_OPTIONS = {
+  acceptEdits: { label: "Yes, and accept edits for this session" },
+  auto: { label: "Yes, and switch to auto mode", detail: "edits, and commands in a sandbox, run unasked" },
+};
+
 const escapeFor = (child: string | undefined) => (child ? "refuse" : "interrupt");
 
 /** Resolves to undefined if the user gave no answer. */
@@ -28,11 +33,10 @@ async function approve({ dialogs }: Ui, question: Approval, signal: AbortSignal)
   const always = saved
     ? [{ label: "Yes, always in this folder", detail: `saves ${isLong ? "the rules above" : saved}` }]
     : [];
-  const options = [
-    { label: "Yes" },
-    ...always,
-    { label: "No, and say why", placeholder: "The reason, or Enter for none" },
-  ];
+  const refusal = { label: "No, and say why", placeholder: "The reason, or Enter for none" };
+  const switchMode = question.mode && MODE_OPTIONS[question.mode];
+  // The mode comes last, so that the digit for no never turns into a yes.
+  const options = [{ label: "Yes" }, ...always, refusal, ...(switchMode ? [switchMode] : [])];
   const action = question.display?.action ?? `use ${tool}`;
   const body = (width: number) => [
     ...callInFull(question, width),
@@ -44,9 +48,8 @@ async function approve({ dialogs }: Ui, question: Approval, signal: AbortSignal)
   );
   if (!reply) return undefined;
   const [chosen = 0] = reply.chosen;
-  return chosen === options.length - 1
-    ? { allow: false, reason: reply.text || undefined }
-    : { allow: true, remember: chosen > 0 };
+  if (options[chosen] === refusal) return { allow: false, reason: reply.text || undefined };
+  return options[chosen] === switchMode ? { allow: true, switchMode: true } : { allow: true, remember: chosen > 0 };
 }
 
 function callInFull({ tool, input, title = "", preview, caution, display }: Approval, width: number): string[] {

@@ -87,8 +87,8 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
 
   const allowing = own.filter((rule) => rule.kind === "allow");
   const whole = exactly(subject.command);
-  const isAllowed =
-    policy.mode === "bypassPermissions" || allowing.some((rule) => isBare(rule) || rule.specifier === whole);
+  const byMode = policy.mode === "bypassPermissions" || (policy.mode === "auto" && policy.place === "inside");
+  const isAllowed = byMode || allowing.some((rule) => isBare(rule) || rule.specifier === whole);
   const trees = await judgeTrees(script, policy, locate, !isAllowed);
   const reached = [...trees.files.values()].flat();
   // A person who is asked should hear of a denied file before anything else.
@@ -98,6 +98,7 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
     refusal,
     await ownFileAmong(await inUse(reached, policy), policy),
   ]);
+  if (policy.place === "outside") return leavesSandbox(inTrees);
   if (inTrees) return inTrees;
   if (isAllowed) return ALLOW;
 
@@ -120,6 +121,16 @@ export async function judgeCommand(call: Call, subject: Command, policy: Policy)
   const flag = approvals.every((missing) => missing.flag === first.flag) ? first.flag : undefined;
   const caution = approvals.find((missing) => missing.caution)?.caution;
   return needsApproval({ why: first.why, rules: approvals.flatMap((missing) => missing.rules), flag, caution });
+}
+
+/**
+ * No allow rule covers it. A rule for `npm test` was given for code that a person had approved, and in the mode auto
+ * the model has written that code unasked.
+ */
+function leavesSandbox(guard: PermissionDecision | undefined): PermissionDecision {
+  if (guard?.decision === "deny") return guard;
+  const reasons = ["It would run outside the sandbox of the mode auto, which always needs approval.", guard?.reason];
+  return { decision: "ask", reason: reasons.filter(Boolean).join(" ") };
 }
 
 /** Whether the command only reveals that a file exists. Listing a folder counts as reading it. */

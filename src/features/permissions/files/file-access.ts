@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { acceptsEdits } from "../../../core/tools/permission-mode.ts";
 import { isInside, isInsideAny } from "../../../platform/files/files.ts";
 import type { Locations, MissingApproval, Policy } from "../policy.ts";
 import { coversPath, specifierFor, type Target } from "../rules/path-rules.ts";
@@ -27,7 +28,7 @@ export function inWorkspace({ real }: Target, { locations }: Policy): boolean {
 /** Whether the mode or a path rule lets it through. */
 export function mayAccess(target: Target, access: Access, policy: Policy): boolean {
   const { mode, rules, locations } = policy;
-  const byMode = access === "read" || (mode === "acceptEdits" && !inGitFolder(target, locations));
+  const byMode = access === "read" || (acceptsEdits(mode) && !inGitFolder(target, locations));
   if (byMode && inWorkspace(target, policy)) return true;
   const applies = (rule: Rule) => rule.tool === "Edit" || (access === "read" && rule.tool === "Read");
   if (
@@ -48,10 +49,11 @@ export function whatAllows(target: Target, access: Access, policy: Policy): Miss
     return { why, caution: `${target.named} is part of a git repository's own records.`, rules };
   }
   if (inWorkspace(target, policy)) {
-    return { why: `Changing ${target.named} needs approval.`, rules, flag: "--permission-mode acceptEdits" };
+    const why = `Changing ${target.named} needs approval.`;
+    return { why, rules, flag: "--permission-mode acceptEdits", mode: "acceptEdits" };
   }
   const link = target.named === target.real ? "" : ` leads to ${target.real}, which`;
-  const editsPass = access === "read" || policy.mode === "acceptEdits";
+  const editsPass = access === "read" || acceptsEdits(policy.mode);
   const why = `${target.named}${link} is outside the workspace.`;
   return { why, caution: why, rules, flag: editsPass ? "--add-dir" : undefined };
 }

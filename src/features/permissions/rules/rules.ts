@@ -1,4 +1,5 @@
 import { parseRule, type RuleParts } from "../../../config/settings/rule-syntax.ts";
+import type { Additions } from "../../../core/services.ts";
 
 export const RULE_KINDS = ["deny", "ask", "allow"] as const;
 export type RuleKind = (typeof RULE_KINDS)[number];
@@ -37,6 +38,11 @@ export function rulesFrom(kind: RuleKind, texts: readonly string[], origin: Rule
     else rules.push({ ...parts, ...origin, tool, kind, text, exemptions: [] });
   }
   return rules;
+}
+
+/** The deny and ask rules that the user added with /permissions. */
+export function rulesAmong({ deny, ask, source }: Additions, root: string): Rule[] {
+  return [...rulesFrom("deny", deny, { source, root }), ...rulesFrom("ask", ask, { source, root })];
 }
 
 /** Whether the rule's tool part covers this tool. An allow rule may have a wildcard only within one MCP server. */
