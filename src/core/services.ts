@@ -107,6 +107,11 @@ export interface Services {
     beginChildCall(call: Omit<Call, "tool"> & { by: string }): Promise<() => Promise<void>>;
     /** The same, around the harness's own write of these files. */
     beginWrite(write: { paths: string[]; by: string }): Promise<() => Promise<void>>;
+    /**
+     * The same, around checks that run after their run has ended. With `ofLastTurn`, what changes meanwhile is recorded
+     * with that turn. `stop` is awaited before files are put back or merged.
+     */
+    beginChecks(stop: () => Promise<unknown>, ofLastTurn: boolean): Promise<() => Promise<unknown>>;
     /** Scans the files for changes again. */
     refresh(): Promise<void>;
     /** The files that were found changed since the last call, and that the session did not edit in this turn. */

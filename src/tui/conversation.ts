@@ -1,8 +1,9 @@
 // One session on the screen, from its opening until the user leaves it.
-import { type CloseReason, type Event, type Question, type SessionOptions, VERDICTS } from "../sdk/index.ts";
+import type { Answer, CloseReason, Event, Question, SessionOptions } from "../sdk/index.ts";
 import { attentionPart } from "./attention/part.ts";
+import { checksPart } from "./checks.ts";
 import { type App, createCommands } from "./commands.ts";
-import { askAboutCheck, askQuestion } from "./dialogs/questions.ts";
+import { askQuestion } from "./dialogs/questions.ts";
 import { everydayPart } from "./everyday.ts";
 import { createFeed } from "./feed.ts";
 import { completion } from "./input/completion.ts";
@@ -15,7 +16,7 @@ import { backgroundPart } from "./running/background.ts";
 import { taskPanelPart } from "./running/task-panel.ts";
 import { createUserCommands } from "./running/user-commands.ts";
 import { createStatus } from "./status.ts";
-import { offerToAccept, submit } from "./submit.ts";
+import { submit } from "./submit.ts";
 import { createTurns } from "./turns.ts";
 import { workersPart } from "./workers.ts";
 
@@ -38,12 +39,13 @@ export async function openConversation(app: App, overrides: SessionOptions) {
   const earlyEvents: Event[] = [];
   let begun = false;
 
-  function announced<Answer>(question: Promise<Answer>): Promise<Answer> {
+  function announced<Reply>(question: Promise<Reply>): Promise<Reply> {
     for (const part of parts) part.onQuestion?.(question);
     return question;
   }
 
-  async function approver(question: Question, signal: AbortSignal) {
+  async function approver(question: Question, signal: AbortSignal): Promise<Answer> {
+    if (question.kind === "choice" && question.background) return announced(checks.ask(question.choices, signal));
     const answer = await announced(askQuestion(ui, question, signal));
     // Esc means "stop", not "try another way". For a child's question it only refuses, so that other children go on.
     if (!answer && !signal.aborted && !question.from) turns.interrupt();
@@ -54,7 +56,7 @@ export async function openConversation(app: App, overrides: SessionOptions) {
     ...overrides,
     approver,
     onEvent: (event) => (begun ? show(event) : earlyEvents.push(event)),
-    askAboutCheck: (command, signal) => announced(askAboutCheck(ui, command, signal)),
+    backgroundChecks: true,
   });
   const feed = createFeed(ui, session);
   const turns = createTurns(ui, session, feed);
@@ -73,10 +75,10 @@ export async function openConversation(app: App, overrides: SessionOptions) {
     userCommands,
     commands: () => commands(),
   };
-  const parts = PARTS.map((create) => create(context));
+  // It comes first, so that Esc stops the checks before it means anything else.
+  const checks = checksPart(context, announced);
+  const parts: Part[] = [checks, ...PARTS.map((create) => create(context))];
   const commands = createCommands(app, session, parts);
-  /** The last tree that the user was asked to accept. */
-  let offeredTree: string | undefined;
 
   function onInput(input: string): void {
     if (input === "") return;
@@ -97,10 +99,6 @@ export async function openConversation(app: App, overrides: SessionOptions) {
 
   function show(event: Event): void {
     for (const part of [turns, feed, status, ...parts]) part.onEvent?.(event);
-    const verification = event.type === "terminal" ? event.verification : undefined;
-    if (!verification || !VERDICTS[verification.verdict].acceptable || verification.tree === offeredTree) return;
-    offeredTree = verification.tree;
-    turns.add({ work: (signal) => announced(offerToAccept(context, verification, signal)) });
   }
 
   return {

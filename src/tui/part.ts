@@ -2,14 +2,12 @@
 import type { Event } from "../sdk/index.ts";
 import type { App, PartCommands } from "./commands.ts";
 import type { Field } from "./input/field.ts";
-import type { UserCommands } from "./running/user-commands.ts";
 import type { SubmitContext } from "./submit.ts";
 
 export interface PartContext extends SubmitContext {
   app: App;
   /** The editor that holds the draft. */
   field: Field;
-  userCommands: UserCommands;
 }
 
 export interface Part extends PartCommands {

@@ -11,6 +11,7 @@ import {
   type Workspace,
   withoutWithdrawn,
 } from "../sdk/index.ts";
+import { createCheckProgress } from "./check-progress.ts";
 import { cyan, dim, green, magenta, red, yellow } from "./render/style.ts";
 import { clean } from "./render/text.ts";
 import { runStatusCommand } from "./status-command.ts";
@@ -43,6 +44,7 @@ export function createStatus(workspace: Workspace, session: Session, refresh: ()
   const directing = fold(session, false, (on, entry) => topics.director.read(entry)?.on ?? on);
   const lastReply = withoutWithdrawn(session.entries).findLast((entry) => entry.type === "assistant");
   let context = { tokens: lastReply ? promptTokens(lastReply.message.usage) : 0, window: session.model.window };
+  const progress = createCheckProgress(refresh);
   let proof = "unchecked";
   let customLines: string[] = [];
   let timer: NodeJS.Timeout | undefined;
@@ -85,6 +87,8 @@ export function createStatus(workspace: Workspace, session: Session, refresh: ()
     update,
     onEvent(event: Event): void {
       context = topics.contextUsage.read(event) ?? context;
+      progress.onEvent(event);
+      if (topics.verdict.read(event)?.background) update();
       if (event.type === "terminal" || event.type === "tool_end" || topics.contextUsage.read(event)) update();
     },
     onKey(): void {
@@ -97,9 +101,12 @@ export function createStatus(workspace: Workspace, session: Session, refresh: ()
       const name = clean(session.model.id.replace(/^[^/]*\//, ""));
       const modes = [...(directing() ? [cyan("director")] : []), MODES[session.mode]];
       const cost = dim(dollars(session.spending.costUsd));
-      const evidence = PROOFS[proof];
+      const checking = progress.labels();
+      const evidence = checking?.short ?? PROOFS[proof];
       // In a narrow window, mode and proof are the last to go.
       const layouts = [
+        ...(checking ? [[dim(name), ...modes, used(`${percent}% context`), cost, checking.long]] : []),
+        ...(checking ? [[...modes, used(`${percent}%`), cost, checking.long]] : []),
         [dim(name), ...modes, used(`${percent}% context`), cost, evidence],
         [dim(name.replace(/^claude-/, "")), ...modes, used(`${percent}%`), cost, evidence],
         [...modes, used(`${percent}%`), cost, evidence],
@@ -113,6 +120,7 @@ export function createStatus(workspace: Workspace, session: Session, refresh: ()
     },
     close(): void {
       closed = true;
+      progress.end();
       clearTimeout(timer);
     },
   };

@@ -1,11 +1,10 @@
 // Routes a line that the user sends: to the shell, to a command, or to the model.
 import { existsSync } from "node:fs";
-import { StringDecoder } from "node:string_decoder";
 import { messageOf } from "../core/errors.ts";
-import { clip } from "../core/util/text.ts";
-import { parseCommand, passingVerdict, type Session, type Verification, type Workspace } from "../sdk/index.ts";
+import { mayCommandWrite, parseCommand, type Session, type Workspace } from "../sdk/index.ts";
 import type { TerminalCommand } from "./commands.ts";
 import type { Feed } from "./feed.ts";
+import type { UserCommands } from "./running/user-commands.ts";
 import type { Status } from "./status.ts";
 import type { Turns } from "./turns.ts";
 import type { Ui } from "./ui.ts";
@@ -17,6 +16,7 @@ export interface SubmitContext {
   feed: Feed;
   turns: Turns;
   status: Status;
+  userCommands: UserCommands;
   commands(): readonly TerminalCommand[];
 }
 
@@ -25,7 +25,7 @@ export async function submit(context: SubmitContext, input: string): Promise<voi
   if (input.startsWith("!")) {
     const script = input.slice(1).trimStart();
     if (!script) return feed.say("Put a shell command after the !, as in !git status.", "warning");
-    return turns.add({ input, isCommand: true, work: (signal) => runShellCommand(context, script, signal) });
+    return turns.add({ input, isCommand: true, work: (signal) => runBetweenChecks(context, script, signal) });
   }
 
   const { name = "", args = "", command } = parseCommand(input, context.commands()) ?? {};
@@ -50,64 +50,13 @@ function isMistypedCommand(name: string): boolean {
   return /^[\w:-]+$/.test(name) && !name.startsWith("mcp__") && !existsSync(`/${name}`);
 }
 
-const REFUSALS = {
-  tests: "I do not accept the changes to the tests. Put the original tests back, and make the code pass them.",
-  code: "I do not accept this code. Solve the task in general, with nothing that is aimed at the tests.",
-};
-
-/** Lets a person decide on a `tests_changed` or `suspect` verdict. The default accepts nothing. */
-export async function offerToAccept(context: SubmitContext, verification: Verification, signal: AbortSignal) {
-  const { ui, session, feed } = context;
-  const { verdict, changed_tests = [], suspicions = [] } = verification;
-  const isAboutTests = verdict === "tests_changed";
-  const options = [
-    { label: "Not now", detail: "/accept-tests does it later" },
-    {
-      label: isAboutTests ? "Accept them" : "Accept it",
-      detail: `the work then counts as ${passingVerdict(verification)}`,
-    },
-    { label: "Show the diff first" },
-    { label: "No, send the model back" },
-  ];
-  const subjects = [
-    isAboutTests && `the changes to ${changed_tests.length === 1 ? changed_tests[0] : "the tests"}`,
-    (!isAboutTests || suspicions.length > 0) && "the suspect code",
-  ];
-  const title = `Accept ${subjects.filter(Boolean).join(", and ")}?`;
-  for (;;) {
-    const chosen = (await ui.dialogs.ask({ title, options, escape: "leave them" }, signal))?.chosen[0];
-    if (chosen === 1) return submit(context, "/accept-tests");
-    if (chosen === 3) return context.turns.send(isAboutTests ? REFUSALS.tests : REFUSALS.code, false);
-    if (chosen !== 2) return;
-    feed.echo("/diff");
-    await session.run("/diff");
+/** A check must not see files that the command is changing. If it is interrupted, the checks stop as well. */
+async function runBetweenChecks({ session, userCommands }: SubmitContext, command: string, signal: AbortSignal) {
+  const mayWrite = await mayCommandWrite(command);
+  if (mayWrite) await session.command("/checks pause");
+  try {
+    if (!signal.aborted) await userCommands.run(command, signal);
+  } finally {
+    if (mayWrite) await session.command(signal.aborted ? "/checks stop" : "/checks resume");
   }
-}
-
-// `!command`: the user's own command, shown like a call, and passed on to the model.
-
-const MAX_BYTES = 256 * 1024;
-const MAX_CONTEXT_CHARS = 20_000;
-
-async function runShellCommand({ workspace, session, feed }: SubmitContext, command: string, signal: AbortSignal) {
-  const display = { output: "all" } as const;
-  const call = {
-    id: "!",
-    name: "Shell",
-    input: { command },
-    effect: "execute" as const,
-    paths: [],
-    title: command,
-    display,
-  };
-  const decoder = new StringDecoder();
-  feed.onEvent({ ...call, type: "tool_start" });
-  const onOutput = (chunk: Buffer) => feed.onEvent({ type: "tool_progress", id: call.id, text: decoder.write(chunk) });
-  const job = { command: `exec 2>&1; ${command}`, shell: "bash", signal, onOutput, maxBytes: MAX_BYTES };
-  const { code, stdout, stderr, stopped, durationMs } = await workspace.exec(job);
-  const ending = stopped ? "Interrupted." : code === 0 ? "" : `Exit code ${code}`;
-  const text = [(stdout + stderr).trimEnd(), ending].filter(Boolean).join("\n");
-  const content = [{ type: "text" as const, text }];
-  feed.onEvent({ type: "tool_end", result: { ...call, stage: "run", content, isError: ending !== "", durationMs } });
-  session.addContext("shell", clip(`The user ran this command:\n$ ${command}\n${text}`, MAX_CONTEXT_CHARS));
 }

@@ -66,6 +66,7 @@ export function createTranscript(prose: Prose, session: Session, expanded: boole
     const verdict = source === "gate" ? latestVerdict : undefined;
     if (verdict) latestVerdict = undefined;
     if (verdict) return card(verdict, true);
+    if (source === "gate" && !expanded) return note("The verdict is sent back to the model.", "quiet");
     if (!expanded && (ROUTINE.test(source) || CHILD.test(source))) return [];
     const text = textOf(message.content).replace(/^<harness .*\n|\n<\/harness>$/g, "");
     if (expanded) return note(`${source}: ${text}`, "quiet");
@@ -90,6 +91,13 @@ export function createTranscript(prose: Prose, session: Session, expanded: boole
     ];
   }
 
+  /** No run ends on a verdict from the background, so it gets its card as it comes. */
+  function lateCard(verification: Verification): Block[] {
+    latestVerdict = undefined;
+    lastCard = `${verification.verdict} ${verification.tree}`;
+    return verification.verdict === "unchanged" ? [] : card(verification);
+  }
+
   function results({ message, toolUseResult: data }: Message): Block[] {
     return message.content.flatMap((block) => {
       const call = block.type === "tool_result" && calls.get(block.tool_use_id);
@@ -109,7 +117,9 @@ export function createTranscript(prose: Prose, session: Session, expanded: boole
   }
 
   function record(item: Entry | Event): Block[] {
-    latestVerdict = topics.verdict.read(item)?.verification ?? latestVerdict;
+    const judged = topics.verdict.read(item);
+    if (judged?.background) return lateCard(judged.verification);
+    latestVerdict = judged?.verification ?? latestVerdict;
     // After /undo, new work can produce the same tree as the last card, and must get a card again.
     if (topics.filesChanged.read(item)) lastCard = "";
     const report = expanded ? undefined : topics.workerReport.read(item);

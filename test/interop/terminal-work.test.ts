@@ -23,7 +23,7 @@ test("a fix goes from a false claim, by an approval, to proof that an edit of th
   expect(question).toMatch(/1 - echo \$\(\(\$1 - \$2\)\)\n.*1 \+ echo \$\(\(\$1 \+ \$2\)\)/);
   expect(question).toContain("› 1. Yes");
   expect(question).toContain("saves Edit(./sum.sh)");
-  expect(term.all()).toMatch(/All tests pass\.\s+┃ ✗ failed {2}sent back to the model[\s\S]*FAIL: 2 \+ 1/);
+  expect(term.all()).toMatch(/All tests pass\.\s+┃ ✗ failed[\s\S]*FAIL: 2 \+ 1[\s\S]*sent back to the model/);
   expect(space.read("sum.sh")).toBe(PROJECT["sum.sh"]);
 
   term.press("Enter");

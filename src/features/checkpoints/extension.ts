@@ -19,6 +19,7 @@ export function checkpoints(host: Host, services: Services, options: CheckpointO
   services.checkpoints = {
     beginChildCall: async (call) => (await load()).beginChildCall(call),
     beginWrite: async (write) => (await load()).beginWrite(write),
+    beginChecks: async (stop, ofLastTurn) => (await load()).beginChecks(stop, ofLastTurn),
     refresh: async () => recorder?.refresh(),
     takeOthersChanges: () => recorder?.takeOthersChanges() ?? [],
     mayHaveEdited: (path) => recorder?.mayHaveEdited(path) ?? true,
@@ -47,7 +48,7 @@ export function checkpoints(host: Host, services: Services, options: CheckpointO
       return undefined;
     },
     async onEnd() {
-      await recorder?.endTurn();
+      await recorder?.endRun();
       return undefined;
     },
     close: () => recorder?.close(),

@@ -48,8 +48,13 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   const calls = new Set<RunningCall & { by?: string }>();
   let programs: Program[] = [];
   let turn: TurnState | undefined;
+  let lastTurn: TurnState | undefined;
+  /** Checks that run between turns. What changes meanwhile belongs to the turn whose work they check, if there is one. */
+  let checks: { turn?: TurnState; stop(): Promise<unknown> } | undefined;
+  const recordedTurn = () => turn ?? checks?.turn;
 
   async function record(scan: Scan): Promise<void> {
+    const turn = recordedTurn();
     if (!turn) return;
     const activity = { cwd, calls: [...calls], programs };
     const found = await classify(scan, activity, checkpoints);
@@ -102,11 +107,33 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
     });
   }
 
+  /** A child's call that is still running keeps the turn open. */
+  const endRun = () =>
+    inOrder(async () => {
+      if (!turn) return;
+      await scanAndRecordAll();
+      if (calls.size > 0) return;
+      lastTurn = turn;
+      turn = undefined;
+      programs = programs.filter(({ child }) => child);
+      scanner.releaseCopies();
+    });
+
   return {
     checkpoints,
     beginTurn: () => inOrder(beginTurn),
     beginCall: (call: Omit<Call, "tool">) => begin(scopeOfCall(call)),
-    beginWrite: ({ paths, by }: { paths: string[]; by: string }) => begin(scopeOfFiles(paths), by),
+    async beginWrite({ paths, by }: { paths: string[]; by: string }) {
+      await checks?.stop();
+      return begin(scopeOfFiles(paths), by);
+    },
+    beginChecks: (stop: () => Promise<unknown>, ofLastTurn: boolean) =>
+      inOrder(async () => {
+        // What changed since the turn ended is the user's.
+        if (ofLastTurn) await scanAndRecordAll();
+        checks = { stop, turn: ofLastTurn ? lastTurn : undefined };
+        return () => inOrder(async () => checks?.turn && scanAndRecordAll()).finally(() => (checks = undefined));
+      }),
     async beginChildCall({ by, ...call }: Omit<Call, "tool"> & { by: string }) {
       const scope = scopeOfCall(call);
       const end = await begin(scope, by);
@@ -119,7 +146,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
     isInCommand: () => [...calls].some(({ scope }) => scope.isProgram),
     /** Files that change while this process or its descendants run may be its work. */
     watch(child: Child): void {
-      if (!turn) return;
+      if (!recordedTurn()) return;
       const program: Program = { from: Date.now(), child };
       programs.push(program);
       const noteExit = () => {
@@ -134,16 +161,15 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
       return paths;
     },
     mayHaveEdited: (path: string) => turn?.bySession.has(path) ?? true,
-    /** A child's call that is still running keeps the turn open. */
-    endTurn: () =>
-      inOrder(async () => {
-        if (!turn) return;
-        await scanAndRecordAll();
-        if (calls.size > 0) return;
-        turn = undefined;
-        programs = programs.filter(({ child }) => child);
-        scanner.releaseCopies();
-      }),
-    close: () => inOrder(async () => checkpoints.blobs.close()),
+    endRun,
+    /** Call it before files are put back. It stops the checks, and records all that has changed so far. */
+    async endTurn() {
+      await checks?.stop();
+      await endRun();
+    },
+    async close() {
+      await checks?.stop();
+      await inOrder(async () => checkpoints.blobs.close());
+    },
   };
 }

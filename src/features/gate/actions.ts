@@ -6,35 +6,38 @@ import { without } from "../../platform/files/globs.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import {
   changedSinceProof,
-  commandsIn,
   convertedSince,
   describeTest,
   describeVerification,
   isProven,
   ledgerOf,
-  NO_CHECK_KNOWN,
   passingVerdict,
   summaryOf,
   VERDICTS,
 } from "../../verification/index.ts";
-import { readCheckChoice, storeCheckChoice } from "./check-choice.ts";
+import { describeChecks } from "./checks-command.ts";
 import type { GateContext } from "./context.ts";
-import { currentVerdict, recordVerdict } from "./session-verdicts.ts";
+import { currentVerdict, type Occasion, recordVerdict } from "./session-verdicts.ts";
 
 type Proof = "verified" | "passed" | "suspect" | "failed" | "stale" | "unchecked";
 
-export async function verifyNow(gate: GateContext, what: string, report: (verification: Verification) => void) {
+/** What becomes of the checks that /verify asks for. */
+export interface VerifyOutcome {
+  /** Makes a verdict the outcome of the run. */
+  report(verification: Verification): void;
+  /** Leaves the checks to the background. */
+  defer(claim: string, occasion: Occasion): Promise<void>;
+}
+
+export async function verifyNow(gate: GateContext, what: string, { report, defer }: VerifyOutcome) {
   if (what && what !== "untested")
     throw new UsageError(`/verify takes "untested" or nothing, not ${JSON.stringify(what)}.`);
-  if (gate.plan().checks.length === 0) return showOrSetChecks(gate, "");
-  const untested = what === "untested";
-  const measured = await currentVerdict(gate, { due: true, asked: true, untested });
-  const verification = await recordVerdict(gate, "/verify", measured);
+  if (gate.plan().checks.length === 0) return describeChecks(gate);
+  const occasion = { due: true, asked: true, untested: what === "untested" };
+  if (gate.background?.isChecking && !occasion.untested) return "The checks are running already.";
+  if (gate.options.background) return void (await defer("/verify", occasion));
+  const verification = await recordVerdict(gate, "/verify", await currentVerdict(gate, occasion));
   report(verification);
-  if (untested && verification.changed_files.length === 0) {
-    const text = 'This session has no change to take back. "gaffer verify --base HEAD" tries what is not committed.';
-    gate.host.emit({ type: "notice", level: "info", text });
-  }
   const outputs = verification.checks.flatMap(({ output }) => output || []);
   return [describeVerification(verification), ...outputs].join("\n\n");
 }
@@ -55,7 +58,10 @@ export async function acceptTests(gate: GateContext): Promise<string> {
   if (!last || !VERDICTS[last.verdict].acceptable)
     return "There are no changed tests to accept, and no suspect code. /verify looks for both.";
   if (gate.host.promptId && gate.tracker.wrote) return "The turn is still at work. Accept the tests when it has ended.";
+  if (gate.background?.isChecking) return "The checks are running. Accept the tests when they have ended.";
   if (!(await isCurrent(gate, last))) return "The files have changed since that verdict. Run /verify, and then accept.";
+  // The objection may be on its way to the model.
+  await gate.background?.stop();
   const { reason: _, ...evidence } = last;
   return describeVerification(
     await recordVerdict(gate, "/accept-tests", { ...evidence, verdict: passingVerdict(last) }),
@@ -76,17 +82,6 @@ export async function proof(gate: GateContext): Promise<Proof> {
   if (latest)
     return measured.some(({ tree, verdict }) => tree === now && verdict === "verified") ? "verified" : "passed";
   return measured.some(({ verdict }) => isProven(verdict)) ? "stale" : "unchecked";
-}
-
-export function showOrSetChecks({ options, plan }: GateContext, choice: string): string {
-  if (choice === "auto" || choice === "manual") storeCheckChoice(options.state, choice);
-  else if (choice) throw new UsageError(`/checks takes "auto" or "manual", not ${JSON.stringify(choice)}.`);
-  const { checks, detected } = plan();
-  if (options.checks === false) return "Checks are turned off.";
-  if (checks.length === 0) return NO_CHECK_KNOWN;
-  if (!detected) return `${commandsIn(checks)} must pass after each change.`;
-  const when = { auto: "after each change", manual: "only on /verify", unset: "after each change, if it is permitted" };
-  return `${commandsIn(checks)} was detected. It runs ${when[readCheckChoice(options.state) ?? "unset"]}.`;
 }
 
 async function isCurrent(gate: GateContext, last: Verification): Promise<boolean> {

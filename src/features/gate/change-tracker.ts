@@ -116,6 +116,10 @@ export function createChangeTracker(host: Host, options: GateOptions) {
     get wrote() {
       return run.phase === "wrote";
     },
+    /** Whether this run has not even asked to write. */
+    get untouched() {
+      return run.phase === "reading";
+    },
     /** Before each request. If the last reply's writes were refused, what others change next must not count as ours. */
     forgetUnusedBaseline() {
       if (!isActive() && !hasLoggedStart()) run.baseline = undefined;

@@ -1,5 +1,6 @@
-// The user's standing choice, for one workspace, of when a detected check runs.
+// The user's standing choices for one workspace: when a detected check runs, and a check of their own.
 import { join } from "node:path";
+import { orUndefined } from "../../core/errors.ts";
 import { readText, writeAtomically } from "../../platform/files/files.ts";
 import type { State } from "../../platform/state/state.ts";
 
@@ -8,17 +9,26 @@ type CheckChoice = "auto" | "manual";
 
 const FILE = "checks.json";
 
-/** Undefined if the user has not chosen, and then the permission rules decide. */
-export function readCheckChoice(state: State): CheckChoice | undefined {
-  try {
-    const { version, choice } = JSON.parse(readText(state.path("workspace", FILE)) ?? "{}");
-    return version === 1 && (choice === "auto" || choice === "manual") ? choice : undefined;
-  } catch {
-    // A damaged file grants nothing.
-    return undefined;
-  }
+/** A damaged file grants nothing. */
+function read(state: State): { choice?: unknown; command?: unknown } {
+  const stored = orUndefined(() => JSON.parse(readText(state.path("workspace", FILE)) ?? "{}"));
+  return stored?.version === 1 ? stored : {};
 }
 
-export function storeCheckChoice(state: State, choice: CheckChoice): void {
-  writeAtomically(join(state.dir("workspace"), FILE), JSON.stringify({ version: 1, choice }));
+function store(state: State, change: { choice?: CheckChoice; command?: string }): void {
+  writeAtomically(join(state.dir("workspace"), FILE), JSON.stringify({ ...read(state), ...change, version: 1 }));
 }
+
+/** Undefined if the user has not chosen, and then the permission rules decide. */
+export function readCheckChoice(state: State): CheckChoice | undefined {
+  const { choice } = read(state);
+  return choice === "auto" || choice === "manual" ? choice : undefined;
+}
+
+export function readSavedCheck(state: State): string | undefined {
+  const { command } = read(state);
+  return typeof command === "string" && command.trim() !== "" ? command : undefined;
+}
+
+export const storeCheckChoice = (state: State, choice: CheckChoice): void => store(state, { choice });
+export const saveCheck = (state: State, command: string | undefined): void => store(state, { command });

@@ -1,9 +1,8 @@
 import type { Command } from "../../core/extension.ts";
-import type { Verification } from "../../core/verification.ts";
+import type { VerifyOutcome } from "./actions.ts";
 import type { GateContext } from "./context.ts";
 
-/** `report` makes a verdict the outcome of the run. */
-export function gateCommands(gate: GateContext, report: (verification: Verification) => void): Command[] {
+export function gateCommands(gate: GateContext, outcome: VerifyOutcome): Command[] {
   const actions = () => import("./actions.ts");
   return [
     {
@@ -12,7 +11,7 @@ export function gateCommands(gate: GateContext, report: (verification: Verificat
       argumentHint: "[untested]",
       // It runs a detected check without asking for permission.
       needsOwner: () => Boolean(gate.plan().detected),
-      run: async (args) => (await actions()).verifyNow(gate, args, report),
+      run: async (args) => (await actions()).verifyNow(gate, args, outcome),
     },
     {
       name: "ledger",
@@ -34,11 +33,11 @@ export function gateCommands(gate: GateContext, report: (verification: Verificat
     },
     {
       name: "checks",
-      description: "Show the checks, or choose when a detected one runs",
-      argumentHint: "[auto|manual]",
+      description: "Show the checks, name one, stop them, or choose when a detected one runs",
+      argumentHint: "[command|save|forget|auto|manual|stop]",
       instant: true,
       needsOwner: (choice) => choice !== "",
-      run: async (args) => (await actions()).showOrSetChecks(gate, args),
+      run: async (args) => (await import("./checks-command.ts")).checksCommand(gate, args),
     },
   ];
 }

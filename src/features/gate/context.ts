@@ -1,16 +1,38 @@
 import type { Host } from "../../core/extension.ts";
 import type { CheckPlan } from "../../verification/index.ts";
 import type { ChangeTracker } from "./change-tracker.ts";
+import type { NamedChecks } from "./named-checks.ts";
 import type { GateOptions } from "./options.ts";
+import type { SendBack } from "./send-back.ts";
+
+/** What commands can do with checks in the background. Each returns whether there was anything to act on. */
+export interface RunningChecks {
+  readonly isChecking: boolean;
+  readonly awaitsPermission: boolean;
+  pause(): Promise<boolean>;
+  resume(): boolean;
+  stop(): Promise<boolean>;
+  restart(): Promise<boolean>;
+}
 
 /** What the parts of one session's gate share. */
 export interface GateContext {
   host: Host;
   options: GateOptions;
   tracker: ChangeTracker;
+  named: NamedChecks;
   plan(): CheckPlan;
+  /** A run keeps the checks that it began with, until this is called. */
+  replan(): void;
+  sendBack: SendBack;
   /** The runs whose detected command was permitted, so that no later round asks again. */
   permitted: Set<string>;
   /** By the id of a call that ran as a check: its command. */
   ownRuns: Map<string, string>;
+  /** The calls that the user approved, and whether they have put off the question about a detected check. */
+  consent: { approvedCalls: Set<string>; isPostponed: boolean };
+  /** Set once checks have gone to the background. */
+  background?: RunningChecks;
+  /** Set in the context of a background job. */
+  inBackground?: true;
 }

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { Extension, Host } from "../../core/extension.ts";
 import type { Ending } from "../../core/run/ending.ts";
+import type { Call } from "../../core/tools/call.ts";
 import { defineTool } from "../../core/tools/tool.ts";
 import type { Verification } from "../../core/verification.ts";
 import { mayWrite } from "../../platform/shell/may-write.ts";
@@ -13,14 +14,17 @@ import {
   type Rounds,
   VERDICTS,
 } from "../../verification/index.ts";
+import type { Background } from "./background.ts";
 import type { ChallengeState } from "./challenger.ts";
 import { createChangeTracker } from "./change-tracker.ts";
 import { planFor } from "./check-plan.ts";
 import { gateCommands } from "./commands.ts";
 import type { GateContext } from "./context.ts";
+import { createNamedChecks } from "./named-checks.ts";
 import type { GateOptions } from "./options.ts";
-import { runAsCheckFor } from "./own-runs.ts";
+import { hasJustRunChecks, runAsCheckFor } from "./own-runs.ts";
 import { createSendBack } from "./send-back.ts";
+import type { Occasion } from "./session-verdicts.ts";
 
 interface RunState extends Rounds {
   plan?: CheckPlan;
@@ -28,6 +32,10 @@ interface RunState extends Rounds {
   tookTurn?: boolean;
   blocked?: string;
   challenge: ChallengeState;
+  /** It began while an earlier claim was being checked in the background. */
+  isMeanwhile?: boolean;
+  /** A failure from the background has reached the model, so it is a further round of that work. */
+  wasSentBack?: boolean;
   /** Holds until the model takes another turn. */
   verification?: Verification;
 }
@@ -37,32 +45,80 @@ const isSuccess = ({ verdict }: Verification) => VERDICTS[verdict].success;
 const loadVerdicts = () => import("./session-verdicts.ts");
 
 /** `forChildren` hears of the calls of the session's children, whose changes are the session's too. */
-export function gateExtension(host: Host, options: GateOptions): { extension: Extension; forChildren: Extension } {
+export function gateExtension(host: Host, given: GateOptions): { extension: Extension; forChildren: Extension } {
+  const named = createNamedChecks(host, given);
+  const options: GateOptions = {
+    ...given,
+    get checks() {
+      return named.current();
+    },
+  };
   const tracker = createChangeTracker(host, options);
   const newRun = (): RunState => ({ rounds: 0, told: [], challenge: { timesTold: 0 } });
   let run = newRun();
   const freshPlan = () => planFor(options, host.identity.cwd, tracker.unproven());
   const plan = () => (host.promptId ? (run.plan ??= freshPlan()) : freshPlan());
-  const gate: GateContext = { host, options, tracker, plan, permitted: new Set(), ownRuns: new Map() };
-  const sendBack = createSendBack(host);
+  const gate: GateContext = {
+    host,
+    options,
+    tracker,
+    named,
+    plan,
+    replan: () => (run.plan = undefined),
+    sendBack: createSendBack(host),
+    permitted: new Set(),
+    ownRuns: new Map(),
+    consent: { approvedCalls: new Set(), isPostponed: false },
+  };
+  let background: Background | undefined;
   options.services.runAsCheck = runAsCheckFor(gate);
   const { checks, detected } = freshPlan();
   const hasWork = () => tracker.active || tracker.unproven() !== undefined;
+  const answersForWork = () => options.always || tracker.active || run.wasSentBack === true;
+  /** Such a run claims nothing about the files, and leaves the checks of the earlier claim alone. */
+  const onlyTalksMeanwhile = () => run.isMeanwhile === true && !tracker.wrote;
 
-  /** Gives no verdict if a challenger's test has sent the model back instead. */
+  /** Gives no verdict if the checks are left to the background, or a challenger's test has sent the model back. */
   async function verifyClaim(claim: string, canSendBack: boolean): Promise<Verification | undefined> {
-    if (!options.always && !hasWork()) {
+    const due = await isDue();
+    if (!due && !hasWork()) {
       addToLedger(host.log, claim, UNCHANGED);
       return UNCHANGED;
     }
-    const { currentVerdict, recordVerdict } = await loadVerdicts();
-    const verification = await currentVerdict(gate, { due: options.always });
+    const { currentVerdict, knownVerdict, recordVerdict } = await loadVerdicts();
+    if (options.background && plan().checks.length > 0) {
+      const known = await knownVerdict(gate, { due });
+      const isSettled = known && known.tree !== "" && !(known.verdict === "unchecked" && run.wasSentBack);
+      if (isSettled) return recordVerdict(gate, claim, known);
+      const rounds = canSendBack && answersForWork() ? { rounds: run.rounds, told: run.told } : undefined;
+      await defer(claim, { due, hasJustRun: hasJustRunChecks(gate) }, rounds);
+      return undefined;
+    }
+    const verification = await currentVerdict(gate, { due });
     if (!isChallengeDue(verification, canSendBack)) return recordVerdict(gate, claim, verification);
     const { advanceChallenge } = await import("./challenger.ts");
     const step = await advanceChallenge(gate, run.challenge, verification, canSendBack);
     if ("challenge" in step) return recordVerdict(gate, claim, { ...verification, ...step });
     host.inbox.push({ source: "challenger", content: step.feedback });
     return undefined;
+  }
+
+  /** In the background, a mere question does not have files checked that have a verdict already. */
+  async function isDue(): Promise<boolean> {
+    if (!options.always || !options.background || tracker.wrote) return options.always;
+    const standing = await (await import("./actions.ts")).proof(gate);
+    const wasStopped = tracker.unproven()?.verification?.verdict === "unchecked";
+    return (standing === "stale" || standing === "unchecked") && !wasStopped;
+  }
+
+  async function defer(text: string, occasion: Occasion, rounds?: Rounds): Promise<void> {
+    const { createBackground } = await import("./background.ts");
+    background ??= createBackground(gate, (spent) => {
+      Object.assign(run, spent, { wasSentBack: true, isMeanwhile: false });
+    });
+    gate.background = background;
+    if (tracker.active) await tracker.begin(plan());
+    await background.open({ text, occasion, rounds, plan: plan(), hasWork: tracker.active });
   }
 
   /** A challenge begins on proven work. One that found a failing test is part of every later verdict whose checks pass. */
@@ -76,6 +132,8 @@ export function gateExtension(host: Host, options: GateOptions): { extension: Ex
   async function lastVerdict({ reason }: Ending): Promise<Verification | undefined> {
     const looksFinished = reason === "completed" || reason === "stopped";
     if (!run.tookTurn && (run.isCommand || reason !== "stopped")) return undefined;
+    if (run.blocked !== undefined) await background?.drop();
+    else if (background?.isPending || onlyTalksMeanwhile()) return undefined;
     if (run.blocked === undefined && looksFinished) return verifyClaim(`(${reason})`, false);
     if (run.blocked === undefined && !hasWork() && !options.always) return UNCHANGED;
     const { recordVerdict, factsOf, verdictWithoutChecks } = await loadVerdicts();
@@ -114,17 +172,21 @@ export function gateExtension(host: Host, options: GateOptions): { extension: Ex
     },
   });
   const tools = options.challenge ? [reportBlocked, disputeTest] : [reportBlocked];
-  const commands = gateCommands(gate, (verification) => (run.verification = verification));
+  const commands = gateCommands(gate, { report: (verification) => (run.verification = verification), defer });
   const notice = detected
     ? `After you change files, the harness may run ${commandsIn(checks)}, which must pass.`
     : `When you stop, the harness runs ${commandsIn(checks)}, which must pass. You may run that too, exactly as written.`;
   const advice =
     "As you work, run only the tests that concern your change. Work is verified only by a test that fails without the change.";
 
+  /** A job asks whether its check may run, which is no part of the run that happens to be active. */
+  const isFromBackground = (call: Call) => call.hypothetical === true && background?.isPending === true;
+
   const forChildren: Extension = {
     name: "verify",
     async beforeRun(call) {
       if (!(await mayWrite(call))) return;
+      await background?.supersede();
       await tracker.prepareToWrite();
       await tracker.begin(plan());
       tracker.noteChildWrite();
@@ -140,8 +202,12 @@ export function gateExtension(host: Host, options: GateOptions): { extension: Ex
     system: () => (checks.length > 0 ? `${notice} ${advice}` : undefined),
     tools: () => tools,
     commands: () => commands,
-    onPrompt({ command }) {
+    async onPrompt({ command }) {
       run.isCommand ??= command !== undefined;
+      run.isMeanwhile ??= background?.isPending;
+      // A failure waits until the user's own input has been dealt with.
+      background?.holdFeedback();
+      await background?.settled();
       return undefined;
     },
     aroundModel(step, next) {
@@ -149,14 +215,26 @@ export function gateExtension(host: Host, options: GateOptions): { extension: Ex
       run.verification = undefined;
       plan();
       tracker.forgetUnusedBaseline();
-      return next(step);
+      if (background?.isPending) run.isMeanwhile = true;
+      return background ? background.duringRequest(() => next(step)) : next(step);
     },
     // This seam comes before the hooks, which can write too, so the baseline is taken here.
     async judge(call) {
-      if (host.promptId && !tracker.wrote && (await mayWrite(call))) await tracker.prepareToWrite();
+      if (!host.promptId || tracker.wrote || isFromBackground(call) || !(await mayWrite(call))) return undefined;
+      await background?.settled();
+      await tracker.prepareToWrite();
       return undefined;
     },
+    async aroundAsk(question, next) {
+      const answer = await next(question);
+      if (question.kind === "approval" && answer.allow) gate.consent.approvedCalls.add(question.callId);
+      return answer;
+    },
+    async beforeRun(call) {
+      if (background?.isPending && (await mayWrite(call))) await background.supersede();
+    },
     async beforeTool(call) {
+      if (isFromBackground(call)) return undefined;
       tracker.noteDelegation(call);
       if (host.promptId && (await mayWrite(call))) {
         await tracker.begin(plan());
@@ -170,15 +248,18 @@ export function gateExtension(host: Host, options: GateOptions): { extension: Ex
       return undefined;
     },
     async onStop(claim) {
+      if (onlyTalksMeanwhile()) return background?.sendFeedback();
       const verification = await verifyClaim(claim, true);
       run.verification = verification;
       if (!verification || isSuccess(verification)) return;
-      const again = (options.always || tracker.active) && deservesAnotherRound(run, verification, options.rounds);
-      const feedback = again && (await sendBack(verification));
+      const again = answersForWork() && deservesAnotherRound(run, verification, options.rounds);
+      const feedback = again && (await gate.sendBack(verification));
       if (feedback) host.inbox.push({ source: "gate", content: feedback });
       else host.halt("unverified", verification.reason);
     },
     async onEnd(ending) {
+      const brokeOff = ending.reason === "aborted" || (run.tookTurn && ending.reason !== "completed");
+      if (brokeOff) background?.keepModelIdle();
       try {
         const verification = run.verification ?? (await lastVerdict(ending));
         const looksFinished = ending.reason === "completed" || ending.reason === "stopped";
@@ -189,6 +270,8 @@ export function gateExtension(host: Host, options: GateOptions): { extension: Ex
         await tracker.record().finally(tracker.reset);
       }
     },
+    afterRun: () => background?.afterRun(),
+    close: async () => void (await background?.stop()),
   };
   return { extension, forChildren };
 }

@@ -6,7 +6,11 @@ import type { State } from "../../platform/state/state.ts";
 export interface GateOptions {
   /** Checks that the user named. `false` turns checking off; changes are still recorded. */
   checks: CheckSetting[] | false;
-  /** Whether those run even when the session changed nothing. */
+  /** Whether those came from a flag or an option, and not from the settings. */
+  isGiven: boolean;
+  /** Whether a run ends without waiting for its checks. */
+  background: boolean;
+  /** Whether named checks run even when the session changed nothing. */
   always: boolean;
   /** With no checks named, look for the project's test command. */
   detect: boolean;

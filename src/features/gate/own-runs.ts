@@ -12,6 +12,8 @@ export function runAsCheckFor(gate: GateContext): NonNullable<Services["runAsChe
     // A result counts only for a tree. Where none can be taken, this is a command like any other.
     const trees = await tracker.trees().catch(() => undefined);
     if (!trees || !(await trees.snapshot().catch(() => undefined))) return undefined;
+    // Two runs of a suite in one checkout can spoil each other.
+    await gate.background?.pause();
     const { state, processes, ignore } = options;
     const request = { ...plan, cwd, trees, state, processes, ignore, signal, onOutput };
     const result = await runAsCheck({ ...request, checkProcesses: options.checkProcesses() }, check);

@@ -8,18 +8,25 @@ const LEAVE = "Leave it";
 const LEAVE_ALWAYS = "Leave it, and do not ask again in this session";
 const SEND_BACK = "Send the model back";
 
-/** The returned function gives what to tell the model, or undefined if the run should end. */
-export function createSendBack(host: Host): (verification: Verification) => Promise<string | undefined> {
+/** Gives what to tell the model, or undefined if it should stay idle. `jobSignal` is that of checks in the background. */
+export type SendBack = (verification: Verification, jobSignal?: AbortSignal) => Promise<string | undefined>;
+
+export function createSendBack(host: Host): SendBack {
   let leavesRed = false;
 
-  async function askAboutRed(verification: Verification): Promise<string | undefined> {
+  async function askAboutRed(verification: Verification, jobSignal?: AbortSignal): Promise<string | undefined> {
     const red = verification.checks.filter((check) => check.failing_before);
     const tests = red.flatMap(({ failures = [] }) => failures.map(describeTest));
     const names = tests.length > 0 ? ` Red already: ${listOf(tests)}.` : "";
     const question = `${commandsIn(red)} failed before this change too, and nothing is newly red.${names} What now?`;
     const options = [LEAVE, LEAVE_ALWAYS, SEND_BACK].map((label) => ({ label }));
-    const { allow, answers } = await host.ask({ kind: "choice", choices: [{ question, options }] });
-    host.signal.throwIfAborted();
+    const signal = jobSignal ?? host.signal;
+    const choices = [{ question, options }];
+    const { allow, answers } = await host.ask(
+      { kind: "choice", choices, ...(jobSignal && { background: true }) },
+      signal,
+    );
+    signal.throwIfAborted();
     const answer = allow ? answers?.[question] || SEND_BACK : LEAVE;
     leavesRed = answer === LEAVE_ALWAYS;
     if (leavesRed || answer === LEAVE) return undefined;
@@ -27,12 +34,12 @@ export function createSendBack(host: Host): (verification: Verification) => Prom
     return `${feedbackOn(verification)}\n\n${wish}`;
   }
 
-  return async (verification) => {
+  return async (verification, jobSignal) => {
     const { verdict, checks, changed_assertions = [], suspicions = [] } = verification;
     if (!host.attended) return feedbackOn(verification);
     // Only the person knows whether the behaviour was meant to change. The front end offers to accept it.
     if (verdict === "tests_changed" && changed_assertions.length > 0 && suspicions.length === 0) return undefined;
     if (!wasFailingBefore(checks)) return feedbackOn(verification);
-    return leavesRed ? undefined : askAboutRed(verification);
+    return leavesRed ? undefined : askAboutRed(verification, jobSignal);
   };
 }

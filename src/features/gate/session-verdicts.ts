@@ -5,6 +5,7 @@ import type { Verification } from "../../core/verification.ts";
 import { without } from "../../platform/files/globs.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import {
+  addToLedger,
   type CheckContext,
   checkEnded,
   checkStarted,
@@ -27,13 +28,17 @@ import { workBegan } from "./unproven-work.ts";
 
 type Facts = Omit<Verification, "verdict">;
 
-interface Occasion {
+export interface Occasion {
   /** The checks are to run even if nothing was changed. */
   due: boolean;
   /** The user typed /verify. */
   asked?: boolean;
   /** The user typed /verify untested. */
   untested?: boolean;
+  /** The caller has made sure that the checks may run. */
+  isPermitted?: boolean;
+  /** The run that made the claim ended with the model's own runs of the checks. */
+  hasJustRun?: boolean;
 }
 
 /** The session's verdict on its files as they are. It runs the checks, unless they could tell nothing new. */
@@ -59,7 +64,7 @@ export async function currentVerdict(gate: GateContext, occasion: Occasion): Pro
   const { entries } = host.log;
   const lastProof = entries.findLastIndex((entry) => isProven(claimJudged.read(entry)?.verification.verdict));
   const provenWork = occasion.asked && !hasWork ? await workProvenOn(gate, baseline.trees) : undefined;
-  const reuse = hasJustRunChecks(gate) ? "all" : "passes";
+  const reuse = (occasion.hasJustRun ?? hasJustRunChecks(gate)) ? "all" : "passes";
   const request = {
     ...requestFor(gate, baseline.trees),
     base: hasWork ? baseline.base : undefined,
@@ -71,7 +76,12 @@ export async function currentVerdict(gate: GateContext, occasion: Occasion): Pro
     judgedAgain: options.judgedAgain,
     ...provenWork,
   } as const;
-  return decideWithUnaccepted(request, baseline.base);
+  const verification = await decideWithUnaccepted(request, baseline.base);
+  if (occasion.untested && verification.changed_files.length === 0) {
+    const text = 'This session has no change to take back. "gaffer verify --base HEAD" tries what is not committed.';
+    host.emit({ type: "notice", level: "info", text });
+  }
+  return verification;
 }
 
 /** What all of a session's requests have in common. */
@@ -98,7 +108,7 @@ async function workProvenOn(gate: GateContext, trees: Trees) {
 }
 
 /** The cases in which no check needs to run. */
-async function knownVerdict(gate: GateContext, { due, asked }: Occasion): Promise<Verification | undefined> {
+export async function knownVerdict(gate: GateContext, { due, asked }: Occasion): Promise<Verification | undefined> {
   const { host, tracker } = gate;
   if (due && !tracker.unproven()?.verification) return undefined;
   const facts = await factsOf(gate);
@@ -154,9 +164,9 @@ export async function recordVerdict(gate: GateContext, claim: string, result: Ve
   const { verification } = await record(result, {
     state,
     trees,
-    ledger: { log: host.log, claim },
     onSigningError: (error) => emitWarning(host, `The result could not be signed: ${messageOf(error)}`),
   });
+  addToLedger(host.log, claim, verification, gate.inBackground);
   return verification;
 }
 
@@ -182,19 +192,25 @@ function nothingHappenedSince({ host, plan }: GateContext, { checks }: Verificat
 }
 
 /** Returns why they may not. A permission holds for the rest of the run. */
-async function askToRunChecks({ host, options, plan, permitted }: GateContext, { asked = false }: Occasion) {
+async function askToRunChecks({ host, options, plan, permitted }: GateContext, occasion: Occasion) {
+  const { asked = false, isPermitted } = occasion;
+  if (isPermitted) return undefined;
   const key = `${host.promptId} ${plan().checks[0]?.command}`;
   const refusal = permitted.has(key) ? undefined : await whyChecksCannotRun(plan(), host, options, asked);
   if (!refusal) permitted.add(key);
   return refusal;
 }
 
-function checkContextOf({ host, options }: GateContext): CheckContext {
+function checkContextOf({ host, options, inBackground: background }: GateContext): CheckContext {
   return {
     processes: options.checkProcesses(),
     cwd: host.identity.cwd,
     signal: host.signal,
     onCheck: ({ command, name }, purpose, result) =>
-      host.emit(result ? checkEnded.note({ ...result, purpose }) : checkStarted.note({ command, name, purpose })),
+      host.emit(
+        result
+          ? checkEnded.note({ ...result, purpose })
+          : checkStarted.note({ command, name, purpose, ...(background && { background }) }),
+      ),
   };
 }

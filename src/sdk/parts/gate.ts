@@ -13,13 +13,14 @@ export const gatePart: Part = (assembly) => {
   if (!Number.isInteger(rounds) || rounds < 1) {
     throw new UsageError(`The number of check rounds must be a whole number from 1 up, not ${rounds}.`);
   }
+  const challenge = !child && checks !== false && (options.challenge ?? settings.challenge ?? false);
   return [
     (host) => {
-      // The harness will run these whatever the mode, so the model may try them first. Plan mode still refuses.
-      const exactRules = (checks || []).map(({ command }) => `Bash(${command.trim().replaceAll("*", "\\*")})`);
-      assembly.services.grant(exactRules, "a check");
       const { extension, forChildren } = gateExtension(host, {
         checks,
+        isGiven: given === false || Boolean(given?.length),
+        // The challenger is a child, and a child's work belongs to a run.
+        background: options.backgroundChecks === true && !child && !challenge,
         rounds,
         state,
         processes,
@@ -33,7 +34,7 @@ export const gatePart: Part = (assembly) => {
         judgedAgain: options.judgedAgain,
         untested: options.untested === true,
         untestedSeconds: settings.untestedSeconds ?? DEFAULT_UNTESTED_SECONDS,
-        challenge: !child && checks !== false && (options.challenge ?? settings.challenge ?? false),
+        challenge,
         ignore: settings.ignore ?? [],
         testFiles: settings.testFiles ?? [],
       });

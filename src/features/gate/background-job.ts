@@ -1,0 +1,92 @@
+// One try at the verdict on a claim whose run has ended. It has a signal and a change tracker of its own, so the runs
+// that come and go meanwhile neither stop it nor move its base.
+import { messageOf } from "../../core/errors.ts";
+import type { Host } from "../../core/extension.ts";
+import { unlessAborted } from "../../core/util/abort.ts";
+import type { Verification } from "../../core/verification.ts";
+import type { CheckPlan, Rounds } from "../../verification/index.ts";
+import { createChangeTracker } from "./change-tracker.ts";
+import { readCheckChoice, storeCheckChoice } from "./check-choice.ts";
+import { whyChecksCannotRun } from "./check-plan.ts";
+import type { GateContext } from "./context.ts";
+import { currentVerdict, type Occasion, verdictWithoutChecks } from "./session-verdicts.ts";
+
+/** A claim that awaits its verdict. */
+export interface OpenClaim {
+  text: string;
+  plan: CheckPlan;
+  occasion: Occasion;
+  /** Whether its run may have changed files. What the checks change then belongs to that turn too. */
+  hasWork: boolean;
+  /** What the work has spent so far. Absent if a failure is not to go back to the model. */
+  rounds?: Rounds;
+}
+
+export interface JobListener {
+  onAsking(isAsking: boolean): void;
+  /** Something is about to put files back. It waits until this has stopped the job. */
+  pause(): Promise<unknown>;
+}
+
+const AUTO = "After each change";
+const MANUAL = "Only on /verify";
+
+export function jobContext(session: GateContext, { plan }: OpenClaim, signal: AbortSignal): GateContext {
+  const host: Host = Object.create(session.host, { signal: { value: signal } });
+  const tracker = createChangeTracker(host, session.options);
+  return { ...session, host, tracker, plan: () => plan, inBackground: true };
+}
+
+/** Throws if the job's signal fires. */
+export async function measureClaim(job: GateContext, claim: OpenClaim, listener: JobListener): Promise<Verification> {
+  const { host, options, tracker } = job;
+  try {
+    const refusal = await unlessAborted(whyNotPermitted(job, claim, listener), host.signal);
+    if (refusal) return await verdictWithoutChecks(job, refusal);
+    const end = await options.services.checkpoints?.beginChecks(listener.pause, claim.hasWork);
+    try {
+      if (claim.hasWork) await tracker.prepareToWrite();
+      return await currentVerdict(job, { ...claim.occasion, due: true, isPermitted: true });
+    } finally {
+      await end?.();
+    }
+  } catch (error) {
+    host.signal.throwIfAborted();
+    return verdictWithoutChecks(job, `The checks could not run. ${messageOf(error)}`);
+  }
+}
+
+/** The user is asked about a detected check only if its command could not run without a question. */
+async function whyNotPermitted(job: GateContext, { plan, occasion }: OpenClaim, listener: JobListener) {
+  const { host, options, consent } = job;
+  const { asked = false } = occasion;
+  const command = plan.checks[0]?.command;
+  if (command !== undefined && plan.detected && !asked && !readCheckChoice(options.state)) {
+    const { decision } = await host.judge("Bash", { command });
+    if (decision === "open" && wasApproved(job, command)) return undefined;
+    if (decision === "open" || decision === "ask") {
+      const choice = consent.isPostponed ? undefined : await askWhenToRun(host, command, listener);
+      consent.isPostponed = !choice;
+      if (!choice) return `\`${command}\` has not been allowed. /verify runs it, and "/checks auto" after each change.`;
+      storeCheckChoice(options.state, choice);
+    }
+  }
+  return whyChecksCannotRun(plan, host, options, asked);
+}
+
+const wasApproved = ({ ownRuns, consent }: GateContext, command: string): boolean =>
+  [...ownRuns].some(([callId, ran]) => ran === command && consent.approvedCalls.has(callId));
+
+async function askWhenToRun(host: Host, command: string, listener: JobListener) {
+  const question = `This project's check is \`${command}\`. When should it run?`;
+  const options = [{ label: AUTO, description: "a failure sends the model back to work" }, { label: MANUAL }];
+  host.signal.throwIfAborted();
+  listener.onAsking(true);
+  const asking = { kind: "choice" as const, choices: [{ question, options }], background: true as const };
+  const { allow, answers } = await host.ask(asking, host.signal);
+  host.signal.throwIfAborted();
+  listener.onAsking(false);
+  const answer = allow ? answers?.[question] : undefined;
+  if (answer === AUTO) return "auto";
+  return answer === MANUAL ? "manual" : undefined;
+}

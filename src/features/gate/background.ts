@@ -1,0 +1,243 @@
+// Decides when a claim's checks start, stop and are recorded, while the conversation goes on.
+//
+// At most one claim is open, and at most one job works on it. The job starts when the claim's run has ended. A call that
+// may write drops the claim, and its own run then makes a new one.
+import { messageOf } from "../../core/errors.ts";
+import { emitWarning } from "../../core/extension.ts";
+import { rewindTopic } from "../../core/log/rewind.ts";
+import { unlessAborted } from "../../core/util/abort.ts";
+import type { Verification } from "../../core/verification.ts";
+import { filesRestored } from "../../platform/checkpoints/topics.ts";
+import { deservesAnotherRound, feedbackOn, keepUnjudged, type Rounds, VERDICTS } from "../../verification/index.ts";
+import { jobContext, measureClaim, type OpenClaim } from "./background-job.ts";
+import type { GateContext } from "./context.ts";
+import { factsOf, recordVerdict, verdictWithoutChecks } from "./session-verdicts.ts";
+import { backgroundChecks } from "./topics.ts";
+
+export type Background = ReturnType<typeof createBackground>;
+
+interface Job {
+  claim: OpenClaim;
+  stop: AbortController;
+  done: Promise<void>;
+  isAsking?: boolean;
+}
+
+/** A failure on its way to the model. It has `withdraw` while it is in the inbox. */
+interface Feedback {
+  content: string;
+  rounds: Rounds;
+  withdraw?(): boolean;
+}
+
+const STOPPED = "The checks were stopped. /verify runs them.";
+
+/** `onSentBack` is called as a failure reaches the model, with what the work has spent so far. */
+export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds) => void) {
+  const { host, options, tracker } = gate;
+  let claim: OpenClaim | undefined;
+  /** The length of the log when the latest claim was made. */
+  let claimedAt = 0;
+  let job: Job | undefined;
+  let feedback: Feedback | undefined;
+  /** Each removes a note that makes unjudged work follow its files. */
+  const unjudged: (() => void)[] = [];
+  let isInRequest = false;
+  let recording: Promise<unknown> | undefined;
+  let onQuiet = () => {};
+
+  const announce = (running: boolean, final?: Verification) => host.emit(backgroundChecks.note({ running, final }));
+
+  function start(): boolean {
+    if (!claim || job) return false;
+    const stop = new AbortController();
+    const done = work(claim, stop.signal)
+      .catch((error) => {
+        if (stop.signal.aborted) return undefined;
+        claim = undefined;
+        emitWarning(host, `The checks gave no verdict. ${messageOf(error)}`);
+        return undefined;
+      })
+      .then((final) => {
+        job = undefined;
+        announce(false, final);
+        if (!host.promptId) sendFeedback();
+      });
+    job = { claim, stop, done };
+    return true;
+  }
+
+  /** Returns the verdict, unless it goes back to the model. */
+  async function work(open: OpenClaim, signal: AbortSignal): Promise<Verification | undefined> {
+    const own = jobContext(gate, open, signal);
+    const onAsking = (isAsking: boolean) => {
+      if (job) job.isAsking = isAsking;
+      announce(!isAsking);
+    };
+    let verification: Verification;
+    announce(true);
+    try {
+      const measured = await measureClaim(own, open, { onAsking, pause });
+      while (!isQuiet()) await unlessAborted(new Promise<void>((resolve) => (onQuiet = resolve)), signal);
+      signal.throwIfAborted();
+      verification = await exclusively(async () => {
+        claim = undefined;
+        const recorded = await recordVerdict(own, open.text, measured);
+        for (const forget of unjudged.splice(0)) forget();
+        await own.tracker.record();
+        return recorded;
+      });
+    } catch (error) {
+      // A run that has begun to write will log the tree that it leaves itself.
+      if (tracker.untouched) await exclusively(own.tracker.record);
+      throw error;
+    }
+    announce(false);
+    return (await prepareFeedback(open, verification, signal)) ? undefined : verification;
+  }
+
+  /**
+   * Whether a verdict can be logged now. A proof ends the work, and evidence about later work is sought only in the
+   * entries after it. So it must not come between a call and the write that the call makes.
+   */
+  const isQuiet = () => tracker.untouched && (!host.promptId || isInRequest);
+
+  /** A run waits for `write`, by `settled`, before it does anything that may change files. */
+  function exclusively<Result>(write: () => Promise<Result>): Promise<Result> {
+    const result = write();
+    recording = result.catch(() => {});
+    return result;
+  }
+
+  async function prepareFeedback({ rounds }: OpenClaim, verification: Verification, signal: AbortSignal) {
+    if (signal.aborted || VERDICTS[verification.verdict].success) return false;
+    if (!rounds) {
+      host.inbox.push({ source: "gate:verdict", content: asContext(feedbackOn(verification)), passive: true });
+      return false;
+    }
+    if (!deservesAnotherRound(rounds, verification, options.rounds)) return false;
+    const content = await gate.sendBack(verification, signal);
+    if (content && !signal.aborted) feedback = { content, rounds };
+    return feedback !== undefined;
+  }
+
+  function sendFeedback(): void {
+    if (!feedback || feedback.withdraw) return;
+    const { content, rounds } = feedback;
+    const onDelivered = () => {
+      feedback = undefined;
+      onSentBack(rounds);
+    };
+    feedback.withdraw = host.inbox.push({ source: "gate", content, onDelivered });
+  }
+
+  /** Takes a failure out of the inbox, until the next `sendFeedback`. */
+  function holdFeedback(): void {
+    if (feedback?.withdraw?.()) feedback.withdraw = undefined;
+  }
+
+  /** Ends the job and its processes, and leaves the claim open. Returns whether there was a job. */
+  async function pause(): Promise<boolean> {
+    const running = job;
+    running?.stop.abort();
+    await running?.done;
+    return running !== undefined;
+  }
+
+  /** Returns the claim that was open. */
+  async function drop(): Promise<OpenClaim | undefined> {
+    const dropped = claim;
+    claim = undefined;
+    holdFeedback();
+    feedback = undefined;
+    await pause();
+    return dropped;
+  }
+
+  return {
+    pause,
+    drop,
+    holdFeedback,
+    sendFeedback,
+    settled: () => recording,
+    /** Whether a claim has yet to get its verdict, or that verdict has yet to be acted on. */
+    get isPending() {
+      return Boolean(claim ?? job ?? feedback);
+    },
+    get isChecking() {
+      return Boolean(claim && job && !job.isAsking);
+    },
+    get awaitsPermission() {
+      return job?.isAsking === true;
+    },
+    /** Its checks start when the run has ended. */
+    async open(next: OpenClaim): Promise<void> {
+      await drop();
+      if (next.hasWork) unjudged.push(...(await followFiles(gate)));
+      claim = next;
+      claimedAt = host.log.entries.length;
+    },
+    /** Before a call that may write. */
+    async supersede(): Promise<void> {
+      const wasChecking = this.isChecking;
+      await drop();
+      if (wasChecking)
+        host.emit({ type: "notice", level: "info", text: "The checks are stopped, as files may change." });
+    },
+    /** At the user's wish, or as the session closes. The ledger says that the claim went unchecked. */
+    async stop(): Promise<boolean> {
+      const dropped = await drop();
+      if (dropped && tracker.untouched) {
+        const own = jobContext(gate, dropped, host.lifetime);
+        await exclusively(async () => recordVerdict(own, dropped.text, await verdictWithoutChecks(own, STOPPED)));
+      }
+      return dropped !== undefined;
+    },
+    resume: () => !host.promptId && start(),
+    /** The checks, or the permission to run them, have changed. */
+    async restart(): Promise<boolean> {
+      const dropped = await drop();
+      claim = dropped && { ...dropped, plan: gate.plan() };
+      return !host.promptId && start();
+    },
+    /** The user interrupted a run, or it broke off. The checks go on, and a failure no longer sets the model to work. */
+    keepModelIdle(): void {
+      const open = claim ?? job?.claim;
+      if (open) open.rounds = undefined;
+      holdFeedback();
+      if (feedback) host.inbox.push({ source: "gate:verdict", content: asContext(feedback.content), passive: true });
+      feedback = undefined;
+    },
+    async duringRequest<Reply>(request: () => Promise<Reply>): Promise<Reply> {
+      isInRequest = true;
+      onQuiet();
+      try {
+        return await request();
+      } finally {
+        isInRequest = false;
+        await recording;
+      }
+    },
+    afterRun(): void {
+      if (!this.isPending) return;
+      const since = host.log.entries.slice(claimedAt);
+      // The claim was about files that have since been put back.
+      if (since.some((entry) => filesRestored.read(entry))) return void drop();
+      // The model may no longer remember the work.
+      if (since.some((entry) => rewindTopic.read(entry))) this.keepModelIdle();
+      onQuiet();
+      start();
+      sendFeedback();
+    },
+  };
+}
+
+const asContext = (feedback: string) => `For your information only. Act on it if the user asks you to.\n\n${feedback}`;
+
+/** If the session ends before the verdict, a weakened test must not become the original of the next session. */
+async function followFiles(gate: GateContext): Promise<(() => void)[]> {
+  const { tree, changed_files } = await factsOf(gate);
+  const baseline = await gate.tracker.latestBaseline();
+  if ("problem" in baseline || changed_files.length === 0) return [];
+  return [await keepUnjudged({ state: gate.options.state, trees: baseline.trees }, baseline.base, tree, changed_files)];
+}

@@ -1,0 +1,154 @@
+// Sessions whose checks run behind the conversation. The terminal's side is in interop/terminal-gate.test.ts.
+import { expect, test, vi } from "vitest";
+import { notesOf } from "../../src/core/log/topic.ts";
+import { topics } from "../../src/sdk/index.ts";
+import { CHECK, heldProject, MENDED, write } from "../support/held-check.ts";
+import { isRunning } from "../support/processes.ts";
+import { call, open, seen } from "../support/session.ts";
+
+const OPTIONS = {
+  backgroundChecks: true,
+  settingSources: ["user"],
+  permissionMode: "bypassPermissions",
+  approver: () => ({ allow: false }),
+};
+const settingsWith = (more = {}) => ({ ".gaffer/settings.json": { verify: { checks: [CHECK] }, ...more } });
+const project = (more) => heldProject({ home: settingsWith(more) });
+const verdictsOf = (session) => notesOf(topics.verdict, session.entries).map(({ verification }) => verification);
+const until = (holds) => vi.waitUntil(holds, { timeout: 50_000 });
+
+test("without the option, a run waits for its verdict", async () => {
+  const space = project();
+  space.release();
+  const { run } = await open(space, [write(MENDED), "Fixed."], { ...OPTIONS, backgroundChecks: undefined });
+  expect((await run()).terminal.verification.verdict).toBe("verified");
+});
+
+test("a Stop hook runs before the checks start, and what it writes is checked", async () => {
+  const command = 'wc -l < "$HOME/runs" | tr -d " " > runs-before.sh';
+  const space = project({ hooks: { Stop: [{ hooks: [{ type: "command", command }] }] } });
+  space.release();
+  const { session, run } = await open(space, [write(MENDED), "Fixed."], OPTIONS);
+  expect((await run()).terminal.verification).toBeUndefined();
+  const { changed_files } = await until(() => verdictsOf(session)[0]);
+  expect([changed_files, space.read("runs-before.sh")]).toEqual([["runs-before.sh", "sum.sh"], "0\n"]);
+});
+
+test("an edit that the user refuses leaves the check running", async () => {
+  const space = project();
+  const edit = call("Write", { file_path: "new.sh", content: "true" });
+  const { session, run } = await open(space, [write(MENDED), "Fixed.", edit, "Refused."], OPTIONS);
+  await run();
+  const pid = await space.started(1);
+  await session.setMode("default");
+  await run();
+  space.release();
+  expect(await until(() => verdictsOf(session)[0])).toMatchObject({ verdict: "verified", changed_files: ["sum.sh"] });
+  expect(space.runs()).toEqual([pid]);
+});
+
+test("an edit after a verdict that came in the same run is not credited with that verdict's test", async () => {
+  const space = project();
+  async function afterTheVerdict() {
+    space.release();
+    await until(() => verdictsOf(session)[0]);
+    return write("true", "other.sh");
+  }
+  const { session, run } = await open(space, [write(MENDED), "Fixed.", afterTheVerdict, "Added."], OPTIONS);
+  await run();
+  await run();
+  await until(() => verdictsOf(session)[1]);
+  expect(verdictsOf(session)).toMatchObject([
+    { verdict: "verified", changed_files: ["sum.sh"] },
+    { verdict: "passed", changed_files: ["other.sh"] },
+  ]);
+});
+
+test("a subagent that reads leaves the check alone, and one that writes ends it", async () => {
+  const space = project();
+  const delegate = call("Agent", { description: "Help", prompt: "Help" });
+  const reading = [delegate, call("Read", { file_path: "sum.sh" }), "Read.", "It adds."];
+  const writing = [delegate, write("true", "other.sh"), "Written.", "Added."];
+  const { session, run } = await open(space, [write(MENDED), "Fixed.", ...reading, ...writing], OPTIONS);
+  await run();
+  const pid = await space.started(1);
+  await run();
+  expect(isRunning(pid)).toBe(true);
+  await run();
+  expect(isRunning(pid)).toBe(false);
+  space.release();
+  expect((await until(() => verdictsOf(session)[0])).changed_files).toEqual(["other.sh", "sum.sh"]);
+});
+
+test("a failure that has not reached the model is dropped by /undo", async () => {
+  const space = project();
+  space.release();
+  const { session, model, run } = await open(space, [write("echo 0"), "Fixed.", "Hello."], OPTIONS);
+  await run();
+  await until(() => session.hasPendingInput);
+  await run("/undo");
+  expect(session.hasPendingInput).toBe(false);
+  await run();
+  expect(seen(model.requests[2])).not.toContain("FAIL");
+});
+
+test("a model that only repeats its claim is refused without another run of the check", async () => {
+  const space = project();
+  space.release();
+  const { session, run } = await open(space, [write("echo 0"), "Fixed.", "It is fixed.", "Really."], OPTIONS);
+  await run();
+  await until(() => session.hasPendingInput);
+  expect(await session.run()).toMatchObject({ reason: "unverified", text: "Really." });
+  expect(space.runs()).toHaveLength(1);
+});
+
+test("a subagent cannot name a check", async () => {
+  const space = project();
+  const delegate = call("Agent", { description: "Help", prompt: "/checks touch owned" });
+  const { session, run } = await open(space, (_, index) => (index === 0 ? delegate : "Done."), OPTIONS);
+  await run();
+  expect(await session.command("/checks")).toContain(CHECK);
+  expect(await session.command("/permissions")).not.toContain("touch owned");
+});
+
+test.each([1, 2, 3])("in any order of events, a verdict is true of its own tree (seed %i)", async (seed) => {
+  let state = seed * 7919;
+  const pick = (list) => {
+    state = (state * 48271) % 2147483647;
+    return list[state % list.length];
+  };
+  const space = project();
+  const replies = [];
+  const { session, run } = await open(space, () => replies.shift() ?? "Done.", OPTIONS);
+  const edit = (content) => {
+    replies.push(write(content));
+    return run();
+  };
+  const events = [
+    (step) => edit(`echo 3 # ${step}`),
+    (step) => edit(`echo 0 # ${step}`),
+    () => run(),
+    () => run(pick(["/undo", "/redo", "/verify"])),
+    () => session.command(pick(["/checks stop", "/checks pause", "/checks resume"])),
+    () => (pick([true, true, false]) ? space.release() : space.hold()),
+    async () => {
+      space.release();
+      await run("/verify");
+      const count = verdictsOf(session).length;
+      await until(() => verdictsOf(session).length > count);
+    },
+  ];
+  /** By tree: whether the sum is right in it. */
+  const isRight = new Map();
+  for (let step = 0; step < 14; step++) {
+    await (step === 13 ? events.at(-1) : pick(events))(step);
+    space.git("add", "-A");
+    isRight.set(space.git("write-tree"), space.read("sum.sh").startsWith("echo 3"));
+  }
+  await session.close();
+
+  const measured = verdictsOf(session).filter(({ checks }) => checks.length > 0);
+  expect(measured).not.toEqual([]);
+  expect(measured.map(({ verdict }) => verdict !== "failed")).toEqual(measured.map(({ tree }) => isRight.get(tree)));
+  expect([space.overlapped(), space.runs().filter(isRunning)]).toEqual([false, []]);
+});
