@@ -126,7 +126,7 @@ test.each([
   [{ settings: { deny: ["Bash"] } }, /restriction cannot be applied.*Move it into "permissions"/],
   [{ settings: { permissions: { deny: ["Bash("] } } }, /restriction cannot be applied.*permissions\.deny/],
   [{ extraArgs: { "mcp-config": JSON.stringify({ mcpServers: { s: { command: "true", tools: [] } } }) } }, /"tools"/],
-  [{ permissionMode: "auto" }, /'auto' is invalid/],
+  [{ permissionMode: "careful" }, /'careful' is invalid/],
   [{ resume: "0c0ffee0" }, /0c0ffee0/],
 ])("%j is a clear error before any request", async (options, message) => {
   const { run, requests } = await gaffer([]);

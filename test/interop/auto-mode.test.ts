@@ -159,6 +159,22 @@ test("a director's worker, in a process of its own, runs its commands unasked an
   expect(placeOf("a")).toBe("inside");
 });
 
+test("/undo takes back what a confined command changed, beside a file that a deny rule hides", async () => {
+  const space = workspace({ "a.txt": "old\n", ".env": "A=1\n", "change.sh": "echo new > a.txt\n" });
+  const { run } = await open(space, [bash("sh change.sh"), "Done."], { ...AUTO, disallowedTools: ["Read(.env)"] });
+  await run();
+  expect(space.read("a.txt")).toBe("new\n");
+  await run("/undo");
+  expect([space.read("a.txt"), space.read(".env"), space.git("status", "--short")]).toEqual(["old\n", "A=1\n", ""]);
+});
+
+test("a subagent in a worktree is confined there, and its change arrives", async () => {
+  const { space, placeOf } = probed();
+  const agent = call("Agent", { description: "Try", prompt: "Try.", isolation: "worktree" });
+  await (await open(space, [agent, bash("sh probe.sh a"), "Did it.", "Done."], AUTO)).run();
+  expect(placeOf("a")).toBe("inside");
+});
+
 test("added folders and deny rules reach the usual sandbox at once", async () => {
   const space = workspace({ "secret.txt": "planted", "try.sh": 'cat secret.txt; touch "$HOME/more/a"\n' });
   mkdirSync(join(space.home, "more"));

@@ -261,7 +261,7 @@ test("each of the other commands answers, and a typo costs no request", async ()
     "/model haiku": /claude-haiku.* · default/,
     "/context": "tool definitions",
     "/cost": /\/cost\n\n {2}\S/,
-    "/permissions": "Working folders",
+    "/permissions list": "Working folders",
     "/hooks": /no hooks/i,
     "/mcp": /no MCP server/i,
     "/diff": "changed no files",
