@@ -10,6 +10,7 @@ import { completion } from "./input/completion.ts";
 import { draftKeysPart } from "./input/draft-keys.ts";
 import { createField } from "./input/field.ts";
 import type { Part, PartContext } from "./part.ts";
+import { permissionsPart } from "./permissions.ts";
 import { promptView } from "./prompt.ts";
 import { rewindPart } from "./rewind.ts";
 import { backgroundPart } from "./running/background.ts";
@@ -22,6 +23,7 @@ import { workersPart } from "./workers.ts";
 
 /** In the order in which they get keys, and are drawn. */
 const PARTS: ((context: PartContext) => Part)[] = [
+  permissionsPart,
   rewindPart,
   draftKeysPart,
   workersPart,

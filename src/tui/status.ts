@@ -21,6 +21,7 @@ export type Status = ReturnType<typeof createStatus>;
 const MODES: Record<PermissionMode, string> = {
   default: dim("default"),
   acceptEdits: magenta("accept edits"),
+  auto: magenta("auto"),
   plan: cyan("plan"),
   dontAsk: yellow("don't ask"),
   bypassPermissions: red("bypass"),
