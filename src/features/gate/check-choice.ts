@@ -1,4 +1,4 @@
-// The user's standing choices for one workspace: when a detected check runs, and a check of their own.
+// The user's standing choices for one project: when a detected check runs, and a check of their own.
 import { join } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
 import { readText, writeAtomically } from "../../platform/files/files.ts";
@@ -11,12 +11,12 @@ const FILE = "checks.json";
 
 /** A damaged file grants nothing. */
 function read(state: State): { choice?: unknown; command?: unknown } {
-  const stored = orUndefined(() => JSON.parse(readText(state.path("workspace", FILE)) ?? "{}"));
+  const stored = orUndefined(() => JSON.parse(readText(state.path("project", FILE)) ?? "{}"));
   return stored?.version === 1 ? stored : {};
 }
 
 function store(state: State, change: { choice?: CheckChoice; command?: string }): void {
-  writeAtomically(join(state.dir("workspace"), FILE), JSON.stringify({ ...read(state), ...change, version: 1 }));
+  writeAtomically(join(state.dir("project"), FILE), JSON.stringify({ ...read(state), ...change, version: 1 }));
 }
 
 /** Undefined if the user has not chosen, and then the permission rules decide. */
