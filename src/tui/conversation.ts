@@ -24,13 +24,13 @@ import { workersPart } from "./workers.ts";
 /** In the order in which they get keys, and are drawn. */
 const PARTS: ((context: PartContext) => Part)[] = [
   permissionsPart,
-  rewindPart,
   draftKeysPart,
   workersPart,
   everydayPart,
   taskPanelPart,
   backgroundPart,
   attentionPart,
+  rewindPart,
 ];
 
 export type Conversation = Awaited<ReturnType<typeof openConversation>>;
