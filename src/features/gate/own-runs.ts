@@ -5,7 +5,7 @@ import type { GateContext } from "./context.ts";
 
 export function runAsCheckFor(gate: GateContext): NonNullable<Services["runAsCheck"]> {
   const { host, options, tracker } = gate;
-  return async (command, { callId, cwd, signal, onOutput }) => {
+  return async (command, { callId, cwd, signal, detached, onOutput }) => {
     const plan = gate.plan();
     const check = plan.checks.find((one) => one.command.trim() === command.trim());
     if (!check || cwd !== host.identity.cwd) return undefined;
@@ -15,9 +15,9 @@ export function runAsCheckFor(gate: GateContext): NonNullable<Services["runAsChe
     // Two runs of a suite in one checkout can spoil each other.
     await gate.background?.pause();
     const { state, processes, ignore } = options;
-    const request = { ...plan, cwd, trees, state, processes, ignore, signal, onOutput };
+    const request = { ...plan, cwd, trees, state, processes, ignore, signal, detached, onOutput };
     const result = await runAsCheck({ ...request, checkProcesses: options.checkProcesses() }, check);
-    gate.ownRuns.set(callId, check.command);
+    if (!detached.aborted) gate.ownRuns.set(callId, check.command);
     return result;
   };
 }
