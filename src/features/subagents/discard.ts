@@ -7,7 +7,7 @@ import { planTakeBack } from "../../platform/checkpoints/take-back.ts";
 import { writeVersions } from "../../platform/checkpoints/write.ts";
 import { isAboutAFile, nameIn, namesIn, recorderOf, unappliedWork } from "./diff.ts";
 import { discardOf, doubtfulChanges, standingChanges } from "./own-changes.ts";
-import { announceCall, rulingOnWrite } from "./parent-guards.ts";
+import { announceCall, rulingOnWrite } from "./parent-calls.ts";
 import type { Pool } from "./pool.ts";
 import type { SubagentContext } from "./types.ts";
 

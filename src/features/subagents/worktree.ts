@@ -17,7 +17,7 @@ import { gitIn } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import { addWorktree, copyIgnoredIncludes, deleteWorktreeIfSafe, mainCheckout } from "../../platform/git/worktree.ts";
 import { logMerge, packagesFor } from "../../verification/index.ts";
-import { rulingOnWrite } from "./parent-guards.ts";
+import { rulingOnWrite } from "./parent-calls.ts";
 import type { ChangedFile } from "./report.ts";
 import { type SharedCheckout, type TurnActivity, writesOf } from "./shared-checkout.ts";
 import { type UnappliedWork, unappliedTopic } from "./topics.ts";
