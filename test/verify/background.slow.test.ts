@@ -92,6 +92,33 @@ test("a failure that has not reached the model is dropped by /undo", async () =>
   expect(seen(model.requests[2])).not.toContain("FAIL");
 });
 
+test("/rewind of the files ends the check, and one of the conversation only keeps the model idle", async () => {
+  const space = project();
+  const { session, run } = await open(space, [write(MENDED), "Fixed.", write("echo 0"), "Fixed."], OPTIONS);
+  await run();
+  const pid = await space.started(1);
+  await run("/rewind 1 files");
+  expect([isRunning(pid), space.git("status", "--porcelain"), verdictsOf(session)]).toEqual([false, "", []]);
+
+  await run();
+  await space.started(2);
+  await run("/rewind 1 conversation");
+  space.release();
+  await until(() => verdictsOf(session)[0]?.verdict === "failed");
+  expect(await run("/ledger")).toMatchObject({ terminal: { turns: 0 } });
+  expect(session.hasPendingInput).toBe(false);
+});
+
+test("a session with no person in it cannot name a check, and does not use a saved one", async () => {
+  const space = project();
+  const attended = await open(space, [], { ...OPTIONS, detectChecks: true });
+  await attended.session.command("/checks sh other.sh");
+  await attended.session.command("/checks save");
+  const { session } = await open(space, [], { settingSources: ["user"], detectChecks: true });
+  await expect(session.command("/checks sh other.sh")).rejects.toThrow("Only a person");
+  expect(await session.command("/checks")).toContain(CHECK);
+});
+
 test("a model that only repeats its claim is refused without another run of the check", async () => {
   const space = project();
   space.release();
