@@ -1,6 +1,8 @@
 // Esc-Esc and /rewind, through the built CLI in tmux.
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { BROKEN, CHECK, heldProject } from "../support/held-check.ts";
+import { isRunning } from "../support/processes.ts";
 import { call, seen } from "../support/session.ts";
 import { IDLE, talk } from "../support/terminal.ts";
 import { workspace } from "../support/workspace.ts";
@@ -147,4 +149,32 @@ test("Esc-Esc opens nothing under a draft, nor as the tail of the Esc that close
     await term.until(IDLE);
     await expectNoPicker(term);
   }
+});
+
+test.each([
+  ["both", BROKEN],
+  ["conversation", "echo 0\n"],
+])("a check that is running is stopped by /rewind 1 %s, and sends no one back to work", async (target, content) => {
+  const space = heldProject();
+  const script = [bash("echo 'echo 0' > sum.sh"), "Fixed.", "An answer."];
+  const term = await talk(space, script, { args: [BYPASS, "--check", CHECK] });
+  term.send("Fix the sum");
+  const pid = await space.started(1);
+  await term.settled("checking");
+  term.send(`/rewind 1 ${target}`);
+  await term.until("takes this back");
+  expect([isRunning(pid), space.read("sum.sh")]).toEqual([false, content]);
+
+  await term.until(/› Fix the sum\n─/);
+  term.press("C-u");
+  term.send("/ledger");
+  await term.settled(/"Fixed\."\s+unchecked/);
+  expect([space.runs(), term.server.requests.length]).toEqual([[pid], 2]);
+});
+
+test("Esc-Esc in the search of earlier input only ends the search", async () => {
+  const term = await talk(workspace(), []);
+  term.type(`\x12${ESC}${ESC}`);
+  await expectNoPicker(term);
+  expect(term.all()).not.toContain("nothing to rewind");
 });

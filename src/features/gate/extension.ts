@@ -270,6 +270,8 @@ export function gateExtension(host: Host, given: GateOptions): { extension: Exte
         await tracker.record().finally(tracker.reset);
       }
     },
+    // Its verdict would be about files that are gone, or would send the model back to work that it no longer sees.
+    beforeRewind: async () => void (await background?.stop()),
     afterRun: () => background?.afterRun(),
     close: async () => void (await background?.stop()),
   };
