@@ -109,8 +109,9 @@ test("a tall reply is printed once, and nothing that a tool or the model says dr
   term.send("Go");
   await term.settled("The end.");
   await term.until(() => readFileSync(raw, "utf8").includes("The end."));
-  for (const part of ["\x1b[2J", "\x1b[3J", "\x1b]", "?1049h", "\x9b"])
-    expect(readFileSync(raw, "utf8")).not.toContain(part);
+  const ownTitles = ["", "(working) ", "(finished) "].map((state) => `\x1b]0;${state}내 project · Gaffer\x1b\\`);
+  const written = ownTitles.reduce((rest, title) => rest.replaceAll(title, ""), readFileSync(raw, "utf8"));
+  for (const part of ["\x1b[2J", "\x1b[3J", "\x1b]", "?1049h", "\x9b"]) expect(written).not.toContain(part);
   expect(term.all()).toMatch(/│ before.*after/);
   expect(["Gaffer 0", ...items].map((part) => timesIn(term.all(), part))).toEqual(Array(81).fill(1));
 });
