@@ -86,6 +86,15 @@ test("checks are confined, also when the model runs one, asks to take it out, or
   expect(placeOf("check")).toBe("inside");
 });
 
+test("a failure that the sandbox caused is not remembered as proof of a change outside it", async () => {
+  const space = workspace({ "test/a.test.sh": 'touch "$HOME/made"\n' });
+  const options = { ...AUTO, checks: ["sh test/a.test.sh"] };
+  const { session, run } = await open(space, [write("a.js", "2\n"), "Done."], options);
+  expect((await run("/verify")).terminal.verification.verdict).toBe("failed");
+  await session.setMode("acceptEdits");
+  expect((await run()).terminal.verification.verdict).toBe("passed");
+});
+
 test("a command that was let through stays confined if the mode changes before it starts", async () => {
   const { space, placeOf } = probed();
   const leaveAuto = () => ({ name: "switch", beforeRun: () => session.setMode("default") });
