@@ -97,13 +97,3 @@ async function choose({ dialogs }: Ui, choices: readonly Choice[], from: string 
   }
   return { allow: true, answers: Object.fromEntries(answers) };
 }
-
-export async function askAboutCheck({ dialogs }: Ui, command: string, signal: AbortSignal) {
-  const title = `This project's check is \`${command}\`. When should it run?`;
-  const options = [
-    { label: "After each change", detail: "a failure sends the model back to work" },
-    { label: "Only on /verify" },
-  ];
-  const reply = await dialogs.ask({ title, options, escape: "decide later" }, signal);
-  return reply && (reply.chosen[0] === 0 ? "auto" : "manual");
-}
