@@ -1,6 +1,6 @@
 import { messageOf } from "../errors.ts";
+import type { OfferedMode } from "../tools/call.ts";
 import type { CallDescription } from "../tools/describe.ts";
-import type { OfferedMode } from "../tools/permission-mode.ts";
 import { unlessAborted } from "../util/abort.ts";
 export interface Choice {
   question: string;

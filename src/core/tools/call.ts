@@ -1,6 +1,5 @@
 import type { Content } from "../model/message.ts";
 import type { CallDescription } from "./describe.ts";
-import type { OfferedMode } from "./permission-mode.ts";
 import type { Effect, Subject, Tool } from "./tool.ts";
 
 /** A call whose input has passed the tool's schema. */
@@ -14,6 +13,9 @@ export interface Call {
   /** The harness only asks whether it would be permitted. The tool does not run. */
   hypothetical?: true;
 }
+
+/** The permission modes that an approval can offer, since they would have let its call through. */
+export type OfferedMode = "acceptEdits" | "auto";
 
 /**
  * What one rule or extension says about a call. From strictest down: `deny`; `ask`, which no `allow` overrides;

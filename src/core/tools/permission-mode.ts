@@ -4,9 +4,6 @@ import { defineTopic } from "../log/topic.ts";
 export const PERMISSION_MODES = ["default", "acceptEdits", "auto", "plan", "dontAsk", "bypassPermissions"] as const;
 export type PermissionMode = (typeof PERMISSION_MODES)[number];
 
-/** The modes that an approval can offer, since they would have let its call through. */
-export type OfferedMode = Extract<PermissionMode, "acceptEdits" | "auto">;
-
 /** Whether the mode lets edits in the workspace through, and still guards what is outside it. */
 export const acceptsEdits = (mode: PermissionMode): boolean => mode === "acceptEdits" || mode === "auto";
 

@@ -1,13 +1,8 @@
 import { UsageError } from "../../core/errors.ts";
 import { type Command, emitWarning, type Host } from "../../core/extension.ts";
 import type { Services } from "../../core/services.ts";
-import {
-  modeOf,
-  modeTopic,
-  type OfferedMode,
-  PERMISSION_MODES,
-  type PermissionMode,
-} from "../../core/tools/permission-mode.ts";
+import type { OfferedMode } from "../../core/tools/call.ts";
+import { modeOf, modeTopic, PERMISSION_MODES, type PermissionMode } from "../../core/tools/permission-mode.ts";
 
 const MEANING: Record<PermissionMode, string> = {
   default: "edits and commands need approval unless a rule allows them",

@@ -1,6 +1,6 @@
 import type { Place } from "../../core/services.ts";
-import type { PermissionDecision } from "../../core/tools/call.ts";
-import type { OfferedMode, PermissionMode } from "../../core/tools/permission-mode.ts";
+import type { OfferedMode, PermissionDecision } from "../../core/tools/call.ts";
+import type { PermissionMode } from "../../core/tools/permission-mode.ts";
 import { oneLine } from "../../core/util/text.ts";
 import type { Environment, Processes } from "../../platform/process/spawn.ts";
 import { quoted } from "../../platform/shell/quote.ts";
