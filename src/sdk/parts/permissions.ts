@@ -32,7 +32,7 @@ export const permissionsPart: Part = (assembly) => {
       ? ["--allowedTools is ignored: the managed settings set allowManagedPermissionRulesOnly."]
       : [],
     savesApprovals,
-    savedIn: state.durable ? state.path("workspace", "permissions.json") : undefined,
+    savedIn: state.durable ? state.path("project", "permissions.json") : undefined,
   };
   return [(host) => permissions(host, setup)];
 };
