@@ -2,7 +2,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { remember } from "../../src/features/permissions/remembered.ts";
 import { workspaceHome } from "../../src/platform/state/state.ts";
 import { calls, cast, lastSeenBy } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
@@ -10,7 +9,7 @@ import { mock } from "../support/mock.ts";
 import { eventually } from "../support/processes.ts";
 import { call, seen } from "../support/session.ts";
 import { talk } from "../support/terminal.ts";
-import { workspace } from "../support/workspace.ts";
+import { workspace, writeFiles } from "../support/workspace.ts";
 
 const PROJECT = {
   ".gitignore": "node_modules/\n.env\n*.log\n.claude/settings.local.json\n",
@@ -37,7 +36,9 @@ test("a session in a worktree has the project's trust, settings, rules, files an
   const probe = `require("fs").writeFileSync(process.env.TMPDIR + "/probe", [require("dep"), process.env.FROM_LOCAL, require("fs").readFileSync(".env")].join(" "))`;
   const space = workspace({ ...PROJECT, "probe.js": probe, ".claude/settings.local.json": local });
   await gaffer(space, ["trust"]);
-  await remember(join(workspaceHome(space.env, space.cwd), "permissions.json"), ["Bash(node probe.js)"]);
+  writeFiles(workspaceHome(space.env, space.cwd), {
+    "permissions.json": { version: 1, allow: ["Bash(node probe.js)"] },
+  });
   const script = [bash("node probe.js"), call("Write", { file_path: "sub/b.txt", content: "work\n" }), "Made it."];
   const term = await talk(space, script, { args: ["-w", "기능/login"], trust: false, columns: 200 });
   term.send("Make it");
