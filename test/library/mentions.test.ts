@@ -58,6 +58,7 @@ test("a mention's name ends where a range, a particle or punctuation begins, unl
     '@"1 PM.png"': names[6],
     "@a.ts,@설계 @a.ts": "a.ts; 설계",
     "```\n@a.ts\n```": "",
+    "```\ncode\n```@a.ts": "",
   };
   const shown = ({ path, lines }) => path.slice(space.cwd.length + 1) + (lines ? ` ${lines.first}-${lines.last}` : "");
   const readingOf = (text) => findMentions(text, space).found.map(shown).join("; ");
@@ -67,10 +68,44 @@ test("a mention's name ends where a range, a particle or punctuation begins, unl
 test("only what was meant as a path is reported missing", () => {
   const space = plain({ "src/a.ts": "", "types/b.ts": "", "node_modules/@types/node/index.d.ts": "" });
   const meant = ["@gone.ts", "@src/gone", "@src/없는파일", "@gone/", "@./gone", "@~/gone", '@"a b"', "@gone:3"];
-  expect(findMentions(`${meant.join(", ")}.`, space)).toEqual({ found: [], missing: meant });
+  expect(findMentions(`${meant.join(", ")}.`, space)).toEqual({ found: [], missing: meant, unsure: [] });
   const others = `me@example.com @example.com @scope/package @types/node @scope/a@1.2.js @agent-reviewer @john.doe @10:30
     @Override @app.route("/a.json") @pytest.fixture @jax.jit @@ -1 +1 @@ @... @/ NSLog(@"hi"); @param {a} @/ui/button`;
-  expect(findMentions(others, space)).toEqual({ found: [], missing: [] });
+  expect(findMentions(others, space)).toMatchObject({ found: [], missing: [] });
+});
+
+test("a typed name that is no file gets a line, and a decorator in pasted code does not", async () => {
+  const one = await interactive(plain({ Makefile: "" }), ["Seen."]);
+  const code = "@Override\nvoid run() {}";
+  one.opened.drafting.pasted(code);
+  const { notices } = await one.run(`See @Makefle, at @10:30 and @@ -1 +1 @@\n${code}`);
+  expect(notices).toEqual(["No file or folder is attached for @Makefle."]);
+});
+
+test("a place in a file comes with the lines around it, and is never crowded out by them", async () => {
+  const rows = (width) => [...Array(100).keys()].map((at) => `row${at + 1};`.padEnd(width, ".")).join("\n");
+  const space = plain({ "a.ts": rows(0), "wide.ts": rows(1990) });
+  async function rowsFor(prompt) {
+    const one = await interactive(space, ["Seen."]);
+    await one.run(prompt);
+    return [...one.attached().matchAll(/row(\d+);/g)].map(([, number]) => Number(number));
+  }
+  const from = (first, last) => [...Array(last - first + 1).keys()].map((at) => first + at);
+  expect(await rowsFor("@a.ts:57:3")).toEqual(from(37, 77));
+  expect(await rowsFor("@a.ts:2")).toEqual(from(1, 22));
+  expect(await rowsFor("@a.ts#L57 @a.ts:60-61")).toEqual([57, 60, 61]);
+  expect(await rowsFor("@a.ts:101")).toEqual([]);
+  expect(await rowsFor("@wide.ts:57")).toContain(57);
+});
+
+test("no arrangement of fences and quotes lets a pasted text approve a file", async () => {
+  const space = plain({}, { key: "PRIVATE" });
+  for (const paste of ["```\ncode\n```@~/key", '```\n@"a\u2028``` @~/key "']) {
+    const one = await interactive(space, ["Seen."]);
+    one.opened.drafting.pasted(paste);
+    await one.run(paste);
+    expect(one.attached()).not.toContain("PRIVATE");
+  }
 });
 
 test("an image of any name, however a terminal or an editor writes its path, becomes a mention of that image", () => {

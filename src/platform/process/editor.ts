@@ -5,6 +5,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { decodeText, removeTree } from "../files/files.ts";
+import { cleanUpIfKilled } from "./if-killed.ts";
 import type { Environment } from "./spawn.ts";
 
 interface EditOptions {
@@ -28,7 +29,9 @@ export async function editText(text: string, { cwd, env, signal }: EditOptions):
     writeFileSync(file, text && `${text}\n`, { mode: 0o600 });
     // As for git, the variable holds a shell command, which can have arguments.
     const child = spawn("/bin/sh", ["-c", `exec ${editor} "$1"`, "sh", file], { cwd, env, signal, stdio: "inherit" });
-    const [code, endedBy] = await once(child, "exit");
+    // An editor that stayed would compete with the user's shell for the keys.
+    const callOff = child.pid ? cleanUpIfKilled('kill "$1"; rm -rf "$2"', String(child.pid), folder) : undefined;
+    const [code, endedBy] = await once(child, "exit").finally(callOff);
     if (code === 127) throw new Error(`The editor \`${editor}\` was not found.`);
     if (code !== 0) throw new Error(`The editor \`${editor}\` ended with ${endedBy ?? `exit code ${code}`}.`);
     return decodeText(readFileSync(file)).replace(/\r?\n$/, "");

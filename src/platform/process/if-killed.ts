@@ -1,4 +1,4 @@
-// Keeps one idle shell that cleans up or rolls back a file operation if this process dies in the middle of it.
+// Idle shells that clean up, or roll back a file operation, if this process dies in the middle of something.
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { quoted } from "../shell/quote.ts";
@@ -15,6 +15,13 @@ export function runIfKilled(script: string, ...paths: (string | Buffer)[]): void
   const words = paths.map((path) => quoted(Buffer.from(path).toString("latin1")));
   input ??= startShell();
   input.write(`{ set -- ${words.join(" ")}; trap ${quoted(script)} EXIT; }\n`, "latin1");
+}
+
+/** Like `runIfKilled`, for what lasts long: it has a shell of its own. Returns the function that calls it off. */
+export function cleanUpIfKilled(script: string, ...args: string[]): () => void {
+  const shell = startShell();
+  shell.write(`{ set -- ${args.map(quoted).join(" ")}; trap ${quoted(script)} EXIT; }\n`);
+  return () => void shell.end("trap - EXIT\n");
 }
 
 /** Waits until the shell has been sent every script. One that is still queued behind a full pipe is lost in a crash. */

@@ -23,6 +23,8 @@ interface Context {
 
 const MAX_MENTIONS = 10;
 const MAX_ENTRIES = 200;
+/** How many lines come with a place such as `:57`, on each side of it. */
+const LINES_AROUND = 20;
 /** The end of an error of Read, which is meant for a model. */
 const ADVICE = /(?<=\.) (Inspect|Make|Look) .*/s;
 const REFUSALS: Partial<Record<CallResult["stage"], string>> = {
@@ -34,15 +36,22 @@ const REFUSALS: Partial<Record<CallResult["stage"], string>> = {
 export async function attachMentions(context: Context, text: string): Promise<void> {
   const { host, env, pastes, approving } = context;
   const place = { cwd: host.identity.cwd, env };
-  const { found, missing } = findMentions(text, place);
-  const pasted = [...pastes].flatMap((paste) => pathsAmongWords(paste, place));
+  const { found, missing, unsure } = findMentions(text, place);
+  let pasted: string[] | undefined;
+  const isPasted = (path: string) =>
+    (pasted ??= [...pastes].flatMap((paste) => pathsAmongWords(paste, place))).includes(path);
   if (missing.length > 0) warn(host, missing, "There is no such file or folder.");
+  // Pasted code is full of decorators, and none of them is the user's typo.
+  const typed = unsure.filter((written) => ![...pastes].some((paste) => paste.includes(written)));
+  if (typed.length > 0) {
+    host.emit({ type: "notice", level: "info", text: `No file or folder is attached for ${namesOf(host, typed)}.` });
+  }
 
   for (const mention of found.slice(0, MAX_MENTIONS)) {
     const { path, written } = mention;
     const attach = (key?: string) =>
       pathKind(path) === "folder" ? attachFolder(context, path) : attachFile(context, mention, key);
-    const isApproved = !pasted.includes(path) && namesItsTarget(path, place.cwd);
+    const isApproved = namesItsTarget(path, place.cwd) && !isPasted(path);
     const problem = await (isApproved ? approving(realPath(path), attach) : attach());
     if (host.signal.aborted) return;
     if (problem) warn(host, [written], problem);
@@ -51,15 +60,18 @@ export async function attachMentions(context: Context, text: string): Promise<vo
   if (surplus.length > 0) warn(host, surplus, `A prompt takes ${MAX_MENTIONS} files and folders at most.`);
 }
 
-/** Line by line, so that a code fence hides none: the user may remove the fence. */
+/** Also line by line, so that a code fence hides none: the user may remove the fence. */
 function pathsAmongWords(paste: string, place: Place): string[] {
-  const mentions = paste.split("\n").flatMap((line) => findMentions(line, place).found);
+  const mentions = [paste, ...paste.split("\n")].flatMap((text) => findMentions(text, place).found);
   return mentions.flatMap(({ written, path }) => (written === paste.trim() ? [] : [path]));
 }
 
+function namesOf(host: Host, mentions: readonly string[]): string {
+  return listOf(mentions.map((written) => oneLine(host.redact(written), 200)));
+}
+
 function warn(host: Host, mentions: readonly string[], why: string): void {
-  const names = listOf(mentions.map((written) => oneLine(host.redact(written), 200)));
-  emitWarning(host, `${names} ${mentions.length === 1 ? "is" : "are"} not attached. ${why}`);
+  emitWarning(host, `${namesOf(host, mentions)} ${mentions.length === 1 ? "is" : "are"} not attached. ${why}`);
 }
 
 /** A link can lead anywhere, and whoever made it chose where. A path in the workspace needs approval only if it is one. */
@@ -69,11 +81,22 @@ function namesItsTarget(path: string, cwd: string): boolean {
 
 /** Returns why it is not attached, if it is not. */
 async function attachFile({ host, shortPath }: Context, { path, lines }: Mention, key?: string) {
-  const range = lines && { offset: lines.first, limit: lines.last - lines.first + 1 };
-  const { content, isError, stage } = await host.call("Read", { file_path: path, ...range });
+  const { content, isError, stage } = await readLines(host, path, lines);
   if (isError) return REFUSALS[stage] ?? textOf(content).replaceAll(path, basename(path)).replace(ADVICE, "");
   push(host, shortPath(path), content, key);
   return undefined;
+}
+
+async function readLines(host: Host, file_path: string, lines: Mention["lines"]): Promise<CallResult> {
+  if (!lines) return host.call("Read", { file_path });
+  const read = (first: number, last: number) =>
+    host.call("Read", { file_path, offset: first, limit: last - first + 1 });
+  if (lines.isPlace) {
+    const around = await read(Math.max(1, lines.first - LINES_AROUND), lines.last + LINES_AROUND);
+    // The file can end before the line, and long lines can fill the page before it.
+    if (around.isError || new RegExp(`^${lines.first}→`, "m").test(textOf(around.content))) return around;
+  }
+  return read(lines.first, lines.last);
 }
 
 /** Lists one level, without what the rules hide from a search. Returns why it is not attached, if it is not. */

@@ -8,7 +8,16 @@ export interface Mention {
   /** As it stands in the text, with its `@`. */
   written: string;
   path: string;
-  lines?: { first: number; last: number };
+  /** `isPlace` is true of `:57`, which points into a file as a compiler's message does, and selects nothing. */
+  lines?: { first: number; last: number; isPlace: boolean };
+}
+
+interface Mentions {
+  found: Mention[];
+  /** Those that name nothing, and were clearly meant to. */
+  missing: string[];
+  /** Those that name nothing, and may be a person, a package or a decorator as well as a mistyped name. */
+  unsure: string[];
 }
 
 /** One way to read a mention: a name, and the text after it. */
@@ -35,11 +44,12 @@ const EXTENSIONS =
   kt lock log lua md mdx mjs cjs mts pdf php png proto py rb rs rst scala scss sh sql svelte svg swift tf toml ts tsx txt vue
   webp xml yaml yml zig`.split(/\s+/);
 
-/** `missing` has the mentions that name nothing, and were clearly meant to. */
-export function findMentions(text: string, place: Place): { found: Mention[]; missing: string[] } {
+export function findMentions(text: string, place: Place): Mentions {
   const found = new Map<string, Mention>();
   const missing = new Set<string>();
-  for (const [whole, quoted, bare = ""] of text.replace(FENCED_CODE, "").matchAll(MENTION)) {
+  const unsure = new Set<string>();
+  // A fence stays in the block's place, so that an `@` right after it does not come to begin a line.
+  for (const [whole, quoted, bare = ""] of text.replace(FENCED_CODE, "$1").matchAll(MENTION)) {
     if (whole.length > MAX_PATH_CHARS) continue;
     const readings = quoted ? quotedReadings(quoted, bare) : bareReadings(bare);
     const mention = firstThatExists(whole, readings, place);
@@ -49,9 +59,10 @@ export function findMentions(text: string, place: Place): { found: Mention[]; mi
       // In C# and Objective-C, @"…" is a string.
       const isQuotedName = quoted !== undefined && !/^[;)\]]/.test(bare);
       if (isQuotedName || looksLikePath(shortest, place)) missing.add(withoutEnding(whole, shortest));
+      else if (/^[^(@]*\p{L}[^(@]*$/u.test(shortest.name)) unsure.add(withoutEnding(whole, shortest));
     }
   }
-  return { found: [...found.values()], missing: [...missing] };
+  return { found: [...found.values()], missing: [...missing], unsure: [...unsure] };
 }
 
 function firstThatExists(whole: string, readings: readonly Reading[], place: Place): Mention | undefined {
@@ -88,7 +99,8 @@ function bareReadings(bare: string): Reading[] {
 function linesOf(rest: string): Mention["lines"] {
   const [, ...groups] = RANGE.exec(rest) ?? [];
   const numbers = groups.flatMap((digits) => (digits ? [Math.min(MAX_LINE, Math.max(1, Number(digits)))] : []));
-  return numbers.length > 0 ? { first: Math.min(...numbers), last: Math.max(...numbers) } : undefined;
+  if (numbers.length === 0) return undefined;
+  return { first: Math.min(...numbers), last: Math.max(...numbers), isPlace: numbers.length === 1 && rest[0] === ":" };
 }
 
 function withoutEnding(whole: string, { rest }: Reading): string {

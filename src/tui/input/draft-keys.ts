@@ -12,6 +12,16 @@ export function draftKeysPart({ ui, workspace, feed, field }: PartContext): Part
   /** Keys that come while the clipboard or the editor is awaited, so that an Enter does not send too soon. */
   let held: string[] | undefined;
 
+  /** Input of earlier sessions. No one knows any more which of its words were pasted. */
+  const earlier = new Set(workspace.history());
+  /** Whether the last key was ↑ or ↓, which can bring back earlier input. */
+  let isBrowsing = false;
+
+  /** Called once the user has settled on a recalled draft, so that input which they only passed is left alone. */
+  function onRecalled(text: string): void {
+    if (earlier.has(text)) drafting.pasted(text);
+  }
+
   /** Holds keys back until `work` is done. */
   async function awaiting(work: () => Promise<void>): Promise<void> {
     const keys: string[] = [];
@@ -58,11 +68,15 @@ export function draftKeysPart({ ui, workspace, feed, field }: PartContext): Part
     // The draft that the match replaces is one ↑ away.
     field.remember(field.text());
     field.set(chosen);
+    onRecalled(chosen);
     if (key) field.key(key);
   }
 
   function onKey(key: string): boolean {
     const pasted = pastedText(key);
+    const wasBrowsing = isBrowsing;
+    isBrowsing = matchesKey(key, "up") || matchesKey(key, "down");
+    if (wasBrowsing && !isBrowsing) onRecalled(field.text());
     if (held) held.push(key);
     else if (search) search.key(key);
     else if (pasted !== undefined) return onPaste(pasted);
