@@ -8,7 +8,7 @@ export const LONG_WORK_MS = 10_000;
 /** Someone who pressed a key this recently is at the terminal. */
 export const PRESENT_MS = 6000;
 /** One step of a piece of work can follow another after a short gap, as a run follows a worker's report. */
-export const GAP_MS = 500;
+const GAP_MS = 500;
 
 export function createAttentionPolicy() {
   let work: { from: number; to: number } | undefined;
