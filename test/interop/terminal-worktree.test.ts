@@ -1,5 +1,5 @@
 // `gaffer --worktree`, through the built CLI: in tmux, and with -p.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { workspaceHome } from "../../src/platform/state/state.ts";
@@ -117,6 +117,35 @@ test.each([
   expect(kept).toContainEqual(expect.objectContaining({ name: path, reason: expect.stringContaining(why) }));
   expect(space.git("status", "--porcelain")).toBe("");
   for (const [name, text] of Object.entries(PROJECT)) expect(space.read(name)).toBe(text);
+});
+
+test.each([
+  ["empty", ""],
+  ["filled", "git -c protocol.file.allow=always submodule -q update --init;"],
+])("a file in a submodule that is %s keeps the worktree", async (_, fill) => {
+  const library = workspace({ ".gitignore": "*.log\n" });
+  const space = workspace(PROJECT);
+  space.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.cwd, "my lib");
+  space.git("commit", "-qm", "Add a submodule");
+  space.write({ "../look.sh": `${fill} true`, "../job.sh": `${fill} echo found > "my lib/run.log"` });
+  expect((await headless(space, `sh ${space.root}/look.sh`, ["-w", "look"])).stderr).toContain("is removed");
+  const { stderr } = await headless(space, `sh ${space.root}/job.sh`, ["-w", "job"]);
+  expect(stderr).toContain("no commit holds: my lib/run.log.");
+  expect(readFileSync(join(worktreesOf(space)[0], "my lib/run.log"), "utf8")).toBe("found\n");
+});
+
+test("what was written in a worktree whose start was cut off is neither overwritten nor removed", async () => {
+  const space = workspace(PROJECT);
+  await headless(space, "echo mine > notes.txt", ["-w", "job"]);
+  const [path] = worktreesOf(space);
+  rmSync(space.path(".git/worktrees/job/gaffer-ready"));
+  writeFiles(path, { ".env": "COLOUR=red\n" });
+  expect((await headless(space, "true", ["-w", "job"])).stderr).toContain("no commit holds: .env, notes.txt.");
+  await gaffer(space, ["gc", "--keep-days", "0"]);
+  const files = [".env", "notes.txt", "node_modules/dep/index.js"].map((name) =>
+    readFileSync(join(path, name), "utf8"),
+  );
+  expect(files).toEqual(["COLOUR=red\n", "mine\n", PROJECT["node_modules/dep/index.js"]]);
 });
 
 test("gc removes a worktree whose commits are merged, once it is old, and leaves a branch that the user made", async () => {

@@ -6,7 +6,7 @@ import { listOf } from "../../core/util/text.ts";
 import { removeTree } from "../../platform/files/files.ts";
 import { commitOf, type Git, gitIn } from "../../platform/git/git.ts";
 import { layoutOf } from "../../platform/git/layout.ts";
-import { branchFor, isReady, makeBranch, markReady } from "../../platform/git/session-worktree.ts";
+import { branchFor, isReady, makeBranch, markReady, newFilesIn } from "../../platform/git/session-worktree.ts";
 import { openTrees } from "../../platform/git/trees/index.ts";
 import { addWorktree, copyIgnoredIncludes, deleteWorktree, mainCheckout } from "../../platform/git/worktree.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
@@ -35,12 +35,13 @@ export async function prepareWorktree(processes: Processes, place: Place): Promi
   const trees = await openTrees(processes, top, state, async () => false);
   const packages = await packagesFor(trees, path).finally(state.close);
   if (isReady(path) || top === path) return packages;
-  // A start that was cut off may have left a part of a folder.
+  // A start that was cut off may have left a part of a folder, and someone may have worked there since.
   for (const folder of isNew ? [] : packages.folders) removeTree(join(path, folder));
+  const work = isNew ? [] : await newFilesIn(processes, path, top);
   if (packages.folders.length > 0) inform(`Copying ${listOf(packages.folders)}…`);
   await packages.copy().catch((error) => warn(messageOf(error)));
-  await copyIgnoredIncludes(git, path, packages.folders);
-  markReady(path);
+  await copyIgnoredIncludes(git, path, [...packages.folders, ...work]);
+  markReady(path, work);
   return packages;
 }
 

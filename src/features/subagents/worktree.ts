@@ -46,11 +46,8 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
   const cwd = join(path, relative(main.root, host.identity.cwd));
   mkdirSync(cwd, { recursive: true });
   const namesOf = (names: readonly string[]) => listOf(names.map(readableName), MAX_NAMED);
-  // The packages are copied while the child starts and reads. Any other call of its waits for them.
   const stopCopying = new AbortController();
-  const copied = packages
-    ?.copy(stopCopying.signal)
-    .catch((error) => stopCopying.signal.aborted || warnOfPackages(error));
+  let copied: Promise<unknown> | undefined;
   /** The director can ask for the diff at any time, also while the change is being applied. */
   const inOrder = createMutex();
   let isFresh = true;
@@ -60,6 +57,16 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
 
   /** A command can write any file in the copy, so the rules for edits are applied when the change comes back. */
   const isForbidden = async (file: string) => (await rulingOnWrite(host, join(main.root, file))) === "deny";
+
+  /** The packages are copied for the first call that may use them. An edit may, through a hook that formats the file. */
+  async function providePackages({ name, effect, subject }: CallFacts): Promise<void> {
+    const readsProject =
+      effect === "read" && subject && "path" in subject && !isInsideAny(packageFolders, subject.path);
+    if (isClosed || (readsProject && name !== "lsp")) return;
+    const { signal } = stopCopying;
+    copied ??= packages?.copy(signal).catch((error) => signal.aborted || warnOfPackages(error));
+    await copied;
+  }
 
   async function unapplied(): Promise<UnappliedWork> {
     const found = await copy.changes();
@@ -103,7 +110,10 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
     const why = killed ? `${id} was killed` : ((await reasonToKeep()) ?? (await remove()));
     if (why) host.log.append(unappliedTopic.note(await unapplied()));
     copy.close();
-    if (why) emitWarning(host, `The worktree ${path} is kept, as ${why}.`);
+    if (!why) return;
+    // Nothing ever cleans up a kept worktree, and its packages are most of its size.
+    await packages?.removeUnchanged();
+    emitWarning(host, `The worktree ${path} is kept, as ${why}.`);
   }
 
   return {
@@ -125,10 +135,9 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
       return copy.include(writesOf(call).files);
     },
     /** Refuses writes to the original checkout, and applies the parent's path rules to the same file in the copy. */
-    async judge({ name, input, effect, subject }: CallFacts): Promise<PermissionDecision | undefined> {
-      const readsProject =
-        effect === "read" && subject && "path" in subject && !isInsideAny(packageFolders, subject.path);
-      if (!readsProject) await copied;
+    async judge(call: CallFacts): Promise<PermissionDecision | undefined> {
+      await providePackages(call);
+      const { name, input, effect, subject } = call;
       const field = ["file_path", "notebook_path"].find((name) => name in input);
       if (!subject || !("path" in subject) || !field) return undefined;
       if (!isInside(path, subject.path)) {

@@ -38,6 +38,8 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
   let position: GitPosition | undefined;
   /** The files that calls have written by name since the base. */
   const named = new Set<string>();
+  /** The files among `packages` that calls have written by name. They are someone's work, though never merged. */
+  const editedPackages = new Set<string>();
 
   async function capture(paths: Iterable<string>, { files }: Listing): Promise<void> {
     for await (const path of inSlices(paths)) {
@@ -85,6 +87,7 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
     /** Makes these files count as part of the change, ignored or not. Call it before they are written. */
     async include(paths: readonly string[]): Promise<void> {
       for (const path of paths) named.add(path);
+      for (const path of paths) if (isInsideAny(packages, path)) editedPackages.add(path);
       for (const path of paths.filter((one) => isInside(root, one) && !base.has(one) && !isInsideAny(packages, one))) {
         const isInGitFolder = relative(root, path).split("/").includes(".git");
         // A file that a command has made since the base is new to the original.
@@ -96,8 +99,10 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
 
     async changes(): Promise<CopyChange[]> {
       const listing = await copy.list();
-      // A file that was ignored at the start does not join the change just because the ignore rules changed.
-      const listed = [...listing.files.keys()].filter((path) => !ignoredAtStart?.has(path));
+      // A package, or a file that was ignored at the start, does not join the change when the ignore rules change.
+      const listed = [...listing.files.keys()].filter(
+        (path) => !ignoredAtStart?.has(path) && !isInsideAny(packages, path),
+      );
       const paths = new Set([...base.keys(), ...listed]);
       await capture(paths, listing);
       return [...paths]
@@ -160,7 +165,7 @@ export function openCopy(originalRoot: string, root: string, options: Checkpoint
       const repositories = listing.repositories.filter((one) => !repositoriesAtStart.includes(one.root));
       const gitFolders = repositories.map((repository) => `${repository.root}/.git`);
       return {
-        output: [...ignoredFilesIn(listing), ...uncovered, ...gitFolders]
+        output: [...ignoredFilesIn(listing), ...uncovered, ...gitFolders, ...editedPackages]
           .filter(isLeftover)
           .map((path) => relative(root, path)),
         generated: generated.map((folder) => `${relative(root, folder)}/`),

@@ -6,7 +6,7 @@ import { listOf } from "../../core/util/text.ts";
 import { bytesAt, isFolderVersion, statAt } from "../checkpoints/file-state.ts";
 import { inSlices, walk } from "../checkpoints/listing.ts";
 import { readableName } from "../files/file-names.ts";
-import { entriesOf } from "../files/files.ts";
+import { entriesOf, readText } from "../files/files.ts";
 import { markIsAlive, tryLock } from "../files/lock.ts";
 import { isCacheFile, isCacheName, isDependency, toolFolder } from "../files/tool-folders.ts";
 import type { Environment, Processes } from "../process/spawn.ts";
@@ -15,11 +15,15 @@ import { commitOf, type Git, gitIn, namesFrom } from "./git.ts";
 import { layoutOf, mainCheckoutAt } from "./layout.ts";
 import { deleteWorktree, mainCheckout, reasonToKeep } from "./worktree.ts";
 
-/** In the worktree's git folder. It is written when the worktree is complete, so any newer file is someone's work. */
+/**
+ * In the worktree's git folder. It is written when the worktree is complete, so any newer file is someone's work. It
+ * lists the older files that are work too.
+ */
 const READY_FILE = "gaffer-ready";
 /** The first entry of a branch's reflog. Gaffer deletes no branch that lacks it. */
 const BRANCH_MADE = "gaffer: made for a session's worktree";
 const MAX_NAMED = 3;
+const SUBMODULE_MODE = "160000";
 
 export const branchFor = (name: string) => `worktree-${name}`;
 export const folderFor = (name: string) => name.replaceAll("/", "+");
@@ -35,7 +39,7 @@ export const tryWorktreeLock = (path: string) => tryLock(`${path}.lock`);
 
 const readyFileOf = (path: string) => join(layoutOf(path)?.own ?? path, READY_FILE);
 export const isReady = (path: string) => existsSync(readyFileOf(path));
-export const markReady = (path: string) => writeFileSync(readyFileOf(path), "");
+export const markReady = (path: string, work: string[]) => writeFileSync(readyFileOf(path), JSON.stringify(work));
 
 export async function makeBranch(git: Git, branch: string, commit: string): Promise<void> {
   await git.run(["update-ref", "--create-reflog", "-m", BRANCH_MADE, `refs/heads/${branch}`, commit, ""]);
@@ -60,7 +64,7 @@ export async function workIn(processes: Processes, path: string): Promise<string
     if (await git.run(["status", "--porcelain", "--untracked-files=no", "--ignore-submodules=none"])) {
       return "it has uncommitted changes";
     }
-    const files = await newFilesIn(git, main);
+    const files = await newFilesIn(processes, path, main);
     if (files.length > 0) return `it has files that no commit holds: ${listOf(files.map(readableName), MAX_NAMED)}`;
     if ((await branchAt(git)) !== branch) return `it has left the branch ${branch}`;
     const elsewhere = [`--exclude=${branch}`, "--branches", (await commitOf(gitIn(processes, main), "HEAD")) ?? []];
@@ -84,23 +88,35 @@ export async function removeSessionWorktree(processes: Processes, path: string):
 }
 
 /** Untracked and ignored files that were written since the worktree was made, and that `main` has no copy of. */
-async function newFilesIn(git: Git, main: string): Promise<string[]> {
-  const top = git.cwd;
+export async function newFilesIn(processes: Processes, top: string, main: string): Promise<string[]> {
   const nameIn = (path: string) => path.slice(top.length + 1);
   const readyAt = statAt(readyFileOf(top))?.changedAt ?? 0;
+  const olderWork = new Set<string>(JSON.parse(readText(readyFileOf(top), Number.POSITIVE_INFINITY) || "[]"));
   const isCache = (folder: string) =>
     isDependency(nameIn(dirname(folder))) ? isCacheName(basename(folder)) : toolFolder(top, nameIn(folder)) === "cache";
-  const untracked = await namesFrom(git, ["ls-files", "-z", "--others", "--directory"]);
   const found: string[] = [];
-  for (const entry of untracked.map((name) => `${top}/${name.replace(/\/$/, "")}`)) {
+  for (const entry of await untrackedIn(processes, top)) {
     for await (const path of inSlices(isFolderVersion(statAt(entry)) ? walk(entry, isCache) : [entry])) {
       const name = nameIn(path);
       const state = statAt(path);
-      if (!state || state.changedAt <= readyAt || isCacheFile(name)) continue;
+      if (!state || (state.changedAt <= readyAt && !olderWork.has(name)) || isCacheFile(name)) continue;
       const original = statAt(`${main}/${name}`);
       const originalBytes = original?.size === state.size ? bytesAt(`${main}/${name}`, original) : undefined;
       if (!originalBytes || !bytesAt(path, state)?.equals(originalBytes)) found.push(name);
     }
   }
   return found;
+}
+
+/** The files and folders that git does not track. git lists none inside a submodule, whether it is filled or empty. */
+async function untrackedIn(processes: Processes, top: string): Promise<string[]> {
+  const git = gitIn(processes, top);
+  const names = await namesFrom(git, ["ls-files", "-z", "--others", "--directory"]);
+  const paths = names.map((name) => `${top}/${name.replace(/\/$/, "")}`);
+  for (const entry of await namesFrom(git, ["ls-files", "-z", "--stage"])) {
+    if (!entry.startsWith(SUBMODULE_MODE)) continue;
+    const submodule = `${top}/${entry.slice(entry.indexOf("\t") + 1)}`;
+    paths.push(...(existsSync(join(submodule, ".git")) ? await untrackedIn(processes, submodule) : [submodule]));
+  }
+  return paths;
 }

@@ -68,10 +68,10 @@ export async function includedFiles(git: Git, folder = git.cwd): Promise<string[
   return fields(await git.run(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${list}`]));
 }
 
-/** Copies those of the included files that git ignores into the worktree at `path`, apart from any in `packages`. */
-export async function copyIgnoredIncludes(git: Git, path: string, packages: readonly string[] = []): Promise<void> {
-  const isInPackages = (name: string) => packages.some((folder) => `${name}/`.startsWith(`${folder}/`));
-  const input = joined((await includedFiles(git)).filter((name) => !isInPackages(name)));
+/** Copies those of the included files that git ignores into the worktree at `path`, apart from those at or below `spared`. */
+export async function copyIgnoredIncludes(git: Git, path: string, spared: readonly string[] = []): Promise<void> {
+  const isSpared = (name: string) => spared.some((one) => `${name}/`.startsWith(`${one}/`));
+  const input = joined((await includedFiles(git)).filter((name) => !isSpared(name)));
   if (!input) return;
   const { stdout } = await git.attempt(["check-ignore", "-z", "--stdin"], { input });
   for (const name of fields(stdout)) {
