@@ -114,5 +114,5 @@ test("a worker in a worktree tests its own code with the project's packages, and
   expect(space.git("status", "--porcelain")).toBe("M lib/mine.py\n M packages/own/index.js");
   expect(space.read("node_modules/dep/index.js")).toContain("dep sees");
   expect(existsSync(space.path(`${site}/dep.py`))).toBe(true);
-  expect(space.git("worktree", "list").split("\n")).toHaveLength(1);
+  expect(lastSeenBy(term.server, "Direct")).toContain("as git ignores them: node_modules/dep/index.js. They are kept");
 });

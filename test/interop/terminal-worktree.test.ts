@@ -7,7 +7,7 @@ import { calls, cast, lastSeenBy } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { eventually } from "../support/processes.ts";
-import { call, seen } from "../support/session.ts";
+import { call, open, seen } from "../support/session.ts";
 import { talk } from "../support/terminal.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
 
@@ -146,6 +146,20 @@ test("what was written in a worktree whose start was cut off is neither overwrit
     readFileSync(join(path, name), "utf8"),
   );
   expect(files).toEqual(["COLOUR=red\n", "mine\n", PROJECT["node_modules/dep/index.js"]]);
+});
+
+test("gc leaves a worktree while a session is open in one of its folders", async () => {
+  const space = workspace(PROJECT);
+  await headless(space, "echo new > sub/a.txt; git commit -qam Work", ["-w", "job"]);
+  space.git("merge", "-q", "worktree-job");
+  const [path] = worktreesOf(space);
+  const { run, session } = await open(space, ["Hello."], { cwd: join(path, "sub") });
+  await run("Hello");
+  const { kept } = (await gaffer(space, ["gc", "--keep-days", "0", "--json"])).json();
+  expect(kept).toContainEqual(expect.objectContaining({ name: path, reason: "a session is open there" }));
+  await session.close();
+  await gaffer(space, ["gc", "--keep-days", "0"]);
+  expect(worktreesOf(space)).toEqual([]);
 });
 
 test("gc removes a worktree whose commits are merged, once it is old, and leaves a branch that the user made", async () => {

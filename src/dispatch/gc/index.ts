@@ -6,6 +6,7 @@ import { entriesOf, writeAtomically } from "../../platform/files/files.ts";
 import { tryLock } from "../../platform/files/lock.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { gafferHome, makePrivateDir } from "../../platform/state/state.ts";
+import { workspacesIn } from "../../platform/state/workspaces.ts";
 import { DAY_MS } from "../accounts.ts";
 import type { Engine } from "../engine.ts";
 import { compactArchive, supersededBytes } from "../engines/temporal/archive.ts";
@@ -19,7 +20,7 @@ import { openMerges } from "./merges.ts";
 import { recheckRemains } from "./rechecks.ts";
 import { refsBelow, savedRefs } from "./refs.ts";
 import { sessionWorktrees } from "./session-worktrees.ts";
-import { attestedTrees, sessionRemains, workspacesIn } from "./sessions.ts";
+import { attestedTrees, sessionRemains } from "./sessions.ts";
 
 export const KEEP_DAYS = 30;
 

@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { statAt } from "../../platform/checkpoints/file-state.ts";
 import { filesChanged, filesRestored } from "../../platform/checkpoints/topics.ts";
 import { entriesOf, readText } from "../../platform/files/files.ts";
-import { markIsAlive } from "../../platform/files/lock.ts";
 import { unreachableObjects } from "../../platform/git/trees/prune.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { parseLog } from "../../platform/state/log-file.ts";
 import { gafferHome } from "../../platform/state/state.ts";
+import { hasOpenSession, logsIn, pathsIn } from "../../platform/state/workspaces.ts";
 import { claimJudged, traitsOf } from "../../verification/index.ts";
 import { DAY_MS } from "../accounts.ts";
 import { type Finding, keptFiles, needlessFiles } from "./finding.ts";
@@ -16,11 +16,8 @@ import { type Finding, keptFiles, needlessFiles } from "./finding.ts";
 /** The notes that name the trees between which a piece of work is measured. */
 const WORK_TOPICS = ["verify.began", "verify.left", "verify.claim"];
 
-const pathsIn = (folder: string) => entriesOf(folder).map(({ name }) => join(folder, name));
 const idsIn = (text: string) => text.match(/\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b/g) ?? [];
 const isOlder = (path: string, time: number) => (statAt(path)?.modifiedAt ?? Number.POSITIVE_INFINITY) < time;
-
-export const workspacesIn = (env: Environment): string[] => pathsIn(join(gafferHome(env), "workspaces"));
 
 /** An attestation's file is named after its tree. */
 export function attestedTrees(env: Environment): string[] {
@@ -36,10 +33,9 @@ export async function* sessionRemains(workspace: string, attested: string[], kee
     yield needlessFiles("scratch", join(workspace, "results"), "old results of checks can be measured again", results);
 
   const store = join(workspace, "trees-v1");
-  const logs = pathsIn(join(workspace, "sessions")).map((session) => join(session, "log.jsonl"));
-  const isOpen = (log: string) => entriesOf(`${log}.lock`).some(({ name }) => markIsAlive(name));
+  const logs = logsIn(workspace);
   if (entriesOf(store).length === 0) return;
-  if (logs.some(isOpen)) return yield keptFiles("snapshots", store, "a session is open there");
+  if (hasOpenSession(workspace)) return yield keptFiles("snapshots", store, "a session is open there");
   const objects = await unreachableObjects(store, cutoff, async () => {
     const notes = ["unaccepted", "stop-hook"].flatMap((name) => pathsIn(join(workspace, name)));
     const roots = [attested, ...notes.map((path) => idsIn(readText(path, Number.POSITIVE_INFINITY) ?? ""))];

@@ -6,11 +6,12 @@ import { listOf } from "../../core/util/text.ts";
 import { bytesAt, isFolderVersion, statAt } from "../checkpoints/file-state.ts";
 import { inSlices, walk } from "../checkpoints/listing.ts";
 import { readableName } from "../files/file-names.ts";
-import { entriesOf, readText } from "../files/files.ts";
-import { markIsAlive, tryLock } from "../files/lock.ts";
+import { isInside, readText } from "../files/files.ts";
+import { tryLock } from "../files/lock.ts";
 import { isCacheFile, isCacheName, isDependency, toolFolder } from "../files/tool-folders.ts";
 import type { Environment, Processes } from "../process/spawn.ts";
 import { gafferHome, makePrivateDir, SESSION_WORKTREES, workspaceHome } from "../state/state.ts";
+import { folderOf, hasOpenSession, workspacesIn } from "../state/workspaces.ts";
 import { commitOf, type Git, gitIn, namesFrom } from "./git.ts";
 import { layoutOf, mainCheckoutAt } from "./layout.ts";
 import { deleteWorktree, mainCheckout, reasonToKeep } from "./worktree.ts";
@@ -55,10 +56,8 @@ export async function workIn(processes: Processes, path: string): Promise<string
   try {
     const main = mainCheckoutAt(path);
     if (!main || !existsSync(main)) return "its repository is gone";
-    const locks = entriesOf(join(workspaceHome(processes.env, path), "sessions")).flatMap(({ parentPath, name }) =>
-      entriesOf(join(parentPath, name, "log.jsonl.lock")),
-    );
-    if (locks.some(({ name }) => markIsAlive(name))) return "a session is open there";
+    const workspaces = workspacesIn(processes.env).filter((one) => isInside(path, folderOf(one) ?? "/"));
+    if (workspaces.some(hasOpenSession)) return "a session is open there";
     const git = gitIn(processes, path);
     const branch = branchFor(nameOf(path));
     if (await git.run(["status", "--porcelain", "--untracked-files=no", "--ignore-submodules=none"])) {
