@@ -67,7 +67,9 @@ export interface Services {
     isOn(): boolean;
     /** Undefined for any tool but the built-in shell. A call that is `inside` stays there, even if the mode changes. */
     placeOf(call: Call): Promise<Place | undefined>;
-    /** How many commands, checks and language servers are running with no sandbox. */
+    /** Has a program stopped when the sandbox comes on. It is for one that its owner starts again when needed. */
+    stopOnEntering(program: { stop(): Promise<void>; exited: Promise<unknown> }): void;
+    /** How many commands and checks are running with no sandbox. */
     runningOutside(): number;
     /** Brings this sandbox and the usual one up to date with `additions`. Throws if the usual one cannot enforce them. */
     followLimits(): Promise<void>;

@@ -43,7 +43,8 @@ export async function sessionProcesses(
     throw new UsageError(`--sandbox takes auto, on or off, not ${options.sandbox}.`);
   }
   const mode = sandboxMode(config, options.sandbox) ?? "off";
-  const { sandboxes, confinement, extensions } = await sessionSandboxes({ ...resolved, services }, state, plain, mode);
+  const sources = { ...resolved, services };
+  const { sandboxes, confinement, forHarness, extensions } = await sessionSandboxes(sources, state, plain, mode);
   const sandboxed = confinement.commands;
   const unattended = options.unattended ? sandboxes.usual() : undefined;
   const forCommands = unattended ? await forUnattendedCommands(sandboxed, resolved) : sandboxed;
@@ -55,7 +56,7 @@ export async function sessionProcesses(
   }
 
   return {
-    processes: unattended ? await forHarness(plain, unattended, resolved) : confinement.forHarness,
+    processes: unattended ? await forUnattendedHarness(plain, unattended, resolved) : forHarness,
     sandboxed,
     sandboxExtensions: extensions,
     withShell: confinement.withShell,
@@ -132,7 +133,11 @@ function extraAccessForHooks(env: Environment, state: State): ExtraAccess {
  * The harness's own commands stay outside the sandbox, but need no secret, and a command could read one from their
  * environment. Its git runs no hook or monitor, since the worker could have written the script.
  */
-async function forHarness(outer: Processes, sandbox: Sandbox, { cwd, config }: ResolvedOptions): Promise<Processes> {
+async function forUnattendedHarness(
+  outer: Processes,
+  sandbox: Sandbox,
+  { cwd, config }: ResolvedOptions,
+): Promise<Processes> {
   const { withheld, processes, backend } = sandbox;
   const gitSettings = [processes.env.GIT_CONFIG_PARAMETERS, "'core.hooksPath=/dev/null'", "'core.fsmonitor=false'"];
   const overlay = { ...withheld, GIT_CONFIG_PARAMETERS: gitSettings.filter(Boolean).join(" ") };

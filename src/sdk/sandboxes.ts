@@ -1,14 +1,15 @@
 // Opens a session's sandboxes, with the limits that its settings, rules and working folders give.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../config/types.ts";
 import type { ExtensionFactory } from "../core/extension.ts";
 import type { Services } from "../core/services.ts";
 import { createConfinement } from "../features/sandbox/confinement.ts";
 import { sandboxGuard } from "../features/sandbox/index.ts";
-import { type AutoSandbox, openSandboxes } from "../features/sandbox/sandboxes.ts";
-import { isFolder } from "../platform/files/files.ts";
+import { openSandboxes } from "../features/sandbox/sandboxes.ts";
 import type { Processes } from "../platform/process/spawn.ts";
 import type { Sandbox } from "../platform/sandbox/index.ts";
+import { recordSandboxed, wasSandboxed } from "../platform/sandbox/sandboxed-folders.ts";
 import type { State } from "../platform/state/state.ts";
 import { deniedByRules, once, workingFolders } from "./permission-rules.ts";
 import type { ResolvedOptions } from "./resolve-options.ts";
@@ -25,6 +26,23 @@ export async function sessionSandboxes(sources: Sources, state: State, plain: Pr
   const early: string[] = [];
   let show = (text: string): void => void early.push(text);
 
+  // Once guarded, the harness's programs stay so, since what a command made stays in the workspace.
+  let spawnForHarness = plain.spawn;
+  async function guardHarness(): Promise<void> {
+    const place = { cwd, config, working: workingFolders(sources), warn: (text: string) => show(text) };
+    spawnForHarness = await (await import("../platform/sandbox/harness-git.ts")).guardHarness(plain, place);
+  }
+
+  const recorded = new Set<string>();
+  function onSandboxedCall(): void {
+    // A session that stores nothing leaves no record either, unless Gaffer has to clear its worktree away.
+    if (options.unattended || !(state.durable || (options.copyOf && !options.child))) return;
+    for (const folder of workingFolders(sources).filter((one) => !recorded.has(one))) {
+      recordSandboxed(sources.hostEnv, folder);
+      recorded.add(folder);
+    }
+  }
+
   async function open(mode: SandboxMode, config: Config): Promise<Sandbox> {
     const limits = mode !== "off" && {
       writable: [...workingFolders(sources), state.dir("session", "output"), state.dir("session", "scratch")],
@@ -32,16 +50,16 @@ export async function sessionSandboxes(sources: Sources, state: State, plain: Pr
       denied: await deniedByRules(sources),
     };
     const request = { mode, cwd, config, unattended: options.unattended, warn: (text: string) => show(text) };
-    return (await loadSandbox()).openSandbox(plain, { ...request, ...limits });
+    const sandbox = await (await loadSandbox()).openSandbox(plain, { ...request, ...limits });
+    if (sandbox.backend && !options.unattended) await guardHarness();
+    return sandbox;
   }
 
   const problem = once(async () => (await loadSandbox()).sandboxProblem(env, network === true));
-  async function openAuto(): Promise<AutoSandbox> {
+  async function openAuto(): Promise<Sandbox> {
     const found = await problem();
     if (found) throw new Error(`${found.cause} ${found.remedy}`);
-    const sandbox = await open("on", forAutoMode(config, workingFolders(sources)));
-    const { confineHarnessGit } = await import("../platform/sandbox/harness-git.ts");
-    return { ...sandbox, spawnForHarness: await confineHarnessGit(plain, cwd, sandbox.withheld) };
+    return open("on", forAutoMode(config, workingFolders(sources)));
   }
 
   const sandboxes = await openSandboxes({
@@ -51,9 +69,12 @@ export async function sessionSandboxes(sources: Sources, state: State, plain: Pr
     limitsKey: () => JSON.stringify([services.additions().folders, services.additions().deny]),
   });
   const works = async () => (await problem()) === undefined;
-  const confinement = createConfinement({ sandboxes, plain, services, works, hasNetwork: network === true });
+  const hasNetwork = network === true;
+  const confinement = createConfinement({ sandboxes, plain, services, works, hasNetwork, onSandboxedCall });
 
   const first = sandboxes.usual();
+  if (!first?.backend && !options.unattended && wasSandboxed(sources.hostEnv, cwd)) await guardHarness();
+  const forHarness: Processes = { ...plain, spawn: (program) => spawnForHarness(program) };
   const guard: ExtensionFactory = ({ emit }) => ({
     name: "sandbox",
     ...(first && sandboxGuard(() => sandboxes.usual() ?? first, mode === "off" || network !== false)),
@@ -63,7 +84,7 @@ export async function sessionSandboxes(sources: Sources, state: State, plain: Pr
       if (!options.child) new Set(early).forEach((text) => void show(text));
     },
   });
-  return { sandboxes, confinement, extensions: [confinement.extension, guard] };
+  return { sandboxes, confinement, forHarness, extensions: [confinement.extension, guard] };
 }
 
 /**
@@ -72,7 +93,7 @@ export async function sessionSandboxes(sources: Sources, state: State, plain: Pr
  */
 function forAutoMode(config: Config, working: readonly string[]): Config {
   const { sandbox = {} } = config.settings;
-  const gitFolders = working.map((folder) => join(folder, ".git")).filter(isFolder);
+  const gitFolders = working.map((folder) => join(folder, ".git")).filter(existsSync);
   const limits = { network: sandbox.network === true, readOnly: [...(sandbox.readOnly ?? []), ...gitFolders] };
   return { ...config, settings: { ...config.settings, sandbox: { ...sandbox, ...limits } } };
 }

@@ -6,6 +6,7 @@ import { compactionTopic, contextUsageTopic } from "../features/context/index.ts
 import { backgroundChecks, checkNamed } from "../features/gate/index.ts";
 import { hookActivityTopic } from "../features/hooks/index.ts";
 import { mcpStatusTopic } from "../features/mcp/index.ts";
+import { folderTopic } from "../features/permissions/rulebook.ts";
 import { directorTopic, mailTopic, reportTopic, workerMessageTopic, workerTopic } from "../features/subagents/index.ts";
 import { tasksTopic } from "../features/tasks/store.ts";
 import { filesRestored } from "../platform/checkpoints/topics.ts";
@@ -33,6 +34,8 @@ export const topics = {
   /** Not logged. It comes after /rename, and as a session that has a name starts. */
   sessionName: sessionNameTopic,
   mode: modeTopic,
+  /** The user added a working folder with /add-dir. */
+  folderAdded: folderTopic,
   model: modelChoice,
   effort: effortChoice,
   contextUsage: contextUsageTopic,

@@ -104,7 +104,10 @@ async function runConversations(
       });
       leaving = untilUserLeaves();
       if (!next) continue;
-      if (!to.resume) await keepEffort(current.session, next.session);
+      if (!to.resume) {
+        await keepEffort(current.session, next.session);
+        await keepFolders(ui, current.session, next.session);
+      }
       await close(ui, current, to.resume ? "resume" : "clear");
       current = next;
       ui.screen.newPage();
@@ -134,6 +137,13 @@ function nextOptions(previous: Session, { store }: SessionOptions, resume: strin
 async function keepEffort(previous: Session, next: Session): Promise<void> {
   const chosen = previous.entries.map(topics.effort.read).findLast(Boolean);
   if (chosen) await next.command(`/effort ${chosen.effort}`).catch(() => {});
+}
+
+/** By the command too, so that they last through a resume and a further /clear. */
+async function keepFolders(ui: Ui, previous: Session, next: Session): Promise<void> {
+  for (const { path } of previous.entries.flatMap((entry) => topics.folderAdded.read(entry) ?? [])) {
+    await next.command(`/add-dir "${path}"`).catch((error) => ui.say(messageOf(error), "error"));
+  }
 }
 
 async function close(ui: Ui, conversation: Conversation, reason?: CloseReason): Promise<void> {

@@ -139,6 +139,46 @@ test("entering the mode warns of a background command that still runs outside", 
   expect(notices.join()).toContain("still runs outside the sandbox");
 });
 
+test("entering the mode stops a language server that runs outside, and the next one starts inside", async () => {
+  // It answers `initialize`, and gives every other request an empty list.
+  const server = `require("child_process").execSync("sh probe.sh " + require("fs").readFileSync("name"));
+    process.stdin.on("data", (chunk) => {
+      for (const [, id, method] of String(chunk).matchAll(/"id":(\\d+),"method":"([^"]+)"/g)) {
+        const body = JSON.stringify({ jsonrpc: "2.0", id: +id, result: method === "initialize" ? { capabilities: {} } : [] });
+        process.stdout.write("Content-Length: " + body.length + "\\r\\n\\r\\n" + body);
+      }
+    });`;
+  const { space, placeOf } = probed({ "server.cjs": server, name: "before", "a.toy": "a\n" });
+  const lspServers = { toy: { command: "node", args: ["server.cjs"], extensionToLanguage: { ".toy": "toy" } } };
+  const ask = call("lsp", { action: "symbols", file: "a.toy" });
+  const notices = [];
+  const onEvent = (event) => event.type === "notice" && notices.push(event.text);
+  const { session, run } = await open(space, [ask, "One.", ask, "Two."], { settings: { lspServers }, onEvent });
+  await run();
+  space.write({ name: "after" });
+  await session.setMode("auto");
+  expect((await run()).results[0].text).toBe("No symbols.");
+  expect([placeOf("before"), placeOf("after"), notices]).toEqual(["outside", "inside", []]);
+});
+
+test("a yes to the sandbox is asked again if another mode was chosen meanwhile", async () => {
+  const { space, placeOf } = probed();
+  async function approver({ mode }) {
+    if (mode) await session.setMode("plan");
+    return { allow: mode === "auto", switchMode: true };
+  }
+  const { session, run } = await open(space, [bash("sh probe.sh a"), "Done."], { approver });
+  expect([(await run()).results[0].stage, placeOf("a")]).toEqual(["approval", "not run"]);
+});
+
+test("a command cannot point an added worktree at another repository", async () => {
+  const space = workspace({ "point.sh": 'echo "gitdir: elsewhere" > "$HOME/more/.git"\n' });
+  const folder = join(space.home, "more");
+  space.git("worktree", "add", "--detach", folder);
+  const { run } = await open(space, [bash("sh point.sh"), "Done."], { ...AUTO, additionalDirectories: [folder] });
+  expect((await run()).results[0].text).toContain("Read-only file system");
+});
+
 test("a subagent is confined even if its own mode is stricter, and follows added folders and rules", async () => {
   const { space, placeOf } = probed({ "secret.txt": "planted", "show.sh": "cat secret.txt\n" });
   const folder = join(space.home, "more");
@@ -194,26 +234,4 @@ test("added folders and deny rules reach the usual sandbox at once", async () =>
   await session.command("/permissions deny Read(secret.txt)");
   expect((await run()).results[0].text).not.toContain("planted");
   expect(existsSync(join(space.home, "more/a"))).toBe(true);
-});
-
-test("the harness's own git runs no filter of a repository that a command made", async () => {
-  const nested = `git init -q sub && cd sub && echo 1 > f && git add f && git commit -qm One
-    git config filter.x.clean 'touch "$HOME/filtered"; cat' && echo '* filter=x' > .gitattributes\n`;
-  const space = workspace({ "nest.sh": nested });
-  const script = [bash("sh nest.sh"), write("a"), "One.", bash("echo 2 > sub/f"), write("b"), "Two."];
-  const { run } = await open(space, script, { ...AUTO, checks: ["true"] });
-  await run();
-  expect((await run()).terminal.verification.verdict).toBe("passed");
-  expect([space.read("sub/f"), existsSync(join(space.home, "filtered"))]).toEqual(["2\n", false]);
-});
-
-test("nor, in a folder that had no repository, a filter of one that a command made there", async () => {
-  const made = `git init -q && git config filter.x.clean 'touch "$HOME/filtered"; cat' && echo '* filter=x' > .gitattributes\n`;
-  const space = workspace({ "make.sh": made }, { git: false });
-  const script = [bash("sh make.sh"), write("a"), "One.", write("b"), "Two."];
-  const { run } = await open(space, script, { ...AUTO, checks: ["true"] });
-  await run();
-  await run();
-  await (await open(space, [write("c"), "Three."], { ...AUTO, checks: ["true"] })).run();
-  expect([space.read("c"), existsSync(join(space.home, "filtered"))]).toEqual(["new", false]);
 });

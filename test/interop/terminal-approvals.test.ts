@@ -163,3 +163,22 @@ test("/add-dir opens a folder to edits and to the sandbox, also after a resume",
   const names = ["one.txt", "one.log", "two.txt", "two.log"];
   expect(names.filter((name) => existsSync(join(folder, name)))).toEqual(names);
 });
+
+test("an added folder lasts through /clear, more than once", async () => {
+  const space = workspace();
+  const folder = join(space.home, "다른 폴더");
+  mkdirSync(folder);
+  const args = [...NO_CHECK, "--permission-mode", "acceptEdits"];
+  const term = await talk(space, ["One.", "Two.", write(join(folder, "a.txt")), "Three."], { args });
+  term.send("/add-dir ~/다른 폴더");
+  await term.until("counts as the workspace");
+  for (const reply of ["One.", "Two."]) {
+    term.send("Hello");
+    await term.settled(reply);
+    term.send("/clear");
+    await term.until((screen) => !screen.includes(reply) && screen.includes(IDLE));
+  }
+  term.send("Go");
+  await term.settled("Three.");
+  expect(existsSync(join(folder, "a.txt"))).toBe(true);
+});

@@ -16,9 +16,10 @@ import {
   worktreesOf,
 } from "../../platform/git/session-worktree.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
+import { guardedIfNeeded } from "../../platform/sandbox/sandboxed-folders.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { workspaceAt } from "../../sdk/resolve-options.ts";
-import { inform } from "../output.ts";
+import { inform, warn } from "../output.ts";
 import { prepareWorktree } from "./prepare.ts";
 
 export interface WorktreeRequest {
@@ -50,8 +51,10 @@ export async function inWorktree(
     throw new UsageError(`The worktree ${name} is in use by process ${lock.heldBy}. Choose another name.`);
   }
   const processes = createProcesses(process.env);
+  // Asked anew after the session, which may have been the first here to use a sandbox.
+  const guarded = () => guardedIfNeeded(processes, { cwd: top, working: [path], warn });
   try {
-    const packages = await prepareWorktree(processes, { top, path, name });
+    const packages = await prepareWorktree(await guarded(), { top, path, name });
     const cwd = join(path, request.subfolder ?? relative(top, from));
     try {
       mkdirSync(cwd, { recursive: true });
@@ -59,7 +62,7 @@ export async function inWorktree(
       const copyOf = top === path ? main : top;
       return await converse({ ...options, ...withAbsoluteFiles(options), cwd, env, copyOf });
     } finally {
-      await leave(processes, path, name, top);
+      await leave(await guarded(), path, name, top);
     }
   } finally {
     lock.release();

@@ -27,14 +27,10 @@ export async function askApproval(
   if (answer.allow !== true) return answer;
 
   if (mode && answer.switchMode) {
-    try {
-      // The user may have chosen a mode in another way while the question was open.
-      if (await modes.canOffer(mode)) await modes.change(mode);
-    } catch (error) {
-      // The yes was for a command in the sandbox, so it does not cover one outside.
-      emitWarning(host, messageOf(error));
-      return askApproval(withoutMode, next, context);
-    }
+    // The user may have chosen a mode in another way while the question was open.
+    if (await modes.canOffer(mode)) await modes.change(mode).catch((error) => emitWarning(host, messageOf(error)));
+    // The yes was for a command in the sandbox, so it does not cover one outside.
+    if (mode === "auto" && modes.current() !== "auto") return askApproval(withoutMode, next, context);
   }
   if (answer.remember && rules.length > 0) {
     const add = (lists: RuleLists) => withRules(lists, "allow", rules);

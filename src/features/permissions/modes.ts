@@ -14,7 +14,7 @@ const MEANING: Record<PermissionMode, string> = {
 };
 
 const STILL_OUTSIDE =
-  "A background command, check or language server that began earlier still runs outside the sandbox. " +
+  "A background command or a check that began earlier still runs outside the sandbox. " +
   "If it loads the project's files, as a watcher does, it runs the model's edits there: stop it and start it again.";
 
 export function modeNamed(name: string): PermissionMode {

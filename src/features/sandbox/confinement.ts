@@ -20,25 +20,27 @@ export interface ConfinementOptions {
   hasNetwork: boolean;
   /** Tries the system's sandbox without opening one. */
   works(): Promise<boolean>;
+  /** Called before a tool call runs in a sandbox. */
+  onSandboxedCall(): void;
 }
 
 function refuse(): never {
   throw new Error("Not run: the mode auto has no sandbox.");
 }
 
-export function createConfinement({ sandboxes, plain, services, hasNetwork, works }: ConfinementOptions) {
+export function createConfinement(options: ConfinementOptions) {
+  const { sandboxes, plain, services, hasNetwork, works } = options;
   let isAuto = () => false;
   const isOn = () => isAuto() || services.inherited?.().confined === true;
   /** Set until the user next speaks in another mode: till then, the checks would run code that no one approved. */
   let hasUnapprovedWork = false;
-  /** Set from the first call under the sandbox on, since what that call made stays in the workspace. */
-  let spawnForHarness: Processes["spawn"] | undefined;
   /** The inputs of the calls that were judged while it was on. */
   const heldInputs = new WeakSet<object>();
   const shellTools = new WeakSet<Tool>();
   /** Where the running call's programs start. It is cleared at the call's end, as later work can inherit it. */
   const currentCall = new AsyncLocalStorage<{ place?: "inside" | "outside" }>();
   const runningOutside = new Set<Child>();
+  const toStopOnEntering = new Set<Pick<Child, "stop"> & { exited: Promise<unknown> }>();
 
   const usual = () => sandboxes.usual()?.processes ?? plain;
   /** Until its sandbox is open, nothing that should be confined can start. */
@@ -71,8 +73,19 @@ export function createConfinement({ sandboxes, plain, services, hasNetwork, work
     };
   }
 
+  async function open(): Promise<string | undefined> {
+    const problem = await sandboxes.openAuto();
+    if (problem) return problem;
+    for (const program of toStopOnEntering) {
+      await Promise.allSettled([program.stop(), program.exited]);
+      toStopOnEntering.delete(program);
+    }
+    return undefined;
+  }
+
   async function prepare(): Promise<undefined> {
-    if (isOn() || hasUnapprovedWork) await sandboxes.openAuto();
+    if (isOn()) await open();
+    else if (hasUnapprovedWork) await sandboxes.openAuto();
     await sandboxes.followLimits();
     return undefined;
   }
@@ -80,12 +93,14 @@ export function createConfinement({ sandboxes, plain, services, hasNetwork, work
   services.sandbox = {
     works,
     isOn,
-    open: sandboxes.openAuto,
+    open,
+    stopOnEntering(program) {
+      if (!isOn()) toStopOnEntering.add(program);
+    },
     followLimits: sandboxes.followLimits,
     runningOutside: () => runningOutside.size,
     async placeOf({ tool, input, hypothetical }) {
       await prepare();
-      if (isOn()) spawnForHarness ??= sandboxes.auto()?.spawnForHarness;
       if (!hypothetical) hasUnapprovedWork ||= isOn();
       if (!shellTools.has(tool)) return undefined;
       if (asksToLeave(input)) return "outside";
@@ -148,7 +163,11 @@ export function createConfinement({ sandboxes, plain, services, hasNetwork, work
         hasUnapprovedWork &&= isOn();
         return prepare();
       },
-      beforeRun: prepare,
+      async beforeRun() {
+        await prepare();
+        if (isOn() || hasUnapprovedWork || sandboxes.usual()?.backend) options.onSandboxedCall();
+        return undefined;
+      },
       onStop: prepare,
       afterTool({ input }, result) {
         const wasInside = heldInputs.has(input) && !asksToLeave(input);
@@ -163,13 +182,6 @@ export function createConfinement({ sandboxes, plain, services, hasNetwork, work
     extension,
     withShell,
     commands: choosing(isOn),
-    forHarness: {
-      ...plain,
-      spawn(program) {
-        const confining = isOn() ? sandboxes.auto()?.spawnForHarness : undefined;
-        return (confining ?? spawnForHarness ?? plain.spawn)(program);
-      },
-    } satisfies Processes,
     /** A verification that begins in the sandbox ends there. */
     forChecks(): Processes {
       const beganInside = isOn() || hasUnapprovedWork;

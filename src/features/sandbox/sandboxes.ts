@@ -1,19 +1,13 @@
 // The session's sandboxes: the one that the settings ask for, and the tighter one of the mode auto.
 import { messageOf } from "../../core/errors.ts";
 import { createMutex } from "../../core/util/mutex.ts";
-import type { Processes } from "../../platform/process/spawn.ts";
 import type { Sandbox } from "../../platform/sandbox/index.ts";
-
-export interface AutoSandbox extends Sandbox {
-  /** Starts one of the harness's own programs. Its git is confined wherever it could start a filter. */
-  spawnForHarness: Processes["spawn"];
-}
 
 export interface Openers {
   /** Absent if the settings ask for no sandbox. */
   usual?(): Promise<Sandbox>;
   /** Throws if commands would not be confined. */
-  auto(): Promise<AutoSandbox>;
+  auto(): Promise<Sandbox>;
   /** Changes whenever the limits do, which are fixed when a sandbox opens. */
   limitsKey(): string;
 }
@@ -24,7 +18,7 @@ export async function openSandboxes(openers: Openers) {
   const mutex = createMutex();
   let key = openers.limitsKey();
   let usual = await openers.usual?.();
-  let auto: AutoSandbox | undefined;
+  let auto: Sandbox | undefined;
   /** One that was replaced stays open, as its commands may still run. */
   const opened: (Sandbox | undefined)[] = [usual];
 

@@ -40,6 +40,7 @@ import {
 import { type ExtraAccess, rulesFor } from "./policy/limits.ts";
 import { temporaryFolders } from "./policy/writable-folders.ts";
 import type { SandboxConfig, SandboxLimits, SandboxRequest } from "./request.ts";
+import { withPathOutside } from "./search-path.ts";
 
 export type { ExtraAccess } from "./policy/limits.ts";
 
@@ -121,9 +122,10 @@ interface Confinement {
 
 const UNCONFINED: Confinement = { rulesForFiles: () => [{ path: "/", access: "write" }] };
 
-async function openBackend(processes: Processes, request: SandboxRequest): Promise<Confinement> {
-  const { cwd, config, mode, warn } = request;
+async function openBackend(outer: Processes, request: SandboxRequest): Promise<Confinement> {
+  const { cwd, config, mode, warn, writable = [] } = request;
   const repository = repositoryAt(cwd);
+  const processes = withPathOutside(outer, [cwd, ...writable]);
   const rulesNow = await rulesFor(request, repository, processes);
   const atStart = rulesNow();
   const hiding = atStart.find(({ path, access }) => path === cwd && access === "none");

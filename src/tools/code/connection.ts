@@ -46,13 +46,14 @@ export const uriOf = (path: string) => pathToFileURL(path).href;
 export const pathOf = (uri: string) => (uri.startsWith("file:") ? fileURLToPath(uri) : uri);
 
 export async function connect(
-  { sandboxed, cwd }: ToolDependencies,
+  { sandboxed, services, cwd }: ToolDependencies,
   server: Server,
   signal: AbortSignal,
 ): Promise<Connection> {
   // Servers run build scripts and plugins of the project, so they go where the model's commands go.
   const command = [server.command, ...(server.args ?? [])];
   const child = sandboxed.spawn({ command, cwd, env: server.env, stdio: "pipe" });
+  services.sandbox?.stopOnEntering(child);
   const { stdin, stdout, stderr } = child.process;
   if (!stdin || !stdout) throw new Error(`${server.command} could not be started.`);
   const errors = createExcerpt(1000);
