@@ -45,7 +45,8 @@ export function workersPart({ ui, session, turns, field }: PartContext): Part {
   async function askToStop(): Promise<void> {
     const ids = runningWorkers().map(({ id }) => id);
     const title = `Stop ${count(ids.length, "running worker")} (${ids.join(", ")})?`;
-    const options = [{ label: "No, go on" }, { label: "Yes, stop the run", detail: "what they have changed stays" }];
+    const detail = "changes stay, but a worktree's are not applied";
+    const options = [{ label: "No, go on" }, { label: "Yes, stop the run", detail }];
     askingToStop = new AbortController();
     ui.dialogs.typing(false);
     const reply = await ui.dialogs.ask({ title, options, escape: "go on" }, askingToStop.signal);

@@ -9,12 +9,15 @@ const MAX_DIFF_CHARS = 200_000;
 export function userCommands(context: SubagentContext, pool: Pool) {
   /** Reads `<id> [action]`. A child from before the session was resumed no longer runs, but its changes are known. */
   function parse(command: string, args: string, action: string): { id: string; hasAction: boolean } {
-    const [id = "", ...rest] = args.trim().split(/\s+/);
-    if (!pool.children.has(id) && !pool.earlier.some((one) => one.id === id)) {
-      throw new UsageError(`${command} takes an id that /workers lists, not ${JSON.stringify(id)}.`);
+    const [typed = "", ...rest] = args.trim().split(/\s+/);
+    const ids = [...new Set([...pool.earlier.map((one) => one.id), ...pool.children.keys()])];
+    const id = ids.includes(typed) ? typed : ids.find((one) => one.toLowerCase() === typed.toLowerCase());
+    if (id === undefined) {
+      const known = ids.length > 0 ? `The ids are ${ids.join(", ")}.` : "There are no workers.";
+      throw new UsageError(`${command} takes a worker's id, not ${JSON.stringify(typed)}. ${known}`);
     }
     const given = rest.join(" ");
-    if (given !== "" && given !== action) {
+    if (given !== "" && given.toLowerCase() !== action) {
       throw new UsageError(`After the id, ${command} takes "${action}" or nothing, not ${JSON.stringify(given)}.`);
     }
     return { id, hasAction: given !== "" };

@@ -11,7 +11,7 @@ const MAX_MAIL_CHARS = 30_000;
 const WINDOW_PER_LISTED_CHAR = 25;
 
 export const isolationInput = () =>
-  z.enum(["worktree"]).optional().describe("It works in a copy without git-ignored files, which is applied back");
+  z.enum(["worktree"]).optional().describe("It works in a copy with the packages; its edits are applied back");
 
 const agentInput = () =>
   z.object({

@@ -130,7 +130,8 @@ async function eachLanguage(workspace: WorkspaceQuery, work: (server: Server, fi
       await work(serverFor(dependencies, config, group[0]), group);
     } catch (error) {
       signal.throwIfAborted();
-      problems.push(`${count(group.length, `${extname(group[0])} file`)} not covered. ${messageOf(error)}`);
+      const kinds = [...new Set(group.map((path) => extname(path)))].sort().join(", ");
+      problems.push(`${count(group.length, "file")} (${kinds}) not covered. ${messageOf(error)}`);
     }
   }
   if (problems.length === groups.size) throw new Error(problems.join("\n"));
