@@ -162,6 +162,28 @@ test("gc leaves a worktree while a session is open in one of its folders", async
   expect(worktreesOf(space)).toEqual([]);
 });
 
+test.each([
+  ["a session's", ["JOB", "-w", "job"]],
+  ["a worker's", ["/vibe Direct"]],
+])("what the sandbox hides in the checkout by its full path is hidden in %s worktree too", async (_, args) => {
+  const space = workspace({
+    ".gitignore": "vendor/\n",
+    "vendor/private/a.txt": "HIDDEN\n",
+    "keys/b.key": "HIDDEN\n",
+    "keys/c.txt": "SHOWN\n",
+    "job.sh": "cat vendor/private/a.txt keys/b.key keys/c.txt",
+  });
+  const spawn = ["vibe_spawn", { brief: "JOB", isolation: "worktree" }];
+  const server = await mock(
+    cast({ Direct: [calls(spawn, ["vibe_wait"]), "Done."], JOB: [bash("sh job.sh"), "Done."] }),
+  );
+  const settings = JSON.stringify({ sandbox: { unreadable: [space.path("vendor/private"), space.path("**/*.key")] } });
+  const flags = ["--dangerously-skip-permissions", "--sandbox", "on", "--settings", settings];
+  await gaffer(space, ["-p", ...args, ...flags], { env: server.env });
+  expect(lastSeenBy(server, "JOB")).toContain("SHOWN");
+  expect(lastSeenBy(server, "JOB")).not.toContain("HIDDEN");
+});
+
 test("gc removes a worktree whose commits are merged, once it is old, and leaves a branch that the user made", async () => {
   const space = workspace(PROJECT);
   await headless(space, "echo new > a.txt; git commit -qam Work", ["-w", "job"], { cwd: space.path("sub") });

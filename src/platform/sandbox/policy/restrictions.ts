@@ -1,9 +1,9 @@
 // The limits that the user or the administrator adds: deny rules, and the sandbox's lists of paths.
-import { basename, join, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { UsageError } from "../../../core/errors.ts";
 import { isFile, isInside } from "../../files/files.ts";
 import { realPath } from "../../files/real-path.ts";
-import type { GitLayout } from "../../git/layout.ts";
+import { type GitLayout, repositoryAt } from "../../git/layout.ts";
 import type { Environment } from "../../process/spawn.ts";
 import { isEnvFile } from "../../secrets/file-names.ts";
 import { expandHome, gafferHome, userHome } from "../../state/state.ts";
@@ -38,7 +38,7 @@ export async function restrictionsFor(limits: SandboxLimits, env: Environment): 
     }
     return patterns;
   }
-  const ofSettings = { none: await patternsOf("unreadable"), read: await patternsOf("readOnly") };
+  const ofSettings = { none: alsoInWorktree(await patternsOf("unreadable"), cwd), read: await patternsOf("readOnly") };
   const hiding = [...ofSettings.none, ...(denied?.read ?? [])];
   const find = pathFinder([...hiding, ...ofSettings.read, ...(denied?.edit ?? [])]);
   const isOptional = (pattern: PathPattern) => !pattern.managed && (denied?.edit ?? []).includes(pattern);
@@ -64,6 +64,23 @@ export async function restrictionsFor(limits: SandboxLimits, env: Environment): 
   // Whoever reads the signing key can attest any work.
   const keys: Restriction = { path: realPath(join(gafferHome(env), "keys")), access: "none", fixed: true, except: [] };
   return () => [keys, ...find().flatMap((match) => (leftOut.has(match.pattern.source) ? [] : restrictionOf(match)))];
+}
+
+/** A linked worktree has copies of another checkout's files, so a pattern for files there also covers them here. */
+function alsoInWorktree(patterns: PathPattern[], cwd: string): PathPattern[] {
+  const repository = patterns.length > 0 ? repositoryAt(cwd) : undefined;
+  if (!repository || repository.own === repository.shared) return patterns;
+  const deepestFirst = [repository.top, ...otherCheckouts(repository)].sort((a, b) => b.length - a.length);
+  return patterns.flatMap((pattern) => {
+    const named = realPath(pattern.folder);
+    const checkout = deepestFirst.find((top) => isInside(top, named));
+    if (!checkout || checkout === repository.top || isInside(repository.shared, named)) return [pattern];
+    // Whoever hides a whole checkout wants the work to stay in the worktree.
+    if (named === checkout && pattern.depth === 0) return [pattern];
+    const folder = join(repository.top, relative(checkout, named));
+    const covers = (path: string) => pattern.covers(join(pattern.folder, relative(folder, path)));
+    return [pattern, { ...pattern, folder, covers }];
+  });
 }
 
 /** The sources of the optional patterns that cover too many paths. Throws a UsageError if any other does. */
