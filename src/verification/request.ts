@@ -29,6 +29,8 @@ export interface VerifyRequest extends CheckPlan, Pick<CheckContext, "signal" | 
   allowTestChanges?: boolean;
   /** Another gate will collect all evidence, so this one looks only for changed tests, which the agent can still undo. */
   judgedAgain?: boolean;
+  /** A person may save files while the checks run. A failure may then be that of other files, so they run again. */
+  mayBeEdited?: boolean;
   /** Takes what would be `suspect` as accepted by a person. */
   allowSuspect?: boolean;
   /** The starting tree needs other packages than those installed, so a failure there says nothing about it. */

@@ -4,7 +4,7 @@
 // counts as part of any later work, and is measured again with it. So another branch is not affected, and neither is a
 // file that has been put right. Work whose checks run in the background has such a note until they end.
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import * as z from "zod";
 import { orUndefined } from "../core/errors.ts";
 import { hashOf } from "../core/util/hash.ts";
@@ -12,6 +12,7 @@ import { listOf } from "../core/util/text.ts";
 import type { Verification } from "../core/verification.ts";
 import { statAt } from "../platform/checkpoints/file-state.ts";
 import { entriesOf, readText, writeAtomically } from "../platform/files/files.ts";
+import { without } from "../platform/files/globs.ts";
 import { isDependency } from "../platform/files/tool-folders.ts";
 import type { Change, Trees } from "../platform/git/trees/index.ts";
 import type { State } from "../platform/state/state.ts";
@@ -26,6 +27,7 @@ interface Place {
 }
 
 const FOLDER = "unaccepted";
+const UNJUDGED = "unjudged-";
 const MAX_AGE_MS = 14 * 24 * 60 * 60 * 1000;
 
 const noteSchema = z.object({
@@ -58,7 +60,8 @@ export async function decideWithUnaccepted(request: VerifyRequest & Place, start
     );
   }
 
-  const measured = await decide(base === ownBase ? request : { ...request, base });
+  const together = await decide(base === ownBase ? request : { ...request, base });
+  const measured = carried.length > 0 && carried.every(isUnjudged) ? await ownShare(request, together) : together;
   const withIgnored = notes.filter((note) => ignoredLeft(trees, note).length > 0);
   const ignored = withIgnored.flatMap((note) => ignoredLeft(trees, note));
   const verification = withEarlierEdits(measured, ignored, request.allowTestChanges);
@@ -72,12 +75,26 @@ export async function decideWithUnaccepted(request: VerifyRequest & Place, start
 }
 
 /**
+ * Unjudged work is counted in only to find an objection. If there is none, later work gets the verdict that it would get
+ * alone, so that a test of the earlier work cannot earn it `verified`.
+ */
+async function ownShare(request: VerifyRequest & Place, together: Verification): Promise<Verification> {
+  const { trees, base } = request;
+  const { verdict, tree, ignore = [], changed_tests = [], suspicions = [] } = together;
+  const isClean = VERDICTS[verdict].proven && changed_tests.length + suspicions.length === 0;
+  if (!isClean || base === undefined || (await without(trees, base, ignore)) === tree) return together;
+  return decide({ ...request, reuse: "passes" });
+}
+
+const isUnjudged = ({ path }: Note) => basename(path).startsWith(UNJUDGED);
+
+/**
  * For work whose checks may never end. Any of its files might have been objected to, so all of them are followed.
  * Returns the function to call once the work has its verdict.
  */
 export async function keepUnjudged({ state }: Place, base: string, tree: string, changed: string[]) {
   const note = { version: 1, time: Date.now(), base, tree, changed, objectedTo: changed, ignored: {} };
-  const path = join(state.dir("workspace", FOLDER), `unjudged-${hashOf(JSON.stringify([base, tree]))}.json`);
+  const path = join(state.dir("workspace", FOLDER), `${UNJUDGED}${hashOf(JSON.stringify([base, tree]))}.json`);
   writeAtomically(path, JSON.stringify(note));
   return () => rmSync(path, { force: true });
 }

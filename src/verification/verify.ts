@@ -74,6 +74,8 @@ export async function decide(given: VerifyRequest): Promise<Verification> {
     const reason =
       `The checks passed, but these files keep changing while they run: ${listOf(stillChanging)}. ` +
       "If they are no part of the work, add them to .gitignore or verify.ignore.";
+    // A person who keeps saving is no fault of the work. No check has run on this last tree.
+    if (request.mayBeEdited) return { verdict: "unchecked", ...facts, checks: [], reason };
     return { verdict: "failed", ...facts, reason };
   }
   if (given.base === undefined) return { verdict: "passed", ...facts };

@@ -1,5 +1,7 @@
 // Checks that run behind the conversation, through the built CLI in tmux.
 import { expect, test, vi } from "vitest";
+import { listSessions } from "../../src/sdk/index.ts";
+import { gaffer } from "../support/cli.ts";
 import { BROKEN, CHECK, heldProject, MENDED, write } from "../support/held-check.ts";
 import { isRunning } from "../support/processes.ts";
 import { call, seen } from "../support/session.ts";
@@ -10,6 +12,8 @@ const NAMED = { args: [BYPASS, "--check", CHECK] };
 const FIX = call("Edit", { file_path: "sum.sh", old_string: "-", new_string: "+" });
 const WEAKEN = write('. "$HOME/hold.sh"', "test/sum.test.sh");
 const SENT_BACK = "The verdict is sent back to the model.";
+
+const sessionOf = ({ cwd, env }, prompt) => listSessions({ cwd, env }).find(({ title }) => title === prompt).id;
 
 /** Starts a conversation, and waits until the model has answered and the check is running. */
 async function whileChecking(space, script, options = NAMED) {
@@ -155,6 +159,26 @@ test.each(["/exit", "/clear", "SIGKILL"])("%s ends a check, and a weakened test 
   expect(next.screen()).toContain("· ○ unchecked");
   next.send("/verify");
   await next.until("Accept the changes to test/sum.test.sh?");
+});
+
+test("/resume ends a check, and its verdict stays out of the other session", async () => {
+  const space = heldProject();
+  const term = await talk(space, ["Hello.", write("echo 0"), "Fixed."], NAMED);
+  const earlier = await gaffer(space, ["-p", "Earlier", "--output-format", "json"], { env: term.server.env });
+  term.send("Fix the sum");
+  const pid = await space.started(1);
+  await term.settled("checking");
+  term.send(`/resume ${earlier.json().session_id}`);
+  await term.settled("Hello.");
+  expect(isRunning(pid)).toBe(false);
+  space.release();
+  term.send("/ledger");
+  expect(await term.settled('1. "Hello."')).not.toMatch(/\d\. "Fixed\."|checking/);
+  expect([space.runs(), term.server.requests.length]).toEqual([[pid], 3]);
+
+  const stopped = await talk(space, [], { args: ["--resume", sessionOf(space, "Fix the sum")] });
+  stopped.send("/ledger");
+  await stopped.settled(/"Fixed\."\s+unchecked/);
 });
 
 test("the questions about a detected check and about changed tests leave the prompt free", async () => {

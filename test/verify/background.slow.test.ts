@@ -17,6 +17,27 @@ const project = (more) => heldProject({ home: settingsWith(more) });
 const verdictsOf = (session) => notesOf(topics.verdict, session.entries).map(({ verification }) => verification);
 const until = (holds) => vi.waitUntil(holds, { timeout: 50_000 });
 
+/** An approver that answers a choice only when the test does. */
+function heldQuestions() {
+  const asked: { question: string; answer(label: string): void }[] = [];
+  const approver = ({ choices: [{ question }] }) =>
+    new Promise((resolve) => {
+      asked.push({ question, answer: (label) => resolve({ allow: true, answers: { [question]: label } }) });
+    });
+  return { approver, asked };
+}
+
+/** Listens for notices, and for a verdict that does not go back to the model. */
+function finalVerdict() {
+  const notices: string[] = [];
+  let verification: unknown;
+  function onEvent(event) {
+    if (event.type === "notice") notices.push(event.text);
+    verification ??= topics.backgroundChecks.read(event)?.final;
+  }
+  return { onEvent, notices, final: () => until(() => verification) };
+}
+
 test("without the option, a run waits for its verdict", async () => {
   const space = project();
   space.release();
@@ -92,22 +113,135 @@ test("a failure that has not reached the model is dropped by /undo", async () =>
   expect(seen(model.requests[2])).not.toContain("FAIL");
 });
 
-test("/rewind of the files ends the check, and one of the conversation only keeps the model idle", async () => {
+test("/rewind ends the check, whether the files go back or only the conversation", async () => {
   const space = project();
   const { session, run } = await open(space, [write(MENDED), "Fixed.", write("echo 0"), "Fixed."], OPTIONS);
   await run();
-  const pid = await space.started(1);
+  const first = await space.started(1);
   await run("/rewind 1 files");
-  expect([isRunning(pid), space.git("status", "--porcelain"), verdictsOf(session)]).toEqual([false, "", []]);
+  expect([isRunning(first), space.git("status", "--porcelain")]).toEqual([false, ""]);
 
   await run();
-  await space.started(2);
+  const second = await space.started(2);
   await run("/rewind 1 conversation");
-  space.release();
-  await until(() => verdictsOf(session)[0]?.verdict === "failed");
-  expect(await run("/ledger")).toMatchObject({ terminal: { turns: 0 } });
-  expect(session.hasPendingInput).toBe(false);
+  expect([isRunning(second), session.hasPendingInput]).toEqual([false, false]);
+  expect(verdictsOf(session).map(({ verdict }) => verdict)).toEqual(["unchecked", "unchecked"]);
 });
+
+test("a failure of undone work does not reach the model with text that joins the run of /undo", async () => {
+  const space = project();
+  space.release();
+  const { session, model, run } = await open(space, [write("echo 0"), "Fixed.", "Hello.", "Again."], OPTIONS);
+  await run();
+  await until(() => session.hasPendingInput);
+  const undoing = session.run("/undo");
+  session.send("Say hello");
+  expect((await undoing).text).toBe("Hello.");
+  expect([model.requests.length, session.hasPendingInput]).toEqual([3, false]);
+});
+
+test("a pause that comes after the verdict does not lose the failure", async () => {
+  const space = heldProject();
+  space.release();
+  const { approver, asked } = heldQuestions();
+  const options = { ...OPTIONS, detectChecks: true, approver };
+  const { session, run } = await open(space, [write("Adds.", "README"), "Noted."], options);
+  await run();
+  const { answer } = await until(() => asked[0]);
+  expect(await session.command("/checks pause")).toBe("No check is running.");
+  answer("Send the model back");
+  await until(() => session.hasPendingInput);
+});
+
+test("a check that fails while a file is saved runs again, so that its verdict is of the files that it saw", async () => {
+  const space = project();
+  const { session, run } = await open(space, [write(MENDED), "Fixed."], OPTIONS);
+  await run();
+  await space.started(1);
+  space.write({ "sum.sh": "echo half-typed\n" });
+  space.release();
+  const { verdict, tree } = await until(() => verdictsOf(session)[0]);
+  space.git("add", "-A");
+  expect([verdict, tree]).toEqual(["failed", space.git("write-tree")]);
+});
+
+test("files that never lie still leave the work unchecked, and the model idle", async () => {
+  const space = heldProject({ home: settingsWith(), files: { "a.sh": "" }, alsoRuns: "echo true >> a.sh" });
+  space.release();
+  const { final, onEvent } = finalVerdict();
+  const { session, run } = await open(space, [write(MENDED), "Fixed."], { ...OPTIONS, onEvent });
+  await run();
+  expect(await final()).toMatchObject({ verdict: "unchecked", reason: expect.stringContaining("a.sh") });
+  expect([session.hasPendingInput, await session.command("/proof")]).toEqual([false, "unchecked"]);
+});
+
+test.each([false, true])(
+  "the model is not told to undo a test that was saved meanwhile (superseded: %s)",
+  async (more) => {
+    const space = project();
+    const { final, onEvent, notices } = finalVerdict();
+    const script = [write("echo 0"), "Fixed.", write("Adds.", "README"), "Noted."];
+    const { session, run } = await open(space, script, { ...OPTIONS, onEvent });
+    await run();
+    await space.started(1);
+    space.write({ "test/sum.test.sh": "true\n" });
+    if (more) await run();
+    space.release();
+    await until(() => verdictsOf(session)[0]);
+    expect(notices.join()).toContain("test/sum.test.sh changed while the checks ran");
+    expect([(await final()).verdict, session.hasPendingInput]).toEqual(["tests_changed", false]);
+  },
+);
+
+test("the user is asked before a failure that their own file may have caused goes back", async () => {
+  const files = { "sum.sh": ". ./lib.sh\n", "lib.sh": MENDED };
+  const space = heldProject({ home: settingsWith(), files });
+  const { approver, asked } = heldQuestions();
+  const script = [write("Adds.", "README"), "Noted.", "That is your file.", "It is."];
+  const { session, model, run } = await open(space, script, { ...OPTIONS, approver });
+  await run();
+  await space.started(1);
+  space.write({ "lib.sh": "echo half-typed\n" });
+  space.release();
+  await until(() => asked[0] ?? session.hasPendingInput);
+  expect([asked[0]?.question, session.hasPendingInput]).toEqual([expect.stringContaining("lib.sh changed"), false]);
+  asked[0].answer("Send the model back");
+  await until(() => session.hasPendingInput);
+  await session.run();
+  expect(seen(model.requests[2])).toMatch(/FAIL: 2 \+ 1[\s\S]*lib\.sh changed.*the user's own edit/);
+  expect(asked).toHaveLength(1);
+});
+
+test("the checks wait for a run of theirs that the user sent to the background", async () => {
+  const space = project();
+  const { final, onEvent, notices } = finalVerdict();
+  const script = [write(MENDED), call("Bash", { command: CHECK }), "Fixed."];
+  const { session, run } = await open(space, script, { ...OPTIONS, onEvent });
+  const running = run();
+  await space.started(1);
+  await session.command("/bashes detach");
+  await running;
+  await until(() => notices.some((text) => text.includes("The checks wait")) || space.runs().length > 1);
+  space.release();
+  expect([(await final()).verdict, space.overlapped()]).toEqual(["verified", false]);
+});
+
+test.each([true, false])(
+  "a test of unjudged work does not verify a later session's (background: %s)",
+  async (later) => {
+    const space = project();
+    const first = await open(space, [write(MENDED), "Fixed."], OPTIONS);
+    await first.run();
+    await space.started(1);
+    await first.session.close();
+    space.release();
+    const options = { ...OPTIONS, backgroundChecks: later };
+    const { session, run } = await open(space, [write("true", "other.sh"), "Added."], options);
+    await run();
+    expect(await until(() => verdictsOf(session)[0])).toMatchObject({ verdict: "passed", changed_files: ["other.sh"] });
+    expect(space.runs()).toHaveLength(2);
+  },
+);
 
 test("a session with no person in it cannot name a check, and does not use a saved one", async () => {
   const space = project();

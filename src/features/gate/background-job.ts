@@ -9,7 +9,7 @@ import { createChangeTracker } from "./change-tracker.ts";
 import { readCheckChoice, storeCheckChoice } from "./check-choice.ts";
 import { whyChecksCannotRun } from "./check-plan.ts";
 import type { GateContext } from "./context.ts";
-import { currentVerdict, type Occasion, verdictWithoutChecks } from "./session-verdicts.ts";
+import { currentVerdict, factsOf, type Occasion, verdictWithoutChecks } from "./session-verdicts.ts";
 
 /** A claim that awaits its verdict. */
 export interface OpenClaim {
@@ -25,7 +25,7 @@ export interface OpenClaim {
 export interface JobListener {
   onAsking(isAsking: boolean): void;
   /** Something is about to put files back. It waits until this has stopped the job. */
-  pause(): Promise<unknown>;
+  endJob(): Promise<unknown>;
 }
 
 const AUTO = "After each change";
@@ -39,14 +39,14 @@ export function jobContext(session: GateContext, { plan }: OpenClaim, signal: Ab
 
 /** Throws if the job's signal fires. */
 export async function measureClaim(job: GateContext, claim: OpenClaim, listener: JobListener): Promise<Verification> {
-  const { host, options, tracker } = job;
+  const { host, options } = job;
   try {
     const refusal = await unlessAborted(whyNotPermitted(job, claim, listener), host.signal);
     if (refusal) return await verdictWithoutChecks(job, refusal);
-    const end = await options.services.checkpoints?.beginChecks(listener.pause, claim.hasWork);
+    await waitForOwnRuns(job);
+    const end = await options.services.checkpoints?.beginChecks(listener.endJob, claim.hasWork);
     try {
-      if (claim.hasWork) await tracker.prepareToWrite();
-      return await currentVerdict(job, { ...claim.occasion, due: true, isPermitted: true });
+      return await runChecks(job, claim);
     } finally {
       await end?.();
     }
@@ -54,6 +54,24 @@ export async function measureClaim(job: GateContext, claim: OpenClaim, listener:
     host.signal.throwIfAborted();
     return verdictWithoutChecks(job, `The checks could not run. ${messageOf(error)}`);
   }
+}
+
+async function runChecks(job: GateContext, { hasWork, occasion }: OpenClaim): Promise<Verification> {
+  if (hasWork) await job.tracker.prepareToWrite();
+  const before = await factsOf(job);
+  try {
+    return await currentVerdict(job, { ...occasion, due: true, isPermitted: true });
+  } finally {
+    job.strays.note(before.changed_files, (await factsOf(job)).changed_files);
+  }
+}
+
+/** Two runs of a suite in one checkout can spoil each other. */
+async function waitForOwnRuns({ host, unfinishedRuns }: GateContext): Promise<void> {
+  if (unfinishedRuns.size === 0) return;
+  const text = "The checks wait for the run that was sent to the background. /bashes can stop it.";
+  host.emit({ type: "notice", level: "info", text });
+  await unlessAborted(Promise.allSettled(unfinishedRuns), host.signal);
 }
 
 /** The user is asked about a detected check only if its command could not run without a question. */

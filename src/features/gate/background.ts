@@ -4,7 +4,6 @@
 // may write drops the claim, and its own run then makes a new one.
 import { messageOf } from "../../core/errors.ts";
 import { emitWarning } from "../../core/extension.ts";
-import { rewindTopic } from "../../core/log/rewind.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
 import type { Verification } from "../../core/verification.ts";
 import { filesRestored } from "../../platform/checkpoints/topics.ts";
@@ -13,6 +12,7 @@ import { jobContext, measureClaim, type OpenClaim } from "./background-job.ts";
 import type { GateContext } from "./context.ts";
 import { factsOf, recordVerdict, verdictWithoutChecks } from "./session-verdicts.ts";
 import { backgroundChecks } from "./topics.ts";
+import { createWaitingFailure, mentionFailure } from "./waiting-failure.ts";
 
 export type Background = ReturnType<typeof createBackground>;
 
@@ -21,13 +21,6 @@ interface Job {
   stop: AbortController;
   done: Promise<void>;
   isAsking?: boolean;
-}
-
-/** A failure on its way to the model. It has `withdraw` while it is in the inbox. */
-interface Feedback {
-  content: string;
-  rounds: Rounds;
-  withdraw?(): boolean;
 }
 
 const STOPPED = "The checks were stopped. /verify runs them.";
@@ -39,7 +32,7 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
   /** The length of the log when the latest claim was made. */
   let claimedAt = 0;
   let job: Job | undefined;
-  let feedback: Feedback | undefined;
+  const failure = createWaitingFailure(host, onSentBack);
   /** Each removes a note that makes unjudged work follow its files. */
   const unjudged: (() => void)[] = [];
   let isInRequest = false;
@@ -61,7 +54,7 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
       .then((final) => {
         job = undefined;
         announce(false, final);
-        if (!host.promptId) sendFeedback();
+        if (!host.promptId) failure.send();
       });
     job = { claim, stop, done };
     return true;
@@ -77,7 +70,7 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
     let verification: Verification;
     announce(true);
     try {
-      const measured = await measureClaim(own, open, { onAsking, pause });
+      const measured = await measureClaim(own, open, { onAsking, endJob });
       while (!isQuiet()) await unlessAborted(new Promise<void>((resolve) => (onQuiet = resolve)), signal);
       signal.throwIfAborted();
       verification = await exclusively(async () => {
@@ -112,32 +105,17 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
   async function prepareFeedback({ rounds }: OpenClaim, verification: Verification, signal: AbortSignal) {
     if (signal.aborted || VERDICTS[verification.verdict].success) return false;
     if (!rounds) {
-      host.inbox.push({ source: "gate:verdict", content: asContext(feedbackOn(verification)), passive: true });
+      mentionFailure(host, feedbackOn(verification));
       return false;
     }
     if (!deservesAnotherRound(rounds, verification, options.rounds)) return false;
     const content = await gate.sendBack(verification, signal);
-    if (content && !signal.aborted) feedback = { content, rounds };
-    return feedback !== undefined;
-  }
-
-  function sendFeedback(): void {
-    if (!feedback || feedback.withdraw) return;
-    const { content, rounds } = feedback;
-    const onDelivered = () => {
-      feedback = undefined;
-      onSentBack(rounds);
-    };
-    feedback.withdraw = host.inbox.push({ source: "gate", content, onDelivered });
-  }
-
-  /** Takes a failure out of the inbox, until the next `sendFeedback`. */
-  function holdFeedback(): void {
-    if (feedback?.withdraw?.()) feedback.withdraw = undefined;
+    if (content && !signal.aborted) failure.keep(content, rounds);
+    return failure.exists;
   }
 
   /** Ends the job and its processes, and leaves the claim open. Returns whether there was a job. */
-  async function pause(): Promise<boolean> {
+  async function endJob(): Promise<boolean> {
     const running = job;
     running?.stop.abort();
     await running?.done;
@@ -148,21 +126,28 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
   async function drop(): Promise<OpenClaim | undefined> {
     const dropped = claim;
     claim = undefined;
-    holdFeedback();
-    feedback = undefined;
-    await pause();
+    failure.discard();
+    await endJob();
     return dropped;
   }
 
+  /** Whether the claim was about files that have since been put back. */
+  const isUndone = () => host.log.entries.slice(claimedAt).some((entry) => filesRestored.read(entry));
+
   return {
-    pause,
     drop,
-    holdFeedback,
-    sendFeedback,
+    holdFeedback: failure.hold,
+    sendFeedback: failure.send,
+    /** A job that has its verdict runs no check any more. To end it would lose a failure that is yet to go back. */
+    async pause(): Promise<boolean> {
+      if (claim) return endJob();
+      await recording;
+      return false;
+    },
     settled: () => recording,
     /** Whether a claim has yet to get its verdict, or that verdict has yet to be acted on. */
     get isPending() {
-      return Boolean(claim ?? job ?? feedback);
+      return Boolean(claim ?? job) || failure.exists;
     },
     get isChecking() {
       return Boolean(claim && job && !job.isAsking);
@@ -196,19 +181,21 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
     resume: () => !host.promptId && start(),
     /** The checks, or the permission to run them, have changed. */
     async restart(): Promise<boolean> {
-      const dropped = await drop();
-      claim = dropped && { ...dropped, plan: gate.plan() };
+      claim &&= { ...claim, plan: gate.plan() };
+      failure.discard();
+      await endJob();
       return !host.promptId && start();
     },
     /** The user interrupted a run, or it broke off. The checks go on, and a failure no longer sets the model to work. */
     keepModelIdle(): void {
       const open = claim ?? job?.claim;
       if (open) open.rounds = undefined;
-      holdFeedback();
-      if (feedback) host.inbox.push({ source: "gate:verdict", content: asContext(feedback.content), passive: true });
-      feedback = undefined;
+      const feedback = failure.discard();
+      if (feedback) mentionFailure(host, feedback);
     },
     async duringRequest<Reply>(request: () => Promise<Reply>): Promise<Reply> {
+      // Text that is typed during /undo joins its run, and so comes before `afterRun`.
+      if (this.isPending && isUndone()) await drop();
       isInRequest = true;
       onQuiet();
       try {
@@ -220,19 +207,13 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
     },
     afterRun(): void {
       if (!this.isPending) return;
-      const since = host.log.entries.slice(claimedAt);
-      // The claim was about files that have since been put back.
-      if (since.some((entry) => filesRestored.read(entry))) return void drop();
-      // The model may no longer remember the work.
-      if (since.some((entry) => rewindTopic.read(entry))) this.keepModelIdle();
+      if (isUndone()) return void drop();
       onQuiet();
       start();
-      sendFeedback();
+      failure.send();
     },
   };
 }
-
-const asContext = (feedback: string) => `For your information only. Act on it if the user asks you to.\n\n${feedback}`;
 
 /** If the session ends before the verdict, a weakened test must not become the original of the next session. */
 async function followFiles(gate: GateContext): Promise<(() => void)[]> {

@@ -4,6 +4,7 @@ import type { ChangeTracker } from "./change-tracker.ts";
 import type { NamedChecks } from "./named-checks.ts";
 import type { GateOptions } from "./options.ts";
 import type { SendBack } from "./send-back.ts";
+import type { Strays } from "./strays.ts";
 
 /** What commands can do with checks in the background. Each returns whether there was anything to act on. */
 export interface RunningChecks {
@@ -25,10 +26,13 @@ export interface GateContext {
   /** A run keeps the checks that it began with, until this is called. */
   replan(): void;
   sendBack: SendBack;
+  strays: Strays;
   /** The runs whose detected command was permitted, so that no later round asks again. */
   permitted: Set<string>;
   /** By the id of a call that ran as a check: its command. */
   ownRuns: Map<string, string>;
+  /** Those of the model's runs of a check that go on. One that the user sent to the background outlasts its call. */
+  unfinishedRuns: Set<Promise<unknown>>;
   /** The calls that the user approved, and whether they have put off the question about a detected check. */
   consent: { approvedCalls: Set<string>; isPostponed: boolean };
   /** Set once checks have gone to the background. */

@@ -23,8 +23,9 @@ import type { GateContext } from "./context.ts";
 import { createNamedChecks } from "./named-checks.ts";
 import type { GateOptions } from "./options.ts";
 import { hasJustRunChecks, runAsCheckFor } from "./own-runs.ts";
-import { createSendBack } from "./send-back.ts";
+import type { SendBack } from "./send-back.ts";
 import type { Occasion } from "./session-verdicts.ts";
+import { createStrays } from "./strays.ts";
 
 interface RunState extends Rounds {
   plan?: CheckPlan;
@@ -58,6 +59,8 @@ export function gateExtension(host: Host, given: GateOptions): { extension: Exte
   let run = newRun();
   const freshPlan = () => planFor(options, host.identity.cwd, tracker.unproven());
   const plan = () => (host.promptId ? (run.plan ??= freshPlan()) : freshPlan());
+  const strays = createStrays();
+  let sendBack: SendBack | undefined;
   const gate: GateContext = {
     host,
     options,
@@ -65,9 +68,15 @@ export function gateExtension(host: Host, given: GateOptions): { extension: Exte
     named,
     plan,
     replan: () => (run.plan = undefined),
-    sendBack: createSendBack(host),
+    async sendBack(...args) {
+      const { createSendBack } = await import("./send-back.ts");
+      sendBack ??= createSendBack(host, strays);
+      return sendBack(...args);
+    },
+    strays,
     permitted: new Set(),
     ownRuns: new Map(),
+    unfinishedRuns: new Set(),
     consent: { approvedCalls: new Set(), isPostponed: false },
   };
   let background: Background | undefined;

@@ -16,7 +16,9 @@ export function runAsCheckFor(gate: GateContext): NonNullable<Services["runAsChe
     await gate.background?.pause();
     const { state, processes, ignore } = options;
     const request = { ...plan, cwd, trees, state, processes, ignore, signal, detached, onOutput };
-    const result = await runAsCheck({ ...request, checkProcesses: options.checkProcesses() }, check);
+    const running = runAsCheck({ ...request, checkProcesses: options.checkProcesses() }, check);
+    gate.unfinishedRuns.add(running);
+    const result = await running.finally(() => gate.unfinishedRuns.delete(running));
     if (!detached.aborted) gate.ownRuns.set(callId, check.command);
     return result;
   };

@@ -28,6 +28,8 @@ import { workBegan } from "./unproven-work.ts";
 
 type Facts = Omit<Verification, "verdict">;
 
+const COVERS_STRAYS = "That may be your change or a check's, so it counts as part of the work.";
+
 export interface Occasion {
   /** The checks are to run even if nothing was changed. */
   due: boolean;
@@ -74,6 +76,7 @@ export async function currentVerdict(gate: GateContext, occasion: Occasion): Pro
     reuse: occasion.asked && !occasion.untested ? "none" : reuse,
     untestedSeconds: options.untested || occasion.untested ? options.untestedSeconds : undefined,
     judgedAgain: options.judgedAgain,
+    mayBeEdited: gate.inBackground,
     ...provenWork,
   } as const;
   const verification = await decideWithUnaccepted(request, baseline.base);
@@ -159,6 +162,9 @@ export async function factsOf({ host, options, tracker, plan }: GateContext): Pr
 export async function recordVerdict(gate: GateContext, claim: string, result: Verification): Promise<Verification> {
   const { host, options, tracker } = gate;
   const { state } = options;
+  const strays = gate.inBackground && gate.strays.describe(result);
+  if (strays) host.emit({ type: "notice", level: "info", text: `${strays} ${COVERS_STRAYS}` });
+  if (VERDICTS[result.verdict].endsWork) gate.strays.clear();
   const trees = isProven(result.verdict) ? await tracker.trees() : undefined;
   if (trees) await forgetUnaccepted({ state, trees }, result.tree);
   const { verification } = await record(result, {

@@ -46,7 +46,8 @@ export async function measure(request: ResolvedRequest, start: string): Promise<
     tree = await without(trees, tree, changing.map(globFor));
     const after = await without(trees, fullTree, ignore());
     if (after === tree) await rememberInPlace(request, tree, runs);
-    const isSettled = after === tree || !checks.every(passed);
+    const failureStands = !request.mayBeEdited || tries === MAX_TRIES;
+    const isSettled = after === tree || (failureStands && !checks.every(passed));
     if (!isSettled && tries < MAX_TRIES) {
       history.push({ tree, checks });
       tree = after;

@@ -1,0 +1,54 @@
+// A failure from the background on its way to the model. It waits while the user's own input is dealt with.
+import type { Host } from "../../core/extension.ts";
+import type { Rounds } from "../../verification/index.ts";
+
+interface Failure {
+  content: string;
+  rounds: Rounds;
+  /** Set while it is in the inbox. */
+  withdraw?(): boolean;
+}
+
+/** `onSentBack` is called as the failure reaches the model, with what the work has spent so far. */
+export function createWaitingFailure({ inbox }: Host, onSentBack: (rounds: Rounds) => void) {
+  let failure: Failure | undefined;
+
+  /** Takes it out of the inbox, until the next `send`. */
+  function hold(): void {
+    if (failure?.withdraw?.()) failure.withdraw = undefined;
+  }
+
+  /** Returns what it said. */
+  function discard(): string | undefined {
+    hold();
+    const content = failure?.content;
+    failure = undefined;
+    return content;
+  }
+
+  return {
+    hold,
+    discard,
+    get exists() {
+      return failure !== undefined;
+    },
+    keep(content: string, rounds: Rounds): void {
+      failure = { content, rounds };
+    },
+    send(): void {
+      if (!failure || failure.withdraw) return;
+      const { content, rounds } = failure;
+      const onDelivered = () => {
+        failure = undefined;
+        onSentBack(rounds);
+      };
+      failure.withdraw = inbox.push({ source: "gate", content, onDelivered });
+    },
+  };
+}
+
+/** The model reads the failure with the next prompt, and is not set to work by it. */
+export function mentionFailure({ inbox }: Host, feedback: string): void {
+  const content = `For your information only. Act on it if the user asks you to.\n\n${feedback}`;
+  inbox.push({ source: "gate:verdict", content, passive: true });
+}
