@@ -3,7 +3,7 @@ import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { listSessions, rewindPoints, topics } from "../../dist/lib/index.js";
-import { gaffer } from "../support/cli.ts";
+import { gaffer, startGaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { call, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
@@ -87,6 +87,28 @@ describe("the conversation", () => {
     for (const line of ["/rewind 1 both", "/rewind 1 both", "/rewind 1 both", "Afresh"]) await say(line);
     const parts = lastSeen(model).match(/^(for-the-\w+|ran-\w+|First|Afresh)$|from="permissions"/gm);
     expect(parts).toEqual(["ran-before", "for-the-session", 'from="permissions"', "for-the-prompt", "Afresh"]);
+  });
+
+  test("keeps each notice of a folder, the mode and the checks, since none of them goes back", async () => {
+    const space = workspace({}, { home: { "one/a": "", "two/a": "" } });
+    const { say, model, session } = await start(space, () => "Done.", { approver: async () => ({ allow: true }) });
+    await say("First");
+    await session.command(`/add-dir ${join(space.home, "one")}`);
+    await session.command(`/add-dir ${join(space.home, "two")}`);
+    await session.setMode("acceptEdits");
+    await say("/checks test -d .");
+    await say("Second");
+    const notices = () => lastSeen(model).match(/The user added .*|The user changed the checks|from="permissions"/g);
+    const before = notices();
+    expect(before).toHaveLength(6);
+    for (const line of ["/rewind 1 conversation", "Afresh"]) await say(line);
+    expect(notices()).toEqual(before);
+  });
+
+  test("names a turn without the control characters of its prompt", async () => {
+    const { say } = await start(workspace(), ["Done."]);
+    await say("Fix \x1b]0;title\x07\x1b[31mthis\x08");
+    expect(await say("/rewind")).toMatch(/^1\. Fix this · /);
   });
 
   test("takes with it what the model had read, loaded and planned, and the shell's folder", async () => {
@@ -227,6 +249,23 @@ describe("the gate", () => {
     expect((await run()).terminal.verification.verdict).toBe("tests_changed");
     expect(await say("/rewind 1 both")).toContain("Left alone");
     expect((await run()).terminal.verification.verdict).toBe("tests_changed");
+  });
+
+  test("still holds a weakened test against the work when a kill kept it from being recorded", async () => {
+    const space = workspace(PROJECT);
+    const weaken = bash("echo true > test/sum.test.sh; touch ../started; sleep 600");
+    const server = await mock([weaken, bash("echo 'echo bad' > sum.sh"), "Done."]);
+    const flags = ["--dangerously-skip-permissions", "--check", options.checks[0], "--output-format", "json"];
+    const begin = (...args) => startGaffer(space, ["-p", ...args, ...flags], { env: server.env });
+    const killed = begin("Go");
+    await vi.waitFor(() => statSync(join(space.root, "started")), { timeout: 30_000 });
+    killed.child.kill("SIGKILL");
+    await killed.done;
+    const { result } = (await begin("/rewind 1 both", "--continue").done).json();
+    expect(space.read("test/sum.test.sh")).toBe("true\n");
+    const { verification } = (await begin("Again", "--continue").done).json();
+    expect(verification.verdict).toBe("tests_changed");
+    expect(result).toContain("Gaffer was killed");
   });
 });
 

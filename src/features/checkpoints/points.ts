@@ -4,7 +4,7 @@ import type { Entry } from "../../core/log/log.ts";
 import { rewindTopic } from "../../core/log/rewind.ts";
 import { mediaOf, textOf } from "../../core/model/message.ts";
 import { INTERRUPTION_SOURCE } from "../../core/run/interruption.ts";
-import { oneLine } from "../../core/util/text.ts";
+import { oneLine, printable } from "../../core/util/text.ts";
 import { type FileChange, filesChanged, filesRestored, rewindOfFiles } from "../../platform/checkpoints/topics.ts";
 import { isAboutAFile, nameIn } from "./messages.ts";
 
@@ -101,7 +101,7 @@ function promptOf(span: readonly Entry[]): string {
 function turnTitle(span: readonly Entry[]): string {
   const blocks = promptsIn(span).flat();
   const [media] = mediaOf(blocks.filter((block) => block.type !== "tool_result"));
-  return oneLine(promptOf(span), TITLE_CHARS) || `(${media?.type ?? "no text"})`;
+  return oneLine(printable(promptOf(span)), TITLE_CHARS) || `(${media?.type ?? "no text"})`;
 }
 
 function rewindTitle(span: readonly Entry[]): string {

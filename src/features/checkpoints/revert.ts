@@ -1,7 +1,7 @@
 // Takes changes back, file by file. A file that is no longer as a change left it stays as it is.
 import { type FileState, type FileVersion, sameVersion, versionOf } from "../../platform/checkpoints/file-state.ts";
 import type { Checkpoints } from "../../platform/checkpoints/index.ts";
-import type { FileChange } from "../../platform/checkpoints/topics.ts";
+import type { FileChange, SkippedChange } from "../../platform/checkpoints/topics.ts";
 import { type FileWrite, writeVersions } from "../../platform/checkpoints/write.ts";
 
 export interface Reverted {
@@ -23,6 +23,15 @@ export interface RevertOptions {
 
 /** Oldest first. The changes of one step happened together. */
 type Steps = readonly (readonly FileChange[])[];
+
+/**
+ * A test for the changes of one turn, given all that the turn skipped. It refuses a file in which the turn ran into a
+ * conflict, since taking back the resolution would bring the conflict's markers back.
+ */
+export function outsideConflicts(skipped: readonly SkippedChange[]): (change: FileChange) => boolean {
+  const conflicted = new Set(skipped.filter(({ reason }) => reason === "conflict").map(({ path }) => path));
+  return ({ path }) => !conflicted.has(path);
+}
 
 export async function revert(checkpoints: Checkpoints, steps: Steps, options?: RevertOptions): Promise<Reverted> {
   const { writes, ...planned } = planRevert(checkpoints, steps, options);

@@ -29,6 +29,7 @@ export interface RewindContext {
 }
 
 const MAX_FILES_LISTED = 5;
+const UNRECORDED = "Gaffer was killed in a run since then. Changes that it had not yet recorded do not go back.";
 const WENT_BACK: Record<Target, string> = {
   both: "The conversation and the files went",
   conversation: "The conversation went",
@@ -66,7 +67,7 @@ function list(points: readonly RewindPoint[]): string {
 function preview({ host, recorder }: RewindContext, point: RewindPoint, points: readonly RewindPoint[]): string {
   const { number, prompt } = point;
   const { cwd } = host.identity;
-  const { steps, skipped } = laterChanges(entriesSince(host, point));
+  const { steps, skipped, wasKilled } = laterChanges(entriesSince(host, point));
   const planned = planRevert(recorder.checkpoints, steps);
   const files = [...describePlanned(planned.changes, cwd), ...describeLeft(planned, skipped, cwd)];
   const turns = points.slice(number - 1).filter((one) => one.prompt !== undefined).length;
@@ -77,6 +78,7 @@ function preview({ host, recorder }: RewindContext, point: RewindPoint, points: 
     `Back to before ${nameOf(point)}:`,
     prompt === undefined ? [returning, ...(turns > 0 ? [leaving] : [])].join(" ") : leaving,
     ...(files.length > 0 ? files : ["No file would change."]),
+    ...(wasKilled ? [UNRECORDED] : []),
     `"/rewind ${number} both" does it. So does "conversation" or "files", for that alone.${all}`,
   ].join("\n");
 }
@@ -93,7 +95,7 @@ async function goBack(context: RewindContext, { point, target, includeUncertain 
   const { host, recorder } = context;
   const { log, identity } = host;
   await recorder.endTurn();
-  const { steps, skipped } = laterChanges(entriesSince(host, point));
+  const { steps, skipped, wasKilled } = laterChanges(entriesSince(host, point));
   const reverted =
     target === "conversation"
       ? planRevert(recorder.checkpoints, steps, { includeUncertain: true })
@@ -104,7 +106,8 @@ async function goBack(context: RewindContext, { point, target, includeUncertain 
 
   if (target !== "files") rewindConversation(host, point);
   if (target !== "conversation") {
-    log.append(filesRestored.note({ action: "rewind", before: point.uuid, changes, isPartial: left.length > 0 }));
+    const isPartial = left.length > 0 || wasKilled;
+    log.append(filesRestored.note({ action: "rewind", before: point.uuid, changes, isPartial }));
   }
   const written = target === "conversation" ? [] : describeWritten(changes, identity.cwd);
   const stayed = target === "conversation" ? changes.filter(isAboutAFile).map(({ path }) => path) : [];
@@ -121,6 +124,7 @@ async function goBack(context: RewindContext, { point, target, includeUncertain 
   return [
     `${WENT_BACK[target]} back to before ${nameOf(point)}.`,
     ...aboutFiles,
+    ...(wasKilled && target !== "conversation" ? [UNRECORDED] : []),
     `"/rewind ${ownNumber} ${target}" takes this back.`,
   ].join("\n");
 }

@@ -15,7 +15,7 @@ import {
 import { describeLeft, describeWritten } from "./messages.ts";
 import { titleOfRun } from "./points.ts";
 import type { Recorder } from "./recorder.ts";
-import { revert } from "./revert.ts";
+import { outsideConflicts, revert } from "./revert.ts";
 
 const BUSY = "Files are still being changed. Try again when the turn has ended.";
 
@@ -33,9 +33,8 @@ export async function undo(host: Host, recorder: Recorder, args: string): Promis
   if (!turn) return "There is nothing to undo.";
 
   const options = { includeUncertain, alreadyReverted: unfinished?.changes };
-  // Taking back the resolution of a conflict that the turn itself ran into would bring its markers back.
-  const conflicted = new Set(turn.skipped.filter(({ reason }) => reason === "conflict").map(({ path }) => path));
-  const steps = turn.steps.map((step) => step.filter(({ path }) => !conflicted.has(path)));
+  const mayRevert = outsideConflicts(turn.skipped);
+  const steps = turn.steps.map((step) => step.filter(mayRevert));
   const reverted = await revert(recorder.checkpoints, steps, options);
   const name = nameOf(host, turn);
   const written = announce(host, { action: "undo", turn: turn.id, changes: reverted.changes }, name);
