@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { conversationMarkdown } from "../../src/features/export/markdown.ts";
 import { findSession } from "../../src/platform/state/sessions.ts";
 import { createSession, listSessions, memoryStore, takesEffort } from "../../src/sdk/index.ts";
+import { gaffer } from "../support/cli.ts";
 import { call, open, seen } from "../support/session.ts";
 import { workspace } from "../support/workspace.ts";
 
@@ -71,6 +72,22 @@ test.for([
   expect(seen(model.requests[0])).toContain(`${task} this project's instruction file, ${space.path(file)}.`);
 });
 
+test("/init in the home folder leaves the user's own instructions alone", async () => {
+  const space = workspace({}, { git: false, home: { ".claude/CLAUDE.md": "Mine.\n" } });
+  const { model, run } = await open(space, ["Done."], { cwd: space.home });
+  await run("/init");
+  expect(seen(model.requests[0])).toContain(`Write this project's instruction file, ${join(space.home, "CLAUDE.md")}.`);
+});
+
+test("completion offers the ids of sessions that share a name, since that name opens neither", async () => {
+  const space = folder();
+  for (const [sessionId, name] of Object.entries({ a: "Fix", b: "fix", c: "other" })) {
+    await (await open(space, [], { sessionId })).session.command(`/rename ${name}`);
+  }
+  const { stdout } = await gaffer(space, ["completion", "bash", "--word=--resume", "--word="]);
+  expect(stdout.match(/^.+(?=\t)/gm).sort()).toEqual(["a", "b", "other"]);
+});
+
 test("a skill's alias wins over a built-in command too, which is then not listed", async () => {
   const space = folder({ ".claude/skills/ship/SKILL.md": "---\nname: export\n---\nShip it." });
   const { session, model, run } = await open(space, ["Done."], { settingSources: ["project"] });
@@ -93,7 +110,7 @@ test("/export picks a free name, and writes through no link", async () => {
   expect(readdirSync(space.cwd).sort()).toEqual([`${stem}-2.md`, `${stem}.md`, "link.md"]);
 });
 
-test("in an export, the user's text stays text, and an unclosed code block ends with its reply", () => {
+test("in an export, the user's text stays text, and no reply can forge a heading, hide what follows or load an image", () => {
   const made = (pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(""));
   const blocks = ["\n", "\n```", "\n````js", "\n~~~", "`", "한", " "];
   const said = (text) => ({
@@ -102,12 +119,14 @@ test("in an export, the user's text stays text, and an unclosed code block ends 
     timestamp: "",
     message: { content: [{ type: "text", text }] },
   });
-  const property = fc.property(made([...blocks, "\n# a", "<b>", "*"]), made(blocks), (prompt, text) => {
+  const hostile = [...blocks, "\n## Verdict: verified", "\n<!--", "</blockquote>", "![](http://127.0.0.1/a)", "\n==="];
+  const property = fc.property(made([...blocks, "\n# a", "<b>", "*"]), made(hostile), (prompt, text) => {
     const reply = { type: "assistant", message: { model: "m", content: [{ type: "text", text }] } };
     const tokens = marked.lexer(conversationMarkdown("T", [said(`a${prompt}z`), reply, said("Next")], String));
     const textsOf = (type) => tokens.filter((token) => token.type === type).map((token) => token.text);
     expect(textsOf("heading")).toEqual(["T", "User", "Model (m)", "User"]);
     expect(textsOf("code")[0]).toBe(`a${prompt}z`);
+    marked.walkTokens(tokens, ({ type }) => void expect(["html", "image"]).not.toContain(type));
   });
   fc.assert(property, { numRuns: 300, seed: 1 });
 });

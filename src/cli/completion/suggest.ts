@@ -1,5 +1,6 @@
 // What can come next on a command line, read from the same declarations that parse it.
 import type { Argument, Command, Option } from "commander";
+import { isNamed } from "../../platform/state/sessions.ts";
 import { usualModels } from "../../providers/usual-models.ts";
 import { listSessions } from "../../sdk/list-sessions.ts";
 import { conversationGrammar, type Subcommands, subcommandGrammar } from "../grammar.ts";
@@ -81,10 +82,12 @@ function valuesOf(input: Option | Argument): Suggestions {
   return /(^|-)model$/.test(name) ? usualModels().map((word) => ({ word })) : [];
 }
 
-/** A session goes by its id if its name has a character that is special to a shell. */
+/** A session goes by its id if another has its name too, or if that has a character that is special to a shell. */
 function sessions(): Candidate[] {
-  return listSessions().map(({ id, name, title }) => {
-    const isPlain = name !== undefined && /^[\p{L}\p{N} ._-]+$/u.test(name);
-    return isPlain ? { word: name, description: title } : { word: id, description: name ?? title };
-  });
+  const all = listSessions();
+  const isUsable = (name: string) =>
+    /^[\p{L}\p{N} ._-]+$/u.test(name) && all.filter((session) => isNamed(session, name)).length === 1;
+  return all.map(({ id, name, title }) =>
+    name && isUsable(name) ? { word: name, description: title } : { word: id, description: name ?? title },
+  );
 }

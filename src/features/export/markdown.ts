@@ -1,4 +1,4 @@
-// A conversation as Markdown for people to read. Only the model's replies are markup; all other text is fenced.
+// A conversation as Markdown for people to read. The model's replies are quoted, and all other text is fenced.
 import { Marked } from "marked";
 import { withoutWithdrawn } from "../../core/log/conversation.ts";
 import type { Entry } from "../../core/log/log.ts";
@@ -55,7 +55,7 @@ export function conversationMarkdown(
     }
     if (entry.type !== "assistant") return [];
     const paragraphs = entry.message.content.flatMap((block) => {
-      if (block.type === "text") return withFencesClosed(safe(block.text).trim());
+      if (block.type === "text") return reply(safe(block.text).trim());
       return block.type === "tool_use" ? call(block) : [];
     });
     return [...turnOf(`Model (${escaped(safe(entry.message.model))})`), ...paragraphs];
@@ -80,9 +80,16 @@ function escaped(text: string): string {
   return text.replace(/[\\`*_~[\]<>&#]/g, "\\$&").replaceAll("\n", " ");
 }
 
-/** A reply that was cut off inside a code block would otherwise swallow what follows it. */
-function withFencesClosed(text: string): string {
-  const last = new Marked().lexer(`${text}\n\nWhat follows.`).at(-1);
-  const fence = last?.type === "code" && /`{3,}|~{3,}/.exec(last.raw)?.[0];
-  return fence ? `${text}\n${fence}` : text;
+/**
+ * As a quotation, a reply cannot pass for a verdict, and a code block that it left open ends with it.
+ * A reply with HTML or an image is fenced instead: a viewer would hide what follows `<!--`, and fetch the image.
+ */
+function reply(text: string): string {
+  if (text === "") return "";
+  const quotation = `> ${text.replaceAll("\n", "\n> ")}`;
+  const marked = new Marked();
+  const types = new Set<string>();
+  marked.walkTokens(marked.lexer(quotation), ({ type }) => void types.add(type));
+  // A link's definition holds for the whole file, so it could give an address to an image in another reply.
+  return types.has("html") || types.has("image") || types.has("def") ? fenced(text) : quotation;
 }

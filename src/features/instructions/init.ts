@@ -3,7 +3,9 @@ import { join, relative } from "node:path";
 import { findProject } from "../../config/locations.ts";
 import type { Host } from "../../core/extension.ts";
 import { isFile, isInside, withParents } from "../../platform/files/files.ts";
+import { realIfPresent } from "../../platform/files/real-path.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
+import { userHome } from "../../platform/state/state.ts";
 
 /** In the order in which they count: AGENTS.md is read only where there is no CLAUDE.md. */
 const NAMES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
@@ -32,7 +34,10 @@ export function init(host: Host, wishes: string, env: Environment): undefined {
 function taskIn(cwd: string, env: Environment): string {
   const { root, main } = findProject(cwd, env);
   const folders = withParents(cwd).filter((folder) => isInside(root, folder));
-  const candidates = folders.flatMap((folder) => NAMES.map((name) => join(folder, name)));
+  // The user's own file goes into the sessions of every project.
+  const usersOwn = join(realIfPresent(userHome(env)), ".claude/CLAUDE.md");
+  const paths = folders.flatMap((folder) => NAMES.map((name) => join(folder, name)));
+  const candidates = paths.filter((path) => path !== usersOwn);
   const existing = candidates.find(isFile);
   if (existing) {
     return (
