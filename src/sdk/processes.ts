@@ -9,7 +9,7 @@ import type { Services } from "../core/services.ts";
 import { isFile, readText } from "../platform/files/files.ts";
 import { repositoryAt } from "../platform/git/layout.ts";
 import { userEnvFile } from "../platform/process/bash.ts";
-import type { Environment, Processes } from "../platform/process/spawn.ts";
+import type { Environment, Processes, Program } from "../platform/process/spawn.ts";
 import type { ExtraAccess, Sandbox } from "../platform/sandbox/index.ts";
 import { assignmentsIn } from "../platform/secrets/redactor.ts";
 import { makePrivateDir, type State } from "../platform/state/state.ts";
@@ -149,7 +149,20 @@ async function forUnattendedHarness(
 
   const { filterGuard } = await import("../platform/sandbox/git-filters.ts");
   const repository = repositoryAt(cwd);
-  if (!repository) return plain;
-  const guard = await filterGuard(plain, repository, { cwd, config, unattended: true }, backend !== undefined);
-  return guard(plain);
+  const limits = { cwd, config, unattended: true };
+  const guard = repository && (await filterGuard(plain, repository, limits, backend !== undefined));
+  const guardingFilters = guard?.(plain) ?? plain;
+  if (!backend) return guardingFilters;
+
+  // That covers the user's filters. Those of a repository that the worker makes are not known beforehand.
+  const { guardHarness } = await import("../platform/sandbox/harness-git.ts");
+  const confined = await guardHarness(plain, { cwd, config, warn: refuse });
+  if (guardingFilters === plain) return { ...plain, spawn: confined };
+  // Sandboxes do not nest on every system, so a git whose filters start one of their own stays outside.
+  const isUsersGit = ({ cwd }: Program) => repositoryAt(cwd)?.shared === repository?.shared;
+  return { ...plain, spawn: (program) => (isUsersGit(program) ? guardingFilters.spawn(program) : confined(program)) };
+}
+
+function refuse(problem: string): never {
+  throw new UsageError(problem);
 }

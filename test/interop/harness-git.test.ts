@@ -59,6 +59,13 @@ test.each(Object.keys(WAYS))("under %s, nor does a worktree of one made in a fol
   expect(marksIn(space)).toEqual([]);
 });
 
+test("nor does one that an unattended worker made, while its session lasts", async () => {
+  const space = workspace({ "make.sh": NESTED });
+  const steps = [bash("sh make.sh"), write("a"), bash("echo 2 > sub/f"), write("b"), "Done."];
+  const { run } = await open(space, steps, { ...WAYS["--sandbox on"], unattended: true, checks: ["true"] });
+  expect([(await run()).terminal.verification.verdict, marksIn(space)]).toEqual(["passed", []]);
+});
+
 test("nor does the look at a session's worktree when the session ends", async () => {
   const committed = `(${NESTED}) && git add sub && git commit -qm Sub && echo 2 > sub/f\n`;
   const space = workspace({ "make.sh": committed });

@@ -61,7 +61,7 @@ export async function guardHarness(plain: Processes, place: HarnessPlace): Promi
   ];
   const found = await probeSandbox(plain, byPrecedence(common), false);
   if (!("wrap" in found)) {
-    place.warn(`git's filters run unconfined, though a sandboxed command may have set one in ${top}. ${found.cause}`);
+    place.warn(`git's filters cannot be confined, and a sandboxed command may have set one in ${top}. ${found.cause}`);
   }
 
   return (program) => {
