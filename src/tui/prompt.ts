@@ -69,6 +69,7 @@ export function promptView(context: PartContext, parts: readonly Part[]): View {
         quitting = undefined;
       }
       if (is("ctrl+o")) openPager(ui, "Transcript", transcriptOf(session.entries, ui.prose, session, true));
+      else if (dialogs.shortcut(key)) return;
       else if (is("shift+tab")) nextMode();
       else if (is("ctrl+c") && quitting) app.leave("exit");
       else if (dialogs.key(key)) {

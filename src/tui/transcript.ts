@@ -42,7 +42,7 @@ export function createTranscript(prose: Prose, session: Session, expanded: boole
   };
   const note = (text: string, tone: Tone) => standalone((width) => toneLines(text, tone, width));
   const card = (verification: Verification, sentBack = false) =>
-    standalone((width) => ["", ...cardLines(verification, width, sentBack)]);
+    standalone((width) => ["", ...cardLines(verification, width, sentBack, expanded)]);
 
   /** Consecutive calls get no blank line between them. */
   function result(ended: CallResult): Block[] {

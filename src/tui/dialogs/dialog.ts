@@ -1,5 +1,5 @@
 // A question with numbered answers.
-import { decodeKittyPrintable, matchesKey } from "@earendil-works/pi-tui";
+import { decodeKittyPrintable, type KeyId, matchesKey } from "@earendil-works/pi-tui";
 import { createField } from "../input/field.ts";
 import { bold, cyan, dim, plain } from "../render/style.ts";
 import { type Block, clean, fit, hang, indent, revealed } from "../render/text.ts";
@@ -12,6 +12,8 @@ export interface Option {
   placeholder?: string;
   /** In a searchable list, it is offered for any search, and its reply has the search as `text`. */
   takesSearch?: boolean;
+  /** A key that chooses it, besides its digit. */
+  shortcut?: KeyId;
 }
 
 export interface Dialog {
@@ -37,8 +39,13 @@ export interface DialogReply {
 
 const MAX_LISTED = 10;
 
+export interface DialogView extends View {
+  /** Chooses the option that has this key as its shortcut. Returns whether there was one. */
+  shortcut(key: string): boolean;
+}
+
 /** `done` gets undefined after Esc. */
-export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: DialogReply) => void): View {
+export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: DialogReply) => void): DialogView {
   const { title, options, multiple, searchable } = dialog;
   const ticked = new Set<number>();
   let body = dialog.body && cached(dialog.body);
@@ -77,7 +84,8 @@ export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Dialog
 
   function hint(): string {
     if (writing) return "Enter to send · Esc to go back";
-    const keys = searchable ? "↑↓ and Enter" : multiple ? "Space to tick · Enter" : `Enter or 1-${options.length}`;
+    const digits = options.length === 1 ? "1" : `1-${options.length}`;
+    const keys = searchable ? "↑↓ and Enter" : multiple ? "Space to tick · Enter" : `Enter or ${digits}`;
     return `${keys} · Esc to ${dialog.escape ?? "cancel"}`;
   }
 
@@ -101,6 +109,11 @@ export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Dialog
       screen.print(() => lines);
       body = undefined;
       return menu;
+    },
+    shortcut(key) {
+      const at = writing ? -1 : options.findIndex(({ shortcut }) => shortcut && matchesKey(key, shortcut));
+      if (at >= 0) done({ chosen: [at], text: "" });
+      return at >= 0;
     },
     key(key) {
       const total = listed().length;

@@ -12,9 +12,9 @@ type Approval = Extract<Question, { kind: "approval" }>;
 const MAX_INLINE_RULE_CHARS = 120;
 
 const MODE_OPTIONS = {
-  acceptEdits: { label: "Yes, and accept edits for this session" },
+  acceptEdits: { label: "Yes, and accept edits for this session", detail: "Shift-Tab", shortcut: "shift+tab" },
   auto: { label: "Yes, and switch to auto mode", detail: "edits, and commands in a sandbox, run unasked" },
-};
+} as const;
 
 const escapeFor = (child: string | undefined) => (child ? "refuse" : "interrupt");
 

@@ -1,16 +1,16 @@
 // Questions, one at a time.
-import type { Screen, View } from "../terminal/screen.ts";
-import { type Dialog, type DialogReply, dialogView } from "./dialog.ts";
+import type { Screen } from "../terminal/screen.ts";
+import { type Dialog, type DialogReply, type DialogView, dialogView } from "./dialog.ts";
 
 /** A question waits for a pause in typing, so that an Enter that was meant for the draft approves nothing. */
 const PAUSE_MS = 800;
 
 export function createDialogs(screen: Screen) {
-  const waiting: View[] = [];
+  const waiting: DialogView[] = [];
   let showAt = 0;
   let timer: NodeJS.Timeout | undefined;
   /** Only a question that has been drawn takes keys. */
-  let drawn: View | undefined;
+  let drawn: DialogView | undefined;
 
   return {
     /** Resolves to undefined after Esc, or when the signal fires. */
@@ -45,6 +45,8 @@ export function createDialogs(screen: Screen) {
       view?.key(key);
       return view !== undefined;
     },
+    /** Whether the key was the shortcut of an answer, which has then been given. */
+    shortcut: (key: string): boolean => drawn?.shortcut(key) ?? false,
     /** Says whether the user is in the middle of a draft. */
     typing(isTyping: boolean, pauseMs = PAUSE_MS): void {
       clearTimeout(timer);

@@ -1,5 +1,5 @@
 // pi-tui's editor, drawn with a prompt mark and the terminal's own cursor in place of its frame and painted one.
-import { CURSOR_MARKER, Editor, ProcessTerminal, TUI } from "@earendil-works/pi-tui";
+import { CURSOR_MARKER, Editor, matchesKey, ProcessTerminal, TUI } from "@earendil-works/pi-tui";
 import { printable } from "../../core/util/text.ts";
 import { bold, cyan, dim } from "../render/style.ts";
 import { clean } from "../render/text.ts";
@@ -43,6 +43,13 @@ export function createField(refresh: () => void, onSubmit: (text: string) => voi
   const history: string[] = [];
   let cover: ((width: number) => FieldLines) | undefined;
 
+  /** Enter takes the suggestion. If that adds nothing to what was typed, the user meant to send. */
+  function completeOrSend(enter: string): void {
+    const typed = editor.getText().trimEnd();
+    editor.handleInput(enter);
+    if (editor.getText().trimEnd() === typed) editor.handleInput(enter);
+  }
+
   return {
     editor,
     /** All that was remembered, oldest first. */
@@ -62,7 +69,9 @@ export function createField(refresh: () => void, onSubmit: (text: string) => voi
     },
     key(key: string): void {
       const pasted = pastedText(key);
-      editor.handleInput(pasted === undefined ? key : PASTE_START + editable(pasted) + PASTE_END);
+      if (pasted !== undefined) editor.handleInput(PASTE_START + editable(pasted) + PASTE_END);
+      else if (editor.isShowingAutocomplete() && matchesKey(key, "enter")) completeOrSend(key);
+      else editor.handleInput(key);
     },
     /** Shows something else in the draft's place, until it is called with nothing. */
     coverWith(render?: typeof cover): void {

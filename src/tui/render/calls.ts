@@ -32,8 +32,13 @@ export function resultLines(result: CallResult, width: number, expanded: boolean
   const output = outputLines(textOf(result.content));
   const hunks = isError ? undefined : hunksOf(result.data);
   const refusal = REFUSALS[stage];
+  // Such a command has not ended, and its text is instructions for the model.
+  const { backgroundTaskId } = (result.data ?? {}) as { backgroundTaskId?: string };
+  if (backgroundTaskId && !expanded) {
+    return [callLine(dim("→"), result, dim(`in the background as ${clean(backgroundTaskId)}`), width)];
+  }
   const mark = refusal ? yellow("⊘") : isError ? red("✗") : green("✓");
-  const size = isError ? "" : dim(sizeOf(result, output.length));
+  const size = isError ? "" : dim(sizeOf(result, output));
   const facts = [
     refusal ? yellow(refusal) : hunks ? tally(hunks) : size,
     durationMs >= 2000 && dim(duration(durationMs)),
@@ -61,9 +66,14 @@ export function resultLines(result: CallResult, width: number, expanded: boolean
 }
 
 /** A search's text also has lines that say "no matches" or "there is more", so its own count is used. */
-function sizeOf({ display, data }: CallResult, lines: number): string {
-  const isImage = (data as { type?: string } | undefined)?.type === "image";
-  if (display?.size === "lines") return isImage ? "image" : count(lines, "line");
+function sizeOf({ display, data }: CallResult, output: readonly string[]): string {
+  if (display?.size === "lines") {
+    const { type } = (data ?? {}) as { type?: string };
+    if (type === "image") return "image";
+    // A text file's lines are numbered, and the notes for the model that follow them are not.
+    const lines = type === "text" ? output.filter((line) => /^\d+→/.test(line)) : output;
+    return count(lines.length, "line");
+  }
   const { numLines, numFiles } = (data ?? {}) as { numLines?: number; numFiles?: number };
   if (display?.size !== "matches" || numFiles === undefined) return "";
   if (numFiles === 0) return "no matches";

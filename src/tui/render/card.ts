@@ -15,11 +15,14 @@ import { bold, dim, green, plain, red, type Style, yellow } from "./style.ts";
 import { fit, hang, indent, labelled, outputLines } from "./text.ts";
 
 const MAX_OUTPUT_LINES = 6;
+const MAX_FAILURES = 3;
 
 const STYLES: Record<VerdictTone, Style> = { good: green, bad: red, doubt: yellow, quiet: dim };
 
+type Check = Verification["checks"][number];
+
 /** `sentBack` is for a verdict in mid-run, which the model has yet to act on. */
-export function cardLines(verification: Verification, width: number, sentBack = false): string[] {
+export function cardLines(verification: Verification, width: number, sentBack = false, expanded = false): string[] {
   const { verdict, reason, checks, changed_files, changed_tests, shown_by = [] } = verification;
   const { mark, headline, tone, proven } = VERDICTS[verdict];
   const style = STYLES[tone];
@@ -34,7 +37,7 @@ export function cardLines(verification: Verification, width: number, sentBack = 
   const failed = checks.some(({ output }) => output !== undefined);
   const lines = [
     ...hang("", `${style(bold(`${mark} ${verdict}`))}  ${sentBack ? "sent back to the model" : headline}`, room),
-    ...rowsOf(checks.flatMap(failureDetails), red),
+    ...rowsOf((expanded ? checks : checks.map(withFewFailures)).flatMap(failureDetails), red),
     ...(reason && !failed ? row("why", reason) : []),
     ...rowsOf(assertionDetails(verification), plain),
     ...(shown_by.length > 0 ? row("shown", `by ${listOf(shown_by.map(describeTest))}`) : []),
@@ -50,6 +53,20 @@ export function cardLines(verification: Verification, width: number, sentBack = 
     ...remarksOn({ ...verification, shown_by: undefined }).flatMap((remark) => row("note", remark, yellow)),
   ];
   return indent(lines, `${style("┃")} `);
+}
+
+/** One fault often fails dozens of tests, whose names would push the verdict off the screen. The rest are counted. */
+function withFewFailures(check: Check): Check {
+  const { failures = [], tests } = check;
+  if (!tests || failures.length <= MAX_FAILURES) return check;
+  const redBefore = failures.filter((test) => test.failing_before);
+  const others = failures.filter((test) => !test.failing_before);
+  const kept = [...others.slice(0, MAX_FAILURES), ...redBefore.slice(0, MAX_FAILURES)];
+  const firstLine = (message = "") => message.trim().split("\n")[0];
+  return {
+    ...check,
+    failures: kept.map((test, at) => (at === 0 ? test : { ...test, message: firstLine(test.message) })),
+  };
 }
 
 function filesIn(files: readonly string[]): string {
