@@ -32,6 +32,7 @@ test("the director reads a stray worker's diff and discards it, and the user bri
   const term = await talk(space, script, { ...OPTIONS, args: [...OPTIONS.args, "--check", "grep ONE a.txt"] });
   term.send("/vibe Direct");
   await term.settled("· ✓ verified");
+  await term.until("The director discarded the changes of w2 to a.txt, junk.txt.");
   expect(lastSeenBy(term.server, "Direct")).toContain("-six\n+wrong");
   expect(space.git("status", "--porcelain")).toBe("M a.txt");
   expect(space.read("a.txt")).toBe(LINES.replace("one", "ONE"));

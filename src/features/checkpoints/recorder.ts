@@ -125,7 +125,12 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
     beginCall: (call: Omit<Call, "tool">) => begin(scopeOfCall(call)),
     async beginWrite({ paths, by }: { paths: string[]; by: string }) {
       await checks?.stop();
-      return begin(scopeOfFiles(paths), by);
+      const end = await begin(scopeOfFiles(paths), by);
+      return async () => {
+        await end();
+        // Between runs each write is a turn of its own, so that /undo takes back one at a time.
+        if (!host.promptId) await endRun();
+      };
     },
     beginChecks: (stop: () => Promise<unknown>, ofLastTurn: boolean) =>
       inOrder(async () => {

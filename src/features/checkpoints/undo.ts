@@ -4,6 +4,7 @@ import type { Host } from "../../core/extension.ts";
 import type { Entry } from "../../core/log/log.ts";
 import { branchOf } from "../../core/log/rewind.ts";
 import { record } from "../../core/run/input.ts";
+import { nameOfOnlyWrite } from "../../platform/checkpoints/named-writes.ts";
 import {
   type FileChange,
   filesChanged,
@@ -60,6 +61,8 @@ export async function redo(host: Host, recorder: Recorder): Promise<string> {
 }
 
 function nameOf({ log }: Host, { id }: Turn): string {
+  const write = nameOfOnlyWrite(log.entries, id);
+  if (write) return write;
   const title = titleOfRun(log.entries, id);
   return title === undefined ? "a turn" : `the turn "${title}"`;
 }

@@ -3,6 +3,7 @@ import { newId } from "../../core/log/log.ts";
 import { listOf } from "../../core/util/text.ts";
 import { isFolderVersion, sameVersion } from "../../platform/checkpoints/file-state.ts";
 import { openCheckpoints } from "../../platform/checkpoints/index.ts";
+import { nameWrite } from "../../platform/checkpoints/named-writes.ts";
 import { planTakeBack } from "../../platform/checkpoints/take-back.ts";
 import { writeVersions } from "../../platform/checkpoints/write.ts";
 import { isAboutAFile, nameIn, namesIn, recorderOf, unappliedWork } from "./diff.ts";
@@ -26,7 +27,8 @@ const MAX_LEFT_NAMED = 30;
 export async function discardChanges(context: SubagentContext, pool: Pool, id: string, asker: Asker): Promise<string> {
   const { host } = context;
   const { cwd } = host.identity;
-  const { written, left } = await takeBack(context, pool, { author: id, recordAs: discardOf(id), asker });
+  const name = `the discarding of ${id}'s changes`;
+  const { written, left } = await takeBack(context, pool, { author: id, recordAs: discardOf(id), asker, name });
   const doubtful = doubtfulChanges(host.log.entries, id);
   const { identify } = openCheckpoints(cwd, context);
   for (const [path, changes] of doubtful.steps) {
@@ -41,15 +43,17 @@ export async function discardChanges(context: SubagentContext, pool: Pool, id: s
     unapplied?.changes.length && `Its unapplied work never reached the checkout. It is kept in ${unapplied.worktree}.`,
     written.length > 0 && `${asker === "user" ? "You" : "The user"} can bring them back with /workers ${id} restore.`,
   ].filter(Boolean);
-  if (asker === "user" && written.length > 0) tellModel(context, `discarded the changes of ${id}`, written);
+  if (asker === "user" && written.length > 0) tellModel(context, pool, `discarded the changes of ${id}`, written);
+  if (asker === "director" && written.length > 0) tellUser(context, id, written);
   return lines.join("\n") || `${id} has no changes in the checkout.`;
 }
 
 /** Takes back the discarding, at the user's wish. */
 export async function restoreChanges(context: SubagentContext, pool: Pool, id: string): Promise<string> {
   const { cwd } = context.host.identity;
-  const { written, left } = await takeBack(context, pool, { author: discardOf(id), recordAs: id, asker: "user" });
-  if (written.length > 0) tellModel(context, `brought back the discarded changes of ${id}`, written);
+  const name = `the restoring of ${id}'s changes`;
+  const { written, left } = await takeBack(context, pool, { author: discardOf(id), recordAs: id, asker: "user", name });
+  if (written.length > 0) tellModel(context, pool, `brought back the discarded changes of ${id}`, written);
   const done = written.length > 0 && `Brought back the changes of ${id} to ${namesIn(cwd, written)}.`;
   return [done, describeLeft(cwd, left)].filter(Boolean).join("\n") || `No change of ${id} is discarded.`;
 }
@@ -58,7 +62,7 @@ export async function restoreChanges(context: SubagentContext, pool: Pool, id: s
 function takeBack(
   context: SubagentContext,
   { checkout }: Pool,
-  { author, recordAs, asker }: { author: string; recordAs: string; asker: Asker },
+  { author, recordAs, asker, name }: { author: string; recordAs: string; asker: Asker; name: string },
 ): Promise<Outcome> {
   const { host } = context;
   const recorder = recorderOf(context);
@@ -91,6 +95,7 @@ function takeBack(
       const contents = new Map(planned.map(({ path, content }) => [path, content]));
       const end = await recorder.beginWrite({ paths, by: recordAs });
       const failures = await writeVersions(planned, async ({ path }) => contents.get(path)).finally(end);
+      if (asker === "user") nameWrite(host.log, recordAs, name);
       const files = planned.filter(({ path, current, version }) =>
         isAboutAFile({ path, before: current, after: version }),
       );
@@ -113,7 +118,11 @@ function describeLeft(cwd: string, left: ReadonlyMap<string, string>): string {
   return named.length > 0 ? `Left in place: ${listOf(named, MAX_LEFT_NAMED)}.` : "";
 }
 
-function tellModel({ host }: SubagentContext, what: string, paths: readonly string[]): void {
-  const content = `The user ${what} to ${namesIn(host.identity.cwd, paths)}.`;
-  host.inbox.push({ source: "workers", content, passive: true });
+function tellModel({ host }: SubagentContext, { notes }: Pool, what: string, paths: readonly string[]): void {
+  notes.tell(`The user ${what} to ${namesIn(host.identity.cwd, paths)}.`);
+}
+
+function tellUser({ host }: SubagentContext, id: string, paths: readonly string[]): void {
+  const discarded = `The director discarded the changes of ${id} to ${namesIn(host.identity.cwd, paths)}.`;
+  host.emit({ type: "notice", level: "info", text: `${discarded} /workers ${id} restore brings them back.` });
 }

@@ -52,6 +52,7 @@ export function subagentsExtension(host: Host, dependencies: SubagentDependencie
     },
     afterTool: async (call) => void (await subagents?.pool.checkout.noteParentCall(call)),
     afterBatch: () => subagents?.pool.deliver(),
+    afterRun: () => subagents?.pool.notes.afterRun(),
     close: async () => (await loading)?.close(),
   };
 }

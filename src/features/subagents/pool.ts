@@ -6,6 +6,7 @@ import { notesOf } from "../../core/log/topic.ts";
 import { clampDelay } from "../../core/util/abort.ts";
 import { count } from "../../core/util/text.ts";
 import { type ChildAgent, createChildAgent } from "./child-agent.ts";
+import { createNotes } from "./notes.ts";
 import { createChildApprover } from "./parent-guards.ts";
 import { type ChildOutcome, listOf, reportOf } from "./report.ts";
 import { createCheckout } from "./shared-checkout.ts";
@@ -100,6 +101,7 @@ export function createPool(context: SubagentContext) {
     children,
     earlier,
     checkout: shared.checkout,
+    notes: createNotes(host),
     stopAll,
     deliver,
     awaitResult,
