@@ -1,5 +1,5 @@
-// The pickers of `/model` and `/effort`, and `/copy`. Their code loads when one is first typed.
-import { parseCommand } from "../sdk/index.ts";
+// The pickers of `/model` and `/effort`, `/copy` and `/status`. Their code loads when one is first typed.
+import { parseCommand, topics } from "../sdk/index.ts";
 import type { Part, PartContext } from "./part.ts";
 
 export function everydayPart(context: PartContext): Part {
@@ -19,8 +19,17 @@ export function everydayPart(context: PartContext): Part {
     description: "Copy the model's last reply to the clipboard",
     handle: async () => (await import("./copy.ts")).copyLastReply(context),
   };
+  let sessionName: string | undefined;
+  const status = {
+    name: "status",
+    description: "Show the version, session, folder, model, effort, mode and check",
+    handle: async () => (await import("./session-facts.ts")).showSessionFacts(context, sessionName),
+  };
   return {
-    commands: isSkill("copy") ? [] : [copy],
+    commands: [copy, status].filter(({ name }) => !isSkill(name)),
+    onEvent(event) {
+      sessionName = topics.sessionName.read(event)?.name ?? sessionName;
+    },
     handlers: {
       model: (name) => set("model", name),
       ...(!isSkill("effort") && { effort: (level: string) => set("effort", level) }),

@@ -2,6 +2,7 @@
 import { messageOf } from "../core/errors.ts";
 import { oneLine } from "../core/util/text.ts";
 import type { PermissionMode } from "../sdk/index.ts";
+import type { DialogReply } from "./dialogs/dialog.ts";
 import type { Part, PartContext } from "./part.ts";
 
 /** One entry of `/permissions json`. */
@@ -23,16 +24,27 @@ export function permissionsPart({ ui, session, feed }: PartContext): Part {
   const closing = new AbortController();
   const run = async (args: string) => feed.say((await session.command(`/permissions ${args}`)) ?? "");
 
-  /** The arguments for the change that the user chose, if any. */
-  async function chooseChange(): Promise<string | undefined> {
+  /** `refused` is an earlier reply whose rule could not be added. The dialog opens with it, for the user to correct. */
+  async function offerChange(refused?: DialogReply): Promise<void> {
     const rules: ListedRule[] = JSON.parse((await session.command("/permissions json")) ?? "[]");
     const options = [{ label: "No change" }, ...ADDITIONS, ...(rules.length > 0 ? [{ label: "Remove a rule" }] : [])];
-    const reply = await ui.dialogs.ask({ title: "Change the rules of this folder?", options }, closing.signal);
+    const title = "Change the rules of this folder?";
+    const dialog = { title, options, initial: refused?.chosen[0], text: refused?.text };
+    const reply = await ui.dialogs.ask(dialog, closing.signal);
     const chosen = reply?.chosen[0];
-    if (!chosen) return undefined;
+    if (!chosen) return;
     const addition = ADDITIONS[chosen - 1];
-    if (addition) return reply.text.trim() ? `${addition.kind} ${reply.text}` : undefined;
+    if (!addition) return offerRemoval(rules);
+    if (reply.text.trim() === "") return;
+    try {
+      await run(`${addition.kind} ${reply.text}`);
+    } catch (error) {
+      feed.say(messageOf(error), "error");
+      await offerChange(reply);
+    }
+  }
 
+  async function offerRemoval(rules: readonly ListedRule[]): Promise<void> {
     const sorted = rules.toSorted((a, b) => Number(b.removable) - Number(a.removable));
     const choices = sorted.map(({ kind, rule, source, removable }) => ({
       label: oneLine(removable ? rule : `${rule}  (${source})`, 300),
@@ -40,13 +52,12 @@ export function permissionsPart({ ui, session, feed }: PartContext): Part {
     }));
     const dialog = { title: "Remove which rule?", options: choices, searchable: true };
     const picked = sorted[(await ui.dialogs.ask(dialog, closing.signal))?.chosen[0] ?? -1];
-    return picked && `remove ${picked.kind} ${picked.rule}`;
+    if (picked) await run(`remove ${picked.kind} ${picked.rule}`);
   }
 
   async function permissions(args: string): Promise<void> {
     await run(args);
-    const change = args === "" && (await chooseChange());
-    if (change) await run(change);
+    if (args === "") await offerChange();
   }
   return { handlers: { permissions }, close: () => closing.abort() };
 }

@@ -41,8 +41,8 @@ test("one small fix with tests takes at most two questions from a default start"
     "Fixed.",
   ]);
   term.send("Fix the sum, with a test");
-  expect(await term.until(QUESTION)).toMatch(/make this edit\?[\s\S]*4\. Yes, and accept edits for this session/);
-  term.press("4");
+  expect(await term.until(QUESTION)).toMatch(/make this edit\?[\s\S]*2\. Yes, and accept edits for this session/);
+  term.press("2");
   expect(await term.until("run this command?")).toMatch(/\$ node --test[\s\S]*4\. Yes, and switch to auto mode/);
   term.press("4");
 
@@ -60,12 +60,27 @@ test("accepting edits for the session covers the workspace, and no more", async 
   const outside = join(space.home, "notes.txt");
   const term = await talk(space, [write("a.txt"), write("b.txt"), write(outside), "Done."], { args: NO_CHECK });
   term.send("Go");
-  await term.until("accept edits for this session");
-  term.press("4");
+  expect(await term.until(QUESTION)).toMatch(/2\. Yes, and accept edits.*\n.*3\. No.*\n.*4\. Yes, always/);
+  term.press("2");
   const question = await term.until("is outside the workspace");
   expect(question).toContain("· accept edits ·");
   expect(question).not.toContain("4. ");
   expect([space.read("a.txt"), space.read("b.txt"), existsSync(outside)]).toEqual(["new\n", "new\n", false]);
+});
+
+test("of an edit's answers, only the last saves a rule", async () => {
+  const space = workspace();
+  const term = await talk(space, [write("a.txt"), write("b.txt"), "Done."], { args: NO_CHECK });
+  term.send("Go");
+  await term.until("saves Edit(./a.txt)");
+  term.press("4");
+  expect(await term.until("saves Edit(./b.txt)")).toContain("· default ·");
+  term.press("2");
+  await term.settled("Done.");
+  term.send("/permissions list");
+  const rules = await term.until("allow  Edit(./a.txt)");
+  expect(rules).toContain("· accept edits ·");
+  expect(rules).not.toContain("Edit(./b.txt)");
 });
 
 test("Shift-Tab reaches auto, where only a command that leaves the sandbox is asked about", async () => {
@@ -120,9 +135,9 @@ test("/permissions adds and removes rules in a dialog, and says where the others
   }
   await open("2", "A rule, such as");
   term.send("bash(touch *)");
-  await term.settled("There is no tool named bash. Write Bash.");
-  await open("2", "A rule, such as");
-  term.send("Bash(touch *)");
+  await term.until(/There is no tool named bash\. Write Bash\.[\s\S]*> bash\(touch \*\)/);
+  term.press("C-a", "DC");
+  term.send("B");
   await term.settled("Added the allow rule Bash(touch *)");
   term.send("Go");
   await term.settled("First.");

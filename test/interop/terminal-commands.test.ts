@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { listSessions, version } from "../../src/sdk/index.ts";
 import { gaffer } from "../support/cli.ts";
 import { isRunning } from "../support/processes.ts";
 import { call, seen } from "../support/session.ts";
@@ -192,4 +193,37 @@ test("/rename names a session for the picker, /resume and --resume, and a shared
   await term.until("So is another one here");
   term.send("/resume 로그인 fix");
   await term.until(/2 sessions are named 로그인 fix\. Give the id of one:[\s\S]*First task/);
+});
+
+test("/status shows the session's facts as they are now, also after a resume, and asks the model nothing", async () => {
+  const space = workspace();
+  const args = ["--check", "test -d ."];
+  const term = await talk(space, ["Hello."], { args });
+  await ask(term, "Hello", "Hello.");
+  await ask(term, "/status", /Name +none[\s\S]*Effort +auto\n +Mode +default/);
+  await ask(term, "/rename 로그인 fix", /› \/rename .*\n\n.*로그인/);
+  await ask(term, "/effort high", /› \/effort high\n\n.*high/);
+  await ask(term, "/mode acceptEdits", "· accept edits ·");
+  await ask(term, "/status", /Name +로그인 fix[\s\S]*Effort +high\n +Mode +acceptEdits/);
+  expect(term.server.requests).toHaveLength(1);
+  term.send("/exit");
+  await term.exitCode();
+
+  const [{ id }] = listSessions({ cwd: space.cwd, env: space.env });
+  const resumed = await talk(space, [], { args: [...args, "--continue"] });
+  await resumed.until(() => resumed.fact("pane_title").includes("로그인 fix"));
+  const facts = await ask(resumed, "/status", "Check    `test -d .` must pass");
+  expect(facts).toContain(`Version  ${version()}\n  Session  ${id}\n  Name     로그인 fix\n`);
+  expect(facts).toMatch(/Folder +.*내 project\n +Model +\S*claude-/);
+});
+
+test("the status line shows the provider's count of the context, and the same after a resume", async () => {
+  const space = workspace();
+  const args = ["--context-window", "100000"];
+  const term = await talk(space, [{ text: "Hello.", usage: { input_tokens: 42_000 } }], { args });
+  expect(await ask(term, "Hello", "Hello.")).toContain("· 42% context");
+  term.send("/exit");
+  await term.exitCode();
+  const resumed = await talk(space, [], { args: [...args, "--continue"] });
+  expect(resumed.screen()).toContain("· 42% context");
 });

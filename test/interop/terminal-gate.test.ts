@@ -105,6 +105,16 @@ test("after Esc in a run the check goes on, and its failure leaves the model idl
   expect(term.server.requests).toHaveLength(3);
 });
 
+test("Esc while a failure is being sent back says that the run was interrupted", async () => {
+  const space = heldProject();
+  const { term } = await whileChecking(space, [write("echo 0"), "Fixed.", () => new Promise(() => {})]);
+  space.release();
+  await term.until(() => term.server.requests.length === 3);
+  term.press("Escape");
+  await term.settled("! Interrupted.");
+  expect(timesIn(term.all(), "Interrupted.")).toBe(1);
+});
+
 test("Esc at the prompt stops the check, a question leaves it so, and /verify runs it behind the prompt", async () => {
   const space = heldProject();
   const { term, pid } = await whileChecking(space, [FIX, "Fixed.", "Hello."]);

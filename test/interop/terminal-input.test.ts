@@ -90,6 +90,30 @@ test("an image can steer a run, and Esc takes one back with its prompt", async (
   expect(imagesSent(term)).toEqual(["steering"]);
 });
 
+test("a rewound prompt returns to the editor with its image", async () => {
+  const space = workspace({}, { home: { "a.png": image("first") } });
+  const term = await talk(space, ["Seen.", "Seen again."], WIDE);
+  term.paste(join(space.home, "a.png"));
+  term.press("Enter");
+  await term.settled("Seen.");
+  term.send("/rewind 1 conversation");
+  await term.until((screen) => !screen.includes("Esc to interrupt") && screen.includes("› @~/a.png\n─"));
+  term.send(" again");
+  await term.settled("Seen again.");
+  expect([term.said(), imagesSent(term)]).toEqual([["@~/a.png again"], ["first"]]);
+});
+
+test("a range that is typed after Tab has completed a file's name attaches only those lines", async () => {
+  const term = await talk(workspace({ "my notes.txt": "alpha\nbeta\ngamma\n" }), ["Seen."]);
+  term.type("See @my");
+  await term.until("› my notes.txt");
+  term.press("Tab");
+  term.send("#L2");
+  await term.settled("Seen.");
+  expect(term.said()).toEqual(['See @"my notes.txt"#L2']);
+  expect(seen(term.server.requests[0]).match(/alpha|beta|gamma/g)).toEqual(["beta"]);
+});
+
 test("the user is told when the model takes no images", async () => {
   const space = workspace({ "a.png": image("a") });
   const refusal = { status: 400, message: "This model does not support image input." };

@@ -144,7 +144,8 @@ test("Ctrl-B frees the prompt from a !command, whose output comes when it ends",
   term.send("!sh job.sh");
   await term.until(HINT);
   term.press("C-b");
-  await term.settled("1 background command");
+  expect(await term.settled("1 background command")).toContain("→ Shell sh job.sh  in the background as u1");
+  expect(term.all()).not.toContain("✓ Shell");
   term.send("Hello");
   await term.settled("Waiting.");
   await pidIn(space);
@@ -156,6 +157,20 @@ test("Ctrl-B frees the prompt from a !command, whose output comes when it ends",
   term.send("And now?");
   await term.settled("Seen.");
   expect(lastRequest(term)).toContain("late-3");
+});
+
+test("once every background command has ended, /tasks opens no list, and /bashes still does", async () => {
+  const term = await talk(withJob(), [], WIDE);
+  term.send("!sh job.sh");
+  await term.until(HINT);
+  term.press("C-b");
+  await term.settled("1 background command");
+  term.send("/bashes stop u1");
+  await term.settled("Interrupted.");
+  term.send("/tasks");
+  expect(await term.until(/› \/tasks\n\n {2}\S/)).not.toContain("Background commands");
+  term.send("/bashes");
+  await term.until(/Background commands\n.*u1 sh job\.sh/);
 });
 
 test.each([

@@ -67,7 +67,7 @@ test("a command that goes on in the background is not shown as a success", () =>
   expect(textOf(resultLines(bash, 80, true))).toContain("tick");
 });
 
-async function afterEnter(text) {
+async function afterKeys(text, keys) {
   const sent = [];
   const field = createField(
     () => {},
@@ -77,9 +77,22 @@ async function afterEnter(text) {
   field.editor.setAutocompleteProvider(completion(() => [{ name: "cost", description: "" }], files));
   for (const key of text) field.key(key);
   await vi.waitUntil(() => field.editor.isShowingAutocomplete(), { timeout: 10_000 });
-  field.key(ENTER);
+  for (const key of keys) field.key(key);
   return { sent, draft: field.text() };
 }
+
+const afterEnter = (text) => afterKeys(text, ENTER);
+
+test.each([
+  ["\t#L10-20 now", "Fix @src/a.ts#L10-20 now"],
+  ["\t:57", "Fix @src/a.ts:57"],
+  ["\r#L10", "Fix @src/a.ts#L10"],
+  ["\tnow :5", "Fix @src/a.ts now :5"],
+  ["\t#12 too", "Fix @src/a.ts #12 too"],
+  [".ts #L10", "Fix @src/a.ts #L10"],
+])("only a range that follows a completion joins the file's name: %j", async (keys, text) => {
+  expect(await afterKeys("Fix @src/a", keys + ENTER)).toEqual({ sent: [text], draft: "" });
+});
 
 test.each(["Fix @src/a.ts", "List @src/", "Read @문서.md", "/cost"])("one Enter sends %j, once", async (text) => {
   expect(await afterEnter(text)).toEqual({ sent: [text], draft: "" });

@@ -23,6 +23,8 @@ export interface Dialog {
   options: readonly Option[];
   /** The index of the option that the pointer starts at. */
   initial?: number;
+  /** The dialog opens in that option's text field, which holds this. */
+  text?: string;
   /** Several can be chosen. */
   multiple?: boolean;
   /** A long list: one line an option, and typing narrows it. */
@@ -50,8 +52,9 @@ export function dialogView(screen: Screen, dialog: Dialog, done: (reply?: Dialog
   const ticked = new Set<number>();
   let body = dialog.body && cached(dialog.body);
   let position = dialog.initial ?? 0;
-  let writing = !searchable && options.length === 1 && !!options[0]?.placeholder;
+  let writing = !!dialog.text || (!searchable && options.length === 1 && !!options[0]?.placeholder);
   const field = createField(screen.refresh, (text) => finish(text));
+  if (dialog.text) field.set(dialog.text);
 
   const search = () => field.editor.getText().trim();
 

@@ -35,8 +35,10 @@ async function approve({ dialogs }: Ui, question: Approval, signal: AbortSignal)
     : [];
   const refusal = { label: "No, and say why", placeholder: "The reason, or Enter for none" };
   const switchMode = question.mode && MODE_OPTIONS[question.mode];
-  // The mode comes last, so that the digit for no never turns into a yes.
-  const options = [{ label: "Yes" }, ...always, refusal, ...(switchMode ? [switchMode] : [])];
+  const mode = switchMode ? [switchMode] : [];
+  // An edit's first three answers are in Claude Code's order. The extra yes comes last, so that no keeps its digit.
+  const [second, last] = question.mode === "acceptEdits" ? [mode, always] : [always, mode];
+  const options = [{ label: "Yes" }, ...second, refusal, ...last];
   const action = question.display?.action ?? `use ${tool}`;
   const body = (width: number) => [
     ...callInFull(question, width),

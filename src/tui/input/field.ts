@@ -14,6 +14,11 @@ const MIN_WIDTH = 3;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it matches the editor's painted cursor
 const PAINTED_CURSOR = /\x1b\[7m(.*?)\x1b\[0m/;
 
+/** A file's mention, and the space that completion puts after it. */
+const COMPLETED_FILE = /(^|\s)@("[^"]*"|\S*[^\s/]) $/;
+const LINE_RANGE = /^(#L|:)\d[\dLC:-]*$/i;
+const BACKSPACE = "\x7f";
+
 const editable = (text: string) => printable(text.replace(/\r\n?/g, "\n")).replaceAll("\t", TAB);
 
 /** Undefined for a key that is no paste. */
@@ -43,6 +48,28 @@ export function createField(refresh: () => void, onSubmit: (text: string) => voi
   const history: string[] = [];
   let cover: ((width: number) => FieldLines) | undefined;
 
+  let mayHaveCompleted = false;
+  /** The line up to the cursor, as the last completion of a file left it. */
+  let completed: string | undefined;
+
+  function beforeCursor(): string {
+    const { line, col } = editor.getCursor();
+    return editor.getLines()[line]?.slice(0, col) ?? "";
+  }
+
+  /** A range belongs to the name before it. Left after completion's space, it would attach the whole file. */
+  function joinRange(): void {
+    if (completed === undefined) return;
+    const line = beforeCursor();
+    const range = line.slice(completed.length);
+    if (!line.startsWith(completed)) completed = undefined;
+    else if (LINE_RANGE.test(range)) {
+      completed = undefined;
+      for (const _ of ` ${range}`) editor.handleInput(BACKSPACE);
+      editor.insertTextAtCursor(range);
+    }
+  }
+
   /** Enter takes the suggestion. If that adds nothing to what was typed, the user meant to send. */
   function completeOrSend(enter: string): void {
     const typed = editor.getText().trimEnd();
@@ -56,10 +83,7 @@ export function createField(refresh: () => void, onSubmit: (text: string) => voi
     history: history as readonly string[],
     /** The draft as it would be sent, with long pastes unfolded. */
     text: () => editor.getExpandedText().replaceAll(TAB, "\t"),
-    beforeCursor(): string {
-      const { line, col } = editor.getCursor();
-      return editor.getLines()[line]?.slice(0, col) ?? "";
-    },
+    beforeCursor,
     isEmpty: () => editor.getText() === "",
     set: (text: string) => editor.setText(editable(text)),
     remember(text: string): void {
@@ -68,10 +92,14 @@ export function createField(refresh: () => void, onSubmit: (text: string) => voi
       editor.addToHistory(editable(text));
     },
     key(key: string): void {
+      // Completion can end after its key has been handled, so its result is read at the next one.
+      if (mayHaveCompleted && COMPLETED_FILE.test(beforeCursor())) completed = beforeCursor();
+      mayHaveCompleted = matchesKey(key, "tab") || matchesKey(key, "enter");
       const pasted = pastedText(key);
       if (pasted !== undefined) editor.handleInput(PASTE_START + editable(pasted) + PASTE_END);
       else if (editor.isShowingAutocomplete() && matchesKey(key, "enter")) completeOrSend(key);
       else editor.handleInput(key);
+      joinRange();
     },
     /** Shows something else in the draft's place, until it is called with nothing. */
     coverWith(render?: typeof cover): void {

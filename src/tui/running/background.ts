@@ -80,9 +80,8 @@ export function backgroundPart({ app, ui, session, feed, userCommands }: PartCon
       },
       // In Claude Code, this is the name of the list of background commands.
       async tasks() {
-        const hasCommands = all().length > 0;
         feed.say((await session.command("/tasks")) ?? "");
-        if (hasCommands) await pick();
+        if (all().some(({ ending }) => !ending)) await pick();
       },
     },
     onEvent(event) {

@@ -43,10 +43,10 @@ export function createUserCommands(workspace: Workspace, session: Session, feed:
       if (!detaching.signal.aborted) feed.onEvent({ type: "tool_progress", id, text });
     }
 
-    function show(text: string, isError: boolean): void {
+    function show(text: string, isError: boolean, data?: unknown): void {
       const content = [{ type: "text" as const, text }];
       const durationMs = Date.now() - own.startedAt;
-      feed.onEvent({ type: "tool_end", result: { ...call, stage: "run", content, isError, durationMs } });
+      feed.onEvent({ type: "tool_end", result: { ...call, stage: "run", content, isError, data, durationMs } });
     }
 
     function finish(output: string, failure: string): void {
@@ -75,7 +75,7 @@ export function createUserCommands(workspace: Workspace, session: Session, feed:
     awaited = undefined;
     if (own.ending) return;
     inBackground.set(id, own);
-    show(`In the background as ${id}. Its output is shown when it ends.`, false);
+    show(`In the background as ${id}. Its output is shown when it ends.`, false, { backgroundTaskId: id });
     const notice = `The user has this command running in the background. You get its output when it ends.\n$ ${command}`;
     session.addContext("shell", clip(notice, MAX_CONTEXT_CHARS));
   }
