@@ -114,8 +114,8 @@ export interface Services {
      * with that turn. `stop` is awaited before files are put back or merged.
      */
     beginChecks(stop: () => Promise<unknown>, ofLastTurn: boolean): Promise<() => Promise<unknown>>;
-    /** Scans the files for changes again. */
-    refresh(): Promise<void>;
+    /** Scans the files for changes again. `isLast` says that the run is ending, and that this scan serves for that too. */
+    refresh(isLast?: boolean): Promise<void>;
     /** The files that were found changed since the last call, and that the session did not edit in this turn. */
     takeOthersChanges(): string[];
     /** Whether the session changed this file in this turn, or may have. */

@@ -20,7 +20,7 @@ export function checkpoints(host: Host, services: Services, options: CheckpointO
     beginChildCall: async (call) => (await load()).beginChildCall(call),
     beginWrite: async (write) => (await load()).beginWrite(write),
     beginChecks: async (stop, ofLastTurn) => (await load()).beginChecks(stop, ofLastTurn),
-    refresh: async () => recorder?.refresh(),
+    refresh: async (isLast) => recorder?.refresh(isLast),
     takeOthersChanges: () => recorder?.takeOthersChanges() ?? [],
     mayHaveEdited: (path) => recorder?.mayHaveEdited(path) ?? true,
     watch(child, kind) {

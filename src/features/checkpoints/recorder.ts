@@ -51,6 +51,8 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   let lastTurn: TurnState | undefined;
   /** Checks that run between turns. What changes meanwhile belongs to the turn whose work they check, if there is one. */
   let checks: { turn?: TurnState; stop(): Promise<unknown> } | undefined;
+  /** Whether the scan that ends the run has been made, and no call has begun since. */
+  let hasLastScan = false;
   const recordedTurn = () => turn ?? checks?.turn;
 
   async function record(scan: Scan): Promise<void> {
@@ -87,6 +89,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   }
 
   async function beginTurn(): Promise<void> {
+    hasLastScan = false;
     // Changes since the last turn are the user's. This scan takes them as the baseline, and records nothing.
     if (!turn) await scanAndRecordAll();
     turn ??= { id: newId(), startedAt: Date.now(), byOthers: new Set(), bySession: new Set() };
@@ -111,7 +114,8 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   const endRun = () =>
     inOrder(async () => {
       if (!turn) return;
-      await scanAndRecordAll();
+      if (!hasLastScan) await scanAndRecordAll();
+      hasLastScan = false;
       if (calls.size > 0) return;
       lastTurn = turn;
       turn = undefined;
@@ -159,7 +163,12 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
       };
       child.exited.then(noteExit, noteExit);
     },
-    refresh: () => inOrder(async () => turn && scanAndRecordAll()),
+    refresh: (isLast = false) =>
+      inOrder(async () => {
+        if (!turn) return;
+        await scanAndRecordAll();
+        hasLastScan = isLast && calls.size === 0;
+      }),
     takeOthersChanges(): string[] {
       const paths = [...(turn?.byOthers ?? [])].filter((path) => !turn?.bySession.has(path));
       turn?.byOthers.clear();

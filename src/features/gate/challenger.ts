@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { textOf } from "../../core/model/message.ts";
 import { clip, oneLine } from "../../core/util/text.ts";
-import type { Challenge, FailedTest, Verification } from "../../core/verification.ts";
+import type { Challenge, Verification } from "../../core/verification.ts";
 import { isFile } from "../../platform/files/files.ts";
 import { without } from "../../platform/files/globs.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
@@ -18,24 +18,8 @@ import {
   whyNotProposable,
 } from "../../verification/index.ts";
 import type { GateContext } from "./context.ts";
+import type { ChallengeState, FailingProposal } from "./run-state.ts";
 import { requestFor } from "./session-verdicts.ts";
-
-/** One run's challenge. */
-export interface ChallengeState {
-  /** Set if the challenge ended without a failing test. */
-  ended?: Challenge;
-  /** Set if the work failed one. */
-  open?: FailingProposal;
-  timesTold: number;
-  /** The worker's reason to dispute it. */
-  dispute?: string;
-}
-
-interface FailingProposal {
-  files: ProposedFile[];
-  failed: FailedTest[];
-  patch: string;
-}
 
 /** The challenger cannot run anything, so it gets a second try if its test did not run. */
 const TRIES = 2;

@@ -25,6 +25,13 @@ interface RunState {
   startRecord: "none" | "logged" | "provisional" | "outdated";
 }
 
+/** What has been scanned so far, during `withOneScan`. */
+interface SharedScan {
+  endsRun: boolean;
+  refreshed?: Promise<unknown>;
+  snapshot?: { tree: Promise<string>; storesContent: boolean };
+}
+
 const newRun = (): RunState => ({ phase: "reading", startRecord: "none" });
 
 export function createChangeTracker(host: Host, options: GateOptions) {
@@ -35,6 +42,7 @@ export function createChangeTracker(host: Host, options: GateOptions) {
   let background: "none" | "started" | "writing" = "none";
   /** The tree that the last run left, while a child is `writing`. */
   let leftByLastRun: string | undefined;
+  let shared: SharedScan | undefined;
 
   const folderOf = ({ subject }: Call) => (subject && "cwd" in subject && subject.cwd) || host.identity.cwd;
   const hasLoggedStart = () => run.startRecord === "logged" || run.startRecord === "provisional";
@@ -44,11 +52,25 @@ export function createChangeTracker(host: Host, options: GateOptions) {
   const trees = () =>
     (opening ??= import("../../platform/git/trees/index.ts")
       .then(({ openTrees }) => openTrees(options.processes, host.identity.cwd, options.state, mayCopy))
+      .then((store): Trees => ({ ...store, snapshot: () => snapshotOf(store) }))
       .catch((error) => {
         opening = undefined;
         throw error;
       }));
   const baseline = () => (run.baseline ??= takeBaseline().catch((error) => ({ problem: messageOf(error) })));
+
+  function snapshotOf(store: Trees): Promise<string> {
+    if (!shared) return store.snapshot();
+    if (shared.snapshot?.storesContent !== storesContent()) {
+      shared.snapshot = { tree: store.snapshot(), storesContent: storesContent() };
+    }
+    return shared.snapshot.tree;
+  }
+
+  function refreshCheckpoints(): Promise<unknown> | undefined {
+    const refresh = () => options.services.checkpoints?.refresh(shared?.endsRun);
+    return shared ? (shared.refreshed ??= refresh()) : refresh();
+  }
 
   async function takeBaseline(): Promise<Baseline> {
     const open = run.startRecord === "provisional" || run.startRecord === "outdated" ? undefined : unproven();
@@ -78,7 +100,7 @@ export function createChangeTracker(host: Host, options: GateOptions) {
     const { trees: store, base, start } = found;
     const now = await store.snapshot();
     // Checkpoints are refreshed after the snapshot, so that they know who made each change in it.
-    await checkpoints.refresh();
+    await checkpoints.refresh(shared?.endsRun);
     const notOurs = changed.filter((path) => !checkpoints.mayHaveEdited(path));
     const theirs = new Set(notOurs.map((path) => relative(store.root, path)));
     const edits = (await store.changes(start, now)).filter(({ path }) => theirs.has(path));
@@ -98,7 +120,7 @@ export function createChangeTracker(host: Host, options: GateOptions) {
     if (!isActive()) run.baseline = undefined;
     else {
       await baseline();
-      await options.services.checkpoints?.refresh();
+      await refreshCheckpoints();
       await leaveOutOthersChanges();
     }
     return baseline();
@@ -155,6 +177,11 @@ export function createChangeTracker(host: Host, options: GateOptions) {
     noteChildWrite() {
       run.phase = "wrote";
       if (background === "started") background = "writing";
+    },
+    /** All of `work` sees the files as its first scan found them. So it must not run a check, or change a file. */
+    async withOneScan<Result>(work: () => Promise<Result>, endsRun: boolean): Promise<Result> {
+      shared = { endsRun };
+      return work().finally(() => (shared = undefined));
     },
     /** Logs the tree that the run leaves. */
     async record() {

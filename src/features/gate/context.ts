@@ -3,6 +3,7 @@ import type { CheckPlan } from "../../verification/index.ts";
 import type { ChangeTracker } from "./change-tracker.ts";
 import type { NamedChecks } from "./named-checks.ts";
 import type { GateOptions } from "./options.ts";
+import type { RunState } from "./run-state.ts";
 import type { SendBack } from "./send-back.ts";
 import type { Strays } from "./strays.ts";
 
@@ -22,6 +23,8 @@ export interface GateContext {
   options: GateOptions;
   tracker: ChangeTracker;
   named: NamedChecks;
+  /** Replaced as each run ends. */
+  run: RunState;
   plan(): CheckPlan;
   /** A run keeps the checks that it began with, until this is called. */
   replan(): void;
