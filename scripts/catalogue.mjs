@@ -1,5 +1,6 @@
 // Writes src/providers/catalogue from two data packages, so that a run loads one small table and not a megabyte.
-// To refresh it, update both packages and run this script. With --check it writes nothing, and fails on a difference.
+// To refresh it, update both packages and PRICES_ON, and run this script. With --check it writes nothing, and fails on
+// a difference.
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -8,6 +9,8 @@ import { MODEL_CONFIGS } from "llm-zoo";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const FOLDER = "src/providers/catalogue";
+/** The packages also list prices that begin later. A fixed day gives the same table whenever the script runs. */
+const PRICES_ON = new Date("2027-01-01");
 const PROVIDERS = ["anthropic", "openai", "google", "openrouter"];
 const RATES = ["input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok"];
 
@@ -63,7 +66,7 @@ function patternOf(rule) {
 
 /** The latest prices that have begun, as rates and, for long prompts, a threshold with the rates above it. */
 function pricesOf({ prices }) {
-  const begun = ({ constraint }) => !(new Date(constraint?.start_date) > new Date());
+  const begun = ({ constraint }) => !(new Date(constraint?.start_date) > PRICES_ON);
   const current = Array.isArray(prices) ? prices.findLast(begun).prices : prices;
   if (current.input_mtok === undefined || current.output_mtok === undefined) return [];
   const rates = RATES.map((name) => current[name] ?? current.input_mtok);
