@@ -2,7 +2,6 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { dollars } from "../core/util/format.ts";
 import {
-  type Entry,
   type Event,
   fold,
   type PermissionMode,
@@ -42,13 +41,10 @@ const POLL_COST_FACTOR = 50;
 /** Polling stops after this long without a key or an event. */
 const IDLE_MS = 10 * 60_000;
 
-/** The size of the request that a reply answered, by the provider's count. It is 0 if there is none. */
-const providerCount = (entry: Entry) => (entry.type === "assistant" ? promptTokens(entry.message.usage) : 0);
-
 export function createStatus(workspace: Workspace, session: Session, refresh: () => void) {
   const directing = fold(session, false, (on, entry) => topics.director.read(entry)?.on ?? on);
-  const lastCount = withoutWithdrawn(session.entries).map(providerCount).findLast(Boolean);
-  let context = { tokens: lastCount ?? 0, window: session.model.window };
+  const lastReply = withoutWithdrawn(session.entries).findLast((entry) => entry.type === "assistant");
+  let context = { tokens: lastReply ? promptTokens(lastReply.message.usage) : 0, window: session.model.window };
   const progress = createCheckProgress(refresh);
   let proof = "unchecked";
   let customLines: string[] = [];
@@ -92,8 +88,6 @@ export function createStatus(workspace: Workspace, session: Session, refresh: ()
     update,
     onEvent(event: Event): void {
       context = topics.contextUsage.read(event) ?? context;
-      // The note is an estimate. The count that follows it is exact, and is what a resumed session starts from.
-      if (event.type === "message") context = { ...context, tokens: providerCount(event.entry) || context.tokens };
       progress.onEvent(event);
       if (topics.verdict.read(event)?.background) update();
       if (event.type === "terminal" || event.type === "tool_end" || topics.contextUsage.read(event)) update();

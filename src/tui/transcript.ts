@@ -75,19 +75,18 @@ export function createTranscript(prose: Prose, session: Session, expanded: boole
 
   function ending({ reason, message, text, turns, verification }: Terminal): Block[] {
     latestVerdict = undefined;
+    const isFinished = reason === "completed" || reason === "unverified";
     // A card is not repeated for the same verdict and tree, except after a command or to contradict a false claim.
-    const needsCard =
-      turns === 0 ||
-      (verification && VERDICTS[verification.verdict].refuted) ||
-      `${verification?.verdict} ${verification?.tree}` !== lastCard;
+    const mayRepeat = turns === 0 ? isFinished : verification && VERDICTS[verification.verdict].refuted;
+    const needsCard = mayRepeat || `${verification?.verdict} ${verification?.tree}` !== lastCard;
     const shown = verification && verification.verdict !== "unchanged" && needsCard ? verification : undefined;
     if (shown) lastCard = `${shown.verdict} ${shown.tree}`;
-    const isFinished = reason === "completed" || reason === "unverified";
     return [
       ...(turns === 0 && text && !shown ? note(text, "plain") : []),
-      ...(reason === "aborted" ? note("Interrupted.", "warning") : []),
       ...(isFinished || reason === "aborted" ? [] : note(message ?? `Stopped: ${reason.replace("_", " ")}.`, "error")),
       ...(shown ? card(shown) : []),
+      // It comes last, since a tall card would push it out of the window.
+      ...(reason === "aborted" ? note("Interrupted.", "warning") : []),
     ];
   }
 

@@ -217,13 +217,19 @@ test("/status shows the session's facts as they are now, also after a resume, an
   expect(facts).toMatch(/Folder +.*내 project\n +Model +\S*claude-/);
 });
 
-test("the status line shows the provider's count of the context, and the same after a resume", async () => {
+test.each([
+  ["a long reply", [], /· (4[3-9]|5\d)% context/],
+  ["/compact", ["/compact"], /· \d% context/],
+])("after %s, a resumed session shows the same share of the context", async (_, commands, share) => {
   const space = workspace();
   const args = ["--context-window", "100000"];
-  const term = await talk(space, [{ text: "Hello.", usage: { input_tokens: 42_000 } }], { args });
-  expect(await ask(term, "Hello", "Hello.")).toContain("· 42% context");
+  const long = { text: `${"Many words. ".repeat(300)}End.`, usage: { input_tokens: 42_000 } };
+  const term = await talk(space, [long, "A summary."], { args });
+  await ask(term, "Hello", "End.");
+  for (const command of commands) await ask(term, command, "Compacted from");
+  const [before] = share.exec(await term.until(share));
   term.send("/exit");
   await term.exitCode();
   const resumed = await talk(space, [], { args: [...args, "--continue"] });
-  expect(resumed.screen()).toContain("· 42% context");
+  expect(/· \d+% context/.exec(await resumed.until(share))[0]).toBe(before);
 });

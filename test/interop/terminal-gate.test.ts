@@ -105,14 +105,14 @@ test("after Esc in a run the check goes on, and its failure leaves the model idl
   expect(term.server.requests).toHaveLength(3);
 });
 
-test("Esc while a failure is being sent back says that the run was interrupted", async () => {
+test("Esc while a failure is being sent back says that the run was interrupted, and repeats no card", async () => {
   const space = heldProject();
   const { term } = await whileChecking(space, [write("echo 0"), "Fixed.", () => new Promise(() => {})]);
   space.release();
   await term.until(() => term.server.requests.length === 3);
   term.press("Escape");
-  await term.settled("! Interrupted.");
-  expect(timesIn(term.all(), "Interrupted.")).toBe(1);
+  expect(await term.settled("! Interrupted.")).toMatch(/sent back to the model\.\s+! Interrupted\.\s+› Say/);
+  expect(timesIn(term.all(), "┃ ✗ failed")).toBe(1);
 });
 
 test("Esc at the prompt stops the check, a question leaves it so, and /verify runs it behind the prompt", async () => {

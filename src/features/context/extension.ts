@@ -30,6 +30,12 @@ export async function contextExtension({
     const recall = recallTool(context);
     const tools = archive ? [recall, archive.tool] : [recall];
     const commands = [contextCommand(context, compacts), ...(compacts ? [compactCommand(context)] : [])];
+
+    function announceUsage(step: Step): void {
+      const { used, window } = context.meter.read(step);
+      host.emit(contextUsageTopic.note({ tokens: used, window }));
+    }
+
     return {
       name: "context",
       system: () => archive?.system,
@@ -51,14 +57,14 @@ export async function contextExtension({
           const { systemParts: _, ...request } = step;
           return next({ ...request, messages, ...outputAllowance(step, context.meter.read(step)) });
         });
-        const { used, window } = context.meter.read(step);
-        host.emit(contextUsageTopic.note({ tokens: used, window }));
+        announceUsage(step);
         return reply;
       },
-      afterRewind() {
-        const { used, window } = context.meter.read(host.step());
-        host.emit(contextUsageTopic.note({ tokens: used, window }));
+      onStart() {
+        // The last count in a resumed log leaves out the reply to it, and any compaction since.
+        if (host.attended && view().items.length > 0) announceUsage(host.step());
       },
+      afterRewind: () => announceUsage(host.step()),
       onEnd() {
         compactor.runEnded();
         return undefined;
