@@ -156,7 +156,7 @@ function noteLoggedLines(pages: readonly PendingPage[], { message }: Extract<Ent
     const results = message.content.flatMap((block) =>
       block.type === "tool_result" && block.tool_use_id === page.callId ? block.content : [],
     );
-    for (const [, number] of textOf(page.isModelsOwn ? results : message.content).matchAll(/^(\d+)→/gm)) {
+    for (const [, number] of textOf(page.isModelsOwn ? results : message.content).matchAll(/^(\d+)\u2192/gm)) {
       if (page.lines.has(Number(number))) page.logged.push(Number(number));
     }
   }
