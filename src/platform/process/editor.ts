@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { decodeText, removeTree } from "../files/files.ts";
 import { cleanUpIfKilled } from "./if-killed.ts";
 import type { Environment } from "./spawn.ts";
@@ -14,6 +15,9 @@ interface EditOptions {
   /** Ends the editor. */
   signal: AbortSignal;
 }
+
+/** If Ctrl-C ends the editor, this process may hear of that end before it gets the same signal. */
+const LATE_SIGNAL_MS = 250;
 
 /** Returns the text as the user saved it. Throws if no editor is set, or if it fails. */
 export async function editText(text: string, { cwd, env, signal }: EditOptions): Promise<string> {
@@ -32,6 +36,7 @@ export async function editText(text: string, { cwd, env, signal }: EditOptions):
     // An editor that stayed would compete with the user's shell for the keys.
     const callOff = child.pid ? cleanUpIfKilled('kill "$1"; rm -rf "$2"', String(child.pid), folder) : undefined;
     const [code, endedBy] = await once(child, "exit").finally(callOff);
+    if (code !== 0) await sleep(LATE_SIGNAL_MS);
     if (code === 127) throw new Error(`The editor \`${editor}\` was not found.`);
     if (code !== 0) throw new Error(`The editor \`${editor}\` ended with ${endedBy ?? `exit code ${code}`}.`);
     return decodeText(readFileSync(file)).replace(/\r?\n$/, "");
