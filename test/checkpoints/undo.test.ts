@@ -331,3 +331,15 @@ describe("what is stored", () => {
     expect(drafts()).toEqual([]);
   });
 });
+
+test("/undo removes a file that Write made, although the clock that stamps files is behind", async ({
+  onTestFinished,
+}) => {
+  const space = workspace({ "a.txt": "a\n" });
+  const { say } = await start(space, [write("new.txt", "new\n"), "Done."]);
+  const now = Date.now;
+  const ahead = vi.spyOn(Date, "now").mockImplementation(() => now() + 5000);
+  onTestFinished(() => ahead.mockRestore());
+  await say();
+  expect(await say("/undo")).toContain("Removed 1 file: new.txt.");
+});

@@ -49,7 +49,9 @@ export async function classify(
   const committedIds = new Set(discardsWork ? (await Promise.all(moves.map((move) => move.oldIds()))).flat() : []);
 
   const starts = [...activity.calls.map((call) => call.startedAt), ...activity.programs.map(({ from }) => from)];
-  const isOld = (time: number) => time > 0 && time < Math.min(...starts) - CLOCK_LAG_MS;
+  // Only a program can move an old file in. Without one a file's age is ignored, as the clocks can be further apart.
+  const hasProgramRun = commands.length + activity.programs.length > 0;
+  const isOld = (time: number) => hasProgramRun && time > 0 && time < Math.min(...starts) - CLOCK_LAG_MS;
   const keep = async (state: FileState | undefined) => isExact(state) && (!state?.id || (await blobs.keep(state.id)));
   const byOldInode = new Map(differences.map((difference) => [difference.before?.inode, difference]));
 
