@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { decodeText, removeTree } from "../files/files.ts";
 import { cleanUpIfKilled } from "./if-killed.ts";
@@ -29,13 +30,10 @@ export async function editText(text: string, { cwd, env, signal }: EditOptions):
   // Gaffer may exit right after the signal, before this function goes on.
   signal.addEventListener("abort", remove);
   const restoreSignals = ignoreKeyboardSignals();
+  const callOffRemoval = cleanUpIfKilled('rm -rf "$1"', folder);
   try {
     writeFileSync(file, text && `${text}\n`, { mode: 0o600 });
-    // As for git, the variable holds a shell command, which can have arguments.
-    const child = spawn("/bin/sh", ["-c", `exec ${editor} "$1"`, "sh", file], { cwd, env, signal, stdio: "inherit" });
-    // An editor that stayed would compete with the user's shell for the keys.
-    const callOff = child.pid ? cleanUpIfKilled('kill "$1"; rm -rf "$2"', String(child.pid), folder) : undefined;
-    const [code, endedBy] = await once(child, "exit").finally(callOff);
+    const [code, endedBy] = await runEditor(editor, file, { cwd, env, signal });
     if (code !== 0) await sleep(LATE_SIGNAL_MS);
     if (code === 127) throw new Error(`The editor \`${editor}\` was not found.`);
     if (code !== 0) throw new Error(`The editor \`${editor}\` ended with ${endedBy ?? `exit code ${code}`}.`);
@@ -44,7 +42,23 @@ export async function editText(text: string, { cwd, env, signal }: EditOptions):
     restoreSignals();
     signal.removeEventListener("abort", remove);
     remove();
+    callOffRemoval();
   }
+}
+
+/** If Gaffer is killed, the editor ends too. One that stayed would compete with the user's shell for the keys. */
+async function runEditor(editor: string, file: string, options: EditOptions) {
+  // The shell starts the editor only when a line on descriptor 3 says that the clean-up is in place.
+  // As for git, the variable holds a shell command, which can have arguments.
+  const script = `read -r ready <&3 || exit; exec 3<&-; exec ${editor} "$1"`;
+  const child = spawn("/bin/sh", ["-c", script, "sh", file], {
+    ...options,
+    stdio: ["inherit", "inherit", "inherit", "pipe"],
+  });
+  const callOff = child.pid ? cleanUpIfKilled('kill "$1"', String(child.pid)) : undefined;
+  // A shell that ended early cannot take the line, and its exit code says why.
+  (child.stdio[3] as Writable | undefined)?.on("error", () => {}).end("\n");
+  return await once(child, "exit").finally(callOff);
 }
 
 /** Ctrl-C and Ctrl-\ reach the whole process group, and are meant for the editor alone. Returns the undo. */
