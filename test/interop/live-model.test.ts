@@ -3,6 +3,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { findSession } from "../../src/platform/state/sessions.ts";
+import { logAt } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
 import { workspace } from "../support/workspace.ts";
@@ -36,11 +38,17 @@ function project(files = {}) {
   return workspace(files, { git: false, home: { ".gaffer/settings.json": { catalogue } } });
 }
 
-/** One turn. `read` is how many tokens of the prompt the server counted. */
+/**
+ * One turn. `read` is how many tokens the server counted in the first request. The run's total would not do, since a
+ * reply that is cut off is followed by a second request.
+ */
 async function ask(space, env, prompt, ...flags) {
   const args = ["-p", prompt, "--max-turns", "1", "--output-format", "json", ...flags];
   const { code, json } = await gaffer(space, args, { env: { OLLAMA_HOST: ollama.host, ...env } });
-  const { usage, terminal_reason: reason, errors = [] } = json();
+  const { session_id: id, usage: total, terminal_reason: reason, errors = [] } = json();
+  const log = logAt(findSession(space.env, space.cwd, id).path);
+  const turn = log.slice(log.findLastIndex(({ source }) => source === "user"));
+  const usage = turn.find(({ type }) => type === "assistant")?.message.usage ?? total;
   return { code, reason, error: errors.join(), read: usage.input_tokens + usage.cache_read_input_tokens };
 }
 

@@ -51,7 +51,7 @@ export async function startOllama(home, settings) {
   };
   try {
     // With a thread for each core, one busy core holds up all the others.
-    await create("plain", `FROM "${WEIGHTS}"\nPARAMETER num_thread 1\n`);
+    await create("plain", `FROM "${WEIGHTS}"\nPARAMETER num_thread 1\nPARAMETER temperature 0\n`);
     await create("tools", `FROM plain\nTEMPLATE """${OLLAMA_TEMPLATE}"""\n`);
     const [, gguf] = /^FROM (.*)$/m.exec(await ollama("show", "plain", "--modelfile"));
     return { ...server, host, gguf };
@@ -63,7 +63,19 @@ export async function startOllama(home, settings) {
 
 export async function startLlamaServer(home, gguf, ...flags) {
   const port = await freePort();
-  const args = ["--model", gguf, "--host", "127.0.0.1", "--port", String(port), "--threads", "1", ...flags];
+  const args = [
+    "--model",
+    gguf,
+    "--host",
+    "127.0.0.1",
+    "--port",
+    String(port),
+    "--threads",
+    "1",
+    "--temp",
+    "0",
+    ...flags,
+  ];
   const url = `http://127.0.0.1:${port}`;
   return { ...(await start("llama-server", args, { HOME: home }, `${url}/health`)), url };
 }
