@@ -5,6 +5,7 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ContentBlock, EmbeddedResource } from "@agentclientprotocol/sdk";
 import { orUndefined, UsageError } from "../core/errors.ts";
+import { quotedMentionOf } from "../core/util/text.ts";
 import { type Attachment, type Content, IMAGE_TYPES } from "../sdk/index.ts";
 
 export interface Input {
@@ -38,7 +39,7 @@ function readBlock(block: ContentBlock, input: Input): string {
       input.media.push(imageOf(block.mimeType, block.data));
       return "";
     case "resource_link":
-      return mentionOf(block.uri);
+      return mentionOfUri(block.uri);
     case "resource":
       return readResource(block, input);
     default:
@@ -55,13 +56,13 @@ function readResource({ resource }: EmbeddedResource, input: Input): string {
   const path = filePathIn(uri);
   const isOnDisk = path !== undefined && existsSync(path);
   if ("blob" in resource && mimeType === "application/pdf") {
-    if (isOnDisk) return mentionOf(uri);
+    if (isOnDisk) return mentionOfUri(uri);
     const source = { type: "base64", media_type: mimeType, data: resource.blob } as const;
     input.media.push({ type: "document", source, title: basename(path ?? uri) });
     return "";
   }
   const text = "text" in resource ? resource.text : textIn(Buffer.from(resource.blob, "base64"));
-  if (text === undefined && isOnDisk) return mentionOf(uri);
+  if (text === undefined && isOnDisk) return mentionOfUri(uri);
   if (text === undefined) throw new UsageError(`${uri} is no text, image or PDF. Save it, and name the file.`);
   // The fragment says which lines were selected.
   const name = path ? path + new URL(uri).hash : uri;
@@ -70,9 +71,9 @@ function readResource({ resource }: EmbeddedResource, input: Input): string {
 }
 
 /** A file is named as the user would type it, so that the session reads it under the permission rules. */
-function mentionOf(uri: string): string {
+function mentionOfUri(uri: string): string {
   const path = filePathIn(uri);
-  return path ? `@${JSON.stringify(path)}${new URL(uri).hash}` : uri;
+  return path ? quotedMentionOf(path) + new URL(uri).hash : uri;
 }
 
 const filePathIn = (uri: string) => orUndefined(() => fileURLToPath(uri));

@@ -85,3 +85,16 @@ export function fieldLines(fields: Record<string, unknown>): string[] {
 export function unquoted(text: string): string {
   return text.trim().replace(/^(["'])(.*)\1$/s, "$2");
 }
+
+/** For comparing names that people type. Letter case, runs of spaces and the Unicode form make no difference. */
+export function folded(name: string): string {
+  return name.normalize().trim().replace(/\s+/g, " ").toLowerCase();
+}
+
+/** How a prompt names this path. */
+export function mentionOf(path: string): string {
+  return /[\s"'\\,\p{Cc}]/u.test(path) ? quotedMentionOf(path) : `@${path}`;
+}
+
+/** With quotes, a mention ends where the path does, whatever text follows it. */
+export const quotedMentionOf = (path: string) => `@${JSON.stringify(path)}`;

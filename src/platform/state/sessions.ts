@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { orUndefined, UsageError } from "../../core/errors.ts";
 import { withoutWithdrawn } from "../../core/log/conversation.ts";
 import { textOf } from "../../core/model/message.ts";
-import { oneLine } from "../../core/util/text.ts";
+import { folded, oneLine } from "../../core/util/text.ts";
 import { isFolder, readStart, readText, writeAtomically } from "../files/files.ts";
 import type { Environment } from "../process/spawn.ts";
 import { parseLog } from "./log-file.ts";
@@ -44,9 +44,7 @@ export function writeSessionName(logPath: string, name: string): void {
   writeAtomically(namePath(logPath), `${name}\n`);
 }
 
-/** Letter case, runs of spaces and the Unicode form make no difference. */
 export function isNamed({ name }: StoredSession, wanted: string): boolean {
-  const folded = (text: string) => text.normalize().trim().replace(/\s+/g, " ").toLowerCase();
   return name !== undefined && folded(name) === folded(wanted);
 }
 

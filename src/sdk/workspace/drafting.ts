@@ -1,11 +1,11 @@
 // What a terminal needs from the system while the user writes a prompt: pasted paths, the clipboard and their editor.
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { printable } from "../../core/util/text.ts";
+import { mentionOf, printable } from "../../core/util/text.ts";
 import { cleanUpIfKilled } from "../../platform/process/if-killed.ts";
 import type { Processes } from "../../platform/process/spawn.ts";
 import { temporaryState } from "../../platform/state/state.ts";
-import { mentionOf, type Place, withImagesMentioned } from "./written-paths.ts";
+import { type Place, withImagesMentioned } from "./written-paths.ts";
 
 export interface Drafting {
   /**

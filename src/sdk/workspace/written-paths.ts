@@ -2,6 +2,7 @@
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { orUndefined } from "../../core/errors.ts";
+import { mentionOf } from "../../core/util/text.ts";
 import { entriesOf, isFile, pathKind } from "../../platform/files/files.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { locate } from "../../tools/paths.ts";
@@ -33,11 +34,6 @@ export function unquoted(word: string): string {
     /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/g,
     (_, single?: string, double?: string, escaped = "") => single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped,
   );
-}
-
-/** How a prompt names this path. */
-export function mentionOf(path: string): string {
-  return /[\s"'\\,\p{Cc}]/u.test(path) ? `@${JSON.stringify(path)}` : `@${path}`;
 }
 
 /**

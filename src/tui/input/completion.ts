@@ -1,6 +1,6 @@
 // Completes `/command` at the start of a draft, and `@file` or `@folder/` anywhere in it.
 import { type AutocompleteItem, type AutocompleteProvider, fuzzyFilter } from "@earendil-works/pi-tui";
-import { oneLine, printable } from "../../core/util/text.ts";
+import { mentionOf, oneLine, printable } from "../../core/util/text.ts";
 import type { CommandInfo } from "../../sdk/index.ts";
 
 const MAX_SUGGESTIONS = 50;
@@ -76,7 +76,5 @@ function matchFiles(paths: readonly string[], query: string): AutocompleteItem[]
   const exact = paths.filter((path) => comparable(path).includes(wanted)).map((path) => ({ path, rank: inName(path) }));
   exact.sort((a, b) => b.rank - a.rank || a.path.length - b.path.length || (a.path < b.path ? -1 : 1));
   const found = exact.length > 0 ? exact.map(({ path }) => path) : fuzzyFilter([...paths], wanted, comparable);
-  return found
-    .slice(0, MAX_SUGGESTIONS)
-    .map((path) => ({ value: /[\s"'\\]/.test(path) ? `@${JSON.stringify(path)}` : `@${path}`, label: path }));
+  return found.slice(0, MAX_SUGGESTIONS).map((path) => ({ value: mentionOf(path), label: path }));
 }
