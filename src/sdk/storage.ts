@@ -14,26 +14,35 @@ import type { SessionOptions } from "./options.ts";
 
 const MAX_SPILL_CHARS = 8_000_000;
 
-export function openStorage(options: SessionOptions, env: Environment, cwd: string) {
-  const { store, resume, fork, forkAt } = options;
+/** The stored session that the options go on with, if any. It throws if they cannot be met, and writes nothing. */
+export function earlierSessionFor(options: SessionOptions, env: Environment, cwd: string) {
+  const { store, resume, fork, forkAt, sessionId } = options;
   if (forkAt && !fork) throw new UsageError("Only a fork can go on from an earlier message. Add --fork-session.");
   if (store) {
     if (resume) throw new UsageError("With a store of your own, resume by giving it the stored entries.");
+    return undefined;
+  }
+  if (fork && !resume) throw new UsageError("--fork-session needs --continue or --resume.");
+  if (resume && !fork && sessionId) throw new UsageError("--session-id with --resume needs --fork-session.");
+  const earlier = resume ? findSession(env, cwd, resume === true ? undefined : resume) : undefined;
+  if (sessionId && existsSync(sessionLogPath(env, cwd, sessionId))) {
+    throw new UsageError(`Session ${sessionId} exists already. Go on with it by --resume ${sessionId}.`);
+  }
+  return earlier;
+}
+
+export function openStorage(options: SessionOptions, env: Environment, cwd: string) {
+  const { store, fork, forkAt } = options;
+  const earlier = earlierSessionFor(options, env, cwd);
+  if (store) {
     return {
       sessionId: options.sessionId ?? store.existing.at(-1)?.sessionId ?? newId(),
       store,
       state: temporaryState(env),
     };
   }
-  if (fork && !resume) throw new UsageError("--fork-session needs --continue or --resume.");
-  if (resume && !fork && options.sessionId) throw new UsageError("--session-id with --resume needs --fork-session.");
-
-  const earlier = resume ? findSession(env, cwd, resume === true ? undefined : resume) : undefined;
   const sessionId = earlier && !fork ? earlier.id : (options.sessionId ?? newId());
   const path = sessionLogPath(env, cwd, sessionId);
-  if (options.sessionId && existsSync(path)) {
-    throw new UsageError(`Session ${sessionId} exists already. Go on with it by --resume ${sessionId}.`);
-  }
   const copy = earlier && fork ? copyOf(earlier, forkAt) : undefined;
   makePrivateDir(dirname(path));
   if (copy) writeAtomically(path, copy);

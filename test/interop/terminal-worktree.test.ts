@@ -221,3 +221,18 @@ test("a bad name, no repository, no commit and a branch in use each get an error
   expect(await refusal(bare, "-w")).toContain("needs a commit");
   expect(existsSync(bare.path(".git/worktrees"))).toBe(false);
 });
+
+test.each([
+  [["--continue"], "There is no earlier session"],
+  [["--resume", "abc"], "There is no session abc"],
+  [["--fork-session"], "needs --continue or --resume"],
+  [["--session-id", "a b"], "is not a session id"],
+])("a session that cannot be opened is refused before its worktree is made (%s)", async (flags, cause) => {
+  const space = workspace(PROJECT);
+  const { code, stderr } = await gaffer(space, ["-p", "Go", "-w", "job", ...flags]);
+  expect(code).toBe(2);
+  expect(stderr).toContain(cause);
+  expect(stderr).not.toMatch(/Working in|Copying/);
+  expect(existsSync(workspaceHome(space.env, space.cwd))).toBe(false);
+  expect(branchesOf(space)).toHaveLength(1);
+});

@@ -1,9 +1,10 @@
 // `gaffer --worktree [name]`: a conversation in a git worktree of its own.
 import { existsSync, mkdirSync, utimesSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { newId } from "../../core/log/log.ts";
 import { isFile } from "../../platform/files/files.ts";
+import { realPath } from "../../platform/files/real-path.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import { gitTopOf, mainCheckoutAt } from "../../platform/git/layout.ts";
 import {
@@ -17,8 +18,10 @@ import {
 } from "../../platform/git/session-worktree.ts";
 import { createProcesses, type Processes } from "../../platform/process/spawn.ts";
 import { guardedIfNeeded } from "../../platform/sandbox/sandboxed-folders.ts";
+import { makePrivateDir } from "../../platform/state/state.ts";
 import type { SessionOptions } from "../../sdk/options.ts";
 import { workspaceAt } from "../../sdk/resolve-options.ts";
+import { earlierSessionFor } from "../../sdk/storage.ts";
 import { inform, warn } from "../output.ts";
 import { prepareWorktree } from "./prepare.ts";
 
@@ -46,6 +49,10 @@ export async function inWorktree(
   const main = top && mainCheckoutAt(top);
   if (!top || !main) throw new UsageError(`--worktree needs a git repository, and ${from} is in none.`);
   const path = join(worktreesOf(process.env, main), folderFor(name));
+  const cwd = join(path, request.subfolder ?? relative(top, from));
+  // A worktree can take many seconds to make, so a session that cannot be opened is refused first.
+  earlierSessionFor(options, process.env, realPath(cwd));
+  makePrivateDir(dirname(path));
   const lock = tryWorktreeLock(path);
   if ("heldBy" in lock) {
     throw new UsageError(`The worktree ${name} is in use by process ${lock.heldBy}. Choose another name.`);
@@ -55,7 +62,6 @@ export async function inWorktree(
   const guarded = () => guardedIfNeeded(processes, { cwd: top, working: [path], warn });
   try {
     const packages = await prepareWorktree(await guarded(), { top, path, name });
-    const cwd = join(path, request.subfolder ?? relative(top, from));
     try {
       mkdirSync(cwd, { recursive: true });
       const env = packages.moveEnv(process.env, cwd);

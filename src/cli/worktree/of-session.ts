@@ -2,11 +2,9 @@
 import { join, relative } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
 import { isInside } from "../../platform/files/files.ts";
-import { realPath } from "../../platform/files/real-path.ts";
 import { gitTopOf, mainCheckoutAt } from "../../platform/git/layout.ts";
-import { nameOf } from "../../platform/git/session-worktree.ts";
+import { nameOf, worktreesOf } from "../../platform/git/session-worktree.ts";
 import { findSession } from "../../platform/state/sessions.ts";
-import { SESSION_WORKTREES, workspaceHome } from "../../platform/state/state.ts";
 import { folderOf, workspacesIn } from "../../platform/state/workspaces.ts";
 import { workspaceAt } from "../../sdk/resolve-options.ts";
 import type { WorktreeRequest } from "./index.ts";
@@ -20,7 +18,7 @@ export function worktreeOfSession(id: string): WorktreeRequest | undefined {
   const main = top && mainCheckoutAt(top);
   if (!main || hasSession(cwd)) return undefined;
 
-  const worktrees = realPath(join(workspaceHome(env, main), SESSION_WORKTREES));
+  const worktrees = worktreesOf(env, main);
   const folders = workspacesIn(env).flatMap((workspace) => folderOf(workspace) ?? []);
   const found = folders.find((folder) => isInside(worktrees, folder) && hasSession(folder));
   if (!found) return undefined;

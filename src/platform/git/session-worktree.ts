@@ -1,17 +1,18 @@
 // The worktrees that `gaffer --worktree` makes: where they are, and when one holds no work and may go.
-import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
 import { bytesAt, isFolderVersion, statAt } from "../checkpoints/file-state.ts";
 import { inSlices, walk } from "../checkpoints/listing.ts";
 import { readableName } from "../files/file-names.ts";
-import { isInside, readText } from "../files/files.ts";
+import { readText } from "../files/files.ts";
 import { tryLock } from "../files/lock.ts";
+import { realPath } from "../files/real-path.ts";
 import { isCacheFile, isCacheName, isDependency, toolFolder } from "../files/tool-folders.ts";
 import type { Environment, Processes } from "../process/spawn.ts";
-import { gafferHome, makePrivateDir, SESSION_WORKTREES, workspaceHome } from "../state/state.ts";
-import { folderOf, hasOpenSession, workspacesIn } from "../state/workspaces.ts";
+import { gafferHome, SESSION_WORKTREES, workspaceHome } from "../state/state.ts";
+import { hasOpenSessionInside } from "../state/workspaces.ts";
 import { commitOf, type Git, gitIn, namesFrom } from "./git.ts";
 import { layoutOf, mainCheckoutAt } from "./layout.ts";
 import { deleteWorktree, mainCheckout, reasonToKeep } from "./worktree.ts";
@@ -32,7 +33,7 @@ export const nameOf = (path: string) => basename(path).replaceAll("+", "/");
 
 /** The folder of a repository's session worktrees, by its real path. `main` is the top of its main checkout. */
 export function worktreesOf(env: Environment, main: string): string {
-  return realpathSync(makePrivateDir(join(workspaceHome(env, main), SESSION_WORKTREES)));
+  return realPath(join(workspaceHome(env, main), SESSION_WORKTREES));
 }
 
 /** Held for as long as a session uses the worktree. git allows no branch, and so no worktree, whose name ends so. */
@@ -56,8 +57,7 @@ export async function workIn(processes: Processes, path: string): Promise<string
   try {
     const main = mainCheckoutAt(path);
     if (!main || !existsSync(main)) return "its repository is gone";
-    const workspaces = workspacesIn(processes.env).filter((one) => isInside(path, folderOf(one) ?? "/"));
-    if (workspaces.some(hasOpenSession)) return "a session is open there";
+    if (hasOpenSessionInside(processes.env, path)) return "a session is open there";
     const git = gitIn(processes, path);
     const branch = branchFor(nameOf(path));
     if (await git.run(["status", "--porcelain", "--untracked-files=no", "--ignore-submodules=none"])) {

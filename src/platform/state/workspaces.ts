@@ -1,7 +1,7 @@
 // What GAFFER_HOME tells of the folders in which sessions have run. A `workspace` here is the state of one such folder.
 import { join } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
-import { entriesOf, readStart } from "../files/files.ts";
+import { entriesOf, isInside, readStart } from "../files/files.ts";
 import { markIsAlive } from "../files/lock.ts";
 import type { Environment } from "../process/spawn.ts";
 import { parseLog } from "./log-file.ts";
@@ -17,8 +17,13 @@ export function logsIn(workspace: string): string[] {
   return pathsIn(join(workspace, "sessions")).map((session) => join(session, "log.jsonl"));
 }
 
-export function hasOpenSession(workspace: string): boolean {
-  return logsIn(workspace).some((log) => entriesOf(`${log}.lock`).some(({ name }) => markIsAlive(name)));
+export const isOpenLog = (log: string) => entriesOf(`${log}.lock`).some(({ name }) => markIsAlive(name));
+
+export const hasOpenSession = (workspace: string) => logsIn(workspace).some(isOpenLog);
+
+/** Whether a session is open in this folder, or in one below it. */
+export function hasOpenSessionInside(env: Environment, folder: string): boolean {
+  return workspacesIn(env).some((one) => isInside(folder, folderOf(one) ?? "/") && hasOpenSession(one));
 }
 
 /** The folder in which its sessions ran. That may have been removed since, so only a log's header names it. */
