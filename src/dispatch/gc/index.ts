@@ -13,6 +13,7 @@ import { compactArchive, supersededBytes } from "../engines/temporal/archive.ts"
 import { isFinished } from "../job.ts";
 import type { StepContext } from "../steps/context.ts";
 import { recheckName } from "../steps/recheck.ts";
+import { childWorktrees } from "./child-worktrees.ts";
 import type { GcContext } from "./context.ts";
 import type { Finding, Kind } from "./finding.ts";
 import { issueRemains } from "./issues.ts";
@@ -79,6 +80,7 @@ export async function* findingsOfSessions(env: Environment, keepMs: number): Fin
   for (const workspace of workspacesIn(env)) {
     yield* orFailure("snapshots", workspace, sessionRemains(workspace, attested, keepMs));
     yield* orFailure("worktree", workspace, sessionWorktrees(env, workspace, keepMs));
+    yield* orFailure("worktree", workspace, childWorktrees(env, workspace, keepMs));
   }
   const reason = "logs, transcripts, checkpoints, attestations, memory and queues are never removed";
   yield { kind: "records", name: gafferHome(env), reason };

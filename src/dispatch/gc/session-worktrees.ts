@@ -9,7 +9,7 @@ import { guardedIfNeeded } from "../../platform/sandbox/sandboxed-folders.ts";
 import { SESSION_WORKTREES } from "../../platform/state/state.ts";
 import { type Finding, keptFiles } from "./finding.ts";
 
-const NO_SANDBOX = "sandboxed commands have run there, and there is no sandbox in which to look at it";
+export const NO_SANDBOX = "sandboxed commands have run there, and there is no sandbox in which to look at it";
 
 export async function* sessionWorktrees(env: Environment, workspace: string, keepMs: number): AsyncGenerator<Finding> {
   const folders = entriesOf(join(workspace, SESSION_WORKTREES)).filter(({ name }) => !/\.lock(\.|$)/.test(name));

@@ -13,6 +13,7 @@ import { openCopy } from "../../platform/checkpoints/copy.ts";
 import { versionOf } from "../../platform/checkpoints/file-state.ts";
 import { readableName } from "../../platform/files/file-names.ts";
 import { isInside, isInsideAny, removeTree } from "../../platform/files/files.ts";
+import { CHILD_WORKTREES, markPackagesCopied } from "../../platform/git/child-worktree.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import { addWorktree, copyIgnoredIncludes, deleteWorktreeIfSafe, mainCheckout } from "../../platform/git/worktree.ts";
@@ -58,13 +59,20 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
   /** A command can write any file in the copy, so the rules for edits are applied when the change comes back. */
   const isForbidden = async (file: string) => (await rulingOnWrite(host, join(main.root, file))) === "deny";
 
+  /** The mark lets the clean-up remove the copy if the session is killed. */
+  async function copyPackages(signal: AbortSignal): Promise<void> {
+    const lacking = packages?.folders.filter((folder) => !existsSync(join(path, folder))) ?? [];
+    await packages?.copy(signal);
+    if (lacking.length > 0) await markPackagesCopied(path, lacking);
+  }
+
   /** The packages are copied for the first call that may use them. An edit may, through a hook that formats the file. */
   async function providePackages({ name, effect, subject }: CallFacts): Promise<void> {
     const readsProject =
       effect === "read" && subject && "path" in subject && !isInsideAny(packageFolders, subject.path);
     if (isClosed || (readsProject && name !== "lsp")) return;
     const { signal } = stopCopying;
-    copied ??= packages?.copy(signal).catch((error) => signal.aborted || warnOfPackages(error));
+    copied ??= copyPackages(signal).catch((error) => signal.aborted || warnOfPackages(error));
     await copied;
   }
 
@@ -111,7 +119,7 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
     if (why) host.log.append(unappliedTopic.note(await unapplied()));
     copy.close();
     if (!why) return;
-    // Nothing ever cleans up a kept worktree, and its packages are most of its size.
+    // A kept worktree may stay for good, and its packages are most of its size.
     await packages?.removeUnchanged();
     emitWarning(host, `The worktree ${path} is kept, as ${why}.`);
   }
@@ -200,7 +208,7 @@ async function makeWorktree({ host, services, processes, state }: SubagentContex
   const git = gitIn(processes, main.root);
   const spareFolder = () => mkdtempSync(join(processes.env.TMPDIR || tmpdir(), "gaffer-worktree-"));
   // State that is not durable goes when the session closes, and a kept worktree must stay.
-  const folder = state.durable ? state.dir("session", "worktrees") : spareFolder();
+  const folder = state.durable ? state.dir("session", CHILD_WORKTREES) : spareFolder();
   const repository = mainCheckout(git, state.path("user"));
   const path = await addWorktree(repository, join(folder, name), "HEAD");
   const packages = await packagesFor(main, path);
