@@ -202,3 +202,52 @@ describe("discarding a worker's changes", () => {
     expect(seen.left).toBeGreaterThan(0);
   }, 240_000);
 });
+
+describe("a worker's result", () => {
+  it("counts only its own lines in a file that another worker changed during its turn", async () => {
+    const space = workspace({ "a.txt": "top\nmiddle\nbottom\n" });
+    const edit = (old_string, new_string) => call("Edit", { file_path: "a.txt", old_string, new_string });
+    const read = call("Read", { file_path: "a.txt" });
+    const [begun, secondIsDone] = [latch(), latch()];
+    const parts = cast({
+      Go: [
+        calls(spawn("FIRST")),
+        begun.after(calls(spawn("SECOND"), wait("w2"))),
+        secondIsDone.opening(calls(wait("w1"))),
+        "Done.",
+      ],
+      FIRST: [
+        write("own.txt"),
+        () => begun.open() ?? secondIsDone.after(read)(),
+        edit("top", "first"),
+        call("Read", { file_path: "new.txt" }),
+        write("new.txt", "1\n2\n3\n"),
+        "Done.",
+      ],
+      SECOND: [read, edit("bottom", "bottom\nb\nc\nd"), write("new.txt", "1\n2\n"), "Done."],
+    });
+    const { run } = await open(space, parts, FREE);
+    const [second, first] = textsOf((await run("/vibe Go")).results, "vibe_wait");
+    expect(second).toMatch(/a\.txt \(\+3 -0\)\n +new\.txt \(added, \+2 -0\)\n/);
+    expect(first).toMatch(/a\.txt \(\+1 -1\)\n +new\.txt \(\+1 -0\)\n +own\.txt \(added, \+1 -0\)\n/);
+  });
+});
+
+it("/workers and /kill take a label, and refuse one that two workers have", async () => {
+  const space = workspace();
+  const labels = ["한글 Parser", "twin", "twin", "cache discard"];
+  const parts = cast({
+    Go: [...labels.map((label, at) => calls(spawn(`JOB${at}`, { label }), wait(`w${at + 1}`))), "Done."],
+    ...Object.fromEntries(labels.map((_, at) => [`JOB${at}`, [write(`${at}.txt`), "Done."]])),
+  });
+  const { run, session } = await open(space, parts, FREE);
+  await run("/vibe Go");
+  for (const typed of ["한글  parser".normalize("NFD"), '"한글 Parser"']) {
+    expect(await session.command(`/workers ${typed}`)).toContain("b/0.txt");
+  }
+  await expect(session.command("/kill twin discard")).rejects.toThrow('"twin" is the label of w2, w3.');
+  await expect(session.command("/workers other")).rejects.toThrow("w1 (한글 Parser), w2 (twin)");
+  expect(await session.command("/kill cache discard")).toBe("w4 is stopped.");
+  expect(await session.command("/kill 한글 parser discard")).toContain("Discarded the changes of w1");
+  expect(labels.map((_, at) => existsSync(space.path(`${at}.txt`)))).toEqual([false, true, true, true]);
+});

@@ -81,7 +81,7 @@ describe("the user", () => {
 
   it("may name a worker in any letter case, and is given the ids after a wrong one", async () => {
     const { session } = await afterOneWorker(workspace({}));
-    await expect(session.command("/workers JOB")).rejects.toThrow('not "JOB". The ids are w1.');
+    await expect(session.command("/workers w9")).rejects.toThrow('not "w9". There are: w1 (JOB).');
     expect(await session.command("/kill W1 Discard")).toContain("Discarded the changes of w1 to a.txt.");
   });
 });

@@ -85,7 +85,7 @@ export function createChildAgent(
   }
 
   async function takeTurn(input: string | undefined): Promise<ChildOutcome> {
-    const current = recordEvidence(shared.checkout, spec);
+    const current = recordEvidence(context, shared.checkout, spec);
     recorder = current;
     const end = await promptChild(input, current).catch(messageOf);
     const terminal = typeof end === "string" ? undefined : end;

@@ -1,26 +1,53 @@
 // What the user's commands /workers and /kill do.
 import { UsageError } from "../../core/errors.ts";
+import { folded, oneLine, unquoted } from "../../core/util/text.ts";
 import type { Pool } from "./pool.ts";
 import { listOf } from "./report.ts";
+import type { WorkerStatus } from "./topics.ts";
 import type { SubagentContext } from "./types.ts";
 
 const MAX_DIFF_CHARS = 200_000;
 
 export function userCommands(context: SubagentContext, pool: Pool) {
-  /** Reads `<id> [action]`. A child from before the session was resumed no longer runs, but its changes are known. */
+  /** A child from before the session was resumed no longer runs, but its changes are known. */
+  function known(): WorkerStatus[] {
+    const all = [...pool.earlier, ...[...pool.children.values()].map((child) => child.status())];
+    return [...new Map(all.map((one) => [one.id, one])).values()];
+  }
+
+  /** An id wins over a label. */
+  function named(name: string): WorkerStatus[] {
+    const matches: ((one: WorkerStatus) => boolean)[] = [
+      ({ id }) => id === name,
+      ({ id }) => folded(id) === folded(name),
+      ({ label }) => folded(label) === folded(name),
+      ({ label }) => folded(label) === folded(unquoted(name)),
+    ];
+    return matches.map((match) => known().filter(match)).find((found) => name !== "" && found.length > 0) ?? [];
+  }
+
+  /** Reads `<id or label> [action]`. */
   function parse(command: string, args: string, action: string): { id: string; hasAction: boolean } {
-    const [typed = "", ...rest] = args.trim().split(/\s+/);
-    const ids = [...new Set([...pool.earlier.map((one) => one.id), ...pool.children.keys()])];
-    const id = ids.includes(typed) ? typed : ids.find((one) => one.toLowerCase() === typed.toLowerCase());
-    if (id === undefined) {
-      const known = ids.length > 0 ? `The ids are ${ids.join(", ")}.` : "There are no workers.";
-      throw new UsageError(`${command} takes a worker's id, not ${JSON.stringify(typed)}. ${known}`);
+    const typed = args.trim();
+    const [, start = "", lastWord = ""] = /^(.*\S)\s+(\S+)$/s.exec(typed) ?? [];
+    const endsInAction = folded(lastWord) === action;
+    // A label can itself end in the action's word.
+    const hasAction = endsInAction && (named(typed).length === 0 || known().some(({ id }) => id === start));
+    const name = hasAction ? start : typed;
+    const [worker, ...alike] = named(name);
+    if (worker && alike.length === 0) return { id: worker.id, hasAction };
+    if (worker) {
+      const ids = [worker, ...alike].map(({ id }) => id).join(", ");
+      throw new UsageError(`${JSON.stringify(name)} is the label of ${ids}. Give the id of one.`);
     }
-    const given = rest.join(" ");
-    if (given !== "" && given.toLowerCase() !== action) {
-      throw new UsageError(`After the id, ${command} takes "${action}" or nothing, not ${JSON.stringify(given)}.`);
+    if (!hasAction && named(start).length > 0) {
+      throw new UsageError(
+        `After the worker, ${command} takes "${action}" or nothing, not ${JSON.stringify(lastWord)}.`,
+      );
     }
-    return { id, hasAction: given !== "" };
+    const names = known().map(({ id, label }) => `${id} (${oneLine(label, 40)})`);
+    const choices = names.length > 0 ? `There are: ${names.join(", ")}.` : "There are no workers.";
+    throw new UsageError(`${command} takes a worker's id or label, not ${JSON.stringify(name)}. ${choices}`);
   }
 
   return {

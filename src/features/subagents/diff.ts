@@ -1,16 +1,15 @@
 // The diff of one child, for the director and for the user.
-import { relative, resolve } from "node:path";
-import { notesOf } from "../../core/log/topic.ts";
-import { clip, listOf } from "../../core/util/text.ts";
+import { resolve } from "node:path";
+import { clip } from "../../core/util/text.ts";
 import { type FileVersion, isFolderVersion } from "../../platform/checkpoints/file-state.ts";
 import { openCheckpoints } from "../../platform/checkpoints/index.ts";
 import { patchOf, type Side } from "../../platform/checkpoints/patch.ts";
 import type { FileChange } from "../../platform/checkpoints/topics.ts";
-import { readableName } from "../../platform/files/file-names.ts";
 import { isInside } from "../../platform/files/files.ts";
-import { discardOf, doubtfulChanges, type Steps, standingChanges } from "./own-changes.ts";
+import { nameIn, namesIn } from "./file-names.ts";
+import { discardOf, doubtfulChanges, isAboutAFile, type Steps, standingChanges } from "./own-changes.ts";
 import type { Pool } from "./pool.ts";
-import { unappliedTopic } from "./topics.ts";
+import { recorderOf, unappliedWork } from "./records.ts";
 import type { SubagentContext } from "./types.ts";
 
 export interface DiffRequest {
@@ -18,27 +17,6 @@ export interface DiffRequest {
   path?: string;
   /** The most that the patches may take together. */
   maxChars: number;
-}
-
-const MAX_NAMED = 30;
-
-export const nameIn = (cwd: string, path: string) => readableName(isInside(cwd, path) ? relative(cwd, path) : path);
-export const namesIn = (cwd: string, paths: Iterable<string>) =>
-  listOf(
-    [...new Set(paths)].map((path) => nameIn(cwd, path)),
-    MAX_NAMED,
-  );
-export const isAboutAFile = ({ before, after }: FileChange) => [before, after].some((v) => v && !isFolderVersion(v));
-
-export function recorderOf({ services }: SubagentContext) {
-  if (services.checkpoints) return services.checkpoints;
-  throw new Error("Unattended work keeps no record of who changed which file.");
-}
-
-/** What a child's worktree holds and the checkout does not. Undefined if it has no worktree, or has none any more. */
-export async function unappliedWork({ host }: SubagentContext, pool: Pool, id: string) {
-  const live = await pool.children.get(id)?.unapplied();
-  return live ?? notesOf(unappliedTopic, host.log.entries).findLast((note) => note.id === id);
 }
 
 export async function diffOf(context: SubagentContext, pool: Pool, id: string, request: DiffRequest): Promise<string> {

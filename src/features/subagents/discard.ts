@@ -6,10 +6,11 @@ import { openCheckpoints } from "../../platform/checkpoints/index.ts";
 import { nameWrite } from "../../platform/checkpoints/named-writes.ts";
 import { planTakeBack } from "../../platform/checkpoints/take-back.ts";
 import { writeVersions } from "../../platform/checkpoints/write.ts";
-import { isAboutAFile, nameIn, namesIn, recorderOf, unappliedWork } from "./diff.ts";
-import { discardOf, doubtfulChanges, standingChanges } from "./own-changes.ts";
+import { nameIn, namesIn } from "./file-names.ts";
+import { discardOf, doubtfulChanges, isAboutAFile, standingChanges } from "./own-changes.ts";
 import { announceCall, rulingOnWrite } from "./parent-calls.ts";
 import type { Pool } from "./pool.ts";
+import { recorderOf, unappliedWork } from "./records.ts";
 import type { SubagentContext } from "./types.ts";
 
 /** The director is held to the permission rules. The user is not, as with /undo. */

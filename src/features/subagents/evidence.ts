@@ -8,12 +8,13 @@ import { oneLine } from "../../core/util/text.ts";
 import { isInside } from "../../platform/files/files.ts";
 import { type ChangedFile, callSummary, type Evidence } from "./report.ts";
 import { type SharedCheckout, writesOf } from "./shared-checkout.ts";
-import type { CallFacts, ChildSpec } from "./types.ts";
+import type { CallFacts, ChildSpec, SubagentContext } from "./types.ts";
 import type { ChildWorktree } from "./worktree.ts";
 
 export type EvidenceRecorder = ReturnType<typeof recordEvidence>;
 
-export function recordEvidence(checkout: SharedCheckout, { id, kind, isolated }: ChildSpec) {
+export function recordEvidence(context: SubagentContext, checkout: SharedCheckout, { id, kind, isolated }: ChildSpec) {
+  const firstEntry = context.host.log.entries.length;
   const activity = checkout.enter(id, kind === "worker" && !isolated);
   const evidence: Evidence = { files: [], commands: [], denied: [] };
   /** Files that a file tool wrote. */
@@ -34,18 +35,27 @@ export function recordEvidence(checkout: SharedCheckout, { id, kind, isolated }:
     const others = [...activity.overlapping].filter((other) => other.id !== id);
     const named = (some: typeof others) => [...new Set(some.map((other) => other.id))].join(", ");
     const changes = await trees.changes(await base, await trees.snapshot());
-    return changes.flatMap(({ path, status, added, removed }): ChangedFile[] => {
-      const file = join(trees.root, path);
+    if (changes.length === 0) return [];
+    const { sharesOf } = await import("./own-lines.ts");
+    const shareOf = sharesOf(context, context.host.log.entries.slice(firstEntry), id);
+    const files: ChangedFile[] = [];
+    for (const change of changes) {
+      const file = join(trees.root, change.path);
       const editors = named(others.filter((other) => other.files.has(file)));
       const runners = named(others.filter((other) => other.mayWriteAnywhere));
-      const isOwn = activity.files.has(file);
+      const isNamed = activity.files.has(file);
       written.delete(file);
-      if (!isOwn && (editors || !activity.mayWriteAnywhere)) return [];
+      if (!isNamed && !activity.mayWriteAnywhere) continue;
+      const share = await shareOf(file);
+      if (share === "none" || (!isNamed && editors && share?.isDoubtful !== false)) continue;
       let doubt: string | undefined;
-      if (editors) doubt = `${editors} also edited it`;
-      else if (!isOwn && runners) doubt = `${runners} also ran commands in this checkout`;
-      return [{ path: relative(checkout.cwd, file), status, added, removed, ...(doubt && { doubt }) }];
-    });
+      if (editors && share?.isDoubtful !== false) doubt = `${editors} also edited it`;
+      else if (runners && (share ? share.isDoubtful : !isNamed))
+        doubt = `${runners} also ran commands in this checkout`;
+      const { status, added, removed } = share ?? change;
+      files.push({ path: relative(checkout.cwd, file), status, added, removed, ...(doubt && { doubt }) });
+    }
+    return files;
   }
 
   return {

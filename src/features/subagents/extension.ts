@@ -72,14 +72,14 @@ function commandsOf(load: () => Promise<Subagents>): Command[] {
     {
       name: "workers",
       description: "List the workers, subagents and teammates, or show what one changed",
-      argumentHint: "[id] [restore]",
+      argumentHint: "[id|label] [restore]",
       instant: true,
       run: async (args) => (await load()).commands.workers(args),
     },
     {
       name: "kill",
       description: "Stop a worker, subagent or teammate, and perhaps discard its changes",
-      argumentHint: "<id> [discard]",
+      argumentHint: "<id|label> [discard]",
       instant: true,
       run: async (args) => (await load()).commands.kill(args),
     },

@@ -1,6 +1,6 @@
 // Which of the checkout's changes belong to one child, read from the log.
 import type { Entry } from "../../core/log/log.ts";
-import { type FileVersion, sameVersion } from "../../platform/checkpoints/file-state.ts";
+import { type FileVersion, isFolderVersion, sameVersion } from "../../platform/checkpoints/file-state.ts";
 import { type FileChange, filesChanged, filesRestored } from "../../platform/checkpoints/topics.ts";
 
 /** By path, oldest first. */
@@ -8,6 +8,8 @@ export type Steps = Map<string, FileChange[]>;
 
 /** The author under which the discarding of a child's changes is recorded. No child's id has a space. */
 export const discardOf = (id: string) => `discard of ${id}`;
+
+export const isAboutAFile = ({ before, after }: FileChange) => [before, after].some((v) => v && !isFolderVersion(v));
 
 const keyOf = (path: string, version: FileVersion | undefined) => `${version?.mode} ${version?.id} ${path}`;
 
@@ -60,6 +62,11 @@ export function doubtfulChanges(entries: readonly Entry[], id: string): { steps:
     }
   }
   return { steps: new Map([...steps].filter(([, changes]) => changes.length > 0)), unrecorded: [...unrecorded] };
+}
+
+/** The changes to one file that this child made, or may have made, oldest first. */
+export function stepsOf(changes: readonly FileChange[], id: string): FileChange[] {
+  return changes.filter(({ by, perhapsBy }) => by === id || perhapsBy?.includes(id)).reduce<FileChange[]>(joined, []);
 }
 
 /** Adds a change to a file's list. One that starts from what the last left becomes one with it. */
