@@ -54,6 +54,7 @@ export function builtinTools({ isOffered, languages, ...rest }: BuiltinTools): E
         if (askingForSearch || isOffered(tool)) return undefined;
         return { decision: "deny", reason: `${name} is not among the tools of this session (--tools).` };
       },
+      afterRewind: shell.afterRewind,
       close: () => code.close().finally(shell.close),
     };
   };

@@ -300,3 +300,27 @@ describe("/rewind is refused", () => {
     expect(rewindPoints(session).map(({ prompt }) => prompt)).toEqual(["Delegate"]);
   });
 });
+
+test.each(["a waiting notice", "a delivered notice", "TaskOutput"])(
+  "the model still learns that a background command has ended, if a rewind skips %s",
+  async (teller) => {
+    const space = workspace();
+    const command = "until [ -e ../go ]; do sleep 0.05; done; echo $((6 * 7)) bottles; exit 3";
+    const readOutput = (request) => call("TaskOutput", { task_id: /\bb[0-9a-f]{6}\b/.exec(seen(request))[0] });
+    const second = teller === "TaskOutput" ? [(request) => end() ?? readOutput(request), "Read."] : ["Fine."];
+    const script = [call("Bash", { command, run_in_background: true }), "Started.", ...second, readOutput, "I see."];
+    const { say, run, model, session } = await start(space, script);
+    const end = () => void space.write({ "../go": "" });
+    await say("Start it");
+    if (teller === "a delivered notice") end();
+    const hasEnded = async () => expect(await session.command("/bashes")).toContain("exit code 3");
+    if (teller === "a delivered notice") await vi.waitFor(hasEnded, 30_000);
+    await run("Second");
+    end();
+    await vi.waitFor(hasEnded, 30_000);
+    await say("/rewind 2 conversation");
+    const { results } = await run("Again");
+    expect(seen(model.requests.at(-2)).match(/ended with exit code 3/g)).toHaveLength(1);
+    expect(results[0].text).toContain("42 bottles");
+  },
+);

@@ -6,8 +6,8 @@ import { isAttachment } from "../../core/run/interruption.ts";
 import { modeOf } from "../../core/tools/permission-mode.ts";
 import { isPrompt, type RewindPoint } from "./points.ts";
 
-/** The sources of notices about what no rewind changes: the mode, added folders and the checks. Each still holds. */
-const NOTICES = /^(permissions|gate:checks)$/;
+/** The sources of notices about what no rewind changes: the mode, added folders, the checks and background commands. */
+const NOTICES = /^(permissions|gate:checks|background)$/;
 /** The sources of context for the whole session. A later message of one source replaces an earlier one. */
 const SESSION_CONTEXT = /^(director|hook:(SessionStart|Setup))(:|$)/;
 /** The sources of reminders that their features give again with the next prompt, if they are still due. */

@@ -1,7 +1,10 @@
 // Commands that run in the background.
 
+import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../core/errors.ts";
 import type { Host } from "../../core/extension.ts";
+import type { Entry } from "../../core/log/log.ts";
+import { branchOf } from "../../core/log/rewind.ts";
 import type { ToolOutput } from "../../core/tools/tool.ts";
 import { unlessAborted, waitAtMost } from "../../core/util/abort.ts";
 import { oneLine, printable } from "../../core/util/text.ts";
@@ -17,7 +20,11 @@ interface Task {
   ended: Promise<void>;
   end?: { status: string; exit?: Exit };
   /** Removes the notice of its end from the inbox, once TaskOutput or TaskStop has told the model. */
-  withdraw?(): void;
+  withdraw?(): boolean;
+  /** Where the log ended when that notice was removed. */
+  toldAt?: Entry;
+  /** Where the log ended when the model last took some of its output. */
+  takenAt?: Entry;
 }
 
 export function createTasks(host: Host) {
@@ -32,6 +39,19 @@ export function createTasks(host: Host) {
     throw new Error(`There is no background command ${id}. ${known}`);
   };
 
+  const isRewound = (entry: Entry | undefined) => entry !== undefined && !branchOf(host.log.entries).includes(entry);
+
+  function queueNotice(id: string, task: Task): void {
+    const content = `Background command ${id} (${shortened(task.command)}) ${task.end?.status}. TaskOutput has its output.`;
+    // Passive, so that a command never holds a run open or starts one.
+    task.withdraw = host.inbox.push({ source: "background", content, passive: true });
+    task.toldAt = undefined;
+  }
+
+  function withdrawNotice(task: Task): void {
+    if (task.withdraw?.()) task.toldAt = host.log.entries.at(-1);
+  }
+
   return {
     /** Returns the new task's id. */
     add(command: string, running: Running, output: Output, startedAt = Date.now()): string {
@@ -40,9 +60,7 @@ export function createTasks(host: Host) {
       const announce = (end: NonNullable<Task["end"]>) => {
         task.end = end;
         if (closed) return;
-        const content = `Background command ${id} (${shortened(command)}) ${end.status}. TaskOutput has its output.`;
-        // Passive, so that a command never holds a run open or starts one.
-        task.withdraw = host.inbox.push({ source: "background", content, passive: true });
+        queueNotice(id, task);
         report(end.status);
       };
       const ended = running.done.then(
@@ -58,9 +76,12 @@ export function createTasks(host: Host) {
     async output(id: string, waitMs: number, signal: AbortSignal): Promise<ToolOutput> {
       const task = find(id);
       await waitAtMost(unlessAborted(task.ended, signal), waitMs);
-      task.withdraw?.();
+      withdrawNotice(task);
       const { end, command } = task;
-      const output = task.output.take();
+      const unread = task.output.take();
+      // What the model took in a turn that was rewound is new to it again.
+      const output = isRewound(task.takenAt) ? stripVTControlCharacters(task.output.read()).trimEnd() : unread;
+      task.takenAt = host.log.entries.at(-1);
       const exitCode = end?.exit?.code ?? null;
       const status = !end ? "running" : end.exit?.stopped ? "killed" : exitCode === 0 ? "completed" : "failed";
       return {
@@ -77,7 +98,7 @@ export function createTasks(host: Host) {
       const task = find(id);
       await task.running.stop("asked");
       await task.ended;
-      task.withdraw?.();
+      withdrawNotice(task);
       const message = `${id} ${task.end?.status}. Nothing that it started is running.`;
       return { content: message, data: { message, task_id: id, task_type: "local_bash", command: task.command } };
     },
@@ -108,6 +129,11 @@ export function createTasks(host: Host) {
       await task.running.stop("user");
       await task.ended;
       return `${id} ${task.end?.status}.`;
+    },
+
+    /** A rewind keeps a notice, but not the result of a call that stood in for one. */
+    afterRewind(): void {
+      for (const [id, task] of tasks) if (isRewound(task.toldAt)) queueNotice(id, task);
     },
 
     /** The commands that end with the session are announced to no one. */

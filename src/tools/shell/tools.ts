@@ -83,7 +83,12 @@ export function shellTools(dependencies: ToolDependencies) {
   };
 
   const tools: Tool[] = [bash, taskOutput, taskStop];
-  return { tools, commands: [bashes], close: async () => (await opened)?.close() };
+  return {
+    tools,
+    commands: [bashes],
+    afterRewind: async () => (await opened)?.tasks.afterRewind(),
+    close: async () => (await opened)?.close(),
+  };
 }
 
 /** Such a command runs alone, since the calls after it must be checked and run in the new folder. */
