@@ -1,5 +1,5 @@
 // How often the terminal asks, and the ways to be asked less. It runs the built CLI in tmux, with bubblewrap.
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call, seen } from "../support/session.ts";
@@ -64,8 +64,24 @@ test("accepting edits for the session covers the workspace, and no more", async 
   term.press("2");
   const question = await term.until("is outside the workspace");
   expect(question).toContain("· accept edits ·");
-  expect(question).not.toContain("4. ");
+  expect(question).toMatch(/2\. Yes, for this session[\s\S]*3\. No[\s\S]*4\. Yes, always/);
   expect([space.read("a.txt"), space.read("b.txt"), existsSync(outside)]).toEqual(["new\n", "new\n", false]);
+});
+
+test("where accepting edits cannot be offered, answer 2 lasts for the session, and saves nothing", async () => {
+  const space = workspace();
+  const outside = join(space.home, "notes.txt");
+  const first = await talk(space, [write(outside), write(outside, "again\n"), "Done."], { args: NO_CHECK });
+  first.send("Go");
+  await first.until(QUESTION);
+  first.press("2");
+  expect(await first.settled("Done.")).toContain("· default ·");
+  expect(readFileSync(outside, "utf8")).toBe("again\n");
+
+  const script = [call("Read", { file_path: outside }), "Read it."];
+  const second = await talk(space, script, { args: NO_CHECK });
+  second.send("Go");
+  expect(await second.until(/Enter or 1-\d|Read it\./)).toContain("is outside the workspace");
 });
 
 test("of an edit's answers, only the last saves a rule", async () => {

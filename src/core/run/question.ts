@@ -41,6 +41,8 @@ export interface Answer {
   reason?: string;
   /** For an approval, save its `rules`. For a plan, also accept edits from here on. */
   remember?: boolean;
+  /** @internal For an approval: its `rules` hold until the session closes, and are not saved. */
+  forSession?: boolean;
   /** For an approval that has a `mode`: enter that mode, and then run the call. */
   switchMode?: boolean;
   /** For an approval: run with this input instead. It goes through the schema and the rules again. */

@@ -32,6 +32,7 @@ export async function askApproval(
     // The yes was for a command in the sandbox, so it does not cover one outside.
     if (mode === "auto" && modes.current() !== "auto") return askApproval(withoutMode, next, context);
   }
+  if (answer.forSession) rulebook.grant(rules);
   if (answer.remember && rules.length > 0) {
     const add = (lists: RuleLists) => withRules(lists, "allow", rules);
     rulebook.apply(add);

@@ -67,6 +67,8 @@ export function openRulebook(host: Host, options: RulebookOptions) {
 
   return {
     sourceOf,
+    /** Allows these until the session closes. */
+    grant: (texts: string[]) => void services.grant(texts, "this session"),
     /** The rules that the user can take back with /permissions. */
     own: () => own,
     /** Those of the settings, the flags, skills and checks. */

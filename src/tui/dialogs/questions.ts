@@ -6,6 +6,7 @@ import { isPatch, patchLines } from "../render/diff.ts";
 import { bold, dim, yellow } from "../render/style.ts";
 import { hang, indent, revealed } from "../render/text.ts";
 import type { Ui } from "../ui.ts";
+import type { Option } from "./dialog.ts";
 
 type Approval = Extract<Question, { kind: "approval" }>;
 
@@ -30,14 +31,16 @@ async function approve({ dialogs }: Ui, question: Approval, signal: AbortSignal)
   const saved = rules.join(", ");
   // Long rules go in the body, which may be taller than the window. The options must fit it.
   const isLong = saved.length > MAX_INLINE_RULE_CHARS || saved.includes("\n");
-  const always = saved
-    ? [{ label: "Yes, always in this folder", detail: `saves ${isLong ? "the rules above" : saved}` }]
-    : [];
+  const shownRules = isLong ? "the rules above" : saved;
+  const always = saved ? [{ label: "Yes, always in this folder", detail: `saves ${shownRules}` }] : [];
+  const forSession = saved ? [{ label: "Yes, for this session", detail: `allows ${shownRules}` }] : [];
   const refusal = { label: "No, and say why", placeholder: "The reason, or Enter for none" };
   const switchMode = question.mode && MODE_OPTIONS[question.mode];
   const mode = switchMode ? [switchMode] : [];
-  // An edit's first three answers are in Claude Code's order. The extra yes comes last, so that no keeps its digit.
-  const [second, last] = question.mode === "acceptEdits" ? [mode, always] : [always, mode];
+  // Fingers learn the digits. On every edit, 2 lasts for the session, 3 refuses, and only 4 saves a rule.
+  let [second, last]: [Option[], Option[]] = [always, mode];
+  if (question.mode === "acceptEdits") [second, last] = [mode, always];
+  else if (question.effect === "write") [second, last] = [forSession, always];
   const options = [{ label: "Yes" }, ...second, refusal, ...last];
   const action = question.display?.action ?? `use ${tool}`;
   const body = (width: number) => [
@@ -49,9 +52,10 @@ async function approve({ dialogs }: Ui, question: Approval, signal: AbortSignal)
     signal,
   );
   if (!reply) return undefined;
-  const [chosen = 0] = reply.chosen;
-  if (options[chosen] === refusal) return { allow: false, reason: reply.text || undefined };
-  return options[chosen] === switchMode ? { allow: true, switchMode: true } : { allow: true, remember: chosen > 0 };
+  const chosen = options[reply.chosen[0] ?? 0];
+  if (chosen === refusal) return { allow: false, reason: reply.text || undefined };
+  if (chosen === switchMode) return { allow: true, switchMode: true };
+  return chosen === forSession[0] ? { allow: true, forSession: true } : { allow: true, remember: chosen === always[0] };
 }
 
 function callInFull({ tool, input, title = "", preview, caution, display }: Approval, width: number): string[] {
