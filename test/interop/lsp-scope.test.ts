@@ -80,6 +80,27 @@ test("errors that the last commit lacks come first, also in files that did not c
   expect(await ask()).toBe(text);
 });
 
+test.each([true, false])("a renamed file's errors stay old, as do its importers' (staged: %s)", async (isStaged) => {
+  const body = `${WRONG}twice("wrong");\nexport function add(n: number) { return n; }\n`;
+  const space = workspace({
+    "tsconfig.json": { compilerOptions },
+    "twice.ts": "export const twice = (n: number) => 2 * n;\n",
+    "old.ts": `import { twice } from "./twice";\n${body}`,
+    "user.ts": 'import { add } from "./old";\nadd("wrong");\n',
+    "forgotten.ts": 'import { add } from "./old";\nadd(1);\n',
+  });
+  rmSync(space.path("old.ts"));
+  space.write({
+    "새 폴더/moved.ts": `import { twice } from "../twice";\n${body}add(true);\n`,
+    "user.ts": 'import { add } from "./새 폴더/moved";\nadd("wrong");\n',
+  });
+  if (isStaged) space.git("add", "--all");
+  const text = await (await diagnostics(space))();
+  const [, fresh, old = ""] = text.split(/^(?:New since the last commit|Others):$/m);
+  expect(fresh.match(/^.+?:\d+/gm).sort()).toEqual(["forgotten.ts:1", "새 폴더/moved.ts:5"]);
+  expect(filesIn(old).sort()).toEqual(["user.ts", "새 폴더/moved.ts", "새 폴더/moved.ts"]);
+});
+
 test("pyright's include, exclude and ignore are kept to, from either of its files, as is what Go skips", () => {
   const config = { include: ["./src/", "tool.py"], exclude: ["**/old"], ignore: ["src/*_draft.py"] };
   const inToml = Object.entries(config).map(([key, globs]) => `${key} = ${JSON.stringify(globs)}\r\n`);

@@ -1,13 +1,16 @@
 // How the workspace differs from the last commit, so that new errors can be told from old ones.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { decodeText } from "../../platform/files/files.ts";
+import { decodeText, readText } from "../../platform/files/files.ts";
 import { blobsFrom, fields, gitIn } from "../../platform/git/git.ts";
 import type { ToolDependencies } from "../dependencies.ts";
+import { MAX_SOURCE_BYTES, stampOf } from "./project.ts";
+import { findRenames, withImportsMoved } from "./renames.ts";
 
 export interface Changes {
   /** The files that were edited, added or deleted. */
   paths: ReadonlySet<string>;
-  /** What the last commit has for these of them. A file that it lacks is empty. */
+  /** What the last commit has for those of `paths` that exist, also under another name. A new file was empty. */
   earlierTexts(paths: readonly string[]): Promise<Map<string, string>>;
 }
 
@@ -32,7 +35,18 @@ export async function changesSinceCommit(
         git,
         paths.flatMap((path) => blobIds.get(path) ?? []),
       );
-      return new Map(paths.map((path) => [path, decodeText(blobs.get(blobIds.get(path) ?? "") ?? Buffer.alloc(0))]));
+      const blobOf = (path: string) => blobs.get(blobIds.get(path) ?? "");
+      const committed = (path: string) => decodeText(blobOf(path) ?? Buffer.alloc(0));
+      const present = paths.filter(stampOf);
+      const deleted = paths.filter((path) => !existsSync(path));
+      const added = present.filter((path) => !blobOf(path));
+      const origins = findRenames(
+        new Map(deleted.map((path) => [path, committed(path)])),
+        new Map(added.map((path) => [path, readText(path, MAX_SOURCE_BYTES) ?? ""])),
+      );
+      return new Map(
+        present.map((path) => [path, withImportsMoved(committed(origins.get(path) ?? path), path, origins)]),
+      );
     },
   };
 }

@@ -64,7 +64,7 @@ export async function startWorkspaceCheck(dependencies: ToolDependencies, signal
     if (!changes || !isTsserver(connection) || faulty.length === 0) return;
     if (edited.length === 0 || edited.length > MAX_CHECKED_FILES) return;
     const deleted = edited.filter((path) => !stampOf(path));
-    const earlierTexts = await changes.earlierTexts(edited.filter(stampOf));
+    const earlierTexts = await changes.earlierTexts(edited);
     const earlier = await project.withTexts(connection, earlierTexts, () => diagnose(connection, faulty, signal));
     for (const path of faulty) {
       const before = earlier.get(path);
