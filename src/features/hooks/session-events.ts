@@ -5,6 +5,8 @@ import { fold } from "../../core/log/log.ts";
 import type { ModelErrorKind } from "../../core/model/model.ts";
 import { type Ending, Halt } from "../../core/run/ending.ts";
 import { count } from "../../core/util/text.ts";
+import type { Environment } from "../../platform/process/spawn.ts";
+import { wholeNumberIn } from "../../platform/process/variables.ts";
 import type { HookSession } from "./dependencies.ts";
 import { type HookEngine, reasonsOf } from "./engine.ts";
 import type { FinishedHook } from "./run.ts";
@@ -106,10 +108,14 @@ const DEFAULT_CAP = 8;
 /** A model that calls a tool each time resets that count, so a run has a wider cap as well. */
 const RUN_CAP_FACTOR = 10;
 
+/** Throws if the variable is no whole number. With 0 the default holds, as every run needs a cap. */
+export function stopBlockCap(env: Environment): number {
+  return wholeNumberIn(env, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", 0) || DEFAULT_CAP;
+}
+
 export function stopEvents({ host, env }: HookSession, engine: HookEngine): (claim: string) => Promise<void> {
   const { child, transcriptPath = "" } = host.identity;
-  const chosenCap = Number(env.CLAUDE_CODE_STOP_HOOK_BLOCK_CAP);
-  const cap = chosenCap >= 1 ? chosenCap : DEFAULT_CAP;
+  const cap = stopBlockCap(env);
   const callsRun = fold(host.log, 0, (calls, entry) => calls + (entry.type === "intent" ? 1 : 0));
   let blocks = { promptId: host.promptId, inRun: 0, inRow: 0, calls: 0 };
 

@@ -14,9 +14,7 @@ import type { Elicit } from "./elicitation.ts";
 import { RenewalError } from "./oauth/tokens.ts";
 import { silenceLimit } from "./silence.ts";
 import type { McpServerStatus } from "./status.ts";
-
-const START_TIMEOUT_MS = 30_000;
-const CALL_TIMEOUT_MS = 300_000;
+import { mcpTimeouts } from "./timeouts.ts";
 
 export type Server = ReturnType<typeof createServer>;
 
@@ -30,8 +28,7 @@ interface Listeners {
 
 export function createServer(source: McpServerSource, dependencies: McpDependencies, { onChange, elicit }: Listeners) {
   const { name, scope, server: setting } = source;
-  const startTimeout = positive(dependencies.env.MCP_TIMEOUT) ?? START_TIMEOUT_MS;
-  const timeout = positive(setting.timeout) ?? positive(dependencies.env.MCP_TOOL_TIMEOUT) ?? CALL_TIMEOUT_MS;
+  const { startMs: startTimeout, callMs: timeout } = mcpTimeouts(dependencies.env, setting.timeout);
   const { redact } = dependencies.processes.redactor;
   const silence = silenceLimit(timeout);
   const lifetime = new AbortController();
@@ -183,8 +180,4 @@ export function createServer(source: McpServerSource, dependencies: McpDependenc
       await drop(live);
     },
   };
-}
-
-function positive(value: string | number | undefined): number | undefined {
-  return Number(value) >= 1 ? clampDelay(Math.floor(Number(value))) : undefined;
 }

@@ -9,7 +9,9 @@ import { UsageError } from "../../core/errors.ts";
 import { estimateTokens } from "../../core/model/tokens.ts";
 import { totalTokens } from "../../features/context/tokens.ts";
 import { readHooks } from "../../features/hooks/schema.ts";
+import { stopBlockCap } from "../../features/hooks/session-events.ts";
 import { loadInstructions, type MayRead } from "../../features/instructions/load.ts";
+import { mcpTimeouts } from "../../features/mcp/timeouts.ts";
 import { listingLine, skillListing } from "../../features/skills/listing.ts";
 import { loadSkills } from "../../features/skills/load.ts";
 import type { Skill, SkillOptions } from "../../features/skills/skill.ts";
@@ -107,6 +109,8 @@ export async function diagnose(
   errors.push(
     ...(await obstacle("model", () => chooseModels(options, ifTrusted, env))),
     ...(await obstacle("shell", () => shellSettings(env, cwd))),
+    ...(await obstacle("mcp", () => ifTrusted.mcpServers.length > 0 && mcpTimeouts(env))),
+    ...(await obstacle("hooks", () => handlers.length > 0 && stopBlockCap(env))),
     ...(await obstacle("agent", () => checkAgent(ifTrusted, options, env))),
   );
   const notes = [...[ifTrusted, ofSkills, ofAgents].flatMap((part) => part.remarks), ...unusedVariables(env)];
