@@ -37,7 +37,8 @@ async function childThatRan(space, script) {
 test("its packages go at once, and the worktree once its work is committed and it is old", async () => {
   const space = workspace(PROJECT);
   space.write({ "b.txt": "the user's uncommitted change\n" });
-  const { path, kill } = await childThatRan(space, "echo new > a.txt; echo new > '한 글.txt'");
+  const cache = "mkdir web/node_modules/.tmp; touch web/node_modules/.tmp/build";
+  const { path, kill } = await childThatRan(space, `${cache}; echo new > a.txt; echo new > '한 글.txt'`);
   const packages = join(path, "web/node_modules");
   expect((await gc(space, ...NOW)).why(path)).toBe("its session is open");
   await kill();

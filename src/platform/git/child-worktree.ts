@@ -26,6 +26,9 @@ const OWNER_MAY_RUN = 0o100;
 
 const inGitFolder = (path: string, name: string) => join(layoutOf(path)?.own ?? join(path, ".git"), name);
 
+/** Compilers and test runners write to these among the packages. */
+const isScratchFolder = (name: string) => isCacheName(name) || /^\.(tmp|vitest)/.test(name);
+
 /** `folders` are from the top of the worktree. */
 export async function markPackagesCopied(path: string, folders: readonly string[]): Promise<void> {
   writeFileSync(inGitFolder(path, PACKAGES_FILE), JSON.stringify({ version: 1, folders }));
@@ -49,7 +52,7 @@ export async function untouchedPackages(path: string): Promise<string[]> {
 }
 
 async function isWrittenSince(folder: string, time: number): Promise<boolean> {
-  for await (const file of inSlices(walk(folder, (inner) => isCacheName(basename(inner))))) {
+  for await (const file of inSlices(walk(folder, (inner) => isScratchFolder(basename(inner))))) {
     if ((statAt(file)?.changedAt ?? 0) > time) return true;
   }
   return false;
