@@ -82,8 +82,15 @@ export interface Host {
   ask(question: Question, signal?: AbortSignal): Promise<Answer>;
   /** @internal What the rules alone say of a call. Nothing runs and no one is asked. */
   judge(name: string, input: Record<string, unknown>): Promise<PermissionDecision>;
-  /** @internal Takes a call through rules, hooks and approval without running it. Returns the refusal, if any. */
-  permit(name: string, input: Record<string, unknown>): Promise<string | undefined>;
+  /**
+   * @internal Takes a call through rules, hooks and approval without running it. Returns the refusal, if any.
+   * With `asker`, the approval belongs to no run: it is asked in that name, and that signal withdraws it.
+   */
+  permit(
+    name: string,
+    input: Record<string, unknown>,
+    asker?: { from: string; signal: AbortSignal },
+  ): Promise<string | undefined>;
   /** Takes a call through the whole pipeline. Its result is not added to the conversation. */
   call(name: string, input: Record<string, unknown>): Promise<CallResult>;
 }

@@ -83,8 +83,11 @@ export interface Services {
     brief: string,
     options: { agent?: string; model?: string; signal?: AbortSignal; ofHook?: boolean },
   ): Promise<string>;
-  /** Gives a brief to a blank child that can only read, and returns its last words. Throws if it did not complete. */
-  consult?(label: string, brief: string): Promise<string>;
+  /**
+   * Gives a brief to a blank child that can only read, and returns its last words. Throws if it did not complete.
+   * With `until`, the child belongs to no run, and is ended by that signal.
+   */
+  consult?(label: string, brief: { text: string; until?: AbortSignal }): Promise<string>;
   /**
    * Runs a permitted command as the check that it is, so that the result counts. Undefined if it is none, and did not run.
    * `detached` fires if the user sends it to the background: it then has no time limit, and the result does not count.
@@ -111,9 +114,12 @@ export interface Services {
     beginWrite(write: { paths: string[]; by: string }): Promise<() => Promise<void>>;
     /**
      * The same, around checks that run after their run has ended. With `ofLastTurn`, what changes meanwhile is recorded
-     * with that turn. `stop` is awaited before files are put back or merged.
+     * with that turn. `stop` is awaited before files are put back or merged. `resume` follows a `beginWrite`.
      */
-    beginChecks(stop: () => Promise<unknown>, ofLastTurn: boolean): Promise<() => Promise<unknown>>;
+    beginChecks(
+      job: { stop(): Promise<unknown>; resume(): void },
+      ofLastTurn: boolean,
+    ): Promise<() => Promise<unknown>>;
     /** Scans the files for changes again. `isLast` says that the run is ending, and that this scan serves for that too. */
     refresh(isLast?: boolean): Promise<void>;
     /** The files that were found changed since the last call, and that the session did not edit in this turn. */

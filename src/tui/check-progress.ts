@@ -21,6 +21,7 @@ export function createCheckProgress(refresh: () => void) {
       const state = topics.backgroundChecks.read(event);
       if (state?.running) running ??= { since: Date.now(), step: "", ticker: setInterval(refresh, SPIN_MS).unref() };
       else if (state) end();
+      if (running && state?.challenging) running.step = ": challenger";
       const check = topics.checkStarted.read(event);
       if (!check || !running) return;
       const command = clean(oneLine(check.name ?? check.command, MAX_COMMAND_CHARS));

@@ -1,15 +1,28 @@
 // Checks that run behind the conversation: the questions that they raise, and Esc to stop them.
 import { matchesKey } from "@earendil-works/pi-tui";
 import { messageOf } from "../core/errors.ts";
-import { type Answer, type Choice, passingVerdict, topics, VERDICTS, type Verification } from "../sdk/index.ts";
+import {
+  type Answer,
+  type Choice,
+  passingVerdict,
+  type Question,
+  topics,
+  VERDICTS,
+  type Verification,
+} from "../sdk/index.ts";
 import type { Dialog } from "./dialogs/dialog.ts";
 import { createOffers } from "./dialogs/offers.ts";
 import type { Part, PartContext } from "./part.ts";
+import { patchLines } from "./render/diff.ts";
 import { submit } from "./submit.ts";
+
+type Approval = Extract<Question, { kind: "approval" }>;
 
 interface ChecksPart extends Part {
   /** Puts a question of the gate's that no run waits for. */
   ask(choices: readonly Choice[], signal: AbortSignal): Promise<Answer>;
+  /** The same for the approval of a challenger's test. The default allows nothing. */
+  approve(question: Approval, signal: AbortSignal): Promise<Answer>;
 }
 
 const REFUSALS = {
@@ -73,6 +86,12 @@ export function checksPart(context: PartContext, onQuestion: (answered: Promise<
         answers[question] = answer.label;
       }
       return { allow: true, answers };
+    },
+    async approve({ title: path, preview = "" }, signal) {
+      const title = `Run the challenger's test ${path}, in a copy of the project?`;
+      const body = (width: number) => patchLines(preview, width);
+      const options = [{ label: "No" }, { label: "Yes" }];
+      return { allow: (await offers.ask({ title, body, options, escape: "refuse" }, signal)) === 1 };
     },
     onEvent(event) {
       const state = topics.backgroundChecks.read(event);

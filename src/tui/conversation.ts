@@ -48,6 +48,8 @@ export async function openConversation(app: App, overrides: SessionOptions) {
 
   async function approver(question: Question, signal: AbortSignal): Promise<Answer> {
     if (question.kind === "choice" && question.background) return announced(checks.ask(question.choices, signal));
+    if (question.kind === "approval" && question.from === "challenger")
+      return announced(checks.approve(question, signal));
     const answer = await announced(askQuestion(ui, question, signal));
     // Esc means "stop", not "try another way". For a child's question it only refuses, so that other children go on.
     if (!answer && !signal.aborted && !question.from) turns.interrupt();

@@ -1,7 +1,7 @@
 // Routes a line that the user sends: to the shell, to a command, or to the model.
 import { existsSync } from "node:fs";
 import { messageOf } from "../core/errors.ts";
-import { mayCommandWrite, parseCommand, type Session, type Workspace } from "../sdk/index.ts";
+import { parseCommand, type Session, type Workspace } from "../sdk/index.ts";
 import type { TerminalCommand } from "./commands.ts";
 import type { Feed } from "./feed.ts";
 import type { UserCommands } from "./running/user-commands.ts";
@@ -25,7 +25,7 @@ export async function submit(context: SubmitContext, input: string): Promise<voi
   if (input.startsWith("!")) {
     const script = input.slice(1).trimStart();
     if (!script) return feed.say("Put a shell command after the !, as in !git status.", "warning");
-    return turns.add({ input, isCommand: true, work: (signal) => runBetweenChecks(context, script, signal) });
+    return turns.add({ input, isCommand: true, work: (signal) => context.userCommands.run(script, signal) });
   }
 
   const { name = "", args = "", command } = parseCommand(input, context.commands()) ?? {};
@@ -48,15 +48,4 @@ export async function submit(context: SubmitContext, input: string): Promise<voi
 /** An unknown `/name` should not cost a request, unless it is a path or the prompt of an MCP server that is starting. */
 function isMistypedCommand(name: string): boolean {
   return /^[\w:-]+$/.test(name) && !name.startsWith("mcp__") && !existsSync(`/${name}`);
-}
-
-/** A check must not see files that the command is changing. If it is interrupted, the checks stop as well. */
-async function runBetweenChecks({ session, userCommands }: SubmitContext, command: string, signal: AbortSignal) {
-  const mayWrite = await mayCommandWrite(command);
-  if (mayWrite) await session.command("/checks pause");
-  try {
-    if (!signal.aborted) await userCommands.run(command, signal);
-  } finally {
-    if (mayWrite) await session.command(signal.aborted ? "/checks stop" : "/checks resume");
-  }
 }

@@ -4,7 +4,7 @@ import { count, head, listOf, oneLine } from "../core/util/text.ts";
 import type { CheckResult, Verification } from "../core/verification.ts";
 import type { Freshness } from "./attestation/freshness.ts";
 import { describeEvidence, describeTest, fromSignedNames, remarksOn } from "./evidence/kinds.ts";
-import { passed, wasFailingBefore } from "./rounds.ts";
+import { missingProgram, passed, wasFailingBefore } from "./rounds.ts";
 import { VERDICTS } from "./verdicts.ts";
 
 const WAY_OUT = "If the task cannot be done, call ReportBlocked with the reason.";
@@ -36,7 +36,13 @@ const STATUSES: Record<Freshness["status"], string> = {
 export const commandsIn = (checks: readonly { command: string }[]): string =>
   checks.map(({ command }) => `\`${command}\``).join(", ");
 
-function failureOf({ command, exit_code, timed_out, tests, failing_before }: CheckResult): string {
+function failureOf(check: CheckResult): string {
+  const { command, exit_code, timed_out, tests, failing_before } = check;
+  const missing = missingProgram(check);
+  if (missing) {
+    const ways = 'Install it, or name another check: "/checks <command>" in a conversation, or --check.';
+    return `\`${command}\` could not run, as the command \`${missing}\` was not found. ${ways}`;
+  }
   const reported = exit_code === 0 ? `reported ${count(tests?.failed ?? 0, "failed test")}` : undefined;
   const how = timed_out ? "ran past its time limit" : (reported ?? `failed with exit code ${exit_code}`);
   return `\`${command}\` ${how}${failing_before ? ", and was failing before this change" : ""}.`;
@@ -142,6 +148,7 @@ function feedbackOnFailure({ checks, reason, not_run }: Verification): string {
 /** One check in a few words, such as `npm test (passed, 0.8 s, flaky)`. */
 export function summaryOf(check: CheckResult): string {
   const { tests } = check;
+  if (missingProgram(check)) return `${check.command} (command not found)`;
   const outcome = tests?.failed ? "failed" : "passed";
   const facts = [
     check.timed_out ? "timed out" : check.exit_code === 0 ? outcome : `failed with exit code ${check.exit_code}`,

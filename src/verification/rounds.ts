@@ -3,6 +3,7 @@ import type { CheckResult, Verification } from "../core/verification.ts";
 import { VERDICTS } from "./verdicts.ts";
 
 export const DEFAULT_ROUNDS = 3;
+const COMMAND_NOT_FOUND = 127;
 
 export interface Rounds {
   rounds: number;
@@ -18,11 +19,18 @@ export function wasFailingBefore(checks: readonly CheckResult[]): boolean {
   return failures.length > 0 && failures.every((check) => check.failing_before);
 }
 
+/** The program of a detected check, if the shell could not find it. A check that passed at the start does not count. */
+export function missingProgram({ command, exit_code, failing_before, output = "" }: CheckResult): string | undefined {
+  const [program] = command.split(" ");
+  // The shell's words differ by shell and language, but each has the name between colons.
+  return failing_before && exit_code === COMMAND_NOT_FOUND && output.includes(`: ${program}: `) ? program : undefined;
+}
+
 /** Counts this round in `spent`. */
 export function deservesAnotherRound(spent: Rounds, verification: Verification, limit: number): boolean {
   const { verdict, checks, suspicions = [] } = verification;
   spent.rounds += 1;
-  if (spent.rounds >= limit) return false;
+  if (spent.rounds >= limit || checks.some(missingProgram)) return false;
   const { acceptable } = VERDICTS[verdict];
   if (!acceptable && !wasFailingBefore(checks)) return true;
   const subjects: Rounds["told"] = [];

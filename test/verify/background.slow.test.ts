@@ -141,7 +141,8 @@ test("a failure of undone work does not reach the model with text that joins the
 });
 
 test("a pause that comes after the verdict does not lose the failure", async () => {
-  const space = heldProject();
+  const space = heldProject({ files: { "package.json": { scripts: { test: CHECK } } } });
+  space.env.npm_config_update_notifier = "false";
   space.release();
   const { approver, asked } = heldQuestions();
   const options = { ...OPTIONS, detectChecks: true, approver };

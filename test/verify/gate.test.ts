@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { summaryOf } from "../../src/sdk/index.ts";
 import { gaffer } from "../support/cli.ts";
 import { call, open } from "../support/session.ts";
 import { bash, CHECK, change, FIX, JS, JS_TEST, lastWords, PLAIN, play, project, start } from "./support.ts";
@@ -97,6 +98,14 @@ describe("a detected check", () => {
     expect(verdicts).toEqual(["failed", "failed"]);
     expect(verification.checks[0].failing_before).toBe(true);
     expect(lastWords(model.requests[2])).toContain("was failing before this change");
+  });
+
+  test("whose program is missing says so, and does not send the model back", async () => {
+    const space = project({ ...PLAIN, "pubspec.yaml": "name: calc\n", ".fvmrc": "{}", "test/calc_test.dart": "" });
+    const { verdicts, verification } = await play(space, [write, "Done."], detect);
+    expect(verdicts).toEqual(["failed"]);
+    expect(verification.reason).toMatch(/the command `fvm` was not found.*\/checks <command>/);
+    expect(summaryOf(verification.checks[0])).toBe("fvm dart test (command not found)");
   });
 
   test("that the change broke gets every round", async () => {

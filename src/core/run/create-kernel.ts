@@ -107,9 +107,11 @@ export function createKernel(options: KernelOptions, dependencies: KernelDepende
     rewind: async (work) => (await import("./around-rewind.ts")).aroundRewind(kernel, work),
     ask: (question, signal = host.signal) => ask(redact(question), extensions, approver, signal),
     judge: (name, input) => checkRules(kernel, { id: newCallId(), name, input, hypothetical: true }),
-    async permit(name, input) {
+    async permit(name, input, asker) {
+      const askFor: Host["ask"] = (question) => host.ask({ ...question, from: asker?.from }, asker?.signal);
+      const asking = asker ? { ...kernel, host: { ...host, signal: asker.signal, ask: askFor } } : kernel;
       try {
-        await authorize(kernel, { id: newCallId(), name, input, hypothetical: true });
+        await authorize(asking, { id: newCallId(), name, input, hypothetical: true });
         return undefined;
       } catch (error) {
         if (error instanceof Refusal) return error.message;

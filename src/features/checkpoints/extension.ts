@@ -19,7 +19,7 @@ export function checkpoints(host: Host, services: Services, options: CheckpointO
   services.checkpoints = {
     beginChildCall: async (call) => (await load()).beginChildCall(call),
     beginWrite: async (write) => (await load()).beginWrite(write),
-    beginChecks: async (stop, ofLastTurn) => (await load()).beginChecks(stop, ofLastTurn),
+    beginChecks: async (job, ofLastTurn) => (await load()).beginChecks(job, ofLastTurn),
     refresh: async (isLast) => recorder?.refresh(isLast),
     takeOthersChanges: () => recorder?.takeOthersChanges() ?? [],
     mayHaveEdited: (path) => recorder?.mayHaveEdited(path) ?? true,

@@ -28,6 +28,11 @@ interface Program extends Interval {
   by?: string;
 }
 
+interface CheckJob {
+  stop(): Promise<unknown>;
+  resume(): void;
+}
+
 interface TurnState {
   id: string;
   startedAt: number;
@@ -50,7 +55,7 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
   let turn: TurnState | undefined;
   let lastTurn: TurnState | undefined;
   /** Checks that run between turns. What changes meanwhile belongs to the turn whose work they check, if there is one. */
-  let checks: { turn?: TurnState; stop(): Promise<unknown> } | undefined;
+  let checks: (CheckJob & { turn?: TurnState }) | undefined;
   /** Whether the scan that ends the run has been made, and no call has begun since. */
   let hasLastScan = false;
   const recordedTurn = () => turn ?? checks?.turn;
@@ -128,19 +133,21 @@ export function createRecorder(host: Host, options: CheckpointOptions) {
     beginTurn: () => inOrder(beginTurn),
     beginCall: (call: Omit<Call, "tool">) => begin(scopeOfCall(call)),
     async beginWrite({ paths, by }: { paths: string[]; by: string }) {
-      await checks?.stop();
+      const stopped = checks;
+      await stopped?.stop();
       const end = await begin(scopeOfFiles(paths), by);
       return async () => {
         await end();
         // Between runs each write is a turn of its own, so that /undo takes back one at a time.
         if (!host.promptId) await endRun();
+        stopped?.resume();
       };
     },
-    beginChecks: (stop: () => Promise<unknown>, ofLastTurn: boolean) =>
+    beginChecks: ({ stop, resume }: CheckJob, ofLastTurn: boolean) =>
       inOrder(async () => {
         // What changed since the turn ended is the user's.
         if (ofLastTurn) await scanAndRecordAll();
-        checks = { stop, turn: ofLastTurn ? lastTurn : undefined };
+        checks = { stop, resume, turn: ofLastTurn ? lastTurn : undefined };
         return () => inOrder(async () => checks?.turn && scanAndRecordAll()).finally(() => (checks = undefined));
       }),
     async beginChildCall({ by, ...call }: Omit<Call, "tool"> & { by: string }) {

@@ -3,12 +3,13 @@
 import { messageOf } from "../../core/errors.ts";
 import type { Host } from "../../core/extension.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
-import type { Verification } from "../../core/verification.ts";
 import type { CheckPlan, Rounds } from "../../verification/index.ts";
+import type { Judgement } from "./challenger.ts";
 import { createChangeTracker } from "./change-tracker.ts";
 import { readCheckChoice, storeCheckChoice } from "./check-choice.ts";
 import { whyChecksCannotRun } from "./check-plan.ts";
 import type { GateContext } from "./context.ts";
+import type { ChallengeState } from "./run-state.ts";
 import { currentVerdict, factsOf, type Occasion, verdictWithoutChecks } from "./session-verdicts.ts";
 
 /** A claim that awaits its verdict. */
@@ -20,12 +21,16 @@ export interface OpenClaim {
   hasWork: boolean;
   /** What the work has spent so far. Absent if a failure is not to go back to the model. */
   rounds?: Rounds;
+  /** Set if the work is to be challenged, or has been. */
+  challenge?: ChallengeState;
 }
 
 export interface JobListener {
   onAsking(isAsking: boolean): void;
   /** Something is about to put files back. It waits until this has stopped the job. */
-  endJob(): Promise<unknown>;
+  stop(): Promise<unknown>;
+  /** The files have been written, and the claim may still be open. */
+  resume(): void;
 }
 
 const AUTO = "After each change";
@@ -37,30 +42,38 @@ export function jobContext(session: GateContext, { plan }: OpenClaim, signal: Ab
   return { ...session, host, tracker, plan: () => plan, inBackground: true };
 }
 
-/** Throws if the job's signal fires. */
-export async function measureClaim(job: GateContext, claim: OpenClaim, listener: JobListener): Promise<Verification> {
+/** Throws if the job's signal fires. It brings `challenge` up to date, which is the job's own copy of the claim's. */
+export async function measureClaim(
+  job: GateContext,
+  claim: OpenClaim,
+  challenge: ChallengeState | undefined,
+  listener: JobListener,
+): Promise<Judgement> {
   const { host, options } = job;
   try {
     const refusal = await unlessAborted(whyNotPermitted(job, claim, listener), host.signal);
-    if (refusal) return await verdictWithoutChecks(job, refusal);
+    if (refusal) return { verification: await verdictWithoutChecks(job, refusal) };
     await waitForOwnRuns(job);
-    const end = await options.services.checkpoints?.beginChecks(listener.endJob, claim.hasWork);
+    const end = await options.services.checkpoints?.beginChecks(listener, claim.hasWork);
     try {
-      return await runChecks(job, claim);
+      return await runChecks(job, claim, challenge);
     } finally {
       await end?.();
     }
   } catch (error) {
     host.signal.throwIfAborted();
-    return verdictWithoutChecks(job, `The checks could not run. ${messageOf(error)}`);
+    return { verification: await verdictWithoutChecks(job, `The checks could not run. ${messageOf(error)}`) };
   }
 }
 
-async function runChecks(job: GateContext, { hasWork, occasion }: OpenClaim): Promise<Verification> {
-  if (hasWork) await job.tracker.prepareToWrite();
+async function runChecks(job: GateContext, claim: OpenClaim, challenge?: ChallengeState): Promise<Judgement> {
+  if (claim.hasWork) await job.tracker.prepareToWrite();
   const before = await factsOf(job);
   try {
-    return await currentVerdict(job, { ...occasion, due: true, isPermitted: true });
+    const verification = await currentVerdict(job, { ...claim.occasion, due: true, isPermitted: true });
+    if (!challenge) return { verification };
+    const { withChallenge } = await import("./challenger.ts");
+    return await withChallenge(job, challenge, verification, () => claim.rounds !== undefined);
   } finally {
     job.strays.note(before.changed_files, (await factsOf(job)).changed_files);
   }

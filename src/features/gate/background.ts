@@ -7,9 +7,11 @@ import { emitWarning } from "../../core/extension.ts";
 import { unlessAborted } from "../../core/util/abort.ts";
 import type { Verification } from "../../core/verification.ts";
 import { filesRestored } from "../../platform/checkpoints/topics.ts";
-import { deservesAnotherRound, feedbackOn, keepUnjudged, type Rounds, VERDICTS } from "../../verification/index.ts";
+import { deservesAnotherRound, feedbackOn, keepUnjudged, VERDICTS } from "../../verification/index.ts";
 import { jobContext, measureClaim, type OpenClaim } from "./background-job.ts";
+import type { Judgement } from "./challenger.ts";
 import type { GateContext } from "./context.ts";
+import type { Progress } from "./run-state.ts";
 import { factsOf, recordVerdict, verdictWithoutChecks } from "./session-verdicts.ts";
 import { backgroundChecks } from "./topics.ts";
 import { createWaitingFailure, mentionFailure } from "./waiting-failure.ts";
@@ -26,7 +28,7 @@ interface Job {
 const STOPPED = "The checks were stopped. /verify runs them.";
 
 /** `onSentBack` is called as a failure reaches the model, with what the work has spent so far. */
-export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds) => void) {
+export function createBackground(gate: GateContext, onSentBack: (progress: Progress) => void) {
   const { host, options, tracker } = gate;
   let claim: OpenClaim | undefined;
   /** The length of the log when the latest claim was made. */
@@ -35,6 +37,8 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
   const failure = createWaitingFailure(host, onSentBack);
   /** Each removes a note that makes unjudged work follow its files. */
   const unjudged: (() => void)[] = [];
+  /** The names of the pauses that last until each is ended by name, or the claim is dropped. */
+  const pauses = new Set<string>();
   let isInRequest = false;
   let recording: Promise<unknown> | undefined;
   let onQuiet = () => {};
@@ -42,7 +46,7 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
   const announce = (running: boolean, final?: Verification) => host.emit(backgroundChecks.note({ running, final }));
 
   function start(): boolean {
-    if (!claim || job) return false;
+    if (!claim || job || pauses.size > 0) return false;
     const stop = new AbortController();
     const done = work(claim, stop.signal)
       .catch((error) => {
@@ -60,6 +64,8 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
     return true;
   }
 
+  const startIfIdle = () => !host.promptId && start();
+
   /** Returns the verdict, unless it goes back to the model. */
   async function work(open: OpenClaim, signal: AbortSignal): Promise<Verification | undefined> {
     const own = jobContext(gate, open, signal);
@@ -67,26 +73,40 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
       if (job) job.isAsking = isAsking;
       announce(!isAsking);
     };
-    let verification: Verification;
+    // A job that is ended half-way must leave the challenge as it was.
+    const challenge = open.challenge && { ...open.challenge };
+    let judgement: Judgement;
     announce(true);
     try {
-      const measured = await measureClaim(own, open, { onAsking, endJob });
+      const measured = await measureClaim(own, open, challenge, { onAsking, stop: endJob, resume: startIfIdle });
       while (!isQuiet()) await unlessAborted(new Promise<void>((resolve) => (onQuiet = resolve)), signal);
       signal.throwIfAborted();
-      verification = await exclusively(async () => {
-        claim = undefined;
-        const recorded = await recordVerdict(own, open.text, measured);
-        for (const forget of unjudged.splice(0)) forget();
-        await own.tracker.record();
-        return recorded;
-      });
+      judgement = await exclusively(() => closeClaim(own, open, measured));
     } catch (error) {
       // A run that has begun to write will log the tree that it leaves itself.
       if (tracker.untouched) await exclusively(own.tracker.record);
       throw error;
     }
     announce(false);
-    return (await prepareFeedback(open, verification, signal)) ? undefined : verification;
+    const content = signal.aborted ? undefined : await feedbackFor(open, judgement, signal);
+    const { rounds } = open;
+    const verification = "verification" in judgement ? judgement.verification : undefined;
+    if (content && rounds && !signal.aborted) {
+      failure.keep(verification ? "gate" : "challenger", content, { ...rounds, ...(challenge && { challenge }) });
+      return undefined;
+    }
+    if (content && !signal.aborted) mentionFailure(host, content);
+    return verification;
+  }
+
+  /** Work that fails a challenger's test stays without a verdict, until the model has answered that. */
+  async function closeClaim(own: GateContext, { text }: OpenClaim, judgement: Judgement): Promise<Judgement> {
+    claim = undefined;
+    if ("feedback" in judgement) return own.tracker.record().then(() => judgement);
+    const verification = await recordVerdict(own, text, judgement.verification);
+    for (const forget of unjudged.splice(0)) forget();
+    await own.tracker.record();
+    return { verification };
   }
 
   /**
@@ -102,16 +122,13 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
     return result;
   }
 
-  async function prepareFeedback({ rounds }: OpenClaim, verification: Verification, signal: AbortSignal) {
-    if (signal.aborted || VERDICTS[verification.verdict].success) return false;
-    if (!rounds) {
-      mentionFailure(host, feedbackOn(verification));
-      return false;
-    }
-    if (!deservesAnotherRound(rounds, verification, options.rounds)) return false;
-    const content = await gate.sendBack(verification, signal);
-    if (content && !signal.aborted) failure.keep(content, rounds);
-    return failure.exists;
+  /** What the model is to hear, if anything. */
+  async function feedbackFor({ rounds }: OpenClaim, judgement: Judgement, signal: AbortSignal) {
+    if ("feedback" in judgement) return judgement.feedback;
+    const { verification } = judgement;
+    if (VERDICTS[verification.verdict].success) return undefined;
+    if (!rounds) return feedbackOn(verification);
+    return deservesAnotherRound(rounds, verification, options.rounds) ? gate.sendBack(verification, signal) : undefined;
   }
 
   /** Ends the job and its processes, and leaves the claim open. Returns whether there was a job. */
@@ -126,6 +143,7 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
   async function drop(): Promise<OpenClaim | undefined> {
     const dropped = claim;
     claim = undefined;
+    pauses.clear();
     failure.discard();
     await endJob();
     return dropped;
@@ -139,8 +157,9 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
     holdFeedback: failure.hold,
     sendFeedback: failure.send,
     /** A job that has its verdict runs no check any more. To end it would lose a failure that is yet to go back. */
-    async pause(): Promise<boolean> {
-      if (claim) return endJob();
+    async pause(name?: string): Promise<boolean> {
+      if (claim && name) pauses.add(name);
+      if (claim) return (await endJob()) || pauses.size > 0;
       await recording;
       return false;
     },
@@ -178,13 +197,17 @@ export function createBackground(gate: GateContext, onSentBack: (rounds: Rounds)
       }
       return dropped !== undefined;
     },
-    resume: () => !host.promptId && start(),
+    resume(name?: string): boolean {
+      if (name) pauses.delete(name);
+      else pauses.clear();
+      return startIfIdle();
+    },
     /** The checks, or the permission to run them, have changed. */
     async restart(): Promise<boolean> {
       claim &&= { ...claim, plan: gate.plan() };
       failure.discard();
       await endJob();
-      return !host.promptId && start();
+      return startIfIdle();
     },
     /** The user interrupted a run, or it broke off. The checks go on, and a failure no longer sets the model to work. */
     keepModelIdle(): void {

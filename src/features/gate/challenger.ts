@@ -14,12 +14,14 @@ import {
   isProven,
   type ProposedFile,
   runProposedTests,
+  VERDICTS,
   type VerifyRequest,
   whyNotProposable,
 } from "../../verification/index.ts";
 import type { GateContext } from "./context.ts";
 import type { ChallengeState, FailingProposal } from "./run-state.ts";
 import { requestFor } from "./session-verdicts.ts";
+import { backgroundChecks } from "./topics.ts";
 
 /** The challenger cannot run anything, so it gets a second try if its test did not run. */
 const TRIES = 2;
@@ -30,12 +32,29 @@ const MAX_TEST_CHARS = 20_000;
 const MAX_REASON_CHARS = 1000;
 const FILE_BLOCK = /^<file path="([^"\n]+)">\r?\n(.*?)^<\/file>/gms;
 
-/** Takes the challenge one step further, on work whose checks pass. Returns its outcome, or what to tell the worker. */
-export async function advanceChallenge(
+/** A verdict to record, or what the worker has to hear before there can be one. */
+export type Judgement = { verification: Verification } | { feedback: string };
+
+/** A challenge begins on a proven change. One that found a failing test is part of every later verdict whose checks pass. */
+export async function withChallenge(
   gate: GateContext,
   state: ChallengeState,
   verification: Verification,
-  canSendBack: boolean,
+  canSendBack: () => boolean,
+): Promise<Judgement> {
+  const { proven, acceptable } = VERDICTS[verification.verdict];
+  const isDue = state.open ? proven || acceptable : proven && verification.changed_files.length > 0;
+  if (!isDue) return { verification };
+  const step = await advanceChallenge(gate, state, verification, canSendBack);
+  return "feedback" in step ? step : { verification: { ...verification, ...step } };
+}
+
+/** Takes the challenge one step further. Returns its outcome, or what to tell the worker. */
+async function advanceChallenge(
+  gate: GateContext,
+  state: ChallengeState,
+  verification: Verification,
+  canSendBack: () => boolean,
 ): Promise<{ challenge: Challenge } | { feedback: string }> {
   const request = requestFor(gate, await gate.tracker.trees());
   if (!state.ended && !state.open) {
@@ -54,7 +73,8 @@ export async function advanceChallenge(
     const reason = oneLine(gate.host.redact(state.dispute), MAX_REASON_CHARS);
     return { challenge: { outcome: "disputed", tests, reason, patch } };
   }
-  if (!canSendBack || state.timesTold === MAX_TIMES_TOLD) return { challenge: { outcome: "unanswered", tests, patch } };
+  if (!canSendBack() || state.timesTold === MAX_TIMES_TOLD)
+    return { challenge: { outcome: "unanswered", tests, patch } };
   state.timesTold++;
   return { feedback: state.timesTold === 1 ? feedbackOn(state.open, request.trees.root) : REMINDER };
 }
@@ -72,7 +92,8 @@ async function seekFailingTest(
   if (!verification.checks.some(({ tests }) => tests)) return unfinished("No check reports its tests by name.");
   let brief = await briefFor(gate, request.trees, verification);
   for (let tries = 1; ; tries++) {
-    const answer = await consult("challenger", host.redact(brief));
+    if (gate.inBackground) host.emit(backgroundChecks.note({ running: true, challenging: true }));
+    const answer = await consult("challenger", { text: host.redact(brief), until: gate.inBackground && host.signal });
     const files = [...answer.matchAll(FILE_BLOCK)].map(([, path = "", content = ""]) => ({ path, content }));
     if (files.length === 0) return { outcome: "withstood", tests: [] };
     const results = await tryFiles(gate, request, files);
@@ -86,14 +107,16 @@ async function seekFailingTest(
 }
 
 /** Throws if the user's rules refuse a file: to run a test takes the same permission as to write it. */
-async function tryFiles({ host }: GateContext, request: VerifyRequest, files: ProposedFile[]) {
+async function tryFiles(gate: GateContext, request: VerifyRequest, files: ProposedFile[]) {
   if (blocksOf(files).length > MAX_TEST_CHARS) return { problem: `The test has over ${MAX_TEST_CHARS} characters.` };
   for (const file of files) {
     const problem = await whyNotProposable(request, file);
     if (problem) return { problem };
   }
+  const asker = gate.inBackground && { from: "challenger", signal: gate.host.signal };
   for (const { path, content } of files) {
-    const refusal = await host.permit("Write", { file_path: join(request.trees.root, path), content });
+    const input = { file_path: join(request.trees.root, path), content };
+    const refusal = await gate.host.permit("Write", input, asker);
     if (refusal !== undefined) throw new Error(`Writing ${path} was not allowed.`);
   }
   return runProposedTests(request, files);

@@ -69,7 +69,11 @@ export function createChangeTracker(host: Host, options: GateOptions) {
 
   function refreshCheckpoints(): Promise<unknown> | undefined {
     const refresh = () => options.services.checkpoints?.refresh(shared?.endsRun);
-    return shared ? (shared.refreshed ??= refresh()) : refresh();
+    if (!shared) return refresh();
+    // The snapshot comes first. What the user saves between the two is then in no snapshot, and cannot pass for ours.
+    const snapshot = () => trees().then((store) => store.snapshot());
+    shared.refreshed ??= snapshot().then(refresh, refresh);
+    return shared.refreshed;
   }
 
   async function takeBaseline(): Promise<Baseline> {

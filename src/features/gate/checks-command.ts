@@ -23,7 +23,7 @@ const WORDS: Record<string, (gate: GateContext) => string | Promise<string>> = {
   stop: async ({ background }) => ((await background?.stop()) ? "The checks are stopped." : NOT_RUNNING),
   pause: async ({ background }) =>
     (await background?.pause()) ? 'The checks start again after the next prompt, or on "/checks resume".' : NOT_RUNNING,
-  resume: ({ background }) => (background?.resume() ? "The checks start again." : "No check is paused."),
+  resume,
 };
 
 export async function checksCommand(gate: GateContext, args: string): Promise<string> {
@@ -32,6 +32,8 @@ export async function checksCommand(gate: GateContext, args: string): Promise<st
   if (gate.host.identity.child) throw new UsageError("Only the user can change the checks.");
   const word = args.toLowerCase();
   if (Object.hasOwn(WORDS, word)) return (await WORDS[word]?.(gate)) ?? "";
+  const [, action, pauseName] = /^(pause|resume)\s+(\S+)$/.exec(word) ?? [];
+  if (pauseName) return action === "pause" ? pauseFor(gate, pauseName) : resume(gate, pauseName);
   if (!gate.host.attended) throw new UsageError("Only a person in a conversation can name a check. Use --check.");
   if (/^[\p{L}\p{N}_-]+$/u.test(args) && !isOnPath(args, gate.options.processes.env)) {
     const words = Object.keys(WORDS).join(", ");
@@ -50,6 +52,15 @@ export function describeChecks({ options, plan }: GateContext): string {
   if (!detected) return `${commandsIn(checks)} must pass after each change.`;
   const when = { auto: "after each change", manual: "only on /verify", unset: "after each change, if it is permitted" };
   return `${commandsIn(checks)} was detected. It runs ${when[readCheckChoice(options.state) ?? "unset"]}.`;
+}
+
+/** Says nothing if no check is waiting, so that a front end can show the answer as it is. */
+async function pauseFor({ background }: GateContext, name: string): Promise<string> {
+  return (await background?.pause(name)) ? `The checks wait for ${name}. "/checks resume" starts them now.` : "";
+}
+
+function resume({ background }: GateContext, name?: string): string {
+  return background?.resume(name) ? "The checks start again." : "No check is paused.";
 }
 
 async function choose(gate: GateContext, choice: "auto" | "manual"): Promise<string> {

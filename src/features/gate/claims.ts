@@ -2,8 +2,9 @@
 import type { Extension } from "../../core/extension.ts";
 import type { Ending } from "../../core/run/ending.ts";
 import type { Verification } from "../../core/verification.ts";
-import { addToLedger, deservesAnotherRound, type Rounds, VERDICTS } from "../../verification/index.ts";
+import { addToLedger, deservesAnotherRound, VERDICTS } from "../../verification/index.ts";
 import type { Background } from "./background.ts";
+import type { OpenClaim } from "./background-job.ts";
 import type { GateContext } from "./context.ts";
 import { hasJustRunChecks } from "./own-runs.ts";
 import { newRun } from "./run-state.ts";
@@ -33,20 +34,22 @@ export function createClaims(gate: GateContext) {
       return UNCHANGED;
     }
     const { currentVerdict, knownVerdict, recordVerdict } = await loadVerdicts();
+    const isChallenged = gate.run.challenge.open || (options.challenge && canSendBack && tracker.active);
+    const challenge = isChallenged ? gate.run.challenge : undefined;
     if (options.background && plan().checks.length > 0) {
       const known = await knownVerdict(gate, { due });
       const isSettled = known && known.tree !== "" && !(known.verdict === "unchecked" && gate.run.wasSentBack);
       if (isSettled) return recordVerdict(gate, claim, known);
       const rounds = canSendBack && answersForWork() ? { rounds: gate.run.rounds, told: gate.run.told } : undefined;
-      await defer(claim, { due, hasJustRun: hasJustRunChecks(gate) }, rounds);
+      await defer(claim, { due, hasJustRun: hasJustRunChecks(gate) }, { rounds, challenge });
       return undefined;
     }
     const verification = await currentVerdict(gate, { due });
-    if (!isChallengeDue(verification, canSendBack)) return recordVerdict(gate, claim, verification);
-    const { advanceChallenge } = await import("./challenger.ts");
-    const step = await advanceChallenge(gate, gate.run.challenge, verification, canSendBack);
-    if ("challenge" in step) return recordVerdict(gate, claim, { ...verification, ...step });
-    host.inbox.push({ source: "challenger", content: step.feedback });
+    if (!challenge) return recordVerdict(gate, claim, verification);
+    const { withChallenge } = await import("./challenger.ts");
+    const judgement = await withChallenge(gate, challenge, verification, () => canSendBack);
+    if ("verification" in judgement) return recordVerdict(gate, claim, judgement.verification);
+    host.inbox.push({ source: "challenger", content: judgement.feedback });
     return undefined;
   }
 
@@ -58,21 +61,18 @@ export function createClaims(gate: GateContext) {
     return (standing === "stale" || standing === "unchecked") && !wasStopped;
   }
 
-  async function defer(text: string, occasion: Occasion, rounds?: Rounds): Promise<void> {
+  async function defer(
+    text: string,
+    occasion: Occasion,
+    progress?: Pick<OpenClaim, "rounds" | "challenge">,
+  ): Promise<void> {
     const { createBackground } = await import("./background.ts");
     background ??= createBackground(gate, (spent) => {
       Object.assign(gate.run, spent, { wasSentBack: true, isMeanwhile: false });
     });
     gate.background = background;
     if (tracker.active) await tracker.begin(plan());
-    await background.open({ text, occasion, rounds, plan: plan(), hasWork: tracker.active });
-  }
-
-  /** A challenge begins on proven work. One that found a failing test is part of every later verdict whose checks pass. */
-  function isChallengeDue({ verdict, changed_files }: Verification, canSendBack: boolean): boolean {
-    const { proven, acceptable } = VERDICTS[verdict];
-    if (gate.run.challenge.open) return proven || acceptable;
-    return options.challenge && canSendBack && proven && tracker.active && changed_files.length > 0;
+    await background.open({ text, occasion, ...progress, plan: plan(), hasWork: tracker.active });
   }
 
   /** For a run that `onStop` left without a verdict. Checks run only if it would otherwise count as a success. */

@@ -11,8 +11,9 @@ import type { Strays } from "./strays.ts";
 export interface RunningChecks {
   readonly isChecking: boolean;
   readonly awaitsPermission: boolean;
-  pause(): Promise<boolean>;
-  resume(): boolean;
+  /** A pause with a name outlasts prompts, until it is resumed or a new claim is made. */
+  pause(name?: string): Promise<boolean>;
+  resume(name?: string): boolean;
   stop(): Promise<boolean>;
   restart(): Promise<boolean>;
 }

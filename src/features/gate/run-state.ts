@@ -18,7 +18,10 @@ export interface RunState extends Rounds {
   claim?: string;
 }
 
-/** One run's challenge. */
+/** What a run takes over when the background sends the model back. */
+export type Progress = Rounds & { challenge?: ChallengeState };
+
+/** One run's challenge. In the background, it lasts through the runs for which the model is sent back. */
 export interface ChallengeState {
   /** Set if the challenge ended without a failing test. */
   ended?: Challenge;

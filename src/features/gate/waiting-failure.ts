@@ -1,16 +1,17 @@
 // A failure from the background on its way to the model. It waits while the user's own input is dealt with.
 import type { Host } from "../../core/extension.ts";
-import type { Rounds } from "../../verification/index.ts";
+import type { Progress } from "./run-state.ts";
 
 interface Failure {
+  source: "gate" | "challenger";
   content: string;
-  rounds: Rounds;
+  progress: Progress;
   /** Set while it is in the inbox. */
   withdraw?(): boolean;
 }
 
 /** `onSentBack` is called as the failure reaches the model, with what the work has spent so far. */
-export function createWaitingFailure({ inbox }: Host, onSentBack: (rounds: Rounds) => void) {
+export function createWaitingFailure({ inbox }: Host, onSentBack: (progress: Progress) => void) {
   let failure: Failure | undefined;
 
   /** Takes it out of the inbox, until the next `send`. */
@@ -32,17 +33,17 @@ export function createWaitingFailure({ inbox }: Host, onSentBack: (rounds: Round
     get exists() {
       return failure !== undefined;
     },
-    keep(content: string, rounds: Rounds): void {
-      failure = { content, rounds };
+    keep(source: Failure["source"], content: string, progress: Progress): void {
+      failure = { source, content, progress };
     },
     send(): void {
       if (!failure || failure.withdraw) return;
-      const { content, rounds } = failure;
+      const { source, content, progress } = failure;
       const onDelivered = () => {
         failure = undefined;
-        onSentBack(rounds);
+        onSentBack(progress);
       };
-      failure.withdraw = inbox.push({ source: "gate", content, onDelivered });
+      failure.withdraw = inbox.push({ source, content, onDelivered });
     },
   };
 }

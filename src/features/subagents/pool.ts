@@ -25,6 +25,7 @@ export function createPool(context: SubagentContext) {
     onTurnStart: watchRun,
     onDenied,
   };
+  const apartFromRuns = { ...shared, onTurnStart() {}, onDenied() {} };
   const children = new Map<string, ChildAgent>();
   const hookAgents = new Set<ChildAgent>();
   const earlier = earlierChildren(context);
@@ -32,7 +33,8 @@ export function createPool(context: SubagentContext) {
   /** Results that the model has not seen. They go to the inbox between steps, unless a tool has returned them first. */
   const results: ChildOutcome[] = [];
   const waiters = new Set<() => void>();
-  const working = () => [...children.values()].filter((child) => child.working);
+  const ofRuns = () => [...children.values()].filter(({ spec }) => !spec.until);
+  const working = () => ofRuns().filter((child) => child.working);
   let watched: AbortSignal | undefined;
   let stopping: Promise<void> | undefined;
 
@@ -47,7 +49,7 @@ export function createPool(context: SubagentContext) {
 
   async function stopAll(why: string, which = (_: ChildAgent) => true): Promise<void> {
     while (stopping) await stopping;
-    const chosen = [...children.values()].filter((child) => (child.working || !child.ended) && which(child));
+    const chosen = ofRuns().filter((child) => (child.working || !child.ended) && which(child));
     const atWork = chosen.filter((child) => child.working && !child.ended).length;
     const stopOne = (child: ChildAgent) => (child.spec.kind === "teammate" ? child.interrupt() : child.end());
     stopping = Promise.allSettled(chosen.map(stopOne)).then(() => (stopping = undefined));
@@ -107,6 +109,7 @@ export function createPool(context: SubagentContext) {
     awaitResult,
     /** Whether children are being stopped, so that nothing should wake another, or the model. */
     isStopping: () => stopping !== undefined || host.workSignal.aborted || host.promptId === undefined,
+    isAtWork: () => working().length > 0,
     hold: (outcome: ChildOutcome) => void results.push(outcome),
     nextId(prefix: string): string {
       let serial = 1;
@@ -116,17 +119,18 @@ export function createPool(context: SubagentContext) {
     },
     /** `onOutcome` is called as each turn ends, before anyone can see the child idle. */
     add(spec: ChildSpec, onOutcome?: (outcome: ChildOutcome) => void): ChildAgent {
-      const child = createChildAgent(context, spec, shared, (outcome) => {
+      const child = createChildAgent(context, spec, spec.until ? apartFromRuns : shared, (outcome) => {
         onOutcome?.(outcome);
         for (const wake of waiters) wake();
       });
       children.set(spec.id, child);
+      spec.until?.addEventListener("abort", () => void child.end().catch(() => {}), { once: true });
       return child;
     },
     /** Runs a hook's agent. It is not listed, and the end of the run does not stop it, since a hook can fire later. */
     async runHookAgent(spec: ChildSpec, brief: string, signal?: AbortSignal): Promise<ChildOutcome> {
       signal?.throwIfAborted();
-      const child = createChildAgent(context, spec, { ...shared, onTurnStart() {}, onDenied() {} }, () => {});
+      const child = createChildAgent(context, spec, apartFromRuns, () => {});
       hookAgents.add(child);
       signal?.addEventListener("abort", () => void child.end().catch(() => {}), { once: true });
       return child.run(brief).finally(() => hookAgents.delete(child));

@@ -24,7 +24,7 @@ export async function createSubagents(context: SubagentContext) {
   context.services.children = {
     output: async (id, waitMs, signal) => (pool.children.has(id) ? pool.awaitResult(id, waitMs, signal) : undefined),
     stop: async (id) => (pool.children.has(id) ? pool.killAndReport(id) : undefined),
-    isAtWork: () => [...pool.children.values()].some((child) => child.working),
+    isAtWork: pool.isAtWork,
     waitForResults: pool.waitForResults,
     endRun: pool.endRun,
   };
@@ -54,11 +54,11 @@ export async function createSubagents(context: SubagentContext) {
     return claimOf(await pool.runHookAgent(spec, brief, signal));
   }
 
-  async function consult(label: string, brief: string) {
+  async function consult(label: string, { text, until }: { text: string; until?: AbortSignal }) {
     const model = await modelFor(context, "inherit", true);
-    context.host.workSignal.throwIfAborted();
-    const child = pool.add({ id: pool.nextId("a"), kind: "subagent", label, definition: READER, model });
-    return claimOf(await child.run(brief));
+    (until ?? context.host.workSignal).throwIfAborted();
+    const child = pool.add({ id: pool.nextId("a"), kind: "subagent", label, definition: READER, model, until });
+    return claimOf(await child.run(text));
   }
 
   return {

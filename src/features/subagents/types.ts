@@ -34,6 +34,8 @@ export interface ChildSpec extends Pick<WorkerStatus, "id" | "label" | "callId">
   definition: AgentDefinition;
   model: Model;
   isolated?: boolean;
+  /** It belongs to no run: none waits for it, or stops it. Only this signal and the session's end do. */
+  until?: AbortSignal;
   membership?: Membership;
   /** For a teammate that comes back: its last status, which names the session to resume. */
   earlier?: WorkerStatus;

@@ -19,8 +19,7 @@ export const gatePart: Part = (assembly) => {
       const { extension, forChildren } = gateExtension(host, {
         checks,
         isGiven: given === false || Boolean(given?.length),
-        // The challenger is a child, and a child's work belongs to a run.
-        background: options.backgroundChecks === true && !child && !challenge,
+        background: options.backgroundChecks === true && !child,
         rounds,
         state,
         processes,

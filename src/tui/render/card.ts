@@ -16,6 +16,7 @@ import { fit, hang, indent, labelled, outputLines } from "./text.ts";
 
 const MAX_OUTPUT_LINES = 6;
 const MAX_FAILURES = 3;
+const COMMAND_NOT_FOUND = 127;
 
 const STYLES: Record<VerdictTone, Style> = { good: green, bad: red, doubt: yellow, quiet: dim };
 
@@ -34,7 +35,8 @@ export function cardLines(verification: Verification, width: number, sentBack = 
       ...row(label, text, tint),
       ...outputLines(quoted.join("\n")).filter(Boolean).map(quote),
     ]);
-  const failed = checks.some(({ output }) => output !== undefined);
+  // A failure's output stands in for the reason, unless that says what to do about a missing program.
+  const failed = checks.some(({ output, exit_code }) => output !== undefined && exit_code !== COMMAND_NOT_FOUND);
   const lines = [
     ...hang("", `${style(bold(`${mark} ${verdict}`))}  ${sentBack ? "sent back to the model" : headline}`, room),
     ...rowsOf((expanded ? checks : checks.map(withFewFailures)).flatMap(failureDetails), red),

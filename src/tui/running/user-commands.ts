@@ -3,13 +3,14 @@ import { once } from "node:events";
 import { StringDecoder } from "node:string_decoder";
 import { messageOf } from "../../core/errors.ts";
 import { clip, tail } from "../../core/util/text.ts";
-import type { BackgroundCommand, Session, Workspace } from "../../sdk/index.ts";
+import { type BackgroundCommand, mayCommandWrite, type Session, type Workspace } from "../../sdk/index.ts";
 import type { Feed } from "../feed.ts";
 
 export type UserCommands = ReturnType<typeof createUserCommands>;
 
 interface UserCommand extends BackgroundCommand {
   output: string;
+  ended(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -23,14 +24,29 @@ export function createUserCommands(workspace: Workspace, session: Session, feed:
   let awaited: AbortController | undefined;
   let started = 0;
 
-  /** Resolves when the command has ended, or has gone to the background. Only until then does `signal` stop it. */
-  async function run(command: string, signal: AbortSignal): Promise<void> {
+  /** A check must not see files that the command is changing. If it is interrupted, the checks stop as well. */
+  async function runBetweenChecks(command: string, signal: AbortSignal): Promise<void> {
     const id = `u${++started}`;
+    const waiting = (await mayCommandWrite(command)) ? await session.command(`/checks pause ${id}`) : undefined;
+    if (!signal.aborted) await run(id, command, signal);
+    if (waiting === undefined) return;
+    const resume = async () => closing.signal.aborted || session.command(`/checks resume ${id}`);
+    const detached = inBackground.get(id);
+    if (!detached) return void (await (signal.aborted ? session.command("/checks stop") : resume()));
+    if (waiting) feed.say(waiting);
+    detached
+      .ended()
+      .then(resume)
+      .catch((error) => feed.say(messageOf(error), "error"));
+  }
+
+  /** Resolves when the command has ended, or has gone to the background. Only until then does `signal` stop it. */
+  async function run(id: string, command: string, signal: AbortSignal): Promise<void> {
     const call = callOf(id, command);
     const stopping = new AbortController();
     const detaching = new AbortController();
     const decoder = new StringDecoder();
-    const own: UserCommand = { id, command, startedAt: Date.now(), output: "", stop };
+    const own: UserCommand = { id, command, startedAt: Date.now(), output: "", ended: () => ended, stop };
 
     function stop(): Promise<void> {
       stopping.abort();
@@ -81,7 +97,7 @@ export function createUserCommands(workspace: Workspace, session: Session, feed:
   }
 
   return {
-    run,
+    run: runBetweenChecks,
     inBackground: inBackground as ReadonlyMap<string, UserCommand>,
     isAwaited: () => awaited !== undefined,
     detach: () => awaited?.abort(),
