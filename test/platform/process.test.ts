@@ -1,16 +1,17 @@
+import { once } from "node:events";
 import fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createExcerpt } from "../../src/platform/process/excerpt.ts";
 import { execute } from "../../src/platform/process/execute.ts";
 import { createProcesses } from "../../src/platform/process/spawn.ts";
-import { isRunning } from "../support/processes.ts";
+import { eventually, isRunning } from "../support/processes.ts";
 import { workspace } from "../support/workspace.ts";
 
 function owner() {
   const space = workspace({}, { git: false });
   const processes = createProcesses(space.env);
   onTestFinished(() => processes.close());
-  return { run: (command, more) => execute(processes, { command, cwd: space.cwd, ...more }) };
+  return { space, processes, run: (command, more) => execute(processes, { command, cwd: space.cwd, ...more }) };
 }
 
 test("arguments reach the program as they are", async () => {
@@ -34,6 +35,17 @@ test("a time-out ends the command with its children, also those that ignore TERM
   const { stdout, stopped } = await owner().run("trap '' TERM; sleep 600 & echo $!; wait", { timeoutMs: 500 });
   expect(stopped).toBe("timeout");
   expect(isRunning(Number(stdout))).toBe(false);
+});
+
+test("a command that ignores TERM is killed even if this process is paused for a minute meanwhile", async () => {
+  const { space, processes } = owner();
+  const child = processes.spawn({ command: "trap '' TERM; echo Ready; exec sleep 600", cwd: space.cwd });
+  await once(child.process.stdout, "data");
+  const stopping = child.stop();
+  const now = Date.now;
+  const clock = vi.spyOn(Date, "now").mockImplementation(() => now() + 60_000);
+  await stopping.finally(() => clock.mockRestore());
+  await eventually(() => !isRunning(child.process.pid));
 });
 
 test("an excerpt is the two ends of the stream, however that was chunked", () => {

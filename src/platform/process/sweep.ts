@@ -23,13 +23,17 @@ export async function sweep(owned: Owned, graceMs: number): Promise<void> {
   const tags = new Set([owned.tag]);
   const survivors = () => find(owned, tags);
   const killAt = Date.now() + graceMs;
+  // It counts from the first KILL, so that a pause of this process cannot make it give up before that.
+  let giveUpAt = Number.POSITIVE_INFINITY;
   const warned = new Set<number>();
-  for (let left = survivors(); left.length > 0 && Date.now() < killAt + KILL_WAIT_MS; left = survivors()) {
+  for (let left = survivors(); left.length > 0 && Date.now() < giveUpAt; left = survivors()) {
+    const isGraceOver = Date.now() >= killAt;
     for (const target of left) {
-      if (Date.now() >= killAt) signal(target, "SIGKILL");
+      if (isGraceOver) signal(target, "SIGKILL");
       else if (!warned.has(target)) signal(target, "SIGTERM");
       warned.add(target);
     }
+    if (isGraceOver) giveUpAt = Math.min(giveUpAt, Date.now() + KILL_WAIT_MS);
     await sleep(POLL_MS);
   }
 }
