@@ -35,7 +35,7 @@ const PROOFS: Record<string, string> = {
   unchecked: dim("○ unchecked"),
 };
 
-/** Other programs change files, so `/proof` is polled. The pause is at least this, and this many times the last poll. */
+/** Other programs change files, so `/proof` is polled. The pause is at least this, and this many times a poll's cost. */
 const POLL_MS = 3000;
 const POLL_COST_FACTOR = 50;
 /** Polling stops after this long without a key or an event. */
@@ -50,6 +50,7 @@ export function createStatus(workspace: Workspace, session: Session, refresh: ()
   let customLines: string[] = [];
   let timer: NodeJS.Timeout | undefined;
   let polling = false;
+  let lastPollMs = 0;
   let outdated = true;
   let closed = false;
   let lastActiveAt = Date.now();
@@ -62,7 +63,10 @@ export function createStatus(workspace: Workspace, session: Session, refresh: ()
     const wasOutdated = outdated;
     outdated = false;
     proof = (await session.command("/proof").catch(() => undefined)) ?? "unchecked";
-    const pause = Math.max(POLL_MS, (Date.now() - startedAt) * POLL_COST_FACTOR);
+    const pollMs = Date.now() - startedAt;
+    // A single slow poll, as when the machine stalls, must not leave an old proof on show for minutes.
+    const pause = Math.max(POLL_MS, Math.min(pollMs, lastPollMs) * POLL_COST_FACTOR);
+    lastPollMs = pollMs;
     refresh();
     if (!closed && (wasOutdated || proof !== before)) {
       customLines = await runStatusCommand(workspace, session, context, proof);

@@ -47,6 +47,13 @@ test("a user who has just pressed a key is never called, and one who is away is 
   fc.assert(fc.property(fc.array(stretch, { minLength: 1, maxLength: 6 }), holds), SEEDED);
 });
 
+test("a late look that falls between two steps of the work does not take it for finished", () => {
+  const policy = createAttentionPolicy();
+  const looks = { 0: "working", 20000: "working", 25000: "idle", 25200: "working", 25400: "idle", 26000: "idle" };
+  const calledAt = Object.keys(looks).filter((now) => policy.look(looks[now], Number(now), 0));
+  expect(calledAt).toEqual(["26000"]);
+});
+
 test("the task panel keeps to its rows, and leaves out a task in progress only for another", () => {
   const statuses = fc.array(fc.constantFrom("pending", "in_progress", "completed", "deleted"), { maxLength: 30 });
   const holds = (all, rows) => {

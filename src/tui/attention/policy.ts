@@ -12,6 +12,8 @@ const GAP_MS = 500;
 
 export function createAttentionPolicy() {
   let work: { from: number; to: number } | undefined;
+  /** A gap counts from the first look that found no work, since this process may have been paused before that. */
+  let idleSince: number | undefined;
   let calledAt = Number.NEGATIVE_INFINITY;
   /** Someone who thinks about a question between two keys needs no second call. */
   let calledForQuestion = false;
@@ -24,6 +26,7 @@ export function createAttentionPolicy() {
       const isAway = now - lastKeyAt >= PRESENT_MS;
       if (activity !== "question") calledForQuestion = false;
       if (activity !== "idle") work = { from: work?.from ?? now, to: now };
+      idleSince = work && activity === "idle" ? (idleSince ?? now) : undefined;
       // A user who has been called for this work, and has not come yet, is not called again.
       const hasHeard = calledAt > lastKeyAt && work !== undefined && calledAt >= work.from;
       if (activity === "question" && isAway && !hasHeard && !calledForQuestion) {
@@ -31,7 +34,7 @@ export function createAttentionPolicy() {
         calledAt = now;
         return "question";
       }
-      if (!work || now - work.to < GAP_MS) return undefined;
+      if (!work || idleSince === undefined || now - idleSince < GAP_MS) return undefined;
       const wasLong = work.to - work.from >= LONG_WORK_MS;
       work = undefined;
       if (!wasLong || !isAway || hasHeard) return undefined;
