@@ -15,6 +15,7 @@ interface Task {
   isCommand?: boolean;
   /** Whether text that is typed meanwhile can join it. */
   steerable?: boolean;
+  isWarmUp?: boolean;
   work(signal: AbortSignal): Promise<unknown>;
 }
 
@@ -88,7 +89,7 @@ export function createTurns({ screen, loadHighlighter }: Ui, session: Session, f
       toEditor = listener;
     },
     /** Starts hooks and servers now, so that the first prompt does not wait for them. */
-    warmUp: () => add({ work: runTask().work }),
+    warmUp: () => add({ work: runTask().work, isWarmUp: true }),
     /** A command needs a run to itself. Other text joins the current one at its next step. */
     send(input: string, isCommand: boolean): void {
       if (!isCommand && current?.steerable && !current.stop.signal.aborted) {
@@ -122,7 +123,7 @@ export function createTurns({ screen, loadHighlighter }: Ui, session: Session, f
     },
     /** When the current task began. The warm-up counts only after a second, or once input is queued behind it. */
     busySince(): number | undefined {
-      const isWarmUp = current?.input === undefined && !current?.steerable && queue.length === 0;
+      const isWarmUp = current?.isWarmUp && queue.length === 0;
       return isWarmUp && Date.now() - (current?.since ?? 0) < 1000 ? undefined : current?.since;
     },
     waiting: () => [...steering, ...queue.flatMap(({ input }) => input ?? [])],
