@@ -209,8 +209,10 @@ test("a director's worker, in a process of its own, runs its commands unasked an
 });
 
 test("/undo takes back what a confined command changed, beside a file that a deny rule hides", async () => {
-  const space = workspace({ "a.txt": "old\n", ".env": "A=1\n", "change.sh": "echo new > a.txt\n" });
-  const { run } = await open(space, [bash("sh change.sh"), "Done."], { ...AUTO, disallowedTools: ["Read(.env)"] });
+  const space = workspace({ "a.txt": "old\n", ".env": "A=1\n", "new.sh": "echo new\n" });
+  // The command names the file, as /undo would otherwise leave it alone if the command took a second.
+  const script = [bash("sh new.sh > a.txt"), "Done."];
+  const { run } = await open(space, script, { ...AUTO, disallowedTools: ["Read(.env)"] });
   await run();
   expect(space.read("a.txt")).toBe("new\n");
   await run("/undo");

@@ -19,7 +19,7 @@ const sessionOf = ({ cwd, env }, prompt) => listSessions({ cwd, env }).find(({ t
 async function whileChecking(space, script, options = NAMED) {
   const term = await talk(space, script, options);
   term.send("Fix the sum");
-  const pid = await space.started(space.runs().length + 1);
+  const pid = await space.started(1);
   await term.settled("checking");
   return { term, pid };
 }

@@ -14,8 +14,8 @@ const UNASKED = ["--dangerously-skip-permissions"];
 const WIDE = { columns: 110, rows: 30 };
 const HINT = "Ctrl-B (twice in tmux) sends the command to the background";
 const BELL = "\x07";
-/** Goes on until the test writes `go`. */
-const JOB = "echo $$ > pid; echo early-$((1+1)); until [ -e go ]; do sleep 0.1; done; echo late-$((1+2))\n";
+/** Goes on until the test writes `go`. Its early output is out by the time that `pid` exists. */
+const JOB = "echo early-$((1+1)); echo $$ > pid; until [ -e go ]; do sleep 0.1; done; echo late-$((1+2))\n";
 const withJob = (files = {}) => workspace({ "job.sh": JOB, ".gitignore": "pid\ngo\n", ...files });
 const pidIn = (space) => eventually(() => Number(space.read("pid")));
 const idIn = (request) => /background as (b\w+)/.exec(seen(request))[1];
@@ -195,6 +195,7 @@ test("a question rings once, and not before the user has stopped typing", async 
   const term = await talk(space, [call("Bash", { command: "touch a" }), "Made."]);
   const written = record(space, term);
   term.send("Go");
+  await term.until("› Go\n");
   await term.until(() => {
     term.type("x");
     return term.fact("pane_title") === "(question) 내 project · Gaffer";

@@ -1,5 +1,5 @@
 // Typing, drawing, starting and ending, with the built CLI in tmux.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -57,6 +57,7 @@ test("commands, skills and files are completed, a named file is attached, and hi
   await term.settled("Deployed.");
   term.type("First line");
   term.press("C-j");
+  await term.until("› First line\n\n─");
   term.type("see @설계");
   await term.until("› docs/설계 문서.md");
   expect(caretLine(term)).toBe("  see @설계");
@@ -105,6 +106,7 @@ test("a tall reply is printed once, and nothing that a tool or the model says dr
   const script = [call("Bash", { command: "cat bad.txt" }), `${controls}${items.join("\n")}\n\nThe end.`];
   const term = await talk(space, script);
   const raw = join(space.root, "raw");
+  writeFileSync(raw, "");
   term.tmux("pipe-pane", `cat > '${raw}'`);
   term.send("Go");
   await term.settled("The end.");

@@ -1,6 +1,6 @@
 // Whole pieces of work, done through the built CLI in tmux.
 import { existsSync } from "node:fs";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { call, seen } from "../support/session.ts";
 import { IDLE, talk, timesIn } from "../support/terminal.ts";
 import { workspace } from "../support/workspace.ts";
@@ -118,7 +118,8 @@ test("/undo puts back a turn's edits and shell changes, but not over the user's 
   await term.settled("Left alone, as they have changed since: made.txt");
   expect([space.read("made.txt"), space.git("status", "--porcelain")]).toEqual(["mine\n", "?? made.txt"]);
   term.send("/redo");
-  await vi.waitFor(() => expect(space.git("status", "--porcelain")).toContain("M sum.sh"), { timeout: 20_000 });
+  await term.settled("Redid the turn");
+  expect(space.git("status", "--porcelain")).toContain("M sum.sh");
   space.write({ "made.txt": "new\n" });
   term.send("/undo");
   await term.settled("Removed 1 file: made.txt");

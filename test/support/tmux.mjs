@@ -6,6 +6,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const PATIENCE_MS = 60_000;
 
+/**
+ * The screen, or undefined while a frame is half drawn: tmux can read one in pieces. Gaffer hides the cursor for each
+ * frame. It prints the finished lines with nothing under them, and then the live ones with wrapping off.
+ */
+function wholeScreen(tmux) {
+  const facts = "#{pane_dead} #{wrap_flag} #{cursor_flag} #{cursor_y}";
+  const [state, ...lines] = tmux("display", "-p", facts, ";", "capture-pane", "-p").trimEnd().split("\n");
+  const [isDead, wraps, showsCursor, cursorRow] = state.split(" ").map(Number);
+  const hasLinesUnderCursor = lines.length > cursorRow + 1;
+  return isDead || (wraps && (showsCursor || hasLinesUnderCursor)) ? lines.join("\n") : undefined;
+}
+
 /** Runs a command, given as a list, in a new server that keeps its files in `root`. */
 export function startTmux(command, { root, cwd, env, columns = 80, rows = 24 }) {
   const name = join(root, Math.random().toString(36).slice(2, 8));
@@ -26,7 +38,7 @@ export function startTmux(command, { root, cwd, env, columns = 80, rows = 24 }) 
     fact: (format) => tmux("display", "-p", `#{${format}}`).trim(),
     type: (text) => tmux("send-keys", "-l", "--", text),
     press: (...keys) => tmux("send-keys", ...keys),
-    /** Types and presses Enter in one write. */
+    /** Types and presses Enter in one write. Wait for its effect before more text: read together, they are a paste. */
     send: (text) => terminal.type(`${text}\r`),
     paste(text, { marked = true } = {}) {
       run(["load-buffer", "-"], text);
@@ -38,8 +50,8 @@ export function startTmux(command, { root, cwd, env, columns = 80, rows = 24 }) 
       const matches = (screen) => wanted.test?.(screen) ?? screen.includes(wanted);
       const holds = typeof wanted === "function" ? wanted : matches;
       for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(40)) {
-        const screen = terminal.screen();
-        if (holds(screen)) return screen;
+        const screen = wholeScreen(tmux);
+        if (screen !== undefined && holds(screen)) return screen;
       }
       throw new Error(`The terminal never showed ${wanted}. It shows:\n${terminal.all()}`);
     },
