@@ -6,7 +6,6 @@ import { workspaceHome } from "../../src/platform/state/state.ts";
 import { calls, cast, lastSeenBy } from "../subagents/support.ts";
 import { gaffer } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
-import { eventually } from "../support/processes.ts";
 import { call, open, seen } from "../support/session.ts";
 import { talk } from "../support/terminal.ts";
 import { workspace, writeFiles } from "../support/workspace.ts";
@@ -55,6 +54,8 @@ test("a session in a worktree has the project's trust, settings, rules, files an
   expect(readFileSync(join(path, "sub/b.txt"), "utf8")).toBe("work\n");
   expect(space.git("status", "--porcelain")).toBe("");
 
+  // The worktree is in use until then.
+  await term.exitCode();
   const id = /gaffer --resume (\w+)/.exec(screen)[1];
   for (const args of [
     ["--resume", id],
@@ -73,7 +74,8 @@ test("a worktree in which nothing changed goes with its branch, and its session 
   await term.settled("Hello there.");
   term.send("/exit");
   const screen = await term.until(/The worktree \w+ holds no work, and is removed\./);
-  await eventually(() => worktreesOf(space).length === 0);
+  await term.exitCode();
+  expect(worktreesOf(space)).toEqual([]);
   expect(branchesOf(space)).toEqual(["main"]);
 
   const { server } = await headless(space, "git branch --show-current", ["--resume", /--resume (\w+)/.exec(screen)[1]]);
