@@ -49,6 +49,20 @@ it("goes from a killed worker's worktree, apart from a folder in which it wrote"
   expect(space.read("node_modules/dep/index.js")).toBe("dep\n");
 });
 
+it("is not looked for through a link that leads to the checkout's own", async () => {
+  const space = workspace({ ...PROJECT, "web/index.js": "", "web/node_modules/dep/index.js": "dep\n" });
+  space.write({ "../job.sh": `rm -r web; ln -s '${space.path("web")}' web` });
+  const linked = latch();
+  const parts = cast({
+    Go: [calls(SPAWN), linked.after(calls(["vibe_kill", { worker_id: "w1" }])), "Done."],
+    JOB: [bash(`sh ${space.root}/job.sh`), linked.opening(HANG)],
+  });
+  const { run } = await open(space, parts, FREE);
+  await run("/vibe Go");
+  expect(existsSync(join(worktreeOf(space), "node_modules"))).toBe(false);
+  expect(space.read("web/node_modules/dep/index.js")).toBe("dep\n");
+});
+
 it("is not applied when the child stops ignoring it", async () => {
   const space = workspace({ ...PROJECT, "job.sh": "echo node_modules/ > .gitignore; echo new > vendor/lib/new.php" });
   expect(await direct(space, [bash("sh job.sh")])).not.toContain("lib.php");

@@ -1,6 +1,7 @@
 // A child's own worktree: a copy of the checkout as it is now, whose change is applied back when the child is done.
 
 import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { messageOf } from "../../core/errors.ts";
@@ -13,7 +14,7 @@ import { openCopy } from "../../platform/checkpoints/copy.ts";
 import { versionOf } from "../../platform/checkpoints/file-state.ts";
 import { readableName } from "../../platform/files/file-names.ts";
 import { isInside, isInsideAny, removeTree } from "../../platform/files/files.ts";
-import { CHILD_WORKTREES, markPackagesCopied } from "../../platform/git/child-worktree.ts";
+import { CHILD_WORKTREES, markPackagesCopied, untouchedPackages } from "../../platform/git/child-worktree.ts";
 import { gitIn } from "../../platform/git/git.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import { addWorktree, copyIgnoredIncludes, deleteWorktreeIfSafe, mainCheckout } from "../../platform/git/worktree.ts";
@@ -120,7 +121,7 @@ export async function createChildWorktree(context: SubagentContext, { id }: Chil
     copy.close();
     if (!why) return;
     // A kept worktree may stay for good, and its packages are most of its size.
-    await packages?.removeUnchanged();
+    for (const folder of await untouchedPackages(path)) await rm(folder, { recursive: true, force: true });
     emitWarning(host, `The worktree ${path} is kept, as ${why}.`);
   }
 

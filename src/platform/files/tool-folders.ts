@@ -119,3 +119,6 @@ export function virtualenvParts(folder: string): string[] {
   const launchers = childrenOf(folder, "bin").filter(isLauncher);
   return ["pyvenv.cfg", ...["lib64"].filter(isLink), ...libraries, ...recorded, ...launchers];
 }
+
+/** Compilers and test runners write to these among the installed packages. */
+export const isCacheAmongPackages = (name: string) => isCacheName(name) || /^\.(tmp|vitest)/.test(name);

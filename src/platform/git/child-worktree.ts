@@ -9,7 +9,7 @@ import { inSlices, walk } from "../checkpoints/listing.ts";
 import { readableName } from "../files/file-names.ts";
 import { isInside, isInsideAny, readText } from "../files/files.ts";
 import { realPath } from "../files/real-path.ts";
-import { isCacheName } from "../files/tool-folders.ts";
+import { isCacheAmongPackages } from "../files/tool-folders.ts";
 import type { Processes } from "../process/spawn.ts";
 import { type Git, gitIn, namesFrom } from "./git.ts";
 import { layoutOf, mainCheckoutAt } from "./layout.ts";
@@ -25,9 +25,6 @@ const MAX_NAMED = 3;
 const OWNER_MAY_RUN = 0o100;
 
 const inGitFolder = (path: string, name: string) => join(layoutOf(path)?.own ?? join(path, ".git"), name);
-
-/** Compilers and test runners write to these among the packages. */
-const isScratchFolder = (name: string) => isCacheName(name) || /^\.(tmp|vitest)/.test(name);
 
 /** `folders` are from the top of the worktree. */
 export async function markPackagesCopied(path: string, folders: readonly string[]): Promise<void> {
@@ -52,7 +49,7 @@ export async function untouchedPackages(path: string): Promise<string[]> {
 }
 
 async function isWrittenSince(folder: string, time: number): Promise<boolean> {
-  for await (const file of inSlices(walk(folder, (inner) => isScratchFolder(basename(inner))))) {
+  for await (const file of inSlices(walk(folder, (inner) => isCacheAmongPackages(basename(inner))))) {
     if ((statAt(file)?.changedAt ?? 0) > time) return true;
   }
   return false;

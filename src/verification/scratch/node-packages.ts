@@ -4,7 +4,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
 import { isFolderVersion, statAt } from "../../platform/checkpoints/file-state.ts";
 import { entriesOf, isInside, readText, removeTree } from "../../platform/files/files.ts";
-import { isCacheName, isDependency } from "../../platform/files/tool-folders.ts";
+import { isCacheAmongPackages, isDependency } from "../../platform/files/tool-folders.ts";
 import { type Copying, copyEntry, linkEntry } from "./copy-entry.ts";
 
 interface Entry {
@@ -19,8 +19,6 @@ interface Entry {
 const FEW_FILES = 500;
 /** The search for files that a check wrote goes no further, so that its time does not grow with the packages. */
 const MAX_SEARCHED = 10_000;
-
-export const isCache = (name: string) => isCacheName(name) || /^\.(tmp|vitest)/.test(name);
 
 /** `mayBeWritten` says that a check installs or generates packages. Through a link, it would change the user's. */
 export async function bringNodePackages(
@@ -43,14 +41,14 @@ export async function bringNodePackages(
 
 /** Removes what tools have cached in one of the copy's node_modules folders. */
 export function clearNodeCaches(folder: string): void {
-  for (const { name } of entriesOf(folder)) if (isCache(name)) removeTree(join(folder, name));
+  for (const { name } of entriesOf(folder)) if (isCacheAmongPackages(name)) removeTree(join(folder, name));
 }
 
 function entriesIn(root: string, folder: string, scope = ""): Entry[] {
   return entriesOf(join(root, folder)).flatMap((entry): Entry[] => {
     const path = join(folder, entry.name);
     const name = scope + entry.name;
-    if (isCache(name)) return [];
+    if (isCacheAmongPackages(name)) return [];
     if (!entry.isDirectory()) return [{ path, name, kind: "other" }];
     if (name === ".pnpm" || name === "node_modules") return entriesIn(root, path);
     // pnpm names a folder `@scope+name@version`, and keeps the package in it beside links to those that it needs.
@@ -68,7 +66,8 @@ function areFewOrWritten(root: string, entries: readonly Entry[], since: number)
     const stat = statAt(path);
     if (stat && stat.modifiedAt > since) return true;
     if (!isFolderVersion(stat) || paths.length > MAX_SEARCHED) continue;
-    for (const { name } of entriesOf(path).slice(0, MAX_SEARCHED)) if (!isCache(name)) paths.push(join(path, name));
+    for (const { name } of entriesOf(path).slice(0, MAX_SEARCHED))
+      if (!isCacheAmongPackages(name)) paths.push(join(path, name));
   }
   return paths.length <= FEW_FILES;
 }

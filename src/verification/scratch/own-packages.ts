@@ -1,18 +1,16 @@
 // Gives a worktree its own copy of the packages that are installed in the checkout. A scratch copy gets by with links,
 // since only checks run there. In a worktree an agent may run anything, and a link would lead it to the user's files.
 import { mkdirSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { basename, delimiter, join } from "node:path";
+import { delimiter, join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { statAt } from "../../platform/checkpoints/file-state.ts";
-import { inSlices, walk } from "../../platform/checkpoints/listing.ts";
 import { entriesOf, isFolder, isInsideAny, removeTree } from "../../platform/files/files.ts";
+import { isCacheAmongPackages } from "../../platform/files/tool-folders.ts";
 import type { Trees } from "../../platform/git/trees/index.ts";
 import type { Environment } from "../../platform/process/spawn.ts";
 import { inventoryOf } from "../ignored-files/inventory.ts";
 import { copyEntry, repoint } from "./copy-entry.ts";
 import { PATH_VARIABLES } from "./installed.ts";
-import { isCache } from "./node-packages.ts";
 import { pythonPathIn } from "./scratch-copy.ts";
 
 export interface OwnPackages {
@@ -20,8 +18,6 @@ export interface OwnPackages {
   folders: string[];
   /** Copies the folders that the worktree lacks. If that fails, it leaves no part of one, and throws. */
   copy(signal?: AbortSignal): Promise<void>;
-  /** Removes each folder that `copy` made, unless a file other than a cache has been written in it since. */
-  removeUnchanged(): Promise<void>;
   /** Points an environment at the worktree, such as one in which the checkout's `.venv` is active. */
   moveEnv(env: Environment, cwd: string): Environment;
   /** The same, for a script that sets variables. */
@@ -34,30 +30,18 @@ export async function packagesFor(trees: Trees, copy: string): Promise<OwnPackag
   const folders = inventoryOf(root, await trees.ignored()).packages.filter((folder) => isFolder(join(root, folder)));
   const originals = folders.map((folder) => join(root, folder));
 
-  /** By folder: when its copy was complete. */
-  const copiedAt = new Map<string, number>();
-
   async function copyFolder(folder: string, signal: AbortSignal | undefined): Promise<void> {
     const copying = { root, copy, signal, sourceOf: (path: string) => path, isComplete: true };
     try {
       // The folder itself may be a link to packages that several checkouts share.
       mkdirSync(join(copy, folder), { recursive: true });
       for (const { name } of entriesOf(join(root, folder))) {
-        if (!isCache(name)) await copyEntry(copying, join(folder, name));
+        if (!isCacheAmongPackages(name)) await copyEntry(copying, join(folder, name));
       }
-      // A file's time has fractions of a millisecond, which the clock's lacks.
-      copiedAt.set(folder, Date.now() + 1);
     } catch (error) {
       removeTree(join(copy, folder));
       throw new Error(`${folder} could not be copied to ${copy}: ${messageOf(error)}`);
     }
-  }
-
-  async function isWrittenSince(folder: string, time: number): Promise<boolean> {
-    for await (const path of inSlices(walk(join(copy, folder), (inner) => isCache(basename(inner))))) {
-      if ((statAt(path)?.changedAt ?? 0) > time) return true;
-    }
-    return false;
   }
 
   /** A folder that the worktree will not have, such as an ignored `bin/`, is still used from the checkout. */
@@ -70,11 +54,6 @@ export async function packagesFor(trees: Trees, copy: string): Promise<OwnPackag
     folders,
     async copy(signal) {
       for (const folder of folders) if (!statAt(join(copy, folder))) await copyFolder(folder, signal);
-    },
-    async removeUnchanged() {
-      for (const [folder, time] of copiedAt) {
-        if (!(await isWrittenSince(folder, time))) await rm(join(copy, folder), { recursive: true, force: true });
-      }
     },
     moveEnv(env, cwd) {
       const moved = { ...env };
