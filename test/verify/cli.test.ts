@@ -140,7 +140,10 @@ describe("as a Stop hook of Claude Code", () => {
   });
 
   test("it detects the check on the files that the session started with", async () => {
-    const space = project({ ...PLAIN, Makefile: `test:\n\t${CHECK}\n` });
+    // These tests have no make on their PATH, and a check that cannot be found sends no one back.
+    const home = { "bin/make": `#!/bin/sh\n${CHECK}\n` };
+    const space = project({ ...PLAIN, Makefile: `test:\n\t${CHECK}\n` }, { home });
+    space.env.PATH = `${space.home}/bin:${space.env.PATH}`;
     space.write({ "package.json": { scripts: { test: "true" } } });
     expect(await stop(space, "Edit", {}, [])).toMatchObject({
       code: 2,
