@@ -42,7 +42,7 @@ test("a question leaves the challenger at work, and its failing test waits until
   term.send("Why?");
   await term.until(() => ofWorker.length === 4);
   answers[0](OFFER);
-  await term.until(() => !term.screen().includes("checking"));
+  await term.until((screen) => !screen.includes("checking"));
   expect([ofWorker.length, term.all().includes("┃")]).toEqual([4, false]);
 
   answer("Because.");
@@ -74,8 +74,7 @@ test("what the challenger costs behind the prompt counts against the session's b
 test("Esc ends the challenger, and nothing is proven", async () => {
   const { term } = await whileChallenging(WORK);
   term.press("Escape");
-  await term.until("· ○ unchecked");
-  expect(term.all()).toMatch(/a1 challenger +killed/);
+  await term.until(/a1 challenger +killed[\s\S]*· ○ unchecked/);
 });
 
 test("quitting does not wait for the challenger's answer", async () => {

@@ -83,6 +83,7 @@ test("while the files are noted after the last word, keys and a prompt are taken
   await term.until(() => existsSync(join(space.home, "scanning")));
   space.write({ "mine.sh": "true\n" });
   term.send("What does it do?");
+  await term.until("↳ What does it do?");
   term.type("half a thou");
   await term.until(/↳ What does it do\?[\s\S]*› half a thou/);
 
