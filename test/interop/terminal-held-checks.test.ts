@@ -63,11 +63,11 @@ test("the card of a detected check whose program is missing names it, and points
 });
 
 test("while the files are noted after the last word, keys and a prompt are taken, and a saved file stays the user's", async () => {
-  const space = heldProject();
+  const space = heldProject({ files: { "mine.sh": "# To come.\n" } });
   const git = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
   const slowGit = [
     "#!/bin/sh",
-    'case "$*" in *"ls-files -z -v -s"*)',
+    'case " $* " in *" add "*)',
     '  while [ -e "$HOME/slow" ]; do touch "$HOME/scanning"; sleep 0.05; done',
     "esac",
     `exec '${git}' "$@"`,
