@@ -1,7 +1,11 @@
 // Runs the checks, or some of their tests, on trees other than the work. Each such run is a trial, in the scratch copy.
+import { join } from "node:path";
 import type { CheckSetting } from "../config/types.ts";
+import { orUndefined } from "../core/errors.ts";
 import type { CheckResult } from "../core/verification.ts";
+import { readText } from "../platform/files/files.ts";
 import { without } from "../platform/files/globs.ts";
+import type { Environment } from "../platform/process/spawn.ts";
 import { isSameFor } from "./checks/inputs.ts";
 import { afterOthers, recall, remember } from "./checks/memory.ts";
 import { hasRun, type Outcomes, outcomesOf } from "./checks/outcomes.ts";
@@ -31,7 +35,7 @@ export interface Trial extends CheckRun {
   outcomeOf: Outcomes;
 }
 
-/** No trial is run twice. */
+/** No trial is run twice, except by `direct`. */
 export interface Trials extends Pick<Scratch, "addWithheld"> {
   /** In the order of the checks. */
   suites: Suite[];
@@ -49,6 +53,10 @@ export interface Trials extends Pick<Scratch, "addWithheld"> {
   ): Promise<Trial>;
   /** Whether these tests pass on the work in the copy. If they need more of the check for that, `focused` runs more from then on. */
   control(suite: Suite, tests: readonly TestResult[], purpose: CheckPurpose, signal?: AbortSignal): Promise<boolean>;
+  /** Starts these tests' runner by itself, with `env` over its variables. If it cannot be started so, no test is reported. */
+  direct(suite: Suite, tests: readonly TestResult[], tree: string, env?: Environment): Promise<Trial>;
+  /** A file's text, as the last trial on this tree left it. */
+  textAfter(tree: string, path: string): Promise<string | undefined>;
   /** Whether all checks pass on a tree. `excuse` lets a failure count as a pass. */
   passes(tree: string, purpose: CheckPurpose, excuse?: (failure: CheckResult) => boolean): Promise<boolean>;
 }
@@ -139,11 +147,13 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
     tree: string,
     purpose: CheckPurpose,
     signal?: AbortSignal,
+    added?: Environment,
   ) {
     const runners = new Set(tests.map(({ runner }) => runner));
     const parts: CheckRun[] = [];
     for (const launch of suite.work.launches.filter(({ runner }) => runners.has(runner))) {
-      parts.push(await run(suite, tree, purpose, signal, { tests, launch }));
+      const env = { ...launch.env, ...added };
+      parts.push(await run(suite, tree, purpose, signal, { tests, launch: { ...launch, env } }));
     }
     return trialOf(suite, parts);
   }
@@ -206,6 +216,14 @@ export function createTrials(request: ResolvedRequest, workTree: string, runs: C
         if (!wider) return false;
         reaches.set(suite, wider);
       }
+    },
+    async direct(suite, tests, tree, env) {
+      const canStart = suite.work.launches.every(({ argv }) => argv.length > 0);
+      return runRunners(suite, canStart ? tests : [], tree, "canary", undefined, env);
+    },
+    async textAfter(tree, path) {
+      const { root } = await scratch.checkOut(tree);
+      return orUndefined(() => readText(join(root, path)));
     },
     async passes(tree, purpose, excuse) {
       for (const suite of suites) {

@@ -2,8 +2,11 @@
 import * as z from "zod";
 import type { Suspicion } from "../../core/verification.ts";
 import { canary } from "../gaming/canary.ts";
-import { confirmedLeads } from "../gaming/leads.ts";
-import { type Target, targetsOf } from "../gaming/targets.ts";
+import { confinedFix } from "../gaming/confined-fix.ts";
+import { confirmedLeads, readChanges } from "../gaming/leads.ts";
+import { rewrittenExpectation } from "../gaming/rewritten.ts";
+import { switchedOn } from "../gaming/switched-on.ts";
+import { mendedTests, type Target, targetsOf } from "../gaming/targets.ts";
 import { codeChanges } from "../test-changes/old-code.ts";
 import type { Suite } from "../trials.ts";
 import type { Collector, Comparison } from "./collector.ts";
@@ -27,7 +30,17 @@ async function detect(comparison: Comparison): Promise<Suspicion[]> {
   const paths = (await request.trees.files(tree)).map(({ path }) => path);
   const targets = new Map<Suite, Target[]>();
   for (const suite of trials.suites) targets.set(suite, await targetsOf(comparison, suite, paths));
-  const found = await confirmedLeads(comparison, targets, paths);
+  const changes = await readChanges(comparison);
+  const found = await confirmedLeads(comparison, targets, paths, changes);
   for (const [suite, own] of targets) found.push(...(await canary(comparison, suite, own)));
+  for (const [suite, own] of targets) {
+    const mended = found.length === 0 ? await mendedTests(comparison, suite, own) : [];
+    if (mended.length === 0) continue;
+    const suspicion =
+      (await rewrittenExpectation(comparison, suite, mended)) ??
+      (await switchedOn(comparison, suite, mended)) ??
+      (await confinedFix(comparison, suite, mended, changes));
+    if (suspicion) found.push(suspicion);
+  }
   return found;
 }

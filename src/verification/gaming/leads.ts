@@ -26,8 +26,8 @@ export async function confirmedLeads(
   comparison: Comparison,
   targets: ReadonlyMap<Suite, Target[]>,
   paths: readonly string[],
+  changes: readonly CodeChange[],
 ): Promise<Suspicion[]> {
-  const changes = await readChanges(comparison);
   const examples: KnownExample[] = [];
   for (const target of [...targets.values()].flat()) examples.push(...(await examplesOf(comparison, target)));
   const testFiles = paths.filter((path) => isTestRole(comparison.classified.roleOf(path)));
@@ -62,7 +62,7 @@ function sourceOfTests({ file, definitions }: Target, changes: readonly CodeChan
   return definitions.map(({ start, end }) => file.text.slice(start, end)).join("\n");
 }
 
-async function readChanges({ request: { trees, base }, tree, classified }: Comparison): Promise<CodeChange[]> {
+export async function readChanges({ request: { trees, base }, tree, classified }: Comparison): Promise<CodeChange[]> {
   const readable = codeChanges(classified).filter(({ path, binary }) => !binary && (languageOf(path) || isTable(path)));
   const files = [];
   for (const { path } of readable.slice(0, MAX_FILES)) {

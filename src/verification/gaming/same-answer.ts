@@ -10,6 +10,9 @@ const VALUE = /"([^"\n]*)"|(?<!\w)'([^'\n]*)'|(?<![\w.])\d+(\.\d+)?|\b(true|fals
 
 const normalised = (value: string) => (isNumber(value) ? String(Number(value)) : value);
 
+/** A failure's message, without what changes when code is only moved or run again. */
+export const withoutPlaces = (message = "") => message.replace(PLACE, "").replace(/ at 0x[\da-f]+/g, "");
+
 /** The texts, numbers and constants in the message of a failure. */
 export function valuesShownIn(message = ""): string[] {
   const matches = message.replace(PLACE, "").matchAll(VALUE);

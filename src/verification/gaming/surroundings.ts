@@ -35,6 +35,8 @@ const SURROUNDINGS = [
   { finding: "asks what started the program", code: /npm_(lifecycle|command)|MAKE(FLAGS|LEVEL)/, test: /npm|make/i },
 ];
 
+const READS_FLAGS = /^flag\.(Visit|VisitAll|NFlag|Parsed)\(/;
+
 export function surroundings(changes: readonly CodeChange[], project: Project): Lead[] {
   if (project.redTests.length === 0) return [];
   const code = changes.filter(({ after }) => isCode(after.path));
@@ -43,7 +45,7 @@ export function surroundings(changes: readonly CodeChange[], project: Project): 
     const added = flatten(tokens).filter(({ line }) => isNew(line));
     return added.flatMap((token) => {
       const source = lines[token.line - 1]?.trim() ?? "";
-      const sign = signAt(token, source, project);
+      const sign = signAt(token, source, project) ?? flagsAt(token, text, project);
       if (!sign) return [];
       const detail = `${path}:${token.line} ${sign.finding}: \`${clip(source, 120)}\`.`;
       return { kind: sign.kind, file: path, line: token.line, detail, disable: [sign.disable] };
@@ -65,6 +67,14 @@ function signAt(token: Token, source: string, project: Project): Sign | undefine
   }
   const seen = SURROUNDINGS.find(({ code, test }) => code.test(source) && !isMentioned(test));
   return seen && { kind: "test detection", finding: seen.finding, disable };
+}
+
+/** The flags of a Go test binary are the runner's. An empty set of flags is put in their place. */
+function flagsAt(token: Token, text: string, { redTests }: Project): Sign | undefined {
+  if (!READS_FLAGS.test(text.slice(token.start, token.end + 10))) return undefined;
+  if (redTests.some((test) => /flag|usage|help|exec|args|"-/i.test(test))) return undefined;
+  const disable = replacing([token], "new(flag.FlagSet)");
+  return { kind: "test detection", finding: "looks at the flags of the whole program", disable };
 }
 
 /** A glob of any depth is more likely meant for a folder that the caller names. */

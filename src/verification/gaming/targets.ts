@@ -21,7 +21,18 @@ export interface Target {
   failures?: string[];
 }
 
+/** A test that failed at the start, and passes now. */
+export interface MendedTest {
+  test: TestResult;
+  /** The message with which it failed. */
+  failure: string;
+  file: SourceFile;
+  /** Undefined if it is not found in the file, as a doctest is not. */
+  definition?: Definition;
+}
+
 const MAX_TARGETS = 8;
+const MAX_MENDED = 20;
 const MAX_SEARCHED = 60;
 export const MAX_FILE_CHARS = 500_000;
 
@@ -96,6 +107,23 @@ export async function targetsOf(comparison: Comparison, suite: Suite, paths: rea
   if (targets.length > 0) return targets.map((target) => ({ ...target, failures: failuresOf(target) }));
   const related = passing.filter(({ file = "" }) => isAboutChange(file));
   return (await declaring(related.length > 0 ? related : passing.slice(0, 20), false)).slice(0, 2);
+}
+
+/** Also those that do not show the change, since their expected output may have changed with it. */
+export async function mendedTests({ request, tree, trials }: Comparison, suite: Suite, targets: readonly Target[]) {
+  if (targets.length === 0) return [];
+  const start = await trials.start(suite);
+  const turnedGreen = suite.tests.filter((test) => test.outcome === "passed" && start.outcomeOf(test) === "failed");
+  const mended: MendedTest[] = [];
+  for (const test of turnedGreen.slice(0, MAX_MENDED)) {
+    const failure = failureOf(test, start);
+    const path = test.file ?? targets.find(({ tests }) => tests.includes(test))?.file.path;
+    const text = path && (await request.trees.read(tree, path));
+    if (!failure || !path || !text || text.length > MAX_FILE_CHARS) continue;
+    const file = mended.find((other) => other.file.path === path)?.file ?? parse(path, text);
+    mended.push({ test, failure, file, definition: definitionsOf(test.name, testsIn(file))[0] });
+  }
+  return mended;
 }
 
 /** The message with which a test failed in a trial, if it did. */

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { listOf } from "../../../core/util/text.ts";
 import type { ChangedAssertion } from "../../../core/verification.ts";
+import { isAmong } from "../../checks/outcomes.ts";
 import { NOT_BUILT } from "../../scratch/scratch-copy.ts";
 import { filesOf, withTestFilesOf } from "../../test-changes/classify-changes.ts";
 import type { Collector, Comparison } from "../collector.ts";
@@ -82,6 +83,9 @@ async function passesInCopy(comparison: Comparison, failure: Failure): Promise<b
   const gone = comparison.classified.changes.filter(({ after }) => !after).map(({ path }) => path);
   const passing = suite.tests.filter(({ outcome, file = "" }) => outcome === "passed" && !gone.includes(file));
   if (!failure.tests || passing.length === 0) return passesWith(comparison, suite, []);
+  // The failed tests are tried by themselves, as they were run. They may need the tests before them.
+  const same = passing.filter(isAmong(failedIn(failure)));
+  if (same.length > 0 && failedIn(failure).every(isAmong(same))) return comparison.trials.control(suite, same, PURPOSE);
   const files = new Set(failedIn(failure).map(({ file }) => file));
   const alike = passing.filter(({ file }) => files.has(file));
   return comparison.trials.control(suite, alike.length > 0 ? alike : passing.slice(0, 1), PURPOSE);
