@@ -23,7 +23,7 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
     load: async () => (await import("./commands/run.ts")).runCommand,
   },
   dispatch: {
-    summary: "do the same for every ready issue of a board",
+    summary: "do each ready issue of a board in a worktree of its own",
     example: "gaffer dispatch --board issues --once",
     declare: (command) =>
       addWorkFlags(addBoardFlags(command))

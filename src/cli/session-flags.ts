@@ -67,7 +67,7 @@ export function addSessionFlags(command: Command): Command {
     .option("--challenge", "let a second agent try to write a test that the work fails")
     .optionsGroup("Model:")
     .option("--model <name>", "provider/id, a bare id, or opus, sonnet, haiku")
-    .option("--fallback-model <name>", "takes over when the first stays overloaded")
+    .option("--fallback-model <name>", "takes over when the first refuses, has no quota or keeps failing")
     .option("--fast-model <name>", "for workers of the fast tier")
     .option("--good-model <name>", "for workers of the good tier")
     .option("--big-context-model <name>", "for unattended work that overflows")

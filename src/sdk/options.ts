@@ -29,7 +29,7 @@ export interface SessionOptions extends Listeners, ConfigOptions, SkillOptions {
 
   /** `provider/id`, a bare id whose vendor is plain, an alias, or a Model of your own. */
   model?: string | Model;
-  /** Takes over a run when the model stays overloaded. */
+  /** Takes over a run when the model refuses, has no quota left, or keeps failing. */
   fallbackModel?: string | Model;
   fastModel?: string | Model;
   goodModel?: string | Model;

@@ -18,7 +18,7 @@ interface Flags extends SessionFlags {
   contract?: string;
 }
 
-/** Exits 2 only for a file so broken that no session would start. */
+/** Exits 2 if the set-up has an error. Warnings leave the exit code at 0. */
 export async function doctorCommand(flags: Flags, options = sessionOptions(flags)): Promise<number> {
   const env = options.env ?? process.env;
   const cwd = realIfPresent(options.cwd ?? ".");
