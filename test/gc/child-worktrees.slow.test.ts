@@ -1,4 +1,5 @@
 // The worktree that a child leaves when Gaffer is killed, through the built CLI.
+import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -92,4 +93,22 @@ test("packages that were edited stay, and a link does not lead the clean-up to t
   symlinkSync(space.path("web"), join(path, "web"));
   await gc(space, ...NOW);
   expect(space.read(file)).toBe("dep\n");
+});
+
+test("edited packages stay after a change of the repository's permissions", async () => {
+  const space = workspace(PROJECT);
+  const file = "web/node_modules/dep/index.js";
+  const { path, kill } = await childThatRan(space, `echo patched > ${file}`);
+  await kill();
+  execFileSync("chmod", ["-R", "g+w", space.cwd]);
+  expect((await gc(space, ...NOW)).why(path)).toContain(file);
+  expect(readFileSync(join(path, file), "utf8")).toBe("patched\n");
+});
+
+test("packages stay if an older folder was moved among them", async () => {
+  const space = workspace(PROJECT);
+  space.write({ "../fork/index.js": "mine\n" });
+  const { path, kill } = await childThatRan(space, `mv ${space.root}/fork web/node_modules`);
+  await kill();
+  expect((await gc(space, ...NOW)).why(path)).toContain("web/node_modules/fork/index.js");
 });

@@ -1,4 +1,5 @@
 // `gaffer --worktree`, through the built CLI: in tmux, and with -p.
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -134,6 +135,22 @@ test.each([
   const { stderr } = await headless(space, `sh ${space.root}/job.sh`, ["-w", "job"]);
   expect(stderr).toContain("no commit holds: my lib/run.log.");
   expect(readFileSync(join(worktreesOf(space)[0], "my lib/run.log"), "utf8")).toBe("found\n");
+});
+
+test("a change of the repository's permissions does not make a worktree's files pass for old", async () => {
+  const space = workspace(PROJECT);
+  await headless(space, "echo mine > notes.txt", ["-w", "job"]);
+  execFileSync("chmod", ["-R", "g+w", space.cwd]);
+  const { kept } = (await gaffer(space, ["gc", "--keep-days", "0", "--json"])).json();
+  expect(kept).toContainEqual(expect.objectContaining({ reason: "it has files that no commit holds: notes.txt" }));
+});
+
+test.each(["data", "node_modules/dep/data"])("an older folder that is moved to %s keeps the worktree", async (to) => {
+  const space = workspace(PROJECT);
+  space.write({ "../data/2026/results.csv": "1,2\n", "../job.sh": `mv ${space.root}/data ${to}` });
+  const { stderr } = await headless(space, `sh ${space.root}/job.sh`, ["-w", "job"]);
+  expect(stderr).toContain(`no commit holds: ${to}/2026/results.csv.`);
+  expect(readFileSync(join(worktreesOf(space)[0], to, "2026/results.csv"), "utf8")).toBe("1,2\n");
 });
 
 test("what was written in a worktree whose start was cut off is neither overwritten nor removed", async () => {

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { messageOf, orUndefined } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
-import { bytesAt, CLOCK_LAG_MS, isRegularVersion, statAt } from "../checkpoints/file-state.ts";
+import { bytesAt, CLOCK_LAG_MS, type FileState, isRegularVersion, statAt } from "../checkpoints/file-state.ts";
 import { inSlices, walk } from "../checkpoints/listing.ts";
 import { readableName } from "../files/file-names.ts";
 import { isInside, isInsideAny, readText } from "../files/files.ts";
@@ -12,8 +12,8 @@ import { realPath } from "../files/real-path.ts";
 import { isCacheAmongPackages } from "../files/tool-folders.ts";
 import type { Processes } from "../process/spawn.ts";
 import { type Git, gitIn, namesFrom } from "./git.ts";
-import { layoutOf, mainCheckoutAt } from "./layout.ts";
-import { newFilesIn } from "./session-worktree.ts";
+import { mainCheckoutAt } from "./layout.ts";
+import { inGitFolder, newFilesIn, setUpBefore } from "./session-worktree.ts";
 import { reasonToKeep } from "./worktree.ts";
 
 /** In a session's state: the folder of its children's worktrees. */
@@ -23,8 +23,6 @@ export const CHILD_WORKTREES = "worktrees";
 const PACKAGES_FILE = "gaffer-packages";
 const MAX_NAMED = 3;
 const OWNER_MAY_RUN = 0o100;
-
-const inGitFolder = (path: string, name: string) => join(layoutOf(path)?.own ?? join(path, ".git"), name);
 
 /** `folders` are from the top of the worktree. */
 export async function markPackagesCopied(path: string, folders: readonly string[]): Promise<void> {
@@ -37,22 +35,23 @@ export async function markPackagesCopied(path: string, folders: readonly string[
 export async function untouchedPackages(path: string): Promise<string[]> {
   const file = inGitFolder(path, PACKAGES_FILE);
   if (existsSync(inGitFolder(path, "locked"))) return [];
-  const copiedAt = statAt(file)?.changedAt ?? 0;
+  const isCopied = setUpBefore(path, PACKAGES_FILE);
   const names: string[] = orUndefined(() => JSON.parse(readText(file, Number.POSITIVE_INFINITY) ?? "").folders) ?? [];
   const untouched: string[] = [];
   for (const folder of names.map((name) => join(path, name))) {
     // The child may have put a link in the way, which could lead to the checkout's own packages.
     const isOwn = existsSync(folder) && realPath(folder) === folder && isInside(path, folder);
-    if (isOwn && !(await isWrittenSince(folder, copiedAt))) untouched.push(folder);
+    if (isOwn && (await holdsOnly(folder, isCopied))) untouched.push(folder);
   }
   return untouched;
 }
 
-async function isWrittenSince(folder: string, time: number): Promise<boolean> {
+async function holdsOnly(folder: string, isCopied: (file: FileState) => boolean): Promise<boolean> {
   for await (const file of inSlices(walk(folder, (inner) => isCacheAmongPackages(basename(inner))))) {
-    if ((statAt(file)?.changedAt ?? 0) > time) return true;
+    const state = statAt(file);
+    if (state && !isCopied(state)) return false;
   }
-  return false;
+  return true;
 }
 
 /** Why the worktree must stay. Undefined if it holds no work. `packages` are its untouched ones. */

@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
-import { bytesAt, isFolderVersion, statAt } from "../checkpoints/file-state.ts";
+import { bytesAt, type FileState, isFolderVersion, statAt } from "../checkpoints/file-state.ts";
 import { inSlices, walk } from "../checkpoints/listing.ts";
 import { readableName } from "../files/file-names.ts";
 import { readText } from "../files/files.ts";
@@ -39,9 +39,22 @@ export function worktreesOf(env: Environment, main: string): string {
 /** Held for as long as a session uses the worktree. git allows no branch, and so no worktree, whose name ends so. */
 export const tryWorktreeLock = (path: string) => tryLock(`${path}.lock`);
 
-const readyFileOf = (path: string) => join(layoutOf(path)?.own ?? path, READY_FILE);
+export const inGitFolder = (path: string, name: string) => join(layoutOf(path)?.own ?? join(path, ".git"), name);
+
+const readyFileOf = (path: string) => inGitFolder(path, READY_FILE);
 export const isReady = (path: string) => existsSync(readyFileOf(path));
 export const markReady = (path: string, work: string[]) => writeFileSync(readyFileOf(path), JSON.stringify(work));
+
+/**
+ * Gives a test of whether a file is as the worktree's set-up left it. `mark` is the file that was written when the
+ * set-up ended. A file that is older than the worktree fails the test too: it came in a folder that was moved there.
+ */
+export function setUpBefore(path: string, mark: string): (file: FileState) => boolean {
+  // git writes `commondir` once, as it makes the worktree. A chmod of the repository would move the `changedAt` of both.
+  const from = statAt(inGitFolder(path, "commondir"))?.modifiedAt ?? Number.POSITIVE_INFINITY;
+  const to = statAt(inGitFolder(path, mark))?.modifiedAt ?? 0;
+  return ({ changedAt }) => from <= changedAt && changedAt <= to;
+}
 
 export async function makeBranch(git: Git, branch: string, commit: string): Promise<void> {
   await git.run(["update-ref", "--create-reflog", "-m", BRANCH_MADE, `refs/heads/${branch}`, commit, ""]);
@@ -86,10 +99,10 @@ export async function removeSessionWorktree(processes: Processes, path: string):
   if (tip && stdout.endsWith(`${BRANCH_MADE}\n`)) await git.attempt(["update-ref", "-d", `refs/heads/${branch}`, tip]);
 }
 
-/** Untracked and ignored files that were written since the worktree was made, and that `main` has no copy of. */
+/** Untracked and ignored files that the worktree's set-up did not write, and that `main` has no copy of. */
 export async function newFilesIn(processes: Processes, top: string, main: string): Promise<string[]> {
   const nameIn = (path: string) => path.slice(top.length + 1);
-  const readyAt = statAt(readyFileOf(top))?.changedAt ?? 0;
+  const isFromSetUp = setUpBefore(top, READY_FILE);
   const olderWork = new Set<string>(JSON.parse(readText(readyFileOf(top), Number.POSITIVE_INFINITY) || "[]"));
   const isCache = (folder: string) =>
     isDependency(nameIn(dirname(folder))) ? isCacheName(basename(folder)) : toolFolder(top, nameIn(folder)) === "cache";
@@ -98,7 +111,7 @@ export async function newFilesIn(processes: Processes, top: string, main: string
     for await (const path of inSlices(isFolderVersion(statAt(entry)) ? walk(entry, isCache) : [entry])) {
       const name = nameIn(path);
       const state = statAt(path);
-      if (!state || (state.changedAt <= readyAt && !olderWork.has(name)) || isCacheFile(name)) continue;
+      if (!state || (isFromSetUp(state) && !olderWork.has(name)) || isCacheFile(name)) continue;
       const original = statAt(`${main}/${name}`);
       const originalBytes = original?.size === state.size ? bytesAt(`${main}/${name}`, original) : undefined;
       if (!originalBytes || !bytesAt(path, state)?.equals(originalBytes)) found.push(name);
