@@ -1,4 +1,6 @@
 // The challenger behind the prompt, through the built CLI in tmux.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { textOf } from "../../src/core/model/message.ts";
 import { call, seen } from "../support/session.ts";
@@ -60,6 +62,16 @@ test("an edit ends the challenger, and the new work gets one of its own", async 
   answers[0](OFFER);
   answers[1]("I found nothing.");
   expect(await term.until("· ✓ verified")).toContain("┃ files  README, calc.js");
+});
+
+test("a file that is saved while the challenger works is checked before the verdict", async () => {
+  const { space, term, answers } = await whileChallenging(WORK);
+  writeFileSync(join(space.cwd, "README"), "Adds.\n");
+  answers[0]("I found nothing.");
+  await term.until("┃ files");
+  expect(term.all()).toContain("┃ files  README, calc.js");
+  await term.until("· ✓ verified");
+  expect(answers).toHaveLength(1);
 });
 
 test("what the challenger costs behind the prompt counts against the session's budget", async () => {

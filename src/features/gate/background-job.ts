@@ -69,11 +69,17 @@ export async function measureClaim(
 async function runChecks(job: GateContext, claim: OpenClaim, challenge?: ChallengeState): Promise<Judgement> {
   if (claim.hasWork) await job.tracker.prepareToWrite();
   const before = await factsOf(job);
+  const measure = () => currentVerdict(job, { ...claim.occasion, due: true, isPermitted: true });
+  const canSendBack = () => claim.rounds !== undefined;
   try {
-    const verification = await currentVerdict(job, { ...claim.occasion, due: true, isPermitted: true });
+    const verification = await measure();
     if (!challenge) return { verification };
     const { withChallenge } = await import("./challenger.ts");
-    return await withChallenge(job, challenge, verification, () => claim.rounds !== undefined);
+    const challenged = await factsOf(job);
+    const judgement = await withChallenge(job, challenge, verification, canSendBack);
+    if ("feedback" in judgement || (await factsOf(job)).tree === challenged.tree) return judgement;
+    // A file was saved while the challenger worked, so the verdict is about files that are no longer there.
+    return await withChallenge(job, challenge, await measure(), canSendBack);
   } finally {
     job.strays.note(before.changed_files, (await factsOf(job)).changed_files);
   }
