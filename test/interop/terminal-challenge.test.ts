@@ -83,6 +83,16 @@ test("what the challenger costs behind the prompt counts against the session's b
   expect(ofWorker).toHaveLength(2);
 });
 
+test("/verify during a pause does not skip the challenge", async () => {
+  const { term, answers } = await whileChallenging([...WORK, MEND, "Mended."]);
+  term.send("/checks pause");
+  await term.settled("The checks start again after");
+  term.send("/verify");
+  await term.until(() => answers.length === 2);
+  answers[1](OFFER);
+  await term.until(/Mended\.[\s\S]*┃ note .*challenger[\s\S]*· ✓ verified/i);
+});
+
 test("Esc ends the challenger, and nothing is proven", async () => {
   const { term } = await whileChallenging(WORK);
   term.press("Escape");

@@ -242,6 +242,8 @@ test("/checks <command> replaces a running check, and is kept for later sessions
   const { term, pid } = await whileChecking(space, [FIX, "Fixed."], { args: [BYPASS] });
   term.send("/checks atuo");
   await term.until('There is no program "atuo"');
+  term.send("/checks forget it now");
+  await term.until('too many words after "/checks forget"');
   term.send("/checks grep -q + sum.sh");
   expect(await term.until(/Keep `grep -q \+ sum\.sh`[\s\S]*· ✓ /)).toContain("┃ check  grep -q + sum.sh");
   expect(isRunning(pid)).toBe(false);

@@ -176,9 +176,11 @@ export function createBackground(gate: GateContext, onSentBack: (progress: Progr
     },
     /** Its checks start when the run has ended. */
     async open(next: OpenClaim): Promise<void> {
-      await drop();
+      const earlier = await drop();
       if (next.hasWork) unjudged.push(...(await followFiles(gate)));
-      claim = next;
+      // /verify must not give a verdict without the challenge that the work still has to meet.
+      claim =
+        next.occasion.asked && earlier?.challenge ? { ...earlier, plan: next.plan, occasion: next.occasion } : next;
       claimedAt = host.log.entries.length;
     },
     /** Before a call that may write. */

@@ -34,6 +34,10 @@ export async function checksCommand(gate: GateContext, args: string): Promise<st
   if (Object.hasOwn(WORDS, word)) return (await WORDS[word]?.(gate)) ?? "";
   const [, action, pauseName] = /^(pause|resume)\s+(\S+)$/.exec(word) ?? [];
   if (pauseName) return action === "pause" ? pauseFor(gate, pauseName) : resume(gate, pauseName);
+  const [first = ""] = word.split(/\s/);
+  if (Object.hasOwn(WORDS, first) && !isOnPath(first, gate.options.processes.env)) {
+    throw new UsageError(`There are too many words after "/checks ${first}".`);
+  }
   if (!gate.host.attended) throw new UsageError("Only a person in a conversation can name a check. Use --check.");
   if (/^[\p{L}\p{N}_-]+$/u.test(args) && !isOnPath(args, gate.options.processes.env)) {
     const words = Object.keys(WORDS).join(", ");
