@@ -15,6 +15,7 @@ import {
 } from "../sdk/index.ts";
 import { resultLines } from "./render/calls.ts";
 import { cardLines } from "./render/card.ts";
+import { challengeLines } from "./render/challenger.ts";
 import { mailLines, reportLines } from "./render/children.ts";
 import type { Prose } from "./render/markdown.ts";
 import { echoLines, type Tone, toneLines } from "./render/notice.ts";
@@ -25,7 +26,7 @@ type Message = Extract<Entry, { type: "user" }>;
 
 /** Sources of routine context, which only the expanded transcript shows. */
 const ROUTINE =
-  /^(repetition|instructions|memory|permissions|plan|tools|context|gate|output|director|skill|file|shell|interrupt|undo|rewind|hook:(SessionStart|UserPromptSubmit))(:|$)/;
+  /^(repetition|instructions|memory|permissions|plan|tools|context|gate|output|director|workers|skill|file|shell|interrupt|undo|rewind|hook:(SessionStart|UserPromptSubmit))(:|$)/;
 /** Sources of children's messages. Their notes arrive earlier, and are shown instead. */
 const CHILD = /^(worker|subagent|teammate|mail):/;
 
@@ -70,6 +71,7 @@ export function createTranscript(prose: Prose, session: Session, expanded: boole
     if (!expanded && (ROUTINE.test(source) || CHILD.test(source))) return [];
     const text = textOf(message.content).replace(/^<harness .*\n|\n<\/harness>$/g, "");
     if (expanded) return note(`${source}: ${text}`, "quiet");
+    if (source === "challenger") return standalone((width) => challengeLines(text, width));
     return note(oneLine(`${source}: ${text}`, 240), "quiet");
   }
 

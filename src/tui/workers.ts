@@ -75,7 +75,9 @@ export function workersPart({ ui, session, turns, field }: PartContext): Part {
         label: isAlive ? "Kill it, and discard its changes" : "Discard its changes",
         act: () => run(`/kill ${id} discard`),
       },
-      ...(isAlive ? [] : [{ label: "Bring back what was discarded", act: () => run(`/workers ${id} restore`) }]),
+      ...(isRunning(worker)
+        ? []
+        : [{ label: "Bring back what was discarded", act: () => run(`/workers ${id} restore`) }]),
     ];
     const reply = await ui.dialogs.ask({ title, options: actions });
     await actions[reply?.chosen[0] ?? -1]?.act();

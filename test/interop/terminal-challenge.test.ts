@@ -51,6 +51,9 @@ test("a question leaves the challenger at work, and its failing test waits until
   await term.until("· ✓ verified");
   expect(seen(ofWorker[4])).toMatch(/Because\.[\s\S]*adds a negative[\s\S]*DisputeTest/);
   expect(term.all()).toMatch(/Mended\.[\s\S]*┃ note .*challenger/i);
+  expect(term.all()).toContain(`claim  Proposes the test ${PATH}`);
+  expect(term.all()).toMatch(/^ +test\("adds a negative", .*-6\)\);$/m);
+  expect(term.all()).not.toMatch(/<\/?file/);
   expect(answers).toHaveLength(1);
 });
 

@@ -40,6 +40,16 @@ test("the director reads a stray worker's diff and discards it, and the user bri
   term.send("/workers w2 restore");
   await term.until("Brought back the changes of w2 to a.txt, junk.txt.");
   expect(space.read("a.txt")).toBe(LINES.replace("one", "ONE").replace("six", "wrong"));
+
+  term.send("/kill w1 discard");
+  await term.until("Discarded the changes of w1 to a.txt.");
+  term.send("/workers");
+  await term.until("Type to search");
+  term.press("Enter");
+  await term.until("Bring back what was discarded");
+  term.press("5");
+  await term.until("Brought back the changes of w1 to a.txt.");
+  expect(term.all()).not.toMatch(/The user (discarded|brought back)/);
 });
 
 test("from /workers the user reads a running worker's diff and discards it, and their own edit stays", async () => {

@@ -60,6 +60,10 @@ test("the card of a detected check whose program is missing names it, and points
   const screen = await term.settled("· ✗ failed");
   expect(screen).toMatch(/the command `fvm` was not found.*\/checks <command>/);
   expect(screen).not.toMatch(/failing before|What now/);
+  term.send("/checks grep -q + sum.sh");
+  await term.settled("/verify runs them now.");
+  term.send("/verify");
+  await term.until("· ✓ ");
 });
 
 test("while the files are noted after the last word, keys and a prompt are taken, and a saved file stays the user's", async () => {

@@ -84,4 +84,17 @@ describe("the user", () => {
     await expect(session.command("/workers w9")).rejects.toThrow('not "w9". There are: w1 (JOB).');
     expect(await session.command("/kill W1 Discard")).toContain("Discarded the changes of w1 to a.txt.");
   });
+
+  it("still sees a finished worker as done after discarding its changes", async () => {
+    const { session } = await afterOneWorker(workspace({}));
+    await session.command("/kill w1 discard");
+    expect(await session.command("/workers")).toContain("w1 [fast] JOB — done");
+  });
+
+  it.each(["w2", " W2 "])("sees no label that looks like a worker's id (%j)", async (label) => {
+    const director = [calls(["vibe_spawn", { brief: "JOB", label }], RUN_JOB[1]), "Made."];
+    const { run, session } = await open(workspace({}), cast({ Go: director, JOB }), FREE);
+    await run("/vibe Go");
+    expect(await session.command("/workers")).toContain("w1 [fast] JOB — done");
+  });
 });

@@ -82,5 +82,13 @@ async function name(gate: GateContext, command: string | undefined): Promise<str
   // The system prompt keeps the checks that the session began with, so that the provider's cache still hits.
   gate.host.inbox.push({ source: "gate:checks", content: `The user changed the checks. ${text}`, passive: true });
   await gate.background?.restart();
-  return text;
+  return awaitsVerify(gate)
+    ? `${text} The last verdict stands until the checks run again. /verify runs them now.`
+    : text;
+}
+
+/** Whether unproven work has a verdict that nothing is about to replace, though there are checks to run. */
+function awaitsVerify({ background, options, plan, tracker }: GateContext): boolean {
+  const hasChecks = options.checks !== false && plan().checks.length > 0;
+  return hasChecks && tracker.unproven()?.verification !== undefined && !background?.isPending;
 }

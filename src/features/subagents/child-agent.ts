@@ -167,12 +167,13 @@ export function createChildAgent(
       turn = takeTurn(input);
       return turn;
     },
-    /** As `end`, but an idle worker or teammate counts as killed too. */
+    /** As `end`, but an idle teammate counts as killed too. A worker that had finished keeps the state it ended in. */
     async kill() {
       if (kind === "subagent" && !turn) return;
+      const hadFinished = kind === "worker" && !turn;
       killed = true;
       await end();
-      status.update({ state: "killed" });
+      if (!hadFinished) status.update({ state: "killed" });
     },
   };
 }

@@ -6,7 +6,7 @@ import { notesOf } from "../../core/log/topic.ts";
 import type { Model } from "../../core/model/model.ts";
 import type { Call, PermissionDecision } from "../../core/tools/call.ts";
 import { defineTool, specOf, type Tool } from "../../core/tools/tool.ts";
-import { oneLine } from "../../core/util/text.ts";
+import { folded, oneLine } from "../../core/util/text.ts";
 import type { ChildAgent } from "./child-agent.ts";
 import { GENERAL } from "./definitions.ts";
 import type { Pool } from "./pool.ts";
@@ -142,7 +142,9 @@ function createDirectorTools(context: SubagentContext, pool: Pool, models: Recor
       run({ brief, tier, label: given, isolation }) {
         makeRoom();
         const id = pool.nextId("w");
-        const label = oneLine(given || brief, 48);
+        // A label such as "w1" would be taken for the id of another worker.
+        const looksLikeId = /^w\d+$/.test(folded(given ?? ""));
+        const label = oneLine(given && !looksLikeId ? given : brief, 48);
         const model = models[tier];
         const spec = { id, label, tier, model, definition: GENERAL, isolated: isolation === "worktree" };
         void pool.add({ ...spec, kind: "worker" }, pool.hold).run(brief);

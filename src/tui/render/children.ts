@@ -3,6 +3,7 @@
 import { duration } from "../../core/util/format.ts";
 import { count, listOf, oneLine } from "../../core/util/text.ts";
 import type { ChildReport, Mail } from "../../sdk/index.ts";
+import { challengerClaim } from "./challenger.ts";
 import { bold, dim, green, red, yellow } from "./style.ts";
 import { clean, fit, hang, indent, labelled } from "./text.ts";
 
@@ -19,8 +20,9 @@ export function reportLines({ status, problem, evidence }: ChildReport, width: n
   const changes = files.map(({ path, added, removed, doubt }) => `${path} +${added} -${removed}${doubt ? "?" : ""}`);
   const doubt = files.find((file) => file.doubt)?.doubt;
   const earlier = commands.length - MAX_COMMANDS;
+  const claim = result && label === "challenger" ? challengerClaim(result) : result;
   const rows = [
-    ...(problem ? labelled("why", problem, room) : result ? [brief("claim", result)] : []),
+    ...(problem ? labelled("why", problem, room) : claim ? [brief("claim", claim)] : []),
     ...labelled("files", unmeasured ? `unknown. ${unmeasured}` : listOf(changes) || "none changed", room),
     ...(doubt ? labelled("", `? ${doubt}`, room, dim) : []),
     ...(worktree ? labelled("copy", worktree, room) : []),
