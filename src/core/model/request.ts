@@ -38,6 +38,7 @@ export interface RequestContext {
 export async function request(step: Step, context: RequestContext): Promise<AssistantMessage> {
   const { signal, retry } = context;
   const valid = { ...step, system: step.system.toWellFormed(), messages: validHistory(step.messages) };
+  const earlier: ModelError[] = [];
   for (let attempt = 1; ; attempt++) {
     signal.throwIfAborted();
     const partial = emptyReply();
@@ -50,7 +51,8 @@ export async function request(step: Step, context: RequestContext): Promise<Assi
       if (thrown instanceof Halt) throw thrown;
       const error = thrown instanceof ModelError ? thrown : new ModelError("invalid", messageOf(thrown));
       const delayMs = delayBefore(attempt, error, retry);
-      const maxRetries = Math.min(retry.maxRetries, error.details.maxRetries ?? retry.maxRetries);
+      const maxRetries = retriesAllowed(error, earlier, retry);
+      earlier.push(error);
       if (!error.retryable || attempt > maxRetries) throw error;
       if (delayMs > retry.maxDelayMs) {
         const message = `${error.message} It asks for a wait of ${Math.ceil(delayMs / 1000)} s, so try again later.`;
@@ -60,6 +62,13 @@ export async function request(step: Step, context: RequestContext): Promise<Assi
       await sleep(delayMs, signal);
     }
   }
+}
+
+/** A failure can have a lower limit of its own. Earlier failures of another sort do not count against that. */
+function retriesAllowed({ details }: ModelError, earlier: readonly ModelError[], policy: RetryPolicy): number {
+  if (details.maxRetries === undefined) return policy.maxRetries;
+  const others = earlier.filter((error) => error.details.maxRetries !== details.maxRetries);
+  return Math.min(policy.maxRetries, others.length + details.maxRetries);
 }
 
 function delayBefore(attempt: number, error: ModelError, { baseDelayMs }: RetryPolicy): number {
