@@ -10,6 +10,7 @@ import type { Strays } from "./strays.ts";
 /** What commands can do with checks in the background. Each returns whether there was anything to act on. */
 export interface RunningChecks {
   readonly isChecking: boolean;
+  readonly isPending: boolean;
   readonly awaitsPermission: boolean;
   /** A pause with a name outlasts prompts, until it is resumed or a new claim is made. */
   pause(name?: string): Promise<boolean>;
