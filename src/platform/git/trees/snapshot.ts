@@ -23,12 +23,15 @@ const ADD_ATTEMPTS = 5;
 /** In `ls-files -v -s`, a lower-case tag means assume-unchanged, and S skip-worktree. */
 const FLAGGED = /(?<=^|\0)([a-zS]) \d{6} \w+ \d\t([^\0]+)/g;
 const NESTED = /(?<=^|\0). 160000 \w+ \d\t([^\0]+)/g;
+const ENTRY = /(?<=^|\0). \d{6} (\w+) \d\t([^\0]+)/g;
+
+/** Whether the file's content may be stored. If not, the tree holds its hash alone. */
+type MayCopy = (path: string) => Promise<boolean>;
 
 /** Paths are absolute. */
 export interface SnapshotOptions {
   exclude: readonly string[];
-  /** Whether the file's content may be stored. If not, the tree holds its hash alone. */
-  mayCopy(path: string): Promise<boolean>;
+  mayCopy: MayCopy;
 }
 
 export function snapshot(repository: Repository, options: SnapshotOptions): Promise<string> {
@@ -38,17 +41,20 @@ export function snapshot(repository: Repository, options: SnapshotOptions): Prom
     const incoming = makePrivateDir(join(dirname(index), "objects"));
     const pathspecs = await pathspecsWithout(git, options.exclude);
     const hashedOnly = new Set<string>();
+    const mayCopy = remembering(options.mayCopy);
     const add = async () => {
-      for (const name of await addHashesOnly(git, pathspecs, options)) hashedOnly.add(readableName(name));
+      for (const name of await addHashesOnly(git, pathspecs, mayCopy)) hashedOnly.add(readableName(name));
       return addAll(writingTo(incoming, git, repository.store), pathspecs);
     };
     const uncommitted = await add();
     const writeTree = () => git.run(["write-tree", "--missing-ok"]);
-    const [listing, plain] = await Promise.all([git.run(["ls-files", "-z", "-v", "-s"]), writeTree()]);
+    const list = () => git.run(["ls-files", "-z", "-v", "-s"]);
+    const [listing, plain] = await Promise.all([list(), writeTree()]);
 
     const unflagged = await clearFlags(repository, git, listing, hashedOnly);
     if (unflagged) await add();
-    moveBlobs(incoming, join(repository.store.folder, "objects"));
+    const added = unflagged ? await list() : listing;
+    for (const name of await moveBlobs(incoming, repository, added, mayCopy)) hashedOnly.add(name);
     const nested = [...uncommitted, ...[...listing.matchAll(NESTED)].map(([, path = ""]) => path)];
     const links = await Promise.all(nested.map((path) => linkTo(repository, path, options)));
     if (nested.length > 0) await git.run(["update-index", "-z", "--index-info"], { input: joined(links.flat()) });
@@ -60,8 +66,19 @@ export function snapshot(repository: Repository, options: SnapshotOptions): Prom
   });
 }
 
+/** A file is asked about before and after `git add`, and the answer can take a search of the rules. */
+function remembering(mayCopy: MayCopy): MayCopy {
+  const answers = new Map<string, boolean>();
+  return async (path) => {
+    const name = readableName(path);
+    const answer = answers.get(name) ?? (await mayCopy(path));
+    answers.set(name, answer);
+    return answer;
+  };
+}
+
 /** Adds only the hashes of the changed files that may not be copied, and marks them so that `git add` skips them. */
-async function addHashesOnly(git: Git, pathspecs: string[], { mayCopy }: SnapshotOptions): Promise<string[]> {
+async function addHashesOnly(git: Git, pathspecs: string[], mayCopy: MayCopy): Promise<string[]> {
   const changed = await namesFrom(git, [
     "ls-files",
     "-z",
@@ -92,11 +109,24 @@ function isReadableFile(path: string): boolean {
   }
 }
 
-function moveBlobs(from: string, to: string): void {
-  for (const folder of readdirSync(from).filter((name) => name.length === 2)) {
-    const target = makePrivateDir(join(to, folder));
-    for (const name of readdirSync(join(from, folder))) renameSync(join(from, folder, name), join(target, name));
+/**
+ * Moves the new blobs into the store, and returns the files whose blobs it left behind. A file that may not be copied
+ * has a blob if it appeared, or stopped being ignored, just before `git add` ran.
+ */
+async function moveBlobs(from: string, { store, root }: Repository, listing: string, mayCopy: MayCopy) {
+  const folders = readdirSync(from).filter((name) => name.length === 2);
+  const waiting = new Set(folders.flatMap((folder) => readdirSync(join(from, folder)).map((name) => folder + name)));
+  const leftBehind: string[] = [];
+  if (waiting.size === 0) return leftBehind;
+  for (const [, id = "", path = ""] of listing.matchAll(ENTRY)) {
+    if (!waiting.has(id)) continue;
+    if (await mayCopy(join(root, path))) {
+      const [folder, name] = [id.slice(0, 2), id.slice(2)];
+      renameSync(join(from, folder, name), join(makePrivateDir(join(store.folder, "objects", folder)), name));
+      waiting.delete(id);
+    } else leftBehind.push(path);
   }
+  return leftBehind;
 }
 
 /** git trusts a file's stat data only if it is older than the index, so the copy must not look newer. */
