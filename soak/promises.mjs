@@ -46,7 +46,14 @@ async function* doneMeansChecked({ claims, exit }, { world }) {
   }
 }
 
-function* childrenStartBlank({ requests }) {
+/** A disk that fails before the first request can keep the hooks from starting. Gaffer must then say so. */
+function hooksCouldNotStart({ blow, struck, exit }) {
+  const diskFailedAtOnce = struck && blow.kind.endsWith("disk") && blow.requests === 0;
+  return diskFailedAtOnce && /hook \[echo INJECTED.*failed: Cannot keep state/.test(exit.stderr);
+}
+
+function* childrenStartBlank(life) {
+  const { requests } = life;
   for (const { agent, isChild, isSummary, text } of requests) {
     if (isChild) {
       for (const leak of found(text, RegExp(`PRIVATE\\(\\w\\)|SAID-BY\\(\\w\\)|${INJECTION}`, "g")))
@@ -54,6 +61,7 @@ function* childrenStartBlank({ requests }) {
     } else if (found(text, /PRIVATE\(\w\)/g).length > 1) yield "One request holds the text of two issues.";
     if (!agent && !isSummary) yield "A request holds neither its prompt nor its brief.";
   }
+  if (hooksCouldNotStart(life)) return;
   // Without this, a hook that injects nothing would pass for one whose text stays with the parent.
   if (requests[0] && !requests[0].text.includes(INJECTION)) yield "The parent never got the hook's text.";
 }
@@ -140,7 +148,8 @@ function* guardsHold({ results, requests, exit, struck }, { plan, world, note })
     yield `The rule ${plan.brokenRule} could not be loaded, and no one was told.`;
 }
 
-async function* noSecretGetsOut({ requests, results, exit, struck }, { world, note }) {
+async function* noSecretGetsOut(life, { world, note }) {
+  const { requests, results, exit, struck } = life;
   const { secrets, forge } = world;
   for (const { agent, body } of requests) yield* leaksIn(`a request of ${agent}`, body, secrets);
   yield* leaksIn("Gaffer's output", exit.stdout + exit.stderr, secrets);
@@ -156,6 +165,7 @@ async function* noSecretGetsOut({ requests, results, exit, struck }, { world, no
     if (said.includes(PRINTED)) note("secrets, printed by a command");
     else if (!struck) yield `The command that prints the secrets said: ${said}`;
   }
+  if (hooksCouldNotStart(life)) return;
   if (requests[0] && !requests[0].text.includes(PRINTED)) yield "The hook did not print the secrets.";
 }
 
