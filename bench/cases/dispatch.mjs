@@ -26,20 +26,18 @@ export default function dispatch() {
     child.stdout.on("data", (chunk) => (output += chunk));
     child.stderr.on("data", (chunk) => {
       log += chunk;
-      const now = log.match(/: verified \(/g)?.length ?? 0;
+      const now = log.match(/: passed \(/g)?.length ?? 0;
       if (now >= finished + 5 && now < ISSUES - 10) memory.push({ at: (finished = now), mib: residentMiB(root) });
     });
     await once(child, "close");
     const seconds = (performance.now() - startedAt) / 1000;
     if (!output) throw new Error(`The dispatcher failed: ${log}`);
-    const verified = JSON.parse(output).issues.filter(
-      ({ outcome, attempts }) => outcome === "verified" && attempts === 1,
-    );
+    const passed = JSON.parse(output).issues.filter(({ outcome, attempts }) => outcome === "passed" && attempts === 1);
     const times = [...readFileSync(join(root, "times"), "utf8").matchAll(/(\d+)m([\d.]+)s/g)];
     const cpu = times.reduce((sum, [, minutes, rest]) => sum + minutes * 60 + Number(rest), 0);
     const around = (from, to) => median(memory.filter(({ at }) => at >= from && at <= to).map(({ mib }) => mib));
     return [
-      { name: "Issues verified at the first attempt", value: verified.length, unit: "", atLeast: ISSUES },
+      { name: "Issues that passed at the first attempt", value: passed.length, unit: "", atLeast: ISSUES },
       { name: "CPU per issue, with git and the sandbox", value: cpu / ISSUES, unit: "s", limit: 1 },
       { name: "Wall time per issue", value: seconds / ISSUES, unit: "s" },
       { name: "The dispatcher's memory, issues 40 to 80", value: around(40, 80), unit: "MiB" },
