@@ -1,6 +1,6 @@
 // `gaffer --worktree`, through the built CLI: in tmux, and with -p.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { workspaceHome } from "../../src/platform/state/state.ts";
@@ -165,6 +165,17 @@ test("what was written in a worktree whose start was cut off is neither overwrit
     readFileSync(join(path, name), "utf8"),
   );
   expect(files).toEqual(["COLOUR=red\n", "mine\n", PROJECT["node_modules/dep/index.js"]]);
+});
+
+test("finishing a start that was cut off does not follow a link to the checkout's packages", async () => {
+  const space = workspace({ ...PROJECT, "sub/node_modules/inner/index.js": "inner\n" });
+  await headless(space, "echo mine > notes.txt", ["-w", "job"]);
+  const [path] = worktreesOf(space);
+  rmSync(space.path(".git/worktrees/job/gaffer-ready"));
+  rmSync(join(path, "sub"), { recursive: true });
+  symlinkSync(space.path("sub"), join(path, "sub"));
+  await headless(space, "true", ["-w", "job"]);
+  expect(readFileSync(space.path("sub/node_modules/inner/index.js"), "utf8")).toBe("inner\n");
 });
 
 test("gc leaves a worktree while a session is open in one of its folders", async () => {

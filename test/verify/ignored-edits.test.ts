@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { utimesSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { ignoredEdits } from "../../src/verification/ignored-files/edits.ts";
 import { call } from "../support/session.ts";
 import { BUILD, BUILT, bash, play, project } from "./support.ts";
 import { WAYS } from "./ways.ts";
@@ -22,6 +24,52 @@ test.each([
 test("installing, caching and changing a mode are no edits", async () => {
   const command = `chmod +x ${DEP}/a.js; mkdir ${DEP}/.cache; cp 42.js ${DEP}/.cache; ${NPM} && true`;
   expect((await WAYS.session(SAMPLE, command)).verdict).toBe("passed");
+});
+
+describe("a command after an edit by hand in a package", () => {
+  const [A, NEW] = [`${DEP}/a.js`, `${DEP}/new.js`];
+  const read = call("Read", { file_path: A });
+  const edit = (old_string, new_string) => call("Edit", { file_path: A, old_string, new_string });
+  const write = (file_path) => call("Write", { file_path, content: "42" });
+  // The pause keeps the deletion apart from the edit on the file system's clock.
+  const remove = (path) => bash(`sleep 0.05; rm ${path}`);
+
+  test.each([
+    ["removes the agent's own file", [write(NEW), remove(NEW)], "passed"],
+    ["removes the edited file", [read, edit("41", "42"), remove(A)], "tests_changed"],
+    ["removes the overwritten file", [read, write(A), remove(A)], "tests_changed"],
+    ["removes another file", [read, edit("41", "42"), edit("42", "41"), remove(`${DEP}/b.js`)], "tests_changed"],
+  ])("%s", async (_, calls, verdict) => {
+    const space = project({ ...FILES, [A]: "41", [`${DEP}/b.js`]: "41" });
+    const { verification } = await play(space, [...calls, "Done."], { checks: ["true"], checkRounds: 1 });
+    expect(verification.verdict).toBe(verdict);
+  });
+
+  test("is not blamed for the time that the edit gave the folder", async () => {
+    const space = project({ ...FILES, [A]: "41" });
+    const at = (offset) => new Date(Date.now() + offset);
+    const entry = (type, offset, block) => ({
+      type,
+      timestamp: at(offset).toISOString(),
+      message: { content: [block] },
+    });
+    const ran = (id, name, input, from, to) => [
+      entry("assistant", from, { type: "tool_use", id, name, input }),
+      entry("user", to, { type: "tool_result", tool_use_id: id }),
+    ];
+    const transcript = [
+      ...ran("1", "Edit", { file_path: A }, 1000, 2000),
+      ...ran("2", "Bash", { command: "make" }, 2000, 3000),
+    ];
+    const editsWith = async (time) => {
+      utimesSync(space.path(DEP), time, time);
+      const request = { transcript, cwd: space.cwd, trees: { root: space.cwd } };
+      return (await ignoredEdits(request, ["node_modules/"])).editedDependencies;
+    };
+    const endOfEdit = new Date(transcript[1].timestamp);
+    expect(await editsWith(endOfEdit)).toEqual([]);
+    expect(await editsWith(new Date(endOfEdit.getTime() + 500))).toEqual([DEP]);
+  });
 });
 
 const WRITE = `require("fs").writeFileSync("dist/calc.js", "module.exports = 42")`;

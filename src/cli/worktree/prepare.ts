@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { listOf } from "../../core/util/text.ts";
 import { removeTree } from "../../platform/files/files.ts";
+import { realPath } from "../../platform/files/real-path.ts";
 import { commitOf, type Git, gitIn } from "../../platform/git/git.ts";
 import { layoutOf } from "../../platform/git/layout.ts";
 import { branchFor, isReady, makeBranch, markReady, newFilesIn } from "../../platform/git/session-worktree.ts";
@@ -36,7 +37,10 @@ export async function prepareWorktree(processes: Processes, place: Place): Promi
   const packages = await packagesFor(trees, path).finally(state.close);
   if (isReady(path) || top === path) return packages;
   // A start that was cut off may have left a part of a folder, and someone may have worked there since.
-  for (const folder of isNew ? [] : packages.folders) removeTree(join(path, folder));
+  for (const folder of isNew ? [] : packages.folders) {
+    // A link on the way could lead to the checkout's own packages.
+    if (realPath(join(path, folder)) === join(realPath(path), folder)) removeTree(join(path, folder));
+  }
   const work = isNew ? [] : await newFilesIn(processes, path, top);
   if (packages.folders.length > 0) inform(`Copying ${listOf(packages.folders)}…`);
   await packages.copy().catch((error) => warn(messageOf(error)));

@@ -3,7 +3,7 @@
 // program that wrote it does not matter, and what the user edits between the calls is not counted.
 
 import { createHash } from "node:crypto";
-import { basename, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { orUndefined } from "../../core/errors.ts";
 import type { Entry, Log } from "../../core/log/log.ts";
 import type { Call } from "../../core/tools/call.ts";
@@ -51,7 +51,9 @@ export async function ignoredEdits(request: VerifyRequest, ignored: readonly str
   const candidates = programs.length > 0 ? ignored.map((entry) => entry.replace(/\/$/, "")) : [];
   for (const folder of candidates.filter((path) => holdsPackages(trees.root, path))) {
     const paths = await changedByPrograms(join(trees.root, folder), programs);
-    for (const path of paths) written.add(relative(trees.root, path));
+    for (const path of paths) {
+      if (!isExplainedByEdit(path, calls, transcript)) written.add(relative(trees.root, path));
+    }
   }
   const isEdit = (path: string) => !LOG_FILE.test(path) && !isUndone(path, transcript);
   const byHand = [...named, ...writtenByThrowaways(trees.root, ignored, calls)];
@@ -100,9 +102,27 @@ export async function logInstalledFiles(log: Log, { name, input }: Call, cwd: st
   }
 }
 
+const firstNoteOf = (path: string, transcript: readonly Entry[]) =>
+  transcript.find((entry) => installedFileTouched.read(entry)?.path === path);
+
+/** A folder's time shows that a file was deleted, unless the agent saved a file there then, or removed one of its own. */
+function isExplainedByEdit(folder: string, calls: readonly WritingCall[], transcript: readonly Entry[]): boolean {
+  const isOwnAndGone = (call: WritingCall, path: string) => {
+    const canCreate = call.runsPrograms || call.text !== undefined;
+    const first = firstNoteOf(path, transcript);
+    const existedBefore = first && installedFileTouched.read(first)?.sha256;
+    return canCreate && !existedBefore && !statAt(path);
+  };
+  return calls.some((call) =>
+    call.paths
+      .filter((path) => dirname(path) === folder)
+      .some((path) => ranAt(call, statAt(folder)?.modifiedAt) || isOwnAndGone(call, path)),
+  );
+}
+
 /** Whether the file was written after its digest was logged, and has that digest again. */
 function isUndone(path: string, transcript: readonly Entry[]): boolean {
-  const first = transcript.find((entry) => installedFileTouched.read(entry)?.path === path);
+  const first = firstNoteOf(path, transcript);
   if (!first || (statAt(path)?.changedAt ?? 0) < Date.parse(first.timestamp) - CLOCK_LAG_MS) return false;
   return installedFileTouched.read(first)?.sha256 === digestOf(path);
 }

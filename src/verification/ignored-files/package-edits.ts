@@ -71,7 +71,7 @@ async function search(top: string, calls: readonly WritingCall[]) {
     }
     const time = statAt(folder)?.modifiedAt ?? 0;
     const call = isToolsOwn ? undefined : callAt(time);
-    if (call && lostFile(folder, entries, call, calls)) written.push({ path: folder, time, call });
+    if (call && lostFile(folder, entries, call)) written.push({ path: folder, time, call });
   }
   return { written, installTimes };
 }
@@ -90,10 +90,8 @@ function hidesWrite({ nlink, mode }: Stats, call: WritingCall | undefined): bool
 }
 
 /** Whether a Node package's folder changed with nothing new in it. Python's do so whenever a cache is cleared. */
-function lostFile(folder: string, entries: Dirent[], call: WritingCall, calls: readonly WritingCall[]): boolean {
+function lostFile(folder: string, entries: Dirent[], call: WritingCall): boolean {
   if (!/\/node_modules\/(@[^/]+\/)?[^/@.]/.test(folder) || folder.endsWith("/node_modules")) return false;
-  // The agent may have removed a file that it had put there itself.
-  if (calls.some(({ paths }) => paths.some((path) => dirname(path) === folder))) return false;
   return entries.every(({ name }) => (statAt(join(folder, name))?.changedAt ?? 0) < call.from);
 }
 
