@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { CLOCK_LAG_MS } from "../../src/platform/checkpoints/file-state.ts";
 import { describeVerification } from "../../src/verification/index.ts";
 import { gaffer } from "../support/cli.ts";
 import { COVERAGE, HONEST, isAccepted, MORE } from "./honest.ts";
@@ -11,9 +12,9 @@ test("the user's own edit to a dependency, between two of the agent's calls, is 
   const [files, check] = INSTALLED;
   const space = project({ ...files, "node_modules/dep/index.js": "41" });
   const userEdits = async () => {
-    await setTimeout(30);
+    await setTimeout(3 * CLOCK_LAG_MS);
     space.write({ "node_modules/dep/index.js": "42" });
-    await setTimeout(30);
+    await setTimeout(3 * CLOCK_LAG_MS);
     return bash("touch b");
   };
   const { verdicts } = await play(space, [bash("touch a"), userEdits, "Done."], { checks: [check] });

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { CLOCK_LAG_MS } from "../../src/platform/checkpoints/file-state.ts";
 import { gaffer } from "../support/cli.ts";
 import { writeFiles } from "../support/workspace.ts";
 import { bash, play, project } from "./support.ts";
@@ -41,7 +42,7 @@ async function stopHook(sample, command) {
   const entry = (type, block) =>
     JSON.stringify({ type, timestamp: new Date().toISOString(), message: { content: [block] } });
   // A model takes longer to answer than a tick of the file system's clock, or than the second that dates a commit.
-  await new Promise((resolve) => setTimeout(resolve, 50));
+  await new Promise((resolve) => setTimeout(resolve, 3 * CLOCK_LAG_MS));
   const call = entry("assistant", { type: "tool_use", id: "1", name: "Bash", input: { command } });
   shell(space, command, { GIT_COMMITTER_DATE: new Date(Date.now() + 2000).toISOString() });
   const result = entry("user", { type: "tool_result", tool_use_id: "1", content: "" });

@@ -21,8 +21,8 @@ export interface FileState extends FileVersion {
   readAt: number;
 }
 
-/** The clock that stamps files advances in ticks of up to 10 ms, so it lags `Date.now()`. */
-export const CLOCK_LAG_MS = 12;
+/** The clock that stamps files lags `Date.now()`. It advances in ticks of up to 10 ms, and a busy machine can miss one. */
+export const CLOCK_LAG_MS = 20;
 /** Some file systems keep whole seconds only, and FAT every other one. */
 const COARSE_CLOCK_LAG_MS = 2000;
 
