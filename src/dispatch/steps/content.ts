@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { listOf } from "../../core/util/text.ts";
 import { readText, removeTree } from "../../platform/files/files.ts";
 import { fields, gitIn, joined } from "../../platform/git/git.ts";
+import { cachedTrees } from "../../platform/git/trees/cached.ts";
 import { type Change, openTrees, type Trees } from "../../platform/git/trees/index.ts";
 import { plainTextIn } from "./encrypted-files.ts";
 import { discard, emptyFoldersIn, isWithin, leftOutFolder } from "./inventory.ts";
@@ -27,7 +28,8 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree) {
   if (worktree.unsaved) await followWorkersCone(workspace, worktree);
   resetGitFiles(workspace, worktree);
   const processes = withExcludes(workspace);
-  const trees = await openTrees(processes, workspace.path, workspace.state);
+  const comparedOften = [worktree.base];
+  const trees = cachedTrees(await openTrees(processes, workspace.path, workspace.state), comparedOften);
   if (worktree.swapped) await swapBack(workspace, worktree, trees);
   const { installed, generated, base, peoples } = worktree;
   let exposed: string[] = [];
@@ -45,6 +47,7 @@ export async function contentOf(workspace: IssueWorkspace, worktree: Worktree) {
     const excluded = await excludeToolFolders(workspace, base, await flattenNested(workspace, worktree));
     for (const path of excluded) toolFolders.add(path);
     const whole = await trees.snapshot();
+    comparedOften.push(whole);
     // A pattern such as `!*.js` in .gitignore outranks the excludes.
     const isExcluded = isWithin(excluded);
     const isToolFile = ({ path, before }: Change) => !before && isExcluded(path);

@@ -1,9 +1,9 @@
-// A verification asks git about the start and the work again and again. A tree never changes, so once is enough.
-import type { Trees } from "../platform/git/trees/index.ts";
+// git is asked about the start and the work again and again. A tree never changes, so once is enough.
+import type { Trees } from "./index.ts";
 
 const MAX_KEPT_CHARS = 100_000;
 
-/** Keeps the answers about the trees with these hashes. The trees of trials are many, and each is seldom asked about. */
+/** Keeps the answers about the trees in `hashes`, a list that may grow. Other trees are many, and seldom asked about. */
 export function cachedTrees(trees: Trees, hashes: readonly string[]): Trees {
   const answers = new Map<string, unknown>();
   async function once<Answer>(about: string[], question: unknown[], ask: () => Promise<Answer>): Promise<Answer> {
