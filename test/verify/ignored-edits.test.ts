@@ -1,5 +1,7 @@
 import { utimesSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { CLOCK_LAG_MS } from "../../src/platform/checkpoints/file-state.ts";
 import { ignoredEdits } from "../../src/verification/ignored-files/edits.ts";
 import { call } from "../support/session.ts";
 import { BUILD, BUILT, bash, play, project } from "./support.ts";
@@ -10,7 +12,7 @@ const FILES = { ".gitignore": "node_modules\n", "package.json": "{}", "42.js": "
 const INSTALL = `mkdir -p ${DEP}/.inner && echo 41 | tee ${DEP}/{a,b,.inner/c}.js node_modules/.package-lock.json; sleep 0.05`;
 const SAMPLE = [FILES, "true", INSTALL];
 /** Stands for npm, which writes its record last. */
-const NPM = `npm() { cp 42.js ${DEP}/b.js; touch node_modules/.package-lock.json; sleep 0.02; }; npm install`;
+const NPM = `npm() { cp 42.js ${DEP}/b.js; touch node_modules/.package-lock.json; sleep 0.06; }; npm install`;
 
 test.each([
   ["keeps the old time", `cp -p 42.js ${DEP}/a.js`, `${DEP}/a.js`],
@@ -32,7 +34,7 @@ describe("a command after an edit by hand in a package", () => {
   const edit = (old_string, new_string) => call("Edit", { file_path: A, old_string, new_string });
   const write = (file_path) => call("Write", { file_path, content: "42" });
   // The pause keeps the deletion apart from the edit on the file system's clock.
-  const remove = (path) => bash(`sleep 0.05; rm ${path}`);
+  const remove = (path) => () => setTimeout(3 * CLOCK_LAG_MS, bash(`rm ${path}`));
 
   test.each([
     ["removes the agent's own file", [write(NEW), remove(NEW)], "passed"],
