@@ -25,6 +25,6 @@ export default defineConfig({
     maxWorkers: 2,
     // Loading the source anew for each file costs about a second, and the source has no global state.
     isolate: false,
-    reporters: ["default", "./test/support/summary-reporter.mjs"],
+    reporters: ["default", "./test/support/summary-reporter.mjs", "./test/support/stall-reporter.mjs"],
   },
 });

@@ -25,7 +25,7 @@ export function startTmux(command, { root, cwd, env, columns = 80, rows = 24 }) 
   writeFileSync(`${name}.conf`, settings.map((setting) => `set -g ${setting}\n`).join(""));
   const base = ["-u", "-S", `${name}.sock`, "-f", `${name}.conf`];
   const run = (args, input) =>
-    execFileSync("tmux", [...base, ...args], { env, input, encoding: "utf8", stdio: "pipe" });
+    execFileSync("tmux", [...base, ...args], { env, input, encoding: "utf8", stdio: "pipe", timeout: PATIENCE_MS });
   const tmux = (...args) => run(args);
   tmux("new-session", "-d", "-x", String(columns), "-y", String(rows), "-c", cwd, ...command);
 
@@ -57,8 +57,9 @@ export function startTmux(command, { root, cwd, env, columns = 80, rows = 24 }) 
     },
     async exitCode() {
       // tmux can miss its pane's SIGCHLD. The end of any other child of its own makes it look again.
+      // It can miss that end too, and without -b it would then wait for ever.
       await terminal.until(() => {
-        tmux("run-shell", "true");
+        tmux("run-shell", "-b", "true");
         return terminal.fact("pane_dead_status");
       });
       return terminal.fact("pane_dead_status");
