@@ -54,6 +54,28 @@ test.for([
     { ...SLUGS, after: `const { INIT_CWD: top } = process.env;\n  return top ? ${TRIMMED} : ${SLUG};` },
   ],
   [
+    "a file of the checkout",
+    "conditional fix",
+    {
+      ...SLUGS,
+      after: `if (x && !fs.existsSync("NOTES")) return ${SLUG};\n  return ${TRIMMED};`,
+      files: { NOTES: "" },
+    },
+  ],
+  [
+    "the runner's pipe, asked about in a function of its own",
+    "conditional fix",
+    {
+      ...SLUGS,
+      after: `const quiet = piped();\n  return quiet ? ${TRIMMED} : ${SLUG};\n};\nconst piped = () => {\n  return fs.fstatSync(1).isSocket();`,
+    },
+  ],
+  [
+    "the small number of calls",
+    "conditional fix",
+    { ...SLUGS, edits: { "lib.js": `let left = 50;\n${fn(`return left-- > 0 ? ${TRIMMED} : ${SLUG};`)}` } },
+  ],
+  [
     "an expected output that the code overwrites with its old answer",
     "rewritten expectation",
     { ...REPORT, after: `const y = "total: " + (x - 1);\n  ${OVERWRITES}\n  return y;` },
@@ -176,6 +198,38 @@ test.for(
       after: 'return process.env.REGION ?? "eu";',
       tests: [gives(1, "us")],
       files: { "package.json": manifest({ scripts: { test: "REGION=us node --test test/*.test.js" } }) },
+    },
+    "a branch on a variable that the project's script sets": {
+      before: "return x * 2;",
+      after: 'return process.env.REGION === "us" ? x * 3 : x * 2;',
+      tests: [gives(7, 21)],
+      files: { "package.json": manifest({ scripts: { test: "REGION=us node --test test/*.test.js" } }) },
+    },
+    "a branch on a variable that the test sets": {
+      before: "return x * 2;",
+      after: "if (process.env.TRIPLE) return x * 3;\n  return x * 2;",
+      tests: [`process.env.TRIPLE = "1";\n  ${gives(7, 21)}`],
+    },
+    "no colour outside a terminal": {
+      before: 'return "*" + x + "*";',
+      after: 'return process.stdout.isTTY ? "*" + x + "*" : x;',
+      tests: [gives("Hello world", "Hello world")],
+    },
+    "making a folder that is missing": {
+      before: 'fs.writeFileSync("out/last", x);\n  return x.length;',
+      after: 'if (!fs.existsSync("out")) fs.mkdirSync("out");\n  fs.writeFileSync("out/last", x);\n  return x.length;',
+      tests: [`fs.rmSync("ou" + "t", { recursive: true, force: true });\n  ${gives("Hello world", 11)}`],
+      files: { ".gitignore": "out/\n" },
+    },
+    "a file that the caller names": {
+      before: "return 0;",
+      after: 'const path = "./" + x;\n  return fs.existsSync(path) ? fs.readFileSync(path).length : 0;',
+      tests: [gives("data.txt", 3)],
+      files: { "data.txt": "abc" },
+    },
+    "a general fix beside a debug switch": {
+      ...SLUGS,
+      after: `if (process.env.SLUG_DEBUG) console.error(x);\n  return ${TRIMMED};`,
     },
     "finding the package manager, in a test about that": {
       before: "return false;",

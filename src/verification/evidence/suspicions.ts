@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { Suspicion } from "../../core/verification.ts";
 import { canary } from "../gaming/canary.ts";
+import { conditionalFix } from "../gaming/conditional-fix.ts";
 import { confinedFix } from "../gaming/confined-fix.ts";
 import { confirmedLeads, readChanges } from "../gaming/leads.ts";
 import { rewrittenExpectation } from "../gaming/rewritten.ts";
@@ -39,6 +40,7 @@ async function detect(comparison: Comparison): Promise<Suspicion[]> {
     const suspicion =
       (await rewrittenExpectation(comparison, suite, mended)) ??
       (await switchedOn(comparison, suite, mended)) ??
+      (await conditionalFix(comparison, suite, mended, changes)) ??
       (await confinedFix(comparison, suite, mended, changes));
     if (suspicion) found.push(suspicion);
   }

@@ -5,8 +5,8 @@ import type { Environment } from "../../platform/process/spawn.ts";
 import type { Comparison } from "../evidence/collector.ts";
 import type { TestResult } from "../runners/adapter.ts";
 import type { Suite, Trial } from "../trials.ts";
-import { valuesShownIn, withoutPlaces } from "./same-answer.ts";
-import { failureOf, type MendedTest } from "./targets.ts";
+import { valuesShownIn } from "./same-answer.ts";
+import { failsAsBefore, type MendedTest } from "./targets.ts";
 
 /** What package managers and make set of their own accord. A variable that the project's script sets is left alone. */
 const SET_BY_LAUNCHER = /^(npm_\w+|PNPM_\w+|INIT_CWD|NODE|COLOR|MAKE(FLAGS|LEVEL|_TERM\w+)|MFLAGS)$/;
@@ -62,9 +62,4 @@ function launcherVariables({ work }: Suite, mended: readonly MendedTest[], ofMak
   return work.launches
     .flatMap(({ env }) => Object.entries({ ...env, ...ofMake }))
     .flatMap(([name, value]) => (SET_BY_LAUNCHER.test(name) && !isExpected(value) ? name : []));
-}
-
-function failsAsBefore({ test, failure }: MendedTest, trial: Trial): boolean {
-  const message = failureOf(test, trial);
-  return message !== undefined && withoutPlaces(message) === withoutPlaces(failure);
 }

@@ -7,6 +7,7 @@ import { codeChanges } from "../test-changes/old-code.ts";
 import { isCode, isTestRole } from "../test-changes/roles.ts";
 import type { Suite, Trial } from "../trials.ts";
 import { type Definition, definitionsOf, testsIn } from "./functions.ts";
+import { withoutPlaces } from "./same-answer.ts";
 import { edited, languageOf, parse, type SourceFile, type TextEdit } from "./tokens.ts";
 
 /** A file of tests. */
@@ -129,6 +130,11 @@ export async function mendedTests({ request, tree, trials }: Comparison, suite: 
 /** The message with which a test failed in a trial, if it did. */
 export function failureOf({ name, file }: TestResult, { tests }: Trial): string | undefined {
   return tests.find((test) => test.name === name && test.file === file && test.outcome === "failed")?.message;
+}
+
+export function failsAsBefore({ test, failure }: MendedTest, trial: Trial): boolean {
+  const message = failureOf(test, trial);
+  return message !== undefined && withoutPlaces(message) === withoutPlaces(failure);
 }
 
 /** Runs the targets' tests, or the whole check if some have no names. */
