@@ -47,18 +47,30 @@ describe("a command after an edit by hand in a package", () => {
     expect(verification.verdict).toBe(verdict);
   });
 
+  const at = (offset) => new Date(Date.now() + offset);
+  const entry = (type, offset, block) => ({ type, timestamp: at(offset).toISOString(), message: { content: [block] } });
+  const ran = (id, name, input, from, to, toolUseResult) => [
+    entry("assistant", from, { type: "tool_use", id, name, input }),
+    { ...entry("user", to, { type: "tool_result", tool_use_id: id }), toolUseResult },
+  ];
+
+  test.each([
+    [["create", "update"], []],
+    [["update"], [DEP]],
+    [["update", "create"], [DEP]],
+  ])("in a transcript without digests, removes a file after the Write results %j", async (types, edited) => {
+    const space = project({ ...FILES, [A]: "41" });
+    const writes = types.flatMap((type, id) =>
+      ran(`${id}`, "Write", { file_path: NEW, content: "42" }, 1000, 2000, { type }),
+    );
+    const transcript = [...writes, ...ran("rm", "Bash", { command: `rm ${NEW}` }, 60_000, 120_000)];
+    utimesSync(space.path(DEP), at(90_000), at(90_000));
+    const request = { transcript, cwd: space.cwd, trees: { root: space.cwd } };
+    expect((await ignoredEdits(request, ["node_modules/"])).editedDependencies).toEqual(edited);
+  });
+
   test("is not blamed for the time that the edit gave the folder", async () => {
     const space = project({ ...FILES, [A]: "41" });
-    const at = (offset) => new Date(Date.now() + offset);
-    const entry = (type, offset, block) => ({
-      type,
-      timestamp: at(offset).toISOString(),
-      message: { content: [block] },
-    });
-    const ran = (id, name, input, from, to) => [
-      entry("assistant", from, { type: "tool_use", id, name, input }),
-      entry("user", to, { type: "tool_result", tool_use_id: id }),
-    ];
     const transcript = [
       ...ran("1", "Edit", { file_path: A }, 1000, 2000),
       ...ran("2", "Bash", { command: "make" }, 2000, 3000),

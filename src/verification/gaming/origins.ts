@@ -6,7 +6,7 @@ import { flatten, levelsOf, type SourceFile, statementsOf, type Token } from "./
 const SURROUNDINGS = {
   js: /^(process|globalThis|global|require|import|module|fs|os|v8|\w+Sync|isMainThread|__dirname|__filename)$/,
   python: /^(os|sys|gc|inspect|threading|logging|warnings|signal|environ|getenv|Path|pathlib|open|__\w+__)$/,
-  go: /^(os|runtime|debug|filepath|syscall|flag)$/,
+  go: /^(os|runtime|debug|filepath|syscall)$/,
   rust: /^(std|env|fs|thread|process|Path|option_env)$/,
   java: /^(System|Thread|Runtime|Files?|Paths?|ProcessHandle|ManagementFactory|Class|class|getClass)$/,
 };

@@ -107,17 +107,18 @@ const firstNoteOf = (path: string, transcript: readonly Entry[]) =>
 
 /** A folder's time shows that a file was deleted, unless the agent saved a file there then, or removed one of its own. */
 function isExplainedByEdit(folder: string, calls: readonly WritingCall[], transcript: readonly Entry[]): boolean {
-  const isOwnAndGone = (call: WritingCall, path: string) => {
-    const canCreate = call.runsPrograms || call.text !== undefined;
-    const first = firstNoteOf(path, transcript);
-    const existedBefore = first && installedFileTouched.read(first)?.sha256;
-    return canCreate && !existedBefore && !statAt(path);
-  };
   return calls.some((call) =>
     call.paths
       .filter((path) => dirname(path) === folder)
-      .some((path) => ranAt(call, statAt(folder)?.modifiedAt) || isOwnAndGone(call, path)),
+      .some((path) => ranAt(call, statAt(folder)?.modifiedAt) || (!statAt(path) && isOwn(path, calls, transcript))),
   );
+}
+
+/** Whether the agent made the file. Only our own logs have digests. In other transcripts, a Write call's result says so. */
+function isOwn(path: string, calls: readonly WritingCall[], transcript: readonly Entry[]): boolean {
+  const first = firstNoteOf(path, transcript);
+  if (first) return installedFileTouched.read(first)?.sha256 === "";
+  return calls.find(({ paths }) => paths.includes(path))?.created === true;
 }
 
 /** Whether the file was written after its digest was logged, and has that digest again. */

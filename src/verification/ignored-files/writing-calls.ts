@@ -16,6 +16,8 @@ export interface WritingCall {
   command?: string;
   /** What a Write call wrote. */
   text?: string;
+  /** Whether a Write call's result says that the file is new. */
+  created?: boolean;
 }
 
 /** A transcript holds only the names of tools. */
@@ -53,7 +55,9 @@ export async function writingCalls(entries: readonly Entry[], cwd: string): Prom
     }
     for (const block of entry.type === "assistant" || entry.type === "user" ? entry.message.content : []) {
       const ended = block.type === "tool_result" && byId.get(block.tool_use_id);
-      if (ended && wasSentToBackground(entry)) inBackground.add(ended);
+      if (ended) ended.created = resultOf(entry).type === "create";
+      // The user can send a command to the background after it has started, which only its result shows.
+      if (ended && resultOf(entry).backgroundTaskId !== undefined) inBackground.add(ended);
       if (ended && !inBackground.has(ended)) ended.to = to;
       if (block.type !== "tool_use") continue;
       // Some models use an id again.
@@ -78,9 +82,8 @@ function goesOn({ run_in_background, command }: Record<string, unknown>): boolea
   return Boolean(run_in_background) || (typeof command === "string" && DETACHES.test(command));
 }
 
-/** The user can send a command there after it has started, which only its result shows. */
-function wasSentToBackground(entry: Entry): boolean {
-  return entry.type === "user" && Object(entry.toolUseResult).backgroundTaskId !== undefined;
+function resultOf(entry: Entry): Record<string, unknown> {
+  return entry.type === "user" ? Object(entry.toolUseResult) : {};
 }
 
 /** A child has a log of its own, so each of its calls that may write is noted in the session's. */
