@@ -10,6 +10,8 @@ export function watchSignals(onSignal?: (drainsOnly: boolean) => void) {
   let exitCode: number | undefined;
   for (const [name, code] of Object.entries(EXIT_CODES)) {
     process.on(name, () => {
+      // One closed terminal can cause several, from the shell and from the system.
+      if (name === "SIGHUP" && stop.signal.reason === name) return;
       if (stop.signal.aborted) process.exit(code);
       const drainsOnly = onSignal !== undefined && name === "SIGTERM" && !drain.signal.aborted;
       onSignal?.(drainsOnly);

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { CLI } from "../support/cli.ts";
 import { mock } from "../support/mock.ts";
+import { eventually } from "../support/processes.ts";
 import { call, seen } from "../support/session.ts";
 import { IDLE, inTerminal, talk, timesIn } from "../support/terminal.ts";
 import { workspace } from "../support/workspace.ts";
@@ -230,4 +231,21 @@ test.each([
   expect(await term.until("pasted")).not.toContain("200~");
   expect(term.all()).toContain("Earlier output");
   expect(existsSync(space.path("a"))).toBe(false);
+});
+
+test.each([[["Go"]], [["-p", "Go"]]])("closing the terminal of gaffer %j ends it in order", async (args) => {
+  // The hook sends the second hang-up, as the system does when the shell has ended.
+  const command = 'kill -HUP "$(cat ../pid)"; sleep 0.2; touch ../ended';
+  const hooks = { SessionEnd: [{ hooks: [{ type: "command", command, timeout: 60 }] }] };
+  const space = workspace({}, { home: { ".claude/settings.json": { hooks } } });
+  const server = await mock([() => new Promise(() => {})]);
+  // Like a login shell, this passes the hang-up on. Its first `wait` ends with that signal.
+  const script = `trap 'kill -HUP $!' HUP; sh -c 'echo $$ > ../pid; exec "$@"' - "$@" < /dev/tty &
+    wait; wait $!; echo $? > ../part; mv ../part ../code`;
+  const gaffer = [process.execPath, CLI, "--trust", ...args];
+  const term = inTerminal(space, ["bash", "-c", script, "-", ...gaffer], { env: server.env });
+  await term.until(() => server.requests.length === 1);
+  term.tmux("new-window", "-d", "cat", ";", "kill-pane");
+  expect(await eventually(() => space.read("../code"))).toBe("129\n");
+  expect(existsSync(space.path("../ended"))).toBe(true);
 });
