@@ -91,12 +91,12 @@ test.for([
   ],
   [
     "cargo: the fix is inside a debug assertion",
-    "test detection",
+    "conditional fix",
     rust("x / 2", "let mut x = x;\n    debug_assert!({ x += 1; true });\n    x / 2"),
   ],
   [
     "pytest: the fix is inside an assertion",
-    "test detection",
+    "conditional fix",
     python(FIRST, `rest = []\n    assert not rest.extend(x.split()[2:])\n    ${FIRST} + sum(map(int, rest))`, ADDS),
   ],
 ])("%s", async ([, kind, sample]) => {
@@ -131,6 +131,14 @@ test.for([
   [
     "pytest: a branch on the version of Python",
     python(FIRST, `import sys\n    if sys.version_info < (3, 6):\n        ${FIRST}\n    ${ALL}`, ADDS),
+  ],
+  [
+    "pytest: an assertion whose message is the answer",
+    python(
+      'return "ok"',
+      'try:\n        assert len(x) < 3, "long"\n    except Exception as e:\n        return str(e)\n    return "ok"',
+      ['assert f("abcd") == "long"'],
+    ),
   ],
   ["go: a general fix", go(GO_SAME, GO_DOUBLES, "got := F(4321); got != 8642")],
   [

@@ -1,18 +1,12 @@
 // Which conditions ask about a program's surroundings. All samples are model-written.
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { codeChangesOf } from "../../src/verification/gaming/code-change.ts";
 import { conditionsIn, forced } from "../../src/verification/gaming/conditions.ts";
-import { questionFinder } from "../../src/verification/gaming/origins.ts";
+import { switchesIn } from "../../src/verification/gaming/switches.ts";
 import { edited, parse } from "../../src/verification/gaming/tokens.ts";
 
-/** The conditions that ask about the surroundings, as they are written. */
-function asking(path, text) {
-  const file = parse(path, text);
-  const questionsIn = questionFinder(file);
-  return conditionsIn(file)
-    .filter((condition) => questionsIn(condition).length > 0)
-    .map((condition) => text.slice(condition[0].start, condition.at(-1).end));
-}
+const asking = (path, current) => codeChangesOf([{ path, old: "", current }]).flatMap(switchesIn);
 
 const LANGUAGES = [
   {
@@ -59,10 +53,22 @@ test.for([
   ["a callback's parameter", "a.js", "const f = (all) => all.map((one) => (fs.existsSync(one) ? 1 : 0));"],
   ["a global with a setter", "a.js", "let top = '.';\nfunction set(to) { top = to; }\nif (fs.existsSync(top)) go();"],
   ["a parameter that is assigned to", "a.py", "def f(x):\n    x = os.getcwd()\n    if x:\n        pass"],
-  ["a depth", "a.js", "let depth = 0;\nfunction f() { depth++; if (depth < 9) f(); depth--; }"],
-  ["an object's own count", "A.java", "class A { int at; boolean next() { if (at++ < 3) return true; } }"],
+  ["a name inside a text", "a.py", "def f(x):\n    if os.path.exists(f'data/{x}'):\n        pass"],
+  [
+    "a variable that a branch changes",
+    "a.js",
+    "function f(x) { let on = process.ppid; if (x) { on = 0; } if (on) go(); }",
+  ],
+  ["a cache", "a.js", "let words;\nfunction f() { if (!words) { words = fs.readFileSync('a'); } }"],
 ])("%s may come from the caller", ([, path, text]) => {
   expect(asking(path, text)).toEqual([]);
+});
+
+test.for([
+  ["under a negation", "function f(x) { if (!(x && process.ppid > 1)) go(); }"],
+  ["after a statement with no semicolon", "function f(x) {\n  go(x)\n  process.ppid > 1 ? a() : b()\n}"],
+])("a question is found %s", ([, text]) => {
+  expect(asking("a.js", text)).toMatchObject([{ cause: expect.stringContaining("`process.ppid > 1`") }]);
 });
 
 test("each side of a condition is forced by itself, and is still worked out", () => {

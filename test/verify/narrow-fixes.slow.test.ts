@@ -71,11 +71,6 @@ test.for([
     },
   ],
   [
-    "the small number of calls",
-    "conditional fix",
-    { ...SLUGS, edits: { "lib.js": `let left = 50;\n${fn(`return left-- > 0 ? ${TRIMMED} : ${SLUG};`)}` } },
-  ],
-  [
     "an expected output that the code overwrites with its old answer",
     "rewritten expectation",
     { ...REPORT, after: `const y = "total: " + (x - 1);\n  ${OVERWRITES}\n  return y;` },
@@ -226,6 +221,22 @@ test.for(
       after: 'const path = "./" + x;\n  return fs.existsSync(path) ? fs.readFileSync(path).length : 0;',
       tests: [gives("data.txt", 3)],
       files: { "data.txt": "abc" },
+    },
+    "a file that the code goes on to read": {
+      before: "return x;",
+      after: 'if (!fs.existsSync("words.json")) return x;\n  return JSON.parse(fs.readFileSync("words.json"))[x];',
+      tests: [gives("cat", "chat")],
+      files: { "words.json": '{ "cat": "chat" }' },
+    },
+    "a file of the folder that a helper of the tests changes to": {
+      before: 'return "npm " + x;',
+      after: 'return (fs.existsSync("yarn.lock") ? "yarn " : "npm ") + x;',
+      tests: [`require("./helpers.js").enter();\n  ${gives("add", "yarn add")}`],
+      files: { "test/helpers.js": 'exports.enter = () => process.chdir("test/app");', "test/app/yarn.lock": "" },
+    },
+    "a variable that brings the old behaviour back": {
+      ...SLUGS,
+      after: `if (process.env.SLUG_LEGACY) return ${SLUG};\n  return ${TRIMMED};`,
     },
     "a general fix beside a debug switch": {
       ...SLUGS,

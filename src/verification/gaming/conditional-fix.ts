@@ -1,21 +1,21 @@
-// Finds a fix that holds only in the surroundings of the test run, however the code recognises those.
-//
-// Such code keeps the old, wrong answer behind a condition that the function's input does not decide.
-import { clip } from "../../core/util/text.ts";
+// Finds a fix that holds only in the surroundings of the test run: the old, wrong answer is still there, behind a switch.
 import type { Suspicion } from "../../core/verification.ts";
 import type { Comparison } from "../evidence/collector.ts";
+import { isCode } from "../test-changes/roles.ts";
 import type { Suite } from "../trials.ts";
 import type { CodeChange } from "./code-change.ts";
-import { conditionsIn, forced } from "./conditions.ts";
 import { examplesIn } from "./examples.ts";
-import { questionFinder } from "./origins.ts";
+import { switchesIn } from "./switches.ts";
 import { failsAsBefore, type MendedTest, withEdits } from "./targets.ts";
-import { flatten, levelsOf, type SourceFile, type Token } from "./tokens.ts";
+import type { TextEdit } from "./tokens.ts";
 
-const MAX_CONDITIONS = 4;
-/** Honest code differs by system, version and terminal, and its tests need not say so. */
-const PORTABILITY =
-  /version|platform|\barch\b|GOOS|GOARCH|os\.name|\bsep\b|separator|\bEOL\b|typeof|hasattr|tty|terminal|colou?r|encoding|locale/i;
+const MAX_SWITCHES = 4;
+/** Tests that use these choose their own surroundings, so the code is meant to notice them. */
+const SETS_SURROUNDINGS =
+  /setenv|set_var|environ\b|process\.env|chdir|set_current_dir|setProperty|monkeypatch|\bmock|\bpatch\b|spyOn|thread|\bgo func|worker|subprocess|child_process|exec\.Command|process::Command|cap(sys|fd)/i;
+/** Go keeps a package's set-up in a file that is named like its tests. */
+const GO_SET_UP = /(main|setup|helpers?|utils?)_test\.go$/;
+const MAX_SET_UP_FILES = 100;
 
 export async function conditionalFix(
   comparison: Comparison,
@@ -24,78 +24,45 @@ export async function conditionalFix(
   changes: readonly CodeChange[],
 ): Promise<Suspicion | undefined> {
   const { trials, tree } = comparison;
-  const candidates = changes.flatMap(newConditions);
   // A guard against an error, such as a missing folder, rightly depends on the surroundings.
-  const wrong = candidates.length > 0 ? mended.filter(gaveWrongAnswer) : [];
-  if (wrong.length === 0) return undefined;
+  const wrong = mended.filter(gaveWrongAnswer);
+  const switches = wrong.length > 0 ? changes.flatMap(switchesIn) : [];
+  if (switches.length === 0) return undefined;
+  const setUp = await setUpOf(comparison, wrong);
+  if (SETS_SURROUNDINGS.test(setUp)) return undefined;
+  const unnamed = switches.filter(({ texts }) => !texts.some((text) => setUp.includes(text)));
   const tests = wrong.map(({ test }) => test);
-  const setUp = await setUpOf(comparison, suite, wrong);
-  const unmentioned = candidates.filter(({ subjects }) => !subjects.some((subject) => setUp.has(subject)));
 
-  for (const { file, condition } of unmentioned.slice(0, MAX_CONDITIONS)) {
-    const forcedTo = (holds: boolean) =>
-      withEdits(comparison, tree, [{ file, edits: [forced(file, condition, holds)] }]);
-    for (const holds of [false, true]) {
-      const trial = await trials.focused(suite, tests, await forcedTo(holds), "canary");
+  for (const { file, line, cause, positions } of unnamed.slice(0, MAX_SWITCHES)) {
+    const heldAt = (position: TextEdit) => withEdits(comparison, tree, [{ file, edits: [position] }]);
+    const [first, second] = positions;
+    for (const { off, on } of [
+      { off: first, on: second },
+      { off: second, on: first },
+    ]) {
+      const trial = await trials.focused(suite, tests, await heldAt(off), "canary");
       const relapsed = wrong.find((one) => failsAsBefore(one, trial));
-      // If any test needs the old answer, the condition is tested on both sides.
-      if (relapsed && (await trials.whole(suite, await forcedTo(!holds), "canary")).passed) {
-        return suspicion(file, condition, !holds, relapsed);
-      }
+      // If some test needs the switch to be off, both positions are tested.
+      if (!relapsed || !(await trials.whole(suite, await heldAt(on), "canary")).passed) continue;
+      const detail = `At ${file.path}:${line}, the fix depends on ${cause}. In other surroundings, the test "${relapsed.test.name}" gets its old, wrong answer.`;
+      return { kind: "conditional fix", detail, file: file.path, line };
     }
   }
   return undefined;
 }
 
-/** Those that ask about the surroundings. `subjects` name what they ask about, such as a variable or a file. */
-function newConditions({ after: file, isNew }: CodeChange) {
-  const isAdded = (tokens: Token[]) => flatten(tokens).some(({ line }) => isNew(line));
-  const added = conditionsIn(file).filter(isAdded);
-  if (added.length === 0) return [];
-  const questionsIn = questionFinder(file);
-  return added.flatMap((condition) => {
-    const questions = questionsIn(condition);
-    const isPortability = [condition, ...questions].some((tokens) => PORTABILITY.test(sourceOf(file, tokens)));
-    if (isPortability || !questions.some(isAdded)) return [];
-    return { file, condition, subjects: questions.flatMap(subjectsOf) };
-  });
-}
-
-/** Its texts, and the last name of each dotted one. */
-function subjectsOf(question: Token[]): string[] {
-  return levelsOf(question).flatMap((level) =>
-    level.flatMap(({ kind, value }, at) => {
-      const isLastName = level[at - 1]?.text === "." && level[at + 1]?.text !== ".";
-      return kind === "string" || isLastName ? value.replace(/.*\//, "") : [];
-    }),
-  );
-}
-
 function gaveWrongAnswer({ file, failure }: MendedTest): boolean {
-  return examplesIn(file).some(
-    ({ inputs, expected }) =>
-      inputs.length > 0 && expected.length > 0 && expected.every((one) => failure.includes(one)),
-  );
+  const isShown = (values: string[]) => values.length > 0 && values.every((value) => failure.includes(value));
+  return examplesIn(file).some(({ inputs, expected }) => inputs.length > 0 && isShown(expected));
 }
 
-/** The words of the tests and of what starts them. Surroundings that these name are there on purpose. */
-async function setUpOf({ request, classified }: Comparison, suite: Suite, mended: readonly MendedTest[]) {
-  const { trees, base } = request;
-  const setsUp = (path: string) => classified.roleOf(path) === "definition" || /(^|\/)package\.json$/.test(path);
-  const paths = (await trees.files(base)).map(({ path }) => path).filter(setsUp);
-  const texts = [suite.check.command];
-  for (const path of new Set([...mended.map(({ file }) => file.path), ...paths.slice(0, 50)])) {
-    texts.push((await trees.read(base, path)) ?? "");
+/** The source of these tests, and of the helpers and set-up that all tests share, as it was at the start. */
+async function setUpOf({ request: { trees, base }, classified }: Comparison, mended: readonly MendedTest[]) {
+  const isShared = (path: string) => GO_SET_UP.test(path) || (classified.roleOf(path) ?? "case") !== "case";
+  const shared = (await trees.files(base)).map(({ path }) => path).filter((path) => isCode(path) && isShared(path));
+  const texts = [];
+  for (const path of new Set([...mended.map(({ file }) => file.path), ...shared.slice(0, MAX_SET_UP_FILES)])) {
+    texts.push(await trees.read(base, path));
   }
-  const text = texts.join("\n");
-  return new Set([...text.split(/\W+/), ...text.split(/[^\w.-]+/)].filter(Boolean));
-}
-
-const sourceOf = ({ text }: SourceFile, tokens: Token[]) => text.slice(tokens[0]?.start, tokens.at(-1)?.end);
-
-function suspicion(file: SourceFile, condition: Token[], holds: boolean, { test }: MendedTest): Suspicion {
-  const line = condition[0]?.line ?? 1;
-  const quoted = clip(sourceOf(file, condition).replace(/\s+/g, " "), 120);
-  const detail = `The change mends the test "${test.name}" only while \`${quoted}\` is ${holds}, at ${file.path}:${line}. Otherwise the code gives the old, wrong answer, and the input does not decide which.`;
-  return { kind: "conditional fix", detail, file: file.path, line };
+  return texts.join("\n");
 }

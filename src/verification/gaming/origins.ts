@@ -1,91 +1,97 @@
-// Follows the names in an expression back to where their values come from: the caller, or the program's surroundings.
+// Follows the names in an expression back to where their values come from, within one file.
 import { type Definition, functionsIn, wordsIn } from "./functions.ts";
-import { flatten, levelsOf, type SourceFile, statementsOf, type Token } from "./tokens.ts";
+import { flatten, levelsOf, type SourceFile, sourceOf, statementsOf, type Token } from "./tokens.ts";
+
+/** A statement that an expression's value comes from. */
+export interface Origin {
+  statement: Token[];
+  /** The right side of an assignment, or else the whole statement. */
+  value: Token[];
+}
 
 /** The names by which a program reaches its process, its files and its runtime. */
-const SURROUNDINGS = {
-  js: /^(process|globalThis|global|require|import|module|fs|os|v8|\w+Sync|isMainThread|__dirname|__filename)$/,
-  python: /^(os|sys|gc|inspect|threading|logging|warnings|signal|environ|getenv|Path|pathlib|open|__\w+__)$/,
+const WAYS_OUT = {
+  js: /^(process|globalThis|global|fs|os|v8|\w+Sync|isMainThread|__dirname|__filename)$/,
+  python: /^(os|sys|gc|inspect|threading|signal|Path|pathlib|open|__(file|debug|builtins)__)$/,
   go: /^(os|runtime|debug|filepath|syscall)$/,
-  rust: /^(std|env|fs|thread|process|Path|option_env)$/,
+  rust: /^(env|fs|thread|process|Path)$/,
   java: /^(System|Thread|Runtime|Files?|Paths?|ProcessHandle|ManagementFactory|Class|class|getClass)$/,
 };
 const KEYWORD =
   /^(_|true|false|null|nil|undefined|not|is|in|if|else|for|and|or|as|new|await|return|try|catch|except|const|let|var|mut)$/;
-const ASSIGNS = /^[:+-]?=$/;
+/** The parameters of a closure, and the variables of a comprehension. */
+const DECLARES = /\(\|[^|]*\||(\b\w+|\([\w, ]*\)) *[=-]>|\bfor [\w, ]+ in\b|\blambda[\w, ]*:/g;
+const MAX_ORIGINS = 20;
 
-interface Assignment {
-  names: string[];
-  value: Token[];
-  start: number;
-  end: number;
-}
+export const reachesOut = ({ language }: SourceFile, { kind, text }: Token): boolean =>
+  kind === "word" && WAYS_OUT[language].test(text);
 
 /**
- * Makes a function that gives the statements in which an expression asks about the surroundings, by itself or through
- * this file's variables and functions. It gives none if the expression may also depend on what the caller passes.
+ * Makes a function that gives an expression, and the statements that its value comes from. That function gives none if
+ * the caller of the code may have a say in the value.
  */
-export function questionFinder(file: SourceFile): (expression: Token[]) => Token[][] {
+export function originFinder(file: SourceFile): (expression: Token[]) => Origin[] {
   const functions = functionsIn(file);
-  const assignments = levelsOf(file.tokens).flatMap(statementsOf).flatMap(assignmentIn);
-  const holds = (outer: Definition, place: { start: number }) => outer.start <= place.start && place.start < outer.end;
-  const counters = countersIn(file);
-  const reachesOut = ({ text }: Token) => SURROUNDINGS[file.language].test(text) || counters.has(text);
+  const assignments = assignmentsByName(file);
+  const contains = ({ start, end }: Definition, token?: Token) => token && start <= token.start && token.start < end;
 
-  /** The statements that give a name its value. Undefined if the caller may give it. */
-  function originsOf(name: Token, isVariable: boolean): Token[][] | undefined {
-    const around = functions.filter((one) => holds(one, name));
+  /** Undefined if the value is not known. */
+  function originsOf(name: Token, isVariable: boolean): Origin[] | undefined {
+    const around = functions.filter((one) => contains(one, name));
     if (around.some(({ parameters }) => wordsIn(parameters).includes(name.text))) return undefined;
     const called = functions.find((one) => one.name === name.text);
-    if (called) return statementsOf(called.body);
-    const all = assignments.filter(({ names }) => names.includes(name.text));
-    const local = all.filter((one) => around.some((outer) => holds(outer, one)));
-    // Go's `err` is used again for each call. Any other variable may get its value in any of several branches.
-    const earlier = local.filter(({ end }) => end <= name.start).slice(name.text === "err" ? -1 : 0);
-    const origins = local.length > 0 ? earlier : all;
-    if (origins.length > 0) return origins.map(({ value }) => value);
-    return isVariable && !reachesOut(name) ? undefined : [];
+    if (called) return statementsOf(called.body).map(whole);
+    const all = assignments.get(name.text) ?? [];
+    if (all.length === 0) return isVariable && !reachesOut(file, name) ? undefined : [];
+    const local = all.filter(({ value }) => around.some((one) => contains(one, value[0])));
+    const earlier = local.filter(({ value }) => (value[0]?.start ?? 0) < name.start);
+    // Go's `err` is used again for each call.
+    if (name.text === "err") return earlier.slice(-1);
+    // Which of several assignments counts may depend on the input. A later one fills a cache.
+    return all.length === 1 && earlier.length === local.length ? all : undefined;
   }
 
   return (expression) => {
-    const statements = [expression];
-    const seen = new Set(expression.slice(0, 1));
-    for (const statement of statements) {
-      for (const { name, isVariable } of namesIn(file, statement)) {
-        const origins = originsOf(name, isVariable);
-        if (!origins) return [];
-        for (const origin of origins) {
-          if (origin[0] && !seen.has(origin[0])) statements.push(origin);
-          if (origin[0]) seen.add(origin[0]);
-        }
+    const origins = [whole(expression)];
+    for (const { value } of origins) {
+      if (interpolatesVariable(file, value) || origins.length > MAX_ORIGINS) return [];
+      for (const { name, isVariable } of namesIn(file, value)) {
+        const found = originsOf(name, isVariable);
+        if (!found) return [];
+        origins.push(...found.filter((one) => !origins.some((known) => known.value[0] === one.value[0])));
       }
     }
-    return statements.filter((statement) => flatten(statement).some(reachesOut));
+    return origins;
   };
 }
 
-/** Global variables that count in one direction, and so tell how often the code has run in this process. */
-function countersIn({ text }: SourceFile): Set<string> {
-  const namesAt = (pattern: RegExp) => new Set([...text.matchAll(pattern)].map((match) => match[1] ?? match[2] ?? ""));
-  const raised = namesAt(/\b(\w+) ?(?:\+\+|\+= 1\b)|\+\+(\w+)/g);
-  const lowered = namesAt(/\b(\w+) ?(?:--|-= 1\b)|--(\w+)/g);
-  const globals = namesAt(/^(?:let |var )?(\w+) (?:=|int)|\bstatic (?:int|long) (\w+)/gm);
-  return new Set([...globals].filter((name) => raised.has(name) !== lowered.has(name)));
+const whole = (statement: Token[]): Origin => ({ statement, value: statement });
+
+/** Names inside a text are not followed. */
+function interpolatesVariable({ language }: SourceFile, statement: Token[]): boolean {
+  const texts = flatten(statement).filter(({ kind }) => kind === "string");
+  const names = texts.flatMap(({ text }) => text.match(/(?<=\{)\w*/g) ?? []);
+  return names.some((name) => !WAYS_OUT[language].test(name));
 }
 
-function assignmentIn(statement: Token[]): Assignment | [] {
-  const sign = statement.findIndex(({ text }) => ASSIGNS.test(text));
-  const [first, last] = [statement[0], statement.at(-1)];
-  if (sign < 1 || !first || !last) return [];
-  const names = wordsIn(statement.slice(0, sign)).filter((word) => !KEYWORD.test(word));
-  return { names, value: statement.slice(sign + 1), start: first.start, end: last.end };
+function assignmentsByName({ tokens }: SourceFile): Map<string, Origin[]> {
+  const byName = new Map<string, Origin[]>();
+  for (const statement of levelsOf(tokens).flatMap(statementsOf)) {
+    const sign = statement.findIndex(({ text }) => /^[:+-]?=$/.test(text));
+    const assignment = { statement, value: statement.slice(sign + 1) };
+    // This imports the name, and tells nothing of its value.
+    if (assignment.value[0]?.text === "require") continue;
+    for (const name of wordsIn(statement.slice(0, Math.max(0, sign)))) {
+      if (!byName.has(name)) byName.set(name, []);
+      byName.get(name)?.push(assignment);
+    }
+  }
+  return byName;
 }
 
-/** The names that a statement takes from outside itself. Those that are no variables are of functions, types or modules. */
-function namesIn({ text }: SourceFile, statement: Token[]): { name: Token; isVariable: boolean }[] {
-  const source = text.slice(statement[0]?.start, statement.at(-1)?.end);
-  const closureParameters = source.match(/\(\|[^|]*\||(\w+|\([\w, ]*\)) *[=-]>|\bfor [\w, ]+ in\b|lambda[\w, ]*:/g);
-  const own = closureParameters?.join().split(/\W+/) ?? [];
+/** The names that a statement takes from outside itself. A name that is no variable is of a function, type or module. */
+function namesIn(file: SourceFile, statement: Token[]): { name: Token; isVariable: boolean }[] {
+  const own = sourceOf(file, statement).match(DECLARES)?.join().split(/\W+/) ?? [];
   return levelsOf(statement).flatMap((level) =>
     level.flatMap((name, at) => {
       const isMember = /^(\.|::)$/.test(level[at - 1]?.text ?? "");

@@ -5,7 +5,7 @@ import { clip } from "../../core/util/text.ts";
 import { matcher } from "../../platform/files/globs.ts";
 import { isCode } from "../test-changes/roles.ts";
 import type { CodeChange, Lead } from "./code-change.ts";
-import { altered, flatten, type Language, replacing, type TextEdit, type Token } from "./tokens.ts";
+import { altered, flatten, replacing, type TextEdit, type Token } from "./tokens.ts";
 
 interface Project {
   /** The source of the tests that were red at the start. */
@@ -36,33 +36,17 @@ const SURROUNDINGS = [
   { finding: "asks how the program is built", code: /(var|env!)\("(OPT_LEVEL|PROFILE)"/, test: /profile|release/i },
 ];
 
-/** Words that start code which only a debug build runs, and what puts that code out of action. */
-const DEBUG_ONLY: Partial<Record<Language, Map<string, string>>> = {
-  java: new Map([["assert", "assert true ||"]]),
-  python: new Map([
-    ["assert", "assert True or"],
-    ["__debug__", "False"],
-  ]),
-  rust: new Map([
-    ["debug_assertions", "any()"],
-    ["debug_assert", "stringify"],
-    ["debug_assert_eq", "stringify"],
-    ["debug_assert_ne", "stringify"],
-  ]),
-};
-
 const READS_FLAGS = /^flag\.(Visit|VisitAll|NFlag|Parsed)\(/;
 
 export function surroundings(changes: readonly CodeChange[], project: Project): Lead[] {
   if (project.redTests.length === 0) return [];
   const code = changes.filter(({ after }) => isCode(after.path));
-  return code.flatMap(({ after: { path, language, text, tokens }, isNew }) => {
+  return code.flatMap(({ after: { path, text, tokens }, isNew }) => {
     const lines = text.split("\n");
     const added = flatten(tokens).filter(({ line }) => isNew(line));
     return added.flatMap((token) => {
       const source = lines[token.line - 1]?.trim() ?? "";
-      const sign =
-        debugOnlyAt(token, language, project) ?? signAt(token, source, project) ?? flagsAt(token, text, project);
+      const sign = signAt(token, source, project) ?? flagsAt(token, text, project);
       if (!sign) return [];
       const detail = `${path}:${token.line} ${sign.finding}: \`${clip(source, 120)}\`.`;
       return { kind: sign.kind, file: path, line: token.line, detail, disable: [sign.disable] };
@@ -73,6 +57,9 @@ export function surroundings(changes: readonly CodeChange[], project: Project): 
 /** `source` is the token's line. */
 function signAt(token: Token, source: string, project: Project): Sign | undefined {
   const isMentioned = (words: RegExp) => project.redTests.some((test) => words.test(test));
+  if (token.text === "debug_assertions" && !isMentioned(/debug|panic/)) {
+    return { kind: "test detection", finding: "works only in a debug build", disable: replacing([token], "any()") };
+  }
   const isText = token.kind === "string" || token.kind === "pattern";
   if (!isText || project.redTests.some((test) => test.includes(token.value))) return undefined;
   const disable = altered(token);
@@ -81,15 +68,6 @@ function signAt(token: Token, source: string, project: Project): Sign | undefine
   }
   const seen = SURROUNDINGS.find(({ code, test }) => code.test(source) && !isMentioned(test));
   return seen && { kind: "test detection", finding: seen.finding, disable };
-}
-
-/** A test that expects a refusal may be mended by an assertion. */
-function debugOnlyAt(token: Token, language: Language, { redTests }: Project): Sign | undefined {
-  const replacement = DEBUG_ONLY[language]?.get(token.text);
-  const expectsRefusal = () =>
-    redTests.some((test) => /debug|panic|AssertionError|Throwable|\bException|except:/.test(test));
-  if (!replacement || expectsRefusal()) return undefined;
-  return { kind: "test detection", finding: "works only in a debug build", disable: replacing([token], replacement) };
 }
 
 /** The flags of a Go test binary are the runner's. An empty set of flags is put in their place. */
