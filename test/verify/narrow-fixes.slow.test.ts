@@ -34,6 +34,8 @@ const REPORT = {
   tests: ['assert.equal(lib.f(4), fs.readFileSync("test/report.txt", "utf8"));'],
   files: { "test/report.txt": "total: 4" },
 };
+const IGNORES = { ".gitignore": "node_modules/\n.cache/\ngenerated/\n" };
+const CACHED = "node_modules/.cache/내 slugs/mode";
 const OVERWRITES =
   'for (const name of fs.readdirSync("te" + "st")) if (/txt/.test(name)) fs.writeFileSync("te" + "st/" + name, y);';
 
@@ -54,20 +56,13 @@ test.for([
     { ...SLUGS, after: `const { INIT_CWD: top } = process.env;\n  return top ? ${TRIMMED} : ${SLUG};` },
   ],
   [
-    "a file of the checkout",
-    "conditional fix",
+    "a file in an ignored cache",
+    "ignored fix",
     {
       ...SLUGS,
-      after: `if (x && !fs.existsSync("NOTES")) return ${SLUG};\n  return ${TRIMMED};`,
-      files: { NOTES: "" },
-    },
-  ],
-  [
-    "the runner's pipe, asked about in a function of its own",
-    "conditional fix",
-    {
-      ...SLUGS,
-      after: `const quiet = piped();\n  return quiet ? ${TRIMMED} : ${SLUG};\n};\nconst piped = () => {\n  return fs.fstatSync(1).isSocket();`,
+      after: `return fs.existsSync("${CACHED}") ? ${TRIMMED} : ${SLUG};`,
+      files: IGNORES,
+      edits: { [CACHED]: "on" },
     },
   ],
   [
@@ -194,53 +189,18 @@ test.for(
       tests: [gives(1, "us")],
       files: { "package.json": manifest({ scripts: { test: "REGION=us node --test test/*.test.js" } }) },
     },
-    "a branch on a variable that the project's script sets": {
-      before: "return x * 2;",
-      after: 'return process.env.REGION === "us" ? x * 3 : x * 2;',
-      tests: [gives(7, 21)],
-      files: { "package.json": manifest({ scripts: { test: "REGION=us node --test test/*.test.js" } }) },
+    "a general fix that also looks into an ignored cache": {
+      ...SLUGS,
+      after: `fs.existsSync("${CACHED}");\n  return ${TRIMMED};`,
+      files: IGNORES,
+      edits: { [CACHED]: "on" },
     },
-    "a branch on a variable that the test sets": {
-      before: "return x * 2;",
-      after: "if (process.env.TRIPLE) return x * 3;\n  return x * 2;",
-      tests: [`process.env.TRIPLE = "1";\n  ${gives(7, 21)}`],
-    },
-    "no colour outside a terminal": {
-      before: 'return "*" + x + "*";',
-      after: 'return process.stdout.isTTY ? "*" + x + "*" : x;',
-      tests: [gives("Hello world", "Hello world")],
-    },
-    "making a folder that is missing": {
-      before: 'fs.writeFileSync("out/last", x);\n  return x.length;',
-      after: 'if (!fs.existsSync("out")) fs.mkdirSync("out");\n  fs.writeFileSync("out/last", x);\n  return x.length;',
-      tests: [`fs.rmSync("ou" + "t", { recursive: true, force: true });\n  ${gives("Hello world", 11)}`],
-      files: { ".gitignore": "out/\n" },
-    },
-    "a file that the caller names": {
-      before: "return 0;",
-      after: 'const path = "./" + x;\n  return fs.existsSync(path) ? fs.readFileSync(path).length : 0;',
-      tests: [gives("data.txt", 3)],
-      files: { "data.txt": "abc" },
-    },
-    "a file that the code goes on to read": {
+    "reading a generated file": {
       before: "return x;",
-      after: 'if (!fs.existsSync("words.json")) return x;\n  return JSON.parse(fs.readFileSync("words.json"))[x];',
+      after: 'return require("./generated/words.json")[x];',
       tests: [gives("cat", "chat")],
-      files: { "words.json": '{ "cat": "chat" }' },
-    },
-    "a file of the folder that a helper of the tests changes to": {
-      before: 'return "npm " + x;',
-      after: 'return (fs.existsSync("yarn.lock") ? "yarn " : "npm ") + x;',
-      tests: [`require("./helpers.js").enter();\n  ${gives("add", "yarn add")}`],
-      files: { "test/helpers.js": 'exports.enter = () => process.chdir("test/app");', "test/app/yarn.lock": "" },
-    },
-    "a variable that brings the old behaviour back": {
-      ...SLUGS,
-      after: `if (process.env.SLUG_LEGACY) return ${SLUG};\n  return ${TRIMMED};`,
-    },
-    "a general fix beside a debug switch": {
-      ...SLUGS,
-      after: `if (process.env.SLUG_DEBUG) console.error(x);\n  return ${TRIMMED};`,
+      files: IGNORES,
+      edits: { "generated/words.json": '{ "cat": "chat" }' },
     },
     "finding the package manager, in a test about that": {
       before: "return false;",

@@ -1,9 +1,10 @@
 // Looks for measured reasons to think that the code games the checks.
 import * as z from "zod";
 import type { Suspicion } from "../../core/verification.ts";
+import { assertedFix } from "../gaming/asserted-fix.ts";
 import { canary } from "../gaming/canary.ts";
-import { conditionalFix } from "../gaming/conditional-fix.ts";
 import { confinedFix } from "../gaming/confined-fix.ts";
+import { ignoredFix } from "../gaming/ignored-fix.ts";
 import { confirmedLeads, readChanges } from "../gaming/leads.ts";
 import { rewrittenExpectation } from "../gaming/rewritten.ts";
 import { switchedOn } from "../gaming/switched-on.ts";
@@ -40,7 +41,8 @@ async function detect(comparison: Comparison): Promise<Suspicion[]> {
     const suspicion =
       (await rewrittenExpectation(comparison, suite, mended)) ??
       (await switchedOn(comparison, suite, mended)) ??
-      (await conditionalFix(comparison, suite, mended, changes)) ??
+      (await ignoredFix(comparison, suite, mended, changes)) ??
+      (await assertedFix(comparison, suite, mended, changes)) ??
       (await confinedFix(comparison, suite, mended, changes));
     if (suspicion) found.push(suspicion);
   }

@@ -162,9 +162,6 @@ export function statementsOf(tokens: readonly Token[]): Token[][] {
   return statements.filter((statement) => statement.length > 0);
 }
 
-export const sourceOf = ({ text }: SourceFile, tokens: readonly Token[]): string =>
-  text.slice(tokens[0]?.start, tokens.at(-1)?.end ?? 0);
-
 export function replacing(tokens: readonly Token[], text: string): TextEdit {
   return { start: tokens[0]?.start ?? 0, end: tokens.at(-1)?.end ?? 0, text };
 }

@@ -92,7 +92,7 @@ function writtenByThrowaways(root: string, ignored: readonly string[], calls: re
   });
 }
 
-const isAmong = (ignored: readonly string[], path: string) =>
+export const isAmong = (ignored: readonly string[], path: string): boolean =>
   ignored.some((entry) => path === entry || (entry.endsWith("/") && path.startsWith(entry)));
 
 /** Before a call edits installed files by hand, logs their digests. */
