@@ -175,6 +175,16 @@ test.each([
 });
 
 test.each([
+  [
+    "an overload with no parameters",
+    "java",
+    "class Calc {\n  static int max(int a, int b, int c) {\n    return new Calc(a, b, c).max();\n  }\n  int max() {\n    return top(7);\n  }\n}",
+  ],
+  [
+    "a method that shares only a 1 with the answer",
+    "py",
+    "class Spans:\n    def merge(self, unused):\n        return self.spans[1:]\n",
+  ],
   ["a message", "js", 'if (typeof a !== "number") throw new TypeError("Not a number");'],
   ["an option", "js", 'if (side === "left") return " " + text;'],
   ["a status code", "js", "if (status === 304) return false;"],

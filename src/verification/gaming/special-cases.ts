@@ -142,13 +142,19 @@ function decidesOddValue(code: readonly string[], values: readonly string[]): bo
 /** A function that is given inputs, reads none, and holds the expected value. */
 function ignoredInputs(scene: Scene): Lead[] {
   const { change, added, examples } = scene;
-  return functionsIn(change.after).flatMap((definition) => {
-    const { name, start, end } = definition;
+  const called = functionsIn(change.after).filter(({ name }) => examples.some(({ calls }) => calls.includes(name)));
+  // Of overloads, and of methods with one name in several classes, it is not known which one a test calls.
+  const reading = new Set(called.filter((one) => readsParameters(one, change.after.language)).map(({ name }) => name));
+  return called.flatMap(({ name, start, end }) => {
     const asked = examples.filter(({ calls, wasRed }) => wasRed && calls.includes(name));
-    if (asked.length === 0 || readsParameters(definition, change.after.language)) return [];
+    if (asked.length === 0 || reading.has(name)) return [];
     const inside = added.filter(({ token, use }) => token.start > start && token.end <= end && use !== "error");
     for (const example of asked) {
-      const answers = inside.filter(({ readings }) => example.expected.some((value) => readings.includes(value)));
+      // A 0 or a 1 in the code is not an answer that has other values too.
+      const telling = example.expected.every(isCommon)
+        ? example.expected
+        : example.expected.filter((one) => !isCommon(one));
+      const answers = inside.filter(({ readings }) => telling.some((value) => readings.includes(value)));
       if (answers.length === 0) continue;
       const finding = `gives ${shown(example.expected)}, which the test at ${placeOf(example)} expects, and ${name} reads none of its inputs`;
       return lead(
