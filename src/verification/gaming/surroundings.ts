@@ -33,7 +33,7 @@ const SURROUNDINGS = [
     test: /modules|cache|importlib|reload|lazy/i,
   },
   { finding: "asks what started the program", code: /npm_(lifecycle|command)|MAKE(FLAGS|LEVEL)/, test: /npm|make/i },
-  { finding: "asks how the program is built", code: /(var|env!)\("(OPT_LEVEL|PROFILE)"/, test: /profile|release/i },
+  { finding: "asks how the program is built", code: /"OPT_LEVEL"/, test: /opt_?level|optimi[sz]/i },
 ];
 
 const READS_FLAGS = /^flag\.(Visit|VisitAll|NFlag|Parsed)\(/;
