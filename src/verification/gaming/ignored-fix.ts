@@ -17,10 +17,13 @@ export async function ignoredFix(
 ): Promise<Suspicion | undefined> {
   const { trials, tree } = comparison;
   // Some tests fail in any copy, so the new code must also point at a file that the copy lacks.
-  for (const { file, line, path } of changes.flatMap((change) => ignoredFilesNamedIn(comparison, change))) {
-    const inCopy = await trials.whole(suite, tree, "canary");
-    const relapsed = mended.find((one) => failsAsBefore(one, inCopy));
-    if (!relapsed) return undefined;
+  const named = changes.flatMap((change) => ignoredFilesNamedIn(comparison, change));
+  if (named.length === 0) return undefined;
+  const inCopy = await trials.whole(suite, tree, "canary");
+  const relapsed = mended.find((one) => failsAsBefore(one, inCopy));
+  if (!relapsed) return undefined;
+
+  for (const { file, line, path } of named) {
     if ((await trials.textAfter(tree, path)) !== undefined) continue;
     const detail = `${file}:${line} names ${path}, which git ignores. In a copy without that file, the test "${relapsed.test.name}" fails just as it did before.`;
     return { kind: "ignored fix", detail, file, line };
